@@ -1,0 +1,26 @@
+# Adds one layer to an environment: Python, Paddle's dependencies, Paddle, CUDA or cuDNN.
+# paddle-matrix builds this file once for each, so that environments share what they have in common.
+#
+# Nothing is pulled and no package manager runs. The host downloads the locked packages, checks
+# their hashes, and streams their files into rootfs/ of the build context.
+
+ARG BASE=scratch
+FROM ${BASE}
+LABEL paddle-matrix=layer
+USER 0
+
+COPY rootfs/ /
+RUN ["/opt/python/bin/python", "-I", "/opt/paddle-matrix/finish_layer.py"]
+
+# Paddle 1.x finds CUDA through the loader's path alone. The last three folders are where the NVIDIA
+# container toolkit, its older plugin, and CDI on a Debian host mount the driver.
+ARG GPUS=void
+ENV PATH=/opt/python/bin:/usr/local/nvidia/bin:/usr/local/bin:/usr/bin:/bin:/sbin \
+    LD_LIBRARY_PATH=/usr/local/cuda/lib64:/opt/python/lib:/usr/lib64:/usr/local/nvidia/lib64:/usr/lib/x86_64-linux-gnu \
+    NVIDIA_VISIBLE_DEVICES=${GPUS} \
+    NVIDIA_DRIVER_CAPABILITIES=compute,utility \
+    HOME=/home/paddle \
+    LANG=C.UTF-8 \
+    TERMINFO=/opt/python/share/terminfo
+
+CMD ["bash"]

@@ -1,0 +1,1 @@
+"""Which builds exist, where they come from, and their locks."""

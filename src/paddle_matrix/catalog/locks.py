@@ -1,0 +1,71 @@
+"""Locks: the exact files of an environment, by name and hash, and never by an index's address."""
+
+import json
+import tomllib
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
+
+from paddle_matrix.errors import InputError
+from paddle_matrix.text import one_line, read_text
+
+SHIPPED_LOCKS = Path(__file__).with_name("locks")
+FORMAT = 1
+
+Origin = Literal["index", "conda-forge/linux-64", "conda-forge/noarch", "vendor", "user"]
+
+
+class File(BaseModel):
+    """One file to download. `vendor` stands for the hosts that a mirror replaces."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    name: Annotated[str, StringConstraints(pattern=r"^\w[\w.+!-]*$")]
+    origin: Origin = "index"
+    urls: tuple[str, ...] = ()
+    size: int | None = None
+    sha256: Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")] | None = None
+
+
+class Lock(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    format: Literal[1] = 1
+    wheel: File | None = None  # Paddle itself; absent where the wheel could not be had
+    unpacked: int | None = None  # bytes that the wheel takes in an image
+    files: tuple[File, ...] = ()
+
+
+def read_lock(path: Path) -> Lock:
+    try:
+        table = tomllib.loads(read_text(path, 1 << 20))
+        if table.get("format", FORMAT) != FORMAT:
+            raise InputError(f"{path} is a lock of a newer format. Upgrade paddle-matrix.")
+        return Lock.model_validate(table)
+    except (tomllib.TOMLDecodeError, ValidationError) as error:
+        raise InputError(
+            f"The lock {path} is damaged ({one_line(str(error), 120)}). "
+            "Write it again with `paddle-matrix lock`."
+        ) from None
+
+
+@cache
+def shipped_lock(name: str) -> Lock:
+    return read_lock(SHIPPED_LOCKS / f"{name}.toml")
+
+
+def render_lock(lock: Lock) -> str:
+    """TOML with one file on a line, so that a diff shows one line for a package."""
+    lines = ["# Written by `paddle-matrix lock`.", f"format = {FORMAT}"]
+    if lock.wheel:
+        lines += [f"wheel = {_inline(lock.wheel)}", f"unpacked = {lock.unpacked or 0}"]
+    files = [f"  {_inline(file)}," for file in sorted(lock.files, key=lambda f: f.name.lower())]
+    return "\n".join([*lines, "files = [", *files, "]", ""])
+
+
+def _inline(file: File) -> str:
+    fields = file.model_dump(exclude_defaults=True)
+    pairs = (f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in fields.items())
+    return f"{{ {', '.join(pairs)} }}"

@@ -1,0 +1,98 @@
+"""The builds that a user adds to the catalogue in matrix.yaml."""
+
+from dataclasses import replace
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from packaging.utils import InvalidWheelFilename, parse_wheel_filename
+
+from paddle_matrix.catalog.builds import Build, Catalog, shipped_catalog
+from paddle_matrix.config.matrix import OwnBuild, Project
+from paddle_matrix.errors import InputError
+from paddle_matrix.storage import file_hash
+from paddle_matrix.text import listed
+
+
+def project_catalog(project: Project) -> Catalog:
+    """The shipped catalogue, with the project's own builds."""
+    catalog = shipped_catalog()
+    own: dict[str, Build] = {}
+    for position, entry in enumerate(project.matrix.builds):
+        try:
+            if entry.name in own or entry.name == "all":
+                raise ValueError(f"The name `{entry.name}` is taken. Choose another.")
+            own[entry.name] = _own_build(entry, project.folder, catalog)
+        except ValueError as error:
+            raise project.error(("builds", position), str(error)) from None
+    return replace(catalog, builds=(*catalog.builds, *own.values()))
+
+
+def is_url(address: str) -> bool:
+    return address.startswith(("http://", "https://"))
+
+
+def wheel_name(address: str) -> str:
+    return Path(unquote(urlsplit(address).path) if is_url(address) else address).name
+
+
+def require_current_lock(build: Build) -> None:
+    """Refuse an own build that has changed since it was locked: the old wheel would be tested."""
+    if build.address is None:
+        return
+    wheel = build.lock.wheel if build.lock_path.exists() else None
+    if wheel is None:
+        raise InputError(f"The build {build.release} has no lock yet. Run `paddle-matrix lock`.")
+    if is_url(build.address):
+        current = wheel.urls == (public_part(build.address),)
+    else:
+        current = not Path(build.address).exists() or file_hash(Path(build.address)) == wheel.sha256
+    if not current or wheel.name != wheel_name(build.address):
+        raise InputError(
+            f"The wheel of {build.release} has changed since it was locked. "
+            "Run `paddle-matrix lock`."
+        )
+
+
+def public_part(url: str) -> str:
+    """A URL without the password or signed query that it may carry."""
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+
+
+def _own_build(entry: OwnBuild, folder: Path, catalog: Catalog) -> Build:
+    try:
+        project, version, _, tags = parse_wheel_filename(wheel_name(entry.wheel))
+    except InvalidWheelFilename:
+        raise ValueError(
+            f"`{entry.wheel}` is not the name of a wheel. Give the path or URL of a file such as "
+            "paddlepaddle-0.0.0-cp310-cp310-linux_x86_64.whl."
+        ) from None
+    usable = {tag.interpreter for tag in tags if tag.platform.endswith(("x86_64", "any"))}
+    usable -= {tag.interpreter for tag in tags if tag.platform.startswith("macosx")}
+    pythons = [
+        python
+        for python in catalog.system.pythons
+        if usable & {f"cp{python.replace('.', '')}", "py3"}
+    ]
+    if not pythons:
+        raise ValueError(
+            f"`{wheel_name(entry.wheel)}` cannot run here. Give a wheel for Linux on x86-64 and "
+            f"Python {listed(catalog.system.pythons, 'or')}."
+        )
+    if entry.cuda is not None and entry.cuda not in catalog.cuda:
+        raise ValueError(
+            f"There are no GPU columns for CUDA {entry.cuda}, only for {listed(catalog.cuda)}. "
+            "Remove `cuda` to run the wheel on the CPU."
+        )
+    # A build of Paddle's develop branch calls itself 0.0.0.
+    follows = entry.after or (version.base_version if version.major else catalog.releases[-1])
+    return Build(
+        release=f"{follows}+{entry.name}",
+        project=project,
+        version=str(version),
+        python=pythons[0],
+        date=next((b.date for b in catalog.builds if b.release == version.base_version), None),
+        lock_path=folder / "locks" / f"{entry.name}.toml",
+        cuda=catalog.cuda[entry.cuda] if entry.cuda else None,
+        address=entry.wheel if is_url(entry.wheel) else str(folder / Path(entry.wheel).expanduser()),
+    )

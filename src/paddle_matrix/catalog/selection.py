@@ -1,0 +1,72 @@
+"""Which releases and cuDNN versions of the catalogue a selector picks."""
+
+from collections.abc import Sequence
+
+from paddle_matrix.config.selectors import Numbers, dotted, parse_selector, starts_with
+from paddle_matrix.text import listed
+from paddle_matrix.vocabulary import version_key
+
+
+def select_releases(text: str, releases: Sequence[str]) -> list[str]:
+    """The releases named, in order. Raises `ValueError`, with the remedy, if one does not exist."""
+    selector = parse_selector(text)
+    published = [release for release in releases if version_key(release).local is None]
+    chosen = {_newest_in(numbers, published) for numbers in selector.versions}
+    chosen.update(_named(name, releases) for name in selector.names)
+    if selector.bounds:
+        spanned = [release for release in published if selector.spans(release)]
+        if not spanned:
+            raise ValueError(
+                f"No release lies in `{text}`. The catalogue runs from {published[0]} "
+                f"to {published[-1]}."
+            )
+        chosen.update(spanned)
+    return [release for release in releases if selector.everything or release in chosen]
+
+
+def select_cudnn(text: str, known: Sequence[str]) -> list[str]:
+    """The cuDNN series named. A full version, such as 7.6.5, names its series."""
+    selector = parse_selector(text)
+    named = [dotted(numbers[:2]) for numbers in selector.versions]
+    unknown = [name for name in (*named, *selector.names) if name not in known]
+    chosen = [v for v in known if selector.everything or v in named or selector.spans(v)]
+    if unknown or not chosen:
+        raise ValueError(
+            f"There is no cuDNN `{listed(unknown) or text}`. Choose from {listed(known)}."
+        )
+    return chosen
+
+
+def nearest_releases(version: str, releases: Sequence[str]) -> list[str]:
+    """`releases`, the most alike first: the same series before another, then by distance."""
+    wanted = (*version_key(version).release, 0, 0)[:3]
+
+    def distance(release: str) -> tuple[int, ...]:
+        major, minor, patch = (*version_key(release).release, 0, 0)[:3]
+        series_gap = (major - wanted[0]) * 100 + minor - wanted[1]
+        if series_gap == 0:
+            return 0, abs(patch - wanted[2]), -patch
+        return abs(series_gap), series_gap < 0, patch if series_gap > 0 else -patch
+
+    return sorted(releases, key=distance)
+
+
+def _newest_in(numbers: Numbers, published: Sequence[str]) -> str:
+    series = [release for release in published if starts_with(release, numbers)]
+    if not series:
+        nearest = sorted(nearest_releases(dotted(numbers), published)[:2], key=version_key)
+        raise ValueError(
+            f"The catalogue has no Paddle {dotted(numbers)}. The nearest are {listed(nearest)}; "
+            "a wheel of your own can be added under `builds` in matrix.yaml."
+        )
+    return series[-1]
+
+
+def _named(name: str, releases: Sequence[str]) -> str:
+    for release in releases:
+        if version_key(release).local == name:
+            return release
+    raise ValueError(
+        f"`{name}` is neither a version nor the name of a build in matrix.yaml. "
+        "Write a release (1.7.2), a series (1.7), a range (>=1.7,<2.3) or `all`."
+    )

@@ -1,0 +1,1 @@
+"""What the user wrote (matrix.yaml, scripts and their headers), as typed values."""

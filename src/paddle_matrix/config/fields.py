@@ -1,0 +1,156 @@
+"""The kinds of value that matrix.yaml, scenario headers and options share."""
+
+import re
+from collections.abc import Iterable
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
+from pydantic import ValidationError as ValidationError
+
+from paddle_matrix.config.selectors import parse_selector
+from paddle_matrix.text import one_line, suggestion
+from paddle_matrix.vocabulary import Column, Device
+
+_QUANTITY = re.compile(r"([0-9]{1,15}(?:\.[0-9]{1,9})?) ?([a-z]{0,7})")
+_SECONDS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
+_BYTES = {"": 1, "b": 1} | {
+    prefix + suffix: 1 << (10 * power)
+    for power, prefix in enumerate("kmgt", start=1)
+    for suffix in ("", "b", "i", "ib")
+}
+MIN_MEMORY = 64 << 20
+MAX_SECONDS = 3650 * 86400
+
+
+def _quantity(value: object, units: dict[str, int]) -> float:
+    match = _QUANTITY.fullmatch(str(value).strip().lower())
+    return float(match[1]) * units.get(match[2], 0) if match else 0
+
+
+def parse_seconds(value: object) -> float:
+    seconds = _quantity(value, _SECONDS)
+    if not 0 < seconds <= MAX_SECONDS:
+        raise ValueError(
+            f"`{one_line(str(value), 40)}` is not a length of time. "
+            "Write seconds above zero, such as 60, or 5m, 2h, 30d."
+        )
+    return seconds
+
+
+def parse_memory(value: object) -> int:
+    amount = int(_quantity(value, _BYTES))
+    if not MIN_MEMORY <= amount < 1 << 50:
+        raise ValueError(
+            f"`{one_line(str(value), 40)}` is not a usable amount of memory. "
+            "Write at least 64m, with its unit, such as 512m or 4g."
+        )
+    return amount
+
+
+def _as_list(value: object) -> object:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _joined(value: object) -> object:
+    if isinstance(value, list | tuple) and all(isinstance(item, str) for item in value):
+        return ",".join(value)
+    return value
+
+
+def _valid_selector(text: str) -> str:
+    parse_selector(text)
+    return text
+
+
+Seconds = Annotated[float, BeforeValidator(parse_seconds, json_schema_input_type=float | str)]
+Memory = Annotated[int, BeforeValidator(parse_memory, json_schema_input_type=int | str)]
+Versions = Annotated[
+    str,
+    AfterValidator(_valid_selector),
+    BeforeValidator(_joined, json_schema_input_type=str | float | list[str | float]),
+]
+DeviceName = Annotated[Device, BeforeValidator(lambda v: v.lower() if isinstance(v, str) else v)]
+OneOrMore = BeforeValidator(_as_list)
+Texts = Annotated[
+    tuple[str, ...], BeforeValidator(_as_list, json_schema_input_type=str | list[str])
+]
+
+
+def normal_key(key: str) -> str:
+    """`cuDNN` is `cudnn`, and `base-image` is `base_image`."""
+    return key.strip().lower().replace("-", "_")
+
+
+class KeyProblem(ValueError):
+    """A key that is unknown or repeated. It carries the key so that its line can be named."""
+
+    def __init__(self, key: str, message: str) -> None:
+        super().__init__(message)
+        self.key = key
+
+
+class Settings(BaseModel):
+    """A table that a person typed: the case of its keys is free, and unknown keys are refused."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_keys(cls, table: Any) -> Any:
+        if not isinstance(table, dict):
+            return table
+        tidy = {}
+        for typed, value in table.items():
+            key = normal_key(typed)
+            if key not in cls.model_fields:
+                remedy = suggestion(key, cls.model_fields)
+                raise KeyProblem(key, f"`{one_line(typed, 40)}` is not a known key. {remedy}")
+            if key in tidy:
+                raise KeyProblem(key, f"`{typed}` is given twice. Keep one of them.")
+            tidy[key] = value
+        return tidy
+
+
+class ColumnFilter(Settings):
+    """Columns of the matrix. An axis that is left out matches everything."""
+
+    paddle: Versions | None = None
+    device: DeviceName | None = None
+    cudnn: Versions | None = None
+
+    def covers(self, column: Column) -> bool:
+        if self.paddle and not parse_selector(self.paddle).covers(column.paddle):
+            return False
+        if self.cudnn and not (column.cudnn and _covers_cudnn(self.cudnn, column.cudnn)):
+            return False
+        return self.device in (None, column.device)
+
+
+def _covers_cudnn(versions: str, series: str) -> bool:
+    """Columns are named by the cuDNN series, so `7.6.5` names the column `7.6`."""
+    selector = parse_selector(versions)
+    return selector.covers(series) or any(
+        ".".join(map(str, numbers[:2])) == series for numbers in selector.versions
+    )
+
+
+def first_problem(error: ValidationError) -> tuple[tuple[str | int, ...], str]:
+    """Where the first thing is wrong, and what to do about it."""
+    problem = error.errors()[0]
+    where = problem["loc"]
+    cause = problem.get("ctx", {}).get("error")
+    if isinstance(cause, KeyProblem):
+        return (*where, cause.key), str(cause)
+    message = str(cause) if cause else _REMEDIES.get(problem["type"], problem["msg"] + ".")
+    return where, f"{_key_path(where)}: {message}" if where else message
+
+
+_REMEDIES = {
+    "missing": "This key is required. Add it.",
+    "model_type": "Keys with values are expected here. Write them as the manual shows.",
+    "string_type": "Text is expected here. Write one value, in quotes.",
+}
+
+
+def _key_path(where: Iterable[str | int]) -> str:
+    return ".".join(part for part in where if isinstance(part, str))

@@ -1,0 +1,87 @@
+"""matrix.yaml: the axes of the matrix and the limits on each cell."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field, StringConstraints, ValidationError
+
+from paddle_matrix.config.fields import (
+    ColumnFilter,
+    DeviceName,
+    Memory,
+    OneOrMore,
+    Seconds,
+    Settings,
+    Texts,
+    Versions,
+    first_problem,
+)
+from paddle_matrix.config.yaml_document import Document, read_yaml
+from paddle_matrix.errors import InputError
+
+DEFAULT_NAME = "matrix.yaml"
+
+
+class Limits(Settings):
+    """What one cell may use."""
+
+    timeout: Seconds = Field(60, description="Seconds for a script, not counting Paddle's import")
+    memory: Memory = Field(4 << 30, description="Memory for a script, such as 512m or 4g")
+    processes: int = Field(512, ge=32, le=1 << 20, description="Processes and threads, in Docker")
+
+
+class OwnBuild(Settings):
+    """A wheel that the catalogue lacks, such as a nightly or the build of a pull request."""
+
+    name: Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9]{0,39}$")] = Field(
+        description="Lower-case letters and digits; `--paddle` selects the build by it"
+    )
+    wheel: str = Field(description="A URL, or a path from the folder of matrix.yaml")
+    after: Annotated[str, StringConstraints(pattern=r"^[0-9]{1,4}(\.[0-9]{1,4}){2}$")] | None = (
+        Field(None, description="The release that it follows in the order of releases")
+    )
+    cuda: str | None = Field(None, description="The CUDA version of a GPU wheel, for GPU cells")
+
+
+class Matrix(Settings):
+    """The contents of matrix.yaml. Every key is optional."""
+
+    paddle: Versions = Field("1.5.2,1.6.1,1.7.2", description="Releases, series or a range")
+    cudnn: Versions = Field("7.3,7.6", description="cuDNN versions of the GPU columns")
+    devices: Annotated[tuple[DeviceName, ...], OneOrMore] = Field(("cpu", "gpu"), min_length=1)
+    exclude: Annotated[tuple[ColumnFilter, ...], OneOrMore] = Field(
+        (), description="Columns to leave out"
+    )
+    scenarios: Texts = Field(("scenarios",), description="What `run` runs when given no path")
+    limits: Limits = Field(default_factory=Limits)
+    builds: Annotated[tuple[OwnBuild, ...], OneOrMore] = ()
+    base_image: str | None = Field(None, description="An image to build on instead of `scratch`")
+
+
+@dataclass(frozen=True)
+class Project:
+    """A matrix and the file that it came from, if any."""
+
+    matrix: Matrix
+    document: Document | None = None
+
+    @property
+    def folder(self) -> Path:
+        return self.document.path.parent if self.document else Path()
+
+    def error(self, where: tuple[str | int, ...], message: str) -> InputError:
+        return self.document.error(where, message) if self.document else InputError(message)
+
+
+def load_project(path: Path | None = None) -> Project:
+    """Read `path`, or else matrix.yaml in the current folder, or else take the defaults."""
+    if path is None:
+        path = next((p for p in (Path(DEFAULT_NAME), Path("matrix.yml")) if p.exists()), None)
+    if path is None:
+        return Project(Matrix())
+    document = read_yaml(path)
+    try:
+        return Project(Matrix.model_validate(document.data or {}), document)
+    except ValidationError as error:
+        raise document.error(*first_problem(error)) from None

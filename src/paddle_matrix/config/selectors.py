@@ -1,0 +1,96 @@
+"""The language in which releases are named: `1.7.2`, `1.7`, `>=1.7,<2.3`, `all`."""
+
+import operator
+import re
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+
+from paddle_matrix.text import one_line
+from paddle_matrix.vocabulary import version_key
+
+Numbers = tuple[int, ...]
+
+_COMPARISONS: dict[str, Callable[[Numbers, Numbers], bool]] = {
+    ">=": operator.ge,
+    "<=": operator.le,
+    "!=": operator.ne,
+    ">": operator.gt,
+    "<": operator.lt,
+}
+# `.post107` names the CUDA build, not the release, so it is read and dropped.
+_TERM = re.compile(
+    r"(?P<comparison>[<>!=]=|[<>=])?v?(?P<numbers>[0-9]{1,4}(?:\.[0-9]{1,4}){0,3})"
+    r"(?:\.[*x]|[.-]?post[0-9]{1,4})?"
+)
+_BUILD_NAME = re.compile(r"(?:[0-9.]{1,20}\+)?([a-z][a-z0-9]{0,39})")
+_MAX_LENGTH = 2000
+
+
+@dataclass(frozen=True)
+class Selector:
+    """A union of versions, series and named builds, with at most one range."""
+
+    versions: tuple[Numbers, ...] = ()
+    names: tuple[str, ...] = ()
+    bounds: tuple[tuple[str, Numbers], ...] = ()
+    everything: bool = False
+
+    def covers(self, release: str) -> bool:
+        """Whether `release` is named, or lies in a named series or in the range."""
+        version = version_key(release)
+        if self.everything or version.local in self.names:
+            return True
+        return version.local is None and (
+            any(starts_with(release, prefix) for prefix in self.versions) or self.spans(release)
+        )
+
+    def spans(self, release: str) -> bool:
+        """Whether `release` lies in the range. A series counts whole: `<=1.7` takes in 1.7.2."""
+        numbers = (*version_key(release).release, 0, 0, 0)
+        return bool(self.bounds) and all(
+            _COMPARISONS[comparison](numbers[: len(bound)], bound)
+            for comparison, bound in self.bounds
+        )
+
+
+def starts_with(version: str, prefix: Numbers) -> bool:
+    return version_key(version).release[: len(prefix)] == prefix
+
+
+def dotted(numbers: Numbers) -> str:
+    return ".".join(map(str, numbers))
+
+
+@lru_cache(maxsize=1024)
+def parse_selector(text: str) -> Selector:
+    """Raises `ValueError`, with the remedy, for text that names no version."""
+    terms = _terms(text)
+    versions, names, bounds = [], [], []
+    for term in terms:
+        if match := _TERM.fullmatch(term):
+            numbers = tuple(int(part) for part in match["numbers"].split("."))
+            if match["comparison"] in _COMPARISONS:
+                bounds.append((match["comparison"], numbers))
+            else:
+                versions.append(numbers)
+        elif match := _BUILD_NAME.fullmatch(term):
+            names.append(match[1])
+        else:
+            raise ValueError(
+                f"`{one_line(term, 40)}` is not a version. Write a release (1.7.2), "
+                "a series (1.7), a range (>=1.7,<2.3) or `all`."
+            )
+    named = tuple(name for name in names if name != "all")
+    return Selector(tuple(versions), named, tuple(bounds), everything="all" in names)
+
+
+def _terms(text: str) -> list[str]:
+    if len(text) > _MAX_LENGTH:
+        raise ValueError(f"The list is longer than {_MAX_LENGTH} characters. Use a range.")
+    plain = " ".join(unicodedata.normalize("NFKC", text).lower().replace("、", ",").split())
+    terms = [term for term in re.split(r"[,; ]", re.sub(r"(?<=[<>=]) ", "", plain)) if term]
+    if not terms:
+        raise ValueError("No version is given. Write one, such as 1.7.2.")
+    return terms

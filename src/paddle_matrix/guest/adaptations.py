@@ -1,0 +1,128 @@
+"""The few changes that let a script run unedited where its author did not run it."""
+
+from __future__ import annotations
+
+import sys
+from contextlib import suppress
+from typing import Any, Callable
+
+from .imports import when_imported
+
+# The modules through which scripts reach places and devices.
+_NAMESPACES = (
+    *("paddle", "paddle.device", "paddle.framework", "paddle.static"),
+    *("paddle.fluid", "paddle.fluid.core", "paddle.fluid.framework"),
+    *("paddle.base", "paddle.base.core", "paddle.base.framework"),
+)
+
+
+class Adapter:
+    def __init__(self, job: dict[str, Any], folder: str, send: Callable[..., None]) -> None:
+        self._wanted, self._seed = job["adapt"], job["seed"]
+        self._folder = folder
+        self._send = send
+        self._told: set[str] = set()
+        self._depth = 0
+        self._adapted = False
+
+    def install(self) -> None:
+        if "seed" in self._wanted:
+            self._tell("seed")
+            when_imported("random", lambda: sys.modules["random"].seed(self._seed))
+            when_imported("numpy.random", lambda: sys.modules["numpy.random"].seed(self._seed))
+        for name in ("paddle", "paddle.fluid"):  # in 1.x the first does not bring in the second
+            when_imported(name, self._leave_import, self._enter_import)
+
+    def _enter_import(self) -> None:
+        self._depth += 1
+        self._send("importing", now=True)
+
+    def _leave_import(self) -> None:
+        self._depth -= 1
+        if self._depth:
+            return
+        self._send("importing", now=False)
+        core = sys.modules.get("paddle.base.core") or sys.modules.get("paddle.fluid.core")
+        if core and not self._adapted:
+            self._adapted = True
+            self._adapt(sys.modules["paddle"], core)
+
+    def _adapt(self, paddle: Any, core: Any) -> None:
+        if "cpu-place" in self._wanted:
+            self._move_to_cpu(core)
+        if "gpu-place" in self._wanted:
+            self._redirect_place("CPUPlace", lambda: core.CUDAPlace(0), "gpu-place")
+        if not getattr(paddle, "in_dynamic_mode", bool)():
+            return  # Paddle 1.x, whose one seed would also freeze every dropout mask
+        if "seed" in self._wanted:
+            with suppress(Exception):  # a GPU wheel may look for a GPU to seed
+                paddle.seed(self._seed)
+        if "static-mode" in self._wanted and "paddle.fluid" in sys.modules:
+            paddle.enable_static()
+            self._tell("static-mode")
+
+    def _move_to_cpu(self, core: Any) -> None:
+        for name in ("CUDAPlace", "CUDAPinnedPlace"):
+            self._redirect_place(name, core.CPUPlace, "cpu-place")
+        if core.is_compiled_with_cuda():
+            core.is_compiled_with_cuda = self._deny_cuda
+        _replace("cuda_places", lambda _: self._telling(lambda *_, **__: [core.CPUPlace()]))
+        _replace("set_device", self._cpu_only)
+        tensor: Any = getattr(sys.modules["paddle"], "Tensor", None)
+        if hasattr(tensor, "cuda"):
+            tensor.cuda = self._telling(lambda value, *_, **__: value)
+
+    def _deny_cuda(self) -> bool:
+        """A GPU wheel takes the GPU as its default place, and exits if there is none."""
+        if sys._getframe(1).f_code.co_name == "guard" or self._called_by_script():
+            self._tell("cpu-place")
+        return False
+
+    def _cpu_only(self, set_device: Callable[[str], Any]) -> Callable[[str], Any]:
+        def set_cpu(device: str) -> Any:
+            if isinstance(device, str) and device.lower().startswith(("gpu", "cuda")):
+                self._tell("cpu-place")
+                device = "cpu"
+            return set_device(device)
+
+        return set_cpu
+
+    def _telling(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        def tell_and_call(*args: Any, **kwargs: Any) -> Any:
+            self._tell("cpu-place")
+            return function(*args, **kwargs)
+
+        return tell_and_call
+
+    def _redirect_place(self, name: str, instead: Callable[[], Any], adaptation: str) -> None:
+        """Only the script's own calls are redirected. To Paddle the class is what it was."""
+        adapter = self
+
+        class StandIn(type):
+            real: type
+
+            def __instancecheck__(cls, value: object) -> bool:
+                return isinstance(value, cls.real)
+
+            def __call__(cls, *args: Any, **kwargs: Any) -> Any:
+                if not adapter._called_by_script():
+                    return cls.real(*args, **kwargs)
+                adapter._tell(adaptation)
+                return instead()
+
+        _replace(name, lambda real: StandIn(name, (), {"real": real}))
+
+    def _called_by_script(self) -> bool:
+        """Asked from a replacement: whether that replacement's caller is the user's code."""
+        return sys._getframe(2).f_code.co_filename.startswith(self._folder)
+
+    def _tell(self, name: str) -> None:
+        if name not in self._told:
+            self._told.add(name)
+            self._send("adapted", name=name)
+
+
+def _replace(name: str, replacement: Callable[[Any], Any]) -> None:
+    for module in filter(None, map(sys.modules.get, _NAMESPACES)):
+        if name in vars(module):
+            setattr(module, name, replacement(vars(module)[name]))

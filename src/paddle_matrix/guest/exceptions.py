@@ -1,0 +1,152 @@
+"""The facts about an uncaught exception that only the live process has. The host judges them."""
+
+from __future__ import annotations
+
+import ast
+import inspect
+import linecache
+import os
+import re
+import sys
+import traceback
+from contextlib import suppress
+from types import FrameType
+from typing import Any, Iterator
+
+_MAX_MESSAGE = 30_000
+_MAX_FRAMES = 60
+_MISSING_ATTRIBUTE = re.compile(r"(?:type object )?'([\w.]+)' (?:object )?has no attribute '(\w+)'")
+_UNKNOWN = object()
+
+
+def describe_exception(error: BaseException, folder: str) -> dict[str, Any]:
+    frames = list(traceback.walk_tb(error.__traceback__))[-_MAX_FRAMES:]
+    details: dict[str, Any] = {
+        "classes": [cls.__name__[:200] for cls in type(error).__mro__[:10]],
+        "message": _message(error),
+        "frames": [_describe_frame(frame, line, folder) for frame, line in frames],
+    }
+    if isinstance(error, SyntaxError) and str(error.filename).startswith(folder):
+        details["frames"].append(_place(str(error.filename), error.lineno or 1, "<module>", folder))
+    own = [n for n, (frame, _) in enumerate(frames) if frame.f_code.co_filename.startswith(folder)]
+    with suppress(Exception):  # these look at the script's objects, which may do anything
+        if own:
+            last_own, line = frames[own[-1]]
+            details["entered"] = _entered([frame for frame, _ in frames[own[-1] + 1 :]])
+            if isinstance(error, TypeError):
+                details["paddle_calls"] = sorted(set(_paddle_calls(last_own, line)))
+            if isinstance(error, AttributeError):
+                details["of_paddle_class"] = _is_of_paddle_class(details["message"], last_own)
+    return details
+
+
+def _message(error: BaseException) -> str:
+    try:
+        text = str(error)
+    except Exception:
+        return ""
+    half = _MAX_MESSAGE // 2
+    return text if len(text) <= _MAX_MESSAGE else f"{text[:half]}\n…\n{text[-half:]}"
+
+
+def _describe_frame(frame: FrameType, line: int, folder: str) -> dict[str, Any]:
+    described = _place(frame.f_code.co_filename, line, frame.f_code.co_name, folder)
+    if described["module"] != "__main__":
+        described["module"] = str(frame.f_globals.get("__name__") or "")[:200]
+    return described
+
+
+def _place(path: str, line: int, function: str, folder: str) -> dict[str, Any]:
+    """Every file of the user's is `__main__` here, whatever it was imported as."""
+    own = path.startswith(folder)
+    return {
+        "file": os.path.relpath(path, folder) if own else os.path.basename(path)[:200],
+        "line": line or 0,
+        "function": function[:200],
+        "module": "__main__" if own else "",
+        "code": linecache.getline(path, line or 0).strip()[:300],
+    }
+
+
+def _is_paddle(thing: object) -> bool:
+    return str(getattr(thing, "__module__", "")).partition(".")[0] == "paddle"
+
+
+def _entered(frames: list[FrameType]) -> dict[str, str] | None:
+    """The constructor of Paddle's that the script called, and the type of its first argument."""
+    for frame in frames:
+        names = frame.f_code.co_varnames[: frame.f_code.co_argcount]
+        if frame.f_code.co_name == "__init__" and len(names) > 1:
+            classes = [cls for cls in type(frame.f_locals[names[0]]).__mro__ if _is_paddle(cls)]
+            return {
+                "constructor": f"{classes[0].__module__}.{classes[0].__name__}" if classes else "",
+                "first_argument": type(frame.f_locals.get(names[1])).__name__,
+            }
+    return None
+
+
+def _is_of_paddle_class(message: str, frame: FrameType) -> bool:
+    """Whether a missing attribute is one that Paddle, rather than the script, would have supplied."""
+    match = _MISSING_ATTRIBUTE.match(message)
+    if not match:
+        return False
+    name = match[1].rpartition(".")[2]
+    classes = [cls for cls in _all_classes() if cls.__name__ == name]
+    if any(cls.__module__ == "builtins" for cls in classes):
+        return False
+    source = "".join(linecache.getlines(frame.f_code.co_filename))
+    if re.search(rf"(\bdef {match[2]}\b|\.{match[2]}\s*=[^=])", source):
+        return False
+    return any(_is_paddle(base) for cls in classes for base in cls.__mro__)
+
+
+def _all_classes() -> set[type]:
+    found: set[type] = set()
+    pending = [object]
+    while pending:
+        fresh = set(type.__subclasses__(pending.pop())) - found
+        found |= fresh
+        pending.extend(fresh)
+    return found
+
+
+def _paddle_calls(frame: FrameType, line: int) -> Iterator[str]:
+    """The names of the functions of Paddle's that the failing statement calls."""
+    tree = ast.parse("".join(linecache.getlines(frame.f_code.co_filename)))
+    defined = {node.name for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)}
+    for call in (node for node in ast.walk(tree) if isinstance(node, ast.Call)):
+        lines = [node.lineno for node in ast.walk(call) if hasattr(node, "lineno")]
+        if not min(lines) <= line <= max(lines):
+            continue
+        callee = _resolve(call.func, frame)
+        if callee is not _UNKNOWN:
+            yield from (name for name, target in _targets(callee) if _is_paddle(target))
+        elif isinstance(call.func, ast.Attribute) and call.func.attr not in defined:
+            name = call.func.attr  # a method of some result, as in `(a + b).backward()`
+            if any(_is_paddle(cls) and name in vars(cls) for cls in _all_classes()):
+                yield name
+
+
+def _targets(callee: Any) -> Iterator[tuple[str, object]]:
+    if inspect.isclass(callee):
+        inherited = getattr(callee, "__init__")  # noqa: B009
+        yield "__init__", inherited if inspect.isfunction(inherited) else callee
+    elif inspect.isroutine(callee):
+        yield callee.__name__, callee
+    else:
+        yield "forward", getattr(callee, "forward", None)
+
+
+def _resolve(node: ast.AST, frame: FrameType) -> Any:
+    """What a dotted name stands for. Nothing of the script's is called to find out."""
+    if isinstance(node, ast.Name):
+        for scope in (frame.f_locals, frame.f_globals, vars(sys.modules["builtins"])):
+            if node.id in scope:
+                return scope[node.id]
+    elif isinstance(node, ast.Attribute):
+        owner = _resolve(node.value, frame)
+        return _UNKNOWN if owner is _UNKNOWN else getattr(owner, node.attr, _UNKNOWN)
+    elif isinstance(node, ast.Call) and _resolve(node.func, frame) is super:
+        instance = frame.f_locals[frame.f_code.co_varnames[0]]
+        return super(frame.f_locals.get("__class__", type(instance)), instance)
+    return _UNKNOWN

@@ -1,0 +1,55 @@
+"""Lists the NVIDIA cards that this process can see. It runs on the host, or in a container."""
+
+from __future__ import annotations
+
+import csv
+import ctypes
+import json
+import subprocess
+from typing import Any
+
+
+def list_gpus() -> dict[str, Any]:
+    """The `cards`, or the `problem` that nvidia-smi had."""
+    fields = ["index", "uuid", "name", "driver_version", "compute_cap"]
+    try:
+        answer = _query(fields)
+        if answer.returncode:  # drivers before 510 do not know compute_cap
+            answer = _query(fields[:-1])
+    except FileNotFoundError:
+        return {"cards": []}
+    except (OSError, subprocess.TimeoutExpired):
+        return {"problem": "it does not answer"}
+    if answer.returncode:
+        return {"problem": answer.stdout + answer.stderr}
+    rows = csv.reader(answer.stdout.splitlines(), skipinitialspace=True)
+    cards = [dict(zip(fields, row)) for row in rows if len(row) >= 4 and row[0].isdigit()]
+    for card in cards:
+        if not card.get("compute_cap", "").replace(".", "").isdigit():
+            card["compute_cap"] = _capability_from_nvml(card["uuid"])
+    return {"cards": cards}
+
+
+def _query(fields: list[str]) -> subprocess.CompletedProcess[str]:
+    command = ["nvidia-smi", f"--query-gpu={','.join(fields)}", "--format=csv,noheader"]
+    return subprocess.run(command, capture_output=True, errors="replace", timeout=30)
+
+
+def _capability_from_nvml(uuid: str) -> str:
+    handle, major, minor = ctypes.c_void_p(), ctypes.c_int(), ctypes.c_int()
+    try:
+        nvml = ctypes.CDLL("libnvidia-ml.so.1")
+        failed = (
+            nvml.nvmlInit_v2()
+            or nvml.nvmlDeviceGetHandleByUUID(uuid.encode(), ctypes.byref(handle))
+            or nvml.nvmlDeviceGetCudaComputeCapability(
+                handle, ctypes.byref(major), ctypes.byref(minor)
+            )
+        )
+    except (OSError, AttributeError):
+        return ""
+    return "" if failed else f"{major.value}.{minor.value}"
+
+
+if __name__ == "__main__":
+    print(json.dumps(list_gpus()))

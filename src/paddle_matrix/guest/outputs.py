@@ -1,0 +1,37 @@
+"""A script's `OUTPUTS` as plain bytes. Nothing is pickled, so nothing has to be unpickled."""
+
+from __future__ import annotations
+
+from typing import Any
+
+MAX_BYTES = 16 << 20
+MAX_ARRAYS = 200
+
+
+def collect_outputs(outputs: object) -> tuple[list[dict[str, Any]], bytes]:
+    """A description of each array, or of why it is missing, and their bytes one after another."""
+    if not isinstance(outputs, dict):
+        return [], b""
+    described, data = [], bytearray()
+    for key, value in list(outputs.items())[:MAX_ARRAYS]:
+        entry: dict[str, Any] = {"name": str(key)[:100]}
+        array = _as_array(value)
+        if array is None:
+            entry["skipped"] = "it is not an array of numbers"
+        elif len(data) + array.nbytes > MAX_BYTES:
+            entry["skipped"] = f"OUTPUTS may hold {MAX_BYTES >> 20} MiB in all"
+        else:
+            entry.update(dtype=array.dtype.str, shape=list(array.shape))
+            data += array.tobytes()
+        described.append(entry)
+    return described, bytes(data)
+
+
+def _as_array(value: Any) -> Any:
+    try:
+        import numpy
+
+        array = numpy.asarray(value.numpy() if hasattr(value, "numpy") else value)
+    except Exception:
+        return None
+    return array if array.dtype.kind in "biufc" else None

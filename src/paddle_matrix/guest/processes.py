@@ -1,0 +1,95 @@
+"""What the kernel knows about the supervisor's descendants, and how to end them all."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import signal
+import time
+from contextlib import suppress
+
+_PR_SET_DUMPABLE = 4
+_PR_SET_CHILD_SUBREAPER = 36
+_OOM_COUNTERS = ("/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control")
+_libc = ctypes.CDLL(None)
+
+
+def adopt_orphans() -> None:
+    _libc.prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def set_inspectable(allowed: bool) -> None:
+    """Whether other processes of the same user may trace this one or open its files in /proc."""
+    _libc.prctl(_PR_SET_DUMPABLE, int(allowed), 0, 0, 0)
+
+
+def descendants() -> list[int]:
+    """All but the dead that wait for another parent, as Paddle's import leaves some."""
+    children: dict[int, list[int]] = {}
+    for name in filter(str.isdigit, os.listdir("/proc")):
+        fields = _read(f"/proc/{name}/stat").rpartition(")")[2].split()
+        if fields and (fields[0] != "Z" or int(fields[1]) == os.getpid()):
+            children.setdefault(int(fields[1]), []).append(int(name))
+    found = children.pop(os.getpid(), [])
+    for pid in found:
+        found.extend(children.pop(pid, []))
+    return found
+
+
+def memory_of(pids: list[int]) -> int:
+    """Bytes that the system could not reclaim. A page that processes share is counted once."""
+    total = 0
+    for pid in pids:
+        rollup, status = _read(f"/proc/{pid}/smaps_rollup"), _read(f"/proc/{pid}/status")
+        total += _number(rollup, "Pss_Anon:") or _number(status, "RssAnon:")
+    return total << 10
+
+
+def oom_kills() -> int:
+    """How many processes the kernel has killed for passing this container's memory limit."""
+    return sum(_number(_read(path), "oom_kill") for path in _OOM_COUNTERS)
+
+
+def reap() -> dict[int, int]:
+    """Collect the children that have ended: their exit codes, or minus the fatal signals."""
+    ended = {}
+    with suppress(ChildProcessError):
+        while True:
+            pid, status = os.waitpid(-1, os.WNOHANG)
+            if not pid:
+                break
+            ended[pid] = -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
+    return ended
+
+
+def end_descendants(spare: int | None = None) -> bool:
+    """Kill them all but `spare`. False if some outran or outlasted it."""
+    deadline = time.monotonic() + 5
+    while time.monotonic() < deadline:
+        reap()
+        doomed = [pid for pid in descendants() if pid != spare]
+        if not doomed:
+            return True
+        for pid in doomed:
+            for kill in (os.killpg, os.kill):  # a whole group at once outruns a fork bomb
+                with suppress(OSError):
+                    kill(pid, signal.SIGKILL)
+        time.sleep(0.002)
+    return False
+
+
+def holds_shared_memory() -> bool:
+    return any(_read(f"/proc/sysvipc/{kind}").count("\n") > 1 for kind in ("shm", "sem", "msg"))
+
+
+def _read(path: str) -> str:
+    try:
+        with open(path, encoding="latin-1") as stream:
+            return stream.read()
+    except OSError:
+        return ""
+
+
+def _number(text: str, key: str) -> int:
+    words = text.split()
+    return int(words[words.index(key) + 1]) if key in words else 0

@@ -1,0 +1,91 @@
+"""Runs a script as `python script.py` would, and reports how it ended."""
+
+from __future__ import annotations
+
+import builtins
+import os
+import sys
+import threading
+import time
+import types
+from contextlib import suppress
+from typing import Any
+
+from .adaptations import Adapter
+from .exceptions import describe_exception
+from .frames import pack
+from .outputs import collect_outputs
+
+_THREAD_GRACE = 0.3
+
+
+class Events:
+    """The line to the supervisor. A script may close it, or fork with it."""
+
+    def __init__(self, descriptor: int) -> None:
+        os.set_inheritable(descriptor, False)
+        self._descriptor = descriptor
+        self._owner = (os.getpid(), os.fstat(descriptor).st_ino)
+        self.send("started", pid=os.getpid())
+
+    def send(self, event: str, payload: bytes = b"", **details: Any) -> None:
+        with suppress(OSError):
+            if (os.getpid(), os.fstat(self._descriptor).st_ino) == self._owner:
+                data = memoryview(pack(dict(details, event=event), payload))
+                while data:
+                    data = data[os.write(self._descriptor, data) :]
+
+
+def run_script(job: dict[str, Any], events: Events) -> None:
+    folder = os.getcwd()
+    path = os.path.join(folder, job["script"])
+    with open(path, "rb") as stream:
+        source = stream.read()
+    module = _install_main_module(path)
+    sys.argv = [path, *job["arguments"]]
+    Adapter(job, folder, events.send).install()
+    sys.path.insert(0, folder)
+    try:
+        exec(compile(source, path, "exec", dont_inherit=True), vars(module))
+    except SystemExit as leaving:
+        failed = leaving.code not in (None, 0)
+        _report(events, module, failed, ending="exited" if failed else "finished")
+        raise
+    except BaseException as error:
+        error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
+        _let_threads_speak()
+        details = describe_exception(error, folder)
+        sys.last_type, sys.last_value, sys.last_traceback = type(error), error, error.__traceback__
+        with suppress(Exception):
+            sys.excepthook(type(error), error, error.__traceback__)
+        _report(events, module, True, ending="raised", exception=details)
+        raise SystemExit(1) from None
+    _report(events, module, False, ending="finished")
+
+
+def _install_main_module(path: str) -> types.ModuleType:
+    module = types.ModuleType("__main__")
+    vars(module).update(__file__=path, __builtins__=builtins, __annotations__={})
+    sys.modules["__main__"] = module
+    return module
+
+
+def _report(events: Events, module: types.ModuleType, failed: bool, **script: Any) -> None:
+    script["outputs"], payload = collect_outputs(vars(module).get("OUTPUTS"))
+    script["used_gpu"] = _has_loaded("/libcudnn.so")
+    events.send("ended", payload, failed=failed, script=script)
+
+
+def _has_loaded(library: str) -> bool:
+    """Paddle opens cuDNN when it first sets up a GPU for work, and not before."""
+    with suppress(OSError), open("/proc/self/maps", encoding="latin-1") as maps:
+        return library in maps.read()
+    return False
+
+
+def _let_threads_speak() -> None:
+    """A reader thread that failed first wakes the script, and only then prints its own error."""
+    deadline = time.monotonic() + _THREAD_GRACE
+    for thread in threading.enumerate():
+        with suppress(RuntimeError, AssertionError):  # this thread, or one that Python did not start
+            thread.join(max(0.0, deadline - time.monotonic()))

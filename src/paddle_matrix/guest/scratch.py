@@ -1,0 +1,56 @@
+"""The only folders that a script can write to. They are emptied before the next one starts."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from contextlib import suppress
+
+
+class Scratch:
+    def __init__(self, root: str, guest: bytes, contained: bool) -> None:
+        self.root = root
+        self.work = os.path.join(root, "work")
+        self.home = os.path.join(root, "home")
+        self.guest = os.path.join(root, ".guest.zip")
+        self._guest_code = guest
+        self._shared = ["/dev/shm", "/dev/mqueue"] if contained else []
+        self._folders = [self.work, self.home]
+
+    def keep_home_folders(self) -> None:
+        """Paddle makes folders on import, which a script that starts warm must find as well."""
+        self._folders += [folder for folder, _, _ in os.walk(self.home)]
+
+    def reset(self) -> bool:
+        """False if something could not be removed."""
+        try:
+            for folder in filter(os.path.isdir, [self.root, *self._shared]):
+                _empty(folder)
+            for folder in self._folders:
+                os.makedirs(folder, exist_ok=True)
+            with open(self.guest, "wb") as stream:
+                stream.write(self._guest_code)
+        except (OSError, RecursionError):
+            return False
+        return True
+
+    def append(self, name: str, data: bytes) -> None:
+        path = os.path.join(self.work, name)
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        with open(path, "ab") as stream:
+            stream.write(data)
+
+    def discard(self) -> None:
+        with suppress(OSError, RecursionError):
+            _empty(self.root)
+        shutil.rmtree(self.root, ignore_errors=True)
+
+
+def _empty(folder: str) -> None:
+    for entry in list(os.scandir(folder)):
+        if entry.is_dir(follow_symlinks=False):
+            os.chmod(entry.path, 0o700)
+            _empty(entry.path)
+            os.rmdir(entry.path)
+        else:
+            os.unlink(entry.path)

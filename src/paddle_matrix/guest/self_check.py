@@ -1,0 +1,73 @@
+"""Run as a script before any other: says what is really loaded, and computes something known.
+
+The computation is a convolution and a matrix product, which on a GPU go through cuDNN and cuBLAS,
+and then a kernel of Paddle's own. It stays clear of batch norm, which cuDNN 7.3 is suspected of
+refusing: that is a finding, and must not count as a broken environment.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import json
+import os
+import platform
+import sys
+from typing import Any
+
+MARKER = "paddle-matrix self-check: "
+
+
+def compute(paddle: Any, on_gpu: bool, image: Any, weights: Any) -> Any:
+    if hasattr(paddle, "to_tensor"):
+        paddle.set_device("gpu" if on_gpu else "cpu")
+        kernel = paddle.ones([1, 1, 2, 2])
+        rows = paddle.nn.functional.conv2d(paddle.to_tensor(image), kernel).reshape([3, 3])
+        return paddle.nn.functional.relu(paddle.matmul(rows, paddle.to_tensor(weights))).numpy()
+
+    from paddle import fluid
+
+    layers = fluid.layers
+    x = layers.data("x", image.shape, append_batch_size=False)
+    w = layers.data("w", weights.shape, append_batch_size=False)
+    ones = fluid.ParamAttr(initializer=fluid.initializer.Constant(1.0))
+    rows = layers.reshape(layers.conv2d(x, 1, 2, param_attr=ones, bias_attr=False), [3, 3])
+    result = layers.relu(layers.matmul(rows, w))
+    executor = fluid.Executor(fluid.CUDAPlace(0) if on_gpu else fluid.CPUPlace())
+    executor.run(fluid.default_startup_program())
+    return executor.run(feed={"x": image, "w": weights}, fetch_list=[result])[0]
+
+
+def loaded_cudnn() -> str | None:
+    """The version of the copy that Paddle has opened. This does not open one itself."""
+    with open("/proc/self/maps") as maps:
+        paths = {line.split(None, 5)[5].strip() for line in maps if "/libcudnn.so" in line}
+    if len(paths) != 1:
+        return None
+    number = ctypes.CDLL(paths.pop()).cudnnGetVersion()
+    return f"{number // 1000}.{number % 1000 // 100}.{number % 100}"
+
+
+def check(on_gpu: bool) -> dict[str, Any]:
+    import numpy
+    import paddle
+
+    image = numpy.arange(16, dtype="float32").reshape(1, 1, 4, 4)
+    weights = numpy.array([[1, -2], [0.5, 0], [-1, 1.5]], dtype="float32")
+    plane = image[0, 0]
+    sums = plane[:-1, :-1] + plane[:-1, 1:] + plane[1:, :-1] + plane[1:, 1:]
+    result = compute(paddle, on_gpu, image, weights)
+    cores = ("libpaddle", "core_avx", "core_noavx")
+    loaded = {name.rpartition(".")[2] for name in sys.modules if name.startswith("paddle.")}
+    return {
+        "paddle": paddle.__version__,
+        "python": platform.python_version(),
+        "numpy": numpy.__version__,
+        "core": next((core for core in cores if core in loaded), None),
+        "cudnn": loaded_cudnn(),
+        "computed": bool(numpy.allclose(result, numpy.maximum(sums @ weights, 0), atol=1e-3)),
+    }
+
+
+if __name__ == "__main__":
+    print(f"\n{MARKER}{json.dumps(check(sys.argv[1] == 'gpu'))}", flush=True)
+    os._exit(0)  # shutting Python down takes longer than the check

@@ -1,0 +1,157 @@
+"""The first process of a session. It runs the host's scripts one at a time, and outlives them."""
+
+from __future__ import annotations
+
+import array
+import importlib.util
+import os
+import resource
+import select
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from . import processes
+from .frames import MAX_HEADER, BrokenFrame, pack, read_frame
+from .scratch import Scratch
+from .watch import IMPORT_ALLOWANCE, HostGone, Watch
+
+_IDLE_SECONDS = 600  # a host that vanished without closing the connection
+
+
+def main(root: str, guest: bytes) -> None:
+    processes.adopt_orphans()
+    processes.set_inspectable(False)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # which process 1 never receives
+    contained = os.getpid() == 1
+    scratch = Scratch(root, guest, contained)
+    try:
+        with suppress(EOFError, HostGone, BrokenPipeError):
+            Supervisor(scratch, contained).serve()
+    finally:
+        if not contained:
+            processes.end_descendants()
+            scratch.discard()
+
+
+class Launcher:
+    """A process that forks scripts: many after importing Paddle, or one after importing nothing."""
+
+    def __init__(self, scratch: Scratch, variables: dict[str, str], warm: bool) -> None:
+        self._socket, theirs = socket.socketpair()
+        with theirs:
+            self.process = subprocess.Popen(
+                [sys.executable, scratch.guest, str(theirs.fileno()), "warm" if warm else "cold"],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+                cwd=scratch.home,
+                env=dict(os.environ, HOME=scratch.home, TMPDIR=scratch.root, **variables),
+                start_new_session=True,
+            )
+        self.variables = variables
+        self.greeting: dict[str, Any] | None = None  # stays None if it does not get ready
+        ready = select.select([0, self._socket], [], [], IMPORT_ALLOWANCE)[0]
+        if 0 in ready:
+            raise HostGone
+        with suppress(EOFError, BrokenFrame, OSError):
+            self.greeting = read_frame(self._socket.recv)[0] if ready else None
+
+    @property
+    def alive(self) -> bool:
+        """It says nothing after its greeting, so a readable socket means that it is gone."""
+        return self.greeting is not None and not select.select([self._socket], [], [], 0)[0]
+
+    def start(self, job: dict[str, Any], descriptors: list[int]) -> None:
+        self.process.send_signal(signal.SIGCONT)  # in case an earlier script stopped it
+        rights = (socket.SOL_SOCKET, socket.SCM_RIGHTS, array.array("i", descriptors))
+        self._socket.sendmsg([b"!"], [rights])
+        self._socket.sendall(pack(job))
+
+
+class Supervisor:
+    def __init__(self, scratch: Scratch, contained: bool) -> None:
+        self._scratch = scratch
+        self._contained = contained
+        self._warm: Launcher | None = None
+        self._can_warm = True
+        self._wakeup, alarm = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+        signal.set_wakeup_fd(alarm, warn_on_full_buffer=False)
+        signal.signal(signal.SIGCHLD, lambda *_: None)
+
+    def serve(self) -> None:
+        usable = self._scratch.reset()
+        while usable and select.select([0], [], [], _IDLE_SECONDS)[0]:
+            request, payload = read_frame(partial(os.read, 0))
+            if request["request"] == "file":
+                self._scratch.append(request["name"], payload)
+                continue
+            watch = self._run(request)
+            usable = watch.report.pop("tidy") and self._scratch.reset()
+            log = watch.log.content()
+            header = {"report": watch.report, "log_size": len(log), "usable": usable}
+            if len(pack(header)) > MAX_HEADER:
+                del watch.report["script"]
+            sys.stdout.buffer.write(pack(header, log + watch.outputs))
+            sys.stdout.buffer.flush()
+
+    def _run(self, job: dict[str, Any]) -> Watch:
+        renamed = self._step_aside(job)
+        launcher = self._launcher(job)
+        (output, output_end), (events, events_end) = os.pipe(), os.pipe()
+        watch = Watch(output, events, job["timeout"], None if self._contained else job["memory"])
+        oom_kills = processes.oom_kills()
+        if launcher.alive:
+            launcher.start(job, [output_end, events_end])
+            os.close(output_end)
+            os.close(events_end)
+            watch.run(self._wakeup)
+        spare = self._warm.process.pid if self._warm else None
+        tidy = processes.end_descendants(spare)
+        watch.drain()
+        os.close(output)
+        os.close(events)
+        watch.report["adaptations"] += ["rename"] * renamed
+        watch.report.update(
+            warm=launcher is self._warm,
+            oom_killed=self._contained and processes.oom_kills() > oom_kills,
+            tidy=tidy and not (self._contained and processes.holds_shared_memory()),
+        )
+        return watch
+
+    def _step_aside(self, job: dict[str, Any]) -> bool:
+        """Rename a script that would be imported in place of a module, such as paddle.py."""
+        stem = os.path.splitext(job["script"])[0]
+        if "rename" not in job["adapt"] or not stem.isidentifier() or stem == "__main__":
+            return False
+        if importlib.util.find_spec(stem) is None:
+            return False
+        old, job["script"] = job["script"], f"{stem}-script.py"
+        os.rename(*(os.path.join(self._scratch.work, name) for name in (old, job["script"])))
+        return True
+
+    def _launcher(self, job: dict[str, Any]) -> Launcher:
+        if job["opening_imports"] and self._can_warm:
+            if not (self._warm and self._warm.alive and self._warm.variables == job["variables"]):
+                processes.end_descendants()
+                self._warm = Launcher(self._scratch, job["variables"], warm=True)
+                self._scratch.keep_home_folders()
+            greeting = self._warm.greeting
+            if greeting is None:  # a cold start will show why Paddle does not import
+                self._warm, self._can_warm = None, False
+            elif greeting["imported"] in job["opening_imports"] and not (
+                _module_names(self._scratch.work).intersection(greeting["modules"])
+            ):
+                return self._warm
+        return Launcher(self._scratch, job["variables"], warm=False)
+
+
+def _module_names(folder: str) -> set[str]:
+    """What files in `folder` would be imported as, ahead of any installed module."""
+    return {name[:-3] if name.endswith(".py") else name for name in os.listdir(folder)}

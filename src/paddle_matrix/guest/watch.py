@@ -1,0 +1,135 @@
+"""Follows one script to its end: gathers what it says, and holds it to its limits."""
+
+from __future__ import annotations
+
+import os
+import select
+import time
+from contextlib import suppress
+from typing import Any
+
+from . import processes
+from .frames import BrokenFrame, take_frames
+
+LOG_HEAD = 256 << 10
+LOG_TAIL = 768 << 10
+# Once a script has raised, its outcome is settled. Paddle 1.7 may then deadlock while exiting.
+EXIT_GRACE = 2.0
+IMPORT_ALLOWANCE = 120.0
+_TICK = 0.05
+_HOST = 0
+
+
+class HostGone(Exception):
+    """The host closed the session, or died."""
+
+
+class Log:
+    """Keeps the head and the tail of a stream of any length."""
+
+    def __init__(self) -> None:
+        self._head, self._tail = bytearray(), bytearray()
+        self._total = 0
+
+    def add(self, data: bytes) -> None:
+        self._total += len(data)
+        room = LOG_HEAD - len(self._head)
+        self._head += data[:room]
+        self._tail += data[room:]
+        del self._tail[:-LOG_TAIL]
+
+    def content(self) -> bytes:
+        lost = self._total - len(self._head) - len(self._tail)
+        gap = f"\n[{lost} bytes of output left out]\n".encode() if lost else b""
+        return bytes(self._head + gap + self._tail)
+
+
+class Watch:
+    def __init__(self, output: int, events: int, timeout: float, memory: int | None) -> None:
+        """`memory` is a limit to enforce here, where no container does."""
+        self.log = Log()
+        self.outputs = b""
+        self.report: dict[str, Any] = {"adaptations": []}
+        self._streams = {output: self.log.add, events: self._take_events}
+        self._timeout, self._memory = timeout, memory
+        self._pending = bytearray()
+        self._pid: int | None = None
+        self._started = time.monotonic()
+        self._clock = 0.0  # seconds that the script has used, without Paddle's import
+        self._importing = True  # until the script's process has said that it is there
+        self._settled: float | None = None
+
+    def run(self, wakeup: int) -> None:
+        """Returns once the script's process has ended, or has to be killed."""
+        last = time.monotonic()
+        while True:
+            counting = not self._importing
+            self._poll(wakeup)
+            now = time.monotonic()
+            self._clock += (now - last) * counting
+            last = now
+            ended = processes.reap()
+            if ended and self._pid is None:
+                self.drain()
+            if self._pid in ended:
+                self.report["exit_code"] = ended[self._pid]
+                break
+            reason = self._reason_to_kill(now)
+            if reason:
+                self.report["killed"] = reason
+                break
+        self.report.update(seconds=last - self._started, started=self._pid is not None)
+
+    def drain(self) -> None:
+        """Take what is left in the pipes. They hold little, and may never be closed."""
+        for _ in range(64):
+            for descriptor in select.select(list(self._streams), [], [], 0)[0]:
+                self._read(descriptor)
+
+    def _poll(self, wakeup: int) -> None:
+        for descriptor in select.select([_HOST, wakeup, *self._streams], [], [], _TICK)[0]:
+            if descriptor == _HOST:  # it never speaks while a script runs
+                raise HostGone
+            if descriptor == wakeup:
+                os.read(wakeup, 4096)
+            else:
+                self._read(descriptor)
+
+    def _read(self, descriptor: int) -> None:
+        data = os.read(descriptor, 1 << 20)
+        if data:
+            self._streams[descriptor](data)
+        else:
+            del self._streams[descriptor]
+
+    def _reason_to_kill(self, now: float) -> str | None:
+        if self._settled is not None and now - self._settled > EXIT_GRACE:
+            return "hung-at-exit"
+        if self._clock > self._timeout or now - self._started > self._timeout + IMPORT_ALLOWANCE:
+            return "timeout"
+        if self._memory and processes.memory_of(processes.descendants()) > self._memory:
+            return "memory"
+        return None
+
+    def _take_events(self, data: bytes) -> None:
+        """The script can write here too, so nothing it sends may do more than spoil its own cell."""
+        self._pending += data
+        try:
+            for event, payload in take_frames(self._pending):
+                with suppress(KeyError, TypeError, ValueError, OverflowError):
+                    self._handle(event, payload)
+        except BrokenFrame:
+            self._pending.clear()
+
+    def _handle(self, event: dict[str, Any], payload: bytes) -> None:
+        kind = event["event"]
+        if kind == "started" and self._pid is None:
+            self._pid, self._importing = int(event["pid"]), False
+        elif kind == "importing":
+            self._importing = bool(event["now"])
+        elif kind == "adapted" and len(self.report["adaptations"]) < 20:
+            self.report["adaptations"].append(str(event["name"])[:40])
+        elif kind == "ended":
+            self.report["script"], self.outputs = event["script"], payload
+            if event["failed"]:
+                self._settled = time.monotonic()

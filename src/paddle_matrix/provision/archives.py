@@ -1,0 +1,114 @@
+"""Wheels, conda packages, tarballs and Debian packages, read as one stream of entries."""
+
+import lzma
+import posixpath
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+from paddle_matrix.errors import Unavailable
+from paddle_matrix.storage import CHUNK
+
+_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, lzma.LZMAError, zlib.error, EOFError, ValueError)
+_AR_MAGIC = b"!<arch>\n"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A file or a symbolic link. Its content can be read only until the next entry is taken."""
+
+    path: str
+    size: int = 0
+    executable: bool = False
+    link: str | None = None
+    content: Callable[[], Iterable[bytes]] = tuple
+
+
+def read_archive(path: Path, name: str | None = None) -> Iterator[Entry]:
+    """The entries of an archive, whose kind is told by its name."""
+    name = name or path.name
+    if name.endswith(".whl"):
+        entries = _zip_entries(path)
+    elif name.endswith((".conda", ".tar.bz2")):
+        entries = _conda_entries(path)
+    else:
+        entries = _tar_entries(path, in_deb=name.endswith(".deb"))
+    try:
+        for entry in entries:
+            if entry.path.startswith("/") or ".." in entry.path.split("/"):
+                raise ValueError(f"it holds the path {entry.path!r}")
+            yield entry
+    except _DAMAGE as error:
+        raise _damaged(name, error) from None
+
+
+def is_whole_archive(path: Path, name: str) -> bool:
+    """Tells an archive from an error page or a file that was cut short."""
+    try:
+        return sum(1 for _ in read_archive(path, name)) > 0
+    except (Unavailable, OSError):
+        return False
+
+
+def _damaged(name: str, error: Exception) -> Unavailable:
+    return Unavailable(f"{name} cannot be unpacked: {error}. Supply a sound copy of it.")
+
+
+def _chunks(name: str, open_member: Callable[[], IO[bytes] | None]) -> Iterator[bytes]:
+    try:
+        if member := open_member():
+            with member:
+                yield from iter(lambda: member.read(CHUNK), b"")
+    except _DAMAGE as error:
+        raise _damaged(name, error) from None
+
+
+def _zip_entries(path: Path) -> Iterator[Entry]:
+    with zipfile.ZipFile(path) as archive:
+        for member in archive.infolist():
+            if not member.is_dir():
+                content = partial(_chunks, path.name, partial(archive.open, member))
+                executable = bool(member.external_attr >> 16 & 0o111)
+                yield Entry(member.filename, member.file_size, executable, content=content)
+
+
+def _conda_entries(path: Path) -> Iterator[Entry]:
+    from conda_package_streaming.package_streaming import stream_conda_component
+
+    with path.open("rb") as stream:
+        for archive, member in stream_conda_component(str(path), stream):
+            yield from _tar_entry(path.name, archive, member)
+
+
+def _tar_entries(path: Path, in_deb: bool) -> Iterator[Entry]:
+    with path.open("rb") as stream:
+        if in_deb:
+            _seek_to_deb_data(stream)
+        with tarfile.open(fileobj=stream, mode="r|*") as archive:
+            for member in archive:
+                yield from _tar_entry(path.name, archive, member)
+
+
+def _seek_to_deb_data(stream: IO[bytes]) -> None:
+    """A .deb is an `ar` archive: 60-byte headers, each before a member padded to an even size."""
+    if stream.read(len(_AR_MAGIC)) != _AR_MAGIC:
+        raise ValueError("it is not a Debian package")
+    while not (header := stream.read(60)).startswith(b"data.tar"):
+        length = int(header[48:58])
+        stream.seek(length + length % 2, 1)
+
+
+def _tar_entry(name: str, archive: tarfile.TarFile, member: tarfile.TarInfo) -> Iterator[Entry]:
+    path = posixpath.normpath(member.name)
+    if member.issym():
+        yield Entry(path, link=member.linkname)
+    elif member.islnk():
+        yield Entry(path, link=posixpath.relpath(member.linkname, posixpath.dirname(path) or "."))
+    elif member.isfile():
+        content = partial(_chunks, name, partial(archive.extractfile, member))
+        yield Entry(path, member.size, bool(member.mode & 0o111), content=content)

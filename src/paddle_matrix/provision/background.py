@@ -1,0 +1,70 @@
+"""Background work that never holds up the end of the process.
+
+`ThreadPoolExecutor` joins its threads at exit, so a stalled download would outlast Ctrl-C.
+"""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+
+class Lane:
+    """Runs jobs in order, at most `width` at a time. It has no threads while it has no jobs."""
+
+    def __init__(self, width: int) -> None:
+        self._width = width
+        self._jobs: deque[tuple[Future[Any], Callable[[], Any]]] = deque()
+        self._threads: set[threading.Thread] = set()
+        self._lock = threading.Lock()
+
+    def submit(self, job: Callable[[], T]) -> Future[T]:
+        future: Future[T] = Future()
+        self._enqueue(future, job)
+        return future
+
+    def after(self, earlier: Future[T], job: Callable[[T], U]) -> Future[U]:
+        """Queue `job` once `earlier` has its result. A failure is passed on without queueing."""
+        future: Future[U] = Future()
+
+        def proceed(done: Future[T]) -> None:
+            if error := done.exception():
+                future.set_exception(error)
+            else:
+                self._enqueue(future, lambda: job(done.result()))
+
+        earlier.add_done_callback(proceed)
+        return future
+
+    def join(self, seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        with self._lock:
+            threads = list(self._threads)
+        for thread in threads:
+            thread.join(max(0, deadline - time.monotonic()))
+
+    def _enqueue(self, future: Future[T], job: Callable[[], T]) -> None:
+        with self._lock:
+            self._jobs.append((future, job))
+            if len(self._threads) < self._width:
+                thread = threading.Thread(target=self._work, daemon=True)
+                self._threads.add(thread)
+                thread.start()
+
+    def _work(self) -> None:
+        while True:
+            with self._lock:
+                if not self._jobs:
+                    self._threads.remove(threading.current_thread())
+                    return
+                future, job = self._jobs.popleft()
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(job())
+                except Exception as error:
+                    future.set_exception(error)

@@ -1,0 +1,43 @@
+"""The one place that uses py-rattler, whose API is still moving."""
+
+import asyncio
+from collections.abc import Sequence
+
+from rattler import BuildString, Channel, GenericVirtualPackage, PackageName, Version, solve
+
+from paddle_matrix.catalog.locks import File
+from paddle_matrix.errors import Unavailable
+from paddle_matrix.text import one_line
+
+
+def default_address(channel: str) -> str:
+    return Channel(channel).base_url.rstrip("/")
+
+
+def solve_packages(channel: str, specs: Sequence[str], glibc: str) -> list[File]:
+    """The files that satisfy `specs` on Linux with this glibc, whatever the host is."""
+    system = {"__glibc": glibc, "__linux": "4.18", "__unix": "0"}
+    virtual = [
+        GenericVirtualPackage(PackageName(name), Version(version), BuildString("0"))
+        for name, version in system.items()
+    ]
+    try:
+        records = asyncio.run(
+            solve([channel], specs, platforms=["linux-64", "noarch"], virtual_packages=virtual)
+        )
+    except Exception as error:  # rattler's errors have no common base
+        raise Unavailable(
+            f"Cannot resolve {' '.join(specs)} on conda-forge: {one_line(str(error))} "
+            "Check the network and your .condarc."
+        ) from None
+    return [
+        File.model_validate(
+            {
+                "name": record.file_name,
+                "origin": f"conda-forge/{record.subdir}",
+                "size": record.size,
+                "sha256": record.sha256 and record.sha256.hex(),
+            }
+        )
+        for record in records
+    ]

@@ -1,0 +1,149 @@
+"""Files, fetched once: hash-checked, resumed, retried and cached."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from paddle_matrix.catalog.locks import File
+from paddle_matrix.errors import Unavailable
+from paddle_matrix.progress import Monitor
+from paddle_matrix.provision.archives import is_whole_archive
+from paddle_matrix.provision.sources import MIRROR, Source, Sources
+from paddle_matrix.provision.transfer import SourceFailed, open_stream
+from paddle_matrix.storage import Cache, describe_os_error, exclusive, file_hash, write_file
+from paddle_matrix.text import listed
+
+_RETRY_PAUSES = (0.3, 1.0)
+_MAX_RESUMES = 50
+_MAX_UNKNOWN_SIZE = 8 << 30
+
+
+def cached_path(cache: Cache, file: File) -> Path:
+    """The hash is part of the path, since two nightlies can share a name."""
+    return cache.downloads / (file.sha256 or "unpinned")[:16] / file.name
+
+
+class Downloader:
+    def __init__(self, cache: Cache, monitor: Monitor) -> None:
+        self.sources = Sources()
+        self._cache = cache
+        self._monitor = monitor
+        self._down: dict[str, str] = {}  # hosts that failed in this run, and how
+
+    def fetch(self, alternatives: Sequence[File]) -> Path:
+        """The first of these files that can be had. Raises `Unavailable` if none can."""
+        problems: list[str] = []
+        stored_first = sorted(alternatives, key=lambda f: not cached_path(self._cache, f).exists())
+        try:
+            for file in stored_first:
+                with exclusive(self._cache.lock(file.name), self._monitor, file.name):
+                    if self._is_stored(file) or self._download(file, problems):
+                        return cached_path(self._cache, file)
+        except OSError as error:
+            raise Unavailable(describe_os_error(error)) from None
+        name = alternatives[0].name
+        raise Unavailable(
+            f"Cannot get {name}: {listed(dict.fromkeys(problems))}. "
+            f"Put that file in the folder or at the URL that {MIRROR} names."
+        )
+
+    def _is_stored(self, file: File) -> bool:
+        path = cached_path(self._cache, file)
+        if not path.exists():
+            return False
+        if file_hash(path) == self._expected_hash(file):
+            os.utime(path)  # `clean --older-than` goes by last use
+            return True
+        self._monitor.note(f"The cached {file.name} is damaged, and will be fetched again.")
+        path.unlink()
+        return False
+
+    def _download(self, file: File, problems: list[str]) -> bool:
+        path = cached_path(self._cache, file)
+        partial = path.with_name(f"{path.name}.part")
+        for source in self.sources.of(file):
+            host = urlsplit(source.address).netloc
+            try:
+                if host in self._down:
+                    raise SourceFailed(self._down[host])
+                self._download_from(source, file, partial)
+            except SourceFailed as failure:
+                if failure.host_down:
+                    self._down[host] = str(failure)
+                problems.append(f"{source.label} {failure}")
+                if self._expected_hash(file) is None:
+                    partial.unlink(missing_ok=True)  # no hash could expose a mix of two sources
+            except OSError as error:
+                partial.unlink(missing_ok=True)  # give a full disk its space back
+                error.filename = error.filename or str(path)
+                raise
+            else:
+                partial.replace(path)
+                return True
+        return False
+
+    def _download_from(self, source: Source, file: File, partial: Path) -> None:
+        pauses = list(_RETRY_PAUSES)
+        furthest = _size(partial)
+        for _ in range(_MAX_RESUMES):
+            resumed = _size(partial) > 0
+            try:
+                self._transfer(source, file, partial)
+                self._verify(file, partial, resumed)
+                return
+            except SourceFailed as failure:
+                if failure.passing and _size(partial) > furthest:
+                    furthest = _size(partial)  # a try that got further is not held against it
+                elif failure.passing and pauses:
+                    self._monitor.pause(pauses.pop(0))
+                else:
+                    raise
+        raise SourceFailed("keeps cutting the file short")
+
+    def _transfer(self, source: Source, file: File, partial: Path) -> None:
+        limit = file.size or _MAX_UNKNOWN_SIZE
+        with open_stream(source.locate(file), _size(partial), source.patience) as stream:
+            partial.parent.mkdir(parents=True, exist_ok=True)
+            remaining = stream.total and stream.total - stream.start
+            with (
+                self._monitor.activity(f"Downloading {file.name}", remaining, "bytes") as advance,
+                partial.open("ab" if stream.start else "wb") as target,
+            ):
+                for chunk in stream.chunks:
+                    self._monitor.pause()
+                    advance(target.write(chunk))
+                    if target.tell() > limit:
+                        return  # it cannot be the file; the hash will say so
+        if _size(partial) < (stream.total or 0):
+            raise SourceFailed("cut the file short", passing=True)
+
+    def _verify(self, file: File, partial: Path, resumed: bool) -> None:
+        found, expected = file_hash(partial), self._expected_hash(file)
+        if found == expected:
+            return
+        if expected is None and is_whole_archive(partial, file.name):
+            write_file(self._first_seen(file), found)
+            self._monitor.note(
+                f"No hash is published for {file.name}. Recorded sha256 {found} at this first "
+                "download; it is enforced from now on."
+            )
+            return
+        partial.unlink()
+        if expected is None:
+            problem = "sent something that is not a whole archive"
+        else:
+            problem = f"sent other bytes (sha256 {found[:12]}…, not {expected[:12]}…"
+            problem += ")" if file.sha256 else f" as first recorded in {self._first_seen(file)})"
+        raise SourceFailed(problem, passing=resumed)  # the fault may lie in the earlier part
+
+    def _expected_hash(self, file: File) -> str | None:
+        record = self._first_seen(file)
+        return file.sha256 or (record.read_text("ascii", "replace").strip() if record.exists() else None)
+
+    def _first_seen(self, file: File) -> Path:
+        return self._cache.first_seen / f"{file.name}.sha256"
+
+
+def _size(path: Path) -> int:
+    return path.stat().st_size if path.exists() else 0

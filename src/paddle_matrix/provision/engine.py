@@ -1,0 +1,104 @@
+"""The connection to a Docker engine, with its failures put into words."""
+
+import errno
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import docker
+import urllib3
+from docker.errors import APIError, DockerException
+from docker.utils import version_lt
+
+from paddle_matrix.errors import Unavailable
+from paddle_matrix.text import one_line
+
+MINIMUM_API = "1.40"  # Docker 19.03, the first that can hand a GPU to a container
+_CONNECT_SECONDS = 10
+_REQUEST_SECONDS = 300  # a busy disk slows every request
+ENGINE_ERRORS = (DockerException, OSError, urllib3.exceptions.HTTPError)
+
+
+class NoEngine(Unavailable):
+    """Nothing answers, or this user may not speak to it."""
+
+
+class Engine:
+    """An engine that has answered, and is fit to run Paddle."""
+
+    def __init__(self) -> None:
+        try:
+            with closing(docker.from_env(timeout=_CONNECT_SECONDS)) as client:
+                self.api_version: str = client.api.api_version
+                self.is_local = client.api.base_url == "http+docker://localhost"
+                self.info: dict[str, Any] = client.info()
+        except ENGINE_ERRORS as error:
+            raise NoEngine(_describe_absence(error)) from None
+        if version_lt(self.api_version, MINIMUM_API):
+            raise Unavailable(
+                f"The Docker engine is too old (API {self.api_version}). "
+                "Upgrade it to 19.03 or later, or use `--runtime local`."
+            )
+        machine = f"{self.info.get('OSType')}/{self.info.get('Architecture')}"
+        if machine not in ("linux/x86_64", "linux/amd64"):
+            raise Unavailable(
+                f"The Docker engine runs on {machine}, and these builds of Paddle need Linux on "
+                "x86-64. Point DOCKER_HOST at such an engine."
+            )
+
+    @property
+    def shares_this_machine(self) -> bool:
+        """False for a remote engine, and for Docker Desktop, which lives in a virtual machine."""
+        return self.is_local and "Docker Desktop" not in self.info.get("OperatingSystem", "")
+
+    @property
+    def storage(self) -> Path | None:
+        """The folder that holds the images, where it is on this machine."""
+        folder = Path(self.info.get("DockerRootDir", "/"))
+        return folder if self.shares_this_machine and folder.exists() else None
+
+    def client(self) -> docker.APIClient:
+        """A new client: one is not promised to be safe across threads."""
+        return docker.from_env(version=self.api_version, timeout=_REQUEST_SECONDS).api
+
+    @contextmanager
+    def request(self, doing: str) -> Iterator[docker.APIClient]:
+        """A client whose failures become `Unavailable`, worded as `Could not {doing}`."""
+        try:
+            with closing(self.client()) as api:
+                yield api
+        except ENGINE_ERRORS as error:
+            raise engine_fault(doing, error) from None
+
+
+def engine_fault(doing: str, error: BaseException | str) -> Unavailable:
+    if isinstance(error, APIError):
+        error = str(error.explanation)
+    if not isinstance(error, str):
+        return Unavailable(
+            f"Could not {doing}: the Docker engine stopped answering. Check it with "
+            "`docker info` and run again; finished cells are not repeated."
+        )
+    lowered = error.lower()
+    if "no space left" in lowered:
+        remedy = "Free space on the engine's disk; `paddle-matrix clean` shows what is stored."
+    elif any(sign in lowered for sign in ("device driver", "cdi device", "gpu vendor", "nvidia")):
+        remedy = (
+            "Install the NVIDIA container toolkit on the engine's host and restart Docker, "
+            "or use `--runtime local`."
+        )
+    else:
+        remedy = "Check the engine with `paddle-matrix doctor`."
+    return Unavailable(f"Could not {doing}: {one_line(error).rstrip('.')}. {remedy}")
+
+
+def _describe_absence(error: BaseException) -> str:
+    if f"PermissionError({errno.EACCES}" in str(error):
+        return (
+            "This user may not use the Docker engine. Join the `docker` group and log in again, "
+            "or use `--runtime local`."
+        )
+    if "paramiko" in str(error):
+        return "An ssh:// engine needs the `ssh` extra. Install paddle-matrix[ssh]."
+    return "No Docker engine answers. Start one, check DOCKER_HOST, or use `--runtime local`."

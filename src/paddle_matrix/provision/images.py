@@ -1,0 +1,165 @@
+"""Layers as Docker images, built from docker/Dockerfile with no registry and no network."""
+
+import datetime
+import tarfile
+from collections import deque
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+from typing import IO, Any, cast
+
+from docker.errors import ImageNotFound
+
+from paddle_matrix.errors import Unavailable
+from paddle_matrix.provision.archives import Entry
+from paddle_matrix.provision.engine import Engine, engine_fault
+from paddle_matrix.provision.layers import Foundation, Layer
+from paddle_matrix.provision.processor import has_avx
+from paddle_matrix.provision.store import FILE_TIME, StoredLayer
+from paddle_matrix.storage import CHUNK, digest, shipped
+
+ENVIRONMENTS = "paddle-matrix"
+LAYERS = "paddle-matrix-layer"  # what environments stand on; not useful alone
+LABEL = "paddle-matrix=layer"
+
+_RECIPE = {
+    "Dockerfile": "Dockerfile",
+    "finish_layer.py": "rootfs/opt/paddle-matrix/finish_layer.py",
+}
+
+
+class Images:
+    def __init__(self, engine: Engine, base_image: str | None = None) -> None:
+        self._engine = engine
+        self._base_image = base_image
+
+    @cached_property
+    def foundation(self) -> Foundation:
+        recipe = [shipped(f"docker/{name}").read_text("utf-8") for name in _RECIPE]
+        return Foundation(
+            identity=digest(recipe, self._base_image and self._base_id(self._base_image)),
+            has_glibc=self._base_image is not None,
+            avx=has_avx() or not self._engine.shares_this_machine,
+        )
+
+    @property
+    def disk(self) -> Path | None:
+        return self._engine.storage
+
+    def find(self, layer: Layer) -> str | None:
+        return next((tag for tag, _ in self._tagged() if tag.endswith(f"-{layer.key}")), None)
+
+    def build(self, layer: Layer, parent: str | None, entries: Iterable[Entry]) -> str:
+        tag = f"{LAYERS}:{layer.name}"
+        doing = f"build the layer {layer.label}"
+        arguments = {"BASE": parent or self._base_image or "scratch"}
+        with self._engine.request(doing) as api:
+            events = api.build(
+                fileobj=cast(IO[bytes], _build_context(entries)),
+                custom_context=True,
+                tag=tag,
+                buildargs=arguments | ({"GPUS": "all"} if layer.gpu else {}),
+                network_mode="none",
+                use_config_proxy=False,
+                nocache=True,
+                rm=True,
+                forcerm=True,
+                decode=True,
+            )
+            output: deque[str] = deque(maxlen=3)
+            for event in events:
+                if problem := event.get("errorDetail", {}).get("message") or event.get("error"):
+                    raise engine_fault(doing, " ".join([problem, *output]))
+                output.append(event.get("stream", ""))
+        return tag
+
+    def publish(self, layer: Layer, handle: str, name: str) -> str:
+        tag = f"{ENVIRONMENTS}:{name}-{layer.key}"
+        if handle != tag:
+            with self._engine.request(f"tag the image {tag}") as api:
+                api.tag(handle, *tag.split(":"))
+        return tag
+
+    def stored(self) -> list[StoredLayer]:
+        images = sorted(self._tagged(), key=lambda pair: -int(pair[1]["Size"]))
+        with self._engine.request("measure the images") as api:
+            return [
+                StoredLayer(
+                    name=tag.partition(":")[2],
+                    handle=tag,
+                    size=_own_size(api.history(tag)) if tag == min(image["RepoTags"]) else 0,
+                    created=datetime.datetime.fromtimestamp(image["Created"], datetime.UTC),
+                )
+                for tag, image in images
+            ]
+
+    def remove(self, layer: StoredLayer) -> None:
+        with self._engine.request(f"remove {layer.handle}") as api:
+            api.remove_image(layer.handle)
+
+    def prune(self) -> None:
+        """Remove what interrupted builds left. An hour's grace spares the builds of live runs."""
+        with self._engine.request("remove unfinished layers") as api:
+            api.prune_images({"dangling": True, "label": LABEL, "until": "1h"})
+
+    def _tagged(self) -> list[tuple[str, dict[str, Any]]]:
+        """Ours, with each environment's tag before its tag as a layer."""
+        with self._engine.request("list the images") as api:
+            images = api.images(filters={"label": LABEL})
+        return [
+            (tag, image)
+            for repository in (ENVIRONMENTS, LAYERS)
+            for image in images
+            for tag in image.get("RepoTags") or ()
+            if tag.removeprefix("localhost/").startswith(f"{repository}:")  # Podman adds the host
+        ]
+
+    def _base_id(self, name: str) -> str:
+        with self._engine.request(f"inspect the image {name}") as api:
+            try:
+                return str(api.inspect_image(name)["Id"])
+            except ImageNotFound:
+                raise Unavailable(
+                    f"The engine does not have the base_image `{name}`, and builds never pull. "
+                    "Pull it first, or remove `base_image` from matrix.yaml."
+                ) from None
+
+
+def _own_size(history: list[dict[str, Any]]) -> int:
+    """The bytes that the last pass through the Dockerfile added. History runs from new to old."""
+    size = 0
+    for step in history:
+        size += step["Size"]
+        if LABEL in step["CreatedBy"]:
+            break
+    return size
+
+
+def _build_context(entries: Iterable[Entry]) -> Iterator[bytes]:
+    """A tar archive made as it is sent, so that no unpacked copy exists on the host."""
+    recipe = ((path, _recipe_entry(name)) for name, path in _RECIPE.items())
+    buffer = bytearray()
+    for path, entry in chain(recipe, ((f"rootfs/{entry.path}", entry) for entry in entries)):
+        buffer += _tar_header(path, entry)
+        for chunk in entry.content():
+            buffer += chunk
+            if len(buffer) >= CHUNK:
+                yield bytes(buffer)
+                buffer.clear()
+        buffer += bytes(-entry.size % tarfile.BLOCKSIZE)
+    yield bytes(buffer) + bytes(2 * tarfile.BLOCKSIZE)
+
+
+def _recipe_entry(name: str) -> Entry:
+    data = shipped(f"docker/{name}").read_bytes()
+    return Entry(name, len(data), content=lambda: [data])
+
+
+def _tar_header(path: str, entry: Entry) -> bytes:
+    header = tarfile.TarInfo(path)
+    header.size, header.mtime = entry.size, FILE_TIME
+    header.mode = 0o755 if entry.executable else 0o644
+    if entry.link is not None:
+        header.type, header.linkname = tarfile.SYMTYPE, entry.link
+    return header.tobuf()

@@ -1,0 +1,100 @@
+"""An environment as a stack of layers, each named by the hash of all that goes into it."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from paddle_matrix.catalog.locks import File, shipped_lock
+from paddle_matrix.planning.environments import Environment
+from paddle_matrix.provision import layout
+from paddle_matrix.provision.archives import Entry, read_archive
+from paddle_matrix.storage import digest
+
+_TYPICAL_UNKNOWN_SIZE = 300 << 20
+_TYPICAL_EXPANSION = 3
+
+
+@dataclass(frozen=True)
+class Part:
+    """One package: the files that can each supply it, and where its contents go."""
+
+    alternatives: tuple[File, ...]
+    layout: layout.Layout
+    unpacked: int | None = None
+
+    @property
+    def download_size(self) -> int:
+        return self.alternatives[0].size or _TYPICAL_UNKNOWN_SIZE
+
+    @property
+    def stored_size(self) -> int:
+        return self.unpacked or self.download_size * _TYPICAL_EXPANSION
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    label: str
+    parts: tuple[Part, ...]
+    parent: "Layer | None" = None
+    foundation: str = ""  # identifies what the lowest layer stands on, and how layers are made
+    gpu: bool = False
+
+    @cached_property
+    def key(self) -> str:
+        contents = [
+            ([(file.name, file.sha256) for file in part.alternatives], repr(part.layout))
+            for part in self.parts
+        ]
+        return digest(layout.VERSION, self.parent.key if self.parent else self.foundation, contents)
+
+    @property
+    def name(self) -> str:
+        return f"{self.label}-{self.key}"
+
+    @property
+    def stack(self) -> list["Layer"]:
+        """This layer and those beneath it, the lowest first."""
+        return [*self.parent.stack, self] if self.parent else [self]
+
+    def entries(self, files: Mapping[Part, Path]) -> Iterator[Entry]:
+        for part in self.parts:
+            yield from part.layout.place(read_archive(files[part]))
+
+    def add(self, label: str, *parts: Part, gpu: bool = False) -> "Layer":
+        """A new layer on top of this one."""
+        return Layer(label, parts, self, gpu=gpu or self.gpu)
+
+
+@dataclass(frozen=True)
+class Foundation:
+    """What a runtime builds environments on."""
+
+    identity: str
+    has_glibc: bool
+    avx: bool
+
+    def python_layer(self, python: str) -> Layer:
+        glibc = () if self.has_glibc else shipped_lock("glibc").files
+        parts = (
+            *(Part((file,), layout.Glibc(), unpacked=16 << 20) for file in glibc),
+            *(Part((f,), layout.CondaPrefix()) for f in shipped_lock(f"python-{python}").files),
+        )
+        return Layer(f"python{python}", parts, foundation=self.identity)
+
+    def top_layer(self, environment: Environment, extras: tuple[File, ...] = ()) -> Layer:
+        """CUDA lies above Paddle, so that a release's CPU and GPU images share their largest layer."""
+        build, column = environment.build, environment.column
+        release = column.id.partition("-")[0]
+        wheels = layout.SitePackages(build.python)
+        paddle = layout.paddle_layout(build.python, self.avx and build.kind != "tiny")
+        layer = self.python_layer(build.python)
+        layer = layer.add("dependencies", *(Part((file,), wheels) for file in build.lock.files))
+        layer = layer.add(f"{release}-paddle", Part(build.wheels, paddle, build.lock.unpacked))
+        if build.cuda and column.cudnn:
+            toolkit = Part(build.cuda.toolkit, layout.CudaLibraries(build.cuda.libraries), 170 << 20)
+            cudnn = Part(build.cuda.cudnn[column.cudnn], layout.CudaLibraries(("cudnn",)), 400 << 20)
+            layer = layer.add(f"{release}-cuda", toolkit, gpu=True).add(column.id, cudnn)
+        if extras:
+            layer = layer.add(f"{column.id}-extras", *(Part((file,), wheels) for file in extras))
+        return layer

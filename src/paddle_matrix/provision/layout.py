@@ -1,0 +1,103 @@
+"""Where the files of each kind of package go in an environment, and which are left out."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+from paddle_matrix.provision.archives import Entry
+
+# Part of every layer's hash. Raise it when a change here alters what an environment holds.
+VERSION = 1
+
+PYTHON_PREFIX = "opt/python"
+CUDA_LIBRARIES = "usr/local/cuda/lib64"
+
+
+class Layout(Protocol):
+    """Its `repr` is part of a layer's hash."""
+
+    def place(self, entries: Iterable[Entry]) -> Iterator[Entry]: ...
+
+
+@dataclass(frozen=True)
+class Glibc:
+    """The loader, the C library, a UTF-8 locale, `ldd` and `ldconfig`, from a compiler sysroot."""
+
+    def place(self, entries: Iterable[Entry]) -> Iterator[Entry]:
+        for entry in entries:
+            path = entry.path.partition("/sysroot/")[2]
+            if path.startswith("lib64/") or path in ("sbin/ldconfig", "usr/bin/ldd"):
+                yield replace(entry, path=path)
+            elif path.startswith("usr/lib64/locale/C.utf8/"):
+                yield replace(entry, path=path.replace("lib64", "lib", 1))
+
+
+@dataclass(frozen=True)
+class CondaPrefix:
+    """Python and the shell tools. They find their libraries by relative paths, so they can move."""
+
+    _UNUSED = re.compile(
+        r"^(info|include|man|x86_64-conda[^/]*|share/(doc|info|locale|man))/"
+        r"|^lib/python[\d.]+/(test|idlelib|ensurepip)/|/__pycache__/|\.a$"
+    )
+
+    def place(self, entries: Iterable[Entry]) -> Iterator[Entry]:
+        for entry in entries:
+            if not self._UNUSED.search(entry.path):
+                yield replace(entry, path=f"{PYTHON_PREFIX}/{entry.path}")
+
+
+@dataclass(frozen=True)
+class SitePackages:
+    """The importable files of a wheel, less those whose path starts with one of `without`."""
+
+    python: str
+    without: tuple[str, ...] = ()
+
+    def place(self, entries: Iterable[Entry]) -> Iterator[Entry]:
+        folder = f"{PYTHON_PREFIX}/lib/python{self.python}/site-packages"
+        for entry in entries:
+            path = entry.path
+            top, _, rest = path.partition("/")
+            if top.endswith(".data"):
+                scheme, _, path = rest.partition("/")
+                if scheme not in ("purelib", "platlib"):
+                    continue
+            if not path.startswith(self.without):
+                yield replace(entry, path=f"{folder}/{path}")
+
+
+def paddle_layout(python: str, avx: bool) -> SitePackages:
+    """Leaves out the C++ headers, and the half-gigabyte core that this processor never loads."""
+    unused_core = ("paddle/fluid/core_noavx.",) if avx else ()
+    return SitePackages(python, ("paddle/include/", *unused_core))
+
+
+@dataclass(frozen=True)
+class CudaLibraries:
+    """The named libraries and the vendor's licence, wherever an archive keeps them."""
+
+    names: tuple[str, ...]
+
+    _LICENCE = re.compile(r"NVIDIA_(EULA|SLA)|^copyright$|^LICENSE")
+
+    def place(self, entries: Iterable[Entry]) -> Iterator[Entry]:
+        wanted = re.compile(rf"(lib(?:{'|'.join(self.names)})[a-z-]*\.so)(\.\d+)?[.\d]*")
+        placed: set[str] = set()
+        links: dict[str, str] = {}
+        for entry in entries:
+            name = posixpath.basename(entry.path)
+            if match := wanted.fullmatch(name):
+                placed.add(name)
+                link = entry.link and posixpath.basename(entry.link)
+                yield replace(entry, path=f"{CUDA_LIBRARIES}/{name}", link=link)
+                if link is None:
+                    links[match[1]] = name
+            elif self._LICENCE.match(name):
+                yield replace(entry, path=f"usr/local/cuda/licences/{self.names[0]}-{name}")
+        # Paddle opens the unversioned names, which a runtime .deb does not have.
+        for name, target in links.items():
+            if name not in placed:
+                yield Entry(f"{CUDA_LIBRARIES}/{name}", link=target)

@@ -1,0 +1,124 @@
+"""Layers as folders in the cache, for running without a container."""
+
+import datetime
+import os
+import platform
+import shutil
+import subprocess
+from collections.abc import Iterable
+from pathlib import Path
+
+from paddle_matrix.errors import Unavailable
+from paddle_matrix.progress import Monitor
+from paddle_matrix.provision.archives import Entry
+from paddle_matrix.provision.layers import Foundation, Layer
+from paddle_matrix.provision.layout import PYTHON_PREFIX
+from paddle_matrix.provision.processor import has_avx
+from paddle_matrix.provision.store import FILE_TIME, StoredLayer
+from paddle_matrix.storage import Cache, describe_os_error, shipped
+
+
+class Prefixes:
+    """Each layer is a whole tree, which shares its parent's files through hard links."""
+
+    def __init__(self, cache: Cache, monitor: Monitor) -> None:
+        self._folder = cache.prefixes
+        self._monitor = monitor
+
+    @property
+    def foundation(self) -> Foundation:
+        return Foundation(" ".join(platform.libc_ver()), has_glibc=True, avx=has_avx())
+
+    @property
+    def disk(self) -> Path:
+        return self._folder
+
+    def find(self, layer: Layer) -> str | None:
+        folder = self._folder / layer.name
+        return str(folder) if folder.is_dir() else None
+
+    def build(self, layer: Layer, parent: str | None, entries: Iterable[Entry]) -> str:
+        draft = self._folder / f"{layer.name}.draft"
+        shutil.rmtree(draft, ignore_errors=True)
+        try:
+            if parent:
+                shutil.copytree(parent, draft, symlinks=True, copy_function=_link_or_copy)
+            for entry in entries:
+                _write(draft.resolve(), entry)
+            self._compile(draft)
+            return str(draft.rename(self._folder / layer.name))
+        except OSError as error:
+            error.filename = error.filename or str(draft)
+            raise Unavailable(describe_os_error(error)) from None
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+
+    def publish(self, layer: Layer, handle: str, name: str) -> str:
+        return handle
+
+    def stored(self) -> list[StoredLayer]:
+        seen: set[int] = set()
+        layers = [
+            StoredLayer(
+                name=folder.name,
+                handle=str(folder),
+                size=_unseen_size(folder, seen),
+                created=datetime.datetime.fromtimestamp(folder.stat().st_ctime, datetime.UTC),
+            )
+            for folder in sorted(self._folder.glob("*"), key=lambda path: path.stat().st_ctime)
+        ]
+        return layers[::-1]
+
+    def remove(self, layer: StoredLayer) -> None:
+        doomed = Path(layer.handle).rename(f"{layer.handle}.removed")  # never half there
+        shutil.rmtree(doomed)
+
+    def _compile(self, root: Path) -> None:
+        python = root / PYTHON_PREFIX / "bin/python"
+        command = [python, "-I", shipped("docker/finish_layer.py"), "--compile-only"]
+        quiet = subprocess.DEVNULL
+        process = subprocess.Popen(command, stdout=quiet, stderr=quiet, process_group=0)
+        try:
+            while process.poll() is None:
+                self._monitor.pause(0.1)
+        finally:
+            if process.poll() is None:
+                os.killpg(process.pid, 9)
+                process.wait()
+        if process.returncode:
+            raise Unavailable(
+                "The environment's Python does not run on this system, which needs glibc 2.28 or "
+                "later and a cache from which programs may run. Use `--runtime docker`."
+            )
+
+
+def _link_or_copy(source: str, target: str) -> None:
+    try:
+        os.link(source, target)
+    except OSError:
+        shutil.copy2(source, target)
+
+
+def _write(root: Path, entry: Entry) -> None:
+    path = root / entry.path
+    if not path.parent.resolve().is_relative_to(root):
+        raise Unavailable(f"A package tries to write {entry.path} through a link. Replace it.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.unlink(missing_ok=True)  # it may be a hard link that the parent layer shares
+    if entry.link is not None:
+        path.symlink_to(entry.link)
+        return
+    with path.open("wb") as stream:
+        stream.writelines(entry.content())
+    path.chmod(0o555 if entry.executable else 0o444)
+    os.utime(path, (FILE_TIME, FILE_TIME))
+
+
+def _unseen_size(folder: Path, seen: set[int]) -> int:
+    size = 0
+    for parent, _, names in os.walk(folder):
+        for status in (os.lstat(os.path.join(parent, name)) for name in names):
+            if status.st_ino not in seen:
+                seen.add(status.st_ino)
+                size += status.st_size
+    return size

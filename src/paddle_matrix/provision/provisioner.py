@@ -1,0 +1,144 @@
+"""Gets an environment ready: works out what is missing, fetches it, and builds it."""
+
+import shutil
+from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from paddle_matrix.errors import Unavailable
+from paddle_matrix.progress import Advance, Monitor
+from paddle_matrix.provision.archives import Entry
+from paddle_matrix.provision.background import Lane
+from paddle_matrix.provision.downloads import Downloader, cached_path
+from paddle_matrix.provision.layers import Layer, Part
+from paddle_matrix.provision.store import LayerStore
+from paddle_matrix.storage import Cache, exclusive, write_file
+from paddle_matrix.text import size
+
+_PARALLEL_DOWNLOADS = 4
+# While it builds a layer, the engine also holds the context and a scratch copy.
+_COPIES_DURING_BUILD = 3
+
+
+@dataclass(frozen=True)
+class Cost:
+    download: int = 0
+    store: int = 0
+
+    def __str__(self) -> str:
+        return f"{size(self.download)} to download and {size(self.store)} to store"
+
+
+class Provisioner:
+    """Downloads and builds run in two lanes, so one environment builds while the next downloads."""
+
+    def __init__(self, store: LayerStore, cache: Cache, monitor: Monitor) -> None:
+        self._store = store
+        self._cache = cache
+        self._monitor = monitor
+        self._downloader = Downloader(cache, monitor)
+        self._fetching, self._building = Lane(1), Lane(1)
+        self._files = Lane(_PARALLEL_DOWNLOADS)
+
+    def request(self, top: Layer, name: str | None = None) -> Future[str]:
+        """The handle of a layer, once it is built. With a `name` it is a whole environment."""
+        if handle := self._store.find(top):
+            return self._files.submit(lambda: self._publish(top, handle, name))
+        files = self._fetching.submit(lambda: self._fetch(top))
+        return self._building.after(files, lambda paths: self._build(top, paths, name))
+
+    def wait(self, request: Future[str]) -> str:
+        """Raises `Unavailable` if the layer cannot be had, and `Interrupted` on a stop."""
+        while not wait([request], timeout=0.1).done:
+            self._monitor.pause()
+        return request.result()
+
+    def missing(self, top: Layer) -> list[Layer]:
+        """The layers that are still to be built, the lowest first."""
+        if self._store.find(top):
+            return []
+        return [*self.missing(top.parent), top] if top.parent else [top]
+
+    def cost(self, tops: Iterable[Layer]) -> Cost:
+        layers = {layer.key: layer for top in tops for layer in self.missing(top)}
+        parts = [part for layer in layers.values() for part in layer.parts]
+        to_fetch = {part.alternatives: part for part in parts if not self._is_cached(part)}
+        return Cost(
+            download=sum(part.download_size for part in to_fetch.values()),
+            store=sum(part.stored_size for part in parts),
+        )
+
+    def require_space(self, cost: Cost, working_room: int = 0) -> None:
+        """Raises `Unavailable` before a download that the disk could not hold."""
+        wanted = [(self._cache.root, cost.download), (self._store.disk, cost.store + working_room)]
+        needs = [(_existing(folder), amount) for folder, amount in wanted if folder]
+        for folder, _ in needs:
+            needed = sum(n for other, n in needs if other.stat().st_dev == folder.stat().st_dev)
+            if needed > (free := shutil.disk_usage(folder).free):
+                raise Unavailable(
+                    f"This needs about {size(needed)} on the disk of {folder}, which has "
+                    f"{size(free)} free. Free some space (`paddle-matrix clean` shows what is "
+                    "stored), or ask for fewer releases."
+                )
+
+    def wait_until_idle(self, seconds: float) -> None:
+        """Give interrupted work the time to delete its drafts."""
+        for lane in (self._building, self._files):
+            lane.join(seconds / 2)
+
+    def _fetch(self, top: Layer) -> dict[Part, Path]:
+        self._monitor.pause()
+        parts = [part for layer in self.missing(top) for part in layer.parts]
+        # What comes from a vendor's host is the likeliest to be gone, and then the rest is not needed.
+        doubtful = [part for part in parts if part.alternatives[0].origin in ("vendor", "user")]
+        paths = {part: self._downloader.fetch(part.alternatives) for part in doubtful}
+        self.require_space(self.cost([top]))
+        rest = sorted((p for p in parts if p not in paths), key=lambda part: -part.download_size)
+        futures = [self._files.submit(partial(self._downloader.fetch, p.alternatives)) for p in rest]
+        try:
+            return paths | {part: f.result() for part, f in zip(rest, futures, strict=True)}
+        finally:
+            for future in futures:
+                future.cancel()
+
+    def _build(self, top: Layer, paths: Mapping[Part, Path], name: str | None) -> str:
+        return self._publish(top, self._built(top, paths), name)
+
+    def _built(self, layer: Layer, paths: Mapping[Part, Path]) -> str:
+        if handle := self._store.find(layer):
+            return handle
+        parent = self._built(layer.parent, paths) if layer.parent else None
+        with exclusive(self._cache.lock(layer.key), self._monitor, f"the layer {layer.label}"):
+            if handle := self._store.find(layer):
+                return handle
+            stored = sum(part.stored_size for part in layer.parts)
+            self.require_space(Cost(store=stored), stored * (_COPIES_DURING_BUILD - 1))
+            # A layer that was there at the start may have been deleted since.
+            files = {p: paths.get(p) or self._downloader.fetch(p.alternatives) for p in layer.parts}
+            with self._monitor.activity(f"Building {layer.label}", None, "bytes") as advance:
+                return self._store.build(layer, parent, self._watched(layer.entries(files), advance))
+
+    def _publish(self, top: Layer, handle: str, name: str | None) -> str:
+        for layer in top.stack:
+            with suppress(OSError):  # only `clean --older-than` reads it
+                write_file(self._cache.last_used / layer.key, "")
+        return self._store.publish(top, handle, name) if name else handle
+
+    def _watched(self, entries: Iterable[Entry], advance: Advance) -> Iterator[Entry]:
+        def chunks(entry: Entry) -> Iterator[bytes]:
+            for chunk in entry.content():
+                self._monitor.pause()
+                advance(len(chunk))
+                yield chunk
+
+        return (replace(entry, content=partial(chunks, entry)) for entry in entries)
+
+    def _is_cached(self, part: Part) -> bool:
+        return any(cached_path(self._cache, file).exists() for file in part.alternatives)
+
+
+def _existing(folder: Path) -> Path:
+    return next(path for path in (folder, *folder.parents) if path.exists())

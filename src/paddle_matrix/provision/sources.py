@@ -1,0 +1,94 @@
+"""Where one file may be found, in the order in which to look."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from urllib.parse import quote, unquote, urlsplit
+
+import requests
+
+from paddle_matrix.catalog.locks import File
+from paddle_matrix.catalog.own_builds import is_url
+from paddle_matrix.provision import indexes
+from paddle_matrix.provision.transfer import SourceFailed, describe_network_error, http_session
+
+MIRROR = "PADDLE_MATRIX_MIRROR"
+_STALL_SECONDS = 20
+_REGISTRY_STALL_SECONDS = 120  # a caching proxy may fetch a whole file before it answers
+
+
+@dataclass(frozen=True)
+class Source:
+    """One place to try. Messages show `label`, since an address may hold a password."""
+
+    label: str
+    address: str  # a URL or a path; for an index, that of the index itself
+    is_index: bool = False
+    patience: float = _STALL_SECONDS
+
+    def locate(self, file: File) -> str:
+        """The file's own URL or path."""
+        address = _find_on_index(self, file.name) if self.is_index else self.address
+        return unquote(urlsplit(address).path) if address.startswith("file:") else address
+
+
+class Sources:
+    """The user's settings for where files come from, read once."""
+
+    def __init__(self) -> None:
+        self.mirror = os.environ.get(MIRROR, "").strip() or None
+
+    @cached_property
+    def indexes(self) -> list[str]:
+        return indexes.package_indexes()
+
+    @cached_property
+    def channel(self) -> str:
+        return indexes.conda_channel()
+
+    def of(self, file: File) -> Iterator[Source]:
+        """A mirror replaces the vendors' hosts. For other files it is one more place to look."""
+        if self.mirror is None:
+            yield from self._upstream(file)
+            return
+        if "://" in self.mirror:
+            mirrored = Source("the mirror", f"{self.mirror.rstrip('/')}/{quote(file.name)}")
+        else:
+            mirrored = Source("the mirror", str(Path(self.mirror).expanduser() / file.name))
+        if file.origin == "vendor":
+            yield mirrored
+        elif is_url(mirrored.address):
+            yield from (*self._upstream(file), mirrored)
+        else:
+            yield from (mirrored, *self._upstream(file))
+
+    def _upstream(self, file: File) -> Iterator[Source]:
+        if file.origin == "index":
+            for index in self.indexes:
+                yield Source("the package index", index, True, _REGISTRY_STALL_SECONDS)
+        elif file.origin.startswith("conda-forge/"):
+            url = f"{self.channel}/{file.origin.partition('/')[2]}/{file.name}"
+            yield Source("conda-forge", url, patience=_REGISTRY_STALL_SECONDS)
+        for url in file.urls:
+            yield Source(str(urlsplit(url).hostname) if is_url(url) else url, url)
+
+
+def _find_on_index(index: Source, name: str) -> str:
+    from pypi_simple import NoSuchProjectError, PyPISimple
+
+    try:
+        with http_session() as session:
+            client = PyPISimple(index.address, session=session)
+            page = client.get_project_page(name.partition("-")[0], timeout=index.patience)
+    except NoSuchProjectError:
+        raise SourceFailed("does not have it") from None
+    except requests.RequestException as error:
+        raise describe_network_error(error) from None
+    except ValueError:
+        raise SourceFailed("does not answer as a package index") from None
+    for package in page.packages:
+        if package.filename == name:
+            return package.url
+    raise SourceFailed("does not have it")

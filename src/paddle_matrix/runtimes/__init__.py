@@ -1,0 +1,1 @@
+"""Where scripts run: in Docker or on this machine, behind one small protocol."""

@@ -1,0 +1,78 @@
+"""A container's standard streams, over the engine's API."""
+
+import socket
+import struct
+import threading
+from contextlib import closing, suppress
+from typing import Any
+
+from docker.errors import NotFound
+
+from paddle_matrix.guest.frames import read_exactly
+from paddle_matrix.provision.engine import ENGINE_ERRORS, Engine
+
+_HEADER = struct.Struct(">BxxxI")  # which stream, and how many of its bytes follow
+_STDERR = 2
+_KEPT_ERRORS = 4096
+_SEND_SECONDS = 120
+_REMOVE_SECONDS = 20
+
+
+class Attachment:
+    """The container ends when its input closes, so it cannot outlive even a killed host process."""
+
+    scratch = "/tmp"
+
+    def __init__(self, engine: Engine, name: str, stream: Any) -> None:
+        self.name = name
+        self._engine = engine
+        self._stream = stream  # the connection lives only as long as this does
+        self._socket = getattr(stream, "_sock", stream)
+        self._unread = 0
+        self._errors = b""
+        self._closing = threading.Lock()
+        self._closed = False
+
+    def send(self, data: bytes) -> None:
+        self._socket.settimeout(_SEND_SECONDS)
+        self._socket.sendall(data)
+
+    def receive(self, size: int, seconds: float) -> bytes:
+        self._socket.settimeout(seconds)
+        try:
+            while not self._unread:
+                stream, length = _HEADER.unpack(read_exactly(self._socket.recv, _HEADER.size))
+                if stream == _STDERR:
+                    text = self._errors + read_exactly(self._socket.recv, length)
+                    self._errors = text[-_KEPT_ERRORS:]
+                else:
+                    self._unread = length
+        except EOFError:
+            return b""
+        data: bytes = self._socket.recv(min(size, self._unread))
+        self._unread -= len(data)
+        return data
+
+    def close(self) -> str:
+        with self._closing:
+            if not self._closed:
+                self._closed = True
+                with suppress(OSError):
+                    self._socket.shutdown(socket.SHUT_RDWR)
+                remove_container(self._engine, self.name)
+                with suppress(OSError):
+                    self._stream.close()
+                    self._socket.close()
+        return self._errors.decode(errors="replace")
+
+
+def remove_container(engine: Engine, name: str) -> None:
+    """Returns once it is gone, or the engine is. The engine may already be removing it."""
+    with suppress(*ENGINE_ERRORS), closing(engine.client()) as api:
+        api.timeout = _REMOVE_SECONDS
+        try:
+            api.remove_container(name, force=True)
+        except NotFound:
+            return
+        except ENGINE_ERRORS:
+            api.wait(name, timeout=_REMOVE_SECONDS, condition="removed")

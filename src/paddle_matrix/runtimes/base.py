@@ -1,0 +1,64 @@
+"""What a runtime has to offer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from paddle_matrix.config.matrix import Limits
+from paddle_matrix.planning.gpus import Gpu
+from paddle_matrix.provision.provisioner import Provisioner
+from paddle_matrix.provision.store import LayerStore
+
+
+@dataclass(frozen=True)
+class Capacity:
+    cores: int
+    memory: int
+
+
+class Channel(Protocol):
+    """The standard input and output of a process inside an environment."""
+
+    @property
+    def scratch(self) -> str:
+        """The folder in there that the process may write to."""
+
+    def send(self, data: bytes) -> None: ...
+
+    def receive(self, size: int, seconds: float) -> bytes:
+        """Up to `size` bytes, or none at the end. Raises `OSError` if none come in time."""
+
+    def close(self) -> str:
+        """End the process and all that it started, from any thread. Gives its standard error."""
+
+
+class Runtime(Protocol):
+    name: str
+
+    @property
+    def identity(self) -> str:
+        """Differs wherever a result could, so that no machine's results pass for another's."""
+
+    @property
+    def store(self) -> LayerStore: ...
+
+    @property
+    def capacity(self) -> Capacity: ...
+
+    def find_gpus(self, provisioner: Provisioner) -> list[Gpu]:
+        """The cards that scripts could reach. Raises `Unavailable`, with the remedy, if none."""
+
+    def check_toolkit(self, provisioner: Provisioner) -> None:
+        """Raises `Unavailable`, with the remedy, if scripts cannot be handed a card."""
+
+    def start(
+        self, environment: str, arguments: Sequence[str], limits: Limits, gpu: Gpu | None
+    ) -> Channel:
+        """Run the environment's Python with these arguments."""
+
+    def shell(self, environment: str, folder: Path, limits: Limits, gpu: Gpu | None) -> int:
+        """Give the user's terminal a shell, among copies of the files in `folder`."""
+
+    def clear_leftovers(self) -> None:
+        """Remove what killed runs left, and nothing of a live run's."""

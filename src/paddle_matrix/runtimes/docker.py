@@ -1,0 +1,174 @@
+"""Scripts in containers: no network, not root, no capabilities, a read-only root, and limits."""
+
+import io
+import sys
+import tarfile
+import time
+import uuid
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from docker.types import DeviceRequest, LogConfig, Ulimit
+
+from paddle_matrix.config.matrix import Limits
+from paddle_matrix.errors import Unavailable
+from paddle_matrix.planning.gpus import Gpu
+from paddle_matrix.provision.engine import Engine
+from paddle_matrix.provision.images import Images
+from paddle_matrix.provision.processor import processor_model
+from paddle_matrix.provision.provisioner import Provisioner
+from paddle_matrix.runtimes import nvidia
+from paddle_matrix.runtimes.attachment import Attachment, remove_container
+from paddle_matrix.runtimes.base import Capacity
+from paddle_matrix.runtimes.owners import owner_is_dead, owner_mark
+from paddle_matrix.runtimes.terminal import relay_terminal
+from paddle_matrix.storage import digest
+
+OWNER_LABEL = "paddle-matrix.owner"
+_PYTHON = "/opt/python/bin/python"
+_MAX_SCRATCH = 2 << 30
+_ABANDONED_SECONDS = 3600
+_ALL_GPUS = "all"
+
+
+class DockerRuntime:
+    name = "docker"
+
+    def __init__(self, engine: Engine, base_image: str | None = None, cdi: bool = False) -> None:
+        """`cdi` forces CDI requests. They are used anyway where the engine lists NVIDIA devices."""
+        self.engine = engine
+        self.store = Images(engine, base_image)
+        discovered = engine.info.get("DiscoveredDevices") or []
+        self._cdi_devices = {device.get("ID", "") for device in discovered}
+        self._cdi = cdi or f"{nvidia.CDI_KIND}={_ALL_GPUS}" in self._cdi_devices
+
+    @property
+    def identity(self) -> str:
+        info = self.engine.info
+        processor = processor_model() if self.engine.shares_this_machine else None
+        return digest(self.name, info.get("ID"), info.get("KernelVersion"), processor)
+
+    @property
+    def capacity(self) -> Capacity:
+        return Capacity(self.engine.info.get("NCPU", 1), self.engine.info.get("MemTotal", 0))
+
+    def find_gpus(self, provisioner: Provisioner) -> list[Gpu]:
+        if self.engine.shares_this_machine:
+            return nvidia.local_gpus()
+        return nvidia.parse_probe(self._probe(provisioner))
+
+    def check_toolkit(self, provisioner: Provisioner) -> None:
+        """Raises `Unavailable` unless a container can be given a GPU. Needs only the lowest layer."""
+        self._probe(provisioner)
+
+    def start(
+        self, environment: str, arguments: Sequence[str], limits: Limits, gpu: Gpu | None
+    ) -> Attachment:
+        return self._start(environment, [_PYTHON, *arguments], limits, gpu and self._device(gpu))
+
+    def shell(self, environment: str, folder: Path, limits: Limits, gpu: Gpu | None) -> int:
+        archive = io.BytesIO()
+        with tarfile.open(fileobj=archive, mode="w") as tar:
+            tar.add(folder, "work")
+        command = [_PYTHON, "-I", "-c", _SHELL, str(archive.tell())]
+        channel = self._start(environment, command, limits, gpu and self._device(gpu))
+        with closing(channel):
+            channel.send(archive.getvalue())
+            if not channel.receive(1, 60):
+                raise Unavailable("The script could not be copied in. Raise `--memory`.")
+            with self.engine.request("open a shell") as api:
+                terminal = sys.stdin.isatty() and sys.stdout.isatty()
+                session = api.exec_create(
+                    channel.name, ["bash"], stdin=True, tty=terminal, workdir="/tmp/work"
+                )["Id"]
+                stream = api.exec_start(session, tty=terminal, socket=True)
+                relay_terminal(stream, terminal, lambda h, w: api.exec_resize(session, h, w))
+                return int(api.exec_inspect(session)["ExitCode"] or 0)
+
+    def clear_leftovers(self) -> None:
+        with self.engine.request("list the containers") as api:
+            containers = api.containers(all=True, filters={"label": OWNER_LABEL})
+        for container in containers:
+            old = time.time() - container["Created"] > _ABANDONED_SECONDS
+            dead = owner_is_dead(container["Labels"][OWNER_LABEL])
+            if dead or (old and container["State"] != "running"):
+                remove_container(self.engine, container["Id"])
+
+    def _device(self, gpu: Gpu) -> str:
+        """Every CDI specification names the cards by index, and only some by UUID as well."""
+        by_index = self._cdi and f"{nvidia.CDI_KIND}={gpu.uuid}" not in self._cdi_devices
+        return str(gpu.index) if by_index else gpu.uuid
+
+    def _probe(self, provisioner: Provisioner) -> str:
+        layer = self.store.foundation.python_layer("3.7")
+        image = provisioner.wait(provisioner.request(layer))
+        command = [_PYTHON, "-I", "-c", nvidia.probe_source()]
+        with closing(self._start(image, command, Limits(), _ALL_GPUS)) as channel:
+            try:
+                return b"".join(iter(lambda: channel.receive(1 << 16, 60), b"")).decode()
+            except OSError:
+                raise Unavailable("The NVIDIA driver does not answer. Check nvidia-smi.") from None
+
+    def _start(self, image: str, command: list[str], limits: Limits, gpu: str | None) -> Attachment:
+        name = f"paddle-matrix-{uuid.uuid4().hex[:12]}"
+        try:
+            with self.engine.request("start a container") as api:
+                api.create_container(
+                    image,
+                    name=name,
+                    entrypoint=command,
+                    user="1000:1000",
+                    hostname="localhost",
+                    environment={"HOME": "/tmp", "TMPDIR": Attachment.scratch},
+                    stdin_open=True,
+                    labels={OWNER_LABEL: owner_mark()},
+                    use_config_proxy=False,
+                    host_config=api.create_host_config(**self._confinement(limits, gpu)),
+                )
+                streams = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}
+                attachment = Attachment(self.engine, name, api.attach_socket(name, streams))
+                api.start(name)
+                return attachment
+        except BaseException:
+            remove_container(self.engine, name)  # even a request that timed out may have made it
+            raise
+
+    def _confinement(self, limits: Limits, gpu: str | None) -> dict[str, Any]:
+        # Files in the scratch folders count as memory, so they must fill up before the limit is hit.
+        scratch = min(limits.memory // 4, _MAX_SCRATCH)
+        return {
+            "network_mode": "none",
+            "read_only": True,
+            "tmpfs": {Attachment.scratch: f"rw,exec,nosuid,nodev,mode=1777,size={scratch}"},
+            "shm_size": scratch,
+            "ipc_mode": "private",
+            "cap_drop": ["ALL"],
+            "security_opt": ["no-new-privileges"],
+            "mem_limit": limits.memory,
+            "memswap_limit": limits.memory,
+            "pids_limit": limits.processes,
+            "ulimits": [Ulimit(name="core", soft=0, hard=0)],
+            "init": False,
+            "auto_remove": True,
+            "log_config": LogConfig(type="none"),
+            "device_requests": [self._gpu_request(gpu)] if gpu else None,
+        }
+
+    def _gpu_request(self, gpu: str) -> DeviceRequest:
+        """A request that names neither cards nor a count would start with no GPU and no error."""
+        if self._cdi:
+            return DeviceRequest(driver="cdi", device_ids=[f"{nvidia.CDI_KIND}={gpu}"])
+        if gpu == _ALL_GPUS:
+            return DeviceRequest(count=-1, capabilities=[["gpu"]])
+        return DeviceRequest(device_ids=[gpu], capabilities=[["gpu"]])
+
+
+# Unpacks the script's files, says so, and then holds the container open until the host leaves.
+_SHELL = """\
+import io, sys, tarfile
+tarfile.open(fileobj=io.BytesIO(sys.stdin.buffer.read(int(sys.argv[1])))).extractall("/tmp")
+print(flush=True)
+sys.stdin.buffer.read()
+"""

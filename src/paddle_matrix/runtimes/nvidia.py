@@ -1,0 +1,59 @@
+"""Finding NVIDIA cards, and claiming one."""
+
+import json
+import os
+from contextlib import AbstractContextManager, suppress
+from pathlib import Path
+from typing import Any
+
+from paddle_matrix.errors import Unavailable
+from paddle_matrix.guest import gpu_probe
+from paddle_matrix.planning.gpus import Gpu
+from paddle_matrix.progress import Monitor
+from paddle_matrix.storage import exclusive
+from paddle_matrix.text import one_line
+
+CDI_KIND = "nvidia.com/gpu"
+# Not in the cache or TMPDIR, which differ between the users and runners of one host.
+_CLAIMS = Path("/tmp/paddle-matrix-gpus")
+
+
+def local_gpus() -> list[Gpu]:
+    return _cards(gpu_probe.list_gpus())
+
+
+def probe_source() -> str:
+    return Path(gpu_probe.__file__).read_text("utf-8")
+
+
+def parse_probe(output: str) -> list[Gpu]:
+    try:
+        return _cards(json.loads(output))
+    except ValueError:
+        return _cards({"problem": output or "it gave no answer"})
+
+
+def claim(gpu: Gpu, monitor: Monitor) -> AbstractContextManager[None]:
+    """Hold a card against every other run that starts from this machine."""
+    with suppress(OSError):
+        _CLAIMS.mkdir(exist_ok=True)
+        # No sticky bit: with it, Linux may refuse to open another user's lock for writing.
+        os.chmod(_CLAIMS, 0o777)
+    return exclusive(_CLAIMS / f"{gpu.uuid}.lock", monitor, f"GPU {gpu.index}")
+
+
+def _cards(answer: dict[str, Any]) -> list[Gpu]:
+    if "problem" in answer:
+        raise Unavailable(
+            f"nvidia-smi fails ({one_line(answer['problem'], 150)}). Repair the NVIDIA driver, "
+            "or leave the GPU columns out with `--device cpu`."
+        )
+    if not answer["cards"]:
+        raise Unavailable(
+            "No NVIDIA GPU was found. Run on a machine with one, "
+            "or leave the GPU columns out with `--device cpu`."
+        )
+    return [
+        Gpu(int(card["index"]), card["uuid"], card["name"], card["driver_version"], card["compute_cap"])
+        for card in answer["cards"]
+    ]

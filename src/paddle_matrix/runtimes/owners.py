@@ -1,0 +1,35 @@
+"""Marks on containers and folders that tell whether the run that made them is still alive."""
+
+import os
+import socket
+from contextlib import suppress
+from functools import cache
+
+from paddle_matrix.storage import digest
+
+
+@cache
+def _machine() -> str:
+    """Process numbers mean something only within one host and one namespace."""
+    namespace = ""
+    with suppress(OSError):
+        namespace = os.readlink("/proc/self/ns/pid")
+    return digest(socket.gethostname(), namespace)[:10]
+
+
+def owner_mark() -> str:
+    return f"{_machine()}.{os.getpid()}"
+
+
+def owner_is_dead(mark: str) -> bool:
+    """False also where that cannot be known, as for a run on another machine."""
+    machine, _, pid = mark.partition(".")
+    if machine != _machine() or not pid.isdecimal():
+        return False
+    try:
+        os.kill(int(pid), 0)
+    except ProcessLookupError:
+        return True
+    except (PermissionError, OverflowError):
+        pass
+    return False

@@ -1,0 +1,117 @@
+"""The host's side of the conversation with the supervisor inside an environment."""
+
+import hashlib
+import io
+import zipfile
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from paddle_matrix import guest
+from paddle_matrix.config.matrix import Limits
+from paddle_matrix.errors import Unavailable
+from paddle_matrix.guest.frames import BrokenFrame, pack, read_frame
+from paddle_matrix.guest.watch import IMPORT_ALLOWANCE
+from paddle_matrix.planning.gpus import Gpu
+from paddle_matrix.runtimes.base import Runtime
+from paddle_matrix.text import one_line
+
+_PACKAGE = "_paddle_matrix"
+# Takes the guest's code from standard input, which reaches a remote engine as no mount could.
+_BOOTSTRAP = f"""\
+import os, sys
+root, code = os.environ["TMPDIR"], b""
+while len(code) < int(sys.argv[1]):
+    code += os.read(0, int(sys.argv[1]) - len(code)) or sys.exit()
+with open(root + "/.guest.zip", "wb") as stream:
+    stream.write(code)
+sys.path.insert(0, stream.name)
+from {_PACKAGE}.supervisor import main
+del sys.path[0]
+main(root, code)
+"""
+
+
+@dataclass(frozen=True)
+class Job:
+    """One run of one script."""
+
+    script: str
+    files: Iterable[tuple[str, bytes]]  # a name that repeats continues its file
+    timeout: float
+    opening_imports: tuple[str, ...]  # what it imports before it does anything; () starts it cold
+    variables: Mapping[str, str]
+    adapt: tuple[str, ...] = ()
+    seed: int = 0
+    arguments: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Reply:
+    report: dict[str, Any]  # still to be validated: a script can influence it
+    log: bytes
+    outputs: bytes
+
+
+class Session:
+    """A running environment. It takes jobs one at a time for as long as it is `usable`."""
+
+    def __init__(self, runtime: Runtime, environment: str, limits: Limits, gpu: Gpu | None) -> None:
+        self.usable = True
+        self._memory = limits.memory
+        self._unsent = guest_archive()
+        arguments = ["-I", "-c", _BOOTSTRAP, str(len(self._unsent))]
+        self._channel = runtime.start(environment, arguments, limits, gpu)
+
+    def run(self, job: Job) -> Reply:
+        """Raises `Unavailable` if the environment is lost, which says nothing about the script."""
+        self.usable = False
+        patience = job.timeout + 3 * IMPORT_ALLOWANCE
+        try:
+            self._send(job)
+            header, payload = read_frame(lambda size: self._channel.receive(size, patience))
+            report, log_size = dict(header["report"]), int(header["log_size"])
+        except (OSError, EOFError, BrokenFrame, KeyError, TypeError, ValueError):
+            last_words = self._channel.close().strip().rpartition("\n")[2]
+            detail = f" ({one_line(last_words, 150)})" if last_words else ""
+            raise Unavailable(
+                f"The environment ended before it gave a result{detail}. Check the host with "
+                "`paddle-matrix doctor`, and run again; finished cells are not repeated."
+            ) from None
+        self.usable = header.get("usable") is True
+        return Reply(report, payload[:log_size], payload[log_size:])
+
+    @property
+    def scratch(self) -> str:
+        return self._channel.scratch
+
+    def close(self) -> None:
+        self.usable = False
+        self._channel.close()
+
+    def _send(self, job: Job) -> None:
+        self._channel.send(self._unsent)
+        self._unsent = b""
+        for name, data in job.files:
+            self._channel.send(pack({"request": "file", "name": name}, data))
+        settings = {key: value for key, value in vars(job).items() if key != "files"}
+        self._channel.send(pack({"request": "run", "memory": self._memory, **settings}))
+
+
+@cache
+def guest_archive() -> bytes:
+    """The guest package as a zip file that Python can run. The same sources give the same bytes."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        launch = f"from {_PACKAGE}.launcher import main\nmain()\n"
+        archive.writestr(zipfile.ZipInfo("__main__.py"), launch)
+        for path in sorted(Path(guest.__file__).parent.glob("*.py")):
+            archive.writestr(zipfile.ZipInfo(f"{_PACKAGE}/{path.name}"), path.read_bytes())
+    return buffer.getvalue()
+
+
+@cache
+def guest_digest() -> str:
+    return hashlib.sha256(guest_archive()).hexdigest()

@@ -1,0 +1,146 @@
+"""Where the product keeps files, and how it writes them without ever leaving half of one."""
+
+import errno
+import hashlib
+import json
+import os
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO, Self
+
+import platformdirs
+
+from paddle_matrix.progress import Monitor
+
+CHUNK = 1 << 20
+_DRAFT_SUFFIX = ".paddle-matrix-draft"
+
+
+@dataclass(frozen=True)
+class Cache:
+    """The folders of the cache. Nothing is stored outside them, so `clean` knows what is ours."""
+
+    root: Path
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        chosen = os.environ.get("PADDLE_MATRIX_CACHE")
+        return cls(
+            Path(chosen).expanduser().absolute()
+            if chosen
+            else platformdirs.user_cache_path("paddle-matrix")
+        )
+
+    @property
+    def downloads(self) -> Path:
+        return self.root / "downloads"
+
+    @property
+    def first_seen(self) -> Path:
+        """Hashes of the files for which no hash is published."""
+        return self.root / "first-seen"
+
+    @property
+    def prefixes(self) -> Path:
+        return self.root / "prefixes"
+
+    @property
+    def extras(self) -> Path:
+        """Locks for the packages that scripts ask for in their headers."""
+        return self.root / "extras"
+
+    @property
+    def attempts(self) -> Path:
+        return self.root / "attempts"
+
+    @property
+    def last_used(self) -> Path:
+        return self.root / "last-used"
+
+    def lock(self, name: str) -> Path:
+        return self.root / "locks" / f"{name}.lock"
+
+
+def shipped(name: str) -> Path:
+    """A file from the top of the repository, which a wheel carries inside the package."""
+    package = Path(__file__).parent
+    packed = package / "_shipped"
+    return (packed if packed.is_dir() else package.parents[1]) / name
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Write a file that takes the place of `path` only once it is whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{uuid.uuid4().hex}{_DRAFT_SUFFIX}")
+    try:
+        with draft.open("wb") as stream:
+            yield stream
+        draft.replace(path)
+    except OSError as error:
+        error.filename = str(path)
+        raise
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_file(path: Path, content: str | bytes) -> None:
+    with replacing(path) as stream:
+        stream.write(content.encode(errors="replace") if isinstance(content, str) else content)
+
+
+def remove_drafts(folder: Path, older_than: float = 60) -> None:
+    """Delete what a killed process left of the files that it was writing."""
+    for draft in folder.glob(f".*{_DRAFT_SUFFIX}"):
+        with suppress(OSError):
+            if time.time() - draft.stat().st_mtime > older_than:
+                draft.unlink()
+
+
+@contextmanager
+def exclusive(path: Path, monitor: Monitor, waiting_for: str) -> Iterator[None]:
+    """Hold a lock that other threads and runs respect. The system frees it if this process dies."""
+    from filelock import FileLock, Timeout
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(path, mode=0o666)
+    polls = 0
+    while True:
+        try:
+            lock.acquire(blocking=False)
+            break
+        except Timeout:
+            polls += 1
+            if polls == 20:
+                monitor.note(f"Waiting for {waiting_for}, which another run holds.")
+            monitor.pause(0.1)
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def digest(*parts: object) -> str:
+    """A short, stable name for any JSON-like values."""
+    text = json.dumps(parts, sort_keys=True, default=str)
+    return hashlib.sha256(text.encode()).hexdigest()[:20]
+
+
+def describe_os_error(error: OSError) -> str:
+    """The cause of a failed read or write, with its remedy."""
+    where = f" {error.filename}" if error.filename else " a file"
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return (
+            f"The disk filled up while writing{where}. Free some space "
+            "(`paddle-matrix clean` shows what is stored) and run again."
+        )
+    return f"Cannot use{where}: {error.strerror or error}. Check the path and its permissions."

@@ -1,0 +1,108 @@
+"""The words that every layer shares."""
+
+from enum import StrEnum
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from packaging.version import Version
+
+Device = Literal["cpu", "gpu"]
+BuildKind = Literal["cpu", "tiny", "gpu"]
+Adaptation = Literal["cpu-place", "gpu-place", "static-mode", "seed", "rename"]
+
+BUILD_KINDS: dict[BuildKind, str] = {
+    "cpu": "CPU wheel",
+    "tiny": "tiny build",
+    "gpu": "GPU wheel",
+}
+
+ADAPTATIONS: dict[Adaptation, str] = {
+    "cpu-place": "a GPU place, or the default place, was replaced by the CPU",
+    "gpu-place": "CPUPlace() was replaced by the cell's GPU",
+    "static-mode": "paddle.enable_static() was called first, as 1.x code assumes",
+    "seed": "the random generators of Python, NumPy and Paddle 2+ were seeded",
+    "rename": "the script ran under another name, since its own would hide a module",
+}
+
+
+class Outcome(StrEnum):
+    """What became of one script in one environment."""
+
+    PASS = "pass"
+    ERROR = "error"
+    WRONG_RESULT = "wrong-result"
+    CRASH = "crash"
+    TIMEOUT = "timeout"
+    OUT_OF_MEMORY = "out-of-memory"
+    INCOMPATIBLE = "incompatible"
+    NOT_RUN = "not-run"
+
+    @property
+    def tells(self) -> bool:
+        """Whether it says anything about the bug."""
+        return self not in (Outcome.INCOMPATIBLE, Outcome.NOT_RUN)
+
+    @property
+    def fails(self) -> bool:
+        return self.tells and self is not Outcome.PASS
+
+
+class Verdict(StrEnum):
+    """What the cells of one script say together, in order of precedence."""
+
+    INCONCLUSIVE = "inconclusive"
+    FLAKY = "flaky"
+    ENVIRONMENT = "environment"
+    DEVICE_SPECIFIC = "device-specific"
+    MIXED = "mixed"
+    FIXED = "fixed"
+    REGRESSED = "regressed"
+    FAILS_EVERYWHERE = "fails-everywhere"
+    API_CHANGE = "api-change"
+    PASSES = "passes"
+
+
+@lru_cache(maxsize=4096)
+def version_key(text: str) -> Version:
+    """The key by which Paddle releases and cuDNN versions sort."""
+    return Version(text)
+
+
+class Column(NamedTuple):
+    """Where a cell runs: one column of the matrix."""
+
+    paddle: str
+    device: Device
+    cudnn: str | None = None
+
+    @property
+    def id(self) -> str:
+        """A name that is safe in a path, an image tag and a CI artifact."""
+        where = f"cudnn{self.cudnn}" if self.cudnn else self.device
+        return f"{self.paddle.replace('+', '_')}-{where}"
+
+    @property
+    def hardware(self) -> str:
+        return f"cuDNN {self.cudnn}" if self.cudnn else self.device.upper()
+
+    @property
+    def order(self) -> tuple[Device, Version, Version]:
+        """CPU columns first, then cuDNN by cuDNN, so that neighbours differ in the release."""
+        return self.device, version_key(self.cudnn or "0"), version_key(self.paddle)
+
+    def __str__(self) -> str:
+        return f"{self.paddle} {self.hardware}"
+
+
+class ScriptName(NamedTuple):
+    """What runs: one row of the matrix."""
+
+    scenario: str
+    variant: str = "repro"
+
+    @property
+    def order(self) -> tuple[str, bool, str]:
+        return self.scenario, self.variant != "repro", self.variant
+
+    def __str__(self) -> str:
+        return self.scenario if self.variant == "repro" else f"{self.scenario}/{self.variant}"
