@@ -20,6 +20,9 @@ class Monitor:
     def note(self, text: str) -> None:
         """Something that the user should know."""
 
+    def detail(self, text: str) -> None:
+        """One step of many, worth a line in a log but not on a terminal."""
+
     @contextmanager
     def activity(self, label: str, total: int | None, unit: Unit) -> Iterator[Advance]:
         """A piece of long work. It reports each amount done through the function it is given."""

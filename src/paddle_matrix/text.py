@@ -37,12 +37,16 @@ def read_limited(path: Path, limit: int) -> bytes:
 
 def decode(data: bytes, declared: str | None = None) -> str:
     """UTF-8, UTF-16 or GBK as text with plain newlines. Raises `UnicodeError` for other bytes."""
-    encoding = _wide_encoding(data) or declared
+    return _plain_newlines(data.decode(encoding_of(data, declared)))
+
+
+def encoding_of(data: bytes, declared: str | None = None) -> str:
+    encoding = _wide_encoding(data) or declared or "utf-8"
     try:
-        text = data.decode(encoding or "utf-8")
+        data.decode(encoding)
     except UnicodeDecodeError:
-        text = data.decode("gb18030" if encoding in (None, "utf-8") else encoding)
-    return _plain_newlines(text)
+        return "gb18030" if encoding in ("utf-8", "gbk", "gb2312") else encoding
+    return encoding
 
 
 def decode_leniently(data: bytes) -> str:

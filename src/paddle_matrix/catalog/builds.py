@@ -35,6 +35,14 @@ class Cuda:
     cudnn: dict[str, tuple[File, ...]]
 
 
+@dataclass(frozen=True)
+class Library:
+    """Shared libraries to take out of a larger package."""
+
+    names: tuple[str, ...]
+    file: File
+
+
 @dataclass(frozen=True, eq=False)
 class Build:
     """One wheel of Paddle, and the Python and dependencies that go with it."""
@@ -46,6 +54,7 @@ class Build:
     date: datetime.date | None  # dependencies are those of this day; None for today's
     lock_path: Path
     cuda: Cuda | None = None  # set where the build can fill GPU columns
+    libraries: tuple[Library, ...] = ()
     archived: tuple[File, ...] = ()  # where to look for a wheel that has left the index
     requirements: tuple[str, ...] = ()  # those of an archived wheel, from its tag
     address: str | None = None  # path or URL of a user's own wheel
@@ -136,6 +145,10 @@ def _cuda(version: str, table: dict[str, Any]) -> Cuda:
 
 
 def _builds(data: dict[str, Any], cuda: dict[str, Cuda]) -> Iterator[Build]:
+    libraries = {
+        name: Library(tuple(table["names"]), File(**table["file"]))
+        for name, table in data["libraries"].items()
+    }
     archive = data["archive"]
     requirements = archive["requirements"]
     for series in data["series"]:
@@ -151,6 +164,7 @@ def _builds(data: dict[str, Any], cuda: dict[str, Cuda]) -> Iterator[Build]:
                 date=series["date"],
                 lock_path=SHIPPED_LOCKS / f"{project}-{version}.toml",
                 cuda=next((c for c in cuda.values() if version.endswith(c.suffix)), None),
+                libraries=tuple(libraries[name] for name in series.get("libraries", ())),
                 archived=_archived_wheels(archive, project, version) if archived else (),
                 requirements=(*requirements["common"], *requirements[release]) if archived else (),
             )

@@ -94,5 +94,7 @@ def _own_build(entry: OwnBuild, folder: Path, catalog: Catalog) -> Build:
         date=next((b.date for b in catalog.builds if b.release == version.base_version), None),
         lock_path=folder / "locks" / f"{entry.name}.toml",
         cuda=catalog.cuda[entry.cuda] if entry.cuda else None,
-        address=entry.wheel if is_url(entry.wheel) else str(folder / Path(entry.wheel).expanduser()),
+        address=entry.wheel
+        if is_url(entry.wheel)
+        else str(folder / Path(entry.wheel).expanduser()),
     )

@@ -39,7 +39,7 @@ def select_cudnn(text: str, known: Sequence[str]) -> list[str]:
 
 def nearest_releases(version: str, releases: Sequence[str]) -> list[str]:
     """`releases`, the most alike first: the same series before another, then by distance."""
-    wanted = (*version_key(version).release, 0, 0)[:3]
+    wanted = (*version_key(version).release, 99, 99)[:3]  # a series stands for its newest release
 
     def distance(release: str) -> tuple[int, ...]:
         major, minor, patch = (*version_key(release).release, 0, 0)[:3]

@@ -4,8 +4,14 @@ import re
 from collections.abc import Iterable
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
-from pydantic import ValidationError as ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationError,
+    model_validator,
+)
 
 from paddle_matrix.config.selectors import parse_selector
 from paddle_matrix.text import one_line, suggestion
@@ -52,9 +58,8 @@ def _as_list(value: object) -> object:
 
 
 def _joined(value: object) -> object:
-    if isinstance(value, list | tuple) and all(isinstance(item, str) for item in value):
-        return ",".join(value)
-    return value
+    items = value if isinstance(value, list | tuple) else [value]
+    return ",".join(map(str, items)) if all(isinstance(i, str | int) for i in items) else value
 
 
 def _valid_selector(text: str) -> str:

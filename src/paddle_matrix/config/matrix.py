@@ -26,9 +26,13 @@ DEFAULT_NAME = "matrix.yaml"
 class Limits(Settings):
     """What one cell may use."""
 
-    timeout: Seconds = Field(60, description="Seconds for a script, not counting Paddle's import")
-    memory: Memory = Field(4 << 30, description="Memory for a script, such as 512m or 4g")
-    processes: int = Field(512, ge=32, le=1 << 20, description="Processes and threads, in Docker")
+    timeout: Seconds = Field(
+        default=60, description="Seconds for a script, not counting Paddle's import"
+    )
+    memory: Memory = Field(default=4 << 30, description="Memory for a script, such as 512m or 4g")
+    processes: int = Field(
+        default=512, ge=32, le=1 << 20, description="Processes and threads, in Docker"
+    )
 
 
 class OwnBuild(Settings):
@@ -39,24 +43,32 @@ class OwnBuild(Settings):
     )
     wheel: str = Field(description="A URL, or a path from the folder of matrix.yaml")
     after: Annotated[str, StringConstraints(pattern=r"^[0-9]{1,4}(\.[0-9]{1,4}){2}$")] | None = (
-        Field(None, description="The release that it follows in the order of releases")
+        Field(default=None, description="The release that it follows in the order of releases")
     )
-    cuda: str | None = Field(None, description="The CUDA version of a GPU wheel, for GPU cells")
+    cuda: str | None = Field(
+        default=None, description="The CUDA version of a GPU wheel, for GPU cells"
+    )
 
 
 class Matrix(Settings):
     """The contents of matrix.yaml. Every key is optional."""
 
-    paddle: Versions = Field("1.5.2,1.6.1,1.7.2", description="Releases, series or a range")
-    cudnn: Versions = Field("7.3,7.6", description="cuDNN versions of the GPU columns")
-    devices: Annotated[tuple[DeviceName, ...], OneOrMore] = Field(("cpu", "gpu"), min_length=1)
-    exclude: Annotated[tuple[ColumnFilter, ...], OneOrMore] = Field(
-        (), description="Columns to leave out"
+    paddle: Versions = Field(default="1.5.2,1.6.1,1.7.2", description="Releases, series or a range")
+    cudnn: Versions = Field(default="7.3,7.6", description="cuDNN versions of the GPU columns")
+    devices: Annotated[tuple[DeviceName, ...], OneOrMore] = Field(
+        default=("cpu", "gpu"), min_length=1
     )
-    scenarios: Texts = Field(("scenarios",), description="What `run` runs when given no path")
+    exclude: Annotated[tuple[ColumnFilter, ...], OneOrMore] = Field(
+        default=(), description="Columns to leave out"
+    )
+    scenarios: Texts = Field(
+        default=("scenarios",), description="What `run` runs when given no path"
+    )
     limits: Limits = Field(default_factory=Limits)
     builds: Annotated[tuple[OwnBuild, ...], OneOrMore] = ()
-    base_image: str | None = Field(None, description="An image to build on instead of `scratch`")
+    base_image: str | None = Field(
+        default=None, description="An image to build on instead of `scratch`"
+    )
 
 
 @dataclass(frozen=True)

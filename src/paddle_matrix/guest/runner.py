@@ -87,5 +87,7 @@ def _let_threads_speak() -> None:
     """A reader thread that failed first wakes the script, and only then prints its own error."""
     deadline = time.monotonic() + _THREAD_GRACE
     for thread in threading.enumerate():
-        with suppress(RuntimeError, AssertionError):  # this thread, or one that Python did not start
+        with suppress(
+            RuntimeError, AssertionError
+        ):  # this thread, or one that Python did not start
             thread.join(max(0.0, deadline - time.monotonic()))

@@ -75,7 +75,9 @@ def objection(card: Gpu, cuda: Cuda) -> str | None:
         )
     major, minor = _numbers(card.capability)[:2]
     # Machine code also runs on later cards of the same major capability.
-    if not any(built[0] == major and built[1] <= minor for built in map(_numbers, cuda.capabilities)):
+    if not any(
+        built[0] == major and built[1] <= minor for built in map(_numbers, cuda.capabilities)
+    ):
         return (
             f"The CUDA {cuda.version} wheels hold no code for the {card.name} (compute capability "
             f"{card.capability}). Use a card from {cuda.cards}."

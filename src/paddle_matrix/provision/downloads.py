@@ -139,7 +139,9 @@ class Downloader:
 
     def _expected_hash(self, file: File) -> str | None:
         record = self._first_seen(file)
-        return file.sha256 or (record.read_text("ascii", "replace").strip() if record.exists() else None)
+        return file.sha256 or (
+            record.read_text("ascii", "replace").strip() if record.exists() else None
+        )
 
     def _first_seen(self, file: File) -> Path:
         return self._cache.first_seen / f"{file.name}.sha256"

@@ -1,6 +1,5 @@
 """Layers as Docker images, built from docker/Dockerfile with no registry and no network."""
 
-import datetime
 import tarfile
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -78,7 +77,7 @@ class Images:
         tag = f"{ENVIRONMENTS}:{name}-{layer.key}"
         if handle != tag:
             with self._engine.request(f"tag the image {tag}") as api:
-                api.tag(handle, *tag.split(":"))
+                api.tag(handle, ENVIRONMENTS, tag.partition(":")[2])
         return tag
 
     def stored(self) -> list[StoredLayer]:
@@ -89,7 +88,7 @@ class Images:
                     name=tag.partition(":")[2],
                     handle=tag,
                     size=_own_size(api.history(tag)) if tag == min(image["RepoTags"]) else 0,
-                    created=datetime.datetime.fromtimestamp(image["Created"], datetime.UTC),
+                    created=image["Created"],
                 )
                 for tag, image in images
             ]

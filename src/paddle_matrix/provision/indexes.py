@@ -91,7 +91,7 @@ def _pip_files() -> Iterator[Path]:
 
 def _uv_default_index() -> str | None:
     chosen = os.environ.get("UV_CONFIG_FILE")
-    usual = ["uv.toml", _config_home() / "uv/uv.toml", "/etc/uv/uv.toml"]
+    usual = ["uv.toml", f"{_config_home()}/uv/uv.toml", "/etc/uv/uv.toml"]
     for path in [chosen] if chosen else usual:
         with suppress(OSError, ValueError):
             table = tomllib.loads(Path(path).read_text("utf-8"))
@@ -104,9 +104,9 @@ def _uv_default_index() -> str | None:
 
 def _conda_settings() -> dict[str, Any]:
     home = Path.home()
-    paths = ["/etc/conda/.condarc", _config_home() / "conda/.condarc", home / ".condarc"]
+    paths = ["/etc/conda/.condarc", f"{_config_home()}/conda/.condarc", f"{home}/.condarc"]
     settings: dict[str, Any] = {}
-    for path in filter(None, [*paths, home / ".mambarc", os.environ.get("CONDARC")]):
+    for path in filter(None, [*paths, f"{home}/.mambarc", os.environ.get("CONDARC")]):
         with suppress(OSError, YAMLError, TypeError, ValueError):
             settings.update(YAML(typ="safe").load(Path(path)))
     return settings

@@ -89,11 +89,16 @@ class Foundation:
         wheels = layout.SitePackages(build.python)
         paddle = layout.paddle_layout(build.python, self.avx and build.kind != "tiny")
         layer = self.python_layer(build.python)
-        layer = layer.add("dependencies", *(Part((file,), wheels) for file in build.lock.files))
+        dependencies = [Part((file,), wheels) for file in build.lock.files]
+        dependencies += (
+            Part((library.file,), layout.Libraries(library.names, layout.PYTHON_LIBRARIES), 2 << 20)
+            for library in build.libraries
+        )
+        layer = layer.add("dependencies", *dependencies)
         layer = layer.add(f"{release}-paddle", Part(build.wheels, paddle, build.lock.unpacked))
         if build.cuda and column.cudnn:
-            toolkit = Part(build.cuda.toolkit, layout.CudaLibraries(build.cuda.libraries), 170 << 20)
-            cudnn = Part(build.cuda.cudnn[column.cudnn], layout.CudaLibraries(("cudnn",)), 400 << 20)
+            toolkit = Part(build.cuda.toolkit, layout.Libraries(build.cuda.libraries), 170 << 20)
+            cudnn = Part(build.cuda.cudnn[column.cudnn], layout.Libraries(("cudnn",)), 400 << 20)
             layer = layer.add(f"{release}-cuda", toolkit, gpu=True).add(column.id, cudnn)
         if extras:
             layer = layer.add(f"{column.id}-extras", *(Part((file,), wheels) for file in extras))

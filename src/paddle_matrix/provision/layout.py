@@ -12,6 +12,7 @@ from paddle_matrix.provision.archives import Entry
 VERSION = 1
 
 PYTHON_PREFIX = "opt/python"
+PYTHON_LIBRARIES = f"{PYTHON_PREFIX}/lib"
 CUDA_LIBRARIES = "usr/local/cuda/lib64"
 
 
@@ -76,15 +77,16 @@ def paddle_layout(python: str, avx: bool) -> SitePackages:
 
 
 @dataclass(frozen=True)
-class CudaLibraries:
+class Libraries:
     """The named libraries and the vendor's licence, wherever an archive keeps them."""
 
     names: tuple[str, ...]
+    folder: str = CUDA_LIBRARIES
 
     _LICENCE = re.compile(r"NVIDIA_(EULA|SLA)|^copyright$|^LICENSE")
 
     def place(self, entries: Iterable[Entry]) -> Iterator[Entry]:
-        wanted = re.compile(rf"(lib(?:{'|'.join(self.names)})[a-z-]*\.so)(\.\d+)?[.\d]*")
+        wanted = re.compile(rf"(lib(?:{'|'.join(self.names)})(?:-[\w.]+)?\.so)[.\d]*")
         placed: set[str] = set()
         links: dict[str, str] = {}
         for entry in entries:
@@ -92,12 +94,12 @@ class CudaLibraries:
             if match := wanted.fullmatch(name):
                 placed.add(name)
                 link = entry.link and posixpath.basename(entry.link)
-                yield replace(entry, path=f"{CUDA_LIBRARIES}/{name}", link=link)
+                yield replace(entry, path=f"{self.folder}/{name}", link=link)
                 if link is None:
                     links[match[1]] = name
             elif self._LICENCE.match(name):
-                yield replace(entry, path=f"usr/local/cuda/licences/{self.names[0]}-{name}")
+                yield replace(entry, path=f"usr/share/licences/{self.names[0]}-{name}")
         # Paddle opens the unversioned names, which a runtime .deb does not have.
         for name, target in links.items():
             if name not in placed:
-                yield Entry(f"{CUDA_LIBRARIES}/{name}", link=target)
+                yield Entry(f"{self.folder}/{name}", link=target)

@@ -1,8 +1,7 @@
-"""Working out locks: for a build, for the system beneath it, and for a script's extra packages."""
+"""Working out locks: for a build, and for the system beneath it."""
 
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from packaging.metadata import parse_email
@@ -10,17 +9,17 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from paddle_matrix.catalog.builds import Build, DependencyRules, System
-from paddle_matrix.catalog.locks import File, Lock, read_lock, render_lock
+from paddle_matrix.catalog.locks import File, Lock
 from paddle_matrix.catalog.own_builds import is_url, public_part, wheel_name
-from paddle_matrix.errors import InputError, Unavailable
+from paddle_matrix.errors import InputError
 from paddle_matrix.progress import Monitor
 from paddle_matrix.provision.archives import read_archive
 from paddle_matrix.provision.conda_solver import solve_packages
 from paddle_matrix.provision.downloads import Downloader, cached_path
 from paddle_matrix.provision.layout import paddle_layout
 from paddle_matrix.provision.sources import Sources
-from paddle_matrix.provision.wheel_solver import pin_of, solve_wheels
-from paddle_matrix.storage import Cache, digest, file_hash, write_file
+from paddle_matrix.provision.wheel_solver import solve_wheels
+from paddle_matrix.storage import Cache, digest, file_hash
 
 
 def lock_build(build: Build, rules: DependencyRules, cache: Cache, monitor: Monitor) -> Lock:
@@ -50,27 +49,9 @@ def lock_system(system: System) -> Iterator[tuple[str, Lock]]:
         yield f"python-{python}", Lock(files=tuple(files))
 
 
-def lock_extras(build: Build, requirements: tuple[str, ...], cache: Cache) -> tuple[File, ...]:
-    """The wheels to add for a script. Nothing that the build has locked is changed for them."""
-    pins = sorted(pin_of(file) for file in build.lock.files)
-    path = cache.extras / f"{digest(requirements, pins, build.python, build.date)}.toml"
-    with suppress(InputError):
-        return read_lock(path).files
-    try:
-        solved = solve_wheels(requirements, build.python, build.date, pins)
-    except Unavailable:  # nothing of the release's own time will do
-        solved = solve_wheels(requirements, build.python, None, pins)
-    added = [file for file in solved if pin_of(file) not in pins]
-    if any(file.name.startswith("paddlepaddle") for file in added):
-        raise Unavailable(
-            "One of the script's `dependencies` would install another Paddle over the one under "
-            "test. Remove it from the header, and put its code beside the script."
-        )
-    write_file(path, render_lock(Lock(files=tuple(added))))
-    return read_lock(path).files
-
-
-def _dependencies(declared: Iterable[str], build: Build, rules: DependencyRules) -> tuple[File, ...]:
+def _dependencies(
+    declared: Iterable[str], build: Build, rules: DependencyRules
+) -> tuple[File, ...]:
     too_early = {
         name: version
         for name, (version, published) in rules.first_wheels.items()
@@ -81,7 +62,9 @@ def _dependencies(declared: Iterable[str], build: Build, rules: DependencyRules)
         try:
             requirement = Requirement(text)
         except InvalidRequirement:
-            raise InputError(f"{build} requires `{text}`, which cannot be read. Rebuild it.") from None
+            raise InputError(
+                f"{build} requires `{text}`, which cannot be read. Rebuild it."
+            ) from None
         name = canonicalize_name(requirement.name)
         if name not in rules.omit:
             requirement.name = rules.replace.get(name, name)

@@ -1,6 +1,5 @@
 """Layers as folders in the cache, for running without a container."""
 
-import datetime
 import os
 import platform
 import shutil
@@ -63,9 +62,11 @@ class Prefixes:
                 name=folder.name,
                 handle=str(folder),
                 size=_unseen_size(folder, seen),
-                created=datetime.datetime.fromtimestamp(folder.stat().st_ctime, datetime.UTC),
+                created=folder.stat().st_ctime,
             )
-            for folder in sorted(self._folder.glob("*"), key=lambda path: path.stat().st_ctime)
+            for folder in sorted(
+                self._folder.glob(f"*-{'[0-9a-f]' * 20}*"), key=lambda path: path.stat().st_ctime
+            )
         ]
         return layers[::-1]
 
@@ -75,7 +76,12 @@ class Prefixes:
 
     def _compile(self, root: Path) -> None:
         python = root / PYTHON_PREFIX / "bin/python"
-        command = [python, "-I", shipped("docker/finish_layer.py"), "--compile-only"]
+        command: list[str | Path] = [
+            python,
+            "-I",
+            shipped("docker/finish_layer.py"),
+            "--compile-only",
+        ]
         quiet = subprocess.DEVNULL
         process = subprocess.Popen(command, stdout=quiet, stderr=quiet, process_group=0)
         try:

@@ -74,7 +74,7 @@ class Provisioner:
     def require_space(self, cost: Cost, working_room: int = 0) -> None:
         """Raises `Unavailable` before a download that the disk could not hold."""
         wanted = [(self._cache.root, cost.download), (self._store.disk, cost.store + working_room)]
-        needs = [(_existing(folder), amount) for folder, amount in wanted if folder]
+        needs = [(nearest_existing(folder), amount) for folder, amount in wanted if folder]
         for folder, _ in needs:
             needed = sum(n for other, n in needs if other.stat().st_dev == folder.stat().st_dev)
             if needed > (free := shutil.disk_usage(folder).free):
@@ -97,7 +97,9 @@ class Provisioner:
         paths = {part: self._downloader.fetch(part.alternatives) for part in doubtful}
         self.require_space(self.cost([top]))
         rest = sorted((p for p in parts if p not in paths), key=lambda part: -part.download_size)
-        futures = [self._files.submit(partial(self._downloader.fetch, p.alternatives)) for p in rest]
+        futures = [
+            self._files.submit(partial(self._downloader.fetch, p.alternatives)) for p in rest
+        ]
         try:
             return paths | {part: f.result() for part, f in zip(rest, futures, strict=True)}
         finally:
@@ -119,7 +121,9 @@ class Provisioner:
             # A layer that was there at the start may have been deleted since.
             files = {p: paths.get(p) or self._downloader.fetch(p.alternatives) for p in layer.parts}
             with self._monitor.activity(f"Building {layer.label}", None, "bytes") as advance:
-                return self._store.build(layer, parent, self._watched(layer.entries(files), advance))
+                return self._store.build(
+                    layer, parent, self._watched(layer.entries(files), advance)
+                )
 
     def _publish(self, top: Layer, handle: str, name: str | None) -> str:
         for layer in top.stack:
@@ -140,5 +144,5 @@ class Provisioner:
         return any(cached_path(self._cache, file).exists() for file in part.alternatives)
 
 
-def _existing(folder: Path) -> Path:
+def nearest_existing(folder: Path) -> Path:
     return next(path for path in (folder, *folder.parents) if path.exists())

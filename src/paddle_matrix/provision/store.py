@@ -1,6 +1,5 @@
 """What images and local prefixes have in common: each keeps built layers."""
 
-import datetime
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +17,7 @@ class StoredLayer:
     name: str  # as in `Layer.name`
     handle: str  # a tag or a path
     size: int
-    created: datetime.datetime
+    created: float
 
 
 class LayerStore(Protocol):

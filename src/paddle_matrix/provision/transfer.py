@@ -100,7 +100,9 @@ def describe_network_error(error: Exception) -> SourceFailed:
         status = error.response.status_code
         if status == requests.codes.not_found:
             return SourceFailed("does not have it (HTTP 404)")
-        return SourceFailed(f"answered HTTP {status}", passing=status >= 500 or status in (408, 429))
+        return SourceFailed(
+            f"answered HTTP {status}", passing=status >= 500 or status in (408, 429)
+        )
     if isinstance(error, requests.exceptions.SSLError):
         return SourceFailed("has a certificate that is not trusted", host_down=True)
     if isinstance(error, requests.ConnectTimeout):

@@ -66,14 +66,14 @@ class DockerRuntime:
     def start(
         self, environment: str, arguments: Sequence[str], limits: Limits, gpu: Gpu | None
     ) -> Attachment:
-        return self._start(environment, [_PYTHON, *arguments], limits, gpu and self._device(gpu))
+        return self._start(environment, [_PYTHON, *arguments], limits, self._device(gpu))
 
     def shell(self, environment: str, folder: Path, limits: Limits, gpu: Gpu | None) -> int:
         archive = io.BytesIO()
         with tarfile.open(fileobj=archive, mode="w") as tar:
             tar.add(folder, "work")
         command = [_PYTHON, "-I", "-c", _SHELL, str(archive.tell())]
-        channel = self._start(environment, command, limits, gpu and self._device(gpu))
+        channel = self._start(environment, command, limits, self._device(gpu))
         with closing(channel):
             channel.send(archive.getvalue())
             if not channel.receive(1, 60):
@@ -96,8 +96,10 @@ class DockerRuntime:
             if dead or (old and container["State"] != "running"):
                 remove_container(self.engine, container["Id"])
 
-    def _device(self, gpu: Gpu) -> str:
+    def _device(self, gpu: Gpu | None) -> str | None:
         """Every CDI specification names the cards by index, and only some by UUID as well."""
+        if gpu is None:
+            return None
         by_index = self._cdi and f"{nvidia.CDI_KIND}={gpu.uuid}" not in self._cdi_devices
         return str(gpu.index) if by_index else gpu.uuid
 

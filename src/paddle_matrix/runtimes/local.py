@@ -78,7 +78,9 @@ class _Pipes:
     """When its input closes, the supervisor ends all that it started and deletes its folder."""
 
     def __init__(self, root: Path, arguments: Sequence[str], gpu: Gpu | None) -> None:
-        self.scratch = os.path.realpath(tempfile.mkdtemp(prefix=f"{_SCRATCH_PREFIX}{owner_mark()}-"))
+        self.scratch = os.path.realpath(
+            tempfile.mkdtemp(prefix=f"{_SCRATCH_PREFIX}{owner_mark()}-")
+        )
         self._closing = threading.Lock()
         self._errors = b""
         try:

@@ -54,6 +54,12 @@ def _cards(answer: dict[str, Any]) -> list[Gpu]:
             "or leave the GPU columns out with `--device cpu`."
         )
     return [
-        Gpu(int(card["index"]), card["uuid"], card["name"], card["driver_version"], card["compute_cap"])
+        Gpu(
+            int(card["index"]),
+            card["uuid"],
+            card["name"],
+            card["driver_version"],
+            card["compute_cap"],
+        )
         for card in answer["cards"]
     ]

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import json
 import zipfile
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -47,6 +48,10 @@ class Job:
     seed: int = 0
     arguments: tuple[str, ...] = ()
 
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key != "files"}
+
 
 @dataclass(frozen=True)
 class Reply:
@@ -81,11 +86,11 @@ class Session:
                 "`paddle-matrix doctor`, and run again; finished cells are not repeated."
             ) from None
         self.usable = header.get("usable") is True
-        return Reply(report, payload[:log_size], payload[log_size:])
-
-    @property
-    def scratch(self) -> str:
-        return self._channel.scratch
+        # The script's folder has a new name each time, which would make equal failures differ.
+        folder = f"{self._channel.scratch}/work/"
+        text = json.dumps(report, ensure_ascii=False).replace(json.dumps(folder)[1:-1], "")
+        log = payload[:log_size].replace(folder.encode(), b"")
+        return Reply(json.loads(text.encode(errors="replace")), log, payload[log_size:])
 
     def close(self) -> None:
         self.usable = False
@@ -96,8 +101,7 @@ class Session:
         self._unsent = b""
         for name, data in job.files:
             self._channel.send(pack({"request": "file", "name": name}, data))
-        settings = {key: value for key, value in vars(job).items() if key != "files"}
-        self._channel.send(pack({"request": "run", "memory": self._memory, **settings}))
+        self._channel.send(pack({"request": "run", "memory": self._memory, **job.settings}))
 
 
 @cache

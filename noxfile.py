@@ -1,0 +1,102 @@
+"""`nox -s matrix` runs the matrix; `nox -s report` renders its results. Options go after `--`."""
+
+import hashlib
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import nox
+
+nox.needs_version = ">=2025.2.9"
+nox.options.default_venv_backend = "uv|virtualenv"
+nox.options.reuse_venv = "yes"
+
+INSTALL = ["--editable", "."]
+
+
+def install(session: nox.Session, *more: str) -> None:
+    """Install once, and again only after a change, so that a session starts with no network."""
+    project = Path("pyproject.toml")
+    wanted = repr([INSTALL, more, project.exists() and project.read_bytes()])
+    stamp = Path(session.bin) / f"installed-{hashlib.sha256(wanted.encode()).hexdigest()[:12]}"
+    if not stamp.exists():
+        session.install(*INSTALL, *more)
+        for old in stamp.parent.glob("installed-*"):
+            old.unlink()
+        stamp.touch()
+
+
+def paddle_matrix(session: nox.Session, command: str) -> None:
+    """`session.run` would turn every exit status into 1, and not pass on a request to stop."""
+    if sys.version_info < (3, 11):  # noqa: UP036
+        session.error("paddle-matrix needs Python 3.11 or later: use `uvx --python 3.11 nox`.")
+    install(session)
+    process = subprocess.Popen([Path(session.bin) / "paddle-matrix", command, *session.posargs])
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda received, _: process.send_signal(received))
+    if status := process.wait():
+        sys.exit(status)
+
+
+@nox.session
+def matrix(session: nox.Session) -> None:
+    """Build the images, run the scenarios, and write reports/report.md."""
+    paddle_matrix(session, "run")
+
+
+@nox.session(default=False)
+def report(session: nox.Session) -> None:
+    """Merge and render stored results."""
+    paddle_matrix(session, "report")
+
+
+@nox.session(default=False)
+def plan(session: nox.Session) -> None:
+    """List the cells."""
+    paddle_matrix(session, "plan")
+
+
+@nox.session(default=False)
+def build(session: nox.Session) -> None:
+    """Build the images, and run nothing."""
+    paddle_matrix(session, "build")
+
+
+# Sessions for working on paddle-matrix itself. `paddle-matrix init` leaves them out.
+
+
+def install_group(session: nox.Session, group: str) -> None:
+    project = nox.project.load_toml("pyproject.toml")
+    install(session, *nox.project.dependency_groups(project, group))
+
+
+@nox.session(default=False)
+def tests(session: nox.Session) -> None:
+    """Run the tests. `-- -m slow` runs those that need more than two images."""
+    install_group(session, "tests")
+    session.run("pytest", *session.posargs)
+
+
+@nox.session(default=False)
+def lint(session: nox.Session) -> None:
+    """Check style, the layers of the package, and the workflows."""
+    install_group(session, "lint")
+    session.run("ruff", "check", *session.posargs)
+    session.run("ruff", "format", "--check")
+    session.run("lint-imports")
+    session.run("zizmor", "--offline", ".github/workflows")
+
+
+@nox.session(default=False)
+def typecheck(session: nox.Session) -> None:
+    """Run mypy, strictly, on the source."""
+    install_group(session, "typecheck")
+    session.run("mypy", *session.posargs)
+
+
+@nox.session(default=False)
+def bench(session: nox.Session) -> None:
+    """Measure speed and disk against a hand-written baseline."""
+    install(session)
+    session.run("python", "-m", "benchmarks", *session.posargs)

@@ -1,0 +1,3 @@
+from paddle_matrix.cli.main import main
+
+main()

@@ -1,0 +1,116 @@
+"""Exceptions that are not the bug: an API that a release lacks, or a fault outside Paddle."""
+
+import re
+import tomllib
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from paddle_matrix.results.evidence import Frame, Raised
+from paddle_matrix.vocabulary import version_key
+
+_MISSING_MODULE = re.compile(r"No module named '([\w.]+)'")
+_MISSING_NAME = re.compile(
+    r"cannot import name '\w+' from '([\w.]+)'|module '([\w.]+)' has no attr"
+)
+_BAD_CALL = re.compile(
+    r"(?:[\w.<>]+\.)?(\w+)\(\) (?:got an unexpected keyword|got multiple values|missing \d+ required"
+    r"|takes (?:from )?\d+|takes no (?:keyword )?arguments)"
+)
+_NEEDS_GPU = re.compile(
+    r"Cannot use (?:CUDAPlace|GPU)|CUDA driver version is insufficient|no CUDA-capable device"
+    r"|Invalid CUDAPlace|cudaGetDeviceCount failed|not compiled with (?:CUDA|GPU)|no GPU detected"
+)
+_NETWORK_ERRORS = {"URLError", "gaierror", "RequestException", "MaxRetryError"}
+_HOOKS = ("__getattr__", "__getattribute__")
+
+
+@cache
+def _api_changes() -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_name("api_changes.toml").read_text("utf-8"))
+
+
+def missing_api(raised: Raised, release: str) -> str | None:
+    """What the script asks of Paddle that this release does not offer, if that is the failure."""
+    inside = _frames_past_script(raised)
+    direct = all(frame.function in _HOOKS or _passes_through(frame) for frame in inside)
+    if direct and (_absent_from(raised) or "").partition(".")[0] == "paddle":
+        return re.sub(r" \(/.*\)$", "", raised.message)
+    if direct and "AttributeError" in raised.classes and raised.of_paddle_class:
+        return raised.message
+    call = _BAD_CALL.match(raised.message) if "TypeError" in raised.classes else None
+    if direct and call and call[1] in raised.paddle_calls:
+        return raised.message
+    return _known_change(raised, release)
+
+
+def outside_paddle(raised: Raised | None, text: str) -> str | None:
+    """Why a failure says nothing about Paddle, and the remedy."""
+    if _NEEDS_GPU.search(raised.message if raised else text[-4000:]):
+        return "it needs a GPU that the cell does not have. Run it in a GPU column, on card 0"
+    if raised is None:
+        return None
+    if _NETWORK_ERRORS.intersection(raised.classes):
+        return "it needs the network, which a cell does not have. Put the data beside the script"
+    if not all(frame.function in _HOOKS for frame in _frames_past_script(raised)):
+        return None
+    if "SyntaxError" in raised.classes:
+        return "it is not valid for that environment's Python. Correct its syntax"
+    if "NameError" in raised.classes:
+        return "it uses a name that it never defines. Correct the script"
+    module = _absent_from(raised)
+    if module and "ModuleNotFoundError" in raised.classes:
+        return (
+            f"it imports {module}, which is not installed. Add the package to `dependencies` in "
+            "its header, or put the module beside it"
+        )
+    return module and f"it asks for something that the installed {module} lacks. Correct the script"
+
+
+def is_own_assertion(raised: Raised) -> bool:
+    """An `assert` of the script's, or a checking function that it called; not one inside Paddle."""
+    checkers = ("numpy", "unittest", "contextlib")
+    return "AssertionError" in raised.classes and all(
+        frame.package in checkers for frame in _frames_past_script(raised)
+    )
+
+
+def _frames_past_script(raised: Raised) -> list[Frame]:
+    past: list[Frame] = []
+    for frame in reversed(raised.frames):
+        if frame.is_own:
+            break
+        if frame.package != "importlib" and not frame.package.startswith("_"):  # import machinery
+            past.append(frame)
+    return past
+
+
+def _passes_through(frame: Frame) -> bool:
+    """A decorator, or a layer's `__call__`: it hands on whatever arguments it was given."""
+    handed_on = re.search(r"\(\s*(?:\w+, )*\*\(?(?:args|inputs|extras)", frame.code)
+    return bool(handed_on) or "decorator-gen" in frame.file
+
+
+def _absent_from(raised: Raised) -> str | None:
+    """The module that is missing, or from which a name is."""
+    if not {"ImportError", "AttributeError"}.intersection(raised.classes):
+        return None
+    if match := _MISSING_MODULE.match(raised.message):
+        return match[1]
+    match = _MISSING_NAME.match(raised.message)
+    return (match[1] or match[2]) if match else None
+
+
+def _known_change(raised: Raised, release: str) -> str | None:
+    for change in _api_changes()["message"]:
+        if change["text"] in raised.message:
+            return str(change["description"])
+    if raised.entered is None:
+        return None
+    module, _, name = raised.entered.constructor.rpartition(".")
+    for change in _api_changes()["first_argument"]:
+        if module.startswith(change["module"]) and name in change["constructors"]:
+            old_call = raised.entered.first_argument == change["type"]
+            if old_call != (version_key(release) < version_key(change["release"])):
+                return f"{name}: {change['description']}"
+    return None

@@ -1,0 +1,93 @@
+"""Results held against what a script's header expects, and expectations drawn from results."""
+
+from collections.abc import Iterable, Sequence
+
+from paddle_matrix.analysis.ranges import ordered
+from paddle_matrix.analysis.signatures import common_ground, group_failures
+from paddle_matrix.config.header import Expectation
+from paddle_matrix.config.selectors import dotted, parse_selector
+from paddle_matrix.results.model import Cell, Failure
+from paddle_matrix.vocabulary import Outcome
+
+
+def unmet_expectation(cell: Cell, expectations: Iterable[Expectation]) -> str | None:
+    """What was expected, if the first expectation that covers the cell does not hold."""
+    if cell.outcome is Outcome.NOT_RUN or cell.stale:
+        return None
+    expected = next((rule for rule in expectations if rule.covers(cell.column)), None)
+    if expected is None or (_holds(expected, cell) and not cell.flaky):
+        return None
+    failure = Failure(
+        exception=expected.exception,
+        operator=expected.operator,
+        location=expected.location,
+        message=expected.message or "",
+    )
+    return describe_outcome(expected.outcome, failure, with_message=True)
+
+
+def describe_outcome(outcome: Outcome, failure: Failure | None, with_message: bool = False) -> str:
+    """`error (EnforceNotMet in batch_norm_grad at batch_norm_op.cc:445)`."""
+    parts = []
+    if failure:
+        parts = [
+            failure.exception,
+            failure.operator and f"in {failure.operator}",
+            failure.location and f"at {failure.location}",
+            f'saying "{failure.message}"' if with_message and failure.message else None,
+        ]
+    details = " ".join(filter(None, parts))
+    return f"{outcome} ({details})" if details else str(outcome)
+
+
+def _holds(expected: Expectation, cell: Cell) -> bool:
+    failure = cell.failure or Failure()
+    location = failure.location or ""
+    return (
+        cell.outcome is expected.outcome
+        and expected.exception in (None, failure.exception)
+        and expected.operator in (None, failure.operator)
+        and expected.location in (None, location, location.partition(":")[0])
+        and (expected.message or "") in failure.message
+    )
+
+
+def updated_expectations(old: Sequence[Expectation], cells: Sequence[Cell]) -> list[Expectation]:
+    """What these cells showed, followed by the old expectations that still speak of other cells."""
+    steady = [c for c in cells if c.outcome is not Outcome.NOT_RUN and not c.flaky and not c.stale]
+    new = []
+    for hardware in dict.fromkeys((cell.device, cell.cudnn) for cell in steady):
+        column = [cell for cell in steady if (cell.device, cell.cudnn) == hardware]
+        new += [_expectation_of(group) for group in group_failures(column)]
+    return [*new, *(rule for rule in old if not _is_replaced(rule, new))]
+
+
+def _expectation_of(cells: Sequence[Cell]) -> Expectation:
+    failure = common_ground(cell.failure for cell in cells if cell.outcome.fails)
+    # With no C++ location, the class alone would let any other ValueError pass for this one.
+    by_message = cells[0].outcome is Outcome.ERROR and not failure.location
+    return Expectation(
+        paddle=",".join(ordered(cell.paddle for cell in cells)),
+        device=cells[0].device,
+        cudnn=cells[0].cudnn,
+        outcome=cells[0].outcome,
+        exception=failure.exception,
+        operator=failure.operator,
+        location=failure.location,
+        message=(failure.message[:80].strip() or None) if by_message else None,
+    )
+
+
+def _is_replaced(rule: Expectation, new: Sequence[Expectation]) -> bool:
+    """True if it names only single releases, and the new expectations cover each of them."""
+    selector = parse_selector(rule.paddle or "all")
+    if selector.everything or selector.bounds:
+        return False
+    named = {dotted(numbers) for numbers in selector.versions} | set(selector.names)
+    covered = {
+        release.rpartition("+")[2]
+        for fresh in new
+        if (fresh.device, fresh.cudnn) == (rule.device, rule.cudnn)
+        for release in (fresh.paddle or "").split(",")
+    }
+    return named <= covered

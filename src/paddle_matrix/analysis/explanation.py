@@ -1,0 +1,15 @@
+"""All that a log or a bug report says, without running anything."""
+
+from paddle_matrix.analysis.failures import parse_failure
+from paddle_matrix.analysis.hints import hints_for
+from paddle_matrix.analysis.tracebacks import plain_lines
+from paddle_matrix.analysis.versions import read_versions
+from paddle_matrix.results.model import Explanation
+
+
+def explain(text: str) -> Explanation:
+    """The failure, the environment and the hints in a log or in a whole bug report."""
+    lines = plain_lines(text)
+    return Explanation(
+        failure=parse_failure(lines), environment=read_versions(lines), hints=hints_for(lines)
+    )

@@ -1,0 +1,40 @@
+"""Likely causes, from the rules in hints.toml. No rule fires without its evidence."""
+
+import re
+import tomllib
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from paddle_matrix.analysis.signatures import steady
+from paddle_matrix.results.model import Hint
+from paddle_matrix.text import one_line
+
+CUDNN_WARNING = "cudnn-older-than-build"
+_GLOG_PREFIX = re.compile(r"^[IWEF]\d{4} [\d:.]{8,16} +\d{1,8} \S{1,80}\] ")
+_CONTEXT = 80
+
+
+@cache
+def rules() -> list[dict[str, Any]]:
+    table = tomllib.loads(Path(__file__).with_name("hints.toml").read_text("utf-8"))
+    return [rule | {"patterns": list(map(re.compile, rule["patterns"]))} for rule in table["hint"]]
+
+
+def hints_for(lines: Sequence[str]) -> tuple[Hint, ...]:
+    text = "\n".join(lines)
+    hints = []
+    for rule in rules():
+        first, *others = rule["patterns"]
+        if (match := first.search(text)) and all(pattern.search(text) for pattern in others):
+            hints.append(Hint.model_validate(rule | {"evidence": _evidence(text, match)}))
+    return tuple(hints)
+
+
+def _evidence(text: str, match: re.Match[str]) -> str:
+    """The matching line, without the time and process number that Paddle puts before it."""
+    before = _GLOG_PREFIX.sub("", text[text.rfind("\n", 0, match.start()) + 1 : match.start()])
+    after = text[match.end() : match.end() + _CONTEXT].partition("\n")[0]
+    lead = before if len(before) <= _CONTEXT else "…"
+    return steady(one_line(lead + match[0] + after + "…" * (len(after) == _CONTEXT)))

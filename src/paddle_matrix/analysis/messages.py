@@ -1,0 +1,95 @@
+"""Paddle's part of an error: the operator, the C++ location and the message, in every format.
+
+up to 1.5   Invoke operator X error. … C++ Callstacks: MESSAGE at [FILE:LINE]
+1.6         Error Message Summary: … PaddleCheckError: MESSAGE at [FILE:LINE]
+1.7, 1.8    Error Message Summary: … SomeError: MESSAGE at (FILE:LINE)
+2 and 3     (Category) MESSAGE (at FILE:LINE)
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from paddle_matrix.text import one_line
+
+_SOURCE_FILE = r"([\w.-]{1,120}\.(?:cc|cu|h|cpp|hpp|cuh|kps)):([0-9]{1,7})"
+_LOCATION = re.compile(rf"(?:\bat ?[\[(]|\(at )(?:[^()\[\]]{{0,400}}[/\\])?{_SOURCE_FILE}[\])]")
+_KERNEL_ASSERTION = re.compile(rf"[/\\]{_SOURCE_FILE}\.? (Assertion .*)")
+_FATAL_LOG = re.compile(rf"F[0-9]{{4}} [0-9:.]{{8,16}} +[0-9]{{1,8}} {_SOURCE_FILE}\] (.*)")
+_OPERATOR = re.compile(r"\[operator ?< ?([\w.]{1,80}) ?> ?error\]|Invoke operator (\w{1,80}) error")
+_FAST_PATH_CALL = re.compile(r"\b(?:core\.ops|_C_ops|_legacy_C_ops)\.(\w{1,80})\(")
+_OPERATOR_CLASS = re.compile(
+    r"paddle::operators::([A-Z][A-Za-z0-9]{1,60}?)(?:Op|Kernel|OpKernel)\b"
+)
+# One class serves several operators, so its name does not say which.
+_SHARED_CLASSES = re.compile(
+    r"(conv|pool|reduce|elementwise|activation|reshape|transpose|(un)?squeeze|flatten|compare"
+    r"|cross_entropy|interpolate|logical|conv_transpose)(_grad)?"
+)
+_MESSAGE_STARTS_AFTER = re.compile(r"Error Message Summary|C\+\+ Callstacks|-{5,}$|File \"")
+_LABEL = re.compile(
+    r"(?:what\(\): *)?(?:(?:[\w.]{1,80}\.)?(?:\w{0,40}Error|EnforceNotMet|EOFException):\s*)*"
+    r"(?:\([A-Z][A-Za-z]{2,24}\)\s*)?"
+)
+_STARTS_WITH_LABEL = re.compile(r"(?:[\w.]{1,80}\.)?(?:\w{0,40}Error|EnforceNotMet):|what\(\):")
+# What 1.7 prints where a check has no message of its own.
+_APOLOGY = re.compile(
+    r"An error occurred here\. There is no accurate error hint.{0,600}?"
+    r"(?:all error stack information|(?=\[Hint))"
+)
+_MAX_MESSAGE_LINES = 40
+MAX_MESSAGE = 600
+
+
+@dataclass(frozen=True)
+class PaddleMessage:
+    operator: str | None
+    location: str | None
+    message: str
+
+
+def read_message(lines: Sequence[str], calling_code: str = "") -> PaddleMessage:
+    """`lines` start with the exception's text; `calling_code` is the line of Python that raised."""
+    location, message = _located_message(lines)
+    operator = next((m[1] or m[2] for line in lines if (m := _OPERATOR.search(line))), None)
+    if location and not operator:
+        call = _FAST_PATH_CALL.search(calling_code)
+        operator = call[1] if call else _operator_on_stack(lines, location)
+    return PaddleMessage(operator, location, message)
+
+
+def _located_message(lines: Sequence[str]) -> tuple[str | None, str]:
+    """The first located message is the cause; later ones are what it brought down."""
+    for number, line in enumerate(lines):
+        if match := _KERNEL_ASSERTION.search(line) or _FATAL_LOG.match(line):
+            return f"{match[1]}:{match[2]}", _tidy([match[3]])
+        if match := _LOCATION.search(line):
+            text = [*lines[max(0, number - _MAX_MESSAGE_LINES) : number], line[: match.start()]]
+            return f"{match[1]}:{match[2]}", _tidy(_own_lines(text))
+    return None, ""
+
+
+def _own_lines(lines: list[str]) -> list[str]:
+    """The message's lines, which end the list, without the stacks that come before them."""
+    for number in reversed(range(len(lines))):
+        if _STARTS_WITH_LABEL.match(lines[number]):
+            return lines[number:]
+        if _MESSAGE_STARTS_AFTER.match(lines[number]):
+            return lines[number + 1 :]
+    return lines
+
+
+def _tidy(lines: Sequence[str]) -> str:
+    text = one_line(" ".join(lines), 10 * MAX_MESSAGE)
+    label = _LABEL.match(text)
+    return one_line(_APOLOGY.sub("", text[label.end() if label else 0 :]), MAX_MESSAGE)
+
+
+def _operator_on_stack(lines: Sequence[str], location: str) -> str | None:
+    """`BatchNormGradOp` gives `batch_norm_grad`, if the failing file is that operator's own."""
+    for line in lines:
+        if match := _OPERATOR_CLASS.search(line):
+            name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", match[1]).lower()
+            own_file = location.startswith(f"{name.removesuffix('_grad')}_op.")
+            return name if own_file and not _SHARED_CLASSES.fullmatch(name) else None
+    return None

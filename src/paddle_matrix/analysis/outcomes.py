@@ -1,0 +1,147 @@
+"""From what was seen of a run to its outcome."""
+
+import re
+import signal
+from dataclasses import dataclass
+
+from paddle_matrix.analysis import blame
+from paddle_matrix.analysis.failures import describe, last_words, parse_failure, thread_exception
+from paddle_matrix.analysis.hints import hints_for
+from paddle_matrix.analysis.signatures import steady
+from paddle_matrix.analysis.tracebacks import plain_lines, tracebacks_in
+from paddle_matrix.results.evidence import Evidence, Raised
+from paddle_matrix.results.model import Cell, Failure
+from paddle_matrix.text import one_line, size
+from paddle_matrix.vocabulary import Column, Outcome
+
+# Raise it when the rules change: `report` then judges stored runs again from their evidence.
+CLASSIFIER = 1
+
+_MEMORY_ERRORS = {"MemoryError", "BadAlloc"}
+_OUT_OF_MEMORY = re.compile(r"Out of memory error on GPU|Fail to alloc memory|std::bad_alloc")
+_ONLY_FAILED_ASSERTIONS = re.compile(r"^FAILED \(failures=\d+(, skipped=\d+)?\)$", re.MULTILINE)
+_GPU_SET_UP = re.compile(r"device: \d+, cuDNN Version")
+_NEVER_STARTED = "The script's process could not be started. Raise `--memory`, or check the host."
+_GPU_UNUSED = (
+    "The script finished without using the GPU, so this would be a CPU result. "
+    'Give it a place, or set `devices = ["cpu"]` in its header.'
+)
+
+
+@dataclass(frozen=True)
+class _Judgement:
+    outcome: Outcome
+    failure: Failure | None = None
+    reason: str | None = None
+
+
+def classify(cell: Cell, evidence: Evidence, log: str) -> Cell:
+    """`cell` with everything that follows from the evidence and the log of one run."""
+    clean = evidence.exit_code == 0 and not (evidence.script and evidence.script.exception)
+    lines = [] if clean else plain_lines(log)
+    judged = _judge(evidence, lines, cell.column)
+    used_gpu = (evidence.script and evidence.script.used_gpu) or _GPU_SET_UP.search(log)
+    finished = judged.outcome in (Outcome.PASS, Outcome.WRONG_RESULT)
+    if cell.device == "gpu" and finished and not used_gpu:
+        judged = _Judgement(Outcome.NOT_RUN, reason=_GPU_UNUSED)
+    failure = judged.failure
+    return cell.model_copy(
+        update={
+            "outcome": judged.outcome,
+            "reason": judged.reason,
+            "failure": failure and failure.model_copy(update={"message": steady(failure.message)}),
+            "hints": hints_for(lines) if judged.outcome.fails else (),
+            "seconds": round(evidence.seconds, 3),
+            "script_ending": evidence.script.ending if evidence.script else "cut short",
+            "process_ending": _process_ending(evidence),
+            "adaptations": tuple(sorted(set(evidence.adaptations))),
+            "outputs_left_out": tuple(
+                one_line(f"The output {output.name} is not compared: {output.skipped}.")
+                for output in (evidence.script.outputs if evidence.script else ())
+                if output.skipped
+            )[:10],
+            "classifier": CLASSIFIER,
+        }
+    )
+
+
+def _judge(evidence: Evidence, lines: list[str], column: Column) -> _Judgement:
+    script = evidence.script
+    if not evidence.started:
+        return _Judgement(Outcome.NOT_RUN, reason=_NEVER_STARTED)
+    if evidence.killed == "memory" or (evidence.oom_killed and evidence.exit_code != 0):
+        message = f"It used more than its {size(evidence.memory)} of memory."
+        return _Judgement(Outcome.OUT_OF_MEMORY, Failure(message=message))
+    if script and script.exception:
+        return _judge_exception(script.exception, lines, column)
+    if not (script and script.ending == "exited"):  # what follows a failed exit does not count
+        if evidence.killed:
+            stage = "It finished, but did not exit" if script else "It did not finish"
+            message = f"{stage} within {evidence.timeout:g} s."
+            cause = thread_exception(list(tracebacks_in(lines)))
+            return _Judgement(Outcome.TIMEOUT, Failure(message=message, cause=cause))
+        if evidence.exit_code == 0:
+            return _Judgement(Outcome.PASS)
+        if (evidence.exit_code or 0) < 0:
+            return _Judgement(Outcome.CRASH, _crash(evidence, lines))
+    return _judge_exit(evidence, lines)
+
+
+def _judge_exception(raised: Raised, lines: list[str], column: Column) -> _Judgement:
+    calling_code = raised.frames[-1].code if raised.frames else ""
+    name = one_line(raised.classes[0]) if raised.classes else None
+    failure = describe(name, plain_lines(raised.message), calling_code)
+    update: dict[str, object] = {"cause": thread_exception(list(tracebacks_in(lines)))}
+    if own := [frame for frame in raised.frames if frame.is_own]:
+        update["script_file"], update["script_line"] = one_line(own[-1].file), own[-1].line
+        update["script_code"] = one_line(own[-1].code)
+    if blame.is_own_assertion(raised):
+        outcome = Outcome.WRONG_RESULT
+    elif _MEMORY_ERRORS.intersection(raised.classes) or _OUT_OF_MEMORY.search(raised.message):
+        outcome = Outcome.OUT_OF_MEMORY
+    elif missing := blame.missing_api(raised, column.paddle):
+        outcome, update["message"] = Outcome.INCOMPATIBLE, one_line(missing)
+    else:
+        outcome, update["foreign"] = Outcome.ERROR, blame.outside_paddle(raised, "")
+    return _Judgement(outcome, failure.model_copy(update=update))
+
+
+def _judge_exit(evidence: Evidence, lines: list[str]) -> _Judgement:
+    """The script chose to fail, or something under it did; only its output can say why."""
+    text = "\n".join(lines)
+    failure = parse_failure(lines)
+    if not (failure.exception or failure.location):
+        said = next((line for line in reversed(lines) if line), "")
+        status = (
+            f"It exited with status {evidence.exit_code}" if evidence.exit_code else "It gave up"
+        )
+        failure = Failure(message=one_line(f"{status}, after: {said}" if said else f"{status}."))
+    if failure.exception == "AssertionError" and _ONLY_FAILED_ASSERTIONS.search(text):
+        innermost = list(tracebacks_in(lines))[-1].frames[-1:]
+        if all(frame.is_own or "numpy" in frame.file for frame in innermost):
+            return _Judgement(Outcome.WRONG_RESULT, failure)
+    foreign = blame.outside_paddle(None, text)
+    return _Judgement(Outcome.ERROR, failure.model_copy(update={"foreign": foreign}))
+
+
+def _crash(evidence: Evidence, lines: list[str]) -> Failure:
+    uncaught = next((n for n, line in enumerate(lines) if "terminate called after" in line), None)
+    failure = describe(None, lines[uncaught:]) if uncaught is not None else Failure()
+    said = failure.message if failure.location else last_words(lines)
+    stage = "It died while exiting, after a good run." if evidence.script else ""
+    name = _signal_name(-(evidence.exit_code or 0))
+    return failure.model_copy(update={"exception": name, "message": f"{stage} {said}".strip()})
+
+
+def _process_ending(evidence: Evidence) -> str:
+    if evidence.killed:
+        return f"killed: {evidence.killed}"
+    code = evidence.exit_code or 0
+    return f"signal {_signal_name(-code)}" if code < 0 else f"exit {code}"
+
+
+def _signal_name(number: int) -> str:
+    try:
+        return signal.Signals(number).name
+    except ValueError:
+        return f"SIG{number}"

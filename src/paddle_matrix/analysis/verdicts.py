@@ -1,0 +1,256 @@
+"""What the cells of one script say together. Where they could mislead, it says less."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby, pairwise
+
+from paddle_matrix.analysis.hints import CUDNN_WARNING
+from paddle_matrix.analysis.ranges import describe_columns, describe_releases, ordered
+from paddle_matrix.analysis.signatures import group_failures
+from paddle_matrix.results.model import Cell, Finding
+from paddle_matrix.text import counted, listed, one_line
+from paddle_matrix.vocabulary import (
+    BUILD_KINDS,
+    BuildKind,
+    Column,
+    Outcome,
+    ScriptName,
+    Verdict,
+    version_key,
+)
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What is known beyond the cells."""
+
+    releases: Sequence[str] = ()  # all that exist, run or not
+    kinds: Mapping[Column, BuildKind | None] = field(default_factory=dict)
+
+
+def judge(name: ScriptName, cells: Sequence[Cell], setting: Setting) -> Finding:
+    return _Case(name, cells, setting).finding()
+
+
+def boundary_cells(finding: Finding, cells: Iterable[Cell]) -> list[Cell]:
+    """The cells on which a `fixed` or `regressed` rests."""
+    sides = (finding.before, finding.after)
+    return [
+        cell for cell in cells if cell.paddle in sides and cell.outcome.tells and not cell.stale
+    ]
+
+
+class _Case:
+    def __init__(self, name: ScriptName, cells: Sequence[Cell], setting: Setting) -> None:
+        self._name, self._kinds = name, setting.kinds
+        self._cells = [cell for cell in cells if not cell.stale]
+        self._releases = ordered([*setting.releases, *(cell.paddle for cell in cells)])
+        self._incompatible = [c for c in self._cells if c.outcome is Outcome.INCOMPATIBLE]
+        telling = [cell for cell in self._cells if cell.outcome.tells]
+        telling.sort(key=lambda cell: (version_key(cell.paddle), cell.column.order))
+        # A package that one release happens to bring along must not look like a fix in Paddle.
+        self._foreign = [cell for cell in telling if cell.failure and cell.failure.foreign]
+        own = [cell for cell in telling if not (cell.failure and cell.failure.foreign)]
+        self._telling = own or telling
+        self._notes: list[str] = []
+        if own and self._foreign:
+            self._notes.append(f"Left out of the verdict: {self._foreign_failure()}")
+        if stale := len(cells) - len(self._cells):
+            self._notes.append(
+                f"Left out: {counted(stale, 'cell')} of an earlier version of the script."
+            )
+
+    def finding(self) -> Finding:
+        steps = (self._untold, self._flaky, self._environment, self._device, self._turning)
+        return next(filter(None, (step() for step in steps)), None) or self._uniform()
+
+    def _untold(self) -> Finding | None:
+        if self._telling or any(cell.flaky for cell in self._cells):
+            return None
+        if not self._incompatible:
+            return self._conclude(Verdict.INCONCLUSIVE, "No cell ran.")
+        failure = self._incompatible[-1].failure
+        lack = f" ({one_line(failure.message, 120).rstrip('.')})" if failure else ""
+        return self._conclude(
+            Verdict.INCONCLUSIVE,
+            f"No release that ran accepts the script{lack}: that is a typo, or an API of other releases.",
+        )
+
+    def _flaky(self) -> Finding | None:
+        flaky = [cell for cell in self._cells if cell.flaky]
+        if not flaky:
+            return None
+        runs = flaky[0].runs
+        tally = listed(
+            f"{outcome} {runs.count(outcome)} of {len(runs)}" for outcome in sorted(set(runs))
+        )
+        more = f", and likewise in {counted(len(flaky) - 1, 'other cell')}" if flaky[1:] else ""
+        return self._conclude(
+            Verdict.FLAKY, f"Repeats disagree on {flaky[0].column}: {tally}{more}."
+        )
+
+    def _environment(self) -> Finding | None:
+        on_gpu = [cell for cell in self._telling if cell.device == "gpu"]
+        split = _split_groups(on_gpu, lambda cell: (cell.paddle, cell.gpu))
+        if not split:
+            if split := _split_groups(on_gpu, lambda cell: cell.paddle):
+                cards = listed(sorted({str(cell.gpu) for cell in split}))
+                return self._conclude(
+                    Verdict.INCONCLUSIVE,
+                    f"The cuDNN columns disagree, but ran on different cards or drivers ({cards}): "
+                    "run them on one.",
+                )
+            return None
+        failing = [cell for cell in split if cell.outcome.fails]
+        if warnings := [h for cell in failing for h in cell.hints if h.id == CUDNN_WARNING]:
+            self._notes.append(f"Paddle itself warned: {warnings[0].evidence}")
+        passing = self._where(cell for cell in split if not cell.outcome.fails)
+        return self._conclude(
+            Verdict.ENVIRONMENT,
+            f"cuDNN decides: it fails on {self._where(failing)} and passes on {passing}.",
+        )
+
+    def _device(self) -> Finding | None:
+        split = _split_groups(self._telling, lambda cell: cell.paddle)
+        if not split:
+            return None
+        cudnns = {cell.cudnn for cell in split if cell.cudnn}
+        if len(cudnns) == 1 and any(cell.outcome.fails for cell in split if cell.cudnn):
+            self._notes.append(
+                f"Only cuDNN {cudnns.pop()} told, so cuDNN is not ruled out as the cause."
+            )
+        release = [cell for cell in split if cell.paddle == split[0].paddle]
+        self._note_kinds(release[0], release[-1])
+        histories = (
+            f"on the {device.upper()} it {self._history([c for c in self._telling if c.device == device])}"
+            for device in ("cpu", "gpu")
+        )
+        return self._conclude(
+            Verdict.DEVICE_SPECIFIC, f"The device decides: {'; '.join(histories)}."
+        )
+
+    def _turning(self) -> Finding | None:
+        stretches = _stretches(self._telling)
+        if len(stretches) < 2:
+            return None
+        turns = [_turn(earlier, later) for earlier, later in pairwise(stretches)]
+        if None in turns:
+            return self._conclude(
+                Verdict.INCONCLUSIVE,
+                f"It {self._history(self._telling)}, but not on the same device and cuDNN, so the "
+                "release may not be the cause.",
+            )
+        if len(turns) > 1 or turns[0] is None:
+            return self._conclude(Verdict.MIXED, f"It {self._history(self._telling)}.")
+        return self._boundary(*turns[0])
+
+    def _boundary(self, before: Cell, after: Cell) -> Finding:
+        verdict = Verdict.FIXED if before.outcome.fails else Verdict.REGRESSED
+        start, end = (self._releases.index(cell.paddle) for cell in (before, after))
+        when = f"in {after.paddle}"
+        if between := self._releases[start + 1 : end]:
+            when = f"after {before.paddle} and by {after.paddle}"
+            self._notes.append(
+                f"Between the two, {self._named(between)} did not run or did not tell."
+            )
+        self._note_kinds(before, after)
+        if any(len(cell.runs) < 2 for cell in (before, after)):
+            self._notes.append(
+                "The boundary has not been confirmed by a second run: use `--repeat 2`."
+            )
+        summary = f"{verdict.capitalize()} {when}: it {self._history(self._telling)}."
+        return self._conclude(verdict, summary, before.paddle, after.paddle)
+
+    def _uniform(self) -> Finding:
+        releases = self._named(cell.paddle for cell in self._telling)
+        if self._telling == self._foreign:
+            return self._conclude(
+                Verdict.FAILS_EVERYWHERE, f"Paddle is not at fault: {self._foreign_failure()}"
+            )
+        if self._telling[0].outcome.fails:
+            ways = len(group_failures(self._telling))
+            manner = f" in {ways} different ways" if ways > 1 else ""
+            return self._conclude(
+                Verdict.FAILS_EVERYWHERE,
+                f"It fails{manner} in every cell that tells ({releases}); the runs alone cannot say "
+                "whether the script or Paddle is at fault.",
+            )
+        if self._foreign:
+            self._notes.pop(0)
+            return self._conclude(
+                Verdict.INCONCLUSIVE, f"It passes on {releases}, but {self._foreign_failure()}"
+            )
+        if self._incompatible:
+            lacking = self._named(cell.paddle for cell in self._incompatible)
+            return self._conclude(
+                Verdict.API_CHANGE,
+                f"It passes on {releases}, and uses an API that is not in {lacking}.",
+            )
+        return self._conclude(Verdict.PASSES, f"It passes in every cell that ran ({releases}).")
+
+    def _foreign_failure(self) -> str:
+        first = self._foreign[0].failure
+        same = [
+            c for c in self._foreign if c.failure and first and c.failure.foreign == first.foreign
+        ]
+        return f"on {self._where(same)} {first.foreign if first else ''}."
+
+    def _history(self, cells: Sequence[Cell]) -> str:
+        return ", then ".join(
+            f"{'fails' if run[0].outcome.fails else 'passes'} on {self._named(c.paddle for c in run)}"
+            for run in _stretches(cells)
+        )
+
+    def _note_kinds(self, one: Cell, other: Cell) -> None:
+        first, second = self._kinds.get(one.column), self._kinds.get(other.column)
+        if first and second and first != second:
+            self._notes.append(
+                f"The two sides are different kinds of build ({one.column} is the {BUILD_KINDS[first]}, "
+                f"{other.column} the {BUILD_KINDS[second]}), which could itself be the cause."
+            )
+
+    def _named(self, releases: Iterable[str]) -> str:
+        return describe_releases(releases, self._releases)
+
+    def _where(self, cells: Iterable[Cell]) -> str:
+        return describe_columns((cell.column for cell in cells), self._releases)
+
+    def _conclude(
+        self, verdict: Verdict, summary: str, before: str | None = None, after: str | None = None
+    ) -> Finding:
+        scenario, variant = self._name
+        return Finding(
+            scenario=scenario,
+            variant=variant,
+            verdict=verdict,
+            before=before,
+            after=after,
+            summary=summary,
+            notes=tuple(self._notes),
+        )
+
+
+def _split_groups(cells: Sequence[Cell], key: Callable[[Cell], object]) -> list[Cell]:
+    """The cells of each group in which some pass and some fail."""
+    states: dict[object, set[bool]] = {}
+    for cell in cells:
+        states.setdefault(key(cell), set()).add(cell.outcome.fails)
+    return [cell for cell in cells if len(states[key(cell)]) > 1]
+
+
+def _stretches(cells: Sequence[Cell]) -> list[list[Cell]]:
+    return [list(run) for _, run in groupby(cells, key=lambda cell: cell.outcome.fails)]
+
+
+def _turn(earlier: Sequence[Cell], later: Sequence[Cell]) -> tuple[Cell, Cell] | None:
+    """The closest two cells across a change that differ in nothing but the release."""
+    first_after: dict[object, Cell] = {}
+    for cell in later:
+        first_after.setdefault((cell.device, cell.cudnn, cell.gpu), cell)
+    pairs = [
+        (cell, after)
+        for cell in earlier
+        if (after := first_after.get((cell.device, cell.cudnn, cell.gpu)))
+    ]
+    pairs.sort(key=lambda pair: version_key(pair[1].paddle))
+    return max(pairs, key=lambda pair: version_key(pair[0].paddle), default=None)

@@ -1,0 +1,38 @@
+"""The Python API: these names, and the fields of what they return, keep working in later releases."""
+
+from paddle_matrix.analysis.explanation import explain
+from paddle_matrix.commands.bisect import Bisection, bisect
+from paddle_matrix.commands.report import Published, Rendering, read_results, report
+from paddle_matrix.commands.run import Run, run
+from paddle_matrix.errors import ExitStatus, InputError, PaddleMatrixError, Unavailable
+from paddle_matrix.execution.options import Options
+from paddle_matrix.progress import Monitor
+from paddle_matrix.results.model import Cell, Explanation, Failure, Finding, Results
+from paddle_matrix.results.status import exit_status
+from paddle_matrix.vocabulary import Outcome, Verdict
+
+__all__ = [
+    "Bisection",
+    "Cell",
+    "ExitStatus",
+    "Explanation",
+    "Failure",
+    "Finding",
+    "InputError",
+    "Monitor",
+    "Options",
+    "Outcome",
+    "PaddleMatrixError",
+    "Published",
+    "Rendering",
+    "Results",
+    "Run",
+    "Unavailable",
+    "Verdict",
+    "bisect",
+    "exit_status",
+    "explain",
+    "read_results",
+    "report",
+    "run",
+]

@@ -1,0 +1,148 @@
+"""The options that commands share, each defined once."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+from paddle_matrix.text import suggestion
+from paddle_matrix.vocabulary import ADAPTATIONS
+
+F = TypeVar("F", bound=Callable[..., Any])
+PATH = click.Path(path_type=Path, readable=False)
+
+
+def seconds(text: str) -> float:
+    from paddle_matrix.config.fields import parse_seconds
+
+    return parse_seconds(text)
+
+
+def _memory(text: str) -> int:
+    from paddle_matrix.config.fields import parse_memory
+
+    return parse_memory(text)
+
+
+def _adaptations(text: str | tuple[str, ...]) -> tuple[str, ...]:
+    names = text if isinstance(text, tuple) else tuple(text.replace(",", " ").split())
+    for name in names:
+        if name not in ("all", *ADAPTATIONS):
+            raise ValueError(
+                f"`{name}` is no adaptation. {suggestion(name, ['all', *ADAPTATIONS])}"
+            )
+    return tuple(name for name in ADAPTATIONS if name in names or "all" in names)
+
+
+def _complete_release(_context: click.Context, _option: click.Parameter, typed: str) -> list[str]:
+    from paddle_matrix.catalog.builds import shipped_catalog
+
+    earlier, comma, last = typed.rpartition(",")
+    return [earlier + comma + r for r in ("all", *shipped_catalog().releases) if r.startswith(last)]
+
+
+def _choice(*choices: str) -> click.Choice[str]:
+    return click.Choice(choices, case_sensitive=False)
+
+
+def _flag(name: str, text: str) -> Callable[[F], F]:
+    return click.option(name, is_flag=True, help=text)
+
+
+_OPTIONS: dict[str, Callable[[Any], Any]] = {
+    "config": click.option(
+        "--config",
+        type=PATH,
+        metavar="FILE",
+        help="The matrix to use.  [default: matrix.yaml, if there]",
+    ),
+    "paddle": click.option(
+        "--paddle",
+        metavar="LIST",
+        shell_complete=_complete_release,
+        help="Releases: 1.6.1,1.7.2, a series (1.7), a range ('>=1.7,<2.3') or all.",
+    ),
+    "cudnn": click.option("--cudnn", metavar="LIST", help="cuDNN versions of the GPU columns."),
+    "device": click.option("--device", type=_choice("cpu", "gpu"), help="Only this device."),
+    "select": click.option(
+        "-k",
+        "select",
+        multiple=True,
+        metavar="TEXT",
+        help="Only scripts whose scenario/variant holds TEXT.",
+    ),
+    "runtime": click.option(
+        "--runtime",
+        type=_choice("auto", "docker", "local"),
+        default="auto",
+        help="auto takes Docker if an engine answers. local does not isolate scripts.",
+    ),
+    "out": click.option(
+        "--out",
+        type=PATH,
+        default="reports",
+        metavar="DIR",
+        show_default=True,
+        help="Where results go.",
+    ),
+    "jobs": click.option(
+        "--jobs",
+        type=click.IntRange(1, 512),
+        metavar="N",
+        help="CPU cells at once.  [default: by cores and memory]",
+    ),
+    "gpus": click.option(
+        "--gpus", metavar="LIST", help="Cards to use, by index or UUID.  [default: all]"
+    ),
+    "cdi": _flag("--cdi", "Ask for cards through CDI, as Podman needs."),
+    "timeout": click.option(
+        "--timeout", type=seconds, metavar="SECONDS", help="Time limit of each script."
+    ),
+    "memory": click.option(
+        "--memory", type=_memory, metavar="SIZE", help="Memory limit of each script, such as 2g."
+    ),
+    "repeat": click.option(
+        "--repeat",
+        type=click.IntRange(1, 1000),
+        default=1,
+        metavar="N",
+        help="Run each cell N times, with other seeds.",
+    ),
+    "fresh": _flag("--fresh", "Run again what the cache already has."),
+    "isolate": _flag("--isolate", "Give each cell its own container and interpreter."),
+    "no_adapt": click.option(
+        "--no-adapt",
+        type=_adaptations,
+        default=(),
+        metavar="LIST",
+        help=f"Turn off adaptations: all, or some of {', '.join(ADAPTATIONS)}.",
+    ),
+    "failed": _flag(
+        "--failed", "Run again only the cells that failed or were unexpected in --out."
+    ),
+    "update_expectations": _flag(
+        "--update-expectations", "Write what is seen into each script's header."
+    ),
+    "lang": click.option(
+        "--lang",
+        type=_choice("en", "zh"),
+        default="en",
+        help="Language of the reply to a bug report.",
+    ),
+    "strict": _flag("--strict", "Exit with 3 if any cell could not run."),
+    "as_json": click.option("--json", "as_json", is_flag=True, help="Print JSON."),
+}
+
+AXES = ("config", "paddle", "cudnn", "device")
+HOST = ("runtime", "gpus", "cdi")
+RUNNING = ("out", "jobs", "timeout", "memory", "repeat", "fresh", "isolate", "no_adapt")
+
+
+def options(*names: str) -> Callable[[F], F]:
+    def decorate(command: F) -> F:
+        for name in reversed(names):
+            command = _OPTIONS[name](command)
+        return command
+
+    return decorate

@@ -1,0 +1,141 @@
+"""All that is printed: data on standard output, progress on standard error, and text as text."""
+
+import json
+import os
+import re
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import click
+
+from paddle_matrix.progress import Advance, Monitor, Unit
+from paddle_matrix.text import printable, size
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+# A CI runner obeys lines such as `::error::` and `##[group]`, whoever printed them.
+_WORKFLOW_COMMAND = re.compile(r"^([^\S\n]*:)(?=:)|(#)(?=#(?:vso)?\[|#teamcity\[)", re.MULTILINE)
+_WORTH_A_LINE = 20 << 20
+_PLAIN_INTERVAL = 30
+
+
+def inert(text: str) -> str:
+    return _WORKFLOW_COMMAND.sub(r"\1\2 ", printable(text))
+
+
+def paint(text: str, colour: str | None) -> str:
+    """Click drops the colour again where the output is no terminal."""
+    plain = inert(text)
+    return plain if os.environ.get("NO_COLOR") or not colour else click.style(plain, fg=colour)
+
+
+def say(text: str = "", colour: str | None = None) -> None:
+    click.echo(paint(text, colour))
+
+
+def say_json(value: object) -> None:
+    click.echo(json.dumps(value, indent=1).replace("##", "#\\u0023"))
+
+
+def complain(text: str) -> None:
+    click.echo(paint(f"Error: {text}", "red"), err=True)
+
+
+class PlainMonitor(Monitor):
+    """One line for each event, as suits a log."""
+
+    def note(self, text: str) -> None:
+        click.echo(inert(text), err=True)
+
+    def detail(self, text: str) -> None:
+        self.note(text)
+
+    @contextmanager
+    def activity(self, label: str, total: int | None, unit: Unit) -> Iterator[Advance]:
+        if unit == "bytes" and (total is None or total > _WORTH_A_LINE):
+            self.note(f"{label} ({size(total)})" if total else label)
+        done, spoke = 0, time.monotonic()
+
+        def advance(amount: int) -> None:
+            nonlocal done, spoke
+            done += amount
+            if time.monotonic() - spoke > _PLAIN_INTERVAL:
+                spoke = time.monotonic()
+                self.note(f"{label}: {_amount(done, total, unit)}")
+
+        yield advance
+
+
+class LiveMonitor(Monitor):
+    """Progress bars, which exist only while there is work to show."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._bars: Progress | None = None
+        self._lock = threading.RLock()
+
+    def note(self, text: str) -> None:
+        with self._lock:
+            if self._bars:
+                self._bars.console.out(inert(text), highlight=False)
+            else:
+                click.echo(inert(text), err=True)
+
+    @contextmanager
+    def activity(self, label: str, total: int | None, unit: Unit) -> Iterator[Advance]:
+        with self._lock:
+            self.pause()
+            bars = self._bars = self._bars or _start_bars()
+            task = bars.add_task(inert(label)[:60], total=total, amount="")
+        done = 0
+
+        def advance(amount: int) -> None:
+            nonlocal done
+            done += amount
+            bars.update(task, completed=done, amount=_amount(done, total, unit))
+
+        try:
+            yield advance
+        finally:
+            with self._lock:
+                bars.remove_task(task)
+                if not bars.tasks:
+                    self.close()
+
+    def close(self) -> None:
+        with self._lock:
+            if self._bars:
+                self._bars.stop()
+                self._bars = None
+
+
+def make_monitor() -> Monitor:
+    live = sys.stderr.isatty() and not os.environ.get("CI") and os.environ.get("TERM") != "dumb"
+    return LiveMonitor() if live else PlainMonitor()
+
+
+def _start_bars() -> "Progress":
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+    bars = Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TextColumn("{task.fields[amount]}", markup=False),
+        TimeElapsedColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+    )
+    bars.start()
+    return bars
+
+
+def _amount(done: int, total: int | None, unit: Unit) -> str:
+    numbers = [size(n) if unit == "bytes" else str(n) for n in (done, total) if n is not None]
+    return " of ".join(numbers)

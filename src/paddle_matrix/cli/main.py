@@ -1,0 +1,87 @@
+"""The `paddle-matrix` command: signals, errors and exit statuses, for all of its subcommands."""
+
+import errno
+import io
+import signal
+import sys
+from typing import NoReturn
+
+import click
+
+from paddle_matrix._version import VERSION
+from paddle_matrix.cli import reading, running, upkeep
+from paddle_matrix.cli.console import LiveMonitor, complain, inert, make_monitor
+from paddle_matrix.errors import ExitStatus, Interrupted, PaddleMatrixError
+from paddle_matrix.progress import Monitor
+
+# These watch the monitor and stop in good order. The others just end.
+_STOPPABLE = ("run", "bisect", "build", "clean")
+
+
+@click.group(
+    commands=[*running.COMMANDS, *reading.COMMANDS, *upkeep.COMMANDS],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(VERSION, message="%(prog)s %(version)s")
+def cli() -> None:
+    """Run a PaddlePaddle script on many releases and cuDNN versions, and see where a bug lives.
+
+    \b
+    Examples:
+      paddle-matrix run bug.py --paddle 1.7,1.8   where does it reproduce?
+      paddle-matrix bisect bug.py                 in which release was it fixed?
+      paddle-matrix run issue.md                  the same, from a pasted bug report
+      paddle-matrix explain train.log             what does this log say?
+
+    \b
+    Exit status: 0 as expected, 1 an unexpected result, 2 bad input, 3 could not run,
+    130 or 143 interrupted.
+    """
+
+
+def main() -> NoReturn:
+    monitor, received = make_monitor(), list[int]()
+
+    def interrupt(number: int, _frame: object) -> None:
+        received.append(number)
+        if len(received) == 1:
+            monitor.stop()
+            if not any(command in sys.argv[1:2] for command in _STOPPABLE):
+                raise Interrupted
+
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, interrupt)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        status = _invoke(monitor)
+    finally:
+        if isinstance(monitor, LiveMonitor):
+            monitor.close()
+    sys.exit(128 + received[0] if received else status)
+
+
+def _invoke(monitor: Monitor) -> int:
+    try:
+        return int(cli.main(prog_name="paddle-matrix", obj=monitor, standalone_mode=False) or 0)
+    except click.ClickException as error:
+        text = io.StringIO()
+        error.show(text)
+        click.echo(inert(text.getvalue()), err=True, nl=False)
+        return ExitStatus.BAD_INPUT
+    except PaddleMatrixError as error:
+        complain(str(error))
+        return error.status
+    except OSError as error:
+        from paddle_matrix.storage import describe_os_error
+
+        complain(describe_os_error(error))
+        return (
+            ExitStatus.NOT_RUN
+            if error.errno in (errno.ENOSPC, errno.EDQUOT)
+            else ExitStatus.BAD_INPUT
+        )
+    except Interrupted:
+        return ExitStatus.NOT_RUN

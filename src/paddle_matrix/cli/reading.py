@@ -1,0 +1,113 @@
+"""The commands that only read: they need no engine and no network."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from paddle_matrix.cli.arguments import PATH, options
+from paddle_matrix.cli.console import complain, say, say_json
+from paddle_matrix.errors import ExitStatus, InputError
+from paddle_matrix.progress import Monitor
+from paddle_matrix.text import decode_leniently, size
+
+if TYPE_CHECKING:
+    from paddle_matrix.commands.schema import Subject
+
+_LOG_END = 4 << 20  # of a longer log, this much of the start and of the end is read
+
+
+@click.command()
+@click.argument("folders", nargs=-1, type=PATH, metavar="[DIR]...")
+@click.option(
+    "--format",
+    "formats",
+    type=click.Choice(["md", "html", "junit"]),
+    multiple=True,
+    default=["md"],
+    help="Write report.md, report.html or junit.xml. May be repeated.  [default: md]",
+)
+@click.option("--against", type=PATH, metavar="DIR", help="Show what changed since the run in DIR.")
+@click.option(
+    "--summary", type=PATH, metavar="FILE", help="Add the report to a CI job's summary file."
+)
+@options("out", "lang")
+@click.option("--strict", is_flag=True, help="Exit as `run --strict` would have.")
+@click.pass_obj
+def report(
+    monitor: Monitor, /, folders: tuple[Path, ...], out: Path, strict: bool, **given: Any
+) -> int:
+    """Merge stored results into --out, and render them.
+
+    \b
+    Examples:
+      paddle-matrix report --format html
+      paddle-matrix report parts/ --out reports --format md --format junit
+      paddle-matrix report --against last-week/
+    """
+    from paddle_matrix.cli.summaries import show_report
+    from paddle_matrix.commands import report as command
+    from paddle_matrix.results.status import exit_status
+
+    published = command.report(folders, out, command.Rendering(**given))
+    show_report(published, out, monitor)
+    for problem in published.unreadable:
+        complain(problem)
+    if published.unreadable:
+        return ExitStatus.BAD_INPUT
+    return exit_status(published.results.cells, strict=True) if strict else ExitStatus.OK
+
+
+@click.command()
+@click.argument("log", type=click.Path(path_type=Path, allow_dash=True, readable=False))
+@options("as_json")
+@click.pass_obj
+def explain(monitor: Monitor, /, log: Path, as_json: bool) -> None:
+    """Read a log or a bug report, and name the failure and its likely cause. Runs nothing.
+
+    \b
+    Examples:
+      paddle-matrix explain train.log
+      python train.py 2>&1 | paddle-matrix explain - --json
+    """
+    from paddle_matrix.analysis import explanation
+    from paddle_matrix.cli.explanations import show_explanation
+
+    data = _read_ends(log, monitor)
+    if not data.strip():
+        raise InputError(
+            f"{log} is empty. Give a log; Paddle prints errors on standard error (2>&1)."
+        )
+    found = explanation.explain(decode_leniently(data))
+    if as_json:
+        say_json(found.model_dump(mode="json"))
+    else:
+        show_explanation(found)
+
+
+def _read_ends(log: Path, monitor: Monitor) -> bytes:
+    with sys.stdin.buffer if str(log) == "-" else log.open("rb") as stream:
+        head, tail, total = stream.read(_LOG_END), b"", 0
+        while chunk := stream.read(_LOG_END):
+            tail, total = (tail + chunk)[-_LOG_END:], total + len(chunk)
+    if total > _LOG_END:
+        monitor.note(f"The log is long: only its first and last {size(_LOG_END)} are read.")
+    return head + tail
+
+
+@click.command()
+@click.argument("subject", type=click.Choice(["matrix", "results"]))
+def schema(subject: "Subject") -> None:
+    """Print the JSON Schema of matrix.yaml or results.json.
+
+    \b
+    Example:
+      paddle-matrix schema matrix > matrix.schema.json
+    """
+    from paddle_matrix.commands import schema as command
+
+    say(command.schema(subject).rstrip())
+
+
+COMMANDS = (report, explain, schema)

@@ -1,0 +1,164 @@
+"""The commands that plan, build and run cells."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from paddle_matrix.cli.arguments import AXES, HOST, PATH, RUNNING, options
+from paddle_matrix.cli.console import say, say_json
+from paddle_matrix.errors import ExitStatus
+from paddle_matrix.progress import Monitor
+from paddle_matrix.text import counted
+
+if TYPE_CHECKING:
+    from paddle_matrix.execution.options import Options
+
+Paths = tuple[Path, ...]
+
+
+def as_options(given: dict[str, Any]) -> "Options":
+    from paddle_matrix.execution.options import Options
+
+    return Options(**given)
+
+
+@click.command()
+@click.argument("paths", nargs=-1, type=PATH)
+@options(*AXES, "select", *HOST, *RUNNING, "failed", "update_expectations", "lang", "strict")
+@click.pass_obj
+def run(monitor: Monitor, /, paths: Paths, strict: bool, **given: Any) -> int:
+    """Run scripts, scenario folders or bug reports.
+
+    With no path, the scenarios of matrix.yaml run. Writes results.json, report.md and the logs.
+
+    \b
+    Examples:
+      paddle-matrix run
+      paddle-matrix run bug.py --paddle all --device cpu
+      paddle-matrix run issue.md --lang zh
+      paddle-matrix run -k batch-norm --repeat 5
+    """
+    from paddle_matrix.cli.summaries import show_run
+    from paddle_matrix.commands import run as command
+    from paddle_matrix.results.status import exit_status
+
+    finished = command.run(paths, as_options(given), monitor)
+    show_run(finished, given["out"], monitor)
+    return exit_status(finished.cells, strict)
+
+
+@click.command()
+@click.argument("script", type=PATH)
+@click.option(
+    "--match", metavar="TEXT", help="Follow only a failure that holds this text or pattern."
+)
+@options(*AXES, "select", *HOST, *RUNNING, "strict", "as_json")
+@click.pass_obj
+def bisect(
+    monitor: Monitor, /, script: Path, match: str | None, strict: bool, as_json: bool, **given: Any
+) -> int:
+    """Find the release in which a script's behaviour changed.
+
+    Searches every release on the CPU, unless --paddle or --device say otherwise.
+
+    \b
+    Examples:
+      paddle-matrix bisect bug.py --paddle '>=1.7,<2.6'
+      paddle-matrix bisect bug.py --match batch_norm_op.cc --json
+    """
+    from paddle_matrix.cli.summaries import show_bisection
+    from paddle_matrix.commands import bisect as command
+    from paddle_matrix.results.status import exit_status
+
+    found = command.bisect(script, as_options(given), monitor, match)
+    if as_json:
+        say_json(
+            found.finding.model_dump(mode="json")
+            | {"changes": found.changes, "command": found.command}
+        )
+    else:
+        show_bisection(found)
+    return exit_status(found.cells, strict)
+
+
+@click.command()
+@click.argument("paths", nargs=-1, type=PATH)
+@options(*AXES, "select", "runtime", "as_json")
+@click.option(
+    "--out",
+    "reserve",
+    type=PATH,
+    metavar="DIR",
+    help="Store every cell there as not run, to merge later.",
+)
+@click.pass_obj
+def plan(
+    monitor: Monitor, /, paths: Paths, as_json: bool, reserve: Path | None, **given: Any
+) -> None:
+    """List the cells that a run would have. Needs no engine.
+
+    \b
+    Examples:
+      paddle-matrix plan --paddle '>=1.7,<2'
+      paddle-matrix plan --json --out parts/plan
+    """
+    from paddle_matrix.commands import plan as command
+
+    planned = command.plan(paths, as_options(given), monitor)
+    if reserve:
+        planned.reserve(reserve)
+    if as_json:
+        say_json(planned.as_json())
+        return
+    for environment in planned.environments:
+        cells = sum(cell.environment is environment for cell in planned.cells)
+        say(f"{environment.column!s:<18}{environment.build!s:<34}{counted(cells, 'cell')}")
+    scripts = dict.fromkeys(str(cell.script.name) for cell in planned.cells)
+    say(f"\n{counted(len(planned.cells), 'cell')}, of {counted(len(scripts), 'script')}")
+    for name in scripts:
+        say(f"  {name}")
+
+
+@click.command()
+@click.argument("paths", nargs=-1, type=PATH)
+@options(*AXES, "select", "runtime", "strict")
+@click.pass_obj
+def build(monitor: Monitor, /, paths: Paths, strict: bool, **given: Any) -> int:
+    """Build the images of the cells, and run nothing. Needs no GPU.
+
+    \b
+    Examples:
+      paddle-matrix build
+      paddle-matrix build --paddle 1.7.2 --cudnn 7.6 --device gpu
+    """
+    from paddle_matrix.commands import build as command
+
+    built = []
+    for column, result in command.build(paths, as_options(given), monitor):
+        built.append(isinstance(result, str))
+        say(
+            f"{column!s:<18}{result}" if built[-1] else f"{column!s:<18}not built. {result}",
+            None if built[-1] else "yellow",
+        )
+    return ExitStatus.OK if (all(built) if strict else any(built)) else ExitStatus.NOT_RUN
+
+
+@click.command()
+@click.argument("paths", nargs=-1, type=PATH)
+@options(*AXES, *HOST, "memory")
+@click.pass_obj
+def shell(monitor: Monitor, /, paths: Paths, **given: Any) -> int:
+    """Open a shell in one cell's environment, with the script in it.
+
+    \b
+    Examples:
+      paddle-matrix shell bug.py --paddle 1.7.2
+      echo 'python bug.py' | paddle-matrix shell bug.py --paddle 1.7.2 --cudnn 7.3
+    """
+    from paddle_matrix.commands import shell as command
+
+    return command.shell(paths, as_options(given), monitor)
+
+
+COMMANDS = (run, bisect, plan, build, shell)

@@ -1,0 +1,91 @@
+"""What a run, a merge and a bisection print when they end."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from paddle_matrix.analysis.expectations import describe_outcome
+from paddle_matrix.cli.console import paint, say
+from paddle_matrix.commands.report import REPLY, Published
+from paddle_matrix.progress import Monitor
+from paddle_matrix.report.overview import Overview, describe_group, describe_surprise
+from paddle_matrix.results.folder import ResultFolder
+from paddle_matrix.results.model import Finding
+from paddle_matrix.text import counted, listed, one_line
+from paddle_matrix.vocabulary import Outcome, Verdict
+
+if TYPE_CHECKING:
+    from paddle_matrix.commands.bisect import Bisection
+    from paddle_matrix.commands.run import Run
+
+_COLOURS = {
+    Verdict.PASSES: "green",
+    Verdict.FIXED: "green",
+    Verdict.API_CHANGE: "cyan",
+    Verdict.INCONCLUSIVE: "yellow",
+    Verdict.FLAKY: "yellow",
+}
+
+
+def show_run(run: "Run", out: Path, monitor: Monitor) -> None:
+    if not run.cells:
+        say("No stored cell failed, so nothing ran.")
+        return
+    cells = sorted(run.cells, key=lambda cell: (cell.name.order, cell.column.order))
+    overview = Overview(run.results.model_copy(update={"cells": tuple(cells)}), ResultFolder(out))
+    for row in overview.rows:
+        _show_finding(row.finding)
+        for group in row.failures[:5]:
+            say(f"  {overview.where(group)}: {describe_group(group)}")
+        for drift in row.finding.drifts[:5]:
+            say(f"  {drift.output}, {drift.before} to {drift.after}: {drift.change}")
+    say()
+    for reason, unrun in overview.not_run.items():
+        say(f"Not run on {overview.where(unrun)}: {reason}", "yellow")
+    for cell in overview.unexpected:
+        say(f"Unexpected: {cell.name} on {cell.column}: {describe_surprise(cell)}", "red")
+    reused = sum(cell.cached for cell in cells)
+    say(
+        overview.headline
+        + (f" {reused:,} came from the cache; --fresh runs them again." if reused else "")
+    )
+    if any(row.script.pasted for row in overview.rows):
+        say(f"\n{(out / REPLY).read_text('utf-8')}")
+    monitor.note(f"Wrote {listed(run.files)}.")
+
+
+def show_report(published: Published, out: Path, monitor: Monitor) -> None:
+    for note in published.results.notes:
+        if not any(problem in note for problem in published.unreadable):
+            monitor.note(note)
+    say(Overview(published.results, ResultFolder(out)).headline)
+    if published.changes is not None:
+        say(f"{counted(len(published.changes), 'change')} since the other run.")
+        for change in published.changes[:50]:
+            say(f"  {change.script}, {change.subject}: {change.before} -> {change.after}")
+    monitor.note(f"Wrote {listed(published.files)}.")
+
+
+def show_bisection(found: "Bisection") -> None:
+    for cell in found.cells:
+        said = (
+            cell.reason
+            if cell.outcome is Outcome.NOT_RUN
+            else describe_outcome(cell.outcome, cell.failure)
+        )
+        say(f"{cell.paddle:<8} {'flaky' if cell.flaky else said}")
+    say()
+    _show_finding(found.finding)
+    if found.finding.before:
+        say(f"Boundary: {found.finding.before} -> {found.finding.after}")
+    if found.changes:
+        say(f"Changes:  {found.changes}")
+    say(f"Repeat:   {found.command}")
+
+
+def _show_finding(finding: Finding) -> None:
+    verdict = paint(finding.verdict, _COLOURS.get(finding.verdict, "red"))
+    click.echo(f"{paint(one_line(str(finding.name)), None)}: {verdict}")
+    for line in (finding.summary, *finding.notes):
+        say(f"  {line}")

@@ -1,0 +1,145 @@
+"""The commands that look after a host and a project."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import click
+
+from paddle_matrix.cli.arguments import AXES, HOST, PATH, options, seconds
+from paddle_matrix.cli.console import paint, say
+from paddle_matrix.cli.running import as_options
+from paddle_matrix.errors import ExitStatus, InputError
+from paddle_matrix.progress import Monitor
+from paddle_matrix.text import size
+from paddle_matrix.vocabulary import version_key
+
+_LEVEL_COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
+
+
+@click.command()
+@click.option("--sources", is_flag=True, help="Also check that each download source answers.")
+@options(*AXES, *HOST, "strict")
+@click.pass_obj
+def doctor(monitor: Monitor, /, sources: bool, strict: bool, **given: Any) -> int:
+    """Check this host, and say which cells it can run.
+
+    \b
+    Examples:
+      paddle-matrix doctor
+      paddle-matrix doctor --sources --device gpu
+    """
+    from paddle_matrix.commands import doctor as command
+
+    can_run = []
+    for check in command.doctor(as_options(given), monitor, sources):
+        level = paint(f"{check.level:<9}", _LEVEL_COLOURS[check.level])
+        click.echo(level + paint(f"{check.subject + ':':<18}{check.text}", None))
+        if check.is_column:
+            can_run.append(check.level != "problem")
+    return ExitStatus.OK if can_run and (all if strict else any)(can_run) else ExitStatus.NOT_RUN
+
+
+@click.command()
+@click.argument("folder", type=PATH, default=".")
+def init(folder: Path) -> None:
+    """Start a project: matrix.yaml, scenarios, noxfile.py and a workflow. Overwrites nothing.
+
+    \b
+    Example:
+      paddle-matrix init && paddle-matrix run
+    """
+    from paddle_matrix.commands import init as command
+
+    for path, written in command.init(folder):
+        say(f"wrote {path}" if written else f"kept  {path}, which was already there")
+
+
+@click.command()
+@click.option(
+    "--catalog", is_flag=True, help="Refresh the locks that ship with paddle-matrix instead."
+)
+@options("config", "paddle")
+@click.pass_obj
+def lock(monitor: Monitor, /, config: Path | None, paddle: str | None, catalog: bool) -> None:
+    """Lock the builds that matrix.yaml adds: their wheels, and what those need.
+
+    \b
+    Examples:
+      paddle-matrix lock
+      paddle-matrix lock --catalog --paddle 3.3.1
+    """
+    from paddle_matrix.commands import lock as command
+
+    for path, changed in command.lock(config, paddle, catalog, monitor):
+        say(f"{'wrote' if changed else 'unchanged':<10}{path}")
+
+
+@click.command()
+@click.option(
+    "--older-than",
+    type=seconds,
+    metavar="AGE",
+    help="Free what was last used longer ago, such as 30d.",
+)
+@click.option("--all", "everything", is_flag=True, help="Free all of it.")
+@click.option("--dry-run", is_flag=True, help="Show what would be freed.")
+@options("paddle", "runtime")
+@click.pass_obj
+def clean(
+    monitor: Monitor, /, older_than: float | None, everything: bool, dry_run: bool, **given: Any
+) -> None:
+    """Show the images and files that are stored; free them by release, by age, or all.
+
+    \b
+    Examples:
+      paddle-matrix clean
+      paddle-matrix clean --paddle '<2'
+      paddle-matrix clean --older-than 30d
+    """
+    from tabulate import tabulate
+
+    from paddle_matrix.commands import clean as command
+
+    narrowed = bool(given["paddle"] or older_than)
+    if everything and narrowed:
+        raise InputError("--all frees everything. Leave it out to free by release or by age.")
+    stored = command.select_stored(
+        command.find_stored(given["runtime"], monitor), given["paddle"], older_than
+    )
+    sizes: Counter[tuple[str | None, str]] = Counter()
+    for item in stored:
+        sizes[item.release, item.kind] += item.size
+    kinds = list(dict.fromkeys(kind for _, kind in sizes))
+    releases = sorted({release for release, _ in sizes}, key=lambda r: version_key(r or "0"))
+    rows = [
+        [r or "shared", *(size(sizes[r, k]) if sizes[r, k] else "" for k in kinds)]
+        for r in releases
+    ]
+    if rows:
+        say(tabulate(rows, ["release", *kinds], disable_numparse=True) + "\n")
+    if dry_run or not (everything or narrowed):
+        say(
+            f"{size(sizes.total())} in all. Nothing was removed; --paddle, --older-than or --all frees it."
+        )
+    else:
+        say(f"Freed {size(command.remove_stored(stored, given['runtime'], monitor))}.")
+
+
+@click.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+@click.pass_context
+def completion(context: click.Context, shell: str) -> None:
+    """Print the script that completes commands, options and releases.
+
+    \b
+    Example:
+      eval "$(paddle-matrix completion bash)"
+    """
+    from click.shell_completion import shell_complete
+
+    root = context.find_root().command
+    shell_complete(root, {}, "paddle-matrix", "_PADDLE_MATRIX_COMPLETE", f"{shell}_source")
+
+
+COMMANDS = (doctor, init, lock, clean, completion)

@@ -1,0 +1,180 @@
+"""`doctor`: what this host can run, and the remedy for what it cannot."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
+
+from paddle_matrix.catalog.locks import File
+from paddle_matrix.commands.request import read_request
+from paddle_matrix.errors import Unavailable
+from paddle_matrix.execution.host import Host
+from paddle_matrix.execution.options import Options
+from paddle_matrix.planning.environments import Environment
+from paddle_matrix.planning.gpus import objection
+from paddle_matrix.progress import Monitor
+from paddle_matrix.provision.downloads import cached_path
+from paddle_matrix.provision.processor import processor_model
+from paddle_matrix.provision.provisioner import nearest_existing
+from paddle_matrix.provision.sources import MIRROR, Source, Sources
+from paddle_matrix.provision.transfer import SourceFailed, open_stream
+from paddle_matrix.runtimes.docker import DockerRuntime
+from paddle_matrix.text import size
+
+_ROOM_FOR_ONE_RELEASE = 6 << 30
+
+Level = Literal["ok", "warning", "problem"]
+
+
+@dataclass(frozen=True)
+class Check:
+    level: Level
+    subject: str
+    text: str
+    is_column: bool = False
+
+
+def doctor(options: Options, monitor: Monitor, sources: bool = False) -> Iterator[Check]:
+    """With `sources`, each download source is asked for the start of a file."""
+    request = read_request([], options, monitor, need_scripts=False)
+    environments = request.environments()
+    try:
+        host = Host(options, request.project.matrix, monitor)
+    except Unavailable as problem:
+        yield Check("problem", "engine", str(problem))
+        return
+    yield from _engine(host)
+    yield _processor(host)
+    yield from _disks(host)
+    yield from _gpus(host, environments)
+    if sources:
+        yield from _sources(host, environments)
+    for environment in environments:
+        yield _attempt(
+            str(environment.column), partial(_readiness, host, environment), is_column=True
+        )
+
+
+def _attempt(
+    subject: str, check: Callable[[], tuple[Level, str]], is_column: bool = False
+) -> Check:
+    try:
+        level, text = check()
+    except Unavailable as problem:
+        level, text = "problem", str(problem)
+    return Check(level, subject, text, is_column)
+
+
+def _engine(host: Host) -> Iterator[Check]:
+    if not isinstance(host.runtime, DockerRuntime):
+        yield Check(
+            "warning", "engine", "None is used, so scripts are not isolated. Start Docker for that."
+        )
+        return
+    info = host.runtime.engine.info
+    yield Check(
+        "ok", "engine", f"Docker {info.get('ServerVersion')}, {host.jobs} CPU cells at a time"
+    )
+    if not (info.get("MemoryLimit") and info.get("PidsLimit")):
+        remedy = "Enable the memory and pids cgroups; rootless Docker needs cgroup v2 with systemd."
+        yield Check("warning", "limits", f"The engine cannot limit memory or processes. {remedy}")
+
+
+def _processor(host: Host) -> Check:
+    if isinstance(host.runtime, DockerRuntime) and not host.runtime.engine.shares_this_machine:
+        return Check(
+            "warning", "processor", "It is the engine's. The first self-check shows if it has AVX."
+        )
+    if host.runtime.store.foundation.avx:
+        return Check("ok", "processor", f"{processor_model()}, with AVX")
+    return Check(
+        "warning", "processor", "It has no AVX, which most builds need. Use another machine."
+    )
+
+
+def _disks(host: Host) -> Iterator[Check]:
+    for subject, folder in (("cache", host.cache.root), ("disk", host.runtime.store.disk)):
+        if folder is None:
+            continue
+        existing = nearest_existing(folder)
+        free = shutil.disk_usage(existing).free
+        if subject == "cache" and not (existing.is_dir() and os.access(existing, os.W_OK)):
+            yield Check("problem", subject, f"{folder} cannot be written. Set PADDLE_MATRIX_CACHE.")
+        elif free < _ROOM_FOR_ONE_RELEASE:
+            yield Check(
+                "warning", subject, f"{folder} has {size(free)} free. Use `paddle-matrix clean`."
+            )
+        else:
+            yield Check("ok", subject, f"{folder} has {size(free)} free")
+
+
+def _gpus(host: Host, environments: list[Environment]) -> Iterator[Check]:
+    cudas = {e.build.cuda: None for e in environments if e.build.cuda and e.column.device == "gpu"}
+    if not cudas:
+        return
+    try:
+        cards = host.runtime.find_gpus(host.provisioner)
+    except Unavailable as problem:
+        yield Check("warning", "GPU", str(problem))
+        cards = []
+    for card in cards:
+        reason = next(filter(None, (objection(card, cuda) for cuda in cudas)), None)
+        fine = f"{card.model}, compute capability {card.capability}"
+        yield Check("problem" if reason else "ok", f"GPU {card.index}", reason or fine)
+    if isinstance(host.runtime, DockerRuntime) and cards:
+        yield _attempt("toolkit", partial(_toolkit, host))
+    elif isinstance(host.runtime, DockerRuntime):
+        yield Check(
+            "warning", "toolkit", "The NVIDIA container toolkit cannot be tried without a GPU."
+        )
+
+
+def _toolkit(host: Host) -> tuple[Level, str]:
+    host.runtime.check_toolkit(host.provisioner)
+    return "ok", "A container can be given a GPU"
+
+
+def _readiness(host: Host, environment: Environment) -> tuple[Level, str]:
+    if environment.build.cuda and environment.column.device == "gpu":
+        host.cards_for(environment.build.cuda)
+    layer = host.layer(environment)
+    parts = [part for missing in host.provisioner.missing(layer) for part in missing.parts]
+    if not parts:
+        return "ok", "can run, and is built"
+    for files in (part.alternatives for part in parts if part.alternatives[0].origin == "vendor"):
+        if not any(cached_path(host.cache, file).exists() for file in files):
+            return "warning", (
+                f"can run if {files[0].name} can be had. `--sources` checks that; {MIRROR} supplies it."
+            )
+    cost = host.provisioner.cost([layer])
+    host.provisioner.require_space(cost)
+    return "ok", f"can run, with {cost}"
+
+
+def _sources(host: Host, environments: list[Environment]) -> Iterator[Check]:
+    """Every large or scarce file, at each of its sources. One of them has to answer."""
+    stacks = [host.layer(environment).stack for environment in environments]
+    largest = [
+        max(layer.parts, key=lambda part: part.download_size) for stack in stacks for layer in stack
+    ]
+    sources = Sources()
+    for files in dict.fromkeys(part.alternatives for part in largest):
+        host.monitor.pause()
+        answers = [(s.label, _ask(s, file)) for file in files for s in sources.of(file)]
+        text = "; ".join(
+            dict.fromkeys(f"{label} {problem or 'answers'}" for label, problem in answers)
+        )
+        if any(problem is None for _, problem in answers):
+            yield Check("ok", files[0].name, text)
+        else:
+            yield Check("problem", files[0].name, f"{text}. Put the file where {MIRROR} points.")
+
+
+def _ask(source: Source, file: File) -> str | None:
+    try:
+        with open_stream(source.locate(file), 0, source.patience):
+            return None
+    except SourceFailed as failure:
+        return str(failure)

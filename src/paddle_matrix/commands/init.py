@@ -1,0 +1,49 @@
+"""`init`: a starter project, from the same files that this repository runs."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from importlib import metadata
+from pathlib import Path
+
+from paddle_matrix._version import VERSION
+from paddle_matrix.catalog.own_builds import public_part
+from paddle_matrix.storage import shipped, write_file
+
+_FILES = ("matrix.yaml", ".github/workflows/matrix.yml", ".github/actionlint.yaml")
+_OWN_SESSIONS = "\n\n# Sessions for working on paddle-matrix itself"
+
+
+def init(folder: Path) -> Iterator[tuple[Path, bool]]:
+    """Each file of the project, and whether it was written. One that exists is left alone."""
+    scenarios = sorted(shipped("scenarios").glob("*/*.py"))
+    contents = {name: shipped(name).read_text("utf-8") for name in _FILES}
+    contents |= {
+        f"scenarios/{path.parent.name}/{path.name}": path.read_text("utf-8") for path in scenarios
+    }
+    contents |= {"noxfile.py": _noxfile(), ".gitignore": "/.nox/\n/reports/\n"}
+    for name, text in contents.items():
+        path = folder / name
+        absent = not (path.exists() or path.is_symlink())
+        if absent:
+            write_file(path, text)
+        yield path, absent
+
+
+def _noxfile() -> str:
+    text = shipped("noxfile.py").read_text("utf-8").partition(_OWN_SESSIONS)[0]
+    install = f"INSTALL = {json.dumps([_installed_from()])}"
+    return re.sub(r"^INSTALL = .*$", lambda _: install, text, flags=re.MULTILINE)
+
+
+def _installed_from() -> str:
+    """The requirement that installs this very version again (PEP 610)."""
+    with suppress(metadata.PackageNotFoundError):
+        if record := metadata.distribution("paddle-matrix").read_text("direct_url.json"):
+            origin = json.loads(record)
+            url = public_part(origin["url"]) if origin["url"].startswith("http") else origin["url"]
+            if vcs := origin.get("vcs_info"):
+                url = f"{vcs['vcs']}+{url}@{vcs['commit_id']}"
+            return f"paddle-matrix @ {url}"
+    return f"paddle-matrix=={VERSION}"

@@ -1,0 +1,59 @@
+"""`plan`: the cells that a run would have, without looking at this machine."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from paddle_matrix.commands.request import Request, read_request
+from paddle_matrix.execution.options import Options
+from paddle_matrix.execution.placeholders import environment_info, unrun_cell
+from paddle_matrix.planning.cells import PlannedCell
+from paddle_matrix.planning.environments import Environment
+from paddle_matrix.progress import Monitor
+from paddle_matrix.results.model import Results
+
+_NO_RESULTS = (
+    "The job for this environment left no results: it was cancelled, it died, or no runner took it. "
+    "See its log."
+)
+
+
+class Plan:
+    def __init__(self, request: Request) -> None:
+        self._request = request
+        self.cells: list[PlannedCell] = request.cells()
+        with_cells = dict.fromkeys(cell.environment for cell in self.cells)
+        self.environments: list[Environment] = list(
+            with_cells if request.scripts else request.environments()
+        )
+
+    def as_json(self) -> dict[str, object]:
+        """`environments` can be a job matrix's `include` as it stands."""
+        return {
+            "environments": [
+                {"id": e.column.id, **e.column._asdict(), "build": str(e.build)}
+                for e in self.environments
+            ],
+            "cells": [
+                cell.script.name._asdict() | cell.environment.column._asdict()
+                for cell in self.cells
+            ],
+        }
+
+    def reserve(self, out: Path) -> None:
+        """Store every cell as not run. Merged with the jobs' results, a job that died still shows."""
+        from paddle_matrix.commands.report import Rendering, publish
+        from paddle_matrix.results.folder import ResultFolder
+        from paddle_matrix.results.merge import Source
+
+        results = Results(
+            cells=tuple(unrun_cell(cell, _NO_RESULTS) for cell in self.cells),
+            scripts=self._request.describe_scripts(),
+            environments=tuple(map(environment_info, self.environments)),
+        )
+        publish(out, [Source(ResultFolder(out), results)], Rendering(formats=()))
+
+
+def plan(
+    paths: Sequence[Path] = (), options: Options | None = None, monitor: Monitor | None = None
+) -> Plan:
+    return Plan(read_request(paths, options or Options(), monitor or Monitor(), need_scripts=False))

@@ -1,0 +1,106 @@
+"""`report`, and the last step of every run: merge, conclude, store, render."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Literal
+
+from paddle_matrix.analysis.conclusions import conclude
+from paddle_matrix.errors import InputError
+from paddle_matrix.report import markdown, reply
+from paddle_matrix.report.changes import Change, changes_between
+from paddle_matrix.report.overview import Overview
+from paddle_matrix.results.folder import RESULTS, ResultFolder, find_result_folders
+from paddle_matrix.results.merge import Source, merge
+from paddle_matrix.results.model import Results
+from paddle_matrix.storage import write_file
+
+Format = Literal["md", "html", "junit"]
+# Each format's file. Those other than Markdown are rendered by the module of their name.
+FILES: dict[Format, str] = {"md": "report.md", "html": "report.html", "junit": "junit.xml"}
+REPLY = "reply.md"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rendering:
+    formats: tuple[Format, ...] = ("md",)
+    against: Path | None = None
+    lang: Literal["en", "zh"] = "en"
+    summary: Path | None = None  # a file to which the Markdown is added, at a job summary's size
+
+
+@dataclass(frozen=True)
+class Published:
+    results: Results
+    files: list[Path]
+    unreadable: Sequence[str] = ()  # what is wrong with each results file that could not be merged
+    changes: Sequence[Change] | None = None
+
+
+def report(
+    folders: Sequence[Path] = (), out: Path = Path("reports"), rendering: Rendering | None = None
+) -> Published:
+    """Merge the results in and below `folders` into `out`, and render them."""
+    incoming, unreadable = [], []
+    for folder in _result_folders(folders, out):
+        try:
+            incoming.append(Source(folder, folder.read()))
+        except InputError as problem:
+            unreadable.append(str(problem))
+    if not incoming and not (out / RESULTS).exists():
+        raise InputError(
+            "\n".join(unreadable)
+            or f"There is no {RESULTS} in {out}. Run `paddle-matrix run` first."
+        )
+    return publish(out, incoming, rendering or Rendering(), unreadable)
+
+
+def read_results(folder: Path) -> Results:
+    """The results that a run stored in `folder`."""
+    return ResultFolder(folder).read()
+
+
+def publish(
+    out: Path, incoming: Sequence[Source], rendering: Rendering, unreadable: Sequence[str] = ()
+) -> Published:
+    earlier = read_results(rendering.against) if rendering.against else None
+    folder = ResultFolder(out)
+    with folder.locked():
+        merged = merge(Source(folder, folder.read_if_there()), incoming)
+        notes = (*merged.notes, *(f"Not merged: {problem}" for problem in unreadable))
+        results = conclude(merged.model_copy(update={"notes": tuple(dict.fromkeys(notes))}), folder)
+        folder.write(results)
+        changes = list(changes_between(earlier, results)) if earlier else None
+        files = _render(Overview(results, folder, changes), rendering)
+    return Published(results, files, unreadable, changes)
+
+
+def _render(overview: Overview, rendering: Rendering) -> list[Path]:
+    texts = {}
+    for name in rendering.formats:
+        module = markdown if name == "md" else import_module(f"paddle_matrix.report.{name}")
+        texts[FILES[name]] = module.render(overview)
+    if answer := reply.render(overview, rendering.lang):
+        texts[REPLY] = answer
+    for file, text in texts.items():
+        write_file(overview.folder.path / file, text)
+    if rendering.summary:
+        with rendering.summary.open("a", encoding="utf-8") as stream:
+            stream.write(markdown.render(overview, markdown.SUMMARY_LIMIT))
+    return [overview.folder.path / file for file in texts]
+
+
+def _result_folders(roots: Sequence[Path], out: Path) -> list[ResultFolder]:
+    found: dict[Path, Path] = {}
+    for root in roots:
+        below = (
+            [root.parent] if root.name == RESULTS and root.is_file() else find_result_folders(root)
+        )
+        if not below:
+            raise InputError(
+                f"There is no {RESULTS} in or below {root}. Give a run's `--out` folder."
+            )
+        found.update((folder.resolve(), folder) for folder in below)
+    found.pop(out.resolve(), None)  # what it already holds is merged in any case
+    return [ResultFolder(folder) for folder in found.values()]

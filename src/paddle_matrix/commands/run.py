@@ -1,0 +1,99 @@
+"""`run`: scripts in, results and a report out."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from paddle_matrix.analysis.expectations import unmet_expectation, updated_expectations
+from paddle_matrix.commands.report import Rendering, publish
+from paddle_matrix.commands.request import Request, read_request
+from paddle_matrix.config.scripts import Script
+from paddle_matrix.errors import InputError
+from paddle_matrix.execution.executor import Executor
+from paddle_matrix.execution.options import Options
+from paddle_matrix.planning.cells import PlannedCell
+from paddle_matrix.progress import Monitor
+from paddle_matrix.results.folder import ResultFolder
+from paddle_matrix.results.merge import Source
+from paddle_matrix.results.model import Cell, Results
+from paddle_matrix.text import counted
+from paddle_matrix.vocabulary import Outcome
+
+
+@dataclass(frozen=True)
+class Run:
+    cells: list[Cell]  # those of this run
+    results: Results  # all that the output folder now holds
+    files: list[Path]
+
+
+def run(
+    paths: Sequence[Path] = (), options: Options | None = None, monitor: Monitor | None = None
+) -> Run:
+    """Run scripts, scenario folders or bug reports; with no path, the scenarios of matrix.yaml."""
+    options, monitor = options or Options(), monitor or Monitor()
+    request = read_request(paths, options, monitor)
+    stored = ResultFolder(options.out).read_if_there()  # damage is found before anything runs
+    planned = request.cells()
+    if not planned:
+        raise InputError("The scripts' `devices` leave no cell to run. Change `--device`.")
+    if options.failed:
+        planned = _failed_before(planned, stored, options.out)
+        request = replace(request, options=replace(options, fresh=True))
+    with Executor(request.options, request.project.matrix, monitor, request.pasted) as executor:
+        executor.run(planned)
+        executor.confirm_boundaries()
+        if options.update_expectations and not monitor.stopped:
+            request = _update_headers(request, executor.ledger.cells(), monitor)
+        return store(request, executor, monitor)
+
+
+def store(request: Request, executor: Executor, monitor: Monitor) -> Run:
+    scripts = {script.name: script for script in request.describe_scripts()}
+    cells = [
+        cell.model_copy(update={"unexpected": unmet_expectation(cell, scripts[cell.name].expect)})
+        for cell in executor.ledger.cells().values()
+    ]
+    ran = {cell.name for cell in cells}
+    fresh = Results(
+        cells=tuple(cells),
+        scripts=tuple(script for name, script in scripts.items() if name in ran),
+        environments=executor.ledger.environments(),
+    )
+    rendering = Rendering(lang=request.options.lang)
+    published = publish(request.options.out, [Source(executor.ledger.folder, fresh)], rendering)
+    own = {(cell.name, cell.column) for cell in cells if cell.outcome is not Outcome.NOT_RUN}
+    kept = [
+        c
+        for c in published.results.cells
+        if c.outcome is not Outcome.NOT_RUN and (c.name, c.column) not in own
+    ]
+    if kept:
+        monitor.note(f"The report also holds {counted(len(kept), 'result')} of earlier runs.")
+    return Run(cells, published.results, published.files)
+
+
+def _failed_before(planned: Iterable[PlannedCell], stored: Results, out: Path) -> list[PlannedCell]:
+    if not stored.cells:
+        raise InputError(f"--failed needs the results of an earlier run in {out}. Run without it.")
+    failed = {(c.name, c.column) for c in stored.cells if c.outcome.fails or c.unexpected}
+    return [cell for cell in planned if (cell.script.name, cell.environment.column) in failed]
+
+
+def _update_headers(request: Request, cells: dict[PlannedCell, Cell], monitor: Monitor) -> Request:
+    from paddle_matrix.config.header_writer import write_expectations
+
+    updated: dict[Script, Script] = {}
+    for script in request.scripts:
+        own = sorted(
+            (c for p, c in cells.items() if p.script is script), key=lambda c: c.column.order
+        )
+        expect = tuple(updated_expectations(script.header.expect, own))
+        if expect != script.header.expect:
+            write_expectations(script.path, expect)
+            monitor.note(f"Wrote what was seen into the header of {script.path}.")
+        updated[script] = replace(
+            script, header=script.header.model_copy(update={"expect": expect})
+        )
+    pasted = {updated.get(script, script): report for script, report in request.pasted.items()}
+    return replace(request, scripts=list(updated.values()), pasted=pasted)

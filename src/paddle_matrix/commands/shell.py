@@ -1,0 +1,58 @@
+"""`shell`: a cell's environment, with the script in it."""
+
+import shlex
+import shutil
+import tempfile
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
+
+from paddle_matrix.commands.request import Request, read_request
+from paddle_matrix.errors import InputError
+from paddle_matrix.execution.host import Host
+from paddle_matrix.execution.options import Options
+from paddle_matrix.planning.environments import Environment
+from paddle_matrix.progress import Monitor
+from paddle_matrix.runtimes import nvidia
+from paddle_matrix.storage import write_file
+from paddle_matrix.text import listed
+
+
+def shell(paths: Sequence[Path], options: Options, monitor: Monitor) -> int:
+    """The exit status of the shell. The files in it are copies."""
+    options = replace(options, device=options.device or ("gpu" if options.cudnn else "cpu"))
+    request = read_request(paths, options, monitor, need_scripts=False)
+    scripts = request.scripts if paths else []
+    environment = _one_environment(request)
+    host = Host(options, request.project.matrix, monitor)
+    cuda = environment.build.cuda if options.device == "gpu" else None
+    gpu = host.cards_for(cuda)[0] if cuda else None
+    dependencies = tuple(sorted({d for script in scripts for d in script.header.dependencies}))
+    layer = host.layer(environment, dependencies)
+    host.announce([layer])
+    handle = host.provisioner.wait(host.provisioner.request(layer, environment.column.id))
+    with tempfile.TemporaryDirectory(prefix="paddle-matrix-shell-") as name:
+        for script in scripts:
+            write_file(Path(name, script.path.name), script.source)
+            for companion in script.companions:
+                Path(name, companion.name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(companion.path, Path(name, companion.name))
+        example = f" Try `python {shlex.quote(scripts[0].path.name)}`." if scripts else ""
+        monitor.note(
+            f"This is {environment.column} ({environment.build}), with no adaptations and on copies "
+            f"of your files.{example} Leave with `exit`."
+        )
+        with nvidia.claim(gpu, monitor) if gpu else nullcontext():
+            return host.runtime.shell(handle, Path(name), host.limits, gpu)
+
+
+def _one_environment(request: Request) -> Environment:
+    """The newest of the matrix, unless the options name several."""
+    environments = request.environments()
+    if request.options.paddle and len({e.column.paddle for e in environments}) > 1:
+        columns = listed(str(environment.column) for environment in environments[:4])
+        raise InputError(
+            f"A shell opens one environment, not {columns}. Give `--paddle` one release."
+        )
+    return environments[-1]

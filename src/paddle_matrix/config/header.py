@@ -1,0 +1,182 @@
+"""A script's settings: the PEP 723 block at its top."""
+
+import re
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+from pydantic import Field, ValidationError, field_validator
+
+from paddle_matrix.config.fields import (
+    ColumnFilter,
+    DeviceName,
+    OneOrMore,
+    Seconds,
+    Settings,
+    Texts,
+    first_problem,
+    normal_key,
+)
+from paddle_matrix.errors import InputError
+from paddle_matrix.text import one_line, suggestion
+from paddle_matrix.vocabulary import Adaptation, Outcome
+
+TOOL = "paddle-matrix"
+OPENING, CLOSING = "# /// script", "# ///"
+MAX_LINES = 2000
+_STANDARD_KEYS = ("dependencies", "requires-python", "tool")
+
+
+class Expectation(ColumnFilter):
+    """What should happen in some columns. The parts of the failure that are named must match."""
+
+    outcome: Outcome
+    exception: str | None = None
+    operator: str | None = None
+    location: str | None = Field(default=None, description="A C++ file, with or without `:line`")
+    message: str | None = Field(default=None, description="Text that the message contains")
+
+    @field_validator("outcome")
+    @classmethod
+    def _can_happen(cls, outcome: Outcome) -> Outcome:
+        if outcome is Outcome.NOT_RUN:
+            raise ValueError("`not-run` is no result. Use `devices` to leave cells out.")
+        return outcome
+
+
+class Tolerance(Settings):
+    """How far a value of `OUTPUTS` may move unreported, as in `numpy.isclose`."""
+
+    rtol: float = Field(default=1e-5, ge=0, allow_inf_nan=False)
+    atol: float = Field(default=1e-6, ge=0, allow_inf_nan=False)
+
+
+class Header(Settings):
+    """`[tool.paddle-matrix]`, and the block's own `dependencies`."""
+
+    dependencies: Texts = ()
+    title: str | None = None
+    source: str | None = None
+    diagnosis: str | None = None
+    devices: Annotated[tuple[DeviceName, ...], OneOrMore] = Field(
+        default=("cpu", "gpu"), min_length=1
+    )
+    timeout: Seconds | None = None
+    files: Texts = ()
+    arguments: Texts = ()
+    no_adapt: Annotated[tuple[Adaptation, ...], OneOrMore] = ()
+    tolerance: Tolerance = Field(default_factory=Tolerance)
+    expect: Annotated[tuple[Expectation, ...], OneOrMore] = ()
+
+    @field_validator("dependencies")
+    @classmethod
+    def _without_paddle(cls, texts: tuple[str, ...]) -> tuple[str, ...]:
+        """A script that runs alone lists Paddle too, which here is the matrix's to choose."""
+        requirements = [_requirement(text) for text in texts]
+        wanted = (
+            r for r in requirements if not canonicalize_name(r.name).startswith("paddlepaddle")
+        )
+        return tuple(sorted(map(str, wanted)))
+
+
+def _requirement(text: str) -> Requirement:
+    try:
+        requirement = Requirement(text)
+    except (InvalidRequirement, RecursionError):
+        raise ValueError(
+            f'`{one_line(text, 60)}` is not a requirement. Write it like "pandas>=1.0".'
+        ) from None
+    if requirement.url:
+        raise ValueError(f"`{requirement.name}` comes from a URL. Name a package on your index.")
+    return requirement
+
+
+@dataclass(frozen=True)
+class Block:
+    """The lines from `# /// script` to `# ///`, counted from 0, and the TOML between them."""
+
+    start: int
+    end: int
+    toml: str
+
+
+def find_block(lines: list[str], path: Path) -> Block | None:
+    starts = [number for number, line in enumerate(lines) if line.rstrip() == OPENING]
+    if not starts:
+        return None
+    if len(starts) > 1:
+        raise InputError(f"{path}:{starts[1] + 1}: A second `{OPENING}` block. Join the two.")
+    start = starts[0]
+    for end, line in enumerate(lines[start + 1 : start + MAX_LINES], start + 1):
+        if line.rstrip() == CLOSING:
+            content = (re.sub("^#[ \t\u00a0]?", "", line) for line in lines[start + 1 : end])
+            return Block(start, end, "\n".join(content))
+        if line.strip() and not line.startswith("#"):
+            break
+    raise InputError(
+        f"{path}:{start + 1}: This block is not closed. Start each of its lines with `#`, "
+        f"and end it with `{CLOSING}` within {MAX_LINES} lines."
+    )
+
+
+def parse_header(text: str, path: Path) -> Header:
+    block = find_block(text.split("\n"), path)
+    if block is None:
+        return Header()
+    try:
+        # Numbers are kept as text, so that `paddle = 1.10` does not become 1.1.
+        return Header.model_validate(_settings(tomllib.loads(block.toml, parse_float=str)))
+    except ValidationError as error:
+        where, message = first_problem(error)
+        line = _line_of(block.toml, where)
+    except _Misplaced as error:
+        line, message = _line_of(block.toml, (error.key,)), str(error)
+    except (ValueError, RecursionError) as error:
+        problem, _, position = str(error).partition(" (at line ")
+        line = int(position.partition(",")[0] or 1)
+        message = (
+            f"This is not valid TOML ({one_line(problem, 80)}). Give each key once, "
+            'and put text and versions in quotes: "1.7.2".'
+        )
+    raise InputError(f"{path}:{block.start + 1 + line}: {message}")
+
+
+class _Misplaced(Exception):
+    def __init__(self, key: str, remedy: str) -> None:
+        super().__init__(f"`{one_line(key, 40)}` does not belong here. {remedy}")
+        self.key = normal_key(key)
+
+
+def _settings(table: dict[str, Any]) -> object:
+    for key in table:
+        if key not in _STANDARD_KEYS:
+            ours = normal_key(key) in Header.model_fields
+            remedy = f"Put it under [tool.{TOOL}]." if ours else suggestion(key, _STANDARD_KEYS)
+            raise _Misplaced(key, remedy)
+    tools = table.get("tool", {})
+    if not isinstance(tools, dict):
+        raise _Misplaced("tool", f"Write [tool.{TOOL}].")
+    ours_by_name = [name for name in tools if name.lower().startswith("pad")]
+    for name in ours_by_name:
+        if normal_key(name) != normal_key(TOOL) or len(ours_by_name) > 1:
+            raise _Misplaced(name, f"Write one [tool.{TOOL}].")
+    settings = tools[ours_by_name[0]] if ours_by_name else {}
+    if "dependencies" in table and isinstance(settings, dict):
+        return {"dependencies": table["dependencies"], **settings}
+    return settings
+
+
+def _line_of(toml: str, where: tuple[str | int, ...]) -> int:
+    """tomllib keeps no positions, so the keys on the way to the problem are searched for."""
+    lines = [normal_key(line) for line in toml.split("\n")]
+    found, key = 0, None
+    for part in where:
+        if isinstance(part, str):
+            key = re.compile(rf"(?<!\w){re.escape(part)}[\"']? ?(=|\]|$)")
+        matches = [n for n in range(found, len(lines)) if key and key.search(lines[n])]
+        skip = part if isinstance(part, int) else 0
+        found = matches[skip] if skip < len(matches) else found
+    return found + 1

@@ -1,0 +1,56 @@
+"""Writes expectations into a script's header, and leaves the rest of the file as it is."""
+
+import re
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+import tomlkit
+
+from paddle_matrix.config.fields import normal_key
+from paddle_matrix.config.header import CLOSING, OPENING, TOOL, Expectation, find_block
+from paddle_matrix.config.source import MAX_SCRIPT_BYTES, declared_encoding
+from paddle_matrix.storage import replacing
+from paddle_matrix.text import encoding_of, read_limited
+
+_MUST_STAY_ON_TOP = re.compile(r"#!|[ \t]*#.*coding[:=]")
+
+
+def write_expectations(path: Path, expectations: Sequence[Expectation]) -> None:
+    data = read_limited(path, MAX_SCRIPT_BYTES)
+    encoding = encoding_of(data, declared_encoding(data))
+    text = data.decode(encoding)
+    newline = next((ending for ending in ("\r\n", "\n", "\r") if ending in text), "\n")
+    lines = re.split("\r\n|\n|\r", text)
+    if block := find_block(lines, path):
+        start, end, toml = block.start, block.end + 1, block.toml
+    else:
+        start = end = max(
+            (n + 1 for n, line in enumerate(lines[:2]) if _MUST_STAY_ON_TOP.match(line)), default=0
+        )
+        toml = ""
+    content = [
+        f"# {line}".rstrip() for line in _with_expectations(toml, expectations).strip().split("\n")
+    ]
+    gap = [""] if block is None and lines[end:] and lines[end].startswith("#") else []
+    lines[start:end] = [OPENING, *content, CLOSING, *gap]
+    target = path.resolve()
+    with replacing(target) as stream:
+        stream.write(newline.join(lines).encode(encoding, "backslashreplace"))
+        shutil.copymode(target, stream.name)
+
+
+def _with_expectations(toml: str, expectations: Sequence[Expectation]) -> str:
+    document = tomlkit.parse(toml + "\n")
+    tools = document.setdefault("tool", tomlkit.table(is_super_table=True))
+    name = next((name for name in tools if normal_key(name) == normal_key(TOOL)), TOOL)
+    settings = tools.setdefault(name, tomlkit.table())
+    for key in [key for key in settings if normal_key(key) == "expect"]:
+        del settings[key]
+    rules = tomlkit.array().multiline(True)
+    for expectation in expectations:
+        rule = tomlkit.inline_table()
+        rule.update(expectation.model_dump(mode="json", exclude_none=True))
+        rules.append(rule)
+    settings["expect"] = rules
+    return tomlkit.dumps(document)

@@ -1,0 +1,137 @@
+"""Scripts and scenario folders, found and read."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import cached_property
+from pathlib import Path
+
+from paddle_matrix.config.companions import Companion, Companions
+from paddle_matrix.config.header import Header, find_block, parse_header
+from paddle_matrix.config.source import (
+    assumes_static_mode,
+    opening_imports,
+    parse_or_empty,
+    read_source,
+)
+from paddle_matrix.errors import InputError
+from paddle_matrix.storage import digest
+from paddle_matrix.text import listed, printable
+from paddle_matrix.vocabulary import ScriptName
+
+REPRO = "repro.py"
+_NOT_SCRIPTS = ("noxfile.py", "setup.py", "conftest.py")
+_MAX_DEPTH = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Script:
+    name: ScriptName
+    path: Path
+    given_as: Path  # what to pass to `run` to run it again
+    source: bytes
+    code: str  # its text without the header
+    header: Header
+    companions: tuple[Companion, ...]
+    modules: frozenset[Path]  # the companions that it imports
+    opening_imports: tuple[str, ...]
+    assumes_static_mode: bool
+
+    @cached_property
+    def digest(self) -> str:
+        """Changes with what the script does, and not with what its header says about it."""
+        files = [(file.name, file.sha256) for file in self.companions]
+        return digest(self.code, files, self.header.dependencies, self.header.arguments)
+
+
+def find_scripts(paths: Iterable[Path]) -> list[Script]:
+    scripts: dict[ScriptName, Script] = {}
+    for script in (script for path in paths for script in _scripts_at(path)):
+        known = scripts.setdefault(script.name, script)
+        if not known.path.samefile(script.path):
+            raise InputError(
+                f"{known.path} and {script.path} would both be called `{script.name}` in the "
+                "results. Rename one, or run them with different `--out` folders."
+            )
+    return sorted(scripts.values(), key=lambda script: script.name.order)
+
+
+def select_scripts(scripts: Sequence[Script], patterns: Sequence[str]) -> list[Script]:
+    """Those whose `scenario/variant` contains one of the patterns, which may hold wildcards."""
+    if not patterns:
+        return list(scripts)
+    chosen = [
+        script
+        for script in scripts
+        if any(fnmatchcase("/".join(script.name).lower(), f"*{p.lower()}*") for p in patterns)
+    ]
+    if not chosen:
+        names = list(dict.fromkeys(script.name.scenario for script in scripts))
+        raise InputError(
+            f"-k {listed(patterns, 'or')} selects nothing. Try {listed(names[:8], 'or')}."
+        )
+    return chosen
+
+
+def _scripts_at(path: Path) -> list[Script]:
+    if path.is_dir():
+        if scripts := list(_scripts_in(path, _MAX_DEPTH)):
+            return scripts
+        raise InputError(f"The folder {path} holds no script. Put a {REPRO} in it.")
+    if not path.exists():
+        raise InputError(
+            f"{path} does not exist. Give a script, a scenario folder or a bug report."
+        )
+    if path.suffix.lower() not in (".py", "") or not path.is_file():
+        raise InputError(
+            f"{path} is neither a script (.py) nor a bug report (.md, .txt). Save it as one of "
+            "those; a log is read by `paddle-matrix explain`."
+        )
+    name = _folder_name(path.parent) if path.name == REPRO else printable(path.stem)
+    return [_read_script(path, ScriptName(name), path)]
+
+
+def _scripts_in(folder: Path, depth: int) -> Iterator[Script]:
+    entries = sorted(path for path in folder.iterdir() if not path.name.startswith((".", "_")))
+    files = [p for p in entries if p.suffix == ".py" and p.is_file() and p.name not in _NOT_SCRIPTS]
+    is_scenario = folder / REPRO in files
+    scripts = [
+        _read_script(path, ScriptName(_folder_name(folder), printable(path.stem)), folder)
+        if is_scenario
+        else _read_script(path, ScriptName(printable(path.stem)), path)
+        for path in files
+    ]
+    helpers = {module for script in scripts for module in script.modules}
+    yield from (s for s in scripts if s.path not in helpers or s.path.name == REPRO)
+    if not is_scenario and depth:
+        used = {parent for module in helpers for parent in module.parents}
+        for entry in entries:
+            if entry.is_dir() and entry not in used and not (entry / "pyvenv.cfg").exists():
+                yield from _scripts_in(entry, depth - 1)
+
+
+def _read_script(path: Path, name: ScriptName, given_as: Path) -> Script:
+    source, text = read_source(path)
+    header = parse_header(text, path)
+    lines = text.split("\n")
+    if block := find_block(lines, path):
+        del lines[block.start : block.end + 1]
+    tree = parse_or_empty(text)
+    companions = Companions(path, tree)
+    companions.add_listed(header.files)
+    return Script(
+        name=name,
+        path=path,
+        given_as=given_as,
+        source=source,
+        code="\n".join(lines).strip(),
+        header=header,
+        companions=companions.collected(),
+        modules=frozenset(companions.modules),
+        opening_imports=opening_imports(tree),
+        assumes_static_mode=assumes_static_mode(companions.trees),
+    )
+
+
+def _folder_name(folder: Path) -> str:
+    return printable((folder.resolve() if folder.name in ("", "..") else folder).name) or "repro"

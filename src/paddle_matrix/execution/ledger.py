@@ -1,0 +1,123 @@
+"""The cells of a run as they come in, with their files set aside until the run is stored."""
+
+import datetime
+import hashlib
+import shutil
+import threading
+from pathlib import Path
+
+from paddle_matrix.analysis.outcomes import classify
+from paddle_matrix.errors import Unavailable
+from paddle_matrix.execution.attempts import Attempt, Task
+from paddle_matrix.execution.placeholders import environment_info, unrun_cell
+from paddle_matrix.planning.cells import PlannedCell
+from paddle_matrix.results.folder import ARRAYS, EVIDENCE, LOG, ResultFolder
+from paddle_matrix.results.model import Cell, EnvironmentInfo
+from paddle_matrix.runtimes.owners import owner_is_dead, owner_mark
+from paddle_matrix.storage import describe_os_error
+from paddle_matrix.vocabulary import Column, Outcome
+
+_STAGING = ".staging-"
+
+
+class Ledger:
+    """Safe to call from any thread."""
+
+    def __init__(self, out: Path) -> None:
+        for leftover in out.glob(f"{_STAGING}*"):
+            if owner_is_dead(leftover.name.split("-")[1]):
+                shutil.rmtree(leftover, ignore_errors=True)
+        staging = out / f"{_STAGING}{owner_mark()}-{id(self):x}"
+        staging.mkdir(parents=True)
+        self.folder = ResultFolder(staging)
+        self._runs: dict[PlannedCell, dict[int, Cell]] = {}
+        self._checked: dict[Column, EnvironmentInfo] = {}
+        self._lock = threading.Lock()
+        self._files = 0
+        self._open = True
+
+    def expect(self, planned: PlannedCell) -> None:
+        with self._lock:
+            self._runs.setdefault(planned, {})
+
+    def refuse(self, planned: PlannedCell, number: int, problem: Unavailable) -> Cell:
+        cell = unrun_cell(planned, str(problem)).model_copy(update={"finished": _now()})
+        with self._lock:
+            self._runs[planned][number] = cell
+        return cell
+
+    def record(self, task: Task, attempt: Attempt, runtime: str, cached: bool) -> Cell:
+        planned = task.cell
+        cell = classify(
+            unrun_cell(planned, ""), attempt.evidence, attempt.log.decode(errors="replace")
+        )
+        try:
+            log = self._stage(attempt)
+        except OSError as error:
+            return self.refuse(planned, task.number, Unavailable(describe_os_error(error)))
+        cell = cell.model_copy(
+            update={
+                "cached": cached,
+                "gpu": task.cards[0].model if task.cards else None,
+                "log": log,
+                "outputs": attempt.arrays and hashlib.sha256(attempt.arrays).hexdigest()[:20],
+                "script_digest": planned.script.digest,
+                "finished": _now(),
+            }
+        )
+        seen = {"runtime": runtime, "key": task.layer.key, "self_check": attempt.self_check}
+        with self._lock:
+            self._runs[planned][task.number] = cell
+            if cell.column not in self._checked or not planned.script.header.dependencies:
+                self._checked[cell.column] = environment_info(planned.environment).model_copy(
+                    update=seen
+                )
+        return cell
+
+    def runs_of(self, planned: PlannedCell) -> int:
+        with self._lock:
+            return len(self._runs[planned])
+
+    def cells(self) -> dict[PlannedCell, Cell]:
+        with self._lock:
+            return {planned: _combined(planned, runs) for planned, runs in self._runs.items()}
+
+    def environments(self) -> tuple[EnvironmentInfo, ...]:
+        with self._lock:
+            planned = dict.fromkeys(cell.environment for cell in self._runs)
+            return tuple(self._checked.get(e.column) or environment_info(e) for e in planned)
+
+    def discard(self) -> None:
+        with self._lock:
+            self._open = False
+        shutil.rmtree(self.folder.path, ignore_errors=True)
+
+    def _stage(self, attempt: Attempt) -> str:
+        with self._lock:
+            self._files += 1
+            stem = self.folder.path / str(self._files)
+            contents = {
+                LOG: attempt.log,
+                EVIDENCE: attempt.evidence.model_dump_json(indent=1).encode(),
+                ARRAYS: attempt.arrays,
+            }
+            for suffix, content in contents.items():
+                if content is not None and self._open:
+                    stem.with_suffix(suffix).write_bytes(content)
+        return f"{stem.name}{LOG}"
+
+
+def _combined(planned: PlannedCell, runs: dict[int, Cell]) -> Cell:
+    """Of repeats that disagree, the first that failed is shown: it has the evidence."""
+    ordered = [runs[number] for number in sorted(runs)]
+    ran = [cell for cell in ordered if cell.outcome is not Outcome.NOT_RUN]
+    if not ran:
+        interrupted = "The run was interrupted before this cell. Run again to resume."
+        return ordered[0] if ordered else unrun_cell(planned, interrupted)
+    shown = next((cell for cell in ran if cell.outcome.fails), ran[0])
+    update = {"runs": tuple(cell.outcome for cell in ran), "cached": all(c.cached for c in ran)}
+    return shown.model_copy(update=update)
+
+
+def _now() -> datetime.datetime:
+    return datetime.datetime.now(datetime.UTC)

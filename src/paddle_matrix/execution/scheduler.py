@@ -1,0 +1,148 @@
+"""Runs tasks on all cores and cards, each environment as soon as it is built."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_EXCEPTION, Future, wait
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field
+from functools import partial
+
+from paddle_matrix.errors import Interrupted, Unavailable
+from paddle_matrix.execution.attempts import Attempt, Task
+from paddle_matrix.execution.host import Host
+from paddle_matrix.execution.self_check import check_environment
+from paddle_matrix.planning.gpus import Gpu
+from paddle_matrix.provision.background import Lane
+from paddle_matrix.results.model import SelfCheck
+from paddle_matrix.runtimes import nvidia
+from paddle_matrix.runtimes.session import Session
+
+Deliver = Callable[[Task, Attempt | Unavailable], None]
+_STOP_SECONDS = 2
+
+
+@dataclass(eq=False)
+class _Queue:
+    """Tasks that can share a session: one environment, on the CPU or on one model of card."""
+
+    key: tuple[str, tuple[Gpu, ...]]
+    ready: Future[str]
+    tasks: deque[Task] = field(default_factory=deque)
+    workers: int = 0
+
+    def suits(self, gpu: Gpu | None) -> bool:
+        cards = self.key[1]
+        return gpu in cards if gpu else not cards
+
+
+class Scheduler:
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self._changed = threading.Condition()
+        self._sessions: set[Session] = set()
+        self._checks: dict[tuple[str, tuple[Gpu, ...]], SelfCheck] = {}
+        self._workers = Lane(1 << 10)
+
+    def run(self, tasks: Sequence[Task], deliver: Deliver) -> None:
+        """Calls `deliver` once for each task, from any thread, unless the run is stopped."""
+        queues = self._queue_up(tasks)
+        on_cpu = sum(not task.cards for task in tasks)
+        slots: list[Gpu | None] = [None] * min(self._host.jobs, on_cpu)
+        slots += dict.fromkeys(card for task in tasks for card in task.cards)
+        workers = [self._workers.submit(partial(self._work, queues, s, deliver)) for s in slots]
+        for worker in wait(workers, return_when=FIRST_EXCEPTION).done:
+            worker.result()
+
+    def abort(self) -> None:
+        """End every session now. The monitor has been told to stop, so no new one starts."""
+        with self._changed:
+            sessions = list(self._sessions)
+            self._changed.notify_all()
+        for session in sessions:
+            self._workers.submit(session.close)
+        self._workers.join(_STOP_SECONDS)
+
+    def _queue_up(self, tasks: Sequence[Task]) -> list[_Queue]:
+        queues: dict[tuple[str, tuple[Gpu, ...]], _Queue] = {}
+        for task in tasks:
+            key = (task.layer.key, task.cards)
+            if key not in queues:
+                ready = self._host.provisioner.request(task.layer, task.cell.environment.column.id)
+                ready.add_done_callback(lambda _: self._notify())
+                queues[key] = _Queue(key, ready)
+            queues[key].tasks.append(task)
+        return list(queues.values())
+
+    def _notify(self) -> None:
+        with self._changed:
+            self._changed.notify_all()
+
+    def _work(self, queues: list[_Queue], gpu: Gpu | None, deliver: Deliver) -> None:
+        monitor = self._host.monitor
+        while chosen := self._next_queue(queues, gpu):
+            queue, task = chosen
+            try:
+                handle = queue.ready.result()
+                with nvidia.claim(gpu, monitor) if gpu else nullcontext():
+                    self._serve(queue, task, handle, gpu, deliver)
+            except (
+                Unavailable
+            ) as problem:  # the environment is at fault, so the rest would fail too
+                monitor.pause()
+                for doomed in (task, *iter(partial(self._take, queue), None)):
+                    deliver(doomed, problem)
+            finally:
+                with self._changed:
+                    queue.workers -= 1
+
+    def _next_queue(self, queues: list[_Queue], gpu: Gpu | None) -> tuple[_Queue, Task] | None:
+        """Waits for a built environment, and prefers one on which nobody else has imported Paddle."""
+        with self._changed:
+            while waiting := [queue for queue in queues if queue.tasks and queue.suits(gpu)]:
+                self._host.monitor.pause()
+                if built := [queue for queue in waiting if queue.ready.done()]:
+                    queue = min(built, key=lambda queue: (queue.workers, -len(queue.tasks)))
+                    queue.workers += 1
+                    return queue, queue.tasks.popleft()
+                self._changed.wait()
+        return None
+
+    def _take(self, queue: _Queue) -> Task | None:
+        with self._changed:
+            self._changed.notify_all()
+            return queue.tasks.popleft() if queue.tasks else None
+
+    def _serve(
+        self, queue: _Queue, first: Task, handle: str, gpu: Gpu | None, deliver: Deliver
+    ) -> None:
+        """One session's worth of tasks. If it raises `Unavailable`, `first` is still to deliver."""
+        with self._session(handle, gpu) as session:
+            if queue.key not in self._checks:
+                foundation = self._host.runtime.store.foundation
+                environment = first.cell.environment
+                self._checks[queue.key] = check_environment(session, environment, foundation, gpu)
+            task: Task | None = first
+            while task:
+                result: Attempt | Unavailable
+                try:
+                    result = task.run(session, self._checks[queue.key])
+                except Unavailable as problem:
+                    self._host.monitor.pause()  # a session that `abort` closed is no fault
+                    result = problem
+                deliver(task, result)
+                task = self._take(queue) if session.usable and not task.options.isolate else None
+
+    @contextmanager
+    def _session(self, handle: str, gpu: Gpu | None) -> Iterator[Session]:
+        session = Session(self._host.runtime, handle, self._host.limits, gpu)
+        try:
+            with self._changed:
+                self._sessions.add(session)
+            if self._host.monitor.stopped:
+                raise Interrupted
+            yield session
+        finally:
+            session.close()
+            with self._changed:
+                self._sessions.discard(session)

@@ -1,0 +1,88 @@
+"""Proof that an environment is what its column says, before any script is blamed in it."""
+
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from paddle_matrix.analysis.failures import parse_failure
+from paddle_matrix.analysis.tracebacks import plain_lines
+from paddle_matrix.errors import Unavailable
+from paddle_matrix.execution.attempts import variables_for
+from paddle_matrix.guest import self_check as program
+from paddle_matrix.planning.environments import Environment
+from paddle_matrix.planning.gpus import Gpu
+from paddle_matrix.provision.layers import Foundation
+from paddle_matrix.results.model import SelfCheck
+from paddle_matrix.runtimes.session import Job, Reply, Session
+from paddle_matrix.text import one_line
+from paddle_matrix.vocabulary import version_key
+
+_SECONDS = 120
+
+
+def check_environment(
+    session: Session, environment: Environment, foundation: Foundation, gpu: Gpu | None
+) -> SelfCheck:
+    """Raises `Unavailable` if it fails: then no result from there counts as a reproduced bug."""
+    device = environment.column.device
+    job = Job(
+        script="self-check.py",
+        files=[("self-check.py", Path(program.__file__).read_bytes())],
+        timeout=_SECONDS,
+        opening_imports=() if gpu else ("paddle", "paddle.fluid"),
+        variables=variables_for(device),
+        arguments=(device,),
+    )
+    reply = session.run(job)
+    answer = reply.log.decode(errors="replace").rpartition(program.MARKER)[2].partition("\n")[0]
+    try:
+        seen = SelfCheck.model_validate_json(answer)
+    except ValidationError:
+        raise _failed(environment, *_why_it_died(reply, foundation)) from None
+    if problem := discrepancy(seen, environment, foundation.avx):
+        raise _failed(environment, problem, None)
+    if gpu:
+        card = {"gpu": gpu.name, "driver": gpu.driver, "compute_capability": gpu.capability}
+        return seen.model_copy(update=card)
+    return seen
+
+
+def discrepancy(seen: SelfCheck, environment: Environment, avx: bool) -> str | None:
+    build, cudnn = environment.build, environment.column.cudnn
+    wanted = version_key(build.version).base_version
+    if not build.address and seen.paddle != wanted:
+        return f"it loaded Paddle {seen.paddle}, not {wanted}"
+    if seen.core is None:
+        return "it loaded no core of Paddle's"
+    if avx and seen.core == "core_noavx" and build.kind != "tiny" and not build.address:
+        return "it loaded the no-AVX core on a processor with AVX"
+    if cudnn and not (seen.cudnn or "").startswith(f"{cudnn}."):
+        return f"it loaded cuDNN {seen.cudnn}, not {cudnn}" if seen.cudnn else "it loaded no cuDNN"
+    return None if seen.computed else "a known computation gave wrong numbers"
+
+
+def _why_it_died(reply: Reply, foundation: Foundation) -> tuple[str, str | None]:
+    if reply.report.get("oom_killed") or reply.report.get("killed") == "memory":
+        return "Paddle does not fit in the memory limit", "Raise `--memory`."
+    if reply.report.get("killed"):
+        return f"it did not finish within {_SECONDS} s", "Check the load on the host."
+    lines = plain_lines(reply.log.decode(errors="replace"))
+    failure = parse_failure(lines)
+    said = ": ".join(filter(None, [failure.exception, failure.message]))
+    problem = one_line(said or next(filter(None, reversed(lines)), "it died"), 200)
+    if foundation.has_glibc and "GLIBC" in problem:
+        return (
+            problem,
+            "This release needs an older glibc: use `--runtime docker`, with no `base_image`.",
+        )
+    return problem, None
+
+
+def _failed(environment: Environment, problem: str, remedy: str | None) -> Unavailable:
+    rebuild = (
+        "If the environment is damaged, `paddle-matrix clean --all` has it built anew; "
+        "`paddle-matrix shell` opens it."
+    )
+    return Unavailable(
+        f"The self-check of {environment.column} failed: {problem.rstrip('.')}. {remedy or rebuild}"
+    )

@@ -1,0 +1,48 @@
+"""What differs between two runs."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from paddle_matrix.analysis.expectations import describe_outcome
+from paddle_matrix.analysis.signatures import group_failures
+from paddle_matrix.results.model import Cell, Finding, Results
+from paddle_matrix.vocabulary import ScriptName
+
+
+@dataclass(frozen=True)
+class Change:
+    script: ScriptName
+    subject: str  # a column, or "verdict"
+    before: str
+    after: str
+
+
+def changes_between(earlier: Results, later: Results) -> Iterator[Change]:
+    verdicts = {finding.name: _verdict(finding) for finding in earlier.findings}
+    for finding in later.findings:
+        if verdicts.get(finding.name, _verdict(finding)) != _verdict(finding):
+            yield Change(finding.name, "verdict", verdicts[finding.name], _verdict(finding))
+    old = {(cell.name, cell.column): cell for cell in earlier.cells}
+    added = []
+    for cell in later.cells:
+        before = old.pop((cell.name, cell.column), None)
+        if before is None:
+            added.append(Change(cell.name, str(cell.column), "absent", _result(cell)))
+        elif before.flaky != cell.flaky or len(group_failures([before, cell])) > 1:
+            reworded = _result(before) == _result(cell)
+            yield Change(
+                cell.name, str(cell.column), _result(before, reworded), _result(cell, reworded)
+            )
+    yield from added
+    yield from (
+        Change(cell.name, str(cell.column), _result(cell), "absent") for cell in old.values()
+    )
+
+
+def _verdict(finding: Finding) -> str:
+    boundary = f" ({finding.before} to {finding.after})" if finding.before else ""
+    return f"{finding.verdict}{boundary}"
+
+
+def _result(cell: Cell, with_message: bool = False) -> str:
+    return "flaky" if cell.flaky else describe_outcome(cell.outcome, cell.failure, with_message)

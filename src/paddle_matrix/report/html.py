@@ -1,0 +1,139 @@
+"""report.html: one file that asks for no other. Its script shows text only as text."""
+
+import base64
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+
+import jinja2
+
+from paddle_matrix.analysis.expectations import describe_outcome
+from paddle_matrix.report import overview as views
+from paddle_matrix.report.overview import Overview, Row
+from paddle_matrix.results.model import Cell
+from paddle_matrix.text import printable
+from paddle_matrix.vocabulary import Outcome
+
+_ASSETS = Path(__file__).with_name("html_assets")
+_LOG_TAIL = 24 << 10
+_LOG_BUDGET = 16 << 20
+
+# Each state has a sign of its own, so that the grid does not rely on colour.
+SIGNS = {
+    "pass": "✓",
+    "error": "✕",
+    "wrong-result": "≠",
+    "crash": "‼",
+    "timeout": "T",
+    "out-of-memory": "M",
+    "flaky": "?",
+    "incompatible": "∅",
+    "not-run": "·",
+    "stale": "s",
+}
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Neighbouring releases with one state, on a timeline."""
+
+    state: str
+    releases: list[str]
+    boundary: bool  # whether the finding's boundary lies at its start
+
+
+@dataclass(frozen=True)
+class Point:
+    x: float
+    y: float
+    column: str
+    distance: float
+
+
+class _Texts:
+    """Each distinct text once. A large matrix repeats few logs and reasons many times."""
+
+    def __init__(self) -> None:
+        self.numbers: dict[str, int] = {"": 0}
+
+    def number(self, text: str) -> int:
+        return self.numbers.setdefault(text, len(self.numbers))
+
+
+def render(overview: Overview) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_ASSETS),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    script = (_ASSETS / "report.js").read_text("utf-8")
+    page = environment.get_template("report.html").render(
+        overview=overview,
+        views=views,
+        signs=SIGNS,
+        hardware=[(n, list(c)) for n, c in groupby(overview.columns, lambda c: c.hardware)],
+        timelines=_timelines,
+        plot=_plot,
+        data=_cell_data(overview),
+        style=(_ASSETS / "report.css").read_text("utf-8"),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+    return printable(page)
+
+
+def _cell_data(overview: Overview) -> dict[str, object]:
+    """What the page shows when a cell is opened, by row and column."""
+    texts, budget = _Texts(), _LOG_BUDGET
+    positions = {column: number for number, column in enumerate(overview.columns)}
+    cells = {}
+    for number, row in enumerate(overview.rows):
+        for cell in row.cells.values():
+            log = cell.log and f"Left out for size. It is in {cell.log}."
+            if cell.log and budget > 0:
+                log = printable(overview.folder.read_log(cell, _LOG_TAIL))
+                budget -= len(log) * (log not in texts.numbers)
+            parts = (_summary(cell), log or "", views.rerun_command(row.script, [cell]))
+            cells[f"{number},{positions[cell.column]}"] = [texts.number(part) for part in parts]
+    return {"cells": cells, "texts": [printable(text) for text in texts.numbers]}
+
+
+def _summary(cell: Cell) -> str:
+    lines = [describe_outcome(cell.outcome, cell.failure), cell.reason, *views.excerpt([cell])]
+    if cell.unexpected:
+        lines.append(f"Unexpected: {views.describe_surprise(cell)}")
+    if cell.flaky:
+        lines.append(f"Repeats: {', '.join(cell.runs)}")
+    if cell.stale:
+        lines.append("The script has changed since this ran.")
+    if cell.outcome is not Outcome.NOT_RUN and cell.script_ending:
+        lines.append(f"Script: {cell.script_ending}. Process: {cell.process_ending}.")
+    return "\n".join(filter(None, lines))
+
+
+def _timelines(row: Row) -> Iterator[tuple[str, list[Stretch]]]:
+    after = row.finding.after
+    for hardware, group in groupby(row.cells.values(), lambda cell: cell.column.hardware):
+        cells = list(group)
+        if any(cell.outcome is not Outcome.NOT_RUN for cell in cells):
+            runs = [(state, [c.paddle for c in run]) for state, run in groupby(cells, views.label)]
+            yield hardware, [Stretch(state, run, run[0] == after) for state, run in runs]
+
+
+def _plot(distances: dict[str, float]) -> Sequence[Point]:
+    """Points in a box of 100 by 100, from the first column at the lower left."""
+    highest = max(distances.values()) or 1
+    steps = max(1, len(distances) - 1)
+    return [
+        Point(
+            round(100 * number / steps, 1),
+            round(100 - 100 * (distance / highest), 1),
+            column,
+            distance,
+        )
+        for number, (column, distance) in enumerate(distances.items())
+    ]

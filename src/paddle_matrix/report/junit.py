@@ -1,0 +1,57 @@
+"""junit.xml. A case fails when it differs from its expectation, as the exit status does."""
+
+from collections import Counter
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from paddle_matrix.analysis.expectations import describe_outcome
+from paddle_matrix.report.overview import Overview, Row, describe_surprise, excerpt, label
+from paddle_matrix.results.model import Cell
+from paddle_matrix.text import printable
+from paddle_matrix.vocabulary import Outcome
+
+
+def render(overview: Overview) -> str:
+    root = Element("testsuites", name="paddle-matrix")
+    root.extend(_suite(row) for row in overview.rows)
+    _count(root)
+    indent(root)
+    # XML cannot hold control characters, even escaped.
+    return printable(f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "unicode")}\n')
+
+
+def _suite(row: Row) -> Element:
+    suite = Element("testsuite", name=printable(str(row.script.name)))
+    properties = SubElement(suite, "properties")
+    SubElement(properties, "property", name="verdict", value=row.finding.verdict.value)
+    SubElement(properties, "property", name="summary", value=printable(row.finding.summary))
+    suite.extend(_case(cell) for cell in row.cells.values())
+    _count(suite)
+    return suite
+
+
+def _case(cell: Cell) -> Element:
+    name = printable(".".join(cell.name))
+    case = Element(
+        "testcase", classname=name, name=str(cell.column), time=f"{cell.seconds or 0:.3f}"
+    )
+    details = printable("\n".join([describe_outcome(cell.outcome, cell.failure), *excerpt([cell])]))
+    if cell.outcome is Outcome.NOT_RUN or cell.stale:
+        reason = "The script has changed since it ran." if cell.stale else cell.reason
+        SubElement(case, "skipped", message=printable(reason or ""))
+    elif cell.unexpected:
+        message = printable(describe_surprise(cell))
+        SubElement(case, "failure", type=label(cell), message=message).text = details
+    elif cell.outcome is not Outcome.PASS:
+        SubElement(case, "system-out").text = details
+    return case
+
+
+def _count(element: Element) -> None:
+    tags = Counter(child.tag for child in element.iter())
+    totals = {
+        "tests": tags["testcase"],
+        "failures": tags["failure"],
+        "errors": 0,
+        "skipped": tags["skipped"],
+    }
+    element.attrib.update({key: str(value) for key, value in totals.items()})

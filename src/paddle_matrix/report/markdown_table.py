@@ -1,0 +1,59 @@
+"""The scenario x environment table, folded where it would be too wide to read."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from paddle_matrix.analysis.ranges import spans
+from paddle_matrix.report.markup import prose
+from paddle_matrix.report.overview import Overview, Row, label
+from paddle_matrix.vocabulary import Column
+
+MAX_COLUMNS = 12
+
+
+class MatrixTable:
+    """A column for each environment; else one for each run of equal neighbours; else, for each
+    device, one that holds the script's whole history."""
+
+    def __init__(self, overview: Overview) -> None:
+        self._overview = overview
+        self._groups = [[column] for column in overview.columns]
+        if len(self._groups) > MAX_COLUMNS:
+            self._groups = [list(group) for _, group in groupby(overview.columns, self._contents)]
+        self._histories = len(self._groups) > MAX_COLUMNS
+        if self._histories:
+            self._groups = [list(g) for _, g in groupby(overview.columns, lambda c: c.hardware)]
+
+    @property
+    def headers(self) -> list[str]:
+        names = (
+            group[0].hardware if self._histories else f"{self._span(group)} {group[0].hardware}"
+            for group in self._groups
+        )
+        return ["Script", "Verdict", *names]
+
+    def cells(self, row: Row) -> list[str]:
+        entries = (
+            self._history(row, group) if self._histories else _entry(row, group[0])
+            for group in self._groups
+        )
+        return [prose(str(row.script.name), 100), row.finding.verdict.value, *entries]
+
+    def _contents(self, column: Column) -> list[str]:
+        return [column.hardware, *(_entry(row, column) for row in self._overview.rows)]
+
+    def _history(self, row: Row, columns: Sequence[Column]) -> str:
+        stretches = groupby(columns, lambda column: _entry(row, column))
+        return " · ".join(f"{self._span(list(run))}: {entry}" for entry, run in stretches)
+
+    def _span(self, columns: Sequence[Column]) -> str:
+        return ", ".join(spans((column.paddle for column in columns), self._overview.releases, "–"))
+
+
+def _entry(row: Row, column: Column) -> str:
+    cell = row.cells.get(column)
+    if cell is None:
+        return "–"
+    if cell.unexpected:
+        return f"**{label(cell)} (unexpected)**"
+    return f"**{label(cell)}**" if cell.outcome.fails and not cell.stale else label(cell)

@@ -1,0 +1,244 @@
+"""Results arranged for reading. Every format says the same things, so they are worked out here."""
+
+import shlex
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+
+from paddle_matrix.analysis.expectations import describe_outcome
+from paddle_matrix.analysis.ranges import describe_columns, ordered
+from paddle_matrix.analysis.signatures import common_ground, group_failures
+from paddle_matrix.catalog.builds import shipped_catalog
+from paddle_matrix.report.changes import Change
+from paddle_matrix.results.folder import ResultFolder
+from paddle_matrix.results.model import Cell, EnvironmentInfo, Finding, Hint, Results, ScriptInfo
+from paddle_matrix.text import counted, listed
+from paddle_matrix.vocabulary import ADAPTATIONS, BUILD_KINDS, Column, Outcome
+
+WORKAROUND = "workaround"
+
+
+@dataclass(frozen=True)
+class Row:
+    """One script and all that is known of it."""
+
+    script: ScriptInfo
+    finding: Finding
+    cells: dict[Column, Cell]
+
+    @cached_property
+    def current(self) -> list[Cell]:
+        return [cell for cell in self.cells.values() if not cell.stale]
+
+    @cached_property
+    def failures(self) -> list[list[Cell]]:
+        """The cells of each distinct failure, incompatibilities included."""
+        quiet = (Outcome.PASS, Outcome.NOT_RUN)
+        return group_failures(cell for cell in self.current if cell.outcome not in quiet)
+
+    @cached_property
+    def hints(self) -> list[Hint]:
+        return list({hint.id: hint for cell in self.current for hint in cell.hints}.values())
+
+    @property
+    def adaptations(self) -> dict[str, list[Cell]]:
+        found: dict[str, list[Cell]] = {}
+        for cell in self.current:
+            for name in cell.adaptations:
+                found.setdefault(name, []).append(cell)
+        return dict(sorted(found.items()))
+
+    @property
+    def unexpected(self) -> list[Cell]:
+        return [cell for cell in self.current if cell.unexpected]
+
+    @property
+    def has_unrun(self) -> bool:
+        return any(cell.outcome is Outcome.NOT_RUN for cell in self.current)
+
+    @property
+    def differs(self) -> bool:
+        outcomes = {cell.outcome for cell in self.current} - {Outcome.NOT_RUN}
+        return len(outcomes) > 1 or bool(self.finding.drifts) or any(c.flaky for c in self.current)
+
+
+@dataclass(frozen=True)
+class Scenario:
+    name: str
+    rows: list[Row]
+
+    @property
+    def lead(self) -> ScriptInfo:
+        return self.rows[0].script
+
+    @property
+    def workarounds(self) -> list[tuple[Row, list[Cell]]]:
+        """Each workaround with the cells in which it passed while the failure itself failed."""
+        failed = {cell.column for cell in self.rows[0].current if cell.outcome.fails}
+        found = [
+            (row, [c for c in row.current if c.column in failed and label(c) == Outcome.PASS])
+            for row in self.rows[1:]
+            if row.script.variant.startswith(WORKAROUND)
+        ]
+        return [(row, cells) for row, cells in found if cells]
+
+
+@dataclass(frozen=True)
+class Overview:
+    results: Results
+    folder: ResultFolder
+    changes: Sequence[Change] | None = None  # since the run given with `--against`
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        scripts = {script.name: script for script in self.results.scripts}
+        findings = {finding.name: finding for finding in self.results.findings}
+        return [
+            Row(
+                scripts.get(name) or ScriptInfo(scenario=name.scenario, variant=name.variant),
+                findings[name],
+                {cell.column: cell for cell in cells},
+            )
+            for name, cells in groupby(self.results.cells, key=lambda cell: cell.name)
+        ]
+
+    @cached_property
+    def scenarios(self) -> list[Scenario]:
+        by_name = groupby(self.rows, key=lambda row: row.script.scenario)
+        return [Scenario(name, list(rows)) for name, rows in by_name]
+
+    @cached_property
+    def columns(self) -> list[Column]:
+        return sorted({column for row in self.rows for column in row.cells}, key=lambda c: c.order)
+
+    @cached_property
+    def releases(self) -> list[str]:
+        """All that exist, so that a span never takes in a release that did not run."""
+        return ordered([*shipped_catalog().releases, *(column.paddle for column in self.columns)])
+
+    @cached_property
+    def unexpected(self) -> list[Cell]:
+        return [cell for row in self.rows for cell in row.unexpected]
+
+    @cached_property
+    def not_run(self) -> dict[str, list[Cell]]:
+        reasons: dict[str, list[Cell]] = {}
+        for cell in self.results.cells:
+            if cell.outcome is Outcome.NOT_RUN:
+                reasons.setdefault(cell.reason or "No reason was stored.", []).append(cell)
+        return reasons
+
+    @cached_property
+    def headline(self) -> str:
+        cells = self.results.cells
+        tally = Counter(cell.outcome for cell in cells if not cell.stale)
+        unrun = tally.pop(Outcome.NOT_RUN, 0)
+        outcomes = ", ".join(
+            f"{tally[outcome]:,} {outcome}" for outcome in Outcome if tally[outcome]
+        )
+        sentences = [f"{tally.total():,} of {counted(len(cells), 'cell')} ran"]
+        sentences[0] += f": {outcomes}" if outcomes else ""
+        if unrun:
+            sentences.append(f"{unrun:,} did not run")
+        if stale := sum(cell.stale for cell in cells):
+            sentences.append(f"{stale:,} ran an earlier version of their script, and are stale")
+        if self.unexpected:
+            sentences.append(counted(len(self.unexpected), "unexpected result"))
+        elif tally and any(script.expect for script in self.results.scripts):
+            sentences.append("No result differs from its expectation")
+        return ". ".join(sentences) + "."
+
+    def where(self, cells: Iterable[Cell]) -> str:
+        return describe_columns({cell.column for cell in cells}, self.releases)
+
+
+def label(cell: Cell) -> str:
+    return "stale" if cell.stale else "flaky" if cell.flaky else cell.outcome.value
+
+
+def describe_surprise(cell: Cell) -> str:
+    got = describe_outcome(cell.outcome, cell.failure)
+    if cell.flaky:
+        got = f"{listed(sorted(set(cell.runs)))} in repeats"
+    return f"expected {cell.unexpected}, got {got}"
+
+
+def describe_group(cells: Sequence[Cell]) -> str:
+    """A failure that several cells share, in the parts that are true of them all."""
+    return describe_outcome(cells[0].outcome, common_ground(cell.failure for cell in cells))
+
+
+def excerpt(cells: Sequence[Cell]) -> list[str]:
+    """A few lines that show a failure. Of several wordings, the longest says the most."""
+    failures = [cell.failure for cell in cells if cell.failure]
+    if not failures:
+        return []
+    failure = max(failures, key=lambda failure: len(failure.message))
+    lines = []
+    if failure.script_line:
+        place = f"{failure.script_file or 'line'}:{failure.script_line}"
+        lines.append(f"{place}: {failure.script_code or ''}".strip())
+    message = failure.message or ("(no message)" if failure.location else "")
+    lines.append(": ".join(filter(None, [failure.exception, message])))
+    if failure.cause:
+        lines.append(f"caused by an exception in another thread: {failure.cause}")
+    return [line for line in lines if line]
+
+
+def locations(cells: Sequence[Cell]) -> dict[str, list[Cell]]:
+    """One failure's C++ locations, which drift from release to release."""
+    found: dict[str, list[Cell]] = {}
+    for cell in cells:
+        if cell.failure and cell.failure.location:
+            found.setdefault(cell.failure.location, []).append(cell)
+    return found
+
+
+def describe_hint(hint: Hint) -> str:
+    fixed = f" Fixed in {hint.fixed_in}." if hint.fixed_in else ""
+    known = f" See the scenario `{hint.scenario}`." if hint.scenario else ""
+    return f"{hint.title}. {hint.remedy}{fixed}{known}"
+
+
+def describe_adaptation(name: str) -> str:
+    meaning = next((text for known, text in ADAPTATIONS.items() if known == name), "unknown")
+    return f"{meaning} (`{name}`)"
+
+
+def describe_build(environment: EnvironmentInfo) -> str:
+    kind = BUILD_KINDS[environment.kind] if environment.kind else "unknown kind"
+    if environment.kind == "tiny":
+        kind = "Paddle's own tiny build: CPU only, no AVX or MKL"
+    elif environment.kind == "gpu" and environment.device == "cpu":
+        kind += ", run on the CPU"
+    return f"{environment.build} ({kind})"
+
+
+def describe_self_check(environment: EnvironmentInfo) -> str:
+    seen = environment.self_check
+    if seen is None:
+        return "did not run"
+    parts = [f"Paddle {seen.paddle}", seen.core, f"Python {seen.python}", f"NumPy {seen.numpy}"]
+    if seen.gpu:
+        parts += [
+            f"cuDNN {seen.cudnn}",
+            f"{seen.gpu} ({seen.compute_capability})",
+            f"driver {seen.driver}",
+        ]
+    return ", ".join(filter(None, parts))
+
+
+def rerun_command(script: ScriptInfo, cells: Iterable[Cell]) -> str:
+    cells = list(cells)
+    path = script.path or script.scenario
+    words = ["paddle-matrix", "run", f"./{path}" if path.startswith("-") else path]
+    words += ["--paddle", ",".join(ordered(cell.paddle for cell in cells))]
+    if len(devices := {cell.device for cell in cells}) == 1:
+        words += ["--device", devices.pop()]
+    if cudnns := ordered(cell.cudnn for cell in cells if cell.cudnn):
+        words += ["--cudnn", ",".join(cudnns)]
+    if repeats := max((len(cell.runs) for cell in cells if cell.flaky), default=0):
+        words += ["--repeat", str(repeats)]
+    return shlex.join([*words, *script.options])

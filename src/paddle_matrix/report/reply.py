@@ -1,0 +1,164 @@
+"""reply.md: the answer to a pasted bug report, ready to paste back."""
+
+import tomllib
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from paddle_matrix.analysis.ranges import spans
+from paddle_matrix.analysis.signatures import common_ground, group_failures, same_failure
+from paddle_matrix.report.markup import bullets, code, code_block, prose
+from paddle_matrix.report.overview import Overview, Row, Scenario, describe_hint, rerun_command
+from paddle_matrix.results.model import Cell, Explanation, Failure
+from paddle_matrix.vocabulary import Outcome, Verdict, version_key
+
+
+@cache
+def phrases() -> dict[str, dict[str, Any]]:
+    return tomllib.loads(Path(__file__).with_name("reply_phrases.toml").read_text("utf-8"))
+
+
+def render(overview: Overview, language: str = "en") -> str:
+    """Empty if none of the scripts came from a bug report."""
+    replies = [
+        "\n\n".join(_Reply(scenario, scenario.lead.pasted.said, overview, language).paragraphs())
+        for scenario in overview.scenarios
+        if scenario.lead.pasted
+    ]
+    return "\n\n---\n\n".join(replies) + "\n" * bool(replies)
+
+
+def reproduces(cell: Cell, said: Explanation) -> bool:
+    """Whether the cell shows the reporter's own failure, and not merely some failure."""
+    if cell.failure is None or cell.outcome is Outcome.PASS:
+        return False
+    # A pasted log is often cut: what it does not show cannot count against the match.
+    exception = said.failure.exception or cell.failure.exception
+    theirs = said.failure.model_copy(update={"exception": exception})
+    if cell.outcome is Outcome.WRONG_RESULT:
+        return exception == "AssertionError" and theirs.script_code in (
+            None,
+            cell.failure.script_code,
+        )
+    return same_failure(theirs, cell.failure, same_release=cell.paddle == said.environment.paddle)
+
+
+class _Reply:
+    def __init__(
+        self, scenario: Scenario, said: Explanation, overview: Overview, language: str
+    ) -> None:
+        self._rows, self._said, self._overview = scenario.rows, said, overview
+        self._phrases = phrases()[language]
+        self._cells = [cell for row in scenario.rows for cell in row.current]
+        self._comparable = bool(said.failure.exception or said.failure.location)
+
+    def paragraphs(self) -> Iterator[str]:
+        yield self._headline()
+        if self._comparable:
+            yield self._say("theirs", failure=_named(self._said.failure))
+        for row in self._rows:
+            if len(self._rows) > 1:
+                yield self._say("snippet", name=code(row.script.variant))
+            if points := list(self._points(row)):
+                yield bullets(points)
+        hints = (*self._said.hints, *(hint for row in self._rows for hint in row.hints))
+        for hint in {hint.id: hint for hint in hints}.values():
+            text = self._phrases.get("hints", {}).get(hint.id) or describe_hint(hint)
+            yield self._say("hint", text=prose(text))
+        if gaps := list(self._gaps()):
+            yield from (self._say("unchecked"), bullets(gaps))
+        yield from self._edits()
+        yield self._say("repeat")
+        yield code_block([rerun_command(self._rows[0].script, self._cells)], "sh")
+
+    def _headline(self) -> str:
+        if matching := self._matching(self._cells):
+            return self._say("reproduced", where=self._where(matching))
+        if not any(_reached_paddle(cell) for cell in self._cells):
+            return self._say("nothing_told")
+        return self._say("not_reproduced" if self._comparable else "nothing_to_compare")
+
+    def _points(self, row: Row) -> Iterator[str]:
+        matching = self._matching(row.current)
+        if matching and len(self._rows) > 1:
+            yield self._say("reproduced", where=self._where(matching))
+        others = [cell for cell in row.current if cell.outcome.fails and cell not in matching]
+        for cells in group_failures(others):
+            failure = _named(common_ground(cell.failure for cell in cells), cells[0].outcome)
+            key = "other_failure" if self._comparable else "fails"
+            yield self._say(key, where=self._where(cells), failure=failure)
+        if passing := [cell for cell in row.current if cell.outcome is Outcome.PASS]:
+            yield self._say("passes", where=self._where(passing))
+        if matching or not self._comparable:  # the history of another failure is not their answer
+            yield from self._history(row, matching or others, passing)
+
+    def _history(self, row: Row, failing: Sequence[Cell], passing: Sequence[Cell]) -> Iterator[str]:
+        verdict = row.finding.verdict
+        if verdict in (Verdict.FLAKY, Verdict.ENVIRONMENT, Verdict.DEVICE_SPECIFIC):
+            yield self._say(verdict)
+        elif failing and verdict is not Verdict.INCONCLUSIVE:
+            first, *_, last = sorted([cell.paddle for cell in failing] * 2, key=version_key)
+            good = sorted((cell.paddle for cell in passing), key=version_key)
+            if earlier := [r for r in good if version_key(r) < version_key(first)]:
+                yield self._boundary("regressed", earlier[-1], first)
+            later = [r for r in good if version_key(r) > version_key(last)]
+            yield self._boundary("fixed", last, later[0]) if later else self._say("no_fix")
+
+    def _boundary(self, kind: str, before: str, after: str) -> str:
+        releases = self._overview.releases
+        exact = releases.index(after) - releases.index(before) == 1
+        return self._say(f"{kind}_{'in' if exact else 'between'}", before=before, after=after)
+
+    def _gaps(self) -> Iterator[str]:
+        ran = [cell for cell in self._cells if cell.outcome is not Outcome.NOT_RUN]
+        release = self._said.environment.paddle
+        if release is None:
+            yield self._say("own_release_unknown")
+        elif not any(f"{cell.paddle}.".startswith(f"{release}.") for cell in ran):
+            yield self._say("own_release_unrun", release=prose(release))
+        on_gpu = any(cell.device == "gpu" for cell in ran)
+        if not on_gpu:
+            yield self._say("no_gpu")
+        for key, outcome in (("incompatible", Outcome.INCOMPATIBLE), ("not_run", Outcome.NOT_RUN)):
+            cells = [
+                c for c in self._cells if c.outcome is outcome and (on_gpu or c.device == "cpu")
+            ]
+            if cells:
+                yield self._say(key, where=self._where(cells))
+
+    def _edits(self) -> Iterator[str]:
+        edits = [row.script.pasted for row in self._rows if row.script.pasted]
+        if added := dict.fromkeys(line for edit in edits for line in edit.added):
+            yield from (self._say("added"), code_block(added, "python"))
+        if repaired := sorted({line for edit in edits for line in edit.repaired}):
+            yield self._say("repaired", lines=", ".join(map(str, repaired[:30])))
+
+    def _matching(self, cells: Iterable[Cell]) -> list[Cell]:
+        return [cell for cell in cells if self._comparable and reproduces(cell, self._said)]
+
+    def _where(self, cells: Iterable[Cell]) -> str:
+        columns = sorted({cell.column for cell in cells}, key=lambda column: column.order)
+        parts = []
+        for hardware, group in groupby(columns, lambda column: column.hardware):
+            *most, last = spans((c.paddle for c in group), self._overview.releases, self._say("to"))
+            releases = self._say("and").join(filter(None, [self._say("comma").join(most), last]))
+            parts.append(f"{releases} ({hardware})")
+        return self._say("comma").join(parts)
+
+    def _say(self, key: str, **values: str) -> str:
+        return str(self._phrases[key]).format(**values)
+
+
+def _reached_paddle(cell: Cell) -> bool:
+    return cell.outcome.tells and not (cell.failure and cell.failure.foreign)
+
+
+def _named(failure: Failure, outcome: Outcome | None = None) -> str:
+    parts = [
+        failure.exception or outcome,
+        failure.operator,
+        failure.location or failure.message[:120],
+    ]
+    return code(", ".join(filter(None, parts)))

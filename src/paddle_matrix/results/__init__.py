@@ -1,0 +1,1 @@
+"""The stored format: what it holds, and how it is written, read and merged."""

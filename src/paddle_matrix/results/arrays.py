@@ -1,0 +1,66 @@
+"""The arrays of `OUTPUTS`: from a container's bytes to an .npz file, and back. Never pickled."""
+
+import io
+import math
+import re
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from paddle_matrix.results.evidence import Output
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    Arrays = dict[str, NDArray[Any]]
+
+_MAX_BYTES = 32 << 20
+_NUMERIC = re.compile(r"[<>|](b1|[iu][1248]|f(2|4|8|16)|c(8|16|32))")
+_MAX_DIMENSIONS = 32
+
+
+def to_npz(described: Sequence[Output], data: bytes) -> bytes | None:
+    """None if there are no arrays, or if the description does not fit the bytes."""
+    outputs = [output for output in described if not output.skipped]
+    if not outputs or not all(_is_plausible(output) for output in outputs):
+        return None
+    import numpy as np
+
+    buffer, offset = io.BytesIO(), 0
+    try:
+        with zipfile.ZipFile(buffer, "w") as archive:
+            for output in {output.name: output for output in outputs}.values():
+                array = np.frombuffer(data, output.dtype, math.prod(output.shape), offset)
+                offset += array.nbytes
+                # The name is the script's text, so it must not be able to act as a path.
+                name = re.sub(r"[/\\\0]", "_", output.name)
+                with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w") as member:
+                    np.save(member, array.reshape(output.shape), allow_pickle=False)
+    except (ValueError, TypeError, OverflowError):
+        return None
+    return buffer.getvalue()
+
+
+def _is_plausible(output: Output) -> bool:
+    return bool(_NUMERIC.fullmatch(output.dtype)) and len(output.shape) <= _MAX_DIMENSIONS
+
+
+def load_npz(path: Path) -> "Arrays | None":
+    """None if the file is missing, damaged, too large, or holds anything but numbers."""
+    import numpy as np
+
+    try:
+        with zipfile.ZipFile(path) as archive:
+            members = archive.infolist()
+            if sum(member.file_size for member in members) > _MAX_BYTES:
+                return None
+            arrays = {
+                member.filename.removesuffix(".npy"): np.lib.format.read_array(
+                    io.BytesIO(archive.read(member)), allow_pickle=False
+                )
+                for member in members
+            }
+    except Exception:  # zipfile, zlib and NumPy each have their own ways to refuse a file
+        return None
+    return arrays if all(array.dtype.kind in "biufc" for array in arrays.values()) else None

@@ -1,0 +1,66 @@
+"""What was seen of one run, before anything is concluded from it. It is stored beside the log."""
+
+from typing import Literal
+
+from pydantic import NonNegativeInt
+
+from paddle_matrix.results.model import Record
+
+
+class Frame(Record):
+    file: str
+    line: int
+    function: str
+    module: str  # `__main__` for any file of the user's
+    code: str
+
+    @property
+    def is_own(self) -> bool:
+        return self.module == "__main__"
+
+    @property
+    def package(self) -> str:
+        return self.module.partition(".")[0]
+
+
+class Entered(Record):
+    constructor: str
+    first_argument: str
+
+
+class Raised(Record):
+    classes: tuple[str, ...]  # the exception's class, then its bases
+    message: str
+    frames: tuple[Frame, ...]
+    entered: Entered | None = None
+    paddle_calls: tuple[str, ...] = ()
+    of_paddle_class: bool = False
+
+
+class Output(Record):
+    name: str
+    dtype: str = ""
+    shape: tuple[NonNegativeInt, ...] = ()
+    skipped: str | None = None
+
+
+class ScriptEnd(Record):
+    ending: Literal["finished", "exited", "raised"]
+    exception: Raised | None = None
+    outputs: tuple[Output, ...] = ()
+    used_gpu: bool = False
+
+
+class Evidence(Record):
+    """How the script ended, and apart from that how its process did."""
+
+    script: ScriptEnd | None = None  # None if the process ended before the script could say
+    exit_code: int | None = None  # negative for a signal
+    killed: Literal["timeout", "memory", "hung-at-exit"] | None = None
+    oom_killed: bool = False
+    started: bool = True
+    warm: bool = False
+    seconds: float = 0
+    timeout: float = 0
+    memory: int = 0
+    adaptations: tuple[str, ...] = ()

@@ -1,0 +1,220 @@
+"""results.json. A new field needs a default, so that every older file still opens."""
+
+from functools import lru_cache
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
+
+from paddle_matrix.config.header import Expectation, Tolerance
+from paddle_matrix.vocabulary import (
+    BuildKind,
+    Column,
+    Device,
+    Outcome,
+    ScriptName,
+    Verdict,
+    version_key,
+)
+
+FORMAT = 1
+
+
+@lru_cache(maxsize=1024)
+def _version(text: str) -> str:
+    version_key(text)
+    return text.strip()
+
+
+VersionText = Annotated[str, AfterValidator(_version)]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Failure(Record):
+    """A failure cut down to what identifies it."""
+
+    exception: str | None = Field(default=None, description="The class, or the signal of a crash")
+    operator: str | None = None
+    location: str | None = Field(default=None, description="C++ file and line")
+    message: str = ""
+    script_line: int | None = None
+    script_file: str | None = None
+    script_code: str | None = None
+    cause: str | None = Field(
+        default=None, description="An exception in another thread that came first"
+    )
+    foreign: str | None = Field(
+        default=None, description="Why this is none of Paddle's doing, if so"
+    )
+
+
+class Hint(Record):
+    """A rule whose evidence is in the log. It is a likely cause, not a measurement."""
+
+    id: str
+    title: str
+    evidence: str
+    remedy: str
+    source: str
+    scenario: str | None = None
+    fixed_in: str | None = None
+
+
+class InScript(Record):
+    scenario: str
+    variant: str = "repro"
+
+    @property
+    def name(self) -> ScriptName:
+        return ScriptName(self.scenario, self.variant)
+
+
+class InColumn(Record):
+    paddle: VersionText
+    device: Device = "cpu"
+    cudnn: VersionText | None = None
+
+    @property
+    def column(self) -> Column:
+        return Column(self.paddle, self.device, self.cudnn)
+
+
+class Cell(InColumn, InScript):
+    """One script in one environment."""
+
+    outcome: Outcome
+    reason: str | None = Field(default=None, description="Why it did not run, with the remedy")
+    cached: bool = Field(default=False, description="Whether it was reused from an earlier run")
+    seconds: float | None = 0.0
+    failure: Failure | None = None
+    unexpected: str | None = Field(
+        default=None, description="The expectation that it does not meet"
+    )
+    runs: tuple[Outcome, ...] = Field(
+        default=(), description="Each run's outcome; all but the first are cold"
+    )
+    script_ending: str | None = None
+    process_ending: str | None = None
+    adaptations: tuple[str, ...] = ()
+    hints: tuple[Hint, ...] = ()
+    gpu: str | None = None
+    log: str | None = Field(default=None, description="Path from the folder of results.json")
+    outputs: str | None = Field(
+        default=None, description="Hash of the arrays in the .npz beside the log"
+    )
+    outputs_left_out: tuple[str, ...] = ()
+    script_digest: str | None = None
+    stale: bool = Field(
+        default=False, description="The script has changed since; no verdict uses this cell"
+    )
+    finished: AwareDatetime | None = None
+    classifier: int | None = Field(
+        default=None, description="Which version of the rules judged the run"
+    )
+
+    @property
+    def flaky(self) -> bool:
+        return len({outcome for outcome in self.runs if outcome is not Outcome.NOT_RUN}) > 1
+
+
+class Drift(Record):
+    """One entry of `OUTPUTS` that differs between two columns."""
+
+    output: str
+    before: str
+    after: str
+    change: str
+    largest: float | None = Field(default=None, description="The largest absolute difference")
+
+
+class Finding(InScript):
+    """What the cells of one script say together."""
+
+    verdict: Verdict
+    before: str | None = Field(default=None, description="The last release before the boundary")
+    after: str | None = Field(default=None, description="The first release after it")
+    summary: str = ""
+    notes: tuple[str, ...] = ()
+    drifts: tuple[Drift, ...] = ()
+    distances: dict[str, dict[str, float]] = Field(
+        default={}, description="For each output that moved, each column's distance from the first"
+    )
+
+
+class Versions(Record):
+    """The environment that a log or a bug report names. What is unknown is null."""
+
+    paddle: str | None = None
+    cuda: str | None = None
+    cudnn: str | None = None
+    python: str | None = None
+
+
+class Explanation(Record):
+    """What can be read from a log or a bug report without running anything."""
+
+    failure: Failure = Field(default_factory=Failure)
+    environment: Versions = Field(default_factory=Versions)
+    hints: tuple[Hint, ...] = ()
+
+
+class PastedReport(Record):
+    """The bug report from which a script was taken."""
+
+    said: Explanation
+    added: tuple[str, ...] = Field(
+        default=(), description="Lines put in front of the reporter's code"
+    )
+    repaired: tuple[int, ...] = Field(
+        default=(), description="Lines of the report that had to be retyped"
+    )
+
+
+class ScriptInfo(InScript):
+    path: str | None = None
+    options: tuple[str, ...] = Field(
+        default=(), description="The options that can change its outcomes"
+    )
+    digest: str | None = None
+    title: str | None = None
+    source: str | None = None
+    diagnosis: str | None = None
+    expect: tuple[Expectation, ...] = ()
+    tolerance: Tolerance = Field(default_factory=Tolerance)
+    pasted: PastedReport | None = None
+
+
+class SelfCheck(Record):
+    """What an environment turned out to hold."""
+
+    paddle: str
+    python: str
+    numpy: str
+    core: str | None = None
+    cudnn: str | None = None
+    computed: bool
+    gpu: str | None = None
+    driver: str | None = None
+    compute_capability: str | None = None
+
+
+class EnvironmentInfo(InColumn):
+    build: str | None = None
+    kind: BuildKind | None = None
+    runtime: str | None = None
+    key: str | None = Field(
+        default=None, description="The hash of its inputs, which ends its image's tag"
+    )
+    self_check: SelfCheck | None = None
+
+
+class Results(Record):
+    format: Literal[1] = 1
+    tool: str | None = Field(default=None, description="The version of paddle-matrix that wrote it")
+    cells: tuple[Cell, ...]
+    findings: tuple[Finding, ...] = ()
+    scripts: tuple[ScriptInfo, ...] = ()
+    environments: tuple[EnvironmentInfo, ...] = ()
+    notes: tuple[str, ...] = Field(default=(), description="Problems met while merging")

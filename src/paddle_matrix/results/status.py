@@ -1,0 +1,15 @@
+"""The exit status that a set of cells stands for."""
+
+from collections.abc import Sequence
+
+from paddle_matrix.errors import ExitStatus
+from paddle_matrix.results.model import Cell
+from paddle_matrix.vocabulary import Outcome
+
+
+def exit_status(cells: Sequence[Cell], strict: bool = False) -> ExitStatus:
+    """An unexpected result outranks a cell that did not run."""
+    if any(cell.unexpected for cell in cells):
+        return ExitStatus.UNEXPECTED
+    unrun = [cell.outcome is Outcome.NOT_RUN for cell in cells]
+    return ExitStatus.NOT_RUN if any(unrun) and (strict or all(unrun)) else ExitStatus.OK
