@@ -1,6 +1,7 @@
 """`nox -s matrix` runs the matrix; `nox -s report` renders its results. Options go after `--`."""
 
 import hashlib
+import shutil
 import signal
 import subprocess
 import sys
@@ -86,6 +87,10 @@ def lint(session: nox.Session) -> None:
     session.run("ruff", "format", "--check")
     session.run("lint-imports")
     session.run("zizmor", "--offline", ".github/workflows")
+    if shutil.which("actionlint"):
+        session.run("actionlint", external=True)
+    else:
+        session.warn("actionlint is not on PATH, so it is skipped. conda-forge has it.")
 
 
 @nox.session(default=False)

@@ -1,4 +1,4 @@
-"""The Python API: these names, and the fields of what they return, keep working in later releases."""
+"""The Python API: these names, and the fields of what they return, stay in later releases."""
 
 from paddle_matrix.analysis.explanation import explain
 from paddle_matrix.commands.bisect import Bisection, bisect

@@ -1,1 +1,1 @@
-"""Conclusions from text and results: failures, outcomes, verdicts, bisection. No input or output."""
+"""Conclusions from text and results: failures, outcomes, verdicts and bisection."""

@@ -14,8 +14,8 @@ _MISSING_NAME = re.compile(
     r"cannot import name '\w+' from '([\w.]+)'|module '([\w.]+)' has no attr"
 )
 _BAD_CALL = re.compile(
-    r"(?:[\w.<>]+\.)?(\w+)\(\) (?:got an unexpected keyword|got multiple values|missing \d+ required"
-    r"|takes (?:from )?\d+|takes no (?:keyword )?arguments)"
+    r"(?:[\w.<>]+\.)?(\w+)\(\) (?:got an unexpected keyword|got multiple values"
+    r"|missing \d+ required|takes (?:from )?\d+|takes no (?:keyword )?arguments)"
 )
 _NEEDS_GPU = re.compile(
     r"Cannot use (?:CUDAPlace|GPU)|CUDA driver version is insufficient|no CUDA-capable device"

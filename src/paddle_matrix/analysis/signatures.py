@@ -22,7 +22,7 @@ def steady(text: str) -> str:
 
 
 def same_failure(one: Failure, other: Failure, *, same_release: bool = False) -> bool:
-    """Between releases a check moves within its file, and may gain a message or change its class."""
+    """Between releases a check moves within its file, and may change its message or class."""
     if one.operator and other.operator and one.operator != other.operator:
         return False
     ours, theirs = _words(one), _words(other)

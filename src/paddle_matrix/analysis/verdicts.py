@@ -73,7 +73,8 @@ class _Case:
         lack = f" ({one_line(failure.message, 120).rstrip('.')})" if failure else ""
         return self._conclude(
             Verdict.INCONCLUSIVE,
-            f"No release that ran accepts the script{lack}: that is a typo, or an API of other releases.",
+            f"No release that ran accepts the script{lack}: "
+            "that is a typo, or an API of other releases.",
         )
 
     def _flaky(self) -> Finding | None:
@@ -122,7 +123,8 @@ class _Case:
         release = [cell for cell in split if cell.paddle == split[0].paddle]
         self._note_kinds(release[0], release[-1])
         histories = (
-            f"on the {device.upper()} it {self._history([c for c in self._telling if c.device == device])}"
+            f"on the {device.upper()} it "
+            + self._history([cell for cell in self._telling if cell.device == device])
             for device in ("cpu", "gpu")
         )
         return self._conclude(
@@ -137,8 +139,8 @@ class _Case:
         if None in turns:
             return self._conclude(
                 Verdict.INCONCLUSIVE,
-                f"It {self._history(self._telling)}, but not on the same device and cuDNN, so the "
-                "release may not be the cause.",
+                f"It {self._history(self._telling)}, but not on the same device and cuDNN, "
+                "so the release may not be the cause.",
             )
         if len(turns) > 1 or turns[0] is None:
             return self._conclude(Verdict.MIXED, f"It {self._history(self._telling)}.")
@@ -150,9 +152,7 @@ class _Case:
         when = f"in {after.paddle}"
         if between := self._releases[start + 1 : end]:
             when = f"after {before.paddle} and by {after.paddle}"
-            self._notes.append(
-                f"Between the two, {self._named(between)} did not run or did not tell."
-            )
+            self._notes.append(f"Not run, or not telling, in between: {self._named(between)}.")
         self._note_kinds(before, after)
         if any(len(cell.runs) < 2 for cell in (before, after)):
             self._notes.append(
@@ -172,8 +172,8 @@ class _Case:
             manner = f" in {ways} different ways" if ways > 1 else ""
             return self._conclude(
                 Verdict.FAILS_EVERYWHERE,
-                f"It fails{manner} in every cell that tells ({releases}); the runs alone cannot say "
-                "whether the script or Paddle is at fault.",
+                f"It fails{manner} in every cell that tells ({releases}); the runs alone "
+                "cannot say whether the script or Paddle is at fault.",
             )
         if self._foreign:
             self._notes.pop(0)
@@ -205,8 +205,9 @@ class _Case:
         first, second = self._kinds.get(one.column), self._kinds.get(other.column)
         if first and second and first != second:
             self._notes.append(
-                f"The two sides are different kinds of build ({one.column} is the {BUILD_KINDS[first]}, "
-                f"{other.column} the {BUILD_KINDS[second]}), which could itself be the cause."
+                f"The two sides are different kinds of build ({one.column} is the "
+                f"{BUILD_KINDS[first]}, {other.column} the {BUILD_KINDS[second]}), "
+                "which could itself be the cause."
             )
 
     def _named(self, releases: Iterable[str]) -> str:

@@ -120,7 +120,8 @@ def clean(
         say(tabulate(rows, ["release", *kinds], disable_numparse=True) + "\n")
     if dry_run or not (everything or narrowed):
         say(
-            f"{size(sizes.total())} in all. Nothing was removed; --paddle, --older-than or --all frees it."
+            f"{size(sizes.total())} in all. Nothing was removed; "
+            "--paddle, --older-than or --all frees it."
         )
     else:
         say(f"Freed {size(command.remove_stored(stored, given['runtime'], monitor))}.")

@@ -82,8 +82,8 @@ def _line_of_releases(request: Request) -> dict[str, PlannedCell]:
         raise InputError("bisect varies nothing but the release. Choose one cuDNN with `--cudnn`.")
     if len(cells) < 2:
         raise InputError(
-            "bisect needs two releases or more on which the script may run. "
-            "Give a range, such as `--paddle '>=1.7,<2.6'`, and a `--device` that its header allows."
+            "bisect needs two releases or more on which the script may run. Give a range, "
+            "such as `--paddle '>=1.7,<2.6'`, and a `--device` that its header allows."
         )
     return {cell.environment.column.paddle: cell for cell in cells}
 
@@ -112,9 +112,7 @@ def _prepare(host: Host, line: dict[str, PlannedCell], monitor: Monitor) -> set[
             download=sum(cost.download for cost in unbuilt) * steps // len(unbuilt),
             store=sum(cost.store for cost in unbuilt) * steps // len(unbuilt),
         )
-        monitor.note(
-            f"Searching {len(line)} releases may build about {counted(steps, 'environment')}: {cost}."
-        )
+        monitor.note(f"Of {len(line)} releases, about {steps} may have to be built: {cost}.")
         host.provisioner.require_space(cost)
     return {release for release, cost in zip(layers, costs, strict=True) if not cost.store}
 

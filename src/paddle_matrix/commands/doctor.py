@@ -146,7 +146,8 @@ def _readiness(host: Host, environment: Environment) -> tuple[Level, str]:
     for files in (part.alternatives for part in parts if part.alternatives[0].origin == "vendor"):
         if not any(cached_path(host.cache, file).exists() for file in files):
             return "warning", (
-                f"can run if {files[0].name} can be had. `--sources` checks that; {MIRROR} supplies it."
+                f"can run if {files[0].name} can be had. "
+                f"`--sources` checks that; {MIRROR} supplies it."
             )
     cost = host.provisioner.cost([layer])
     host.provisioner.require_space(cost)

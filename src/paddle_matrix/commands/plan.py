@@ -12,8 +12,8 @@ from paddle_matrix.progress import Monitor
 from paddle_matrix.results.model import Results
 
 _NO_RESULTS = (
-    "The job for this environment left no results: it was cancelled, it died, or no runner took it. "
-    "See its log."
+    "The job for this environment left no results: it was cancelled, it died, "
+    "or no runner took it. See its log."
 )
 
 
@@ -40,7 +40,7 @@ class Plan:
         }
 
     def reserve(self, out: Path) -> None:
-        """Store every cell as not run. Merged with the jobs' results, a job that died still shows."""
+        """Store every cell as not run, so that after the merge a job that died still shows."""
         from paddle_matrix.commands.report import Rendering, publish
         from paddle_matrix.results.folder import ResultFolder
         from paddle_matrix.results.merge import Source

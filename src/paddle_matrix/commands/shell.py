@@ -40,8 +40,8 @@ def shell(paths: Sequence[Path], options: Options, monitor: Monitor) -> int:
                 shutil.copyfile(companion.path, Path(name, companion.name))
         example = f" Try `python {shlex.quote(scripts[0].path.name)}`." if scripts else ""
         monitor.note(
-            f"This is {environment.column} ({environment.build}), with no adaptations and on copies "
-            f"of your files.{example} Leave with `exit`."
+            f"This is {environment.column} ({environment.build}), with no adaptations "
+            f"and on copies of your files.{example} Leave with `exit`."
         )
         with nvidia.claim(gpu, monitor) if gpu else nullcontext():
             return host.runtime.shell(handle, Path(name), host.limits, gpu)

@@ -55,8 +55,8 @@ class Companions:
         for pattern in patterns:
             if not self._add_matches(pattern):
                 raise InputError(
-                    f"{self._script}: `files` lists `{one_line(pattern, 80)}`, which matches nothing "
-                    "in the script's folder. Put it there; nothing outside that folder is given."
+                    f"{self._script}: `files` lists `{one_line(pattern, 80)}`, which matches "
+                    "nothing in the script's folder. Put it there, and not under a hidden name."
                 )
 
     def collected(self) -> tuple[Companion, ...]:
@@ -107,8 +107,8 @@ class Companions:
         self._bytes += path.stat().st_size
         if len(self._found) > MAX_FILES or self._bytes > MAX_BYTES:
             raise InputError(
-                f"{self._script} would take along more than {MAX_FILES:,} files or {size(MAX_BYTES)}, "
-                f"such as {path}. Move the script to a folder that holds only what it needs."
+                f"{self._script} would take along more than {MAX_FILES:,} files or "
+                f"{size(MAX_BYTES)}, such as {path}. Move the script to a folder of its own."
             )
         return True
 

@@ -61,7 +61,7 @@ class Executor:
         self._interruptibly(lambda: self._run(wanted, "Running"))
 
     def confirm_boundaries(self, counts: Callable[[Cell], bool] = lambda _: True) -> None:
-        """Before `fixed` or `regressed` is claimed, both sides run again: cold, with another seed."""
+        """Both sides of a `fixed` or `regressed` run again: cold, and with another seed."""
         setting = setting_of(())
         by_script: dict[Script, dict[PlannedCell, Cell]] = {}
         for planned, cell in self.ledger.cells().items():

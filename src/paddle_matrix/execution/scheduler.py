@@ -97,7 +97,7 @@ class Scheduler:
                     queue.workers -= 1
 
     def _next_queue(self, queues: list[_Queue], gpu: Gpu | None) -> tuple[_Queue, Task] | None:
-        """Waits for a built environment, and prefers one on which nobody else has imported Paddle."""
+        """Waits for a built environment, and prefers one that no other worker has."""
         with self._changed:
             while waiting := [queue for queue in queues if queue.tasks and queue.suits(gpu)]:
                 self._host.monitor.pause()

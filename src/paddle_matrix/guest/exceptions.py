@@ -86,7 +86,7 @@ def _entered(frames: list[FrameType]) -> dict[str, str] | None:
 
 
 def _is_of_paddle_class(message: str, frame: FrameType) -> bool:
-    """Whether a missing attribute is one that Paddle, rather than the script, would have supplied."""
+    """Whether a missing attribute is one that Paddle, not the script, would have supplied."""
     match = _MISSING_ATTRIBUTE.match(message)
     if not match:
         return False

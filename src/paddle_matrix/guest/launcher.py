@@ -1,4 +1,4 @@
-"""Forks a process for each script. In that process `main` returns, and Python shuts down as usual."""
+"""Forks a process for each script. There `main` returns, and Python shuts down as usual."""
 
 from __future__ import annotations
 
@@ -59,7 +59,7 @@ def _fork_on_request(channel: socket.socket) -> tuple[dict[str, Any], int, int]:
 
 
 def _fork_and_keep(channel: socket.socket) -> None:
-    """The keeper leaves the script uncollected, so its status goes to the supervisor in any case."""
+    """The keeper leaves the script uncollected, so its status always goes to the supervisor."""
     os.setsid()
     script = os.fork()
     if script:

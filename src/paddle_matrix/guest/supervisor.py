@@ -57,7 +57,7 @@ class Launcher:
             )
         self.variables = variables
         self.greeting: dict[str, Any] | None = None  # stays None if it does not get ready
-        ready = select.select([0, self._socket], [], [], IMPORT_ALLOWANCE)[0]
+        ready = select.select([0, self._socket.fileno()], [], [], IMPORT_ALLOWANCE)[0]
         if 0 in ready:
             raise HostGone
         with suppress(EOFError, BrokenFrame, OSError):

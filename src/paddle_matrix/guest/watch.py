@@ -112,7 +112,7 @@ class Watch:
         return None
 
     def _take_events(self, data: bytes) -> None:
-        """The script can write here too, so nothing it sends may do more than spoil its own cell."""
+        """The script can write here too, and must not be able to spoil more than its own cell."""
         self._pending += data
         try:
             for event, payload in take_frames(self._pending):

@@ -83,7 +83,7 @@ class Foundation:
         return Layer(f"python{python}", parts, foundation=self.identity)
 
     def top_layer(self, environment: Environment, extras: tuple[File, ...] = ()) -> Layer:
-        """CUDA lies above Paddle, so that a release's CPU and GPU images share their largest layer."""
+        """CUDA lies above Paddle, so a release's CPU and GPU images share their largest layer."""
         build, column = environment.build, environment.column
         release = column.id.partition("-")[0]
         wheels = layout.SitePackages(build.python)

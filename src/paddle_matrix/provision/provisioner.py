@@ -92,7 +92,7 @@ class Provisioner:
     def _fetch(self, top: Layer) -> dict[Part, Path]:
         self._monitor.pause()
         parts = [part for layer in self.missing(top) for part in layer.parts]
-        # What comes from a vendor's host is the likeliest to be gone, and then the rest is not needed.
+        # A vendor's file is the likeliest to be gone, and then the rest is not needed.
         doubtful = [part for part in parts if part.alternatives[0].origin in ("vendor", "user")]
         paths = {part: self._downloader.fetch(part.alternatives) for part in doubtful}
         self.require_space(self.cost([top]))

@@ -30,7 +30,7 @@ _ELSEWHERE = "results.json and `--format html` hold everything"
 
 
 def render(overview: Overview, limit: int = COMMENT_LIMIT) -> str:
-    """At most `limit` bytes. What does not fit is left out, the least telling first, and counted."""
+    """At most `limit` bytes. The least telling parts are left out first, and counted."""
     opening = _fitting(_opening(overview), limit // 4)
     closing = _fitting(_closing(overview), limit // 6)
     room = limit - _size(*opening, *closing) - _ROOM_FOR_NOTICES
@@ -114,7 +114,10 @@ def _scenario(scenario: Scenario, overview: Overview) -> Iterator[str]:
     for row in scenario.rows:
         yield from _row(row, overview, alone=len(scenario.rows) == 1)
     for row, cells in scenario.workarounds:
-        yield f"**Workaround:** {code(row.script.variant)} passed where the failure occurs, on {overview.where(cells)}."
+        yield (
+            f"**Workaround:** {code(row.script.variant)} passed where the failure occurs, "
+            f"on {overview.where(cells)}."
+        )
     paths = {row.script.path: row.script for row in scenario.rows}
     every_cell = [cell for row in scenario.rows for cell in row.cells.values()]
     yield code_block((rerun_command(script, every_cell) for script in paths.values()), "sh")
@@ -166,7 +169,10 @@ def _closing(overview: Overview) -> Iterator[str]:
     yield "## Environments"
     seeded = sum("seed" in cell.adaptations for cell in overview.results.cells if not cell.stale)
     if seeded:
-        yield f"Adapted in {counted(seeded, 'cell')}: {describe_adaptation('seed')}. `--no-adapt` turns adaptations off."
+        yield (
+            f"Adapted in {counted(seeded, 'cell')}: {describe_adaptation('seed')}. "
+            "`--no-adapt` turns adaptations off."
+        )
     if overview.results.environments:
         rows = [
             [str(e.column), prose(describe_build(e)), prose(describe_self_check(e))]

@@ -68,7 +68,8 @@ def _settle(first: Placed, second: Placed, notes: list[str]) -> Placed:
     (old, old_source), (new, new_source) = loser, winner
     if not _ran(old) or (old.outcome, old.script_digest) == (new.outcome, new.script_digest):
         return winner if not old.flaky or new.flaky else loser
-    conflict = f"{old_source.folder.file} and {new_source.folder.file} conflict on {new.name} at {new.column}"
+    files = f"{old_source.folder.file} and {new_source.folder.file}"
+    conflict = f"{files} conflict on {new.name} at {new.column}"
     if old.script_digest != new.script_digest:
         notes.append(f"{conflict}: they ran different versions of it. The later one is shown.")
         return winner

@@ -60,7 +60,7 @@ class DockerRuntime:
         return nvidia.parse_probe(self._probe(provisioner))
 
     def check_toolkit(self, provisioner: Provisioner) -> None:
-        """Raises `Unavailable` unless a container can be given a GPU. Needs only the lowest layer."""
+        """Raises `Unavailable` unless a container can be given a GPU. Builds only Python."""
         self._probe(provisioner)
 
     def start(
@@ -138,7 +138,7 @@ class DockerRuntime:
             raise
 
     def _confinement(self, limits: Limits, gpu: str | None) -> dict[str, Any]:
-        # Files in the scratch folders count as memory, so they must fill up before the limit is hit.
+        # Scratch files count as memory, so their folders must fill before the limit is hit.
         scratch = min(limits.memory // 4, _MAX_SCRATCH)
         return {
             "network_mode": "none",

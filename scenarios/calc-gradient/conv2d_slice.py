@@ -1,0 +1,33 @@
+# /// script
+# [tool.paddle-matrix]
+# title = "Through conv2d and then slice, where the reporter got zeros"
+# expect = { paddle = "1.6.1,1.7.0,1.7.1,1.7.2,1.8.0,1.8.5", device = "cpu", outcome = "pass" }
+# ///
+import numpy as np
+from paddle import fluid
+from paddle.fluid import layers
+
+random = np.random.RandomState(0)
+values = random.randn(1, 3, 5, 5).astype("float32")
+kernel = random.randn(4, 3, 3, 3).astype("float32")
+weights = random.randn(1, 2, 3, 3).astype("float32")
+
+start = fluid.initializer.NumpyArrayInitializer(values)
+x = layers.create_parameter(values.shape, "float32", default_initializer=start)
+filters = fluid.ParamAttr(initializer=fluid.initializer.NumpyArrayInitializer(kernel))
+features = layers.conv2d(x * 2, 4, 3, param_attr=filters, bias_attr=False)
+y = layers.slice(features, axes=[1], starts=[0], ends=[2])
+loss = layers.reduce_sum(y * layers.assign(weights))
+gradient = fluid.backward.calc_gradient(loss, x)
+gradient = gradient[0] if isinstance(gradient, list) else gradient
+assert gradient is not None, "calc_gradient gave None"
+
+place = fluid.CUDAPlace(0) if fluid.core.is_compiled_with_cuda() else fluid.CPUPlace()
+executor = fluid.Executor(place)
+executor.run(fluid.default_startup_program())
+OUTPUTS = {"gradient": executor.run(fetch_list=[gradient])[0]}
+
+expected = np.zeros_like(values)
+for i, j in np.ndindex(3, 3):
+    expected[0, :, i : i + 3, j : j + 3] += 2 * np.tensordot(weights[0, :, i, j], kernel[:2], 1)
+np.testing.assert_allclose(OUTPUTS["gradient"], expected, atol=1e-5)
