@@ -15,9 +15,6 @@ concurrency:
   group: matrix-${{ github.ref }}
   cancel-in-progress: false
 
-env:
-  PADDLE_MATRIX_MIRROR: ${{ vars.PADDLE_MATRIX_MIRROR }}
-
 defaults:
   run:
     shell: bash
@@ -79,14 +76,16 @@ jobs:
           PADDLE: ${{ matrix.paddle }}
           DEVICE: ${{ matrix.device }}
           CUDNN: ${{ matrix.cudnn }}
+          # A mirror that is a folder exists only on the self-hosted runners.
+          PADDLE_MATRIX_MIRROR: ${{ (matrix.device == 'gpu' || startsWith(vars.PADDLE_MATRIX_MIRROR, 'http')) && vars.PADDLE_MATRIX_MIRROR || '' }}
         run: >-
           exec nox -s matrix -- --paddle "$PADDLE" --device "$DEVICE" ${CUDNN:+--cudnn "$CUDNN"}
-          --runtime docker --fresh --repeat 2 --strict --out "parts/$ID"
+          --runtime docker --fresh --repeat 2 --strict --out "$RUNNER_TEMP/parts/$ID"
       - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         if: always()
         with:
           name: part-${{ matrix.id }}
-          path: parts
+          path: ${{ runner.temp }}/parts # emptied for each job, so never an earlier job's results
           if-no-files-found: ignore
           overwrite: true
 

@@ -9,7 +9,7 @@
 # device = "cpu"
 # outcome = "error"
 # operator = "elementwise_mul"
-# message = "Broadcast dimension mismatch"
+# message = "dimension mismatch"
 # ///
 import numpy as np
 from paddle import fluid

@@ -36,14 +36,15 @@ except ImportError:  # 2.6 dropped fluid
     from paddle.nn import BatchNorm
 
 SCOPE = ["norm"] if paddle.__version__.startswith(("1.5", "1.6")) else []
+EPSILON = 1e-4  # the default would run into batch-norm-cudnn first
 images = np.random.RandomState(0).randn(2, 2, 6, 6).astype("float32")
 
 with guard():
     x = to_variable(images)  # data, so it needs no gradient
-    y = BatchNorm(*SCOPE, 2, act="relu")(x)
+    y = BatchNorm(*SCOPE, 2, act="relu", epsilon=EPSILON)(x)
     reduce_sum(y).backward()
     OUTPUTS = {"y": y.numpy()}
 
 mean, variance = images.mean((0, 2, 3), keepdims=True), images.var((0, 2, 3), keepdims=True)
-expected = np.maximum((images - mean) / np.sqrt(variance + 1e-5), 0)
+expected = np.maximum((images - mean) / np.sqrt(variance + EPSILON), 0)
 np.testing.assert_allclose(OUTPUTS["y"], expected, atol=1e-5)

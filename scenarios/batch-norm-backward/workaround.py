@@ -8,15 +8,16 @@ import paddle
 from paddle import fluid
 
 SCOPE = ["norm"] if paddle.__version__.startswith(("1.5", "1.6")) else []
+EPSILON = 1e-4  # the default would run into batch-norm-cudnn first
 images = np.random.RandomState(0).randn(2, 2, 6, 6).astype("float32")
 
 with fluid.dygraph.guard():
     x = fluid.dygraph.to_variable(images)
     x.stop_gradient = False
-    y = fluid.dygraph.BatchNorm(*SCOPE, 2, act="relu")(x)
+    y = fluid.dygraph.BatchNorm(*SCOPE, 2, act="relu", epsilon=EPSILON)(x)
     fluid.layers.reduce_sum(y).backward()
     OUTPUTS = {"y": y.numpy()}
 
 mean, variance = images.mean((0, 2, 3), keepdims=True), images.var((0, 2, 3), keepdims=True)
-expected = np.maximum((images - mean) / np.sqrt(variance + 1e-5), 0)
+expected = np.maximum((images - mean) / np.sqrt(variance + EPSILON), 0)
 np.testing.assert_allclose(OUTPUTS["y"], expected, atol=1e-5)

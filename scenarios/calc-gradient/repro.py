@@ -9,6 +9,7 @@ import numpy as np
 from paddle import fluid
 from paddle.fluid import layers
 
+EPSILON = 1e-4  # the default would run into batch-norm-cudnn first
 random = np.random.RandomState(0)
 values = random.randn(1, 3, 5, 5).astype("float32")
 # The plain mean of a batch norm has a gradient of zero, which would prove nothing.
@@ -16,7 +17,7 @@ weights = random.randn(1, 3, 5, 5).astype("float32")
 
 start = fluid.initializer.NumpyArrayInitializer(values)
 x = layers.create_parameter(values.shape, "float32", default_initializer=start)
-y = layers.batch_norm(x * 2)
+y = layers.batch_norm(x * 2, epsilon=EPSILON)
 loss = layers.reduce_sum(y * layers.assign(weights))
 gradient = fluid.backward.calc_gradient(loss, x)
 gradient = gradient[0] if isinstance(gradient, list) else gradient
@@ -28,7 +29,7 @@ executor.run(fluid.default_startup_program())
 OUTPUTS = {"gradient": executor.run(fetch_list=[gradient])[0]}
 
 axes = {"axis": (0, 2, 3), "keepdims": True}
-spread = np.sqrt((2 * values).var(**axes) + 1e-5)
+spread = np.sqrt((2 * values).var(**axes) + EPSILON)
 normed = 2 * (values - values.mean(**axes)) / spread
 expected = 2 * (weights - weights.mean(**axes) - normed * (weights * normed).mean(**axes)) / spread
 np.testing.assert_allclose(OUTPUTS["gradient"], expected, atol=1e-5)

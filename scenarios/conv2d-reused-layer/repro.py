@@ -18,12 +18,13 @@ from paddle import fluid
 from paddle.fluid.dygraph import BatchNorm, Conv2D
 
 NAME_FIRST = paddle.__version__.startswith(("1.5", "1.6"))  # 1.7 takes the channels instead
+EPSILON = 1e-4  # the default would run into batch-norm-cudnn first
 image = np.random.RandomState(0).randn(1, 1024, 9, 9).astype("float32")
 
 
 def block(channels, filters, size):
     conv = Conv2D("conv" if NAME_FIRST else channels, filters, size, padding=size // 2)
-    norm = BatchNorm(*["norm"] * NAME_FIRST, filters)
+    norm = BatchNorm(*["norm"] * NAME_FIRST, filters, epsilon=EPSILON)
     return lambda x: norm(conv(x))
 
 

@@ -10,6 +10,7 @@ from paddle import fluid
 from paddle.fluid.dygraph import BatchNorm, Conv2D
 
 NAME_FIRST = paddle.__version__.startswith(("1.5", "1.6"))  # 1.7 takes the channels instead
+EPSILON = 1e-4  # the default would run into batch-norm-cudnn first
 random = np.random.RandomState(0)
 expected = random.randn(1, 1024, 9, 9).astype("float32")
 
@@ -19,7 +20,7 @@ with fluid.dygraph.guard():
         weights = random.randn(filters, channels, size, size).astype("float32")
         start = fluid.ParamAttr(initializer=fluid.initializer.NumpyArrayInitializer(weights))
         conv = Conv2D("conv" if NAME_FIRST else channels, filters, size, param_attr=start)
-        x = BatchNorm(*["norm"] * NAME_FIRST, filters)(conv(x))
+        x = BatchNorm(*["norm"] * NAME_FIRST, filters, epsilon=EPSILON)(conv(x))
 
         side = expected.shape[2] - size + 1
         windows = [expected[0, :, i : i + side, j : j + side] for i, j in np.ndindex(size, size)]

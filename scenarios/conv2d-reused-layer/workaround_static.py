@@ -7,6 +7,7 @@
 import numpy as np
 from paddle import fluid
 
+EPSILON = 1e-4  # the default would run into batch-norm-cudnn first
 random = np.random.RandomState(0)
 image = expected = random.randn(1, 1024, 9, 9).astype("float32")
 
@@ -14,7 +15,9 @@ x = fluid.layers.data("image", [1024, 9, 9])
 for filters, size in [(256, 1), (512, 3)] * 2:
     weights = random.randn(filters, x.shape[1], size, size).astype("float32")
     start = fluid.ParamAttr(initializer=fluid.initializer.NumpyArrayInitializer(weights))
-    x = fluid.layers.batch_norm(fluid.layers.conv2d(x, filters, size, param_attr=start))
+    x = fluid.layers.batch_norm(
+        fluid.layers.conv2d(x, filters, size, param_attr=start), epsilon=EPSILON
+    )
 
     side = expected.shape[2] - size + 1
     windows = [expected[0, :, i : i + side, j : j + side] for i, j in np.ndindex(size, size)]

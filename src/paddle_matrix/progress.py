@@ -1,6 +1,6 @@
 """How long work reports to whoever waits for it, and how it is told to stop."""
 
-import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Literal
@@ -15,7 +15,7 @@ class Monitor:
     """Shows nothing; subclass it to show progress. Its methods are called from any thread."""
 
     def __init__(self) -> None:
-        self._stop = threading.Event()
+        self._stopped = False  # no lock guards it, since a signal handler sets it
 
     def note(self, text: str) -> None:
         """Something that the user should know."""
@@ -30,13 +30,17 @@ class Monitor:
 
     def stop(self) -> None:
         """Ask all work to end. Finished cells are kept."""
-        self._stop.set()
+        self._stopped = True
 
     @property
     def stopped(self) -> bool:
-        return self._stop.is_set()
+        return self._stopped
 
     def pause(self, seconds: float = 0) -> None:
         """Wait, and raise `Interrupted` as soon as the work is to end."""
-        if self._stop.wait(seconds):
-            raise Interrupted
+        deadline = time.monotonic() + seconds
+        while not self._stopped:
+            if (left := deadline - time.monotonic()) <= 0:
+                return
+            time.sleep(min(left, 0.05))
+        raise Interrupted

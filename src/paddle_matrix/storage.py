@@ -1,6 +1,7 @@
 """Where the product keeps files, and how it writes them without ever leaving half of one."""
 
 import errno
+import fcntl
 import hashlib
 import json
 import os
@@ -122,6 +123,22 @@ def exclusive(path: Path, monitor: Monitor, waiting_for: str) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+@contextmanager
+def folder_lock(folder: Path | str, mode: int = fcntl.LOCK_EX) -> Iterator[None]:
+    """A lock on the folder itself, which leaves no file in it."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(descriptor, mode)
+        except BlockingIOError:
+            raise
+        except OSError:  # some network file systems cannot lock a folder
+            pass
+        yield
+    finally:
+        os.close(descriptor)
 
 
 def file_hash(path: Path) -> str:

@@ -61,7 +61,7 @@ def _with_numbers(
     measured = [
         cell for cell in cells if cell.outputs and not cell.stale and cell.outcome in finished
     ]
-    notes = {note: None for cell in cells if not cell.stale for note in cell.outputs_left_out}
+    notes = {note: None for cell in cells if not cell.stale for note in cell.notes}
     update: dict[str, object] = {}
     if len({cell.outputs for cell in measured}) > 1:
         from paddle_matrix.analysis import numbers  # NumPy is slow to import

@@ -2,7 +2,9 @@
 
 import re
 import signal
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from paddle_matrix.analysis import blame
 from paddle_matrix.analysis.failures import describe, last_words, parse_failure, thread_exception
@@ -18,10 +20,13 @@ from paddle_matrix.vocabulary import Column, Outcome
 CLASSIFIER = 1
 
 _MEMORY_ERRORS = {"MemoryError", "BadAlloc"}
-_OUT_OF_MEMORY = re.compile(r"Out of memory error on GPU|Fail to alloc memory|std::bad_alloc")
+_OUT_OF_MEMORY = re.compile(
+    r"Out of memory error on GPU|No enough available GPU memory|Cannot allocate \S{1,20} in GPU"
+    r"|Fail to alloc memory|std::bad_alloc"
+)
 _ONLY_FAILED_ASSERTIONS = re.compile(r"^FAILED \(failures=\d+(, skipped=\d+)?\)$", re.MULTILINE)
 _GPU_SET_UP = re.compile(r"device: \d+, cuDNN Version")
-_NEVER_STARTED = "The script's process could not be started. Raise `--memory`, or check the host."
+_CARD_FAULT = re.compile(r"devices? (are|is/are) busy or unavailable|uncorrectable ECC error")
 _GPU_UNUSED = (
     "The script finished without using the GPU, so this would be a CPU result. "
     'Give it a place, or set `devices = ["cpu"]` in its header.'
@@ -55,20 +60,38 @@ def classify(cell: Cell, evidence: Evidence, log: str) -> Cell:
             "script_ending": evidence.script.ending if evidence.script else "cut short",
             "process_ending": _process_ending(evidence),
             "adaptations": tuple(sorted(set(evidence.adaptations))),
-            "outputs_left_out": tuple(
-                one_line(f"The output {output.name} is not compared: {output.skipped}.")
-                for output in (evidence.script.outputs if evidence.script else ())
-                if output.skipped
-            )[:10],
+            "notes": tuple(islice(_limits_of(evidence, cell.column), 10)),
             "classifier": CLASSIFIER,
         }
     )
 
 
+def _limits_of(evidence: Evidence, column: Column) -> Iterator[str]:
+    if evidence.both_places and column.device == "cpu":
+        yield (
+            "The script uses both a CPU and a GPU place. In a CPU cell both were the CPU, so a "
+            "difference between the two could not show there."
+        )
+    for output in evidence.script.outputs if evidence.script else ():
+        if output.skipped:
+            yield one_line(f"The output {output.name} is not compared: {output.skipped}.")
+
+
+def _fault_of_host(evidence: Evidence, lines: list[str], column: Column) -> str | None:
+    if not evidence.started:
+        return "The script's process could not be started. Raise `--memory`, or check the host."
+    if evidence.oom_killed and not evidence.reached_limit and evidence.exit_code != 0:
+        return "The host ran out of memory before the script reached its limit. Lower `--jobs`."
+    faults = (match[0] for line in lines if (match := _CARD_FAULT.search(line)))
+    if column.device == "gpu" and (fault := next(faults, None)):
+        return f"The GPU could not be used ({fault}). Check it with nvidia-smi, and run again."
+    return None
+
+
 def _judge(evidence: Evidence, lines: list[str], column: Column) -> _Judgement:
     script = evidence.script
-    if not evidence.started:
-        return _Judgement(Outcome.NOT_RUN, reason=_NEVER_STARTED)
+    if fault := _fault_of_host(evidence, lines, column):
+        return _Judgement(Outcome.NOT_RUN, reason=fault)
     if evidence.killed == "memory" or (evidence.oom_killed and evidence.exit_code != 0):
         message = f"It used more than its {size(evidence.memory)} of memory."
         return _Judgement(Outcome.OUT_OF_MEMORY, Failure(message=message))
@@ -83,6 +106,9 @@ def _judge(evidence: Evidence, lines: list[str], column: Column) -> _Judgement:
         if evidence.exit_code == 0:
             return _Judgement(Outcome.PASS)
         if (evidence.exit_code or 0) < 0:
+            # Where later releases raise for want of GPU memory, 1.5 aborts.
+            if evidence.exit_code == -signal.SIGABRT and any(map(_OUT_OF_MEMORY.search, lines)):
+                return _Judgement(Outcome.OUT_OF_MEMORY, parse_failure(lines))
             return _Judgement(Outcome.CRASH, _crash(evidence, lines))
     return _judge_exit(evidence, lines)
 

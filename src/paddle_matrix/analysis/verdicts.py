@@ -32,12 +32,12 @@ def judge(name: ScriptName, cells: Sequence[Cell], setting: Setting) -> Finding:
     return _Case(name, cells, setting).finding()
 
 
-def boundary_cells(finding: Finding, cells: Iterable[Cell]) -> list[Cell]:
-    """The cells on which a `fixed` or `regressed` rests."""
-    sides = (finding.before, finding.after)
-    return [
-        cell for cell in cells if cell.paddle in sides and cell.outcome.tells and not cell.stale
-    ]
+def decisive_cells(finding: Finding, cells: Iterable[Cell]) -> list[Cell]:
+    """The cells on which a verdict that names a cause rests: a release, a cuDNN or a device."""
+    telling = [cell for cell in cells if cell.outcome.tells and not cell.stale]
+    if finding.verdict in (Verdict.ENVIRONMENT, Verdict.DEVICE_SPECIFIC):
+        return _split_groups(telling, lambda cell: cell.paddle)
+    return [cell for cell in telling if cell.paddle in (finding.before, finding.after)]
 
 
 class _Case:
@@ -197,7 +197,8 @@ class _Case:
 
     def _history(self, cells: Sequence[Cell]) -> str:
         return ", then ".join(
-            f"{'fails' if run[0].outcome.fails else 'passes'} on {self._named(c.paddle for c in run)}"
+            f"{'fails' if run[0].outcome.fails else 'passes'} on "
+            + self._named(cell.paddle for cell in run)
             for run in _stretches(cells)
         )
 

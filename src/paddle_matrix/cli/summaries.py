@@ -9,7 +9,7 @@ from paddle_matrix.analysis.expectations import describe_outcome
 from paddle_matrix.cli.console import paint, say
 from paddle_matrix.commands.report import REPLY, Published
 from paddle_matrix.progress import Monitor
-from paddle_matrix.report.overview import Overview, describe_group, describe_surprise
+from paddle_matrix.report.overview import Overview, describe_group, describe_surprise, locations
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import Finding
 from paddle_matrix.text import counted, listed, one_line
@@ -38,6 +38,9 @@ def show_run(run: "Run", out: Path, monitor: Monitor) -> None:
         _show_finding(row.finding)
         for group in row.failures[:5]:
             say(f"  {overview.where(group)}: {describe_group(group)}")
+            if len(places := locations(group)) > 1:
+                for place, own in places.items():
+                    say(f"    {place} on {overview.where(own)}")
         for drift in row.finding.drifts[:5]:
             say(f"  {drift.output}, {drift.before} to {drift.after}: {drift.change}")
     say()

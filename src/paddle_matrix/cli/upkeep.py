@@ -34,7 +34,7 @@ def doctor(monitor: Monitor, /, sources: bool, strict: bool, **given: Any) -> in
     can_run = []
     for check in command.doctor(as_options(given), monitor, sources):
         level = paint(f"{check.level:<9}", _LEVEL_COLOURS[check.level])
-        click.echo(level + paint(f"{check.subject + ':':<18}{check.text}", None))
+        click.echo(level + paint(f"{check.subject + ':':<17} {check.text}", None))
         if check.is_column:
             can_run.append(check.level != "problem")
     return ExitStatus.OK if can_run and (all if strict else any)(can_run) else ExitStatus.NOT_RUN

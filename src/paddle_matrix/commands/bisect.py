@@ -50,7 +50,7 @@ def bisect(
 
     with Executor(options, request.project.matrix, monitor, request.pasted) as executor:
         _search(executor, line, match, monitor)
-        executor.confirm_boundaries(counts)
+        executor.confirm(counts)
         cells = sorted(store(request, executor, monitor).cells, key=lambda cell: cell.column.order)
         setting = setting_of(executor.ledger.environments())
     finding = judge(request.scripts[0].name, [cell for cell in cells if counts(cell)], setting)
@@ -128,6 +128,7 @@ def _with_caveats(finding: Finding, passed_over: list[Cell], untried: int) -> Fi
         Verdict.API_CHANGE,
     ):
         summary += " The ends agree, but a change between them is not ruled out."
+        notes.append("Start `--paddle` at a release that behaves otherwise, or `run` them all.")
     elif untried and finding.before:
         notes.append(
             f"{counted(untried, 'release')} did not run, so other changes are not ruled out."

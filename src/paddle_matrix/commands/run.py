@@ -42,7 +42,7 @@ def run(
         request = replace(request, options=replace(options, fresh=True))
     with Executor(request.options, request.project.matrix, monitor, request.pasted) as executor:
         executor.run(planned)
-        executor.confirm_boundaries()
+        executor.confirm()
         if options.update_expectations and not monitor.stopped:
             request = _update_headers(request, executor.ledger.cells(), monitor)
         return store(request, executor, monitor)

@@ -53,8 +53,18 @@ def parse_memory(value: object) -> int:
     return amount
 
 
-def _as_list(value: object) -> object:
-    return value if isinstance(value, list | tuple) else [value]
+def one_or_more(item: Any) -> BeforeValidator:
+    """A single value may stand for a list of one."""
+    return BeforeValidator(
+        lambda value: value if isinstance(value, list | tuple) else [value],
+        json_schema_input_type=item | list[item],
+    )
+
+
+def _not_empty(values: tuple[str, ...]) -> tuple[str, ...]:
+    if not values:
+        raise ValueError("The list is empty. Name cpu, gpu or both.")
+    return values
 
 
 def _joined(value: object) -> object:
@@ -75,10 +85,8 @@ Versions = Annotated[
     BeforeValidator(_joined, json_schema_input_type=str | float | list[str | float]),
 ]
 DeviceName = Annotated[Device, BeforeValidator(lambda v: v.lower() if isinstance(v, str) else v)]
-OneOrMore = BeforeValidator(_as_list)
-Texts = Annotated[
-    tuple[str, ...], BeforeValidator(_as_list, json_schema_input_type=str | list[str])
-]
+Devices = Annotated[tuple[DeviceName, ...], one_or_more(Device), AfterValidator(_not_empty)]
+Texts = Annotated[tuple[str, ...], one_or_more(str)]
 
 
 def normal_key(key: str) -> str:

@@ -12,13 +12,13 @@ from pydantic import Field, ValidationError, field_validator
 
 from paddle_matrix.config.fields import (
     ColumnFilter,
-    DeviceName,
-    OneOrMore,
+    Devices,
     Seconds,
     Settings,
     Texts,
     first_problem,
     normal_key,
+    one_or_more,
 )
 from paddle_matrix.errors import InputError
 from paddle_matrix.text import one_line, suggestion
@@ -61,15 +61,13 @@ class Header(Settings):
     title: str | None = None
     source: str | None = None
     diagnosis: str | None = None
-    devices: Annotated[tuple[DeviceName, ...], OneOrMore] = Field(
-        default=("cpu", "gpu"), min_length=1
-    )
+    devices: Devices = ("cpu", "gpu")
     timeout: Seconds | None = None
     files: Texts = ()
     arguments: Texts = ()
-    no_adapt: Annotated[tuple[Adaptation, ...], OneOrMore] = ()
+    no_adapt: Annotated[tuple[Adaptation, ...], one_or_more(Adaptation)] = ()
     tolerance: Tolerance = Field(default_factory=Tolerance)
-    expect: Annotated[tuple[Expectation, ...], OneOrMore] = ()
+    expect: Annotated[tuple[Expectation, ...], one_or_more(Expectation)] = ()
 
     @field_validator("dependencies")
     @classmethod
@@ -128,7 +126,7 @@ def parse_header(text: str, path: Path) -> Header:
         return Header()
     try:
         # Numbers are kept as text, so that `paddle = 1.10` does not become 1.1.
-        return Header.model_validate(_settings(tomllib.loads(block.toml, parse_float=str)))
+        return Header.model_validate(_settings(tomllib.loads(block.toml + "\n", parse_float=str)))
     except ValidationError as error:
         where, message = first_problem(error)
         line = _line_of(block.toml, where)

@@ -4,18 +4,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import Field, StringConstraints, ValidationError
+from pydantic import Field, StringConstraints, ValidationError, WithJsonSchema
 
 from paddle_matrix.config.fields import (
     ColumnFilter,
-    DeviceName,
+    Devices,
     Memory,
-    OneOrMore,
     Seconds,
     Settings,
     Texts,
     Versions,
     first_problem,
+    one_or_more,
 )
 from paddle_matrix.config.yaml_document import Document, read_yaml
 from paddle_matrix.errors import InputError
@@ -45,7 +45,7 @@ class OwnBuild(Settings):
     after: Annotated[str, StringConstraints(pattern=r"^[0-9]{1,4}(\.[0-9]{1,4}){2}$")] | None = (
         Field(default=None, description="The release that it follows in the order of releases")
     )
-    cuda: str | None = Field(
+    cuda: Annotated[str, WithJsonSchema({"type": ["string", "number"]})] | None = Field(
         default=None, description="The CUDA version of a GPU wheel, for GPU cells"
     )
 
@@ -55,17 +55,15 @@ class Matrix(Settings):
 
     paddle: Versions = Field(default="1.5.2,1.6.1,1.7.2", description="Releases, series or a range")
     cudnn: Versions = Field(default="7.3,7.6", description="cuDNN versions of the GPU columns")
-    devices: Annotated[tuple[DeviceName, ...], OneOrMore] = Field(
-        default=("cpu", "gpu"), min_length=1
-    )
-    exclude: Annotated[tuple[ColumnFilter, ...], OneOrMore] = Field(
+    devices: Devices = ("cpu", "gpu")
+    exclude: Annotated[tuple[ColumnFilter, ...], one_or_more(ColumnFilter)] = Field(
         default=(), description="Columns to leave out"
     )
     scenarios: Texts = Field(
         default=("scenarios",), description="What `run` runs when given no path"
     )
     limits: Limits = Field(default_factory=Limits)
-    builds: Annotated[tuple[OwnBuild, ...], OneOrMore] = ()
+    builds: Annotated[tuple[OwnBuild, ...], one_or_more(OwnBuild)] = ()
     base_image: str | None = Field(
         default=None, description="An image to build on instead of `scratch`"
     )

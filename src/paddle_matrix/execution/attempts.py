@@ -5,7 +5,7 @@ import os
 import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -39,7 +39,6 @@ _DEVICE_VARIABLES: dict[Device, dict[str, str]] = {
         # 1.5 and 1.6 would reserve 92% of the card at once. They take more when they need it.
         "FLAGS_fraction_of_gpu_memory_to_use": "0.1",
         "FLAGS_cudnn_deterministic": "1",
-        "FLAGS_cudnn_exhaustive_search": "0",
     },
 }
 
@@ -80,12 +79,15 @@ class Task:
         if script.assumes_static_mode:
             wanted.append("static-mode")
         refused = (*self.options.no_adapt, *script.header.no_adapt)
+        variables = variables_for(device, self.number)
+        if b"exhaustive_search" in script.source:  # Paddle refuses the two together
+            variables.pop("FLAGS_cudnn_deterministic", None)
         return Job(
             script=script.path.name,
             files=self._files(),
             timeout=self.options.timeout_of(script, self.limits),
             opening_imports=script.opening_imports if warm else (),
-            variables=variables_for(device, self.number),
+            variables=variables,
             adapt=tuple(name for name in wanted if name not in refused),
             seed=self.number + 1,
             arguments=script.header.arguments,
@@ -103,6 +105,10 @@ class Task:
     def run(self, session: Session, self_check: SelfCheck) -> Attempt:
         job = self.job
         reply = session.run(job)
+        if reply.report.get("both_places") and "gpu-place" in job.adapt and session.usable:
+            # The script finds the GPU by itself, and means its CPUPlace.
+            adapt = tuple(name for name in job.adapt if name != "gpu-place")
+            reply = session.run(replace(self.job, adapt=adapt))
         report = reply.report | {"timeout": job.timeout, "memory": self.limits.memory}
         try:
             evidence = Evidence.model_validate(report)

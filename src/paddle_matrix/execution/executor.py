@@ -8,7 +8,7 @@ from typing import Self
 
 from paddle_matrix.analysis.conclusions import setting_of
 from paddle_matrix.analysis.expectations import describe_outcome
-from paddle_matrix.analysis.verdicts import boundary_cells, judge
+from paddle_matrix.analysis.verdicts import decisive_cells, judge
 from paddle_matrix.config.matrix import Matrix
 from paddle_matrix.config.scripts import Script
 from paddle_matrix.errors import Interrupted, Unavailable
@@ -60,8 +60,8 @@ class Executor:
         wanted = [(cell, number) for number in range(self._options.repeat) for cell in cells]
         self._interruptibly(lambda: self._run(wanted, "Running"))
 
-    def confirm_boundaries(self, counts: Callable[[Cell], bool] = lambda _: True) -> None:
-        """Both sides of a `fixed` or `regressed` run again: cold, and with another seed."""
+    def confirm(self, counts: Callable[[Cell], bool] = lambda _: True) -> None:
+        """Before a cause is named, the cells that show it run again: cold, with another seed."""
         setting = setting_of(())
         by_script: dict[Script, dict[PlannedCell, Cell]] = {}
         for planned, cell in self.ledger.cells().items():
@@ -69,7 +69,7 @@ class Executor:
                 by_script.setdefault(planned.script, {})[planned] = cell
         wanted = []
         for script, cells in by_script.items():
-            sides = boundary_cells(
+            sides = decisive_cells(
                 judge(script.name, list(cells.values()), setting), cells.values()
             )
             wanted += [

@@ -17,6 +17,7 @@ from paddle_matrix.provision.background import Lane
 from paddle_matrix.results.model import SelfCheck
 from paddle_matrix.runtimes import nvidia
 from paddle_matrix.runtimes.session import Session
+from paddle_matrix.storage import describe_os_error
 
 Deliver = Callable[[Task, Attempt | Unavailable], None]
 _STOP_SECONDS = 2
@@ -26,14 +27,15 @@ _STOP_SECONDS = 2
 class _Queue:
     """Tasks that can share a session: one environment, on the CPU or on one model of card."""
 
-    key: tuple[str, tuple[Gpu, ...]]
+    layer: str
+    cards: tuple[Gpu, ...]
     ready: Future[str]
     tasks: deque[Task] = field(default_factory=deque)
     workers: int = 0
+    unfit: set[Gpu] = field(default_factory=set)  # cards on which the self-check failed
 
     def suits(self, gpu: Gpu | None) -> bool:
-        cards = self.key[1]
-        return gpu in cards if gpu else not cards
+        return gpu in self.cards and gpu not in self.unfit if gpu else not self.cards
 
 
 class Scheduler:
@@ -41,7 +43,7 @@ class Scheduler:
         self._host = host
         self._changed = threading.Condition()
         self._sessions: set[Session] = set()
-        self._checks: dict[tuple[str, tuple[Gpu, ...]], SelfCheck] = {}
+        self._checks: dict[tuple[str, Gpu | None], SelfCheck] = {}
         self._workers = Lane(1 << 10)
 
     def run(self, tasks: Sequence[Task], deliver: Deliver) -> None:
@@ -70,7 +72,7 @@ class Scheduler:
             if key not in queues:
                 ready = self._host.provisioner.request(task.layer, task.cell.environment.column.id)
                 ready.add_done_callback(lambda _: self._notify())
-                queues[key] = _Queue(key, ready)
+                queues[key] = _Queue(*key, ready)
             queues[key].tasks.append(task)
         return list(queues.values())
 
@@ -86,22 +88,24 @@ class Scheduler:
                 handle = queue.ready.result()
                 with nvidia.claim(gpu, monitor) if gpu else nullcontext():
                     self._serve(queue, task, handle, gpu, deliver)
-            except (
-                Unavailable
-            ) as problem:  # the environment is at fault, so the rest would fail too
-                monitor.pause()
-                for doomed in (task, *iter(partial(self._take, queue), None)):
-                    deliver(doomed, problem)
+            except Unavailable as problem:
+                self._give_up(queue, task, gpu, problem, deliver)
+            except OSError as error:
+                self._give_up(queue, task, gpu, Unavailable(describe_os_error(error)), deliver)
             finally:
                 with self._changed:
                     queue.workers -= 1
+                    self._changed.notify_all()
 
     def _next_queue(self, queues: list[_Queue], gpu: Gpu | None) -> tuple[_Queue, Task] | None:
         """Waits for a built environment, and prefers one that no other worker has."""
         with self._changed:
-            while waiting := [queue for queue in queues if queue.tasks and queue.suits(gpu)]:
+            # A busy card may still hand its task back, so the other cards wait for it.
+            while unfinished := [
+                q for q in queues if q.suits(gpu) and (q.tasks or (gpu and q.workers))
+            ]:
                 self._host.monitor.pause()
-                if built := [queue for queue in waiting if queue.ready.done()]:
+                if built := [queue for queue in unfinished if queue.tasks and queue.ready.done()]:
                     queue = min(built, key=lambda queue: (queue.workers, -len(queue.tasks)))
                     queue.workers += 1
                     return queue, queue.tasks.popleft()
@@ -118,20 +122,37 @@ class Scheduler:
     ) -> None:
         """One session's worth of tasks. If it raises `Unavailable`, `first` is still to deliver."""
         with self._session(handle, gpu) as session:
-            if queue.key not in self._checks:
-                foundation = self._host.runtime.store.foundation
-                environment = first.cell.environment
-                self._checks[queue.key] = check_environment(session, environment, foundation, gpu)
+            foundation = self._host.runtime.store.foundation
+            prove = partial(check_environment, session, first.cell.environment, foundation, gpu)
+            key = (queue.layer, gpu)
+            check = self._checks[key] = self._checks.get(key) or prove()
             task: Task | None = first
             while task:
                 result: Attempt | Unavailable
                 try:
-                    result = task.run(session, self._checks[queue.key])
+                    result = task.run(session, check)
+                    if gpu and result.evidence.exit_code != 0 and session.usable:
+                        prove()  # a card that failed or filled up meanwhile is no finding
                 except Unavailable as problem:
                     self._host.monitor.pause()  # a session that `abort` closed is no fault
-                    result = problem
+                    session.usable, result = False, problem
+                    self._checks.pop(key, None)
                 deliver(task, result)
                 task = self._take(queue) if session.usable and not task.options.isolate else None
+
+    def _give_up(
+        self, queue: _Queue, task: Task, gpu: Gpu | None, problem: Unavailable, deliver: Deliver
+    ) -> None:
+        """The rest of the queue would fail in the same way, unless another card can take it."""
+        self._host.monitor.pause()
+        with self._changed:
+            queue.tasks.appendleft(task)
+            queue.unfit.update([gpu] if gpu else [])
+            self._changed.notify_all()
+            if queue.unfit != set(queue.cards):
+                return
+        for doomed in iter(partial(self._take, queue), None):
+            deliver(doomed, problem)
 
     @contextmanager
     def _session(self, handle: str, gpu: Gpu | None) -> Iterator[Session]:

@@ -22,6 +22,7 @@ class Adapter:
         self._folder = folder
         self._send = send
         self._told: set[str] = set()
+        self._places: set[str] = set()
         self._depth = 0
         self._adapted = False
 
@@ -51,7 +52,7 @@ class Adapter:
         if "cpu-place" in self._wanted:
             self._move_to_cpu(core)
         if "gpu-place" in self._wanted:
-            self._redirect_place("CPUPlace", lambda: core.CUDAPlace(0), "gpu-place")
+            self._move_to_gpu(core)
         if not getattr(paddle, "in_dynamic_mode", bool)():
             return  # Paddle 1.x, whose one seed would also freeze every dropout mask
         if "seed" in self._wanted:
@@ -63,7 +64,8 @@ class Adapter:
 
     def _move_to_cpu(self, core: Any) -> None:
         for name in ("CUDAPlace", "CUDAPinnedPlace"):
-            self._redirect_place(name, core.CPUPlace, "cpu-place")
+            self._watch_place(name, core.CPUPlace, "cpu-place")
+        self._watch_place("CPUPlace")
         if core.is_compiled_with_cuda():
             core.is_compiled_with_cuda = self._deny_cuda
         _replace("cuda_places", lambda _: self._telling(lambda *_, **__: [core.CPUPlace()]))
@@ -71,6 +73,22 @@ class Adapter:
         tensor: Any = getattr(sys.modules["paddle"], "Tensor", None)
         if hasattr(tensor, "cuda"):
             tensor.cuda = self._telling(lambda value, *_, **__: value)
+
+    def _move_to_gpu(self, core: Any) -> None:
+        card = core.CUDAPlace
+        self._watch_place("CPUPlace", lambda: card(0), "gpu-place")
+        self._watch_place("CUDAPlace")
+
+        def for_script(cpu_places: Callable[..., Any]) -> Callable[..., Any]:
+            def places(*args: Any, **kwargs: Any) -> Any:
+                if not self._called_by_script():
+                    return cpu_places(*args, **kwargs)
+                self._tell("gpu-place")
+                return [card(0)]
+
+            return places
+
+        _replace("cpu_places", for_script)
 
     def _deny_cuda(self) -> bool:
         """A GPU wheel takes the GPU as its default place, and exits if there is none."""
@@ -94,8 +112,10 @@ class Adapter:
 
         return tell_and_call
 
-    def _redirect_place(self, name: str, instead: Callable[[], Any], adaptation: str) -> None:
-        """Only the script's own calls are redirected. To Paddle the class is what it was."""
+    def _watch_place(
+        self, name: str, instead: Callable[[], Any] | None = None, adaptation: str = ""
+    ) -> None:
+        """Only the script's own calls count. To Paddle the class is what it was."""
         adapter = self
 
         class StandIn(type):
@@ -104,13 +124,28 @@ class Adapter:
             def __instancecheck__(cls, value: object) -> bool:
                 return isinstance(value, cls.real)
 
+            def __eq__(cls, other: object) -> bool:
+                return other is cls or other is cls.real
+
+            def __hash__(cls) -> int:
+                return hash(cls.real)
+
             def __call__(cls, *args: Any, **kwargs: Any) -> Any:
-                if not adapter._called_by_script():
-                    return cls.real(*args, **kwargs)
-                adapter._tell(adaptation)
-                return instead()
+                if adapter._called_by_script():
+                    adapter._note_place(name)
+                    if instead:
+                        adapter._tell(adaptation)
+                        return instead()
+                return cls.real(*args, **kwargs)
 
         _replace(name, lambda real: StandIn(name, (), {"real": real}))
+
+    def _note_place(self, name: str) -> None:
+        """A script that asks for both may be comparing them, which one device cannot stand for."""
+        if name not in self._places:
+            self._places.add(name)
+            if {"CPUPlace", "CUDAPlace"} <= self._places:
+                self._send("both-places")
 
     def _called_by_script(self) -> bool:
         """Asked from a replacement: whether that replacement's caller is the user's code."""

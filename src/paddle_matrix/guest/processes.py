@@ -46,8 +46,14 @@ def memory_of(pids: list[int]) -> int:
 
 
 def oom_kills() -> int:
-    """How many processes the kernel has killed for passing this container's memory limit."""
+    """How many of this container's processes the kernel has killed for want of memory."""
     return sum(_number(_read(path), "oom_kill") for path in _OOM_COUNTERS)
+
+
+def has_reached(limit: int) -> bool:
+    """False where it was the whole host that ran short, and not this container."""
+    peak = _read("/sys/fs/cgroup/memory/memory.max_usage_in_bytes")
+    return int(peak) > 0.9 * limit if peak else _number(_read(_OOM_COUNTERS[0]), "oom") > 0
 
 
 def reap() -> dict[int, int]:

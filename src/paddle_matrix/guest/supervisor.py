@@ -109,18 +109,17 @@ class Supervisor:
         oom_kills = processes.oom_kills()
         if launcher.alive:
             launcher.start(job, [output_end, events_end])
-            os.close(output_end)
-            os.close(events_end)
             watch.run(self._wakeup)
         spare = self._warm.process.pid if self._warm else None
         tidy = processes.end_descendants(spare)
         watch.drain()
-        os.close(output)
-        os.close(events)
+        for descriptor in (output, output_end, events, events_end):
+            os.close(descriptor)
         watch.report["adaptations"] += ["rename"] * renamed
         watch.report.update(
             warm=launcher is self._warm,
             oom_killed=self._contained and processes.oom_kills() > oom_kills,
+            reached_limit=self._contained and processes.has_reached(job["memory"]),
             tidy=tidy and not (self._contained and processes.holds_shared_memory()),
         )
         return watch

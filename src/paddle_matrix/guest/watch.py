@@ -49,7 +49,7 @@ class Watch:
         """`memory` is a limit to enforce here, where no container does."""
         self.log = Log()
         self.outputs = b""
-        self.report: dict[str, Any] = {"adaptations": []}
+        self.report: dict[str, Any] = {"adaptations": [], "started": False}
         self._streams = {output: self.log.add, events: self._take_events}
         self._timeout, self._memory = timeout, memory
         self._pending = bytearray()
@@ -129,6 +129,8 @@ class Watch:
             self._importing = bool(event["now"])
         elif kind == "adapted" and len(self.report["adaptations"]) < 20:
             self.report["adaptations"].append(str(event["name"])[:40])
+        elif kind == "both-places":
+            self.report["both_places"] = True
         elif kind == "ended":
             self.report["script"], self.outputs = event["script"], payload
             if event["failed"]:

@@ -12,7 +12,6 @@ from paddle_matrix.provision.archives import is_whole_archive
 from paddle_matrix.provision.sources import MIRROR, Source, Sources
 from paddle_matrix.provision.transfer import SourceFailed, open_stream
 from paddle_matrix.storage import Cache, describe_os_error, exclusive, file_hash, write_file
-from paddle_matrix.text import listed
 
 _RETRY_PAUSES = (0.3, 1.0)
 _MAX_RESUMES = 50
@@ -44,7 +43,7 @@ class Downloader:
             raise Unavailable(describe_os_error(error)) from None
         name = alternatives[0].name
         raise Unavailable(
-            f"Cannot get {name}: {listed(dict.fromkeys(problems))}. "
+            f"Cannot get {name}: {'; '.join(dict.fromkeys(problems))}. "
             f"Put that file in the folder or at the URL that {MIRROR} names."
         )
 

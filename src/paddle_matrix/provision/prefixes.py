@@ -1,5 +1,6 @@
 """Layers as folders in the cache, for running without a container."""
 
+import fcntl
 import os
 import platform
 import shutil
@@ -14,7 +15,7 @@ from paddle_matrix.provision.layers import Foundation, Layer
 from paddle_matrix.provision.layout import PYTHON_PREFIX
 from paddle_matrix.provision.processor import has_avx
 from paddle_matrix.provision.store import FILE_TIME, StoredLayer
-from paddle_matrix.storage import Cache, describe_os_error, shipped
+from paddle_matrix.storage import Cache, describe_os_error, folder_lock, shipped
 
 
 class Prefixes:
@@ -71,7 +72,11 @@ class Prefixes:
         return layers[::-1]
 
     def remove(self, layer: StoredLayer) -> None:
-        doomed = Path(layer.handle).rename(f"{layer.handle}.removed")  # never half there
+        try:
+            with folder_lock(layer.handle, fcntl.LOCK_EX | fcntl.LOCK_NB):
+                doomed = Path(layer.handle).rename(f"{layer.handle}.removed")  # never half there
+        except BlockingIOError:
+            raise Unavailable(f"{layer.name} stays, since a run is using it.") from None
         shutil.rmtree(doomed)
 
     def _compile(self, root: Path) -> None:

@@ -58,6 +58,8 @@ class Evidence(Record):
     exit_code: int | None = None  # negative for a signal
     killed: Literal["timeout", "memory", "hung-at-exit"] | None = None
     oom_killed: bool = False
+    reached_limit: bool = True  # of memory; if not, a kill for memory was the host's fault
+    both_places: bool = False  # the script itself asked for the CPU and for a GPU
     started: bool = True
     warm: bool = False
     seconds: float = 0

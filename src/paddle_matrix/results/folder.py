@@ -1,6 +1,5 @@
 """A folder of results: results.json, and for each cell a log, its evidence and its arrays."""
 
-import fcntl
 import json
 import os
 import re
@@ -15,7 +14,7 @@ from pydantic import BaseModel, ValidationError
 from paddle_matrix.errors import InputError
 from paddle_matrix.results.evidence import Evidence
 from paddle_matrix.results.model import FORMAT, Cell, Results
-from paddle_matrix.storage import digest, remove_drafts, replacing
+from paddle_matrix.storage import digest, folder_lock, remove_drafts, replacing
 from paddle_matrix.text import one_line, read_limited
 from paddle_matrix.vocabulary import Column, ScriptName
 
@@ -95,16 +94,11 @@ class ResultFolder:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Keeps two runs from losing each other's cells. The lock is on the folder itself."""
+        """Keeps two runs from losing each other's cells."""
         self.path.mkdir(parents=True, exist_ok=True)
-        descriptor = os.open(self.path, os.O_RDONLY)
-        try:
-            with suppress(OSError):  # some network file systems cannot lock a folder
-                fcntl.flock(descriptor, fcntl.LOCK_EX)
-                remove_drafts(self.path, older_than=0)
+        with folder_lock(self.path):
+            remove_drafts(self.path, older_than=0)
             yield
-        finally:
-            os.close(descriptor)
 
     def cell_file(self, cell: Cell, suffix: str) -> Path | None:
         """A file of the cell's, if it is a plain file inside this folder and of a sane size."""

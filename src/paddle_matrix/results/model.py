@@ -104,7 +104,7 @@ class Cell(InColumn, InScript):
     outputs: str | None = Field(
         default=None, description="Hash of the arrays in the .npz beside the log"
     )
-    outputs_left_out: tuple[str, ...] = ()
+    notes: tuple[str, ...] = Field(default=(), description="What this run could not show")
     script_digest: str | None = None
     stale: bool = Field(
         default=False, description="The script has changed since; no verdict uses this cell"

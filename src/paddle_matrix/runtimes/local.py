@@ -1,5 +1,6 @@
 """Scripts on this machine, in the same locked environment but with no container around them."""
 
+import fcntl
 import os
 import platform
 import select
@@ -8,7 +9,7 @@ import subprocess
 import tempfile
 import threading
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from paddle_matrix.config.matrix import Limits
@@ -22,7 +23,7 @@ from paddle_matrix.provision.provisioner import Provisioner
 from paddle_matrix.runtimes import nvidia
 from paddle_matrix.runtimes.base import Capacity
 from paddle_matrix.runtimes.owners import owner_is_dead, owner_mark
-from paddle_matrix.storage import Cache, describe_os_error, digest
+from paddle_matrix.storage import Cache, describe_os_error, digest, folder_lock
 
 _SCRATCH_PREFIX = "paddle-matrix-"
 _CLOSE_SECONDS = 3
@@ -83,7 +84,9 @@ class _Pipes:
         )
         self._closing = threading.Lock()
         self._errors = b""
+        self._in_use = ExitStack()  # keeps `clean` from removing the environment under a script
         try:
+            self._in_use.enter_context(folder_lock(root, fcntl.LOCK_SH))
             self._process = subprocess.Popen(
                 [root / PYTHON_PREFIX / "bin/python", *arguments],
                 stdin=subprocess.PIPE,
@@ -96,6 +99,7 @@ class _Pipes:
             )
         except OSError:
             os.rmdir(self.scratch)
+            self._in_use.close()
             raise
         assert self._process.stdin
         assert self._process.stdout
@@ -119,6 +123,7 @@ class _Pipes:
                 except subprocess.TimeoutExpired:
                     self._process.kill()
                     self._process.wait()
+                self._in_use.close()
                 with suppress(OSError, RecursionError):
                     shutil.rmtree(self.scratch)
         return self._errors.decode(errors="replace")

@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+
+from paddle_matrix.analysis.numbers import compare, find_drifts
+from paddle_matrix.config.header import Tolerance
+from tests.support.records import cell
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "change"),
+    [
+        ([1.0, np.nan, np.inf], [1.000001, np.nan, np.inf], None),
+        ([], [], None),
+        ([1, 2], [1.0, 2.0], None),
+        (1.0, 1.5, ("it moved by 0.5, from 1 to 1.5", 0.5)),
+        (
+            [1.0, 2.0],
+            [1.1, 4.0],
+            ("2 of 2 values moved; the furthest, at [1], by 2, from 2 to 4", 2),
+        ),
+        (
+            [1.0, 2.0],
+            [9.0, np.nan],
+            ("2 of 2 values moved; the furthest, at [1], from 2 to nan", None),
+        ),
+        ([10**9], [10**9 + 1], ("it moved by 1, from 1000000000 to 1000000001", 1)),
+        (np.uint8([2]), np.uint8([1]), ("it moved by 1, from 2 to 1", 1)),
+        ([1.0], 1.0, ("the shape changed from [1] to []", None)),
+    ],
+)
+def test_comparison(before, after, change):
+    assert compare(np.asarray(before), np.asarray(after), Tolerance()) == change
+
+
+def drifts(values):
+    cells = [cell(release, "pass", cudnn) for release, cudnn in values]
+
+    def load(cell):
+        return {"x": np.asarray(values[cell.paddle, cell.cudnn])}
+
+    return [(d.before, d.after) for d in find_drifts(cells, load, Tolerance(rtol=0, atol=1))]
+
+
+def test_a_slow_creep_shows():
+    assert drifts({("1", None): 0.0, ("2", None): 0.6, ("3", None): 1.2}) == [("2 CPU", "3 CPU")]
+
+
+def test_a_gpu_cell_is_held_against_its_cpu_control():
+    values = {("1", None): 0.0, ("2", None): 5.0, ("1", "7.6"): 3.0, ("2", "7.6"): 5.0}
+    assert drifts(values) == [("1 CPU", "2 CPU"), ("1 CPU", "1 cuDNN 7.6")]

@@ -1,0 +1,53 @@
+"""What no run on a CPU can show. Real runs are classified in tests/guest."""
+
+import pytest
+
+from paddle_matrix.analysis.conclusions import conclude
+from paddle_matrix.analysis.outcomes import CLASSIFIER, classify
+from paddle_matrix.results.evidence import Evidence
+from tests.support.records import cell, stored
+
+
+@pytest.mark.parametrize(
+    ("script", "log", "outcome"),
+    [
+        ({"ending": "finished", "used_gpu": True}, "", "pass"),
+        (None, "W0101 device: 0, cuDNN Version: 7.6.", "pass"),
+        ({"ending": "finished"}, "", "not-run"),
+    ],
+)
+def test_no_cpu_result_stands_in_a_gpu_column(script, log, outcome):
+    judged = classify(cell("1.7.2", "not-run", "7.6"), Evidence(script=script, exit_code=0), log)
+    assert judged.outcome == outcome
+    assert ("without using the GPU" in (judged.reason or "")) == (outcome == "not-run")
+
+
+def test_a_process_that_never_started_is_no_finding():
+    assert (
+        classify(cell("1.7.2", "pass"), Evidence(started=False, killed="timeout"), "").outcome
+        == "not-run"
+    )
+
+
+def test_better_rules_improve_stored_results(tmp_path):
+    (tmp_path / "a.log").write_text("")
+    (tmp_path / "a.json").write_text(Evidence(exit_code=-11).model_dump_json())
+    source = stored(tmp_path, cell("1.7.2", "error", log="a.log", classifier=CLASSIFIER - 1))
+    (judged,) = conclude(source.results, source.folder).cells
+    assert (judged.outcome, judged.failure.exception) == ("crash", "SIGSEGV")
+
+
+@pytest.mark.parametrize(
+    ("evidence", "log", "outcome"),
+    [
+        ({"exit_code": 1}, "Error: all CUDA-capable devices are busy or unavailable", "not-run"),
+        ({"exit_code": -9, "oom_killed": True, "reached_limit": False}, "", "not-run"),
+        (
+            {"exit_code": -6},
+            "F0101 allocator.cc:201] Cannot allocate 9.5GB in GPU 0",
+            "out-of-memory",
+        ),
+    ],
+)
+def test_a_shortage_is_told_from_a_bug(evidence, log, outcome):
+    assert classify(cell("1.5.2", "pass", "7.3"), Evidence(**evidence), log).outcome == outcome

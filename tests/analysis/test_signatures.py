@@ -1,0 +1,58 @@
+import pytest
+
+from paddle_matrix.analysis.signatures import common_ground, group_failures, same_failure
+from paddle_matrix.results.model import Failure
+from tests.support.records import cell
+
+
+def at(location, message="", exception="EnforceNotMet", **more):
+    return Failure(exception=exception, location=location, message=message, **more)
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "same"),
+    [
+        (at("bn.cc:381"), at("bn.cc:467", "No Output found", "RuntimeError"), True),
+        (
+            at("a.h:30", "Tensor holds int at 0x7f00aa12"),
+            at("a.h:33", "Tensor holds int. [Hint: x]"),
+            True,
+        ),
+        (
+            at(None, "index 140234123456 is bad", "IndexError"),
+            at(None, "index -7 is bad", "IndexError"),
+            True,
+        ),
+        (at("a.cc:1", "rank is wrong"), at("a.cc:9", "channels do not divide groups"), False),
+        (at("a.cc:1", "bad"), at("b.cc:1", "bad"), False),
+        (at("a.h:1", operator="mul"), at("a.h:1", operator="add"), False),
+        (at(None, "bad", "ValueError"), at(None, "bad", "TypeError"), False),
+        (at(None, "", "SIGSEGV"), at(None, "", "SIGABRT"), False),
+    ],
+)
+def test_equal_failures(one, other, same):
+    assert same_failure(one, other) is same
+    assert same_failure(other, one) is same
+
+
+def test_within_a_release_another_line_is_another_check():
+    assert not same_failure(at("bn.cc:445"), at("bn.cc:447"), same_release=True)
+
+
+def test_one_assertion_is_one_failure_whatever_numbers_it_shows():
+    cells = [
+        cell(release, "wrong-result", failure=at(None, message, script_code=code))
+        for release, message, code in [
+            ("1.0", "nan", "assert a"),
+            ("2.0", "3", "assert a"),
+            ("3.0", "3", "assert b"),
+        ]
+    ]
+    assert group_failures(cells) == [cells[:2], cells[2:]]
+
+
+def test_a_group_claims_only_what_holds_for_all_of_it():
+    shared = common_ground(
+        [at("bn.cc:381", operator="bn"), at("bn.cc:467", exception="RuntimeError", operator="bn")]
+    )
+    assert shared == Failure(operator="bn", location="bn.cc")

@@ -1,0 +1,83 @@
+import json
+import shutil
+
+import pytest
+
+from tests.support.product import NO_ENGINE, ROOT
+from tests.support.records import cell, stored
+
+
+@pytest.fixture
+def product(product):
+    product.variables = NO_ENGINE
+    return product
+
+
+def test_the_example_of_format_1_opens_whole_and_renders_the_same(product):
+    example = ROOT / "reports/example"
+    product("report", example, "--out", "again")
+    assert product.report("again") == (example / "report.md").read_text("utf-8")
+    before, after = (
+        json.loads((example / "results.json").read_text("utf-8")),
+        product.results("again"),
+    )
+    for old, new in zip(before["cells"], after["cells"], strict=True):
+        assert old.items() <= (new | {"log": old["log"]}).items()
+
+
+def test_the_example_is_never_merged_into_a_run(product):
+    shutil.copytree(ROOT / "reports/example", product.folder / "reports/example")
+    stored(product.folder / "reports", cell("1.7.2", "pass"))
+    product("report", "reports", "--out", "merged")
+    assert list(product.cells("merged")) == ["bug"]
+
+
+def test_only_the_contracts_fields_are_needed(product):
+    least = {
+        "scenario": "a",
+        "variant": "repro",
+        "paddle": "1.7.2",
+        "device": "cpu",
+        "cudnn": None,
+        "outcome": "error",
+    }
+    product.write("part/results.json", json.dumps({"format": 1, "cells": [least]}))
+    product("report", "part", "--format", "html", "--format", "junit", "--format", "md")
+    assert product.finding()["verdict"] == "fails-everywhere"
+    assert {"report.html", "junit.xml", "report.md"} <= {
+        path.name for path in (product.folder / "reports").iterdir()
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ('{"format": 1, "cells": [', "is damaged"),
+        ('{"format": 2}', "has format 2"),
+        ("[]", "is damaged"),
+    ],
+)
+def test_a_file_that_cannot_be_merged_is_named_and_never_overwritten(product, text, words):
+    stored(product.folder / "parts/good", cell("1.7.2", "pass"))
+    bad = product.write("parts/bad/results.json", text)
+    assert f"parts/bad/results.json {words}" in product("report", "parts", status=2).err
+    assert "parts/bad/results.json" in product.report()
+    assert product.cells()["bug"]["outcome"] == "pass"
+    product.write("bug.py", "")
+    assert words in product("run", "bug.py", "--out", "parts/bad", status=2).err
+    assert bad.read_text() == text
+
+
+def test_changes_since_another_run(product):
+    stored(
+        product.folder / "old", cell("1.6.1", "pass"), cell("1.7.2", "pass"), cell("1.8.5", "pass")
+    )
+    product("report", "--out", "old")
+    stored(product.folder / "reports", cell("1.6.1", "pass"), cell("1.7.2", "crash"))
+    assert product("report", "--against", "old").out.split("\n")[1:-1] == [
+        "3 changes since the other run.",
+        "  bug, verdict: passes -> regressed (1.6.1 to 1.7.2)",
+        "  bug, 1.7.2 CPU: pass -> crash",
+        "  bug, 1.8.5 CPU: pass -> absent",
+    ]
+    assert "bug, 1.7.2 CPU: pass → crash" in product.report()

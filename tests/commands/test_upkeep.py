@@ -1,0 +1,80 @@
+"""doctor, clean and shell."""
+
+import os
+
+from tests.support.cards import H100, nvidia_smi
+from tests.support.product import NO_ENGINE, TINY
+
+
+def test_doctor_says_which_columns_can_run(docker_product, tmp_path):
+    docker_product("build", *TINY)
+    finished = docker_product(
+        "doctor", "--paddle", "1.5.2,1.6.1", "--cudnn", "7.6", env=nvidia_smi(tmp_path, H100)
+    )
+    checks = {line[9:].partition(":")[0]: line for line in finished.out.splitlines()}
+    assert checks["engine"].startswith("ok")
+    assert "can run, and is built" in checks["1.6.1 CPU"]
+    assert "PADDLE_MATRIX_MIRROR" in checks["1.5.2 CPU"]
+    assert "Use a card from Kepler to Turing" in checks["1.6.1 cuDNN 7.6"]
+    assert {"processor", "cache", "GPU 0", "toolkit"} <= set(checks)
+
+
+def test_doctor_asks_the_sources_on_request(product, server, x86_64):
+    variables = dict.fromkeys(
+        ["UV_DEFAULT_INDEX", "CONDA_CHANNEL_ALIAS", "PADDLE_MATRIX_MIRROR"], server.url
+    )
+    server.files["/paddlepaddle-1.5.2-cp37-cp37m-linux_x86_64.whl"] = b"there"
+    out = product(
+        "doctor",
+        "--sources",
+        "--paddle",
+        "1.5.2",
+        "--device",
+        "cpu",
+        "--runtime",
+        "local",
+        env=variables,
+    ).out
+    assert "linux_x86_64.whl: the mirror answers" in out
+    assert "conda-forge does not have it (HTTP 404)" in out
+
+
+def test_doctor_fails_where_nothing_can_run(product):
+    assert (
+        "No Docker engine answers"
+        in product("doctor", "--runtime", "docker", env=NO_ENGINE, status=3).out
+    )
+
+
+def test_clean_frees_by_release_by_age_or_all_and_only_its_own(product):
+    key = "0123456789abcdef0123"
+    names = {
+        "old release": f"prefixes/1.7.0-paddle-{key}/core.so",
+        "its wheel": f"downloads/{key[:16]}/paddlepaddle_gpu-1.7.0.post107-cp37-none-any.whl",
+        "aged": f"downloads/{key[:16]}/numpy-1.0-cp37-none-any.whl",
+        "result": f"attempts/{key}.zip",
+        "recorded hash": "first-seen/a.whl.sha256",
+        "not ours": "downloads/holiday/photo.jpg",
+    }
+    paths = {what: product.write(f"cache/{name}", "x" * 2048) for what, name in names.items()}
+    os.utime(paths["aged"], (0, 0))
+
+    def left_after(*arguments):
+        product("clean", "--runtime", "local", *arguments, env={"PADDLE_MATRIX_CACHE": "cache"})
+        return [what for what, path in paths.items() if path.exists()]
+
+    assert left_after() == left_after("--all", "--dry-run") == list(names)
+    assert left_after("--paddle", "1.7") == list(names)[2:]
+    assert left_after("--older-than", "30d") == list(names)[3:]
+    assert left_after("--all") == list(names)[4:]
+
+
+def test_a_shell_has_the_script_and_gives_its_status(product, runtime):
+    product.write("bug.py", "import paddle\nprint(paddle.__version__, open('n.txt').read())")
+    product.write("n.txt", "seven")
+    typed = "python bug.py\nrm bug.py\nexit 5\n"
+    finished = product(
+        "shell", "bug.py", "--paddle", "1.6.1", "--runtime", runtime, typed=typed, status=5
+    )
+    assert finished.out == "1.6.1 seven\n"
+    assert (product.folder / "bug.py").exists()

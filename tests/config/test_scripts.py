@@ -1,0 +1,129 @@
+import pytest
+
+from paddle_matrix.config.scripts import find_scripts, select_scripts
+from paddle_matrix.errors import InputError
+
+
+@pytest.fixture
+def script(product):
+    def script(text, name="bug.py"):
+        (found,) = find_scripts([product.write(name, text)])
+        return found
+
+    return script
+
+
+def test_names_come_from_files_and_folders(product):
+    for name in ("s/one/repro.py", "s/one/workaround.py", "s/one/_notes.py", "s/松散 脚本.py"):
+        product.write(name, "import helper")
+    product.write("s/one/helper.py", "")
+    scripts = find_scripts([product.folder / "s", product.folder / "s/one/repro.py"])
+    assert [tuple(s.name) for s in scripts] == [
+        ("one", "repro"),
+        ("one", "workaround"),
+        ("松散 脚本", "repro"),
+    ]
+    assert [str(s.name) for s in select_scripts(scripts, ["ONE/w*d"])] == ["one/workaround"]
+    with pytest.raises(InputError, match="selects nothing"):
+        select_scripts(scripts, ["two"])
+
+
+def test_two_scripts_of_one_name_are_both_named(product):
+    with pytest.raises(InputError, match=r"a/bug\.py and .*b/bug\.py would both be called `bug`"):
+        find_scripts([product.write("a/bug.py", ""), product.write("b/bug.py", "")])
+
+
+def test_a_script_takes_along_what_it_names_and_nothing_else(product, script, tmp_path):
+    wanted = [
+        "data/part1.npy",
+        "labels.csv",
+        "lib/extra.py",
+        "net/__init__.py",
+        "net/parts.py",
+        "util.py",
+    ]
+    for name in [*wanted, "secret.txt", ".env", "numpy.py", "unrelated.py"]:
+        product.write(name, "")
+    product.write("net/__init__.py", "from . import parts")
+    product.write("lib/extra.py", "import util")
+    (tmp_path / "outside.txt").write_text("private")
+    (product.folder / "link.txt").symlink_to(tmp_path / "outside.txt")
+    found = script(
+        "import sys, net, numpy\nsys.path.append('lib')\nimport extra\n"
+        "open('./labels.csv'), open(f'data/part{1}.npy'), '{}'.format('.')\n"
+        "open('.env'), open('../outside.txt'), open('link.txt')\n"
+    )
+    assert [file.name for file in found.companions] == wanted
+
+
+def test_a_listed_file_must_exist(script):
+    with pytest.raises(InputError, match=r"`files` lists `gone\.bin`"):
+        script('# /// script\n# [tool.paddle-matrix]\n# files = "gone.bin"\n# ///\n')
+
+
+def test_the_digest_follows_code_and_data_but_not_the_header(product, script):
+    product.write("data.txt", "1")
+    first = script("open('data.txt')").digest
+    assert (
+        script(
+            "# /// script\n# [tool.paddle-matrix]\n# title = 'x'\n# ///\nopen('data.txt')"
+        ).digest
+        == first
+    )
+    product.write("data.txt", "2")
+    assert script("open('data.txt')").digest != first
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        "s = '你好'".encode("utf-16"),
+        "s = '你好'".encode("gbk"),
+        "s = '你好'\r\n".encode("utf-8-sig"),
+        "# coding: gbk\ns = '你好'".encode("gbk"),
+        "# coding: gbk\ns = '你好'".encode("utf-16"),
+        "# coding: utf-8\ns = '你好'".encode("gbk"),
+    ],
+)
+def test_python_can_read_what_is_sent(script, data):
+    variables = {}
+    exec(script(data).source, variables)
+    assert variables["s"] == "你好"
+
+
+@pytest.mark.parametrize(
+    ("data", "words"), [(b"\x7fELF\0\1\xff\xff", "known encoding"), (b"#" * 2_000_000, "limit")]
+)
+def test_what_is_no_script_is_refused(script, data, words):
+    with pytest.raises(InputError, match=words):
+        script(data)
+
+
+@pytest.mark.parametrize(
+    ("text", "imports"),
+    [
+        ('"""Doc."""\nimport os, numpy\nimport paddle.fluid as fluid', ("paddle", "paddle.fluid")),
+        ("from paddle import fluid", ("paddle", "paddle.fluid")),
+        ("import paddle\nx = 1\nimport paddle.fluid", ("paddle",)),
+        ("import os\nos.environ['FLAGS_x'] = '1'\nimport paddle", ()),
+        ("import cv2\nimport paddle", ()),
+        ("def main():\n    import paddle", ()),
+        ("import paddle\nx = = 1", ()),
+    ],
+)
+def test_a_warm_start_needs_paddle_imported_before_anything_happens(script, text, imports):
+    assert script(text).opening_imports == imports
+
+
+@pytest.mark.parametrize(
+    ("text", "static"),
+    [
+        ("from paddle import fluid\nfluid.Executor(p)", True),
+        ("import paddle.fluid as fluid\nfluid.layers.data('x')", True),
+        ("import paddle.fluid as fluid\nwith fluid.dygraph.guard(): x.data", False),
+        ("import paddle\npaddle.static.Executor()", False),
+        ("import paddle.fluid\npaddle.enable_static()\npaddle.fluid.Executor()", False),
+    ],
+)
+def test_only_static_code_of_the_old_kind_gets_static_mode(script, text, static):
+    assert script(text).assumes_static_mode is static

@@ -1,0 +1,77 @@
+import os
+import platform
+from functools import cache
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.product import Product
+from tests.support.server import Server
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=150,
+    suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
+)
+settings.load_profile("seeded")
+
+
+@cache
+def engine_answers():
+    import docker
+
+    try:
+        return docker.from_env(timeout=20).ping()
+    except (docker.errors.DockerException, OSError):
+        return False
+
+
+@pytest.fixture(autouse=True, scope="session")
+def empty_mirror(tmp_path_factory):
+    """No test contacts Paddle's or NVIDIA's host."""
+    os.environ["PADDLE_MATRIX_MIRROR"] = str(tmp_path_factory.mktemp("empty-mirror"))
+    os.environ.pop("CUDA_VISIBLE_DEVICES", None)
+
+
+@pytest.fixture(scope="session")
+def x86_64():
+    if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
+        pytest.skip("these builds of Paddle need Linux on x86-64")
+
+
+@pytest.fixture(scope="session")
+def engine(x86_64):
+    if not engine_answers():
+        pytest.skip("no Docker engine answers")
+    import docker
+
+    return docker.from_env(timeout=300)
+
+
+@pytest.fixture
+def product(tmp_path):
+    """The command, in an empty folder. It shares the user's cache, so environments are reused."""
+    folder = tmp_path / "work"
+    folder.mkdir()
+    return Product(folder)
+
+
+@pytest.fixture
+def docker_product(product, engine):
+    return product
+
+
+@pytest.fixture(params=["docker", "local"])
+def runtime(request, x86_64):
+    if request.param == "docker":
+        request.getfixturevalue("engine")
+    return request.param
+
+
+@pytest.fixture
+def server():
+    with Server() as running:
+        yield running

@@ -1,0 +1,101 @@
+"""GPU cells. Only the test marked `gpu` computes on a card; the others stop short of that."""
+
+import shutil
+
+import pytest
+
+from paddle_matrix.catalog.builds import shipped_catalog
+from paddle_matrix.errors import Unavailable
+from paddle_matrix.execution.self_check import discrepancy
+from paddle_matrix.planning.environments import Environment
+from paddle_matrix.planning.gpus import usable_gpus
+from paddle_matrix.results.model import SelfCheck
+from paddle_matrix.runtimes import nvidia
+from paddle_matrix.vocabulary import Column
+from tests.support.cards import H100, V100, nvidia_smi
+from tests.support.product import ROOT
+
+GPU_CELL = ("--paddle", "1.7.2", "--device", "gpu", "--cudnn", "7.6")
+
+
+@pytest.mark.parametrize(
+    ("cards", "more", "words"),
+    [
+        ([], {}, "No NVIDIA GPU was found"),
+        ([H100], {}, "no code for the NVIDIA H100 80GB HBM3 (compute capability 9.0)"),
+        ([V100.replace("535.104.05", "396.37")], {"knows_capability": False}, "too old"),
+        ([], {"fails_with": "Driver/library version mismatch"}, "Repair the NVIDIA driver"),
+    ],
+)
+def test_an_unfit_host_is_refused_before_anything_is_fetched(
+    product, runtime, tmp_path, cards, more, words
+):
+    product.write("bug.py", "")
+    variables = nvidia_smi(tmp_path, *cards, **more) | {
+        "PADDLE_MATRIX_CACHE": str(tmp_path / "cache")
+    }
+    product("run", "bug.py", *GPU_CELL, "--runtime", runtime, env=variables, status=3)
+    assert words in product.cells()["bug"]["reason"]
+    assert not (tmp_path / "cache/downloads").exists()
+
+
+@pytest.mark.parametrize("how", [(), ("--cdi",)])
+def test_a_missing_toolkit_is_named(docker_product, engine, tmp_path, how):
+    if shutil.which("nvidia-ctk"):
+        pytest.skip("this host has the NVIDIA container toolkit")
+    docker_product.write("bug.py", "")
+    docker_product("run", "bug.py", *GPU_CELL, *how, env=nvidia_smi(tmp_path, V100), status=3)
+    assert "Install the NVIDIA container toolkit" in docker_product.cells()["bug"]["reason"]
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({}, None),
+        ({"cudnn": "7.6.5"}, "cuDNN 7.6.5, not 7.3"),
+        ({"cudnn": None}, "no cuDNN"),
+        ({"paddle": "1.7.1"}, "Paddle 1.7.1, not 1.7.2"),
+        ({"core": "core_noavx"}, "no-AVX core"),
+        ({"computed": False}, "wrong numbers"),
+    ],
+)
+def test_the_self_check_proves_the_column(change, words):
+    environment = Environment(
+        Column("1.7.2", "gpu", "7.3"), shipped_catalog().build_for("1.7.2", "gpu")
+    )
+    sound = {
+        "paddle": "1.7.2",
+        "python": "3.7",
+        "numpy": "1",
+        "core": "core_avx",
+        "cudnn": "7.3.1",
+        "computed": True,
+    }
+    problem = discrepancy(SelfCheck(**sound | change), environment, avx=True)
+    assert words in problem if words else problem is None
+
+
+@pytest.mark.slow
+def test_a_card_that_does_not_compute_fails_the_self_check(product, x86_64, tmp_path):
+    product.write("bug.py", "")
+    product(
+        "run", "bug.py", *GPU_CELL, "--runtime", "local", env=nvidia_smi(tmp_path, V100), status=3
+    )
+    assert "The self-check of 1.7.2 cuDNN 7.6 failed" in product.cells()["bug"]["reason"]
+
+
+@pytest.mark.gpu
+def test_cells_on_a_real_card(product, runtime):
+    try:
+        usable_gpus(nvidia.local_gpus(), shipped_catalog().cuda["10.0"])
+    except Unavailable as problem:
+        pytest.skip(str(problem))
+    product.write("unused.py", "import paddle.fluid")
+    product.write("moved.py", (ROOT / "tests/cases/feed-python-scalar.py").read_text())
+    scenario = ROOT / "scenarios/batch-norm-cudnn/repro.py"
+    product("run", "unused.py", "moved.py", scenario, *GPU_CELL, "--runtime", runtime, "--fresh")
+    cells = product.cells()
+    assert cells["batch-norm-cudnn"]["outcome"] == cells["moved"]["outcome"] == "pass"
+    assert "gpu-place" in cells["moved"]["adaptations"]
+    assert "without using the GPU" in cells["unused"]["reason"]
+    assert product.results()["environments"][0]["self_check"]["cudnn"] == "7.6.5"

@@ -1,0 +1,59 @@
+import pytest
+
+from paddle_matrix.catalog.own_builds import project_catalog
+from paddle_matrix.config.matrix import load_project
+from paddle_matrix.errors import InputError
+from paddle_matrix.planning.cells import plan_cells
+from paddle_matrix.planning.environments import Axes, plan_environments
+
+
+@pytest.fixture
+def columns(product):
+    def columns(text="", **axes):
+        project = load_project(product.write("matrix.yaml", text))
+        return [
+            e.column.id for e in plan_environments(project, project_catalog(project), Axes(**axes))
+        ]
+
+    return columns
+
+
+def test_each_release_has_a_cpu_control_and_a_column_for_each_cudnn(columns):
+    assert columns() == [
+        f"{release}-{where}"
+        for where in ("cpu", "cudnn7.3", "cudnn7.6")
+        for release in ("1.5.2", "1.6.1", "1.7.2")
+    ]
+
+
+def test_options_replace_axes_and_excludes_still_hold(columns):
+    text = "exclude: [{paddle: 1.7, cudnn: 7.3}]"
+    assert columns(text, paddle="1.7.0,2.2.0") == ["1.7.0-cpu", "2.2.0-cpu", "1.7.0-cudnn7.6"]
+
+
+def test_an_own_build_sorts_after_its_release(columns):
+    text = (
+        "builds: {name: pr7, wheel: paddlepaddle-0.0.0-cp310-cp310-linux_x86_64.whl, after: 2.6.2}"
+    )
+    assert columns(text, paddle="3.0.0,pr7,2.6.2") == ["2.6.2-cpu", "2.6.2_pr7-cpu", "3.0.0-cpu"]
+
+
+@pytest.mark.parametrize(
+    ("text", "axes", "words"),
+    [
+        ("\npaddle: 1.10", {}, r"matrix\.yaml:2: paddle: The catalogue has no Paddle 1\.10"),
+        ("", {"cudnn": "8"}, "--cudnn: There is no cuDNN"),
+        ("", {"paddle": "2.2", "device": "gpu"}, "no GPU build of 2.2.2"),
+        ("exclude: {paddle: all}", {}, "excludes every column"),
+        ("builds:\n- {name: a, wheel: x.zip}", {}, r"matrix\.yaml:2: .* not the name of a wheel"),
+        ("builds: {name: a, wheel: p-1-cp37-cp37m-win_amd64.whl}", {}, "Linux on x86-64"),
+    ],
+)
+def test_a_matrix_that_cannot_be_planned(columns, text, axes, words):
+    with pytest.raises(InputError, match=words):
+        columns(text, **axes)
+
+
+def test_too_many_cells_are_refused():
+    with pytest.raises(InputError, match="limit is 100,000"):
+        plan_cells([None] * 3000, [None] * 40)

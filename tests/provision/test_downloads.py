@@ -1,0 +1,149 @@
+import hashlib
+import random
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from paddle_matrix.catalog.locks import File
+from paddle_matrix.errors import Unavailable
+from paddle_matrix.progress import Monitor
+from paddle_matrix.provision import downloads, sources
+from paddle_matrix.provision.downloads import Downloader
+from paddle_matrix.storage import Cache
+from tests.support.server import zip_of
+
+NAME = "demo-1.0-py3-none-any.whl"
+DATA = zip_of({"demo.py": random.Random(0).randbytes(300_000)})
+SHA256 = hashlib.sha256(DATA).hexdigest()
+
+
+class Notes(Monitor):
+    def __init__(self):
+        super().__init__()
+        self.notes = []
+
+    def note(self, text):
+        self.notes.append(text)
+
+
+@pytest.fixture
+def cache(tmp_path):
+    return Cache(tmp_path / "cache")
+
+
+@pytest.fixture
+def fetch(server, cache, monkeypatch):
+    monkeypatch.delenv("PADDLE_MATRIX_MIRROR")
+    monkeypatch.setattr(downloads, "_RETRY_PAUSES", (0, 0))
+    server.files["/a"] = DATA
+
+    def fetch(*paths, sha256=SHA256, origin="vendor", monitor=None):
+        urls = tuple(server.url + path for path in paths)
+        file = File(name=NAME, origin=origin, urls=urls, sha256=sha256)
+        return Downloader(cache, monitor or Monitor()).fetch([file])
+
+    return fetch
+
+
+def test_a_file_is_fetched_once_even_by_runs_at_the_same_time(server, fetch):
+    with ThreadPoolExecutor() as pool:
+        paths = list(pool.map(fetch, ["/a"] * 4))
+    assert {path.read_bytes() for path in paths} == {DATA}
+    assert len(server.requests) == 1
+
+
+def test_a_cut_download_resumes(server, fetch):
+    server.faults["/a"] = ["cut"]
+    assert fetch("/a").read_bytes() == DATA
+    assert server.requests == [("/a", None), ("/a", f"bytes={len(DATA) // 2}-")]
+
+
+@pytest.mark.parametrize("faults", [[500, 503], ["cut", "ignores range"], ["cut", "other bytes"]])
+def test_a_passing_fault_is_retried(server, fetch, faults):
+    server.faults["/a"] = list(faults)
+    assert fetch("/a").read_bytes() == DATA
+
+
+def test_a_stall_ends_and_resumes(server, fetch, monkeypatch):
+    upstream = sources.Sources.of
+    monkeypatch.setattr(
+        sources.Sources,
+        "of",
+        lambda *a: (sources.Source(s.label, s.address, patience=0.5) for s in upstream(*a)),
+    )
+    server.faults["/a"] = ["stall"]
+    assert fetch("/a").read_bytes() == DATA
+    assert server.requests[-1][1] == f"bytes={len(DATA) // 2}-"
+
+
+def test_sources_are_tried_in_order(server, fetch):
+    server.files["/wrong"] = b"other"
+    assert fetch("/gone", "/wrong", "/a").read_bytes() == DATA
+    assert [path for path, _ in server.requests] == ["/gone", "/wrong", "/a"]
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [(404, "does not have it"), (500, "HTTP 500"), ("other bytes", "sent other bytes")],
+)
+def test_a_lasting_fault_names_the_file_for_the_mirror(server, fetch, cache, fault, words):
+    server.faults["/a"] = [fault] * 9
+    with pytest.raises(Unavailable, match=rf"Cannot get {NAME}: .*{words}.*PADDLE_MATRIX_MIRROR"):
+        fetch("/a")
+    assert not [path for path in cache.downloads.rglob("*") if path.is_file()]
+
+
+def test_a_damaged_cached_file_is_fetched_again(fetch):
+    fetch("/a").write_bytes(b"damaged")
+    assert fetch("/a").read_bytes() == DATA
+
+
+def test_an_unknown_hash_is_recorded_and_then_enforced(server, fetch):
+    monitor = Notes()
+    fetch("/a", sha256=None, monitor=monitor).unlink()
+    assert f"Recorded sha256 {SHA256}" in monitor.notes[0]
+    server.files["/a"] = zip_of({"demo.py": b"changed"})
+    with pytest.raises(Unavailable, match="as first recorded"):
+        fetch("/a", sha256=None)
+
+
+def test_an_error_page_is_not_recorded_as_the_file(server, fetch, cache):
+    server.files["/a"] = b"<html>Sign in</html>"
+    with pytest.raises(Unavailable, match="not a whole archive"):
+        fetch("/a", sha256=None)
+    assert not cache.first_seen.exists()
+
+
+def test_a_mirror_replaces_the_vendor(server, fetch, tmp_path, monkeypatch):
+    monkeypatch.setenv("PADDLE_MATRIX_MIRROR", str(tmp_path))
+    with pytest.raises(Unavailable, match="the mirror does not have it"):
+        fetch("/a")
+    (tmp_path / NAME).write_bytes(DATA)
+    assert fetch("/a").read_bytes() == DATA
+    assert server.requests == []
+
+
+def test_a_mirror_may_be_a_url(server, fetch, monkeypatch):
+    monkeypatch.setenv("PADDLE_MATRIX_MIRROR", f"{server.url}/mirror/")
+    server.files[f"/mirror/{NAME}"] = DATA
+    fetch("/a")
+    assert server.requests == [(f"/mirror/{NAME}", None)]
+
+
+def test_the_users_index_is_used_and_its_password_never_shown(server, fetch, monkeypatch):
+    monkeypatch.setenv("UV_DEFAULT_INDEX", server.url.replace("//", "//me:hunter2@") + "/simple")
+    with pytest.raises(Unavailable, match="the package index does not have it") as refusal:
+        fetch(origin="index")
+    assert "hunter2" not in str(refusal.value)
+    server.files["/simple/demo/"] = f'<a href="/a/../{NAME}">{NAME}</a>'.encode()
+    server.files[f"/{NAME}"] = DATA
+    assert fetch(origin="index").read_bytes() == DATA
+
+
+def test_a_full_disk_is_named_and_leaves_nothing(fetch, cache, x86_64):
+    partial = cache.downloads / SHA256[:16] / f"{NAME}.part"
+    partial.parent.mkdir(parents=True)
+    partial.symlink_to("/dev/full")
+    with pytest.raises(Unavailable, match="The disk filled up"):
+        fetch("/a")
+    assert list(partial.parent.iterdir()) == []

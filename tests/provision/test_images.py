@@ -1,0 +1,84 @@
+import hashlib
+from dataclasses import replace
+
+import pytest
+
+from paddle_matrix.catalog.builds import shipped_catalog
+from paddle_matrix.planning.environments import Environment
+from paddle_matrix.progress import Monitor
+from paddle_matrix.provision.engine import Engine
+from paddle_matrix.provision.images import Images
+from paddle_matrix.provision.provisioner import Provisioner
+from paddle_matrix.storage import Cache
+from paddle_matrix.vocabulary import Column
+from tests.support.product import TINY
+from tests.support.server import tar_of
+
+LOAD_CUDA = """
+import ctypes, os
+ctypes.CDLL('libcublas.so'), ctypes.CDLL('libcurand.so')
+print(ctypes.CDLL('libcudnn.so').cudnnGetVersion(), os.environ['NVIDIA_VISIBLE_DEVICES'])
+"""
+
+
+def output_of(engine, image, *command, **more):
+    return engine.containers.run(
+        image, list(command), remove=True, network_mode="none", **more
+    ).decode()
+
+
+def test_an_image_works_alone_and_is_reused(docker_product, engine):
+    image = docker_product("build", *TINY).out.split()[-1]
+    assert image.startswith("paddle-matrix:1.6.1-cpu-")
+    script = "echo 'import paddle.fluid; print(paddle.__version__)' > ~/a.py && python ~/a.py"
+    assert output_of(engine, image, "sh", "-c", script, user="4321") == "1.6.1\n"
+    assert "Building" not in docker_product("build", *TINY).err
+
+
+def test_a_deleted_image_comes_back(docker_product, engine):
+    image = docker_product("build", *TINY).out.split()[-1]
+    engine.api.remove_image(image)
+    docker_product.write("bug.py", "")
+    docker_product("run", "bug.py", *TINY, "--fresh")
+    assert engine.images.get(image)
+
+
+def test_a_base_image_is_never_pulled(docker_product):
+    docker_product.write("matrix.yaml", "base_image: no-such-image:1")
+    docker_product.write("bug.py", "")
+    docker_product("run", "bug.py", *TINY, status=3)
+    assert "builds never pull" in docker_product.cells()["bug"]["reason"]
+
+
+@pytest.mark.slow
+def test_the_cudnn_7_6_image(docker_product, engine):
+    image = docker_product(
+        "build", "--paddle", "1.7.2", "--device", "gpu", "--cudnn", "7.6"
+    ).out.split()[-1]
+    assert output_of(engine, image, "python", "-c", LOAD_CUDA, user="1000") == "7605 all\n"
+    assert "libcudnn.so.7" in output_of(engine, image, "ldconfig", "-p")
+
+
+@pytest.mark.slow
+def test_cudnn_7_3_from_an_archive_of_nvidias_layout(engine, server, monkeypatch):
+    """NVIDIA's file cannot be had here, so the catalogue's hash gives way to the stand-in's."""
+    files = {
+        "cuda/lib64/libcudnn.so": "libcudnn.so.7",
+        "cuda/lib64/libcudnn.so.7": "libcudnn.so.7.3.1",
+        "cuda/lib64/libcudnn.so.7.3.1": b"stand-in",
+    }
+    build = shipped_catalog().build_for("1.7.2", "gpu")
+    real, archive = build.cuda.cudnn["7.3"][0], tar_of(files)
+    server.files[f"/{real.name}"] = archive
+    monkeypatch.setenv("PADDLE_MATRIX_MIRROR", server.url)
+    stand_in = real.model_copy(update={"sha256": hashlib.sha256(archive).hexdigest()})
+    build = replace(build, cuda=replace(build.cuda, cudnn={"7.3": (stand_in,)}))
+    images, cache = Images(Engine()), Cache.from_environment()
+    provisioner = Provisioner(images, cache, Monitor())
+    layer = images.foundation.top_layer(Environment(Column("1.7.2", "gpu", "7.3"), build))
+    image = provisioner.wait(provisioner.request(layer))
+    try:
+        assert output_of(engine, image, "cat", "/usr/local/cuda/lib64/libcudnn.so") == "stand-in"
+    finally:
+        engine.api.remove_image(image)
+        (cache.downloads / stand_in.sha256[:16] / real.name).unlink()

@@ -1,0 +1,30 @@
+from dataclasses import replace
+
+from paddle_matrix.catalog.builds import shipped_catalog
+from paddle_matrix.planning.environments import Environment
+from paddle_matrix.provision.layers import Foundation
+from paddle_matrix.vocabulary import Column
+
+FOUNDATION = Foundation("recipe", has_glibc=False, avx=True)
+
+
+def keys(release, cudnn=None, foundation=FOUNDATION):
+    column = Column(release, "gpu" if cudnn else "cpu", cudnn)
+    environment = Environment(column, shipped_catalog().build_for(release, column.device))
+    return [layer.key for layer in foundation.top_layer(environment).stack]
+
+
+def test_a_series_shares_all_but_paddle():
+    assert keys("1.7.0")[:-1] == keys("1.7.2")[:-1]
+    assert keys("1.7.0")[-1] != keys("1.7.2")[-1]
+
+
+def test_gpu_images_stand_on_the_cpu_image_and_differ_in_cudnn_alone():
+    assert keys("1.7.2", "7.3")[:3] == keys("1.7.2")
+    assert keys("1.7.2", "7.3")[:-1] == keys("1.7.2", "7.6")[:-1]
+    assert keys("1.7.2", "7.3")[-1] != keys("1.7.2", "7.6")[-1]
+
+
+def test_a_change_at_the_bottom_renames_every_layer():
+    changed = keys("1.7.2", foundation=replace(FOUNDATION, identity="another recipe"))
+    assert set(changed).isdisjoint(keys("1.7.2"))

@@ -1,0 +1,49 @@
+"""Made-up results, for testing what is concluded and rendered from results."""
+
+from paddle_matrix.analysis.conclusions import conclude
+from paddle_matrix.catalog.builds import shipped_catalog
+from paddle_matrix.report.overview import Overview
+from paddle_matrix.results.folder import ResultFolder
+from paddle_matrix.results.merge import Source, merge
+from paddle_matrix.results.model import Cell, Failure, Results
+
+HOSTILE = (
+    "a|b `c` ``` <script>alert(1)</script> <img src=x onerror=alert(1)> @octocat #12 **bold** "
+    "[link](https://example.test) \x1b[31mred\x00\ufffe ]]> &amp;\n::error::boom\n# heading"
+)
+
+
+def cell(paddle, outcome, cudnn=None, scenario="bug", **more):
+    device = "gpu" if cudnn else "cpu"
+    return Cell(
+        scenario=scenario, paddle=paddle, device=device, cudnn=cudnn, outcome=outcome, **more
+    )
+
+
+def stored(folder, *cells, **more):
+    result_folder = ResultFolder(folder)
+    result_folder.write(Results(cells=cells, **more))
+    return Source(result_folder, result_folder.read())
+
+
+def overview_of(folder, *cells, **more):
+    source = stored(folder, *cells, **more)
+    return Overview(conclude(merge(source, []), source.folder), source.folder)
+
+
+def large_matrix(scenarios=100):
+    """Every release, with a boundary that moves from one scenario to the next."""
+    releases = shipped_catalog().releases
+    kinds = ["error", "wrong-result", "crash", "timeout", "incompatible", "out-of-memory"]
+    for number in range(scenarios):
+        name = f"scenario-{number:03}"
+        failure = Failure(
+            exception="EnforceNotMet", location=f"op_{number}.cc:7", message="m" * 500
+        )
+        for position, release in enumerate(releases):
+            if position < 3 and number % 2:
+                yield cell(release, "not-run", scenario=name, reason="The wheel cannot be had.")
+            elif position < number % 50:
+                yield cell(release, kinds[number % 6], scenario=name, failure=failure, runs=())
+            else:
+                yield cell(release, "pass", scenario=name)

@@ -1,0 +1,93 @@
+"""A loopback server that can misbehave, and archives for it to serve."""
+
+import io
+import tarfile
+import threading
+import zipfile
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote
+
+
+class Server:
+    """`faults[path]` lists what goes wrong with the next requests, one entry for each."""
+
+    def __init__(self):
+        self.files, self.faults, self.requests = {}, {}, []
+        self.released = threading.Event()
+        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._http.owner = self
+        self.url = f"http://127.0.0.1:{self._http.server_port}"
+
+    def __enter__(self):
+        threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.released.set()
+        self._http.shutdown()
+        self._http.server_close()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        server, path = self.server.owner, unquote(self.path)
+        wanted = self.headers.get("Range")
+        server.requests.append((path, wanted))
+        fault = (server.faults.get(path) or [None]).pop(0)
+        if isinstance(fault, int) or path not in server.files:
+            return self.send_error(fault or 404)
+        data = server.files[path]
+        data = data[::-1] if fault == "other bytes" else data
+        start = int(wanted[6:-1]) if wanted and fault != "ignores range" else 0
+        if start >= len(data):
+            return self.send_error(416)
+        self.send_response(206 if start else 200)
+        self.send_header("Content-Length", str(len(data) - start))
+        self.send_header("Content-Range", f"bytes {start}-{len(data) - 1}/{len(data)}")
+        self.send_header("Content-Type", "text/html" if path.endswith("/") else "binary/file")
+        self.end_headers()
+        self.wfile.write(
+            data[start : len(data) // 2] if fault in ("cut", "stall") else data[start:]
+        )
+        if fault == "stall":
+            self.wfile.flush()
+            server.released.wait(60)
+        return None
+
+    def log_message(self, *_):
+        pass
+
+
+def zip_of(files):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, data in files.items():
+            archive.writestr(zipfile.ZipInfo(name), data)
+    return buffer.getvalue()
+
+
+def tar_of(files, compression="gz"):
+    """A `str` value is the target of a link."""
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode=f"w:{compression}") as archive:
+        for name, data in files.items():
+            member = tarfile.TarInfo(name)
+            if isinstance(data, str):
+                member.type, member.linkname = tarfile.SYMTYPE, data
+                archive.addfile(member)
+            else:
+                member.size = len(data)
+                archive.addfile(member, io.BytesIO(data))
+    return buffer.getvalue()
+
+
+def deb_of(files):
+    members = {
+        "debian-binary": b"2.0\n",
+        "control.tar.gz": b"odd",
+        "data.tar.xz": tar_of(files, "xz"),
+    }
+    return b"!<arch>\n" + b"".join(
+        f"{name:<48}{len(data):<10}`\n".encode() + data + b"\n" * (len(data) % 2)
+        for name, data in members.items()
+    )

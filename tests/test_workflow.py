@@ -1,0 +1,75 @@
+"""The workflow's own commands, taken from its file and run as its jobs run them."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+from ruamel.yaml import YAML
+
+from tests.support.product import ROOT
+
+WORKFLOW = YAML(typ="safe").load(ROOT / ".github/workflows/matrix.yml")
+# Stands in for nox, whose sessions only hand their arguments on.
+NOX = f"""#!/bin/sh
+command=$2
+shift 3
+[ $command = matrix ] && command=run
+exec {sys.executable} -m paddle_matrix $command "$@"
+"""
+
+
+def test_jobs_and_merge_give_the_report_of_one_whole_run(docker_product):
+    product = docker_product
+    product.variables = {"CUDA_VISIBLE_DEVICES": ""}
+    product.write("matrix.yaml", "paddle: [1.6.1, 1.7.2]\ncudnn: 7.6")
+    shutil.copytree(
+        ROOT / "scenarios/calc-gradient",
+        product.folder / "scenarios/calc-gradient",
+        ignore=shutil.ignore_patterns("*slice*"),
+    )
+    shutil.copy(ROOT / "tests/cases/feed-python-scalar.py", product.folder / "scenarios")
+    product.write("bin/nox", NOX).chmod(0o755)
+    path = os.pathsep.join(
+        [str(product.folder / "bin"), os.path.dirname(sys.executable), os.environ["PATH"]]
+    )
+
+    def step(job, name, **variables):
+        (script,) = (s["run"] for s in WORKFLOW["jobs"][job]["steps"] if s.get("name") == name)
+        env = os.environ | product.variables | variables | {"PATH": path, "RUNNER_TEMP": "."}
+        return subprocess.run(
+            ["bash", "-eo", "pipefail", "-c", script], cwd=product.folder, env=env
+        ).returncode
+
+    def merged():
+        shutil.rmtree(product.folder / "merged", ignore_errors=True)
+        product.write("summary", "")
+        assert step("report", "Merge", GITHUB_STEP_SUMMARY="summary") == 0
+        return product.report("merged")
+
+    assert step("plan", "Plan", GITHUB_OUTPUT="output") == 0
+    jobs = json.loads((product.folder / "output").read_text().removeprefix("environments="))
+    statuses = [
+        step(
+            "run",
+            "Run",
+            ID=job["id"],
+            PADDLE=job["paddle"],
+            DEVICE=job["device"],
+            CUDNN=job["cudnn"] or "",
+        )
+        for job in jobs
+    ]
+    assert statuses == [0, 0, 3, 3]
+    product("run")
+    assert merged() == product.report() == (product.folder / "summary").read_text("utf-8")
+
+    shutil.rmtree(product.folder / "parts/1.7.2-cpu")
+    assert "2 cells on 1.7.2 (CPU): The job for this environment left no results" in merged()
+
+
+def test_no_forks_code_reaches_a_self_hosted_runner():
+    assert set(WORKFLOW["on"]) == {"workflow_dispatch", "schedule", "push"}
+    assert WORKFLOW["permissions"] == {}
+    assert "self-hosted" not in (ROOT / ".github/workflows/ci.yml").read_text()
