@@ -10,18 +10,26 @@ from paddle_matrix.analysis.tracebacks import LoggedFrame, Traceback, frames_in,
 from paddle_matrix.results.model import Failure
 from paddle_matrix.text import one_line
 
+# As shells say it in English and Chinese, as Paddle does, and as Windows gives it in a status.
 _SIGNALS = {
-    "SIGSEGV": "Segmentation fault|段错误|SIGSEGV",
-    "SIGILL": "Illegal instruction|非法指令|SIGILL",
-    "SIGFPE": "Floating point exception|浮点数例外|Erroneous arithmetic|SIGFPE",
-    "SIGBUS": "Bus error|总线错误|SIGBUS",
-    "SIGABRT": r"^Aborted|已放弃|Process abort signal|SIGABRT|terminate called",
+    "SIGSEGV": r"Segmentation [Ff]ault|段错误|0x[Cc]0000005\b",
+    "SIGILL": r"Illegal instruction|非法指令|0x[Cc]000001[Dd]\b",
+    "SIGFPE": "Floating point exception|浮点数例外|Erroneous arithmetic",
+    "SIGBUS": "Bus error|总线错误|undefined portion of a memory object",
+    "SIGABRT": r"^Aborted\b(?! at)|^已放弃|error: Aborted|Process abort signal|terminate called",
+    "SIGTERM": "`Termination signal`",
+    "SIGKILL": "^(?:Killed|已杀死)(?:: 9)?$",
 }
 _THROWN = re.compile(
     r"terminate called after throwing an instance of '(?:[\w:]{0,120}::)?(\w{1,80})"
 )
 _LAST_WORDS = re.compile(r"what\(\):\s*(.+)|(terminate called without.*|Fatal Python error.*)")
-_SUMMARY_LABEL = re.compile(r"(\w{1,40}Error):")
+_SUMMARY_LABEL = re.compile(r"Error Message Summary:?[\s-]{0,200}(?!FatalError)(\w{1,40}Error):")
+# How the text of an exception starts when Paddle's C++ raised it.
+_FROM_PADDLE = re.compile(r"$|\([A-Z]\w{2,24}\)|In (?:user|transformed) code|Invoke operator|-{5}")
+_OUTERMOST_FIRST = re.compile(r"In (?:user|transformed) code|Compile Traceback")
+_INNERMOST_FIRST = re.compile(r"Python Call ?[Ss]tacks|\(most recent call first\)")
+_PADDLES_CLASSES = {"EnforceNotMet", "EOFException"}
 
 
 def parse_failure(lines: Sequence[str]) -> Failure:
@@ -33,7 +41,9 @@ def parse_failure(lines: Sequence[str]) -> Failure:
     located = [failure for failure in failures if failure.location]
     if not located:
         bare = _without_traceback(lines)
-        if bare.location or not failures or failures[-1].exception == "FatalError":
+        if not failures or failures[-1].exception == "FatalError":
+            return bare
+        if bare.location and not main[-1].frames:
             return bare
     cause = thread_exception(tracebacks) if main is not tracebacks else None
     return (located or failures)[-1].model_copy(update={"cause": cause})
@@ -66,44 +76,65 @@ def describe(exception: str | None, text: Sequence[str], calling_code: str = "")
 
 
 def _from_traceback(traceback: Traceback) -> Failure:
-    frames, text = traceback.frames, traceback.text
+    frames, text = traceback.frames, _own_text(traceback)
     failure = describe(traceback.exception, text, frames[-1].code if frames else "")
-    update: dict[str, object] = {}
-    if not failure.location:  # the message of a pasted exception ends where the paragraph does
-        paragraph = takewhile(lambda line: line and not line.startswith(("```", "~~~")), text[1:12])
-        wrapped = traceback.exception == "AssertionError" or not text[0]
-        update["message"] = one_line(
-            " ".join([text[0], *(paragraph if wrapped else ())]), MAX_MESSAGE
-        )
+    if not failure.location:  # the lines after a pasted message may be anything
+        rest = _paragraph(text[1:12]) if traceback.exception == "AssertionError" else []
+        first = [text[0], *rest] if text[0] else _paragraph(text[1:12])
+        failure = failure.model_copy(update={"message": one_line(" ".join(first), MAX_MESSAGE)})
     # Where only a static graph's error was pasted, the frames that made the operator stand in.
     own = [frame for frame in frames if frame.is_own] or _recorded_frames(text)
-    if own:
-        update |= {
+    return _with_line(failure, own)
+
+
+def _own_text(traceback: Traceback) -> list[str]:
+    """Paddle's errors run on for pages. Any other must not claim an error pasted after it."""
+    text, name = traceback.text, traceback.exception
+    if name in _PADDLES_CLASSES or _FROM_PADDLE.match(text[0]):
+        return text
+    return _paragraph(text)
+
+
+def _paragraph(lines: Sequence[str]) -> list[str]:
+    return list(takewhile(lambda line: line and not line.startswith(("```", "~~~")), lines))
+
+
+def _recorded_frames(lines: Sequence[str]) -> list[LoggedFrame]:
+    """The user's frames in an operator's own record or in a crash dump, outermost first."""
+    for number, line in enumerate(lines):
+        if (outermost := _OUTERMOST_FIRST.search(line)) or _INNERMOST_FIRST.search(line):
+            own = [frame for frame in frames_in(lines[number:]) if frame.is_own]
+            return own if outermost else own[::-1]
+    return []
+
+
+def _with_line(failure: Failure, own: Sequence[LoggedFrame]) -> Failure:
+    if not own:
+        return failure
+    return failure.model_copy(
+        update={
             "script_file": PureWindowsPath(own[-1].file).name,
             "script_line": own[-1].line,
             "script_code": one_line(own[-1].code) or None,
         }
-    return failure.model_copy(update=update)
-
-
-def _recorded_frames(text: Sequence[str]) -> list[LoggedFrame]:
-    """The user's frames in an operator's own record, which 1.x lists innermost first."""
-    own = [frame for frame in frames_in(text) if frame.is_own]
-    return own if text[0].startswith("In user code") else own[::-1]
+    )
 
 
 def _without_traceback(lines: Sequence[str]) -> Failure:
-    found = read_message(lines)
-    thrown = next((match[1] for line in lines if (match := _THROWN.search(line))), None)
-    text = "\n".join(lines)
-    signal = next(
-        (s for s, signs in _SIGNALS.items() if re.search(signs, text, re.MULTILINE)), None
-    )
-    summary = text.partition("Error Message Summary")[2][:2000]
-    label = _SUMMARY_LABEL.search(summary) if found.location else None
-    return Failure(
-        exception=thrown or (label[1] if label and label[1] != "FatalError" else signal),
+    found, text = read_message(lines, amid_prose=True), "\n".join(lines)
+    named = _THROWN.search(text) or _SUMMARY_LABEL.search(text)
+    failure = Failure(
+        exception=named[1] if named else _signal_in(text),
         operator=found.operator,
         location=found.location,
         message=found.message or last_words(lines),
     )
+    return _with_line(failure, _recorded_frames(lines))
+
+
+def _signal_in(text: str) -> str | None:
+    for name, signs in _SIGNALS.items():
+        # `signal.SIGSEGV` in a script is no crash.
+        if re.search(rf"{signs}|(?<![\w.]){name}\b", text, re.MULTILINE | re.ASCII):
+            return name
+    return None

@@ -19,7 +19,10 @@ _CONTEXT = 80
 @cache
 def rules() -> list[dict[str, Any]]:
     table = tomllib.loads(Path(__file__).with_name("hints.toml").read_text("utf-8"))
-    return [rule | {"patterns": list(map(re.compile, rule["patterns"]))} for rule in table["hint"]]
+    return [
+        rule | {key: list(map(re.compile, rule.get(key, ()))) for key in ("patterns", "unless")}
+        for rule in table["hint"]
+    ]
 
 
 def hints_for(lines: Sequence[str]) -> tuple[Hint, ...]:
@@ -27,7 +30,9 @@ def hints_for(lines: Sequence[str]) -> tuple[Hint, ...]:
     hints = []
     for rule in rules():
         first, *others = rule["patterns"]
-        if (match := first.search(text)) and all(pattern.search(text) for pattern in others):
+        match = first.search(text)
+        supported = match and all(pattern.search(text) for pattern in others)
+        if match and supported and not any(pattern.search(text) for pattern in rule["unless"]):
             hints.append(Hint.model_validate(rule | {"evidence": _evidence(text, match)}))
     return tuple(hints)
 

@@ -13,11 +13,18 @@ from dataclasses import dataclass
 from paddle_matrix.text import one_line
 
 _SOURCE_FILE = r"([\w.-]{1,120}\.(?:cc|cu|h|cpp|hpp|cuh|kps)):([0-9]{1,7})"
-_LOCATION = re.compile(rf"(?:\bat ?[\[(]|\(at )(?:[^()\[\]]{{0,400}}[/\\])?{_SOURCE_FILE}[\])]")
+# Where a terminal wraps the line after `at`, the place opens a line of its own.
+_LOCATION = re.compile(
+    rf"(?:\bat ?[\[(]|\(at |^[\[(](?=/))(?:[^()\[\]]{{0,400}}[/\\])?{_SOURCE_FILE}[\])]"
+)
+_WARNING = re.compile(r"[IW][0-9]{4} [0-9:.]{8,16} ")
 _KERNEL_ASSERTION = re.compile(rf"[/\\]{_SOURCE_FILE}\.? (Assertion .*)")
 _FATAL_LOG = re.compile(rf"F[0-9]{{4}} [0-9:.]{{8,16}} +[0-9]{{1,8}} {_SOURCE_FILE}\] (.*)")
-_OPERATOR = re.compile(r"\[operator ?< ?([\w.]{1,80}) ?> ?error\]|Invoke operator (\w{1,80}) error")
-_FAST_PATH_CALL = re.compile(r"\b(?:core\.ops|_C_ops|_legacy_C_ops)\.(\w{1,80})\(")
+_OPERATOR = re.compile(
+    r"\[operator ?< ?(?:pd_op\.)?(\w{1,80}) ?> ?error\]|Invoke operator (\w{1,80}) error"
+    r"|operator\.cc:[0-9]{1,5}\] (\w{1,80}) raises an exception"
+)
+_FAST_PATH_CALL = re.compile(r"\b(?:core\.ops|_C_ops|_legacy_C_ops)\.(?:final_state_)?(\w{1,80})\(")
 _OPERATOR_CLASS = re.compile(
     r"paddle::operators::([A-Z][A-Za-z0-9]{1,60}?)(?:Op|Kernel|OpKernel)\b"
 )
@@ -26,18 +33,21 @@ _SHARED_CLASSES = re.compile(
     r"(conv|pool|reduce|elementwise|activation|reshape|transpose|(un)?squeeze|flatten|compare"
     r"|cross_entropy|interpolate|logical|conv_transpose)(_grad)?"
 )
-_MESSAGE_STARTS_AFTER = re.compile(r"Error Message Summary|C\+\+ Callstacks|-{5,}$|File \"")
+_MESSAGE_STARTS_AFTER = re.compile(r"Error Message Summary|C\+\+ Callstacks|-{5,}$|File \"|```")
 _LABEL = re.compile(
     r"(?:what\(\): *)?(?:(?:[\w.]{1,80}\.)?(?:\w{0,40}Error|EnforceNotMet|EOFException):\s*)*"
     r"(?:\([A-Z][A-Za-z]{2,24}\)\s*)?"
 )
-_STARTS_WITH_LABEL = re.compile(r"(?:[\w.]{1,80}\.)?(?:\w{0,40}Error|EnforceNotMet):|what\(\):")
+_STARTS_WITH_LABEL = re.compile(
+    r"(?:[\w.]{1,80}\.)?(?:\w{0,40}Error|EnforceNotMet):|what\(\):|\([A-Z][A-Za-z]{2,24}\)(?: |$)"
+)
 # What 1.7 prints where a check has no message of its own.
 _APOLOGY = re.compile(
     r"An error occurred here\. There is no accurate error hint.{0,600}?"
     r"(?:all error stack information|(?=\[Hint))"
 )
 _MAX_MESSAGE_LINES = 40
+_LINES_TO_OPERATOR = 4
 MAX_MESSAGE = 600
 
 
@@ -48,39 +58,50 @@ class PaddleMessage:
     message: str
 
 
-def read_message(lines: Sequence[str], calling_code: str = "") -> PaddleMessage:
-    """`lines` start with the exception's text; `calling_code` is the line of Python that raised."""
-    location, message = _located_message(lines)
-    operator = next((m[1] or m[2] for line in lines if (m := _OPERATOR.search(line))), None)
+def read_message(
+    lines: Sequence[str], calling_code: str = "", *, amid_prose: bool = False
+) -> PaddleMessage:
+    """`lines` start with the exception's text, unless they are a whole report, `amid_prose`.
+
+    `calling_code` is the line of Python that raised.
+    """
+    end, location, message = _located_message(lines, amid_prose)
+    named = (_OPERATOR.search(line) for line in lines[: end + _LINES_TO_OPERATOR])
+    operator = next((match[1] or match[2] or match[3] for match in named if match), None)
     if location and not operator:
         call = _FAST_PATH_CALL.search(calling_code)
         operator = call[1] if call else _operator_on_stack(lines, location)
     return PaddleMessage(operator, location, message)
 
 
-def _located_message(lines: Sequence[str]) -> tuple[str | None, str]:
+def _located_message(lines: Sequence[str], amid_prose: bool) -> tuple[int, str | None, str]:
     """The first located message is the cause; later ones are what it brought down."""
     for number, line in enumerate(lines):
-        if match := _KERNEL_ASSERTION.search(line) or _FATAL_LOG.match(line):
-            return f"{match[1]}:{match[2]}", _tidy([match[3]])
-        if match := _LOCATION.search(line):
+        if match := _KERNEL_ASSERTION.search(line):
+            return number, f"{match[1]}:{match[2]}", _tidy([match[3]])
+        if not _WARNING.match(line) and (match := _LOCATION.search(line)):
             text = [*lines[max(0, number - _MAX_MESSAGE_LINES) : number], line[: match.start()]]
-            return f"{match[1]}:{match[2]}", _tidy(_own_lines(text))
-    return None, ""
+            return number, f"{match[1]}:{match[2]}", _tidy(_own_lines(text, amid_prose))
+    # A fatal log line comes second: it may only be the handler that prints the real error.
+    for number, line in enumerate(lines):
+        if match := _FATAL_LOG.match(line):
+            return number, f"{match[1]}:{match[2]}", _tidy([match[3]])
+    return len(lines), None, ""
 
 
-def _own_lines(lines: list[str]) -> list[str]:
+def _own_lines(lines: list[str], amid_prose: bool) -> list[str]:
     """The message's lines, which end the list, without the stacks that come before them."""
     for number in reversed(range(len(lines))):
         if _STARTS_WITH_LABEL.match(lines[number]):
             return lines[number:]
-        if _MESSAGE_STARTS_AFTER.match(lines[number]):
+        if _MESSAGE_STARTS_AFTER.match(lines[number]) and number < len(lines) - 1:
             return lines[number + 1 :]
-    return lines
+    return lines[-1:] if amid_prose else lines
 
 
 def _tidy(lines: Sequence[str]) -> str:
-    text = one_line(" ".join(lines), 10 * MAX_MESSAGE)
+    _, summary, text = " ".join(lines).rpartition("Error Message Summary:")
+    text = one_line(text.lstrip("- ") if summary else text, 10 * MAX_MESSAGE).removesuffix(" at")
     label = _LABEL.match(text)
     return one_line(_APOLOGY.sub("", text[label.end() if label else 0 :]), MAX_MESSAGE)
 

@@ -1,33 +1,45 @@
 """Python's part of a log: its frames and exceptions, however they were printed and pasted."""
 
+import html
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from paddle_matrix.text import printable
 
 _MAX_LINE = 20_000
-# Markdown quotes, comment signs, and the labels that launchers and notebooks put before each line.
-_DECORATION = re.compile(r"^(?:[ \t]{0,8}(?:>(?!>> )|#(?![0-9#])|//)){1,6} ?")
+# Markdown quotes, comment signs, and the labels that pytest and launchers put before each line.
+_DECORATION = re.compile(
+    r"^(?:[ \t]{0,16}(?:>(?!>> )|#{1,3}(?![0-9#])|//|E(?=   |$)|\[rank[0-9]{1,4}\]:)){1,6} ?"
+)
+_ENTITY = re.compile(r"&(?:gt|lt|quot|amp|nbsp|#39);")
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 PLAIN_PUNCTUATION = _FULL_WIDTH | {0xA0: 32, 0x3000: 32, 0x200B: None, 0xFEFF: None}
 PLAIN_PUNCTUATION |= {0x201C: 34, 0x201D: 34, 0x2018: 39, 0x2019: 39}
 _LOST_ESCAPE = re.compile(r"(?:\^\[|\\x1b|\\033|\\u001b|\ufffd)?\[[0-9]{1,2}(?:;[0-9]{1,3}){0,5}m")
 
+_HEADER = re.compile(r"(?<!C\+\+ )(?<!Compile )Traceback \(most recent call last\)")
 _FRAME = re.compile(r'File "([^"]{1,500})", line ([0-9]{1,9})')
+# A browser takes `<ipython-input-…>` for a tag, and leaves only the `in f(x)` after it.
 _NOTEBOOK_FRAME = re.compile(
-    r"(?:(?P<cell>Cell In ?\[|Input In ?\[|<ipython-input)|File (?P<new>\S{1,500}):[0-9]{1,9}(?:, in|$)"
-    r"|(?P<old>\S[^\n]{0,500}?\.pyc?) in [\w<])"
+    r"Cell In ?\[|Input In ?\[|<ipython-input|in (?:<module>|\w{1,80}\()"
+    r"|File (?P<new>.{1,500}?):[0-9]{1,9}(?:, in|$)|(?P<old>\D.{0,500}?\.pyc?) in [\w<]"
 )
 _ARROW = re.compile(r"-{1,6}> {0,6}([0-9]{1,9}) ?(.*)")
-_EXCEPTION = re.compile(
-    r"(?:[a-z_][\w.]{0,120}\.)?"
-    r"((?:[A-Z]\w{0,60})?(?:Error|Exception)|EnforceNotMet|KeyboardInterrupt|StopIteration|BadAlloc)"
-    r"(?::(.*)|$)"
+_CLASS = (
+    r"(?:[a-z_][\w.]{0,120}\.)?((?:[A-Z]\w{0,60})(?:Error|Exception)|Exception"
+    r"|EnforceNotMet|KeyboardInterrupt|StopIteration|BadAlloc)"
 )
-_ANY_EXCEPTION = re.compile(r"(?:[A-Za-z_][\w.]{0,120}\.)?([A-Za-z_]\w{0,80})(?::(.*)|$)")
+_EXCEPTION = re.compile(rf"{_CLASS}(?::(.*)|$)", re.ASCII)
+_IN_A_SENTENCE = re.compile(rf"(?<![\w.])(?<!::){_CLASS}: ?([^\s\":].*)", re.ASCII)
+_HANDLES_OR_RAISES = re.compile(r"\b(?:except|raise|class)\b|\w\(\"|= ?[\"']")
+_ANY_EXCEPTION = re.compile(
+    r"(?:[a-z_][\w.]{0,120}\.(?=[A-Z]|\w{1,80}:)|(?=[A-Z][a-z]{1,40}[A-Z]))(\w{1,80})(?::(.*)|$)",
+    re.ASCII,
+)
 _LIBRARY = re.compile(
-    r"(site|dist)-packages|[/\\]lib[/\\]python|[/\\][Ll]ib[/\\]|decorator-gen|^<frozen|^<string>"
+    r"(site|dist)-packages|[/\\]lib(64)?[/\\]python|\\[Ll]ib\\|/Lib/|^<(?!stdin|ipython|cell)"
     r"|[/\\]paddle[/\\](fluid|base|nn|tensor)[/\\]"
 )
 
@@ -53,9 +65,15 @@ class Traceback:
 
 def plain_lines(text: str) -> list[str]:
     """A log without colours, quoting, comment signs, indentation or full-width punctuation."""
-    cleaned = _LOST_ESCAPE.sub("", printable(text)).translate(PLAIN_PUNCTUATION)
-    lines = (line[:_MAX_LINE] for line in cleaned.split("\n"))
-    return [_DECORATION.sub("", line).strip() for line in lines]
+    text = _ENTITY.sub(lambda match: html.unescape(match[0]), printable(text))
+    cleaned = _LOST_ESCAPE.sub("", text).translate(PLAIN_PUNCTUATION)
+    return [_undecorated(line[:_MAX_LINE]) for line in cleaned.split("\n")]
+
+
+def _undecorated(line: str) -> str:
+    line = _DECORATION.sub("", line).strip()
+    inner = line.strip("`*")
+    return inner if inner and line[0] == line[-1] and inner.count("`") % 2 == 0 else line
 
 
 def frames_in(lines: Sequence[str]) -> list[LoggedFrame]:
@@ -64,34 +82,62 @@ def frames_in(lines: Sequence[str]) -> list[LoggedFrame]:
     for number, line in enumerate(lines):
         if match := _FRAME.match(line):
             code = lines[number + 1] if number + 1 < len(lines) else ""
-            no_code = _FRAME.match(code) or _EXCEPTION.match(code)
+            in_dump = line.startswith(" in ", match.end())  # a crash dump quotes no code
+            no_code = in_dump or _FRAME.match(code) or _EXCEPTION.match(code)
             frames.append(LoggedFrame(match[1], int(match[2]), "" if no_code else code))
         elif match := _NOTEBOOK_FRAME.match(line):
             notebook_file = match["new"] or match["old"] or "<cell>"
         elif match := _ARROW.match(line):
-            frames.append(LoggedFrame(notebook_file, int(match[1]), match[2].strip()))
+            frames.append(LoggedFrame(notebook_file, int(match[1]), match[2].strip(" `")))
     return frames
 
 
 def tracebacks_in(lines: Sequence[str]) -> Iterator[Traceback]:
     """Each traceback in turn. A log that was pasted from its middle counts as one."""
-    starts = [n for n, line in enumerate(lines) if "Traceback (most recent call last)" in line]
+    starts = [number for number, line in enumerate(lines) if _HEADER.search(line)]
     for start, end in zip([0, *starts], [*starts, len(lines)], strict=True):
-        part = lines[start:end]
-        if found := _exception_in(part):
+        part, before = lines[start:end], lines[start - 1] if start else ""
+        # What a destructor raises is printed, but ends nothing.
+        if not before.startswith("Exception ignored") and (found := _exception_in(part)):
             number, match = found
-            in_thread = start > 0 and lines[start - 1].startswith("Exception in thread")
-            text = [(match[2] or "").strip(), *part[number + 1 :]]
+            text = [_message_in(match), *part[number + 1 :]]
+            in_thread = before.startswith("Exception in thread")
             yield Traceback(frames_in(part[:number]), match[1], text, in_thread)
 
 
 def _exception_in(lines: Sequence[str]) -> tuple[int, re.Match[str]] | None:
+    # From the summary on, `SomeError:` is a label of Paddle's, not a Python class.
+    lines = list(takewhile(lambda line: not line.startswith("Error Message Summary"), lines))
+    found = [(n, match) for n in range(len(lines)) if (match := _exception_at(lines, n))]
+    if not found:
+        return next(_exceptions_in_prose(lines), None)
+    # A report's title often quotes the exception; the one that follows frames is the real one.
+    first_frame = next((n for n, line in enumerate(lines) if _is_frame(line)), len(lines))
+    again = (pair for pair in found if pair[0] > first_frame and pair[1][1] == found[0][1][1])
+    return next(again, found[0])
+
+
+def _is_frame(line: str) -> bool:
+    return bool(_FRAME.match(line) or _ARROW.match(line))
+
+
+def _exception_at(lines: Sequence[str], number: int) -> re.Match[str] | None:
+    if match := _EXCEPTION.match(lines[number]):
+        return match
+    # Straight after the last frame, its code and the marks under that, a class has any name.
+    above = [line for line in lines[max(0, number - 3) : number] if line.strip("^~")]
+    follows_frame = len(above) >= 2 and _FRAME.match(above[-2]) and not _FRAME.match(above[-1])
+    return _ANY_EXCEPTION.match(lines[number]) if follows_frame else None
+
+
+def _exceptions_in_prose(lines: Sequence[str]) -> Iterator[tuple[int, re.Match[str]]]:
     for number, line in enumerate(lines):
-        if line.startswith("Error Message Summary"):
-            return None  # from here on `Error:` is a label of Paddle's, not a Python class
-        match = _EXCEPTION.match(line)
-        if not match and number >= 2 and _FRAME.match(lines[number - 2]):
-            match = _ANY_EXCEPTION.match(line)  # a class of any name, straight after the last frame
-        if match and match[1] != "Error":
-            return number, match
-    return None
+        match = _IN_A_SENTENCE.search(line[:2000]) if ":" in line else None
+        if match and not _HANDLES_OR_RAISES.search(line, 0, match.start()):
+            yield number, match
+
+
+def _message_in(match: re.Match[str]) -> str:
+    """An exception that a sentence quotes ends at the closing quote."""
+    message, opening = (match[2] or "").strip(), match.string[: match.start()][-1:]
+    return message.rpartition(opening)[0] or message if opening in ("`", '"') else message

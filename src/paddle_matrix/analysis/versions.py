@@ -9,45 +9,64 @@ _NUMBER = r"\d{1,2}(?:\.\d{1,3}){0,2}"
 _GAP = r"[\s:=,_*`\"'()|-]{0,8}"
 _LABEL = rf"{_GAP}(?:的?版本号?(?:是|为)?|version(?: is)?|ver\.?)?{_GAP}v?"
 
+_RELEASE = r"[1-9]\.\d{1,2}(?:\.\d{1,2})?(?:[-. ]?(?:alpha|beta|rc)\d{0,2}|(?:a|b)\d{1,2})?"
+
 _LOGGED = {
-    "paddle": [r"\b[A-Z]:\\v?(\d\.\d{1,2}\.\d{1,2})\\[^\s]{0,60}paddle"],
+    # Windows wheels are built in a folder named after the release.
+    "paddle": [rf"\b[A-Z]:\\v?({_RELEASE})\\\S{{0,60}}paddle\S{{0,160}}\.(?:cc|cu|h):\d"],
     "cuda": [rf"Runtime API Version: ({_NUMBER})"],
     "cudnn": [
-        rf"device: \d+, cuDNN Version: ({_NUMBER})",
+        rf"device: \d{{1,3}}, cuDNN Version: ({_NUMBER})",
         rf"CUDNN version in your machine is ({_NUMBER})",
     ],
     "python": [r"/lib(?:64)?/python(\d\.\d{1,2})/(?:site|dist)-packages/paddle\b"],
 }
 _PADDLE = (
-    r"(?<![a-z])(?:paddle(?: ?paddle)?(?:[-_ ]?(?:gpu|cpu|tiny))?|飞桨|框架|fluid)"
+    r"(?<![a-z])(?<![a-z]2)(?:paddle(?: ?paddle)?(?:[-_ ]?(?:gpu|cpu|tiny))?|飞桨|框架|fluid)"
     rf"{_LABEL}(?:(?:gpu|cpu){_LABEL})?"
 )
 _TYPED = {
-    "paddle": rf"{_PADDLE}(\d\.\d{{1,2}}(?:\.\d{{1,2}})?(?:-?(?:a|b|rc)\d{{1,2}})?)(?!\d|\.\d|\.x)",
-    "cuda": rf"(?<![a-z])cuda(?:toolkit)?{_LABEL}((?:[7-9]|1\d)(?:\.\d{{1,3}}){{0,2}})(?!\d|\.\d)",
+    "paddle": rf"{_PADDLE}({_RELEASE})(?!\d|\.\d|\.x)",
+    "cuda": rf"(?<![a-z])cuda(?: ?toolkit)?{_LABEL}((?:[89]|1\d)(?:\.\d{{1,3}}){{0,2}})(?!\.?\d)",
     "cudnn": rf"(?<![a-z])cudnn{_LABEL}([5-9]\d{{3}}(?!\d)|[5-9](?:\.\d{{1,2}}){{0,2}}(?!\d))",
-    "python": rf"(?<![a-z])python{_LABEL}([23]\.\d{{1,2}}(?:\.\d{{1,2}})?)(?!\d)",
+    "python": rf"(?<![a-z])(?<![a-z][-_])python{_LABEL}([23]\.\d{{1,2}}(?:\.\d{{1,2}})?)(?!\d)",
 }
-_WITHOUT_DOTS = re.compile(r"paddle ?版本[: ]{0,3}([123])(\d)(\d)(?![\d.])", re.IGNORECASE)
-_UPGRADED = re.compile(r"(?:升级[为到至]|upgraded to) ?v?(\d\.\d{1,2}\.\d{1,2})", re.IGNORECASE)
-# The examples in an issue template, paths, and lines that name versions other than the reporter's.
-_EXAMPLE = re.compile(
-    r"(?:例如|比如|如(?=cuda|[ :]?\d)|\be\.?g\.?(?![a-z])|for example|such as)[^)\n;]{0,80}",
-    re.IGNORECASE,
+_DIGIT = re.compile("[0-9]")
+_FLAGS = re.IGNORECASE | re.ASCII
+_WITHOUT_DOTS = re.compile(r"paddle ?版本[: ]{0,3}([123])(\d)(\d)(?![\d.])", _FLAGS)
+_UPGRADED = re.compile(r"(?:升级[为到至]|upgraded to) ?v?(\d\.\d{1,2}\.\d{1,2})", _FLAGS)
+_BOTH_AT_ONCE = re.compile(
+    rf"cuda ?(?:[/和与及&、]|and) ?cudnn{_LABEL}(?:({_NUMBER})[ /,、和]{{1,3}}v?({_NUMBER})|\d)",
+    _FLAGS,
 )
-_PATH = re.compile(r"(?<![\w/\\])(?:[A-Za-z]:\\|~?/\w|https?://)\S{0,400}")
-_NOT_THEIRS = re.compile(r"Driver Version:|compiled with CUD|^[IWEF]\d{4} |^(?:import|from) ")
+# What holds numbers that are no versions of the reporter's.
+_NOISE = re.compile(
+    # the examples in an issue template, and the numbers of its items
+    r"(?:例如|比如|如(?=cuda|[ :]?\d)|\be\.?g\.?(?![a-z])|for example|such as)[^)\n;]{0,80}"
+    r"|(?<= )[1-9]\)(?=[^\s,.])"
+    # paths, and the names of folders and environments
+    r"|(?<![\w/\\])(?:[A-Za-z]:\\|~?/\w|https?://)[!-~]{0,400}"
+    r"|(?<![\w./\\-])[\w.-]{1,80}+[/\\][\w./\\-]{0,200}\.(?:py|so|cc|h|txt)\b"
+    r"|^\([\w.-]{1,60}\) |(?:\bactivate|\bcd| -n) [\w.-]{1,80}",
+    _FLAGS,
+)
+_NOT_THEIRS = re.compile(
+    r"Driver Version:|compiled with CUD|^[IWEF]\d{4} |^File \"|^(?:import|from) [\w.]{1,80}( as|$)"
+)
+# A clause about a release that works, or that is asked for, is not about the one that fails.
+_CLAUSE_END = re.compile(r"[,;。(]|\. |\bbut\b|但")
+_ANOTHER_RELEASE = re.compile(
+    r"(?<!不)正常|没有?问题|[不没]会?报错|以上|建议|\b(?:works|worked|fine|or later|or newer)\b"
+)
 
 
 def read_versions(lines: Sequence[str]) -> Versions:
     """`lines` are the `plain_lines` of a log or of a whole report."""
     text = "\n".join(lines)
-    typed = [
-        _PATH.sub(" ", _EXAMPLE.sub(" ", line)) for line in lines if not _NOT_THEIRS.search(line)
-    ]
+    typed = [_said(line) for line in lines if _DIGIT.search(line) and not _NOT_THEIRS.search(line)]
     found = {}
     for part, patterns in _LOGGED.items():
-        logged = _agreed(match for pattern in patterns for match in re.findall(pattern, text))
+        logged = _agreed(v for pattern in patterns for v in re.findall(pattern, text, re.ASCII))
         said = _typed(part, typed)
         # `python3.7` in a path and `3.7.6` in the text agree, and the second says more.
         refines = said and logged and said.startswith(f"{logged}.")
@@ -55,9 +74,14 @@ def read_versions(lines: Sequence[str]) -> Versions:
     return Versions(**found)
 
 
+def _said(line: str) -> str:
+    line = _NOISE.sub(" ; ", " ".join(line.split()))
+    return _BOTH_AT_ONCE.sub(lambda m: f"cuda {m[1]} cudnn {m[2]}" if m[1] else " ; ", line)
+
+
 def _typed(part: str, lines: Sequence[str]) -> str | None:
-    pattern = re.compile(_TYPED[part], re.IGNORECASE)
-    matches = [match for line in lines for match in pattern.finditer(line)]
+    pattern = re.compile(_TYPED[part], _FLAGS)
+    matches = [match for line in lines for match in pattern.finditer(line) if _is_theirs(match)]
     if part == "paddle" and not matches:
         return _agreed(".".join(m.groups()) for line in lines if (m := _WITHOUT_DOTS.search(line)))
     # The filled-in field of a template outranks a version that the story mentions in passing.
@@ -65,8 +89,14 @@ def _typed(part: str, lines: Sequence[str]) -> str | None:
     return _agreed(_spelled_out(part, match) for match in (labelled or matches)[:50])
 
 
+def _is_theirs(match: re.Match[str]) -> bool:
+    before = _CLAUSE_END.split(match.string[max(0, match.start() - 30) : match.start()])[-1]
+    after = _CLAUSE_END.split(match.string[match.end() : match.end() + 20])[0]
+    return not _ANOTHER_RELEASE.search(f"{before} {after}")
+
+
 def _spelled_out(part: str, match: re.Match[str]) -> str:
-    version = match[1].replace("-", "")
+    version = re.sub(r"[-. ]?(?:(a)lpha|(b)eta|(rc))", r"\1\2\3", match[1].lower())
     if part == "cudnn" and len(version) == 4 and version.isdecimal():  # as in CUDNN_VERSION
         return f"{version[0]}.{version[1]}.{int(version[2:])}"
     upgraded = _UPGRADED.search(match.string, match.end(), match.end() + 30)

@@ -1,108 +1,102 @@
-"""Telling one line of code from prose, logs and commands."""
+"""One logical line of Python, retyped where pasting has damaged it in a known way."""
 
 import ast
+import html
 import re
-from enum import Enum, auto
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 from paddle_matrix.analysis.tracebacks import PLAIN_PUNCTUATION
 from paddle_matrix.config.source import parse
 
-_STRING_OR_COMMENT = re.compile(r'"""|\'\'\'|"(?:[^"\\]|\\.)*+"|\'(?:[^\'\\]|\\.)*+\'|#.*')
+# A string that is never closed runs to the end of the line, so that no quote is scanned twice.
+_STRING_OR_COMMENT = re.compile(
+    r'''"""|\'\'\'|"(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?|“[^“”]*+[“”]?|‘[^‘’]*+[‘’]?|[#＃].*'''
+)
 _NAME = r"[A-Za-z_][\w.]{0,200}+"
 _STATEMENT = re.compile(
-    rf"import {_NAME}(?: as \w|,|$| import | from )|from {_NAME} import |(?:async )?def [\w*]+ ?\("
-    rf"|class \w+ ?[(:]|for [\w, ()]{{1,100}} in |(?:with|if|elif|while) [^\n]*[:(\[=<>]"
-    rf"|(?:else|try|finally) ?:|except\b.*:|@{_NAME}(?:\(|$)|(?:return|assert|raise|del|yield|global)\b"
-    rf"|(?:pass|break|continue)$|print\b|{_NAME}[(\[]"
-    rf"|[(\[]?{_NAME}(?:, ?{_NAME}){{0,20}},?[)\]]? *(?:[-+*/%@|&]|//|\*\*|: ?\w+ )?=(?!=)",
+    rf"import {_NAME}|from {_NAME} import |(?:async )?def [\w*\\]+ ?\(|class \w+ ?[(:]"
+    r"|for [\w, ()]{1,100} in\b|(?:with|if|elif|while)[ (]|(?:else|try|finally) ?:"
+    r"|(?:except|return|assert|raise|del|yield|global|print)\b|(?:pass|break|continue)$"
+    rf"|@{_NAME}(?:\(|$)|{_NAME}[(\[]"
+    rf"|[(\[]?{_NAME}(?: ?, ?{_NAME}){{0,20}},?[)\]]? *+(?:[-+*/%@|&]|//|\*\*|: ?{_NAME} )?=(?!=)",
     re.ASCII,
 )
-_PYTHON2_PRINT = re.compile(r"(\s*)print +([^\s(=].*)")
-_WORDS = re.compile(r"[^\x00-\x7f]|\b(?!import\b)[A-Za-z]{2,20} [A-Za-z]{2,20}\b[.?!:]?\s*$")
-_LOOKS_LIKE_MORE_CODE = re.compile(r"\bimport \w|\w ?= ?\w[\w.]{0,80}[(\[]")
-_SHELL_SETTING = re.compile(r"[A-Za-z_]\w{0,80}=\S*(?: |$)")
-# What a line needs around it to parse alone.
-_SURROUNDINGS = (
-    "{}",
-    "{}\n pass",
-    "if 1: pass\n{}\n pass",
-    "try: pass\n{}\n pass",
-    "{}\n pass\nfinally: pass",
-    "{}\ndef f(): pass",
-    "if 1: pass\n{}",
-    "try: pass\n{}",
-)
+_BOLD_DUNDER = re.compile(r"\*\*(init|name|main|call|len|getitem|future|version)\*\*")
+_ENTITY = re.compile(r"&(?:gt|lt|quot|amp|nbsp|#39);")
+_PYTHON2_PRINT = re.compile(r"(\s*+)print(?: ++|(?=[\"']))([^\s(=].*)", re.DOTALL)
+# What a clause needs before it to parse alone.
+_OPENINGS = {"elif": "if 1: pass\n", "else": "if 1: pass\n"}
+_OPENINGS |= {"except": "try: pass\n", "finally": "try: pass\n"}
 
 
-class Kind(Enum):
-    CODE = auto()
-    PROSE = auto()
-    BROKEN = auto()  # it was meant as code, and is none
+@dataclass(frozen=True)
+class Statement:
+    text: str
+    tree: ast.Module
 
 
 def starts_statement(line: str) -> bool:
-    return bool(_STATEMENT.match(line.translate(PLAIN_PUNCTUATION).strip()))
+    return bool(_STATEMENT.match(line.strip()[:500].translate(PLAIN_PUNCTUATION)))
 
 
-def bare(line: str, open_quote: str = "") -> tuple[str, str]:
-    """The line without its strings and comment, and the triple quote that it leaves open."""
-    kept, position = [], 0
+def masked(line: str, open_quote: str = "") -> tuple[str, str]:
+    """The line with its strings filled with quotes and its comment cut off, column for column.
+
+    Also gives the triple quote that the line leaves open.
+    """
+    kept, position = list[str](), 0
     while True:
         if open_quote:
             end = line.find(open_quote, position)
             if end < 0:
-                return "".join(kept), open_quote
-            position, open_quote = end + 3, ""
+                return "".join(kept) + '"' * (len(line) - position), open_quote
+            kept.append('"' * (end + 3 - position))
+            position = end + 3
         match = _STRING_OR_COMMENT.search(line, position)
-        if not match:
-            return "".join([*kept, line[position:]]), ""
-        kept.append(line[position : match.start()] + '""' * (match[0][0] != "#"))
+        kept.append(line[position : match.start() if match else None].translate(PLAIN_PUNCTUATION))
+        if not match or match[0][0] in "#＃":
+            return "".join(kept), ""
+        kept.append('"' * len(match[0]))
         position, open_quote = match.end(), match[0] if match[0] in ('"""', "'''") else ""
 
 
-def read_statement(text: str) -> tuple[Kind, str]:
-    """What a logical line is, and for code its text, retyped if only that makes it parse."""
-    for candidate in _spellings(text):
+def read_statement(text: str) -> Statement | None:
+    """The line as it stands if that parses, or else in the first spelling that does."""
+    for candidate in dict.fromkeys(_spellings(text)):
         if tree := _parse_alone(candidate.strip()):
-            return (Kind.PROSE if _is_remark(tree, text) else Kind.CODE), candidate
-    first = bare(text.translate(PLAIN_PUNCTUATION).strip().partition("\n")[0])[0]
-    if _SHELL_SETTING.match(first) and "(" not in first:
-        return Kind.PROSE, text
-    assigns = re.match(rf"{_NAME} ?= ?{_NAME}\(", first, re.ASCII)
-    runs_on = assigns or _LOOKS_LIKE_MORE_CODE.search(first, 1) or "**init**" in first
-    return (Kind.BROKEN if runs_on or not _WORDS.search(first) else Kind.PROSE), text
-
-
-def _spellings(text: str) -> list[str]:
-    plain = text.translate(PLAIN_PUNCTUATION).replace("**init**", "__init__")
-    printing = _PYTHON2_PRINT.fullmatch(plain)
-    if printing and "#" not in plain:
-        return [text, plain, f"{printing[1]}print({printing[2]})"]
-    return [text, plain]
-
-
-def _parse_alone(statement: str) -> ast.Module | None:
-    for surrounding in _SURROUNDINGS:
-        try:
-            return parse(surrounding.format(statement))
-        except SyntaxError:
-            continue
+            return Statement(candidate, tree)
     return None
 
 
-def _is_remark(tree: ast.Module, text: str) -> bool:
-    """Prose and output that happen to parse: `GPU(V100)`, `版本=1.7`, `FLAGS_x=1`, `array([1.])`."""
-    if not bare(text.translate(PLAIN_PUNCTUATION))[0].isascii():
-        return True
-    statement = tree.body[0]
-    if isinstance(statement, ast.Assign):
-        return bool(
-            re.match(r"\s*(CUDA_|FLAGS_|GLOG_|(?i:paddle\w*|cuda|cudnn|python) ?= ?\d)", text)
-        )
-    if isinstance(statement, ast.Expr) and not text[0].isspace():
-        call = statement.value
-        if not isinstance(call, ast.Call):
-            return not isinstance(call, ast.Await | ast.Constant)
-        name = getattr(call.func, "id", "")
-        return name in ("array", "Tensor", "tensor", "dtype") or (name.isupper() and len(name) > 2)
-    return False
+def _spellings(text: str) -> Iterator[str]:
+    yield text
+    text = _ENTITY.sub(lambda match: html.unescape(match[0]).replace("\xa0", " "), text)
+    text = _BOLD_DUNDER.sub(r"__\1__", text).replace("\\_", "_")
+    yield (text := "\n".join(map(_plain_outside_strings, text.split("\n"))))
+    if printing := _PYTHON2_PRINT.fullmatch(text):
+        *earlier, last = printing[2].split("\n")
+        end = len(masked(last)[0].rstrip())
+        yield f"{printing[1]}print(" + "\n".join([*earlier, f"{last[:end]}){last[end:]}"])
+
+
+def _plain_outside_strings(line: str) -> str:
+    """Full-width punctuation is a slip in code, but is meant in a string or a comment."""
+    code = masked(line)[0]
+    kept = (
+        typed if plain == '"' and typed not in "“”‘’" else typed.translate(PLAIN_PUNCTUATION)
+        for typed, plain in zip(line, code, strict=False)
+    )
+    return "".join(kept) + line[len(code) :].replace("＃", "#", 1)
+
+
+def _parse_alone(statement: str) -> ast.Module | None:
+    word = re.split(r"\W", statement, maxsplit=1)[0]
+    is_header = masked(statement.rpartition("\n")[2])[0].rstrip().endswith(":")
+    closing = "\n pass" * is_header + "\nfinally: pass" * (word == "try")
+    closing += "\ndef _(): pass" * statement.startswith("@")
+    try:
+        tree = parse(_OPENINGS.get(word, "") + statement + closing)
+    except SyntaxError:
+        return None
+    return tree if tree.body else None

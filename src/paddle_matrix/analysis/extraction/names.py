@@ -2,111 +2,147 @@
 
 import ast
 import builtins
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-_KNOWN = {*dir(builtins), "__file__", "__builtins__", "__class__"}
+_BUILT_IN = {*dir(builtins), "__file__", "__builtins__", "__class__"} - {"_"}
 _DYGRAPH = "paddle.fluid.dygraph"
-_DYGRAPH_NAMES = (
-    "BatchNorm Conv2D Conv2DTranspose Conv3D Dropout Embedding FC GRUUnit GroupNorm Layer "
-    "LayerNorm Linear PRelu Pool2D Sequential guard to_variable"
-)
-_FLUID_NAMES = (
-    "CPUPlace CUDAPlace Executor ParamAttr Program core dygraph framework layers program_guard"
-)
+_LAYERS = "BatchNorm Conv2D Conv2DTranspose Conv3D Dropout Embedding GroupNorm Layer LayerNorm"
+_LAYERS += " Linear Sequential"
+# Other standard modules, such as `code` or `parser`, are likelier to be variables not shown.
+_MODULES = "argparse collections copy functools itertools json math os random re sys time unittest"
+_MODULES += " cv2 numpy paddle six"
+_MEMBERS = {
+    _DYGRAPH: f"{_LAYERS} FC GRUUnit PRelu Pool2D guard to_variable",
+    "paddle.fluid": "CPUPlace CUDAPlace Executor ParamAttr Program core dygraph framework layers "
+    "program_guard",
+    "paddle.fluid.regularizer": "L1Decay L2Decay",
+    "paddle.nn": "AvgPool2D BatchNorm2D MaxPool2D ReLU",
+    "functools": "partial reduce",
+    "PIL": "Image",
+}
 _IMPORTS = {
     "np": "import numpy as np",
-    "numpy": "import numpy",
-    "paddle": "import paddle",
     "fluid": "import paddle.fluid as fluid",
     "L": "import paddle.fluid.layers as L",
     "F": "import paddle.nn.functional as F",
-    "cv2": "import cv2",
-    "Image": "from PIL import Image",
-    "six": "import six",
-    **{name: f"from {_DYGRAPH} import {name}" for name in _DYGRAPH_NAMES.split()},
-    **{name: f"from paddle.fluid import {name}" for name in _FLUID_NAMES.split()},
+    "nn": f"from {_DYGRAPH} import nn",
+    "xrange": "xrange = range",
+    **{name: f"import {name}" for name in _MODULES.split()},
+    **{n: f"from {module} import {n}" for module, names in _MEMBERS.items() for n in names.split()},
 }
-# Others, such as `code` or `parser`, are likelier to be variables that the report does not show.
-_STANDARD_MODULES = (
-    "argparse collections copy functools itertools json math os random re sys time unittest"
-)
-_IMPORTS |= {name: f"import {name}" for name in _STANDARD_MODULES.split()}
+_SINCE_2_0 = {name: f"from paddle.nn import {name}" for name in _LAYERS.split()}
+_SINCE_2_0 |= {"nn": "import paddle.nn as nn", "ParamAttr": "from paddle import ParamAttr"}
+
+_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
-def usual_import(name: str, uses_fluid: bool) -> str | None:
-    if name == "nn":
-        return f"from {_DYGRAPH} import nn" if uses_fluid else "import paddle.nn as nn"
-    return _IMPORTS.get(name)
+def usual_import(name: str, uses_fluid: bool = True) -> str | None:
+    return (None if uses_fluid else _SINCE_2_0.get(name)) or _IMPORTS.get(name)
+
+
+def is_given(name: str) -> bool:
+    """Whether a script may use the name without saying what it is."""
+    return name in _BUILT_IN or name in _IMPORTS
+
+
+@dataclass
+class Usage:
+    """The names in some code, whatever their scope and order."""
+
+    reads: set[str] = field(default_factory=set)
+    binds: set[str] = field(default_factory=set)
+    imports: set[str] = field(default_factory=set)  # `*` stands for a star import
+    definitions: set[str] = field(default_factory=set)
+    attributes: set[str] = field(default_factory=set)
+
+    def update(self, other: "Usage") -> None:
+        for kind, names in vars(other).items():
+            getattr(self, kind).update(names)
+
+
+def usage_in(tree: ast.AST) -> Usage:
+    usage = Usage()
+    for node in ast.walk(tree):
+        usage.binds.update(_bound_by(node))
+        usage.reads.update(name.id for name in _read_by(node))
+        if isinstance(node, ast.alias):
+            usage.imports.update(_bound_by(node))
+        elif isinstance(node, _DEFINITIONS):
+            usage.definitions.add(node.name)
+        elif isinstance(node, ast.Attribute):
+            usage.attributes.add(node.attr)
+    return usage
+
+
+def _bound_by(node: ast.AST) -> list[str]:
+    if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+        return [node.id]
+    if isinstance(node, ast.alias):
+        return [node.asname or node.name.partition(".")[0]]
+    if isinstance(node, (*_DEFINITIONS, ast.ExceptHandler, ast.MatchAs, ast.MatchStar)):
+        return [node.name] if node.name else []
+    return [node.arg] if isinstance(node, ast.arg) else []
+
+
+def _read_by(node: ast.AST) -> list[ast.Name]:
+    if isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name):
+        return [node.target]
+    return [node] if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Store) else []
 
 
 @dataclass
 class Names:
-    needed: dict[str, int] = field(default_factory=dict)  # with the line of the first use
-    defined: set[str] = field(default_factory=set)  # by import, def or class
-    assigned: set[str] = field(default_factory=set)
-    attributes: set[str] = field(default_factory=set)
-    has_star_import: bool = False
+    """What a top-level statement asks of its module and gives to it, with the lines that ask."""
+
+    now: dict[str, int] = field(default_factory=dict)
+    later: dict[str, int] = field(default_factory=dict)  # when its functions are called
+    binds: set[str] = field(default_factory=set)
 
 
-def names_in(tree: ast.Module) -> Names:
+def names_in(statement: ast.stmt) -> Names:
     names = Names()
-    later: list[ast.Name] = []  # used inside functions, which run when all of the module has
-    for statement in tree.body:
-        uses: list[tuple[int, bool, ast.Name]] = []
-        pending: list[tuple[ast.AST, int]] = [(statement, statement.lineno)]
-        while pending:
-            node, line = pending.pop()
-            line = node.lineno if isinstance(node, ast.stmt) else line
-            if isinstance(node, _SCOPES):
-                later += _free_in(node, names)
-            elif isinstance(node, ast.Name):
-                uses.append((line, not isinstance(node.ctx, ast.Load), node))
-            else:
-                _note(node, names)
-                pending += ((child, line) for child in ast.iter_child_nodes(node))
-        for _, stores, node in sorted(uses, key=lambda use: use[:2]):
-            if stores:
-                names.assigned.add(node.id)
-            else:
-                _need(node, names)
-    for node in later:
-        _need(node, names)
+    events: list[tuple[tuple[int, int], bool, str, int]] = []
+    for place, node in _placed(statement):
+        events += ((place, True, name, 0) for name in _bound_by(node))
+        reads = _read_by(node)
+        if isinstance(node, _COMPREHENSIONS):
+            reads = _free_in(node)
+        elif isinstance(node, (*_DEFINITIONS, ast.Lambda)):
+            names.later |= {name.id: name.lineno for name in reversed(_free_in(node))}
+            names.binds.update(_globals_in(node))
+            heads = [*getattr(node, "bases", ()), *getattr(node, "decorator_list", ())]
+            reads = [name for head in heads for name in _free_in(head)]
+        events += ((place, False, name.id, name.lineno) for name in reads)
+    for _, binds, name, line in sorted(events):
+        if binds:
+            names.binds.add(name)
+        elif name not in names.binds and name not in _BUILT_IN:
+            names.now.setdefault(name, line)
+    names.later = {name: line for name, line in names.later.items() if name not in _BUILT_IN}
     return names
 
 
-_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-_SCOPES = (*_DEFINITIONS, ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+def _placed(statement: ast.stmt) -> Iterator[tuple[tuple[int, int], ast.AST]]:
+    """The nodes of the module's own scope, each with the position of the step that it is in."""
+    pending: list[tuple[tuple[int, int], ast.AST]] = [((0, 0), statement)]
+    while pending:
+        place, node = pending.pop()
+        if isinstance(node, ast.stmt | ast.ExceptHandler):
+            place = node.lineno, node.col_offset
+        elif isinstance(node, ast.withitem):
+            place = node.context_expr.lineno, node.context_expr.col_offset
+        yield place, node
+        if not isinstance(node, (*_DEFINITIONS, ast.Lambda, *_COMPREHENSIONS)):
+            pending += ((place, child) for child in ast.iter_child_nodes(node))
 
 
-def _need(node: ast.Name, names: Names) -> None:
-    if not any(node.id in known for known in (_KNOWN, names.defined, names.assigned)):
-        names.needed.setdefault(node.id, node.lineno)
+def _free_in(scope: ast.AST) -> list[ast.Name]:
+    """Nested scopes are not told apart. That can miss a need, but never invents one."""
+    bound = usage_in(scope).binds - _globals_in(scope)
+    return [name for node in ast.walk(scope) for name in _read_by(node) if name.id not in bound]
 
 
-def _note(node: ast.AST, names: Names) -> None:
-    if isinstance(node, ast.alias):
-        names.has_star_import |= node.name == "*"
-        names.defined.add(node.asname or node.name.partition(".")[0])
-    elif isinstance(node, ast.Attribute):
-        names.attributes.add(node.attr)
-    elif isinstance(node, (*_DEFINITIONS, ast.ExceptHandler)) and node.name:
-        names.defined.add(node.name)
-    elif isinstance(node, ast.arg):
-        names.assigned.add(node.arg)
-
-
-def _free_in(scope: ast.AST, outer: Names) -> list[ast.Name]:
-    inner, loads = Names(), []
-    _note(scope, outer)
-    for node in ast.walk(scope):
-        _note(node, inner)
-        if isinstance(node, ast.Global):
-            outer.assigned.update(node.names)
-        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
-            loads.append(node)
-        elif isinstance(node, ast.Name):
-            inner.assigned.add(node.id)
-    outer.attributes |= inner.attributes
-    return [
-        node for node in loads if node.id not in inner.defined and node.id not in inner.assigned
-    ]
+def _globals_in(scope: ast.AST) -> set[str]:
+    return {name for node in ast.walk(scope) if isinstance(node, ast.Global) for name in node.names}

@@ -1,20 +1,20 @@
-"""Blocks of code joined into whole programs. Blocks that share no data become variants."""
+"""Whole programs from a bug report, or the reason why there can be none."""
 
-import ast
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from paddle_matrix.analysis.extraction.blocks import Block, Unrecoverable, dedented, find_blocks
-from paddle_matrix.analysis.extraction.names import Names, names_in, usual_import
-from paddle_matrix.config.source import parse
+from paddle_matrix.analysis.extraction.blocks import LEFT_OUT, Unrecoverable, find_blocks, text_of
+from paddle_matrix.analysis.extraction.groups import grouped, needs_of
+from paddle_matrix.analysis.extraction.mentions import without_mentions
+from paddle_matrix.analysis.extraction.names import usual_import
+from paddle_matrix.analysis.extraction.parts import TEST_CASES, Part, Role, joined, parts_of
+from paddle_matrix.analysis.extraction.regions import report_lines
 
 MAX_BLOCKS = 100
-_DECLARATIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-_SETTING = re.compile(
-    r"(enable_static|disable_static|seed|set_device|set_flags|path\.\w+)\(|os\.environ"
-)
-_FAILED_INDENTATION = "its indentation is lost, and what belongs to each block cannot be known"
+_CODING_LINE = re.compile(r"\s*#.{0,40}coding[:=]")
+_SIGNS_OF_FLUID = {"fluid", "dygraph", "layers", "to_variable", "guard", "FC", "Pool2D"}
+_LOOP = re.compile(r"\b(?:for|while) |:=")
 
 
 @dataclass(frozen=True)
@@ -24,151 +24,93 @@ class Program:
     repaired: tuple[int, ...]
 
 
-@dataclass(frozen=True, eq=False)
-class _Piece:
-    block: Block
-    tree: ast.Module
-    names: Names
-
-    @property
-    def acts(self) -> bool:
-        """False for imports, definitions, constants and settings, which every program may share."""
-        statements = (s for s in self.tree.body if not isinstance(s, _DECLARATIONS))
-        return any(
-            any(isinstance(node, ast.Call) for node in ast.walk(statement))
-            and not (self._is_simple(statement) and _SETTING.search(self._line(statement)))
-            for statement in statements
-        )
-
-    @property
-    def declarations(self) -> Block:
-        spans = [
-            (min([s.lineno, *(d.lineno for d in getattr(s, "decorator_list", ()))]), s.end_lineno)
-            for s in self.tree.body
-            if isinstance(s, _DECLARATIONS)
-        ]
-        lines = [line for start, end in spans for line in self.block.lines[start - 1 : end]]
-        return Block(lines, self.block.repaired)
-
-    def _line(self, statement: ast.stmt) -> str:
-        return self.block.lines[statement.lineno - 1][1]
-
-    @staticmethod
-    def _is_simple(statement: ast.stmt) -> bool:
-        return isinstance(statement, ast.Expr | ast.Assign)
-
-
 def extract_programs(text: str) -> list[Program]:
     """Raises `Unrecoverable`, with the line, rather than guess. Empty if there is no code."""
-    blocks = find_blocks(text)
-    if len(blocks) > MAX_BLOCKS:
+    report = report_lines(text)
+    found = list(without_mentions(find_blocks(report), report))
+    if len(found) > MAX_BLOCKS:
         raise Unrecoverable(
-            blocks[MAX_BLOCKS].lines[0][0], f"there are over {MAX_BLOCKS} blocks of code"
+            found[MAX_BLOCKS].lines[0][0], f"there are over {MAX_BLOCKS} blocks of code"
         )
-    pieces = [_piece(block) for block in _joined(blocks)]
-    shared = [piece for piece in pieces if not piece.acts]
-    groups = _groups([piece for piece in pieces if piece.acts])
-    if not groups:
-        _refuse_if_never_called(shared)
-        # Importing something can be the whole of a bug.
-        groups = [[]] if any(piece.names.defined for piece in shared) else []
-    programs = (_program(group, shared, pieces) for group in groups)
+    blocks = [parts_of(lines) for lines in joined(found)]
+    groups = grouped(blocks)
+    # Beside a snippet that uses Paddle, one that does not is a comparison, such as PyTorch's way.
+    chosen = [group for group in groups if _uses_paddle(group)]
+    if not chosen:
+        parts = [part for block in blocks for part in block]
+        _refuse_if_never_called(parts)
+        # An import can be the whole of a bug.
+        says_something = any(part.role in (Role.IMPORT, Role.SETTING) for part in parts)
+        chosen = groups or [parts] * says_something
+    repaired = {number for block in found for number in block.repaired}
+    programs = (_program(group, repaired) for group in chosen)
     return list({program.source: program for program in programs}.values())
 
 
-def _joined(blocks: Sequence[Block]) -> Iterator[Block]:
-    """A block that starts indented carries on the one before it, if that has an open suite."""
-    current: Block | None = None
-    for block in blocks:
-        if current and block.lines[0][1][:1].isspace() and _has_suite(current):
-            current = Block(current.lines + block.lines, current.repaired | block.repaired)
-        else:
-            yield from [current] if current else []
-            current = Block(dedented(block.lines), block.repaired)
-    yield from [current] if current else []
+def _reached(parts: Sequence[Part], roles: set[Role]) -> list[Part]:
+    """The parts with these roles, and the imports and definitions that they lead to."""
+    declared: dict[str, list[Part]] = {}
+    for part in parts:
+        for name in part.names.binds if part.role in (Role.IMPORT, Role.DEFINITION) else ():
+            declared.setdefault(name, []).append(part)
+    reached = {part for part in parts if part.role in roles}
+    pending = list(reached)
+    while pending:
+        for name in (*pending.pop().needs, "*"):
+            new = set(declared.pop(name, ())) - reached
+            reached |= new
+            pending += new
+    return [part for part in parts if part in reached]
 
 
-def _has_suite(block: Block) -> bool:
-    last = next((line for _, line in reversed(block.lines) if line.strip()), "")
-    return last[:1].isspace() or last.rstrip().endswith(":")
+def _uses_paddle(parts: Sequence[Part]) -> bool:
+    reached = _reached(parts, {Role.ACTION})
+    imports = [part.code for part in reached if part.usage.imports]
+    imports += (usual_import(name) or "" for name in needs_of(reached))
+    return any(re.search(r"\b(?:import|from) (?:[\w.]++, ?){0,9}paddle", code) for code in imports)
 
 
-def _piece(block: Block) -> _Piece:
-    try:
-        tree = parse(block.text)
-    except SyntaxError as error:
-        number = block.lines[min(len(block.lines), max(1, error.lineno or 1)) - 1][0]
-        lost = isinstance(error, IndentationError)
-        raise Unrecoverable(
-            number, _FAILED_INDENTATION if lost else f"it is not valid Python ({error.msg})"
-        ) from None
-    for statement in tree.body:
-        if isinstance(statement, ast.Return | ast.Break | ast.Continue):
-            raise Unrecoverable(block.lines[statement.lineno - 1][0], _FAILED_INDENTATION)
-    return _Piece(block, tree, names_in(tree))
-
-
-def _groups(pieces: Sequence[_Piece]) -> list[list[_Piece]]:
-    groups: list[list[_Piece]] = []
-    for piece in pieces:
-        wanted = set(piece.names.needed)
-        sources = []
-        for group in reversed(groups):  # the latest assignment of a name is the one that is meant
-            supplied = wanted & {name for member in group for name in member.names.assigned}
-            if supplied or (group is groups[-1] and _runs_earlier_graph(piece)):
-                sources.append(group)
-                wanted -= supplied
-        groups = [group for group in groups if not any(group is source for source in sources)]
-        groups.append([*(member for source in sources for member in source), piece])
-    return groups
-
-
-def _runs_earlier_graph(piece: _Piece) -> bool:
-    """A static graph is passed on through the default program, with no name in common."""
-    used = {*piece.names.attributes, *piece.names.needed}
-    return "Executor" in used and not used & {"data", "layers", "nn", "load_inference_model"}
-
-
-def _program(group: list[_Piece], shared: list[_Piece], pieces: list[_Piece]) -> Program:
-    last = max((pieces.index(piece) for piece in group), default=len(pieces))
-    blocks = [p.block for p in pieces[: last + 1] if p in group or p in shared]
-    needed = set(_piece(_concatenated(blocks)).names.needed)
-    # Definitions are borrowed from the nearest block before, or else from one that comes after.
-    for other in (*reversed(pieces[:last]), *pieces[last + 1 :]):
-        if other not in group and other.names.defined & needed:
-            blocks.insert(0, other.declarations)
-            needed = (needed | set(other.names.needed)) - other.names.defined
-    whole = _concatenated(blocks)
-    added = tuple(_missing_imports(whole))
-    source = "\n".join([*added, *[""] * bool(added), whole.text.strip("\n"), ""])
-    return Program(source, added, tuple(sorted(whole.repaired)))
-
-
-def _concatenated(blocks: Sequence[Block]) -> Block:
-    lines = [line for block in blocks for line in (*block.lines, (0, ""))]
-    return Block(lines, {number for block in blocks for number in block.repaired})
-
-
-def _missing_imports(block: Block) -> Iterator[str]:
-    names = _piece(block).names
-    uses_fluid = "fluid" in {*names.needed, *names.defined, *names.attributes}
-    lines = []
-    for name, line in names.needed.items():
-        if statement := usual_import(name, uses_fluid or "to_variable" in names.needed):
-            lines.append(statement)
-        elif not names.has_star_import:
-            raise Unrecoverable(
-                block.lines[line - 1][0], f"it uses `{name}`, which the report never defines"
-            )
-    if "paddle" in names.needed and "fluid" in names.attributes and "fluid" not in names.needed:
-        lines.append("import paddle.fluid")
-    yield from sorted(lines, key=lambda statement: (statement.startswith("from"), statement))
-
-
-def _refuse_if_never_called(pieces: Sequence[_Piece]) -> None:
+def _refuse_if_never_called(parts: Sequence[Part]) -> None:
     """Such code would pass everywhere, and the report would wrongly be called not reproduced."""
-    for piece in pieces:
-        for statement in piece.tree.body:
-            if isinstance(statement, ast.FunctionDef | ast.ClassDef):
-                number = piece.block.lines[statement.lineno - 1][0]
-                raise Unrecoverable(number, f"it defines `{statement.name}`, but nothing calls it")
+    reached = set(_reached(parts, {Role.ACTION}))
+    unused = [part for part in parts if part.role is Role.DEFINITION and part not in reached]
+    if unused:
+        name = min(unused[-1].names.binds - {TEST_CASES})
+        raise Unrecoverable(unused[-1].line, f"it defines `{name}`, but nothing calls it")
+
+
+def _program(parts: Sequence[Part], repaired: set[int]) -> Program:
+    for part in parts:
+        if part.left_out:
+            raise Unrecoverable(part.left_out, LEFT_OUT)
+    added = sorted(set(_missing_imports(parts)), key=lambda line: (line[0] != "i", line))
+    futures = [part for part in parts if part.code.startswith("from __future__ ")]
+    # The script is saved as UTF-8, whatever the reporter's own file was.
+    body = [
+        (number, line)
+        for part in parts
+        if not part.code.startswith("from __future__ ")
+        for number, line in part.lines
+        if not _CODING_LINE.match(line)
+    ]
+    head = "\n".join([*(part.code for part in futures), *added])
+    source = "\n\n".join(filter(None, [head, text_of(body).strip("\n")])) + "\n"
+    numbers = {number for part in parts for number, _ in part.lines}
+    return Program(source, tuple(added), tuple(sorted(repaired & numbers)))
+
+
+def _missing_imports(parts: Sequence[Part]) -> Iterator[str]:
+    words = {w for p in parts for w in (*p.usage.reads, *p.usage.attributes, *p.usage.imports)}
+    imports_fluid = any("fluid" in part.code for part in parts if part.usage.imports)
+    uses_fluid = imports_fluid or bool(words & _SIGNS_OF_FLUID)
+    needed = needs_of(parts)
+    # A name is not missed in a function that nothing calls, or if a loop's last round set it.
+    used = {name for part in _reached(parts, set(Role) - {Role.DEFINITION}) for name in part.needs}
+    used -= {name for part in parts if _LOOP.search(part.code) for name in part.names.binds}
+    for name, line in sorted(needed.items(), key=lambda need: need[1]):
+        if statement := usual_import(name, uses_fluid):
+            yield statement
+        elif name in used and name != TEST_CASES and "*" not in words:
+            raise Unrecoverable(line, f"it uses `{name}`, which the report never defines")
+    if "paddle" in needed and "fluid" in words and "fluid" not in needed and not imports_fluid:
+        yield "import paddle.fluid"

@@ -1,0 +1,114 @@
+"""Which statements run together. Blocks that share no data make separate groups."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from paddle_matrix.analysis.extraction.parts import Part, Role
+
+_SAVES = re.compile(r"save\w*|write\w*|dump|tofile")
+_LOADS = re.compile(r"load\w*|read\w*|open|fromfile")
+_BUILDS_A_GRAPH = {"data", "layers", "nn", "load_inference_model"}
+
+
+@dataclass
+class _Group:
+    blocks: set[int]
+    # A part runs at its own line, unless it is lent to a block that comes before it.
+    places: dict[Part, int] = field(default_factory=dict)
+
+    def place(self, part: Part, line: int) -> None:
+        self.places[part] = min(line, part.line, self.places.get(part, line))
+
+
+def acts(block: Sequence[Part]) -> bool:
+    return any(part.role is Role.ACTION for part in block)
+
+
+def grouped(blocks: Sequence[Sequence[Part]]) -> list[list[Part]]:
+    """For each independent snippet, its parts and those that it borrows, in running order."""
+    groups: list[_Group] = []
+    binders = [_binders(block) for block in blocks]
+    for index in (index for index, block in enumerate(blocks) if acts(block)):
+        group = _with_suppliers(index, blocks, binders)
+        if groups and _carries_on(groups[-1].places, blocks[index]):
+            group.blocks |= groups[-1].blocks
+        for earlier in [other for other in groups if other.blocks & group.blocks]:
+            groups.remove(earlier)
+            group.blocks |= earlier.blocks
+            for part, line in earlier.places.items():
+                group.place(part, line)
+        groups.append(group)
+    return [sorted(g.places, key=lambda part: (g.places[part], part.line)) for g in groups]
+
+
+def _binders(block: Sequence[Part]) -> dict[str, list[Part]]:
+    binders: dict[str, list[Part]] = {}
+    for part in block:
+        for name in part.names.binds:
+            binders.setdefault(name, []).append(part)
+    return binders
+
+
+def needs_of(parts: Iterable[Part]) -> dict[str, int]:
+    """The names that code asks for and does not supply in time, with the line that asks."""
+    needed: dict[str, int] = {}
+    later: dict[str, int] = {}
+    bound: set[str] = set()
+    for part in parts:
+        for name, line in part.names.now.items():
+            if name not in bound:
+                needed.setdefault(name, line)
+        for name, line in part.names.later.items():
+            later.setdefault(name, line)
+        bound |= part.names.binds
+    return {name: line for name, line in later.items() if name not in bound} | needed
+
+
+def _with_suppliers(
+    index: int, blocks: Sequence[Sequence[Part]], binders: Sequence[dict[str, list[Part]]]
+) -> _Group:
+    """A name comes from the nearest block before, or else from a declaration that comes after."""
+    own, group = blocks[index], _Group({index})
+    acting = [acts(block) for block in blocks]
+    preamble = [
+        part
+        for block, is_acting in zip(blocks[:index], acting, strict=False)
+        for part in block
+        if not is_acting and part.role in (Role.IMPORT, Role.SETTING)
+    ]
+    for part in (*preamble, *own):
+        group.place(part, part.line)
+    pending, asked = [*needs_of(preamble), *needs_of(own)], set[str]()
+    nearest_first = [*reversed(range(index)), *range(index + 1, len(blocks))]
+    while pending:
+        if (name := pending.pop()) in asked:
+            continue
+        asked.add(name)
+        source = next((other for other in nearest_first if name in binders[other]), None)
+        if source is None:
+            pending.append("*")
+            continue
+        parts = binders[source][name]
+        if not acting[source] or all(p.role in (Role.IMPORT, Role.DEFINITION) for p in parts):
+            for part in parts:
+                group.place(part, own[0].line - 1)
+                # What a borrowed function reads from the module, the borrower may well supply.
+                pending += [*part.names.now, *(part.names.later.keys() - binders[index].keys())]
+        elif source < index:
+            group.blocks.add(source)
+    return group
+
+
+def _carries_on(earlier: Iterable[Part], block: Sequence[Part]) -> bool:
+    """Data also passes with no name in common: through the default program, or through a file."""
+    used = _words(block)
+    if "Executor" in used and not used & _BUILDS_A_GRAPH:
+        return not any(part.role is Role.IMPORT for part in block) or "run" not in _words(earlier)
+    saves_its_own = any(map(_SAVES.fullmatch, used))
+    loads = any(map(_LOADS.fullmatch, used)) and not saves_its_own
+    return loads and any(map(_SAVES.fullmatch, _words(earlier)))
+
+
+def _words(parts: Iterable[Part]) -> set[str]:
+    return {word for part in parts for word in (*part.usage.attributes, *part.usage.reads)}
