@@ -13,7 +13,7 @@ _RELEASE = r"[1-9]\.\d{1,2}(?:\.\d{1,2})?(?:[-. ]?(?:alpha|beta|rc)\d{0,2}|(?:a|
 
 _LOGGED = {
     # Windows wheels are built in a folder named after the release.
-    "paddle": [rf"\b[A-Z]:\\v?({_RELEASE})\\\S{{0,60}}paddle\S{{0,160}}\.(?:cc|cu|h):\d"],
+    "paddle": [rf"\b[A-Z]:\\v?({_RELEASE})\\(?:\S{{0,60}}\\)?paddle[/\\](?!\S{{0,200}}\.py)"],
     "cuda": [rf"Runtime API Version: ({_NUMBER})"],
     "cudnn": [
         rf"device: \d{{1,3}}, cuDNN Version: ({_NUMBER})",
@@ -56,7 +56,7 @@ _NOT_THEIRS = re.compile(
 # A clause about a release that works, or that is asked for, is not about the one that fails.
 _CLAUSE_END = re.compile(r"[,;。(]|\. |\bbut\b|但")
 _ANOTHER_RELEASE = re.compile(
-    r"(?<!不)正常|没有?问题|[不没]会?报错|以上|建议|\b(?:works|worked|fine|or later|or newer)\b"
+    r"(?<!不)正常|没有?问题|[不没]会?报错|\| ?(?:版本)?及?以上|建议|\b(?:works|worked|fine|or later|or newer)\b"
 )
 
 
@@ -90,9 +90,11 @@ def _typed(part: str, lines: Sequence[str]) -> str | None:
 
 
 def _is_theirs(match: re.Match[str]) -> bool:
+    if re.search("(?:版本号?|version) ?:", match[0], _FLAGS):  # a template's field
+        return True
     before = _CLAUSE_END.split(match.string[max(0, match.start() - 30) : match.start()])[-1]
     after = _CLAUSE_END.split(match.string[match.end() : match.end() + 20])[0]
-    return not _ANOTHER_RELEASE.search(f"{before} {after}")
+    return not _ANOTHER_RELEASE.search(f"{before}|{after}")
 
 
 def _spelled_out(part: str, match: re.Match[str]) -> str:

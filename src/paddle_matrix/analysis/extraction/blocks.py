@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from paddle_matrix.analysis.extraction import prose
 from paddle_matrix.analysis.extraction.lines import (
     Statement,
+    depth_of,
     masked,
     read_statement,
     starts_statement,
@@ -202,12 +203,12 @@ class _Scanner:
         number, line = self._lines[position]
         amid_code = self._follows_code and self._precedes_code(position)
         if starts_statement(line):
-            expected = self.blocks[-1].lines or (self._language or "").startswith("py")
-            broken = prose.is_run_together(line) or (
-                prose.looks_like_code(line)
-                and bool(expected or self._precedes_code(position) or prose.is_certainly_code(line))
-            )
-            broken = broken or (amid_code and "(" in line and prose.is_certainly_code(line))
+            certain = prose.is_certainly_code(line)
+            in_python = bool(self.blocks[-1].lines) or (self._language or "").startswith("py")
+            expected = certain or in_python or self._precedes_code(position)
+            in_suite = self._place(line) is prose.Place.IN_SUITE
+            broken = prose.is_run_together(line) or (certain and amid_code)
+            broken |= expected and prose.looks_like_code(line, in_suite)
         else:
             broken = amid_code and prose.looks_like_code(line)
         if broken:
@@ -239,7 +240,7 @@ class _Scanner:
         depth, quote = 0, ""
         for position in self._reading_ahead(start):
             code, quote = masked(self._lines[position][1], quote)
-            depth += sum(map(code.count, "([{")) - sum(map(code.count, ")]}"))
+            depth += depth_of(code)
             if depth <= 0 and not quote and not code.rstrip().endswith("\\"):
                 return position + 1
             if not code.isascii():

@@ -61,6 +61,11 @@ def masked(line: str, open_quote: str = "") -> tuple[str, str]:
         position, open_quote = match.end(), match[0] if match[0] in ('"""', "'''") else ""
 
 
+def depth_of(code: str) -> int:
+    """How many more brackets masked code opens than it closes."""
+    return sum(map(code.count, "([{")) - sum(map(code.count, ")]}"))
+
+
 def read_statement(text: str) -> Statement | None:
     """The line as it stands if that parses, or else in the first spelling that does."""
     for candidate in dict.fromkeys(_spellings(text)):

@@ -83,9 +83,12 @@ def _compiled(lines: list[Numbered]) -> ast.Module:
     """Only compiling shows a `return` that has slipped out of its function. Nothing is run."""
     try:
         tree = parse(text_of(lines))
-        body = [node for node in tree.body if getattr(node, "module", "") != "__future__"]
+        # Imports from the future are moved to the top later, so their place is no fault here.
+        futures = [node for node in tree.body if getattr(node, "module", "") == "__future__"]
+        others = [node for node in tree.body if getattr(node, "module", "") != "__future__"]
         with warnings.catch_warnings(action="ignore"):
-            compile(ast.Module(body, []), "<report>", "exec", dont_inherit=True)
+            for body in (futures, others):
+                compile(ast.Module(body, []), "<report>", "exec", dont_inherit=True)
     except (RecursionError, MemoryError):
         raise Unrecoverable(lines[0][0], "it is nested too deeply") from None
     except SyntaxError as error:

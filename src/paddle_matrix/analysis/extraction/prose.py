@@ -6,7 +6,7 @@ import re
 from collections.abc import Container
 from enum import Enum, auto
 
-from paddle_matrix.analysis.extraction.lines import Statement, masked, starts_statement
+from paddle_matrix.analysis.extraction.lines import Statement, depth_of, masked, starts_statement
 from paddle_matrix.analysis.extraction.names import is_given, usage_in
 
 # Words that no script holds outside its strings and comments, and any text that is not ASCII.
@@ -16,12 +16,11 @@ _SENTENCE = re.compile(
     r"|here|it|error|to|of|my|you|we)(?![\w.]*+ ?[(\[=,)]|\.\w|\w)",
     re.ASCII,
 )
-_TWO_WORDS = re.compile(r"(?<![\w.])(?=([A-Za-z]++),? ([A-Za-z\d]++)(?![\w(\[]| ?=))")
-_STATEMENT_SIGN = re.compile(
-    r"import \w|(?<![\w.])[\w.]++ ?= ?(?=[\w.]++\(|\w)|\) ?(?=[\w.]++\()|\b(?:def|class) \w"
-)
+_TWO_WORDS = re.compile(r"(?<![\w.])(?=([A-Za-z]++) ([A-Za-z\d]++)(?![\w(\[]| ?=))")
+_STATEMENT_SIGN = re.compile(r"import \w|(?<![\w.])[\w.]++ ?= ?(?=\w)|\b(?:def|class) \w")
+_CALL_AFTER_CALL = re.compile(r"\) ?[\w.]++\(")
 _CODE_SIGN = re.compile(
-    r"\w\(|= ?(?:[A-Za-z_]|[(\[{][^)\]}]{0,200}+(?![)\]}]))|^(?:def|class|from|except|print) ",
+    r"\w\(|= ?[A-Za-z_]|[-+*/,=]$|^(?:def|class|from|except|print) |^(?:with|import) [a-z]\w*+\.",
     re.ASCII,
 )
 _CERTAINLY_CODE = re.compile(r"from \S+ import |def |class \w+\(|with \w+\.|\w+ ?= ?\w+\.[\w.]+\(")
@@ -31,7 +30,7 @@ _NOT_PYTHON = re.compile(
     r"|[A-Za-z_]\w*+=[^\s(]*+ [^(]*+$|[A-Z_]{4}\w*+=[^(]*+$|.*(?:;|\) ?\{)$"
 )
 _SETTING = re.compile(r"CUDA_|FLAGS_|GLOG_|(?i:paddle\w*|cuda|cudnn|python) ?==? ?\d")
-_NOTE = re.compile(r"(?<=[\w)\]\":]) *+(?:<-|<==|// ?[^\x00-\x7f]|(?<=[)\]\": ])\(?[^\x00-\x7f])")
+_NOTE = re.compile(r"(?<=[\w)\]}\":]) *+(?:<-|<==|// ?[^\x00-\x7f]|(?<=[)\]}\": ])\(?[^\x00-\x7f])")
 _PLAIN_WORDS = re.compile(r"import [a-z]+|(?:return|assert|raise|del)(?: [a-z]{2,20}){1,9}")
 _MAX_NOTE = 20
 
@@ -86,10 +85,13 @@ def is_run_together(line: str) -> bool:
     code = masked(line.strip())[0]
     sentence = _SENTENCE.search(code)
     head = _outside_brackets(code[: sentence.start() if sentence else None])
-    signs = _STATEMENT_SIGN.findall(head)
-    has_code = "(" in head or head.startswith(("import ", "from "))
-    needed = 1 if re.search(r"\) ?[\w.]++\(", head) and not _NOT_PYTHON.match(code) else 2
-    return starts_statement(line) and has_code and len(signs) >= needed
+    if not starts_statement(line) or _NOT_PYTHON.match(code):
+        return False
+    if head.startswith(("import ", "from ")):
+        return bool(re.search(r"\w\(", head)) or len(_STATEMENT_SIGN.findall(head)) > 1
+    return "(" in head and (
+        bool(_CALL_AFTER_CALL.search(head)) or len(_STATEMENT_SIGN.findall(head)) > 1
+    )
 
 
 def hides_code_in_comment(line: str) -> bool:
@@ -107,10 +109,12 @@ def _outside_brackets(code: str) -> str:
     return "".join(kept)
 
 
-def looks_like_code(line: str) -> bool:
+def looks_like_code(line: str, in_suite: bool = False) -> bool:
     """For a line that does not parse: whether it has the marks of code, and none of prose."""
     code = masked(line.strip())[0].rstrip()
-    if not _CODE_SIGN.search(code) or _SENTENCE.search(code) or _NOT_PYTHON.match(code):
+    if _SENTENCE.search(code) or _NOT_PYTHON.match(code):
+        return False
+    if not (in_suite or depth_of(code) > 0 or _CODE_SIGN.search(code)):
         return False
     pairs = _TWO_WORDS.findall(_outside_brackets(code))
     return all(any(map(keyword.iskeyword, pair)) or pair[0] == "print" for pair in pairs)
