@@ -56,7 +56,8 @@ _NOT_THEIRS = re.compile(
 # A clause about a release that works, or that is asked for, is not about the one that fails.
 _CLAUSE_END = re.compile(r"[,;。(]|\. |\bbut\b|但")
 _ANOTHER_RELEASE = re.compile(
-    r"(?<!不)正常|没有?问题|[不没]会?报错|\| ?(?:版本)?及?以上|建议|\b(?:works|worked|fine|or later|or newer)\b"
+    r"(?<!不)正常|没有?问题|[不没]会?报错|\| ?(?:版本)?及?以上|建议"
+    r"|\b(?:works|worked|fine|or later|or newer)\b"
 )
 
 
