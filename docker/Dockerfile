@@ -5,16 +5,17 @@
 # their hashes, and streams their files into rootfs/ of the build context.
 
 ARG BASE=scratch
-FROM ${BASE}
-LABEL paddle-matrix=layer
-USER 0
-
+FROM ${BASE} AS files
 COPY rootfs/ /
 RUN ["/opt/python/bin/python", "-I", "/opt/paddle-matrix/finish_layer.py"]
 
+# Each step costs the builder a walk over all files, so only the lowest layer and CUDA's take these.
+# The others inherit them.
+FROM files AS settings
+ARG GPUS=void
+LABEL paddle-matrix=layer
 # Paddle 1.x finds CUDA through the loader's path alone. The last three folders are where the NVIDIA
 # container toolkit, its older plugin, and CDI on a Debian host mount the driver.
-ARG GPUS=void
 ENV PATH=/opt/python/bin:/usr/local/nvidia/bin:/usr/local/bin:/usr/bin:/bin:/sbin \
     LD_LIBRARY_PATH=/usr/local/cuda/lib64:/opt/python/lib:/usr/lib64:/usr/local/nvidia/lib64:/usr/lib/x86_64-linux-gnu \
     NVIDIA_VISIBLE_DEVICES=${GPUS} \
@@ -22,5 +23,4 @@ ENV PATH=/opt/python/bin:/usr/local/nvidia/bin:/usr/local/bin:/usr/bin:/bin:/sbi
     HOME=/home/paddle \
     LANG=C.UTF-8 \
     TERMINFO=/opt/python/share/terminfo
-
 CMD ["bash"]

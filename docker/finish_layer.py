@@ -19,7 +19,7 @@ FOLDERS = {
 }
 LINKS = {"/bin/sh": "bash", "/bin/bash": "bash", "/usr/bin/bash": "bash", "/usr/bin/env": "env"}
 FILES = {
-    "/etc/passwd": "root:x:0:0::/home/paddle:/bin/bash\npaddle:x:1000:1000::/home/paddle:/bin/bash\n",
+    "/etc/passwd": "root:x:0:0::/home/paddle:/bin/sh\npaddle:x:1000:1000::/home/paddle:/bin/sh\n",
     "/etc/group": "root:x:0:\npaddle:x:1000:\n",
     "/etc/nsswitch.conf": "passwd: files\ngroup: files\nhosts: files dns\n",
     "/etc/ld.so.conf": "include /etc/ld.so.conf.d/*.conf\n",

@@ -117,7 +117,7 @@ def exclusive(path: Path, monitor: Monitor, waiting_for: str) -> Iterator[None]:
         except Timeout:
             polls += 1
             if polls == 20:
-                monitor.note(f"Waiting for {waiting_for}, which another run holds.")
+                monitor.note(f"Waiting for {waiting_for}, which is in use.")
             monitor.pause(0.1)
     try:
         yield

@@ -44,6 +44,13 @@ def test_another_failure_is_not_theirs_and_its_fix_is_not_their_fix(answer):
     assert "is fixed" not in text
 
 
+def test_a_message_that_was_pasted_only_in_part_still_matches(answer):
+    start = "run(): incompatible function arguments."
+    whole = Failure(exception="TypeError", message=f"{start} These types are supported: int")
+    pasted = Failure(exception="TypeError", message=start)
+    assert answer(cell("1.7.1", "error", failure=whole), failure=pasted).startswith("**Reproduced")
+
+
 def test_nothing_is_claimed_without_a_run_or_without_a_log(answer):
     assert answer(cell("1.7.1", "not-run")).startswith("**Not checked.**")
     assert "no error to compare" in answer(cell("1.7.1", "error", failure=OTHER), failure=Failure())

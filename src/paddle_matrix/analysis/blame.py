@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from paddle_matrix.results.evidence import Frame, Raised
+from paddle_matrix.text import one_line
 from paddle_matrix.vocabulary import version_key
 
 _MISSING_MODULE = re.compile(r"No module named '([\w.]+)'")
@@ -41,7 +42,8 @@ def missing_api(raised: Raised, release: str) -> str | None:
     call = _BAD_CALL.match(raised.message) if "TypeError" in raised.classes else None
     if direct and call and call[1] in raised.paddle_calls:
         return raised.message
-    return _known_change(raised, release)
+    change = _known_change(raised, release)
+    return change and f"{one_line(raised.message, 120)} [known change: {change}]"
 
 
 def outside_paddle(raised: Raised | None, text: str) -> str | None:
@@ -112,5 +114,5 @@ def _known_change(raised: Raised, release: str) -> str | None:
         if module.startswith(change["module"]) and name in change["constructors"]:
             old_call = raised.entered.first_argument == change["type"]
             if old_call != (version_key(release) < version_key(change["release"])):
-                return f"{name}: {change['description']}"
+                return str(change["description"])
     return None

@@ -78,6 +78,6 @@ def _with_numbers(
         moved = {drift.output for drift in drifts}
         if moved:
             update = {"drifts": drifts, "distances": numbers.distances(measured, load, moved)}
-        if unreadable:
+        if unreadable and any(cell.log for cell in measured):  # results may travel without files
             notes[f"The stored OUTPUTS of {listed(unreadable)} are missing or damaged."] = None
     return finding.model_copy(update=update | {"notes": (*finding.notes, *notes)})

@@ -25,6 +25,7 @@ _OUT_OF_MEMORY = re.compile(
     r"|Fail to alloc memory|std::bad_alloc"
 )
 _ONLY_FAILED_ASSERTIONS = re.compile(r"^FAILED \(failures=\d+(, skipped=\d+)?\)$", re.MULTILINE)
+_COMPLAINT = re.compile(r"(\S{1,100}: )?(error|fatal|failed)\b", re.IGNORECASE)
 _GPU_SET_UP = re.compile(r"device: \d+, cuDNN Version")
 _CARD_FAULT = re.compile(r"devices? (are|is/are) busy or unavailable|uncorrectable ECC error")
 _GPU_UNUSED = (
@@ -137,11 +138,11 @@ def _judge_exit(evidence: Evidence, lines: list[str]) -> _Judgement:
     text = "\n".join(lines)
     failure = parse_failure(lines)
     if not (failure.exception or failure.location):
-        said = next((line for line in reversed(lines) if line), "")
-        status = (
-            f"It exited with status {evidence.exit_code}" if evidence.exit_code else "It gave up"
-        )
-        failure = Failure(message=one_line(f"{status}, after: {said}" if said else f"{status}."))
+        complaints = (line for line in reversed(lines) if _COMPLAINT.match(line))
+        said = (evidence.script and evidence.script.farewell) or next(complaints, "")
+        known = evidence.exit_code is not None and evidence.exit_code > 0
+        status = f"It exited with status {evidence.exit_code}" if known else "It exited as failed"
+        failure = Failure(message=one_line(f"{status}: {said}" if said else f"{status}."))
     if failure.exception == "AssertionError" and _ONLY_FAILED_ASSERTIONS.search(text):
         innermost = list(tracebacks_in(lines))[-1].frames[-1:]
         if all(frame.is_own or "numpy" in frame.file for frame in innermost):

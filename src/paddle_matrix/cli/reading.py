@@ -64,7 +64,7 @@ def report(
 @options("as_json")
 @click.pass_obj
 def explain(monitor: Monitor, /, log: Path, as_json: bool) -> None:
-    """Read a log or a bug report, and name the failure and its likely cause. Runs nothing.
+    """Name the failure in a log, and its likely cause. Reads a bug report too; runs nothing.
 
     \b
     Examples:

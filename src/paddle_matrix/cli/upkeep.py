@@ -43,7 +43,7 @@ def doctor(monitor: Monitor, /, sources: bool, strict: bool, **given: Any) -> in
 @click.command()
 @click.argument("folder", type=PATH, default=".")
 def init(folder: Path) -> None:
-    """Start a project: matrix.yaml, scenarios, noxfile.py and a workflow. Overwrites nothing.
+    """Start a project. Writes matrix.yaml, scenarios, noxfile.py and a workflow, if absent.
 
     \b
     Example:
@@ -62,7 +62,7 @@ def init(folder: Path) -> None:
 @options("config", "paddle")
 @click.pass_obj
 def lock(monitor: Monitor, /, config: Path | None, paddle: str | None, catalog: bool) -> None:
-    """Lock the builds that matrix.yaml adds: their wheels, and what those need.
+    """Lock the builds that matrix.yaml adds, and their dependencies.
 
     \b
     Examples:
@@ -89,7 +89,7 @@ def lock(monitor: Monitor, /, config: Path | None, paddle: str | None, catalog: 
 def clean(
     monitor: Monitor, /, older_than: float | None, everything: bool, dry_run: bool, **given: Any
 ) -> None:
-    """Show the images and files that are stored; free them by release, by age, or all.
+    """Show what is stored; free it by release, by age, or all.
 
     \b
     Examples:
@@ -131,7 +131,7 @@ def clean(
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
 @click.pass_context
 def completion(context: click.Context, shell: str) -> None:
-    """Print the script that completes commands, options and releases.
+    """Print a shell's completion script.
 
     \b
     Example:

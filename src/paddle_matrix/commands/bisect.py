@@ -122,7 +122,10 @@ def _with_caveats(finding: Finding, passed_over: list[Cell], untried: int) -> Fi
     if passed_over:
         releases = listed(cell.paddle for cell in passed_over)
         notes.append(f"Stepped over {releases}: the failure there is not the one that is followed.")
-    if untried and finding.verdict in (
+    if passed_over and finding.verdict in (Verdict.PASSES, Verdict.API_CHANGE):
+        summary = "No release that ran shows the failure that is followed. Check `--match`."
+        finding = finding.model_copy(update={"verdict": Verdict.INCONCLUSIVE})
+    elif untried and finding.verdict in (
         Verdict.PASSES,
         Verdict.FAILS_EVERYWHERE,
         Verdict.API_CHANGE,

@@ -8,6 +8,7 @@ from pathlib import Path
 from paddle_matrix.catalog.builds import Catalog
 from paddle_matrix.catalog.own_builds import project_catalog, require_current_lock
 from paddle_matrix.catalog.selection import nearest_releases
+from paddle_matrix.config.header import Header
 from paddle_matrix.config.matrix import Project, load_project
 from paddle_matrix.config.scripts import Script, find_scripts, select_scripts
 from paddle_matrix.errors import InputError
@@ -118,7 +119,10 @@ def _extract(
             raise InputError(f"{other} and {path} would both be called `{path.stem}`. Rename one.")
         for saved, report in extract_report(path, options.out, monitor).items():
             (script,) = find_scripts([saved])
-            found[replace(script, name=ScriptName(path.stem, saved.stem), given_as=path)] = report
+            # A stranger's header may ask for packages, but sets no limit and no expectation.
+            header = Header(dependencies=script.header.dependencies)
+            name = ScriptName(path.stem, saved.stem)
+            found[replace(script, name=name, given_as=path, header=header)] = report
     return found
 
 

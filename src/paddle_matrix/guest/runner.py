@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import ctypes
 import os
 import sys
 import threading
@@ -49,7 +50,10 @@ def run_script(job: dict[str, Any], events: Events) -> None:
         exec(compile(source, path, "exec", dont_inherit=True), vars(module))
     except SystemExit as leaving:
         failed = leaving.code not in (None, 0)
-        _report(events, module, failed, ending="exited" if failed else "finished")
+        farewell = leaving.code[:1000] if isinstance(leaving.code, str) else None
+        _report(
+            events, module, failed, ending="exited" if failed else "finished", farewell=farewell
+        )
         raise
     except BaseException as error:
         error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
@@ -74,6 +78,8 @@ def _report(events: Events, module: types.ModuleType, failed: bool, **script: An
     script["outputs"], payload = collect_outputs(vars(module).get("OUTPUTS"))
     script["used_gpu"] = _has_loaded("/libcudnn.so")
     events.send("ended", payload, failed=failed, script=script)
+    if not failed and threading.active_count() > 1:
+        _let_threads_wake_at_exit()
 
 
 def _has_loaded(library: str) -> bool:
@@ -81,6 +87,16 @@ def _has_loaded(library: str) -> bool:
     with suppress(OSError), open("/proc/self/maps", encoding="latin-1") as maps:
         return library in maps.read()
     return False
+
+
+def _let_threads_wake_at_exit() -> None:
+    """Shutdown may wake a thread that the script abandoned, which then aborts the process.
+
+    On an idle machine it does so at once. On a busy one the process could be gone first, and the
+    crash would depend on the load. So the process waits a moment after Python has shut down.
+    """
+    libc = ctypes.CDLL(None)
+    libc.__cxa_atexit(libc.usleep, ctypes.c_void_p(int(_THREAD_GRACE * 1e6)), None)
 
 
 def _let_threads_speak() -> None:

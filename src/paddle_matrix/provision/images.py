@@ -58,7 +58,8 @@ class Images:
                 fileobj=cast(IO[bytes], _build_context(entries)),
                 custom_context=True,
                 tag=tag,
-                buildargs=arguments | ({"GPUS": "all"} if layer.gpu else {}),
+                buildargs=arguments | ({"GPUS": "all"} if layer.adds_cuda else {}),
+                target="settings" if layer.adds_cuda or parent is None else "files",
                 network_mode="none",
                 use_config_proxy=False,
                 nocache=True,
@@ -130,7 +131,7 @@ def _own_size(history: list[dict[str, Any]]) -> int:
     size = 0
     for step in history:
         size += step["Size"]
-        if LABEL in step["CreatedBy"]:
+        if "COPY" in step["CreatedBy"]:
             break
     return size
 

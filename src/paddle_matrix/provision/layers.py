@@ -38,7 +38,7 @@ class Layer:
     parts: tuple[Part, ...]
     parent: "Layer | None" = None
     foundation: str = ""  # identifies what the lowest layer stands on, and how layers are made
-    gpu: bool = False
+    adds_cuda: bool = False
 
     @cached_property
     def key(self) -> str:
@@ -61,9 +61,9 @@ class Layer:
         for part in self.parts:
             yield from part.layout.place(read_archive(files[part]))
 
-    def add(self, label: str, *parts: Part, gpu: bool = False) -> "Layer":
+    def add(self, label: str, *parts: Part, adds_cuda: bool = False) -> "Layer":
         """A new layer on top of this one."""
-        return Layer(label, parts, self, gpu=gpu or self.gpu)
+        return Layer(label, parts, self, adds_cuda=adds_cuda)
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ class Foundation:
         if build.cuda and column.cudnn:
             toolkit = Part(build.cuda.toolkit, layout.Libraries(build.cuda.libraries), 170 << 20)
             cudnn = Part(build.cuda.cudnn[column.cudnn], layout.Libraries(("cudnn",)), 400 << 20)
-            layer = layer.add(f"{release}-cuda", toolkit, gpu=True).add(column.id, cudnn)
+            layer = layer.add(f"{release}-cuda", toolkit, adds_cuda=True).add(column.id, cudnn)
         if extras:
             layer = layer.add(f"{column.id}-extras", *(Part((file,), wheels) for file in extras))
         return layer

@@ -6,6 +6,7 @@ import platform
 import shutil
 import subprocess
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from paddle_matrix.errors import Unavailable
@@ -44,7 +45,7 @@ class Prefixes:
             if parent:
                 shutil.copytree(parent, draft, symlinks=True, copy_function=_link_or_copy)
             for entry in entries:
-                _write(draft.resolve(), entry)
+                write_entry(draft.resolve(), entry)
             self._compile(draft)
             return str(draft.rename(self._folder / layer.name))
         except OSError as error:
@@ -57,17 +58,14 @@ class Prefixes:
         return handle
 
     def stored(self) -> list[StoredLayer]:
+        created = {}
+        for folder in self._folder.glob(f"*-{'[0-9a-f]' * 20}*"):
+            with suppress(FileNotFoundError):  # another run is at work here
+                created[folder] = folder.stat().st_ctime
         seen: set[int] = set()
         layers = [
-            StoredLayer(
-                name=folder.name,
-                handle=str(folder),
-                size=_unseen_size(folder, seen),
-                created=folder.stat().st_ctime,
-            )
-            for folder in sorted(
-                self._folder.glob(f"*-{'[0-9a-f]' * 20}*"), key=lambda path: path.stat().st_ctime
-            )
+            StoredLayer(folder.name, str(folder), _unseen_size(folder, seen), created[folder])
+            for folder in sorted(created, key=created.__getitem__)
         ]
         return layers[::-1]
 
@@ -110,7 +108,7 @@ def _link_or_copy(source: str, target: str) -> None:
         shutil.copy2(source, target)
 
 
-def _write(root: Path, entry: Entry) -> None:
+def write_entry(root: Path, entry: Entry) -> None:
     path = root / entry.path
     if not path.parent.resolve().is_relative_to(root):
         raise Unavailable(f"A package tries to write {entry.path} through a link. Replace it.")
@@ -128,8 +126,9 @@ def _write(root: Path, entry: Entry) -> None:
 def _unseen_size(folder: Path, seen: set[int]) -> int:
     size = 0
     for parent, _, names in os.walk(folder):
-        for status in (os.lstat(os.path.join(parent, name)) for name in names):
-            if status.st_ino not in seen:
+        for name in names:
+            with suppress(FileNotFoundError):
+                status = os.lstat(os.path.join(parent, name))
+                size += status.st_size * (status.st_ino not in seen)
                 seen.add(status.st_ino)
-                size += status.st_size
     return size

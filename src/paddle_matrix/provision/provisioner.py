@@ -19,6 +19,7 @@ from paddle_matrix.storage import Cache, exclusive, write_file
 from paddle_matrix.text import size
 
 _PARALLEL_DOWNLOADS = 4
+_PARALLEL_BUILDS = 2
 # While it builds a layer, the engine also holds the context and a scratch copy.
 _COPIES_DURING_BUILD = 3
 
@@ -40,7 +41,7 @@ class Provisioner:
         self._cache = cache
         self._monitor = monitor
         self._downloader = Downloader(cache, monitor)
-        self._fetching, self._building = Lane(1), Lane(1)
+        self._fetching, self._building = Lane(1), Lane(_PARALLEL_BUILDS)
         self._files = Lane(_PARALLEL_DOWNLOADS)
 
     def request(self, top: Layer, name: str | None = None) -> Future[str]:

@@ -112,6 +112,8 @@ def _summary(cell: Cell) -> str:
         lines.append("The script has changed since this ran.")
     if cell.outcome is not Outcome.NOT_RUN and cell.script_ending:
         lines.append(f"Script: {cell.script_ending}. Process: {cell.process_ending}.")
+    if cell.adaptations:
+        lines.append(f"Adaptations: {', '.join(cell.adaptations)}.")
     return "\n".join(filter(None, lines))
 
 

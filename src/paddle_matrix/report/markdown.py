@@ -20,7 +20,7 @@ from paddle_matrix.report.overview import (
     rerun_command,
 )
 from paddle_matrix.results.model import Cell, Hint
-from paddle_matrix.text import counted
+from paddle_matrix.text import counted, listed
 
 COMMENT_LIMIT = 65_000  # GitHub takes 65,536 characters in a comment
 SUMMARY_LIMIT = 1_000_000  # and 1 MiB in the summary of a job
@@ -118,6 +118,11 @@ def _scenario(scenario: Scenario, overview: Overview) -> Iterator[str]:
             f"**Workaround:** {code(row.script.variant)} passed where the failure occurs, "
             f"on {overview.where(cells)}."
         )
+    for name, cells in scenario.adaptations.items():
+        if name != "seed":
+            variants = dict.fromkeys(cell.variant for cell in cells)
+            which = f" in {listed(map(code, variants))}" * (len(variants) < len(scenario.rows))
+            yield f"Adapted{which} on {overview.where(cells)}: {prose(describe_adaptation(name))}."
     paths = {row.script.path: row.script for row in scenario.rows}
     every_cell = [cell for row in scenario.rows for cell in row.cells.values()]
     yield code_block((rerun_command(script, every_cell) for script in paths.values()), "sh")
@@ -143,9 +148,6 @@ def _row(row: Row, overview: Overview, alone: bool) -> Iterator[str]:
     if script.diagnosis:
         yield f"**The author's diagnosis** (not measured): {prose(script.diagnosis)}"
     yield from (_hint(hint) for hint in row.hints if hint.scenario != script.scenario)
-    adapted = {name: cells for name, cells in row.adaptations.items() if name != "seed"}
-    for name, cells in adapted.items():
-        yield f"Adapted on {overview.where(cells)}: {prose(describe_adaptation(name))}."
     if script.pasted and script.pasted.added:
         yield f"Added to the reporter's code: {', '.join(map(code, script.pasted.added))}."
 
@@ -167,8 +169,7 @@ def _hint(hint: Hint) -> str:
 
 def _closing(overview: Overview) -> Iterator[str]:
     yield "## Environments"
-    seeded = sum("seed" in cell.adaptations for cell in overview.results.cells if not cell.stale)
-    if seeded:
+    if seeded := overview.seeded:
         yield (
             f"Adapted in {counted(seeded, 'cell')}: {describe_adaptation('seed')}. "
             "`--no-adapt` turns adaptations off."

@@ -43,14 +43,6 @@ class Row:
         return list({hint.id: hint for cell in self.current for hint in cell.hints}.values())
 
     @property
-    def adaptations(self) -> dict[str, list[Cell]]:
-        found: dict[str, list[Cell]] = {}
-        for cell in self.current:
-            for name in cell.adaptations:
-                found.setdefault(name, []).append(cell)
-        return dict(sorted(found.items()))
-
-    @property
     def unexpected(self) -> list[Cell]:
         return [cell for cell in self.current if cell.unexpected]
 
@@ -72,6 +64,14 @@ class Scenario:
     @property
     def lead(self) -> ScriptInfo:
         return self.rows[0].script
+
+    @property
+    def adaptations(self) -> dict[str, list[Cell]]:
+        found: dict[str, list[Cell]] = {}
+        for cell in (cell for row in self.rows for cell in row.current):
+            for name in cell.adaptations:
+                found.setdefault(name, []).append(cell)
+        return dict(sorted(found.items()))
 
     @property
     def workarounds(self) -> list[tuple[Row, list[Cell]]]:
@@ -129,6 +129,11 @@ class Overview:
             if cell.outcome is Outcome.NOT_RUN:
                 reasons.setdefault(cell.reason or "No reason was stored.", []).append(cell)
         return reasons
+
+    @cached_property
+    def seeded(self) -> int:
+        """Nearly every cell has this adaptation, so reports list it once."""
+        return sum("seed" in cell.adaptations for cell in self.results.cells if not cell.stale)
 
     @cached_property
     def headline(self) -> str:

@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from paddle_matrix.analysis.ranges import spans
-from paddle_matrix.analysis.signatures import common_ground, group_failures, same_failure
+from paddle_matrix.analysis.signatures import common_ground, group_failures, same_failure, steady
 from paddle_matrix.report.markup import bullets, code, code_block, prose
 from paddle_matrix.report.overview import Overview, Row, Scenario, describe_hint, rerun_command
 from paddle_matrix.results.model import Cell, Explanation, Failure
 from paddle_matrix.vocabulary import Outcome, Verdict, version_key
+
+_TELLING_START = 20  # characters of a message that are enough to know it by
 
 
 @cache
@@ -36,7 +38,10 @@ def reproduces(cell: Cell, said: Explanation) -> bool:
         return False
     # A pasted log is often cut: what it does not show cannot count against the match.
     exception = said.failure.exception or cell.failure.exception
-    theirs = said.failure.model_copy(update={"exception": exception})
+    start = steady(said.failure.message).rstrip("…")
+    whole = len(start) > _TELLING_START and cell.failure.message.startswith(start)
+    message = cell.failure.message if whole else said.failure.message
+    theirs = said.failure.model_copy(update={"exception": exception, "message": message})
     if cell.outcome is Outcome.WRONG_RESULT:
         return exception == "AssertionError" and theirs.script_code in (
             None,

@@ -47,6 +47,7 @@ class Output(Record):
 class ScriptEnd(Record):
     ending: Literal["finished", "exited", "raised"]
     exception: Raised | None = None
+    farewell: str | None = None  # the text that it gave to sys.exit
     outputs: tuple[Output, ...] = ()
     used_gpu: bool = False
 

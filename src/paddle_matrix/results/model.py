@@ -25,6 +25,10 @@ def _version(text: str) -> str:
     return text.strip()
 
 
+# Many cells share few names and columns, which are asked for often.
+_script_name = lru_cache(maxsize=1 << 14)(ScriptName)
+_column = lru_cache(maxsize=1 << 10)(Column)
+
 VersionText = Annotated[str, AfterValidator(_version)]
 
 
@@ -68,7 +72,7 @@ class InScript(Record):
 
     @property
     def name(self) -> ScriptName:
-        return ScriptName(self.scenario, self.variant)
+        return _script_name(self.scenario, self.variant)
 
 
 class InColumn(Record):
@@ -78,7 +82,7 @@ class InColumn(Record):
 
     @property
     def column(self) -> Column:
-        return Column(self.paddle, self.device, self.cudnn)
+        return _column(self.paddle, self.device, self.cudnn)
 
 
 class Cell(InColumn, InScript):

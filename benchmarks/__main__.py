@@ -1,0 +1,37 @@
+"""Prints the table of docs/performance.md. Name parts to measure only those."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from tabulate import tabulate
+
+from benchmarks import footprint, running
+from benchmarks.baseline import Baseline
+from benchmarks.measuring import JOBS
+from paddle_matrix.provision.processor import processor_model
+
+with tempfile.TemporaryDirectory(prefix="paddle-matrix-bench") as name:
+    folder = Path(name).resolve()
+    baseline = Baseline(folder / "baseline")
+    parts = {
+        "first": lambda: running.first_run(folder, baseline),
+        "warm": lambda: running.warm_runs(folder, baseline),
+        "start": footprint.start_up,
+        "merge": lambda: footprint.merging(folder),
+        "disk": lambda: footprint.disk(baseline),
+    }
+    if unknown := set(sys.argv[1:]) - set(parts):
+        sys.exit(f"There is no part {unknown.pop()}. Choose from {', '.join(parts)}.")
+    rows = []
+    try:
+        for figure in (figure for part in sys.argv[1:] or parts for figure in parts[part]()):
+            rows.append(
+                [figure.work, figure.measured, figure.target, "met" if figure.met else "**missed**"]
+            )
+            print(*rows[-1], sep=" | ", file=sys.stderr)
+    finally:
+        baseline.remove_images()
+
+print(tabulate(rows, ["Work", "Measured", "Target", ""], "github", stralign=None))
+print(f"\n{JOBS} cores of {processor_model()}")

@@ -1,0 +1,45 @@
+"""Writes docs/releases.md from the catalogue."""
+
+from pathlib import Path
+
+from tabulate import tabulate
+
+from paddle_matrix.catalog.builds import Build, shipped_catalog
+from paddle_matrix.vocabulary import BUILD_KINDS
+
+OPENING = """\
+# Releases
+
+Generated from the catalogue by `python docs/releases.py`.
+
+Each CPU build has passed the self-check, unless it is marked as never run. Those are kept only on
+Paddle's own host, which could not be reached; their dependencies are locked from their tags. No
+Linux wheel of 1.6.0 is known. **No GPU column has run on a GPU.**
+
+Where the index has no CPU wheel, the GPU wheel runs on the CPU. The tiny build is Paddle's own
+small one: CPU only, with no AVX or MKL. Releases 2.0 to 2.3 do not load on a recent glibc such as
+2.36, so they need Docker there. OpenCV is its headless build, and a dependency that had no wheel
+at the time is its first version that has one.
+
+"""
+
+
+def marked(build: Build, text: str) -> str:
+    return f"{text} (**never run**)" if build.archived else text
+
+
+def page() -> str:
+    catalog, rows = shipped_catalog(), []
+    for release in catalog.releases:
+        cpu, gpu = catalog.build_for(release, "cpu"), catalog.build_for(release, "gpu")
+        assert cpu
+        on_gpu = marked(gpu, f"CUDA {gpu.cuda.version}") if gpu and gpu.cuda else ""
+        rows.append(
+            [release, marked(cpu, BUILD_KINDS[cpu.kind]), on_gpu, cpu.python, str(cpu.date)]
+        )
+    headers = ["Release", "CPU column", "GPU columns", "Python", "Dependencies as of"]
+    return OPENING + tabulate(rows, headers, "github", disable_numparse=True) + "\n"
+
+
+if __name__ == "__main__":
+    Path(__file__).with_suffix(".md").write_text(page(), "utf-8")
