@@ -28,7 +28,7 @@ import paddle
 try:
     from paddle.fluid.dygraph import BatchNorm, guard, to_variable
     from paddle.fluid.layers import reduce_sum
-except ImportError:  # 2.6 dropped fluid
+except ImportError:  # from 2.5 on
     from contextlib import nullcontext as guard
 
     from paddle import sum as reduce_sum

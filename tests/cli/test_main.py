@@ -125,6 +125,7 @@ def test_the_python_api(docker_product):
     assert [cell.outcome for cell in run.cells] == [api.Outcome.WRONG_RESULT]
     assert api.exit_status(run.cells) is api.ExitStatus.OK
     assert api.read_results(out).findings[0].verdict is api.Verdict.FAILS_EVERYWHERE
-    assert api.report(out=out, rendering=api.Rendering(formats=("junit",))).files == [
-        out / "junit.xml"
-    ]
+    assert (
+        api.report(out=out, rendering=api.Rendering(formats=("junit",))).files[0]
+        == out / "junit.xml"
+    )

@@ -26,9 +26,11 @@ def test_values_may_be_typed_loosely():
     found = header(
         "[tool.paddle_matrix]",
         'devices = "CPU"',
+        "arguments = '--name \"a b\"'",
         'expect = { paddle = 1.10, cuDNN = "7.6.5", outcome = "pass" }',
     )
-    assert found.devices == ("cpu",)
+    assert (found.devices, found.arguments) == (("cpu",), ("--name", "a b"))
+    assert parse_header("#/// script\n#dependencies = ['a']\n#///", Path()).dependencies == ("a",)
     assert found.expect[0].covers(Column("1.10.0", "gpu", "7.6"))
     assert not found.expect[0].covers(Column("1.1.0", "gpu", "7.6"))
     assert not found.expect[0].covers(Column("1.10.0", "cpu"))

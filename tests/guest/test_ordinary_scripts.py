@@ -74,6 +74,25 @@ SCRIPTS = {
     ),
     "unittest-fails": (UNITTEST.format("self.assertEqual(1, 2)"), "wrong-result"),
     "unittest-errs": (UNITTEST.format("1 / 0"), "error"),
+    "unittest-stays": (
+        UNITTEST.format("assert 0").replace("main()", "main(exit=False)"),
+        "wrong-result",
+    ),
+    "unittest-lacks": (FLUID + UNITTEST.format("fluid.dygraph.Linear"), "incompatible", "pass"),
+    "caught": (
+        FLUID
+        + "import traceback\ntry: fluid.nope\nexcept Exception: traceback.print_exc(); exit(1)",
+        "incompatible",
+    ),
+    "star-import": ("from paddle.fluid.dygraph import *\nLinear", "incompatible", "pass"),
+    "worker-asserts": (
+        FLUID + "import multiprocessing as m\ndef f(x): assert x\nm.Pool(1).map(f, [0])",
+        "wrong-result",
+    ),
+    "thread-raises": (
+        FLUID + "import threading\nt = threading.Thread(target=lambda: 1 / 0)\nt.start()\nt.join()",
+        "pass",
+    ),
     "no-module": ("import paddle.optimizer", "incompatible"),
     "no-function": (FLUID + "fluid.layers.reduce_summ", "incompatible"),
     "no-method": (LAYER + "x.unsqueeze_(0)", "incompatible"),
@@ -180,6 +199,10 @@ def test_a_mistake_of_the_scripts_is_reported_as_what_it_is(product, name, verdi
 def test_a_comparison_of_devices_that_one_device_cannot_make_is_noted(product):
     assert "both were the CPU" in finding(product, "both-places")["notes"][0]
     assert finding(product, "cuda-place")["notes"] == []
+
+
+def test_a_pass_with_a_traceback_in_its_log_is_noted(product):
+    assert "its log shows a ZeroDivisionError" in finding(product, "thread-raises")["notes"][0]
 
 
 def test_chinese_text_arrives_whole(product):

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from paddle_matrix.results.evidence import Frame, Raised
+from paddle_matrix.results.model import Failure
 from paddle_matrix.text import one_line
 from paddle_matrix.vocabulary import version_key
 
@@ -39,11 +40,19 @@ def missing_api(raised: Raised, release: str) -> str | None:
         return re.sub(r" \(/.*\)$", "", raised.message)
     if direct and "AttributeError" in raised.classes and raised.of_paddle_class:
         return raised.message
+    if direct and raised.imports_all_of_paddle:  # a name that `import *` did not bring
+        return raised.message
     call = _BAD_CALL.match(raised.message) if "TypeError" in raised.classes else None
     if direct and call and call[1] in raised.paddle_calls:
         return raised.message
     change = _known_change(raised, release)
     return change and f"{one_line(raised.message, 120)} [known change: {change}]"
+
+
+def names_missing_api(failure: Failure) -> bool:
+    """The same, as far as a printed traceback alone can show it."""
+    raised = Raised(classes=(str(failure.exception),), message=failure.message, frames=())
+    return (_absent_from(raised) or "").partition(".")[0] == "paddle"
 
 
 def outside_paddle(raised: Raised | None, text: str) -> str | None:
@@ -95,7 +104,7 @@ def _passes_through(frame: Frame) -> bool:
 
 def _absent_from(raised: Raised) -> str | None:
     """The module that is missing, or from which a name is."""
-    if not {"ImportError", "AttributeError"}.intersection(raised.classes):
+    if not {"ImportError", "ModuleNotFoundError", "AttributeError"}.intersection(raised.classes):
         return None
     if match := _MISSING_MODULE.match(raised.message):
         return match[1]

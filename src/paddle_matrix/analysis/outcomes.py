@@ -24,7 +24,6 @@ _OUT_OF_MEMORY = re.compile(
     r"Out of memory error on GPU|No enough available GPU memory|Cannot allocate \S{1,20} in GPU"
     r"|Fail to alloc memory|std::bad_alloc"
 )
-_ONLY_FAILED_ASSERTIONS = re.compile(r"^FAILED \(failures=\d+(, skipped=\d+)?\)$", re.MULTILINE)
 _COMPLAINT = re.compile(r"(\S{1,100}: )?(error|fatal|failed)\b", re.IGNORECASE)
 _GPU_SET_UP = re.compile(r"device: \d+, cuDNN Version")
 _CARD_FAULT = re.compile(r"devices? (are|is/are) busy or unavailable|uncorrectable ECC error")
@@ -43,10 +42,12 @@ class _Judgement:
 
 def classify(cell: Cell, evidence: Evidence, log: str) -> Cell:
     """`cell` with everything that follows from the evidence and the log of one run."""
-    clean = evidence.exit_code == 0 and not (evidence.script and evidence.script.exception)
-    lines = [] if clean else plain_lines(log)
+    script = evidence.script
+    raised = script and (script.exception or script.failed_tests)
+    quiet = evidence.exit_code == 0 and not raised and "Traceback (most recent" not in log
+    lines = [] if quiet else plain_lines(log)
     judged = _judge(evidence, lines, cell.column)
-    used_gpu = (evidence.script and evidence.script.used_gpu) or _GPU_SET_UP.search(log)
+    used_gpu = (script and script.used_gpu) or _GPU_SET_UP.search(log)
     finished = judged.outcome in (Outcome.PASS, Outcome.WRONG_RESULT)
     if cell.device == "gpu" and finished and not used_gpu:
         judged = _Judgement(Outcome.NOT_RUN, reason=_GPU_UNUSED)
@@ -61,13 +62,20 @@ def classify(cell: Cell, evidence: Evidence, log: str) -> Cell:
             "script_ending": evidence.script.ending if evidence.script else "cut short",
             "process_ending": _process_ending(evidence),
             "adaptations": tuple(sorted(set(evidence.adaptations))),
-            "notes": tuple(islice(_limits_of(evidence, cell.column), 10)),
+            "notes": tuple(islice(_caveats(evidence, judged, lines, cell.column), 10)),
             "classifier": CLASSIFIER,
         }
     )
 
 
-def _limits_of(evidence: Evidence, column: Column) -> Iterator[str]:
+def _caveats(
+    evidence: Evidence, judged: _Judgement, lines: list[str], column: Column
+) -> Iterator[str]:
+    if judged.outcome is Outcome.PASS and (printed := next(tracebacks_in(lines), None)):
+        yield (
+            f"On {column} it exited cleanly, but its log shows a {one_line(printed.exception)} "
+            "that was caught, or raised in another thread."
+        )
     if evidence.both_places and column.device == "cpu":
         yield (
             "The script uses both a CPU and a GPU place. In a CPU cell both were the CPU, so a "
@@ -98,6 +106,9 @@ def _judge(evidence: Evidence, lines: list[str], column: Column) -> _Judgement:
         return _Judgement(Outcome.OUT_OF_MEMORY, Failure(message=message))
     if script and script.exception:
         return _judge_exception(script.exception, lines, column)
+    if script and script.failed_tests:  # one that says something of the bug outranks the others
+        tests = [_judge_exception(raised, lines, column) for raised in script.failed_tests]
+        return next((test for test in tests if test.outcome.tells), tests[0])
     if not (script and script.ending == "exited"):  # what follows a failed exit does not count
         if evidence.killed:
             stage = "It finished, but did not exit" if script else "It did not finish"
@@ -143,10 +154,8 @@ def _judge_exit(evidence: Evidence, lines: list[str]) -> _Judgement:
         known = evidence.exit_code is not None and evidence.exit_code > 0
         status = f"It exited with status {evidence.exit_code}" if known else "It exited as failed"
         failure = Failure(message=one_line(f"{status}: {said}" if said else f"{status}."))
-    if failure.exception == "AssertionError" and _ONLY_FAILED_ASSERTIONS.search(text):
-        innermost = list(tracebacks_in(lines))[-1].frames[-1:]
-        if all(frame.is_own or "numpy" in frame.file for frame in innermost):
-            return _Judgement(Outcome.WRONG_RESULT, failure)
+    if blame.names_missing_api(failure):  # the script caught it, printed it and gave up
+        return _Judgement(Outcome.INCOMPATIBLE, failure)
     foreign = blame.outside_paddle(None, text)
     return _Judgement(Outcome.ERROR, failure.model_copy(update={"foreign": foreign}))
 

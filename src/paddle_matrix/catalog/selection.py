@@ -21,7 +21,10 @@ def select_releases(text: str, releases: Sequence[str]) -> list[str]:
                 f"to {published[-1]}."
             )
         chosen.update(spanned)
-    return [release for release in releases if selector.everything or release in chosen]
+    picked = (release for release in releases if selector.everything or release in chosen)
+    if kept := [release for release in picked if not selector.leaves_out(release)]:
+        return kept
+    raise ValueError(f"`{text}` leaves no release. Use a range, such as `>=1.7,<1.8,!=1.7.1`.")
 
 
 def select_cudnn(text: str, known: Sequence[str]) -> list[str]:
@@ -30,6 +33,7 @@ def select_cudnn(text: str, known: Sequence[str]) -> list[str]:
     named = [dotted(numbers[:2]) for numbers in selector.versions]
     unknown = [name for name in (*named, *selector.names) if name not in known]
     chosen = [v for v in known if selector.everything or v in named or selector.spans(v)]
+    chosen = [version for version in chosen if not selector.leaves_out(version)]
     if unknown or not chosen:
         raise ValueError(
             f"There is no cuDNN `{listed(unknown) or text}`. Choose from {listed(known)}."

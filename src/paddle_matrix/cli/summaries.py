@@ -30,7 +30,7 @@ _COLOURS = {
 
 def show_run(run: "Run", out: Path, monitor: Monitor) -> None:
     if not run.cells:
-        say("No stored cell failed, so nothing ran.")
+        say("Of the scripts and columns asked for, none has a stored failure, so nothing ran.")
         return
     cells = sorted(run.cells, key=lambda cell: (cell.name.order, cell.column.order))
     overview = Overview(run.results.model_copy(update={"cells": tuple(cells)}), ResultFolder(out))

@@ -78,7 +78,9 @@ def publish(
 
 def _render(overview: Overview, rendering: Rendering) -> list[Path]:
     texts = {}
-    for name in rendering.formats:
+    # A report of another format that is already there must not go on showing older results.
+    present = (name for name, file in FILES.items() if (overview.folder.path / file).exists())
+    for name in dict.fromkeys([*rendering.formats, *present]):
         module = markdown if name == "md" else import_module(f"paddle_matrix.report.{name}")
         texts[FILES[name]] = module.render(overview)
     if answer := reply.render(overview, rendering.lang):

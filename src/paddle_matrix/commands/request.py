@@ -8,9 +8,11 @@ from pathlib import Path
 from paddle_matrix.catalog.builds import Catalog
 from paddle_matrix.catalog.own_builds import project_catalog, require_current_lock
 from paddle_matrix.catalog.selection import nearest_releases
+from paddle_matrix.config.fields import ColumnFilter
 from paddle_matrix.config.header import Header
 from paddle_matrix.config.matrix import Project, load_project
 from paddle_matrix.config.scripts import Script, find_scripts, select_scripts
+from paddle_matrix.config.selectors import dotted, parse_selector
 from paddle_matrix.errors import InputError
 from paddle_matrix.execution.options import Options
 from paddle_matrix.planning.cells import PlannedCell, plan_cells
@@ -18,6 +20,7 @@ from paddle_matrix.planning.environments import Environment, plan_environments
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.model import PastedReport, ScriptInfo
 from paddle_matrix.storage import describe_os_error
+from paddle_matrix.text import listed
 from paddle_matrix.vocabulary import ScriptName
 
 _REPORT_SUFFIXES = (".md", ".markdown", ".txt")
@@ -89,7 +92,21 @@ def read_request(
         if error.errno == errno.ENOSPC:
             raise
         raise InputError(describe_os_error(error)) from None
-    return Request(options, project, project_catalog(project), scripts, pasted)
+    catalog = project_catalog(project)
+    filters = [
+        (f"{script.path}: `expect`", rule) for script in scripts for rule in script.header.expect
+    ]
+    for origin, rule in (*filters, *(("`exclude`", rule) for rule in project.matrix.exclude)):
+        if unknown := _unknown_releases(rule, catalog):
+            monitor.note(f"{origin} names {listed(unknown)}, which is no known release. A typo?")
+    return Request(options, project, catalog, scripts, pasted)
+
+
+def _unknown_releases(rule: ColumnFilter, catalog: Catalog) -> list[str]:
+    """Such a rule never applies. It is not refused, since it may name another project's build."""
+    selector = parse_selector(rule.paddle or "all")
+    terms = (*map(dotted, selector.versions), *selector.names)
+    return [term for term in terms if not any(map(parse_selector(term).covers, catalog.releases))]
 
 
 def _default_paths(project: Project, required: bool) -> list[Path]:

@@ -34,12 +34,21 @@ def run(
     options, monitor = options or Options(), monitor or Monitor()
     request = read_request(paths, options, monitor)
     stored = ResultFolder(options.out).read_if_there()  # damage is found before anything runs
+    if options.update_expectations and request.pasted:
+        raise InputError(
+            "A bug report has no header to update. Run its script instead, which is saved as "
+            f"{next(iter(request.pasted)).path}."
+        )
+    if options.failed and not options.paddle and stored.cells:
+        releases = {cell.paddle for cell in stored.cells}.intersection(request.catalog.releases)
+        request = replace(request, options=replace(options, paddle=",".join(releases) or None))
     planned = request.cells()
     if not planned:
         raise InputError("The scripts' `devices` leave no cell to run. Change `--device`.")
     if options.failed:
         planned = _failed_before(planned, stored, options.out)
-        request = replace(request, options=replace(options, fresh=True))
+        request = replace(request, options=replace(request.options, fresh=True))
+    _note_namesakes(request, stored, monitor)
     with Executor(request.options, request.project.matrix, monitor, request.pasted) as executor:
         executor.run(planned)
         executor.confirm()
@@ -73,6 +82,17 @@ def store(request: Request, executor: Executor, monitor: Monitor) -> Run:
     return Run(cells, published.results, published.files)
 
 
+def _note_namesakes(request: Request, stored: Results, monitor: Monitor) -> None:
+    earlier = {script.name: script for script in stored.scripts}
+    for script in request.describe_scripts():
+        other = earlier.get(script.name)
+        if other and other.path != script.path and other.digest != script.digest:
+            monitor.note(
+                f"The stored results of `{script.name}` are of {other.path}. Those of "
+                f"{script.path} replace them; to keep both, stop now and choose another `--out`."
+            )
+
+
 def _failed_before(planned: Iterable[PlannedCell], stored: Results, out: Path) -> list[PlannedCell]:
     if not stored.cells:
         raise InputError(f"--failed needs the results of an earlier run in {out}. Run without it.")
@@ -95,5 +115,4 @@ def _update_headers(request: Request, cells: dict[PlannedCell, Cell], monitor: M
         updated[script] = replace(
             script, header=script.header.model_copy(update={"expect": expect})
         )
-    pasted = {updated.get(script, script): report for script, report in request.pasted.items()}
-    return replace(request, scripts=list(updated.values()), pasted=pasted)
+    return replace(request, scripts=list(updated.values()))

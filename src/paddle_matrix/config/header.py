@@ -1,6 +1,7 @@
 """A script's settings: the PEP 723 block at its top."""
 
 import re
+import shlex
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,6 +27,8 @@ from paddle_matrix.vocabulary import Adaptation, Outcome
 
 TOOL = "paddle-matrix"
 OPENING, CLOSING = "# /// script", "# ///"
+_OPENING = re.compile(r"#\s{0,4}///\s{0,4}script\s*", re.IGNORECASE)
+_CLOSING = re.compile(r"#\s{0,4}///\s*")
 MAX_LINES = 2000
 _STANDARD_KEYS = ("dependencies", "requires-python", "tool")
 
@@ -69,6 +72,13 @@ class Header(Settings):
     tolerance: Tolerance = Field(default_factory=Tolerance)
     expect: Annotated[tuple[Expectation, ...], one_or_more(Expectation)] = ()
 
+    @field_validator("arguments", mode="before")
+    @classmethod
+    def _as_typed_in_a_shell(cls, value: object) -> object:
+        if isinstance(value, list):
+            return [str(word) if type(word) is int else word for word in value]
+        return shlex.split(value) if isinstance(value, str) else value
+
     @field_validator("dependencies")
     @classmethod
     def _without_paddle(cls, texts: tuple[str, ...]) -> tuple[str, ...]:
@@ -102,14 +112,14 @@ class Block:
 
 
 def find_block(lines: list[str], path: Path) -> Block | None:
-    starts = [number for number, line in enumerate(lines) if line.rstrip() == OPENING]
+    starts = [number for number, line in enumerate(lines) if _OPENING.fullmatch(line)]
     if not starts:
         return None
     if len(starts) > 1:
         raise InputError(f"{path}:{starts[1] + 1}: A second `{OPENING}` block. Join the two.")
     start = starts[0]
     for end, line in enumerate(lines[start + 1 : start + MAX_LINES], start + 1):
-        if line.rstrip() == CLOSING:
+        if _CLOSING.fullmatch(line):
             content = (re.sub("^#[ \t\u00a0]?", "", line) for line in lines[start + 1 : end])
             return Block(start, end, "\n".join(content))
         if line.strip() and not line.startswith("#"):

@@ -15,7 +15,6 @@ Numbers = tuple[int, ...]
 _COMPARISONS: dict[str, Callable[[Numbers, Numbers], bool]] = {
     ">=": operator.ge,
     "<=": operator.le,
-    "!=": operator.ne,
     ">": operator.gt,
     "<": operator.lt,
 }
@@ -36,15 +35,21 @@ class Selector:
     names: tuple[str, ...] = ()
     bounds: tuple[tuple[str, Numbers], ...] = ()
     everything: bool = False
+    without: tuple[Numbers, ...] = ()  # `!=` takes a release or series out of all the rest
 
     def covers(self, release: str) -> bool:
         """Whether `release` is named, or lies in a named series or in the range."""
         version = version_key(release)
+        if self.leaves_out(release):
+            return False
         if self.everything or version.local in self.names:
             return True
         return version.local is None and (
             any(starts_with(release, prefix) for prefix in self.versions) or self.spans(release)
         )
+
+    def leaves_out(self, release: str) -> bool:
+        return any(starts_with(release, prefix) for prefix in self.without)
 
     def spans(self, release: str) -> bool:
         """Whether `release` lies in the range. A series counts whole: `<=1.7` takes in 1.7.2."""
@@ -67,12 +72,14 @@ def dotted(numbers: Numbers) -> str:
 def parse_selector(text: str) -> Selector:
     """Raises `ValueError`, with the remedy, for text that names no version."""
     terms = _terms(text)
-    versions, names, bounds = [], [], []
+    versions, names, bounds, without = [], [], [], []
     for term in terms:
         if match := _TERM.fullmatch(term):
             numbers = tuple(int(part) for part in match["numbers"].split("."))
             if match["comparison"] in _COMPARISONS:
                 bounds.append((match["comparison"], numbers))
+            elif match["comparison"] == "!=":
+                without.append(numbers)
             else:
                 versions.append(numbers)
         elif match := _BUILD_NAME.fullmatch(term):
@@ -83,7 +90,8 @@ def parse_selector(text: str) -> Selector:
                 "a series (1.7), a range (>=1.7,<2.3) or `all`."
             )
     named = tuple(name for name in names if name != "all")
-    return Selector(tuple(versions), named, tuple(bounds), everything="all" in names)
+    everything = "all" in names or len(without) == len(terms)
+    return Selector(tuple(versions), named, tuple(bounds), everything, tuple(without))
 
 
 def _terms(text: str) -> list[str]:

@@ -11,12 +11,40 @@ import sys
 import traceback
 from contextlib import suppress
 from types import FrameType
-from typing import Any, Iterator
+from typing import Any, Callable, Iterator
+
+from .imports import when_imported
 
 _MAX_MESSAGE = 30_000
 _MAX_FRAMES = 60
+_MAX_TESTS = 5
 _MISSING_ATTRIBUTE = re.compile(r"(?:type object )?'([\w.]+)' (?:object )?has no attribute '(\w+)'")
+_STAR_IMPORT = re.compile(r"^\s*from paddle[\w.]* import \*", re.MULTILINE)
+_REMOTE_FRAME = re.compile(r'File "([^"]+)", line (\d+), in (\S+)')
 _UNKNOWN = object()
+
+
+class FailedTests:
+    """unittest catches what its tests raise, and its exit status may not even show it."""
+
+    def __init__(self, folder: str) -> None:
+        self.seen: list[dict[str, Any]] = []
+        self._folder = folder
+        when_imported("unittest.result", self._listen)
+
+    def _listen(self) -> None:
+        result = sys.modules["unittest.result"].TestResult
+        for name in ("addError", "addFailure", "addSubTest"):
+            setattr(result, name, self._recording(getattr(result, name)))
+
+    def _recording(self, method: Callable[..., None]) -> Callable[..., None]:
+        def record(*args: Any) -> None:
+            info = args[-1]
+            if isinstance(info, tuple) and info[1] is not None and len(self.seen) < _MAX_TESTS:
+                self.seen.append(describe_exception(info[1], self._folder))
+            method(*args)
+
+        return record
 
 
 def describe_exception(error: BaseException, folder: str) -> dict[str, Any]:
@@ -28,6 +56,9 @@ def describe_exception(error: BaseException, folder: str) -> dict[str, Any]:
     }
     if isinstance(error, SyntaxError) and str(error.filename).startswith(folder):
         details["frames"].append(_place(str(error.filename), error.lineno or 1, "<module>", folder))
+    if type(error.__cause__).__name__.endswith("RemoteTraceback"):  # raised in a worker process
+        remote = _REMOTE_FRAME.findall(_message(error.__cause__ or error))[-_MAX_FRAMES:]
+        details["frames"] += [_place(path, int(line), name, folder) for path, line, name in remote]
     own = [n for n, (frame, _) in enumerate(frames) if frame.f_code.co_filename.startswith(folder)]
     with suppress(Exception):  # these look at the script's objects, which may do anything
         if own:
@@ -35,6 +66,8 @@ def describe_exception(error: BaseException, folder: str) -> dict[str, Any]:
             details["entered"] = _entered([frame for frame, _ in frames[own[-1] + 1 :]])
             if isinstance(error, TypeError):
                 details["paddle_calls"] = sorted(set(_paddle_calls(last_own, line)))
+            if isinstance(error, NameError):
+                details["imports_all_of_paddle"] = bool(_STAR_IMPORT.search(_source_of(last_own)))
             if isinstance(error, AttributeError):
                 details["of_paddle_class"] = _is_of_paddle_class(details["message"], last_own)
     return details
@@ -63,9 +96,13 @@ def _place(path: str, line: int, function: str, folder: str) -> dict[str, Any]:
         "file": os.path.relpath(path, folder) if own else os.path.basename(path)[:200],
         "line": line or 0,
         "function": function[:200],
-        "module": "__main__" if own else "",
+        "module": "__main__" if own else path.partition("site-packages/")[2].partition("/")[0],
         "code": linecache.getline(path, line or 0).strip()[:300],
     }
+
+
+def _source_of(frame: FrameType) -> str:
+    return "".join(linecache.getlines(frame.f_code.co_filename))
 
 
 def _is_paddle(thing: object) -> bool:
@@ -94,7 +131,7 @@ def _is_of_paddle_class(message: str, frame: FrameType) -> bool:
     classes = [cls for cls in _all_classes() if cls.__name__ == name]
     if any(cls.__module__ == "builtins" for cls in classes):
         return False
-    source = "".join(linecache.getlines(frame.f_code.co_filename))
+    source = _source_of(frame)
     if re.search(rf"(\bdef {match[2]}\b|\.{match[2]}\s*=[^=])", source):
         return False
     return any(_is_paddle(base) for cls in classes for base in cls.__mro__)
@@ -112,7 +149,7 @@ def _all_classes() -> set[type]:
 
 def _paddle_calls(frame: FrameType, line: int) -> Iterator[str]:
     """The names of the functions of Paddle's that the failing statement calls."""
-    tree = ast.parse("".join(linecache.getlines(frame.f_code.co_filename)))
+    tree = ast.parse(_source_of(frame))
     defined = {node.name for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)}
     for call in (node for node in ast.walk(tree) if isinstance(node, ast.Call)):
         lines = [node.lineno for node in ast.walk(call) if hasattr(node, "lineno")]

@@ -13,7 +13,7 @@ from contextlib import suppress
 from typing import Any
 
 from .adaptations import Adapter
-from .exceptions import describe_exception
+from .exceptions import FailedTests, describe_exception
 from .frames import pack
 from .outputs import collect_outputs
 
@@ -45,6 +45,7 @@ def run_script(job: dict[str, Any], events: Events) -> None:
     module = _install_main_module(path)
     sys.argv = [path, *job["arguments"]]
     Adapter(job, folder, events.send).install()
+    tests = FailedTests(folder)
     sys.path.insert(0, folder)
     try:
         exec(compile(source, path, "exec", dont_inherit=True), vars(module))
@@ -52,7 +53,12 @@ def run_script(job: dict[str, Any], events: Events) -> None:
         failed = leaving.code not in (None, 0)
         farewell = leaving.code[:1000] if isinstance(leaving.code, str) else None
         _report(
-            events, module, failed, ending="exited" if failed else "finished", farewell=farewell
+            events,
+            module,
+            failed,
+            ending="exited" if failed else "finished",
+            farewell=farewell,
+            failed_tests=tests.seen,
         )
         raise
     except BaseException as error:
@@ -64,7 +70,7 @@ def run_script(job: dict[str, Any], events: Events) -> None:
             sys.excepthook(type(error), error, error.__traceback__)
         _report(events, module, True, ending="raised", exception=details)
         raise SystemExit(1) from None
-    _report(events, module, False, ending="finished")
+    _report(events, module, False, ending="finished", failed_tests=tests.seen)
 
 
 def _install_main_module(path: str) -> types.ModuleType:

@@ -35,6 +35,7 @@ class Raised(Record):
     entered: Entered | None = None
     paddle_calls: tuple[str, ...] = ()
     of_paddle_class: bool = False
+    imports_all_of_paddle: bool = False
 
 
 class Output(Record):
@@ -48,6 +49,7 @@ class ScriptEnd(Record):
     ending: Literal["finished", "exited", "raised"]
     exception: Raised | None = None
     farewell: str | None = None  # the text that it gave to sys.exit
+    failed_tests: tuple[Raised, ...] = ()  # what unittest caught
     outputs: tuple[Output, ...] = ()
     used_gpu: bool = False
 

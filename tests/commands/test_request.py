@@ -1,0 +1,48 @@
+"""Requests that could lose or hide something. None of these needs a cell to run."""
+
+import pytest
+
+from tests.support.product import NO_ENGINE, TINY
+from tests.support.records import cell, stored
+
+REPORT = "It fails:\n\n```python\nimport paddle\nprint(paddle.nope())\n```\n"
+UNRUN = (*TINY, "--runtime", "docker")
+
+
+@pytest.fixture
+def product(product):
+    product.variables = NO_ENGINE
+    return product
+
+
+def test_an_edited_extract_is_kept(product):
+    product.write("issue.md", REPORT)
+    product.write("reports/extracted/issue/repro.py", "edited")
+    assert "is kept as" in product("run", "issue.md", *UNRUN, status=3).err
+    (kept,) = (product.folder / "reports/extracted/issue").glob("_repro-*.py")
+    assert kept.read_text() == "edited"
+
+
+def test_a_bug_report_is_never_overwritten_by_the_report_on_it(product):
+    path = product.write("report.md", REPORT)
+    assert "would overwrite" in product("run", "report.md", "--out", ".", status=2).err
+    assert path.read_text() == REPORT
+
+
+def test_a_namesake_does_not_replace_results_silently(product):
+    product("run", product.write("a/bug.py", "a"), *UNRUN, status=3)
+    assert "are of a/bug.py" in product("run", product.write("b/bug.py", "b"), *UNRUN, status=3).err
+
+
+def test_a_rule_that_can_never_apply_is_pointed_out(product):
+    product.write("matrix.yaml", "exclude: {paddle: 1.72}")
+    assert "`exclude` names 1.72, which is no known release" in product("plan").err
+
+
+def test_failed_cells_are_found_outside_the_matrix_too(product):
+    product.write("bug.py", "")
+    stored(product.folder / "reports", cell("2.2.0", "error"), cell("2.2.1", "pass"))
+    product.write("reports/junit.xml", "outdated")
+    out = product("run", "bug.py", "--failed", "--runtime", "docker", status=3).out
+    assert "Not run on 2.2.0 (CPU)" in out
+    assert "2.2.1 CPU" in (product.folder / "reports/junit.xml").read_text()
