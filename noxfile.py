@@ -22,7 +22,7 @@ def install(session: nox.Session, *more: str) -> None:
     wanted = repr([INSTALL, more, project.exists() and project.read_bytes()])
     stamp = Path(session.bin) / f"installed-{hashlib.sha256(wanted.encode()).hexdigest()[:12]}"
     if not stamp.exists():
-        session.install(*INSTALL, *more)
+        session.install(*INSTALL, *more, env={"UV_COMPILE_BYTECODE": "1"})  # as pip does
         for old in stamp.parent.glob("installed-*"):
             old.unlink()
         stamp.touch()
@@ -104,4 +104,6 @@ def typecheck(session: nox.Session) -> None:
 def bench(session: nox.Session) -> None:
     """Measure speed and disk against a hand-written baseline."""
     install(session)
-    session.run("python", "-m", "benchmarks", *session.posargs)
+    session.run(
+        "python", "-m", "benchmarks", *session.posargs, env={"PYTHONDONTWRITEBYTECODE": None}
+    )

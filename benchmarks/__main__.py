@@ -23,9 +23,11 @@ with tempfile.TemporaryDirectory(prefix="paddle-matrix-bench") as name:
     }
     if unknown := set(sys.argv[1:]) - set(parts):
         sys.exit(f"There is no part {unknown.pop()}. Choose from {', '.join(parts)}.")
+    # Always in this order: the first run must find the baseline unbuilt.
+    chosen = [part for name, part in parts.items() if name in (sys.argv[1:] or parts)]
     rows = []
     try:
-        for figure in (figure for part in sys.argv[1:] or parts for figure in parts[part]()):
+        for figure in (figure for part in chosen for figure in part()):
             rows.append(
                 [figure.work, figure.measured, figure.target, "met" if figure.met else "**missed**"]
             )

@@ -1,10 +1,11 @@
 """Start-up time, the cost of a large merge, and disk."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from benchmarks.baseline import Baseline
-from benchmarks.measuring import Figure, Usage, median, product
+from benchmarks.measuring import Figure, Usage, medians, product
 from paddle_matrix.catalog.builds import shipped_catalog
 from paddle_matrix.planning.environments import Environment
 from paddle_matrix.provision.archives import read_archive
@@ -21,7 +22,7 @@ _PARTS = 10
 
 def start_up() -> Iterator[Figure]:
     for argument, limit in (("--help", 0.3), ("plan", 0.6)):
-        seconds = median(lambda: product(argument), 9)  # noqa: B023
+        (seconds,) = medians(partial(product, argument), times=9)
         yield Figure(f"`{argument}`", f"{seconds:.2f} s", f"under {limit} s", seconds < limit)
 
 

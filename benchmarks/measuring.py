@@ -77,5 +77,7 @@ def timed(work: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
-def median(work: Callable[[], object], times: int = 5) -> float:
-    return statistics.median(timed(work) for _ in range(times))
+def medians(*works: Callable[[], object], times: int) -> list[float]:
+    """They take turns, so that a change in the machine's speed meets them all alike."""
+    rounds = [[timed(work) for work in works] for _ in range(times)]
+    return [statistics.median(seconds) for seconds in zip(*rounds, strict=True)]

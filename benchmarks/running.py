@@ -2,12 +2,13 @@
 
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from benchmarks.baseline import Baseline
-from benchmarks.measuring import JOBS, Figure, measure, median, product, timed, write_scripts
+from benchmarks.measuring import JOBS, Figure, measure, medians, product, timed, write_scripts
 from paddle_matrix.execution.attempts import variables_for
 from paddle_matrix.storage import shipped
 
@@ -55,9 +56,8 @@ def warm_runs(folder: Path, baseline: Baseline) -> Iterator[Figure]:
     baseline.build(RELEASES)
     product("build", *_axes(RELEASES))
     run = ["run", *scripts, *_axes(RELEASES), "--jobs", JOBS, "--out", folder / "out"]
-    ours = median(lambda: product(*run, "--fresh"), 3)
-    theirs = timed(lambda: baseline.run(RELEASES, scripts))
-    floor = _floor(scripts)
+    ours, *floors = medians(partial(product, *run, "--fresh"), *_floors(scripts), times=3)
+    theirs, floor = timed(lambda: baseline.run(RELEASES, scripts)), min(floors)
     work = "40 scripts x 3 releases, images built"
     yield Figure(
         work,
@@ -72,15 +72,17 @@ def warm_runs(folder: Path, baseline: Baseline) -> Iterator[Figure]:
         ours <= 1.25 * floor,
     )
 
-    again, limit = median(lambda: product(*run)), 1.5 * median(lambda: product("--help")) + 1
+    again, helping = medians(partial(product, *run), partial(product, "--help"), times=9)
+    limit = 1.5 * helping + 1
     yield Figure(
         "The same again, nothing changed", f"{again:.2f} s", f"under {limit:.2f} s", again < limit
     )
 
-    one = median(
-        lambda: product("run", scripts[0], *_axes(["1.7.2"]), "--fresh", "--out", folder / "one")
+    one, bare = medians(
+        partial(product, "run", scripts[0], *_axes(["1.7.2"]), "--fresh", "--out", folder / "one"),
+        partial(baseline.run, ["1.7.2"], scripts[:1]),
+        times=9,
     )
-    bare = median(lambda: baseline.run(["1.7.2"], scripts[:1]))
     yield Figure(
         "One new script on 1.7.2",
         f"{one:.1f} s; docker run {bare:.1f} s",
@@ -89,15 +91,18 @@ def warm_runs(folder: Path, baseline: Baseline) -> Iterator[Figure]:
     )
 
 
-def _floor(scripts: list[Path]) -> float:
-    """With the scripts of each release split over the cores, if that is quicker than not."""
+def _floors(scripts: list[Path]) -> list[Callable[[], None]]:
+    """With the scripts of each release in one process, and split over the cores."""
     built = product("build", *_axes(RELEASES, "local")).output.splitlines()
     prefixes = [
         Path(line.split(maxsplit=2)[2]) / "opt/python" for line in built if line[:5] in RELEASES
     ]
 
     def fork_all(prefix: Path, share: list[Path]) -> None:
-        variables = variables_for("cpu") | {"LD_LIBRARY_PATH": str(prefix / "lib")}
+        variables = variables_for("cpu") | {
+            "LD_LIBRARY_PATH": str(prefix / "lib"),
+            "FLAGS_use_pinned_memory": "0",  # or each script locks 500 MB, which no cell may do
+        }
         measure([prefix / "bin/python", Path(__file__).with_name("floor.py"), *share], **variables)
 
     def in_shares(count: int) -> None:
@@ -107,4 +112,4 @@ def _floor(scripts: list[Path]) -> float:
         with ThreadPoolExecutor(JOBS) as pool:
             list(pool.map(fork_all, *zip(*work, strict=True)))
 
-    return min(median(lambda: in_shares(1), 3), median(lambda: in_shares(JOBS), 3))
+    return [partial(in_shares, count) for count in {1, JOBS}]

@@ -93,6 +93,10 @@ SCRIPTS = {
         FLUID + "import threading\nt = threading.Thread(target=lambda: 1 / 0)\nt.start()\nt.join()",
         "pass",
     ),
+    "locks-no-memory": (
+        LAYER + "assert int(open('/proc/self/status').read().split('VmLck:')[1].split()[0]) < 1000",
+        "pass",
+    ),
     "no-module": ("import paddle.optimizer", "incompatible"),
     "no-function": (FLUID + "fluid.layers.reduce_summ", "incompatible"),
     "no-method": (LAYER + "x.unsqueeze_(0)", "incompatible"),

@@ -88,6 +88,7 @@ _OPTIONS: dict[str, Callable[[Any], Any]] = {
     ),
     "jobs": click.option(
         "--jobs",
+        "-j",
         type=click.IntRange(1, 512),
         metavar="N",
         help="CPU cells at once.  [default: by cores and memory]",

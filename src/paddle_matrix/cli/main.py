@@ -1,6 +1,7 @@
 """The `paddle-matrix` command: signals, errors and exit statuses, for all of its subcommands."""
 
 import errno
+import gc
 import io
 import signal
 import sys
@@ -40,6 +41,7 @@ def cli() -> None:
 
 
 def main() -> NoReturn:
+    gc.set_threshold(50_000)  # start-up is mostly imports, which leave no garbage
     monitor, received = make_monitor(), list[int]()
 
     def interrupt(number: int, _frame: object) -> None:
@@ -60,6 +62,7 @@ def main() -> NoReturn:
     finally:
         if isinstance(monitor, LiveMonitor):
             monitor.close()
+    gc.freeze()  # spares the exit a walk over all objects
     sys.exit(128 + received[0] if received else status)
 
 

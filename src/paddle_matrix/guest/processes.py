@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import ctypes
 import os
+import resource
 import signal
 import time
 from contextlib import suppress
 
 _PR_SET_DUMPABLE = 4
+_PR_CAPBSET_DROP = 24
 _PR_SET_CHILD_SUBREAPER = 36
+_CAP_IPC_LOCK = 14
+_LOCKABLE = 64 << 10
 _OOM_COUNTERS = ("/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control")
 _libc = ctypes.CDLL(None)
 
@@ -21,6 +25,13 @@ def adopt_orphans() -> None:
 def set_inspectable(allowed: bool) -> None:
     """Whether other processes of the same user may trace this one or open its files in /proc."""
     _libc.prctl(_PR_SET_DUMPABLE, int(allowed), 0, 0, 0)
+
+
+def forbid_locking_memory() -> None:
+    """Where it may, Paddle locks 500 MB for the smallest script, which counts against its limit."""
+    _libc.prctl(_PR_CAPBSET_DROP, _CAP_IPC_LOCK, 0, 0, 0)  # or root would ignore the limit
+    with suppress(ValueError):  # it is lower already
+        resource.setrlimit(resource.RLIMIT_MEMLOCK, (_LOCKABLE, _LOCKABLE))
 
 
 def descendants() -> list[int]:

@@ -26,6 +26,7 @@ _IDLE_SECONDS = 600  # a host that vanished without closing the connection
 def main(root: str, guest: bytes) -> None:
     processes.adopt_orphans()
     processes.set_inspectable(False)
+    processes.forbid_locking_memory()
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # which process 1 never receives
     contained = os.getpid() == 1
