@@ -52,6 +52,7 @@ def test_clean_frees_by_release_by_age_or_all_and_only_its_own(product):
         "old release": f"prefixes/1.7.0-paddle-{key}/core.so",
         "its wheel": f"downloads/{key[:16]}/paddlepaddle_gpu-1.7.0.post107-cp37-none-any.whl",
         "aged": f"downloads/{key[:16]}/numpy-1.0-cp37-none-any.whl",
+        "recent": f"downloads/{key[:16]}/six-1.0-py3-none-any.whl",
         "result": f"attempts/{key}.zip",
         "recorded hash": "first-seen/a.whl.sha256",
         "not ours": "downloads/holiday/photo.jpg",
@@ -66,7 +67,8 @@ def test_clean_frees_by_release_by_age_or_all_and_only_its_own(product):
     assert left_after() == left_after("--all", "--dry-run") == list(names)
     assert left_after("--paddle", "1.7") == list(names)[2:]
     assert left_after("--older-than", "30d") == list(names)[3:]
-    assert left_after("--all") == list(names)[4:]
+    assert left_after("--downloads") == list(names)[4:]
+    assert left_after("--all") == list(names)[5:]
 
 
 def test_a_shell_has_the_script_and_gives_its_status(product, runtime):

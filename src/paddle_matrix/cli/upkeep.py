@@ -82,12 +82,21 @@ def lock(monitor: Monitor, /, config: Path | None, paddle: str | None, catalog: 
     metavar="AGE",
     help="Free what was last used longer ago, such as 30d.",
 )
+@click.option(
+    "--downloads", is_flag=True, help="Free downloads alone; what is built keeps working."
+)
 @click.option("--all", "everything", is_flag=True, help="Free all of it.")
 @click.option("--dry-run", is_flag=True, help="Show what would be freed.")
 @options("paddle", "runtime")
 @click.pass_obj
 def clean(
-    monitor: Monitor, /, older_than: float | None, everything: bool, dry_run: bool, **given: Any
+    monitor: Monitor,
+    /,
+    older_than: float | None,
+    downloads: bool,
+    everything: bool,
+    dry_run: bool,
+    **given: Any,
 ) -> None:
     """Show what is stored; free it by release, by age, or all.
 
@@ -101,11 +110,11 @@ def clean(
 
     from paddle_matrix.commands import clean as command
 
-    narrowed = bool(given["paddle"] or older_than)
+    narrowed = bool(given["paddle"] or older_than or downloads)
     if everything and narrowed:
-        raise InputError("--all frees everything. Leave it out to free by release or by age.")
+        raise InputError("--all frees everything. Leave it out to free only a part.")
     stored = command.select_stored(
-        command.find_stored(given["runtime"], monitor), given["paddle"], older_than
+        command.find_stored(given["runtime"], monitor), given["paddle"], older_than, downloads
     )
     sizes: Counter[tuple[str | None, str]] = Counter()
     for item in stored:
@@ -121,7 +130,7 @@ def clean(
     if dry_run or not (everything or narrowed):
         say(
             f"{size(sizes.total())} in all. Nothing was removed; "
-            "--paddle, --older-than or --all frees it."
+            "--paddle, --older-than, --downloads or --all frees it."
         )
     else:
         say(f"Freed {size(command.remove_stored(stored, given['runtime'], monitor))}.")

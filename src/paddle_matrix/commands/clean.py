@@ -23,6 +23,7 @@ _LAYER_RELEASE = re.compile(r"(\d+\.\d+\.\d+(?:_[a-z0-9]+)?)-")
 _WHEEL_RELEASE = re.compile(r"paddlepaddle\w*-(\d+\.\d+\.\d+)")
 # The cache may be a folder that holds other things too, so its files are known by their names.
 _DOWNLOAD_FOLDER = re.compile(r"[0-9a-f]{16}|unpinned")
+_DOWNLOADS = "downloads"
 _KEYED = "[0-9a-f]" * 20
 
 
@@ -49,13 +50,13 @@ def find_stored(runtime: RuntimeChoice, monitor: Monitor) -> list[Stored]:
     for path in cache.downloads.glob("*/*"):
         if _DOWNLOAD_FOLDER.fullmatch(path.parent.name):
             release = _WHEEL_RELEASE.match(path.name)
-            stored.append(_file("downloads", release and release[1], path))
+            stored.append(_file(_DOWNLOADS, release and release[1], path))
     small = (*cache.attempts.glob(f"{_KEYED}.zip"), *cache.extras.glob(f"{_KEYED}.toml"))
     return stored + [_file("cached results", None, path) for path in small]
 
 
 def select_stored(
-    stored: list[Stored], paddle: str | None, older_than: float | None
+    stored: list[Stored], paddle: str | None, older_than: float | None, only_downloads: bool
 ) -> list[Stored]:
     try:
         selector = parse_selector(paddle) if paddle else None
@@ -66,6 +67,7 @@ def select_stored(
         for item in stored
         if (selector is None or (item.release and selector.covers(item.release)))
         and (older_than is None or time.time() - item.last_used > older_than)
+        and (item.kind == _DOWNLOADS or not only_downloads)
     ]
 
 
