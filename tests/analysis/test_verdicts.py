@@ -58,6 +58,14 @@ def test_verdicts(rows, verdict, sides):
     assert (finding.before, finding.after) == (sides or (None, None))
 
 
+@pytest.mark.parametrize(
+    ("rows", "said"),
+    [(["..", "--"], True), (["EE", "--"], True), (["..", "-."], False), ([".."], False)],
+)
+def test_a_verdict_says_when_its_gpu_cells_did_not_run(rows, said):
+    assert ("no GPU cell ran" in finding_of(cells_of(*rows)).summary) == said
+
+
 def test_a_boundary_is_exact_only_between_neighbours():
     assert finding_of(cells_of("EE..")).summary.startswith("Fixed in 1.10.0:")
     interval = finding_of(cells_of("E-.."))
@@ -118,7 +126,9 @@ matrices = st.tuples(*[st.text("".join(OUTCOMES), max_size=4)] * 3).map(
 def test_order_and_unrun_cells_change_nothing(cells, random):
     others = [cell for cell in cells if cell.outcome is not Outcome.NOT_RUN]
     random.shuffle(others)
-    assert finding_of(others) == finding_of(cells)
+    whole = finding_of(cells)
+    summary = whole.summary.replace("; no GPU cell ran", "")
+    assert finding_of(others) == whole.model_copy(update={"summary": summary})
 
 
 @given(matrices)

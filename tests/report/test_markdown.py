@@ -86,3 +86,11 @@ def test_a_large_report_fits_and_says_what_it_left_out(tmp_path):
     assert re.search(r"details of \d+ scenarios are left out", text)
     assert "## zz-last" in text
     assert "left out" not in markdown.render(overview, markdown.SUMMARY_LIMIT)
+
+
+def test_what_concerns_the_whole_scenario_is_not_put_under_a_variant(tmp_path):
+    cells = cell("1.7.2", "error"), cell("1.7.2", "pass", variant="workaround")
+    whole, _, variant = markdown.render(overview_of(tmp_path, *cells)).partition("### workaround")
+    assert "**Workaround:**" in whole
+    assert "paddle-matrix run" in whole
+    assert "**passes**" in variant

@@ -163,6 +163,9 @@ class _Case:
 
     def _uniform(self) -> Finding:
         releases = self._named(cell.paddle for cell in self._telling)
+        with_gpu = [c for c in self._cells if c.device == "gpu"]
+        gpu_missed = with_gpu and all(cell.outcome is Outcome.NOT_RUN for cell in with_gpu)
+        reach = f"{releases}; no GPU cell ran" if gpu_missed else releases
         if self._telling == self._foreign:
             return self._conclude(
                 Verdict.FAILS_EVERYWHERE, f"Paddle is not at fault: {self._foreign_failure()}"
@@ -172,7 +175,7 @@ class _Case:
             manner = f" in {ways} different ways" if ways > 1 else ""
             return self._conclude(
                 Verdict.FAILS_EVERYWHERE,
-                f"It fails{manner} in every cell that tells ({releases}); the runs alone "
+                f"It fails{manner} in every cell that tells ({reach}); the runs alone "
                 "cannot say whether the script or Paddle is at fault.",
             )
         if self._foreign:
@@ -186,7 +189,7 @@ class _Case:
                 Verdict.API_CHANGE,
                 f"It passes on {releases}, and uses an API that is not in {lacking}.",
             )
-        return self._conclude(Verdict.PASSES, f"It passes in every cell that ran ({releases}).")
+        return self._conclude(Verdict.PASSES, f"It passes in every cell that ran ({reach}).")
 
     def _foreign_failure(self) -> str:
         first = self._foreign[0].failure

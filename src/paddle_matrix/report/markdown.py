@@ -111,8 +111,17 @@ def _scenario(scenario: Scenario, overview: Overview) -> Iterator[str]:
         *filter(None, [lead.title and prose(lead.title), lead.source and link(lead.source)])
     ]:
         yield " · ".join(about)
-    for row in scenario.rows:
-        yield from _row(row, overview, alone=len(scenario.rows) == 1)
+    first, *variants = scenario.rows
+    if lead.variant != "repro":
+        yield f"### {prose(lead.variant)}"
+    yield from _row(first, overview)
+    yield from _about_all_variants(scenario, overview)
+    for row in variants:
+        yield "### " + ": ".join(map(prose, filter(None, [row.script.variant, row.script.title])))
+        yield from _row(row, overview)
+
+
+def _about_all_variants(scenario: Scenario, overview: Overview) -> Iterator[str]:
     for row, cells in scenario.workarounds:
         yield (
             f"**Workaround:** {code(row.script.variant)} passed where the failure occurs, "
@@ -128,13 +137,8 @@ def _scenario(scenario: Scenario, overview: Overview) -> Iterator[str]:
     yield code_block((rerun_command(script, every_cell) for script in paths.values()), "sh")
 
 
-def _row(row: Row, overview: Overview, alone: bool) -> Iterator[str]:
+def _row(row: Row, overview: Overview) -> Iterator[str]:
     script, finding = row.script, row.finding
-    if not alone:
-        own_title = script.title and script.variant != "repro"
-        yield f"### {prose(script.variant)}" + (
-            f": {prose(str(script.title))}" if own_title else ""
-        )
     yield f"**{finding.verdict}**: {prose(finding.summary)}"
     if finding.notes:
         yield bullets(map(prose, finding.notes))
