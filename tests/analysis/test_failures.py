@@ -156,6 +156,8 @@ def test_notebook_tracebacks(cell, library):
             "No.",
         ),
         (f"我的问题\n\n很奇怪\nBad rank at [{SOURCE}]", None, "tile_op.cc:52", "Bad rank"),
+        (f"训练到一半提示：Bad rank at [{SOURCE}]", None, "tile_op.cc:52", "Bad rank"),
+        (f"No file /数据/a at [{SOURCE}]", None, "tile_op.cc:52", "No file /数据/a"),
         (f"EnforceNotMet: Bad at\n[{SOURCE}]", "EnforceNotMet", "tile_op.cc:52", "Bad"),
         (f"{SUMMARY}Error:  at ({SOURCE})\nKeyError: 1", None, "tile_op.cc:52", ""),
         (f"{SUMMARY}NotFoundError: No. at ({SOURCE})", "NotFoundError", "tile_op.cc:52", "No."),
@@ -216,6 +218,7 @@ def test_parts_of_a_failure(log, exception, location, message):
         ("段错误 (核心已转储)", "SIGSEGV"),
         ("Process finished with exit code -1073741819 (0xC0000005)", "SIGSEGV"),
         ("Illegal instruction (core dumped)", "SIGILL"),
+        ("print(x)  # Segmentation fault", "SIGSEGV"),
         ("Aborted (core dumped)", "SIGABRT"),
         (f"{FRAMES}Killed", "SIGKILL"),
     ],
@@ -240,6 +243,8 @@ def test_a_crash_dump_gives_the_innermost_line():
         "Error: see the picture",
         "try:\n    f()\nexcept ValueError: pass",
         'print("got ValueError: never mind")',
+        'if "Segmentation fault" in output:',
+        "没有段错误, and no Segmentation fault either",
         "signal.signal(signal.SIGSEGV, handler)",
         f"W0102 03:04:05.678901  77 init.cc:3] Falling back: no GPU at ({SOURCE})",
         f"Exception ignored in: <function A.__del__>\n{FRAMES}TypeError: gone",
@@ -258,6 +263,44 @@ def test_paddles_error_outranks_the_launchers_complaint():
 def test_the_last_of_chained_exceptions_ended_the_program():
     log = f"{FRAMES}KeyError: 1\n\nDuring handling of the above exception:\n\n{FRAMES}OSError: no"
     assert failure(log).exception == "OSError"
+
+
+@pytest.mark.parametrize(
+    ("log", "place"),
+    [
+        (
+            'TypeError: In transformed code:\n\n  File "/tmp/ipykernel_7/12.py", line 4, in f\n'
+            "    a = 1\n    b = g(a)\n    ~~~~~~~~ <--- HERE\n    return b\n\n  TypeError: no",
+            ("<cell>", 4, "b = g(a)"),
+        ),
+        ('`File "a.py", line 4, in f\n  g()\nTypeError: no`', ("a.py", 4, "g()")),
+        (
+            f'File "a.py", line 4, in f\n  g()  File "{SITE}/b.py", line 9, in g\nTypeError: no',
+            ("a.py", 4, "g()"),
+        ),
+        (
+            'File "a.py", line 4, in f\n  g()\n'
+            'File "/src/build/python/paddle/io/b.py", line 9, in g\n  h()\nTypeError: no',
+            ("a.py", 4, "g()"),
+        ),
+        (
+            "Cell In[1]\n--> 4 g()\n/e/site-packages/b.pyx in g()\n--> 9 h()\nTypeError: no",
+            ("<cell>", 4, "g()"),
+        ),
+    ],
+)
+def test_the_users_line_is_the_one_that_failed(log, place):
+    found = failure(log)
+    assert (found.script_file, found.script_line, found.script_code) == place
+    assert found.message == "no"
+
+
+def test_a_thread_died_of_the_last_of_its_chained_exceptions():
+    found = failure(
+        f"{FRAMES}TypeError: no\nException in thread Thread-1:\n{FRAMES}KeyError: 1\n\n"
+        f"During handling of the above exception:\n\n{FRAMES}OSError: gone"
+    )
+    assert (found.exception, found.cause) == ("TypeError", "OSError: gone")
 
 
 def test_a_threads_exception_is_the_cause():

@@ -63,6 +63,7 @@ def test_every_rule_has_been_seen_to_fire():
         "x at [/p/batch_norm_op.cc:325]",
         "With CUDA 10 the card is not out of memory.",
         "Could it be that my machine doesn't support AVX?",
+        "There is no Illegal instruction this time.",
         "signal.signal(signal.SIGILL, handler)",
         "CUDA error(715), an illegal instruction was encountered",
         "The third-party dynamic library (libnccl.so) is not configured",

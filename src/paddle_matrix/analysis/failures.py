@@ -20,6 +20,13 @@ _SIGNALS = {
     "SIGTERM": "`Termination signal`",
     "SIGKILL": "^(?:Killed|已杀死)(?:: 9)?$",
 }
+# A line of a script that looks for a crash, and a sentence that denies one, report none.
+_NO_CRASH = re.compile(
+    r"^(?:(?:el)?if [\"'].{0,200}:$|print\([^#\n]{0,200}|assert [\"'].{0,200})"
+    r"|(?:\b(?:[Nn]ot?(?: an?)?|without)|没有(?:出现)?|不是)"
+    r" ?(?:[Ss]egmentation|段错误|SIG|Illegal)",
+    re.MULTILINE,
+)
 _THROWN = re.compile(
     r"terminate called after throwing an instance of '(?:[\w:]{0,120}::)?(\w{1,80})"
 )
@@ -133,6 +140,7 @@ def _without_traceback(lines: Sequence[str]) -> Failure:
 
 
 def _signal_in(text: str) -> str | None:
+    text = _NO_CRASH.sub("_", text)
     for name, signs in _SIGNALS.items():
         # `signal.SIGSEGV` in a script is no crash.
         if re.search(rf"{signs}|(?<![\w.]){name}\b", text, re.MULTILINE | re.ASCII):

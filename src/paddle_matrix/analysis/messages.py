@@ -46,6 +46,8 @@ _APOLOGY = re.compile(
     r"An error occurred here\. There is no accurate error hint.{0,600}?"
     r"(?:all error stack information|(?=\[Hint))"
 )
+# Chinese words before an error, which is in English. A path may hold some, so not within one.
+_LEAD_IN = re.compile(r"^.*[\u4e00-\u9fff](?![\w.-]{0,80}[/\\]|\w{0,80}\.\w)[:,。 ]{0,4}")
 _MAX_MESSAGE_LINES = 40
 _LINES_TO_OPERATOR = 4
 MAX_MESSAGE = 600
@@ -96,7 +98,7 @@ def _own_lines(lines: list[str], amid_prose: bool) -> list[str]:
             return lines[number:]
         if _MESSAGE_STARTS_AFTER.match(lines[number]) and number < len(lines) - 1:
             return lines[number + 1 :]
-    return lines[-1:] if amid_prose else lines
+    return [_LEAD_IN.sub("", lines[-1])] if amid_prose else lines
 
 
 def _tidy(lines: Sequence[str]) -> str:

@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from paddle_matrix.text import printable
 
@@ -24,8 +24,13 @@ _FRAME = re.compile(r'File "([^"]{1,500})", line ([0-9]{1,9})')
 # A browser takes `<ipython-input-…>` for a tag, and leaves only the `in f(x)` after it.
 _NOTEBOOK_FRAME = re.compile(
     r"Cell In ?\[|Input In ?\[|<ipython-input|in (?:<module>|\w{1,80}\()"
-    r"|File (?P<new>.{1,500}?):[0-9]{1,9}(?:, in|$)|(?P<old>\D.{0,500}?\.pyc?) in [\w<]"
+    r"|File (?P<new>.{1,500}?):[0-9]{1,9}(?:, in|$)"
+    r"|(?P<old>\D.{0,500}?\.py[cx]?|<.{1,500}?>) in [\w<]"
 )
+_CELL_FILE = re.compile(r"ipykernel_[0-9]{1,9}[/\\][0-9]{1,12}\.py$")
+_HERE = re.compile(r"~{1,500} <--- HERE")
+_LINES_TO_HERE = 6
+_CHAINED = ("During handling of the above", "The above exception was the direct cause")
 _ARROW = re.compile(r"-{1,6}> {0,6}([0-9]{1,9}) ?(.*)")
 _CLASS = (
     r"(?:[a-z_][\w.]{0,120}\.)?((?:[A-Z]\w{0,60})(?:Error|Exception)|Exception"
@@ -40,7 +45,7 @@ _ANY_EXCEPTION = re.compile(
 )
 _LIBRARY = re.compile(
     r"(site|dist)-packages|[/\\]lib(64)?[/\\]python|\\[Ll]ib\\|/Lib/|^<(?!stdin|ipython|cell)"
-    r"|[/\\]paddle[/\\](fluid|base|nn|tensor)[/\\]"
+    r"|[/\\]paddle[/\\](fluid|base|nn|tensor)[/\\]|[/\\]build\w{0,40}[/\\]python[/\\]paddle[/\\]"
 )
 
 
@@ -72,6 +77,8 @@ def plain_lines(text: str) -> list[str]:
 
 def _undecorated(line: str) -> str:
     line = _DECORATION.sub("", line).strip()
+    if line.count("`") == 1:  # one end of a quotation that runs over several lines
+        return line.strip("` ") or line
     inner = line.strip("`*")
     return inner if inner and line[0] == line[-1] and inner.count("`") % 2 == 0 else line
 
@@ -81,28 +88,48 @@ def frames_in(lines: Sequence[str]) -> list[LoggedFrame]:
     notebook_file = "<cell>"
     for number, line in enumerate(lines):
         if match := _FRAME.match(line):
-            code = lines[number + 1] if number + 1 < len(lines) else ""
+            code = _quoted_code(lines[number + 1 : number + 1 + _LINES_TO_HERE])
             in_dump = line.startswith(" in ", match.end())  # a crash dump quotes no code
-            no_code = in_dump or _FRAME.match(code) or _EXCEPTION.match(code)
-            frames.append(LoggedFrame(match[1], int(match[2]), "" if no_code else code))
+            no_code = in_dump or _EXCEPTION.match(code)
+            frames.append(LoggedFrame(_named(match[1]), int(match[2]), "" if no_code else code))
         elif match := _NOTEBOOK_FRAME.match(line):
-            notebook_file = match["new"] or match["old"] or "<cell>"
+            notebook_file = _named(match["new"] or match["old"] or "<cell>")
         elif match := _ARROW.match(line):
             frames.append(LoggedFrame(notebook_file, int(match[1]), match[2].strip(" `")))
     return frames
 
 
+def _named(file: str) -> str:
+    return "<cell>" if _CELL_FILE.search(file) else file
+
+
+def _quoted_code(following: Sequence[str]) -> str:
+    """A frame's line. `to_static` quotes its neighbours too, and marks the one that failed."""
+    quoted = list(takewhile(lambda line: not _FRAME.match(line), following))
+    marked = (above for above, line in pairwise(quoted) if _HERE.match(line))
+    return next(marked, "".join(quoted[:1])).partition('  File "')[0]
+
+
 def tracebacks_in(lines: Sequence[str]) -> Iterator[Traceback]:
     """Each traceback in turn. A log that was pasted from its middle counts as one."""
     starts = [number for number, line in enumerate(lines) if _HEADER.search(line)]
+    in_thread = False
     for start, end in zip([0, *starts], [*starts, len(lines)], strict=True):
         part, before = lines[start:end], lines[start - 1] if start else ""
+        in_thread = before.startswith("Exception in thread") or (
+            in_thread and _is_chained(lines, start)
+        )
+        if in_thread and end < len(lines) and _is_chained(lines, end):
+            continue  # the thread handled this one, and died of the next
         # What a destructor raises is printed, but ends nothing.
         if not before.startswith("Exception ignored") and (found := _exception_in(part)):
             number, match = found
             text = [_message_in(match), *part[number + 1 :]]
-            in_thread = before.startswith("Exception in thread")
             yield Traceback(frames_in(part[:number]), match[1], text, in_thread)
+
+
+def _is_chained(lines: Sequence[str], header: int) -> bool:
+    return any(line.startswith(_CHAINED) for line in lines[max(0, header - 2) : header])
 
 
 def _exception_in(lines: Sequence[str]) -> tuple[int, re.Match[str]] | None:

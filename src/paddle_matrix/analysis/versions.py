@@ -14,7 +14,7 @@ _RELEASE = r"[1-9]\.\d{1,2}(?:\.\d{1,2})?(?:[-. ]?(?:alpha|beta|rc)\d{0,2}|(?:a|
 _LOGGED = {
     # Windows wheels are built in a folder named after the release.
     "paddle": [rf"\b[A-Z]:\\v?({_RELEASE})\\(?:\S{{0,60}}\\)?paddle[/\\](?!\S{{0,200}}\.py)"],
-    "cuda": [rf"Runtime API Version: ({_NUMBER})"],
+    "cuda": [rf"(?:Runtime API|Driver Version: [\d.]{{1,8}}, Runtime) Version: ({_NUMBER})"],
     "cudnn": [
         rf"device: \d{{1,3}}, cuDNN Version: ({_NUMBER})",
         rf"CUDNN version in your machine is ({_NUMBER})",
@@ -44,6 +44,8 @@ _NOISE = re.compile(
     # the examples in an issue template, and the numbers of its items
     r"(?:例如|比如|如(?=cuda|[ :]?\d)|\be\.?g\.?(?![a-z])|for example|such as)[^)\n;]{0,80}"
     r"|(?<= )[1-9]\)(?=[^\s,.])"
+    # what the wheel was built for, and a warning that is read as logged
+    r"|compiled with CUD[ -~]{0,200}"
     # paths, and the names of folders and environments
     r"|(?<![\w/\\])(?:[A-Za-z]:\\|~?/\w|https?://)[!-~]{0,400}"
     r"|(?<![\w./\\-])[\w.-]{1,80}+[/\\][\w./\\-]{0,200}\.(?:py|so|cc|h|txt)\b"
@@ -51,13 +53,15 @@ _NOISE = re.compile(
     _FLAGS,
 )
 _NOT_THEIRS = re.compile(
-    r"Driver Version:|compiled with CUD|^[IWEF]\d{4} |^File \"|^(?:import|from) [\w.]{1,80}( as|$)"
+    r"Driver Version:|NVIDIA-SMI \d|^[IWEF]\d{4} |^File \"|^(?:import|from) [\w.]{1,80}( as|$)"
 )
 # A clause about a release that works, or that is asked for, is not about the one that fails.
 _CLAUSE_END = re.compile(r"[,;。(]|\. |\bbut\b|但")
 _ANOTHER_RELEASE = re.compile(
-    r"(?<!不)正常|没有?问题|[不没]会?报错|\| ?(?:版本)?及?以上|建议"
+    r"(?<!不)正常|没有?(?:这个|此|该)?问题|[不没]会?报错|\| ?(?:版本)?及?以上"
+    r"|(?:建议|推荐|要求|请(?:升级|安装|使用)|(?<!不)支持)[^|]*\||\| ?(?:[~到至]|/(?=1\d\.)) ?\d"
     r"|\b(?:works|worked|fine|or later|or newer)\b"
+    r"|\b(?:[Rr]equires|[Ff]ixed in|[Pp]lease (?:try|use|install|upgrade))\b[^|]*\|"
 )
 
 
