@@ -121,6 +121,7 @@ REMARKS = [
     "[0.76 0.76]",
     "Tensor(shape=[2], dtype=float32, place=CPUPlace,\n       [0.76, 0.76])",
     "array([0.76, 0.76], dtype=float32)",
+    "torch.Size([2])",
     "ValueError: bad",
     "Segmentation fault (core dumped)",
     'Traceback (most recent call last):\n  File "a.py", line 9, in <module>\n    go(b)\nOSError',
@@ -277,6 +278,57 @@ def test_a_line_is_repeated_when_the_report_says_so():
     assert sources(report) == [f"{SCRIPT}y.backward()\n"]
 
 
+@pytest.mark.parametrize("wrap", [str, fenced])
+@pytest.mark.parametrize(
+    ("lead", "code", "sequel"),
+    [
+        ("If I change it to", "y = paddle.exp(x)", "it works."),
+        ("I also tried this instead:", "y = paddle.exp(x)\ny.backward()", ""),
+        ("把第三行换成：", "y = paddle.exp(x)", "就不报错了"),
+        ("加上这一句就正常了：", "x.stop_gradient = False", ""),
+        ("My workaround:", "x.stop_gradient = False", ""),
+        ("KeyError: 1\n改为下面这样也报错：", "y = paddle.exp(x)", ""),
+        ("That crashes, and so does replacing it with", "y = paddle.exp(x)", "KeyError: 1"),
+    ],
+)
+def test_a_change_that_is_offered_is_not_appended(wrap, lead, code, sequel):
+    assert sources(f"{wrap(SCRIPT)}{lead}\n{wrap(code)}\n{sequel}") == [SCRIPT]
+
+
+def test_a_changed_method_does_not_join_the_last_suite():
+    method = "    def forward(self, x):\n        return x"
+    assert sources(f"{fenced(GUARDED)}改成：\n{fenced(method)}") == [GUARDED]
+
+
+@pytest.mark.parametrize(
+    ("first", "lead", "rest"),
+    [
+        (HEAD, "If I now call this, it fails:", ["x.backward()\n"]),
+        (HEAD, "转换成整数：", ["x.cast('int32')\n"]),
+        (HEAD, "Change the type:", ["n = x.cast('int32')\n", "n.exp()\n"]),
+        (f"import paddle\n{NET}", "换成全一的输入：", ["Net()(paddle.ones([1]))\n"]),
+    ],
+)
+def test_a_further_step_is_no_change(first, lead, rest):
+    report = f"{fenced(first)}{lead}\n" + "and\n".join(map(fenced, rest))
+    assert sources(report) == [first + "".join(rest)]
+
+
+def test_a_whole_changed_script_is_a_variant():
+    other = SCRIPT.replace("tanh", "exp")
+    assert sources(f"{fenced(SCRIPT)}改成这样就正常：\n{fenced(other)}") == [SCRIPT, other]
+
+
+def test_a_step_may_follow_its_words_on_one_line():
+    report = "首先import paddle\n然后运行 x = paddle.ones([2])\n最后：x.exp()"
+    assert sources(report) == [f"{HEAD}x.exp()\n"]
+
+
+def test_pytorchs_snippet_gets_none_of_paddles_imports():
+    other = "t = torch.ones(2)\nnn.Tanh()(t)"
+    assert sources(f"{fenced(other)}Paddle:\n{fenced(SCRIPT)}") == [SCRIPT]
+
+
 def test_a_definition_may_follow_its_use():
     report = f"{fenced(HEAD + 'Net()(x)')}其中：\n{fenced(NET)}"
     assert sources(report) == [f"import paddle\n{NET}{HEAD}Net()(x)\n"]
@@ -317,6 +369,7 @@ def test_a_shorter_copy_of_a_script_is_a_variant():
         ),
         ("paddle.fluid.layers.ones([1], 'int32')", ["import paddle", "import paddle.fluid"]),
         ("for i in xrange(2):\n    paddle.ones([i])", ["import paddle", "xrange = range"]),
+        ("DataLoader([1])", ["from paddle.io import DataLoader"]),
         ("from paddle import *\nones([1])", []),
         ("import paddle.fluid.core", []),
     ],

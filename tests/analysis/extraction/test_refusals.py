@@ -76,6 +76,12 @@ def test_a_comment_that_swallowed_the_script_is_refused():
     assert refusal(report) == (1, "lines are run together behind a comment sign")
 
 
+@pytest.mark.parametrize("sequel", ["it fails.", "就会报错", "Traceback (most recent call last):"])
+def test_a_change_that_brings_the_failure_is_refused(sequel):
+    report = f"{HEAD}x.exp()\nThat works. If I change it to\nx = paddle.ones([0])\n{sequel}"
+    assert refusal(report) == (5, "it fails only with this change, whose place cannot be known")
+
+
 def test_one_damaged_snippet_refuses_the_whole_report():
     assert refusal(f"```\n{HEAD}```\n另外\n```\nwith paddle.no_grad():\nx.exp()\n```")[0] == 8
 
@@ -100,6 +106,7 @@ def test_a_megabyte_of_noise_hides_no_script(unit):
         ("y = f", "(", "or cut"),
         ("y = f(x)", " y = f(x)", "run together"),
         ("好\n", "if the list [\n", "brackets are left open"),
+        ("", "GPU(A)\n", "lines read as code"),
         ("", "```\nx = x + 1\nx.exp()\n```\n", "characters of code"),
     ],
 )

@@ -25,6 +25,7 @@ from paddle_matrix.config.source import parse
 from paddle_matrix.text import one_line
 
 MAX_CODE = 200_000
+MAX_STATEMENTS = 25_000
 LEFT_OUT = "part of the code is left out there"
 _FRAME = re.compile(r'\s*+(?:File ["“]|\S{1,300}\.py:\d+: \w{0,40}Warning)')
 _NOTEBOOK_LINE = re.compile(r"\s*+(?:-{1,6}> ?)?\d{1,6} ")
@@ -92,7 +93,7 @@ class _Scanner:
         self.blocks = [Block()]
         self._known: set[str] = set()
         self._typed: set[str] = set()
-        self._size = self._reread = 0
+        self._size = self._reread = self._statements = 0
         self._lines: list[Numbered] = []
         self._language: str | None = None
         self._between: list[Numbered] = []  # blank lines and comments since the last statement
@@ -152,6 +153,9 @@ class _Scanner:
         end = self._logical_end(position)
         lines = self._lines[position:end]
         statement = read_statement(text_of(lines))
+        self._statements += bool(statement)
+        if self._statements > MAX_STATEMENTS:
+            raise Unrecoverable(lines[0][0], f"over {MAX_STATEMENTS:,} of its lines read as code")
         if statement and not prose.is_remark(statement, self._known, self._place(lines[0][1])):
             return position + self._accept(lines, statement)
         if annotated := self._annotated(position):

@@ -17,6 +17,9 @@ _MEMBERS = {
     "paddle.fluid": "CPUPlace CUDAPlace Executor ParamAttr Program core dygraph framework layers "
     "program_guard",
     "paddle.fluid.regularizer": "L1Decay L2Decay",
+    "paddle.io": "BatchSampler DataLoader Dataset IterableDataset TensorDataset",
+    "paddle.jit": "to_static",
+    "paddle.static": "InputSpec",
     "paddle.nn": "AvgPool2D BatchNorm2D MaxPool2D ReLU",
     "functools": "partial reduce",
     "PIL": "Image",

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from paddle_matrix.analysis.extraction.blocks import LEFT_OUT, Unrecoverable, find_blocks, text_of
+from paddle_matrix.analysis.extraction.changes import without_changes
 from paddle_matrix.analysis.extraction.groups import grouped, needs_of
 from paddle_matrix.analysis.extraction.mentions import without_mentions
 from paddle_matrix.analysis.extraction.names import usual_import
@@ -32,6 +33,7 @@ def extract_programs(text: str) -> list[Program]:
         raise Unrecoverable(
             found[MAX_BLOCKS].lines[0][0], f"there are over {MAX_BLOCKS} blocks of code"
         )
+    found = list(without_changes(found, report))
     blocks = [parts_of(lines) for lines in joined(found)]
     groups = grouped(blocks)
     # Beside a snippet that uses Paddle, one that does not is a comparison, such as PyTorch's way.
@@ -66,7 +68,11 @@ def _reached(parts: Sequence[Part], roles: set[Role]) -> list[Part]:
 def _uses_paddle(parts: Sequence[Part]) -> bool:
     reached = _reached(parts, {Role.ACTION})
     imports = [part.code for part in reached if part.usage.imports]
-    imports += (usual_import(name) or "" for name in needs_of(reached))
+    needed = needs_of(reached).keys()
+    # PyTorch has an `nn`, an `F` and a `DataLoader` too.
+    is_torch = any("torch" in part.usage.reads for part in reached)
+    implied = needed & {"paddle", "fluid"} if is_torch else needed
+    imports += (usual_import(name) or "" for name in implied)
     return any(re.search(r"\b(?:import|from) (?:[\w.]++, ?){0,9}paddle", code) for code in imports)
 
 

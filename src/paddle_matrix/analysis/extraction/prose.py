@@ -53,6 +53,8 @@ def is_output(node: ast.stmt, known: Container[str]) -> bool:
     if any(not name.isascii() and name not in known for name in usage.reads - usage.binds):
         return True
     if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+        if getattr(node.value.func, "attr", "") == "Size":  # a shape, as PyTorch prints it
+            return True
         name = getattr(node.value.func, "id", "")
         return name not in known and bool(re.match(rf"{_PRINTED_CALL}|[A-Z]{{3,}}\(", f"{name}("))
     return False

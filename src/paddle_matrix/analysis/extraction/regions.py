@@ -23,6 +23,9 @@ _TAGS = re.compile(r"^(?:<(?:pre|code|p)>){1,3}|(?:</(?:pre|code|p)>|<br ?/?>){1
 _LEAD_IN = re.compile(
     r"^(?:[^#\"'=(]{1,200}?(?<!try)(?<!else)(?<!Error)[:：] ?`{0,3}|`{3}python3? )"
     r"(?=import \w|from [\w.]{1,80} import )|^%time(?:it)? "
+    # A step, if nothing but code follows: "then run x = f(y)".
+    r"|^(?:首?先|再|然后|接着|最后)再?(?:执行|运行|调用)?[:：]? ?"
+    r"(?=(?:import |[\w.]{1,80} ?[=(])[ -~]++$)(?=[A-Za-z_])"
 )
 
 
