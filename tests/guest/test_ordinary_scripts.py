@@ -104,6 +104,8 @@ SCRIPTS = {
     "no-keyword-decorated": (LAYER + "(x + x).backward(retain_graph=True)", "incompatible"),
     "name-scope": (LAYER + "fluid.dygraph.Conv2D('c', 4, 3)(x)", "pass", "incompatible"),
     "no-name-scope": (LAYER + "fluid.dygraph.Conv2D(3, 4, 3)(x)", "incompatible", "pass"),
+    "name-before-mode": (LAYER + "fluid.dygraph.PRelu('p', 'all')(x)", "pass", "incompatible"),
+    "no-operator": (LAYER + "-x", "error", "pass"),
     "bare-super": (
         LAYER
         + "class N(fluid.dygraph.Layer):\n        def __init__(self): super().__init__()\n    N()",
@@ -207,6 +209,30 @@ def test_a_comparison_of_devices_that_one_device_cannot_make_is_noted(product):
 
 def test_a_pass_with_a_traceback_in_its_log_is_noted(product):
     assert "its log shows a ZeroDivisionError" in finding(product, "thread-raises")["notes"][0]
+
+
+def test_a_missing_operator_is_noted(product):
+    assert "lack an operator" in " ".join(finding(product, "no-operator")["notes"])
+
+
+MODERN = {
+    "to-gpu": ("paddle.nn.Linear(2, 2).to('gpu')(x)", "pass"),
+    "place-as-text": ("paddle.to_tensor([1.0], place='gpu:0')", "pass"),
+    "no-keyword": ("paddle.nn.Linear(2, 2, bias=False)", "incompatible"),
+    "no-function-in-to-static": (
+        "@paddle.jit.to_static\ndef f(a):\n    return paddle.nope(a)\nf(x)",
+        "incompatible",
+    ),
+}
+
+
+@pytest.mark.slow
+def test_outcomes_of_scripts_for_2_x_and_3_x(docker_product):
+    for name, (text, _) in MODERN.items():
+        docker_product.write(f"s/{name}.py", f"import paddle\nx = paddle.ones([2, 2])\n{text}")
+    docker_product("run", "s", "--paddle", "2.2.0,2.6.2,3.3.1")
+    seen = {(c["scenario"], c["outcome"]) for c in docker_product.results()["cells"]}
+    assert seen == {(name, outcome) for name, (_, outcome) in MODERN.items()}
 
 
 def test_chinese_text_arrives_whole(product):

@@ -22,9 +22,15 @@ print(ctypes.CDLL('libcudnn.so').cudnnGetVersion(), os.environ['NVIDIA_VISIBLE_D
 
 
 def output_of(engine, image, *command, **more):
-    return engine.containers.run(
-        image, list(command), remove=True, network_mode="none", **more
-    ).decode()
+    """The log is read after the end, since following it can lose the last line."""
+    container = engine.containers.run(
+        image, list(command), detach=True, network_mode="none", **more
+    )
+    try:
+        assert container.wait()["StatusCode"] == 0, container.logs()
+        return container.logs(stderr=False).decode()
+    finally:
+        container.remove(force=True)
 
 
 def test_an_image_works_alone_and_is_reused(docker_product, engine):

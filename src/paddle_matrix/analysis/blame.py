@@ -23,6 +23,11 @@ _NEEDS_GPU = re.compile(
     r"Cannot use (?:CUDAPlace|GPU)|CUDA driver version is insufficient|no CUDA-capable device"
     r"|Invalid CUDAPlace|cudaGetDeviceCount failed|not compiled with (?:CUDA|GPU)|no GPU detected"
 )
+_MISSING_OPERATOR = re.compile(
+    r"has no len\(\)|bad operand type|unsupported operand type|does not support item assignment"
+    r"|argument must be a string|not supported between instances"
+)
+_PADDLE_TYPE = re.compile(r"'(Variable|Parameter|ParamBase|Tensor|paddle\.[\w.]+)'")
 _NETWORK_ERRORS = {"URLError", "gaierror", "RequestException", "MaxRetryError"}
 _HOOKS = ("__getattr__", "__getattribute__")
 
@@ -38,6 +43,8 @@ def missing_api(raised: Raised, release: str) -> str | None:
     direct = all(frame.function in _HOOKS or _passes_through(frame) for frame in inside)
     if direct and (_absent_from(raised) or "").partition(".")[0] == "paddle":
         return re.sub(r" \(/.*\)$", "", raised.message)
+    if raised.absent_name:
+        return raised.absent_name
     if direct and "AttributeError" in raised.classes and raised.of_paddle_class:
         return raised.message
     if direct and raised.imports_all_of_paddle:  # a name that `import *` did not bring
@@ -53,6 +60,12 @@ def names_missing_api(failure: Failure) -> bool:
     """The same, as far as a printed traceback alone can show it."""
     raised = Raised(classes=(str(failure.exception),), message=failure.message, frames=())
     return (_absent_from(raised) or "").partition(".")[0] == "paddle"
+
+
+def lacks_operator(failure: Failure) -> bool:
+    """Such as `-x` or `len(x)` on a tensor. That can be the very bug, so it stays an error."""
+    refused = failure.exception == "TypeError" and _MISSING_OPERATOR.search(failure.message)
+    return bool(refused and _PADDLE_TYPE.search(failure.message))
 
 
 def outside_paddle(raised: Raised | None, text: str) -> str | None:
@@ -119,9 +132,9 @@ def _known_change(raised: Raised, release: str) -> str | None:
     if raised.entered is None:
         return None
     module, _, name = raised.entered.constructor.rpartition(".")
-    for change in _api_changes()["first_argument"]:
+    for change in _api_changes()["argument"]:
         if module.startswith(change["module"]) and name in change["constructors"]:
-            old_call = raised.entered.first_argument == change["type"]
+            old_call = raised.entered.arguments[change["position"] - 1 :][:1] == (change["type"],)
             if old_call != (version_key(release) < version_key(change["release"])):
                 return str(change["description"])
     return None

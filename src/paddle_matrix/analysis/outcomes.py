@@ -76,6 +76,11 @@ def _caveats(
             f"On {column} it exited cleanly, but its log shows a {one_line(printed.exception)} "
             "that was caught, or raised in another thread."
         )
+    if judged.failure and blame.lacks_operator(judged.failure):
+        yield (
+            "Where it fails with a TypeError, the release's tensors lack an operator that the "
+            "script uses. Unless that is the bug, the script stopped before it could show it."
+        )
     if evidence.both_places and column.device == "cpu":
         yield (
             "The script uses both a CPU and a GPU place. In a CPU cell both were the CPU, so a "

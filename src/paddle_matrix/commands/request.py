@@ -1,7 +1,7 @@
 """Paths and options, read and checked: all that can be wrong with a request is found here."""
 
 import errno
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -92,14 +92,26 @@ def read_request(
         if error.errno == errno.ENOSPC:
             raise
         raise InputError(describe_os_error(error)) from None
-    catalog = project_catalog(project)
+    request = Request(options, project, project_catalog(project), scripts, pasted)
+    for doubt in _doubts(request):
+        monitor.note(doubt)
+    return request
+
+
+def _doubts(request: Request) -> Iterator[str]:
+    """What is allowed, but is unlikely to be meant."""
+    scripts, project, catalog = request.scripts, request.project, request.catalog
+    for script in (script for script in scripts if script.uncalled):
+        yield (
+            f"{script.path} defines {listed(script.uncalled[:5])} but never calls that, so a pass "
+            "says nothing about it. Add the call."
+        )
     filters = [
         (f"{script.path}: `expect`", rule) for script in scripts for rule in script.header.expect
     ]
     for origin, rule in (*filters, *(("`exclude`", rule) for rule in project.matrix.exclude)):
         if unknown := _unknown_releases(rule, catalog):
-            monitor.note(f"{origin} names {listed(unknown)}, which is no known release. A typo?")
-    return Request(options, project, catalog, scripts, pasted)
+            yield f"{origin} names {listed(unknown)}, which is no known release. A typo?"
 
 
 def _unknown_releases(rule: ColumnFilter, catalog: Catalog) -> list[str]:

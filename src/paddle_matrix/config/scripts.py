@@ -13,6 +13,7 @@ from paddle_matrix.config.source import (
     opening_imports,
     parse_or_empty,
     read_source,
+    uncalled_functions,
 )
 from paddle_matrix.errors import InputError
 from paddle_matrix.storage import digest
@@ -36,6 +37,7 @@ class Script:
     modules: frozenset[Path]  # the companions that it imports
     opening_imports: tuple[str, ...]
     assumes_static_mode: bool
+    uncalled: tuple[str, ...]
 
     @cached_property
     def digest(self) -> str:
@@ -130,6 +132,7 @@ def _read_script(path: Path, name: ScriptName, given_as: Path) -> Script:
         modules=frozenset(companions.modules),
         opening_imports=opening_imports(tree),
         assumes_static_mode=assumes_static_mode(companions.trees),
+        uncalled=uncalled_functions(tree),
     )
 
 

@@ -95,6 +95,19 @@ def opening_imports(tree: ast.Module) -> tuple[str, ...]:
     return tuple(name for name in ("paddle", "paddle.fluid") if name in found)
 
 
+def uncalled_functions(tree: ast.Module) -> tuple[str, ...]:
+    """A `main` or tests that the script defines and never names, so that they do not run."""
+    defined = [
+        node.name
+        for node in tree.body
+        if isinstance(node, ast.FunctionDef | ast.ClassDef)
+        and (node.name == "main" or node.name.lower().startswith("test"))
+    ]
+    used = {getattr(node, "id", None) or getattr(node, "attr", None) for node in ast.walk(tree)}
+    # A test runner finds tests without their being named.
+    return () if "main" in used else tuple(name for name in defined if name not in used)
+
+
 def assumes_static_mode(trees: list[ast.Module]) -> bool:
     """Whether this is static-graph code of the 1.x kind, which knows of no mode to switch."""
     names: set[str] = set()

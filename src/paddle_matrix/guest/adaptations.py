@@ -11,6 +11,7 @@ from .imports import when_imported
 # The modules through which scripts reach places and devices.
 _NAMESPACES = (
     *("paddle", "paddle.device", "paddle.framework", "paddle.static"),
+    "paddle.tensor.creation",
     *("paddle.fluid", "paddle.fluid.core", "paddle.fluid.framework"),
     *("paddle.base", "paddle.base.core", "paddle.base.framework"),
 )
@@ -69,7 +70,8 @@ class Adapter:
         if core.is_compiled_with_cuda():
             core.is_compiled_with_cuda = self._deny_cuda
         _replace("cuda_places", lambda _: self._telling(lambda *_, **__: [core.CPUPlace()]))
-        _replace("set_device", self._cpu_only)
+        for name in ("set_device", "_convert_to_place", "_get_paddle_place"):  # these read "gpu:0"
+            _replace(name, self._cpu_only)
         tensor: Any = getattr(sys.modules["paddle"], "Tensor", None)
         if hasattr(tensor, "cuda"):
             tensor.cuda = self._telling(lambda value, *_, **__: value)
@@ -96,14 +98,14 @@ class Adapter:
             self._tell("cpu-place")
         return False
 
-    def _cpu_only(self, set_device: Callable[[str], Any]) -> Callable[[str], Any]:
-        def set_cpu(device: str) -> Any:
+    def _cpu_only(self, function: Callable[[str], Any]) -> Callable[[str], Any]:
+        def with_cpu(device: str) -> Any:
             if isinstance(device, str) and device.lower().startswith(("gpu", "cuda")):
                 self._tell("cpu-place")
                 device = "cpu"
-            return set_device(device)
+            return function(device)
 
-        return set_cpu
+        return with_cpu
 
     def _telling(self, function: Callable[..., Any]) -> Callable[..., Any]:
         def tell_and_call(*args: Any, **kwargs: Any) -> Any:

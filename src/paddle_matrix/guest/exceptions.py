@@ -19,6 +19,7 @@ _MAX_MESSAGE = 30_000
 _MAX_FRAMES = 60
 _MAX_TESTS = 5
 _MISSING_ATTRIBUTE = re.compile(r"(?:type object )?'([\w.]+)' (?:object )?has no attribute '(\w+)'")
+_MISSING_NAME = re.compile(r"has no attribute '?(\w+)")
 _STAR_IMPORT = re.compile(r"^\s*from paddle[\w.]* import \*", re.MULTILINE)
 _REMOTE_FRAME = re.compile(r'File "([^"]+)", line (\d+), in (\S+)')
 _UNKNOWN = object()
@@ -70,6 +71,7 @@ def describe_exception(error: BaseException, folder: str) -> dict[str, Any]:
                 details["imports_all_of_paddle"] = bool(_STAR_IMPORT.search(_source_of(last_own)))
             if isinstance(error, AttributeError):
                 details["of_paddle_class"] = _is_of_paddle_class(details["message"], last_own)
+            details["absent_name"] = _absent_name(details["message"], last_own)
     return details
 
 
@@ -109,16 +111,31 @@ def _is_paddle(thing: object) -> bool:
     return str(getattr(thing, "__module__", "")).partition(".")[0] == "paddle"
 
 
-def _entered(frames: list[FrameType]) -> dict[str, str] | None:
-    """The constructor of Paddle's that the script called, and the type of its first argument."""
+def _entered(frames: list[FrameType]) -> dict[str, Any] | None:
+    """The constructor of Paddle's that the script called, and the types of its arguments."""
     for frame in frames:
         names = frame.f_code.co_varnames[: frame.f_code.co_argcount]
         if frame.f_code.co_name == "__init__" and len(names) > 1:
             classes = [cls for cls in type(frame.f_locals[names[0]]).__mro__ if _is_paddle(cls)]
             return {
                 "constructor": f"{classes[0].__module__}.{classes[0].__name__}" if classes else "",
-                "first_argument": type(frame.f_locals.get(names[1])).__name__,
+                "arguments": [type(frame.f_locals.get(name)).__name__ for name in names[1:5]],
             }
+    return None
+
+
+def _absent_name(message: str, frame: FrameType) -> str | None:
+    """A name that the script itself asks of a module of Paddle's, if the error is about that.
+
+    Under `to_static` it is Paddle that looks the name up, so the traceback cannot show whose it is.
+    """
+    missing = _MISSING_NAME.findall(message)
+    for node in ast.walk(ast.parse(_source_of(frame))) if missing else ():
+        if isinstance(node, ast.Attribute) and node.attr in missing:
+            owner = _resolve(node.value, frame)
+            of_paddle = inspect.ismodule(owner) and owner.__name__.partition(".")[0] == "paddle"
+            if of_paddle and not hasattr(owner, node.attr):
+                return f"module '{owner.__name__}' has no attribute '{node.attr}'"
     return None
 
 

@@ -25,7 +25,7 @@ class Frame(Record):
 
 class Entered(Record):
     constructor: str
-    first_argument: str
+    arguments: tuple[str, ...] = ()  # the names of their types
 
 
 class Raised(Record):
@@ -34,6 +34,7 @@ class Raised(Record):
     frames: tuple[Frame, ...]
     entered: Entered | None = None
     paddle_calls: tuple[str, ...] = ()
+    absent_name: str | None = None  # says which name of the script's Paddle lacks
     of_paddle_class: bool = False
     imports_all_of_paddle: bool = False
 
