@@ -56,6 +56,16 @@ def test_a_base_image_is_never_pulled(docker_product):
     assert "builds never pull" in docker_product.cells()["bug"]["reason"]
 
 
+def test_a_base_image_without_glibc_is_named_as_the_cause(docker_product, engine):
+    engine.api.import_image_from_data(tar_of({"note": b"no glibc"}), "bare-test-base", "1")
+    docker_product.write("matrix.yaml", "base_image: bare-test-base:1")
+    try:
+        assert "glibc 2.28 or later" in docker_product("build", *TINY, status=3).out
+    finally:
+        removed = engine.api.remove_image("bare-test-base:1")
+    assert any("Deleted" in step for step in removed), "an unfinished layer still stands on it"
+
+
 @pytest.mark.slow
 def test_the_cudnn_7_6_image(docker_product, engine):
     image = docker_product(

@@ -41,10 +41,12 @@ def read_yaml(path: Path) -> Document:
         _Reader(document, YAML(typ="safe", pure=True).parse(text.expandtabs(8))).read()
     except MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
+        remedy = 'Check the indentation and brackets, and put ranges in quotes: ">=1.7".'
+        if {"\t", " "} <= {line[:1] for line in text.splitlines()}:
+            remedy = "It is indented with both tabs and spaces: use spaces alone."
         raise InputError(
             f"{path}:{mark.line + 1 if mark else 1}: This is not valid YAML "
-            f"({one_line(str(error.problem))}). Check the indentation and brackets, "
-            'and put ranges in quotes: ">=1.7".'
+            f"({one_line(str(error.problem))}). {remedy}"
         ) from None
     except (YAMLError, AssertionError, ValueError) as error:
         problem = one_line(str(error), 100)

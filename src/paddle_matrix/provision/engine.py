@@ -6,11 +6,11 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+import docker
 import urllib3
 from docker.errors import APIError, DockerException
 from docker.utils import version_lt
 
-import docker
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.text import one_line
 

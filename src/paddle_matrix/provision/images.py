@@ -1,14 +1,17 @@
 """Layers as Docker images, built from docker/Dockerfile with no registry and no network."""
 
+import re
 import tarfile
 from collections import deque
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any, cast
 
-from docker.errors import ImageNotFound
+from docker import APIClient
+from docker.errors import APIError, ImageNotFound
 
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.provision.archives import Entry
@@ -26,6 +29,11 @@ _RECIPE = {
     "Dockerfile": "Dockerfile",
     "finish_layer.py": "rootfs/opt/paddle-matrix/finish_layer.py",
 }
+_FINISHED_STEP = re.compile(r" ---> ([0-9a-f]{12})\s*")
+_UNFIT_BASE = (
+    "Python cannot be set up on the base_image `{}`. Choose one for x86-64 whose user is root "
+    "and that has glibc 2.28 or later, or remove `base_image` from matrix.yaml."
+)
 
 
 class Images:
@@ -67,11 +75,11 @@ class Images:
                 forcerm=True,
                 decode=True,
             )
-            output: deque[str] = deque(maxlen=3)
-            for event in events:
-                if problem := event.get("errorDetail", {}).get("message") or event.get("error"):
-                    raise engine_fault(doing, " ".join([problem, *output]))
-                output.append(event.get("stream", ""))
+            problem = _follow_build(api, events)
+        if problem and self._base_image and not parent and "non-zero code" in problem:
+            raise Unavailable(_UNFIT_BASE.format(self._base_image))
+        if problem:
+            raise engine_fault(doing, problem)
         return tag
 
     def publish(self, layer: Layer, handle: str, name: str) -> str:
@@ -124,6 +132,22 @@ class Images:
                     f"The engine does not have the base_image `{name}`, and builds never pull. "
                     "Pull it first, or remove `base_image` from matrix.yaml."
                 ) from None
+
+
+def _follow_build(api: APIClient, events: Iterable[dict[str, Any]]) -> str | None:
+    """What went wrong, if anything did. The steps that were finished by then are removed."""
+    output: deque[str] = deque(maxlen=3)
+    latest = None
+    for event in events:
+        if problem := event.get("errorDetail", {}).get("message") or event.get("error"):
+            with suppress(APIError):
+                if latest and not api.inspect_image(latest)["RepoTags"]:
+                    api.remove_image(latest)
+            return " ".join([problem, *output])
+        output.append(event.get("stream", ""))
+        if step := _FINISHED_STEP.fullmatch(output[-1]):
+            latest = step[1]
+    return None
 
 
 def _own_size(history: list[dict[str, Any]]) -> int:
