@@ -215,26 +215,6 @@ def test_a_missing_operator_is_noted(product):
     assert "lack an operator" in " ".join(finding(product, "no-operator")["notes"])
 
 
-MODERN = {
-    "to-gpu": ("paddle.nn.Linear(2, 2).to('gpu')(x)", "pass"),
-    "place-as-text": ("paddle.to_tensor([1.0], place='gpu:0')", "pass"),
-    "no-keyword": ("paddle.nn.Linear(2, 2, bias=False)", "incompatible"),
-    "no-function-in-to-static": (
-        "@paddle.jit.to_static\ndef f(a):\n    return paddle.nope(a)\nf(x)",
-        "incompatible",
-    ),
-}
-
-
-@pytest.mark.slow
-def test_outcomes_of_scripts_for_2_x_and_3_x(docker_product):
-    for name, (text, _) in MODERN.items():
-        docker_product.write(f"s/{name}.py", f"import paddle\nx = paddle.ones([2, 2])\n{text}")
-    docker_product("run", "s", "--paddle", "2.2.0,2.6.2,3.3.1")
-    seen = {(c["scenario"], c["outcome"]) for c in docker_product.results()["cells"]}
-    assert seen == {(name, outcome) for name, (_, outcome) in MODERN.items()}
-
-
 def test_chinese_text_arrives_whole(product):
     failed = cell(product, "中文 脚本")
     assert (failed["failure"]["message"], failed["failure"]["script_line"]) == ("错误", 4)

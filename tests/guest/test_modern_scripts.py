@@ -1,0 +1,22 @@
+"""Scripts for Paddle 2.x and 3.x, on real Paddle."""
+
+import pytest
+
+SCRIPTS = {
+    "to-gpu": ("layer = paddle.nn.Linear(2, 2)\nlayer.to('gpu')\nlayer(x)", "pass"),
+    "place-as-text": ("paddle.to_tensor([1.0], place='gpu:0')", "pass"),
+    "no-keyword": ("paddle.nn.Linear(2, 2, bias=False)", "incompatible"),
+    "no-function-in-to-static": (
+        "@paddle.jit.to_static\ndef f(a):\n    return paddle.nope(a)\nf(x)",
+        "incompatible",
+    ),
+}
+
+
+@pytest.mark.slow
+def test_outcomes(docker_product):
+    for name, (text, _) in SCRIPTS.items():
+        docker_product.write(f"s/{name}.py", f"import paddle\nx = paddle.ones([2, 2])\n{text}")
+    docker_product("run", "s", "--paddle", "2.2.0,2.6.2,3.3.1")
+    seen = {(c["scenario"], c["outcome"]) for c in docker_product.results()["cells"]}
+    assert seen == {(name, outcome) for name, (_, outcome) in SCRIPTS.items()}
