@@ -11,6 +11,7 @@ from paddle_matrix.vocabulary import ADAPTATIONS
 
 F = TypeVar("F", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path, readable=False)
+FOLDER = click.Path(path_type=Path, readable=False, file_okay=False)
 
 
 def seconds(text: str) -> float:
@@ -80,7 +81,7 @@ _OPTIONS: dict[str, Callable[[Any], Any]] = {
     ),
     "out": click.option(
         "--out",
-        type=PATH,
+        type=FOLDER,
         default="reports",
         metavar="DIR",
         show_default=True,

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from paddle_matrix.cli.arguments import AXES, HOST, PATH, RUNNING, options
+from paddle_matrix.cli.arguments import AXES, FOLDER, HOST, PATH, RUNNING, options
 from paddle_matrix.cli.console import say, say_json
 from paddle_matrix.errors import ExitStatus
 from paddle_matrix.progress import Monitor
@@ -88,7 +88,7 @@ def bisect(
 @click.option(
     "--out",
     "reserve",
-    type=PATH,
+    type=FOLDER,
     metavar="DIR",
     help="Store every cell there as not run, to merge later.",
 )
