@@ -31,7 +31,7 @@ class Cache:
     def from_environment(cls) -> Self:
         chosen = os.environ.get("PADDLE_MATRIX_CACHE")
         return cls(
-            Path(chosen).expanduser().absolute()
+            expand_home(chosen).absolute()
             if chosen
             else platformdirs.user_cache_path("paddle-matrix")
         )
@@ -144,6 +144,11 @@ def folder_lock(folder: Path | str, mode: int = fcntl.LOCK_EX) -> Iterator[None]
 def file_hash(path: Path) -> str:
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def expand_home(path: str) -> Path:
+    """`Path.expanduser` raises on `~typo/`. Left as it is, that is a file which is not found."""
+    return Path(os.path.expanduser(path))
 
 
 def digest(*parts: object) -> str:

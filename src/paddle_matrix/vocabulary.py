@@ -10,6 +10,8 @@ Device = Literal["cpu", "gpu"]
 BuildKind = Literal["cpu", "tiny", "gpu"]
 Adaptation = Literal["cpu-place", "gpu-place", "static-mode", "seed", "rename"]
 
+WORKAROUND = "workaround"  # how the name of a variant that avoids the failure starts
+
 BUILD_KINDS: dict[BuildKind, str] = {
     "cpu": "CPU wheel",
     "tiny": "tiny build",

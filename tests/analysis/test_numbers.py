@@ -48,3 +48,16 @@ def test_a_slow_creep_shows():
 def test_a_gpu_cell_is_held_against_its_cpu_control():
     values = {("1", None): 0.0, ("2", None): 5.0, ("1", "7.6"): 3.0, ("2", "7.6"): 5.0}
     assert drifts(values) == [("1 CPU", "2 CPU"), ("1 CPU", "1 cuDNN 7.6")]
+
+
+def test_an_output_that_comes_or_goes_is_a_drift():
+    names = {"1": "ab", "2": "a", "3": "a", "4": "ac"}
+    found = find_drifts(
+        [cell(release, "pass") for release in names],
+        lambda cell: dict.fromkeys(names[cell.paddle], np.zeros(1)),
+        Tolerance(),
+    )
+    assert [(d.output, d.before, d.after, d.change) for d in found] == [
+        ("b", "1 CPU", "2 CPU", "it is gone"),
+        ("c", "3 CPU", "4 CPU", "it is new"),
+    ]

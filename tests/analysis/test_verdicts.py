@@ -148,3 +148,20 @@ def test_a_uniform_verdict_needs_uniform_cells(cells):
     verdict = finding_of(cells).verdict
     assert (verdict == "fails-everywhere") == (states == {True})
     assert (verdict in ("passes", "api-change")) == (states == {False})
+
+
+@pytest.mark.parametrize(
+    ("outcome", "failing", "passing", "option"),
+    [
+        ("timeout", {"timeout": 1}, {"timeout": 60, "seconds": 2}, "--timeout"),
+        ("timeout", {"timeout": 1}, {"timeout": 60, "seconds": 0.5}, None),
+        ("timeout", {"timeout": 1}, {"timeout": 1, "seconds": 2}, None),  # with Paddle's import
+        ("out-of-memory", {"memory": 1}, {"memory": 2}, "--memory"),
+        ("error", {"memory": 1, "timeout": 1}, {"memory": 2, "timeout": 9, "seconds": 2}, None),
+        ("error", {"no_adapt": ["cpu-place"]}, {}, "--no-adapt"),
+    ],
+)
+def test_a_setting_is_not_taken_for_a_fix(outcome, failing, passing, option):
+    finding = finding_of([cell("1.8.0", outcome, **failing), cell("1.9.0", "pass", **passing)])
+    assert finding.verdict == ("inconclusive" if option else "fixed")
+    assert (option or "Fixed") in finding.summary

@@ -81,3 +81,10 @@ def test_changes_since_another_run(product):
         "  bug, 1.8.5 CPU: pass -> absent",
     ]
     assert "bug, 1.7.2 CPU: pass → crash" in product.report()
+
+
+def test_the_output_folder_has_equal_standing_when_it_is_named(product):
+    stored(product.folder / "a", cell("1.7.2", "error", finished="2026-01-01T00:00:00Z"))
+    stored(product.folder / "b", cell("1.7.2", "pass", finished="2026-01-02T00:00:00Z"))
+    product("report", "a", "b", "--out", "a")
+    assert product.finding("a")["verdict"] == "flaky"

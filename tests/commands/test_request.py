@@ -52,3 +52,15 @@ def test_failed_cells_are_found_outside_the_matrix_too(product):
     out = product("run", "bug.py", "--failed", "--runtime", "docker", status=3).out
     assert "Not run on 2.2.0 (CPU)" in out
     assert "2.2.1 CPU" in (product.folder / "reports/junit.xml").read_text()
+
+
+def test_a_mistyped_home_folder_is_a_missing_file(product):
+    wheel = "~no-such-user/paddlepaddle-1.7.2-cp37-cp37m-linux_x86_64.whl"
+    product.write("matrix.yaml", f"builds: [{{name: mine, wheel: '{wheel}'}}]")
+    assert "~no-such-user" in product("lock", status=3).err
+
+
+def test_a_shell_does_not_mix_two_folders(product):
+    product.write("s/a/repro.py", "")
+    product.write("s/b/repro.py", "")
+    assert "not a and b" in product("shell", "s", status=2).err

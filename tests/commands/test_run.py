@@ -221,3 +221,10 @@ def test_static_code_of_1_x_runs_on_2_x(project, engine):
     cells = project.results()["cells"]
     assert [cell["outcome"] for cell in cells] == ["error", "error", "pass", "pass"]
     assert all("static-mode" in cell["adaptations"] for cell in cells)
+
+
+def test_runs_with_other_limits_do_not_add_up_to_a_fix(docker_product):
+    docker_product.write("bug.py", "import time\ntime.sleep(1)")
+    docker_product("run", "bug.py", *TINY, "--timeout", "0.3")
+    docker_product("run", "bug.py", "--paddle", "1.7.2", "--device", "cpu")
+    assert docker_product.finding()["verdict"] == "inconclusive"

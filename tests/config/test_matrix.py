@@ -57,6 +57,7 @@ def test_an_unquoted_version_keeps_its_zero(load):
         ("\npaddle: >=1.7", 2, "in quotes"),
         ("paddle: [1.7", 1, "not valid YAML"),
         ("limits:\n\ttimeout: 5\n  memory: 1g", 3, "both tabs and spaces"),
+        ("cudnn: 7.6\npaddle: !=1.6.1", 2, "in quotes"),
         ("- 1.7", 1, "Keys with values"),
         ("paddle: 1.7\n---\ncudnn: 7.6", 3, "second YAML document"),
         ("paddle: " + "[" * 500 + "]" * 500, 1, "nests deeper"),

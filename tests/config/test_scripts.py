@@ -127,3 +127,16 @@ def test_a_warm_start_needs_paddle_imported_before_anything_happens(script, text
 )
 def test_only_static_code_of_the_old_kind_gets_static_mode(script, text, static):
     assert script(text).assumes_static_mode is static
+
+
+def test_a_folder_of_results_is_not_taken_along(product):
+    for name in ("output/results.json", "output/report.md", "data/results.json"):
+        product.write(name, "")
+    (script,) = find_scripts([product.write("bug.py", "save, load = 'output', 'data'")])
+    assert [file.name for file in script.companions] == ["data/results.json"]
+
+
+def test_a_workaround_runs_even_if_another_imports_it(product):
+    for name, text in {"repro": "", "workaround": "", "workaround2": "import workaround"}.items():
+        product.write(f"bug/{name}.py", text)
+    assert len(find_scripts([product.folder / "bug"])) == 3

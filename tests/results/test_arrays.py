@@ -33,3 +33,14 @@ def test_a_false_description_gives_no_arrays(dtype, shape):
 def test_a_pickle_is_never_loaded(tmp_path):
     np.savez(tmp_path / "a.npz", x=np.array([{"a": 1}], dtype=object))
     assert load_npz(tmp_path / "a.npz") is None
+
+
+def test_keys_that_are_spelt_alike_keep_their_own_values(tmp_path):
+    described, data = collect_outputs({1: 1.0, "1": 2.0, "z": 3.0})
+    (tmp_path / "a.npz").write_bytes(to_npz([Output(**entry) for entry in described], data))
+    assert load_npz(tmp_path / "a.npz") == {"1": 1.0, "1'": 2.0, "z": 3.0}
+
+
+@pytest.mark.parametrize("outputs", [[1.0], dict.fromkeys(range(201), 1.0)], ids=["list", "many"])
+def test_what_is_not_compared_is_named(outputs):
+    assert "skipped" in collect_outputs(outputs)[0][-1]

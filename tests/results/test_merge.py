@@ -1,7 +1,9 @@
+from dataclasses import replace
+
 import pytest
 
 from paddle_matrix.results.merge import merge
-from paddle_matrix.results.model import ScriptInfo
+from paddle_matrix.results.model import Cell, ScriptInfo
 from tests.support.records import cell, stored
 
 
@@ -72,3 +74,33 @@ def test_logs_arrive_under_a_safe_name(merged, tmp_path):
     (arrived,) = merged([], [cell("1.7.2", "pass", scenario="../../x:y", log="a.log")]).cells
     assert (tmp_path / "out" / arrived.log).read_text() == "said"
     assert (tmp_path / "out" / arrived.log).resolve().is_relative_to(tmp_path / "out/logs")
+
+
+EARLY, LATE = "2026-01-01T00:00:00Z", "2026-01-02T00:00:00Z"
+
+
+@pytest.mark.parametrize(("just_made", "kept"), [(False, "error"), (True, "pass")])
+def test_an_older_file_replaces_nothing_newer(tmp_path, just_made, kept):
+    def source(name, outcome, finished):
+        ran = cell("1.7.2", outcome, finished=finished, script_digest=name)
+        return stored(tmp_path / name, ran, scripts=[ScriptInfo(scenario="bug", digest=name)])
+
+    older = replace(source("old", "pass", EARLY), just_made=just_made)
+    results = merge(source("out", "error", LATE), [older])
+    assert [(cell.outcome, cell.stale) for cell in results.cells] == [(kept, False)]
+    assert ("is newer, and stays" in "".join(results.notes)) != just_made
+
+
+def test_a_cell_that_one_file_holds_twice_is_a_conflict(merged):
+    results = merged([cell("1.7.2", "error"), cell("1.7.2", "pass")])
+    assert results.cells[0].flaky
+    assert "conflict" in results.notes[0]
+
+
+def test_spellings_of_one_column_are_one_column(merged):
+    (only,) = merged(
+        [cell("1.7.2", "pass", "7.6")], [cell("v1.7.2.post107", "pass", "7.6.5")]
+    ).cells
+    assert only.column == ("1.7.2", "gpu", "7.6")
+    with pytest.raises(ValueError, match="device is not gpu"):
+        Cell(scenario="bug", paddle="1.7.2", cudnn="7.6", outcome="pass")

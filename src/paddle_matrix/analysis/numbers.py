@@ -28,7 +28,10 @@ def find_drifts(cells: Sequence[Cell], load: Load, tolerance: Tolerance) -> Iter
             baseline = {name: (control, array) for name, array in (load(control) or {}).items()}
         else:
             baseline = baselines.setdefault(cell.cudnn, {})
-        for name, array in (load(cell) or {}).items():
+        if (arrays := load(cell)) is None:
+            continue
+        yield from _comings_and_goings(baseline, cell, arrays)
+        for name, array in arrays.items():
             earlier, before = baseline.setdefault(name, (cell, array))
             if difference := compare(before, array, tolerance):
                 change, largest = difference
@@ -41,6 +44,18 @@ def find_drifts(cells: Sequence[Cell], load: Load, tolerance: Tolerance) -> Iter
                 )
             # A drift names the last cell that still had the old value.
             baseline[name] = (cell, array if difference else before)
+
+
+def _comings_and_goings(
+    baseline: dict[str, tuple[Cell, Array]], cell: Cell, arrays: dict[str, Array]
+) -> Iterator[Drift]:
+    """Outputs that only one side has. Those that are gone leave the baseline."""
+    if not baseline:
+        return
+    before = str(next(iter(baseline.values()))[0].column)
+    for name in sorted(baseline.keys() ^ arrays.keys()):
+        change = "it is gone" if baseline.pop(name, None) else "it is new"
+        yield Drift(output=one_line(name), before=before, after=str(cell.column), change=change)
 
 
 def distances(cells: Sequence[Cell], load: Load, names: set[str]) -> dict[str, dict[str, float]]:

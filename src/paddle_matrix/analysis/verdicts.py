@@ -61,7 +61,8 @@ class _Case:
             )
 
     def finding(self) -> Finding:
-        steps = (self._untold, self._flaky, self._environment, self._device, self._turning)
+        doubts = (self._untold, self._flaky, self._unequal)
+        steps = (*doubts, self._environment, self._device, self._turning)
         return next(filter(None, (step() for step in steps)), None) or self._uniform()
 
     def _untold(self) -> Finding | None:
@@ -88,6 +89,18 @@ class _Case:
         more = f", and likewise in {counted(len(flaky) - 1, 'other cell')}" if flaky[1:] else ""
         return self._conclude(
             Verdict.FLAKY, f"Repeats disagree on {flaky[0].column}: {tally}{more}."
+        )
+
+    def _unequal(self) -> Finding | None:
+        """Results of several runs can be merged, and the runs may have had other settings."""
+        passing = [cell for cell in self._telling if not cell.outcome.fails]
+        failing = [cell for cell in self._telling if cell.outcome.fails]
+        if not (passing and failing and (option := _unequal_option(passing, failing))):
+            return None
+        return self._conclude(
+            Verdict.INCONCLUSIVE,
+            f"It fails on {self._where(failing)} and passes on {self._where(passing)}, but they "
+            f"did not run with the same `{option}`: run them together.",
         )
 
     def _environment(self) -> Finding | None:
@@ -233,6 +246,19 @@ class _Case:
             summary=summary,
             notes=tuple(self._notes),
         )
+
+
+def _unequal_option(passing: Sequence[Cell], failing: Sequence[Cell]) -> str | None:
+    """A setting that differs between the two, and could by itself make them disagree."""
+    if len({cell.no_adapt for cell in (*passing, *failing)}) > 1:
+        return "--no-adapt"
+    longest = max(min(cell.seconds or 0, cell.timeout or 0) for cell in passing)
+    if any(c.outcome is Outcome.TIMEOUT and (c.timeout or longest) < longest for c in failing):
+        return "--timeout"
+    most = max(cell.memory or 0 for cell in passing)
+    if any(c.outcome is Outcome.OUT_OF_MEMORY and (c.memory or most) < most for c in failing):
+        return "--memory"
+    return None
 
 
 def _split_groups(cells: Sequence[Cell], key: Callable[[Cell], object]) -> list[Cell]:

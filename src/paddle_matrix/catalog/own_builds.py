@@ -9,7 +9,7 @@ from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 from paddle_matrix.catalog.builds import Build, Catalog, shipped_catalog
 from paddle_matrix.config.matrix import OwnBuild, Project
 from paddle_matrix.errors import InputError
-from paddle_matrix.storage import file_hash
+from paddle_matrix.storage import expand_home, file_hash
 from paddle_matrix.text import listed
 
 
@@ -94,7 +94,5 @@ def _own_build(entry: OwnBuild, folder: Path, catalog: Catalog) -> Build:
         date=next((b.date for b in catalog.builds if b.release == version.base_version), None),
         lock_path=folder / "locks" / f"{entry.name}.toml",
         cuda=catalog.cuda[entry.cuda] if entry.cuda else None,
-        address=entry.wheel
-        if is_url(entry.wheel)
-        else str(folder / Path(entry.wheel).expanduser()),
+        address=entry.wheel if is_url(entry.wheel) else str(folder / expand_home(entry.wheel)),
     )

@@ -50,7 +50,7 @@ class Plan:
             scripts=self._request.describe_scripts(),
             environments=tuple(map(environment_info, self.environments)),
         )
-        publish(out, [Source(ResultFolder(out), results)], Rendering(formats=()))
+        publish(out, [Source(ResultFolder(out), results, just_made=True)], Rendering(formats=()))
 
 
 def plan(

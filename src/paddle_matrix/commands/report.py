@@ -104,5 +104,7 @@ def _result_folders(roots: Sequence[Path], out: Path) -> list[ResultFolder]:
                 f"There is no {RESULTS} in or below {root}. Give a run's `--out` folder."
             )
         found.update((folder.resolve(), folder) for folder in below)
-    found.pop(out.resolve(), None)  # what it already holds is merged in any case
+    # What `out` holds is merged in any case. Named beside others, it has equal standing with them.
+    if len(roots) == 1 or out.resolve() not in (root.resolve() for root in roots):
+        found.pop(out.resolve(), None)
     return [ResultFolder(folder) for folder in found.values()]

@@ -1,26 +1,24 @@
 """Paths and options, read and checked: all that can be wrong with a request is found here."""
 
 import errno
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from paddle_matrix.catalog.builds import Catalog
 from paddle_matrix.catalog.own_builds import project_catalog, require_current_lock
 from paddle_matrix.catalog.selection import nearest_releases
-from paddle_matrix.config.fields import ColumnFilter
 from paddle_matrix.config.header import Header
 from paddle_matrix.config.matrix import Project, load_project
 from paddle_matrix.config.scripts import Script, find_scripts, select_scripts
-from paddle_matrix.config.selectors import dotted, parse_selector
 from paddle_matrix.errors import InputError
 from paddle_matrix.execution.options import Options
 from paddle_matrix.planning.cells import PlannedCell, plan_cells
+from paddle_matrix.planning.doubts import doubts_about
 from paddle_matrix.planning.environments import Environment, plan_environments
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.model import PastedReport, ScriptInfo
 from paddle_matrix.storage import describe_os_error
-from paddle_matrix.text import listed
 from paddle_matrix.vocabulary import ScriptName
 
 _REPORT_SUFFIXES = (".md", ".markdown", ".txt")
@@ -92,33 +90,10 @@ def read_request(
         if error.errno == errno.ENOSPC:
             raise
         raise InputError(describe_os_error(error)) from None
-    request = Request(options, project, project_catalog(project), scripts, pasted)
-    for doubt in _doubts(request):
+    catalog = project_catalog(project)
+    for doubt in doubts_about(scripts, project.matrix, catalog):
         monitor.note(doubt)
-    return request
-
-
-def _doubts(request: Request) -> Iterator[str]:
-    """What is allowed, but is unlikely to be meant."""
-    scripts, project, catalog = request.scripts, request.project, request.catalog
-    for script in (script for script in scripts if script.uncalled):
-        yield (
-            f"{script.path} defines {listed(script.uncalled[:5])} but never calls that, so a pass "
-            "says nothing about it. Add the call."
-        )
-    filters = [
-        (f"{script.path}: `expect`", rule) for script in scripts for rule in script.header.expect
-    ]
-    for origin, rule in (*filters, *(("`exclude`", rule) for rule in project.matrix.exclude)):
-        if unknown := _unknown_releases(rule, catalog):
-            yield f"{origin} names {listed(unknown)}, which is no known release. A typo?"
-
-
-def _unknown_releases(rule: ColumnFilter, catalog: Catalog) -> list[str]:
-    """Such a rule never applies. It is not refused, since it may name another project's build."""
-    selector = parse_selector(rule.paddle or "all")
-    terms = (*map(dotted, selector.versions), *selector.names)
-    return [term for term in terms if not any(map(parse_selector(term).covers, catalog.releases))]
+    return Request(options, project, catalog, scripts, pasted)
 
 
 def _default_paths(project: Project, required: bool) -> list[Path]:

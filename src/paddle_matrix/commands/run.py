@@ -70,7 +70,8 @@ def store(request: Request, executor: Executor, monitor: Monitor) -> Run:
         environments=executor.ledger.environments(),
     )
     rendering = Rendering(lang=request.options.lang)
-    published = publish(request.options.out, [Source(executor.ledger.folder, fresh)], rendering)
+    source = Source(executor.ledger.folder, fresh, just_made=True)
+    published = publish(request.options.out, [source], rendering)
     own = {(cell.name, cell.column) for cell in cells if cell.outcome is not Outcome.NOT_RUN}
     kept = [
         c

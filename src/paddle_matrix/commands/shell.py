@@ -24,6 +24,9 @@ def shell(paths: Sequence[Path], options: Options, monitor: Monitor) -> int:
     options = replace(options, device=options.device or ("gpu" if options.cudnn else "cpu"))
     request = read_request(paths, options, monitor, need_scripts=False)
     scripts = request.scripts if paths else []
+    if len({script.path.parent.resolve() for script in scripts}) > 1:
+        names = listed(list(dict.fromkeys(script.name.scenario for script in scripts))[:5])
+        raise InputError(f"A shell holds the scripts of one folder, not {names}. Give one of them.")
     environment = _one_environment(request)
     host = Host(options, request.project.matrix, monitor)
     cuda = environment.build.cuda if options.device == "gpu" else None

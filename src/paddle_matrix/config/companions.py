@@ -2,6 +2,7 @@
 
 import ast
 import glob
+import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -48,7 +49,8 @@ class Companions:
                     pending.append((imported, self.trees[-1]))
         self.modules = set(self._found)
         for pattern in {name for module in self.trees for name in _file_names(module)}:
-            self._add_matches(pattern)
+            if not _holds_results(self._folder / pattern):
+                self._add_matches(pattern)
 
     def add_listed(self, patterns: Iterable[str]) -> None:
         """Add the `files` of a header, each of which must exist."""
@@ -126,6 +128,11 @@ def _is_folder(path: Path) -> bool:
     with suppress(OSError, ValueError):
         return path.is_dir()
     return False
+
+
+def _holds_results(folder: Path) -> bool:
+    """A script's "output" may also be the run's `--out`, which changes with every run."""
+    return all(os.path.isfile(folder / name) for name in ("results.json", "report.md"))
 
 
 def _is_inside(name: str) -> bool:

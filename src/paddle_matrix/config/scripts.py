@@ -18,7 +18,7 @@ from paddle_matrix.config.source import (
 from paddle_matrix.errors import InputError
 from paddle_matrix.storage import digest
 from paddle_matrix.text import listed, printable
-from paddle_matrix.vocabulary import ScriptName
+from paddle_matrix.vocabulary import WORKAROUND, ScriptName
 
 REPRO = "repro.py"
 _NOT_SCRIPTS = ("noxfile.py", "setup.py", "conftest.py")
@@ -104,7 +104,9 @@ def _scripts_in(folder: Path, depth: int) -> Iterator[Script]:
         for path in files
     ]
     helpers = {module for script in scripts for module in script.modules}
-    yield from (s for s in scripts if s.path not in helpers or s.path.name == REPRO)
+    yield from (
+        s for s in scripts if s.path not in helpers or s.path.name.startswith((REPRO, WORKAROUND))
+    )
     if not is_scenario and depth:
         used = {parent for module in helpers for parent in module.parents}
         for entry in entries:

@@ -80,6 +80,10 @@ class _Reader:
             known, weight = self._anchors[event.anchor]
             self._count(event, weight)
             return known
+        if event.tag and not event.tag.startswith("tag:yaml.org"):
+            raise self._error(
+                event, 'YAML takes `!` for a tag. Put the value in quotes: "!=1.6.1".'
+            )
         before = self._values
         self._count(event, 1)
         value: object

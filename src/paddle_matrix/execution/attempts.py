@@ -67,6 +67,10 @@ class Task:
     limits: Limits
 
     @property
+    def no_adapt(self) -> tuple[Adaptation, ...]:
+        return tuple(sorted({*self.options.no_adapt, *self.cell.script.header.no_adapt}))
+
+    @property
     def job(self) -> Job:
         script, device = self.cell.script, self.cell.environment.column.device
         # A CUDA context does not survive a fork.
@@ -78,7 +82,6 @@ class Task:
         ]
         if script.assumes_static_mode:
             wanted.append("static-mode")
-        refused = (*self.options.no_adapt, *script.header.no_adapt)
         variables = variables_for(device, self.number)
         if b"exhaustive_search" in script.source:  # Paddle refuses the two together
             variables.pop("FLAGS_cudnn_deterministic", None)
@@ -88,7 +91,7 @@ class Task:
             timeout=self.options.timeout_of(script, self.limits),
             opening_imports=script.opening_imports if warm else (),
             variables=variables,
-            adapt=tuple(name for name in wanted if name not in refused),
+            adapt=tuple(name for name in wanted if name not in self.no_adapt),
             seed=self.number + 1,
             arguments=script.header.arguments,
         )

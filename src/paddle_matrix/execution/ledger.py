@@ -58,6 +58,9 @@ class Ledger:
         cell = cell.model_copy(
             update={
                 "cached": cached,
+                "no_adapt": task.no_adapt,
+                "timeout": attempt.evidence.timeout,
+                "memory": attempt.evidence.memory,
                 "gpu": task.cards[0].model if task.cards else None,
                 "log": log,
                 "outputs": attempt.arrays and hashlib.sha256(attempt.arrays).hexdigest()[:20],

@@ -10,9 +10,12 @@ MAX_ARRAYS = 200
 
 def collect_outputs(outputs: object) -> tuple[list[dict[str, Any]], bytes]:
     """A description of each array, or of why it is missing, and their bytes one after another."""
-    if not isinstance(outputs, dict):
+    if outputs is None:
         return [], b""
-    described, data = [], bytearray()
+    if not isinstance(outputs, dict):
+        return [{"name": "OUTPUTS", "skipped": "it is not a dict"}], b""
+    described: list[dict[str, Any]] = []
+    data = bytearray()
     for key, value in list(outputs.items())[:MAX_ARRAYS]:
         entry: dict[str, Any] = {"name": str(key)[:100]}
         array = _as_array(value)
@@ -24,6 +27,8 @@ def collect_outputs(outputs: object) -> tuple[list[dict[str, Any]], bytes]:
             entry.update(dtype=array.dtype.str, shape=list(array.shape))
             data += array.tobytes()
         described.append(entry)
+    if len(outputs) > MAX_ARRAYS:
+        described.append({"name": f"after number {MAX_ARRAYS}", "skipped": "that is the limit"})
     return described, bytes(data)
 
 

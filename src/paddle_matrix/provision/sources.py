@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
 import requests
@@ -13,6 +12,7 @@ from paddle_matrix.catalog.locks import File
 from paddle_matrix.catalog.own_builds import is_url
 from paddle_matrix.provision import indexes
 from paddle_matrix.provision.transfer import SourceFailed, describe_network_error, http_session
+from paddle_matrix.storage import expand_home
 
 MIRROR = "PADDLE_MATRIX_MIRROR"
 _STALL_SECONDS = 20
@@ -56,7 +56,7 @@ class Sources:
         if "://" in self.mirror:
             mirrored = Source("the mirror", f"{self.mirror.rstrip('/')}/{quote(file.name)}")
         else:
-            mirrored = Source("the mirror", str(Path(self.mirror).expanduser() / file.name))
+            mirrored = Source("the mirror", str(expand_home(self.mirror) / file.name))
         if file.origin == "vendor":
             yield mirrored
         elif is_url(mirrored.address):

@@ -15,9 +15,7 @@ from paddle_matrix.report.changes import Change
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import Cell, EnvironmentInfo, Finding, Hint, Results, ScriptInfo
 from paddle_matrix.text import counted, listed
-from paddle_matrix.vocabulary import ADAPTATIONS, BUILD_KINDS, Column, Outcome
-
-WORKAROUND = "workaround"
+from paddle_matrix.vocabulary import ADAPTATIONS, BUILD_KINDS, WORKAROUND, Column, Outcome
 
 
 @dataclass(frozen=True)

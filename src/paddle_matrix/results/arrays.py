@@ -30,11 +30,13 @@ def to_npz(described: Sequence[Output], data: bytes) -> bytes | None:
     buffer, offset = io.BytesIO(), 0
     try:
         with zipfile.ZipFile(buffer, "w") as archive:
-            for output in {output.name: output for output in outputs}.values():
+            for output in outputs:
                 array = np.frombuffer(data, output.dtype, math.prod(output.shape), offset)
                 offset += array.nbytes
                 # The name is the script's text, so it must not be able to act as a path.
                 name = re.sub(r"[/\\\0]", "_", output.name)
+                while f"{name}.npy" in archive.namelist():  # as with the keys 1 and "1"
+                    name += "'"
                 with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w") as member:
                     np.save(member, array.reshape(output.shape), allow_pickle=False)
     except (ValueError, TypeError, OverflowError):

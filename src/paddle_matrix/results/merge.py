@@ -19,6 +19,7 @@ Key = tuple[ScriptName, Column]
 class Source:
     folder: ResultFolder
     results: Results
+    just_made: bool = False  # then it is the newest, whatever other machines' clocks have said
 
 
 Placed = tuple[Cell, Source]
@@ -27,20 +28,21 @@ Placed = tuple[Cell, Source]
 def merge(stored: Source, incoming: Sequence[Source]) -> Results:
     """`incoming` on top of what is `stored`, with the logs brought into the stored folder.
 
-    A new result replaces a stored one. A cell that did not run replaces none. Incoming results
-    that disagree are runs of equal standing, which makes their cell flaky.
+    A result replaces a stored one that is not newer. A cell that did not run replaces none.
+    Incoming results that disagree are runs of equal standing, which makes their cell flaky.
     """
     notes: list[str] = []
-    arrivals: dict[Key, Placed] = {}
-    for source in incoming:
-        for cell in source.results.cells:
-            key = (cell.name, cell.column)
-            rival = arrivals.get(key)
-            arrivals[key] = _settle(rival, (cell, source), notes) if rival else (cell, source)
-    placed = {(cell.name, cell.column): (cell, stored) for cell in stored.results.cells}
-    for key, (cell, source) in arrivals.items():
-        if cell.outcome is Outcome.NOT_RUN and key in placed and _ran(placed[key][0]):
-            placed[key] = placed[key][0].model_copy(update={"cached": True}), stored
+    placed = _settled([stored], notes)
+    for key, (cell, source) in _settled(incoming, notes).items():
+        held = placed[key][0] if key in placed and _ran(placed[key][0]) else None
+        if held and not _ran(cell):
+            placed[key] = held.model_copy(update={"cached": True}), stored
+        elif held and _is_older(cell, held) and not source.just_made:
+            if cell.outcome != held.outcome:
+                notes.append(
+                    f"{source.folder.file} has {cell.outcome} for {cell.name} at {cell.column}, "
+                    f"but the stored {held.outcome} is newer, and stays."
+                )
         else:
             placed[key] = cell, source
     scripts = _scripts(stored, incoming)
@@ -63,6 +65,20 @@ def _ran(cell: Cell) -> bool:
     return cell.outcome is not Outcome.NOT_RUN
 
 
+def _is_older(cell: Cell, other: Cell) -> bool:
+    return bool(cell.finished and other.finished and cell.finished < other.finished)
+
+
+def _settled(sources: Sequence[Source], notes: list[str]) -> dict[Key, Placed]:
+    placed: dict[Key, Placed] = {}
+    for source in sources:
+        for cell in source.results.cells:
+            key = (cell.name, cell.column)
+            rival = placed.get(key)
+            placed[key] = _settle(rival, (cell, source), notes) if rival else (cell, source)
+    return placed
+
+
 def _settle(first: Placed, second: Placed, notes: list[str]) -> Placed:
     loser, winner = sorted((first, second), key=lambda p: (_ran(p[0]), p[0].finished or _NEVER))
     (old, old_source), (new, new_source) = loser, winner
@@ -76,17 +92,21 @@ def _settle(first: Placed, second: Placed, notes: list[str]) -> Placed:
     notes.append(f"{conflict}: {old.outcome} against {new.outcome}. It counts as flaky.")
     runs = (*(old.runs or [old.outcome]), *(new.runs or [new.outcome]))
     shown, source = winner if new.outcome.fails else loser
-    return shown.model_copy(update={"runs": runs}), source
+    return shown.model_copy(update={"runs": runs, "finished": new.finished}), source
 
 
 def _scripts(stored: Source, incoming: Sequence[Source]) -> dict[ScriptName, ScriptInfo]:
-    """The latest description of each script."""
-
-    def latest(source: Source) -> datetime.datetime:
-        return max((cell.finished or _NEVER for cell in source.results.cells), default=_NEVER)
-
-    sources = [stored, *sorted(incoming, key=latest)]
-    return {script.name: script for source in sources for script in source.results.scripts}
+    """Each script as it was described by the source that ran it last."""
+    described = []
+    for source in (stored, *incoming):
+        latest: dict[ScriptName, datetime.datetime] = {}
+        for cell in filter(_ran, source.results.cells):
+            latest[cell.name] = max(latest.get(cell.name, _NEVER), cell.finished or _NEVER)
+        described += [
+            ((source.just_made, latest.get(script.name, _NEVER)), script)
+            for script in source.results.scripts
+        ]
+    return {script.name: script for _, script in sorted(described, key=lambda pair: pair[0])}
 
 
 def _with_staleness(cell: Cell, script: ScriptInfo | None) -> Cell:

@@ -1,9 +1,10 @@
 """results.json. A new field needs a default, so that every older file still opens."""
 
+import re
 from functools import lru_cache
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, model_validator
 
 from paddle_matrix.config.header import Expectation, Tolerance
 from paddle_matrix.vocabulary import (
@@ -21,8 +22,13 @@ FORMAT = 1
 
 @lru_cache(maxsize=1024)
 def _version(text: str) -> str:
+    """One spelling for each, or a column would seem to disagree with itself."""
     version_key(text)
-    return text.strip()
+    return re.sub(r"^v|\.post\d+", "", text.strip(), flags=re.IGNORECASE)
+
+
+def _series(version: str) -> str:
+    return ".".join(version.split(".")[:2])
 
 
 # Many cells share few names and columns, which are asked for often.
@@ -78,7 +84,13 @@ class InScript(Record):
 class InColumn(Record):
     paddle: VersionText
     device: Device = "cpu"
-    cudnn: VersionText | None = None
+    cudnn: Annotated[VersionText, AfterValidator(_series)] | None = None
+
+    @model_validator(mode="after")
+    def _cudnn_needs_a_gpu(self) -> Self:
+        if self.cudnn and self.device == "cpu":
+            raise ValueError("it has a cuDNN, but its device is not gpu")
+        return self
 
     @property
     def column(self) -> Column:
@@ -102,6 +114,9 @@ class Cell(InColumn, InScript):
     script_ending: str | None = None
     process_ending: str | None = None
     adaptations: tuple[str, ...] = ()
+    no_adapt: tuple[str, ...] = Field(default=(), description="Those that were turned off")
+    timeout: float | None = Field(default=None, description="Its limit in seconds")
+    memory: int | None = Field(default=None, description="Its limit in bytes")
     hints: tuple[Hint, ...] = ()
     gpu: str | None = None
     log: str | None = Field(default=None, description="Path from the folder of results.json")

@@ -1,0 +1,29 @@
+import pytest
+
+from paddle_matrix.catalog.builds import shipped_catalog
+from paddle_matrix.config.matrix import Matrix
+from paddle_matrix.config.scripts import find_scripts
+from paddle_matrix.planning.doubts import doubts_about
+from tests.support.product import ROOT
+
+
+def doubts(path):
+    return list(doubts_about(find_scripts([path]), Matrix(), shipped_catalog()))
+
+
+@pytest.mark.parametrize(
+    ("rules", "named"),
+    [
+        ('{paddle = "<1.7,>=1.7.2", outcome = "error"}', "paddle <1.7,>=1.7.2"),
+        ('{cudnn = "7.4", outcome = "error"}', "cudnn 7.4"),
+        ('{outcome = "pass"}, {paddle = "1.7.2", outcome = "error"}', "paddle 1.7.2"),
+    ],
+)
+def test_an_expectation_that_never_applies(product, rules, named):
+    header = f"# /// script\n# [tool.paddle-matrix]\n# expect = [{rules}]\n# ///\n"
+    (doubt,) = doubts(product.write("bug.py", header))
+    assert f"a rule for {named} that never applies" in doubt
+
+
+def test_the_shipped_scenarios_raise_no_doubt():
+    assert doubts(ROOT / "scenarios") == []
