@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -41,7 +42,7 @@ def missing_api(raised: Raised, release: str) -> str | None:
     """What the script asks of Paddle that this release does not offer, if that is the failure."""
     inside = _frames_past_script(raised)
     direct = all(frame.function in _HOOKS or _passes_through(frame) for frame in inside)
-    if direct and (_absent_from(raised) or "").partition(".")[0] == "paddle":
+    if direct and _is_absent_from_paddle(raised.classes, raised.message):
         return re.sub(r" \(/.*\)$", "", raised.message)
     if raised.absent_name:
         return raised.absent_name
@@ -58,8 +59,7 @@ def missing_api(raised: Raised, release: str) -> str | None:
 
 def names_missing_api(failure: Failure) -> bool:
     """The same, as far as a printed traceback alone can show it."""
-    raised = Raised(classes=(str(failure.exception),), message=failure.message, frames=())
-    return (_absent_from(raised) or "").partition(".")[0] == "paddle"
+    return _is_absent_from_paddle([str(failure.exception)], failure.message)
 
 
 def lacks_operator(failure: Failure) -> bool:
@@ -82,7 +82,7 @@ def outside_paddle(raised: Raised | None, text: str) -> str | None:
         return "it is not valid for that environment's Python. Correct its syntax"
     if "NameError" in raised.classes:
         return "it uses a name that it never defines. Correct the script"
-    module = _absent_from(raised)
+    module = _absent_from(raised.classes, raised.message)
     if module and "ModuleNotFoundError" in raised.classes:
         return (
             f"it imports {module}, which is not installed. Add the package to `dependencies` in "
@@ -115,13 +115,17 @@ def _passes_through(frame: Frame) -> bool:
     return bool(handed_on) or "decorator-gen" in frame.file
 
 
-def _absent_from(raised: Raised) -> str | None:
+def _is_absent_from_paddle(classes: Sequence[str], message: str) -> bool:
+    return (_absent_from(classes, message) or "").partition(".")[0] == "paddle"
+
+
+def _absent_from(classes: Sequence[str], message: str) -> str | None:
     """The module that is missing, or from which a name is."""
-    if not {"ImportError", "ModuleNotFoundError", "AttributeError"}.intersection(raised.classes):
+    if not {"ImportError", "ModuleNotFoundError", "AttributeError"}.intersection(classes):
         return None
-    if match := _MISSING_MODULE.match(raised.message):
+    if match := _MISSING_MODULE.match(message):
         return match[1]
-    match = _MISSING_NAME.match(raised.message)
+    match = _MISSING_NAME.match(message)
     return (match[1] or match[2]) if match else None
 
 

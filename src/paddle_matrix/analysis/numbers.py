@@ -31,6 +31,8 @@ def find_drifts(cells: Sequence[Cell], load: Load, tolerance: Tolerance) -> Iter
         if (arrays := load(cell)) is None:
             continue
         yield from _comings_and_goings(baseline, cell, arrays)
+        for name in baseline.keys() - arrays.keys():
+            del baseline[name]
         for name, array in arrays.items():
             earlier, before = baseline.setdefault(name, (cell, array))
             if difference := compare(before, array, tolerance):
@@ -49,12 +51,12 @@ def find_drifts(cells: Sequence[Cell], load: Load, tolerance: Tolerance) -> Iter
 def _comings_and_goings(
     baseline: dict[str, tuple[Cell, Array]], cell: Cell, arrays: dict[str, Array]
 ) -> Iterator[Drift]:
-    """Outputs that only one side has. Those that are gone leave the baseline."""
+    """Outputs that only one side has."""
     if not baseline:
         return
     before = str(next(iter(baseline.values()))[0].column)
     for name in sorted(baseline.keys() ^ arrays.keys()):
-        change = "it is gone" if baseline.pop(name, None) else "it is new"
+        change = "it is gone" if name in baseline else "it is new"
         yield Drift(output=one_line(name), before=before, after=str(cell.column), change=change)
 
 

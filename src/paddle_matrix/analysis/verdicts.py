@@ -49,8 +49,8 @@ class _Case:
         telling = [cell for cell in self._cells if cell.outcome.tells]
         telling.sort(key=lambda cell: (version_key(cell.paddle), cell.column.order))
         # A package that one release happens to bring along must not look like a fix in Paddle.
-        self._foreign = [cell for cell in telling if cell.failure and cell.failure.foreign]
-        own = [cell for cell in telling if not (cell.failure and cell.failure.foreign)]
+        self._foreign = [cell for cell in telling if cell.foreign]
+        own = [cell for cell in telling if not cell.foreign]
         self._telling = own or telling
         self._notes: list[str] = []
         if own and self._foreign:
@@ -205,11 +205,8 @@ class _Case:
         return self._conclude(Verdict.PASSES, f"It passes in every cell that ran ({reach}).")
 
     def _foreign_failure(self) -> str:
-        first = self._foreign[0].failure
-        same = [
-            c for c in self._foreign if c.failure and first and c.failure.foreign == first.foreign
-        ]
-        return f"on {self._where(same)} {first.foreign if first else ''}."
+        why = self._foreign[0].foreign
+        return f"on {self._where(cell for cell in self._foreign if cell.foreign == why)} {why}."
 
     def _history(self, cells: Sequence[Cell]) -> str:
         return ", then ".join(

@@ -105,7 +105,7 @@ class Catalog:
     dependencies: DependencyRules
     system: System
 
-    @property
+    @cached_property
     def releases(self) -> list[str]:
         return sorted({build.release for build in self.builds}, key=version_key)
 

@@ -111,7 +111,7 @@ def _disks(host: Host) -> Iterator[Check]:
 
 
 def _gpus(host: Host, environments: list[Environment]) -> Iterator[Check]:
-    cudas = {e.build.cuda: None for e in environments if e.build.cuda and e.column.device == "gpu"}
+    cudas = dict.fromkeys(environment.cuda for environment in environments if environment.cuda)
     if not cudas:
         return
     try:
@@ -137,8 +137,8 @@ def _toolkit(host: Host) -> tuple[Level, str]:
 
 
 def _readiness(host: Host, environment: Environment) -> tuple[Level, str]:
-    if environment.build.cuda and environment.column.device == "gpu":
-        host.cards_for(environment.build.cuda)
+    if environment.cuda:
+        host.cards_for(environment.cuda)
     layer = host.layer(environment)
     parts = [part for missing in host.provisioner.missing(layer) for part in missing.parts]
     if not parts:

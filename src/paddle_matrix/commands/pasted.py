@@ -5,6 +5,7 @@ from pathlib import Path
 from paddle_matrix.analysis.explanation import explain
 from paddle_matrix.analysis.extraction.blocks import Unrecoverable
 from paddle_matrix.analysis.extraction.programs import extract_programs
+from paddle_matrix.commands.report import FILES, REPLY
 from paddle_matrix.errors import InputError
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.folder import safe_name
@@ -17,7 +18,7 @@ MAX_REPORT_BYTES = 1 << 20
 
 def extract_report(path: Path, out: Path, monitor: Monitor) -> dict[Path, PastedReport]:
     """Saves each program in the report under `out`. Saves nothing if one cannot be recovered."""
-    if path.name in ("report.md", "reply.md") and path.parent.resolve() == out.resolve():
+    if path.name in (FILES["md"], REPLY) and path.parent.resolve() == out.resolve():
         raise InputError(f"The run would overwrite {path} with its own. Choose another `--out`.")
     text = decode_leniently(read_limited(path, MAX_REPORT_BYTES))
     try:

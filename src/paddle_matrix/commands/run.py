@@ -7,7 +7,6 @@ from pathlib import Path
 from paddle_matrix.analysis.expectations import unmet_expectation, updated_expectations
 from paddle_matrix.commands.report import Rendering, publish
 from paddle_matrix.commands.request import Request, read_request
-from paddle_matrix.config.scripts import Script
 from paddle_matrix.errors import InputError
 from paddle_matrix.execution.executor import Executor
 from paddle_matrix.execution.options import Options
@@ -104,7 +103,7 @@ def _failed_before(planned: Iterable[PlannedCell], stored: Results, out: Path) -
 def _update_headers(request: Request, cells: dict[PlannedCell, Cell], monitor: Monitor) -> Request:
     from paddle_matrix.config.header_writer import write_expectations
 
-    updated: dict[Script, Script] = {}
+    updated = []
     for script in request.scripts:
         own = sorted(
             (c for p, c in cells.items() if p.script is script), key=lambda c: c.column.order
@@ -113,7 +112,5 @@ def _update_headers(request: Request, cells: dict[PlannedCell, Cell], monitor: M
         if expect != script.header.expect:
             write_expectations(script.path, expect)
             monitor.note(f"Wrote what was seen into the header of {script.path}.")
-        updated[script] = replace(
-            script, header=script.header.model_copy(update={"expect": expect})
-        )
-    return replace(request, scripts=list(updated.values()))
+        updated.append(replace(script, header=script.header.model_copy(update={"expect": expect})))
+    return replace(request, scripts=updated)

@@ -29,8 +29,7 @@ def shell(paths: Sequence[Path], options: Options, monitor: Monitor) -> int:
         raise InputError(f"A shell holds the scripts of one folder, not {names}. Give one of them.")
     environment = _one_environment(request)
     host = Host(options, request.project.matrix, monitor)
-    cuda = environment.build.cuda if options.device == "gpu" else None
-    gpu = host.cards_for(cuda)[0] if cuda else None
+    gpu = host.cards_for(environment.cuda)[0] if environment.cuda else None
     dependencies = tuple(sorted({d for script in scripts for d in script.header.dependencies}))
     layer = host.layer(environment, dependencies)
     host.announce([layer])

@@ -13,7 +13,7 @@ from pydantic import (
     model_validator,
 )
 
-from paddle_matrix.config.selectors import parse_selector
+from paddle_matrix.config.selectors import dotted, parse_selector
 from paddle_matrix.text import one_line, suggestion
 from paddle_matrix.vocabulary import Column, Device
 
@@ -143,7 +143,7 @@ def _covers_cudnn(versions: str, series: str) -> bool:
     """Columns are named by the cuDNN series, so `7.6.5` names the column `7.6`."""
     selector = parse_selector(versions)
     return selector.covers(series) or any(
-        ".".join(map(str, numbers[:2])) == series for numbers in selector.versions
+        dotted(numbers[:2]) == series for numbers in selector.versions
     )
 
 

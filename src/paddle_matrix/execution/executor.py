@@ -152,8 +152,8 @@ class Executor:
 
 
 def _cards_for(host: Host, cell: PlannedCell) -> tuple[Gpu, ...]:
-    cuda = cell.environment.build.cuda
-    if cell.environment.column.device == "cpu" or cuda is None:
+    cuda = cell.environment.cuda
+    if cuda is None:
         return ()
     cards = host.cards_for(cuda)
     model = assign_model(cards, str(cell.script.name)).model

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from paddle_matrix.catalog.builds import Build, Catalog
+from paddle_matrix.catalog.builds import Build, Catalog, Cuda
 from paddle_matrix.catalog.selection import select_cudnn, select_releases
 from paddle_matrix.config.matrix import Project
 from paddle_matrix.errors import InputError
@@ -17,6 +17,11 @@ class Environment:
 
     column: Column
     build: Build
+
+    @property
+    def cuda(self) -> Cuda | None:
+        """None in a CPU column, even where a GPU wheel fills it."""
+        return self.build.cuda if self.column.device == "gpu" else None
 
 
 @dataclass(frozen=True)

@@ -157,7 +157,7 @@ class _Reply:
 
 
 def _reached_paddle(cell: Cell) -> bool:
-    return cell.outcome.tells and not (cell.failure and cell.failure.foreign)
+    return cell.outcome.tells and not cell.foreign
 
 
 def _named(failure: Failure, outcome: Outcome | None = None) -> str:

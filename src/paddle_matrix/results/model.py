@@ -134,6 +134,11 @@ class Cell(InColumn, InScript):
     )
 
     @property
+    def foreign(self) -> str | None:
+        """Why its failure is none of Paddle's doing, if so."""
+        return self.failure.foreign if self.failure else None
+
+    @property
     def flaky(self) -> bool:
         return len({outcome for outcome in self.runs if outcome is not Outcome.NOT_RUN}) > 1
 
