@@ -1,3 +1,4 @@
+import json
 import re
 from contextlib import closing
 from dataclasses import dataclass
@@ -25,6 +26,7 @@ USUAL_VARIABLES = {
 class Ran:
     report: dict
     log: str
+    printed: list  # each piece of standard output, after its origin
 
     @property
     def visible(self):
@@ -51,7 +53,9 @@ def run_script(engine):
         )
         reply = session.run(job)
         assert session.usable
-        return Ran(reply.report, reply.log.decode(errors="backslashreplace"))
+        printed = json.loads(reply.printed)
+        pieces = [(printed["origins"][number][0], text) for number, text in printed["pieces"]]
+        return Ran(reply.report, reply.log.decode(errors="backslashreplace"), pieces)
 
     with closing(Session(host.runtime, image, host.limits, None)) as session:
         yield run

@@ -126,7 +126,7 @@ class _Channel:
         )
         report, log = self._self_check(seen) if MARKER.encode() in source else self._script(seen)
         report["warm"] = seen.warm
-        return pack({"report": report, "log_size": len(log), "usable": True}, log)
+        return pack({"report": report, "parts": [("log", len(log))], "usable": True}, log)
 
     def _self_check(self, seen):
         self._runtime.self_checks.append(seen)

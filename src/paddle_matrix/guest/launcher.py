@@ -13,6 +13,7 @@ from typing import Any, Dict, List, Set, Tuple
 from . import processes
 from .frames import pack, read_frame
 from .runner import Events, run_script
+from .watch import Pipes
 
 
 def main(startup_path: List[str], startup_modules: Set[str]) -> None:
@@ -32,15 +33,16 @@ def main(startup_path: List[str], startup_modules: Set[str]) -> None:
     processes.set_inspectable(False)
     imported = _import_paddle() if warm else None
     modules = sorted({name.partition(".")[0] for name in sys.modules})
-    _redirect_output(os.open(os.devnull, os.O_WRONLY))  # the supervisor stops reading it now
+    for standard in (1, 2):  # the supervisor stops reading them now
+        _redirect(standard, os.open(os.devnull, os.O_WRONLY))
     channel.sendall(pack({"imported": imported, "modules": modules}))
-    job, output, events = _fork_on_request(channel)
+    job, pipes = _fork_on_request(channel)
     channel.close()
-    _prepare_script_process(output, os.path.join(os.path.dirname(archive), "work"))
+    _prepare_script_process(pipes, os.path.join(os.path.dirname(archive), "work"))
     if not getattr(sys.flags, "safe_path", False):  # PYTHONSAFEPATH, from Python 3.11 on
         sys.path.insert(0, os.getcwd())
     _forget_shadowed(guest_modules, [path for path in sys.path if path not in standard_path])
-    run_script(job, Events(events))
+    run_script(job, Events(pipes.events))
 
 
 def _import_paddle() -> str:
@@ -55,14 +57,15 @@ def _import_paddle() -> str:
     return importlib.import_module("paddle.fluid").__name__
 
 
-def _fork_on_request(channel: socket.socket) -> Tuple[Dict[str, Any], int, int]:
+def _fork_on_request(channel: socket.socket) -> Tuple[Dict[str, Any], Pipes]:
     """Fork for each job that arrives. Returns only in the process of a script.
 
-    It gives the job, and the descriptors for the script's output and for its events.
+    It gives the job, and the pipes that the script writes to.
     """
     while True:
         descriptors = array.array("i")
-        _, rights, _, _ = channel.recvmsg(1, socket.CMSG_SPACE(2 * descriptors.itemsize))
+        space = socket.CMSG_SPACE(len(Pipes._fields) * descriptors.itemsize)
+        _, rights, _, _ = channel.recvmsg(1, space)
         if not rights:
             os._exit(0)
         descriptors.frombytes(rights[0][2])
@@ -70,7 +73,7 @@ def _fork_on_request(channel: socket.socket) -> Tuple[Dict[str, Any], int, int]:
         parent = os.fork()
         if not parent:
             _fork_script(channel)
-            return job, descriptors[0], descriptors[1]
+            return job, Pipes(*descriptors)
         for descriptor in descriptors:
             os.close(descriptor)
         while os.WIFSTOPPED(os.waitpid(parent, os.WUNTRACED)[1]):
@@ -93,19 +96,19 @@ def _fork_script(channel: socket.socket) -> None:
             os._exit(0)
 
 
-def _prepare_script_process(output: int, work: str) -> None:
+def _prepare_script_process(pipes: Pipes, work: str) -> None:
     """Give this process its own process group, the job's output and the working folder."""
     os.setpgid(0, 0)
     processes.set_inspectable(True)
     with suppress(OSError), open("/proc/self/oom_score_adj", "wb") as stream:
         stream.write(b"1000")  # at the memory limit, the kernel takes the script first
-    _redirect_output(output)
+    _redirect(1, pipes.stdout)
+    _redirect(2, pipes.stderr)
     os.chdir(work)
 
 
-def _redirect_output(descriptor: int) -> None:
-    os.dup2(descriptor, 1)
-    os.dup2(descriptor, 2)
+def _redirect(standard: int, descriptor: int) -> None:
+    os.dup2(descriptor, standard)
     os.close(descriptor)
 
 

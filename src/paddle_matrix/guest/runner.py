@@ -19,6 +19,7 @@ from .gpu_use import has_loaded_cudnn
 from .imports import around_import
 from .os_text import to_os
 from .outputs import collect_outputs
+from .stdout import label_python_output
 
 _THREAD_WAIT_SECONDS = 0.3
 
@@ -49,6 +50,7 @@ def run_script(job: Dict[str, Any], events: Events) -> None:
         source = stream.read()
     module = _prepare_main_module(name, path)
     sys.argv = [name, *map(to_os, job["arguments"])]
+    label_python_output(folder)
     adapter = Adapter(job, folder, events.send)
     adapter.install()
     report = partial(_report, events, module, adapter)

@@ -18,7 +18,7 @@ from . import processes
 from .frames import MAX_HEADER, BrokenFrame, pack, read_frame
 from .os_text import to_os
 from .scratch import Scratch
-from .watch import IMPORT_ALLOWANCE, HostGone, Log, Watch
+from .watch import IMPORT_ALLOWANCE, HostGone, Log, Pipes, Watch
 
 _IDLE_SECONDS = 600  # a host that vanished without closing the connection
 # Imports the guest from the folders given as arguments, so that nothing on the user's PYTHONPATH
@@ -118,11 +118,11 @@ class Launcher:
         """
         return self.ready_message is not None and not select.select([self._socket], [], [], 0)[0]
 
-    def start(self, job: Dict[str, Any], descriptors: List[int]) -> None:
-        """Send the launcher a job, with the descriptors for the script's output and events."""
+    def start(self, job: Dict[str, Any], pipes: Pipes) -> None:
+        """Send the launcher a job, with the ends of the pipes that the script writes to."""
         if self.process:
             self.process.send_signal(signal.SIGCONT)  # in case an earlier script stopped it
-        rights = (socket.SOL_SOCKET, socket.SCM_RIGHTS, array.array("i", descriptors))
+        rights = (socket.SOL_SOCKET, socket.SCM_RIGHTS, array.array("i", pipes))
         self._socket.sendmsg([b"!"], [rights])
         self._socket.sendall(pack(job))
 
@@ -149,11 +149,12 @@ class Supervisor:
                 continue
             watch = self._run(request)
             usable = watch.report.pop("clean") and self._scratch.reset()
-            log = watch.log.content()
-            header = {"report": watch.report, "log_size": len(log), "usable": usable}
+            parts = watch.parts()
+            sizes = [(name, len(data)) for name, data in parts.items()]
+            header = {"report": watch.report, "parts": sizes, "usable": usable}
             if len(pack(header)) > MAX_HEADER:
                 del watch.report["script"]
-            sys.stdout.buffer.write(pack(header, log + watch.outputs))
+            sys.stdout.buffer.write(pack(header, b"".join(parts.values())))
             sys.stdout.buffer.flush()
 
     def _run(self, job: Dict[str, Any]) -> Watch:
@@ -161,18 +162,18 @@ class Supervisor:
         self._scratch.complete(job)
         renamed = self._rename_if_shadowing(job)
         launcher = self._launcher(job)
-        (output, output_end), (events, events_end) = os.pipe(), os.pipe()
-        watch = Watch(output, events, job["timeout"], None if self._in_container else job["memory"])
+        reading, writing = (Pipes(*ends) for ends in zip(*(os.pipe() for _ in Pipes._fields)))
+        watch = Watch(reading, job["timeout"], None if self._in_container else job["memory"])
         if launcher is not self._warm:
             watch.log.add(launcher.log.content())
         oom_kills, refused_forks = processes.oom_kills(), processes.refused_forks()
         if launcher.alive:
-            launcher.start(job, [output_end, events_end])
+            launcher.start(job, writing)
             watch.run(self._wakeup)
         keep = self._warm.process.pid if self._warm and self._warm.process else None
         clean = processes.end_descendants(keep)
         watch.drain()
-        for descriptor in (output, output_end, events, events_end):
+        for descriptor in (*reading, *writing):
             os.close(descriptor)
         watch.report["adaptations"] += ["rename"] * renamed
         watch.report.update(

@@ -4,10 +4,11 @@ import os
 import select
 import time
 from contextlib import suppress
-from typing import Any, Dict, Optional
+from typing import Any, Dict, NamedTuple, Optional
 
 from . import processes
 from .frames import BrokenFrame, take_frames
+from .stdout import Printed, split_labelled
 
 LOG_HEAD = 256 << 10
 LOG_TAIL = 768 << 10
@@ -20,6 +21,14 @@ _HOST_INPUT = 0
 
 class HostGone(Exception):
     """The host closed the session, or died."""
+
+
+class Pipes(NamedTuple):
+    """One end of each pipe from a script to the supervisor."""
+
+    stderr: int
+    stdout: int
+    events: int
 
 
 class Log:
@@ -43,14 +52,20 @@ class Log:
 
 
 class Watch:
-    """Builds the `report`, `log` and `outputs` of one job."""
+    """Builds the `report` of one job, and the `parts` that go with it."""
 
-    def __init__(self, output: int, events: int, timeout: float, memory: Optional[int]) -> None:
-        """Watch the pipes `output` and `events`. Pass `memory` if no container enforces it."""
+    def __init__(self, pipes: Pipes, timeout: float, memory: Optional[int]) -> None:
+        """Watch these pipes. Pass `memory` if no container enforces it."""
         self.log = Log()
-        self.outputs = b""
+        self._pipes, self._printed, self._outputs = pipes, Printed(), b""
         self.report: Dict[str, Any] = {"adaptations": [], "asked": [], "started": False}
-        self._streams = {output: self.log.add, events: self._take_events}
+        self._streams = {
+            pipes.stderr: self._take_stderr,
+            pipes.stdout: self._take_stdout,
+            pipes.events: self._take_events,
+        }
+        for descriptor in pipes:
+            os.set_blocking(descriptor, False)
         self._timeout, self._memory = timeout, memory
         self._pending = bytearray()
         self._pid: Optional[int] = None
@@ -83,6 +98,11 @@ class Watch:
                 break
         self.report.update(seconds=last - self._started, started=self._pid is not None)
 
+    def parts(self) -> Dict[str, bytes]:
+        """Give the bulky results by name."""
+        printed = self._printed.content()
+        return {"log": self.log.content(), "printed": printed, "outputs": self._outputs}
+
     def drain(self) -> None:
         """Read what is left in the pipes, without waiting for them to be closed."""
         for _ in range(64):
@@ -101,11 +121,22 @@ class Watch:
                 self._read(descriptor)
 
     def _read(self, descriptor: int) -> None:
-        data = os.read(descriptor, 1 << 20)
-        if data:
-            self._streams[descriptor](data)
-        else:
-            del self._streams[descriptor]
+        """Take what a pipe holds now. What Python has printed before native code comes first."""
+        if descriptor == self._pipes.stdout:
+            self._read(self._pipes.stderr)
+        with suppress(BlockingIOError):  # the supervisor holds both ends, so no pipe ever closes
+            self._streams[descriptor](os.read(descriptor, 1 << 20))
+
+    def _take_stderr(self, data: bytes) -> None:
+        pieces = list(split_labelled(data))
+        self.log.add(b"".join(piece for _, piece in pieces))
+        for origin, piece in pieces:
+            if origin is not None:
+                self._printed.add(origin, piece)
+
+    def _take_stdout(self, data: bytes) -> None:
+        self.log.add(data)
+        self._printed.add(b"", data)
 
     def _reason_to_kill(self, now: float) -> Optional[str]:
         if self._failed_at is not None and now - self._failed_at > EXIT_GRACE:
@@ -146,6 +177,6 @@ class Watch:
         elif kind == "hid-module":
             self.report["hid_module"] = True
         elif kind == "ended":
-            self.report["script"], self.outputs = event["script"], payload
+            self.report["script"], self._outputs = event["script"], payload
             if event["failed"]:
                 self._failed_at = time.monotonic()

@@ -65,8 +65,9 @@ class Job:
 @dataclass(frozen=True)
 class Reply:
     report: dict[str, Any]  # still to be validated: a script can influence it
-    log: bytes
-    outputs: bytes
+    log: bytes  # standard output and standard error, in the order of their writing
+    printed: bytes = b""  # standard output alone, as `guest.stdout.Printed` gives it
+    outputs: bytes = b""
 
 
 class Session:
@@ -86,7 +87,8 @@ class Session:
         try:
             self._send(job)
             header, payload = read_frame(lambda size: self._channel.receive(size, seconds))
-            report, log_size = dict(header["report"]), int(header["log_size"])
+            report, stream = dict(header["report"]), io.BytesIO(payload)
+            parts = {name: stream.read(size) for name, size in header["parts"]}
         except (OSError, EOFError, BrokenFrame, KeyError, TypeError, ValueError) as error:
             printed = self._channel.close().strip()
             logger.debug("Lost the environment to %r. It printed: %s", error, printed)
@@ -102,8 +104,9 @@ class Session:
         # The script's folder has a new name each time, which would make equal failures differ.
         folder = f"{self._channel.scratch}/work/"
         text = json.dumps(report, ensure_ascii=False).replace(json.dumps(folder)[1:-1], "")
-        log = payload[:log_size].replace(folder.encode(), b"")
-        return Reply(json.loads(text.encode(errors="replace")), log, payload[log_size:])
+        for name in parts.keys() & {"log", "printed"}:
+            parts[name] = parts[name].replace(folder.encode(), b"")
+        return Reply(json.loads(text.encode(errors="replace")), **parts)
 
     def close(self) -> None:
         self.usable = False
