@@ -57,6 +57,8 @@ def classify(cell: Cell, evidence: Evidence, log: str) -> Cell:
             "failure": failure,
             "hints": hints_for(lines) if judged.outcome.fails else (),
             "seconds": round(evidence.seconds, 3),
+            "script_seconds": script and script.seconds and round(script.seconds, 4),
+            "peak_memory": script and script.peak_memory,
             "script_ending": evidence.script.ending if evidence.script else "cut short",
             "process_ending": _process_ending(evidence),
             "adaptations": tuple(sorted(set(evidence.adaptations))),

@@ -65,6 +65,17 @@ def memory_of(pids: List[int]) -> int:
     return total << 10
 
 
+def resident_memory(field: str) -> int:
+    """Give a figure from this process's status in bytes, such as `VmRSS:`."""
+    return _number(_read("/proc/self/status"), field) << 10
+
+
+def seconds_waited_for_a_core() -> float:
+    """Say how long this process's main thread has been ready to run while others ran."""
+    counters = _read("/proc/self/schedstat").split()
+    return int(counters[1]) / 1e9 if counters else 0.0
+
+
 def oom_kills() -> int:
     """Count the processes in this container that the kernel has killed for lack of memory."""
     return sum(_number(_read(path), "oom_kill") for path in _OOM_COUNTERS)

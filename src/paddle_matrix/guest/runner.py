@@ -20,6 +20,7 @@ from .imports import around_import
 from .os_text import to_os
 from .outputs import collect_outputs
 from .stdout import label_python_output
+from .usage import Meter
 
 _THREAD_WAIT_SECONDS = 0.3
 
@@ -53,10 +54,10 @@ def run_script(job: Dict[str, Any], events: Events) -> None:
     label_python_output(folder)
     adapter = Adapter(job, folder, events.send)
     adapter.install()
-    report = partial(_report, events, module, adapter)
     if "shadows" in job and job["shadows"] not in sys.modules:
         around_import(job["shadows"], lambda: events.send("hid-module"), lambda: None)
     tests = FailedTests(folder)
+    report = partial(_report, events, module, adapter, Meter(folder))
     try:
         try:
             exec(compile(source, path, "exec", dont_inherit=True), vars(module))
@@ -126,9 +127,15 @@ def _print_exception(error: BaseException) -> None:
 
 
 def _report(
-    events: Events, module: types.ModuleType, adapter: Adapter, failed: bool, **script: Any
+    events: Events,
+    module: types.ModuleType,
+    adapter: Adapter,
+    meter: Meter,
+    failed: bool,
+    **script: Any,
 ) -> None:
-    """Send the supervisor how the script ended, and its `OUTPUTS`."""
+    """Send the supervisor how the script ended, what it took, and its `OUTPUTS`."""
+    script.update(meter.result())
     script["outputs"], payload = collect_outputs(vars(module).get("OUTPUTS"))
     script["used_gpu"], script["loaded_cudnn"] = adapter.used_gpu(), has_loaded_cudnn()
     events.send("ended", payload, failed=failed, script=script)

@@ -1,6 +1,6 @@
 """What was seen of one run, before anything is concluded from it. It is stored beside the log."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import AliasChoices, Field, NonNegativeInt
 
@@ -57,6 +57,9 @@ class ScriptEnd(Record):
     outputs: tuple[Output, ...] = ()
     used_gpu: bool = False
     loaded_cudnn: bool = False
+    # What it took itself, without start-up and imports.
+    seconds: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
+    peak_memory: NonNegativeInt | None = None
 
 
 class Evidence(Record):

@@ -173,6 +173,12 @@ class Cell(InColumn, InScript):
     )
     cached: bool = Field(default=False, description="Whether it was reused from an earlier run")
     seconds: float | None = 0.0
+    script_seconds: float | None = Field(
+        default=None, description="Its own time, without start-up, imports and waits for a core"
+    )
+    peak_memory: int | None = Field(
+        default=None, description="The most bytes that it held, beyond what its imports took"
+    )
     failure: Failure | None = None
     unexpected: str | None = Field(
         default=None, description="The expectation that it does not meet"
