@@ -1,6 +1,7 @@
 import pytest
 
 from paddle_matrix.analysis.signatures import Signature, common_ground, group_failures
+from paddle_matrix.logs.stacks import OUTSIDE_PADDLE
 from paddle_matrix.results.model import Failure
 from tests.support.records import cell
 
@@ -68,3 +69,25 @@ def test_a_group_claims_only_what_holds_for_all_of_it():
         [at("bn.cc:381", operator="bn"), at("bn.cc:467", exception="RuntimeError", operator="bn")]
     )
     assert shared == Failure(operator="bn", location="bn.cc")
+
+
+@pytest.mark.parametrize(
+    ("outcome", "one", "other", "same"),
+    [
+        ("crash", ("f(x)", "phi::Gather"), ("f(x)", "phi::Gather"), True),
+        ("crash", ("f(x)", "phi::Gather"), ("f(x)", "phi::Scatter"), False),
+        ("crash", ("f(x)", "phi::Gather"), ("g(x)", "phi::Gather"), False),
+        ("crash", ("f(x)", "phi::Gather"), ("f(x)", OUTSIDE_PADDLE), False),
+        ("crash", ("f(x)", "string_at"), ("f(x)", OUTSIDE_PADDLE), True),
+        ("crash", ("f(x)", "phi::Gather"), (None, None), True),  # as format 1 stored it
+        ("timeout", ("while True:", None), ("n += 1", None), True),
+    ],
+)
+def test_crashes_are_the_same_only_at_one_line_and_function(outcome, one, other, same):
+    first, second = (
+        cell(
+            "2.6.2", outcome, failure=Failure(exception="SIGSEGV", script_code=code, function=name)
+        )
+        for code, name in (one, other)
+    )
+    assert Signature.of(first).matches(second) is Signature.of(second).matches(first) is same

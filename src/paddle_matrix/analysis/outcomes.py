@@ -8,10 +8,12 @@ from itertools import islice
 from paddle_matrix.analysis import devices, unrelated
 from paddle_matrix.analysis.assertions import printed_assertion, relayed_assertion
 from paddle_matrix.analysis.run_notes import notes_on
+from paddle_matrix.analysis.stacks import describe_threads, script_position
 from paddle_matrix.axes import Column
 from paddle_matrix.logs.cleaning import plain_lines
 from paddle_matrix.logs.failures import describe, last_words, parse_failure, thread_exception
 from paddle_matrix.logs.hints import hints_for
+from paddle_matrix.logs.stacks import crashed_function
 from paddle_matrix.logs.tracebacks import tracebacks_in
 from paddle_matrix.logs.volatile import mask_volatile
 from paddle_matrix.results.evidence import Evidence, Raised
@@ -20,7 +22,7 @@ from paddle_matrix.text import one_line, size
 from paddle_matrix.vocabulary import Outcome
 
 # Raise it when the rules change: `report` then judges stored runs again from their evidence.
-CLASSIFIER = 4
+CLASSIFIER = 5
 
 _MEMORY_ERRORS = {"MemoryError", "BadAlloc"}
 _OUT_OF_MEMORY = re.compile(
@@ -107,10 +109,7 @@ def _judge(evidence: Evidence, lines: list[str], column: Column) -> _Judgement:
         return next((test for test in tests if test.outcome.is_conclusive), tests[0])
     if not (script and script.ending == "exited"):  # what follows a failed exit does not count
         if evidence.killed:
-            stage = "It finished, but did not exit" if script else "It did not finish"
-            message = f"{stage} within {evidence.timeout:g} s."
-            cause = thread_exception(list(tracebacks_in(lines)))
-            return _Judgement(Outcome.TIMEOUT, Failure(message=message, cause=cause))
+            return _Judgement(Outcome.TIMEOUT, _timeout(evidence, lines))
         if evidence.exit_code == 0:
             return _Judgement(Outcome.PASS)
         if (evidence.exit_code or 0) < 0:
@@ -128,9 +127,7 @@ def _judge_exception(raised: Raised, lines: list[str], column: Column) -> _Judge
     name = one_line(raised.classes[0]) if raised.classes else None
     failure = describe(name, plain_lines(raised.message), calling_code)
     update: dict[str, object] = {"cause": thread_exception(list(tracebacks_in(lines)))}
-    if own := [frame for frame in raised.frames if frame.is_own]:
-        update["script_file"], update["script_line"] = one_line(own[-1].file), own[-1].line
-        update["script_code"] = one_line(own[-1].code)
+    update |= script_position(raised.frames)
     if unrelated.is_own_assertion(raised):
         outcome = Outcome.WRONG_RESULT
     elif _MEMORY_ERRORS.intersection(raised.classes) or _OUT_OF_MEMORY.search(raised.message):
@@ -166,7 +163,23 @@ def _crash(evidence: Evidence, lines: list[str]) -> Failure:
     said = failure.message if failure.location else last_words(lines)
     stage = "It died while exiting, after a good run." if evidence.script else ""
     name = _signal_name(-(evidence.exit_code or 0))
-    return failure.model_copy(update={"exception": name, "message": f"{stage} {said}".strip()})
+    update = {
+        "exception": name,
+        "message": f"{stage} {said}".strip(),
+        "function": crashed_function(lines),
+    }
+    # A crash in a thread of Paddle's own belongs to the line that waits for it.
+    return failure.model_copy(update=update | script_position(*evidence.threads[:2]))
+
+
+def _timeout(evidence: Evidence, lines: list[str]) -> Failure:
+    stage = "It finished, but did not exit" if evidence.script else "It did not finish"
+    failure = Failure(
+        message=f"{stage} within {evidence.timeout:g} s.",
+        cause=thread_exception(list(tracebacks_in(lines))),
+        threads=tuple(describe_threads(evidence.threads)),
+    )
+    return failure.model_copy(update=script_position(*evidence.threads))
 
 
 def _process_ending(evidence: Evidence) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Self
 
+from paddle_matrix.logs.stacks import OUTSIDE_PADDLE, is_of_paddle
 from paddle_matrix.logs.volatile import mask_volatile
 from paddle_matrix.results.model import Cell, Failure
 from paddle_matrix.vocabulary import Outcome
@@ -76,6 +77,7 @@ def describe_outcome(outcome: Outcome, failure: Failure | None, with_message: bo
         parts = [
             failure.exception,
             failure.operator and f"in {failure.operator}",
+            failure.function and f"in {failure.function}",
             failure.location and f"at {failure.location}",
             f'saying "{failure.message}"' if with_message and failure.message else None,
         ]
@@ -105,6 +107,7 @@ def common_ground(failures: Iterable[Failure | None]) -> Failure:
     return Failure(
         exception=_shared(failure.exception for failure in known),
         operator=_shared(failure.operator for failure in known),
+        function=_shared(failure.function for failure in known),
         location=_shared(failure.location for failure in known) or _shared(files),
         message=_shared(failure.message for failure in known) or "",
     )
@@ -118,7 +121,11 @@ def _shared(values: Iterable[str | None]) -> str | None:
 def _same_line_and_check(
     wanted: Failure, seen: Failure, outcome: Outcome, same_release: bool
 ) -> bool:
-    if wanted.script_code != seen.script_code:
+    # The line of a timeout is only where it happened to be, and a crash may leave none.
+    if outcome is Outcome.CRASH:
+        if _disagree(wanted.script_code, seen.script_code):
+            return False
+    elif outcome is not Outcome.TIMEOUT and wanted.script_code != seen.script_code:
         return False
     if outcome is Outcome.WRONG_RESULT and seen.script_code:
         return True  # the same assertion, whatever numbers it shows
@@ -157,7 +164,7 @@ def _same_check(one: Failure, other: Failure, same_release: bool) -> bool:
 
     Between releases a check moves within its file, and may change its message or its class.
     """
-    if one.operator and other.operator and one.operator != other.operator:
+    if _disagree(one.operator, other.operator) or _crashed_elsewhere(one, other):
         return False
     ours, theirs = _words(one), _words(other)
     if not (one.location and other.location):
@@ -168,6 +175,18 @@ def _same_check(one: Failure, other: Failure, same_release: bool) -> bool:
     if same_release or one.location.partition(":")[0] != other.location.partition(":")[0]:
         return False
     return not (ours and theirs) or _overlap(ours, theirs)
+
+
+def _disagree(one: str | None, other: str | None) -> bool:
+    """Whether both are known, and differ."""
+    return bool(one and other and one != other)
+
+
+def _crashed_elsewhere(one: Failure, other: Failure) -> bool:
+    functions = {one.function or "", other.function or ""}
+    if OUTSIDE_PADDLE in functions:
+        return any(map(is_of_paddle, functions))
+    return _disagree(one.function, other.function)
 
 
 def _words(failure: Failure) -> frozenset[str]:

@@ -12,6 +12,7 @@ def show_explanation(found: Explanation) -> None:
     facts = {
         "Exception": failure.exception,
         "Operator": failure.operator,
+        "Function": failure.function,
         "Location": failure.location,
         "Message": failure.message or (failure.location and "(empty)"),
         "Cause": failure.cause and f"{failure.cause} (in another thread)",

@@ -2,12 +2,14 @@
 
 import logging
 from contextlib import ExitStack
+from functools import partial
 from typing import TYPE_CHECKING, Self
 
 from pydantic import ValidationError
 
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.execution.attempts import Attempt
+from paddle_matrix.execution.recordings import threads_in
 from paddle_matrix.execution.retries import faithful_attempt
 from paddle_matrix.execution.self_check import check_environment
 from paddle_matrix.planning.environments import Environment
@@ -73,7 +75,8 @@ class Runner:
         """
         self._host.admit(program)
         logger.info("Run %d of %s on %s", number + 1, program.file_name, self._environment.column)
-        return faithful_attempt(self._host.job(program, self._environment, number), self._run)
+        job = self._host.job(program, self._environment, number)
+        return faithful_attempt(job, partial(self._run, program))
 
     def close(self) -> None:
         """End the container and whatever runs in it. Any thread may call this."""
@@ -103,10 +106,10 @@ class Runner:
                 logger.info("Paddle fails only with the packages of %s", self._environment.column)
         return seen
 
-    def _run(self, job: Job) -> Attempt:
+    def _run(self, program: Program, job: Job) -> Attempt:
         session = self._session if self._session and self.is_ready else self._start()
         try:
-            attempt = self._attempt(session.run(job), job)
+            attempt = self._attempt(session.run(job), program, job)
             if self._gpu and attempt.evidence.exit_code != 0 and session.usable:
                 self._check(session)  # a card that failed or filled up meanwhile is no finding
         except Unavailable:
@@ -117,8 +120,9 @@ class Runner:
             session.usable = False
         return attempt
 
-    def _attempt(self, reply: Reply, job: Job) -> Attempt:
+    def _attempt(self, reply: Reply, program: Program, job: Job) -> Attempt:
         report = reply.report | {"timeout": job.timeout, "memory": self._host.limits.memory}
+        report["threads"] = threads_in(reply, program)
         try:
             evidence = Evidence.model_validate(report)
         except ValidationError:  # the script wrote on the line to its supervisor

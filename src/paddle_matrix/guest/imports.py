@@ -14,7 +14,9 @@ class ImportHook:
     module runs.
     """
 
-    def __init__(self, name: str, before: Callable[[], None], after: Callable[[], None]) -> None:
+    def __init__(
+        self, name: str, before: Callable[[], object], after: Callable[[], object]
+    ) -> None:
         self._name, self._before, self._after = name, before, after
 
     def find_spec(
@@ -44,7 +46,7 @@ class ImportHook:
         spec.__class__ = type(original.__name__, (original,), {"__setattr__": set_attribute})
 
 
-def around_import(name: str, before: Callable[[], None], after: Callable[[], None]) -> None:
+def around_import(name: str, before: Callable[[], object], after: Callable[[], object]) -> None:
     """Call `before` when the import of `name` begins, and `after` when it ends or fails.
 
     Both are called at once if the module is already imported, as it is after a warm start.

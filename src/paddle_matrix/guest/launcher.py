@@ -13,6 +13,7 @@ from typing import Any, Dict, List, Set, Tuple
 from . import processes
 from .frames import pack, read_frame
 from .runner import Events, run_script
+from .stack_dumps import dump_stacks_to
 from .watch import Pipes
 
 
@@ -42,6 +43,7 @@ def main(startup_path: List[str], startup_modules: Set[str]) -> None:
     if not getattr(sys.flags, "safe_path", False):  # PYTHONSAFEPATH, from Python 3.11 on
         sys.path.insert(0, os.getcwd())
     _forget_shadowed(guest_modules, [path for path in sys.path if path not in standard_path])
+    dump_stacks_to(pipes.stack_dumps)
     run_script(job, Events(pipes.events))
 
 

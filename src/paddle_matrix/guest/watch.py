@@ -8,6 +8,7 @@ from typing import Any, Dict, NamedTuple, Optional
 
 from . import processes
 from .frames import BrokenFrame, take_frames
+from .stack_dumps import request_signal
 from .stdout import Printed, split_labelled
 
 LOG_HEAD = 256 << 10
@@ -16,6 +17,7 @@ LOG_TAIL = 768 << 10
 EXIT_GRACE = 2.0
 IMPORT_ALLOWANCE = 120.0
 _POLL_SECONDS = 0.05
+_DUMP_SECONDS = 1.0
 _HOST_INPUT = 0
 
 
@@ -29,6 +31,7 @@ class Pipes(NamedTuple):
     stderr: int
     stdout: int
     events: int
+    stack_dumps: int
 
 
 class Log:
@@ -58,11 +61,13 @@ class Watch:
         """Watch these pipes. Pass `memory` if no container enforces it."""
         self.log = Log()
         self._pipes, self._printed, self._outputs = pipes, Printed(), b""
+        self._stack_dumps = Log()
         self.report: Dict[str, Any] = {"adaptations": [], "asked": [], "started": False}
         self._streams = {
             pipes.stderr: self._take_stderr,
             pipes.stdout: self._take_stdout,
             pipes.events: self._take_events,
+            pipes.stack_dumps: self._stack_dumps.add,
         }
         for descriptor in pipes:
             os.set_blocking(descriptor, False)
@@ -95,19 +100,37 @@ class Watch:
             reason = self._reason_to_kill(now)
             if reason:
                 self.report["killed"] = reason
+                if reason == "timeout":
+                    self._request_stack_dump()
                 break
         self.report.update(seconds=last - self._started, started=self._pid is not None)
 
     def parts(self) -> Dict[str, bytes]:
         """Give the bulky results by name."""
-        printed = self._printed.content()
-        return {"log": self.log.content(), "printed": printed, "outputs": self._outputs}
+        return {
+            "log": self.log.content(),
+            "printed": self._printed.content(),
+            "outputs": self._outputs,
+            "stack_dumps": self._stack_dumps.content(),
+        }
 
     def drain(self) -> None:
         """Read what is left in the pipes, without waiting for them to be closed."""
         for _ in range(64):
             for descriptor in select.select(list(self._streams), [], [], 0)[0]:
                 self._read(descriptor)
+
+    def _request_stack_dump(self) -> None:
+        """Ask the script where its threads stand, and read until it has stopped answering."""
+        if self._pid is None:
+            return
+        with suppress(OSError):
+            os.kill(self._pid, request_signal())
+        pipe, patience = self._pipes.stack_dumps, _DUMP_SECONDS
+        deadline = time.monotonic() + 2 * _DUMP_SECONDS
+        while time.monotonic() < deadline and select.select([pipe], [], [], patience)[0]:
+            self._read(pipe)
+            patience = 2 * _POLL_SECONDS
 
     def _poll(self, wakeup: int) -> None:
         for descriptor in select.select(

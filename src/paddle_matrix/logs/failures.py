@@ -6,6 +6,7 @@ from itertools import takewhile
 from pathlib import PureWindowsPath
 
 from paddle_matrix.logs.messages import MAX_MESSAGE, read_message
+from paddle_matrix.logs.stacks import crashed_function
 from paddle_matrix.logs.tracebacks import LoggedFrame, Traceback, frames_in, tracebacks_in
 from paddle_matrix.results.model import Failure
 from paddle_matrix.text import one_line
@@ -155,6 +156,7 @@ def _without_traceback(lines: Sequence[str]) -> Failure:
         operator=found.operator,
         location=found.location,
         message=found.message or last_words(lines),
+        function=crashed_function(lines),
     )
     return _with_line(failure, _recorded_frames(lines))
 

@@ -219,6 +219,7 @@ def excerpt(cells: Sequence[Cell]) -> list[str]:
         lines.append(f"{place}: {failure.script_code or ''}".strip())
     message = failure.message or ("(no message)" if failure.location else "")
     lines.append(": ".join(filter(None, [failure.exception, message])))
+    lines += failure.threads
     if failure.cause:
         lines.append(f"caused by an exception in another thread: {failure.cause}")
     return [line for line in lines if line]

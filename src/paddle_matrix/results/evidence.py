@@ -68,6 +68,8 @@ class Evidence(Record):
     script: ScriptEnd | None = None  # None if the process ended before the script could say
     exit_code: int | None = None  # negative for a signal
     killed: Literal["timeout", "memory", "hung-at-exit"] | None = None
+    # After a crash or a timeout, each thread's stack. That which crashed, or the main one, is first.
+    threads: tuple[tuple[Frame, ...], ...] = ()
     oom_killed: bool = False
     reached_limit: bool = True  # of memory; if not, a kill for memory was the host's fault
     out_of_processes: bool = False  # the limit kept a process or a thread from starting

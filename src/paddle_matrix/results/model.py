@@ -76,6 +76,10 @@ class Failure(Record):
     script_line: int | None = None
     script_file: str | None = None
     script_code: str | None = None
+    function: str | None = Field(
+        default=None, description="The innermost native function of a crash"
+    )
+    threads: tuple[str, ...] = Field(default=(), description="Where each thread stood at a timeout")
     cause: str | None = Field(
         default=None, description="An exception in another thread that came first"
     )

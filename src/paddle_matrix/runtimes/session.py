@@ -68,6 +68,7 @@ class Reply:
     log: bytes  # standard output and standard error, in the order of their writing
     printed: bytes = b""  # standard output alone, as `guest.stdout.Printed` gives it
     outputs: bytes = b""
+    stack_dumps: bytes = b""
 
 
 class Session:
@@ -104,7 +105,7 @@ class Session:
         # The script's folder has a new name each time, which would make equal failures differ.
         folder = f"{self._channel.scratch}/work/"
         text = json.dumps(report, ensure_ascii=False).replace(json.dumps(folder)[1:-1], "")
-        for name in parts.keys() & {"log", "printed"}:
+        for name in parts.keys() & {"log", "printed", "stack_dumps"}:
             parts[name] = parts[name].replace(folder.encode(), b"")
         return Reply(json.loads(text.encode(errors="replace")), **parts)
 

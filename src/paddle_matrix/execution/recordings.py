@@ -1,0 +1,42 @@
+"""What the guest recorded by file and line number, completed from the program's source."""
+
+from pathlib import PurePosixPath
+
+from paddle_matrix.logs.stacks import DumpedFrame, dumped_threads
+from paddle_matrix.results.evidence import Frame
+from paddle_matrix.runtimes.session import Reply
+from paddle_matrix.targets.program import Program
+from paddle_matrix.targets.statements import source_file
+
+_MAX_THREADS = 20
+_MAX_FRAMES = 60
+
+
+def threads_in(reply: Reply, program: Program) -> tuple[tuple[Frame, ...], ...]:
+    """Where each thread stood, if the script crashed or ran out of time."""
+    crashed = reply.report.get("exit_code", 0) < 0
+    if not crashed and reply.report.get("killed") != "timeout":
+        return ()
+    # A script that turns faulthandler on itself has its dump in the log.
+    dump = reply.stack_dumps or reply.log * crashed
+    threads = dumped_threads(dump.decode(errors="replace").split("\n"), crashed)[:_MAX_THREADS]
+    return tuple(
+        tuple(_frame(frame, program) for frame in thread if not _is_runner(frame))[-_MAX_FRAMES:]
+        for thread in threads
+    )
+
+
+def _is_runner(frame: DumpedFrame) -> bool:
+    return "/.guest.zip/" in frame.file or frame.file == "<string>"
+
+
+def _frame(frame: DumpedFrame, program: Program) -> Frame:
+    is_own = not frame.file.startswith(("/", "<"))
+    package = frame.file.partition("site-packages/")[2].partition("/")[0]
+    return Frame(
+        file=frame.file if is_own else PurePosixPath(frame.file).name,
+        line=frame.line,
+        function=frame.function,
+        module="__main__" if is_own else package,
+        code=source_file(program, frame.file).code_at(frame.line) if is_own else "",
+    )
