@@ -8,6 +8,7 @@ from paddle_matrix.report.overview import Overview
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.merge import ResultSet, merge
 from paddle_matrix.results.model import Cell, Failure, Results
+from paddle_matrix.results.printouts import Origin, Printout
 
 HOSTILE = (
     "a|b `c` ``` <script>alert(1)</script> <img src=x onerror=alert(1)> @octocat #12 **bold** "
@@ -63,3 +64,11 @@ def large_matrix(scenarios=100):
                 yield cell(release, kinds[number % 6], scenario=name, failure=failure, runs=())
             else:
                 yield cell(release, "pass", scenario=name)
+
+
+def printout(texts, **origin):
+    """What a script printed: one text from line 1, or a list with that of each line."""
+    texts = [texts] if isinstance(texts, str) else texts
+    origins = [Origin(file="bug.py", line=n + 1, code="print(x)") for n in range(len(texts))]
+    origins[0] = origins[0].model_copy(update=origin)
+    return Printout(origins=origins, pieces=[(n, f"{text}\n") for n, text in enumerate(texts)])

@@ -1,0 +1,85 @@
+"""Whether two printed values differ by more than their form and their rounding."""
+
+import cmath
+from collections.abc import Iterable
+
+from paddle_matrix.config.header import Tolerance
+from paddle_matrix.logs.printed_numbers import Number, Value
+
+# Two units in the last place. The tolerance is meant for float32 and finer.
+_LEAST_RTOL = {"float16": 2e-3, "bfloat16": 1.6e-2}
+_FLOAT_PREFIXES = ("float", "bfloat", "complex")
+
+
+def describe_layout_change(before: Value, after: Value) -> str | None:
+    """Say how the dtype or the shape differs, as far as both sides show it."""
+    if before.dtype and after.dtype and before.dtype != after.dtype:
+        return f"the dtype changed from {before.dtype} to {after.dtype}"
+    if before.shape is not None and after.shape is not None:
+        if not is_same_shape(before.shape, after.shape):
+            return f"the shape changed from {list(before.shape)} to {list(after.shape)}"
+    elif before.lengths != after.lengths:
+        return "the lengths of the lists changed"
+    return None
+
+
+def is_same_shape(one: tuple[int, ...], other: tuple[int, ...]) -> bool:
+    """Whether they are equal. Before 2.5 a scalar had the shape [1], so that counts as []."""
+    return (one or (1,)) == (other or (1,))
+
+
+def describe_number_change(before: Value, after: Value, tolerance: Tolerance) -> str | None:
+    """Say how the numbers differ in two values of the same layout."""
+    dtypes = [dtype for dtype in (before.dtype, after.dtype) if dtype]
+    rtol = max([tolerance.rtol, *(_LEAST_RTOL.get(dtype, 0) for dtype in dtypes)])
+    are_floats = any(dtype.startswith(_FLOAT_PREFIXES) for dtype in dtypes)
+    pairs = list(_corresponding(before, after))
+    moved = [pair for pair in pairs if not _is_close(*pair, rtol, tolerance.atol, are_floats)]
+    if moved:
+        step = "from {} to {}".format(*map(_written, moved[0]))
+        if len(pairs) == 1:
+            return f"the value changed {step}"
+        return f"{len(moved):,} of {len(pairs):,} values changed, the first {step}"
+    # With no dtype printed, `[1 2]` against `[1. 2.]` shows it. Under `%g`, 3 may be a float too.
+    kinds = {(one.kind, other.kind) for one, other in pairs}
+    if not dtypes and len(kinds) == 1 and all(one.value == other.value for one, other in pairs):
+        old, new = kinds.pop()
+        return f"the type changed from {old} to {new}" if old != new else None
+    return None
+
+
+def _corresponding(before: Value, after: Value) -> Iterable[tuple[Number, Number]]:
+    """The numbers that both show. If they are shortened differently, those are the two ends."""
+    ours, theirs = before.numbers or (), after.numbers or ()
+    if before.gaps == after.gaps:
+        return zip(ours, theirs, strict=False)
+    shortened = [value for value in (before, after) if value.gaps]
+    head = min(value.gaps[0] for value in shortened)
+    tail = min(len(value.numbers or ()) - value.gaps[-1] for value in shortened)
+    starts = zip(ours[:head], theirs, strict=False)
+    return [*starts, *zip(ours[::-1][:tail], reversed(theirs), strict=False)]
+
+
+def _is_close(one: Number, other: Number, rtol: float, atol: float, are_floats: bool) -> bool:
+    if not are_floats and {one.kind, other.kind} <= {"int", "bool"}:
+        return one.value == other.value
+    if not (cmath.isfinite(one.value) and cmath.isfinite(other.value)):
+        return one.value == other.value or (cmath.isnan(one.value) and cmath.isnan(other.value))
+    allowed = atol + rtol * max(abs(one.value), abs(other.value)) + _rounding(one, other)
+    return abs(one.value - other.value) <= allowed
+
+
+def _rounding(one: Number, other: Number) -> float:
+    """How far apart printing alone can have put two numbers.
+
+    A short number such as 2.5 or 0.25 is taken as exact, since trailing zeros are often dropped.
+    """
+    coarser = max(one, other, key=lambda number: number.step)
+    if one.step != other.step:
+        return coarser.step / 2 if coarser.digits >= 3 and coarser.decimals >= 2 else 0
+    # The least difference can tip the last digit.
+    return coarser.step * 1.001 if coarser.digits >= 3 and coarser.decimals >= 3 else 0
+
+
+def _written(number: Number) -> str:
+    return str(number.value) if number.kind in ("int", "bool") else f"{number.value:.9g}"

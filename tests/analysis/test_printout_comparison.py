@@ -1,0 +1,204 @@
+"""What counts as a difference between two outputs. The tensors are as real releases print them."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from paddle_matrix.analysis.printout_comparison import Comparison, contains
+from paddle_matrix.config.header import Tolerance
+from paddle_matrix.logs.printed_values import lines_of
+from tests.support.records import printout
+
+
+def tensor(numbers, shape="2", dtype="float32", place="Place(cpu)"):
+    heading = f"Tensor(shape=[{shape}], dtype={dtype}, place={place}, stop_gradient=True,"
+    return f"{heading}\n       {numbers})"
+
+
+def old_tensor(numbers, shape="2", dtype="float"):
+    heading = f"name generated_var_0, dtype: VarType.FP32 shape: [{shape}] \tlod: {{}}"
+    return f"{heading}\n\tdim: {shape}\n\tlayout: NCHW\n\tdtype: {dtype}\n\tdata: {numbers}\n"
+
+
+def changes(before, after, repeats=()):
+    """Each side is a text, or a list of what lines 1, 2… printed."""
+    runs = [[printout(run) for run in cell] for cell in ([before], [after], *repeats)]
+    found = Comparison(runs, Tolerance()).mismatches(runs[0][0], runs[1][0])
+    return [mismatch.change for mismatch in found]
+
+
+COUNT = " ".join(map(str, range(2000)))
+OLD_VARIABLE = (
+    'name: "x"\ntype {\n  type: LOD_TENSOR\n  lod_tensor {\n    tensor {\n      data_type: FP32\n'
+    "      dims: -1\n      dims: 2\n    }\n    lod_level: 0\n  }\n}\npersistable: false\n"
+)
+FIELDS = "  - shape: [1, 2]\n  - layout: NCHW\n  - dtype: float32\n  - data: [2.000000 2.000000]"
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (f"x {old_tensor('[0.333333 2.5]')} 1", f"x {tensor('[0.33333334, 2.50000000]')} 1"),
+        (tensor("[1., 2.]", place="CPUPlace"), tensor("[1. , 2. ]", place="Place(gpu:0)")),
+        (tensor("[2.83333325]", "1"), tensor("2.83333325", "")),
+        ("[2.8333333]", "2.8333333"),
+        (
+            old_tensor("[1 20 3 4]", "2, 2", "int64_t"),
+            tensor("[[1 , 20],\n [3 , 4 ]]", "2, 2", "int64"),
+        ),
+        (old_tensor("[1 0]", dtype="bool"), tensor("[True , False]", dtype="bool")),
+        (old_tensor("[\x01 1]", dtype="uint8_t"), tensor("[1, 49]", dtype="uint8")),
+        (old_tensor("[nan inf -0]", "3"), tensor("[nan , inf., -0. ]", "3")),
+        (old_tensor("[1e-09 123457]"), tensor("[0.00000000, 123456.7734375]")),
+        (
+            old_tensor(f"[{COUNT}]", "2000"),
+            tensor("[0., 1., 2., ..., 1997., 1998., 1999.]", "2000"),
+        ),
+        (
+            tensor("[1j, (2-0j)]", dtype="complex64"),
+            tensor("[(0.00+1.00j), (2.00+-0.00j)]", dtype="complex64"),
+        ),
+        (tensor("[1.0009, 2.]", dtype="float16"), tensor("[1.0019, 2.]", dtype="float16")),
+        ("Parameter containing:\n" + tensor("[1., 2.]"), old_tensor("[1 2]")),
+        ("[<paddle.fluid.core_avx.VarBase object at 0x7fb9e158f2b0>]", f"[{tensor('[1., 2.]')}]"),
+        ("[2, 3]", "paddle.Size([2, 3])"),
+        ("(2,)", "[2]"),
+        ("[0.33333334] {'a': True}", "[np.float32(0.33333334)] {'a': np.True_}"),
+        ("VarType.FP32 [<VarType.INT64: 3>]", "paddle.float32 [<DataType.INT64: 9>]"),
+        ("array([0, ..., 9])", "array([0, ..., 9], shape=(2000,))"),
+        (OLD_VARIABLE, "var x : LOD_TENSOR.shape(-1, 2).dtype(float32).stop_gradient(True)"),
+        (
+            OLD_VARIABLE,
+            "Value(define_op_name=pd_op.data, index=0, dtype=tensor<-1x2xf32>, stop_gradient=True)",
+        ),
+        (
+            "1798286394\thi\tThe place is:CPUPlace\nTensor[tmp_0]\n\tshape: [1,2,]\n\tdtype: f\n\tdata: 2,2,",
+            f"Variable: var\n  - message: hi\n  - lod: {{}}\n  - place: Place(cpu)\n{FIELDS}",
+        ),
+        ("linear_0.w_0 _generated_var_3 CPUPlace", "linear_4.w_0 generated_tensor_0 Place(cpu)"),
+        ("+---+\n| a |", "+-------+\n|   a   |"),
+        ("loss 1", "a.py:3: UserWarning: old\n  f()\nW1226 11:55:39.170764 7 a.cc:1] x\nloss 1"),
+        ("Paddle 2.6.2 in /opt/python/lib/python3.7/a.py", "Paddle 3.0.0rc1 in /opt/python/b.py"),
+        ("loss 0.1235", "loss 0.1236"),
+        ("2.83", "2.8333333"),
+        ("loss=1.0000001", "loss=0.9999999"),
+        ("3", "2.9999999"),
+        ("took 0.1, 12ms/step, 3 it/s, 耗时：2", "took 0.4, 2s/step, 9 it/s, 耗时：5"),
+    ],
+)
+def test_form_is_no_difference(before, after):
+    assert changes(before, after) == changes(after, before) == []
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "change"),
+    [
+        (tensor("[3., -1.]"), tensor("[2., -1.]"), "1 of 2 values changed, the first from 3 to 2"),
+        ("2.", "2.4", "the value changed from 2 to 2.4"),
+        ("accuracy 0.25", "accuracy 0.26", "the value changed from 0.25 to 0.26"),
+        ("lr=0.001", "lr=0.002", "the value changed from 0.001 to 0.002"),
+        ("损失0.1235", "损失0.1238", "the value changed from 0.1235 to 0.1238"),
+        ("1000000001", "1000000002", "the value changed from 1000000001 to 1000000002"),
+        ("avg_cost 1.5 min 0", "avg_cost 2.5 min 0", "the value changed from 1.5 to 2.5"),
+        ("time 1 2", "time 3 4", "the value changed from 2 to 4"),
+        ("[1. nan]", "[1. 0.]", "1 of 2 values changed, the first from nan to 0"),
+        ("inf", "-inf", "the value changed from inf to -inf"),
+        ("True", "False", "the value changed from True to False"),
+        ("(1+2j)", "(1-2j)", "the value changed from 1+2j to 1-2j"),
+        (old_tensor(f"[{COUNT}]", "2000"), tensor("[0., 1., ..., 1998., 7.]", "2000"), "1 of 4"),
+        (
+            tensor("[1, 2]", dtype="int64"),
+            tensor("[1., 2.]"),
+            "the dtype changed from int64 to float32",
+        ),
+        ("array([1, 2], dtype=int32)", "array([1, 2])", "the dtype changed from int32 to int64"),
+        ("np.float32(0.5)", "np.float64(0.5)", "the dtype changed from float32 to float64"),
+        ("[1 2]", "[1. 2.]", "the type changed from int to float"),
+        ("[[2]\n [3]]", "[2 3]", "the shape changed from [2, 1] to [2]"),
+        ("[[1], [2, 3]]", "[[1, 2], [3]]", "the lengths of the lists changed"),
+        ("[4]", "paddle.Size([5])", "the value changed from 4 to 5"),
+        ("paddle.int64", "paddle.float32", "the text changed"),
+        ("information", "infinite", "the text changed"),
+        ("a", "a b", "the text changed"),
+        ("a\nc", "a\nb\nc", "the line is new"),
+    ],
+)
+def test_substance_is(before, after, change):
+    (found,) = changes(before, after)
+    assert found.startswith(change)
+    assert len(changes(after, before)) == 1
+
+
+@pytest.mark.parametrize(
+    ("first", "repeat", "other", "differs"),
+    [
+        (["0.31 5"], ["0.77 5"], ["0.52 5"], False),
+        (["0.31 5"], ["0.77 5"], ["0.52 6"], True),
+        (["id a3f 5"], ["id 7c1e 5"], ["id ff 6"], True),
+        (["a b 5"], ["a c d 5"], ["a e 6"], False),
+        (["[1, 0]"], ["[1, 1]"], ["[0, 0]"], False),  # one element that varies spoils the array
+        (["[0.1 0.2]"], ["[0.3 0.4]"], ["[0.1 0.2 0.3]"], True),  # but not its shape
+        (["1\n0\n1"], ["1\n1\n1"], ["0\n0\n0"], False),  # nor can luck spare a round of a loop
+        (["noise 1\nloss 2"], ["noise 7\nloss 2"], ["noise 3\nloss 4"], True),
+        ([".\n.", "5"], [".\n.\n.", "5"], [".", "5"], False),  # a line that prints more or less
+        ([".\n.", "5"], [".\n.\n.", "5"], [".", "6"], True),
+    ],
+)
+def test_what_differs_between_repeats_is_no_evidence(first, repeat, other, differs):
+    assert bool(changes(first, other, [[first, repeat]])) is differs
+
+
+def test_the_same_text_from_another_branch_is_no_difference():
+    assert changes(["5", ""], ["", "5"]) == []
+
+
+def test_output_that_was_cut_is_compared_as_far_as_it_is_whole():
+    def differs(*texts):
+        runs = [
+            [printout([text, last], is_cut=True)] for text, last in zip(texts, "aa", strict=True)
+        ]
+        return any(Comparison(runs, Tolerance()).mismatches(runs[0][0], runs[1][0]))
+
+    assert not differs("1\n2\n3\n44", "1\n2\n[[3\n4\n5")
+    assert differs("1\n2\n3\n44", "1\n7\n3\n4")
+
+
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [("[3, 1]", True), ("got [3., 1.]", True), ("[2, 1]", False), ("[3]", False), ("got 3", False)],
+)
+def test_an_expected_text_is_read_as_values(text, found):
+    assert contains(printout(f"I got {tensor('[3., 1.]')}"), text, Tolerance()) is found
+
+
+PARTS = [
+    "[",
+    "]",
+    "(",
+    ")",
+    "...",
+    "1",
+    "-2.5e3",
+    "1e999",
+    "9" * 320,
+    "j",
+    "nan",
+    " ",
+    "\n",
+    "True",
+]
+PARTS += [
+    "array(",
+    "np.int8(",
+    "Tensor(shape=[2], dtype=a,",
+    "dim: 2 layout: a dtype: int8_t data: ",
+]
+TEXTS = st.lists(st.sampled_from(PARTS) | st.text(max_size=3)).map("".join)
+
+
+@given(TEXTS, TEXTS)
+def test_any_text_can_be_read_and_equals_itself(text, other):
+    ends = [0, *(n for line in lines_of(text) for token in line for n in (token.start, token.end))]
+    assert ends == sorted(ends)
+    assert changes([text], ["", text]) == []
+    assert bool(changes(text, other)) == bool(changes(other, text))
