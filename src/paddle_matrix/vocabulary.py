@@ -72,6 +72,8 @@ class Verdict(StrEnum):
     FIXED = "fixed"
     REGRESSED = "regressed"
     FAILS_EVERYWHERE = "fails-everywhere"
+    CHANGED = "changed"
+    SLOWER = "slower"
     API_CHANGE = "api-change"
     PASSES = "passes"
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from paddle_matrix.results.evidence import Evidence
 from paddle_matrix.results.model import SelfCheck
+from paddle_matrix.results.printouts import NOTHING_PRINTED, Printout
 from paddle_matrix.storage import Cache, replacing
 
 logger = logging.getLogger(__name__)
@@ -21,6 +22,7 @@ class Attempt:
     log: bytes
     arrays: bytes | None  # an .npz file
     self_check: SelfCheck
+    printout: Printout = NOTHING_PRINTED
 
 
 class AttemptCache:
@@ -38,6 +40,7 @@ class AttemptCache:
                     archive.read("log"),
                     archive.read("arrays") or None,
                     SelfCheck.model_validate_json(archive.read("self-check")),
+                    Printout.model_validate_json(archive.read("printout")),
                 )
             os.utime(self._path(key))
         except (OSError, KeyError, ValueError, EOFError, RuntimeError, zipfile.BadZipFile):
@@ -52,6 +55,7 @@ class AttemptCache:
                 archive.writestr("log", attempt.log)
                 archive.writestr("arrays", attempt.arrays or b"")
                 archive.writestr("self-check", attempt.self_check.model_dump_json())
+                archive.writestr("printout", attempt.printout.model_dump_json())
         except OSError as error:
             logger.debug("The result %s is not cached: %s", key, error)
 

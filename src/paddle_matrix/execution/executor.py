@@ -1,11 +1,10 @@
 """Planned cells in, finished cells out: from the cache where it can, from a run where it must."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import wait
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 
 from paddle_matrix.analysis.signatures import describe_outcome
 from paddle_matrix.config.options import Options
@@ -13,15 +12,37 @@ from paddle_matrix.errors import Interrupted, Unavailable
 from paddle_matrix.execution.attempts import Attempt, AttemptCache
 from paddle_matrix.execution.file_supplier import FileSupplier, NumberedRun
 from paddle_matrix.execution.host import Host
-from paddle_matrix.execution.ledger import Ledger
+from paddle_matrix.execution.jobs import PLAIN, RunMode
+from paddle_matrix.execution.ledger import Ledger, judged
 from paddle_matrix.execution.scheduler import Scheduler
 from paddle_matrix.execution.tasks import Task
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.progress import Advance, Monitor
 from paddle_matrix.provision.daemon_pool import DaemonPool
+from paddle_matrix.results.model import Cell
 from paddle_matrix.vocabulary import Outcome
 
 logger = logging.getLogger(__name__)
+
+
+_Run = tuple[PlannedCell, int, RunMode]
+
+
+class _Collector:
+    """Keeps the attempts of runs that are not a cell's own, as the ledger keeps those that are."""
+
+    def __init__(self) -> None:
+        self.attempts: dict[tuple[PlannedCell, RunMode], Attempt] = {}
+
+    def record(self, task: Task, attempt: Attempt, host: Host, cached: bool) -> Cell:
+        self.attempts[task.cell, task.mode] = attempt
+        return judged(task.cell, attempt)
+
+    def refuse(self, planned: PlannedCell, number: int, problem: Unavailable) -> None:
+        logger.info("A further run of %s did not take place: %s", planned.script.name, problem)
+
+
+_Keeper = Ledger | _Collector
 
 
 class Executor:
@@ -40,19 +61,47 @@ class Executor:
         for cell in cells:
             self.ledger.expect(cell)
         runs = [(cell, number) for number in range(self.options.repeat) for cell in cells]
-        self._interruptibly(runs, label)
+        self._record(runs, label)
 
     def confirm(self, cells: Iterable[PlannedCell]) -> None:
         """Give each cell that has run only once a second run: cold, and with another seed."""
-        self._interruptibly([(c, 1) for c in cells if self.ledger.runs_of(c) == 1], "Confirming")
+        self._record([(c, 1) for c in cells if self.ledger.runs_of(c) == 1], "Confirming")
 
-    def _interruptibly(self, runs: Sequence[NumberedRun], label: str) -> None:
-        """Do the runs in another thread, so that nothing they wait for can delay a stop."""
-        if self.monitor.stopped or not runs:
+    def repeat(self, totals: Mapping[PlannedCell, int]) -> bool:
+        """Run each cell until it has this many runs. False if all had them already.
+
+        Runs of one number share a process that has imported Paddle, and no other runs do. So
+        they differ in seeds, hashes and addresses, at little more than the cost of a warm start.
+        """
+        runs = [(c, n) for c, total in totals.items() for n in range(self.ledger.runs_of(c), total)]
+        runs.sort(key=lambda run: run[1])
+        self._record(runs, "Seeing what repeats", RunMode(always_warm=True))
+        return bool(runs)
+
+    def run_aside(
+        self, runs: Sequence[tuple[PlannedCell, RunMode]], label: str, alone: bool = False
+    ) -> dict[tuple[PlannedCell, RunMode], Attempt]:
+        """Do the first run of these cells again in other modes, and keep that out of the ledger.
+
+        A run that could not take place is left out. With `alone`, one runs at a time.
+        """
+        collector = _Collector()
+        planned = [(cell, 0, mode) for cell, mode in runs]
+        self._interruptibly(lambda: self._run(planned, label, collector, alone))
+        return dict(collector.attempts)
+
+    def _record(self, runs: Sequence[NumberedRun], label: str, mode: RunMode = PLAIN) -> None:
+        def run_batch(batch: Sequence[NumberedRun]) -> None:
+            self._run([(cell, number, mode) for cell, number in batch], label, self.ledger)
+
+        if runs:
+            self._interruptibly(lambda: self._files.run(runs, run_batch))
+
+    def _interruptibly(self, work: Callable[[], None]) -> None:
+        """Do the work in another thread, so that nothing it waits for can delay a stop."""
+        if self.monitor.stopped:
             return
-        future = DaemonPool(1).submit(
-            lambda: self._files.run(runs, partial(self._run, label=label))
-        )
+        future = DaemonPool(1).submit(work)
         try:
             with suppress(Interrupted):
                 while not wait([future], timeout=0.05).done:
@@ -66,56 +115,56 @@ class Executor:
                 self._scheduler.abort()
                 self.host().provisioner.wait_until_idle(1)
 
-    def _run(self, runs: Sequence[NumberedRun], label: str) -> None:
+    def _run(self, runs: Sequence[_Run], label: str, keeper: _Keeper, alone: bool = False) -> None:
         if not runs:
             return
-        pending = list(self._uncached(runs))
+        pending = list(self._uncached(runs, keeper))
         logger.info("%s: %d of %d runs are left to do", label, len(pending), len(runs))
         if not pending:
             return
         host = self.host()
         self._scheduler = self._scheduler or Scheduler(host)
         with self.monitor.activity(label, len(pending), "runs") as advance:
-            recorder = _Recorder(host, self.ledger, advance)
+            recorder = _Recorder(host, keeper, advance)
             try:
                 host.announce({task.layer.key: task.layer for task in pending}.values())
-                self._scheduler.run(pending, recorder)
+                self._scheduler.run(pending, recorder, alone)
             except Unavailable as problem:  # the engine went away before any task was handed out
                 for task in pending:
                     recorder.refused(task, problem)
 
-    def _uncached(self, runs: Iterable[NumberedRun]) -> Iterator[Task]:
+    def _uncached(self, runs: Iterable[_Run], keeper: _Keeper) -> Iterator[Task]:
         """Record what the cache has and what cannot run here, and give the rest as tasks."""
         with suppress(Unavailable):  # if the engine is gone, each cell will say so
             self.host().runtime.clear_leftovers()
-        for cell, number in runs:
+        for cell, number, mode in runs:
             self.monitor.pause()
             try:
                 if cell.obstacle:  # which holds on every host
                     raise cell.obstacle.with_traceback(None)
                 host = self.host()
-                task = Task.on(host, cell, number, self._files.script_of(cell))
+                task = Task.on(host, cell, number, self._files.script_of(cell), mode)
             except Unavailable as problem:
-                self.ledger.refuse(cell, number, problem)
+                keeper.refuse(cell, number, problem)
                 continue
             attempt = None if self.options.fresh else AttemptCache(host.cache).load(task.key(host))
             if attempt:
                 logger.debug("%s on %s is cached", cell.script.name, cell.environment.column)
-                self.ledger.record(task, attempt, host, cached=True)
+                keeper.record(task, attempt, host, cached=True)
             else:
                 yield task
 
 
 @dataclass(frozen=True)
 class _Recorder:
-    """Takes what the scheduler delivers into the ledger and the cache."""
+    """Takes what the scheduler delivers into the cache, and hands it to a keeper."""
 
     host: Host
-    ledger: Ledger
+    keeper: _Keeper
     advance: Advance
 
     def finished(self, task: Task, attempt: Attempt) -> None:
-        cell = self.ledger.record(task, attempt, self.host, cached=False)
+        cell = self.keeper.record(task, attempt, self.host, cached=False)
         if cell.outcome is not Outcome.NOT_RUN:
             AttemptCache(self.host.cache).save(task.key(self.host), attempt)
         said = describe_outcome(cell.outcome, cell.failure)
@@ -123,5 +172,5 @@ class _Recorder:
         self.advance(1)
 
     def refused(self, task: Task, problem: Unavailable) -> None:
-        self.ledger.refuse(task.cell, task.number, problem)
+        self.keeper.refuse(task.cell, task.number, problem)
         self.advance(1)

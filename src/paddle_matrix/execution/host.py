@@ -11,7 +11,7 @@ from paddle_matrix.catalog.locks import LOCKS
 from paddle_matrix.config.matrix import Limits, Matrix
 from paddle_matrix.config.options import Options
 from paddle_matrix.errors import Unavailable
-from paddle_matrix.execution.jobs import job_for
+from paddle_matrix.execution.jobs import PLAIN, RunMode, job_for
 from paddle_matrix.execution.runner import Runner
 from paddle_matrix.memo import remembered
 from paddle_matrix.planning.environments import Environment
@@ -110,8 +110,10 @@ class Host:
             self._builds[layer.key] = self.provisioner.request(layer, environment.image_column.id)
         return self._builds[layer.key]
 
-    def job(self, program: Program, environment: Environment, number: int) -> Job:
-        return job_for(program, environment, number, self.conditions(program))
+    def job(
+        self, program: Program, environment: Environment, number: int, mode: RunMode = PLAIN
+    ) -> Job:
+        return job_for(program, environment, number, self.conditions(program), mode)
 
     def conditions(self, program: Program) -> Conditions:
         """The settings under which a program runs here."""

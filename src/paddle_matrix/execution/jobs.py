@@ -34,17 +34,34 @@ _DEVICE_VARIABLES: dict[Device, dict[str, str]] = {
 }
 
 
+@dataclass(frozen=True)
+class RunMode:
+    """How a run differs from those that the user asks for."""
+
+    always_warm: bool = False  # a repeat, too, may be forked from a process that imported Paddle
+    occasion: str = ""  # sets it apart in the cache from runs that are otherwise equal
+
+
+PLAIN = RunMode()
+
+
 def variables_for(device: Device, number: int = 0) -> dict[str, str]:
     """The environment variables of every run on a device. Each repeat has another hash seed."""
     return _VARIABLES | _DEVICE_VARIABLES[device] | {"PYTHONHASHSEED": str(number + 1)}
 
 
-def job_for(program: Program, environment: Environment, number: int, conditions: Conditions) -> Job:
-    """Run `number` of a program, counted from 0. Only the first may start warm."""
+def job_for(
+    program: Program,
+    environment: Environment,
+    number: int,
+    conditions: Conditions,
+    mode: RunMode = PLAIN,
+) -> Job:
+    """Run `number` of a program, counted from 0. As a rule only the first may start warm."""
     assert conditions.timeout, "only stored conditions have unknown values"
     device = environment.column.device
     # A CUDA context does not survive a fork.
-    warm = device == "cpu" and number == 0 and not conditions.isolate
+    warm = device == "cpu" and (number == 0 or mode.always_warm) and not conditions.isolate
     wanted: list[Adaptation] = ["cpu-place"] if device == "cpu" else ["gpu-place", "first-card"]
     wanted += ["seed", "rename"]
     if program.assumes_static_mode:

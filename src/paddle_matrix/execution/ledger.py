@@ -6,6 +6,7 @@ import logging
 import shutil
 import threading
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
@@ -19,8 +20,9 @@ from paddle_matrix.execution.host import Host
 from paddle_matrix.execution.placeholders import environment_info, unrun_cell
 from paddle_matrix.execution.tasks import Task
 from paddle_matrix.planning.cells import PlannedCell
-from paddle_matrix.results.folder import ARRAYS, EVIDENCE, LOG, ResultFolder
+from paddle_matrix.results.folder import ARRAYS, EVIDENCE, LOG, PRINTED, ResultFolder
 from paddle_matrix.results.model import Cell, EnvironmentInfo, Failure, Wheel
+from paddle_matrix.results.printouts import MAX_RUNS, Printout
 from paddle_matrix.runtimes.owners import owner_is_dead, owner_mark
 from paddle_matrix.storage import describe_os_error, write_file
 from paddle_matrix.targets.missed_files import further_files, unseen_files
@@ -76,6 +78,15 @@ class Ledger:
         with self._lock:
             self._runs[planned][number] = run
 
+    def add_timing(self, planned: PlannedCell, rival: Column, seconds: float | None) -> None:
+        """Record how long a cell took in a run that took turns with `rival`, if it passed."""
+        with self._lock:
+            runs = self._runs[planned]
+            number = min(n for n, run in runs.items() if run.outcome is not Outcome.NOT_RUN)
+            known = runs[number].timings
+            timings = FrozenMap({**known, rival.id: (*known.get(rival.id, ()), seconds)})
+            runs[number] = runs[number].model_copy(update={"timings": timings})
+
     def run(self, planned: PlannedCell, number: int) -> Cell | None:
         """One run of a cell, if it has been recorded."""
         with self._lock:
@@ -87,7 +98,7 @@ class Ledger:
         # These are not cached with the attempt, since they change with no effect on the run.
         absent = {"left_out": task.script.left_out, "unseen": tuple(unseen_files(task.script)[:5])}
         attempt = replace(attempt, evidence=attempt.evidence.model_copy(update=absent))
-        cell = _judged(planned, attempt)
+        cell = judged(planned, attempt)
         try:
             log = self._stage(attempt)
         except OSError as error:
@@ -103,6 +114,7 @@ class Ledger:
                 "gpu": task.card_model,
                 "log": log,
                 "outputs": attempt.arrays and hashlib.sha256(attempt.arrays).hexdigest()[:20],
+                "printed": attempt.printout.digest,
                 "dependencies": tuple(
                     map(Wheel.of, host.extras(planned.environment, [planned.script]))
                 ),
@@ -119,6 +131,8 @@ class Ledger:
         }
         with self._lock:
             self._runs[planned][task.number] = cell
+            if task.number < MAX_RUNS:
+                self._gather_printouts(planned)
             if cell.column not in self._checked or not planned.script.header.dependencies:
                 self._checked[cell.column] = environment_info(planned.environment).model_copy(
                     update=seen
@@ -155,6 +169,16 @@ class Ledger:
             planned = dict.fromkeys(cell.environment for cell in cells)
             return tuple(self._checked.get(e.column) or environment_info(e) for e in planned)
 
+    def _gather_printouts(self, planned: PlannedCell) -> None:
+        """Put the printouts of all runs that passed beside the log of the first, which is kept."""
+        runs = (run for _, run in sorted(self._runs[planned].items()))
+        passed = [run for run in runs if run.outcome is Outcome.PASS][:MAX_RUNS]
+        if self._open and len(passed) > 1 and passed[0].log:
+            own = (first for run in passed for first in self.folder.read_printouts(run)[:1])
+            with suppress(OSError):  # then a difference is not confirmed
+                path = (self.folder.path / passed[0].log).with_suffix(PRINTED)
+                write_file(path, b"".join(map(_as_line, own)))
+
     def _stage(self, attempt: Attempt) -> str:
         with self._lock:
             self._files += 1
@@ -163,6 +187,7 @@ class Ledger:
                 LOG: attempt.log,
                 EVIDENCE: attempt.evidence.model_dump_json(indent=1).encode(),
                 ARRAYS: attempt.arrays,
+                PRINTED: None if attempt.printout.is_empty else _as_line(attempt.printout),
             }
             for suffix, content in contents.items():
                 if content is not None and self._open:
@@ -170,12 +195,17 @@ class Ledger:
         return f"{stem.name}{LOG}"
 
 
-def _judged(planned: PlannedCell, attempt: Attempt) -> Cell:
+def judged(planned: PlannedCell, attempt: Attempt) -> Cell:
+    """The cell as one attempt shows it."""
     log = attempt.log.decode(errors="replace")
     try:
         return classify(unrun_cell(planned, ""), attempt.evidence, log)
     except Exception as error:
         return unrun_cell(planned, f"It ran, but could not be judged. {describe_fault(error)}")
+
+
+def _as_line(printout: Printout) -> bytes:
+    return printout.model_dump_json().encode() + b"\n"
 
 
 def _combined(planned: PlannedCell, runs: dict[int, Cell]) -> Cell:

@@ -1,15 +1,46 @@
 """What the guest recorded by file and line number, completed from the program's source."""
 
+import json
+import re
+from itertools import groupby
 from pathlib import PurePosixPath
 
 from paddle_matrix.logs.stacks import DumpedFrame, dumped_threads
+from paddle_matrix.results.arrays import checksums
 from paddle_matrix.results.evidence import Frame
+from paddle_matrix.results.printouts import Origin, Printout
 from paddle_matrix.runtimes.session import Reply
 from paddle_matrix.targets.program import Program
 from paddle_matrix.targets.statements import source_file
 
 _MAX_THREADS = 20
 _MAX_FRAMES = 60
+_PLACE = re.compile(r"([^|]+):([0-9]{1,9})(?:\||$)")  # in the label of a piece of output
+
+
+def printout_in(reply: Reply, program: Program, arrays: bytes | None) -> Printout:
+    """What the script printed, with the statement behind each piece."""
+    printed = json.loads(reply.printed or "{}")
+    origins = [_origin(label, program, is_cut) for label, is_cut in printed.get("origins", ())]
+    outputs = checksums(arrays) if arrays else {}
+    return Printout(origins=tuple(origins), pieces=printed.get("pieces", ()), outputs=outputs)
+
+
+def _origin(label: str, program: Program, is_cut: bool) -> Origin:
+    places = [(file, int(line)) for file, line in _PLACE.findall(label)]
+    if not places:
+        return Origin(is_cut=is_cut)
+    statements = [source_file(program, file).statement_at(line) for file, line in places]
+    # A comprehension has a frame of its own only up to Python 3.11.
+    _, *callers = (line for line, _ in groupby(statement.line for statement in statements))
+    return Origin(
+        file=places[0][0],
+        line=statements[0].line,
+        code=statements[0].code,
+        callers=tuple(callers),
+        reads_clock=any(statement.reads_clock for statement in statements),
+        is_cut=is_cut,
+    )
 
 
 def threads_in(reply: Reply, program: Program) -> tuple[tuple[Frame, ...], ...]:

@@ -9,7 +9,8 @@ from pydantic import ValidationError
 
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.execution.attempts import Attempt
-from paddle_matrix.execution.recordings import threads_in
+from paddle_matrix.execution.jobs import PLAIN, RunMode
+from paddle_matrix.execution.recordings import printout_in, threads_in
 from paddle_matrix.execution.retries import faithful_attempt
 from paddle_matrix.execution.self_check import check_environment
 from paddle_matrix.planning.environments import Environment
@@ -68,14 +69,14 @@ class Runner:
         """Whether the next program can run without a new container."""
         return self._session is not None and self._session.usable
 
-    def run(self, program: Program, number: int = 0) -> Attempt:
-        """Run a program. Each `number` has its own seed, and all but 0 start cold.
+    def run(self, program: Program, number: int = 0, mode: RunMode = PLAIN) -> Attempt:
+        """Run a program. Each `number` has its own seed.
 
         Raises `Unavailable` if the environment is lost, which says nothing about the program.
         """
         self._host.admit(program)
         logger.info("Run %d of %s on %s", number + 1, program.file_name, self._environment.column)
-        job = self._host.job(program, self._environment, number)
+        job = self._host.job(program, self._environment, number, mode)
         return faithful_attempt(job, partial(self._run, program))
 
     def close(self) -> None:
@@ -129,4 +130,5 @@ class Runner:
             logger.debug("The report on how %s ended is unusable", job.script)
             evidence = Evidence.model_validate(report | {"script": None, "adaptations": ()})
         arrays = to_npz(evidence.script.outputs, reply.outputs) if evidence.script else None
-        return Attempt(evidence, reply.log, arrays, self._self_check)
+        printout = printout_in(reply, program, arrays)
+        return Attempt(evidence, reply.log, arrays, self._self_check, printout)

@@ -53,15 +53,21 @@ class Scheduler:
         self._runners: set[Runner] = set()
         self._workers = DaemonPool(1 << 10)
 
-    def run(self, tasks: Sequence[Task], recipient: Recipient) -> None:
-        """Run the tasks, and return when all are done or the run is stopped."""
+    def run(self, tasks: Sequence[Task], recipient: Recipient, alone: bool = False) -> None:
+        """Run the tasks, and return when all are done or the run is stopped.
+
+        With `alone`, one environment runs at a time, and in it one task.
+        """
         queues = self._queue_up(tasks)
         on_cpu = sum(not task.cards for task in tasks)
         slots: list[Gpu | None] = [None] * min(self._host.jobs, on_cpu)
         slots += dict.fromkeys(card for task in tasks for card in task.cards)
-        workers = [self._workers.submit(partial(self._work, queues, s, recipient)) for s in slots]
-        for worker in wait(workers, return_when=FIRST_EXCEPTION).done:
-            worker.result()
+        if alone:
+            wait([queue.ready for queue in queues])  # a build would take cores too
+        for together in ([slot] for slot in slots) if alone else [slots]:
+            work = (partial(self._work, queues, slot, recipient) for slot in together)
+            for worker in wait(list(map(self._workers.submit, work)), None, FIRST_EXCEPTION).done:
+                worker.result()
 
     def abort(self) -> None:
         """Close every runner now. The monitor has been told to stop, so no new one starts."""
@@ -132,7 +138,7 @@ class Scheduler:
     def _do(self, task: Task, runner: Runner, recipient: Recipient) -> None:
         """Run one task. Whatever goes wrong in that costs this task alone."""
         try:
-            attempt = runner.run(task.script, task.number)
+            attempt = runner.run(task.script, task.number, task.mode)
         except Exception as error:
             self._host.monitor.pause()  # a runner that `abort` closed is no fault
             is_known = isinstance(error, Unavailable)

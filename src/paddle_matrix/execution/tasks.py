@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from paddle_matrix.execution.host import Host
+from paddle_matrix.execution.jobs import PLAIN, RunMode
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.planning.gpus import Gpu, assign_model
 from paddle_matrix.provision.layers import Layer
@@ -21,14 +22,16 @@ class Task:
     script: Script  # the cell's, with any further files that an earlier try has missed
     layer: Layer
     cards: tuple[Gpu, ...]  # those that may run it, all of one model; none for a CPU cell
+    mode: RunMode = PLAIN
 
     @classmethod
-    def on(cls, host: Host, cell: PlannedCell, number: int, script: Script) -> Self:
+    def on(cls, host: Host, cell: PlannedCell, number: int, script: Script, mode: RunMode) -> Self:
         """Raises `Unavailable`, with the remedy, if the host cannot run the cell."""
         if cards := host.prepare_gpu(cell.environment):
             model = assign_model(cards, str(cell.script.name)).model
             cards = [card for card in cards if card.model == model]
-        return cls(cell, number, script, host.layer(cell.environment, [script]), tuple(cards))
+        layer = host.layer(cell.environment, [script])
+        return cls(cell, number, script, layer, tuple(cards), mode)
 
     @property
     def card_model(self) -> str | None:
@@ -37,8 +40,9 @@ class Task:
     def key(self, host: Host) -> str:
         """A hash of everything that can change the outcome."""
         script = self.script
+        job = host.job(script, self.cell.environment, self.number, self.mode)
         return digest(
             [self.layer.key, self.card_model, hashlib.sha256(script.source).hexdigest()],
-            [script.digest, host.job(script, self.cell.environment, self.number).settings],
+            [script.digest, job.settings, self.mode.occasion],
             host.conditions(script).model_dump(),
         )

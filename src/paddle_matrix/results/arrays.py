@@ -60,6 +60,12 @@ def _is_plausible(output: Output) -> bool:
     return bool(_NUMERIC_DTYPE.fullmatch(output.dtype)) and len(output.shape) <= _MAX_DIMENSIONS
 
 
+def checksums(npz: bytes) -> dict[str, str]:
+    """A checksum of each array in an .npz file, by its name."""
+    with zipfile.ZipFile(io.BytesIO(npz)) as archive:
+        return {m.filename.removesuffix(".npy"): f"{m.CRC:08x}" for m in archive.infolist()}
+
+
 def load_npz(path: Path) -> "Arrays | None":
     """Load arrays by name. Returns None if the file is missing, damaged, huge or not numeric."""
     import numpy as np

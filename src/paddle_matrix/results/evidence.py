@@ -68,7 +68,7 @@ class Evidence(Record):
     script: ScriptEnd | None = None  # None if the process ended before the script could say
     exit_code: int | None = None  # negative for a signal
     killed: Literal["timeout", "memory", "hung-at-exit"] | None = None
-    # After a crash or a timeout, each thread's stack. That which crashed, or the main one, is first.
+    # After a crash or a timeout, each thread's stack: first the one that crashed, or the main one.
     threads: tuple[tuple[Frame, ...], ...] = ()
     oom_killed: bool = False
     reached_limit: bool = True  # of memory; if not, a kill for memory was the host's fault

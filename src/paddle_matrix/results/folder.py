@@ -1,4 +1,4 @@
-"""A folder of results: results.json, and for each cell a log, its evidence and its arrays."""
+"""A folder of results: results.json, and for each cell a log, its evidence and its output."""
 
 import json
 import logging
@@ -18,6 +18,7 @@ from paddle_matrix.errors import InputError
 from paddle_matrix.results.evidence import Evidence
 from paddle_matrix.results.migration import completed
 from paddle_matrix.results.model import FORMAT, Cell, Results
+from paddle_matrix.results.printouts import MAX_RUNS, NOTHING_PRINTED, Printout
 from paddle_matrix.storage import digest, folder_lock, remove_drafts, replacing
 from paddle_matrix.text import one_line, read_limited
 from paddle_matrix.vocabulary import RESULTS, ScriptName
@@ -25,8 +26,8 @@ from paddle_matrix.vocabulary import RESULTS, ScriptName
 logger = logging.getLogger(__name__)
 
 EXAMPLE = "example"  # reports/example is a sample to look at, and never part of a later run
-LOG, EVIDENCE, ARRAYS = ".log", ".json", ".npz"
-_SUFFIXES = (LOG, EVIDENCE, ARRAYS)
+LOG, EVIDENCE, ARRAYS, PRINTED = ".log", ".json", ".npz", ".printed"
+_SUFFIXES = (LOG, EVIDENCE, ARRAYS, PRINTED)
 _LOGS = "logs"
 MAX_RESULTS_BYTES = 512 << 20
 MAX_CELL_FILE_BYTES = 32 << 20
@@ -147,6 +148,16 @@ class ResultFolder:
         with suppress(ValidationError):
             return Evidence.model_validate_json(path.read_bytes()) if path else None
         return None
+
+    def read_printouts(self, cell: Cell) -> list[Printout]:
+        """What each run of a cell printed. Empty if that was not recorded, or has been lost."""
+        path = self.cell_file(cell, PRINTED) if cell.printed else None
+        with suppress(ValidationError):
+            lines = path.read_bytes().splitlines()[:MAX_RUNS] if path else []
+            printouts = [Printout.model_validate_json(line) for line in lines]
+            if printouts and printouts[0].digest == cell.printed:
+                return printouts
+        return [NOTHING_PRINTED] * (cell.printed == NOTHING_PRINTED.digest)  # which needs no file
 
     def adopt(self, cell: Cell, origin: "ResultFolder") -> Cell:
         """Give a cell's files a name in this folder. `write` brings them here."""

@@ -90,9 +90,20 @@ def _joined(stored: ResultSet, incoming: Sequence[ResultSet], notes: list[str]) 
                     f"{source.folder.file} has {cell.outcome} for {cell.name} at {cell.column}, "
                     f"but the stored {held.outcome} is newer, and stays."
                 )
+        elif held and _only_bears_out(cell, held):
+            update = {"cached": cell.cached, "finished": cell.finished}
+            placed[key] = held.model_copy(update=update), stored
         else:
             placed[key] = _with_earlier_runs(cell, held), source
     return list(placed.values())
+
+
+def _only_bears_out(cell: Cell, held: Cell) -> bool:
+    """Whether a pass adds nothing to a stored one, whose repeats or timings it would cost."""
+    is_same = cell.printed and cell.printed == held.printed and ran_alike(held, cell)
+    knows_more = len(held.runs) > len(cell.runs) or (held.timings and cell.cached)
+    passed = {*held.runs, *cell.runs} == {Outcome.PASS}
+    return bool(is_same and knows_more and passed and not cell.timings)
 
 
 def _with_earlier_runs(cell: Cell, held: Cell | None) -> Cell:

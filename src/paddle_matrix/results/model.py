@@ -187,9 +187,10 @@ class Cell(InColumn, InScript):
     unexpected: str | None = Field(
         default=None, description="The expectation that it does not meet"
     )
-    runs: tuple[Outcome, ...] = Field(
-        default=(), description="Each run's outcome; all but the first are cold"
+    instead: str | None = Field(
+        default=None, description="What it showed instead, where its outcome does not say"
     )
+    runs: tuple[Outcome, ...] = Field(default=(), description="Each run's outcome")
     script_ending: str | None = None
     process_ending: str | None = None
     adaptations: tuple[str, ...] = ()
@@ -202,6 +203,13 @@ class Cell(InColumn, InScript):
     log: str | None = Field(default=None, description="Path from the folder of results.json")
     outputs: str | None = Field(
         default=None, description="Hash of the arrays in the .npz beside the log"
+    )
+    printed: str | None = Field(
+        default=None, description="Hash of its first printout in the .printed file beside the log"
+    )
+    timings: Table[tuple[float | None, ...]] = Field(
+        default_factory=FrozenMap,
+        description="Its own seconds in runs that took turns with a column, by that column's id",
     )
     notes: tuple[str, ...] = Field(default=(), description="What this run could not show")
     dependencies: tuple[Wheel, ...] = Field(
@@ -258,6 +266,28 @@ class Drift(Record):
     largest: float | None = Field(default=None, description="The largest absolute difference")
 
 
+class Difference(Record):
+    """One line of output that differs between two sets of columns."""
+
+    before: str
+    after: str
+    before_text: str | None = Field(description="Null if it printed no such line")
+    after_text: str | None
+    change: str
+    script_file: str | None = None
+    script_line: int | None = Field(default=None, description="The statement that printed it")
+    script_code: str | None = None
+
+
+class Slowdown(Record):
+    """The least of its own time that a script took in two columns, in runs that took turns."""
+
+    before: str
+    after: str
+    before_seconds: float
+    after_seconds: float
+
+
 class Finding(InScript):
     """What the cells of one script say together."""
 
@@ -275,6 +305,11 @@ class Finding(InScript):
     )
     summary: str = ""
     notes: tuple[str, ...] = ()
+    same_output: tuple[tuple[str, ...], ...] = Field(
+        default=(), description="For `changed`, the ids of the columns that have each output"
+    )
+    differences: tuple[Difference, ...] = ()
+    slowdown: Slowdown | None = None
     drifts: tuple[Drift, ...] = ()
     distances: dict[str, dict[str, float]] = Field(
         default={}, description="For each output that moved, each column's distance from the first"
@@ -328,6 +363,7 @@ class ScriptInfo(InScript):
     source: str | None = None
     diagnosis: str | None = None
     expect: tuple[Expectation, ...] = ()
+    fail_on: tuple[Verdict, ...] = ()
     tolerance: Tolerance = Field(default_factory=Tolerance)
     pasted: PastedReport | None = None
 

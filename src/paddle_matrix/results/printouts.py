@@ -1,9 +1,11 @@
 """What the runs of a cell printed on standard output. It is stored beside the log, a run a line."""
 
 from functools import cached_property
+from typing import Self
 
-from pydantic import NonNegativeInt
+from pydantic import Field, NonNegativeInt, model_validator
 
+from paddle_matrix.config.fields import FrozenMap, Table
 from paddle_matrix.results.model import Record
 from paddle_matrix.storage import digest
 
@@ -31,7 +33,13 @@ class Printout(Record):
 
     origins: tuple[Origin, ...] = ()
     pieces: tuple[tuple[NonNegativeInt, str], ...] = ()  # each after the index of its origin
-    outputs: dict[str, str] = {}
+    outputs: Table[str] = Field(default_factory=FrozenMap)
+
+    @model_validator(mode="after")
+    def _has_each_origin(self) -> Self:
+        if any(index >= len(self.origins) for index, _ in self.pieces):
+            raise ValueError("a piece has no origin")
+        return self
 
     @cached_property
     def text(self) -> str:
@@ -39,7 +47,14 @@ class Printout(Record):
 
     @cached_property
     def digest(self) -> str:
-        return digest(self.pieces, [origin.key for origin in self.origins], self.outputs)
+        return digest(self.pieces, [origin.key for origin in self.origins], dict(self.outputs))
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.pieces or self.outputs)
 
     def __hash__(self) -> int:
         return hash(self.digest)
+
+
+NOTHING_PRINTED = Printout()
