@@ -72,7 +72,8 @@ FIELDS = "  - shape: [1, 2]\n  - layout: NCHW\n  - dtype: float32\n  - data: [2.
             "Value(define_op_name=pd_op.data, index=0, dtype=tensor<-1x2xf32>, stop_gradient=True)",
         ),
         (
-            "1798286394\thi\tThe place is:CPUPlace\nTensor[tmp_0]\n\tshape: [1,2,]\n\tdtype: f\n\tdata: 2,2,",
+            "1798286394\thi\tThe place is:CPUPlace\n"
+            "Tensor[tmp_0]\n\tshape: [1,2,]\n\tdtype: f\n\tdata: 2,2,",
             f"Variable: var\n  - message: hi\n  - lod: {{}}\n  - place: Place(cpu)\n{FIELDS}",
         ),
         ("linear_0.w_0 _generated_var_3 CPUPlace", "linear_4.w_0 generated_tensor_0 Place(cpu)"),

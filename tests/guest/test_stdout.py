@@ -30,7 +30,7 @@ def test_other_ways_to_print(run_script):
     ran = run_script(
         "import io, multiprocessing, subprocess, sys\n"
         "sys.stdout.buffer.write(b'bytes\\n')\n"
-        "child = multiprocessing.Process(target=print, args=['fork']); child.start(); child.join()\n"
+        "p = multiprocessing.Process(target=print, args=['fork']); p.start(); p.join()\n"
         "subprocess.run(['bash', '-c', 'echo program; echo complaint >&2'])\n"
         "sys.stdout = io.TextIOWrapper(sys.stdout.buffer)\n"
         "print('wrapped')\n"
@@ -43,7 +43,7 @@ def test_a_redirected_descriptor_gets_the_plain_text(run_script):
         "import os\n"
         "for n in (1, 2):\n"
         " saved = os.dup(n)\n"
-        " with open(f'file{n}', 'w') as file: os.dup2(file.fileno(), n); print(n); os.dup2(saved, n)\n"
+        " with open(f'file{n}', 'w') as f: os.dup2(f.fileno(), n); print(n); os.dup2(saved, n)\n"
         "print(repr(open('file1').read()), repr(open('file2').read()))\n"
     )
     assert ran.log == text_of(ran) == "2\n'1\\n' ''\n"

@@ -1,13 +1,14 @@
 """The cells of one script, sorted by what each can be used for, and the words to speak of them."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from paddle_matrix.analysis.contrasts import Contrast, passes, stretches
 from paddle_matrix.analysis.signatures import Signature
 from paddle_matrix.axes import Column, ColumnLabels
 from paddle_matrix.axes.ranges import describe_releases, ordered
+from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import Cell, EnvironmentInfo, Finding
 from paddle_matrix.vocabulary import Outcome, ScriptName, Verdict, version_key
 
@@ -18,6 +19,7 @@ class Setting:
 
     releases: Sequence[str] = ()  # all that exist, run or not
     environments: Mapping[Column, EnvironmentInfo] = field(default_factory=dict)
+    folder: ResultFolder | None = None  # with the files of the cells
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,15 @@ class Assessment:
     finding: Finding
     decisive: Sequence[Cell] = ()  # the cells that show the cause which it names
     contrasts: Sequence[Contrast] = ()  # the pairs that it compares across several axes
+    repeats: Mapping[Column, int] = field(default_factory=dict)  # how many runs a cell should have
+    to_time: Sequence[Contrast] = ()  # the pairs that should take another turn each
+    # For `changed` and `slower`, the pair that shows it, even if the other is the verdict.
+    shown_by: Mapping[Verdict, Contrast] = field(default_factory=dict)
+
+    def noting(self, *notes: str) -> "Assessment":
+        """The same, with further notes in its finding."""
+        update = {"notes": (*self.finding.notes, *notes)}
+        return replace(self, finding=self.finding.model_copy(update=update)) if notes else self
 
 
 class Case:

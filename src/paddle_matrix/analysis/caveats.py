@@ -1,16 +1,19 @@
 """What weakens a comparison of two cells, as sentences for a finding's notes."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 from paddle_matrix.analysis.case import Case, is_usable_control
 from paddle_matrix.analysis.contrasts import Contrast
-from paddle_matrix.axes import Axis
+from paddle_matrix.axes import DEVICE, PADDLE, Axis
+from paddle_matrix.axes.ranges import describe_releases
 from paddle_matrix.results.conditions import tolerated_differences
 from paddle_matrix.results.model import Cell, Wheel
 from paddle_matrix.text import counted, listed
 from paddle_matrix.vocabulary import BUILD_KINDS, Outcome
 
 _MAX_NAMED = 6
+_UNCLEAR = "between columns that differ in several things"
 
 
 def describe_differences(contrast: Contrast, axes: Iterable[Axis]) -> str:
@@ -26,6 +29,51 @@ def confounded(contrast: Contrast) -> Iterator[str]:
             f"{describe_differences(contrast, axes)}, and no run has made that equal. "
             "It could be the cause."
         )
+
+
+@dataclass(frozen=True)
+class Blame:
+    """What a difference between passing cells may be put down to."""
+
+    phrase: str  # such as "from 3.0.0 on", or "with NumPy"
+    fields: Mapping[str, object]  # of the finding
+    notes: Sequence[str] = ()
+
+
+def blame(case: Case, contrasts: Sequence[Contrast]) -> Blame:
+    """Blame the axis of the first contrast, unless its sides differ in more than that."""
+    if not contrasts:
+        return Blame(_UNCLEAR, {})
+    pair = contrasts[0]
+    if not pair.is_clear:
+        axes = [pair.axis, *pair.confounders]
+        cards = " and in their cards" * (pair.axis != DEVICE and pair.before.gpu != pair.after.gpu)
+        differences = describe_differences(pair, axes) + cards
+        note = f"The closest two differ in {differences}: vary one at a time."
+        return Blame(_UNCLEAR, {"also_differ": [axis.name for axis in axes]}, [note])
+    before, after = (cell.column.value(pair.axis) for cell in (pair.before, pair.after))
+    fields = {"axis": pair.axis.name, "before": before, "after": after}
+    notes = [*other_dependencies(pair), *other_conditions([pair.before, pair.after])]
+    if pair.axis != PADDLE:
+        notes += other_packages(case, pair.axis, pair.before, pair.after)
+        return Blame(
+            f"between {pair.axis.label(before)} and {pair.axis.label(after)}", fields, notes
+        )
+    notes += [*skipped_releases(case, pair), *other_builds(case, pair.before, pair.after)]
+    notes += confounded(pair)
+    also_differ = {"also_differ": [axis.name for axis in pair.confounders]}
+    return Blame(f"between {before} and {after}", fields | also_differ, notes)
+
+
+def skipped_releases(case: Case, turn: Contrast) -> Iterator[str]:
+    first, last = (case.releases.index(cell.paddle) for cell in (turn.before, turn.after))
+    if between := case.releases[first + 1 : last]:
+        yield f"Not run, or not telling, in between: {describe_releases(between, case.releases)}."
+
+
+def lacking_api(case: Case) -> Iterator[str]:
+    if case.incompatible:
+        yield f"It uses an API that is not in {case.named(case.incompatible)}."
 
 
 def unconfirmed(cells: Iterable[Cell]) -> Iterator[str]:

@@ -22,14 +22,14 @@ from paddle_matrix.vocabulary import Outcome, ScriptName
 _MAX_DRIFTS = 200
 
 
-def setting_of(environments: Iterable[EnvironmentInfo]) -> Setting:
-    return Setting(shipped_catalog().releases, {e.column: e for e in environments})
+def setting_of(environments: Iterable[EnvironmentInfo], folder: ResultFolder) -> Setting:
+    return Setting(shipped_catalog().releases, {e.column: e for e in environments}, folder)
 
 
 def conclude(results: Results, folder: ResultFolder) -> Results:
     """Judge expectations, verdicts and numbers afresh. The cells are in their merged order."""
     scripts = {script.name: script for script in results.scripts}
-    setting = setting_of([*results.control_environments, *results.environments])
+    setting = setting_of([*results.control_environments, *results.environments], folder)
     controls: dict[ScriptName, list[Cell]] = {}
     for control in results.controls:
         controls.setdefault(control.name, []).append(_up_to_date(control, folder))
@@ -38,11 +38,10 @@ def conclude(results: Results, folder: ResultFolder) -> Results:
     for name, group in groupby(results.cells, key=lambda cell: cell.name):
         script = scripts.get(name)
         own = [_checked(_up_to_date(cell, folder), script) for cell in group]
-        finding = judge(name, own, setting, controls.get(name, ()))
+        tolerance = script.tolerance if script else Tolerance()
+        finding = judge(name, own, setting, controls.get(name, ()), tolerance)
         try:
-            finding = _with_numbers(
-                finding, own, folder, script.tolerance if script else Tolerance()
-            )
+            finding = _with_numbers(finding, own, folder, tolerance)
         except Exception as error:
             note = f"OUTPUTS could not be compared. {describe_fault(error)}"
             finding = finding.model_copy(update={"notes": (*finding.notes, note)})

@@ -1,19 +1,21 @@
 """Cells that disagree, and what they differ in. A cause is named only from like with like."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby, islice, pairwise, product
+from itertools import combinations, groupby, islice, pairwise, product
 
-from paddle_matrix.axes import PADDLE, Axis, Column
+from paddle_matrix.axes import DEVICE, PADDLE, Axis, Column
 from paddle_matrix.results.model import Cell
 from paddle_matrix.vocabulary import Outcome
 
 _MAX_PAIRS = 2000  # looked at in one release, in which a thousand columns could make 250,000
 
+Side = Callable[[Cell], object]  # gives equal values for cells that agree
+
 
 @dataclass(frozen=True)
 class Contrast:
-    """Two cells of which one passes, in their order along the axis that is suspected."""
+    """Two cells that disagree, in their order along the axis that is suspected."""
 
     axis: Axis
     before: Cell
@@ -29,6 +31,14 @@ class Contrast:
         """Those that do not merely come with the release."""
         chosen = (*self.before.column.chosen_axes, *self.after.column.chosen_axes)
         return [axis for axis in self.confounders if axis in chosen]
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether its axis may be blamed: all else is equal, or merely comes with the release."""
+        same_card = self.axis == DEVICE or self.before.gpu == self.after.gpu
+        return same_card and not (
+            self.chosen_confounders if self.axis == PADDLE else self.confounders
+        )
 
     @property
     def failing(self) -> Cell:
@@ -51,17 +61,44 @@ def split_groups(cells: Iterable[Cell], axis: Axis, same_card: bool = True) -> l
     ]
 
 
-def stretches(cells: Iterable[Cell]) -> list[list[Cell]]:
-    """`cells`, cut wherever passing gives way to failing or the other way round."""
-    return [list(run) for _, run in groupby(cells, key=passes)]
+def stretches(cells: Iterable[Cell], side: Side = passes) -> list[list[Cell]]:
+    """`cells`, cut wherever the side changes: by default, between passing and failing."""
+    return [list(run) for _, run in groupby(cells, key=side)]
 
 
-def release_turns(cells: Sequence[Cell]) -> list[Contrast | None]:
+def boundaries(cells: Sequence[Cell], side: Side) -> list[Contrast]:
+    """The pairs of cells that best show what puts a cell on one side or another.
+
+    `cells` are in the order of their releases. Where those of one release are on several sides,
+    there is the closest pair of them for each axis, the clearest first. Otherwise there is one for
+    each change along the releases that comparable cells show.
+    """
+    pairs = (
+        _along_first_axis(one, other)
+        for release in _by_release(cells)
+        for one, other in islice(combinations(release, 2), _MAX_PAIRS)
+        if side(one) != side(other) and one.column.differences(other.column)
+    )
+    closest: dict[Axis, Contrast] = {}
+    for pair in sorted(pairs, key=lambda pair: (len(pair.confounders), _gap(pair, cells))):
+        closest.setdefault(pair.axis, pair)
+    return list(closest.values()) or list(filter(None, release_turns(cells, side)))
+
+
+def _gap(pair: Contrast, cells: Iterable[Cell]) -> int:
+    """How many values of its axis lie between the two sides."""
+    ends = (pair.before, pair.after)
+    low, high = (pair.axis.sort_key(cell.column.value(pair.axis)) for cell in ends)
+    values = {cell.column.value(pair.axis) for cell in cells}
+    return sum(low < pair.axis.sort_key(value) < high for value in values)
+
+
+def release_turns(cells: Sequence[Cell], side: Side = passes) -> list[Contrast | None]:
     """For each change along the releases, the closest two comparable cells across it, or None.
 
     `cells` are in the order of their releases, and those of one release agree.
     """
-    return [_closest(earlier, later) for earlier, later in pairwise(stretches(cells))]
+    return [_closest(earlier, later) for earlier, later in pairwise(stretches(cells, side))]
 
 
 def closest_disagreement(cells: Sequence[Cell]) -> Contrast | None:
@@ -115,5 +152,9 @@ def _contrast(one: Cell, other: Cell) -> Contrast | None:
     about_the_bug = other.outcome.fails and not other.foreign
     if not axes or not (about_the_bug or all(axis.is_software for axis in axes)):
         return None
-    before, after = sorted((one, other), key=lambda c: axes[0].sort_key(c.column.value(axes[0])))
-    return Contrast(axes[0], before, after)
+    return _along_first_axis(one, other)
+
+
+def _along_first_axis(one: Cell, other: Cell) -> Contrast:
+    axis = one.column.differences(other.column)[0]
+    return Contrast(axis, *sorted((one, other), key=lambda c: axis.sort_key(c.column.value(axis))))

@@ -163,7 +163,8 @@ class Comparison:
                 and ours.word == theirs.word
                 and not self._layout_change(ours, theirs)
             ):
-                if not self._number_change(ours, theirs):
+                may_be_time = one.origin.reads_clock and ours.value != theirs.value
+                if not (may_be_time or self._number_change(ours, theirs)):
                     continue
                 varying = self._varying_numbers
             elif len(one.tokens) == len(other.tokens):

@@ -11,13 +11,17 @@ from paddle_matrix.analysis.environment_verdicts import (
     blame_environment,
     blame_several,
 )
+from paddle_matrix.analysis.output_changes import with_output_change
+from paddle_matrix.analysis.output_groups import OutputGroups
 from paddle_matrix.analysis.signatures import Signature, group_failures
+from paddle_matrix.analysis.slowdowns import with_slowdown
 from paddle_matrix.analysis.unrelated import may_need_other_versions
 from paddle_matrix.axes import PADDLE, PYTHON
-from paddle_matrix.axes.ranges import describe_releases
+from paddle_matrix.config.header import Tolerance
 from paddle_matrix.errors import describe_fault
-from paddle_matrix.results.conditions import obstacle_to_blame
+from paddle_matrix.results.conditions import obstacle_to_blame, obstacle_to_comparison
 from paddle_matrix.results.model import Cell, Finding
+from paddle_matrix.results.printouts import NOTHING_PRINTED
 from paddle_matrix.text import counted, listed, one_line
 from paddle_matrix.vocabulary import Outcome, ScriptName, Verdict, version_key
 
@@ -26,28 +30,38 @@ _LANGUAGE_ERRORS = ("AttributeError", "TypeError")
 
 
 def judge(
-    name: ScriptName, cells: Sequence[Cell], setting: Setting, controls: Sequence[Cell] = ()
+    name: ScriptName,
+    cells: Sequence[Cell],
+    setting: Setting,
+    controls: Sequence[Cell] = (),
+    tolerance: Tolerance | None = None,
 ) -> Finding:
     """The verdict on one script."""
-    return assess(name, cells, setting, controls).finding
+    return assess(name, cells, setting, controls, tolerance).finding
 
 
 def assess(
-    name: ScriptName, cells: Sequence[Cell], setting: Setting, controls: Sequence[Cell] = ()
+    name: ScriptName,
+    cells: Sequence[Cell],
+    setting: Setting,
+    controls: Sequence[Cell] = (),
+    tolerance: Tolerance | None = None,
 ) -> Assessment:
     """The verdict on one script, with the cells that it rests on."""
     try:
-        return _assess(Case(name, cells, controls, setting), controls)
+        return _assess(Case(name, cells, controls, setting), controls, tolerance or Tolerance())
     except Exception as error:  # it must not cost the other scripts their verdicts
         summary = f"Its cells could not be compared. {describe_fault(error)}"
         return Assessment(Finding(**name._asdict(), verdict=Verdict.INCONCLUSIVE, summary=summary))
 
 
-def _assess(case: Case, controls: Sequence[Cell]) -> Assessment:
+def _assess(case: Case, controls: Sequence[Cell], tolerance: Tolerance) -> Assessment:
     """The first rule that fits gives the verdict."""
     rules = (_flaky, _no_answer, blame_environment, blame_device, blame_several, _turns)
     found = next(filter(None, (rule(case) for rule in rules)), None) or _uniform(case)
     found = _unless_unequal(case, found)
+    if found.finding.verdict in (Verdict.PASSES, Verdict.API_CHANGE):
+        found = _with_output_and_time(found, case, tolerance)
     notes = []
     foreign = _unexplained_foreign(case, found)
     if foreign and _foreign_failure(case, foreign) not in found.finding.summary:
@@ -59,6 +73,19 @@ def _assess(case: Case, controls: Sequence[Cell]) -> Assessment:
     notes += [*found.finding.notes, *caveats.broken_paddle(case)]
     notes += caveats.control_runs(case, controls)
     return replace(found, finding=found.finding.model_copy(update={"notes": tuple(notes)}))
+
+
+def _with_output_and_time(found: Assessment, case: Case, tolerance: Tolerance) -> Assessment:
+    """`changed` or `slower`, if the cells of a script that fails nowhere differ in those ways."""
+    cells = [cell for cell in case.conclusive if cell.printed]
+    if len(cells) < 2 or case.setting.folder is None:
+        return found
+    if condition := obstacle_to_comparison(cells):
+        note = f"Its output is not compared, since not all cells ran with the same {condition}."
+        return found.noting(note) if len({cell.printed for cell in cells}) > 1 else found
+    if any(cell.printed != NOTHING_PRINTED.digest for cell in cells):
+        found = with_output_change(found, case, OutputGroups(cells, case.setting.folder, tolerance))
+    return with_slowdown(found, case, cells)
 
 
 def _unexplained_foreign(case: Case, found: Assessment) -> list[Cell]:
@@ -156,11 +183,8 @@ def _has_likelier_cause(turn: Contrast) -> bool:
 def _boundary(case: Case, turn: Contrast) -> Assessment:
     before, after = turn.before.paddle, turn.after.paddle
     verdict = Verdict.REGRESSED if passes(turn.before) else Verdict.FIXED
-    notes, when = [], f"in {after}"
-    if between := case.releases[case.releases.index(before) + 1 : case.releases.index(after)]:
-        when = f"after {before} and by {after}"
-        skipped = describe_releases(between, case.releases)
-        notes.append(f"Not run, or not telling, in between: {skipped}.")
+    notes = list(caveats.skipped_releases(case, turn))
+    when = f"after {before} and by {after}" if notes else f"in {after}"
     notes += caveats.other_builds(case, turn.before, turn.after)
     notes += caveats.confounded(turn)
     notes += caveats.other_dependencies(turn)

@@ -5,8 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from paddle_matrix.analysis.conclusions import setting_of
-from paddle_matrix.analysis.verdicts import judge
 from paddle_matrix.axes import PADDLE, PYTHON, Axis, Package
 from paddle_matrix.commands.request import Request, read_request
 from paddle_matrix.commands.run import store
@@ -20,12 +18,13 @@ from paddle_matrix.provision.provisioner import Cost
 from paddle_matrix.report.overview import rerun_command
 from paddle_matrix.results.model import Cell, Finding
 from paddle_matrix.search.bisection import Answer, Line, answer_of, search
-from paddle_matrix.search.confirmation import confirm
+from paddle_matrix.search.confirmation import confirm, finding_so_far
 from paddle_matrix.search.lines import choose_axis, line_of_cells, line_of_versions, pythons_between
 from paddle_matrix.text import counted, listed
 from paddle_matrix.vocabulary import Verdict, version_key
 
 _UNIFORM = (Verdict.PASSES, Verdict.FAILS_EVERYWHERE, Verdict.API_CHANGE)
+_NOTHING_FAILS = (Verdict.PASSES, Verdict.API_CHANGE, Verdict.CHANGED, Verdict.SLOWER)
 _CHANGES = "https://github.com/PaddlePaddle/Paddle/compare/v{}...v{}"
 
 
@@ -78,10 +77,8 @@ def bisect(
             search(executor, axis, line, match, built)
         confirm(executor, request.planner, counts)
         cells = store(request, ledger, monitor).cells
-        controls = ledger.cells(controls=True)
-        setting = setting_of(ledger.environments([*controls, *ledger.cells()]))
+        finding = finding_so_far(executor, script, counts)
     cells.sort(key=lambda cell: axis.sort_key(cell.column.value(axis)))
-    finding = judge(script.name, list(filter(counts, cells)), setting, list(controls.values()))
     passed_over = [cell.column.value(axis) for cell in cells if not counts(cell)]
     finding = _with_caveats(finding, axis, list(line), len(cells), passed_over)
     boundary = (finding.before, finding.after) if finding.axis == axis.name else ()
@@ -139,7 +136,7 @@ def _with_caveats(
     if passed_over:
         values = listed(passed_over)
         notes.append(f"Stepped over {values}: the failure there is not the one that is followed.")
-    if passed_over and finding.verdict in (Verdict.PASSES, Verdict.API_CHANGE):
+    if passed_over and finding.verdict in _NOTHING_FAILS:
         summary = f"No {noun} that ran shows the failure that is followed. Check `--match`."
         finding = finding.model_copy(update={"verdict": Verdict.INCONCLUSIVE})
     elif untried and finding.verdict in _UNIFORM:

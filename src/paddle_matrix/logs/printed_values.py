@@ -120,7 +120,7 @@ _AS_LIST = {"(": "[", ")": "]"}
 
 
 def lines_of(text: str) -> Iterator[list[Token]]:
-    """Yield the tokens of each line that has any. An array is one token, over however many lines."""
+    """Yield the tokens of each line that has any. An array is one token, however it wraps."""
     line: list[Token] = []
     position = 0
     while position < len(text):

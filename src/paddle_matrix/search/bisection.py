@@ -9,7 +9,8 @@ from paddle_matrix.axes import PADDLE, Axis
 from paddle_matrix.execution.executor import Executor
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.results.model import Cell, Failure
-from paddle_matrix.vocabulary import Outcome
+from paddle_matrix.search.confirmation import compare_passes
+from paddle_matrix.vocabulary import Outcome, Verdict
 
 Line = Mapping[str, Callable[[], PlannedCell]]  # each value in order, and how to plan its cell
 
@@ -26,7 +27,10 @@ def search(
 ) -> None:
     """Run cells of `line` until a change lies between neighbours. The ledger has the results."""
     answers: dict[str, Answer] = {}
-    while not executor.monitor.stopped and (value := next_step(list(line), answers, built)):
+    while not executor.monitor.stopped and (
+        value := next_step(list(line), answers, built)
+        or (match is None and _step_between_passes(executor, list(line), answers, built))
+    ):
         planned = line[value]()
         executor.run([planned])
         cell = executor.ledger.cell(planned)
@@ -34,6 +38,22 @@ def search(
         executor.monitor.note(f"Tried {value}: {'flaky' if cell.flaky else cell.outcome}")
         if cell.flaky:
             break  # every further answer would be a guess
+
+
+def _step_between_passes(
+    executor: Executor, values: Sequence[str], answers: Mapping[str, Answer], built: Collection[str]
+) -> str | None:
+    """Where nothing fails, an untried value inside the boundary of `changed` or `slower`."""
+    if Answer.FAILS in answers.values():
+        return None
+    for _, found in compare_passes(executor):
+        for verdict in (Verdict.CHANGED, Verdict.SLOWER):
+            if pair := found.shown_by.get(verdict):
+                ends = [cell.column.value(pair.axis) for cell in (pair.before, pair.after)]
+                if set(ends) <= set(values):
+                    between = values[values.index(ends[0]) : values.index(ends[1])]
+                    return _middle([value for value in between if value not in answers], built)
+    return None
 
 
 def answer_of(cell: Cell, match: str | None = None, axis: Axis = PADDLE) -> Answer:

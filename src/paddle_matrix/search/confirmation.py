@@ -1,23 +1,25 @@
 """The further runs that a verdict needs before it may name a cause.
 
-The cells that show a cause run a second time. Where two cells also differ in a Python, a package,
-CUDA or cuDNN, a *control run* gives one of them the other's.
+The cells that show a cause run a second time, and those that differ in output or time several
+times more. Where two cells also differ in a Python, a package, CUDA or cuDNN, a *control run* gives
+one of them the other's.
 """
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from paddle_matrix.analysis.case import Assessment
+from paddle_matrix.analysis.case import Assessment, Setting
 from paddle_matrix.analysis.conclusions import setting_of
 from paddle_matrix.analysis.contrasts import Contrast, can_be_equalised
-from paddle_matrix.analysis.verdicts import assess
+from paddle_matrix.analysis.verdicts import assess, judge
 from paddle_matrix.axes import CUDA, CUDNN, PYTHON, Axis, Column
 from paddle_matrix.errors import InputError, Interrupted
 from paddle_matrix.execution.executor import Executor
+from paddle_matrix.execution.jobs import RunMode
 from paddle_matrix.planning.cells import PlannedCell, plan_cell
 from paddle_matrix.planning.columns import ColumnPlanner
-from paddle_matrix.results.model import Cell
+from paddle_matrix.results.model import Cell, Finding
 from paddle_matrix.targets.scripts import Script
 
 logger = logging.getLogger(__name__)
@@ -25,15 +27,17 @@ logger = logging.getLogger(__name__)
 _MAX_ROUNDS = 6  # Python and NumPy, each tried on both sides, with some to spare
 
 
-def confirm(
-    executor: Executor, planner: ColumnPlanner, counts: Callable[[Cell], bool] = lambda _: True
-) -> None:
-    """Do the second runs and control runs that each script's verdict calls for.
+Counts = Callable[[Cell], bool]
+ScriptCase = tuple[dict[PlannedCell, Cell], Assessment]
+
+
+def confirm(executor: Executor, planner: ColumnPlanner, counts: Counts = lambda _: True) -> None:
+    """Do the repeats and control runs that each script's verdict calls for.
 
     Cells for which `counts` is false are left out of the verdict.
     """
     for rounds_left in reversed(range(_MAX_ROUNDS + 1)):
-        cases = _assess(executor, counts)
+        cases = compare_passes(executor, counts)
         executor.confirm(p for cells, found in cases for p in _decisive(cells, found))
         if executor.options.no_controls or not rounds_left or executor.monitor.stopped:
             return
@@ -51,20 +55,67 @@ def confirm(
         executor.run(list(dict.fromkeys(controls)), "Comparing like with like")
 
 
-def _assess(
-    executor: Executor, counts: Callable[[Cell], bool]
-) -> list[tuple[dict[PlannedCell, Cell], Assessment]]:
-    """For each script whose cells disagree: its cells and control runs, and the verdict so far."""
+def compare_passes(executor: Executor, counts: Counts = lambda _: True) -> list[ScriptCase]:
+    """Run cells that pass but differ in output or time, until it is clear whether that repeats.
+
+    Gives what `_assess` then says.
+    """
+    while True:
+        cases = _assess(executor, counts)
+        totals = {
+            planned: found.repeats[cell.column]
+            for cells, found in cases
+            for planned, cell in cells.items()
+            if cell.column in found.repeats
+        }
+        pairs = [_planned_pair(cells, pair) for cells, found in cases for pair in found.to_time]
+        if executor.monitor.stopped or not (executor.repeat(totals) or _take_turn(executor, pairs)):
+            return cases
+
+
+def _take_turn(executor: Executor, pairs: Sequence[tuple[PlannedCell, PlannedCell]]) -> bool:
+    """Time both cells of each pair once more, with nothing else running. False if there is none."""
+    runs: dict[tuple[PlannedCell, RunMode], Column] = {}
+    for pair in pairs:
+        for planned, rival in (pair, pair[::-1]):
+            column = rival.environment.column
+            turn = len(executor.ledger.cell(planned).timings.get(column.id, ()))
+            runs[planned, RunMode(occasion=f"turn {turn} with {column.id}")] = column
+    attempts = executor.run_aside(list(runs), "Timing", alone=True)
+    for (planned, mode), column in runs.items() if not executor.monitor.stopped else ():
+        evidence = attempts[planned, mode].evidence if (planned, mode) in attempts else None
+        passed = evidence.script if evidence and not evidence.failed else None
+        executor.ledger.add_timing(planned, column, passed.seconds if passed else None)
+    return bool(pairs)
+
+
+def _planned_pair(
+    cells: dict[PlannedCell, Cell], pair: Contrast
+) -> tuple[PlannedCell, PlannedCell]:
+    planned = {cell.column: planned for planned, cell in cells.items()}
+    return planned[pair.before.column], planned[pair.after.column]
+
+
+def finding_so_far(executor: Executor, script: Script, counts: Counts = lambda _: True) -> Finding:
+    """The verdict on a script, which is the only one in the ledger."""
+    findings = (found.finding for _, found in _assess(executor, counts))
+    return next(findings, None) or judge(script.name, [], Setting())
+
+
+def _assess(executor: Executor, counts: Counts) -> list[ScriptCase]:
+    """For each script: its cells and control runs, and the verdict so far."""
+    ledger = executor.ledger
+    every_cell = ledger.cells(controls=True) | ledger.cells()
     by_script: dict[Script, dict[PlannedCell, Cell]] = {}
-    for planned, cell in (executor.ledger.cells() | executor.ledger.cells(controls=True)).items():
+    for planned, cell in every_cell.items():
         by_script.setdefault(planned.script, {})[planned] = cell
-    setting, cases = setting_of(()), []
+    setting, cases = setting_of(ledger.environments(every_cell), ledger.folder), []
     for script, cells in by_script.items():
         asked = [cell for p, cell in cells.items() if not p.is_control and counts(cell)]
         controls = [cell for p, cell in cells.items() if p.is_control]
-        found = assess(script.name, asked, setting, controls)
-        if found.decisive or found.contrasts:
-            cases.append((cells, found))
+        cases.append(
+            (cells, assess(script.name, asked, setting, controls, script.header.tolerance))
+        )
     return cases
 
 

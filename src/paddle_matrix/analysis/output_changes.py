@@ -1,0 +1,148 @@
+"""The verdict `changed`: the script passes, but what it prints or its `OUTPUTS` differ."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice, pairwise
+
+from paddle_matrix.analysis import caveats
+from paddle_matrix.analysis.case import Assessment, Case
+from paddle_matrix.analysis.contrasts import Contrast, boundaries
+from paddle_matrix.analysis.output_groups import OutputGroups
+from paddle_matrix.analysis.printout_comparison import Line, lines_in
+from paddle_matrix.axes import PADDLE, Column
+from paddle_matrix.results.model import Cell, Difference
+from paddle_matrix.results.printouts import Origin
+from paddle_matrix.text import first_few, one_line
+from paddle_matrix.vocabulary import Verdict
+
+# One repeat shows up most of what varies. A coin needs more: with five runs on each side, it looks
+# like a change once in 512 times.
+FEWEST_RUNS, ENOUGH_RUNS = 2, 5
+_MAX_LINES = 3  # that are shown of each change
+_MAX_CHANGES = 10
+_MAX_TEXT = 400
+
+
+def with_output_change(found: Assessment, case: Case, outputs: OutputGroups) -> Assessment:
+    """`found`, or `changed` if cells differ in output that repeats. Asks for the runs it lacks."""
+    groups = outputs.groups
+    notes = list(_limits_of_comparison(outputs))
+    if len(groups) < 2:
+        return found.noting(*notes)
+    runs = [max(map(outputs.runs_of, group)) for group in groups]
+    repeats = {
+        max(group, key=outputs.runs_of).column: FEWEST_RUNS
+        if min(runs) < FEWEST_RUNS
+        else ENOUGH_RUNS
+        for group, count in zip(groups, runs, strict=True)
+        if count < ENOUGH_RUNS
+    }
+    repeated = [group for group, count in zip(groups, runs, strict=True) if count >= FEWEST_RUNS]
+    if single := [cell for group in groups if group not in repeated for cell in group]:
+        notes.append(
+            f"Its output differs on {case.where(single)}, but no second run has shown that it "
+            f"repeats. Run the columns together, or each with `--repeat {ENOUGH_RUNS}`."
+        )
+    elif repeats:
+        notes.append(
+            f"The output has repeated in only {min(runs)} runs, which chance can do. "
+            f"`--repeat {ENOUGH_RUNS}` makes sure."
+        )
+    if len(repeated) > 1:
+        found = _changed(found, case, outputs, repeated)
+    return replace(found.noting(*notes), repeats=repeats)
+
+
+def _changed(
+    found: Assessment, case: Case, outputs: OutputGroups, groups: Sequence[Sequence[Cell]]
+) -> Assessment:
+    number_of = {cell.column: number for number, group in enumerate(groups) for cell in group}
+    cells = [cell for cell in outputs.cells if cell.column in number_of]
+    contrasts = boundaries(cells, lambda cell: number_of[cell.column])
+    differences = [
+        difference
+        for before, after in islice(pairwise(groups), _MAX_CHANGES)
+        for difference in _differences(case, outputs, before, after)
+    ]
+    subject = "What it prints differs" if differences else "Its `OUTPUTS` differ"
+    places = [case.where(group) for group in groups]
+    ways = f"one way on {places[0]}, and another on {places[1]}"
+    if len(groups) > 2:
+        ways = f"{len(groups)} ways, on " + "; ".join(places[:_MAX_CHANGES])
+    blame = caveats.blame(case, contrasts)
+    finding = case.finding(
+        Verdict.CHANGED,
+        f"{subject} {blame.phrase}: {ways}. The runs do not say which is right.",
+        same_output=[[cell.column.id for cell in group] for group in groups],
+        differences=differences,
+        notes=[*blame.notes, *caveats.lacking_api(case), *found.finding.notes],
+        also_depends_on=_other_axes(contrasts, cells, number_of),
+        **blame.fields,
+    )
+    shown_by = contrasts[0] if contrasts else Contrast(PADDLE, groups[0][0], groups[1][0])
+    return Assessment(finding, contrasts=contrasts, shown_by={Verdict.CHANGED: shown_by})
+
+
+def _other_axes(
+    contrasts: Sequence[Contrast], cells: Sequence[Cell], number_of: dict[Column, int]
+) -> list[str]:
+    """The axes, beside the one that is blamed, along which otherwise equal cells differ too."""
+    axes = [contrast.axis for contrast in contrasts if contrast.is_clear]
+    by_setup: dict[object, set[int]] = {}
+    for cell in cells:
+        by_setup.setdefault(cell.column.without(PADDLE), set()).add(number_of[cell.column])
+    if any(len(numbers) > 1 for numbers in by_setup.values()):
+        axes.append(PADDLE)
+    return [axis.name for axis in dict.fromkeys(axes)][1:]
+
+
+def _differences(
+    case: Case, outputs: OutputGroups, before: Sequence[Cell], after: Sequence[Cell]
+) -> Iterator[Difference]:
+    for mismatch in islice(outputs.mismatches(before[0], after[0]), _MAX_LINES):
+        origin = next(line.origin for line in (mismatch.after, mismatch.before) if line)
+        yield Difference(
+            before=case.where(before),
+            after=case.where(after),
+            before_text=_excerpt(mismatch.before, mismatch.index),
+            after_text=_excerpt(mismatch.after, mismatch.index),
+            change=mismatch.change,
+            script_file=origin.file and one_line(origin.file),
+            script_line=origin.line,
+            script_code=one_line(origin.code) or None,
+        )
+
+
+def _excerpt(line: Line | None, index: int) -> str | None:
+    """A line of output. A long one starts shortly before the token at `index`."""
+    if line is None:
+        return None
+    start = max(0, min(index, len(line.tokens)) - 3) if len(line.text()) > _MAX_TEXT else 0
+    return "… " * bool(start) + one_line(line.text(start), _MAX_TEXT)
+
+
+def _limits_of_comparison(outputs: OutputGroups) -> Iterator[str]:
+    """Say what part of the output could not be compared."""
+    printouts = list({cell.printed: outputs.printout_of(cell) for cell in outputs.cells}.values())
+    if varying := outputs.comparison.varying_origins.values():
+        yield f"Not compared, since it differs from run to run: some output of {_named(varying)}."
+    if outputs.varying_outputs:
+        names = first_few([f"`{one_line(name, 40)}`" for name in sorted(outputs.varying_outputs)])
+        yield f"Of `OUTPUTS`, {names} came out otherwise in a second run, which has another seed."
+    lines = (
+        line for printout in printouts if "..." in printout.text for line in lines_in(printout)
+    )
+    if shortened := [n.origin for n in lines if any(t.value and t.value.gaps for t in n.tokens)]:
+        yield (
+            f"Long arrays were shortened in the output of {_named(shortened)}, so only their ends "
+            "are compared. `OUTPUTS` and `paddle-matrix diff` compare all of an array."
+        )
+    if cut := [origin for printout in printouts for origin in printout.origins if origin.is_cut]:
+        yield f"The output of {_named(cut)} is too long to keep, so only its start is compared."
+
+
+def _named(origins: Iterable[Origin]) -> str:
+    places = sorted({(origin.file or "", origin.line or 0) for origin in origins})
+    return first_few(
+        [f"{one_line(file, 60)}:{line}" if file else "native code" for file, line in places]
+    )

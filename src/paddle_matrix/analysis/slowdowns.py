@@ -1,0 +1,123 @@
+"""The verdict `slower`, and a note on memory: what a script that passes costs in each column."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+from paddle_matrix.analysis import caveats
+from paddle_matrix.analysis.case import Assessment, Case
+from paddle_matrix.analysis.contrasts import Contrast, boundaries
+from paddle_matrix.axes import Variable
+from paddle_matrix.results.model import Cell, Slowdown
+from paddle_matrix.text import size
+from paddle_matrix.vocabulary import Device, Verdict
+
+_FACTOR = 3
+# The least time that counts. On a GPU, a script's own time includes setting up the card.
+_LEAST_SECONDS: dict[Device, float] = {"cpu": 1, "gpu": 10}
+_TURNS = 4
+_FACTOR_IN_EACH_TURN = 2
+_NEARLY = 0.8  # a first run that comes this close to the thresholds is worth timing
+_MEMORY_FACTOR, _LEAST_MEMORY = 2, 256 << 20
+
+
+def with_slowdown(found: Assessment, case: Case, cells: Sequence[Cell]) -> Assessment:
+    """`found`, with what these passing cells show of time and memory. Asks for the turns it lacks.
+
+    The CPU is not compared with a GPU.
+    """
+    for device, least in _LEAST_SECONDS.items():
+        own = [cell for cell in cells if cell.device == device]
+        found = found.noting(*_memory_notes(case, own))
+        for pair in _gaps(own, _best_seconds, _NEARLY * _FACTOR, _NEARLY * least):
+            found = _with_pair(found, case, pair)
+    return found
+
+
+def _with_pair(found: Assessment, case: Case, pair: Contrast) -> Assessment:
+    fast, slow = sorted((pair.before, pair.after), key=lambda cell: _best_seconds(cell) or 0)
+    fast_times, slow_times = _turns(fast, slow), _turns(slow, fast)
+    turns = list(zip(fast_times, slow_times, strict=False))
+    if any(
+        None in turn or (turn[1] or 0) < _FACTOR_IN_EACH_TURN * (turn[0] or 0) for turn in turns
+    ):
+        return found
+    if len(turns) < _TURNS:
+        note = (
+            f"It seems to take longer on {case.where([slow])} than on {case.where([fast])}, but "
+            "the two have not taken turns on one machine. Run them together."
+        )
+        return replace(found.noting(note), to_time=[*found.to_time, pair])
+    short, long = (min(time or 0 for time in times) for times in (fast_times, slow_times))
+    if long < max(_FACTOR * short, _LEAST_SECONDS[slow.device]):
+        return found
+    times = (
+        f"{_seconds(long)} on {case.where([slow])}, against {_seconds(short)} on "
+        f"{case.where([fast])}, at best in {len(turns)} turns each"
+    )
+    if slow is pair.before and not isinstance(pair.axis, Variable):  # whose values have no order
+        return found.noting(f"It became faster: it takes {times}.")
+    if found.finding.slowdown:
+        return found.noting(f"It also takes {times}.")
+    names = {"before": case.labels.name(fast.column), "after": case.labels.name(slow.column)}
+    slowdown = Slowdown(**names, before_seconds=short, after_seconds=long)
+    return _slower(found, case, Contrast(pair.axis, fast, slow), slowdown, times)
+
+
+def _slower(
+    found: Assessment, case: Case, pair: Contrast, slowdown: Slowdown, times: str
+) -> Assessment:
+    shown_by = {**found.shown_by, Verdict.SLOWER: pair}
+    if found.finding.verdict is Verdict.CHANGED:
+        finding = found.finding.model_copy(update={"slowdown": slowdown})
+        return replace(found, finding=finding, shown_by=shown_by).noting(
+            f"It is slower too: {times}."
+        )
+    blame = caveats.blame(case, [pair])
+    finding = case.finding(
+        Verdict.SLOWER,
+        f"It slows down {blame.phrase}: it takes {times}.",
+        slowdown=slowdown,
+        notes=[*blame.notes, *caveats.lacking_api(case), *found.finding.notes],
+        **blame.fields,
+    )
+    return replace(found, finding=finding, contrasts=[pair], shown_by=shown_by)
+
+
+def _gaps(
+    cells: Sequence[Cell], cost: Callable[[Cell], float | None], factor: float, least: float
+) -> list[Contrast]:
+    """The closest pairs in which one cell costs at least `least`, and `factor` times the other."""
+    costs = {cell.column: value for cell in cells if (value := cost(cell)) is not None}
+    threshold = max(least, factor * min(costs.values(), default=0))
+    high = {column for column, value in costs.items() if value >= threshold}
+    if not high:
+        return []
+    ceiling = min(costs[column] for column in high) / factor
+    low = {column for column, value in costs.items() if value <= ceiling}
+    clear = [cell for cell in cells if cell.column in high or cell.column in low]
+    return boundaries(clear, lambda cell: cell.column in high)
+
+
+def _best_seconds(cell: Cell) -> float | None:
+    """The least time that a cell has taken. Whatever disturbs a run can only add to it."""
+    times = [cell.script_seconds, *(time for turns in cell.timings.values() for time in turns)]
+    return min((time for time in times if time is not None), default=None)
+
+
+def _turns(cell: Cell, rival: Cell) -> Sequence[float | None]:
+    return cell.timings.get(rival.column.id, ())
+
+
+def _memory_notes(case: Case, cells: Sequence[Cell]) -> Iterator[str]:
+    for pair in _gaps(cells, lambda cell: cell.peak_memory, _MEMORY_FACTOR, _LEAST_MEMORY)[:2]:
+        low, high = sorted((pair.before, pair.after), key=lambda cell: cell.peak_memory or 0)
+        least, most = (cell.peak_memory or 0 for cell in (low, high))
+        if most - least >= _LEAST_MEMORY:
+            yield (
+                f"At its peak it holds {size(most)} of memory on {case.where([high])}, against "
+                f"{size(least)} on {case.where([low])}."
+            )
+
+
+def _seconds(seconds: float) -> str:
+    return "under 0.01 s" if seconds < 0.01 else f"{float(f'{seconds:.2g}'):g} s"
