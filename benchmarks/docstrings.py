@@ -28,7 +28,7 @@ def write_examples(folder: Path, release: str = "2.6.2") -> list[Path]:
     folder.mkdir(parents=True)
     collector, out = folder.with_name("collect.py"), folder.with_name("collected")
     collector.write_text(_COLLECT)
-    (cell,) = api.run([collector], api.Options(paddle=release, device="cpu", out=out)).results.cells
+    (cell,) = api.run([collector], api.Options(paddle=release, device="cpu", out=out)).cells
     examples = json.loads((out / str(cell.log)).read_text().splitlines()[-1])
     for name, code in examples.items():
         (folder / f"{name}.py").write_text(code)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from paddle_matrix.analysis.expectations import unmet_expectation
 from paddle_matrix.axes import Column
 from paddle_matrix.commands.departed import departed
 from paddle_matrix.commands.expectations import update_headers
@@ -78,10 +77,7 @@ def store(request: Request, ledger: Ledger, monitor: Monitor) -> Run:
     """Merge what the ledger holds into the output folder, and render the reports."""
     asked, controls = ledger.cells(), ledger.cells(controls=True)
     scripts = {script.name: script for script in request.describe_scripts()}
-    cells = [
-        cell.model_copy(update={"unexpected": unmet_expectation(cell, scripts[cell.name].expect)})
-        for cell in asked.values()
-    ]
+    cells = list(asked.values())
     ran = {cell.name for cell in cells}
     fresh = Results(
         cells=tuple(cells),
@@ -100,6 +96,8 @@ def store(request: Request, ledger: Ledger, monitor: Monitor) -> Run:
     ]
     if kept:
         monitor.note(f"The report also holds {counted(len(kept), 'result')} of earlier runs.")
+    stored = {(c.name, c.column): c for c in published.results.cells if (c.name, c.column) in own}
+    cells = [stored.get((cell.name, cell.column), cell) for cell in cells]
     return Run(cells, published.results, published.files)
 
 
