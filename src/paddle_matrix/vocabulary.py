@@ -9,6 +9,7 @@ from packaging.version import Version
 Device = Literal["cpu", "gpu"]
 Language = Literal["en", "zh"]
 BuildKind = Literal["cpu", "tiny", "gpu"]
+FailOn = Literal["changed", "slower"]  # the verdicts that a header can make unexpected
 Adaptation = Literal["cpu-place", "gpu-place", "first-card", "static-mode", "seed", "rename"]
 
 # The files of an output folder.

@@ -7,7 +7,8 @@ from paddle_matrix._version import VERSION
 from paddle_matrix.analysis.case import Setting
 from paddle_matrix.analysis.expectations import unmet_expectation
 from paddle_matrix.analysis.outcomes import CLASSIFIER, classify
-from paddle_matrix.analysis.verdicts import judge
+from paddle_matrix.analysis.output_expectations import held_against_output
+from paddle_matrix.analysis.verdicts import assess
 from paddle_matrix.axes import ColumnLabels
 from paddle_matrix.catalog.builds import shipped_catalog
 from paddle_matrix.config.header import Tolerance
@@ -39,14 +40,15 @@ def conclude(results: Results, folder: ResultFolder) -> Results:
         script = scripts.get(name)
         own = [_checked(_up_to_date(cell, folder), script) for cell in group]
         tolerance = script.tolerance if script else Tolerance()
-        finding = judge(name, own, setting, controls.get(name, ()), tolerance)
+        found = assess(name, own, setting, controls.get(name, ()), tolerance)
+        finding = found.finding
         try:
             finding = _with_numbers(finding, own, folder, tolerance)
         except Exception as error:
             note = f"OUTPUTS could not be compared. {describe_fault(error)}"
             finding = finding.model_copy(update={"notes": (*finding.notes, note)})
         findings.append(finding)
-        cells += own
+        cells += (held_against_output(c, script, found, folder) if script else c for c in own)
     update = {"tool": VERSION, "cells": tuple(cells), "findings": tuple(findings)}
     judged = tuple(control for own in controls.values() for control in own)
     return results.model_copy(update=update | {"controls": judged})
@@ -68,8 +70,11 @@ def _up_to_date(cell: Cell, folder: ResultFolder) -> Cell:
 
 
 def _checked(cell: Cell, script: ScriptInfo | None) -> Cell:
-    unmet = unmet_expectation(cell, script.expect) if script else cell.unexpected
-    return cell if unmet == cell.unexpected else cell.model_copy(update={"unexpected": unmet})
+    if script is None:
+        return cell
+    unmet = unmet_expectation(cell, script.expect)
+    is_same = unmet == cell.unexpected
+    return cell if is_same else cell.model_copy(update={"unexpected": unmet, "instead": None})
 
 
 def _with_numbers(

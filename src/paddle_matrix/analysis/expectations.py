@@ -1,7 +1,7 @@
 """Results held against what a script's header expects, and expectations drawn from results."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import SequenceMatcher
 
 from paddle_matrix.analysis.signatures import (
@@ -53,20 +53,26 @@ def unmet_expectation(cell: Cell, expectations: Iterable[Expectation]) -> str | 
     return describe_outcome(expected.outcome, failure, with_message=True)
 
 
-def updated_expectations(old: Sequence[Expectation], cells: Sequence[Cell]) -> list[Expectation]:
-    """What these cells showed, followed by the old expectations that still speak of other cells."""
+def updated_expectations(
+    old: Sequence[Expectation], cells: Sequence[Cell], prints: Mapping[Column, str] | None = None
+) -> list[Expectation]:
+    """What these cells showed, followed by the old expectations that still speak of other cells.
+
+    `prints` has the output to expect in some of the columns.
+    """
     sound = [c for c in cells if c.outcome is not Outcome.NOT_RUN and not c.flaky and not c.stale]
     # A new rule names all software that anything names, so that it hides no other column's rule.
     named = [axis for cell in cells for axis in cell.column.chosen_axes]
     named += [axis for rule in old for axis in rule.patterns]
     axes = [axis for axis in in_order(named) if axis != PADDLE]
-    setups: dict[tuple[tuple[Axis, str], ...], list[Cell]] = {}
+    setups: dict[tuple[tuple[tuple[Axis, str], ...], str | None], list[Cell]] = {}
     for cell in sound:
         values = ((axis, _pattern(axis, cell.column)) for axis in axes)
-        setups.setdefault(tuple((a, v) for a, v in values if v is not None), []).append(cell)
+        setup = tuple((axis, value) for axis, value in values if value is not None)
+        setups.setdefault((setup, (prints or {}).get(cell.column)), []).append(cell)
     new = [
-        _expectation_of(group, dict(setup))
-        for setup, members in setups.items()
+        _expectation_of(group, dict(setup), text)
+        for (setup, text), members in setups.items()
         for group in group_failures(members)
     ]
     return [*new, *(rule for rule in old if not _is_replaced(rule, new))]
@@ -96,7 +102,9 @@ def _pattern(axis: Axis, column: Column) -> str | None:
     return column.value(axis) if axis.is_software else column.values.get(axis.name)
 
 
-def _expectation_of(cells: Sequence[Cell], setup: dict[Axis, str]) -> Expectation:
+def _expectation_of(
+    cells: Sequence[Cell], setup: dict[Axis, str], prints: str | None
+) -> Expectation:
     failure = common_ground(cell.failure for cell in cells if cell.outcome.fails)
     # With no C++ location, the class alone would let any other ValueError pass for this one.
     by_message = cells[0].outcome is Outcome.ERROR and not failure.location
@@ -107,6 +115,7 @@ def _expectation_of(cells: Sequence[Cell], setup: dict[Axis, str]) -> Expectatio
         "operator": failure.operator,
         "location": failure.location,
         "message": (failure.message[:80].strip() or None) if by_message else None,
+        "prints": prints,
     }
     return Expectation.model_validate(Expectation.keys_for({PADDLE: releases} | setup) | expected)
 

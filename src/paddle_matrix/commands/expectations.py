@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from paddle_matrix.analysis.expectations import updated_expectations, with_steady_message
+from paddle_matrix.analysis.output_expectations import texts_to_expect
 from paddle_matrix.commands.request import Request
 from paddle_matrix.errors import InputError
 from paddle_matrix.execution.executor import Executor
@@ -29,7 +30,8 @@ def update_headers(request: Request, executor: Executor) -> tuple[Request, list[
             monitor.note(
                 f"{script.name} is flaky on {listed(flaky[:3])}, so nothing is written of that."
             )
-        expect = tuple(updated_expectations(script.header.expect, own))
+        prints = texts_to_expect(own, script.header, ledger.folder)
+        expect = tuple(updated_expectations(script.header.expect, own, prints))
         try:
             if expect != script.header.expect:
                 write_expectations(script, expect)

@@ -5,7 +5,7 @@ import shlex
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
@@ -26,7 +26,7 @@ from paddle_matrix.config.fields import (
 )
 from paddle_matrix.errors import InputError
 from paddle_matrix.text import one_line, suggestion
-from paddle_matrix.vocabulary import Adaptation, Outcome
+from paddle_matrix.vocabulary import Adaptation, FailOn, Outcome
 
 TOOL = "paddle-matrix"
 OPENING, CLOSING = "# /// script", "# ///"
@@ -44,6 +44,17 @@ class Expectation(ColumnFilter):
     operator: str | None = None
     location: str | None = Field(default=None, description="A C++ file, with or without `:line`")
     message: str | None = Field(default=None, description="Text that the message contains")
+    prints: str | None = Field(default=None, description="Words and values that it prints")
+
+    @field_validator("outcome", mode="before")
+    @classmethod
+    def _is_no_verdict(cls, outcome: object) -> object:
+        if outcome in get_args(FailOn):
+            raise ValueError(
+                f"`{outcome}` is a verdict on several cells, whose outcome is `pass`. To fail on "
+                f'it, write `fail_on = ["{outcome}"]`; to expect some output, use `prints`.'
+            )
+        return outcome
 
     @field_validator("outcome")
     @classmethod
@@ -76,6 +87,7 @@ class Header(Settings):
     no_adapt: Annotated[tuple[Adaptation, ...], one_or_more(Adaptation)] = ()
     tolerance: Tolerance = Field(default_factory=Tolerance)
     expect: Annotated[tuple[Expectation, ...], one_or_more(Expectation)] = ()
+    fail_on: Annotated[tuple[FailOn, ...], one_or_more(FailOn)] = ()
 
     def is_meant_for(self, column: Column) -> bool:
         """Whether the script runs there. An own build counts as the release that it follows."""

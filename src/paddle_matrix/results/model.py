@@ -24,6 +24,7 @@ from paddle_matrix.errors import Obstacle
 from paddle_matrix.vocabulary import (
     BuildKind,
     Device,
+    FailOn,
     Outcome,
     ScriptName,
     Verdict,
@@ -363,7 +364,7 @@ class ScriptInfo(InScript):
     source: str | None = None
     diagnosis: str | None = None
     expect: tuple[Expectation, ...] = ()
-    fail_on: tuple[Verdict, ...] = ()
+    fail_on: tuple[FailOn, ...] = ()
     tolerance: Tolerance = Field(default_factory=Tolerance)
     pasted: PastedReport | None = None
 
