@@ -9,6 +9,7 @@ from paddle_matrix.axes import axis_named
 from paddle_matrix.cli.console import echo, inert, paint, say
 from paddle_matrix.commands.report import Published
 from paddle_matrix.progress import Monitor
+from paddle_matrix.report.differences import side_by_side
 from paddle_matrix.report.fallback import render_safely
 from paddle_matrix.report.overview import (
     Overview,
@@ -107,4 +108,7 @@ def _row_details(row: Row, overview: Overview) -> Iterator[str]:
 def _finding_lines(finding: Finding) -> Iterator[str]:
     verdict = paint(finding.verdict, _COLOURS.get(finding.verdict, "red"))
     yield f"{inert(one_line(str(finding.name)))}: {verdict}"
-    yield from (inert(f"  {line}") for line in (finding.summary, *finding.notes))
+    yield from (
+        inert(f"  {line}")
+        for line in (finding.summary, *side_by_side(finding.differences), *finding.notes)
+    )

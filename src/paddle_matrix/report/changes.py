@@ -47,7 +47,8 @@ def changes_between(earlier: Results, later: Results) -> Iterator[Change]:
 
 def _verdict(finding: Finding) -> str:
     boundary = f" ({finding.before} to {finding.after})" if finding.before else ""
-    blamed = f" on {finding.axis}" if finding.verdict is Verdict.ENVIRONMENT else ""
+    names_axis = finding.verdict in (Verdict.ENVIRONMENT, Verdict.CHANGED, Verdict.SLOWER)
+    blamed = f" on {finding.axis}" if names_axis and finding.axis else ""
     return f"{finding.verdict}{blamed}{boundary}"
 
 

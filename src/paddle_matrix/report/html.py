@@ -12,11 +12,12 @@ import jinja2
 
 from paddle_matrix.analysis.signatures import describe_outcome
 from paddle_matrix.axes import PADDLE, ColumnLabels
+from paddle_matrix.report import differences
 from paddle_matrix.report import overview as views
 from paddle_matrix.report.overview import Overview, Row
 from paddle_matrix.results.model import Cell
-from paddle_matrix.text import printable
-from paddle_matrix.vocabulary import Outcome
+from paddle_matrix.text import printable, size
+from paddle_matrix.vocabulary import Outcome, version_key
 
 _ASSETS = Path(__file__).with_name("html_assets")
 _LOG_TAIL = 24 << 10
@@ -42,6 +43,7 @@ class Stretch:
     """Neighbouring releases with one state, on a timeline."""
 
     state: str
+    text: str  # the state, with the letter of its output
     releases: list[str]
     boundary: bool  # whether the finding's boundary lies at its start
 
@@ -77,6 +79,7 @@ def render(overview: Overview) -> str:
     page = environment.get_template("report.html").render(
         overview=overview,
         views=views,
+        differences=differences,
         signs=SIGNS,
         setups=[
             (parts, list(c)) for parts, c in groupby(overview.columns, overview.labels.setup_parts)
@@ -118,6 +121,9 @@ def _summary(cell: Cell) -> str:
         lines.append("The script has changed since this ran.")
     if cell.outcome is not Outcome.NOT_RUN and cell.script_ending:
         lines.append(f"Script: {cell.script_ending}. Process: {cell.process_ending}.")
+    if cell.script_seconds is not None and cell.peak_memory is not None:
+        usage = f"{cell.script_seconds:.2f} s and {size(cell.peak_memory)}"
+        lines.append(f"Without its imports, the script took {usage}.")
     if cell.adaptations:
         lines.append(f"Adaptations: {', '.join(cell.adaptations)}.")
     return "\n".join(filter(None, lines))
@@ -128,8 +134,17 @@ def _timelines(labels: ColumnLabels, row: Row) -> Iterator[tuple[str, list[Stret
     for setup, group in groupby(row.cells.values(), lambda cell: labels.setup(cell.column)):
         cells = list(group)
         if any(cell.outcome is not Outcome.NOT_RUN for cell in cells):
-            runs = [(state, [c.paddle for c in run]) for state, run in groupby(cells, views.label)]
-            yield setup, [Stretch(state, run, run[0] == after) for state, run in runs]
+            yield setup, list(_stretches(row, cells, after))
+
+
+def _stretches(row: Row, cells: Sequence[Cell], after: str | None) -> Iterator[Stretch]:
+    def key(cell: Cell) -> tuple[str, str, bool]:
+        is_later = after is not None and version_key(cell.paddle) >= version_key(after)
+        return views.label(cell), row.state(cell), is_later
+
+    for (state, text, _), run in groupby(cells, key):
+        releases = [cell.paddle for cell in run]
+        yield Stretch(state, text, releases, releases[0] == after)
 
 
 def _plot(distances: dict[str, float]) -> Sequence[Point]:

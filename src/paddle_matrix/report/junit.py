@@ -4,6 +4,7 @@ from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from paddle_matrix.analysis.signatures import describe_outcome
+from paddle_matrix.report.differences import side_by_side
 from paddle_matrix.report.overview import Overview, Row, describe_surprise, excerpt, label
 from paddle_matrix.results.model import Cell
 from paddle_matrix.text import printable
@@ -27,6 +28,8 @@ def _suite(row: Row, overview: Overview) -> Element:
     if row.finding.axis:
         SubElement(properties, "property", name="axis", value=row.finding.axis)
     suite.extend(_case(cell, overview.name(cell)) for cell in row.cells.values())
+    if differences := row.finding.differences:
+        SubElement(suite, "system-out").text = printable("\n".join(side_by_side(differences)))
     _count(suite)
     return suite
 

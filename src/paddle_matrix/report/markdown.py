@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
+from paddle_matrix.report.differences import side_by_side
 from paddle_matrix.report.markdown_table import MatrixTable
 from paddle_matrix.report.markup import bullets, code, code_block, link, prose, table
 from paddle_matrix.report.overview import (
@@ -150,6 +151,8 @@ def _row(row: Row, overview: Overview) -> Iterator[str]:
         yield bullets(map(prose, finding.notes))
     for cells in row.failures[:_LIST_ITEMS]:
         yield from _failure(cells, overview)
+    if finding.differences:
+        yield code_block(side_by_side(finding.differences))
     if finding.drifts:
         yield "Numbers that moved:"
         yield _capped(

@@ -65,5 +65,5 @@ def _entry(row: Row, column: Column) -> str:
     if cell is None:
         return _NONE
     if cell.unexpected:
-        return f"**{label(cell)} (unexpected)**"
-    return f"**{label(cell)}**" if cell.outcome.fails and not cell.stale else label(cell)
+        return f"**{row.state(cell)} (unexpected)**"
+    return f"**{label(cell)}**" if cell.outcome.fails and not cell.stale else row.state(cell)

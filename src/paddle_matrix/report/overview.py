@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
+from string import ascii_uppercase
 
 from paddle_matrix.analysis.signatures import common_ground, describe_outcome, group_failures
 from paddle_matrix.axes import Column, ColumnLabels
@@ -49,6 +50,17 @@ class Row:
     def hints(self) -> list[Hint]:
         return list({hint.id: hint for cell in self.current for hint in cell.hints}.values())
 
+    def state(self, cell: Cell) -> str:
+        """A cell's label. Where the output has `changed`, cells with the same share a letter."""
+        letter = self.letters.get(cell.column.id)
+        return f"{label(cell)} ({letter})" if letter else label(cell)
+
+    @cached_property
+    def letters(self) -> dict[str, str]:
+        """A letter for each distinct output, by the ids of the columns that have it."""
+        groups = zip(ascii_uppercase, self.finding.same_output, strict=False)
+        return {column: letter for letter, columns in groups for column in columns}
+
     @property
     def unexpected(self) -> list[Cell]:
         return [cell for cell in self.current if cell.unexpected]
@@ -60,7 +72,8 @@ class Row:
     @property
     def differs(self) -> bool:
         outcomes = {cell.outcome for cell in self.current} - {Outcome.NOT_RUN}
-        return len(outcomes) > 1 or bool(self.finding.drifts) or any(c.flaky for c in self.current)
+        moved = self.finding.drifts or self.finding.same_output or self.finding.slowdown
+        return len(outcomes) > 1 or bool(moved) or any(cell.flaky for cell in self.current)
 
 
 @dataclass(frozen=True)
@@ -196,7 +209,7 @@ def label(cell: Cell) -> str:
 
 
 def describe_surprise(cell: Cell) -> str:
-    got = describe_outcome(cell.outcome, cell.failure)
+    got = cell.instead or describe_outcome(cell.outcome, cell.failure)
     if cell.flaky:
         got = f"{listed(sorted(set(cell.runs)))} in repeats"
     return f"expected {cell.unexpected}, got {got}"

@@ -13,6 +13,7 @@ from paddle_matrix.analysis.reproduction import lifetime, names_a_failure, repro
 from paddle_matrix.analysis.signatures import common_ground, group_failures
 from paddle_matrix.axes import NUMPY, PYTHON, axis_named
 from paddle_matrix.axes.ranges import ordered, spans
+from paddle_matrix.report.differences import side_by_side
 from paddle_matrix.report.markup import bullets, code, code_block, prose
 from paddle_matrix.report.overview import Overview, Row, Scenario, describe_hint, rerun_command
 from paddle_matrix.results.model import Cell, Explanation, Failure
@@ -60,6 +61,8 @@ class _Reply:
                 yield self._say("snippet", name=code(row.script.variant))
             if points := list(self._points(row)):
                 yield bullets(points)
+            if row.finding.differences:
+                yield code_block(side_by_side(row.finding.differences))
         hints = (*self._said.hints, *(hint for row in self._rows for hint in row.hints))
         for hint in {hint.id: hint for hint in hints}.values():
             text = self._phrases.get("hints", {}).get(hint.id) or describe_hint(hint)
@@ -88,8 +91,17 @@ class _Reply:
             yield self._say(key, where=self._where(cells), failure=failure)
         if passing := [cell for cell in row.current if cell.outcome is Outcome.PASS]:
             yield self._say("passes", where=self._where(passing))
+        yield from self._differences(row)
         if matching or not self._comparable:  # the history of another failure is not their answer
             yield from self._history(row, matching or others, passing)
+
+    def _differences(self, row: Row) -> Iterator[str]:
+        """The sentences on output and time, where the code passes everywhere."""
+        if groups := row.finding.same_output:
+            places = (self._where(c for c in row.current if c.column.id in ids) for ids in groups)
+            yield self._say("changed", where=" / ".join(filter(None, places)))
+        if slowdown := row.finding.slowdown:
+            yield self._say("slower", before=prose(slowdown.before), after=prose(slowdown.after))
 
     def _history(self, row: Row, failing: Sequence[Cell], passing: Sequence[Cell]) -> Iterator[str]:
         """The sentences on what the failure depends on, or on when it came and went."""
