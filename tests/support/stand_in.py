@@ -14,6 +14,7 @@ from paddle_matrix.catalog.locks import File
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.guest.frames import pack, read_frame
 from paddle_matrix.guest.self_check import MARKER
+from paddle_matrix.guest.stdout import Printed
 from paddle_matrix.planning.packages import Unsolvable
 from paddle_matrix.provision.stacks import Foundation
 from paddle_matrix.runtimes.base import Capacity
@@ -37,8 +38,17 @@ class Seen:
         return self.versions["paddle"]
 
 
+@dataclass(frozen=True)
+class Passes:
+    """A run that passes, with what the script's last line printed and what it took."""
+
+    prints: str = ""
+    seconds: float = 0.01
+    memory: int = 1 << 20
+
+
 class StandInRuntime:
-    """`behaviour(seen)` says whether a script passes, or raises to lose the container.
+    """`behaviour(seen)` says whether or how a script `Passes`, or raises to lose the container.
 
     For a failure inside Paddle it may give the message, and for one in the script an exception.
     """
@@ -126,7 +136,12 @@ class _Channel:
         )
         report, log = self._self_check(seen) if MARKER.encode() in source else self._script(seen)
         report["warm"] = seen.warm
-        return pack({"report": report, "parts": [("log", len(log))], "usable": True}, log)
+        printed, last_line = Printed(), len(seen.source.splitlines())
+        if log:
+            printed.add(f"{seen.script}:{last_line}".encode(), log)
+        parts = {"log": log, "printed": printed.content()}
+        sizes = [(name, len(data)) for name, data in parts.items()]
+        return pack({"report": report, "parts": sizes, "usable": True}, b"".join(parts.values()))
 
     def _self_check(self, seen):
         self._runtime.self_checks.append(seen)
@@ -138,8 +153,10 @@ class _Channel:
         self._runtime.runs.append(seen)
         result = self._runtime.behaviour(seen)
         used_gpu = seen.gpu is not None
-        if result is True:
-            return {"exit_code": 0, "script": {"ending": "finished", "used_gpu": used_gpu}}, b""
+        if isinstance(passes := Passes() if result is True else result, Passes):
+            script = {"ending": "finished", "used_gpu": used_gpu}
+            script |= {"seconds": passes.seconds, "peak_memory": passes.memory}
+            return {"exit_code": 0, "script": script}, passes.prints.encode()
         frames = [
             {"file": "x.py", "line": 1, "function": "f", "module": module, "code": "f()"}
             for module in ("__main__", "paddle")

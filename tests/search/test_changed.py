@@ -1,0 +1,160 @@
+"""The verdict `changed`, from the first run to the reports, against the stand-in runtime."""
+
+import random
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from paddle_matrix import api
+from paddle_matrix.vocabulary import version_key
+from tests.support.stand_in import Passes
+
+SCRIPT = "import paddle\nprint(paddle.round(x))\n"
+FOUR = "3.2.0,3.2.1,3.2.2,3.3.0"
+
+
+@pytest.fixture
+def run(product, stand_in):
+    script = product.write("bug.py", SCRIPT)
+
+    def run(prints, **options):
+        stand_in.behaviour = lambda seen: Passes(f"{prints(seen)}\n")
+        return api.run([script], api.Options(**{"device": "cpu", "paddle": FOUR} | options))
+
+    return run
+
+
+def rounds_to_even_from(release):
+    return lambda seen: "[2.]" if version_key(seen.paddle) >= version_key(release) else "[3.]"
+
+
+def blame(run):
+    (finding,) = run.results.findings
+    return finding.verdict, finding.axis, finding.before, finding.after
+
+
+def with_header(product, *lines):
+    header = "".join(
+        f"# {line}\n" for line in ("/// script", "[tool.paddle-matrix]", *lines, "///")
+    )
+    product.write("bug.py", header + SCRIPT)
+
+
+def test_it_names_the_boundary_and_the_line_that_printed(run):
+    done = run(rounds_to_even_from("3.2.2"))
+    assert blame(done) == ("changed", "paddle", "3.2.1", "3.2.2")
+    (difference,) = done.results.findings[0].differences
+    assert (difference.before_text, difference.after_text) == ("[3.]", "[2.]")
+    assert (difference.script_line, difference.script_code) == (2, "print(paddle.round(x))")
+    assert {cell.outcome for cell in done.cells} == {"pass"}
+    assert api.exit_status(done.cells) == 0
+
+
+def test_cells_that_differ_only_in_form_run_once(run, stand_in):
+    done = run(lambda seen: "paddle.Size([2])" if seen.paddle == "3.3.0" else "[2]")
+    assert blame(done)[0] == "passes"
+    assert len(stand_in.runs) == 4
+
+
+def test_a_second_run_finds_all_its_repeats_in_the_cache(run, stand_in):
+    first, count = blame(run(rounds_to_even_from("3.2.2"))), len(stand_in.runs)
+    assert blame(run(rounds_to_even_from("3.2.2"))) == first
+    assert len(stand_in.runs) == count
+
+
+@pytest.mark.parametrize("choices", [2, 3, 10, 10**9])
+def test_what_varies_between_runs_is_no_change(run, choices):
+    def draw(seen):
+        return random.Random(f"{seen.paddle} {seen.seed}").randrange(choices)
+
+    assert blame(run(draw))[0] == "passes"
+
+
+def test_a_change_shows_beside_what_varies(run):
+    def prints(seen):
+        address = random.Random(f"{seen.paddle} {seen.seed}").random()
+        return f"noise {address} value {rounds_to_even_from('3.3.0')(seen)}"
+
+    done = run(prints)
+    assert blame(done) == ("changed", "paddle", "3.2.2", "3.3.0")
+    assert any("differs from run to run" in note for note in done.results.findings[0].notes)
+
+
+@pytest.mark.parametrize(
+    ("options", "prints", "blamed"),
+    [
+        ({"env": ("A_B=0", "A_B=1")}, lambda seen: seen.variables["A_B"], ("A_B", "0", "1")),
+        (
+            {"packages": ("numpy==2.0.2", "numpy==2.2.6")},
+            lambda seen: seen.versions["numpy"] == "2.0.2",
+            ("numpy", "2.0.2", "2.2.6"),
+        ),
+        (
+            {"python": "3.10,3.12"},
+            lambda seen: seen.versions["python"].startswith("3.12"),
+            ("python", "3.10", "3.12"),
+        ),
+    ],
+)
+def test_any_axis_can_be_blamed(run, options, prints, blamed):
+    assert blame(run(prints, paddle="3.3.1", **options)) == ("changed", *blamed)
+
+
+def test_a_control_run_keeps_paddle_from_being_blamed_for_python(run):
+    done = run(lambda seen: seen.versions["python"].startswith("3.7"), paddle="2.4.2,2.5.0")
+    assert blame(done) == ("changed", "python", "3.7", "3.10")
+
+
+def test_a_failure_outranks_it(product, stand_in):
+    stand_in.behaviour = lambda seen: seen.paddle != "3.3.0" and Passes(seen.paddle[-1])
+    done = api.run([product.write("bug.py", SCRIPT)], api.Options(paddle=FOUR, device="cpu"))
+    assert blame(done)[0] == "regressed"
+
+
+@pytest.mark.parametrize(("repeat", "verdict"), [(1, "passes"), (5, "changed")])
+def test_columns_that_ran_apart_need_repeats_of_their_own(run, repeat, verdict):
+    parts = [Path(release) for release in ("3.2.2", "3.3.0")]
+    for part in parts:
+        run(rounds_to_even_from("3.3.0"), paddle=part.name, out=part, repeat=repeat)
+    (finding,) = api.report(parts).results.findings
+    assert finding.verdict == verdict
+    assert any("--repeat 5" in note for note in finding.notes) == (repeat == 1)
+
+
+def test_bisect_finds_it_without_running_every_release(product, stand_in):
+    stand_in.behaviour = lambda seen: Passes(rounds_to_even_from("3.1.0")(seen))
+    found = api.bisect(product.write("bug.py", SCRIPT), api.Options(paddle=">=2.5"))
+    finding = found.finding
+    assert (finding.verdict, finding.before, finding.after) == ("changed", "3.0.0", "3.1.0")
+    assert len(found.cells) <= 6
+
+
+def test_fail_on_makes_it_unexpected(run, product):
+    with_header(product, 'fail_on = ["changed"]')
+    done = run(rounds_to_even_from("3.2.2"))
+    assert [cell.paddle for cell in done.cells if cell.unexpected] == ["3.2.2"]
+    assert api.exit_status(done.cells) == 1
+
+
+def test_expectations_are_written_and_then_held(run, product):
+    run(rounds_to_even_from("3.2.2"), update_expectations=True)
+    assert 'prints = "[2.]"' in (product.folder / "bug.py").read_text()
+    assert api.exit_status(run(rounds_to_even_from("3.2.2")).cells) == 0
+    moved = run(rounds_to_even_from("3.3.0"), fresh=True)
+    assert [cell.paddle for cell in moved.cells if cell.unexpected] == ["3.2.2"]
+
+
+def test_every_format_shows_both_sides_as_text_and_groups_the_releases(run, product):
+    hostile = "<script>alert(1)</script> ``` | \x1b[31m"
+    run(lambda seen: hostile if seen.paddle == "3.3.0" else "plain")
+    files = api.report(rendering=api.Rendering(formats=("md", "html", "junit"))).files
+    texts = {path.suffix: path.read_text("utf-8") for path in files}
+    assert "3.2.0 to 3.2.2" in texts[".md"]
+    assert "\n````" in texts[".md"]  # a longer fence than the output has
+    assert "<script>alert" not in texts[".html"]
+    assert "&lt;script&gt;alert(1)" in texts[".html"]
+    shown = ElementTree.fromstring(texts[".xml"]).findtext(".//system-out")
+    assert "<script>alert(1)" in shown
+    assert "plain" in shown
+    assert not any("\x1b" in text for text in texts.values())
