@@ -23,6 +23,7 @@ class Attempt:
     arrays: bytes | None  # an .npz file
     self_check: SelfCheck
     printout: Printout = NOTHING_PRINTED
+    trace: bytes = b""  # which the cache does not keep
 
 
 class AttemptCache:

@@ -165,10 +165,11 @@ class _Recorder:
 
     def finished(self, task: Task, attempt: Attempt) -> None:
         cell = self.keeper.record(task, attempt, self.host, cached=False)
-        if cell.outcome is not Outcome.NOT_RUN:
+        if cell.outcome is not Outcome.NOT_RUN and task.mode.trace is None:
             AttemptCache(self.host.cache).save(task.key(self.host), attempt)
-        said = describe_outcome(cell.outcome, cell.failure)
-        self.host.monitor.detail(f"{cell.name} on {cell.column}: {said}")
+        if task.mode == PLAIN:
+            said = describe_outcome(cell.outcome, cell.failure)
+            self.host.monitor.detail(f"{cell.name} on {cell.column}: {said}")
         self.advance(1)
 
     def refused(self, task: Task, problem: Unavailable) -> None:

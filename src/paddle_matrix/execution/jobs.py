@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from paddle_matrix.errors import Unavailable
+from paddle_matrix.guest.tracer import Address
 from paddle_matrix.planning.environments import Environment
 from paddle_matrix.results.model import Conditions
 from paddle_matrix.runtimes.session import Job
@@ -32,6 +33,7 @@ _DEVICE_VARIABLES: dict[Device, dict[str, str]] = {
         "FLAGS_cudnn_deterministic": "1",
     },
 }
+_TRACING_ALLOWANCE = 2  # times the time limit
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,8 @@ class RunMode:
 
     always_warm: bool = False  # a repeat, too, may be forked from a process that imported Paddle
     occasion: str = ""  # sets it apart in the cache from runs that are otherwise equal
+    cold: bool = False
+    trace: tuple[Address, ...] | None = None  # as in `Job`
 
 
 PLAIN = RunMode()
@@ -61,7 +65,8 @@ def job_for(
     assert conditions.timeout, "only stored conditions have unknown values"
     device = environment.column.device
     # A CUDA context does not survive a fork.
-    warm = device == "cpu" and (number == 0 or mode.always_warm) and not conditions.isolate
+    warm = device == "cpu" and (number == 0 or mode.always_warm)
+    warm &= not (conditions.isolate or mode.cold)
     wanted: list[Adaptation] = ["cpu-place"] if device == "cpu" else ["gpu-place", "first-card"]
     wanted += ["seed", "rename"]
     if program.assumes_static_mode:
@@ -72,13 +77,14 @@ def job_for(
     return Job(
         script=program.file_name,
         files=_Files(program),
-        timeout=conditions.timeout,
+        timeout=conditions.timeout * (1 if mode.trace is None else _TRACING_ALLOWANCE),
         opening_imports=program.opening_imports if warm else (),
         variables=variables | environment.variables,
         adapt=tuple(name for name in wanted if name not in (conditions.no_adapt or ())),
         on_gpu=device == "gpu",
         seed=number + 1,
         arguments=program.header.arguments,
+        trace=mode.trace,
         folders=tuple(c.name for c in program.companions if c.kind == "folder"),
         links=tuple((c.name, c.target) for c in program.companions if c.kind == "link"),
         times=tuple(_times(program)),

@@ -131,4 +131,4 @@ class Runner:
             evidence = Evidence.model_validate(report | {"script": None, "adaptations": ()})
         arrays = to_npz(evidence.script.outputs, reply.outputs) if evidence.script else None
         printout = printout_in(reply, program, arrays)
-        return Attempt(evidence, reply.log, arrays, self._self_check, printout)
+        return Attempt(evidence, reply.log, arrays, self._self_check, printout, reply.trace)

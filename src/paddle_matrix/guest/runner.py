@@ -10,7 +10,7 @@ import types
 from contextlib import suppress
 from functools import partial
 from importlib.machinery import SourceFileLoader
-from typing import Any, Dict
+from typing import Any, Callable, Dict
 
 from .adaptations import Adapter
 from .exceptions import FailedTests, describe_exception
@@ -20,6 +20,7 @@ from .imports import around_import
 from .os_text import to_os
 from .outputs import collect_outputs
 from .stdout import label_python_output
+from .tracer import Tracer
 from .usage import Meter
 
 _THREAD_WAIT_SECONDS = 0.3
@@ -56,11 +57,14 @@ def run_script(job: Dict[str, Any], events: Events) -> None:
     adapter.install()
     if "shadows" in job and job["shadows"] not in sys.modules:
         around_import(job["shadows"], lambda: events.send("hid-module"), lambda: None)
+    compile_script: Callable[[bytes, str], Any] = partial(compile, mode="exec", dont_inherit=True)
+    if job["trace"] is not None:
+        compile_script = Tracer(folder, events.send, job["trace"]).compile_script
     tests = FailedTests(folder)
     report = partial(_report, events, module, adapter, Meter(folder))
     try:
         try:
-            exec(compile(source, path, "exec", dont_inherit=True), vars(module))
+            exec(compile_script(source, path), vars(module))
         finally:
             _flush_output()
     except SystemExit as exit_request:

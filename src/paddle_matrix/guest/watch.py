@@ -13,6 +13,7 @@ from .stdout import Printed, split_labelled
 
 LOG_HEAD = 256 << 10
 LOG_TAIL = 768 << 10
+MAX_TRACE = 25 << 20  # a little more than the tracer sends
 # Once a script has raised, its outcome is known. Paddle 1.7 may then deadlock while exiting.
 EXIT_GRACE = 2.0
 IMPORT_ALLOWANCE = 120.0
@@ -61,7 +62,7 @@ class Watch:
         """Watch these pipes. Pass `memory` if no container enforces it."""
         self.log = Log()
         self._pipes, self._printed, self._outputs = pipes, Printed(), b""
-        self._stack_dumps = Log()
+        self._stack_dumps, self._trace = Log(), bytearray()
         self.report: Dict[str, Any] = {"adaptations": [], "asked": [], "started": False}
         self._streams = {
             pipes.stderr: self._take_stderr,
@@ -112,6 +113,7 @@ class Watch:
             "printed": self._printed.content(),
             "outputs": self._outputs,
             "stack_dumps": self._stack_dumps.content(),
+            "trace": bytes(self._trace),
         }
 
     def drain(self) -> None:
@@ -197,6 +199,8 @@ class Watch:
             self.report["adaptations"].append(str(event["name"])[:40])
         elif kind == "asked" and len(self.report["asked"]) < 100:
             self.report["asked"].append([str(event[key])[:40] for key in ("purpose", "device")])
+        elif kind == "traced" and len(self._trace) + len(payload) <= MAX_TRACE:
+            self._trace += payload
         elif kind == "hid-module":
             self.report["hid_module"] = True
         elif kind == "ended":

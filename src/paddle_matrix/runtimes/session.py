@@ -15,6 +15,7 @@ from paddle_matrix import guest
 from paddle_matrix.config.matrix import Limits
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.guest.frames import BrokenFrame, pack, read_frame
+from paddle_matrix.guest.tracer import Address
 from paddle_matrix.guest.watch import IMPORT_ALLOWANCE
 from paddle_matrix.planning.gpus import Gpu
 from paddle_matrix.runtimes.base import Runtime
@@ -51,6 +52,7 @@ class Job:
     on_gpu: bool = False
     seed: int = 0
     arguments: tuple[str, ...] = ()
+    trace: tuple[Address, ...] | None = None  # record each value, and these arrays whole
     # What the working folder holds beyond the content of `files`.
     folders: tuple[str, ...] = ()
     links: tuple[tuple[str, str], ...] = ()  # each name, and what it leads to
@@ -69,6 +71,7 @@ class Reply:
     printed: bytes = b""  # standard output alone, as `guest.stdout.Printed` gives it
     outputs: bytes = b""
     stack_dumps: bytes = b""
+    trace: bytes = b""
 
 
 class Session:

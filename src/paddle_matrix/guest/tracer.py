@@ -1,0 +1,209 @@
+"""Records the value of each expression of a script, as one line of JSON each, for `diff`."""
+
+import ast
+import builtins
+import json
+import os
+import sys
+from collections import Counter
+from contextlib import suppress
+from importlib.machinery import SourceFileLoader
+from itertools import islice
+from threading import get_ident
+from types import CodeType, FrameType
+from typing import Any, Callable, Dict, Iterable, Iterator, List, Optional, Set, Tuple
+
+from . import snapshots
+from .imports import when_imported
+from .instrumentation import TRACER, Instrumenter, Site, compiled_functions, compiles_functions
+from .patching import Function, wrap
+from .snapshots import MAX_PARTS, Part, Snapshot, kind_of, parts_of
+
+MAX_BYTES = 16 << 20  # of the trace, and half as much again for whole arrays
+MAX_WHOLE_BYTES = 6 << 20
+# Of one expression, unless they are tensors. A loop that prepares data must not fill the trace.
+MAX_PLAIN_VALUES = 250
+_MAX_INPUT_PARTS = 8
+_MAX_INPUT_ITEMS = 1000
+_LAYER_MODULES = ("paddle.fluid.dygraph.layers", "paddle.nn.layer.layers")  # until 2.4, and since
+
+Address = Tuple[str, int, int]  # a file, the number of a site in it, and which evaluation
+
+
+class Tracer:
+    """Takes the calls that `Instrumenter` puts into the user's files, in the main thread alone."""
+
+    def __init__(self, folder: str, send: Callable[..., None], wanted: Iterable[Address]) -> None:
+        """The arrays at the `wanted` addresses are recorded whole, and others by samples."""
+        self._folder, self._send = folder + os.sep, send
+        self._wanted = {tuple(address) for address in wanted}
+        self._sites: List[Site] = []
+        self._evaluations: Dict[int, int] = Counter()
+        self._plain_values: Dict[int, int] = Counter()
+        self._inputs: Dict[Tuple[int, int], Dict[int, List[Snapshot]]] = {}  # by frame and site
+        self._sublayer_outputs: Dict[int, List[Snapshot]] = {}  # by the frame that called a Layer
+        self._layer_call: Optional[Tuple[Dict[int, str], List[Snapshot]]] = None
+        self._room, self._room_for_whole = MAX_BYTES, MAX_WHOLE_BYTES
+        self._gaps: Set[str] = set()
+        self._thread = get_ident()
+        self._process = os.getpid()
+        self._is_recording = False  # reading a value may run code of the user's
+
+    def compile_script(self, source: bytes, path: str) -> CodeType:
+        """Compile the script. From now on Layers are watched, and the user's modules rewritten."""
+        code = self._compile(source, path)
+        vars(builtins)[TRACER] = self
+        plainly = SourceFileLoader.source_to_code
+
+        def source_to_code(loader: Any, data: Any, path: Any, *more: Any, **named: Any) -> Any:
+            if os.path.abspath(path).startswith(self._folder):
+                return self._compile(data, path)
+            return plainly(loader, data, path, *more, **named)
+
+        SourceFileLoader.source_to_code = source_to_code  # type: ignore[assignment, method-assign]
+        for name in _LAYER_MODULES if "compiled" not in self._gaps else ():
+            when_imported(name, lambda m: wrap("Layer.__call__", self._watching, m.__name__))
+        return code
+
+    def _compile(self, source: bytes, path: str) -> CodeType:
+        """Compile one of the user's files with the tracer's calls in it."""
+        tree = ast.parse(source, path)
+        if compiles_functions(tree):
+            self._note_gap("compiled")
+        skipped = compiled_functions(tree) if "compiled" in self._gaps else set()
+        Instrumenter(os.path.relpath(path, self._folder), self._sites, skipped).visit(tree)
+        return compile(ast.fix_missing_locations(tree), path, "exec", dont_inherit=True)
+
+    def operand(self, site: int, position: int, name: Optional[str], value: Any) -> Any:
+        """Note an input of an expression before that can change it, and hand it on."""
+        if kind_of(value) and self._wants(site, value):
+            self._quietly(self._note_input, (id(sys._getframe(1)), site), position, name, value)
+        return value
+
+    def result(self, site: int, value: Any) -> Any:
+        """Record the value of an expression, and hand it on."""
+        if get_ident() == self._thread and not self._is_recording:
+            self._evaluations[site] += 1
+        frame = sys._getframe(1)
+        inputs = self._inputs.pop((id(frame), site), {})
+        inside = self._sublayer_outputs.pop(id(frame), [])
+        if self._wants(site, value):
+            self._quietly(self._record, site, frame, value, inputs, inside)
+        return value
+
+    def _wants(self, site: int, value: object) -> bool:
+        if self._is_recording or self._room < 0:
+            return False
+        if get_ident() != self._thread:
+            self._note_gap("threads")
+            return False
+        if self._plain_values[site] < MAX_PLAIN_VALUES or kind_of(value) == "tensor":
+            return os.getpid() == self._process
+        self._note_gap("loops")
+        return False
+
+    def _quietly(self, work: Callable[..., None], *arguments: Any) -> None:
+        """Do the tracer's own work, of which the script must notice nothing."""
+        self._is_recording = True
+        try:
+            with suppress(Exception):
+                work(*arguments)
+        finally:
+            self._is_recording = False
+
+    def _note_input(self, key: Tuple[int, int], position: int, name: str, value: Any) -> None:
+        is_long = kind_of(value) == "sequence" and len(value) > _MAX_INPUT_ITEMS
+        parts = () if is_long else islice(parts_of(value, name or ""), _MAX_INPUT_PARTS)
+        is_layer = kind_of(value) == "layer"
+        described = list(self._snapshots(parts, with_samples=False, is_small=not is_layer))
+        self._inputs.setdefault(key, {})[position] = [{"kind": "layer"}] * is_layer + described
+
+    def _record(
+        self,
+        index: int,
+        frame: FrameType,
+        value: Any,
+        inputs: Dict[int, List[Snapshot]],
+        inside: List[Snapshot],
+    ) -> None:
+        site, evaluation = self._sites[index], self._evaluations[index]
+        is_whole = (site.file, site.number, evaluation) in self._wanted
+        parts = _effects(site, frame) or _parts(site, value)
+        values = list(self._snapshots(islice(parts, MAX_PARTS), is_whole=is_whole))
+        if not (values or inputs) and site.arrays_only:
+            return  # such as the `paddle.nn` of `paddle.nn.Linear`
+        self._plain_values[index] += not any(each["kind"] == "tensor" for each in values)
+        step = dict(site._asdict(), evaluation=evaluation, values=values, inside=inside)
+        step["inputs"] = [each for _, described in sorted(inputs.items()) for each in described]
+        line = json.dumps(step).encode() + b"\n"
+        self._room -= len(line) - sum(len(each.get("whole", "")) for each in values)
+        if self._room < 0:
+            self._note_gap("length")
+        else:
+            self._send("traced", line)
+
+    def _snapshots(
+        self,
+        parts: Iterable[Part],
+        with_samples: bool = True,
+        is_whole: bool = False,
+        is_small: bool = False,
+    ) -> Iterator[Snapshot]:
+        for part in parts:
+            is_plain = is_small and not snapshots.is_array(part[1])
+            limit = self._room_for_whole * is_whole
+            described = None
+            with suppress(Exception):
+                described = snapshots.snapshot(part, with_samples or is_plain, limit)
+            if described is None:
+                self._note_gap("unreadable" if kind_of(part[1]) == "tensor" else None)
+                continue
+            self._note_gap("static" if described["kind"] == "variable" else None)
+            self._room_for_whole -= len(described.get("whole", "")) * 3 // 4
+            yield described
+
+    def _watching(self, real_call: Function) -> Function:
+        """Wrap `Layer.__call__`, to note what the sublayers of Paddle's own Layers give."""
+
+        def call(*arguments: Any, **named: Any) -> Any:
+            caller, layer, outer = sys._getframe(1), arguments[0], self._layer_call
+            if get_ident() != self._thread or self._room < 0 or "compiled" in self._gaps:
+                return real_call(*arguments, **named)
+            if not caller.f_code.co_filename.startswith(self._folder):
+                output = real_call(*arguments, **named)
+                self._quietly(self._note_sublayer, layer, output)
+                return output
+            _, outputs = self._layer_call = dict(snapshots.sublayer_names(layer)), []
+            try:
+                return real_call(*arguments, **named)
+            finally:
+                self._layer_call, self._sublayer_outputs[id(caller)] = outer, outputs
+
+        return call
+
+    def _note_sublayer(self, layer: Any, output: Any) -> None:
+        names, outputs = self._layer_call or ({}, [])
+        if id(layer) in names and len(outputs) < MAX_PARTS:
+            name = f"{names[id(layer)]} ({type(layer).__name__})"
+            outputs += self._snapshots(islice(parts_of(output, name, True), _MAX_INPUT_PARTS))
+
+    def _note_gap(self, gap: Optional[str]) -> None:
+        """Tell the host, once, of a kind of thing that was not recorded."""
+        if gap and gap not in self._gaps:
+            self._gaps.add(gap)
+            self._send("traced", json.dumps({"gap": gap}).encode() + b"\n")
+
+
+def _parts(site: Site, value: object) -> Iterable[Part]:
+    is_wanted = not site.arrays_only or snapshots.is_array(value) or kind_of(value) == "variable"
+    return parts_of(value) if is_wanted else ()
+
+
+def _effects(site: Site, frame: FrameType) -> List[Part]:
+    """What a call that returns nothing has done: the gradients, or the updated parameters."""
+    if site.call == "backward":
+        gradients = ((n, snapshots.gradient_of(t)) for n, t in snapshots.trainable_in(frame))
+        return [(f"the gradient of {n}", each, True) for n, each in gradients if each is not None]
+    if site.call in ("step", "minimize"):
+        return [(name, tensor, True) for name, tensor in snapshots.trainable_in(frame)]
+    return []
