@@ -7,7 +7,7 @@ from paddle_matrix.config.header import Tolerance
 from paddle_matrix.logs.printed_numbers import Number, Value
 
 # Two units in the last place. The tolerance is meant for float32 and finer.
-_LEAST_RTOL = {"float16": 2e-3, "bfloat16": 1.6e-2}
+LEAST_RTOL = {"float16": 2e-3, "bfloat16": 1.6e-2}
 _FLOAT_PREFIXES = ("float", "bfloat", "complex")
 
 
@@ -31,7 +31,7 @@ def is_same_shape(one: tuple[int, ...], other: tuple[int, ...]) -> bool:
 def describe_number_change(before: Value, after: Value, tolerance: Tolerance) -> str | None:
     """Say how the numbers differ in two values of the same layout."""
     dtypes = [dtype for dtype in (before.dtype, after.dtype) if dtype]
-    rtol = max([tolerance.rtol, *(_LEAST_RTOL.get(dtype, 0) for dtype in dtypes)])
+    rtol = max([tolerance.rtol, *(LEAST_RTOL.get(dtype, 0) for dtype in dtypes)])
     are_floats = any(dtype.startswith(_FLOAT_PREFIXES) for dtype in dtypes)
     pairs = list(_corresponding(before, after))
     moved = [pair for pair in pairs if not _is_close(*pair, rtol, tolerance.atol, are_floats)]

@@ -8,8 +8,12 @@ from paddle_matrix.targets.source import names_in
 # The functions that tell the time.
 CLOCKS = {"time", "perf_counter", "monotonic", "process_time", "now", "timeit", "default_timer"}
 CLOCKS |= {"time_ns", "perf_counter_ns", "monotonic_ns", "utcnow", "elapsed_time"}
-# What a script uses to ask which versions it has been given.
-VERSION_CHECKS = {"__version__", "version", "version_info", "hasattr", "getattr", "isinstance"}
+# The functions that give whatever their memory held.
+UNINITIALISED = {"empty", "empty_like", "new_empty"}
+# What a script uses to ask which versions, devices and settings it has been given.
+ENVIRONMENT_CHECKS = {"__version__", "version", "version_info", "hasattr", "getattr", "isinstance"}
+ENVIRONMENT_CHECKS |= {"environ", "getenv", "get_flags", "signature", "get_cudnn_version"}
+ENVIRONMENT_CHECKS |= {"is_compiled_with_cuda", "device_count", "get_device", "place"}
 
 _MAX_ROUNDS = 20
 

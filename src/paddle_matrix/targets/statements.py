@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from importlib.util import decode_source
 
-from paddle_matrix.targets.data_flow import CLOCKS, lines_depending_on
+from paddle_matrix.targets.data_flow import CLOCKS, ENVIRONMENT_CHECKS, lines_depending_on
 from paddle_matrix.targets.program import Program
 from paddle_matrix.targets.source import parse_or_empty
 
@@ -15,6 +15,7 @@ class Statement:
     line: int  # its first, since Pythons disagree on which line of a long statement is running
     code: str  # the text of that line
     reads_clock: bool
+    checks_environment: bool
 
 
 class SourceFile:
@@ -30,7 +31,9 @@ class SourceFile:
     def statement_at(self, line: int) -> Statement:
         """The innermost statement that this line is part of."""
         first = self._first_lines.get(line, line)
-        return Statement(first, self.code_at(first), first in self._clock_lines)
+        return Statement(
+            first, self.code_at(first), first in self._clock_lines, first in self._environment_lines
+        )
 
     @cached_property
     def _tree(self) -> ast.Module:
@@ -39,6 +42,10 @@ class SourceFile:
     @cached_property
     def _clock_lines(self) -> set[int]:
         return lines_depending_on(self._tree, CLOCKS)
+
+    @cached_property
+    def _environment_lines(self) -> set[int]:
+        return lines_depending_on(self._tree, ENVIRONMENT_CHECKS)
 
     @cached_property
     def _first_lines(self) -> dict[int, int]:
