@@ -1,12 +1,14 @@
 """The Python API: these names, and the fields of what they return, stay in later releases."""
 
 from paddle_matrix.commands.bisect import Bisection, bisect
+from paddle_matrix.commands.diff import Diffed, diff
 from paddle_matrix.commands.report import Published, Rendering, read_results, report
 from paddle_matrix.commands.run import Run, run
 from paddle_matrix.config.options import Options
 from paddle_matrix.errors import ExitStatus, InputError, PaddleMatrixError, Unavailable
 from paddle_matrix.logs.explanation import explain
 from paddle_matrix.progress import Monitor
+from paddle_matrix.results.diff import Diff
 from paddle_matrix.results.model import Cell, Explanation, Failure, Finding, Results
 from paddle_matrix.results.status import exit_status
 from paddle_matrix.vocabulary import Outcome, Verdict
@@ -14,6 +16,8 @@ from paddle_matrix.vocabulary import Outcome, Verdict
 __all__ = [
     "Bisection",
     "Cell",
+    "Diff",
+    "Diffed",
     "ExitStatus",
     "Explanation",
     "Failure",
@@ -30,6 +34,7 @@ __all__ = [
     "Unavailable",
     "Verdict",
     "bisect",
+    "diff",
     "exit_status",
     "explain",
     "read_results",

@@ -8,7 +8,8 @@ from itertools import zip_longest
 
 from paddle_matrix.analysis.snapshot_comparison import Change, are_identical, changes, paired
 from paddle_matrix.config.header import Tolerance
-from paddle_matrix.results.traces import Address, Step, Trace
+from paddle_matrix.guest.tracer import Address
+from paddle_matrix.results.traces import Step, Trace
 from paddle_matrix.targets.data_flow import UNINITIALISED
 from paddle_matrix.targets.program import Program
 from paddle_matrix.targets.statements import source_file

@@ -20,7 +20,7 @@ from paddle_matrix.progress import Monitor
 logger = logging.getLogger(__name__)
 
 # These watch the monitor and stop in good order. The others just end.
-_STOPPABLE = ("run", "bisect", "build", "clean")
+_STOPPABLE = ("run", "bisect", "diff", "build", "clean")
 
 
 @click.group(
@@ -37,6 +37,7 @@ def cli() -> None:
       paddle-matrix run bug.py --paddle 1.7,1.8   where does it reproduce?
       paddle-matrix bisect bug.py                 in which release was it fixed?
       paddle-matrix run issue.md                  the same, from a pasted bug report
+      paddle-matrix diff bug.py --paddle A,B      which expression goes wrong first?
       paddle-matrix explain train.log             what does this log say?
 
     \b

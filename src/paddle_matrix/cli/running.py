@@ -105,6 +105,34 @@ def bisect(
 
 
 @click.command()
+@click.argument("script", type=PATH)
+@options(*AXES, "select", *HOST, *(name for name in RUNNING if name != "no_controls"))
+@options("as_json")
+@click.pass_obj
+def diff(monitor: Monitor, /, script: Path, as_json: bool, **given: Any) -> int:
+    """Find the first expression whose value differs between two environments.
+
+    The options must ask for exactly two. They run on the CPU, unless --device says otherwise.
+
+    \b
+    Examples:
+      paddle-matrix diff bug.py --paddle 2.6.2,3.3.1
+      paddle-matrix diff bug.py --paddle 3.3.1 --env FLAGS_use_mkldnn=0 --env FLAGS_use_mkldnn=1
+      paddle-matrix diff bug.py --paddle 2.6.2 --device cpu,gpu --json
+    """
+    from paddle_matrix.cli.diffs import show_diff
+    from paddle_matrix.commands import diff as command
+    from paddle_matrix.results.status import exit_status
+
+    found = command.diff(script, as_options(given), monitor)
+    if as_json:
+        say_json(found.diff.model_dump(mode="json"))
+    else:
+        show_diff(found.diff)
+    return exit_status(found.cells, strict=True)  # with one side missing, nothing was compared
+
+
+@click.command()
 @click.argument("paths", nargs=-1, type=PATH)
 @options(*AXES, "select", "runtime", "as_json")
 @click.option(
@@ -192,4 +220,4 @@ def shell(monitor: Monitor, /, paths: Paths, **given: Any) -> int:
     return command.shell(paths, as_options(given), monitor)
 
 
-COMMANDS = (run, bisect, plan, build, shell)
+COMMANDS = (run, bisect, diff, plan, build, shell)

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from paddle_matrix.axes import PADDLE, PYTHON, Axis, Package
-from paddle_matrix.commands.request import Request, read_request
+from paddle_matrix.commands.request import read_request
 from paddle_matrix.commands.run import store
 from paddle_matrix.config.options import Options
-from paddle_matrix.errors import InputError, Interrupted, Unavailable
+from paddle_matrix.errors import Interrupted, Unavailable
 from paddle_matrix.execution.executor import Executor
 from paddle_matrix.execution.ledger import Ledger
 from paddle_matrix.execution.machine import ThisMachine
@@ -52,7 +52,7 @@ def bisect(
     """
     options, monitor = options or Options(), monitor or Monitor()
     options = replace(options, paddle=options.paddle or "all", device=options.device or "cpu")
-    request = _one_script(read_request([path], options, monitor))
+    request = read_request([path], options, monitor).for_one_script("bisect")
     machine = ThisMachine(options, request.project.matrix, monitor)
     request = replace(request, machine=machine)
     (script,), axis = request.scripts, choose_axis(request.planner, along)
@@ -91,15 +91,6 @@ def bisect(
         rerun_command(request.describe_scripts()[0], sides or cells),
         axis.name,
     )
-
-
-def _one_script(request: Request) -> Request:
-    """The request with one script: of a scenario, the failure itself unless `-k` says otherwise."""
-    scripts = request.scripts
-    if len({script.name.scenario for script in scripts}) > 1:
-        names = listed(str(script.name) for script in scripts[:5])
-        raise InputError(f"bisect follows one script, and there are several: {names}. Give one.")
-    return replace(request, scripts=scripts[:1])
 
 
 def _prepare(executor: Executor, line: Line) -> set[str]:

@@ -3,9 +3,10 @@
 import errno
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
+from typing import Self
 
 from paddle_matrix.axes import PYTHON, Axis
 from paddle_matrix.catalog.own_builds import project_catalog, require_current_lock
@@ -23,7 +24,7 @@ from paddle_matrix.provision.package_index import CachedIndex
 from paddle_matrix.results.model import PastedReport, ScriptInfo
 from paddle_matrix.storage import Cache, describe_os_error
 from paddle_matrix.targets.scripts import Script, find_scripts, select_scripts
-from paddle_matrix.text import printable_name, spelled_out
+from paddle_matrix.text import listed, printable_name, spelled_out
 from paddle_matrix.vocabulary import REPLY, REPORT
 
 logger = logging.getLogger(__name__)
@@ -47,6 +48,15 @@ class Request:
     @property
     def planner(self) -> ColumnPlanner:
         return ColumnPlanner(self.project, self.options, self.resolver, self.machine)
+
+    def for_one_script(self, command: str) -> Self:
+        """The request with one script: of a scenario, the failure itself unless `-k` chose."""
+        if len({script.name.scenario for script in self.scripts}) > 1:
+            names = listed(str(script.name) for script in self.scripts[:5])
+            raise InputError(
+                f"{command} follows one script, and there are several: {names}. Give one."
+            )
+        return replace(self, scripts=self.scripts[:1])
 
     def plan(self, monitor: Monitor) -> Plan:
         """The environments and cells that are asked for."""

@@ -78,14 +78,6 @@ def _parameters(layer: Any, name: str) -> Iterator[Tuple[str, Any]]:
             yield from _parameters(sublayer, prefix + key)
 
 
-def sublayer_names(layer: Any, prefix: str = "") -> Iterator[Tuple[int, str]]:
-    """Yield the `id` of each Layer within this one, with the path to it."""
-    for key, sublayer in vars(layer).get("_sub_layers", {}).items():
-        if sublayer is not None:
-            yield id(sublayer), prefix + key
-            yield from sublayer_names(sublayer, f"{prefix}{key}.")
-
-
 def trainable_in(frame: FrameType) -> Iterator[Tuple[str, Any]]:
     """Yield each tensor that takes a gradient and that the frame can name, also within a Layer."""
     variables = {**frame.f_globals, **frame.f_locals}

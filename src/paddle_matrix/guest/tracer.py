@@ -14,18 +14,16 @@ from types import CodeType, FrameType
 from typing import Any, Callable, Dict, Iterable, Iterator, List, Optional, Set, Tuple
 
 from . import snapshots
-from .imports import when_imported
 from .instrumentation import TRACER, Instrumenter, Site, compiled_functions, compiles_functions
-from .patching import Function, wrap
 from .snapshots import MAX_PARTS, Part, Snapshot, kind_of, parts_of
+from .sublayers import Sublayers
 
-MAX_BYTES = 16 << 20  # of the trace, and half as much again for whole arrays
+MAX_BYTES = 16 << 20  # of the trace, without its whole arrays
 MAX_WHOLE_BYTES = 6 << 20
 # Of one expression, unless they are tensors. A loop that prepares data must not fill the trace.
 MAX_PLAIN_VALUES = 250
 _MAX_INPUT_PARTS = 8
 _MAX_INPUT_ITEMS = 1000
-_LAYER_MODULES = ("paddle.fluid.dygraph.layers", "paddle.nn.layer.layers")  # until 2.4, and since
 
 Address = Tuple[str, int, int]  # a file, the number of a site in it, and which evaluation
 
@@ -41,8 +39,7 @@ class Tracer:
         self._evaluations: Dict[int, int] = Counter()
         self._plain_values: Dict[int, int] = Counter()
         self._inputs: Dict[Tuple[int, int], Dict[int, List[Snapshot]]] = {}  # by frame and site
-        self._sublayer_outputs: Dict[int, List[Snapshot]] = {}  # by the frame that called a Layer
-        self._layer_call: Optional[Tuple[Dict[int, str], List[Snapshot]]] = None
+        self._sublayers = Sublayers(self._folder, self._sublayer_output)
         self._room, self._room_for_whole = MAX_BYTES, MAX_WHOLE_BYTES
         self._gaps: Set[str] = set()
         self._thread = get_ident()
@@ -61,8 +58,8 @@ class Tracer:
             return plainly(loader, data, path, *more, **named)
 
         SourceFileLoader.source_to_code = source_to_code  # type: ignore[assignment, method-assign]
-        for name in _LAYER_MODULES if "compiled" not in self._gaps else ():
-            when_imported(name, lambda m: wrap("Layer.__call__", self._watching, m.__name__))
+        if "compiled" not in self._gaps:
+            self._sublayers.watch()
         return code
 
     def _compile(self, source: bytes, path: str) -> CodeType:
@@ -86,7 +83,7 @@ class Tracer:
             self._evaluations[site] += 1
         frame = sys._getframe(1)
         inputs = self._inputs.pop((id(frame), site), {})
-        inside = self._sublayer_outputs.pop(id(frame), [])
+        inside = self._sublayers.take(frame)
         if self._wants(site, value):
             self._quietly(self._record, site, frame, value, inputs, inside)
         return value
@@ -114,9 +111,8 @@ class Tracer:
     def _note_input(self, key: Tuple[int, int], position: int, name: str, value: Any) -> None:
         is_long = kind_of(value) == "sequence" and len(value) > _MAX_INPUT_ITEMS
         parts = () if is_long else islice(parts_of(value, name or ""), _MAX_INPUT_PARTS)
-        is_layer = kind_of(value) == "layer"
-        described = list(self._snapshots(parts, with_samples=False, is_small=not is_layer))
-        self._inputs.setdefault(key, {})[position] = [{"kind": "layer"}] * is_layer + described
+        described = [{"kind": "layer"}] * (kind_of(value) == "layer")
+        self._inputs.setdefault(key, {})[position] = [*described, *self._snapshots(parts, True)]
 
     def _record(
         self,
@@ -145,16 +141,16 @@ class Tracer:
     def _snapshots(
         self,
         parts: Iterable[Part],
-        with_samples: bool = True,
+        are_inputs: bool = False,
         is_whole: bool = False,
-        is_small: bool = False,
     ) -> Iterator[Snapshot]:
+        """Describe the parts that can be read. Of an input array, no numbers go along."""
         for part in parts:
-            is_plain = is_small and not snapshots.is_array(part[1])
+            with_samples = not (are_inputs and snapshots.is_array(part[1]))
             limit = self._room_for_whole * is_whole
             described = None
             with suppress(Exception):
-                described = snapshots.snapshot(part, with_samples or is_plain, limit)
+                described = snapshots.snapshot(part, with_samples, limit)
             if described is None:
                 self._note_gap("unreadable" if kind_of(part[1]) == "tensor" else None)
                 continue
@@ -162,30 +158,12 @@ class Tracer:
             self._room_for_whole -= len(described.get("whole", "")) * 3 // 4
             yield described
 
-    def _watching(self, real_call: Function) -> Function:
-        """Wrap `Layer.__call__`, to note what the sublayers of Paddle's own Layers give."""
-
-        def call(*arguments: Any, **named: Any) -> Any:
-            caller, layer, outer = sys._getframe(1), arguments[0], self._layer_call
-            if get_ident() != self._thread or self._room < 0 or "compiled" in self._gaps:
-                return real_call(*arguments, **named)
-            if not caller.f_code.co_filename.startswith(self._folder):
-                output = real_call(*arguments, **named)
-                self._quietly(self._note_sublayer, layer, output)
-                return output
-            _, outputs = self._layer_call = dict(snapshots.sublayer_names(layer)), []
-            try:
-                return real_call(*arguments, **named)
-            finally:
-                self._layer_call, self._sublayer_outputs[id(caller)] = outer, outputs
-
-        return call
-
-    def _note_sublayer(self, layer: Any, output: Any) -> None:
-        names, outputs = self._layer_call or ({}, [])
-        if id(layer) in names and len(outputs) < MAX_PARTS:
-            name = f"{names[id(layer)]} ({type(layer).__name__})"
-            outputs += self._snapshots(islice(parts_of(output, name, True), _MAX_INPUT_PARTS))
+    def _sublayer_output(self, name: str, output: Any) -> List[Snapshot]:
+        described: List[Snapshot] = []
+        if self._room >= 0 and "compiled" not in self._gaps:
+            parts = islice(parts_of(output, name, optional=True), _MAX_INPUT_PARTS)
+            self._quietly(described.extend, self._snapshots(parts))
+        return described
 
     def _note_gap(self, gap: Optional[str]) -> None:
         """Tell the host, once, of a kind of thing that was not recorded."""
@@ -194,9 +172,13 @@ class Tracer:
             self._send("traced", json.dumps({"gap": gap}).encode() + b"\n")
 
 
-def _parts(site: Site, value: object) -> Iterable[Part]:
-    is_wanted = not site.arrays_only or snapshots.is_array(value) or kind_of(value) == "variable"
-    return parts_of(value) if is_wanted else ()
+def _parts(site: Site, value: Any) -> Iterable[Part]:
+    if not site.arrays_only:
+        return parts_of(value)
+    is_short = kind_of(value) == "sequence" and len(value) <= _MAX_INPUT_PARTS
+    named = [(f"[{n}]", item) for n, item in enumerate(value)] if is_short else [("", value)]
+    kinds = ("tensor", "array", "variable")
+    return [(name, item, is_short) for name, item in named if kind_of(item) in kinds]
 
 
 def _effects(site: Site, frame: FrameType) -> List[Part]:

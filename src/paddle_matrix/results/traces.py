@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, NonNegativeInt, TypeAdapter, ValidationError
 
+from paddle_matrix.guest.tracer import Address
 from paddle_matrix.results.model import Record
 
-Address = tuple[str, int, int]  # a file, the number of an expression in it, and which evaluation
 Gap = Literal["static", "compiled", "threads", "loops", "length", "unreadable"]
 
 

@@ -1,0 +1,108 @@
+"""The runs behind `diff`: traced ones of two cells, which must end as the untraced ones did."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from paddle_matrix.analysis.diff import Side, explain_diff, no_answer
+from paddle_matrix.analysis.printout_comparison import Comparison
+from paddle_matrix.analysis.signatures import Signature, describe_outcome
+from paddle_matrix.analysis.trace_comparison import TraceComparison
+from paddle_matrix.axes import ColumnLabels
+from paddle_matrix.errors import Interrupted
+from paddle_matrix.execution.attempts import Attempt
+from paddle_matrix.execution.executor import Executor
+from paddle_matrix.execution.jobs import RunMode
+from paddle_matrix.execution.ledger import judged
+from paddle_matrix.guest.tracer import Address
+from paddle_matrix.planning.cells import PlannedCell
+from paddle_matrix.results.diff import Diff
+from paddle_matrix.results.traces import Trace
+from paddle_matrix.vocabulary import Outcome
+
+# Floats that come out equal twice are not random. Whole numbers may be, and get more runs.
+_FEWEST_RUNS, _ENOUGH_RUNS = 2, 5
+_MAX_WHOLE_ARRAYS = 2000
+
+
+def first_difference(executor: Executor, pair: Sequence[PlannedCell]) -> Diff:
+    """Trace two cells that have run, and say where their values part."""
+    labels, script = ColumnLabels(p.environment.column for p in pair), pair[0].script
+    sides = [Side(labels.name(p.environment.column), executor.ledger.cell(p)) for p in pair]
+    if why := next(_reasons_not_to_trace(sides), None):
+        return no_answer(sides, why)
+    attempts: list[list[Attempt]] = [[], []]
+    whole: list[Address] = []
+    for number in range(_ENOUGH_RUNS):
+        # With one seed both sides draw the same numbers. Cold runs differ in their addresses.
+        mode = RunMode(trace=tuple(whole[:_MAX_WHOLE_ARRAYS]), cold=number > 0)
+        traced = executor.run_aside([(planned, mode) for planned in pair], "Tracing")
+        if executor.monitor.stopped:
+            raise Interrupted
+        for index, (planned, side) in enumerate(zip(pair, sides, strict=True)):
+            attempt = traced.get((planned, mode))
+            if why := _other_ending(planned, side, attempt):
+                return no_answer(sides, why)
+            assert attempt
+            attempts[index].append(attempt)
+            sides[index] = replace(side, runs=[*side.runs, Trace.parse(attempt.trace)])
+        walk = TraceComparison(sides[0].runs, sides[1].runs, script)
+        whole = walk.partly_recorded()
+        if number + 1 >= _FEWEST_RUNS and not _may_be_chance(walk):
+            break
+    for planned, side, own in zip(pair, sides, attempts, strict=True):
+        if why := _other_output(executor, planned, side, own):
+            return no_answer(sides, why)
+    return explain_diff(sides, script)
+
+
+def _reasons_not_to_trace(sides: Sequence[Side]) -> Iterator[str]:
+    for side in sides:
+        if side.cell.outcome is Outcome.NOT_RUN:
+            yield f"It did not run on {side.name}. {side.cell.reason}"
+        elif side.cell.flaky:
+            yield f"It is flaky on {side.name}, so one run says nothing about another."
+
+
+def _may_be_chance(walk: TraceComparison) -> bool:
+    """Whether the difference is one that a random choice among few could have made."""
+    found = walk.divergence
+    if not found:
+        return False
+    change = found.changes[0]
+    has_floats = change.before is not None and "f" in change.before.encoding
+    is_computed = any(value.dtype for value in found.before.inputs) and not walk.first_varying
+    return not (is_computed or (has_floats and not change.is_of_layout))
+
+
+def _other_ending(planned: PlannedCell, side: Side, attempt: Attempt | None) -> str | None:
+    """Say so if a traced run did not end as the untraced one."""
+    traced = attempt and judged(planned, attempt)
+    if not traced or traced.outcome is Outcome.NOT_RUN:
+        return f"The traced run could not take place on {side.name}. Run again with `--verbose`."
+    if Signature.of(side.cell).matches(traced):
+        return None
+    plainly, now = (describe_outcome(cell.outcome, cell.failure) for cell in (side.cell, traced))
+    remedy = " A longer `--timeout` may help." * (traced.outcome is Outcome.TIMEOUT)
+    return (
+        f"Tracing changes the outcome on {side.name}, or it varies by itself: {plainly} without "
+        f"tracing, and {now} with it. So nothing is claimed.{remedy}"
+    )
+
+
+def _other_output(
+    executor: Executor, planned: PlannedCell, side: Side, traced: Sequence[Attempt]
+) -> str | None:
+    """Say so if the traced runs agree on output that the untraced one does not have."""
+    if side.cell.outcome is Outcome.TIMEOUT:  # they have had more time
+        return None
+    plain = executor.ledger.folder.read_printouts(side.cell)
+    repeats = [plain, [attempt.printout for attempt in traced]]
+    comparison = Comparison(filter(None, repeats), planned.script.header.tolerance)
+    mismatch = next(comparison.mismatches(plain[0], traced[0].printout), None) if plain else None
+    if not mismatch:
+        return None
+    line = next(line.origin.line for line in (mismatch.before, mismatch.after) if line)
+    return (
+        f"Tracing changes what {f'line {line}' if line else 'it'} prints on {side.name}, or that "
+        f"varies by itself: {mismatch.change}. So nothing is claimed."
+    )
