@@ -71,6 +71,11 @@ def test_what_varies_between_runs_is_no_change(run, choices):
     assert blame(run(draw))[0] == "passes"
 
 
+def test_what_uninitialised_memory_holds_is_no_change_even_if_it_repeats(run, product):
+    product.write("bug.py", "x = paddle.empty([1])\nprint(x * 2)")
+    assert blame(run(rounds_to_even_from("3.3.0")))[0] == "passes"
+
+
 def test_a_change_shows_beside_what_varies(run):
     def prints(seen):
         address = random.Random(f"{seen.paddle} {seen.seed}").random()

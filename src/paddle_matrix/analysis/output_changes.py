@@ -137,7 +137,10 @@ def _limits_of_comparison(outputs: OutputGroups) -> Iterator[str]:
             f"Long arrays were shortened in the output of {_named(shortened)}, so only their ends "
             "are compared. `OUTPUTS` and `paddle-matrix diff` compare all of an array."
         )
-    if cut := [origin for printout in printouts for origin in printout.origins if origin.is_cut]:
+    origins = [origin for printout in printouts for origin in printout.origins]
+    if arbitrary := [origin for origin in origins if origin.is_uninitialised]:
+        yield f"Not compared, since they may come from `empty`: the numbers of {_named(arbitrary)}."
+    if cut := [origin for origin in origins if origin.is_cut]:
         yield f"The output of {_named(cut)} is too long to keep, so only its start is compared."
 
 

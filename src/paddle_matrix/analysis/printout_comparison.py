@@ -203,7 +203,8 @@ class Comparison:
                 continue
             if not (ours and theirs):
                 return Mismatch(before, after, "the text changed", index)
-            change = self.describe_change(ours, theirs, not slots & self._varying_numbers)
+            is_arbitrary = slots & self._varying_numbers or before.origin.is_uninitialised
+            change = self.describe_change(ours, theirs, numbers=not is_arbitrary)
             if change and not (before.is_duration(index) and after.is_duration(index)):
                 return Mismatch(before, after, change, index)
         return None

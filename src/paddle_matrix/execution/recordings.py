@@ -39,6 +39,7 @@ def _origin(label: str, program: Program, is_cut: bool) -> Origin:
         code=statements[0].code,
         callers=tuple(callers),
         reads_clock=any(statement.reads_clock for statement in statements),
+        is_uninitialised=statements[0].is_uninitialised,
         is_cut=is_cut,
     )
 

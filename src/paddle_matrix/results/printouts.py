@@ -20,6 +20,7 @@ class Origin(Record):
     code: str = ""
     callers: tuple[int, ...] = ()  # the user's lines through which it was reached
     reads_clock: bool = False  # something in it depends on the time
+    is_uninitialised: bool = False  # it may show what an array's memory happened to hold
     is_cut: bool = False  # it printed more than was kept
 
     @cached_property

@@ -5,7 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from importlib.util import decode_source
 
-from paddle_matrix.targets.data_flow import CLOCKS, ENVIRONMENT_CHECKS, lines_depending_on
+from paddle_matrix.targets.data_flow import (
+    CLOCKS,
+    ENVIRONMENT_CHECKS,
+    UNINITIALISED,
+    lines_depending_on,
+)
 from paddle_matrix.targets.program import Program
 from paddle_matrix.targets.source import parse_or_empty
 
@@ -16,6 +21,7 @@ class Statement:
     code: str  # the text of that line
     reads_clock: bool
     checks_environment: bool
+    is_uninitialised: bool  # it uses an array that may hold whatever its memory held
 
 
 class SourceFile:
@@ -32,7 +38,9 @@ class SourceFile:
         """The innermost statement that this line is part of."""
         first = self._first_lines.get(line, line)
         return Statement(
-            first, self.code_at(first), first in self._clock_lines, first in self._environment_lines
+            first,
+            self.code_at(first),
+            *(first in lines for lines in self._dependent_lines),
         )
 
     @cached_property
@@ -40,12 +48,10 @@ class SourceFile:
         return parse_or_empty(self._text)
 
     @cached_property
-    def _clock_lines(self) -> set[int]:
-        return lines_depending_on(self._tree, CLOCKS)
-
-    @cached_property
-    def _environment_lines(self) -> set[int]:
-        return lines_depending_on(self._tree, ENVIRONMENT_CHECKS)
+    def _dependent_lines(self) -> list[set[int]]:
+        """The lines for each of a `Statement`'s flags, in their order."""
+        sources = (CLOCKS, ENVIRONMENT_CHECKS, UNINITIALISED)
+        return [lines_depending_on(self._tree, names) for names in sources]
 
     @cached_property
     def _first_lines(self) -> dict[int, int]:
