@@ -1,0 +1,74 @@
+"""What it costs to compare output, and whether `slower` is right on a busy machine."""
+
+import subprocess
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+from benchmarks.docstrings import write_examples
+from benchmarks.measuring import JOBS, Figure, product
+from paddle_matrix import api
+
+RELEASES = ("2.6.2", "3.3.1")
+_CPU = ("--device", "cpu", "--fresh")
+# Picking rows by a tensor of indices takes some sixty times as long on 3.3.1 as on 2.6.2.
+_SLOWER = """\
+import paddle
+
+x, rows = paddle.ones([1000, 1000]), paddle.arange(1000)
+for _ in range(150):
+    x[rows]
+"""
+# The same work on both releases, for between nothing and about two seconds.
+_STEADY = """\
+import paddle
+
+total = sum(n * n for n in range({count}))
+"""
+# Takes a core for a while and leaves it for a while, which is worse for a timer than even load.
+_LOAD = """\
+import random, time
+while True:
+    end = time.time() + random.uniform(0.5, 6)
+    while time.time() < end:
+        pass
+    time.sleep(random.uniform(0.5, 6))
+"""
+
+
+def docstring_examples(folder: Path) -> Iterator[Figure]:
+    """A release that runs alone has nothing to compare, so each of its cells runs once."""
+    scripts = write_examples(folder / "examples")
+    product("build", "--paddle", ",".join(RELEASES), "--device", "cpu")
+    *apart, together = (
+        product("run", *scripts, "--paddle", releases, *_CPU, "--out", folder / releases).seconds
+        for releases in (*RELEASES, ",".join(RELEASES))
+    )
+    yield Figure(
+        f"{len(scripts)} docstring examples x 2 releases, with repeats and control runs",
+        f"{together:.0f} s; each cell once {sum(apart):.0f} s: {together / sum(apart):.2f}x",
+        "within 1.5x",
+        together <= 1.5 * sum(apart),
+    )
+
+
+def slowdowns_under_load(folder: Path) -> Iterator[Figure]:
+    sources = {f"steady_{n}": _STEADY.format(count=n * 250_000) for n in range(100)}
+    (folder / "timed").mkdir()
+    for name, source in (sources | {"slower": _SLOWER}).items():
+        (folder / "timed" / f"{name}.py").write_text(source)
+    options = api.Options(paddle=",".join(RELEASES), device="cpu", fresh=True, out=folder / "times")
+    with ExitStack() as loads:
+        for _ in range(3 * JOBS):
+            load = loads.enter_context(subprocess.Popen([sys.executable, "-c", _LOAD]))
+            loads.callback(load.kill)
+        findings = api.run(sorted((folder / "timed").iterdir()), options).results.findings
+    slower = Counter(f.scenario.partition("_")[0] for f in findings if f.verdict == "slower")
+    yield Figure(
+        "`slower` under load: 100 steady scripts, and one that is slower",
+        f"{slower['steady']} false alarms; {slower['slower']} found",
+        "0; 1",
+        slower == {"slower": 1},
+    )
