@@ -8,8 +8,10 @@ from paddle_matrix.config.options import Options
 from paddle_matrix.errors import ExitStatus, InputError, PaddleMatrixError, Unavailable
 from paddle_matrix.logs.explanation import explain
 from paddle_matrix.progress import Monitor
+from paddle_matrix.results.bug_reports import Explanation
 from paddle_matrix.results.diff import Diff
-from paddle_matrix.results.model import Cell, Explanation, Failure, Finding, Results
+from paddle_matrix.results.failure import Failure
+from paddle_matrix.results.model import Cell, Finding, Results
 from paddle_matrix.results.status import exit_status
 from paddle_matrix.vocabulary import Outcome, Verdict
 

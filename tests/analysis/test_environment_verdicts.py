@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from paddle_matrix.analysis.case import Setting
 from paddle_matrix.analysis.verdicts import judge
 from paddle_matrix.axes import axis_named
-from paddle_matrix.results.model import EnvironmentInfo, Failure, Wheel
+from paddle_matrix.results.failure import Failure
+from paddle_matrix.results.model import EnvironmentInfo, Wheel
 from paddle_matrix.vocabulary import ScriptName
 from tests.support.records import cell
 

@@ -2,7 +2,7 @@ import pytest
 
 from paddle_matrix.analysis.expectations import unmet_expectation, updated_expectations
 from paddle_matrix.config.header import Expectation
-from paddle_matrix.results.model import Failure
+from paddle_matrix.results.failure import Failure
 from tests.support.records import cell
 
 BUG = Failure(exception="EnforceNotMet", operator="bn", location="bn.cc:445", message="no grad")

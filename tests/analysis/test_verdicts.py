@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from paddle_matrix.analysis.case import Setting
 from paddle_matrix.analysis.verdicts import judge
 from paddle_matrix.logs.hints import CUDNN_WARNING
-from paddle_matrix.results.model import EnvironmentInfo, Failure, Hint
+from paddle_matrix.results.failure import Failure, Hint
+from paddle_matrix.results.model import EnvironmentInfo
 from paddle_matrix.vocabulary import Outcome, ScriptName
 from tests.support.records import cell, column
 

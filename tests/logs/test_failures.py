@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from paddle_matrix.logs.explanation import explain
 from paddle_matrix.logs.failures import describe
 from paddle_matrix.logs.messages import MAX_MESSAGE
-from paddle_matrix.results.model import Explanation, Failure
+from paddle_matrix.results.bug_reports import Explanation
+from paddle_matrix.results.failure import Failure
 
 SITE = "/srv/env/lib/python3.7/site-packages/paddle/fluid"
 SOURCE = "/paddle/paddle/fluid/operators/tile_op.cc:52"

@@ -5,7 +5,8 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from paddle_matrix.report import html
-from paddle_matrix.results.model import Failure, ScriptInfo
+from paddle_matrix.results.failure import Failure
+from paddle_matrix.results.model import ScriptInfo
 from tests.support.records import HOSTILE, cell, large_matrix, overview_of
 
 

@@ -4,7 +4,9 @@ import pytest
 
 from paddle_matrix.logs.hints import rules
 from paddle_matrix.report import reply
-from paddle_matrix.results.model import Explanation, Failure, PastedReport, ScriptInfo, Versions
+from paddle_matrix.results.bug_reports import Explanation, PastedReport, Versions
+from paddle_matrix.results.failure import Failure
+from paddle_matrix.results.model import ScriptInfo
 from tests.support.records import cell, overview_of
 
 THEIRS = Failure(exception="EnforceNotMet", location="batch_norm_op.cc:445")

@@ -3,7 +3,7 @@ import math
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paddle_matrix.results.model import Failure
+from paddle_matrix.results.failure import Failure
 from paddle_matrix.search.bisection import Answer, answer_of, next_step
 from tests.support.records import cell
 

@@ -5,9 +5,10 @@ from paddle_matrix.axes import Column
 from paddle_matrix.catalog.builds import shipped_catalog
 from paddle_matrix.planning.resolver import Resolver
 from paddle_matrix.report.overview import Overview
+from paddle_matrix.results.failure import Failure
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.merge import ResultSet, merge
-from paddle_matrix.results.model import Cell, Failure, Results
+from paddle_matrix.results.model import Cell, Results
 from paddle_matrix.results.printouts import Origin, Printout
 
 HOSTILE = (

@@ -13,7 +13,8 @@ from paddle_matrix.analysis.snapshot_comparison import are_identical, changes
 from paddle_matrix.analysis.trace_comparison import Divergence, Runs, TraceComparison
 from paddle_matrix.guest.tracer import MAX_PLAIN_VALUES
 from paddle_matrix.results.diff import Diff, DiffSide, TracedValue
-from paddle_matrix.results.model import Cell, Failure
+from paddle_matrix.results.failure import Failure
+from paddle_matrix.results.model import Cell
 from paddle_matrix.results.traces import Gap, Snapshot, Step
 from paddle_matrix.targets.program import Program
 from paddle_matrix.targets.statements import Statement, source_file

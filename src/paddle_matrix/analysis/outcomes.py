@@ -17,7 +17,8 @@ from paddle_matrix.logs.stacks import crashed_function
 from paddle_matrix.logs.tracebacks import tracebacks_in
 from paddle_matrix.logs.volatile import mask_volatile
 from paddle_matrix.results.evidence import Evidence, Raised
-from paddle_matrix.results.model import Cell, Failure
+from paddle_matrix.results.failure import Failure
+from paddle_matrix.results.model import Cell
 from paddle_matrix.text import one_line, size
 from paddle_matrix.vocabulary import Outcome
 

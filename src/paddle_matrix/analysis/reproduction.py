@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from paddle_matrix.analysis.contrasts import Contrast, passes, release_turns
 from paddle_matrix.analysis.signatures import Signature, Strictness
-from paddle_matrix.results.model import Cell, Explanation
+from paddle_matrix.results.bug_reports import Explanation
+from paddle_matrix.results.model import Cell
 from paddle_matrix.vocabulary import version_key
 
 

@@ -6,7 +6,7 @@ from paddle_matrix.analysis import devices, unrelated
 from paddle_matrix.axes import Column, Variable
 from paddle_matrix.logs.tracebacks import tracebacks_in
 from paddle_matrix.results.evidence import Evidence
-from paddle_matrix.results.model import Failure
+from paddle_matrix.results.failure import Failure
 from paddle_matrix.text import listed, one_line
 from paddle_matrix.vocabulary import Outcome
 

@@ -9,7 +9,8 @@ from typing import Self
 
 from paddle_matrix.logs.stacks import OUTSIDE_PADDLE, is_of_paddle
 from paddle_matrix.logs.volatile import mask_volatile
-from paddle_matrix.results.model import Cell, Failure
+from paddle_matrix.results.failure import Failure
+from paddle_matrix.results.model import Cell
 from paddle_matrix.vocabulary import Outcome
 
 _WORD = re.compile(r"[^\W\d_]+")  # a run of letters

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from paddle_matrix.results.evidence import Evidence, Frame, Raised
-from paddle_matrix.results.model import Failure
+from paddle_matrix.results.failure import Failure
 from paddle_matrix.targets.file_names import missing_among
 from paddle_matrix.text import one_line
 from paddle_matrix.vocabulary import version_key

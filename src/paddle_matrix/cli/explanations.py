@@ -1,7 +1,7 @@
 """What `explain` prints."""
 
 from paddle_matrix.cli.console import say
-from paddle_matrix.results.model import Explanation
+from paddle_matrix.results.bug_reports import Explanation
 
 _PARTS = {"paddle": "Paddle", "cuda": "CUDA", "cudnn": "cuDNN", "python": "Python"}
 

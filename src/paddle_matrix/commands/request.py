@@ -21,7 +21,8 @@ from paddle_matrix.planning.resolver import Recorded, Resolver
 from paddle_matrix.planning.warnings import warnings_about
 from paddle_matrix.progress import Monitor
 from paddle_matrix.provision.package_index import CachedIndex
-from paddle_matrix.results.model import PastedReport, ScriptInfo
+from paddle_matrix.results.bug_reports import PastedReport
+from paddle_matrix.results.model import ScriptInfo
 from paddle_matrix.storage import Cache, describe_os_error
 from paddle_matrix.targets.scripts import Script, find_scripts, select_scripts
 from paddle_matrix.text import listed, printable_name, spelled_out

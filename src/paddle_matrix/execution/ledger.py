@@ -20,8 +20,9 @@ from paddle_matrix.execution.host import Host
 from paddle_matrix.execution.placeholders import environment_info, unrun_cell
 from paddle_matrix.execution.tasks import Task
 from paddle_matrix.planning.cells import PlannedCell
+from paddle_matrix.results.failure import Failure
 from paddle_matrix.results.folder import ARRAYS, EVIDENCE, LOG, PRINTED, ResultFolder
-from paddle_matrix.results.model import Cell, EnvironmentInfo, Failure, Wheel
+from paddle_matrix.results.model import Cell, EnvironmentInfo, Wheel
 from paddle_matrix.results.printouts import MAX_RUNS, Printout
 from paddle_matrix.runtimes.owners import owner_is_dead, owner_mark
 from paddle_matrix.storage import describe_os_error, write_file

@@ -9,8 +9,8 @@ from paddle_matrix.issues.extraction.blocks import Unrecoverable
 from paddle_matrix.issues.extraction.programs import Snippet, extract_programs
 from paddle_matrix.logs.explanation import explain
 from paddle_matrix.progress import Monitor
+from paddle_matrix.results.bug_reports import PastedReport
 from paddle_matrix.results.folder import safe_name
-from paddle_matrix.results.model import PastedReport
 from paddle_matrix.storage import digest, write_file
 from paddle_matrix.targets.scripts import Script, script_from
 from paddle_matrix.targets.source import as_utf8

@@ -4,7 +4,7 @@ from paddle_matrix.logs.cleaning import plain_lines
 from paddle_matrix.logs.failures import parse_failure
 from paddle_matrix.logs.hints import hints_for
 from paddle_matrix.logs.versions import read_versions
-from paddle_matrix.results.model import Explanation
+from paddle_matrix.results.bug_reports import Explanation
 
 
 def explain(text: str) -> Explanation:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from paddle_matrix.logs.volatile import mask_volatile
-from paddle_matrix.results.model import Hint
+from paddle_matrix.results.failure import Hint
 from paddle_matrix.text import one_line
 
 CUDNN_WARNING = "cudnn-older-than-build"

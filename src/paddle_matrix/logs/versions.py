@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from paddle_matrix.results.model import Versions
+from paddle_matrix.results.bug_reports import Versions
 
 # A version of up to three parts: `10`, `7.6` or `7.6.5`.
 _NUMBER = r"\d{1,2}(?:\.\d{1,3}){0,2}"

@@ -20,7 +20,8 @@ from paddle_matrix.report.overview import (
     locations,
     rerun_command,
 )
-from paddle_matrix.results.model import Cell, Hint
+from paddle_matrix.results.failure import Hint
+from paddle_matrix.results.model import Cell
 from paddle_matrix.text import counted, listed
 
 COMMENT_LIMIT = 65_000  # GitHub takes 65,536 characters in a comment

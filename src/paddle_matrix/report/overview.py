@@ -14,12 +14,12 @@ from paddle_matrix.axes.labels import arguments_for
 from paddle_matrix.axes.ranges import ordered
 from paddle_matrix.catalog.builds import shipped_catalog
 from paddle_matrix.report.changes import Change
+from paddle_matrix.results.failure import Hint
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import (
     Cell,
     EnvironmentInfo,
     Finding,
-    Hint,
     InColumn,
     Results,
     ScriptInfo,

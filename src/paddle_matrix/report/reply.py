@@ -16,7 +16,9 @@ from paddle_matrix.axes.ranges import ordered, spans
 from paddle_matrix.report.differences import side_by_side
 from paddle_matrix.report.markup import bullets, code, code_block, prose
 from paddle_matrix.report.overview import Overview, Row, Scenario, describe_hint, rerun_command
-from paddle_matrix.results.model import Cell, Explanation, Failure
+from paddle_matrix.results.bug_reports import Explanation
+from paddle_matrix.results.failure import Failure
+from paddle_matrix.results.model import Cell
 from paddle_matrix.vocabulary import REPLY, Language, Outcome, Verdict
 
 

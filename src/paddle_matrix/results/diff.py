@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from paddle_matrix.results.model import Record
+from paddle_matrix.results.record import Record
 
 
 class TracedValue(Record):

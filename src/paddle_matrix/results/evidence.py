@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AliasChoices, Field, NonNegativeInt
 
-from paddle_matrix.results.model import Record
+from paddle_matrix.results.record import Record
 
 
 class Frame(Record):

@@ -8,8 +8,6 @@ from typing import Annotated, Final, Literal, Self
 from pydantic import (
     AfterValidator,
     AwareDatetime,
-    BaseModel,
-    ConfigDict,
     Field,
     StringConstraints,
     model_validator,
@@ -21,6 +19,9 @@ from paddle_matrix.catalog.locks import File
 from paddle_matrix.config.fields import FrozenMap, Table
 from paddle_matrix.config.header import Expectation, Tolerance
 from paddle_matrix.errors import Obstacle
+from paddle_matrix.results.bug_reports import PastedReport
+from paddle_matrix.results.failure import Failure, Hint
+from paddle_matrix.results.record import Record
 from paddle_matrix.vocabulary import (
     BuildKind,
     Device,
@@ -61,44 +62,6 @@ def _column(
 _shared = lru_cache(maxsize=1 << 12)(lambda value: value)  # one object for all that are equal
 
 VersionText = Annotated[str, AfterValidator(_version)]
-
-
-class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
-
-
-class Failure(Record):
-    """A failure cut down to what identifies it."""
-
-    exception: str | None = Field(default=None, description="The class, or the signal of a crash")
-    operator: str | None = None
-    location: str | None = Field(default=None, description="C++ file and line")
-    message: str = ""
-    script_line: int | None = None
-    script_file: str | None = None
-    script_code: str | None = None
-    function: str | None = Field(
-        default=None, description="The innermost native function of a crash"
-    )
-    threads: tuple[str, ...] = Field(default=(), description="Where each thread stood at a timeout")
-    cause: str | None = Field(
-        default=None, description="An exception in another thread that came first"
-    )
-    foreign: str | None = Field(
-        default=None, description="Why this is none of Paddle's doing, if so"
-    )
-
-
-class Hint(Record):
-    """A rule whose evidence is in the log. It is a likely cause, not a measurement."""
-
-    id: str
-    title: str
-    evidence: str
-    remedy: str
-    source: str
-    scenario: str | None = None
-    fixed_in: str | None = None
 
 
 class Wheel(Record):
@@ -314,35 +277,6 @@ class Finding(InScript):
     drifts: tuple[Drift, ...] = ()
     distances: dict[str, dict[str, float]] = Field(
         default={}, description="For each output that moved, each column's distance from the first"
-    )
-
-
-class Versions(Record):
-    """The environment that a log or a bug report names. What is unknown is null."""
-
-    paddle: str | None = None
-    cuda: str | None = None
-    cudnn: str | None = None
-    python: str | None = None
-
-
-class Explanation(Record):
-    """What can be read from a log or a bug report without running anything."""
-
-    failure: Failure = Field(default_factory=Failure)
-    environment: Versions = Field(default_factory=Versions)
-    hints: tuple[Hint, ...] = ()
-
-
-class PastedReport(Record):
-    """The bug report from which a script was taken."""
-
-    said: Explanation
-    added: tuple[str, ...] = Field(
-        default=(), description="Lines put in front of the reporter's code"
-    )
-    repaired: tuple[int, ...] = Field(
-        default=(), description="Lines of the report that had to be retyped"
     )
 
 

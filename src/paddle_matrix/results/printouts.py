@@ -6,7 +6,7 @@ from typing import Self
 from pydantic import Field, NonNegativeInt, model_validator
 
 from paddle_matrix.config.fields import FrozenMap, Table
-from paddle_matrix.results.model import Record
+from paddle_matrix.results.record import Record
 from paddle_matrix.storage import digest
 
 MAX_RUNS = 8  # of a cell, whose printouts are kept

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pydantic import Field, NonNegativeInt, TypeAdapter, ValidationError
 
 from paddle_matrix.guest.tracer import Address
-from paddle_matrix.results.model import Record
+from paddle_matrix.results.record import Record
 
 Gap = Literal["static", "compiled", "threads", "loops", "length", "unreadable"]
 

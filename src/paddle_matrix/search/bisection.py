@@ -8,7 +8,8 @@ from paddle_matrix.analysis.signatures import Signature, Strictness
 from paddle_matrix.axes import PADDLE, Axis
 from paddle_matrix.execution.executor import Executor
 from paddle_matrix.planning.cells import PlannedCell
-from paddle_matrix.results.model import Cell, Failure
+from paddle_matrix.results.failure import Failure
+from paddle_matrix.results.model import Cell
 from paddle_matrix.search.confirmation import compare_passes
 from paddle_matrix.vocabulary import Outcome, Verdict
 
