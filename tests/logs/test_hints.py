@@ -35,6 +35,16 @@ EVIDENCE = [
     ("batch-norm-input-needs-no-gradient", "PaddleCheckError:  at [/p/batch_norm_op.cc:381]"),
     ("calc-gradient-through-batch-norm", "calc_gradient(a, b)\nx at [/p/batch_norm_op.cc:325]"),
     ("batch-norm-bad-param", f"device: 0, cuDNN Version: 7.2.\n{BAD_PARAM}"),
+    ("unsupported-card", "RuntimeError: Unsupported GPU architecture"),
+    ("fluid-removed", "ModuleNotFoundError: No module named 'paddle.fluid'"),
+    ("pir-lacks-old-attribute", "'paddle.base.libpaddle.pir.Block' object has no attribute 'x'"),
+    (
+        "onednn-pir-attribute",
+        "(Unimplemented) ConvertPirAttribute2RuntimeAttribute not support [a]",
+    ),
+    ("zero-dimensional", "too many indices for array: array is 0-dimensional, but 1 were indexed"),
+    ("numpy-2-binary", "A module that was compiled using NumPy 1.x cannot be run in"),
+    ("numpy-scalar-conversion", "only 0-dimensional arrays can be converted to Python scalars"),
     ("file-not-found", "FileNotFoundError: [Errno 2] No such file or directory: 'a.npy'"),
 ]
 
@@ -55,6 +65,8 @@ def test_every_rule_has_been_seen_to_fire():
     [
         "",
         "device: 0, cuDNN Version: 7.3.",
+        "nvcc fatal : Unsupported gpu architecture 'compute_50'",
+        "too many indices for array: array is 1-dimensional, but 2 were indexed",
         BAD_PARAM,
         f"I had cudnn 7.3 before.\ndevice: 0, cuDNN Version: 7.6.\n{BAD_PARAM}",
         "cuDNN Version: 7.3.\n[Hint: CUDNN_STATUS_BAD_PARAM] at (/p/conv_cudnn_op.cu:20)",
