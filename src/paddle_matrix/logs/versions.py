@@ -28,8 +28,9 @@ _LOGGED = {
 }
 # A name for Paddle, up to its version: `paddlepaddle-gpu==` or `飞桨版本`.
 _PADDLE = (
-    r"(?<![a-z])(?<![a-z]2)(?:paddle(?: ?paddle)?(?:[-_ ]?(?:gpu|cpu|tiny))?|飞桨|框架|fluid)"
-    rf"{_LABEL}(?:(?:gpu|cpu){_LABEL})?"
+    r"(?<![a-z])(?<![a-z]2)(?:paddle(?: ?paddle)?(?:[-_ ]?(?:gpu|cpu|tiny|release))?"
+    r"|飞桨|框架|fluid)"
+    rf"{_LABEL}(?:(?:gpu|cpu)的?{_LABEL})?"
 )
 # Versions that people type: `paddle 1.7.2`, `CUDA: 10.1`, `cudnn 7605` or `python3.7`.
 _STATED = {
@@ -42,6 +43,15 @@ _DIGIT = re.compile("[0-9]")
 _FLAGS = re.IGNORECASE | re.ASCII
 # A release typed without dots: `paddle版本: 172`.
 _WITHOUT_DOTS = re.compile(r"paddle ?版本[: ]{0,3}([123])(\d)(\d)(?![\d.])", _FLAGS)
+# A version of nothing in particular, which in a report to Paddle is Paddle's: `【版本2.6.2】`,
+# `Version: 3.0.0` or `安装1.7.1版本时`.
+_UNNAMED = re.compile(
+    r"""
+    (?:^[-*\[【 ]{0,4}|[,。;(【][ ]?)(?:版本号?|version)[ :是为]{0,3}v?([1-3]\.\d\.\d)(?!\.?\d)
+    | (?:安装|使用|用的是?|在)[ ]?v?([12]\.\d\.\d|3\.[0-4]\.\d)[ ]?版本
+    """,
+    _FLAGS | re.VERBOSE,
+)
 # The release that the reporter moved to: `upgraded to 1.8.5` or `升级到1.8.5`.
 _UPGRADED = re.compile(r"(?:升级[为到至]|upgraded to) ?v?(\d\.\d{1,2}\.\d{1,2})", _FLAGS)
 # Two versions under one label: `CUDA/cuDNN version: 10.0/7.6`.
@@ -119,6 +129,20 @@ def read_versions(lines: Sequence[str]) -> Versions:
     return Versions(**found)
 
 
+def package_version(name: str, lines: Sequence[str]) -> str | None:
+    """Return the version of a package that the `plain_lines` of a report name, if it is clear."""
+    spelled = re.escape(name).replace(r"\-", "[-_]")
+    # A bare number after a name is as likely a printed value: `numpy: 3.0`.
+    pattern = re.compile(
+        rf"(?<![\w.-]){spelled}(?:{_LABEL}(\d{{1,3}}\.\d{{1,3}}\.\d{{1,3}})"
+        rf"|(?: ?==| | ?(?:version|版本){_GAP})(\d{{1,3}}\.\d{{1,3}}))(?!\.?\d|\.x)",
+        _FLAGS,
+    )
+    typed = (_without_noise(line) for line in lines if not _IRRELEVANT_LINE.search(line))
+    matches = (match for line in typed for match in pattern.finditer(line))
+    return _consensus(match[1] or match[2] for match in matches if _is_reporters_version(match))
+
+
 def _without_noise(line: str) -> str:
     """Remove misleading numbers from a line, and spell out `CUDA/cuDNN 10.0/7.6` as two."""
     line = _NOISE.sub(" ; ", " ".join(line.split()))
@@ -132,9 +156,9 @@ def _stated_version(part: str, lines: Sequence[str]) -> str | None:
         match for line in lines for match in pattern.finditer(line) if _is_reporters_version(match)
     ]
     if part == "paddle" and not matches:
-        return _consensus(
-            ".".join(m.groups()) for line in lines if (m := _WITHOUT_DOTS.search(line))
-        )
+        undotted = (".".join(m.groups()) for line in lines if (m := _WITHOUT_DOTS.search(line)))
+        unnamed = (m for line in lines for m in _UNNAMED.finditer(line) if _is_reporters_version(m))
+        return _consensus(undotted) or _consensus(match[1] or match[2] for match in unnamed)
     # The filled-in field of a template outranks a version that the story mentions in passing.
     labelled = [match for match in matches if _VERSION_WORD.search(match[0])]
     return _consensus(_normalized(part, match) for match in (labelled or matches)[:50])
