@@ -24,7 +24,16 @@ _ADDED_BY_NEWER_PYTHONS = re.compile(
 _FILLER = {"the", "a", "an", "of", "to", "is", "be", "in", "and", "but", "should", "must", "hint"}
 _FILLER |= {"enforce", "failed", "expected", "received", "error", "true"}
 _ENOUGH_IN_COMMON = 0.6  # of the words of the shorter message
+_ENOUGH_ACROSS_DEVICES = 0.45
 _DISTINCTIVE_START = 20  # characters of a message that are enough to know it by
+_DISTINCTIVE_WORDS = 5
+_QUOTED = re.compile(r"'[^'\s]{0,60}'|\"[^\"\s]{0,60}\"")
+_NAMES_WHAT_IS_MISSING = re.compile(
+    r"has no attribute|[Nn]o module|cannot import|not (?:defined|registered)"
+    r"|keyword|argument|No such"
+)
+# What sets a file's forms for the CPU and the GPU apart: `gather.cu.h:200` and `gather.h:112`.
+_DEVICE_SUFFIX = re.compile(r"(?:_kernel|_impl|_cudnn|_gpu|_cpu)*\..*")
 
 
 class Strictness(Enum):
@@ -140,7 +149,31 @@ def _as_pasted(pasted: Failure, seen: Failure, outcome: Outcome, same_release: b
     start = mask_volatile(pasted.message).rstrip("…")
     was_cut = len(start) > _DISTINCTIVE_START and seen.message.startswith(start)
     completed = {"exception": exception, "message": seen.message if was_cut else pasted.message}
-    return _same_check(pasted.model_copy(update=completed), seen, same_release)
+    same_check = _same_check(pasted.model_copy(update=completed), seen, same_release)
+    return same_check or _same_words_in_another_build(pasted, seen)
+
+
+def _same_words_in_another_build(pasted: Failure, seen: Failure) -> bool:
+    """Whether two messages are one, as builds for another system or device may word and place it.
+
+    A quoted token may differ in a long message, unless it is the name of what is missing.
+    """
+    if _disagree(pasted.operator, seen.operator) or _is_signal(pasted) or _is_signal(seen):
+        return False
+    if not (pasted.location and seen.location) and _disagree(pasted.exception, seen.exception):
+        return False
+    names_matter = _NAMES_WHAT_IS_MISSING.search(pasted.message)
+    ours, theirs = (_words(failure, without_quoted=not names_matter) for failure in (pasted, seen))
+    if min(len(ours), len(theirs)) < _DISTINCTIVE_WORDS:
+        return False
+    stems = {_DEVICE_SUFFIX.sub("", failure.location or "") for failure in (pasted, seen)}
+    if len(stems) == 1 and stems != {""} and not names_matter:
+        # A kernel's assertion is written apart from the CPU's check, so they have less in common.
+        are_two_devices = (".cu" in (pasted.location or "")) != (".cu" in (seen.location or ""))
+        return _overlap(
+            ours, theirs, _ENOUGH_ACROSS_DEVICES if are_two_devices else _ENOUGH_IN_COMMON
+        )
+    return ours <= theirs or theirs <= ours
 
 
 def _has_named_parts(named: Failure, seen: Failure) -> bool:
@@ -190,14 +223,17 @@ def _crashed_elsewhere(one: Failure, other: Failure) -> bool:
     return _disagree(one.function, other.function)
 
 
-def _words(failure: Failure) -> frozenset[str]:
+def _words(failure: Failure, without_quoted: bool = False) -> frozenset[str]:
     message = _ADDED_BY_NEWER_PYTHONS.sub("", mask_volatile(failure.message))
+    message = _QUOTED.sub("", message) if without_quoted else message
     return frozenset(_WORD.findall(message.lower())) - _FILLER
 
 
-def _overlap(ours: frozenset[str], theirs: frozenset[str]) -> bool:
+def _overlap(
+    ours: frozenset[str], theirs: frozenset[str], share: float = _ENOUGH_IN_COMMON
+) -> bool:
     shorter = min(len(ours), len(theirs))
-    return shorter > 0 and len(ours & theirs) >= _ENOUGH_IN_COMMON * shorter
+    return shorter > 0 and len(ours & theirs) >= share * shorter
 
 
 def _is_signal(failure: Failure) -> bool:
