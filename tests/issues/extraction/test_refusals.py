@@ -60,9 +60,9 @@ def test_the_sample_without_indentation_is_refused_at_its_line():
         (f"{HEAD}y = paddle.exp(y)", 3, "uses `y`"),
         (f"{HEAD}def f():\n    return rate\nf()", 4, "uses `rate`"),
         (f"{HEAD}接着\ny = net(x)", 4, "uses `net`"),
-        ("import paddle\ndef test():\n    paddle.ones([1])", 2, "`test`, but nothing calls it"),
-        ("a = np.ones(2)\ndef run():\n    paddle.to_tensor(a)", 2, "`run`, but nothing calls it"),
-        ("paddle.enable_static()\ndef run():\n    paddle.ones([1])", 2, "nothing calls it"),
+        ("import paddle\ndef test(x):\n    paddle.ones([1])", 2, "`test`, but nothing calls it"),
+        ("a = np.ones(2)\ndef run(b):\n    paddle.to_tensor(a)", 2, "`run`, but nothing calls it"),
+        ("paddle.enable_static()\ndef run(b):\n    paddle.ones([1])", 2, "nothing calls it"),
     ],
 )
 def test_damaged_code_is_refused_at_its_line(opening, code, line, problem):

@@ -14,6 +14,12 @@ _FLAGS = re.IGNORECASE | re.ASCII
 _REPLACES = re.compile(
     r"(?<![转变])[改换][成为用作]|改一下|替换|\b(?:instead|(?:chang|replac)(?:e|ed|ing))\b", _FLAGS
 )
+# "Instead" of a result, and not of code: "I got an error instead", "Instead, it raises".
+_OTHER_RESULT = re.compile(
+    r"\b(?:g[eo]ts?|gives|raises|returns|throws)\b[^,.]{0,60}\binstead\b"
+    r"|\binstead,? (?:I|it|paddle) (?:g[eo]t|gives|raises|returns|throws)",
+    _FLAGS,
+)
 # Words that suppose or add something: "if I", "adding", "如果" (if), "加上" (add).
 _SUPPOSES = re.compile(r"如果|加上|加入|添加|\b(?:if (?:I|you|we)|add|adding)\b", _FLAGS)
 # Words that offer a remedy: "workaround", "解决办法" (solution), "绕过" (get around).
@@ -58,10 +64,11 @@ def without_changes(blocks: Sequence[CodeBlock], report: Sequence[str]) -> Itera
     has_script = has_failed = False
     for index, block in enumerate(blocks):
         *earlier, lead = gaps[index] or [""]
+        lead = _OTHER_RESULT.sub("error", lead)
         # The last words before another block are about that block.
         after = gaps[index + 1] if block is blocks[-1] else gaps[index + 1][:-1]
         change = _REPLACES.search(lead) or _SUPPOSES.search(lead)
-        # What is pattern before a change is mentioned is about the script as it stands.
+        # What is said before a change is mentioned is about the script as it stands.
         cut = change.start() if change else len(lead)
         has_failed |= has_script and any(_outcome([s]) is _FAILS for s in (*earlier, lead[:cut]))
         outcome = _outcome([lead[cut:], *after[:_LINES_TO_OUTCOME]]) if change else None

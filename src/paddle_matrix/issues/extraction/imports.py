@@ -8,7 +8,7 @@ _LAYERS = "BatchNorm Conv2D Conv2DTranspose Conv3D Dropout Embedding GroupNorm L
 _LAYERS += " Linear Sequential"
 # Other standard modules, such as `code` or `parser`, are likelier to be variables not shown.
 _MODULES = "argparse collections copy functools itertools json math os random re sys time unittest"
-_MODULES += " cv2 numpy paddle six"
+_MODULES += " cv2 numpy paddle scipy six"
 _MEMBERS = {
     _DYGRAPH: f"{_LAYERS} FC GRUUnit PRelu Pool2D guard to_variable",
     "paddle.fluid": "CPUPlace CUDAPlace Executor ParamAttr Program core dygraph framework layers "
@@ -27,6 +27,8 @@ _IMPORTS = {
     "L": "import paddle.fluid.layers as L",
     "F": "import paddle.nn.functional as F",
     "nn": f"from {_DYGRAPH} import nn",
+    "pd": "import pandas as pd",
+    "torch": "import torch",
     "xrange": "xrange = range",
     **{name: f"import {name}" for name in _MODULES.split()},
     **{n: f"from {module} import {n}" for module, names in _MEMBERS.items() for n in names.split()},

@@ -68,7 +68,7 @@ def starts_statement(line: str) -> bool:
 def mask_strings(line: str, open_quote: str = "") -> tuple[str, str]:
     """Overwrite the line's strings with `"` and cut off its comment, keeping every column.
 
-    Patterns can then search the code alone. Return that text and the triple quote that the line
+    Patterns can then search the code alone. Return that text and the quote that the line
     leaves open, which is the next line's `open_quote`.
     """
     kept, position = list[str](), 0
@@ -77,14 +77,17 @@ def mask_strings(line: str, open_quote: str = "") -> tuple[str, str]:
             end = line.find(open_quote, position)
             if end < 0:
                 return "".join(kept) + '"' * (len(line) - position), open_quote
-            kept.append('"' * (end + 3 - position))
-            position = end + 3
+            kept.append('"' * (end + len(open_quote) - position))
+            position = end + len(open_quote)
         match = _STRING_OR_COMMENT.search(line, position)
         kept.append(line[position : match.start() if match else None].translate(PLAIN_PUNCTUATION))
         if not match or match[0][0] in "#＃":
             return "".join(kept), ""
         kept.append('"' * len(match[0]))
         position, open_quote = match.end(), match[0] if match[0] in ('"""', "'''") else ""
+        is_closed = len(match[0]) > 1 and match[0][-1] == match[0][0]
+        if line[position:] == "\\" and match[0][0] in "\"'" and not is_closed:
+            return "".join(kept) + '"', match[0][0]  # a backslash continues the string
 
 
 def bracket_balance(code: str) -> int:

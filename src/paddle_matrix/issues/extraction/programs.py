@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import dropwhile
 
 from paddle_matrix.issues.extraction.blocks import LEFT_OUT, Unrecoverable, text_of
 from paddle_matrix.issues.extraction.changes import without_changes
@@ -25,6 +26,7 @@ _CODING_LINE = re.compile(r"\s*#.{0,40}coding[:=]")
 _SIGNS_OF_FLUID = {"fluid", "dygraph", "layers", "to_variable", "guard", "FC", "Pool2D"}
 # Code that may read a name above the line that binds it: `for `, `while ` or `:=`.
 _LOOP = re.compile(r"\b(?:for|while) |:=")
+_NO_PARAMETERS = re.compile(r"def (\w+)\(\)")
 # An import of Paddle: `import os, paddle` or `from paddle import nn`.
 _IMPORTS_PADDLE = re.compile(r"\b(?:import|from) (?:[\w.]++, ?){0,9}paddle")
 
@@ -36,6 +38,9 @@ class Snippet:
     source: str
     added: tuple[str, ...]
     repaired: tuple[int, ...]
+    report_lines: tuple[int, ...]  # for each line of the source; 0 for one that is not the report's
+    called: tuple[str, ...]  # the calls that were put at its end
+    alternatives: tuple[int, ...] = ()  # where the fragments start that were taken for changes
 
 
 def extract_programs(text: str) -> list[Snippet]:
@@ -49,11 +54,15 @@ def extract_programs(text: str) -> list[Snippet]:
         raise Unrecoverable(
             found[MAX_BLOCKS].lines[0][0], f"there are over {MAX_BLOCKS} blocks of code"
         )
-    found = list(without_changes(found, report))
+    every, found = found, list(without_changes(found, report))
+    alternatives = tuple(block.code[0][0] for block in every if block not in found)
     blocks = [parts_of(lines) for lines in join_suites(found)]
     groups = group_parts(blocks)
     # Beside a snippet that uses Paddle, one that does not is a comparison, such as PyTorch's way.
     chosen = [group for group in groups if _uses_paddle(group)]
+    if not chosen and (calls := _obvious_calls(blocks, len(report))):
+        with_calls = group_parts([*blocks[:-1], [*blocks[-1], *calls]])
+        chosen = [group for group in with_calls if _uses_paddle(group)]
     if not chosen:
         parts = [part for block in blocks for part in block]
         _refuse_if_never_called(parts)
@@ -61,8 +70,9 @@ def extract_programs(text: str) -> list[Snippet]:
         is_worth_running = any(part.role in (Role.IMPORT, Role.SETTING) for part in parts)
         chosen = groups or [parts] * is_worth_running
     repaired = {number for block in found for number in block.repaired}
-    programs = (_program(group, repaired) for group in chosen)
-    return list({program.source: program for program in programs}.values())
+    programs = (_program(group, repaired, len(report)) for group in chosen)
+    distinct = {program.source: program for program in programs}.values()
+    return [replace(program, alternatives=alternatives) for program in distinct]
 
 
 def _reachable(parts: Sequence[ScriptPart], roles: set[Role]) -> list[ScriptPart]:
@@ -93,19 +103,31 @@ def _uses_paddle(parts: Sequence[ScriptPart]) -> bool:
     return any(_IMPORTS_PADDLE.search(code) for code in imports)
 
 
+def _never_called(parts: Sequence[ScriptPart]) -> list[ScriptPart]:
+    reached = set(_reachable(parts, {Role.ACTION}))
+    return [part for part in parts if part.role is Role.DEFINITION and part not in reached]
+
+
+def _obvious_calls(blocks: Sequence[Sequence[ScriptPart]], last_line: int) -> list[ScriptPart]:
+    """Return a call, after the report's last line, of each unused function with no parameters."""
+    unused = _never_called([part for block in blocks for part in block])
+    needed = {name for part in unused for name in part.needs}
+    names = [match[1] for part in unused if (match := _NO_PARAMETERS.match(part.code))]
+    calls = [f"{name}()" for name in names if name not in needed]
+    return parts_of(list(enumerate(calls, last_line + 1))) if calls else []
+
+
 def _refuse_if_never_called(parts: Sequence[ScriptPart]) -> None:
     """Raise `Unrecoverable` if the parts define a function or class that nothing uses.
 
     Such code would pass everywhere, and the report would wrongly be called not reproduced.
     """
-    reached = set(_reachable(parts, {Role.ACTION}))
-    unused = [part for part in parts if part.role is Role.DEFINITION and part not in reached]
-    if unused:
+    if unused := _never_called(parts):
         name = min(unused[-1].names.binds - {TEST_CASES})
         raise Unrecoverable(unused[-1].line, f"it defines `{name}`, but nothing calls it")
 
 
-def _program(parts: Sequence[ScriptPart], repaired: set[int]) -> Snippet:
+def _program(parts: Sequence[ScriptPart], repaired: set[int], last_line: int) -> Snippet:
     """Write the parts out as one script, with the missing imports at the top."""
     for part in parts:
         if part.left_out:
@@ -123,7 +145,10 @@ def _program(parts: Sequence[ScriptPart], repaired: set[int]) -> Snippet:
     head = "\n".join([*(part.code for part in futures), *added])
     source = "\n\n".join(filter(None, [head, text_of(body).strip("\n")])) + "\n"
     numbers = {number for part in parts for number, _ in part.lines}
-    return Snippet(source, tuple(added), tuple(sorted(repaired & numbers)))
+    written = [number for number, _ in dropwhile(lambda line: not line[1], body)]
+    origins = [0] * (head.count("\n") + 2) * bool(head) + written
+    called = tuple(line for number, line in body if number > last_line)
+    return Snippet(source, tuple(added), tuple(sorted(repaired & numbers)), tuple(origins), called)
 
 
 def _missing_imports(parts: Sequence[ScriptPart]) -> Iterator[str]:

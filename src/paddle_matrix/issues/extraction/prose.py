@@ -154,6 +154,7 @@ def is_run_together(line: str) -> bool:
     head = _outside_brackets(code[: sentence.start() if sentence else None])
     if not starts_statement(line) or _NOT_PYTHON.match(code):
         return False
+    head = head.replace(").", ".")  # a chain of calls is one statement
     if head.startswith(("import ", "from ")):
         return bool(_CALL.search(head)) or len(_STATEMENT_SIGN.findall(head)) > 1
     return "(" in head and (

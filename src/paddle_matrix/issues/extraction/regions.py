@@ -42,13 +42,13 @@ def python_regions(lines: Sequence[str]) -> Iterator[Region]:
     A fence labelled as another language is skipped unless it has an import, since labels are often
     wrong.
     """
-    for region in _regions(lines):
+    for region in regions(lines):
         other = _OTHER_LANGUAGE.fullmatch(region.language or "")
         if not other or any(_IMPORT.match(line) for _, line in region.lines):
             yield region
 
 
-def _regions(lines: Sequence[str]) -> Iterator[Region]:
+def regions(lines: Sequence[str]) -> Iterator[Region]:
     """Cut the report into fenced blocks and the text between them."""
     numbered, position = list(enumerate(lines, 1)), 0
     for fence in find_fences(lines):
