@@ -5,8 +5,16 @@ from pathlib import Path
 
 from paddle_matrix.config.header import Header
 from paddle_matrix.errors import InputError
+from paddle_matrix.issues.claims import read_claim, reporters_failure
 from paddle_matrix.issues.extraction.blocks import Unrecoverable
 from paddle_matrix.issues.extraction.programs import Snippet, extract_programs
+from paddle_matrix.issues.extraction.regions import report_lines
+from paddle_matrix.issues.extraction.scanner import find_blocks
+from paddle_matrix.issues.passages import passages_in
+from paddle_matrix.issues.setups import read_setup
+from paddle_matrix.issues.snippets import prepare
+from paddle_matrix.issues.thread import Thread, read_thread
+from paddle_matrix.logs.cleaning import plain_lines
 from paddle_matrix.logs.explanation import explain
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.bug_reports import PastedReport
@@ -23,21 +31,35 @@ _STANDARD_KEYS = {"dependencies", "requires_python"}
 
 def read_report(path: Path, out: Path) -> dict[Script, PastedReport]:
     """Each script in the report, with what the reporter said. Its path lies under `out`."""
-    text = read_text(path, MAX_REPORT_BYTES)
-    snippets = _snippets(text, path)
-    said = explain(text)
-    scripts = {}
-    for number, snippet in enumerate(snippets, 1):
-        name = ScriptName(
-            printable_name(path.stem), "repro" if number == 1 else f"snippet_{number}"
-        )
-        saved_as = out / EXTRACTED / safe_name(path.stem) / f"{name.variant}.py"
-        script = script_from(as_utf8(snippet.source), snippet.source, saved_as, name, path)
-        # A stranger's header may ask for packages and a Python, but for nothing else.
-        header = Header().model_copy(update=script.header.model_dump(include=_STANDARD_KEYS))
-        report = PastedReport(said=said, added=snippet.added, repaired=snippet.repaired)
-        scripts[replace(script, header=header, trusted=False)] = report
-    return scripts
+    thread = read_thread(read_text(path, MAX_REPORT_BYTES))
+    snippets, text = _snippets(thread, path)
+    # A commenter's code may be run, but only the reporter's words say what the bug is.
+    lines = report_lines(thread.opening if text == thread.opening else thread.reporters)
+    code = {number for block in find_blocks(lines) for number, _ in block.code}
+    passages = passages_in(lines, code)
+    said = explain("\n".join(lines)).model_copy(
+        update={"failure": reporters_failure(lines, passages)}
+    )
+    if not said.environment.paddle:
+        said = said.model_copy(update={"environment": explain(thread.reporters).environment})
+    shared = PastedReport(said=said, claim=read_claim(lines, passages), language=thread.language)
+    reports = list(prepare(snippets, passages, shared))
+    supplied = [name for report in reports for name in report.supplied]
+    setup = read_setup(plain_lines("\n".join(lines)), said.failure, supplied)
+    return {
+        _script(report, number, path, out): report.model_copy(update={"setup": setup})
+        for number, report in enumerate(reports, 1)
+    }
+
+
+def _script(report: PastedReport, number: int, path: Path, out: Path) -> Script:
+    name = ScriptName(printable_name(path.stem), "repro" if number == 1 else f"snippet_{number}")
+    saved_as = out / EXTRACTED / safe_name(path.stem) / f"{name.variant}.py"
+    script = script_from(as_utf8(report.code), report.code, saved_as, name, path)
+    # A stranger's header may ask for packages and a Python, but for nothing else.
+    asked = script.header.model_dump(include=_STANDARD_KEYS)
+    asked["dependencies"] = tuple(dict.fromkeys([*asked["dependencies"], *report.supplied]))
+    return replace(script, header=Header().model_copy(update=asked), trusted=False)
 
 
 def save_extracted(script: Script, report: PastedReport, monitor: Monitor) -> None:
@@ -52,16 +74,17 @@ def save_extracted(script: Script, report: PastedReport, monitor: Monitor) -> No
     monitor.note(f"Saved the code of {script.given_as} as {path}{added}")
 
 
-def _snippets(text: str, path: Path) -> list[Snippet]:
-    try:
-        snippets = extract_programs(text)
-    except Unrecoverable as problem:
-        raise InputError(
-            f"{path}:{problem.line}: The code cannot be recovered: {problem}. Nothing was run. "
-            "Ask for the whole script in a ``` fence, or mend it and run it as a .py file."
-        ) from problem
-    if not snippets:
-        raise InputError(
-            f"{path} holds no Python code to run. `paddle-matrix explain` can still read its log."
-        )
-    return snippets
+def _snippets(thread: Thread, path: Path) -> tuple[list[Snippet], str]:
+    """The snippets of the opening post, or else of the comments, and the text that has them."""
+    for text in dict.fromkeys([thread.opening, thread.reporters, thread.whole]):
+        try:
+            if snippets := extract_programs(text):
+                return snippets, text
+        except Unrecoverable as problem:
+            raise InputError(
+                f"{path}:{problem.line}: The code cannot be recovered: {problem}. Nothing was run. "
+                "Ask for the whole script in a ``` fence, or mend it and run it as a .py file."
+            ) from problem
+    raise InputError(
+        f"{path} holds no Python code to run. `paddle-matrix explain` can still read its log."
+    )

@@ -52,6 +52,7 @@ _HEADINGS = tuple(
         rf"""(?:Variable:[ ].*\s+)? {_FIELDS} -[ ]shape:[ ]\[{_SHAPE}\]\s+ {_FIELDS}
             -[ ]dtype:[ ](?P<dtype>\w+)\s+ -[ ]data:[ ]""",
         r"array\(",
+        r"[Tt]ensor\((?!shape)",  # PyTorch's, in a report
         r"paddle\.Size\(",
     )
 )
@@ -133,6 +134,11 @@ def lines_of(text: str) -> Iterator[list[Token]]:
             line.append(next(filter(None, (read(text, position) for read in _READERS))))
             position = line[-1].end
     yield from [line] if line else []
+
+
+def is_dtype(word: str) -> bool:
+    """Whether a token's word is the name of a dtype, such as `float32`."""
+    return re.fullmatch(_DTYPE, word) is not None
 
 
 def usual_dtype(name: str) -> str:

@@ -1,9 +1,31 @@
 """What a bug report says, and the answer to it."""
 
+from typing import Literal
+
 from pydantic import Field
 
+from paddle_matrix.axes import PYTHON, Axis, Column, Package, Variable
+from paddle_matrix.config.fields import FrozenMap, Table
 from paddle_matrix.results.failure import Failure, Hint
 from paddle_matrix.results.record import Record
+from paddle_matrix.vocabulary import Language, version_key
+
+Answer = Literal["reproduced", "not-reproduced", "not-checked"]
+Status = Literal["present", "absent", "unknown"]
+Symptom = Literal["crash", "hang", "error", "no-error"]  # the last: it should raise, and does not
+ClaimKind = Literal["failure", "error", "crash", "hang", "no-error", "value", "unread"]
+Hardware = Literal["gpu", "several-cards", "other-device"]
+Doubt = Literal[
+    "gpu",
+    "several-cards",
+    "other-device",
+    "platform",
+    "intermittent",
+    "partial",
+    "alternative",
+    "setup",
+    "earlier",
+]
 
 
 class Versions(Record):
@@ -23,13 +45,107 @@ class Explanation(Record):
     hints: tuple[Hint, ...] = ()
 
 
+class Quote(Record):
+    """Output or a value that the reporter wrote down."""
+
+    text: str
+    role: Literal["got", "expected"]
+    is_line: bool = Field(default=False, description="A whole line of output, not just a value")
+    script_line: int | None = Field(default=None, description="The statement that it stands under")
+    is_shape: bool = Field(default=False, description="It is given as the shape of a result")
+
+
+class Claim(Record):
+    """What the opening post says goes wrong, beside any error that it pastes."""
+
+    symptom: Symptom | None = Field(default=None, description="What its words say of a failure")
+    quotes: tuple[Quote, ...] = ()
+    words: str = Field(default="", description="The start of its title and prose")
+    hardware: Hardware | None = Field(default=None, description="What it points at, if not a CPU")
+    platform: str | None = Field(default=None, description="A system other than x86-64 Linux")
+    is_intermittent: bool = False
+
+
+class Setup(Record):
+    """The packages and variables that a report names. Its Python is among its `Versions`."""
+
+    packages: Table[str] = Field(default_factory=FrozenMap, description="A version, or `none`")
+    variables: Table[str] = Field(default_factory=FrozenMap)
+
+
 class PastedReport(Record):
-    """The bug report from which a script was taken."""
+    """The bug report from which a script was taken, and how its code was edited."""
 
     said: Explanation
+    claim: Claim = Field(default_factory=Claim)
+    setup: Setup = Field(default_factory=Setup)
+    language: Language | None = None
     added: tuple[str, ...] = Field(
         default=(), description="Lines put in front of the reporter's code"
     )
     repaired: tuple[int, ...] = Field(
         default=(), description="Lines of the report that had to be retyped"
     )
+    alternatives: tuple[int, ...] = Field(
+        default=(), description="Lines of the report where a fragment starts that was not run"
+    )
+    called: tuple[str, ...] = Field(default=(), description="Calls put after the reporter's code")
+    supplied: tuple[str, ...] = Field(default=(), description="Packages installed for its imports")
+    displayed: tuple[int, ...] = Field(
+        default=(), description="Lines of the script that were made to print their value"
+    )
+    left_out: tuple[str, ...] = Field(
+        default=(), description="The modules, such as torch, whose statements were commented out"
+    )
+    left_out_prints: tuple[int, ...] = Field(default=(), description="Those of them that print")
+    is_partial: bool = Field(default=False, description="Some of them use Paddle or its results")
+    code: str = Field(default="", description="The script as it ran")
+
+    @property
+    def values(self) -> dict[Axis, str]:
+        """The Python, packages and variables that the report names."""
+        python = ".".join((self.said.environment.python or "").split(".")[:2])
+        values: dict[Axis, str] = {PYTHON: python} if "." in python else {}
+        values |= {Package.named(name): value for name, value in self.setup.packages.items()}
+        return values | {Variable.named(n): value for n, value in self.setup.variables.items()}
+
+    def order_of(self, release: str) -> Literal["earlier", "same", "later"] | None:
+        """How a release stands to the reporter's, which may be a series. None if not known."""
+        theirs = self.said.environment.paddle
+        if theirs is None or f"{release}.".startswith(f"{theirs}."):
+            return "same" if theirs else None
+        return "later" if version_key(release) > version_key(theirs) else "earlier"
+
+    def lacking_in(self, column: Column) -> list[Axis]:
+        """The axes on which a column is not as the reporter's environment."""
+        values = self.values.items()
+        return [a for a, value in values if not f"{column.value(a)}.".startswith(f"{value}.")]
+
+
+class ReleaseAnswer(Record):
+    """What one release shows of the reporter's bug."""
+
+    release: str
+    status: Status
+    variant: str
+    column: str = Field(description="The id of the environment that is nearest to the reporter's")
+    printed: str | None = Field(default=None, description="What it printed, as far as it matters")
+
+
+class Reproduction(Record):
+    """The answer to a bug report. It is about the reporter's own bug, and no other failure."""
+
+    scenario: str
+    answer: Answer
+    before: str | None = Field(default=None, description="The boundary nearest to their release")
+    after: str | None = None
+    releases: Table[Status] = Field(default_factory=FrozenMap)
+    kind: ClaimKind = Field(description="How the report was read")
+    got: tuple[str, ...] = Field(default=(), description="The output that it complains of")
+    expected: tuple[str, ...] = ()
+    details: tuple[ReleaseAnswer, ...] = ()
+    needs: Table[str] = Field(
+        default_factory=FrozenMap, description="The reporter's axes without which it does not show"
+    )
+    doubt: Doubt | None = Field(default=None, description="Why a run without it proves nothing")
+    missing: str | None = Field(default=None, description="A file or module that the code lacks")

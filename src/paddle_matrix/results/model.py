@@ -19,13 +19,14 @@ from paddle_matrix.catalog.locks import File
 from paddle_matrix.config.fields import FrozenMap, Table
 from paddle_matrix.config.header import Expectation, Tolerance
 from paddle_matrix.errors import Obstacle
-from paddle_matrix.results.bug_reports import PastedReport
+from paddle_matrix.results.bug_reports import PastedReport, Reproduction
 from paddle_matrix.results.failure import Failure, Hint
 from paddle_matrix.results.record import Record
 from paddle_matrix.vocabulary import (
     BuildKind,
     Device,
     FailOn,
+    Language,
     Outcome,
     ScriptName,
     Verdict,
@@ -349,6 +350,7 @@ class Results(Record):
     tool: str | None = Field(default=None, description="The version of paddle-matrix that wrote it")
     cells: tuple[Cell, ...]
     findings: tuple[Finding, ...] = ()
+    reproductions: tuple[Reproduction, ...] = ()
     scripts: tuple[ScriptInfo, ...] = ()
     environments: tuple[EnvironmentInfo, ...] = ()
     controls: tuple[Cell, ...] = Field(
@@ -356,3 +358,4 @@ class Results(Record):
     )
     control_environments: tuple[EnvironmentInfo, ...] = ()
     notes: tuple[str, ...] = Field(default=(), description="Problems met while merging")
+    lang: Language | None = Field(default=None, description="What `--lang` last asked replies in")
