@@ -63,8 +63,9 @@ class Request:
         """The environments and cells that are asked for."""
         said = (report.said.environment.paddle for report in self.pasted.values())
         reported = [release for release in said if release]
+        setups = {script: report.values for script, report in self.pasted.items()}
         plan = make_plan(
-            self.scripts, self.project, self.options, self.resolver, reported, self.machine
+            self.scripts, self.project, self.options, self.resolver, reported, self.machine, setups
         )
         for build in {environment.build for environment in plan.environments}:
             require_current_lock(build)

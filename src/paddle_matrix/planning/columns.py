@@ -79,6 +79,12 @@ class ColumnPlanner:
                 found.setdefault(environment.column, environment)
         return [found[column] for column in ColumnLabels(found).columns]
 
+    def is_given(self, axis: Axis) -> bool:
+        """Whether an option or matrix.yaml says which Pythons, or values of a package, to take."""
+        if axis == PYTHON:
+            return bool(self._options.python or self._project.matrix.python)
+        return axis in self.wanted
+
     def is_excluded(self, column: Column) -> bool:
         return any(rule.covers(column) for rule in self._project.matrix.exclude)
 

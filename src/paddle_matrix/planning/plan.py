@@ -1,11 +1,12 @@
 """Scripts and axes in, cells out. Mistakes in the axes are found here, before anything is built."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from packaging.specifiers import SpecifierSet
 
+from paddle_matrix.axes import Axis
 from paddle_matrix.axes.ranges import ordered
 from paddle_matrix.axes.selectors import parse_selector
 from paddle_matrix.catalog.selection import nearest_releases, newest_series
@@ -23,6 +24,7 @@ from paddle_matrix.planning.environments import Environment
 from paddle_matrix.planning.hardware import Machine
 from paddle_matrix.planning.notes import notes_on
 from paddle_matrix.planning.packages import Conflict
+from paddle_matrix.planning.reported import as_reported
 from paddle_matrix.planning.resolver import Resolver
 from paddle_matrix.targets.scripts import Script
 from paddle_matrix.text import first_few, one_line, suggestion
@@ -43,6 +45,9 @@ class _Needs(NamedTuple):
     recent_among: str | None = None  # the releases that it is for, if it takes the newest
     python: SpecifierSet | None = None
     gpu: bool = False
+    reported: tuple[
+        tuple[Axis, str], ...
+    ] = ()  # the Python, packages and variables of a bug report
 
 
 def make_plan(
@@ -52,8 +57,13 @@ def make_plan(
     resolver: Resolver,
     reported: Sequence[str] = (),
     machine: Machine | None = None,
+    setups: Mapping[Script, Mapping[Axis, str]] | None = None,
 ) -> Plan:
-    """Plan a run. `reported` are the releases that bug reports name, which run as well."""
+    """Plan a run.
+
+    `reported` are the releases that bug reports name, which run as well. `setups` has the rest of
+    the environment that each names.
+    """
     planner = ColumnPlanner(project, options, resolver, machine)
     added = [] if options.paddle else [r for said in reported for r in _nearest(said, resolver)]
     groups: dict[_Needs, list[Script]] = {}
@@ -63,6 +73,7 @@ def make_plan(
             script.header.releases if is_recent else None,
             required_python(script),
             "cpu" not in script.header.devices,
+            tuple((setups or {}).get(script, {}).items()),
         )
         groups.setdefault(needs, []).append(script)
     environments: dict[Environment, None] = {}
@@ -73,7 +84,10 @@ def make_plan(
         if needs.recent_among:
             releases = _recent_releases(needs.recent_among, planner, options) or releases
         asked.update(releases)
-        for environment in planner.environments([*releases, *added], needs.python, needs.gpu):
+        usual = planner.environments([*releases, *added], needs.python, needs.gpu)
+        for environment in dict.fromkeys(
+            as_reported(e, dict(needs.reported), planner) for e in usual
+        ):
             environments[environment] = None
             pairs.append((environment, group))
     _refuse_mistakes(list(environments), scripts)
