@@ -166,7 +166,7 @@ def test_a_pasted_report_gets_a_reply(docker_product):
         """
     product.write("matrix.yaml", "paddle: 1.7.2\ndevices: cpu")
     product.write("issue.txt", report.replace("LINE", "1"))
-    assert "Not checked" in product("run", "issue.txt", env=NO_ENGINE, status=3).out
+    assert "未能验证" in product("run", "issue.txt", env=NO_ENGINE, status=3).out
     assert "only in Docker" in product.results()["cells"][0]["reason"]
 
     finished = product("run", "issue.txt")

@@ -1,6 +1,6 @@
 """Merged cells, completed with all that follows from them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, islice
 
 from paddle_matrix._version import VERSION
@@ -8,12 +8,14 @@ from paddle_matrix.analysis.case import Setting
 from paddle_matrix.analysis.expectations import unmet_expectation
 from paddle_matrix.analysis.outcomes import CLASSIFIER, classify
 from paddle_matrix.analysis.output_expectations import held_against_output
+from paddle_matrix.analysis.reproduction import reproduce
 from paddle_matrix.analysis.verdicts import assess
 from paddle_matrix.axes import ColumnLabels
 from paddle_matrix.catalog.builds import shipped_catalog
 from paddle_matrix.config.header import Tolerance
 from paddle_matrix.errors import describe_fault
 from paddle_matrix.results.arrays import load_npz
+from paddle_matrix.results.bug_reports import Reproduction
 from paddle_matrix.results.conditions import obstacle_to_comparison
 from paddle_matrix.results.folder import ARRAYS, ResultFolder
 from paddle_matrix.results.model import Cell, EnvironmentInfo, Finding, Results, ScriptInfo
@@ -49,9 +51,26 @@ def conclude(results: Results, folder: ResultFolder) -> Results:
             finding = finding.model_copy(update={"notes": (*finding.notes, note)})
         findings.append(finding)
         cells += (held_against_output(c, script, found, folder) if script else c for c in own)
-    update = {"tool": VERSION, "cells": tuple(cells), "findings": tuple(findings)}
+    update: dict[str, object] = {
+        "tool": VERSION,
+        "cells": tuple(cells),
+        "findings": tuple(findings),
+    }
+    update["reproductions"] = tuple(_reproductions(results.scripts, cells, folder))
     judged = tuple(control for own in controls.values() for control in own)
     return results.model_copy(update=update | {"controls": judged})
+
+
+def _reproductions(
+    scripts: Sequence[ScriptInfo], cells: Sequence[Cell], folder: ResultFolder
+) -> Iterator[Reproduction]:
+    """The answer to each bug report among the scripts."""
+    pasted = {script.name: script.pasted for script in scripts if script.pasted}
+    by_script: dict[ScriptName, list[Cell]] = {name: [] for name in pasted}
+    for cell in (cell for cell in cells if pasted and cell.name in pasted and not cell.stale):
+        by_script[cell.name].append(cell)
+    for scenario, names in groupby(pasted, lambda name: name.scenario):
+        yield reproduce(scenario, [(pasted[name], by_script[name]) for name in names], folder)
 
 
 def _up_to_date(cell: Cell, folder: ResultFolder) -> Cell:

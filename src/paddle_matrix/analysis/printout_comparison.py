@@ -118,15 +118,17 @@ class Comparison:
             ours, theirs = ours[: len(ours) - end], theirs[: len(theirs) - end]
         yield from filter(None, (self._compare(*pair) for pair in zip_longest(ours, theirs)))
 
+    def varies(self, line: Line, index: int) -> bool:
+        """Whether a token is another in each run, or is a time."""
+        slot = line.slots[index]
+        return (
+            slot in self._varying_tokens or slot in self._varying_numbers or line.is_duration(index)
+        )
+
     def steady_text(self, line: Line, index: int) -> str | None:
         """The token at `index`, with those before it as far back as they are alike in every run."""
-
-        def is_steady(index: int) -> bool:
-            slot = line.slots[index]
-            varies = slot in self._varying_tokens or slot in self._varying_numbers
-            return not (varies or line.is_duration(index))
-
-        steady = list(takewhile(is_steady, range(min(index, len(line.tokens) - 1), -1, -1)))
+        back = range(min(index, len(line.tokens) - 1), -1, -1)
+        steady = list(takewhile(lambda each: not self.varies(line, each), back))
         return line.text(steady[-1], steady[0] + 1) if steady else None
 
     def _note_cuts(self, printout: Printout) -> None:

@@ -1,39 +1,133 @@
-"""What the cells of a script say about the failure in a bug report."""
+"""The answer to a bug report: on which releases the reporter's own bug shows."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 
-from paddle_matrix.analysis.contrasts import Contrast, passes, release_turns
-from paddle_matrix.analysis.signatures import Signature, Strictness
-from paddle_matrix.results.bug_reports import Explanation
-from paddle_matrix.results.model import Cell
-from paddle_matrix.vocabulary import version_key
+from paddle_matrix.analysis.claimed_failures import missing_from_report
+from paddle_matrix.analysis.claims import Judged, Snippets, judge_columns
+from paddle_matrix.analysis.doubts import doubt_about, false_fixes
+from paddle_matrix.analysis.printout_comparison import lines_in
+from paddle_matrix.axes import Axis, Column
+from paddle_matrix.axes.ranges import ordered
+from paddle_matrix.config.fields import FrozenMap
+from paddle_matrix.results.bug_reports import Answer, PastedReport, ReleaseAnswer, Reproduction
+from paddle_matrix.results.folder import ResultFolder
+from paddle_matrix.text import one_line
+from paddle_matrix.vocabulary import Outcome
 
-
-@dataclass(frozen=True)
-class Lifetime:
-    """Where a failure first shows along the releases, and where it ends. None where not seen."""
-
-    regressed: Contrast | None
-    fixed: Contrast | None
-
-
-def names_a_failure(said: Explanation) -> bool:
-    """Whether a report shows enough of an error for a cell to be compared with it."""
-    return bool(said.failure.exception or said.failure.location)
+_MAX_SHOWN = 300
+_SHOWN_LINES = 3
 
 
-def reproducing(cells: Iterable[Cell], said: Explanation) -> list[Cell]:
-    """The cells that show the reporter's own failure, and not merely some failure."""
-    theirs = Signature(said.failure, release=said.environment.paddle)
-    return [c for c in cells if names_a_failure(said) and theirs.matches(c, Strictness.AS_PASTED)]
-
-
-def lifetime(failing: Sequence[Cell], passing: Sequence[Cell]) -> Lifetime:
-    """The boundaries of one failure, from the cells that show it and those that pass."""
-    turns = release_turns(sorted([*failing, *passing], key=lambda cell: version_key(cell.paddle)))
-    first, last = (turns[0], turns[-1]) if turns else (None, None)
-    return Lifetime(
-        regressed=first if first and passes(first.before) else None,
-        fixed=last if last and passes(last.after) else None,
+def reproduce(scenario: str, snippets: Snippets, folder: ResultFolder) -> Reproduction:
+    """Judge the cells of a report's snippets against what its opening post claims."""
+    reports = [report for report, _ in snippets]
+    kind, by_column = judge_columns(snippets, folder)
+    needs = _needed_axes(by_column, reports[0])
+    releases = _nearest(by_column.values(), reports[0], needs)
+    doubt = doubt_about(releases, reports)
+    in_doubt = releases if doubt not in (None, "earlier") else false_fixes(releases, reports[0])
+    releases = [each.doubted() if each in in_doubt else each for each in releases]
+    statuses = {each.cell.paddle: each.status for each in releases}
+    answer: Answer = (
+        "not-reproduced" if "absent" in statuses.values() and not doubt else "not-checked"
     )
+    before, after = _boundary(releases, reports[0])
+    got, expected = _quoted(releases, reports) if kind == "value" else ((), ())
+    missing = (missing_from_report(each.cell) for each in releases if each.status == "unknown")
+    return Reproduction(
+        scenario=scenario,
+        answer="reproduced" if "present" in statuses.values() else answer,
+        before=before,
+        after=after,
+        releases=FrozenMap(statuses),
+        kind=kind,
+        got=got,
+        expected=expected,
+        details=tuple(_detail(each, folder) for each in releases),
+        needs=FrozenMap({axis.name: value for axis, value in needs.items()}),
+        doubt=doubt,
+        missing=next(filter(None, missing), None),
+    )
+
+
+def _needed_axes(by_column: Mapping[Column, Judged], report: PastedReport) -> dict[Axis, str]:
+    """The reporter's values without which the bug is absent, all else being equal."""
+    present = [column for column, each in by_column.items() if each.status == "present"]
+    absent = [column for column, each in by_column.items() if each.status == "absent"]
+    return {
+        axes[0]: theirs.value(axes[0])
+        for theirs in present
+        for other in absent
+        if len(axes := theirs.differences(other)) == 1 and axes[0].is_software
+        if axes[0] not in report.lacking_in(theirs)
+    }
+
+
+def _nearest(
+    judged: Iterable[Judged], report: PastedReport, needs: Mapping[Axis, str]
+) -> list[Judged]:
+    """For each release in order, the cell most like the reporter's environment that can tell."""
+
+    def has_needs(each: Judged) -> bool:
+        return all(each.cell.column.value(axis) == value for axis, value in needs.items())
+
+    def distance(each: Judged) -> tuple[object, ...]:
+        cell = each.cell
+        return (
+            each.status == "unknown",
+            cell.outcome is Outcome.NOT_RUN,
+            len(report.lacking_in(cell.column)),
+            each.status != "present",
+            (cell.device == "gpu") != (report.claim.hardware is not None),
+            cell.column.order,
+        )
+
+    found: dict[str, Judged] = {}
+    for each in sorted((j if has_needs(j) else j.doubted() for j in judged), key=distance):
+        found.setdefault(each.cell.paddle, each)
+    return [found[release] for release in ordered(found)]
+
+
+def _boundary(releases: Sequence[Judged], report: PastedReport) -> tuple[str | None, str | None]:
+    """The change between present and absent that is nearest to their release, or else the last."""
+    known = [each for each in releases if each.status != "unknown"]
+    own = sum(report.order_of(each.cell.paddle) in ("earlier", None) for each in known)
+    turns = {
+        (before.cell.paddle, after.cell.paddle): abs(position + 0.5 - own)
+        for position, (before, after) in enumerate(pairwise(known))
+        if before.status != after.status
+    }
+    return min(reversed(turns), key=turns.__getitem__) if turns else (None, None)
+
+
+def _quoted(
+    releases: Sequence[Judged], reports: Sequence[PastedReport]
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """What the reporter got, and what they expected.
+
+    A release without the bug shows best which of the quoted lines is the complaint.
+    """
+    readings = [each.reading for each in sorted(releases, key=lambda each: each.status != "absent")]
+    got = next((reading.quotes for reading in readings if reading and reading.quotes), ())
+    expected = [q for report in reports for q in report.claim.quotes if q.role == "expected"]
+    values = [quote for quote in expected if not quote.is_line] or expected
+    return _shortened(each.text for each in got), _shortened(quote.text for quote in values)
+
+
+def _detail(judged: Judged, folder: ResultFolder) -> ReleaseAnswer:
+    cell = judged.cell
+    lines = [each.line for each in judged.reading.lines] if judged.reading else []
+    if not lines and cell.outcome is Outcome.PASS:
+        lines = [line for run in folder.read_printouts(cell)[:1] for line in lines_in(run)]
+    return ReleaseAnswer(
+        release=cell.paddle,
+        status=judged.status,
+        variant=cell.variant,
+        column=cell.column.id,
+        printed=" / ".join(_shortened(line.text() for line in lines[-_SHOWN_LINES:])) or None,
+    )
+
+
+def _shortened(texts: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(one_line(text, _MAX_SHOWN) for text in texts))[:_SHOWN_LINES]

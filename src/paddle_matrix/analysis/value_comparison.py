@@ -33,7 +33,7 @@ def describe_number_change(before: Value, after: Value, tolerance: Tolerance) ->
     dtypes = [dtype for dtype in (before.dtype, after.dtype) if dtype]
     rtol = max([tolerance.rtol, *(LEAST_RTOL.get(dtype, 0) for dtype in dtypes)])
     are_floats = any(dtype.startswith(_FLOAT_PREFIXES) for dtype in dtypes)
-    pairs = list(_corresponding(before, after))
+    pairs = list(corresponding(before, after))
     moved = [pair for pair in pairs if not _is_close(*pair, rtol, tolerance.atol, are_floats)]
     if moved:
         step = "from {} to {}".format(*map(_written, moved[0]))
@@ -48,7 +48,7 @@ def describe_number_change(before: Value, after: Value, tolerance: Tolerance) ->
     return None
 
 
-def _corresponding(before: Value, after: Value) -> Iterable[tuple[Number, Number]]:
+def corresponding(before: Value, after: Value) -> Iterable[tuple[Number, Number]]:
     """The numbers that both show. If they are shortened differently, those are the two ends."""
     ours, theirs = before.numbers or (), after.numbers or ()
     if before.gaps == after.gaps:

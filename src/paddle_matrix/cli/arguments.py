@@ -145,7 +145,7 @@ _OPTIONS: dict[str, Callable[[Any], Any]] = {
     "lang": click.option(
         "--lang",
         type=_choice("en", "zh"),
-        help="Language of the reply to a bug report.  [default: as it is in --out, or en]",
+        help="Language of the reply to a bug report.  [default: as last asked, or the report's]",
     ),
     "strict": _flag("--strict", "Exit with 3 if any cell could not run."),
     "tolerate": click.option(

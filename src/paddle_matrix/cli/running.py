@@ -22,10 +22,7 @@ _MAX_JOBS = 256
 def as_options(given: dict[str, Any]) -> "Options":
     from paddle_matrix.config.options import Options
 
-    if "out" in given and not given.get("lang"):
-        from paddle_matrix.report.reply import language_in
-
-        given = given | {"lang": language_in(given["out"])}
+    given["lang"] = given.get("lang") or "auto"
     return Options(**given)
 
 

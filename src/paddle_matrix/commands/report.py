@@ -1,7 +1,7 @@
 """`report`, and the last step of every run: merge, conclude, store, render."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -29,7 +29,7 @@ FILES: dict[Format, str] = {"md": REPORT, "html": "report.html", "junit": "junit
 class Rendering:
     formats: tuple[Format, ...] = ("md",)
     against: Path | None = None
-    lang: Language | None = None  # by default that of the reply which is there, or English
+    lang: Language | None = None  # by default the one last asked for, or else each report's own
     summary: Path | None = None  # a file to which the Markdown is added, at a job summary's size
 
 
@@ -78,12 +78,12 @@ def publish(
     earlier = read_results(rendering.against) if rendering.against else None
     folder = ResultFolder(out)
     with folder.locked():
-        rendering = replace(rendering, lang=rendering.lang or reply.language_in(out))
         stored = folder.read_if_there()
         departed = find_departed(stored)
         merged = merge(ResultSet(folder, without_scripts(stored, departed)), incoming)
         notes = (*merged.notes, *(f"Not merged: {problem}" for problem in unreadable))
-        results = conclude(merged.model_copy(update={"notes": tuple(dict.fromkeys(notes))}), folder)
+        update = {"notes": tuple(dict.fromkeys(notes)), "lang": rendering.lang or stored.lang}
+        results = conclude(merged.model_copy(update=update), folder)
         if problems := folder.write(results):
             lost = f"{counted(len(problems), 'file')} of the logs could not be stored. "
             notes = (*results.notes, lost + describe_os_error(problems[0]))
@@ -104,7 +104,7 @@ def _render(overview: Overview, rendering: Rendering) -> list[Path]:
     for name in dict.fromkeys([*rendering.formats, *present]):
         module = markdown if name == "md" else import_module(f"paddle_matrix.report.{name}")
         texts[FILES[name]] = render_safely(module.render, overview)
-    if answer := render_safely(partial(reply.render, language=rendering.lang or "en"), overview):
+    if answer := render_safely(reply.render, overview):
         texts[REPLY] = answer
     for file, text in texts.items():
         write_file(overview.folder.path / file, text)

@@ -20,6 +20,7 @@ from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.merge import ResultSet
 from paddle_matrix.results.model import Cell, Results
 from paddle_matrix.search.confirmation import confirm
+from paddle_matrix.search.reported import follow_up_reports
 from paddle_matrix.storage import DISK_FULL
 from paddle_matrix.text import counted, first_few
 from paddle_matrix.vocabulary import RESULTS, Outcome, ScriptName
@@ -63,6 +64,8 @@ def run(
         executor = Executor(request.options, machine.host, monitor, ledger)
         try:
             executor.run(planned)
+            if not (options.failed or options.column):
+                follow_up_reports(executor, request.planner, request.pasted)
             confirm(executor, request.planner)
             if options.update_expectations:
                 request, problems = update_headers(request, executor)
@@ -104,7 +107,9 @@ def store(request: Request, ledger: Ledger, monitor: Monitor) -> Run:
 def _publish(request: Request, source: ResultSet, ledger: Ledger, monitor: Monitor) -> Published:
     """Publish a run's results. If the disk is too full for them, their logs make room."""
     out, lang = request.options.out, request.options.lang
-    rendering = Rendering(lang=lang if request.pasted or lang != "en" else None)
+    rendering = Rendering(
+        lang=None if lang == "auto" or (lang == "en" and not request.pasted) else lang
+    )
 
     def find_departed(stored: Results) -> set[ScriptName]:
         gone = departed(stored.scripts, request.paths, request.found)

@@ -62,7 +62,8 @@ class Options(AxisOptions):
     no_adapt: Annotated[tuple[Adaptation, ...], BeforeValidator(_adaptations)] = ()
     failed: bool = False
     update_expectations: bool = False
-    lang: Annotated[Language, BeforeValidator(lower_case)] = "en"
+    # `auto`, as the command has it, is what was last asked for in `out`, or else the report's own.
+    lang: Annotated[Language | Literal["auto"], BeforeValidator(lower_case)] = "en"
 
     @model_validator(mode="wrap")
     @classmethod

@@ -1,0 +1,92 @@
+"""Decides how a report is read, as a failure or as a wrong value, and judges each cell by that."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from paddle_matrix.analysis.claimed_failures import FailureClaim
+from paddle_matrix.analysis.claimed_values import Match, Reading, read_output
+from paddle_matrix.axes import Column
+from paddle_matrix.results.bug_reports import ClaimKind, PastedReport, Status
+from paddle_matrix.results.folder import ResultFolder
+from paddle_matrix.results.model import Cell
+from paddle_matrix.targets.source import parse_or_empty
+from paddle_matrix.vocabulary import Outcome
+
+Snippets = Sequence[tuple[PastedReport, Sequence[Cell]]]  # each script of a report, and its cells
+
+# Which status of a column's snippets counts first. One snippet is enough to show a failure, but
+# all have to print what the report quotes.
+_ANY_SNIPPET: Sequence[Status] = ("present", "unknown", "absent")
+_EVERY_SNIPPET: Sequence[Status] = ("absent", "unknown", "present")
+
+
+@dataclass(frozen=True)
+class Judged:
+    """One cell, held against the claim."""
+
+    cell: Cell
+    status: Status
+    reading: Reading | None = None
+
+    def doubted(self) -> "Judged":
+        """The same, for a cell whose lack of the bug proves nothing."""
+        return replace(self, status="unknown") if self.status == "absent" else self
+
+
+def judge_columns(
+    snippets: Snippets, folder: ResultFolder
+) -> tuple[ClaimKind, dict[Column, Judged]]:
+    """How the report is read, and what each column shows of it."""
+    failures = [FailureClaim(report, cells, folder) for report, cells in snippets]
+    kind = failures[0].kind
+    showing = [number for number, claim in enumerate(failures) if claim.present]
+    # People say "error" of a wrong value too. Then nothing fails, and they quote the value.
+    if kind == "unread" or (kind == "error" and not showing):
+        values = [each for own in snippets for each in _judge_values(*own, folder, kind == "error")]
+        if values:
+            return "value", _by_column(values, _EVERY_SNIPPET)
+    # A snippet that never fails in their way is there for comparison.
+    chosen = showing or range(len(snippets))
+    judged = (Judged(cell, failures[n].status(cell)) for n in chosen for cell in snippets[n][1])
+    return kind, _by_column(judged, _EVERY_SNIPPET if kind == "no-error" else _ANY_SNIPPET)
+
+
+def _judge_values(
+    report: PastedReport, cells: Sequence[Cell], folder: ResultFolder, speaks_of_error: bool
+) -> Iterator[Judged]:
+    """Judge a snippet by its output. Yields nothing if the report quotes none of that."""
+    readings = [read_output(report, folder.read_printouts(cell)) for cell in cells]
+    matches = {reading.match for reading in readings}
+    if matches <= {Match.UNCLEAR} and not any(reading.quotes for reading in readings):
+        return
+    # If they quote no output of its last statement, that may have failed for them.
+    is_open = speaks_of_error and not any(_reaches_end(reading, report) for reading in readings)
+    for cell, reading in zip(cells, readings, strict=True):
+        status = "unknown" if is_open else _status(cell, reading.match, matches, report)
+        yield Judged(cell, status, reading)
+
+
+def _reaches_end(reading: Reading, report: PastedReport) -> bool:
+    last = max((node.lineno for node in parse_or_empty(report.code).body), default=0)
+    origins = (printed.line.origin for printed in reading.lines if reading.quotes)
+    return any(max((origin.line or 0, *origin.callers)) >= last for origin in origins)
+
+
+def _status(cell: Cell, match: Match, matches: set[Match], report: PastedReport) -> Status:
+    """What a cell's output means, given the `matches` of all cells."""
+    if match is Match.SAME or (match is Match.NEARLY and Match.SAME not in matches):
+        return "present"
+    is_reproduced = bool(matches & {Match.SAME, Match.NEARLY})
+    if match is Match.EXPECTED and (is_reproduced or cell.outcome is Outcome.PASS):
+        return "absent"
+    # Other output may only mean that the report was misread, so something has to speak for it.
+    is_supported = is_reproduced or report.order_of(cell.paddle) == "later"
+    is_absent = match is Match.OTHER and is_supported and cell.outcome is Outcome.PASS
+    return "absent" if is_absent else "unknown"
+
+
+def _by_column(judged: Iterable[Judged], precedence: Sequence[Status]) -> dict[Column, Judged]:
+    found: dict[Column, Judged] = {}
+    for each in sorted(judged, key=lambda each: precedence.index(each.status)):
+        found.setdefault(each.cell.column, each)
+    return found
