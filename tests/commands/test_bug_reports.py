@@ -1,0 +1,46 @@
+"""The answers to whole reports, on real Paddle."""
+
+import json
+
+import pytest
+
+from tests.support.product import ROOT
+
+REPORTS = ROOT / "tests/bug-reports"
+EXPECTED = json.loads((REPORTS / "expected.json").read_text("utf-8"))
+STATUS = {True: "present", False: "absent", None: "unknown"}
+NEEDS = {
+    "fixed-on-reporters-release": {"FLAGS_enable_pir_api": "0"},
+    "flags-in-command": {"FLAGS_check_nan_inf": "1"},
+    "numpy-too-new": {"numpy": "2.4.6"},
+    "python312-no-setuptools": {"setuptools": "none"},
+}
+
+
+def path_of(name):
+    return next(REPORTS.glob(f"{name}.*"))
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(1800)
+@pytest.mark.parametrize("name", EXPECTED)
+def test_each_release_is_judged_right(docker_product, name):
+    wanted = {release: STATUS[shows] for release, shows in EXPECTED[name]["bug"].items()}
+    releases = ("--paddle", ",".join(wanted), "--device", "cpu")
+    docker_product("run", path_of(name), *releases, status=3 if name == "cpu-against-gpu" else 0)
+    (answer,) = docker_product.results()["reproductions"]
+    assert answer["releases"] == wanted
+    assert answer["needs"] == NEEDS.get(name, {})
+
+
+def test_several_reports_in_one_run_each_get_their_answer_in_their_language(docker_product):
+    names = ("value-never-fixed", "file-not-attached", "commenter-error-taken-as-reporters")
+    docker_product("run", *map(path_of, names), "--paddle", "3.3.1", "--device", "cpu")
+    answers = {
+        each["scenario"]: each["answer"] for each in docker_product.results()["reproductions"]
+    }
+    assert [answers[name] for name in names] == ["reproduced", "not-checked", "reproduced"]
+    reply = (docker_product.folder / "reports/reply.md").read_text("utf-8")
+    for words in ("**已复现。**", "you got `[-64.0, 0.0]`", "Could you attach `best.pdparams`"):
+        assert words in reply
+    assert str(ROOT) not in reply
