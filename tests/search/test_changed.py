@@ -11,6 +11,7 @@ from paddle_matrix.vocabulary import version_key
 from tests.support.stand_in import Passes
 
 SCRIPT = "import paddle\nprint(paddle.round(x))\n"
+TENSOR = "Tensor(shape=[], dtype=float32, place=Place(cpu), stop_gradient={}, 1.)"
 FOUR = "3.2.0,3.2.1,3.2.2,3.3.0"
 
 
@@ -74,6 +75,23 @@ def test_what_varies_between_runs_is_no_change(run, choices):
 def test_what_uninitialised_memory_holds_is_no_change_even_if_it_repeats(run, product):
     product.write("bug.py", "x = paddle.empty([1])\nprint(x * 2)")
     assert blame(run(rounds_to_even_from("3.3.0")))[0] == "passes"
+
+
+@pytest.mark.parametrize(
+    ("code", "before", "after", "verdict"),
+    [
+        ("print(loss, time.time())", "loss 0.1 time 0.01 s", "loss 0.9 time 0.02 s", "changed"),
+        ("print(loss, time.time())", "0.5 0.01", "nan 0.01", "changed"),
+        ("print(time.time() - start)", "0.1", "0.2", "passes"),
+        ("print(bits)", "0x7fc00000", "0x3f800000", "changed"),
+        ("print(y)", TENSOR.format(False), TENSOR.format(True), "changed"),
+        ("paddle.version.show()", "minor: 2", "minor: 3", "passes"),
+        ("print('python', sys.version_info[:2])", "python (3, 7)", "python (3, 10)", "passes"),
+    ],
+)
+def test_what_counts_in_a_line(run, product, code, before, after, verdict):
+    product.write("bug.py", code)
+    assert blame(run(lambda seen: after if seen.paddle == "3.3.0" else before))[0] == verdict
 
 
 def test_a_change_shows_beside_what_varies(run):

@@ -126,6 +126,8 @@ def _limits_of_comparison(outputs: OutputGroups) -> Iterator[str]:
     printouts = list({cell.printed: outputs.printout_of(cell) for cell in outputs.cells}.values())
     if varying := outputs.comparison.varying_origins.values():
         yield f"Not compared, since it differs from run to run: some output of {_named(varying)}."
+    if timed := outputs.comparison.timed_origins.values():
+        yield f"Not compared, since it looks like a time: a number from {_named(timed)}."
     if outputs.varying_outputs:
         names = first_few([f"`{one_line(name, 40)}`" for name in sorted(outputs.varying_outputs)])
         yield f"Of `OUTPUTS`, {names} came out otherwise in a second run, which has another seed."

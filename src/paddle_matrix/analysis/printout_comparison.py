@@ -20,6 +20,15 @@ _TIME_LABEL = re.compile(
 )
 _TIME_UNIT = re.compile(r" ?([mnuµ]?s|secs?|(milli)?seconds|mins|minutes|\w+/s(ec)?)\b| ?毫?秒")
 _ROUNDED_DIGITS = 3
+_INCIDENTAL_STATEMENT = re.compile(
+    r"""
+    (?:import|from)[ ][^;]*
+    | (?:print\()?paddle\.version\.show\(\)\)?
+    | print\( (?:"[^"]*",[ ]?|'[^']*',[ ]?)?                    # print("python", sys.version_info)
+      (?:sys\.version\w*|paddle\.version\.\w+(?:\(\))?|\w+\.__version__) (?:\[[0-9:]+\])? \)
+    """,
+    re.VERBOSE,
+)
 
 OriginKey = tuple[object, ...]
 Slot = tuple[OriginKey, int, str]  # a token's origin, its index in the line, and the word before it
@@ -44,12 +53,21 @@ class Line:
         token = self.tokens[index]
         if token.value is None:
             return bool(index and self.tokens[index - 1].value and self._has_unit(token.start))
-        if token.value.shape != () or not token.value.numbers:
+        if self._is_named_as_time(index):
+            return True
+        # Where a statement reads the clock and names no time, any short number may be one.
+        numbers = (token.value.shape == () and token.value.numbers) or ()
+        is_short = any(n.step and n.digits <= _ROUNDED_DIGITS for n in numbers)
+        names = map(self._is_named_as_time, range(len(self.tokens)))
+        return self.origin.reads_clock and is_short and not any(names)
+
+    def _is_named_as_time(self, index: int) -> bool:
+        token = self.tokens[index]
+        if token.value is None or token.value.shape != ():
             return False
-        is_rounded = self.origin.reads_clock and token.value.numbers[0].digits <= _ROUNDED_DIGITS
         words = takewhile(lambda earlier: not earlier.value, reversed(self.tokens[:index][-2:]))
         is_labelled = any(_TIME_LABEL.fullmatch(earlier.word) for earlier in words)
-        return is_rounded or is_labelled or self._has_unit(token.end)
+        return is_labelled or self._has_unit(token.end)
 
     def _has_unit(self, position: int) -> bool:
         return _TIME_UNIT.match(self.output, position) is not None
@@ -67,12 +85,12 @@ class Mismatch:
 
 @lru_cache(maxsize=64)
 def lines_in(printout: Printout) -> list[Line]:
-    """The lines of a printout, less those that a library printed while it was imported."""
+    """The lines of a printout, less those of an import and those that only give a version."""
     ends = list(accumulate(len(text) for _, text in printout.pieces))
     lines = []
     for tokens in lines_of(printout.text):
         origin = printout.origins[printout.pieces[bisect_right(ends, tokens[-1].start)][0]]
-        if not origin.code.startswith(("import ", "from ")) or ";" in origin.code:
+        if not _INCIDENTAL_STATEMENT.fullmatch(origin.code):
             lines.append(Line(tokens, list(_slots(tokens, origin)), origin, printout.text))
     return lines
 
@@ -100,6 +118,7 @@ class Comparison:
         self._line_limits: dict[OriginKey, int] = {}
         self._order_varies = False
         self.varying_origins: dict[OriginKey, Origin] = {}
+        self.timed_origins: dict[OriginKey, Origin] = {}  # with a difference that looks like a time
         for first, *others in repeats:
             self._note_cuts(first)
             for other in others:
@@ -128,7 +147,8 @@ class Comparison:
     def steady_text(self, line: Line, index: int) -> str | None:
         """The token at `index`, with those before it as far back as they are alike in every run."""
         back = range(min(index, len(line.tokens) - 1), -1, -1)
-        steady = list(takewhile(lambda each: not self.varies(line, each), back))
+        lasting = takewhile(lambda each: line.tokens[each].word not in ("<time>", "<path>"), back)
+        steady = list(takewhile(lambda each: not self.varies(line, each), lasting))
         return line.text(steady[-1], steady[0] + 1) if steady else None
 
     def _note_cuts(self, printout: Printout) -> None:
@@ -209,6 +229,8 @@ class Comparison:
             change = self.describe_change(ours, theirs, numbers=not is_arbitrary)
             if change and not (before.is_duration(index) and after.is_duration(index)):
                 return Mismatch(before, after, change, index)
+            if change:
+                self.timed_origins[before.origin.key] = before.origin
         return None
 
     def describe_change(self, before: Token, after: Token, numbers: bool = True) -> str | None:

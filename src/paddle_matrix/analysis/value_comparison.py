@@ -12,9 +12,11 @@ _FLOAT_PREFIXES = ("float", "bfloat", "complex")
 
 
 def describe_layout_change(before: Value, after: Value) -> str | None:
-    """Say how the dtype or the shape differs, as far as both sides show it."""
+    """Say how the dtype, `stop_gradient` or the shape differs, as far as both sides show it."""
     if before.dtype and after.dtype and before.dtype != after.dtype:
         return f"the dtype changed from {before.dtype} to {after.dtype}"
+    if before.stop_gradient and after.stop_gradient not in (None, before.stop_gradient):
+        return f"stop_gradient changed from {before.stop_gradient} to {after.stop_gradient}"
     if before.shape is not None and after.shape is not None:
         if not is_same_shape(before.shape, after.shape):
             return f"the shape changed from {list(before.shape)} to {list(after.shape)}"

@@ -49,6 +49,7 @@ class Value:
     lengths: tuple[int, ...] | None = None
     # In an array that was shortened, how many numbers precede each `...`.
     gaps: tuple[int, ...] = ()
+    stop_gradient: str | None = None
 
 
 def read_value(text: str, start: int) -> tuple[Value, int] | None:

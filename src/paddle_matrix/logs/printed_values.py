@@ -43,7 +43,8 @@ _HEADINGS = tuple(
     for pattern in (
         # Paddle 2 and 3
         rf"""(?:Parameter[ ]containing:\s+)? Tensor\(shape=(?:paddle\.Size\()?\[{_SHAPE}\]\)?,
-            [ ]dtype=(?:paddle\.)?(?P<dtype>\w+), (?:[ ](?:place|stop_gradient)=[\w:()]+,)* \s*""",
+            [ ]dtype=(?:paddle\.)?(?P<dtype>\w+), (?:[ ]place=[\w:()]+,)?
+            (?:[ ]stop_gradient=(?P<stop_gradient>\w+),)? \s*""",
         # Paddle 1.x. A variable has a first line of its own; a fetched tensor has none.
         rf"""(?:name[ ]\S+,[ ]dtype:[ ]\S+[ ]shape:[ ]\[[-0-9, L]*\]\s+)?
             (?:lod:[ ]\{{[0-9{{}}, ]*\s+)? dim:[ ]{_SHAPE}\s+ layout:[ ]\w+\s+
@@ -86,7 +87,7 @@ _INCIDENTAL = {
     "<name>": r"""(?: \w{1,80}_[0-9]+(?:\.[a-z_]+[0-9]+)+
                     | \w{0,80}?(?:tmp|generated_[a-z]+|param)_[0-9]+ ) (?:@\w+)? \b""",
     "<class>": r"<class[ ]'paddle\.[\w.]+'> | <paddle\.[\w.]+[ ]object[ ]at[ ]0x[0-9a-f]+>",
-    "<address>": r"0x[0-9a-f]{6,16}\b | [0-9a-f]{40}\b",  # or the hash of a commit
+    "<address>": r"(?<=at[ ])0x[0-9a-f]+\b | 0x[0-9a-f]{9,12}\b | [0-9a-f]{40}\b",  # or a commit
     "<path>": r"/(?:tmp|opt/python|\S{0,200}?site-packages)(?:/[^\s'\"),]*|\b)",
     "<time>": r"""[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9:.,]{5,15})?
                   | [0-9]{1,2}(?::[0-9]{2}){2}(?:[.,][0-9]+)?""",
@@ -180,8 +181,10 @@ def _placeholder(text: str, start: int) -> Token | None:
 
 
 def _described(value: Value, match: re.Match[str]) -> Value:
-    """`value` with the shape and the dtype that `match` names, if it does."""
+    """`value` with the shape, the dtype and `stop_gradient`, as far as `match` names them."""
     shape, dtype = (match.groupdict().get(name) for name in ("shape", "dtype"))
+    if stop_gradient := match.groupdict().get("stop_gradient"):
+        value = replace(value, stop_gradient=stop_gradient)
     if shape is not None:
         value = replace(value, shape=tuple(map(int, re.findall("-?[0-9]+", shape))), lengths=None)
     return replace(value, dtype=usual_dtype(dtype)) if dtype else value
