@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from paddle_matrix.analysis.case import Assessment
 from paddle_matrix.analysis.output_groups import OutputGroups
-from paddle_matrix.analysis.printout_comparison import contains
+from paddle_matrix.analysis.printout_comparison import contains, lines_in
 from paddle_matrix.axes import Column
 from paddle_matrix.config.header import Expectation, Header, Tolerance
 from paddle_matrix.results.folder import ResultFolder
@@ -24,12 +24,14 @@ def held_against_output(
         return cell
     text = _expected_text(cell, script.expect)
     if text and _has_printed(cell, text, folder, script.tolerance) is False:
-        return _unexpected(cell, f'it to print "{one_line(text, 100)}"', "other output")
+        return _unexpected(cell, f'it to print "{one_line(text, 100)}"', _last_line(cell, folder))
     changed, slower = (found.shown_by.get(v) for v in (Verdict.CHANGED, Verdict.SLOWER))
     if changed and "changed" in script.fail_on and cell.column == changed.after.column:
-        return _unexpected(cell, f"the output of {changed.before.column}", "another")
+        return _unexpected(cell, f"the output of {changed.before.column}, by `fail_on`", "another")
     if slower and "slower" in script.fail_on and cell.column == slower.after.column:
-        return _unexpected(cell, f"about the time of {slower.before.column}", "several times that")
+        return _unexpected(
+            cell, f"the time of {slower.before.column}, by `fail_on`", "several times that"
+        )
     return cell
 
 
@@ -61,6 +63,11 @@ def _has_printed(cell: Cell, text: str, folder: ResultFolder, tolerance: Toleran
     """Whether every run printed the text. None if their output is not stored."""
     printouts = folder.read_printouts(cell)
     return all(contains(each, text, tolerance) for each in printouts) if printouts else None
+
+
+def _last_line(cell: Cell, folder: ResultFolder) -> str:
+    lines = lines_in(folder.read_printouts(cell)[0])
+    return f'output that ends in "{one_line(lines[-1].text(), 100)}"' if lines else "no output"
 
 
 def _unexpected(cell: Cell, expected: str, instead: str) -> Cell:

@@ -99,6 +99,9 @@ def _run_lines(overview: Overview) -> Iterator[str]:
 def _row_details(row: Row, overview: Overview) -> Iterator[str]:
     for group in row.failures[:5]:
         yield f"  {overview.where(group)}: {describe_group(group)}"
+        failure = group[0].failure
+        if group[0].outcome in (Outcome.CRASH, Outcome.TIMEOUT) and failure and failure.script_line:
+            yield f"    at {failure.script_file}:{failure.script_line}: {failure.script_code}"
         if len(places := locations(group)) > 1:
             yield from (f"    {place} on {overview.where(own)}" for place, own in places.items())
     for drift in row.finding.drifts[:5]:

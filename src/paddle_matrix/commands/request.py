@@ -25,7 +25,7 @@ from paddle_matrix.results.bug_reports import PastedReport
 from paddle_matrix.results.model import ScriptInfo
 from paddle_matrix.storage import Cache, describe_os_error
 from paddle_matrix.targets.scripts import Script, find_scripts, select_scripts
-from paddle_matrix.text import listed, printable_name, spelled_out
+from paddle_matrix.text import first_few, printable_name, spelled_out
 from paddle_matrix.vocabulary import REPLY, REPORT
 
 logger = logging.getLogger(__name__)
@@ -53,7 +53,7 @@ class Request:
     def for_one_script(self, command: str) -> Self:
         """The request with one script: of a scenario, the failure itself unless `-k` chose."""
         if len({script.name.scenario for script in self.scripts}) > 1:
-            names = listed(str(script.name) for script in self.scripts[:5])
+            names = first_few([script.name for script in self.scripts])
             raise InputError(
                 f"{command} follows one script, and there are several: {names}. Give one."
             )

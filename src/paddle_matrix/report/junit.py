@@ -43,7 +43,8 @@ def _case(cell: Cell, column: str) -> Element:
         SubElement(case, "skipped", message=printable(reason or ""))
     elif cell.unexpected:
         message = printable(describe_surprise(cell))
-        SubElement(case, "failure", type=label(cell), message=message).text = details
+        kind, text = ("unexpected", message) if cell.instead else (label(cell), details)
+        SubElement(case, "failure", type=kind, message=message).text = text
     elif cell.outcome is not Outcome.PASS:
         SubElement(case, "system-out").text = details
     return case
