@@ -96,10 +96,16 @@ def test_times_and_versions_are_no_difference():
     assert found(compare(text, same, lambda x: -x, time=time)) == (3, "op")
 
 
-def test_what_comes_from_unseeded_numbers_is_no_difference_even_if_it_repeats():
-    draws = iter([0.1, 0.9, 0.2, 0.8])  # the sides take turns
-    walk = compare("y = x * draw()\nz = op(y) > 1", same, same, draw=lambda: next(draws))
-    assert (found(walk), walk.first_varying.call) == (None, "draw")
+def test_what_comes_from_uninitialised_memory_is_no_difference_even_if_it_repeats():
+    walk = compare(
+        "y = op.empty()\nz = y + 1", *(SimpleNamespace(empty=(X * n).copy) for n in (1, 2))
+    )
+    assert (found(walk), walk.first_varying.call) == (None, "empty")
+
+
+def test_an_unrelated_random_number_hides_nothing():
+    text = "unused = draw()\ny = x * (3 if lib.version else 2)"
+    assert found(compare(text, same, same, draw=itertools.count().__next__)) == (2, "*")
 
 
 def test_after_unseeded_numbers_a_shape_and_a_value_from_fixed_inputs_still_count():

@@ -72,11 +72,22 @@ def explain_diff(sides: Sequence[Side], program: Program) -> Diff:
     else:
         diff = _one_sided_failure(walk, sides, program) or Diff(
             answer="none-found",
-            summary=f"No difference was found in {counted(walk.compared, 'value')}.",
+            summary=_none_found(walk, sides),
             sides=tuple(side.shown() for side in sides),
             notes=(_NEVER_SEEN,),
         )
     return diff.model_copy(update={"notes": (*diff.notes, *_caveats(walk, sides, diff))})
+
+
+def _none_found(walk: TraceComparison, sides: Sequence[Side]) -> str:
+    values = f"No difference was found in {counted(walk.compared, 'value')}"
+    if walk.parting:
+        return f"{values}, but the two run different code, from {_named(walk.parting)} on."
+    failure = sides[0].cell.failure
+    if failure and all(side.cell.failure for side in sides):
+        place = f" at line {failure.script_line}" * bool(failure.script_line)
+        return f"{values}, but both stop{place}, so nothing after that was compared."
+    return f"{values}."
 
 
 def _differing_value(
@@ -159,8 +170,8 @@ def _caveats(walk: TraceComparison, sides: Sequence[Side], diff: Diff) -> Iterat
         yield f"The two take different paths: {_named(step)} comes next only on {only}."
     if step := walk.first_varying:
         yield (
-            f"The numbers of {_named(step)} vary from run to run. They are not compared, and "
-            "neither is what comes from them. Seed them, or give fixed ones."
+            f"The numbers of {_named(step)} are random or not initialised. They are not compared, "
+            "and neither is what varies with them. Seed them, or give fixed ones."
         )
     if step := walk.first_rounded:
         yield f"The first to differ within the header's `tolerance` is {_named(step)}."

@@ -12,7 +12,7 @@ from paddle_matrix.guest.tracer import Address
 from paddle_matrix.results.traces import Step, Trace
 from paddle_matrix.targets.data_flow import UNINITIALISED
 from paddle_matrix.targets.program import Program
-from paddle_matrix.targets.statements import source_file
+from paddle_matrix.targets.statements import Statement, source_file
 
 Runs = Sequence[Trace]  # of one environment; the last has the most detail
 
@@ -85,9 +85,12 @@ class TraceComparison:
 
     def _tells_environment(self, step: Step) -> bool:
         """Whether it is a plain number that may be a time or a version, which would differ."""
-        statement = source_file(self._program, step.file).statement_at(step.line)
+        statement = self._statement(step)
         is_plain = not any(value.dtype for value in (*step.values, *step.inputs))
         return is_plain and (statement.reads_clock or statement.checks_environment)
+
+    def _statement(self, step: Step) -> Statement:
+        return source_file(self._program, step.file).statement_at(step.line)
 
     def _repeats(self, address: Address, numbers: bool = True) -> bool:
         """Whether all runs of a side have this step, with one layout and the same `numbers`."""
@@ -113,11 +116,12 @@ class TraceComparison:
         if not (found := list(changes(before.values, after.values, self._tolerance))):
             self._note_small_change(before, after)
             return []
-        # A value that comes from random ones may repeat by chance. And where one side has called a
-        # function more often, equal addresses need not mean corresponding calls.
+        # Where one side has called a function more often, equal addresses need not mean
+        # corresponding calls. And what uninitialised memory holds may well repeat.
         site = before.address[:2]
         is_out_of_step = self.parting and self._counts[0][site] != self._counts[1][site]
-        if (self.first_varying or is_out_of_step) and not self.inputs_agree(before, after):
+        is_arbitrary = self._statement(before).is_uninitialised
+        if (is_arbitrary or is_out_of_step) and not self.inputs_agree(before, after):
             return [] if is_out_of_step else self._layout_changes(before, after)
         return found if self._shows_in_every_run(before.address) else []
 

@@ -70,8 +70,8 @@ def _may_be_chance(walk: TraceComparison) -> bool:
         return False
     change = found.changes[0]
     has_floats = change.before is not None and "f" in change.before.encoding
-    is_computed = any(value.dtype for value in found.before.inputs) and not walk.first_varying
-    return not (is_computed or (has_floats and not change.is_of_layout))
+    is_computed = any(value.dtype for value in found.before.inputs)
+    return bool(walk.first_varying) or not (is_computed or (has_floats and not change.is_of_layout))
 
 
 def _other_ending(planned: PlannedCell, side: Side, attempt: Attempt | None) -> str | None:
