@@ -99,7 +99,12 @@ def test_a_commenters_error_code_and_release_are_not_the_reporters(read, header)
 
 
 def test_code_that_the_reporter_adds_in_a_comment_is_run(read):
-    text = f"ann · description · 2026\nIt fails.\nbob · comment · 2026\nCode?\nann · comment · 2026\n{CODE}"
+    posts = [
+        ("ann · description", "It fails."),
+        ("bob · comment", "Code?"),
+        ("ann · comment", CODE),
+    ]
+    text = "".join(f"{header} · 2026\n{body}\n" for header, body in posts)
     assert "x.sum()" in read(text).code
 
 
