@@ -2,6 +2,7 @@
 
 import pytest
 
+from paddle_matrix.errors import InputError
 from paddle_matrix.issues.reports import read_report
 
 CODE = "```python\nimport paddle\nx = paddle.ones([2])\nprint(x.sum())\n```\n"
@@ -207,3 +208,8 @@ def test_ordinary_forms_are_not_refused_or_dropped(read, text, ending):
 )
 def test_its_language(read, words, language):
     assert read(f"{words}\n{CODE}").language == language
+
+
+def test_an_expression_that_is_too_deep_to_edit_is_refused(read):
+    with pytest.raises(InputError, match="nested too deeply"):
+        read(CODE.replace("print(x.sum())", "x + " * 600 + "x"))

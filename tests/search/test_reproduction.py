@@ -1,10 +1,16 @@
 """From a report to its answer, against the stand-in runtime."""
 
 import random
+from contextlib import suppress
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from paddle_matrix import api
+from paddle_matrix.analysis.claimed_values import Match, read_output
+from paddle_matrix.issues.reports import read_report
+from tests.support.records import printout
 from tests.support.stand_in import Passes
 
 CODE = "```python\nimport paddle\nx = paddle.ones([2])\nprint(x.sum())\n```\n"
@@ -170,3 +176,45 @@ def test_an_error_that_is_only_in_a_picture(answer, words, wanted):
     assert (
         statuses(answer(f"{words}\n{CODE}", lambda seen: failures.get(seen.paddle, True))) == wanted
     )
+
+
+PIECES = [
+    *(
+        "It gives",
+        "should be",
+        "torch",
+        "输出",
+        "```",
+        "\n",
+        "\n\n",
+        ">>> x",
+        "#",
+        "[1, 2]",
+        "[[",
+        "]",
+        "nan",
+    ),
+    *(
+        "0.5",
+        "shape",
+        "float32",
+        "(1+2j)",
+        "...",
+        "Tensor(shape=[2], dtype=float32,",
+        "报错",
+        "<!--",
+        "-->",
+    ),
+]
+
+
+@settings(max_examples=60)
+@given(
+    st.lists(st.sampled_from(PIECES), max_size=25), st.lists(st.sampled_from(PIECES), max_size=9)
+)
+def test_any_words_and_any_output_can_be_compared(product, words, output):
+    path = product.write("issue.md", (CODE + " ".join(words)).encode())
+    with suppress(api.InputError):
+        for report in read_report(path, product.folder).values():
+            compile(report.code, "repro.py", "exec")
+            assert read_output(report, [printout(" ".join(output))]).match in Match

@@ -1,5 +1,6 @@
 """Merged cells, completed with all that follows from them."""
 
+import logging
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, islice
 
@@ -21,6 +22,8 @@ from paddle_matrix.results.folder import ARRAYS, ResultFolder
 from paddle_matrix.results.model import Cell, EnvironmentInfo, Finding, Results, ScriptInfo
 from paddle_matrix.text import listed
 from paddle_matrix.vocabulary import Outcome, ScriptName
+
+logger = logging.getLogger(__name__)
 
 _MAX_DRIFTS = 200
 
@@ -70,7 +73,14 @@ def _reproductions(
     for cell in (cell for cell in cells if pasted and cell.name in pasted and not cell.stale):
         by_script[cell.name].append(cell)
     for scenario, names in groupby(pasted, lambda name: name.scenario):
-        yield reproduce(scenario, [(pasted[name], by_script[name]) for name in names], folder)
+        snippets = [(pasted[name], by_script[name]) for name in names]
+        try:
+            yield reproduce(scenario, snippets, folder)
+        except Exception as error:
+            logger.warning(
+                "The report `%s` could not be judged. %s", scenario, describe_fault(error)
+            )
+            yield Reproduction(scenario=scenario, answer="not-checked", kind="unread")
 
 
 def _up_to_date(cell: Cell, folder: ResultFolder) -> Cell:

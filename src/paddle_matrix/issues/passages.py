@@ -13,6 +13,7 @@ Kind = Literal["prose", "comment", "output"]
 _PROMPT = re.compile(r"\s*(?:>>>|In ?\[[\d ]{0,5}\]:)")
 _OUT_LABEL = re.compile(r"^\s*Out ?\[\d{1,5}\]: ?")
 _HEADING = re.compile(r"#{1,6} |\*\*[^*]{1,60}\*\*:?$")
+MAX_TEXT = 60_000  # characters; what a reporter claims stands near the top
 _MAX_HEADING = 50  # a longer one is a sentence, which does not speak for its whole section
 _TRIPLE_QUOTES = ("'''", '"""')
 
@@ -38,8 +39,12 @@ def passages_in(report: Sequence[str], code: Container[int]) -> list[Passage]:
     passages: list[Passage] = []
     heading = lead = ""
     title = next((number for number, line in enumerate(report, 1) if line.strip()), 0)
+    room = MAX_TEXT
     for region in regions(report):
         for number, kind, line, under in _labelled(region, code):
+            room -= (len(line) + 1) * bool(kind)
+            if room < 0:
+                return passages
             if kind is None:
                 lead = ""
                 continue

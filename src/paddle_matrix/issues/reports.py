@@ -43,7 +43,10 @@ def read_report(path: Path, out: Path) -> dict[Script, PastedReport]:
     if not said.environment.paddle:
         said = said.model_copy(update={"environment": explain(thread.reporters).environment})
     shared = PastedReport(said=said, claim=read_claim(lines, passages), language=thread.language)
-    reports = list(prepare(snippets, passages, shared))
+    try:
+        reports = list(prepare(snippets, passages, shared))
+    except RecursionError as error:
+        raise InputError(f"{path}: Its code is nested too deeply. Run it as a .py file.") from error
     supplied = [name for report in reports for name in report.supplied]
     setup = read_setup(plain_lines("\n".join(lines)), said.failure, supplied)
     return {

@@ -3,6 +3,7 @@
 import ast
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from paddle_matrix.issues.claims import contrasts_devices
 from paddle_matrix.issues.editing import with_replacements
@@ -26,7 +27,9 @@ def prepare(
         own = [passage for passage in passages if _belongs(passage, snippet, ends)]
         half = paddles_half(snippet.source)
         tree = parse(half.source)
-        quotes = list(_quotes(own, snippet, tree, contrasts_devices(report.claim)))[:_MAX_QUOTES]
+        quotes = list(
+            islice(_quotes(own, snippet, tree, contrasts_devices(report.claim)), _MAX_QUOTES)
+        )
         failure = report.said.failure
         shown = [] if failure.exception or failure.location else _to_display(tree, quotes)
         prints = {node: f"print(repr({ast.unparse(node.value)}))" for node in shown}

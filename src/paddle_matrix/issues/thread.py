@@ -52,7 +52,7 @@ def read_thread(text: str) -> Thread:
     lines = _TEMPLATE.sub("", text).split("\n")
     opening, reporters = list(lines), list(lines)
     reporter, author, is_opening, written = None, None, True, 0
-    for index, line in enumerate(lines):
+    for index, line in ((index, line) for index, line in enumerate(lines) if line):
         if header := next(filter(None, (p.fullmatch(line.strip()) for p in _POST_HEADERS)), None):
             author = header["user"]
             may_open = written <= _LINES_ABOVE_A_POST and header["kind"] not in _LATER_POSTS
