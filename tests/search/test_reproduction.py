@@ -47,7 +47,7 @@ def tensor(numbers, dtype="float32", place="cpu"):
     ("said", "printed", "wanted"),
     [
         ("It gives 0, not 2. It should be 2.", ("0.0", "2.0", "7.0"), "present absent unknown"),
-        ("It gives NaN.", ("[1. nan]", "[1. 2.]", "[nan nan]"), "present unknown present"),
+        ("It gives NaN.", ("[1. nan]", "[1. 2.]", "[1. nan]"), "present unknown present"),
         ("The result should be [1, 2].", ("[1. 1.]", "[1. 2.]", "text"), "present absent unknown"),
         (
             "The dtype should be int64.",
@@ -88,6 +88,27 @@ def tensor(numbers, dtype="float32", place="cpu"):
             "On one:\n```\n1.5\n```\nOn another:\n```\n2.5\n```",
             ("1.5", "2.5", "3.5"),
             "unknown unknown unknown",
+        ),
+        (
+            "It used to return 2.5. Now it returns 1.5.",
+            ("2.5", "2.5", "1.5"),
+            "absent absent present",
+        ),
+        ("It prints 2.5, which is what I need.", ("2.5", "2.5", "1.5"), "absent absent present"),
+        ("按照文档，结果是 2.5，但是不对", ("1.5", "2.5", "2.5"), "present absent absent"),
+        ("3.2.1 输出 2.5，之后输出 1.5", ("2.5", "2.5", "1.5"), "unknown unknown unknown"),
+        ("paddle 3.2.1, the result is 2.5", ("1.5", "1.5", "2.5"), "unknown unknown unknown"),
+        ("```\n2.5\n```\nbut I get 1.5", ("1.5", "2.5", "2.5"), "unknown unknown unknown"),
+        ("不是 [0. 2.]，而是 [1. 3.]", ("[1. 3.]", "[0. 2.]", "[0. 2.]"), "present absent absent"),
+        (  # a workaround is printed after the bug
+            "After a cast it returns [1, 2], fine.",
+            ("[1]\n[1 2]", "[1 2]\n[1 2]", "[1 2]\n[1 2]"),
+            "present absent absent",
+        ),
+        (
+            "| input | paddle | numpy |\n|---|---|---|\n| 0.5 | 1.0 | 0.0 |\n| 1.5 | 2.0 | 2.0 |",
+            ("1.0\n2.0", "0.0\n2.0", "0.0\n2.0"),
+            "present absent absent",
         ),
         ("The result is odd.", ("1.5", "2.5", "3.5"), "unknown unknown unknown"),
         ("paddle 3.3.0 prints\n```\n9.5\n```", ("1.5", "1.5", "1.5"), "unknown unknown unknown"),

@@ -5,12 +5,13 @@ sentence is looked for among those printed.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from itertools import chain
 
 from paddle_matrix.analysis.quoted_lines import Printed, Quoted, line_up, printed_by, printed_lines
 from paddle_matrix.analysis.quoted_values import (
+    DISTINCTIVE_DIGITS,
     Agreement,
     agreement,
     agreement_with_random,
@@ -22,7 +23,6 @@ from paddle_matrix.results.bug_reports import PastedReport, Quote
 from paddle_matrix.results.printouts import Printout
 
 _SHOWN_LINES = 3
-_DISTINCTIVE_DIGITS = 3
 
 
 class Match(Enum):
@@ -33,6 +33,8 @@ class Match(Enum):
     EXPECTED = auto()  # it has what the reporter expected instead
     OTHER = auto()  # it has something else in that place, and the report does not say what is right
     NEITHER = auto()  # it has something else than what the reporter expected, too
+    BOTH = auto()  # what they got, and further on what they expected; the first may be an input
+    CONFLICT = auto()  # it differs from a quoted line, and is what their words say that they got
     UNCLEAR = auto()
 
 
@@ -41,6 +43,7 @@ class Reading:
     match: Match
     quotes: Sequence[Quoted] = ()  # that it was held against
     lines: Sequence[Printed] = ()  # its own, in their place
+    values: Sequence[Token] = ()  # all that it printed, if the report does not say which is meant
 
 
 def read_output(report: PastedReport, runs: Sequence[Printout]) -> Reading:
@@ -55,14 +58,18 @@ def read_output(report: PastedReport, runs: Sequence[Printout]) -> Reading:
     expected = [each for each in quotes if each.quote.role == "expected"] + lined_up.foreign
     # An array that the prose singles out is the complaint, so lines that agree without it prove
     # nothing.
-    arrays = [
-        q for q in loose if _is_array(q) and all(q.text not in p.text for p, _ in lined_up.pairs)
-    ]
+    apart = [each for each in loose if all(each.text not in q.text for q, _ in lined_up.pairs)]
+    arrays = list(filter(_is_array, apart))
     pairs = [pair for pair in lined_up.pairs if not pair[1].is_reference]
     if not pairs:
         references = [each for each in lines if each.is_labelled_as_reference]
-        return _read_values(arrays or loose, expected or _as_quotes(references[-1:]), lines)
+        reading = _read_values(arrays or loose, expected or _as_quotes(references[-1:]), lines)
+        steady = [token for each in lines for token in each.values if token not in each.random]
+        return replace(reading, values=steady)
     reading = _read_lines(pairs, expected + _as_quotes([n for n in lines if n.is_reference]))
+    differs = reading.match in (Match.OTHER, Match.NEITHER)
+    if differs and apart and _read_values(apart, (), reading.lines).match is Match.SAME:
+        return replace(reading, match=Match.CONFLICT)
     if arrays and reading.match in (Match.SAME, Match.NEARLY):
         other = _read_values(arrays, expected, lines)
         return reading if other.match in (Match.SAME, Match.NEARLY) else other
@@ -119,7 +126,7 @@ def _read_values(
                 Match.SAME if with_got is Agreement.EXACTLY else Match.NEARLY, got, [printed]
             )
         if with_expected > with_got:
-            return Reading(Match.EXPECTED, got, [printed])
+            return _read_earlier(got, expected, candidates[: candidates.index(printed) + 1])
         if with_got:  # it cannot be told from the right value
             return Reading(Match.UNCLEAR, got, [printed])
     if not candidates:
@@ -133,6 +140,17 @@ def _read_values(
     return Reading(
         Match.SAME if is_like_expected and not got else Match.UNCLEAR, got, candidates[-1:]
     )
+
+
+def _read_earlier(
+    got: Sequence[Quoted], expected: Sequence[Quoted], lines: Sequence[Printed]
+) -> Reading:
+    """Judge lines of which the last has the right value. It may be that of a workaround."""
+    for printed in reversed(lines[:-1]):
+        with_got, with_expected = (_best(quotes, printed, True) for quotes in (got, expected))
+        if with_got > with_expected or not (got or with_expected):
+            return Reading(Match.BOTH, got, [printed, lines[-1]])
+    return Reading(Match.EXPECTED, got, lines[-1:])
 
 
 def _best(quotes: Sequence[Quoted], printed: Printed, is_last: bool) -> Agreement:
@@ -172,4 +190,4 @@ def _is_array(quoted: Quoted) -> bool:
 def _is_distinctive(quoted: Quoted) -> bool:
     value = quoted.values[-1].value
     numbers = (value and value.numbers) or ()
-    return len(numbers) > 1 or any(number.digits >= _DISTINCTIVE_DIGITS for number in numbers)
+    return len(numbers) > 1 or any(number.digits >= DISTINCTIVE_DIGITS for number in numbers)

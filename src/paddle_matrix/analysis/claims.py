@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 
 from paddle_matrix.analysis.claimed_failures import FailureClaim
 from paddle_matrix.analysis.claimed_values import Match, Reading, read_output
+from paddle_matrix.analysis.quoted_values import agreement
 from paddle_matrix.axes import Column
+from paddle_matrix.logs.printed_values import Token
 from paddle_matrix.results.bug_reports import ClaimKind, PastedReport, Status
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import Cell
 from paddle_matrix.targets.source import parse_or_empty
-from paddle_matrix.vocabulary import Outcome
+from paddle_matrix.vocabulary import Outcome, version_key
 
 Snippets = Sequence[tuple[PastedReport, Sequence[Cell]]]  # each script of a report, and its cells
 
@@ -61,9 +63,31 @@ def _judge_values(
         return
     # If they quote no output of its last statement, that may have failed for them.
     is_open = speaks_of_error and not any(_reaches_end(reading, report) for reading in readings)
-    for cell, reading in zip(cells, readings, strict=True):
-        status = "unknown" if is_open else _status(cell, reading.match, matches, report)
-        yield Judged(cell, status, reading)
+    pairs = zip(cells, readings, strict=True)
+    judged = [Judged(c, _status(c, r.match, matches, report), r) for c, r in pairs]
+    is_unsure = is_open or Match.CONFLICT in matches or _seems_misread(judged, report)
+    yield from (replace(each, status="unknown") if is_unsure else each for each in judged)
+
+
+def _seems_misread(judged: Sequence[Judged], report: PastedReport) -> bool:
+    """Whether the runs suggest that what was taken for the wrong value is not the complaint."""
+    present = [each for each in judged if each.status == "present"]
+    # Releases that are all to have the bug print different things, and it is not said which counts.
+    printed = [each.reading.values for each in present if each.reading]
+    if not all(_agree(printed[0], other) for other in printed[1:]):
+        return True
+    # It is to come only after a release that is at least as new as theirs, and is without it.
+    first = min((version_key(each.cell.paddle) for each in present), default=None)
+    return first is not None and any(
+        version_key(each.cell.paddle) < first
+        for each in judged
+        if report.order_of(each.cell.paddle) in ("same", "later")
+        and each.cell.outcome is Outcome.PASS
+    )
+
+
+def _agree(ours: Sequence[Token], theirs: Sequence[Token]) -> bool:
+    return all(map(agreement, ours, theirs))
 
 
 def _reaches_end(reading: Reading, report: PastedReport) -> bool:
@@ -76,6 +100,10 @@ def _status(cell: Cell, match: Match, matches: set[Match], report: PastedReport)
     """What a cell's output means, given the `matches` of all cells."""
     if match is Match.SAME or (match is Match.NEARLY and Match.SAME not in matches):
         return "present"
+    if match is Match.BOTH:  # an input would be the same on every release
+        others: dict[Match, Status] = {Match.EXPECTED: "present", Match.SAME: "absent"}
+        found = [status for other, status in others.items() if other in matches]
+        return found[0] if len(found) == 1 else "unknown"
     is_reproduced = bool(matches & {Match.SAME, Match.NEARLY})
     if match is Match.EXPECTED and (is_reproduced or cell.outcome is Outcome.PASS):
         return "absent"

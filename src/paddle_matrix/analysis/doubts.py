@@ -7,6 +7,7 @@ from paddle_matrix.analysis.claimed_values import Match
 from paddle_matrix.analysis.claims import Judged
 from paddle_matrix.axes import PYTHON
 from paddle_matrix.results.bug_reports import Doubt, PastedReport
+from paddle_matrix.vocabulary import Outcome
 
 
 def doubt_about(releases: Sequence[Judged], reports: Sequence[PastedReport]) -> Doubt | None:
@@ -28,6 +29,7 @@ def doubt_about(releases: Sequence[Judged], reports: Sequence[PastedReport]) -> 
         "platform": claim.platform and orders & {"same", None},
         "intermittent": claim.is_intermittent,
         "earlier": orders == {"earlier"},
+        "own-release": any(_is_open_on_their_release(each, report) for each in releases),
     }
     return next((doubt for doubt, holds in reasons.items() if holds and absent), None)
 
@@ -41,6 +43,12 @@ def false_fixes(releases: Sequence[Judged], report: PastedReport) -> list[Judged
     gone = [each for each in later if each.status == "absent"]
     is_too_soon = any(report.order_of(each.cell.paddle) in ("earlier", "same") for each in gone)
     return gone if is_too_soon and len(later) < len(releases) else []
+
+
+def _is_open_on_their_release(judged: Judged, report: PastedReport) -> bool:
+    """Whether it does something there that was not taken for their bug, and yet may be."""
+    has_run = judged.cell.outcome is not Outcome.NOT_RUN
+    return has_run and judged.status == "unknown" and report.order_of(judged.cell.paddle) == "same"
 
 
 def _may_need_what_is_left_out(report: PastedReport) -> bool:

@@ -17,6 +17,7 @@ _REFERENCE = re.compile(
     r"(?<![.a-z])(?:numpy|scipy|expect|ref(?:erence)?(?![a-z])|want|correct)|期望|预期|正确", re.I
 )
 _NUMPYS_RESULT = re.compile(r"^print\(np\.|_np\b|\bnp_")
+_USES_PADDLE = re.compile(r"paddle|\.numpy\(\)|equal\(|close\(|==", re.I)  # or compares with it
 _MAX_LINES = 2000
 
 Words = tuple[str, ...]
@@ -64,9 +65,9 @@ class Printed:
     @cached_property
     def is_reference(self) -> bool:
         """Whether it shows what NumPy or the reporter says that the value should be."""
-        source = f"{self.line.origin.code} {' '.join(self.words)}"
+        source = f"{self.line.origin.code.partition('#')[0]} {' '.join(self.words)}"
         is_named = _REFERENCE.search(source) or _NUMPYS_RESULT.search(source)
-        return bool(is_named) and len(self.values) == 1 and "paddle" not in source.lower()
+        return bool(is_named) and len(self.values) == 1 and not _USES_PADDLE.search(source)
 
 
 @dataclass

@@ -9,6 +9,7 @@ from paddle_matrix.analysis.value_comparison import corresponding, describe_layo
 from paddle_matrix.logs.printed_numbers import Number, Value
 from paddle_matrix.logs.printed_values import Token
 
+DISTINCTIVE_DIGITS = 3  # a number with as many is not printed by chance
 _NEARLY = 1e-4  # relative; another processor or device moves the last digits
 
 
@@ -30,7 +31,7 @@ def agreement(quoted: Token, printed: Token) -> Agreement:
 
 
 def loose_agreement(quoted: Token, printed: Token, is_shape: bool = False) -> Agreement:
-    """Compare a value from a sentence. A 0 fits an array of zeros, and a NaN one that has any."""
+    """Compare a value from a sentence. A 0 fits only all zeros, but NaN or 0.125 any one element."""
     if not (quoted.value and quoted.value.numbers is not None and printed.value):
         return agreement(quoted, printed)
     said, value = quoted.value.numbers, printed.value
@@ -40,7 +41,8 @@ def loose_agreement(quoted: Token, printed: Token, is_shape: bool = False) -> Ag
         )
     if quoted.value.shape == () and value.numbers:
         each = [_of_numbers(said[0], number) for number in value.numbers]
-        return min(each) if cmath.isfinite(said[0].value) else max(each)
+        is_telling = not cmath.isfinite(said[0].value) or said[0].digits >= DISTINCTIVE_DIGITS
+        return max(each) if is_telling else min(each)
     is_flat = not quoted.value.dtype and len(quoted.value.shape or ()) == 1
     if is_flat and len(said) == len(value.numbers or ()):  # people drop the outer brackets
         printed = printed._replace(value=replace(value, shape=quoted.value.shape))

@@ -17,6 +17,7 @@ from paddle_matrix.vocabulary import Outcome
 
 _MAX_SHOWN = 300
 _SHOWN_LINES = 3
+_RELEASES_STAND = (None, "earlier", "own-release")  # doubts that concern only the answer
 
 
 def reproduce(scenario: str, snippets: Snippets, folder: ResultFolder) -> Reproduction:
@@ -26,7 +27,7 @@ def reproduce(scenario: str, snippets: Snippets, folder: ResultFolder) -> Reprod
     needs = _needed_axes(by_column, reports[0])
     releases = _nearest(by_column.values(), reports[0], needs)
     doubt = doubt_about(releases, reports)
-    in_doubt = releases if doubt not in (None, "earlier") else false_fixes(releases, reports[0])
+    in_doubt = releases if doubt not in _RELEASES_STAND else false_fixes(releases, reports[0])
     releases = [each.doubted() if each in in_doubt else each for each in releases]
     statuses = {each.cell.paddle: each.status for each in releases}
     answer: Answer = (
@@ -125,7 +126,7 @@ def _detail(judged: Judged, folder: ResultFolder) -> ReleaseAnswer:
         status=judged.status,
         variant=cell.variant,
         column=cell.column.id,
-        printed=" / ".join(_shortened(line.text() for line in lines[-_SHOWN_LINES:])) or None,
+        printed=" / ".join(one_line(n.text(), _MAX_SHOWN) for n in lines[-_SHOWN_LINES:]) or None,
     )
 
 

@@ -14,11 +14,12 @@ from paddle_matrix.text import one_line
 
 _FLAGS = re.IGNORECASE | re.VERBOSE | re.ASCII
 _CLAUSE_END = re.compile(
-    r"[,;。!?\n] | \.\s | \b(?:but|while|whereas|and)\b | 但|可是|而|却", _FLAGS
+    r"[,;。!?\n] | \.\s | \b(?:but|while|whereas|and|rather[ ]than)\b | 但|可是|而|却", _FLAGS
 )
 _SYMPTOMS: dict[Symptom, str] = {
     "crash": r"""
         seg(?:mentation)?[ ]?fault | core[ ]?dump | \b(?:aborts?|aborted|FPE)\b
+        | kernel[ ](?:dies|died)
         | 段错误 | 闪退                               # "segmentation fault", "quits suddenly"
     """,
     "hang": r"""

@@ -44,11 +44,13 @@ _FLAGS = re.IGNORECASE | re.ASCII
 # A release typed without dots: `paddle版本: 172`.
 _WITHOUT_DOTS = re.compile(r"paddle ?版本[: ]{0,3}([123])(\d)(\d)(?![\d.])", _FLAGS)
 # A version of nothing in particular, which in a report to Paddle is Paddle's: `【版本2.6.2】`,
-# `Version: 3.0.0` or `安装1.7.1版本时`.
+# `Version 3.0.0`, `on 2.5.1` or `安装1.7.1版本时`.
 _UNNAMED = re.compile(
     r"""
-    (?:^[-*\[【 ]{0,4}|[,。;(【][ ]?)(?:版本号?|version)[ :是为]{0,3}v?([1-3]\.\d\.\d)(?!\.?\d)
-    | (?:安装|使用|用的是?|在)[ ]?v?([12]\.\d\.\d|3\.[0-4]\.\d)[ ]?版本
+    (?: (?:^[-*\[【 ]{0,4}|[,.。;(【][ ]?) (?:(?:版本号?|version)[ :是为]{0,3}v?|v)
+      | \b(?:on|using|in|upgrad[a-z]+[ ]to)[ ]v? | ^' | (?:安装|使用|用的是?|在|升级[到至])[ ]?v?
+    )
+    (1\.[5-8]\.[0-5]|2\.[0-6]\.[0-2]|3\.[0-4]\.[0-3]) (?!\.?\d)
     """,
     _FLAGS | re.VERBOSE,
 )
@@ -158,7 +160,7 @@ def _stated_version(part: str, lines: Sequence[str]) -> str | None:
     if part == "paddle" and not matches:
         undotted = (".".join(m.groups()) for line in lines if (m := _WITHOUT_DOTS.search(line)))
         unnamed = (m for line in lines for m in _UNNAMED.finditer(line) if _is_reporters_version(m))
-        return _consensus(undotted) or _consensus(match[1] or match[2] for match in unnamed)
+        return _consensus(undotted) or _consensus(match[1] for match in unnamed)
     # The filled-in field of a template outranks a version that the story mentions in passing.
     labelled = [match for match in matches if _VERSION_WORD.search(match[0])]
     return _consensus(_normalized(part, match) for match in (labelled or matches)[:50])

@@ -25,6 +25,7 @@ Doubt = Literal[
     "alternative",
     "setup",
     "earlier",
+    "own-release",
 ]
 
 
