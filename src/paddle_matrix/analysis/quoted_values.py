@@ -31,7 +31,7 @@ def agreement(quoted: Token, printed: Token) -> Agreement:
 
 
 def loose_agreement(quoted: Token, printed: Token, is_shape: bool = False) -> Agreement:
-    """Compare a value from a sentence. A 0 fits only all zeros, but NaN or 0.125 any one element."""
+    """Compare a value from a sentence. A 0 fits only all zeros; NaN or 0.125, any element."""
     if not (quoted.value and quoted.value.numbers is not None and printed.value):
         return agreement(quoted, printed)
     said, value = quoted.value.numbers, printed.value
