@@ -46,7 +46,7 @@ def test_logs_that_cannot_be_stored_cost_no_cell_and_leave_no_old_log(run, produ
     run()
     monkeypatch.setattr(folder, "_link_or_copy", full_disk)
     assert len(run(fresh=True).results.cells) == 4
-    assert "8 files of the logs could not be stored" in product.report()
+    assert "9 files of the logs could not be stored" in product.report()
     assert list(product.folder.rglob("*.log")) == []
 
 

@@ -23,7 +23,8 @@ def test_the_example_of_format_1_opens_whole_and_renders_the_same(product):
         product.results("again"),
     )
     for old, new in zip(before["cells"], after["cells"], strict=True):
-        assert old.items() <= (new | {"log": old["log"]}).items()
+        failure = old["failure"] and {key: new["failure"][key] for key in old["failure"]}
+        assert old.items() <= (new | {"log": old["log"], "failure": failure}).items()
 
 
 def test_the_example_is_never_merged_into_a_run(product):

@@ -15,6 +15,7 @@ USES = {
         ("issue.md", *TINY, "--repeat", "2", "--isolate"),
     ],
     "bisect": [("issue.md", "--paddle", "1.6.1,1.7.2")],
+    "diff": [("issue.md", "--paddle", "1.6.1,1.7.2")],
     "build": [("issue.md", *TINY, "--strict"), (*TINY, "--strict")],
     "shell": [("issue.md", *TINY)],
     "plan": [("issue.md",)],
@@ -27,7 +28,7 @@ USES = {
     "schema": [("results",)],
     "completion": [("bash",)],
 }
-REFUSING = ("run", "bisect", "build", "shell")
+REFUSING = ("run", "bisect", "diff", "build", "shell")
 
 
 def test_every_command_is_tried():
