@@ -69,6 +69,7 @@ def run_plainly(run_script):
         starter = (
             "import os, sys\n"
             "os.remove(__file__)\n"
+            "os.dup2(2, 1)\n"  # one pipe, as on a terminal, keeps the order of the two streams
             f"command = [sys.executable, {name!a}, *{arguments!a}]\n"
             f"os.execve(sys.executable, command, dict(os.environ, **{variables or {}!a}))"
         )
