@@ -2,17 +2,19 @@
 
 import subprocess
 import sys
+import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
 from benchmarks.docstrings import write_examples
 from benchmarks.measuring import JOBS, Figure, product
 from paddle_matrix import api
+from paddle_matrix.progress import Advance, Monitor
 
-RELEASES = ("2.6.2", "3.3.1")
-_CPU = ("--device", "cpu", "--fresh")
+RELEASES = "2.6.2,3.3.1"
 # Picking rows by a tensor of indices takes some sixty times as long on 3.3.1 as on 2.6.2.
 _SLOWER = """\
 import paddle
@@ -38,19 +40,32 @@ while True:
 """
 
 
+class _Stopwatch(Monitor):
+    """Notes when every cell has run once, which is when the comparing starts."""
+
+    first_runs_ended = 0.0
+
+    @contextmanager
+    def activity(self, label: str, *more: Any, **named: Any) -> Iterator[Advance]:
+        with super().activity(label, *more, **named) as advance:
+            yield advance
+        if label == "Running":
+            self.first_runs_ended = time.monotonic()
+
+
 def docstring_examples(folder: Path) -> Iterator[Figure]:
-    """A release that runs alone has nothing to compare, so each of its cells runs once."""
+    """Both times come from one run, since the machine's speed drifts from one to the next."""
     scripts = write_examples(folder / "examples")
-    product("build", "--paddle", ",".join(RELEASES), "--device", "cpu")
-    *apart, together = (
-        product("run", *scripts, "--paddle", releases, *_CPU, "--out", folder / releases).seconds
-        for releases in (*RELEASES, ",".join(RELEASES))
-    )
+    product("build", "--paddle", RELEASES, "--device", "cpu")
+    options = api.Options(paddle=RELEASES, device="cpu", fresh=True, out=folder / "compared")
+    stopwatch, started = _Stopwatch(), time.monotonic()
+    api.run(scripts, options, stopwatch)
+    whole, once = time.monotonic() - started, stopwatch.first_runs_ended - started
     yield Figure(
         f"{len(scripts)} docstring examples x 2 releases, with repeats and control runs",
-        f"{together:.0f} s; each cell once {sum(apart):.0f} s: {together / sum(apart):.2f}x",
+        f"{whole:.0f} s; each cell once {once:.0f} s: {whole / once:.2f}x",
         "within 1.5x",
-        together <= 1.5 * sum(apart),
+        whole <= 1.5 * once,
     )
 
 
@@ -59,7 +74,7 @@ def slowdowns_under_load(folder: Path) -> Iterator[Figure]:
     (folder / "timed").mkdir()
     for name, source in (sources | {"slower": _SLOWER}).items():
         (folder / "timed" / f"{name}.py").write_text(source)
-    options = api.Options(paddle=",".join(RELEASES), device="cpu", fresh=True, out=folder / "times")
+    options = api.Options(paddle=RELEASES, device="cpu", fresh=True, out=folder / "times")
     with ExitStack() as loads:
         for _ in range(3 * JOBS):
             load = loads.enter_context(subprocess.Popen([sys.executable, "-c", _LOAD]))
