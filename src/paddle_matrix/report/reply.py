@@ -249,4 +249,6 @@ def _named(failure: Failure, with_place: bool = True) -> str:
     message = _FOLDERS.sub("", failure.message.partition(" [Hint")[0])
     text = ": ".join(filter(None, [failure.exception, one_line(message, 200)]))
     place = failure.function or failure.location
-    return f"{text} ({place})".strip() if place and (with_place or not message) else text
+    if place and (with_place or not message):
+        return f"{text} ({place})" if text else place
+    return text
