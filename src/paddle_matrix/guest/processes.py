@@ -70,9 +70,9 @@ def resident_memory(field: str) -> int:
     return _number(_read("/proc/self/status"), field) << 10
 
 
-def seconds_waited_for_a_core() -> float:
-    """Say how long this process's main thread has been ready to run while others ran."""
-    counters = _read("/proc/self/schedstat").split()
+def seconds_waited_for_a_core(pid: Optional[int] = None) -> float:
+    """Say how long the main thread of a process, by default this one, has waited to be run."""
+    counters = _read(f"/proc/{pid or 'self'}/schedstat").split()
     return int(counters[1]) / 1e9 if counters else 0.0
 
 

@@ -19,6 +19,7 @@ from .gpu_use import has_loaded_cudnn
 from .imports import around_import
 from .os_text import to_os
 from .outputs import collect_outputs
+from .probe import PROBE, Probe
 from .stdout import label_python_output
 from .tracer import Tracer
 from .usage import Meter
@@ -46,6 +47,18 @@ class Events:
 
 def run_script(job: Dict[str, Any], events: Events) -> None:
     """Run the job's script as `__main__`. Raises `SystemExit` where Python would exit."""
+    if not job["skip_shutdown"]:
+        _run_as_main(job, events)
+        return
+    try:
+        _run_as_main(job, events)
+    except SystemExit as exit_request:
+        code = exit_request.code or 0
+        os._exit(code & 0xFF if isinstance(code, int) else 1)
+    os._exit(0)
+
+
+def _run_as_main(job: Dict[str, Any], events: Events) -> None:
     folder, name = os.getcwd(), to_os(job["script"])
     path = os.path.join(folder, name)
     with open(path, "rb") as stream:
@@ -60,6 +73,8 @@ def run_script(job: Dict[str, Any], events: Events) -> None:
     compile_script: Callable[[bytes, str], Any] = partial(compile, mode="exec", dont_inherit=True)
     if job["trace"] is not None:
         compile_script = Tracer(folder, events.send, job["trace"]).compile_script
+    if job["probe"]:
+        vars(builtins)[PROBE] = Probe(events.send)
     tests = FailedTests(folder)
     report = partial(_report, events, module, adapter, Meter(folder))
     try:

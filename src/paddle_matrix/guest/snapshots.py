@@ -109,7 +109,7 @@ def snapshot(part: Part, with_samples: bool = True, whole_up_to: int = 0) -> Opt
     described: Snapshot = {"name": name[:200], "kind": kind, "optional": optional}
     if kind in ("none", "variable"):
         return described
-    array, dtype = _as_array(value, kind)
+    array, dtype = as_array(value, kind)
     if array is None:
         return None
     import numpy
@@ -127,7 +127,7 @@ def snapshot(part: Part, with_samples: bool = True, whole_up_to: int = 0) -> Opt
     return described
 
 
-def _as_array(value: Any, kind: Optional[str]) -> Tuple[Any, Optional[str]]:
+def as_array(value: Any, kind: Optional[str]) -> Tuple[Any, Optional[str]]:
     """The value's numbers and its dtype. Plain numbers have none, since NumPy 2 changed theirs."""
     import numpy
 

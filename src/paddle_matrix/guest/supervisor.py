@@ -163,7 +163,8 @@ class Supervisor:
         renamed = self._rename_if_shadowing(job)
         launcher = self._launcher(job)
         reading, writing = (Pipes(*ends) for ends in zip(*(os.pipe() for _ in Pipes._fields)))
-        watch = Watch(reading, job["timeout"], None if self._in_container else job["memory"])
+        memory = None if self._in_container else job["memory"]
+        watch = Watch(reading, job["timeout"], job["own_timeout"], memory)
         if launcher is not self._warm:
             watch.log.add(launcher.log.content())
         oom_kills, refused_forks = processes.oom_kills(), processes.refused_forks()

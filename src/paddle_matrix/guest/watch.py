@@ -58,8 +58,13 @@ class Log:
 class Watch:
     """Builds the `report` of one job, and the `parts` that go with it."""
 
-    def __init__(self, pipes: Pipes, timeout: float, memory: Optional[int]) -> None:
-        """Watch these pipes. Pass `memory` if no container enforces it."""
+    def __init__(
+        self, pipes: Pipes, timeout: float, own_timeout: Optional[float], memory: Optional[int]
+    ) -> None:
+        """Watch these pipes. Pass `memory` if no container enforces it.
+
+        `own_timeout` limits the time in which the script computes or sleeps, whatever the load.
+        """
         self.log = Log()
         self._pipes, self._printed, self._outputs = pipes, Printed(), b""
         self._stack_dumps, self._trace = Log(), bytearray()
@@ -72,11 +77,12 @@ class Watch:
         }
         for descriptor in pipes:
             os.set_blocking(descriptor, False)
-        self._timeout, self._memory = timeout, memory
+        self._timeout, self._own_timeout, self._memory = timeout, own_timeout, memory
         self._pending = bytearray()
         self._pid: Optional[int] = None
         self._started = time.monotonic()
         self._script_seconds = 0.0  # seconds that the script has used, without Paddle's import
+        self._waited = 0.0  # those of them in which others occupied every core
         self._importing = True  # until the script's process has sent its first event
         self._failed_at: Optional[float] = None
 
@@ -85,13 +91,16 @@ class Watch:
 
         `wakeup` is a descriptor that becomes readable when a child ends.
         """
-        last = time.monotonic()
+        last, waited = time.monotonic(), 0.0
         while True:
             counting = not self._importing
             self._poll(wakeup)
             now = time.monotonic()
             self._script_seconds += (now - last) * counting
             last = now
+            if self._own_timeout and self._pid:
+                earlier, waited = waited, processes.seconds_waited_for_a_core(self._pid)
+                self._waited += (waited - earlier) * counting
             ended = processes.reap()
             if ended and self._pid is None:
                 self.drain()
@@ -170,6 +179,8 @@ class Watch:
             self._script_seconds > self._timeout
             or now - self._started > self._timeout + IMPORT_ALLOWANCE
         ):
+            return "timeout"
+        if self._own_timeout and self._script_seconds - self._waited > self._own_timeout:
             return "timeout"
         if self._memory and processes.memory_of(processes.descendants()) > self._memory:
             return "memory"

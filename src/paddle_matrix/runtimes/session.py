@@ -53,6 +53,10 @@ class Job:
     seed: int = 0
     arguments: tuple[str, ...] = ()
     trace: tuple[Address, ...] | None = None  # record each value, and these arrays whole
+    probe: bool = False  # the script has calls of `guest.probe` in it
+    # A second time limit, on a clock that stands still while the script waits for a free core.
+    own_timeout: float | None = None
+    skip_shutdown: bool = False  # end the process as soon as the script has ended
     # What the working folder holds beyond the content of `files`.
     folders: tuple[str, ...] = ()
     links: tuple[tuple[str, str], ...] = ()  # each name, and what it leads to
