@@ -20,6 +20,7 @@ from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.progress import Advance, Monitor
 from paddle_matrix.provision.daemon_pool import DaemonPool
 from paddle_matrix.results.model import Cell
+from paddle_matrix.targets.scripts import Script
 from paddle_matrix.vocabulary import Outcome
 
 logger = logging.getLogger(__name__)
@@ -89,6 +90,10 @@ class Executor:
         planned = [(cell, 0, mode) for cell, mode in runs]
         self._interruptibly(lambda: self._run(planned, label, collector, alone))
         return dict(collector.attempts)
+
+    def script_of(self, cell: PlannedCell) -> Script:
+        """A cell's script, with any further files that its runs have turned out to need."""
+        return self._files.script_of(cell)
 
     def _record(self, runs: Sequence[NumberedRun], label: str, mode: RunMode = PLAIN) -> None:
         def run_batch(batch: Sequence[NumberedRun]) -> None:

@@ -67,11 +67,18 @@ class Host:
         return self.options.jobs or max(1, min(capacity.cores, by_memory))
 
     def open(
-        self, environment: Environment, programs: Sequence[Program] = (), gpu: Gpu | None = None
+        self,
+        environment: Environment,
+        programs: Sequence[Program] = (),
+        gpu: Gpu | None = None,
+        is_claimed: bool = False,
     ) -> Runner:
-        """A runner to use in a `with` block, with the packages that `programs` ask for."""
+        """A runner to use in a `with` block, with the packages that `programs` ask for.
+
+        `is_claimed` says that the caller already holds the card.
+        """
         gpu = gpu or next(iter(self.prepare_gpu(environment)), None)
-        return Runner(self, environment, self.layer(environment, programs), gpu)
+        return Runner(self, environment, self.layer(environment, programs), gpu, is_claimed)
 
     def admit(self, program: Program) -> None:
         """Raise `Unavailable` unless this program may be installed and run here.

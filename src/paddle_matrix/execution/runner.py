@@ -79,6 +79,11 @@ class Runner:
         job = self._host.job(program, self._environment, number, mode)
         return faithful_attempt(job, partial(self._run, program))
 
+    def run_once(self, program: Program, job: Job) -> Attempt:
+        """Run a job just as it is, with none of the further runs that follow a failure."""
+        self._host.admit(program)
+        return self._run(program, job)
+
     def close(self) -> None:
         """End the container and whatever runs in it. Any thread may call this."""
         if self._session:
