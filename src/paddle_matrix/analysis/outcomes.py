@@ -17,7 +17,7 @@ from paddle_matrix.logs.stacks import crashed_function
 from paddle_matrix.logs.tracebacks import tracebacks_in
 from paddle_matrix.logs.volatile import mask_volatile
 from paddle_matrix.results.evidence import Evidence, Raised
-from paddle_matrix.results.failure import Failure
+from paddle_matrix.results.failure import DIED_AT_EXIT, Failure
 from paddle_matrix.results.model import Cell
 from paddle_matrix.text import one_line, size
 from paddle_matrix.vocabulary import Outcome
@@ -162,7 +162,7 @@ def _crash(evidence: Evidence, lines: list[str]) -> Failure:
     uncaught = next((n for n, line in enumerate(lines) if "terminate called after" in line), None)
     failure = describe(None, lines[uncaught:]) if uncaught is not None else Failure()
     said = failure.message if failure.location else last_words(lines)
-    stage = "It died while exiting, after a good run." if evidence.script else ""
+    stage = DIED_AT_EXIT if evidence.script else ""
     name = _signal_name(-(evidence.exit_code or 0))
     update = {
         "exception": name,

@@ -9,7 +9,7 @@ from typing import Self
 
 from paddle_matrix.logs.stacks import OUTSIDE_PADDLE, is_of_paddle
 from paddle_matrix.logs.volatile import mask_volatile
-from paddle_matrix.results.failure import Failure
+from paddle_matrix.results.failure import DIED_AT_EXIT, Failure
 from paddle_matrix.results.model import Cell
 from paddle_matrix.vocabulary import Outcome
 
@@ -34,6 +34,14 @@ _NAMES_WHAT_IS_MISSING = re.compile(
 )
 # What sets a file's forms for the CPU and the GPU apart: `gather.cu.h:200` and `gather.h:112`.
 _DEVICE_SUFFIX = re.compile(r"(?:_kernel|_impl|_cudnn|_gpu|_cpu)*\..*")
+_SIZES_AND_NAMES = re.compile(
+    r"""
+    [\w.@]{0,80}(?:_[0-9]+|\.tmp)[\w.@]{0,80}   # a name that Paddle makes up: `conv2d_3.tmp_0`
+    | (?<![A-Za-z0-9])-?[0-9][0-9.e+-]*         # a number, but not that of `float32`
+    | [\s,]
+    """,
+    re.VERBOSE,
+)
 
 
 class Strictness(Enum):
@@ -41,6 +49,8 @@ class Strictness(Enum):
 
     # From another run: the same line of the script, and the same check inside Paddle.
     SAME_CHECK = auto()
+    # From a run of a longer script in the same environment: the same check, in the same words.
+    REDUCED = auto()
     # From a pasted log, which is often cut: what it does not show cannot count against a match.
     AS_PASTED = auto()
     # From an expectation: each part that it names is equal, and the others are free.
@@ -70,6 +80,8 @@ class Signature:
         match strictness:
             case Strictness.SAME_CHECK:
                 return _same_line_and_check(wanted, seen, cell.outcome, same_release)
+            case Strictness.REDUCED:
+                return _same_but_for_sizes(wanted, seen, cell.outcome)
             case Strictness.AS_PASTED:
                 failed = cell.failure is not None and cell.outcome is not Outcome.PASS
                 return failed and _as_pasted(wanted, seen, cell.outcome, same_release)
@@ -140,6 +152,21 @@ def _same_line_and_check(
     if outcome is Outcome.WRONG_RESULT and seen.script_code:
         return True  # the same assertion, whatever numbers it shows
     return _same_check(wanted, seen, same_release)
+
+
+def _same_but_for_sizes(wanted: Failure, seen: Failure, outcome: Outcome) -> bool:
+    """Whether two failures differ in no more than the numbers and generated names they mention."""
+    parts = ("exception", "operator", "location", "function")
+    if any(getattr(wanted, part) != getattr(seen, part) for part in parts):
+        return False
+    if outcome in (Outcome.WRONG_RESULT, Outcome.TIMEOUT):
+        return True  # the message is the script's own, or ours
+    if outcome is Outcome.CRASH and not wanted.location:  # it is whatever was printed last
+        return wanted.message.startswith(DIED_AT_EXIT) == seen.message.startswith(DIED_AT_EXIT)
+    ours, theirs = (_SIZES_AND_NAMES.sub("", f.message.rstrip("…")) for f in (wanted, seen))
+    was_cut = wanted.message.endswith("…") or seen.message.endswith("…")
+    common = max(_DISTINCTIVE_START, min(len(ours), len(theirs)) - _DISTINCTIVE_START)
+    return ours[:common] == theirs[:common] if was_cut else ours == theirs
 
 
 def _as_pasted(pasted: Failure, seen: Failure, outcome: Outcome, same_release: bool) -> bool:

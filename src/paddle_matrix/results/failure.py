@@ -4,6 +4,8 @@ from pydantic import Field
 
 from paddle_matrix.results.record import Record
 
+DIED_AT_EXIT = "It died while exiting, after a good run."  # how such a crash's message starts
+
 
 class Failure(Record):
     """A failure cut down to what identifies it."""
