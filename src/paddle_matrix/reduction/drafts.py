@@ -1,0 +1,141 @@
+"""A script on its way to being short, and the edits that take it there."""
+
+import ast
+import warnings
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import astuple, dataclass, field, replace
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from paddle_matrix.reduction.bindings import Bindings
+from paddle_matrix.reduction.cleanup import used_bindings, without_unused
+from paddle_matrix.reduction.nodes import Changes, Import, edited, rewritten, tag
+from paddle_matrix.reduction.weights import Weight, weigh
+
+
+@dataclass(frozen=True)
+class Edit:
+    """A change to one draft. Whether the script still fails after it, only a run can tell."""
+
+    changes: Changes
+    variant: Hashable = None  # sets it apart from other edits of the same nodes
+    imports: Sequence[str] = ()  # statements that the new code needs
+    only_moves: bool = False  # the script computes what it did before, as after inlining
+
+    @property
+    def key(self) -> Hashable:
+        """What stands for the same edit of a later draft."""
+        return frozenset(map(tag, self.changes)), self.variant
+
+
+@dataclass(frozen=True)
+class Marks:
+    """The tags of the nodes that edits must respect."""
+
+    failing: frozenset[int] = frozenset()  # the failing statement: one of these has to stay
+    pinned: frozenset[int] = frozenset()  # all of these have to stay
+    kept: frozenset[int] = frozenset()  # calls and statements that may be moved, but not dropped
+    commented: frozenset[int] = frozenset()  # the statements that the user has pinned
+
+
+@dataclass(frozen=True, eq=False)
+class Draft:
+    """One version of the script."""
+
+    tree: ast.Module
+    marks: Marks = field(default_factory=Marks)
+    files: frozenset[str] = frozenset()  # the paths of the files beside it
+    arguments: tuple[str, ...] = ()  # on its command line
+
+    @cached_property
+    def text(self) -> str:
+        return ast.unparse(self.tree)
+
+    @cached_property
+    def bindings(self) -> Bindings:
+        return Bindings(self.tree)
+
+    @cached_property
+    def weight(self) -> Weight:
+        return weigh(self.tree, self.names_file)
+
+    @cached_property
+    def tags(self) -> set[int]:
+        return {tag(node) for node in ast.walk(self.tree)}
+
+    def names_file(self, node: ast.AST) -> bool:
+        """Whether a node is a string with the name of a data file, or of a folder of them."""
+        text = node.value if isinstance(node, ast.Constant) else None
+        return isinstance(text, str) and PurePosixPath(text).name in self._file_names
+
+    def names(self, path: str) -> bool:
+        """Whether the script mentions a file by its name."""
+        return PurePosixPath(path).stem in self.text
+
+    @cached_property
+    def _file_names(self) -> set[str]:
+        return {part for path in self.files for part in PurePosixPath(path).parts}
+
+    @cached_property
+    def _used(self) -> set[int]:
+        return used_bindings(self.bindings)
+
+    def with_own_marks(self) -> "Draft":
+        """The draft without the marks of nodes that it lacks, such as those of another file."""
+        marks = Marks(*(tags & self.tags for tags in astuple(self.marks)))
+        return replace(self, marks=marks)
+
+    def after(self, edit: Edit, also_untidy: bool = False, saving: int = 0) -> Iterator["Draft"]:
+        """Yield the draft with the edit made, and without what that has left unused.
+
+        With `also_untidy`, a second one keeps that. None is yielded that saves less than `saving`
+        or nothing, has lost a marked node, reads an undefined name, or does not compile.
+        """
+        changed = _with_imports(rewritten(self.tree, edit.changes), edit.imports)
+        tidy = without_unused(changed, self._used)
+        wanted = self.weight._replace(code=self.weight.code - saving)
+        for tree in [tidy, changed] if also_untidy and tidy is not changed else [tidy]:
+            draft = replace(self, tree=tree)
+            if edit.only_moves:
+                draft = draft._with_kept_moved(edit)
+            if draft.weight < wanted and draft._has_marked_nodes() and draft._is_sound(self):
+                yield draft
+
+    def _with_kept_moved(self, edit: Edit) -> "Draft":
+        """Let the calls that an edit has moved take the place of kept nodes that it dissolved."""
+        dissolved = self.marks.kept - self.tags
+        moved = {
+            tag(node)
+            for old, new in edit.changes.items()
+            if dissolved and any(tag(node) in dissolved for node in ast.walk(old))
+            for part in (new if isinstance(new, Sequence) else [new])
+            for node in ast.walk(part)
+            if isinstance(node, ast.Call)
+        }
+        kept = (self.marks.kept | moved) & self.tags
+        return replace(self, marks=replace(self.marks, kept=kept)) if dissolved else self
+
+    def _has_marked_nodes(self) -> bool:
+        marks = self.marks
+        can_fail = not marks.failing or not marks.failing.isdisjoint(self.tags)
+        return can_fail and (marks.pinned | marks.kept) <= self.tags
+
+    def _is_sound(self, before: "Draft") -> bool:
+        if not self.bindings.undefined <= before.bindings.undefined:
+            return False
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                compile(self.text, "<draft>", "exec", dont_inherit=True)
+        except SyntaxError:  # such as a `break` whose loop is gone
+            return False
+        return True
+
+
+def _with_imports(tree: ast.Module, imports: Sequence[str]) -> ast.Module:
+    """Put imports before the script's first one, or after those from `__future__`."""
+    if not imports:
+        return tree
+    body = tree.body
+    first = next((n for n, statement in enumerate(body) if isinstance(statement, Import)), 0)
+    first += sum(getattr(statement, "module", None) == "__future__" for statement in body)
+    return edited(tree, body=[*body[:first], *ast.parse("\n".join(imports)).body, *body[first:]])
