@@ -1,0 +1,63 @@
+"""The passes, and the order in which they get their turn.
+
+Each is a function that yields edits of a draft, the most promising first.
+"""
+
+from typing import NamedTuple
+
+from paddle_matrix.reduction.passes import constants, deletion, unwrapping, variables
+from paddle_matrix.reduction.passes.arguments import drop_arguments
+from paddle_matrix.reduction.passes.bypass import bypass_operations
+from paddle_matrix.reduction.passes.classes import inline_classes
+from paddle_matrix.reduction.passes.context import Pass
+from paddle_matrix.reduction.passes.functions import inline_functions
+from paddle_matrix.reduction.passes.numbers import shrink_numbers
+
+
+class Passes(NamedTuple):
+    usual: list[Pass]
+    late: list[Pass]  # tried only when the others are stuck, since they tie a script to its numbers
+
+    def without(self, *unwanted: Pass) -> "Passes":
+        return Passes(*([each for each in own if each not in unwanted] for own in self))
+
+
+EVERY_PASS = Passes(
+    usual=[
+        deletion.drop_what_never_ran,
+        constants.replace_by_constants,
+        deletion.delete_statements,
+        constants.replace_inputs,
+        bypass_operations,
+        unwrapping.unwrap_branches,
+        unwrapping.unwrap_loops,
+        drop_arguments,
+        inline_functions,
+        inline_classes,
+        variables.inline_constants,
+        unwrapping.unwrap_with_blocks,
+        shrink_numbers,
+        deletion.delete_imported_names,
+        deletion.delete_unpacked_values,
+    ],
+    late=[
+        constants.replace_by_varied_constants,
+        constants.replace_by_recorded_values,
+        variables.inline_variables,
+    ],
+)
+
+# A smaller number would make a wait that ends, or a loop that does.
+FOR_A_HANG = EVERY_PASS.without(shrink_numbers)
+
+# For a check without a control. The others could give it the same values for another reason: a
+# constant in place of the faulty result, or a call without the argument that it ignores.
+KEEPING_VALUES = EVERY_PASS.without(
+    constants.replace_by_constants,
+    constants.replace_by_varied_constants,
+    constants.replace_by_recorded_values,
+    bypass_operations,
+    drop_arguments,
+    unwrapping.unwrap_with_blocks,
+    shrink_numbers,
+)

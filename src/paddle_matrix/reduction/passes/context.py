@@ -1,0 +1,16 @@
+"""What a pass knows beside the script."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from paddle_matrix.reduction.drafts import Draft, Edit
+from paddle_matrix.reduction.probing import Recording
+
+
+@dataclass(frozen=True)
+class Context:
+    recording: Recording = field(default_factory=Recording)  # of this draft, or of an earlier one
+    uses_fluid: bool = False  # constants are to be written in the API of Paddle 1.x
+
+
+Pass = Callable[[Draft, Context], Iterator[Edit]]

@@ -1,0 +1,56 @@
+"""Passes that replace a statement by what is inside it."""
+
+import ast
+from collections.abc import Iterator
+
+from paddle_matrix.reduction.drafts import Draft, Edit
+from paddle_matrix.reduction.nodes import (
+    assignment,
+    names_bound,
+    names_read,
+    statements,
+)
+from paddle_matrix.reduction.passes.context import Context
+
+
+def unwrap_branches(draft: Draft, _context: Context) -> Iterator[Edit]:
+    """Replace an `if` by one of its branches, a `try` by its body, and `x = f()` by `f()`."""
+    for statement in statements(draft.tree):
+        match statement:
+            case ast.If():
+                yield Edit({statement: statement.body}, "then")
+                yield Edit({statement: statement.orelse}, "else")
+            case ast.Try():
+                yield Edit({statement: [*statement.body, *statement.orelse, *statement.finalbody]})
+            case ast.Assign(value=ast.Call() as call) | ast.Return(value=ast.Call() as call):
+                yield Edit({statement: ast.Expr(call)})
+
+
+def unwrap_loops(draft: Draft, _context: Context) -> Iterator[Edit]:
+    """Replace a loop by its first round."""
+    for loop in statements(draft.tree):
+        if isinstance(loop, ast.While):
+            yield Edit({loop: loop.body})
+        elif isinstance(loop, ast.For):
+            is_used = any(names_bound(loop.target) & names_read(each) for each in loop.body)
+            start = [assignment(loop.target, _first_of(loop.iter))] * is_used
+            yield Edit({loop: [*start, *loop.body]})
+
+
+def unwrap_with_blocks(draft: Draft, _context: Context) -> Iterator[Edit]:
+    """Replace a `with` by its body."""
+    for statement in statements(draft.tree):
+        if isinstance(statement, ast.With):
+            yield Edit({statement: statement.body})
+
+
+def _first_of(items: ast.expr) -> ast.expr:
+    match items:
+        case ast.List(elts=[first, *_]) | ast.Tuple(elts=[first, *_]):
+            return first
+        case ast.Call(func=ast.Name(id="range"), args=[_]):
+            return ast.Constant(0)
+        case ast.Call(func=ast.Name(id="range"), args=[start, *_]):
+            return start
+    iterator = ast.Call(ast.Name("iter", ast.Load()), [items], [])
+    return ast.Call(ast.Name("next", ast.Load()), [iterator], [])
