@@ -16,6 +16,7 @@ Adaptation = Literal["cpu-place", "gpu-place", "first-card", "static-mode", "see
 RESULTS, REPORT, REPLY = "results.json", "report.md", "reply.md"
 STAGING = ".staging-"  # how a folder in it starts that holds the files of a run under way
 EXTRACTED = "extracted"  # the folder in it for the code of bug reports
+REDUCED = "reduced"  # the folder in it for what `reduce` writes
 
 WORKAROUND = "workaround"  # how the name of a variant that avoids the failure starts
 

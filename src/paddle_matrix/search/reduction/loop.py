@@ -1,0 +1,165 @@
+"""Tries the passes on a draft, again and again, until none gains."""
+
+import logging
+import time
+from collections import deque
+from collections.abc import Hashable, Iterator, Sequence
+from concurrent.futures import Future
+from dataclasses import replace
+from typing import TypeVar
+
+from paddle_matrix.errors import Unavailable
+from paddle_matrix.reduction.drafts import Draft
+from paddle_matrix.reduction.passes import Passes
+from paddle_matrix.reduction.passes.context import Context, Pass
+from paddle_matrix.reduction.passes.numbers import shrink_numbers
+from paddle_matrix.reduction.rendering import count_lines
+from paddle_matrix.search.reduction.judge import Judge
+from paddle_matrix.text import counted
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+# A candidate may take this many times as long as the best script so far, and a little more.
+_LIMIT_FACTOR, _LIMIT_MARGIN = 3, 1.0
+_SLOW_SECONDS = 2.0
+# An edit is large if it saves this share of the script's weight, and at least this much.
+_LARGE_SHARE, _LARGE_SAVING = 1 / 15, 40
+_MAX_LOSSES = 3  # of the environment, one after another
+
+_Candidate = tuple[Hashable, Draft]  # with the key of its edit
+
+
+class OutOfTime(Exception):
+    """The time budget has been used."""
+
+
+class Shortener:
+    """Holds the best script so far, which stays there whatever ends the search."""
+
+    def __init__(self, judge: Judge, draft: Draft, passes: Passes, uses_fluid: bool) -> None:
+        self.history = [draft]  # each shorter than the one before
+        self.seeds = 1  # under how many a candidate has to hold
+        self._judge, self._passes = judge, passes
+        self._has_fixed_limit = judge.manner.limit is not None
+        self._context = Context(uses_fluid=uses_fluid)
+        self._verdicts: dict[Hashable, Future[bool]] = {}
+        self._deadline = 0.0
+        self._losses = 0
+        self._lines_said = count_lines(draft.text)
+
+    @property
+    def best(self) -> Draft:
+        return self.history[-1]
+
+    def shorten(self, deadline: float) -> None:
+        """Go on until no pass gains. Raises `OutOfTime`, `Interrupted` or `Unavailable`."""
+        self._deadline = deadline
+        usual, late = self._passes
+        while self._round(usual, only_large=True):
+            pass
+        while self._round(usual) or self._round([*late, *usual], also_untidy=True):
+            pass
+
+    def _round(
+        self, passes: Sequence[Pass], only_large: bool = False, also_untidy: bool = False
+    ) -> bool:
+        """Give each pass a turn. Returns whether any gained."""
+        before = self.best
+        self._shed_inputs()
+        if self._record() > _SLOW_SECONDS and shrink_numbers in passes:
+            self._exhaust(shrink_numbers)  # or every other edit would take as long
+        for each in passes:
+            self._exhaust(each, only_large, also_untidy)
+        return self.best is not before
+
+    def _record(self) -> float:
+        """Learn what runs in the best script, and limit candidates by the seconds that it takes."""
+        judge, best = self._judge, self.best
+        recording, seconds = self._wait(judge.trials.start(lambda: judge.record(best)))
+        self._context = replace(self._context, recording=recording)
+        if not self._has_fixed_limit:
+            manner = replace(judge.manner, limit=_LIMIT_FACTOR * seconds + _LIMIT_MARGIN)
+            self._judge = replace(judge, manner=manner)
+        return seconds
+
+    def _shed_inputs(self) -> None:
+        """Leave out the command line and the files beside the script, where it does without."""
+        tried: set[Hashable] = set()
+        while self._adopt_first(self._with_fewer_inputs(tried), tried):
+            pass
+
+    def _with_fewer_inputs(self, tried: set[Hashable]) -> Iterator[_Candidate]:
+        best = self.best
+        named = {name for name in best.files if best.names(name)}
+        groups = [best.files, best.files - named, *(frozenset([name]) for name in sorted(named))]
+        if best.arguments and "arguments" not in tried:
+            yield "arguments", replace(best, arguments=())
+        for group in (group for group in groups if group and group not in tried):
+            yield group, replace(best, files=best.files - group)
+
+    def _exhaust(self, each: Pass, only_large: bool = False, also_untidy: bool = False) -> None:
+        """Try every edit of one pass, and go on from each one that succeeds."""
+        tried: set[Hashable] = set()
+
+        def candidates(best: Draft) -> Iterator[_Candidate]:
+            large = max(_LARGE_SAVING, best.weight.code * _LARGE_SHARE)
+            for edit in (edit for edit in each(best, self._context) if edit.key not in tried):
+                self._check_time()
+                drafts = best.after(edit, also_untidy, saving=int(large) * only_large)
+                if not (found := [(edit.key, draft) for draft in drafts]):
+                    tried.add(edit.key)
+                yield from found
+
+        while self._adopt_first(candidates(self.best), tried):
+            logger.debug("%s gave:\n%s", each.__name__, self.best.text)
+        if (lines := count_lines(self.best.text)) < self._lines_said:
+            self._lines_said, trials = lines, self._judge.trials
+            trials.host.monitor.note(f"{counted(lines, 'line')} left after {trials.count} runs")
+
+    def _adopt_first(self, candidates: Iterator[_Candidate], tried: set[Hashable]) -> bool:
+        """Test candidates side by side, and adopt the first in their order that holds.
+
+        So the result does not depend on how many run at once.
+        """
+        running: deque[tuple[_Candidate, Future[bool]]] = deque()
+        while True:
+            while len(running) < self._judge.trials.width and (candidate := next(candidates, None)):
+                running.append((candidate, self._verdict_on(candidate[1])))
+            if not running:
+                return False
+            (key, draft), verdict = running.popleft()
+            tried.add(key)
+            if self._holds(verdict):
+                self.history.append(draft)
+                return True
+
+    def _verdict_on(self, draft: Draft) -> Future[bool]:
+        """Start testing a draft, unless the same script has been tested."""
+        key, judge = (draft.text, draft.files, draft.arguments, self.seeds), self._judge
+        seeds = range(1, self.seeds + 1)
+        if key not in self._verdicts:
+            self._verdicts[key] = judge.trials.start(
+                lambda: all(judge.accepts(draft, seed) for seed in seeds)
+            )
+        return self._verdicts[key]
+
+    def _holds(self, verdict: Future[bool]) -> bool:
+        try:
+            holds = self._wait(verdict)
+        except Unavailable:  # a candidate can take its container with it
+            self._losses += 1
+            if self._losses >= _MAX_LOSSES:
+                raise
+            return False
+        self._losses = 0
+        return holds
+
+    def _wait(self, future: Future[T]) -> T:
+        return self._judge.trials.result(future, self._check_time)
+
+    def _check_time(self) -> None:
+        self._judge.trials.host.monitor.pause()
+        if time.monotonic() > self._deadline:
+            raise OutOfTime

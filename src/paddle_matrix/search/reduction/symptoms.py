@@ -1,0 +1,167 @@
+"""What a shorter script has to go on showing: a failure, or a difference in its output."""
+
+import ast
+import io
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from paddle_matrix.analysis.numbers import Array, compare
+from paddle_matrix.analysis.printout_comparison import Comparison, lines_in
+from paddle_matrix.analysis.signatures import Signature, Strictness
+from paddle_matrix.config.header import Tolerance
+from paddle_matrix.reduction.nodes import own_nodes, tag
+from paddle_matrix.results.evidence import Evidence, Frame
+from paddle_matrix.search.reduction.trials import Trial
+from paddle_matrix.vocabulary import Outcome
+
+
+class Runs(Protocol):
+    """The runs of one version of the script. Each takes place when it is first asked for."""
+
+    def subject(self, repeat: int = 0) -> Trial: ...
+
+    def control(self, repeat: int = 0) -> Trial: ...
+
+    def statements_around(self, file: str | None, line: int | None) -> Sequence[ast.stmt]: ...
+
+
+class Symptom(Protocol):
+    def shows_in(self, runs: Runs, focus: frozenset[int]) -> bool:
+        """Whether the runs show it, at a statement that has one of the tags in `focus`."""
+
+
+@dataclass(frozen=True)
+class SameFailure:
+    """An error, a crash or a failed assertion, from the same statement and the same check."""
+
+    original: Trial
+
+    def shows_in(self, runs: Runs, focus: frozenset[int]) -> bool:
+        trial, wanted = runs.subject(), self.original.cell.failure
+        if not Signature.of(self.original.cell).matches(trial.cell, Strictness.REDUCED):
+            return False
+        if _deepest_call(trial.evidence) != _deepest_call(self.original.evidence):
+            return False
+        seen = trial.cell.failure
+        if not (wanted and seen and wanted.script_line):
+            return not (seen and seen.script_line)
+        if not focus:  # it fails in a module that could not be folded in
+            return wanted.script_code == seen.script_code
+        return _is_focus(runs.statements_around(seen.script_file, seen.script_line)[-1:], focus)
+
+
+@dataclass(frozen=True)
+class SameHang:
+    """A timeout with the main thread in the same call, or if `is_looping` in the same loop."""
+
+    original: Trial
+    is_looping: bool = False
+
+    def shows_in(self, runs: Runs, focus: frozenset[int]) -> bool:
+        ours, theirs = runs.subject().evidence, self.original.evidence
+        if ours.killed != "timeout" or bool(ours.script) != bool(theirs.script):
+            return False
+        own = [frame for frame in main_stack(ours) if frame.is_own]
+        places = [runs.statements_around(frame.file, frame.line) for frame in own]
+        if self.is_looping:
+            return any(_is_focus(statements, focus) for statements in places)
+        is_there = _is_focus(places[-1][-1:], focus) if places and focus else not focus
+        return is_there and _deepest_call(ours) == _deepest_call(theirs)
+
+
+@dataclass(frozen=True)
+class Passes:
+    """No failure at all. The wrong value of a bug report is looked for beside this."""
+
+    def shows_in(self, runs: Runs, focus: frozenset[int]) -> bool:
+        return runs.subject().cell.outcome is Outcome.PASS
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One way in which the output of two environments differs."""
+
+    description: str
+    file: str | None = None
+    line: int | None = None
+    output: str | None = None  # the entry of `OUTPUTS`, if it is not printed
+
+    @property
+    def kind(self) -> str:
+        """What differs, whatever the numbers: the values, the shape, the dtype or the text."""
+        start = self.description.partition(" from ")[0]
+        return "values" if "value" in start else start
+
+
+@dataclass(frozen=True)
+class SameDifference:
+    """Both environments pass, and the same statement gives output that differs in the same way."""
+
+    original: Difference
+    tolerance: Tolerance
+
+    def shows_in(self, runs: Runs, focus: frozenset[int]) -> bool:
+        def shows_with(repeats: int) -> bool:
+            return any(
+                (found.kind, found.output) == (self.original.kind, self.original.output)
+                and (
+                    not focus
+                    or _is_focus(runs.statements_around(found.file, found.line)[-1:], focus)
+                )
+                for found in differences(runs, repeats, self.tolerance)
+            )
+
+        return shows_with(1) and shows_with(2)  # a second run tells what varies by itself
+
+
+def differences(runs: Runs, repeats: int, tolerance: Tolerance) -> Iterator[Difference]:
+    """Yield what differs between the two sides and not between repeats. Nothing if one fails."""
+    sides: list[list[Trial]] = [[], []]
+    for repeat in range(repeats):
+        for own, run in zip(sides, (runs.subject, runs.control), strict=True):
+            own.append(run(repeat))
+            if own[-1].cell.outcome is not Outcome.PASS:
+                return
+    after, before = ([trial.printout for trial in own] for own in sides)
+    for mismatch in Comparison([before, after], tolerance).mismatches(before[0], after[0]):
+        origin = next(line.origin for line in (mismatch.after, mismatch.before) if line)
+        yield Difference(mismatch.change, origin.file, origin.line)
+    ours, theirs = (_arrays(own[0]) for own in sides)
+    for name in ours.keys() & theirs.keys():
+        is_steady = all(len({run.outputs.get(name) for run in own}) == 1 for own in (before, after))
+        if is_steady and (change := compare(theirs[name], ours[name], tolerance)):
+            yield Difference(change[0], output=name)
+
+
+def wording(runs: Runs, focus: frozenset[int]) -> str:
+    """The failure's message, or with none what the statements in `focus` printed."""
+    trial = runs.subject()
+    if trial.cell.failure:
+        return trial.cell.failure.message
+    lines = lines_in(trial.printout)
+    places = ((n, runs.statements_around(n.origin.file, n.origin.line)[-1:]) for n in lines)
+    return "\n".join(line.text() for line, statements in places if _is_focus(statements, focus))
+
+
+def main_stack(evidence: Evidence) -> Sequence[Frame]:
+    """The frames of the exception, of the thread that crashed, or at a timeout the main one."""
+    script = evidence.script
+    raised = script and (script.exception or next(iter(script.failed_tests), None))
+    return raised.frames if raised else next(iter(evidence.threads), ())
+
+
+def _deepest_call(evidence: Evidence) -> tuple[str, str] | None:
+    """The file and function of a library in which a run ended, if it ended in one."""
+    stack = main_stack(evidence)
+    return (stack[-1].file, stack[-1].function) if stack and not stack[-1].is_own else None
+
+
+def _is_focus(statements: Iterable[ast.stmt], focus: frozenset[int]) -> bool:
+    return any(tag(node) in focus for each in statements for node in own_nodes(each))
+
+
+def _arrays(trial: Trial) -> Mapping[str, Array]:
+    return dict(np.load(io.BytesIO(trial.arrays))) if trial.arrays else {}
