@@ -2,6 +2,7 @@
 
 from paddle_matrix.commands.bisect import Bisection, bisect
 from paddle_matrix.commands.diff import Diffed, diff
+from paddle_matrix.commands.reduce import reduce
 from paddle_matrix.commands.report import Published, Rendering, read_results, report
 from paddle_matrix.commands.run import Run, run
 from paddle_matrix.config.options import Options
@@ -12,6 +13,7 @@ from paddle_matrix.results.bug_reports import Explanation
 from paddle_matrix.results.diff import Diff
 from paddle_matrix.results.failure import Failure
 from paddle_matrix.results.model import Cell, Finding, Results
+from paddle_matrix.results.reduction import Reduction
 from paddle_matrix.results.status import exit_status
 from paddle_matrix.vocabulary import Outcome, Verdict
 
@@ -30,6 +32,7 @@ __all__ = [
     "Outcome",
     "PaddleMatrixError",
     "Published",
+    "Reduction",
     "Rendering",
     "Results",
     "Run",
@@ -40,6 +43,7 @@ __all__ = [
     "exit_status",
     "explain",
     "read_results",
+    "reduce",
     "report",
     "run",
 ]

@@ -16,6 +16,7 @@ USES = {
     ],
     "bisect": [("issue.md", "--paddle", "1.6.1,1.7.2")],
     "diff": [("issue.md", "--paddle", "1.6.1,1.7.2")],
+    "reduce": [("issue.md", *TINY)],
     "build": [("issue.md", *TINY, "--strict"), (*TINY, "--strict")],
     "shell": [("issue.md", *TINY)],
     "plan": [("issue.md",)],
@@ -28,7 +29,7 @@ USES = {
     "schema": [("results",)],
     "completion": [("bash",)],
 }
-REFUSING = ("run", "bisect", "diff", "build", "shell")
+REFUSING = ("run", "bisect", "diff", "reduce", "build", "shell")
 
 
 def test_every_command_is_tried():

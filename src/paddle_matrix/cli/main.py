@@ -20,7 +20,7 @@ from paddle_matrix.progress import Monitor
 logger = logging.getLogger(__name__)
 
 # These watch the monitor and stop in good order. The others just end.
-_STOPPABLE = ("run", "bisect", "diff", "build", "clean")
+_STOPPABLE = ("run", "bisect", "diff", "reduce", "build", "clean")
 
 
 @click.group(
@@ -38,6 +38,7 @@ def cli() -> None:
       paddle-matrix bisect bug.py                 in which release was it fixed?
       paddle-matrix run issue.md                  the same, from a pasted bug report
       paddle-matrix diff bug.py --paddle A,B      which expression goes wrong first?
+      paddle-matrix reduce train.py --paddle X    which few lines fail in the same way?
       paddle-matrix explain train.log             what does this log say?
 
     \b

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from paddle_matrix.cli.arguments import AXES, FOLDER, HOST, PATH, RUNNING, options
+from paddle_matrix.cli.arguments import AXES, FOLDER, HOST, PATH, RUNNING, options, seconds
 from paddle_matrix.cli.console import say, say_json
 from paddle_matrix.errors import ExitStatus, Obstacle
 from paddle_matrix.progress import Monitor
@@ -130,6 +130,57 @@ def diff(monitor: Monitor, /, script: Path, as_json: bool, **given: Any) -> int:
 
 
 @click.command()
+@click.argument("script", type=PATH)
+@click.option(
+    "--control",
+    metavar="RELEASE",
+    help="A release on which it has to go on passing, or printing something else.  "
+    "[default: for a failed assertion, a built one]",
+)
+@click.option(
+    "--budget",
+    type=seconds,
+    default="10m",
+    metavar="SECONDS",
+    show_default=True,
+    help="How long to search. The shortest script so far is then the result.",
+)
+@options(*AXES, "select", *HOST, *(n for n in RUNNING if n not in ("no_controls", "isolate")))
+@options("as_json")
+@click.pass_obj
+def reduce(
+    monitor: Monitor,
+    /,
+    script: Path,
+    control: str | None,
+    budget: float,
+    as_json: bool,
+    **given: Any,
+) -> int:
+    """Shorten a script to the few lines that fail in the same way.
+
+    The script itself is never changed. A line with the comment `# keep` stays. Ctrl-C leaves the
+    shortest script so far.
+
+    \b
+    Examples:
+      paddle-matrix reduce train.py --paddle 1.7.2
+      paddle-matrix reduce train.py --paddle 3.3.1 --control 2.6.2
+      paddle-matrix reduce issue.md --paddle 3.3.1 --budget 2m --json
+    """
+    from paddle_matrix.cli.summaries import show_reduction
+    from paddle_matrix.commands import reduce as command
+    from paddle_matrix.results.status import exit_status
+
+    found = command.reduce(script, as_options(given), monitor, control, budget)
+    if as_json:
+        say_json(found.model_dump(mode="json"))
+    else:
+        show_reduction(found)
+    return ExitStatus.NOT_RUN if found.stopped_by == "environment" else exit_status(found.cells)
+
+
+@click.command()
 @click.argument("paths", nargs=-1, type=PATH)
 @options(*AXES, "select", "runtime", "as_json")
 @click.option(
@@ -217,4 +268,4 @@ def shell(monitor: Monitor, /, paths: Paths, **given: Any) -> int:
     return command.shell(paths, as_options(given), monitor)
 
 
-COMMANDS = (run, bisect, diff, plan, build, shell)
+COMMANDS = (run, bisect, diff, reduce, plan, build, shell)

@@ -20,6 +20,7 @@ from paddle_matrix.report.overview import (
 )
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import Finding
+from paddle_matrix.results.reduction import Reduction
 from paddle_matrix.text import counted, listed, one_line
 from paddle_matrix.vocabulary import REPLY, Outcome, Verdict
 
@@ -115,3 +116,11 @@ def _finding_lines(finding: Finding) -> Iterator[str]:
         inert(f"  {line}")
         for line in (finding.summary, *side_by_side(finding.differences), *finding.notes)
     )
+
+
+def show_reduction(found: Reduction) -> None:
+    say(found.text)
+    effort = f"{counted(found.runs, 'run')} and {found.seconds:.0f} s"
+    say(f"{found.original_lines} lines became {found.lines}, in {effort}: {found.script}", "green")
+    for note in found.notes:
+        say(note)

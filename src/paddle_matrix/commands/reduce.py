@@ -1,0 +1,132 @@
+"""`reduce`: a short script that fails in the same way as a long one."""
+
+import shutil
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from paddle_matrix.commands.reduction_question import run_original
+from paddle_matrix.commands.request import read_request
+from paddle_matrix.config.options import Options
+from paddle_matrix.errors import InputError
+from paddle_matrix.execution.machine import ThisMachine
+from paddle_matrix.progress import Monitor
+from paddle_matrix.reduction.drafts import Draft
+from paddle_matrix.reduction.rendering import Source, count_lines, formatted
+from paddle_matrix.results.folder import safe_name
+from paddle_matrix.results.reduction import DEFAULT_BUDGET, Reduction
+from paddle_matrix.search.reduction.baseline import establish
+from paddle_matrix.search.reduction.header import header_for, name_of, summary_of
+from paddle_matrix.search.reduction.judge import Judge
+from paddle_matrix.search.reduction.original import Original
+from paddle_matrix.search.reduction.shortest import Shortest, shortest
+from paddle_matrix.search.reduction.trials import Trials
+from paddle_matrix.storage import write_file
+from paddle_matrix.text import first_few
+from paddle_matrix.vocabulary import EXTRACTED, REDUCED
+
+_STOPS = {
+    "budget": "The time budget ran out. Reduce this script again, or raise `--budget`.",
+    "interrupt": "It was interrupted. Reduce this script to go on.",
+    "environment": "The environment was lost. Reduce this script to go on.",
+}
+
+
+def reduce(
+    path: Path,
+    options: Options | None = None,
+    monitor: Monitor | None = None,
+    control: str | None = None,
+    budget: float = DEFAULT_BUDGET,
+) -> Reduction:
+    """Shorten a script, a scenario or a bug report's code, and write the result into `options.out`.
+
+    `control` is a release on which it has to go on passing. After `budget` seconds of searching, or
+    on `monitor.stop()`, the shortest script so far is the result. Raises `InputError` if the script
+    does not fail, or only sometimes.
+    """
+    options, monitor, started = options or Options(), monitor or Monitor(), time.monotonic()
+    if not (options.device or options.cuda or options.cudnn):
+        options = replace(options, device="cpu")
+    request = read_request([path], options, monitor)
+    request = request if request.pasted else request.for_one_script("reduce")
+    machine = ThisMachine(options, request.project.matrix, monitor)
+    request = replace(request, machine=machine)
+    for script in request.scripts:  # what cannot be reduced is found before anything runs
+        _destination(Original(script), options.out)
+    question, cells = run_original(request, machine, control, monitor)
+    with Trials(machine.host(), on_gpu=any(cell.device == "gpu" for cell in cells)) as trials:
+        with monitor.activity("Reducing", None, "runs") as advance, trials.reporting_to(advance):
+            baseline = establish(trials, question)
+            judge = baseline.judge
+            monitor.note(_plan_of(judge))
+            found = shortest(baseline, lambda draft: _finished(judge, draft), budget)
+        text = _finished(judge, found.draft, found.is_confirmed).text
+        written = _write(judge.original, found.draft, text, options.out)
+    where, how = summary_of(judge)
+    return Reduction(
+        script=written,
+        lines=count_lines(text),
+        original_lines=judge.original.lines,
+        runs=trials.count,
+        seconds=round(time.monotonic() - started, 1),
+        summary=where,
+        outcome=how,
+        environment=name_of(judge.subject),
+        control=name_of(judge.control) if judge.control else None,
+        confirmed=found.is_confirmed,
+        stopped_by=found.stopped_by,
+        files=tuple(sorted(found.draft.files)),
+        notes=(*question.notes, *_notes(judge, found)),
+        text=text,
+        cells=tuple(cells),
+    )
+
+
+def _plan_of(judge: Judge) -> str:
+    control = f", with {name_of(judge.control)} as the control" if judge.control else ""
+    return f"Reducing {judge.original.lines} lines on {name_of(judge.subject)}{control}."
+
+
+def _finished(judge: Judge, draft: Draft, is_confirmed: bool = True) -> Source:
+    return formatted(draft.tree, draft.marks.commented, header_for(judge, draft, is_confirmed))
+
+
+def _destination(original: Original, out: Path) -> Path:
+    """Where the result goes. A report's code stays under `extracted`, which keeps it in Docker."""
+    script = original.script
+    name = safe_name(str(script.name).replace("/", "-"))
+    folder = out / REDUCED / name if script.trusted else out / EXTRACTED / f"{name}-{REDUCED}"
+    if folder.resolve() == script.path.resolve().parent:
+        folder = folder.with_name(f"{folder.name}-{REDUCED}")
+    path = folder / original.file_name
+    if path.exists() and path.samefile(script.path):
+        raise InputError(f"{path} is a link to the script itself. Choose another `--out`.")
+    return path
+
+
+def _write(original: Original, draft: Draft, text: str, out: Path) -> Path:
+    """Write the script, and beside it the files that it still needs."""
+    path = _destination(original, out)
+    write_file(path, text)
+    for companion in (each for each in original.script.companions if each.name in draft.files):
+        target = path.parent / companion.name
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if companion.path.is_dir():
+            shutil.copytree(companion.path, target, dirs_exist_ok=True)
+        else:
+            shutil.copy(companion.path, target)
+    return path
+
+
+def _notes(judge: Judge, found: Shortest) -> Iterator[str]:
+    if judge.exactly:
+        yield (
+            "No built release behaves as it should, so the check was held to the very same values. "
+            "With such a release as `--control`, the script can get shorter."
+        )
+    if files := sorted(found.draft.files):
+        yield f"It still needs {first_few(files)}, which you will find beside it."
+    if found.stopped_by:
+        yield _STOPS[found.stopped_by]

@@ -1,0 +1,158 @@
+"""The first step of `reduce`: an ordinary run, which shows where the script fails and passes."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from paddle_matrix.analysis.claimed_values import read_output
+from paddle_matrix.analysis.signatures import describe_outcome
+from paddle_matrix.axes import Column, ColumnLabels
+from paddle_matrix.catalog.selection import select_releases
+from paddle_matrix.commands.request import Request
+from paddle_matrix.commands.run import store
+from paddle_matrix.errors import InputError, Interrupted, Unavailable
+from paddle_matrix.execution.executor import Executor
+from paddle_matrix.execution.ledger import Ledger
+from paddle_matrix.execution.machine import ThisMachine
+from paddle_matrix.planning.cells import PlannedCell, plan_cell
+from paddle_matrix.progress import Monitor
+from paddle_matrix.results.bug_reports import Reproduction
+from paddle_matrix.results.folder import ResultFolder
+from paddle_matrix.results.model import Cell
+from paddle_matrix.results.printouts import Origin
+from paddle_matrix.search.reduction.baseline import Question
+from paddle_matrix.search.reduction.controls import built_neighbours
+from paddle_matrix.search.reduction.original import Original
+from paddle_matrix.search.reduction.trials import Trial
+from paddle_matrix.vocabulary import Outcome
+
+_Cells = dict[PlannedCell, Cell]
+
+
+def run_original(
+    request: Request, machine: ThisMachine, control: str | None, monitor: Monitor
+) -> tuple[Question, list[Cell]]:
+    """Run and store the original. Gives what there is to reduce, and the cells."""
+    options = request.options
+    asked = request.plan(monitor).cells
+    if not asked:
+        raise InputError(
+            "The script's `devices` and `releases` leave nowhere to run it. Change `--device` or "
+            "`--paddle`."
+        )
+    controls = _plan_control(request, control, asked) if control else []
+    ResultFolder(options.out).read_if_there()  # damage is found before anything runs
+    request.save_extracted(monitor)
+    with Ledger(options.out) as ledger:
+        executor = Executor(options, machine.host, monitor, ledger)
+        try:
+            executor.run([*asked, *controls])
+        finally:  # whatever went wrong, the cells that ran are kept
+            stored = store(request, ledger, monitor)
+        if monitor.stopped:
+            raise Interrupted
+        cells = ledger.cells()
+        name = asked[0].script.name.scenario
+        answer = next((r for r in stored.results.reproductions if r.scenario == name), None)
+        subject = _choose_subject({each: cells[each] for each in asked}, answer)
+        cell, others = cells[subject], controls or [each for each in asked if each != subject]
+        evidence = ledger.folder.read_evidence(cell)
+        assert evidence, "a cell that ran has its evidence"
+        question = Question(
+            Original(executor.script_of(subject)),
+            subject,
+            Trial(cell, evidence),
+            _choose_control(subject, {each: cells[each] for each in others}, bool(controls)),
+            lambda: built_neighbours(subject, request.planner, machine.host()),
+            _complaint(request, subject, cell, answer, ledger.folder),
+            tuple(_doubts(cell, answer)),
+        )
+    return question, stored.cells
+
+
+def _plan_control(
+    request: Request, control: str, asked: Sequence[PlannedCell]
+) -> list[PlannedCell]:
+    try:
+        releases = select_releases(control, request.resolver.catalog.releases)
+    except (InputError, ValueError) as problem:
+        raise InputError(f"--control: {problem}") from problem
+    if len(releases) != 1 or any(each.environment.column.paddle in releases for each in asked):
+        raise InputError(
+            "--control takes one release, other than the one that fails. Write, for example, "
+            "`--paddle 3.3.1 --control 2.6.2`."
+        )
+    # The script's header may keep it to the releases that have the bug.
+    options = replace(request.options, paddle=releases[0], column=None)
+    environments = replace(request, options=options).plan(Monitor()).environments
+    return [plan_cell(s, each, request.resolver) for s in request.scripts for each in environments]
+
+
+def _choose_subject(cells: _Cells, answer: Reproduction | None) -> PlannedCell:
+    """The newest cell with the reporter's bug, or else with a failure, or else that ran."""
+
+    def rank(planned: PlannedCell) -> tuple[bool, ...]:
+        cell = cells[planned]
+        ran = cell.outcome is not Outcome.NOT_RUN
+        return ran, _is_reported(cell, answer), cell.outcome.fails, cell.variant == "repro"
+
+    subject = max(reversed(cells), key=rank)
+    cell = cells[subject]
+    if cell.outcome is Outcome.NOT_RUN:
+        raise Unavailable(f"It could not run on {_name(cell.column)}. {cell.reason}")
+    if cell.outcome is Outcome.OUT_OF_MEMORY:
+        raise InputError(
+            f"It runs out of memory on {_name(cell.column)}, which any large array would do too. "
+            "Raise `--memory` to see how it ends otherwise."
+        )
+    if cell.flaky:
+        raise InputError(
+            f"It fails only sometimes on {_name(cell.column)}. Seed its random numbers, or repeat "
+            "the failing part in a loop until it fails every time."
+        )
+    return subject
+
+
+def _choose_control(subject: PlannedCell, cells: _Cells, is_named: bool) -> PlannedCell | None:
+    """The last of the script's other cells that passed. One that `is_named` has to have."""
+    own = {planned: cell for planned, cell in cells.items() if planned.script is subject.script}
+    passing = [planned for planned, cell in own.items() if cell.outcome is Outcome.PASS]
+    if passing or not is_named:
+        return passing[-1] if passing else None
+    cell = next(iter(own.values()))
+    if cell.outcome is Outcome.NOT_RUN:
+        raise Unavailable(f"It could not run on the control, {_name(cell.column)}. {cell.reason}")
+    raise InputError(
+        f"--control: It does not pass on {_name(cell.column)}, but ends with "
+        f"{describe_outcome(cell.outcome, cell.failure)}. Name a release on which it passes, or "
+        "none."
+    )
+
+
+def _is_reported(cell: Cell, answer: Reproduction | None) -> bool:
+    shown = (each for each in (answer.details if answer else ()) if each.status == "present")
+    return any((each.variant, each.column) == (cell.variant, cell.column.id) for each in shown)
+
+
+def _complaint(
+    request: Request,
+    planned: PlannedCell,
+    cell: Cell,
+    answer: Reproduction | None,
+    folder: ResultFolder,
+) -> list[Origin]:
+    """The statements that print a bug report's wrong value."""
+    if not (answer and answer.kind == "value" and _is_reported(cell, answer)):
+        return []
+    reading = read_output(request.pasted[planned.script], folder.read_printouts(cell))
+    return [printed.line.origin for printed in reading.lines]
+
+
+def _doubts(cell: Cell, answer: Reproduction | None) -> Iterator[str]:
+    if answer and not _is_reported(cell, answer):
+        yield "This is not known to be the reporter's bug: see reply.md."
+    if cell.foreign:
+        yield f"This failure is none of Paddle's doing: {cell.foreign}"
+
+
+def _name(column: Column) -> str:
+    return ColumnLabels([column]).name(column)
