@@ -5,6 +5,7 @@ import io
 import logging
 import re
 import sys
+import threading
 import tokenize
 import warnings
 from collections.abc import Iterator
@@ -17,6 +18,8 @@ logger = logging.getLogger(__name__)
 
 MAX_SCRIPT_BYTES = 1 << 20
 
+# Python 3.11 raises `SystemError` if two threads are in `ast.parse` at once.
+_PARSING = threading.Lock()
 _CODING_LINE = re.compile(
     r"""
     \A (
@@ -74,11 +77,20 @@ def python_encoding(data: bytes) -> str | None:
 
 def parse(text: str) -> ast.Module:
     """Parse source without printing warnings. Raises `SyntaxError` for every kind of failure."""
-    with warnings.catch_warnings(action="ignore"):
+    with _PARSING, warnings.catch_warnings(action="ignore"):
         try:
             return ast.parse(text)
         except (ValueError, RecursionError, MemoryError) as error:
             raise SyntaxError("it cannot be parsed") from error
+
+
+def compiles(text: str) -> bool:
+    """Whether Python would run this source. It parses more, such as a `break` outside a loop."""
+    with _PARSING, warnings.catch_warnings(action="ignore"):
+        try:
+            return bool(compile(text, "<script>", "exec", dont_inherit=True))
+        except SyntaxError:
+            return False
 
 
 def parse_or_empty(text: str) -> ast.Module:
