@@ -38,8 +38,8 @@ class Bindings:
     """The result of one walk through a script.
 
     A *binding* is a statement that gives a name a value or fills that value, a parameter, or one
-    name of an import. Methods and attributes of `self` are matched by their name alone. Where the walk cannot
-    be exact it may be wrong either way, which costs a run but no result: every edit is tested.
+    name of an import. Methods and attributes of `self` are matched by their name alone. Where the
+    walk cannot be exact it may be wrong either way. That costs a run, since every edit is tested.
     """
 
     def __init__(self, tree: ast.Module) -> None:

@@ -1,7 +1,6 @@
 """A script on its way to being short, and the edits that take it there."""
 
 import ast
-import warnings
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property
@@ -11,6 +10,7 @@ from paddle_matrix.reduction.bindings import Bindings
 from paddle_matrix.reduction.cleanup import used_bindings, without_unused
 from paddle_matrix.reduction.nodes import Changes, Import, edited, rewritten, tag
 from paddle_matrix.reduction.weights import Weight, weigh
+from paddle_matrix.targets.source import compiles, parse
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,7 @@ class Edit:
     variant: Hashable = None  # sets it apart from other edits of the same nodes
     imports: Sequence[str] = ()  # statements that the new code needs
     only_moves: bool = False  # the script computes what it did before, as after inlining
+    saving: int = 0  # the least weight that it has to save to be worth a run
 
     @property
     def key(self) -> Hashable:
@@ -93,7 +94,7 @@ class Draft:
         """
         changed = _with_imports(rewritten(self.tree, edit.changes), edit.imports)
         tidy = without_unused(changed, self._used)
-        wanted = self.weight._replace(code=self.weight.code - saving)
+        wanted = self.weight._replace(code=self.weight.code - max(saving, edit.saving))
         for tree in [tidy, changed] if also_untidy and tidy is not changed else [tidy]:
             draft = replace(self, tree=tree)
             if edit.only_moves:
@@ -121,14 +122,7 @@ class Draft:
         return can_fail and (marks.pinned | marks.kept) <= self.tags
 
     def _is_sound(self, before: "Draft") -> bool:
-        if not self.bindings.undefined <= before.bindings.undefined:
-            return False
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                compile(self.text, "<draft>", "exec", dont_inherit=True)
-        except SyntaxError:  # such as a `break` whose loop is gone
-            return False
-        return True
+        return self.bindings.undefined <= before.bindings.undefined and compiles(self.text)
 
 
 def _with_imports(tree: ast.Module, imports: Sequence[str]) -> ast.Module:
@@ -138,4 +132,4 @@ def _with_imports(tree: ast.Module, imports: Sequence[str]) -> ast.Module:
     body = tree.body
     first = next((n for n, statement in enumerate(body) if isinstance(statement, Import)), 0)
     first += sum(getattr(statement, "module", None) == "__future__" for statement in body)
-    return edited(tree, body=[*body[:first], *ast.parse("\n".join(imports)).body, *body[first:]])
+    return edited(tree, body=[*body[:first], *parse("\n".join(imports)).body, *body[first:]])

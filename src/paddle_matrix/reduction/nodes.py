@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 from typing import Any, TypeVar
 
+from paddle_matrix.targets.source import parse
+
 N = TypeVar("N", bound=ast.AST)
 # What takes the place of each node: another, several statements, or with `()` nothing.
 Changes = Mapping[Any, ast.AST | Sequence[ast.AST]]
@@ -170,6 +172,14 @@ def assigned_name(statement: ast.AST) -> str | None:
     return None
 
 
+def unpacked_pairs(statement: ast.AST) -> list[tuple[ast.expr, ast.expr]]:
+    """Each target of `a, b = 1, 2` with its value. Empty for any other statement."""
+    match statement:
+        case ast.Assign(targets=[ast.Tuple(elts=targets)], value=ast.Tuple(elts=values)):
+            return list(zip(targets, values, strict=False)) * (len(targets) == len(values))
+    return []
+
+
 def is_literal(node: ast.AST) -> bool:
     """Whether it is a constant, or a tuple, list or dict of constants."""
     match node:
@@ -200,4 +210,6 @@ def assignment(target: ast.expr | str, value: ast.expr) -> ast.Assign:
 
 
 def expression(source: str) -> ast.expr:
-    return ast.parse(source, mode="eval").body
+    (statement,) = parse(source).body
+    assert isinstance(statement, ast.Expr)
+    return statement.value

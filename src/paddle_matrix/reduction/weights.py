@@ -4,10 +4,17 @@ import ast
 from collections.abc import Callable
 from typing import NamedTuple
 
-from paddle_matrix.reduction.nodes import Definition, Import, imported_names, is_literal, is_read
+from paddle_matrix.reduction.nodes import (
+    Definition,
+    Import,
+    imported_names,
+    is_literal,
+    is_read,
+    unpacked_pairs,
+)
 
 # In units of one node of the syntax tree.
-_STATEMENT = 10
+STATEMENT = 10
 _DEFINITION = 30  # so that inlining pays, although each parameter becomes an assignment
 _IMPORT = 2  # so that a constant pays, although it may need NumPy
 _VARIABLE = 4  # the reader has to look it up
@@ -41,7 +48,8 @@ def _weight_of(node: ast.AST) -> int:
     if isinstance(node, ast.Pass | Import):
         return _IMPORT
     if isinstance(node, ast.stmt):
-        return _DEFINITION if isinstance(node, Definition) else _STATEMENT
+        count = len(unpacked_pairs(node)) or 1
+        return _DEFINITION if isinstance(node, Definition) else STATEMENT * count
     if isinstance(node, ast.Name) and is_read(node):
         return _VARIABLE
     return int(isinstance(node, ast.expr | ast.keyword | ast.arg | ast.alias))

@@ -26,6 +26,7 @@ EVERY_PASS = Passes(
     usual=[
         deletion.drop_what_never_ran,
         constants.replace_by_constants,
+        variables.split_assignments,
         deletion.delete_statements,
         constants.replace_inputs,
         bypass_operations,
@@ -38,7 +39,6 @@ EVERY_PASS = Passes(
         unwrapping.unwrap_with_blocks,
         shrink_numbers,
         deletion.delete_imported_names,
-        deletion.delete_unpacked_values,
     ],
     late=[
         constants.replace_by_varied_constants,

@@ -16,6 +16,7 @@ from paddle_matrix.reduction.nodes import (
 )
 from paddle_matrix.reduction.passes.context import Context
 from paddle_matrix.reduction.probing import Value
+from paddle_matrix.reduction.weights import STATEMENT
 
 _Sources = Callable[[ConstantWriter, ast.expr, Value], Iterator[str]]
 
@@ -67,25 +68,17 @@ def _edits(draft: Draft, context: Context, sources: _Sources) -> Iterator[Edit]:
     """Yield the edits of each recorded expression. Those nearest to the failure come first."""
     writer, around = ConstantWriter(draft.tree, context.uses_fluid), parents(draft.tree)
     nodes = {tag(node): node for node in around if isinstance(node, ast.expr)}
+    modules = set(imported_names(draft.tree))
     for number, value in reversed(context.recording.values.items()):
         node = nodes.get(number)
         # A variable is replaced where it is assigned, so that it keeps its name.
         if node is None or isinstance(node, ast.Name) or isinstance(around[node], ast.Expr):
             continue
+        # A second copy of an array is worse to read than a variable, unless a statement goes.
+        saving = STATEMENT * bool(value.dtype and names_read(node) - modules)
         for source in sources(writer, node, value):
-            changes = _put(expression(source), node, around[node])
-            yield Edit(changes, source, writer.imports_for(source))
-
-
-def _put(
-    constant: ast.expr, node: ast.expr, parent: ast.AST
-) -> dict[ast.AST, ast.AST | list[ast.AST]]:
-    """The change that puts a constant for a node. `a, b = f()` becomes two assignments."""
-    match parent, constant:
-        case ast.Assign(targets=[ast.Tuple(elts=targets)]), ast.Tuple(elts=values):
-            if len(targets) == len(values):
-                return {parent: list(map(assignment, targets, values))}
-    return {node: constant}
+            changes = {node: expression(source)}
+            yield Edit(changes, source, writer.imports_for(source), saving=saving)
 
 
 def _single_rounds(draft: Draft, context: Context) -> Iterator[Edit]:

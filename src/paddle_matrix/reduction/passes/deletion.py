@@ -8,7 +8,6 @@ from paddle_matrix.reduction.nodes import (
     Function,
     Import,
     blocks,
-    edited,
     own_blocks,
     statements,
     tag,
@@ -59,18 +58,3 @@ def delete_imported_names(draft: Draft, _context: Context) -> Iterator[Edit]:
     for statement in statements(draft.tree):
         if isinstance(statement, Import) and len(statement.names) > 1:
             yield from (Edit({alias: ()}) for alias in statement.names)
-
-
-def delete_unpacked_values(draft: Draft, _context: Context) -> Iterator[Edit]:
-    """Delete one name and its value from `a, b = 1, 2`."""
-    for statement in statements(draft.tree):
-        match statement:
-            case ast.Assign(targets=[ast.Tuple(elts=names)], value=ast.Tuple(elts=values)):
-                pairs = list(zip(names, values, strict=False)) * (len(names) == len(values) > 1)
-                for pair in pairs:
-                    if len(others := [other for other in pairs if other != pair]) == 1:
-                        name, value = others[0]
-                        plain = edited(statement, targets=[name], value=value)
-                        yield Edit({statement: plain}, tag(name))
-                    else:
-                        yield Edit(dict.fromkeys(pair, ()))

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from paddle_matrix.reduction.drafts import Draft, Edit
 from paddle_matrix.reduction.nodes import (
     assigned_name,
+    assignment,
     called_name,
     duplicate,
     is_literal,
@@ -15,11 +16,19 @@ from paddle_matrix.reduction.nodes import (
     parents,
     rewritten,
     statements,
+    unpacked_pairs,
 )
 from paddle_matrix.reduction.passes.context import Context
 
 _READABLE_WIDTH = 88  # beyond this, the author's name for a value says more than the saved line
 _SHORT_LITERAL = 16  # characters
+
+
+def split_assignments(draft: Draft, _context: Context) -> Iterator[Edit]:
+    """Turn `a, b = 1, 2`, as an inlined function leaves it, into two statements."""
+    for statement in statements(draft.tree):
+        if pairs := unpacked_pairs(statement):
+            yield Edit({statement: [assignment(*pair) for pair in pairs]}, only_moves=True)
 
 
 def inline_constants(draft: Draft, _context: Context) -> Iterator[Edit]:

@@ -3,6 +3,7 @@
 import sys
 import textwrap
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 
 import tomlkit
 
@@ -13,7 +14,12 @@ from paddle_matrix.reduction.drafts import Draft
 from paddle_matrix.reduction.nodes import imported_names
 from paddle_matrix.reduction.rendering import WIDTH
 from paddle_matrix.search.reduction.judge import Judge
-from paddle_matrix.search.reduction.symptoms import SameDifference, SameFailure, SameHang
+from paddle_matrix.search.reduction.symptoms import (
+    SameDifference,
+    SameFailure,
+    SameHang,
+    deepest_call,
+)
 from paddle_matrix.search.reduction.trials import Side
 from paddle_matrix.text import listed, one_line
 from paddle_matrix.vocabulary import ADAPTATIONS, Outcome
@@ -37,6 +43,9 @@ def summary_of(judge: Judge) -> tuple[str, str]:
             how = describe_outcome(outcome, failure)
             if outcome is Outcome.TIMEOUT:
                 how += f" after {first.evidence.timeout:g} s"
+            call = deepest_call(first.evidence)
+            if call and outcome is not Outcome.WRONG_RESULT and not (failure and failure.location):
+                how += f", inside {call[1]} ({PurePosixPath(call[0]).name})"
             return f"Fails the same way as the original on Paddle {subject}{passing}.", how
         case SameDifference(original=difference):
             where = f"As with the original, the output differs on Paddle {control} and {subject}."

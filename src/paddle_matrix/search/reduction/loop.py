@@ -8,7 +8,7 @@ from concurrent.futures import Future
 from dataclasses import replace
 from typing import TypeVar
 
-from paddle_matrix.errors import Unavailable
+from paddle_matrix.errors import Unavailable, describe_fault
 from paddle_matrix.reduction.drafts import Draft
 from paddle_matrix.reduction.passes import Passes
 from paddle_matrix.reduction.passes.context import Context, Pass
@@ -45,6 +45,8 @@ class Shortener:
         self._has_fixed_limit = judge.manner.limit is not None
         self._context = Context(uses_fluid=uses_fluid)
         self._verdicts: dict[Hashable, Future[bool]] = {}
+        self._rejected: set[Hashable] = set()  # the keys of edits
+        self._broken: set[Pass] = set()
         self._deadline = 0.0
         self._losses = 0
         self._lines_said = count_lines(draft.text)
@@ -57,10 +59,14 @@ class Shortener:
         """Go on until no pass gains. Raises `OutOfTime`, `Interrupted` or `Unavailable`."""
         self._deadline = deadline
         usual, late = self._passes
-        while self._round(usual, only_large=True):
-            pass
-        while self._round(usual) or self._round([*late, *usual], also_untidy=True):
-            pass
+        before = None
+        while self.best is not before:  # an edit that was rejected may hold after a later one
+            before = self.best
+            self._rejected.clear()
+            while self._round(usual, only_large=True):
+                pass
+            while self._round(usual) or self._round([*late, *usual], also_untidy=True):
+                pass
 
     def _round(
         self, passes: Sequence[Pass], only_large: bool = False, also_untidy: bool = False
@@ -71,7 +77,8 @@ class Shortener:
         if self._record() > _SLOW_SECONDS and shrink_numbers in passes:
             self._exhaust(shrink_numbers)  # or every other edit would take as long
         for each in passes:
-            self._exhaust(each, only_large, also_untidy)
+            if each not in self._broken:
+                self._exhaust(each, only_large, also_untidy)
         return self.best is not before
 
     def _record(self) -> float:
@@ -86,54 +93,66 @@ class Shortener:
 
     def _shed_inputs(self) -> None:
         """Leave out the command line and the files beside the script, where it does without."""
-        tried: set[Hashable] = set()
-        while self._adopt_first(self._with_fewer_inputs(tried), tried):
+        while self._adopt_first(self._with_fewer_inputs()):
             pass
 
-    def _with_fewer_inputs(self, tried: set[Hashable]) -> Iterator[_Candidate]:
+    def _with_fewer_inputs(self) -> Iterator[_Candidate]:
         best = self.best
         named = {name for name in best.files if best.names(name)}
         groups = [best.files, best.files - named, *(frozenset([name]) for name in sorted(named))]
-        if best.arguments and "arguments" not in tried:
+        if best.arguments:
             yield "arguments", replace(best, arguments=())
-        for group in (group for group in groups if group and group not in tried):
-            yield group, replace(best, files=best.files - group)
+        yield from ((group, replace(best, files=best.files - group)) for group in groups if group)
 
     def _exhaust(self, each: Pass, only_large: bool = False, also_untidy: bool = False) -> None:
         """Try every edit of one pass, and go on from each one that succeeds."""
-        tried: set[Hashable] = set()
+        useless: set[Hashable] = set()
 
         def candidates(best: Draft) -> Iterator[_Candidate]:
-            large = max(_LARGE_SAVING, best.weight.code * _LARGE_SHARE)
-            for edit in (edit for edit in each(best, self._context) if edit.key not in tried):
+            saving = only_large * max(_LARGE_SAVING, int(best.weight.code * _LARGE_SHARE))
+            for edit in each(best, self._context):
+                key = (each, edit.key)
+                if key in useless or (key, also_untidy) in self._rejected:
+                    continue
                 self._check_time()
-                drafts = best.after(edit, also_untidy, saving=int(large) * only_large)
-                if not (found := [(edit.key, draft) for draft in drafts]):
-                    tried.add(edit.key)
-                yield from found
+                drafts = list(best.after(edit, also_untidy, saving))
+                useless.update([] if drafts else [key])
+                yield from (((key, bool(n)), draft) for n, draft in enumerate(drafts))
 
-        while self._adopt_first(candidates(self.best), tried):
+        while self._adopt_first(self._contained(each, candidates(self.best))):
             logger.debug("%s gave:\n%s", each.__name__, self.best.text)
         if (lines := count_lines(self.best.text)) < self._lines_said:
             self._lines_said, trials = lines, self._judge.trials
             trials.host.monitor.note(f"{counted(lines, 'line')} left after {trials.count} runs")
 
-    def _adopt_first(self, candidates: Iterator[_Candidate], tried: set[Hashable]) -> bool:
+    def _contained(self, each: Pass, candidates: Iterator[_Candidate]) -> Iterator[_Candidate]:
+        """Yield a pass's candidates. A fault in it costs that pass, and not what has been gained."""
+        try:
+            yield from candidates
+        except OutOfTime:
+            raise
+        except Exception as error:
+            self._broken.add(each)
+            note = f"The pass `{each.__name__}` is left out. {describe_fault(error)}"
+            self._judge.trials.host.monitor.note(note)
+
+    def _adopt_first(self, candidates: Iterator[_Candidate]) -> bool:
         """Test candidates side by side, and adopt the first in their order that holds.
 
         So the result does not depend on how many run at once.
         """
         running: deque[tuple[_Candidate, Future[bool]]] = deque()
+        candidates = (each for each in candidates if each[0] not in self._rejected)
         while True:
             while len(running) < self._judge.trials.width and (candidate := next(candidates, None)):
                 running.append((candidate, self._verdict_on(candidate[1])))
             if not running:
                 return False
             (key, draft), verdict = running.popleft()
-            tried.add(key)
             if self._holds(verdict):
                 self.history.append(draft)
                 return True
+            self._rejected.add(key)
 
     def _verdict_on(self, draft: Draft) -> Future[bool]:
         """Start testing a draft, unless the same script has been tested."""

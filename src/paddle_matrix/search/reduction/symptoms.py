@@ -43,7 +43,7 @@ class SameFailure:
         trial, wanted = runs.subject(), self.original.cell.failure
         if not Signature.of(self.original.cell).matches(trial.cell, Strictness.REDUCED):
             return False
-        if _deepest_call(trial.evidence) != _deepest_call(self.original.evidence):
+        if deepest_call(trial.evidence) != deepest_call(self.original.evidence):
             return False
         seen = trial.cell.failure
         if not (wanted and seen and wanted.script_line):
@@ -69,7 +69,7 @@ class SameHang:
         if self.is_looping:
             return any(_is_focus(statements, focus) for statements in places)
         is_there = _is_focus(places[-1][-1:], focus) if places and focus else not focus
-        return is_there and _deepest_call(ours) == _deepest_call(theirs)
+        return is_there and deepest_call(ours) == deepest_call(theirs)
 
 
 @dataclass(frozen=True)
@@ -153,7 +153,7 @@ def main_stack(evidence: Evidence) -> Sequence[Frame]:
     return raised.frames if raised else next(iter(evidence.threads), ())
 
 
-def _deepest_call(evidence: Evidence) -> tuple[str, str] | None:
+def deepest_call(evidence: Evidence) -> tuple[str, str] | None:
     """The file and function of a library in which a run ended, if it ended in one."""
     stack = main_stack(evidence)
     return (stack[-1].file, stack[-1].function) if stack and not stack[-1].is_own else None
