@@ -33,6 +33,14 @@ def lines_depending_on(tree: ast.Module, sources: Collection[str]) -> set[int]:
     return {node.lineno for node in statements if _own_names(node) & names}
 
 
+def functions_among(tree: ast.Module, names: set[str]) -> set[str]:
+    """These names, less those that the script has only as a variable, as in `time = arange(9)`."""
+    nodes = list(ast.walk(tree))
+    variables = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    called = {name for n in nodes if isinstance(n, ast.Call) for name in names_in(n.func)}
+    return names - (variables - called)
+
+
 def _flows(tree: ast.Module) -> Iterator[tuple[set[str], set[str]]]:
     """Yield the names that each statement uses, with those to which it hands their values."""
     for node in ast.walk(tree):

@@ -9,6 +9,7 @@ from paddle_matrix.targets.data_flow import (
     CLOCKS,
     ENVIRONMENT_CHECKS,
     UNINITIALISED,
+    functions_among,
     lines_depending_on,
 )
 from paddle_matrix.targets.program import Program
@@ -50,7 +51,8 @@ class SourceFile:
     @cached_property
     def _dependent_lines(self) -> list[set[int]]:
         """The lines for each of a `Statement`'s flags, in their order."""
-        sources = (CLOCKS, ENVIRONMENT_CHECKS, UNINITIALISED)
+        clocks, empty = (functions_among(self._tree, each) for each in (CLOCKS, UNINITIALISED))
+        sources = (clocks, ENVIRONMENT_CHECKS, empty)
         return [lines_depending_on(self._tree, names) for names in sources]
 
     @cached_property
