@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from paddle_matrix.reduction.drafts import Draft, Edit
-from paddle_matrix.reduction.nodes import called_name, edited, parents
+from paddle_matrix.reduction.nodes import called_name, parents
 from paddle_matrix.reduction.passes.context import Context
 
 _SMALLEST_WORTH_SHRINKING = 3
@@ -28,7 +28,7 @@ def shrink_numbers(draft: Draft, _context: Context) -> Iterator[Edit]:
     for old in sorted((n for n in places if n >= _SMALLEST_WORTH_SHRINKING), reverse=True):
         for new in sorted({2, old // 8, old // 2} - {0, 1}):
             changes: dict[ast.AST, ast.AST | tuple[()]] = {
-                node: edited(node, value=new) for node in places[old]
+                node: ast.Constant(new) for node in places[old]
             }
             for row in (row for row in rows if len(row.elts) == old):
                 changes |= dict.fromkeys(row.elts[new:], ())

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from paddle_matrix.errors import InputError
 from paddle_matrix.reduction.pins import operations_in
 from paddle_matrix.search.reduction.judge import Judge
-from paddle_matrix.search.reduction.symptoms import SameHang, main_stack
+from paddle_matrix.search.reduction.symptoms import SameHang, deepest_call, main_stack
 from paddle_matrix.search.reduction.trials import Manner, Trial
 
 _FIRST_LIMIT = 1.0  # seconds
@@ -33,7 +33,8 @@ def hang_in(judge: Judge, first: Trial) -> Hang:
         is_last = limit >= evidence.timeout
         # A `for` loop may as well be slow, or hold the place where the script hangs later.
         counted = [each for each in around if isinstance(each, ast.For)][:1] * is_last
-        for loop in (*endless, None, *counted):
+        in_order = [None, *endless] if deepest_call(evidence) else [*endless, None]
+        for loop in (*in_order, *counted):
             focus = [loop] if loop else around[-1:]
             hang = SameHang(first, is_looping=loop is not None)
             if all(hang.shows_in(runs, operations_in(focus)) for runs in samples):

@@ -49,11 +49,12 @@ def summary_of(judge: Judge) -> tuple[str, str]:
             return f"Fails the same way as the original on Paddle {subject}{passing}.", how
         case SameDifference(original=difference):
             where = f"As with the original, the output differs on Paddle {control} and {subject}."
-            name = f"OUTPUTS[{difference.output!r}]: " * bool(difference.output)
-            return where, name + (
-                "values differ" if difference.kind == "values" else difference.kind
-            )
-    return f"Prints the same as the original on Paddle {subject}.", "the value that is reported"
+            name = f" in OUTPUTS[{difference.output!r}]" * bool(difference.output)
+            return where, difference.kind + name
+    return (
+        f"Prints the same as the original on Paddle {subject}.",
+        "the value that the report complains of",
+    )
 
 
 def header_for(judge: Judge, draft: Draft, is_confirmed: bool = True) -> str:

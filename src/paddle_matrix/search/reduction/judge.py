@@ -16,7 +16,7 @@ from paddle_matrix.vocabulary import Outcome
 
 Locate = Callable[[str | None, int | None], Sequence[ast.stmt]]
 
-_PROBING_ALLOWANCE = 4  # times the limit
+_PROBING_ALLOWANCE = 2  # times the limit
 
 
 class ScriptRuns:

@@ -47,7 +47,8 @@ class Shortener:
         self._verdicts: dict[Hashable, Future[bool]] = {}
         self._rejected: set[Hashable] = set()  # the keys of edits
         self._broken: set[Pass] = set()
-        self._deadline = 0.0
+        self._recorded: Draft | None = None  # the draft that the context is of
+        self._seconds = self._deadline = 0.0
         self._losses = 0
         self._lines_said = count_lines(draft.text)
 
@@ -74,22 +75,24 @@ class Shortener:
         """Give each pass a turn. Returns whether any gained."""
         before = self.best
         self._shed_inputs()
-        if self._record() > _SLOW_SECONDS and shrink_numbers in passes:
+        if self._recorded is not self.best:
+            self._record()
+        if self._seconds > _SLOW_SECONDS and shrink_numbers in passes:
             self._exhaust(shrink_numbers)  # or every other edit would take as long
         for each in passes:
             if each not in self._broken:
                 self._exhaust(each, only_large, also_untidy)
         return self.best is not before
 
-    def _record(self) -> float:
+    def _record(self) -> None:
         """Learn what runs in the best script, and limit candidates by the seconds that it takes."""
         judge, best = self._judge, self.best
         recording, seconds = self._wait(judge.trials.start(lambda: judge.record(best)))
+        self._recorded, self._seconds = best, seconds
         self._context = replace(self._context, recording=recording)
         if not self._has_fixed_limit:
             manner = replace(judge.manner, limit=_LIMIT_FACTOR * seconds + _LIMIT_MARGIN)
             self._judge = replace(judge, manner=manner)
-        return seconds
 
     def _shed_inputs(self) -> None:
         """Leave out the command line and the files beside the script, where it does without."""

@@ -93,7 +93,7 @@ class Difference:
     def kind(self) -> str:
         """What differs, whatever the numbers: the values, the shape, the dtype or the text."""
         start = self.description.partition(" from ")[0]
-        return "values" if "value" in start else start
+        return "the values changed" if "value" in start else start
 
 
 @dataclass(frozen=True)
