@@ -43,7 +43,9 @@ def cell(run, cudnn, variant="repro"):
 
 def test_the_verdict_blames_cudnn(run):
     verdicts = [(f.variant, f.verdict, f.axis) for f in run.results.findings]
-    assert verdicts == [("repro", "environment", "cudnn"), ("workaround", "passes", None)]
+    # The stand-in computes nothing, so the workaround's `OUTPUTS` are not those of the CPU.
+    assert verdicts == [("repro", "environment", "cudnn"), ("workaround", "changed", "device")]
+    assert {drift.output for drift in run.results.findings[1].drifts} == {"y"}
     assert api.exit_status(run.cells, strict=True) == api.ExitStatus.OK
 
 
