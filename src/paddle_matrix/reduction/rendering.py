@@ -28,11 +28,6 @@ class Source:
     tree: ast.Module
     text: str
 
-    def statement_at(self, line: int) -> ast.stmt | None:
-        """The innermost statement of the tree that a line of the text belongs to."""
-        around = self.statements_around(line)
-        return around[-1] if around else None
-
     def statements_around(self, line: int) -> list[ast.stmt]:
         """The statements that a line belongs to, the outermost first."""
         return [statement for statement, lines in self.lines.items() if line in lines]
