@@ -1,6 +1,6 @@
 import pytest
 
-from paddle_matrix.analysis.signatures import Signature, common_ground, group_failures
+from paddle_matrix.analysis.signatures import Signature, Strictness, common_ground, group_failures
 from paddle_matrix.logs.stacks import OUTSIDE_PADDLE
 from paddle_matrix.results.failure import Failure
 from tests.support.records import cell
@@ -91,3 +91,20 @@ def test_crashes_are_the_same_only_at_one_line_and_function(outcome, one, other,
         for code, name in (one, other)
     )
     assert Signature.of(first).matches(second) is Signature.of(second).matches(first) is same
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "same"),
+    [
+        (at("a.h:9", "X = [8, 105], Y = [840]"), at("a.h:9", "X = [2, 2, 1], Y = [-1]"), True),
+        (at("a.h:9", "conv2d_3.tmp_0 is empty"), at("a.h:9", "fc_0.w_0@GRAD is empty"), True),
+        (at("a.h:9", "it holds int32"), at("a.h:9", "it holds int64"), False),
+        (at("a.h:9", "X is empty"), at("a.h:9", "Y is empty"), False),
+        (at("a.h:9"), at("a.h:10"), False),
+        (at("a.h:9", operator="mul"), at("a.h:9", operator="mul_grad"), False),
+        (at("a.h:9", operator="mul"), at("a.h:9"), False),
+    ],
+)
+def test_a_reduced_failure_may_differ_in_sizes_and_generated_names_alone(one, other, same):
+    original, reduced = (cell("1.0", "error", failure=failure) for failure in (one, other))
+    assert Signature.of(original).matches(reduced, Strictness.REDUCED) == same

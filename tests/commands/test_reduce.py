@@ -1,0 +1,179 @@
+"""`reduce`, on real Paddle."""
+
+import json
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from paddle_matrix import api
+from paddle_matrix.commands.request import read_request
+from paddle_matrix.execution.host import Host
+from paddle_matrix.search.reduction.trials import Manner, Side, Trials
+from paddle_matrix.targets.program import Program
+from tests.support.product import ROOT, TINY
+
+LONG = ROOT / "benchmarks/long_scripts"
+FLUID = "import numpy as np\nimport paddle.fluid as fluid\n"
+# On 1.6.1 the remainder of a negative float keeps its sign. On 1.7.2 it does not.
+REMAINDER = f"""{FLUID}
+def tensor(values):
+    return fluid.dygraph.to_variable(np.array(values, "float32"))
+
+with fluid.dygraph.guard(fluid.CPUPlace()):
+    print(fluid.layers.relu(tensor([1, -1])).numpy())
+    got = fluid.layers.elementwise_mod(tensor([-7.5]), tensor([2])).numpy()
+"""
+
+
+def reduce(product, *arguments):
+    """The command's answer, once the result is seen to be fit to post."""
+    answer = json.loads(product("reduce", *arguments, "--json").out)
+    path = product.folder / answer["script"]
+    assert (path.read_text("utf-8"), answer["confirmed"]) == (answer["text"], True)
+    lint = ["check", "--isolated", "--select=F401,F821,E501", "--line-length=100", path]
+    subprocess.run([sys.executable, "-m", "ruff", *lint], check=True)
+    return answer
+
+
+def cells_of(product, script, releases):
+    options = ("--device", "cpu", "--no-adapt", "all", "--isolate", "--out", "check")
+    product("run", script, "--paddle", releases, *options)
+    return product.results("check")["cells"]
+
+
+def test_modules_and_data_become_one_file_that_fails_the_same_way(docker_product):
+    before = {
+        path: path.read_bytes() for path in (LONG / "house_prices").iterdir() if path.is_file()
+    }
+    answer = reduce(docker_product, LONG / "house_prices", "--paddle", "3.3.1")
+    assert (answer["lines"] <= 10, answer["files"], answer["control"]) == (True, [], None)
+    (cell,) = cells_of(docker_product, answer["script"], "3.3.1")
+    assert cell["failure"]["location"] == "name_analysis.cc:316"
+    assert answer["text"].startswith("# Fails the same way as the original on Paddle 3.3.1 CPU.")
+    assert before == {path: path.read_bytes() for path in before}
+
+
+def test_an_assertion_still_passes_on_the_control(docker_product):
+    docker_product.write("bug.py", REMAINDER + "assert got[0] == np.mod(-7.5, 2)")
+    answer = reduce(docker_product, "bug.py", *TINY, "--control", "1.7.2")
+    assert "relu" not in answer["text"]
+    cells = cells_of(docker_product, answer["script"], "1.6.1,1.7.2")
+    assert [cell["outcome"] for cell in cells] == ["wrong-result", "pass"]
+
+
+def test_output_goes_on_differing(docker_product):
+    docker_product.write("bug.py", REMAINDER + "print(got)")
+    answer = reduce(docker_product, "bug.py", *TINY, "--control", "1.7.2")
+    assert ("relu" in answer["text"], "elementwise_mod" in answer["text"]) == (False, True)
+    assert answer["outcome"] == "the values changed"
+
+
+def test_without_a_control_a_check_keeps_its_values_and_a_call_that_did_nothing(docker_product):
+    code = """
+        import numpy as np
+        noise = sum(range(9))
+        print(noise)
+        x = np.array([3, 1, 2])
+        np.sort(x, axis=0)
+        if x[0] != 1:
+            raise SystemExit(4)
+    """
+    docker_product.write("bug.py", code)
+    answer = reduce(docker_product, "bug.py", *TINY)
+    kept = "x = np.array([3, 1, 2])\nnp.sort(x, axis=0)\nif x[0] != 1:\n    raise SystemExit(4)\n"
+    assert answer["text"].endswith(f"import numpy as np\n\n{kept}")
+    assert "--control" in answer["notes"][0]
+
+
+def test_a_reports_crash_keeps_its_pinned_line_and_stays_in_docker(docker_product):
+    code = "import ctypes\ndef note():\n    print('准备')  # keep\nnote()\nx = [1, 2]\n"
+    code += "ctypes.string_at(len(x) - 2)\n"
+    docker_product.write("issue.md", f"It segfaults.\n```python\n{code}```".encode("gbk"))
+    answer = reduce(docker_product, "issue.md", *TINY)
+    assert answer["text"].endswith('\nprint("准备")  # keep\nctypes.string_at(0)\n')
+    assert answer["script"] == "reports/extracted/issue-reduced/repro.py"
+
+
+def test_a_hang_stays_in_its_call(docker_product):
+    code = "import queue, time\nprint(1)\nqueue.Queue().get()\ntime.sleep(99)"
+    docker_product.write("bug.py", code)
+    answer = reduce(docker_product, "bug.py", *TINY, "--timeout", "1")
+    assert answer["text"].endswith("\nimport queue\n\nqueue.Queue().get()\n")
+
+
+@pytest.mark.parametrize(
+    ("code", "more", "said"),
+    [
+        ("print(1)", (), "passes on 1.6.1 CPU, so there is nothing to reduce"),
+        ("import random\nassert random.random() < 0.5", (), "fails only sometimes"),
+        ("import random\nassert random.random() > 0.5", (), "fails only sometimes"),
+        ("assert False", ("--control", "1.7.2"), "does not pass on 1.7.2 CPU"),
+        ("assert False", ("--control", "1.6.1"), "other than the one that fails"),
+        ("assert False", ("--control", "9.9"), "--control: "),
+        ("x = (", (), "bug.py:1: "),
+        ("x = 1\n" * 5001, (), "the limit is 5,000"),
+    ],
+    ids=lambda value: str(value)[:40],
+)
+def test_what_cannot_be_reduced_is_refused(docker_product, code, more, said):
+    docker_product.write("bug.py", code)
+    assert said in docker_product("reduce", "bug.py", *TINY, *more, status=2).err
+    assert not (docker_product.folder / "reports/reduced").exists()
+
+
+# Its last line stays slow, so the search is still going on when it is ended.
+SLOW = "import json, time\n" + "print(1)\n" * 40 + "time.sleep(0.3)  # keep\njson.loads('[' + ']]')"
+
+
+def test_the_budget_leaves_a_confirmed_script(docker_product, monkeypatch):
+    monkeypatch.chdir(docker_product.folder)
+    script = docker_product.write("bug.py", SLOW)
+    found = api.reduce(script, api.Options(paddle="1.6.1"), budget=0.01)
+    assert (found.stopped_by, found.confirmed) == ("budget", True)
+    assert found.script.read_text() == found.text
+
+
+def test_ctrl_c_leaves_the_best_script_so_far(docker_product):
+    docker_product.write("bug.py", SLOW)
+    process = docker_product.start("reduce", "bug.py", *TINY, "--json")
+    next(line for line in process.stderr if " left after " in line)
+    process.send_signal(signal.SIGINT)
+    answer = json.loads(process.communicate()[0])
+    assert (process.returncode, answer["stopped_by"], answer["lines"] < 43) == (
+        130,
+        "interrupt",
+        True,
+    )
+    assert "# Not confirmed" in (docker_product.folder / answer["script"]).read_text()
+
+
+@pytest.mark.slow
+def test_a_built_control_is_found(docker_product):
+    docker_product("build", "--paddle", "2.6.2", "--device", "cpu")
+    answer = reduce(docker_product, LONG / "tagger_cross_entropy.py", "--paddle", "3.3.1")
+    assert (answer["lines"] <= 25, answer["control"] is None) == (True, False)
+    cells = cells_of(docker_product, answer["script"], "2.6.2,3.3.1")
+    assert [cell["outcome"] for cell in cells] == ["pass", "wrong-result"]
+
+
+@pytest.mark.slow
+def test_the_reduced_gather_passes_once_its_bug_is_avoided(docker_product):
+    answer = reduce(docker_product, LONG / "text_cnn_gather.py", "--paddle", "1.7.2")
+    assert answer["lines"] <= 25
+    mend = (
+        "gather = fluid.layers.gather\nfluid.layers.gather = lambda *a: gather(*a, overwrite=False)"
+    )
+    docker_product.write("mended.py", f"{FLUID}{mend}\n{answer['text']}")
+    assert cells_of(docker_product, "mended.py", "1.7.2")[0]["outcome"] == "pass"
+
+
+def test_a_candidate_that_spins_or_sleeps_is_cut_off_long_before_the_timeout(docker_product):
+    options = api.Options(paddle="1.6.1", device="cpu", timeout=800)
+    request = read_request([docker_product.write("bug.py", "")], options, api.Monitor())
+    (planned,) = request.plan(api.Monitor()).cells
+    programs = map(Program.from_text, ["while True: pass", "import time\ntime.sleep(700)"])
+    with Trials(Host(options, request.project.matrix, api.Monitor()), on_gpu=False) as trials:
+        ended = trials.map(lambda p: trials.run(Side(planned), p, Manner(limit=0.2)), programs)
+    assert [trial.cell.outcome for trial in ended] == ["timeout", "timeout"]
