@@ -111,7 +111,7 @@ def typecheck(session: nox.Session) -> None:
 @nox.session(default=False)
 def bench(session: nox.Session) -> None:
     """Measure speed and disk against a hand-written baseline."""
-    install(session)
+    install_group(session, "bench")
     session.run(
         "python", "-m", "benchmarks", *session.posargs, env={"PYTHONDONTWRITEBYTECODE": None}
     )
