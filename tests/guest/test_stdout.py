@@ -56,4 +56,5 @@ def test_a_destructor_can_print_while_python_shuts_down(run_script):
 
 def test_a_flood_leaves_room_for_the_lines_after_it(run_script):
     ran = run_script("for _ in range(2000): print('x' * 999)\nprint('done')")
-    assert [len(text) for _, text in ran.printed] == [MAX_BYTES_PER_ORIGIN, 5]
+    assert [len(text) for _, text in ran.printed] == [MAX_BYTES_PER_ORIGIN + 1, 5]
+    assert ran.printed[0][1].endswith("\n")

@@ -99,9 +99,12 @@ class Printed:
             origin = b""
         self._written[origin] = self._written.get(origin, 0) + len(data)
         kept = self._kept.setdefault(origin, 0)
+        was_whole = self._written[origin] - len(data) == kept
         data = data[: min(self._room, MAX_BYTES_PER_ORIGIN - kept)]
         self._kept[origin] += len(data)
         self._room -= len(data)
+        if was_whole and 0 < self._kept[origin] < self._written[origin]:
+            data += b"\n"  # or the next statement's output would continue the line that was cut
         if self._pieces and self._pieces[-1][0] == origin:
             self._pieces[-1][1].extend(data)
         elif data:
