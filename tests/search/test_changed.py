@@ -181,3 +181,20 @@ def test_every_format_shows_both_sides_as_text_and_groups_the_releases(run, prod
     assert "<script>alert(1)" in shown
     assert "plain" in shown
     assert not any("\x1b" in text for text in texts.values())
+
+
+def test_a_random_loss_that_is_always_nan_on_one_side_has_changed(run):
+    done = run(lambda seen: "loss nan" if seen.paddle == "3.3.0" else f"loss {1.5 / seen.seed}")
+    assert blame(done) == ("changed", "paddle", "3.2.2", "3.3.0")
+
+
+def test_a_loss_that_is_nan_under_one_seed_has_not(run):
+    def prints(seen):
+        return "loss nan" if (seen.paddle, seen.seed) == ("3.3.0", 1) else f"loss {1.5 / seen.seed}"
+
+    assert blame(run(prints))[0] == "passes"
+
+
+def test_a_line_of_several_versions_is_no_change(run, product):
+    product.write("bug.py", "import paddle\nprint(paddle.version.major, paddle.version.minor)\n")
+    assert blame(run(lambda seen: seen.paddle.replace(".", " ")[:3]))[0] == "passes"

@@ -125,7 +125,10 @@ def _limits_of_comparison(outputs: OutputGroups) -> Iterator[str]:
     """Say what part of the output could not be compared."""
     printouts = list({cell.printed: outputs.printout_of(cell) for cell in outputs.cells}.values())
     if varying := outputs.comparison.varying_origins.values():
-        yield f"Not compared, since it differs from run to run: some output of {_named(varying)}."
+        yield (
+            f"Not compared, since it differs from run to run: some output of {_named(varying)}. "
+            "If those are random numbers, seed them, or try `paddle-matrix diff`."
+        )
     if timed := outputs.comparison.timed_origins.values():
         yield f"Not compared, since it looks like a time: a number from {_named(timed)}."
     if outputs.varying_outputs:

@@ -1,5 +1,6 @@
 """Compares what two cells printed, apart from all that differs between runs of one cell."""
 
+import cmath
 import re
 from bisect import bisect_right
 from collections import Counter
@@ -25,7 +26,8 @@ _INCIDENTAL_STATEMENT = re.compile(
     (?:import|from)[ ][^;]*
     | (?:print\()?paddle\.version\.show\(\)\)?
     | print\( (?:"[^"]*",[ ]?|'[^']*',[ ]?)?                    # print("python", sys.version_info)
-      (?:sys\.version\w*|paddle\.version\.\w+(?:\(\))?|\w+\.__version__) (?:\[[0-9:]+\])? \)
+      (?: (?:sys\.version\w*|paddle\.version\.\w+(?:\(\))?|\w+\.__version__)
+          (?:\[[0-9:]+\])? (?:,[ ]?)? ){1,9} \)
     """,
     re.VERBOSE,
 )
@@ -113,6 +115,7 @@ class Comparison:
         """`repeats` has the printouts of each cell's runs."""
         self._tolerance = tolerance
         self._varying_numbers: set[Slot] = set()  # their shape and dtype still count
+        self._finite_by_chance: set[Slot] = set()  # of the others, a NaN counts too
         self._varying_tokens: set[Slot] = set()
         self._varying_tails: set[Slot] = set()  # from there to the end of the line
         self._line_limits: dict[OriginKey, int] = {}
@@ -189,6 +192,8 @@ class Comparison:
                 if not (may_be_time or self._number_change(ours, theirs)):
                     continue
                 varying = self._varying_numbers
+                if _is_finite(ours) != _is_finite(theirs):
+                    self._finite_by_chance.update((one.slots[index], other.slots[index]))
             elif len(one.tokens) == len(other.tokens):
                 varying = self._varying_tokens
             else:
@@ -225,7 +230,10 @@ class Comparison:
                 continue
             if not (ours and theirs):
                 return Mismatch(before, after, "the text changed", index)
-            is_arbitrary = slots & self._varying_numbers or before.origin.is_uninitialised
+            is_random = bool(slots & self._varying_numbers) and (
+                _is_finite(ours) == _is_finite(theirs) or bool(slots & self._finite_by_chance)
+            )
+            is_arbitrary = is_random or before.origin.is_uninitialised
             change = self.describe_change(ours, theirs, numbers=not is_arbitrary)
             if change and not (before.is_duration(index) and after.is_duration(index)):
                 return Mismatch(before, after, change, index)
@@ -261,6 +269,11 @@ def contains(printout: Printout, text: str, tolerance: Tolerance) -> bool:
     differ = Comparison((), tolerance).describe_change
     starts = range(len(printed) - len(wanted) + 1)
     return any(not any(map(differ, wanted, printed[n : n + len(wanted)])) for n in starts)
+
+
+def _is_finite(token: Token) -> bool:
+    numbers = (token.value and token.value.numbers) or ()
+    return all(cmath.isfinite(number.value) for number in numbers)
 
 
 def _by_origin(lines: Iterable[Line]) -> dict[OriginKey, list[Line]]:
