@@ -120,10 +120,12 @@ def _differing_value(
 
 
 def _on_inputs(found: Divergence, walk: TraceComparison) -> str:
-    if not walk.inputs_agree(found.before, found.after):
-        return "Its inputs differ already, from something that is not traced."
     if are_identical(found.before.inputs, found.after.inputs):
         return "Its inputs are equal on both sides."
+    if walk.parting:
+        return f"Its inputs differ already, maybe since only one side runs {_named(walk.parting)}."
+    if not walk.inputs_agree(found.before, found.after):
+        return "Its inputs differ already, from something that is not traced."
     return "Its inputs differ slightly already, so it may only magnify rounding."
 
 
