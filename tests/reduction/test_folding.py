@@ -8,7 +8,8 @@ import pytest
 
 from paddle_matrix.reduction.folding import fold_modules, with_imports_first
 
-UTILS = "import os\nN = 2\ndef double(x):\n    return x * N\nif __name__ == '__main__':\n    print('no')"
+UTILS = "import os\nN = 2\ndef double(x):\n    return x * N\n"
+UTILS += "if __name__ == '__main__':\n    print('no')"
 
 
 @pytest.mark.parametrize(

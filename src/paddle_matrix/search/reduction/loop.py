@@ -129,7 +129,7 @@ class Shortener:
             trials.host.monitor.note(f"{counted(lines, 'line')} left after {trials.count} runs")
 
     def _contained(self, each: Pass, candidates: Iterator[_Candidate]) -> Iterator[_Candidate]:
-        """Yield a pass's candidates. A fault in it costs that pass, and not what has been gained."""
+        """Yield a pass's candidates. A fault in it costs that pass, and nothing gained so far."""
         try:
             yield from candidates
         except OutOfTime:
