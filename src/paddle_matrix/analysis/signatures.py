@@ -159,6 +159,8 @@ def _same_but_for_sizes(wanted: Failure, seen: Failure, outcome: Outcome) -> boo
     parts = ("exception", "operator", "location", "function")
     if any(getattr(wanted, part) != getattr(seen, part) for part in parts):
         return False
+    if len({_SIZES_AND_NAMES.sub("", failure.cause or "") for failure in (wanted, seen)}) > 1:
+        return False  # a data reader's own error, behind a message that is the same for all
     if outcome in (Outcome.WRONG_RESULT, Outcome.TIMEOUT):
         return True  # the message is the script's own, or ours
     if outcome is Outcome.CRASH and not wanted.location:  # it is whatever was printed last
