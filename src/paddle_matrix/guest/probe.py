@@ -5,6 +5,7 @@ Each call has the tag of a node of the script's syntax tree. Each report is one 
 
 import ast
 import json
+import os
 import threading
 import zlib
 from collections import Counter
@@ -96,6 +97,8 @@ def _literal(value: Any) -> Optional[str]:
     if not _is_plain(value):
         return None
     text = repr(value)
+    if os.path.dirname(os.getcwd()) + os.sep in text:  # a path that exists only in this run
+        return None
     with suppress(ValueError):  # as for `nan`
         if len(text) <= _MAX_LITERAL and ast.literal_eval(text) == value:
             return text
