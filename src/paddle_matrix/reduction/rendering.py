@@ -137,7 +137,7 @@ def _with_strings_in_pieces(tree: ast.Module) -> ast.Module:
     for node in (node for statement in statements(tree) for node in own_nodes(statement)):
         pieces = _pieces(node)
         if len(pieces) > 1:
-            changes[node] = _verbatim(f"({' '.join(pieces)})")
+            changes[node] = _verbatim(" ".join(pieces))
     return rewritten(tree, changes)
 
 
@@ -145,8 +145,14 @@ def _pieces(node: ast.AST) -> list[str]:
     match node:
         case ast.Constant(value=str() | bytes() as text):
             step = _STRING_PIECE * len(text) // len(repr(text)) or 1
-            is_long = len(repr(text)) > _STRING_PIECE
-            return [repr(text[n : n + step]) for n in range(0, len(text), step)] * is_long
+            # As much as fits, up to a space if there is one.
+            piece = rf"(?s).{{1,{step}}}(?:(?<= )|\Z)|.{{{step}}}"
+            found = (
+                re.findall(piece, text)
+                if isinstance(text, str)
+                else re.findall(piece.encode(), text)
+            )
+            return list(map(repr, found)) * (len(repr(text)) > _STRING_PIECE)
         case ast.JoinedStr() if len(ast.unparse(node)) > _STRING_PIECE:
             parts = (_pieces(p) or [_f_string(ast.JoinedStr([p]))] for p in node.values)
             return [piece for part in parts for piece in part]
