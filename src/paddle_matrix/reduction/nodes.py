@@ -175,7 +175,10 @@ def assigned_name(statement: ast.AST) -> str | None:
 def unpacked_pairs(statement: ast.AST) -> list[tuple[ast.expr, ast.expr]]:
     """Each target of `a, b = 1, 2` with its value. Empty for any other statement."""
     match statement:
-        case ast.Assign(targets=[ast.Tuple(elts=targets)], value=ast.Tuple(elts=values)):
+        case ast.Assign(
+            targets=[ast.Tuple(elts=targets) | ast.List(elts=targets)],
+            value=ast.Tuple(elts=values) | ast.List(elts=values),
+        ):
             return list(zip(targets, values, strict=False)) * (len(targets) == len(values))
     return []
 
