@@ -68,6 +68,7 @@ def inlined_body(
         return None
     whole = ast.Module([*body, ast.Expr(result or ast.Constant(None))], [])
     assigned, read = names_bound(whole), names_read(whole)
+    avoided = avoided - {"_"}
     everything = avoided | assigned | read | arguments.keys()
     names = {
         name: unused_name(name, everything) for name in (assigned | arguments.keys()) & avoided
