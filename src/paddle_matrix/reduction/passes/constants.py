@@ -68,17 +68,26 @@ def _edits(draft: Draft, context: Context, sources: _Sources) -> Iterator[Edit]:
     """Yield the edits of each recorded expression. Those nearest to the failure come first."""
     writer, around = ConstantWriter(draft.tree, context.uses_fluid), parents(draft.tree)
     nodes = {tag(node): node for node in around if isinstance(node, ast.expr)}
+    messages = (each for each in around if isinstance(each, ast.Raise | ast.ExceptHandler))
+    in_messages = {node for each in messages for node in ast.walk(each) if _is_text(node, context)}
     modules = set(imported_names(draft.tree))
     for number, value in reversed(context.recording.values.items()):
         node = nodes.get(number)
         # A variable is replaced where it is assigned, so that it keeps its name.
         if node is None or isinstance(node, ast.Name) or isinstance(around[node], ast.Expr):
             continue
+        if node in in_messages:  # a constant there would state what the script no longer finds out
+            continue
         # A second copy of an array is worse to read than a variable, unless a statement goes.
         saving = STATEMENT * bool(value.dtype and names_read(node) - modules)
         for source in sources(writer, node, value):
             changes = {node: expression(source)}
             yield Edit(changes, source, writer.imports_for(source), saving=saving)
+
+
+def _is_text(node: ast.AST, context: Context) -> bool:
+    value = context.recording.value_of(node)
+    return bool(value and value.literal.startswith(("'", '"')))
 
 
 def _single_rounds(draft: Draft, context: Context) -> Iterator[Edit]:
