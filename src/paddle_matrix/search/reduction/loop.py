@@ -1,6 +1,7 @@
 """Tries the passes on a draft, again and again, until none gains."""
 
 import logging
+import math
 import time
 from collections import deque
 from collections.abc import Hashable, Iterator, Sequence
@@ -93,6 +94,12 @@ class Shortener:
         if not self._has_fixed_limit:
             manner = replace(judge.manner, limit=_LIMIT_FACTOR * seconds + _LIMIT_MARGIN)
             self._judge = replace(judge, manner=manner)
+
+    def finish_early(self) -> None:
+        """After `OutOfTime`, leave out the files that the best script no longer needs."""
+        self._deadline = math.inf
+        self._rejected.clear()
+        self._shed_inputs()
 
     def _shed_inputs(self) -> None:
         """Leave out the command line and the files beside the script, where it does without."""

@@ -62,6 +62,7 @@ def _shorten(shortener: Shortener, deadline: float) -> Stop | None:
     try:
         shortener.shorten(deadline)
     except OutOfTime:
+        shortener.finish_early()
         return "budget"
     return None
 
