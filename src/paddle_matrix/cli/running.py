@@ -8,7 +8,7 @@ import click
 
 from paddle_matrix.cli.arguments import AXES, FOLDER, HOST, PATH, RUNNING, options, seconds
 from paddle_matrix.cli.console import say, say_json
-from paddle_matrix.errors import ExitStatus, Obstacle
+from paddle_matrix.errors import ExitStatus, Interrupted, Obstacle
 from paddle_matrix.progress import Monitor
 from paddle_matrix.text import counted, listed
 
@@ -135,7 +135,7 @@ def diff(monitor: Monitor, /, script: Path, as_json: bool, **given: Any) -> int:
     "--control",
     metavar="RELEASE",
     help="A release on which it has to go on passing, or printing something else.  "
-    "[default: for a failed assertion, a built one]",
+    "[default: a built one, where the failure alone proves little]",
 )
 @click.option(
     "--budget",
@@ -172,7 +172,11 @@ def reduce(
     from paddle_matrix.commands import reduce as command
     from paddle_matrix.results.status import exit_status
 
-    found = command.reduce(script, as_options(given), monitor, control, budget)
+    try:
+        found = command.reduce(script, as_options(given), monitor, control, budget)
+    except Interrupted:
+        monitor.note("Interrupted before the search began, so no script was written.")
+        raise
     if as_json:
         say_json(found.model_dump(mode="json"))
     else:
