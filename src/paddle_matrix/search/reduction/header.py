@@ -13,17 +13,21 @@ from paddle_matrix.config.header import CLOSING, OPENING, TOOL
 from paddle_matrix.reduction.drafts import Draft
 from paddle_matrix.reduction.nodes import imported_names
 from paddle_matrix.reduction.rendering import WIDTH
+from paddle_matrix.results.failure import Failure
 from paddle_matrix.search.reduction.judge import Judge
 from paddle_matrix.search.reduction.symptoms import (
     SameDifference,
     SameFailure,
     SameHang,
     deepest_call,
+    exit_status,
 )
-from paddle_matrix.search.reduction.trials import Side
+from paddle_matrix.search.reduction.trials import Side, Trial
 from paddle_matrix.text import listed, one_line
 from paddle_matrix.vocabulary import ADAPTATIONS, Outcome
 
+_OUTCOME_WIDTH = WIDTH - len("# Outcome: ")
+_LEAST_OF_A_MESSAGE = 20  # characters
 _ALWAYS_THERE = {"paddle", "numpy", *sys.stdlib_module_names}
 
 
@@ -39,13 +43,7 @@ def summary_of(judge: Judge) -> tuple[str, str]:
     match judge.symptom:
         case SameFailure(original=first) | SameHang(original=first):
             passing = f"; passes on {control}" if control else ""
-            outcome, failure = first.cell.outcome, first.cell.failure
-            how = describe_outcome(outcome, failure)
-            if outcome is Outcome.TIMEOUT:
-                how += f" after {first.evidence.timeout:g} s"
-            call = deepest_call(first.evidence)
-            if call and outcome is not Outcome.WRONG_RESULT and not (failure and failure.location):
-                how += f", inside {call[1]} ({PurePosixPath(call[0]).name})"
+            how = _ending(first, isinstance(judge.symptom, SameHang) and judge.symptom.is_looping)
             return f"Fails the same way as the original on Paddle {subject}{passing}.", how
         case SameDifference(original=difference):
             where = f"As with the original, the output differs on Paddle {control} and {subject}."
@@ -55,6 +53,25 @@ def summary_of(judge: Judge) -> tuple[str, str]:
         f"Prints the same as the original on Paddle {subject}.",
         "the value that the report complains of",
     )
+
+
+def _ending(first: Trial, is_looping: bool) -> str:
+    """How the original ended, as far as a shorter script is sure to end in the same way."""
+    outcome, failure = first.cell.outcome, first.cell.failure or Failure()
+    parts = [describe_outcome(outcome, failure)]
+    if outcome is Outcome.TIMEOUT:
+        parts.append(f"after {first.evidence.timeout:g} s" + ", in its loop" * is_looping)
+    if status := exit_status(first.evidence):
+        parts.append(f"with exit status {status}")
+    call, is_own = deepest_call(first.evidence), is_looping or outcome is Outcome.WRONG_RESULT
+    if call and not (is_own or failure.location):
+        parts.append(f"inside {call[1]} ({PurePosixPath(call[0]).name})")
+    text = " ".join(parts)
+    # The message may come to differ in its numbers.
+    is_steady = outcome is Outcome.ERROR and not any(map(str.isdigit, failure.message))
+    if is_steady and failure.message and len(text) < _OUTCOME_WIDTH - _LEAST_OF_A_MESSAGE:
+        return one_line(f"{text}: {failure.message}", _OUTCOME_WIDTH)
+    return text
 
 
 def header_for(judge: Judge, draft: Draft, is_confirmed: bool = True) -> str:

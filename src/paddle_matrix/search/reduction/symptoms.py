@@ -4,6 +4,7 @@ import ast
 import io
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Protocol
 
 import numpy as np
@@ -44,6 +45,8 @@ class SameFailure:
         if not Signature.of(self.original.cell).matches(trial.cell, Strictness.REDUCED):
             return False
         if deepest_call(trial.evidence) != deepest_call(self.original.evidence):
+            return False
+        if exit_status(trial.evidence) != exit_status(self.original.evidence):
             return False
         seen = trial.cell.failure
         if not (wanted and seen and wanted.script_line):
@@ -93,7 +96,8 @@ class Difference:
     def kind(self) -> str:
         """What differs, whatever the numbers: the values, the shape, the dtype or the text."""
         start = self.description.partition(" from ")[0]
-        return "the values changed" if "value" in start else start
+        is_of_numbers = "value" in start or any(map(str.isdigit, start))
+        return "the values changed" if is_of_numbers else start
 
 
 @dataclass(frozen=True)
@@ -151,6 +155,17 @@ def main_stack(evidence: Evidence) -> Sequence[Frame]:
     script = evidence.script
     raised = script and (script.exception or next(iter(script.failed_tests), None))
     return raised.frames if raised else next(iter(evidence.threads), ())
+
+
+def exit_status(evidence: Evidence) -> int | None:
+    """The status that the script gave to `sys.exit`, if that is how it failed."""
+    return evidence.exit_code if evidence.script and evidence.script.ending == "exited" else None
+
+
+def stands_in_paddle(evidence: Evidence) -> bool:
+    """Whether the script's innermost line had called into Paddle when the run ended."""
+    beneath = takewhile(lambda frame: not frame.is_own, reversed(main_stack(evidence)))
+    return any(frame.package == "paddle" for frame in beneath)
 
 
 def deepest_call(evidence: Evidence) -> tuple[str, str] | None:
