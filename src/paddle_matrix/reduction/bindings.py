@@ -10,6 +10,7 @@ from paddle_matrix.reduction.nodes import (
     Comprehension,
     Definition,
     Import,
+    imported_names,
     is_read,
     name_bound_by,
     names_bound,
@@ -46,9 +47,11 @@ class Bindings:
         self.needs: dict[ast.AST, set[ast.AST]] = {}  # by each statement, and each imported name
         self.sources: dict[ast.Name, set[ast.AST]] = defaultdict(set)  # of each name that is read
         self.definition_around: dict[ast.AST, Definition | None] = {}
-        self._module = _Scope()
+        self._module, self._imported = _Scope(), imported_names(tree)
         self._free_reads: list[tuple[ast.Name, ast.stmt, _Scope]] = []
         self._attributes: dict[str, set[ast.AST]] = defaultdict(set)
+        self._bound_from_inside: dict[str, set[ast.AST]] = defaultdict(set)  # of a function
+        self._fillers: set[ast.AST] = set()  # they define nothing
         self._attribute_reads: set[tuple[str, ast.stmt]] = set()
         self._walk(tree.body, self._module, {})
         self._resolve()
@@ -56,7 +59,14 @@ class Bindings:
     @property
     def undefined(self) -> set[str]:
         """The names that are read where nothing binds them."""
-        return {name.id for name, found in self.sources.items() if not found} - _ALWAYS_DEFINED
+        reads = self.sources.items()
+        return {name.id for name, found in reads if found <= self._fillers} - _ALWAYS_DEFINED
+
+    def sources_of(self, node: ast.AST) -> set[ast.AST]:
+        """The bindings from which a name or an attribute that is read may have its value."""
+        if isinstance(node, ast.Attribute) and is_read(node):
+            return self._attributes.get(node.attr, set())
+        return self.sources.get(node, set()) if isinstance(node, ast.Name) else set()
 
     def _walk(self, block: list[ast.stmt], scope: _Scope, reaching: _Reaching) -> None:
         for statement in block:
@@ -138,16 +148,18 @@ class Bindings:
             case ast.Attribute(value=ast.Name(id="self"), attr=attribute):
                 self._attributes[attribute].add(statement)
             case ast.expr() as filled if (name := root_name(filled)) and name != "self":
-                if not any(isinstance(each, ast.alias) for each in reaching.get(name, ())):
+                if name not in self._imported:
+                    self._fillers.add(statement)
                     self._bind(name, statement, scope, reaching, adds=True)
 
     def _bind(
         self, name: str, binding: ast.AST, scope: _Scope, reaching: _Reaching, adds: bool = False
     ) -> None:
         """Note a binding. With `adds`, the earlier ones of the name still count."""
-        if name in scope.declared_outside:
-            self._module.bindings[f"global {name}"].add(binding)
-        elif name in reaching or not adds or isinstance(binding, ast.alias):
+        fills_outer = adds and name not in reaching and not isinstance(binding, ast.alias)
+        if name in scope.declared_outside or fills_outer:
+            self._bound_from_inside[name].add(binding)
+        else:
             scope.bindings[name].add(binding)
             reaching[name] = frozenset([binding, *(reaching.get(name, ()) if adds else ())])
 
@@ -158,7 +170,7 @@ class Bindings:
     def _resolve(self) -> None:
         """Match what can be matched only when the whole script is known."""
         for name, statement, scope in self._free_reads:
-            found = set(self._module.bindings.get(f"global {name.id}", ()))
+            found = set(self._bound_from_inside.get(name.id, ()))
             outer = scope.outer
             while outer and name.id not in outer.bindings:
                 outer = outer.outer
