@@ -1,5 +1,6 @@
 """`reduce`: a short script that fails in the same way as a long one."""
 
+import ast
 import shutil
 import time
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from paddle_matrix.errors import InputError
 from paddle_matrix.execution.machine import ThisMachine
 from paddle_matrix.progress import Monitor
 from paddle_matrix.reduction.drafts import Draft
+from paddle_matrix.reduction.nodes import imported_names
 from paddle_matrix.reduction.rendering import Source, count_lines, formatted
 from paddle_matrix.results.folder import safe_name
 from paddle_matrix.results.reduction import DEFAULT_BUDGET, Reduction
@@ -123,10 +125,20 @@ def _write(original: Original, draft: Draft, text: str, out: Path) -> Path:
 def _notes(judge: Judge, found: Shortest) -> Iterator[str]:
     if judge.exactly:
         yield (
-            "No built release behaves as it should, so the check was held to the very same values. "
-            "With such a release as `--control`, the script can get shorter."
+            "There was no control, so the script had to keep the very same values. If a release "
+            "behaves as it should, naming it with `--control` gives a surer result."
+        )
+    if _imports_paddle(judge.original.source.tree) and not _imports_paddle(found.draft.tree):
+        yield (
+            "The result no longer uses Paddle. If Paddle has a part in the failure, mark the lines "
+            "that matter with `# keep`."
         )
     if files := sorted(found.draft.files):
-        yield f"It still needs {first_few(files)}, which you will find beside it."
+        needs = "still needs" if found.is_confirmed else "may still need"
+        yield f"It {needs} {first_few(files)}, which you will find beside it."
     if found.stopped_by:
         yield _STOPS[found.stopped_by]
+
+
+def _imports_paddle(tree: ast.Module) -> bool:
+    return any(path.partition(".")[0] == "paddle" for path in imported_names(tree).values())
