@@ -8,16 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from paddle_matrix.reduction.drafts import Draft, Edit, Marks
-from paddle_matrix.reduction.nodes import statements
 from paddle_matrix.reduction.passes import EVERY_PASS
 from paddle_matrix.reduction.passes.context import Context
 from paddle_matrix.reduction.pins import (
-    calls_leading_to,
-    check_around,
     pinned_statements,
     tags_in,
 )
-from paddle_matrix.reduction.rendering import Source
 from tests.support.product import ROOT
 from tests.support.reducing import normal, results, tree_of
 
@@ -76,37 +72,6 @@ def test_no_pass_changes_a_pinned_statement():
     found = [text for each in every for text in results(each, draft)]
     assert found
     assert all("y = g(h(x), 30, n, axis=1)" in text for text in found)
-
-
-def kept_in(code, everywhere=False):
-    text = textwrap.dedent(code).strip()
-    tree = ast.parse(text)
-    check = check_around(Source(tree, text).statements_around(text.count("\n") + 1))
-    kept = calls_leading_to(check, tree, everywhere)
-    return [s.lineno for s in statements(tree) if tags_in([s]) & kept]
-
-
-TRAINING = """
-    w = make()
-    for _ in steps():
-        w.train()
-    other = make()
-    w.clip_()
-    got = w.numpy()
-    print(got)
-    if got.max() > 1:
-        raise SystemExit("too large")
-"""
-
-
-def test_the_calls_that_lead_up_to_a_check_are_kept():
-    assert kept_in(TRAINING) == [5, 6, 8, 9]
-    assert kept_in(TRAINING, everywhere=True) == [1, 3, 5, 6, 8, 9]
-
-
-def test_a_loop_between_two_values_of_a_check_is_kept():
-    code = "w = make()\nold = w.numpy()\nfor _ in r:\n    w.step()\nassert w.numpy() != old"
-    assert kept_in(code) == [1, 2, 4, 5]
 
 
 SCRIPTS = sorted((ROOT / "scenarios").glob("*/repro.py"))

@@ -9,9 +9,10 @@ from paddle_matrix.analysis.signatures import describe_outcome
 from paddle_matrix.axes import ColumnLabels
 from paddle_matrix.errors import InputError, Unavailable
 from paddle_matrix.planning.cells import PlannedCell
+from paddle_matrix.reduction.checks import Influences, check_around, is_giving_up
 from paddle_matrix.reduction.drafts import Draft, Marks
-from paddle_matrix.reduction.nodes import statements
-from paddle_matrix.reduction.pins import check_around, is_giving_up, operations_in, tags_in
+from paddle_matrix.reduction.nodes import statements, tag
+from paddle_matrix.reduction.pins import operations_in, tags_in
 from paddle_matrix.results.printouts import Origin
 from paddle_matrix.search.reduction.hangs import hang_in
 from paddle_matrix.search.reduction.judge import Judge
@@ -23,6 +24,7 @@ from paddle_matrix.search.reduction.symptoms import (
     SameFailure,
     SameHang,
     differences,
+    stands_in_paddle,
 )
 from paddle_matrix.search.reduction.trials import Manner, Side, Trial, Trials
 from paddle_matrix.vocabulary import ADAPTATIONS, Outcome
@@ -81,16 +83,20 @@ class _Inquiry:
             check = self._follow_output()
         else:
             check = self._own_check()
-            is_outside_paddle = self._question.first.cell.raised_outside_paddle
-            self._choose_control(bool(check) or is_outside_paddle, self._passes_in)
+            # Each guess that hangs as well would cost a whole timeout.
+            self._choose_control(bool(check) and outcome is not Outcome.TIMEOUT, self._passes_in)
         sides = filter(None, (self._judge.subject, self._judge.control))
         self._trials.close_all_but(*(side.environment for side in sides))
         focus = operations_in(check or self._failing[-1:])
         draft = self._first_draft(Marks(failing=focus, pinned=tags_in(self._pinned)))
         (recording, _), *_ = self._trials.map(self._judge.record, [draft])
         judge = replace(self._judge, reached=recording.reached)
+        influences = Influences(draft, recording)
+        # A pinned call of the script's own function would mean nothing without that function.
+        pinned = (each for each in statements(draft.tree) if tag(each) in draft.marks.commented)
+        draft = replace(draft, marks=replace(draft.marks, kept=influences.calls_in(pinned)))
         if check and not judge.control:
-            return Baseline(*made_strict(judge, draft, check))
+            return Baseline(*made_strict(judge, draft, check, influences))
         return Baseline(judge, draft)
 
     def _shows(self, judge: Judge, manner: Manner | None = None) -> bool:
@@ -143,7 +149,7 @@ class _Inquiry:
         self._drop_needless_adaptations()
 
     def _own_check(self) -> list[ast.stmt]:
-        """The statements by which the script itself decides to fail, if it does."""
+        """The statements at which the script fails by itself, and not in a call of Paddle's."""
         first, failing = self._question.first, self._failing
         ending = first.evidence.script
         if ending and ending.ending == "exited" and not failing:
@@ -155,6 +161,10 @@ class _Inquiry:
                 "only another release can show that it still means the same. Name one on which "
                 "the script passes, with `--control`."
             )
+        if first.cell.outcome is Outcome.TIMEOUT:
+            is_own = bool(self._pinned) or not stands_in_paddle(first.evidence)
+        elif first.cell.raised_outside_paddle and first.cell.outcome is Outcome.ERROR:
+            is_own |= not (first.cell.failure and first.cell.failure.location)
         return check_around(failing) if is_own and failing else []
 
     def _last_exit(self) -> list[ast.stmt]:

@@ -64,7 +64,7 @@ class Judge:
     manner: Manner = field(default_factory=Manner)
     control: Side | None = None  # where it must not
     exactly: Exactly | None = None
-    reached: Set[int] = frozenset()  # by the original. What is marked among these has to run
+    reached: Set[int] | None = None  # by the original. What is marked among these has to run
 
     def original_runs(self, manner: Manner) -> ScriptRuns:
         return ScriptRuns(self, self.original.script, manner, self.original.statements_around)
@@ -79,7 +79,7 @@ class Judge:
 
     def probed_runs(self, draft: Draft, watch: Set[int], seed: int = 1) -> ScriptRuns:
         """The runs of a draft that reports these values, and which marked nodes it reaches."""
-        tree = with_probes(draft.tree, self._must_reach(draft), watch)
+        tree = with_probes(draft.tree, draft.marks.commented | draft.marks.kept, watch)
         return self.runs(draft, plainly(tree), replace(self.manner, seed=seed, has_probes=True))
 
     def accepts(self, draft: Draft, seed: int = 1) -> bool:
@@ -88,13 +88,14 @@ class Judge:
         runs = self.probed_runs(draft, exactly.checksums.keys(), seed)
         if not self.symptom.shows_in(runs, draft.marks.failing):
             return False
-        seen = runs.recording
-        checksums = {
-            n: value.checksum for n, value in seen.values.items() if n in exactly.checksums
-        }
+        seen, marks = runs.recording, draft.marks
+        checksums = {number: value.checksum for number, value in seen.values.items()}
+        reached = seen.reached if self.reached is None else self.reached
+        watched = exactly.checksums.keys() & draft.tags
         return (
-            self._must_reach(draft) <= seen.reached
-            and checksums == exactly.checksums
+            marks.kept & reached <= seen.reached
+            and marks.commented & reached == marks.commented & seen.reached
+            and all(checksums.get(number) == exactly.checksums[number] for number in watched)
             and exactly.wording in (None, wording(runs, draft.marks.failing))
             and self._control_passes(runs)
         )
@@ -115,9 +116,6 @@ class Judge:
         manner = replace(self.manner, has_probes=True, limit=limit)
         runs = self.runs(draft, plainly(with_all_probes(draft.tree)), manner)
         return runs.recording, runs.subject().evidence.seconds
-
-    def _must_reach(self, draft: Draft) -> frozenset[int]:
-        return (draft.marks.commented | draft.marks.kept) & self.reached
 
     def _control_passes(self, runs: ScriptRuns) -> bool:
         return self.control is None or runs.control().cell.outcome is Outcome.PASS

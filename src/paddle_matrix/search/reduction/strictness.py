@@ -1,25 +1,29 @@
 """What a check is held to where there is no control.
 
 Any script can be made to fail an assertion, so the same assertion proves nothing. It has to stay as
-it is written, see the same values, and keep the calls that lead up to it.
+it is written, with all that decides it, see the same values, and keep the calls that lead up to it.
 """
 
 import ast
 from collections.abc import Sequence
 from dataclasses import replace
 
+from paddle_matrix.reduction.checks import Influences
 from paddle_matrix.reduction.drafts import Draft
-from paddle_matrix.reduction.nodes import own_nodes, statements, tag
-from paddle_matrix.reduction.pins import calls_leading_to, tags_in
+from paddle_matrix.reduction.nodes import statements, tag
+from paddle_matrix.reduction.pins import tags_in
 from paddle_matrix.search.reduction.judge import Exactly, Judge
 from paddle_matrix.search.reduction.symptoms import wording
 
 
-def made_strict(judge: Judge, draft: Draft, check: Sequence[ast.stmt]) -> tuple[Judge, Draft]:
+def made_strict(
+    judge: Judge, draft: Draft, check: Sequence[ast.stmt], influences: Influences
+) -> tuple[Judge, Draft]:
     """The judge and the first draft, with all that the statements of `check` are held to."""
     wanted = set(map(tag, check))
     own = [statement for statement in statements(draft.tree) if tag(statement) in wanted]
-    watch = {tag(n) for each in own for n in own_nodes(each) if isinstance(n, ast.expr)}
+    deciding = influences.deciding(own)
+    watch = influences.values_to_watch(deciding)
 
     def observe(seed: int) -> tuple[dict[int, int | None], str]:
         runs = judge.probed_runs(draft, watch, seed)
@@ -32,10 +36,10 @@ def made_strict(judge: Judge, draft: Draft, check: Sequence[ast.stmt]) -> tuple[
     if own:
         # Values that vary by themselves cannot show that an edit was harmless.
         is_blind = not steady or first != again
-        kept = calls_leading_to(own, draft.tree, everywhere=is_blind)
+        kept = influences.calls_leading_to(deciding, is_blind).union(map(tag, deciding))
     else:  # the check is in a module that could not be folded in
-        kept = frozenset(tag(n) for n in ast.walk(draft.tree) if isinstance(n, ast.Call))
+        kept = influences.calls_in(statements(draft.tree))
     marks = replace(
-        draft.marks, pinned=draft.marks.pinned | tags_in(own), kept=kept & judge.reached
+        draft.marks, pinned=draft.marks.pinned | tags_in(own), kept=draft.marks.kept | kept
     )
     return replace(judge, exactly=exactly), replace(draft, marks=marks)
