@@ -143,6 +143,10 @@ def test_an_operation_is_bypassed_by_a_value_of_its_kind():
         (variables.inline_constants, "n = 4\nn += 1", []),
         (variables.inline_variables, "x = f()\nx = g(x)\nh(x, x)", ["x = g(f())\nh(x, x)"]),
         (variables.inline_variables, f"x = {'f' * 90}()\ng(x)", []),
+        (variables.inline_variables, "x = f()\nfor a in b:\n    g(x)", []),
+        (variables.inline_variables, "x = f()\ng(lambda: x)", []),
+        (variables.inline_variables, "x = f()\ng([a for a in x])", ["g([a for a in f()])"]),
+        (variables.inline_variables, "while a:\n    x = f()\n    g(x)", ["while a:\n    g(f())"]),
     ],
 )
 def test_small_edits(each, code, wanted):

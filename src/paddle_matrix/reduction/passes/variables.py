@@ -6,6 +6,8 @@ from collections.abc import Iterator
 
 from paddle_matrix.reduction.drafts import Draft, Edit
 from paddle_matrix.reduction.nodes import (
+    Comprehension,
+    Function,
     assigned_name,
     assignment,
     called_name,
@@ -57,14 +59,31 @@ def inline_variables(draft: Draft, _context: Context) -> Iterator[Edit]:
     """Move a value to the only place that reads it, if the line there stays short."""
     classes = {node.name for node in statements(draft.tree) if isinstance(node, ast.ClassDef)}
     statement_of = {node: each for each in statements(draft.tree) for node in own_nodes(each)}
+    repeaters = _repeaters(draft.tree)
     for statement, reads in _variables(draft):
         # An instance needs its name for its class to be inlined.
         if len(reads) != 1 or called_name(statement.value) in classes:
+            continue
+        # What was made once, such as a Layer or a random input, would be made anew each time.
+        has_call = any(isinstance(node, ast.Call) for node in ast.walk(statement.value))
+        if has_call and repeaters[reads[0]] - repeaters[statement]:
             continue
         user = statement_of[reads[0]]
         moved = {reads[0]: statement.value}
         if len(ast.unparse(rewritten(user, moved)).partition("\n")[0]) <= _READABLE_WIDTH:
             yield Edit({statement: (), **moved}, only_moves=True)
+
+
+def _repeaters(tree: ast.Module) -> dict[ast.AST, set[ast.AST]]:
+    """The loops and functions that may evaluate each node more than once."""
+    found: dict[ast.AST, set[ast.AST]] = defaultdict(set)
+    for outer in ast.walk(tree):
+        if isinstance(outer, ast.For | ast.While | ast.Lambda | Function | Comprehension):
+            loop = outer.generators[0] if isinstance(outer, Comprehension) else outer
+            once = ast.walk(loop.iter) if isinstance(loop, ast.For | ast.comprehension) else ()
+            for node in set(ast.walk(outer)).difference(once):
+                found[node].add(outer)
+    return found
 
 
 def _variables(draft: Draft) -> Iterator[tuple[ast.Assign, list[ast.Name]]]:
