@@ -169,6 +169,31 @@ def test_the_reduced_gather_passes_once_its_bug_is_avoided(docker_product):
     assert cells_of(docker_product, "mended.py", "1.7.2")[0]["outcome"] == "pass"
 
 
+@pytest.mark.slow
+def test_without_a_control_the_reduced_script_passes_once_the_original_would(docker_product):
+    # The running mean stands still because of the first line of `train`.
+    code = """
+        import paddle
+        norm, unused = paddle.nn.BatchNorm1D(4), paddle.nn.Linear(2, 2)
+        def train(steps):
+            norm.eval()
+            for step in range(steps):
+                print(step, norm(paddle.ones([8, 4])).shape)
+                norm(paddle.ones([8, 4])).sum().backward()
+        before = norm._mean.numpy().copy()
+        train(3)
+        moved = False
+        if (norm._mean.numpy() != before).any():
+            moved = True
+        assert moved
+    """
+    docker_product.write("bug.py", code)
+    answer = reduce(docker_product, "bug.py", "--paddle", "3.3.1")
+    assert (answer["control"], "unused" in answer["text"]) == (None, False)
+    docker_product.write("mended.py", answer["text"].replace(".eval()", ".train()"))
+    assert cells_of(docker_product, "mended.py", "3.3.1")[0]["outcome"] == "pass"
+
+
 def test_a_candidate_that_spins_or_sleeps_is_cut_off_long_before_the_timeout(docker_product):
     options = api.Options(paddle="1.6.1", device="cpu", timeout=800)
     request = read_request([docker_product.write("bug.py", "")], options, api.Monitor())

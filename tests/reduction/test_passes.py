@@ -208,9 +208,10 @@ def test_a_layer_becomes_variables_and_a_function():
 
 
 def test_an_instance_of_the_base_stays_for_its_methods():
-    (found,) = results(inline_classes, NET + "    net(data)\n    net.eval()")
+    found, attached = results(inline_classes, NET + "    net(data)\n    net.eval()")
     assert found.startswith("net = Layer()\n")
-    assert found.endswith("forward(data)\nnet.eval()")
+    assert found.endswith("head = Linear(width)\nforward(data)\nnet.eval()")
+    assert attached.endswith("net.head = head\nforward(data)\nnet.eval()")
 
 
 def test_a_class_with_two_instances_is_left():

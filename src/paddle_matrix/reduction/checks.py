@@ -10,6 +10,7 @@ from paddle_matrix.reduction.nodes import (
     Function,
     blocks,
     called_name,
+    has_effect,
     imported_names,
     is_literal,
     names_bound,
@@ -97,7 +98,7 @@ class Influences:
             inside = (each for function in functions for each in statements(function))
             found += dict.fromkeys(s for s in inside if s not in found and not _only_reports(s))
         nodes = (node for each in found if self._ran(each) for node in own_nodes(each))
-        return frozenset(tag(n) for n in nodes if isinstance(n, ast.Call) or _is_update(n))
+        return frozenset(tag(n) for n in nodes if has_effect(n))
 
     def _ran(self, statement: ast.stmt) -> bool:
         return self._recording.has_reached(statement)
@@ -174,12 +175,6 @@ def _holds_arrays(value: Value | None) -> bool:
     if value is None:
         return False
     return bool(value.dtype) or value.kind == "layer" or any(map(_holds_arrays, value.items))
-
-
-def _is_update(node: ast.AST) -> bool:
-    """Whether it is an operation in place, such as `x += 1` or `x[0] = 1`."""
-    is_stored = isinstance(node, ast.Subscript | ast.Attribute) and isinstance(node.ctx, ast.Store)
-    return is_stored or isinstance(node, ast.AugAssign)
 
 
 def _only_reports(statement: ast.stmt) -> bool:

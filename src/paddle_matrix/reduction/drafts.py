@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from paddle_matrix.reduction.bindings import Bindings
 from paddle_matrix.reduction.cleanup import used_bindings, without_unused
-from paddle_matrix.reduction.nodes import Changes, Import, edited, rewritten, tag
+from paddle_matrix.reduction.nodes import Changes, Import, edited, has_effect, rewritten, tag
 from paddle_matrix.reduction.weights import Weight, weigh
 from paddle_matrix.targets.source import compiles, parse
 
@@ -20,7 +20,8 @@ class Edit:
     changes: Changes
     variant: Hashable = None  # sets it apart from other edits of the same nodes
     imports: Sequence[str] = ()  # statements that the new code needs
-    only_moves: bool = False  # the script computes what it did before, as after inlining
+    only_moves: bool = False  # the script surely computes what it did before, with or without a bug
+    upholding: Sequence[ast.stmt] = ()  # new statements without which that would not be so
     saving: int = 0  # the least weight that it has to save to be worth a run
 
     @property
@@ -111,10 +112,10 @@ class Draft:
             if dissolved and any(tag(node) in dissolved for node in ast.walk(old))
             for part in (new if isinstance(new, Sequence) else [new])
             for node in ast.walk(part)
-            if isinstance(node, ast.Call)
+            if has_effect(node)
         }
-        kept = (self.marks.kept | moved) & self.tags
-        return replace(self, marks=replace(self.marks, kept=kept)) if dissolved else self
+        kept = self.marks.kept.union(moved, map(tag, edit.upholding)) & self.tags
+        return replace(self, marks=replace(self.marks, kept=kept)) if self.marks.kept else self
 
     def _has_marked_nodes(self) -> bool:
         marks = self.marks

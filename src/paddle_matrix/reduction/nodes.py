@@ -195,6 +195,12 @@ def is_literal(node: ast.AST) -> bool:
     return isinstance(node, ast.Constant)
 
 
+def has_effect(node: ast.AST) -> bool:
+    """Whether it is a call, or an operation in place such as `x += 1` or `x[0] = 1`."""
+    is_stored = isinstance(node, ast.Subscript | ast.Attribute) and isinstance(node.ctx, ast.Store)
+    return is_stored or isinstance(node, ast.AugAssign | ast.Call)
+
+
 def unused_name(wanted: str, taken: set[str]) -> str:
     """`wanted`, or if that is taken `wanted_2`, `wanted_3` and so on."""
     numbered = (wanted if number == 1 else f"{wanted}_{number}" for number in count(1))

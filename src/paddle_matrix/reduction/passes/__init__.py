@@ -3,13 +3,16 @@
 Each is a function that yields edits of a draft, the most promising first.
 """
 
+from collections.abc import Iterator
+from functools import wraps
 from typing import NamedTuple
 
+from paddle_matrix.reduction.drafts import Draft, Edit
 from paddle_matrix.reduction.passes import constants, deletion, unwrapping, variables
 from paddle_matrix.reduction.passes.arguments import drop_arguments
 from paddle_matrix.reduction.passes.bypass import bypass_operations
 from paddle_matrix.reduction.passes.classes import inline_classes
-from paddle_matrix.reduction.passes.context import Pass
+from paddle_matrix.reduction.passes.context import Context, Pass
 from paddle_matrix.reduction.passes.functions import inline_functions
 from paddle_matrix.reduction.passes.numbers import shrink_numbers
 
@@ -20,6 +23,18 @@ class Passes(NamedTuple):
 
     def without(self, *unwanted: Pass) -> "Passes":
         return Passes(*([each for each in own if each not in unwanted] for own in self))
+
+    def only_moving(self, *chosen: Pass) -> "Passes":
+        """These passes, of which the chosen ones make no edit that could change a computation."""
+        return Passes(*([_only_moving(p) if p in chosen else p for p in own] for own in self))
+
+
+def _only_moving(each: Pass) -> Pass:
+    @wraps(each)
+    def edits(draft: Draft, context: Context) -> Iterator[Edit]:
+        return (edit for edit in each(draft, context) if edit.only_moves)
+
+    return edits
 
 
 EVERY_PASS = Passes(
@@ -60,4 +75,10 @@ KEEPING_VALUES = EVERY_PASS.without(
     drop_arguments,
     unwrapping.unwrap_with_blocks,
     shrink_numbers,
+).only_moving(
+    variables.split_assignments,
+    variables.inline_constants,
+    variables.inline_variables,
+    inline_functions,
+    inline_classes,
 )

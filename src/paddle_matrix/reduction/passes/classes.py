@@ -84,16 +84,33 @@ class _Instance:
         ]
         instance = ast.Name(self._name, ast.Load())
         rest = [] if self._is_named else [rewritten(self._statement, {self._call: instance})]
-        moved = [*functions, *start, *(self._freed(each, self._name) for each in rest)]
+        rest = [self._freed(each, self._name) for each in rest]
         outside = rewritten(self._tree, {self._owner: (), self._statement: ()})
         uses = self._member_uses(outside, self._name)
-        remains = ast.Module([*rewritten(outside, uses).body, *moved], [])
-        if self._name in names_read(remains):  # for the methods of its base, such as `parameters`
-            base = duplicate(self._owner.bases[0]) if self._owner.bases else None
-            made = ast.Call(base or ast.Name("object", ast.Load()), [], [])
-            moved.insert(0, assignment(self._name, made))
-        changes = {self._owner: (), self._statement: moved}
-        yield Edit(self._member_uses(self._tree, self._name) | changes, only_moves=True)
+        remains = ast.Module([*rewritten(outside, uses).body, *functions, *start, *rest], [])
+        changes = self._member_uses(self._tree, self._name) | {self._owner: ()}
+        if self._name not in names_read(remains):
+            yield Edit(changes | {self._statement: [*functions, *start, *rest]}, only_moves=True)
+            return
+        # An instance of the base stays, for its methods. Some, such as `eval`, act on the members.
+        base = duplicate(self._owner.bases[0]) if self._owner.bases else None
+        made = assignment(self._name, ast.Call(base or ast.Name("object", ast.Load()), [], []))
+        yield Edit(changes | {self._statement: [made, *functions, *start, *rest]})
+        attachments = list(self._attachments(start))
+        whole = {self._statement: [made, *functions, *start, *attachments, *rest]}
+        # A hook runs when the instance is called, which it no longer is.
+        has_hooks = "hook" in ast.unparse(self._tree)
+        yield Edit(changes | whole, "attached", only_moves=not has_hooks, upholding=attachments)
+
+    def _attachments(self, construction: list[ast.stmt]) -> Iterator[ast.stmt]:
+        """Yield `net.head = head` for each member that the constructor makes by a call."""
+        made = {
+            assigned_name(s) for s in construction if isinstance(getattr(s, "value", 0), ast.Call)
+        }
+        for member, variable in self._variables.items():
+            if variable in made:
+                target = ast.Attribute(ast.Name(self._name, ast.Load()), member, ast.Store())
+                yield assignment(target, ast.Name(variable, ast.Load()))
 
     def _construction(self) -> list[ast.stmt] | None:
         """The statements of `__init__`, with the call's arguments."""

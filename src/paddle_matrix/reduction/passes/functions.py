@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator, Sequence
 
 from paddle_matrix.reduction.drafts import Draft, Edit
+from paddle_matrix.reduction.moves import Moves
 from paddle_matrix.reduction.nodes import (
     assignment,
     duplicate,
@@ -50,7 +51,8 @@ def _inlinings(
             is_discarded = isinstance(statement, ast.Expr) and statement.value is call
             is_needed = isinstance(result, ast.Call) or not is_discarded
             rest = [rewritten(statement, {call: result})] * is_needed
-            yield Edit({function: (), statement: [*body, *rest]}, number, only_moves=True)
+            is_same = Moves(draft.tree).can_inline(function, statement, call, avoided)
+            yield Edit({function: (), statement: [*body, *rest]}, number, only_moves=is_same)
 
 
 def inlined_body(

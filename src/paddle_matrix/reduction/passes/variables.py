@@ -3,20 +3,22 @@
 import ast
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import combinations
 
 from paddle_matrix.reduction.drafts import Draft, Edit
+from paddle_matrix.reduction.moves import Moves, is_immutable
 from paddle_matrix.reduction.nodes import (
-    Comprehension,
-    Function,
     assigned_name,
     assignment,
     called_name,
     duplicate,
     is_literal,
     is_read,
+    names_read,
     own_nodes,
     parents,
     rewritten,
+    root_name,
     statements,
     unpacked_pairs,
 )
@@ -30,19 +32,25 @@ def split_assignments(draft: Draft, _context: Context) -> Iterator[Edit]:
     """Turn `a, b = 1, 2`, as an inlined function leaves it, into two statements."""
     for statement in statements(draft.tree):
         if pairs := unpacked_pairs(statement):
-            yield Edit({statement: [assignment(*pair) for pair in pairs]}, only_moves=True)
+            are_independent = not any(
+                root_name(target) in names_read(later)
+                for (target, _), (_, later) in combinations(pairs, 2)
+            )
+            parts = [assignment(*pair) for pair in pairs]
+            yield Edit({statement: parts}, only_moves=are_independent)
 
 
 def inline_constants(draft: Draft, _context: Context) -> Iterator[Edit]:
     """Put a number, a short literal, another name or an entry of a literal dict at each use."""
-    around = parents(draft.tree)
+    around, moves = parents(draft.tree), Moves(draft.tree)
     for statement, reads in _variables(draft):
         value = statement.value
-        if isinstance(value, ast.Name) or (
-            is_literal(value) and len(ast.unparse(value)) <= _SHORT_LITERAL
-        ):
-            copies = {name: duplicate(value) for name in reads}
-            yield Edit({statement: (), **copies}, only_moves=True)
+        copies = {name: duplicate(value) for name in reads}
+        if isinstance(value, ast.Name):
+            is_same = all(moves.stays_bound(value.id, statement, read) for read in reads)
+            yield Edit({statement: (), **copies}, only_moves=is_same)
+        elif is_literal(value) and len(ast.unparse(value)) <= _SHORT_LITERAL:
+            yield Edit({statement: (), **copies}, only_moves=is_immutable(value))
         elif isinstance(value, ast.Dict) and is_literal(value):
             entries = {ast.dump(k): v for k, v in zip(value.keys, value.values, strict=True) if k}
             lookups = (around[name] for name in reads)
@@ -52,38 +60,27 @@ def inline_constants(draft: Draft, _context: Context) -> Iterator[Edit]:
                 if isinstance(lookup, ast.Subscript) and ast.dump(lookup.slice) in entries
             }
             if found:
-                yield Edit(found, only_moves=True)
+                is_only_read = len(found) == len(reads) and all(map(is_immutable, found.values()))
+                yield Edit(found, only_moves=is_only_read)
 
 
 def inline_variables(draft: Draft, _context: Context) -> Iterator[Edit]:
     """Move a value to the only place that reads it, if the line there stays short."""
     classes = {node.name for node in statements(draft.tree) if isinstance(node, ast.ClassDef)}
     statement_of = {node: each for each in statements(draft.tree) for node in own_nodes(each)}
-    repeaters = _repeaters(draft.tree)
-    for statement, reads in _variables(draft):
+    moves = Moves(draft.tree)
+    for statement, (read, *more) in _variables(draft):
         # An instance needs its name for its class to be inlined.
-        if len(reads) != 1 or called_name(statement.value) in classes:
+        if more or called_name(statement.value) in classes:
             continue
         # What was made once, such as a Layer or a random input, would be made anew each time.
         has_call = any(isinstance(node, ast.Call) for node in ast.walk(statement.value))
-        if has_call and repeaters[reads[0]] - repeaters[statement]:
+        if has_call and moves.is_repeated(read, statement):
             continue
-        user = statement_of[reads[0]]
-        moved = {reads[0]: statement.value}
-        if len(ast.unparse(rewritten(user, moved)).partition("\n")[0]) <= _READABLE_WIDTH:
-            yield Edit({statement: (), **moved}, only_moves=True)
-
-
-def _repeaters(tree: ast.Module) -> dict[ast.AST, set[ast.AST]]:
-    """The loops and functions that may evaluate each node more than once."""
-    found: dict[ast.AST, set[ast.AST]] = defaultdict(set)
-    for outer in ast.walk(tree):
-        if isinstance(outer, ast.For | ast.While | ast.Lambda | Function | Comprehension):
-            loop = outer.generators[0] if isinstance(outer, Comprehension) else outer
-            once = ast.walk(loop.iter) if isinstance(loop, ast.For | ast.comprehension) else ()
-            for node in set(ast.walk(outer)).difference(once):
-                found[node].add(outer)
-    return found
+        moved = {read: statement.value}
+        line = ast.unparse(rewritten(statement_of[read], moved)).partition("\n")[0]
+        if len(line) <= _READABLE_WIDTH:
+            yield Edit({statement: (), **moved}, only_moves=moves.keeps_order(statement, read))
 
 
 def _variables(draft: Draft) -> Iterator[tuple[ast.Assign, list[ast.Name]]]:
