@@ -27,7 +27,7 @@ CASES = {
             raise ZeroDivisionError  # stays
     """,
     "a flag that was never set": """
-        got = np.ones(2)
+        got = np.ones(2)  # stays
         for _ in range(2):
             print(got)
         ok = False  # stays
@@ -57,9 +57,18 @@ CASES = {
             print("training")
             np.add(w, 1)  # stays
         before = w.copy()  # stays
-        for _ in range(2):
+        for _ in range(2):  # stays
             train()  # stays
         1 / int((w != before).sum())  # stays
+    """,
+    "a comparison ahead of the check": """
+        w = np.ones(2)  # stays
+        before = w  # stays
+        for _ in range(2):  # stays
+            np.add(w, 1)  # stays
+        w = w * 1  # stays
+        change = w - before  # stays
+        1 / int(change.sum())  # stays
     """,
 }
 

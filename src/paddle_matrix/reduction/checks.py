@@ -1,6 +1,7 @@
 """What belongs to a check of the script's own, and so has to stay where there is no control."""
 
 import ast
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
@@ -23,6 +24,8 @@ from paddle_matrix.reduction.nodes import (
 from paddle_matrix.reduction.probing import Recording, Value
 
 _REPORTERS = ("print", "log", "logger", "logging", "LOG", "LOGGER")
+# Part of the name of a function that compares: `allclose`, `array_equal`, `subtract`, `dist`.
+_COMPARING = re.compile(r"close|equal|diff|subtract|^dist$")
 _Condition = ast.If | ast.While | ast.Try
 
 
@@ -62,7 +65,7 @@ class Influences:
         found = list(check)
         around_check = {outer for statement in check for outer in self._around(statement)}
         for statement in found:
-            givers = self._givers(statement, follows_arrays=statement in check)
+            givers = self._givers(statement, statement in check or _compares(statement))
             outer = [each for each in self._around(statement) if each not in around_check]
             conditions = (each for each in outer if isinstance(each, _Condition))
             # A hook that was never called is registered somewhere.
@@ -135,8 +138,8 @@ class Influences:
         earlier, read = block[: block.index(statement)], self._names[statement]
         loops = [n + 1 for n, each in enumerate(earlier) if isinstance(each, ast.For | ast.While)]
         givers = [n for n, each in enumerate(earlier) if read & names_bound(each)]
-        gives_nothing = not names_bound(statement)  # as a check or a condition
-        for each in earlier[min([*givers[:1] * gives_nothing, *(loops[-1:] or [0])]) :]:
+        compares = _compares(statement) or not names_bound(statement)  # as a check or a condition
+        for each in earlier[min([*givers[:1] * compares, *(loops[-1:] or [0])]) :]:
             if not isinstance(each, Definition):
                 yield from (each, *statements(each))
         yield statement
@@ -149,8 +152,8 @@ class Influences:
             names = self._names[statement]
             inside = statements(statement) if isinstance(statement, Definition) else ()
             sharing = {each for each in waiting if names & self._names[each]}
-            definitions = (each for each in self._around(statement) if isinstance(each, Definition))
-            sharing |= waiting.intersection([*inside, *definitions])
+            outer = (s for s in self._around(statement) if isinstance(s, Definition | ast.For))
+            sharing |= waiting.intersection([*inside, *outer])
             found += sharing
             waiting -= sharing
         return set(found)
@@ -175,6 +178,16 @@ def _holds_arrays(value: Value | None) -> bool:
     if value is None:
         return False
     return bool(value.dtype) or value.kind == "layer" or any(map(_holds_arrays, value.items))
+
+
+def _compares(statement: ast.stmt) -> bool:
+    """Whether it compares values, or takes their difference."""
+    return any(
+        isinstance(node, ast.Compare)
+        or isinstance(getattr(node, "op", None), ast.Sub)
+        or _COMPARING.search(called_name(node) or "")
+        for node in own_nodes(statement)
+    )
 
 
 def _only_reports(statement: ast.stmt) -> bool:
