@@ -5,8 +5,9 @@ import textwrap
 
 import pytest
 
-from paddle_matrix.reduction.checks import Influences, check_around
+from paddle_matrix.reduction.checks import check_around
 from paddle_matrix.reduction.drafts import Draft
+from paddle_matrix.reduction.influences import Influences
 from paddle_matrix.reduction.nodes import statements, tag
 from paddle_matrix.reduction.pins import tags_in
 from paddle_matrix.reduction.probing import with_all_probes
@@ -61,6 +62,17 @@ CASES = {
             train()  # stays
         1 / int((w != before).sum())  # stays
     """,
+    "a branch that was not taken, and a call in a report": """
+        w, learns = [0.0], False  # stays
+        def step():
+            return np.add(w, 1)  # stays
+        print("rate", len(w))
+        print("loss", step())  # stays
+        if learns:
+            print("learning")
+            np.negative(w)  # stays
+        1 / w[0]  # stays
+    """,
     "a comparison ahead of the check": """
         w = np.ones(2)  # stays
         before = w  # stays
@@ -79,6 +91,24 @@ def test_what_decides_a_check_or_leads_up_to_it_stays(case):
     lines, tree = text.split("\n"), ast.parse(text)
     influences = Influences(Draft(tree), record(with_all_probes(tree)))
     deciding = influences.deciding(check_around(Source(tree, text).statements_around(len(lines))))
-    kept = influences.calls_leading_to(deciding, everywhere=False).union(map(tag, deciding))
+    kept = influences.effects_in(influences.shortly_before(deciding)).union(map(tag, deciding))
     found = [lines[each.lineno - 1] for each in statements(tree) if tags_in([each]) & kept]
     assert found == [line for line in lines if line.endswith("# stays")]
+
+
+@pytest.mark.parametrize(
+    ("code", "depends"),
+    [
+        ("got = np.mod(data, 2)", False),
+        ("fresh = io.StringIO()\ngot = np.ones(2) * fresh.tell()", False),
+        ("got = np.ones(2) * model.tell()", True),
+        ("got = np.ones(2) * os.path.exists('saved')", True),
+    ],
+)
+def test_earlier_training_matters_to_a_check_that_reads_what_it_could_alter(code, depends):
+    start = "import io, os\nimport numpy as np\nmodel, data = io.StringIO(), np.zeros(2)\n"
+    training = "for row in data:\n    model.write('')\n"
+    tree = ast.parse(f"{start}{training}{code}\n1 / int(got.sum())")
+    influences = Influences(Draft(tree), record(with_all_probes(tree)))
+    deciding = influences.deciding(tree.body[-1:])
+    assert influences.could_depend_on_more(deciding, influences.shortly_before(deciding)) == depends

@@ -6,6 +6,7 @@ from paddle_matrix.reduction.drafts import Draft
 from paddle_matrix.reduction.passes.classes import inline_classes
 from paddle_matrix.reduction.passes.context import Context
 from paddle_matrix.reduction.passes.functions import inline_functions
+from paddle_matrix.reduction.passes.unwrapping import unwrap_branches, unwrap_statements
 from paddle_matrix.reduction.passes.variables import (
     inline_constants,
     inline_variables,
@@ -33,6 +34,10 @@ CONFIG = "state = {'moved': False, 'steps': 3}\n"
         (inline_constants, "seen = []\nwatch(seen)\ncheck(seen)", [False]),
         (inline_constants, CONFIG + "check(state['moved'])", [True]),
         (inline_constants, CONFIG + "watch(state)\ncheck(state['moved'])", [False]),
+        (unwrap_statements, "y = norm(x)\nf(x)", [True]),
+        (unwrap_statements, "x = norm(x)\nf(x)", [False]),
+        (unwrap_branches, "if __name__ == '__main__':\n    f()", [True, False]),
+        (unwrap_branches, "if frozen:\n    f()", [False, False]),
         (split_assignments, "old, new = new, step()", [True]),
         (split_assignments, "new, old = step(), new", [False]),
         # First with the author's names, and then with names that are not in use.

@@ -124,8 +124,10 @@ def test_an_operation_is_bypassed_by_a_value_of_its_kind():
     ("each", "code", "wanted"),
     [
         (unwrapping.unwrap_branches, "if a:\n    f()\nelse:\n    g()", ["f()", "g()"]),
-        (unwrapping.unwrap_branches, "try:\n    f()\nexcept E:\n    g()", ["f()"]),
-        (unwrapping.unwrap_branches, "y = f(x)", ["f(x)"]),
+        (unwrapping.unwrap_statements, "try:\n    f()\nexcept E:\n    g()", ["f()"]),
+        (unwrapping.unwrap_statements, "y = f(x)", ["f(x)"]),
+        (unwrapping.unwrap_statements, "log.info('%s %s', n, f(x))", ["f(x)"]),
+        (variables.inline_constants, "frozen = True\nif frozen:\n    f()", []),
         (unwrapping.unwrap_loops, "for i in range(9):\n    f()", ["f()"]),
         (unwrapping.unwrap_loops, "for i in range(3, 9):\n    f(i)", ["i = 3\nf(i)"]),
         (unwrapping.unwrap_loops, "while a:\n    f()\n    break", []),

@@ -126,7 +126,8 @@ def _notes(judge: Judge, found: Shortest) -> Iterator[str]:
     if judge.exactly:
         yield (
             "There was no control, so the script had to keep the very same values. If a release "
-            "behaves as it should, naming it with `--control` gives a surer result."
+            "behaves as it should, `--control` gives a shorter and surer result. If a line that "
+            "matters is gone, mark it with `# keep`."
         )
     if _imports_paddle(judge.original.source.tree) and not _imports_paddle(found.draft.tree):
         yield (

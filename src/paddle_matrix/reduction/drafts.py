@@ -96,10 +96,11 @@ class Draft:
         changed = _with_imports(rewritten(self.tree, edit.changes), edit.imports)
         tidy = without_unused(changed, self._used)
         wanted = self.weight._replace(code=self.weight.code - max(saving, edit.saving))
+        untidy = replace(self, tree=changed)
+        if edit.only_moves:
+            untidy = untidy._with_kept_moved(edit)
         for tree in [tidy, changed] if also_untidy and tidy is not changed else [tidy]:
-            draft = replace(self, tree=tree)
-            if edit.only_moves:
-                draft = draft._with_kept_moved(edit)
+            draft = replace(untidy, tree=tree)
             if draft.weight < wanted and draft._has_marked_nodes() and draft._is_sound(self):
                 yield draft
 

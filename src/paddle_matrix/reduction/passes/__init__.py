@@ -46,6 +46,7 @@ EVERY_PASS = Passes(
         constants.replace_inputs,
         bypass_operations,
         unwrapping.unwrap_branches,
+        unwrapping.unwrap_statements,
         unwrapping.unwrap_loops,
         drop_arguments,
         inline_functions,
@@ -76,6 +77,8 @@ KEEPING_VALUES = EVERY_PASS.without(
     unwrapping.unwrap_with_blocks,
     shrink_numbers,
 ).only_moving(
+    unwrapping.unwrap_branches,
+    unwrapping.unwrap_statements,
     variables.split_assignments,
     variables.inline_constants,
     variables.inline_variables,

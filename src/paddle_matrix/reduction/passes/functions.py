@@ -3,12 +3,12 @@
 import ast
 from collections.abc import Iterator, Sequence
 
+from paddle_matrix.reduction.checks import switches
 from paddle_matrix.reduction.drafts import Draft, Edit
-from paddle_matrix.reduction.moves import Moves
+from paddle_matrix.reduction.moves import Moves, is_immutable
 from paddle_matrix.reduction.nodes import (
     assignment,
     duplicate,
-    is_literal,
     names_bound,
     names_read,
     own_nodes,
@@ -84,7 +84,7 @@ def inlined_body(
             names[parameter] = parameter
         elif passed and is_steady and passed not in assigned | arguments.keys():
             names[parameter] = passed
-        elif is_steady and is_literal(value) and not isinstance(value, ast.List | ast.Dict):
+        elif is_steady and is_immutable(value) and parameter not in switches(function):
             literals[parameter] = value
         elif parameter in read or parameter in assigned:
             start.append(assignment(names.get(parameter, parameter), value))

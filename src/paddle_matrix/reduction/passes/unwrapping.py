@@ -3,8 +3,10 @@
 import ast
 from collections.abc import Iterator
 
+from paddle_matrix.reduction.checks import is_main_guard, is_report
 from paddle_matrix.reduction.drafts import Draft, Edit
 from paddle_matrix.reduction.nodes import (
+    assigned_name,
     assignment,
     names_bound,
     names_read,
@@ -14,16 +16,27 @@ from paddle_matrix.reduction.passes.context import Context
 
 
 def unwrap_branches(draft: Draft, _context: Context) -> Iterator[Edit]:
-    """Replace an `if` by one of its branches, a `try` by its body, and `x = f()` by `f()`."""
+    """Replace an `if` by one of its branches."""
+    for statement in statements(draft.tree):
+        if isinstance(statement, ast.If):
+            yield Edit({statement: statement.body}, "then", only_moves=is_main_guard(statement))
+            yield Edit({statement: statement.orelse}, "else")
+
+
+def unwrap_statements(draft: Draft, _context: Context) -> Iterator[Edit]:
+    """Replace a `try` by its body, and `x = f()`, `return f()` or `print(f())` by `f()`."""
+    read = set[ast.AST]().union(*draft.bindings.sources.values())
     for statement in statements(draft.tree):
         match statement:
-            case ast.If():
-                yield Edit({statement: statement.body}, "then")
-                yield Edit({statement: statement.orelse}, "else")
+            case ast.Expr(value=ast.Call(args=arguments)) if is_report(statement):
+                if calls := [ast.Expr(each) for each in arguments if isinstance(each, ast.Call)]:
+                    yield Edit({statement: calls}, only_moves=True)
             case ast.Try():
-                yield Edit({statement: [*statement.body, *statement.orelse, *statement.finalbody]})
+                inside = [*statement.body, *statement.orelse, *statement.finalbody]
+                yield Edit({statement: inside})
             case ast.Assign(value=ast.Call() as call) | ast.Return(value=ast.Call() as call):
-                yield Edit({statement: ast.Expr(call)})
+                is_unread = bool(assigned_name(statement)) and statement not in read
+                yield Edit({statement: ast.Expr(call)}, only_moves=is_unread)
 
 
 def unwrap_loops(draft: Draft, _context: Context) -> Iterator[Edit]:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
 
+from paddle_matrix.reduction.checks import switches
 from paddle_matrix.reduction.drafts import Draft, Edit
 from paddle_matrix.reduction.moves import Moves, is_immutable
 from paddle_matrix.reduction.nodes import (
@@ -86,11 +87,14 @@ def inline_variables(draft: Draft, _context: Context) -> Iterator[Edit]:
 def _variables(draft: Draft) -> Iterator[tuple[ast.Assign, list[ast.Name]]]:
     """Yield each `x = …` with the names that read it, if they can read nothing else."""
     reads: dict[ast.AST, list[ast.Name]] = defaultdict(list)
-    for name, sources in draft.bindings.sources.items():
+    for read, sources in draft.bindings.sources.items():
         for source in sources:
-            reads[source].append(name)
+            reads[source].append(read)
+    switching = switches(draft.tree)
     for statement in statements(draft.tree):
         names = reads[statement]
-        are_sure = all(is_read(name) and len(draft.bindings.sources[name]) == 1 for name in names)
-        if isinstance(statement, ast.Assign) and assigned_name(statement) and names and are_sure:
-            yield statement, names
+        are_sure = all(is_read(read) and len(draft.bindings.sources[read]) == 1 for read in names)
+        if isinstance(statement, ast.Assign) and (name := assigned_name(statement)):
+            is_switch = name in switching and is_literal(statement.value)
+            if names and are_sure and not is_switch:
+                yield statement, names

@@ -9,8 +9,9 @@ from paddle_matrix.analysis.signatures import describe_outcome
 from paddle_matrix.axes import ColumnLabels
 from paddle_matrix.errors import InputError, Unavailable
 from paddle_matrix.planning.cells import PlannedCell
-from paddle_matrix.reduction.checks import Influences, check_around, is_giving_up
+from paddle_matrix.reduction.checks import check_around, is_giving_up
 from paddle_matrix.reduction.drafts import Draft, Marks
+from paddle_matrix.reduction.influences import Influences
 from paddle_matrix.reduction.nodes import statements, tag
 from paddle_matrix.reduction.pins import operations_in, tags_in
 from paddle_matrix.results.printouts import Origin
@@ -94,7 +95,7 @@ class _Inquiry:
         influences = Influences(draft, recording)
         # A pinned call of the script's own function would mean nothing without that function.
         pinned = (each for each in statements(draft.tree) if tag(each) in draft.marks.commented)
-        draft = replace(draft, marks=replace(draft.marks, kept=influences.calls_in(pinned)))
+        draft = replace(draft, marks=replace(draft.marks, kept=influences.effects_in(pinned)))
         if check and not judge.control:
             return Baseline(*made_strict(judge, draft, check, influences))
         return Baseline(judge, draft)

@@ -8,12 +8,14 @@ import ast
 from collections.abc import Sequence
 from dataclasses import replace
 
-from paddle_matrix.reduction.checks import Influences
 from paddle_matrix.reduction.drafts import Draft
-from paddle_matrix.reduction.nodes import statements, tag
+from paddle_matrix.reduction.influences import Influences
+from paddle_matrix.reduction.nodes import rewritten, statements, tag
 from paddle_matrix.reduction.pins import tags_in
 from paddle_matrix.search.reduction.judge import Exactly, Judge
 from paddle_matrix.search.reduction.symptoms import wording
+
+_MAX_CALLS_TRIED = 6
 
 
 def made_strict(
@@ -25,20 +27,33 @@ def made_strict(
     deciding = influences.deciding(own)
     watch = influences.values_to_watch(deciding)
 
-    def observe(seed: int) -> tuple[dict[int, int | None], str]:
-        runs = judge.probed_runs(draft, watch, seed)
+    def observe(seed: int, version: Draft = draft) -> tuple[dict[int, int | None], str]:
+        runs = judge.probed_runs(version, watch, seed)
         checksums = {number: value.checksum for number, value in runs.recording.values.items()}
         return checksums, wording(runs, draft.marks.failing)
 
     (first, said), (again, said_again), (_, reseeded) = judge.trials.map(observe, [1, 1, 2])
     steady = {n: checksum for n, checksum in first.items() if checksum and checksum == again.get(n)}
     exactly = Exactly(steady, said if said == said_again else None, needs_seed=said != reseeded)
-    if own:
-        # Values that vary by themselves cannot show that an edit was harmless.
-        is_blind = not steady or first != again
-        kept = influences.calls_leading_to(deciding, is_blind).union(map(tag, deciding))
-    else:  # the check is in a module that could not be folded in
-        kept = influences.calls_in(statements(draft.tree))
+
+    def is_set_by(statement: ast.stmt) -> bool:
+        """Whether the check is reached without a statement too, and sees something else."""
+        seen, _ = observe(1, replace(draft, tree=rewritten(draft.tree, {statement: ()})))
+        return seen.keys() >= steady.keys() and not seen.items() >= steady.items()
+
+    near = influences.shortly_before(deciding)
+    if not own:  # the check is in a module that could not be folded in
+        leading = list(statements(draft.tree))
+    elif not steady or first != again:  # such values cannot show that an edit was harmless
+        leading = influences.related_to(deciding)
+    elif influences.could_depend_on_more(deciding, near):
+        # Earlier training may go only if a later call, such as `backward()`, sets what is checked.
+        calls = [each for each in near if isinstance(each, ast.Expr) and each not in own]
+        is_set_nearby = any(judge.trials.map(is_set_by, calls[-_MAX_CALLS_TRIED:]))
+        leading = near if is_set_nearby else influences.related_to(deciding)
+    else:
+        leading = near
+    kept = influences.effects_in(leading).union(map(tag, deciding))
     marks = replace(
         draft.marks, pinned=draft.marks.pinned | tags_in(own), kept=draft.marks.kept | kept
     )
