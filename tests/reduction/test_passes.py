@@ -135,6 +135,7 @@ def test_an_operation_is_bypassed_by_a_value_of_its_kind():
         (drop_arguments, "f(a, b, c=1)", ["f(a, b)", "f(a, c=1)"]),
         (drop_arguments, "Sequential(a, b)", ["Sequential(a)", "Sequential(b)"]),
         (drop_arguments, "x = {'a': a, 'b': b}", ["x = {'b': b}", "x = {'a': a}"]),
+        (drop_arguments, "ones([2], 'int64')", []),
         (drop_arguments, "assert a, 'why'", ["assert a"]),
         (shrink_numbers, "f(4, [4, 2], -4, 4.0)", ["f(2, [2, 2], -4, 4.0)"]),
         (shrink_numbers, "f(3, array([7, 3, 9]))", ["f(2, array([7, 3]))"]),

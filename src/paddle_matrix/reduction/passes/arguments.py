@@ -27,12 +27,18 @@ def drop_arguments(draft: Draft, _context: Context) -> Iterator[Edit]:
 
 
 def _from_call(call: ast.Call) -> Iterator[Edit]:
-    if len(call.keywords) > 1:
-        yield Edit(dict.fromkeys(call.keywords, ()))
-        variables = (keyword for keyword in call.keywords if not is_literal(keyword.value))
-        yield Edit(dict.fromkeys(set(call.keywords).difference(variables), ()))
-    droppable = call.args if called_name(call) in _TAKES_ANY_NUMBER else call.args[-1:]
-    yield from (Edit({each: ()}) for each in reversed([*droppable, *call.keywords]))
+    keywords = [each for each in call.keywords if not _is_index_type(each.value)]
+    if len(keywords) > 1:
+        yield Edit(dict.fromkeys(keywords, ()))
+        yield Edit({each: () for each in keywords if is_literal(each.value)})
+    last = call.args if called_name(call) in _TAKES_ANY_NUMBER else call.args[-1:]
+    droppable = [each for each in last if not _is_index_type(each)]
+    yield from (Edit({each: ()}) for each in reversed([*droppable, *keywords]))
+
+
+def _is_index_type(node: ast.expr) -> bool:
+    """Whether it is a dtype of labels or masks. Floats in their place would be a second misuse."""
+    return isinstance(node, ast.Constant) and node.value in ("int32", "int64", "bool")
 
 
 def _without_entry(node: ast.Dict, index: int) -> Edit:
