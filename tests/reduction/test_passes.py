@@ -2,13 +2,16 @@
 
 import pytest
 
+from paddle_matrix.reduction.drafts import Draft
 from paddle_matrix.reduction.passes import constants, deletion, unwrapping, variables
 from paddle_matrix.reduction.passes.arguments import drop_arguments
 from paddle_matrix.reduction.passes.bypass import bypass_operations
 from paddle_matrix.reduction.passes.classes import inline_classes
+from paddle_matrix.reduction.passes.context import Context
 from paddle_matrix.reduction.passes.functions import inline_functions
+from paddle_matrix.reduction.passes.names import restore_names
 from paddle_matrix.reduction.passes.numbers import shrink_numbers
-from tests.support.reducing import normal, results
+from tests.support.reducing import normal, results, tree_of
 
 
 def test_what_never_ran_goes_at_once():
@@ -219,3 +222,11 @@ def test_an_instance_of_the_base_stays_for_its_methods():
 
 def test_a_class_with_two_instances_is_left():
     assert results(inline_classes, NET + "    net(Net(4))") == []
+
+
+def test_a_numbered_name_is_restored_if_it_is_free_and_not_the_authors():
+    draft = Draft(tree_of("x, x_2, loss_2, conv_1 = f()\ng(x, x_2, loss_2, conv_1)"))
+    edits = restore_names(draft, Context(original_names=frozenset({"x", "loss", "conv_1"})))
+    assert [after.text for edit in edits for after in draft.after(edit)] == [
+        normal("x, x_2, loss, conv_1 = f()\ng(x, x_2, loss, conv_1)")
+    ]

@@ -25,6 +25,7 @@ _CHARACTERS_IN_A_NODE = 12
 class Weight(NamedTuple):
     code: int
     numbers: int  # the sum of its integers, which settles a tie
+    names: int  # the length of its variables, which settles a further one
 
 
 def weigh(tree: ast.Module, names_file: Callable[[ast.AST], bool]) -> Weight:
@@ -41,7 +42,8 @@ def weigh(tree: ast.Module, names_file: Callable[[ast.AST], bool]) -> Weight:
             code += _weight_of(node)
             pending += ast.iter_child_nodes(node)
     constants = (node.value for node in ast.walk(tree) if isinstance(node, ast.Constant))
-    return Weight(code, sum(value for value in constants if type(value) is int))
+    names = sum(len(node.id) for node in ast.walk(tree) if isinstance(node, ast.Name))
+    return Weight(code, sum(value for value in constants if type(value) is int), names)
 
 
 def _weight_of(node: ast.AST) -> int:

@@ -14,6 +14,7 @@ from paddle_matrix.reduction.passes.bypass import bypass_operations
 from paddle_matrix.reduction.passes.classes import inline_classes
 from paddle_matrix.reduction.passes.context import Context, Pass
 from paddle_matrix.reduction.passes.functions import inline_functions
+from paddle_matrix.reduction.passes.names import restore_names
 from paddle_matrix.reduction.passes.numbers import shrink_numbers
 
 
@@ -60,6 +61,7 @@ EVERY_PASS = Passes(
         constants.replace_by_varied_constants,
         constants.replace_by_recorded_values,
         variables.inline_variables,
+        restore_names,
     ],
 )
 

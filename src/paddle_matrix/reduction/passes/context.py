@@ -11,6 +11,7 @@ from paddle_matrix.reduction.probing import Recording
 class Context:
     recording: Recording = field(default_factory=Recording)  # of this draft, or of an earlier one
     uses_fluid: bool = False  # constants are to be written in the API of Paddle 1.x
+    original_names: frozenset[str] = frozenset()  # those that the author wrote
 
 
 Pass = Callable[[Draft, Context], Iterator[Edit]]

@@ -11,6 +11,7 @@ from typing import TypeVar
 
 from paddle_matrix.errors import Unavailable, describe_fault
 from paddle_matrix.reduction.drafts import Draft
+from paddle_matrix.reduction.nodes import names_bound
 from paddle_matrix.reduction.passes import Passes
 from paddle_matrix.reduction.passes.context import Context, Pass
 from paddle_matrix.reduction.passes.numbers import shrink_numbers
@@ -44,7 +45,9 @@ class Shortener:
         self.seeds = 1  # under how many a candidate has to hold
         self._judge, self._passes = judge, passes
         self._has_fixed_limit = judge.manner.limit is not None
-        self._context = Context(uses_fluid=uses_fluid)
+        self._context = Context(
+            uses_fluid=uses_fluid, original_names=frozenset(names_bound(draft.tree))
+        )
         self._verdicts: dict[Hashable, Future[bool]] = {}
         self._rejected: set[Hashable] = set()  # the keys of edits
         self._broken: set[Pass] = set()
