@@ -24,7 +24,7 @@ from paddle_matrix.reduction.nodes import (
 from paddle_matrix.reduction.probing import Recording, Value
 
 _Condition = ast.If | ast.While | ast.Try
-_ARGPARSE = ("ArgumentParser", "add_argument", "parse_args")
+_SETTING_UP = ("ArgumentParser", "add_argument", "parse_args", "getLogger")
 # Functions that read what no variable shows: a static graph's scope and programs, and files.
 _READS_HIDDEN_STATE = re.compile(r"scope|^default_\w+_program$|load|^open$|listdir|exists|glob")
 
@@ -130,11 +130,11 @@ class Influences:
                     yield node
 
     def _is_aside(self, statement: ast.stmt) -> bool:
-        """Whether it only reports, reads the command line, or is a docstring."""
+        """Whether it only reports, sets up options or a logger, or is a docstring."""
         value = getattr(statement, "value", statement)
         is_text = isinstance(statement, ast.Expr) and isinstance(value, ast.Constant)
         only_reports = is_report(statement) and not any(self._effects(statement))
-        return is_text or only_reports or called_name(value) in _ARGPARSE
+        return is_text or only_reports or called_name(value) in _SETTING_UP
 
     def _origins(self, deciding: Sequence[ast.stmt]) -> list[ast.stmt]:
         """The statements, and all from which they have their values, however indirectly."""
