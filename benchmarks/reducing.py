@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from pysource_minimize import minimize
@@ -61,6 +62,7 @@ def _minimized(path: Path, options: api.Options, control: str | None) -> str:
         judge = replace(baseline.judge, manner=replace(baseline.judge.manner, limit=limit))
         accepted, note = [baseline.draft], f"out of time at {BUDGET} s"
 
+        @cache  # as in `reduce`, no script runs twice
         def holds(text: str) -> bool:
             if time.monotonic() - started > BUDGET:
                 raise OutOfTime
