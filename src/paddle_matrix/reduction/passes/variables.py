@@ -60,9 +60,10 @@ def inline_constants(draft: Draft, _context: Context) -> Iterator[Edit]:
                 for lookup in lookups
                 if isinstance(lookup, ast.Subscript) and ast.dump(lookup.slice) in entries
             }
-            if found:
-                is_only_read = len(found) == len(reads) and all(map(is_immutable, found.values()))
-                yield Edit(found, only_moves=is_only_read)
+            if len(found) == len(reads) and all(map(is_immutable, found.values())):
+                yield Edit({statement: (), **found}, only_moves=True)
+            elif found:
+                yield Edit(found)
 
 
 def inline_variables(draft: Draft, _context: Context) -> Iterator[Edit]:
