@@ -56,7 +56,9 @@ def cells(tmp_path_factory, engine):
 def test_a_crash_has_its_line_and_function(cells, name, line, function):
     failure = cells[name]["failure"]
     assert (cells[name]["outcome"], failure["script_line"]) == ("crash", line)
-    assert failure["function"] == function
+    # The kernel runs in several threads. If a worker crashes first, the stack does not name it.
+    is_unnamed = name == "strides" and b"ContiguousKernel" not in cells[name]["log"]
+    assert failure["function"] == (None if is_unnamed else function)
     assert (b"Fatal Python error" in cells[name]["log"]) == (name == "own_handler")
 
 

@@ -40,6 +40,7 @@ def summary(*lines):
             ),
             "phi::Copy",
         ),
+        (summary("0   GOMP_parallel"), None),
         (summary("No stack trace in paddle, may be caused by external reasons."), OUTSIDE_PADDLE),
         (f"3 steps done\n{SIGNAL}", None),
         (

@@ -17,9 +17,10 @@ _GLOG_FRAME = re.compile(r"(?<!PC: )@ +0x[0-9a-f]+ (.+)")
 _NUMBERED_FRAME = re.compile(r"[0-9]{1,3} +(.+)")
 _TEMPLATE_ARGUMENTS = re.compile(r"<[^<>]*>")  # with none inside them
 _PADDLE_NAMESPACES = ("paddle::", "phi::", "egr::", "pir::", "cinn::")
-# Frames that deliver a signal, throw, copy memory or interpret Python: every crash has some.
+# Frames that deliver a signal, throw, copy memory or interpret Python: every crash has some. Of an
+# OpenMP worker, which may be the first thread to crash, there is nothing but the runtime's frame.
 _PLUMBING = re.compile(
-    r"_|std::|Py|faulthandler|(gsignal|raise|abort|kill|pthread_kill)$"
+    r"_|std::|Py|faulthandler|GOMP_|(gsignal|raise|abort|kill|pthread_kill)$"
     r"|paddle::(framework::SignalHandle|platform::(GetCurrentTraceBack|GetTraceBack))"
 )
 
