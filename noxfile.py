@@ -74,7 +74,7 @@ def install_group(session: nox.Session, group: str) -> None:
 
 @nox.session(default=False)
 def tests(session: nox.Session) -> None:
-    """Run the tests. `-- -m slow` runs those that need more than three images."""
+    """Run the tests. `-- -m slow` runs those that need more images or more time."""
     install_group(session, "tests")
     session.run("pytest", *session.posargs)
 

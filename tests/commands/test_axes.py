@@ -34,6 +34,7 @@ def test_an_import_that_fails_without_a_package_is_a_result(docker_product):
     assert failed["failure"]["message"] == "No module named 'setuptools'"
 
 
+@pytest.mark.slow
 def test_a_changed_package_leaves_nothing_of_the_old_one(product, runtime):
     script = """
         import glob, os, numpy, paddle.fluid
@@ -70,6 +71,7 @@ def test_a_package_lies_on_top_of_paddle(docker_product, engine):
     assert changed.attrs["Size"] - plain.attrs["Size"] < 2 << 20
 
 
+@pytest.mark.slow
 def test_the_numpy_that_comes_with_a_release_is_not_taken_for_it(docker_product):
     docker_product.write("bug.py", "import numpy, paddle\nassert numpy.__version__ == '1.18.2'")
     docker_product("run", "bug.py", *BOTH)

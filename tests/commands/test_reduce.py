@@ -96,6 +96,7 @@ def test_a_reports_crash_keeps_its_pinned_line_and_stays_in_docker(docker_produc
     assert answer["script"] == "reports/extracted/issue-reduced/repro.py"
 
 
+@pytest.mark.slow
 def test_a_hang_stays_in_its_call(docker_product):
     code = "import queue, time\nprint(1)\nqueue.Queue().get()\ntime.sleep(99)"
     docker_product.write("bug.py", code)
@@ -127,6 +128,7 @@ def test_what_cannot_be_reduced_is_refused(docker_product, code, more, said):
 SLOW = "import json, time\n" + "print(1)\n" * 40 + "time.sleep(0.3)  # keep\njson.loads('[' + ']]')"
 
 
+@pytest.mark.slow
 def test_the_budget_leaves_a_confirmed_script(docker_product, monkeypatch):
     monkeypatch.chdir(docker_product.folder)
     script = docker_product.write("bug.py", SLOW)

@@ -165,6 +165,7 @@ def test_outcome(product, name):
     assert [c["outcome"] for c in seen] == [outcomes[0], outcomes[-1]], [c["failure"] for c in seen]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", [("--runtime", "local"), ("--isolate",)], ids=["local", "isolated"])
 def test_neither_the_runtime_nor_a_warm_start_changes_an_answer(product, way):
     product("run", "s", "t", *TINY, "--fresh", "--out", way[-1][2:], *way)

@@ -65,6 +65,7 @@ def test_a_damaged_environment_fails_its_self_check(product, x86_64, tmp_path):
     assert "The self-check of 1.6.1 CPU failed" in product.cells()["bug"]["reason"]
 
 
+@pytest.mark.slow
 def test_an_own_build_is_locked_run_rebuilt_and_cleaned(docker_product, engine):
     """The build is a copy of a real wheel, added as a user adds a nightly."""
     product = docker_product
