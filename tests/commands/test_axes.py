@@ -26,6 +26,7 @@ def test_a_variable_is_blamed_and_needs_no_image(docker_product, engine):
     assert [len(cell["runs"]) for cell in product.results()["cells"]] == [2, 2]
 
 
+@pytest.mark.slow
 def test_an_import_that_fails_without_a_package_is_a_result(docker_product):
     docker_product.write("bug.py", "import paddle")
     docker_product("run", "bug.py", *NEWEST, "--with", "setuptools", "--without", "setuptools")
@@ -78,6 +79,7 @@ def test_the_numpy_that_comes_with_a_release_is_not_taken_for_it(docker_product)
     assert blame(docker_product.finding()) == ("environment", "numpy", "1.18.1", "1.18.2")
 
 
+@pytest.mark.slow
 def test_a_python_that_cannot_be_made_equal_leaves_its_own_error_open(docker_product):
     docker_product.write("s/python.py", 'import paddle\n"a".removeprefix("a")')
     docker_product.write("s/release.py", "import paddle\nassert paddle.__version__ > '2'")

@@ -43,6 +43,7 @@ def cells_of(product, script, releases):
     return product.results("check")["cells"]
 
 
+@pytest.mark.slow
 def test_modules_and_data_become_one_file_that_fails_the_same_way(docker_product):
     before = {
         path: path.read_bytes() for path in (LONG / "house_prices").iterdir() if path.is_file()
@@ -63,6 +64,7 @@ def test_an_assertion_still_passes_on_the_control(docker_product):
     assert [cell["outcome"] for cell in cells] == ["wrong-result", "pass"]
 
 
+@pytest.mark.slow
 def test_output_goes_on_differing(docker_product):
     docker_product.write("bug.py", REMAINDER + "print(got)")
     answer = reduce(docker_product, "bug.py", *TINY, "--control", "1.7.2")

@@ -68,6 +68,7 @@ def test_a_base_image_is_never_pulled(docker_product):
     assert "builds never pull" in docker_product.cells()["bug"]["reason"]
 
 
+@pytest.mark.slow
 def test_a_base_image_without_glibc_is_named_as_the_cause(docker_product, engine):
     engine.api.import_image_from_data(tar_of({"note": b"no glibc"}), "bare-test-base", "1")
     docker_product.write("matrix.yaml", "base_image: bare-test-base:1")
