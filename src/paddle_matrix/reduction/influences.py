@@ -10,7 +10,8 @@ from paddle_matrix.reduction.drafts import Draft
 from paddle_matrix.reduction.nodes import (
     Definition,
     Function,
-    blocks,
+    ancestors,
+    block_of,
     called_name,
     has_effect,
     imported_names,
@@ -154,11 +155,8 @@ class Influences:
         return self._recording.has_reached(statement)
 
     def _around(self, node: ast.AST) -> Iterator[ast.stmt]:
-        """Yield the statements around a node, the innermost first."""
-        while node in self._parents:
-            node = self._parents[node]
-            if isinstance(node, ast.stmt):
-                yield node
+        """The statements around a node, the innermost first."""
+        return (each for each in ancestors(node, self._parents) if isinstance(each, ast.stmt))
 
     def _users_of(self, function: ast.AST) -> list[ast.stmt]:
         needs = self._bindings.needs
@@ -181,7 +179,7 @@ class Influences:
 
     def _before(self, statement: ast.stmt) -> Iterator[ast.stmt]:
         """Yield a statement and its block from the last loop on, or from what a check compares."""
-        block = next(block for block in blocks(self._tree) if statement in block)
+        block = block_of(statement, self._tree)
         earlier, read = block[: block.index(statement)], self._names[statement]
         loops = [n + 1 for n, each in enumerate(earlier) if isinstance(each, ast.For | ast.While)]
         givers = [n for n, each in enumerate(earlier) if read & names_bound(each)]

@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from paddle_matrix.reduction.nodes import (
     Comprehension,
     Function,
-    blocks,
+    ancestors,
+    block_of,
     is_literal,
     names_bound,
     names_read,
@@ -69,9 +70,7 @@ class Moves:
         )
 
     def _around(self, node: ast.AST) -> Iterator[ast.AST]:
-        while node in self._parents:
-            node = self._parents[node]
-            yield node
+        return ancestors(node, self._parents)
 
     def _repeaters(self, node: ast.AST) -> Iterator[ast.AST]:
         """Yield the loops and functions around a node. What a loop goes over is evaluated once."""
@@ -94,7 +93,7 @@ class Moves:
 
     def _statements_up_to(self, read: ast.Name, start: ast.stmt) -> list[ast.stmt]:
         """Those after `start` in its block, up to the one with the read. Empty if none runs it."""
-        block = next(block for block in blocks(self._tree) if start in block)
+        block = block_of(start, self._tree)
         later, around = block[block.index(start) + 1 :], set(self._around(read))
         deferring = around.difference(self._around(start))
         if any(isinstance(each, Function | ast.Lambda | ast.GeneratorExp) for each in deferring):

@@ -97,6 +97,10 @@ def blocks(node: ast.AST) -> Iterator[list[ast.stmt]]:
         yield from own_blocks(owner)
 
 
+def block_of(statement: ast.stmt, tree: ast.AST) -> list[ast.stmt]:
+    return next(block for block in blocks(tree) if statement in block)
+
+
 def own_nodes(statement: ast.AST) -> list[ast.AST]:
     """A statement and the nodes in it, but for the statements in its blocks. Outer ones first."""
     nodes = [statement]
@@ -108,6 +112,13 @@ def own_nodes(statement: ast.AST) -> list[ast.AST]:
 
 def parents(tree: ast.AST) -> dict[ast.AST, ast.AST]:
     return {child: node for node in ast.walk(tree) for child in ast.iter_child_nodes(node)}
+
+
+def ancestors(node: ast.AST, parent_of: Mapping[ast.AST, ast.AST]) -> Iterator[ast.AST]:
+    """Yield the nodes around a node, the innermost first."""
+    while node in parent_of:
+        node = parent_of[node]
+        yield node
 
 
 def names_read(node: ast.AST) -> set[str]:
