@@ -97,7 +97,7 @@ class Draft:
         tidy = without_unused(changed, self._used)
         wanted = self.weight._replace(code=self.weight.code - max(saving, edit.saving))
         untidy = replace(self, tree=changed)
-        if edit.only_moves:
+        if edit.only_moves and self.marks.kept:
             untidy = untidy._with_kept_moved(edit)
         for tree in [tidy, changed] if also_untidy and tidy is not changed else [tidy]:
             draft = replace(untidy, tree=tree)
@@ -116,7 +116,7 @@ class Draft:
             if has_effect(node)
         }
         kept = self.marks.kept.union(moved, map(tag, edit.upholding)) & self.tags
-        return replace(self, marks=replace(self.marks, kept=kept)) if self.marks.kept else self
+        return replace(self, marks=replace(self.marks, kept=kept))
 
     def _has_marked_nodes(self) -> bool:
         marks = self.marks

@@ -45,13 +45,14 @@ def _inlinings(
     """Yield the edit with the author's names, and then one that avoids the names in use."""
     outside = rewritten(draft.tree, {function: ()})
     taken = names_bound(outside) | names_read(outside)
+    moves = Moves(draft.tree)
     for number, avoided in enumerate((set[str](), taken)):
         if inlined := inlined_body(function, call, avoided):
             body, result = inlined
             is_discarded = isinstance(statement, ast.Expr) and statement.value is call
             is_needed = isinstance(result, ast.Call) or not is_discarded
             rest = [rewritten(statement, {call: result})] * is_needed
-            is_same = Moves(draft.tree).can_inline(function, statement, call, avoided)
+            is_same = moves.can_inline(function, statement, call, avoided)
             yield Edit({function: (), statement: [*body, *rest]}, number, only_moves=is_same)
 
 
@@ -77,6 +78,7 @@ def inlined_body(
     }
     start: list[ast.stmt] = []
     literals: dict[str, ast.expr] = {}
+    switching = switches(function)
     for parameter, value in arguments.items():
         is_steady = parameter not in assigned
         passed = value.id if isinstance(value, ast.Name) else None
@@ -84,7 +86,7 @@ def inlined_body(
             names[parameter] = parameter
         elif passed and is_steady and passed not in assigned | arguments.keys():
             names[parameter] = passed
-        elif is_steady and is_immutable(value) and parameter not in switches(function):
+        elif is_steady and is_immutable(value) and parameter not in switching:
             literals[parameter] = value
         elif parameter in read or parameter in assigned:
             start.append(assignment(names.get(parameter, parameter), value))
