@@ -47,7 +47,7 @@ def is_report(statement: ast.stmt) -> bool:
 
 
 def is_main_guard(statement: ast.stmt) -> bool:
-    return isinstance(statement, ast.If) and names_read(statement.test) == {"__name__"}
+    return isinstance(statement, ast.If) and ast.unparse(statement.test) == "__name__ == '__main__'"
 
 
 def switches(tree: ast.AST) -> set[str]:

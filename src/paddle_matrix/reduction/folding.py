@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
 
+from paddle_matrix.reduction.checks import is_main_guard
 from paddle_matrix.reduction.nodes import (
     Definition,
     Import,
@@ -96,7 +97,7 @@ class _Folder:
         for name in _with_parents(module):
             if name in self._trees and name not in self._exports:
                 tree = self._trees[name]
-                tree = edited(tree, body=[s for s in tree.body if not _is_main_guard(s)])
+                tree = edited(tree, body=[s for s in tree.body if not is_main_guard(s)])
                 own = _top_level_names(tree)
                 prefix = name.rpartition(".")[2]
                 names = self._exports[name] = {
@@ -173,10 +174,6 @@ def _with_name(statement: ast.stmt, names: Mapping[str, str]) -> ast.stmt:
     if isinstance(statement, Definition):
         return edited(statement, name=names[statement.name])
     return statement
-
-
-def _is_main_guard(statement: ast.stmt) -> bool:
-    return isinstance(statement, ast.If) and ast.unparse(statement.test) == "__name__ == '__main__'"
 
 
 def _is_future(statement: ast.stmt) -> bool:
