@@ -72,6 +72,7 @@ def test_output_goes_on_differing(docker_product):
     assert answer["outcome"] == "the values changed"
 
 
+@pytest.mark.slow
 def test_without_a_control_a_check_keeps_its_values_and_a_call_that_did_nothing(docker_product):
     code = """
         import numpy as np
@@ -139,6 +140,7 @@ def test_the_budget_leaves_a_confirmed_script(docker_product, monkeypatch):
     assert found.script.read_text() == found.text
 
 
+@pytest.mark.slow
 def test_ctrl_c_leaves_the_best_script_so_far(docker_product):
     docker_product.write("bug.py", SLOW)
     process = docker_product.start("reduce", "bug.py", *TINY, "--json")

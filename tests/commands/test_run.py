@@ -55,6 +55,7 @@ def test_the_shipped_matrix(project, runtime):
     project("run", "--runtime", runtime, "--paddle", "1.6.1,1.7.2", "--strict", status=3)
 
 
+@pytest.mark.slow
 def test_a_warm_start_changes_no_answer_of_the_scenarios(project, engine):
     arguments = ("run", "--paddle", "1.7.2", "--device", "cpu")
     project(*arguments)
@@ -187,12 +188,9 @@ def test_code_that_cannot_be_recovered_is_not_run(product):
 CASES = json.loads((ROOT / "tests/commands/expected_cases.json").read_text())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
-    "releases",
-    [
-        "1.6.1,1.7.2",
-        pytest.param("1.6.1,1.7.0,1.7.1,1.7.2,1.8.0,1.8.5,2.6.2,3.3.1", marks=pytest.mark.slow),
-    ],
+    "releases", ["1.6.1,1.7.2", "1.6.1,1.7.0,1.7.1,1.7.2,1.8.0,1.8.5,2.6.2,3.3.1"]
 )
 def test_scripts_from_public_bug_reports(docker_product, releases):
     product = docker_product

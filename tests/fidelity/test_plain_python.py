@@ -5,6 +5,7 @@ import os
 import tarfile
 import tomllib
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,8 @@ from tests.support.product import Product
 SCRIPTS = tomllib.loads(Path(__file__).with_name("scripts.toml").read_text("utf-8"))
 OPENINGS = {"1.7.2": "import paddle.fluid as fluid\n", "3.3.1": "import paddle\n"}
 TEXTS = {"1.7.2": SCRIPTS["any"] | SCRIPTS["fluid"], "3.3.1": SCRIPTS["any"] | SCRIPTS["modern"]}
-CASES = [(release, name) for release, texts in TEXTS.items() for name in texts]
+MARKS = {"1.7.2": pytest.mark.slow, "3.3.1": ()}
+CASES = [pytest.param(r, name, marks=MARKS[r]) for r, texts in TEXTS.items() for name in texts]
 
 
 def write_folder(product, release):
@@ -45,10 +47,11 @@ def run_bare(engine, image, archive, name):
 
 @pytest.fixture(scope="module")
 def runs(tmp_path_factory, engine):
-    """For each release and script: the product's cell, its log, and what a bare run gave."""
-    runs = {}
-    for release, texts in TEXTS.items():
-        product = Product(tmp_path_factory.mktemp("fidelity"))
+    """Gives for each script of a release: the product's cell, its log, and what a bare run gave."""
+
+    @cache
+    def runs(release):
+        product, texts = Product(tmp_path_factory.mktemp("fidelity")), TEXTS[release]
         write_folder(product, release)
         archive = io.BytesIO()
         with tarfile.open(fileobj=archive, mode="w") as tar:
@@ -58,14 +61,17 @@ def runs(tmp_path_factory, engine):
         image = f"paddle-matrix:{release}-cpu-{product.results()['environments'][0]['key']}"
         with ThreadPoolExecutor(2) as pool:
             bare = {n: pool.submit(run_bare, engine, image, archive.getvalue(), n) for n in texts}
-        for name, cell in product.cells().items():
-            runs[release, name] = (cell, product.log(cell).decode(), *bare[name].result())
+        return {
+            name: (cell, product.log(cell).decode(), *bare[name].result())
+            for name, cell in product.cells().items()
+        }
+
     return runs
 
 
 @pytest.mark.parametrize(("release", "name"), CASES)
 def test_it_ends_and_prints_the_same(runs, release, name):
-    cell, log, status, printed = runs[release, name]
+    cell, log, status, printed = runs(release)[name]
     assert (status != 0) == name.startswith("fails")
     ending = "signal SIGTERM" if status == 143 else f"exit {status}"
     assert (cell["process_ending"], cell["outcome"] == "pass") == (ending, status == 0), log
@@ -74,9 +80,9 @@ def test_it_ends_and_prints_the_same(runs, release, name):
     assert cell["adaptations"] == ["seed"]
 
 
-@pytest.mark.parametrize(("release", "name"), [case for case in CASES if "_assert" in case[1]])
+@pytest.mark.parametrize(("release", "name"), [c for c in CASES if "_assert" in c.values[1]])
 def test_only_the_scripts_own_assertion_is_a_wrong_result(runs, release, name):
-    cell = runs[release, name][0]
+    cell = runs(release)[name][0]
     assert cell["outcome"] == ("wrong-result" if "own_assert" in name else "error")
     line = (OPENINGS[release] + TEXTS[release][name]).split("\n")[
         cell["failure"]["script_line"] - 1
@@ -84,5 +90,7 @@ def test_only_the_scripts_own_assertion_is_a_wrong_result(runs, release, name):
     assert ("own_assert" in name) == ("assert " in line)
 
 
-def test_a_warm_start_needs_no_second_try(runs):
-    assert [case for case, (cell, *_) in runs.items() if "warm" in "".join(cell["notes"])] == []
+@pytest.mark.parametrize("release", [pytest.param(r, marks=marks) for r, marks in MARKS.items()])
+def test_a_warm_start_needs_no_second_try(runs, release):
+    notes = {name: "".join(cell["notes"]) for name, (cell, *_) in runs(release).items()}
+    assert [name for name, text in notes.items() if "warm" in text] == []
