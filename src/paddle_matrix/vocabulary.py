@@ -10,12 +10,16 @@ Device = Literal["cpu", "gpu"]
 Language = Literal["en", "zh"]
 BuildKind = Literal["cpu", "tiny", "gpu"]
 FailOn = Literal["changed", "slower"]  # the verdicts that a header can make unexpected
+# pytest's word for a test. `missing` is ours, for one that a run was to have and did not reach.
+TestStatus = Literal["passed", "failed", "error", "skipped", "xfailed", "xpassed", "missing"]
 Adaptation = Literal["cpu-place", "gpu-place", "first-card", "static-mode", "seed", "rename"]
 
 # The files of an output folder.
-RESULTS, REPORT, REPLY = "results.json", "report.md", "reply.md"
+RESULTS, REPORT, HTML_REPORT, REPLY = "results.json", "report.md", "report.html", "reply.md"
 STAGING = ".staging-"  # how a folder in it starts that holds the files of a run under way
 EXTRACTED = "extracted"  # the folder in it for the code of bug reports
+ISSUES = "issues"  # the folder in it for the text of reports that came as no file
+UNPACKED = "unpacked"  # the folder in it for projects that came as archives
 REDUCED = "reduced"  # the folder in it for what `reduce` writes
 
 WORKAROUND = "workaround"  # how the name of a variant that avoids the failure starts
