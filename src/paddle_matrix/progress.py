@@ -42,7 +42,7 @@ class Monitor:
     def pause(self, seconds: float = 0) -> None:
         """Sleep for `seconds`. Raises `Interrupted` as soon as `stop` has been called."""
         deadline = time.monotonic() + seconds
-        while not self._stopped:
+        while not self.stopped:
             if (left := deadline - time.monotonic()) <= 0:
                 return
             time.sleep(min(left, 0.05))
