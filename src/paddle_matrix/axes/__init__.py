@@ -3,6 +3,7 @@
 from paddle_matrix.axes.axis import DEFAULT, Axis, Option
 from paddle_matrix.axes.column import Column
 from paddle_matrix.axes.declarations import (
+    AXIS_OPTIONS,
     CUDA,
     CUDNN,
     DEVICE,
@@ -18,6 +19,7 @@ from paddle_matrix.axes.declarations import (
 from paddle_matrix.axes.labels import ColumnLabels
 
 __all__ = [
+    "AXIS_OPTIONS",
     "CUDA",
     "CUDNN",
     "DEFAULT",

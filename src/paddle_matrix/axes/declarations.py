@@ -324,6 +324,11 @@ NUMPY = Package("numpy")
 FIXED_AXES: tuple[Axis, ...] = (PADDLE, DEVICE, CUDA, CUDNN, PYTHON)
 # These change from release to release unasked and often matter, so a column records them.
 FOLLOW_THE_RELEASE: tuple[Axis, ...] = (CUDA, PYTHON, NUMPY)
+AXIS_OPTIONS = (
+    *(option for axis in FIXED_AXES for option in axis.options),
+    *Package.options,
+    *Variable.options,
+)
 
 _FIXED_BY_NAME = {axis.name: axis for axis in FIXED_AXES}
 
