@@ -7,6 +7,8 @@ from paddle_matrix.axes.selectors import Numbers, dotted, parse_selector, starts
 from paddle_matrix.text import listed
 from paddle_matrix.vocabulary import version_key
 
+_CHANGES = "https://github.com/PaddlePaddle/Paddle/compare/v{}...v{}"
+
 
 def select_releases(text: str, releases: Sequence[str]) -> list[str]:
     """The releases named, in order. Raises `ValueError`, with the remedy, if one does not exist."""
@@ -99,3 +101,9 @@ def newest_series(releases: Sequence[str], count: int) -> list[str]:
     return list({version_key(release).release[:2]: release for release in releases}.values())[
         -count:
     ]
+
+
+def changes_url(before: str, after: str) -> str | None:
+    """The page that compares the tags of two releases. None if one is a user's own build."""
+    is_tagged = not any(version_key(release).local for release in (before, after))
+    return _CHANGES.format(before, after) if is_tagged else None
