@@ -40,6 +40,12 @@ def hints_for(lines: Sequence[str]) -> tuple[Hint, ...]:
     return tuple(hints)
 
 
+def packages_blamed_by(hints: Sequence[Hint]) -> list[str]:
+    """The packages of which, by these hints, too new a version is installed."""
+    ids = {hint.id for hint in hints}
+    return [rule["too_new"] for rule in rules() if rule["id"] in ids and "too_new" in rule]
+
+
 def _evidence(text: str, match: re.Match[str]) -> str:
     """Return the matching line, shortened, and without the time and process number before it."""
     before = _GLOG_PREFIX.sub("", text[text.rfind("\n", 0, match.start()) + 1 : match.start()])
