@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import requests
 import urllib3
@@ -21,6 +21,8 @@ from paddle_matrix.provision.passwords import sign_in
 from paddle_matrix.storage import CHUNK
 
 logger = logging.getLogger(__name__)
+
+SessionT = TypeVar("SessionT", bound=requests.Session)
 
 CONNECT_SECONDS = 30
 REGISTRY_STALL_SECONDS = 120  # a caching proxy may fetch a whole file before it answers
@@ -101,8 +103,13 @@ def retry_policy(monitor: Monitor) -> urllib3.Retry:
 
 def http_session(retry: urllib3.Retry | None = None) -> requests.Session:
     """A session with pip's passwords and certificates. Without `retry` it asks only once."""
-    session = requests.Session()
+    session = configured(requests.Session(), retry)
     session.auth = sign_in
+    return session
+
+
+def configured(session: SessionT, retry: urllib3.Retry | None) -> SessionT:
+    """Give a session this tool's name, pip's certificates and a policy for retries."""
     session.headers["User-Agent"] = f"paddle-matrix/{VERSION}"
     session.verify = certificates() or True
     if retry:
