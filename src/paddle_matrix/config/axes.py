@@ -11,7 +11,8 @@ from typing import Annotated
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, PlainSerializer
 from pydantic.dataclasses import dataclass
 
-from paddle_matrix.axes import FIXED_AXES, PYTHON, Axis, Column, Package, Variable
+from paddle_matrix.axes import AXIS_OPTIONS, FIXED_AXES, PYTHON, Axis, Column, Package, Variable
+from paddle_matrix.axes.selectors import Selector, parse_selector
 from paddle_matrix.config.fields import (
     DeviceName,
     Devices,
@@ -122,6 +123,19 @@ def _without_latest(table: Mapping[str, tuple[str, ...]]) -> Mapping[str, tuple[
     return table
 
 
+def _one_each(table: Mapping[str, tuple[str, ...]]) -> Mapping[str, tuple[str, ...]]:
+    for name in (name for name, values in table.items() if len(values) > 1):
+        raise KeyProblem(name, f"{one_line(name, 40)}: Give one value. matrix.yaml takes several.")
+    return table
+
+
+def _one_python(text: str) -> str:
+    selector = parse_selector(text)
+    if len(selector.versions) != 1 or selector != Selector(selector.versions):
+        raise ValueError('Give one version, such as "3.12". `requires-python` takes a range.')
+    return selector.series[0]
+
+
 _TableInput = dict[str, _Scalar | list[_Scalar]]
 Pythons = Annotated[Versions, AfterValidator(PYTHON.check)]
 Packages = Annotated[
@@ -177,6 +191,26 @@ class AxisOptions:
         return _grouped(
             [*map(Package.parse, self.packages), *left_out, *map(Variable.parse, self.env)]
         )
+
+    def axes_as_arguments(self) -> tuple[str, ...]:
+        """These options as the words of a command line."""
+        given = ((option.flag, getattr(self, option.field) or ()) for option in AXIS_OPTIONS)
+        pairs = ((flag, v) for flag, own in given for v in ([own] if isinstance(own, str) else own))
+        return tuple(word for pair in pairs for word in pair)
+
+
+class OwnEnvironment(Settings):
+    """Where a script runs, as a bug report would say it: its releases, and one value an axis."""
+
+    paddle: Versions | None = Field(default=None, description="Releases beside the matrix's")
+    python: Annotated[Pythons, AfterValidator(_one_python)] | None = None
+    packages: Annotated[Packages, AfterValidator(_one_each)] = Field(default_factory=FrozenMap)
+    env: Annotated[Variables, AfterValidator(_one_each)] = Field(default_factory=FrozenMap)
+
+    @property
+    def values(self) -> dict[Axis, str]:
+        python = [(PYTHON, self.python)] if self.python else []
+        return dict([*python, *_entries(self.packages, Package), *_entries(self.env, Variable)])
 
 
 class ColumnFilter(Settings):

@@ -13,7 +13,7 @@ from pydantic import Field, ValidationError, field_validator
 
 from paddle_matrix.axes import Column
 from paddle_matrix.axes.selectors import parse_selector
-from paddle_matrix.config.axes import ColumnFilter
+from paddle_matrix.config.axes import ColumnFilter, OwnEnvironment
 from paddle_matrix.config.fields import (
     Devices,
     Seconds,
@@ -81,6 +81,7 @@ class Header(Settings):
     diagnosis: str | None = None
     devices: Devices = ("cpu", "gpu")
     releases: Versions = "all"
+    environment: OwnEnvironment = Field(default_factory=OwnEnvironment)
     timeout: Seconds | None = None
     files: Texts = ()
     arguments: Texts = ()

@@ -15,6 +15,7 @@ from paddle_matrix.config.fields import (
     first_problem,
     one_or_more,
 )
+from paddle_matrix.config.suites import SuiteSettings
 from paddle_matrix.config.yaml_document import Document, read_yaml
 from paddle_matrix.errors import InputError
 
@@ -56,6 +57,9 @@ class Matrix(AxisKeys):
     )
     scenarios: Texts = Field(
         default=("scenarios",), description="What `run` runs when given no path"
+    )
+    suites: Annotated[tuple[SuiteSettings, ...], one_or_more(SuiteSettings)] = Field(
+        default=(), description="pytest suites, which `run` and `test` run when given no path"
     )
     limits: Limits = Field(default_factory=Limits)
     builds: Annotated[tuple[OwnBuild, ...], one_or_more(OwnBuild)] = ()

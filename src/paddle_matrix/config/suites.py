@@ -1,0 +1,80 @@
+"""A pytest suite, as matrix.yaml or the options of `test` describe it."""
+
+import re
+import shlex
+from fnmatch import fnmatchcase
+from functools import cached_property
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, StringConstraints
+
+from paddle_matrix.config.axes import OwnEnvironment
+from paddle_matrix.config.fields import Devices, Seconds, Settings, Texts, Versions, one_or_more
+from paddle_matrix.config.header import Expectation
+
+# What follows the id of a file, a class or a function in the ids of the tests within it.
+_SEPARATORS = ("::", "/", "[")
+
+
+class SuiteExpectation(Expectation):
+    """What should happen to some tests in some columns."""
+
+    test: str = Field(
+        default="*", description="The id of a test, or of what holds it. `*` stands for any text"
+    )
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        start = ".*".join(map(re.escape, self.test.rstrip("/").split("*")))
+        return re.compile(f"{start}(?:$|{'|'.join(map(re.escape, _SEPARATORS))})", re.DOTALL)
+
+    def is_about(self, test: str) -> bool:
+        return bool(self._pattern.match(test))
+
+    def may_be_within(self, collector: str) -> bool:
+        """Whether a folder, file or class could hold a test that this is about."""
+        file = self.test.partition("::")[0]
+        return holds(collector, self.test) or fnmatchcase(collector, file)
+
+
+def _words(value: Any) -> Any:
+    return shlex.split(value) if isinstance(value, str) else value
+
+
+class SuiteSettings(Settings):
+    """One entry of `suites`."""
+
+    path: str | None = Field(
+        default=None, description="The project's folder or source archive. None with `--pyargs`"
+    )
+    name: Annotated[str, StringConstraints(min_length=1, max_length=100)] | None = Field(
+        default=None, description="What it is called in the results"
+    )
+    args: Annotated[
+        tuple[str, ...], BeforeValidator(_words, json_schema_input_type=str | list[str])
+    ] = Field(default=(), description="Arguments for pytest")
+    extras: Texts = Field(default=(), description="Extras of the project to install")
+    groups: Texts = Field(default=(), description="Dependency groups to install")
+    requirements: Texts = Field(default=(), description="Requirements files, from `path`")
+    dependencies: Texts = Field(default=(), description="Further requirements")
+    files: Texts = Field(default=(), description="Patterns of git-ignored files to take along")
+    devices: Devices = ("cpu", "gpu")
+    releases: Versions = "all"
+    environment: OwnEnvironment = Field(default_factory=OwnEnvironment)
+    timeout: Seconds | None = Field(default=None, description="Seconds for each test")
+    expect: Annotated[tuple[SuiteExpectation, ...], one_or_more(SuiteExpectation)] = ()
+
+    @property
+    def installed_package(self) -> str | None:
+        """The package that follows `--pyargs`, or that word itself if none does."""
+        if "--pyargs" not in self.args:
+            return None
+        later = self.args[self.args.index("--pyargs") + 1 :]
+        return later[0] if later and not later[0].startswith("-") else "pyargs"
+
+
+def holds(collector: str, test: str) -> bool:
+    """Whether an id lies within that of a folder, a file or a class. The empty id holds all."""
+    return collector != test and (
+        not collector or test.startswith((f"{collector}::", f"{collector}/"))
+    )
