@@ -14,7 +14,7 @@ from paddle_matrix.errors import InputError
 from paddle_matrix.storage import file_hash
 from paddle_matrix.targets.source import read_source
 from paddle_matrix.text import size
-from paddle_matrix.vocabulary import REPORT, RESULTS
+from paddle_matrix.vocabulary import HTML_REPORT, REPORT, RESULTS
 
 logger = logging.getLogger(__name__)
 
@@ -214,7 +214,8 @@ def holds_results(folder: Path) -> bool:
 
     A script may happen to name it, but it changes with every run and must not be copied.
     """
-    return all(os.path.isfile(folder / name) for name in (RESULTS, REPORT))
+    has_report = any(os.path.isfile(folder / name) for name in (REPORT, HTML_REPORT))
+    return has_report and os.path.isfile(folder / RESULTS)
 
 
 def is_inside(name: str) -> bool:

@@ -3,13 +3,13 @@
 import ast
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import tomlkit
 
 from paddle_matrix.config.fields import normal_key
-from paddle_matrix.config.header import CLOSING, OPENING, TOOL, Expectation, find_block
+from paddle_matrix.config.header import CLOSING, OPENING, TOOL, Expectation, Header, find_block
 from paddle_matrix.errors import InputError
 from paddle_matrix.targets.scripts import Script
 from paddle_matrix.targets.source import (
@@ -50,6 +50,21 @@ def write_expectations(script: Script, expectations: Sequence[Expectation]) -> N
         raise InputError(f"Cannot write the header of {path}: {error.strerror}.") from error
 
 
+def header_text(
+    standard: Header, settings: Mapping[str, object], expectations: Sequence[Expectation]
+) -> str:
+    """A new header, with the `dependencies` and `requires-python` of `standard`."""
+    own = tomlkit.table()
+    own.update({k: _inline(v) if isinstance(v, dict) else v for k, v in settings.items() if v})
+    keys = {"requires-python": standard.requires_python, "dependencies": standard.dependencies}
+    toml = tomlkit.dumps({key: v for key, v in keys.items() if v} | {"tool": {TOOL: own}})
+    return "\n".join(_as_block(_with_expectations(toml.strip(), expectations)))
+
+
+def _as_block(toml: str) -> list[str]:
+    return [OPENING, *(f"# {line}".rstrip() for line in toml.strip().split("\n")), CLOSING]
+
+
 def _edited(text: str, expectations: Sequence[Expectation], path: Path, encoding: str) -> str:
     newline = next((ending for ending in ("\r\n", "\n", "\r") if ending in text), "\n")
     lines = _LINE.findall(text)
@@ -60,12 +75,11 @@ def _edited(text: str, expectations: Sequence[Expectation], path: Path, encoding
         start = end = _lines_that_stay_on_top(bare)
         toml = ""
     settings = _escaped(_with_expectations(toml, expectations), encoding)
-    content = [f"# {line}".rstrip() for line in settings.strip().split("\n")]
     gap = [""] if not end and text.startswith("#") else []
     above = "".join(lines[:start])
     if above and not above.endswith(("\r", "\n")):
         above += newline
-    return above + newline.join([OPENING, *content, CLOSING, *gap, "".join(lines[end:])])
+    return above + newline.join([*_as_block(settings), *gap, "".join(lines[end:])])
 
 
 def _lines_that_stay_on_top(lines: Sequence[str]) -> int:
@@ -117,5 +131,6 @@ def _with_expectations(toml: str, expectations: Sequence[Expectation]) -> str:
 
 def _inline(values: dict[str, object]) -> tomlkit.items.InlineTable:
     table = tomlkit.inline_table()
-    table.update({k: _inline(v) if isinstance(v, dict) else v for k, v in values.items()})
+    given = {key: value for key, value in values.items() if value is not None}
+    table.update({k: _inline(v) if isinstance(v, dict) else v for k, v in given.items()})
     return table

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import ClassVar, Self
 
 from paddle_matrix.config.header import Header
 from paddle_matrix.storage import digest
@@ -21,6 +21,8 @@ from paddle_matrix.targets.source import (
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Program:
     """Python source, with the files that it needs and the settings of its header."""
+
+    is_suite: ClassVar[bool] = False
 
     file_name: str
     source: bytes

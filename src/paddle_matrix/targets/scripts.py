@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from paddle_matrix.config.header import find_block, parse_header
+from paddle_matrix.config.header import Header, find_block, parse_header
 from paddle_matrix.errors import InputError
 from paddle_matrix.targets.companions import holds_results
 from paddle_matrix.targets.discovery import discover
@@ -116,14 +116,25 @@ def _scripts_in(folder: Path, depth: int) -> Iterator[Script]:
 
 def _read_script(path: Path, name: ScriptName, given_as: Path) -> Script:
     script = script_from(*read_source(path), path, name, given_as)
-    folder = path.resolve().parent.parent
-    is_extracted = folder.name == EXTRACTED and (folder.parent / RESULTS).exists()
-    return replace(script, trusted=False) if is_extracted else script
+    return replace(script, trusted=False) if is_extracted(path) else script
 
 
-def script_from(source: bytes, text: str, path: Path, name: ScriptName, given_as: Path) -> Script:
-    """The script with this content, as if it were saved at `path`."""
-    header = parse_header(text, path)
+def is_extracted(path: Path) -> bool:
+    """Whether a file or folder is among the code that was taken from bug reports."""
+    places = (path.resolve(), *path.resolve().parents)
+    return any(each.name == EXTRACTED and (each.parent / RESULTS).exists() for each in places)
+
+
+def script_from(
+    source: bytes,
+    text: str,
+    path: Path,
+    name: ScriptName,
+    given_as: Path,
+    header: Header | None = None,
+) -> Script:
+    """The script with this content, as if it were saved at `path`. `header` replaces its own."""
+    header = header or parse_header(text, path)
     lines = text.split("\n")
     if block := find_block(lines, path):
         del lines[block.start : block.end + 1]
