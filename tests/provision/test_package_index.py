@@ -86,7 +86,7 @@ def of_2021(publish, tmp_path):
 
     def of_2021(upgrade=False):
         monitor, query = Notes(), Query(("tool",), "3.10", datetime.date(2021, 1, 1))
-        (wheel,) = script_extras(query, (), CachedIndex(Cache(tmp_path), monitor, upgrade))
+        (wheel,) = script_extras(query, (), CachedIndex(Cache(tmp_path), monitor, upgrade), "")
         return wheel.version, monitor.notes
 
     return of_2021

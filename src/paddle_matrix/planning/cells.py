@@ -1,5 +1,6 @@
 """The cells of a run: each script in each environment that it is meant for."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
@@ -7,10 +8,20 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from paddle_matrix.axes.ranges import describe_releases
 from paddle_matrix.errors import InputError, Unavailable
 from paddle_matrix.planning.environments import Environment
+from paddle_matrix.planning.packages import PackageIndex, Query, Wheels, script_extras
 from paddle_matrix.planning.resolver import Resolver
+from paddle_matrix.targets.program import Program
 from paddle_matrix.targets.scripts import Script
 
 MAX_CELLS = 100_000
+_FOR_A_SCRIPT = (
+    "Check the names and loosen the versions in the script's `dependencies`, or use `--with`, "
+    "which can change a version that the release comes with."
+)
+_FOR_A_SUITE = (
+    "Leave out what the tests can do without, by `--without NAME`, or choose what is installed, "
+    "by `--extra`, `--group` or `--requirement`."
+)
 
 
 @dataclass(frozen=True)
@@ -27,11 +38,28 @@ def plan_cell(script: Script, environment: Environment, resolver: Resolver) -> P
     if environment.obstacle or not requires or resolver.satisfies(environment.python, requires):
         return PlannedCell(script, environment, environment.obstacle)
     pythons = describe_releases(build.pythons, resolver.catalog.system.pythons)
+    kind = "project" if script.is_suite else "script"
     reason = (
-        f'The script has `requires-python = "{requires}"`, which Python {environment.python} '
+        f'The {kind} has `requires-python = "{requires}"`, which Python {environment.python} '
         f"does not meet. Paddle {build.release} runs on Python {pythons}."
     )
     return PlannedCell(script, environment, Unavailable(reason))
+
+
+def extras_of(environment: Environment, programs: Sequence[Program], index: PackageIndex) -> Wheels:
+    """The wheels that the `dependencies` of these programs add to an environment.
+
+    A script's are of its release's time. A suite's are the newest, as pip would take them.
+    """
+    wanted = tuple(sorted({text for program in programs for text in program.header.dependencies}))
+    if not wanted:
+        return ()
+    is_suite = any(program.is_suite for program in programs)
+    date = None if is_suite else environment.build.date
+    query = Query(wanted, environment.python, date, left_out=environment.left_out)
+    return script_extras(
+        query, environment.packages, index, _FOR_A_SUITE if is_suite else _FOR_A_SCRIPT
+    )
 
 
 def required_python(script: Script) -> SpecifierSet | None:

@@ -80,7 +80,12 @@ class ColumnPlanner:
         return [found[column] for column in ColumnLabels(found).columns]
 
     def is_given(self, axis: Axis) -> bool:
-        """Whether an option or matrix.yaml says which Pythons, or values of a package, to take."""
+        """Whether an option or matrix.yaml says which Pythons, or values of a package, to take.
+
+        Of CUDA and cuDNN only the options count, since matrix.yaml always has a cuDNN.
+        """
+        if axis in (CUDA, CUDNN):
+            return bool(self._options.cuda or self._options.cudnn)
         if axis == PYTHON:
             return bool(self._options.python or self._project.matrix.python)
         return axis in self.wanted

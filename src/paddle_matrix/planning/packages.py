@@ -12,13 +12,13 @@ from paddle_matrix.axes.ranges import describe_releases, ordered
 from paddle_matrix.catalog.builds import Build, DependencyRules
 from paddle_matrix.catalog.locks import File
 from paddle_matrix.errors import InputError, Unavailable
-from paddle_matrix.text import listed
+from paddle_matrix.text import first_few, listed
 
 Wheels = tuple[File, ...]
 Changes = Mapping[str, str]  # for each package, a version specifier or `none`
 
 # Paddle is the matrix's to choose, even where another package asks for it.
-_PADDLE_PROJECTS = ("paddlepaddle", "paddlepaddle-gpu", "paddlepaddle-tiny")
+PADDLE_PROJECTS = ("paddlepaddle", "paddlepaddle-gpu", "paddlepaddle-tiny")
 
 
 class Unsolvable(Unavailable):
@@ -77,7 +77,7 @@ def with_changes(locked: Wheels, changes: Changes, python: str, index: PackageIn
     query = Query(
         (*sorted(requirements), *(file.package for file in others)),
         python,
-        left_out=(*sorted(left_out), *_PADDLE_PROJECTS),
+        left_out=(*sorted(left_out), *PADDLE_PROJECTS),
     )
     try:
         solved = index.solve(
@@ -94,16 +94,15 @@ def with_changes(locked: Wheels, changes: Changes, python: str, index: PackageIn
     return tuple(same.get(file.pin, file) for file in solved)
 
 
-def script_extras(query: Query, installed: Wheels, index: PackageIndex) -> Wheels:
-    """The wheels to add for a script's `dependencies`. Nothing that is installed changes."""
-    query = replace(query, pinned=_pins(installed), left_out=(*query.left_out, *_PADDLE_PROJECTS))
+def script_extras(query: Query, installed: Wheels, index: PackageIndex, remedy: str) -> Wheels:
+    """The wheels to add for a script or a project. Nothing that is installed changes."""
+    query = replace(query, pinned=_pins(installed), left_out=(*query.left_out, *PADDLE_PROJECTS))
     try:
-        solved = index.solve(query, replace(query, date=None))
+        solved = index.solve(*dict.fromkeys([query, replace(query, date=None)]))
     except Unsolvable as problem:
         raise Unsolvable(
-            f"No set of wheels satisfies {listed(query.requirements)} on Python {query.python}: "
-            f"{problem} Check the names and loosen the versions in the script's `dependencies`, "
-            "or use `--with`, which can change a version that the release comes with."
+            f"No set of wheels satisfies {first_few(query.requirements)} on Python "
+            f"{query.python}: {problem} {remedy}"
         ) from problem
     return tuple(file for file in solved if file.pin not in query.pinned)
 

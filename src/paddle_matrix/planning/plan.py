@@ -9,7 +9,7 @@ from packaging.specifiers import SpecifierSet
 from paddle_matrix.axes import Axis
 from paddle_matrix.axes.ranges import ordered
 from paddle_matrix.axes.selectors import parse_selector
-from paddle_matrix.catalog.selection import nearest_releases, newest_series
+from paddle_matrix.catalog.selection import nearest_releases, newest_series, select_releases
 from paddle_matrix.config.matrix import Project
 from paddle_matrix.config.options import Options
 from paddle_matrix.errors import InputError
@@ -25,6 +25,7 @@ from paddle_matrix.planning.hardware import Machine
 from paddle_matrix.planning.notes import notes_on
 from paddle_matrix.planning.packages import Conflict
 from paddle_matrix.planning.reported import as_reported
+from paddle_matrix.planning.requirements import suited_to
 from paddle_matrix.planning.resolver import Resolver
 from paddle_matrix.targets.scripts import Script
 from paddle_matrix.text import first_few, one_line, suggestion
@@ -45,9 +46,10 @@ class _Needs(NamedTuple):
     recent_among: str | None = None  # the releases that it is for, if it takes the newest
     python: SpecifierSet | None = None
     gpu: bool = False
-    reported: tuple[
-        tuple[Axis, str], ...
-    ] = ()  # the Python, packages and variables of a bug report
+    # The Python, packages and variables of its bug report or its header, and the header's releases.
+    values: tuple[tuple[Axis, str], ...] = ()
+    releases: str | None = None
+    suite: Script | None = None  # whose requirements may call for other packages
 
 
 def make_plan(
@@ -73,7 +75,9 @@ def make_plan(
             script.header.releases if is_recent else None,
             required_python(script),
             "cpu" not in script.header.devices,
-            tuple((setups or {}).get(script, {}).items()),
+            tuple((setups or {}).get(script, script.header.environment.values).items()),
+            None if options.paddle else script.header.environment.paddle,
+            script if script.is_suite else None,
         )
         groups.setdefault(needs, []).append(script)
     environments: dict[Environment, None] = {}
@@ -84,10 +88,12 @@ def make_plan(
         if needs.recent_among:
             releases = _recent_releases(needs.recent_among, planner, options) or releases
         asked.update(releases)
-        usual = planner.environments([*releases, *added], needs.python, needs.gpu)
-        for environment in dict.fromkeys(
-            as_reported(e, dict(needs.reported), planner) for e in usual
-        ):
+        own = _own_releases(needs.releases, resolver, group[0]) if needs.releases else []
+        usual = planner.environments([*releases, *added, *own], needs.python, needs.gpu)
+        nearest = [as_reported(each, dict(needs.values), planner) for each in usual]
+        if needs.suite:
+            nearest = [suited_to(each, needs.suite, planner) for each in nearest]
+        for environment in dict.fromkeys(nearest):
             environments[environment] = None
             pairs.append((environment, group))
     _refuse_mistakes(list(environments), scripts)
@@ -123,6 +129,13 @@ def _recent_releases(among: str, planner: ColumnPlanner, options: Options) -> li
             release for release in releases if planner.hardware.columns(release)
         ] or releases
     return newest_series(releases, _RECENT_SERIES)
+
+
+def _own_releases(selector: str, resolver: Resolver, script: Script) -> list[str]:
+    try:
+        return select_releases(selector, resolver.catalog.releases)
+    except ValueError as error:
+        raise InputError(f"{script.path}: environment.paddle: {error}") from error
 
 
 def _nearest(release: str, resolver: Resolver) -> list[str]:

@@ -24,23 +24,26 @@ def as_reported(
     if environment.obstacle:
         return environment
     values = {axis: value for axis, value in values.items() if not planner.is_given(axis)}
-    for chosen in _in_order_of_nearness(values):
-        column = Column.of(dict(environment.column.chosen) | {a.name: v for a, v in chosen.items()})
-        try:
-            if PYTHON in column.chosen_axes or planner.is_given(PYTHON):
-                found = planner.resolver.resolve(column)
-            else:
-                (found,) = planner.resolver.resolve_on_one_python([column], SpecifierSet())
-        except InputError as problem:  # such as a version that was never published
-            logger.info("The reporter's environment cannot be had: %s", problem)
-            continue
-        if not (found.obstacle or planner.is_excluded(found.column)):
-            return (
-                replace(found, instead_of=environment.instead_of)
-                if environment.instead_of
-                else found
-            )
-    return environment
+    nearest = (with_values(environment, own, planner) for own in _in_order_of_nearness(values))
+    return next(filter(None, nearest), environment)
+
+
+def with_values(
+    environment: Environment, values: Mapping[Axis, str], planner: ColumnPlanner
+) -> Environment | None:
+    """The environment with all these `values`, on a Python that suits them. None if none exists."""
+    column = Column.of(dict(environment.column.chosen) | {a.name: v for a, v in values.items()})
+    try:
+        if PYTHON in column.chosen_axes or planner.is_given(PYTHON):
+            found = planner.resolver.resolve(column)
+        else:
+            (found,) = planner.resolver.resolve_on_one_python([column], SpecifierSet())
+    except InputError as problem:  # such as a version that was never published
+        logger.info("The reporter's environment cannot be had: %s", problem)
+        return None
+    if found.obstacle or planner.is_excluded(found.column):
+        return None
+    return replace(found, instead_of=environment.instead_of) if environment.instead_of else found
 
 
 def _in_order_of_nearness(values: Mapping[Axis, str]) -> Iterator[dict[Axis, str]]:
