@@ -1,4 +1,5 @@
-"""The code that runs inside an environment. It needs Python 3.6 and the standard library.
+"""The code that runs inside an environment. It needs Python 3.6 and the standard library,
+and for a suite pytest.
 
 Four processes take part, each started by the one above it:
 

@@ -20,7 +20,8 @@ from .imports import around_import
 from .os_text import to_os
 from .outputs import collect_outputs
 from .probe import PROBE, Probe
-from .stdout import label_python_output
+from .stdout import label_python_output, wait_until_read
+from .suite import run_suite
 from .tracer import Tracer
 from .usage import Meter
 
@@ -36,17 +37,24 @@ class Events:
         self._owner = (os.getpid(), os.fstat(descriptor).st_ino)
         self.send("started", pid=os.getpid())
 
-    def send(self, event: str, payload: bytes = b"", **details: Any) -> None:
-        """Send one event, unless the script has closed the pipe or this is a fork of it."""
+    def send(self, event: str, payload: bytes = b"", wait: bool = False, **details: Any) -> None:
+        """Send one event, unless the script has closed the pipe or this is a fork of it.
+
+        With `wait`, nothing that is printed afterwards reaches the supervisor before the event.
+        """
         with suppress(OSError):
             if (os.getpid(), os.fstat(self._descriptor).st_ino) == self._owner:
                 data = memoryview(pack(dict(details, event=event), payload))
                 while data:
                     data = data[os.write(self._descriptor, data) :]
+                if wait:
+                    wait_until_read(self._descriptor)
 
 
 def run_script(job: Dict[str, Any], events: Events) -> None:
     """Run the job's script as `__main__`. Raises `SystemExit` where Python would exit."""
+    if job["is_suite"]:
+        run_suite(job, events.send)
     if not job["skip_shutdown"]:
         _run_as_main(job, events)
         return

@@ -43,7 +43,7 @@ def label_python_output(folder: str) -> None:
         if is_redirected:
             return write_plainly(data)
         if ioctl(1, termios.FIONREAD, _NO_UNREAD_BYTES) != _NO_UNREAD_BYTES:
-            _wait_until_read()
+            wait_until_read(1)  # so that what native code has printed stays ahead
         data, origin = bytes(memoryview(data)), _origin(sys._getframe(), folder)
         for start in range(0, len(data), _PIECE_BYTES):
             piece = data[start : start + _PIECE_BYTES]
@@ -53,11 +53,11 @@ def label_python_output(folder: str) -> None:
     raw.write = write_labelled
 
 
-def _wait_until_read() -> None:
-    """Let the supervisor take what native code has printed, so that it stays ahead."""
+def wait_until_read(descriptor: int) -> None:
+    """Wait a moment for the supervisor to take all that has been written to a pipe."""
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while time.monotonic() < deadline:
-        if fcntl.ioctl(1, termios.FIONREAD, _NO_UNREAD_BYTES) == _NO_UNREAD_BYTES:
+        if fcntl.ioctl(descriptor, termios.FIONREAD, _NO_UNREAD_BYTES) == _NO_UNREAD_BYTES:
             return
         select.select([], [], [], 0.0001)
 

@@ -154,8 +154,7 @@ class Supervisor:
             header = {"report": watch.report, "parts": sizes, "usable": usable}
             if len(pack(header)) > MAX_HEADER:
                 del watch.report["script"]
-            sys.stdout.buffer.write(pack(header, b"".join(parts.values())))
-            sys.stdout.buffer.flush()
+            _send(header, b"".join(parts.values()))
 
     def _run(self, job: Dict[str, Any]) -> Watch:
         """Run one job, kill the processes that it leaves, and complete its report."""
@@ -164,7 +163,8 @@ class Supervisor:
         launcher = self._launcher(job)
         reading, writing = (Pipes(*ends) for ends in zip(*(os.pipe() for _ in Pipes._fields)))
         memory = None if self._in_container else job["memory"]
-        watch = Watch(reading, job["timeout"], job["own_timeout"], memory)
+        forward = _send_progress if job["is_suite"] else None
+        watch = Watch(reading, job["timeout"], job["own_timeout"], memory, forward)
         if launcher is not self._warm:
             watch.log.add(launcher.log.content())
         oom_kills, refused_forks = processes.oom_kills(), processes.refused_forks()
@@ -228,6 +228,16 @@ class Supervisor:
             self._warm = None
             self._failed_variables.append(variables)
         return self._warm
+
+
+def _send(header: Dict[str, Any], payload: bytes) -> None:
+    sys.stdout.buffer.write(pack(header, payload))
+    sys.stdout.buffer.flush()
+
+
+def _send_progress(report: Dict[str, Any], payload: bytes) -> None:
+    """Send the host a part of a job's result, ahead of the rest."""
+    _send({"progress": report}, payload)
 
 
 def _environment(scratch: Scratch, variables: Dict[str, str]) -> Dict[str, str]:

@@ -4,7 +4,7 @@ import os
 import select
 import time
 from contextlib import suppress
-from typing import Any, Dict, NamedTuple, Optional
+from typing import Any, Callable, Dict, NamedTuple, Optional
 
 from . import processes
 from .frames import BrokenFrame, take_frames
@@ -59,12 +59,19 @@ class Watch:
     """Builds the `report` of one job, and the `parts` that go with it."""
 
     def __init__(
-        self, pipes: Pipes, timeout: float, own_timeout: Optional[float], memory: Optional[int]
+        self,
+        pipes: Pipes,
+        timeout: float,
+        own_timeout: Optional[float],
+        memory: Optional[int],
+        forward: Optional[Callable[[Dict[str, Any], bytes], None]] = None,
     ) -> None:
         """Watch these pipes. Pass `memory` if no container enforces it.
 
         `own_timeout` limits the time in which the script computes or sleeps, whatever the load.
+        A suite's results go to `forward` as they come, and each of its tests has the time anew.
         """
+        self._forward = forward
         self.log = Log()
         self._pipes, self._printed, self._outputs = pipes, Printed(), b""
         self._stack_dumps, self._trace = Log(), bytearray()
@@ -113,7 +120,7 @@ class Watch:
                 if reason == "timeout":
                     self._request_stack_dump()
                 break
-        self.report.update(seconds=last - self._started, started=self._pid is not None)
+        self.report.update(seconds=max(0.0, last - self._started), started=self._pid is not None)
 
     def parts(self) -> Dict[str, bytes]:
         """Give the bulky results by name."""
@@ -218,3 +225,26 @@ class Watch:
             self.report["script"], self._outputs = event["script"], payload
             if event["failed"]:
                 self._failed_at = time.monotonic()
+        elif self._forward:
+            self._handle_of_suite(event, payload, self._forward)
+
+    def _handle_of_suite(
+        self,
+        event: Dict[str, Any],
+        payload: bytes,
+        forward: Callable[[Dict[str, Any], bytes], None],
+    ) -> None:
+        """Keep `report["test"]` to what is running, so that an abrupt end is laid on that."""
+        kind, now = event["event"], time.monotonic()
+        if kind == "test-began":
+            self.report["test"] = {key: event[key] for key in ("id", "is_collector")}
+        elif kind == "test-ended":
+            self.log.add(payload)
+            seen = {key: self.report[key] for key in ("adaptations", "asked")}
+            forward(dict(seen, test=event["test"], seconds=now - self._started), self.log.content())
+            self.report.pop("test", None)
+        elif kind == "collected":
+            forward({}, payload)
+        if kind != "test-began":
+            self.log, self._printed = Log(), Printed()
+        self._started, self._script_seconds = now, 0.0

@@ -5,9 +5,10 @@ import io
 import json
 import logging
 import zipfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -57,6 +58,7 @@ class Job:
     # A second time limit, on a clock that stands still while the script waits for a free core.
     own_timeout: float | None = None
     skip_shutdown: bool = False  # end the process as soon as the script has ended
+    is_suite: bool = False  # `script` is then a plan for `guest.suite`, and no Python
     # What the working folder holds beyond the content of `files`.
     folders: tuple[str, ...] = ()
     links: tuple[tuple[str, str], ...] = ()  # each name, and what it leads to
@@ -78,6 +80,9 @@ class Reply:
     trace: bytes = b""
 
 
+OnProgress = Callable[[Reply], None]
+
+
 class Session:
     """A running environment. It takes jobs one at a time for as long as it is `usable`."""
 
@@ -88,15 +93,34 @@ class Session:
         arguments = ["-I", "-c", _BOOTSTRAP, str(len(self._unsent))]
         self._channel = runtime.start(environment, arguments, limits, gpu)
 
-    def run(self, job: Job) -> Reply:
-        """Run a job and give the reply. Raises `Unavailable` if the environment is lost."""
+    def run(self, job: Job, on_progress: OnProgress = lambda _: None) -> Reply:
+        """Run a job and give the reply. Raises `Unavailable` if the environment is lost.
+
+        A suite sends its results to `on_progress` as they come: first one with an empty report and
+        the ids of its tests as the log, then one for each test.
+        """
         self.usable = False
-        seconds = job.timeout + 3 * IMPORT_ALLOWANCE
-        try:
+        with self._unless_lost():
             self._send(job)
-            header, payload = read_frame(lambda size: self._channel.receive(size, seconds))
-            report, stream = dict(header["report"]), io.BytesIO(payload)
-            parts = {name: stream.read(size) for name, size in header["parts"]}
+        while True:
+            with self._unless_lost():
+                receive = partial(self._channel.receive, seconds=job.timeout + 3 * IMPORT_ALLOWANCE)
+                header, payload = read_frame(receive)
+                if "progress" not in header:
+                    stream = io.BytesIO(payload)
+                    parts = {name: stream.read(size) for name, size in header["parts"]}
+                    report = dict(header["report"])
+                    break
+            on_progress(self._reply(header["progress"], {"log": payload}))
+        ending = {key: report.get(key) for key in ("exit_code", "killed", "warm", "seconds")}
+        logger.debug("%s ended: %s", job.script, ending)
+        self.usable = header.get("usable") is True
+        return self._reply(report, parts)
+
+    @contextmanager
+    def _unless_lost(self) -> Iterator[None]:
+        try:
+            yield
         except (OSError, EOFError, BrokenFrame, KeyError, TypeError, ValueError) as error:
             printed = self._channel.close().strip()
             logger.debug("Lost the environment to %r. It printed: %s", error, printed)
@@ -106,9 +130,8 @@ class Session:
                 f"The environment ended before it gave a result{detail}. Check the host with "
                 "`paddle-matrix doctor`, and run again; finished cells are not repeated."
             ) from error
-        ending = {key: report.get(key) for key in ("exit_code", "killed", "warm", "seconds")}
-        logger.debug("%s ended: %s", job.script, ending)
-        self.usable = header.get("usable") is True
+
+    def _reply(self, report: dict[str, Any], parts: dict[str, bytes]) -> Reply:
         # The script's folder has a new name each time, which would make equal failures differ.
         folder = f"{self._channel.scratch}/work/"
         text = json.dumps(report, ensure_ascii=False).replace(json.dumps(folder)[1:-1], "")

@@ -1,0 +1,46 @@
+"""Runs pytest in this process, and tells the supervisor of each test as it begins and ends."""
+
+import json
+import os
+import sys
+from typing import Any, Callable, Dict
+
+from .adaptations import Adapter
+from .installation import install
+from .os_text import to_os
+
+_COMPLETED = (0, 1, 5)  # pytest's exit statuses for: all passed, some failed, none was collected
+_SOME_FAILED, _USAGE_ERROR = 1, 4
+
+
+def run_suite(job: Dict[str, Any], send: Callable[..., None]) -> None:
+    """Run the job's tests. Raises `SystemExit`, with 0 if pytest got through, failures or not."""
+    folder = os.getcwd()
+    with open(to_os(job["script"]), encoding="utf-8") as stream:
+        plan = json.load(stream)
+    if plan["installation"]:
+        install(plan["installation"], folder)
+    adapter = Adapter(job, folder, send)
+    adapter.install()
+    # Output that pytest has captured would be lost in a crash, the native stack with it.
+    arguments = ["--capture=no", *map(to_os, job["arguments"])]
+    sys.argv = ["pytest", *arguments]
+    import pytest  # only now, since the project may bring plugins
+
+    from .pytest_plugins import Recorder, Selector
+
+    selector = Selector(plan, folder)
+    recorder = Recorder(selector, folder, send)
+    status = int(pytest.main(arguments, plugins=[selector, recorder]))
+    is_whole = plan["tests"] is None and not plan["skip"]  # a part may miss a limit on coverage
+    fails_without_test = is_whole and status == _SOME_FAILED and not recorder.has_seen_failure
+    failed = status not in _COMPLETED or fails_without_test or bool(recorder.startup_error)
+    script = {
+        "ending": "raised" if recorder.startup_error else "exited" if failed else "finished",
+        "exception": recorder.startup_error,
+        "used_gpu": adapter.used_gpu(),
+        "is_misused": status == _USAGE_ERROR and not recorder.startup_error,
+        "fails_without_test": fails_without_test,
+    }
+    send("ended", failed=failed, script=script)
+    raise SystemExit(status if failed else 0)
