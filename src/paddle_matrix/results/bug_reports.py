@@ -72,6 +72,9 @@ class Setup(Record):
 
     packages: Table[str] = Field(default_factory=FrozenMap, description="A version, or `none`")
     variables: Table[str] = Field(default_factory=FrozenMap)
+    unsettled: Table[tuple[str, ...]] = Field(
+        default_factory=FrozenMap, description="The variables that it shows with several values"
+    )
 
 
 class PastedReport(Record):
@@ -81,6 +84,7 @@ class PastedReport(Record):
     claim: Claim = Field(default_factory=Claim)
     setup: Setup = Field(default_factory=Setup)
     language: Language | None = None
+    title: str | None = Field(default=None, description="The heading that it opens with")
     added: tuple[str, ...] = Field(
         default=(), description="Lines put in front of the reporter's code"
     )
@@ -129,8 +133,11 @@ class ReleaseAnswer(Record):
     release: str
     status: Status
     variant: str
-    column: str = Field(description="The id of the environment that is nearest to the reporter's")
+    column: str = Field(description="The id of its environment")
     printed: str | None = Field(default=None, description="What it printed, as far as it matters")
+    only_differs: bool = Field(
+        default=False, description="It is absent for other output, which is not known to be right"
+    )
 
 
 class Reproduction(Record):
@@ -148,5 +155,12 @@ class Reproduction(Record):
     needs: Table[str] = Field(
         default_factory=FrozenMap, description="The reporter's axes without which it does not show"
     )
+    variations: tuple[ReleaseAnswer, ...] = Field(
+        default=(), description="Other environments that ran, if they bear on the answer"
+    )
+    also_differ: tuple[str, ...] = Field(
+        default=(), description="Axes that change at a boundary too, and have not been ruled out"
+    )
+    is_flaky: bool = Field(default=False, description="It does not show in every run")
     doubt: Doubt | None = Field(default=None, description="Why a run without it proves nothing")
     missing: str | None = Field(default=None, description="A file or module that the code lacks")

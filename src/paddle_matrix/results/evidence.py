@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import AliasChoices, Field, NonNegativeInt
 
 from paddle_matrix.results.record import Record
+from paddle_matrix.vocabulary import TestStatus
 
 
 class Frame(Record):
@@ -57,15 +58,29 @@ class ScriptEnd(Record):
     outputs: tuple[Output, ...] = ()
     used_gpu: bool = False
     loaded_cudnn: bool = False
+    is_misused: bool = False  # pytest has refused its arguments or its configuration
+    fails_without_test: bool = False  # pytest's status says that a test failed, and none did
     # What it took itself, without start-up and imports.
     seconds: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
     peak_memory: NonNegativeInt | None = None
+
+
+class TestEnd(Record):
+    """What pytest says of a test, or of collecting a folder, a file or a class."""
+
+    id: str
+    is_collector: bool = False
+    status: TestStatus | None = None  # None if the process ended before pytest could say
+    phase: Literal["collect", "setup", "call", "teardown"] | None = None  # that gave the status
+    reason: str = ""
+    exception: Raised | None = None
 
 
 class Evidence(Record):
     """How the script ended, and apart from that how its process did."""
 
     script: ScriptEnd | None = None  # None if the process ended before the script could say
+    test: TestEnd | None = None  # in a suite, what this is the evidence of
     exit_code: int | None = None  # negative for a signal
     killed: Literal["timeout", "memory", "hung-at-exit"] | None = None
     # After a crash or a timeout, each thread's stack: first the one that crashed, or the main one.

@@ -40,7 +40,8 @@ def log_name(script: ScriptName, column: Column) -> str:
 def safe_name(name: str) -> str:
     """A name that any file system and any CI artifact can hold, and that stays unique."""
     safe = re.sub(r"[^\w.-]|^\.", "_", name)[:60]
-    return safe if safe == name and name else f"{safe}-{digest(name)[:6]}"
+    digits = 12 if "::" in name else 6  # the ids of tests are many, and start alike
+    return safe if safe == name and name else f"{safe}-{digest(name)[:digits]}"
 
 
 def find_result_folders(root: Path) -> list[Path]:

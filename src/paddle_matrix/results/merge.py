@@ -11,8 +11,9 @@ from paddle_matrix.results.model import Cell, EnvironmentInfo, Results, ScriptIn
 from paddle_matrix.text import counted
 from paddle_matrix.vocabulary import Outcome, ScriptName
 
-_NEVER = datetime.datetime.min.replace(tzinfo=datetime.UTC)
+NEVER = datetime.datetime.min.replace(tzinfo=datetime.UTC)  # when a cell without a time finished
 _MAX_NOTES = 20
+_CONFIRMED = {"runs", "order_dependent"}  # the fields that further runs fill in
 
 Key = tuple[ScriptName, Column]
 
@@ -40,7 +41,7 @@ def merge(stored: ResultSet, incoming: Sequence[ResultSet]) -> Results:
     sources = [source.results for source in (stored, *incoming)]
     joined = _without_settled_requests(_joined(stored, incoming, notes))
     cells = [
-        stored.folder.adopt(_with_staleness(cell, scripts.get(cell.name)), source.folder)
+        stored.folder.adopt(_with_staleness(cell, scripts.get(cell.described_as)), source.folder)
         for cell, source in _without_replaced(joined, sources)
     ]
     controls = _merged_controls(stored, incoming, cells)
@@ -67,7 +68,7 @@ def without_scripts(results: Results, names: Collection[ScriptName]) -> Results:
     """`results` less these scripts, and the environments that only they ran in."""
     if not names:
         return results
-    cells = tuple(cell for cell in results.cells if cell.name not in names)
+    cells = tuple(cell for cell in results.cells if cell.described_as not in names)
     columns = {cell.column for cell in cells}
     update = {
         "cells": cells,
@@ -81,8 +82,8 @@ def _joined(stored: ResultSet, incoming: Sequence[ResultSet], notes: list[str]) 
     """For each script and column, the cell that counts."""
     placed = _settled([stored], notes)
     for key, (cell, source) in _settled(incoming, notes).items():
-        held = placed[key][0] if key in placed and _ran(placed[key][0]) else None
-        if held and not _ran(cell):
+        held = placed[key][0] if key in placed and placed[key][0].has_result else None
+        if held and not cell.has_result:
             placed[key] = held.model_copy(update={"cached": True}), stored
         elif held and _is_older(cell, held) and not source.just_made:
             if cell.outcome != held.outcome:
@@ -111,7 +112,7 @@ def _with_earlier_runs(cell: Cell, held: Cell | None) -> Cell:
     if not held or len(held.runs) <= len(cell.runs) or held.flaky or cell.flaky:
         return cell
     is_same = (held.outcome, held.failure) == (cell.outcome, cell.failure) and ran_alike(held, cell)
-    return cell.model_copy(update={"runs": held.runs}) if is_same else cell
+    return cell.model_copy(update=held.model_dump(include=_CONFIRMED)) if is_same else cell
 
 
 def _without_settled_requests(placed: list[Placed]) -> list[Placed]:
@@ -125,11 +126,11 @@ def _without_settled_requests(placed: list[Placed]) -> list[Placed]:
         for request in columns
         if request.is_request
     }
-    ran = {(cell.name, cell.column) for cell, _ in placed if _ran(cell)} if answers else set()
+    ran = {(cell.name, cell.column) for cell, _ in placed if cell.has_result} if answers else set()
     return [
         (cell, source)
         for cell, source in placed
-        if _ran(cell)
+        if cell.has_result
         or not any((cell.name, other) in ran for other in answers.get(cell.column, ()))
     ]
 
@@ -138,7 +139,9 @@ def _without_replaced(placed: list[Placed], sources: Sequence[Results]) -> list[
     """Drop cells that did not run in a column whose place another build has taken."""
     replaced = {e.column: e.instead_of for r in sources for e in r.environments if e.instead_of}
     taken = {(cell.name, replaced[cell.column]) for cell, _ in placed if cell.column in replaced}
-    return [(c, source) for c, source in placed if _ran(c) or (c.name, c.column.id) not in taken]
+    return [
+        (c, source) for c, source in placed if c.has_result or (c.name, c.column.id) not in taken
+    ]
 
 
 def _merged_controls(
@@ -150,7 +153,7 @@ def _merged_controls(
         return replace(source, results=Results(cells=source.results.controls))
 
     joined = _joined(only_controls(stored), [only_controls(source) for source in incoming], [])
-    current = [cell for cell in cells if _ran(cell) and not cell.stale] if joined else []
+    current = [cell for cell in cells if cell.has_result and not cell.stale] if joined else []
     taken = {(cell.name, cell.column) for cell in current}
     by_release: dict[tuple[ScriptName, str], list[Cell]] = {}
     for cell in current:
@@ -165,10 +168,6 @@ def _merged_controls(
 
 def _in_order(cells: Iterable[Cell]) -> tuple[Cell, ...]:
     return tuple(sorted(cells, key=lambda cell: (cell.name.order, cell.column.order)))
-
-
-def _ran(cell: Cell) -> bool:
-    return cell.outcome is not Outcome.NOT_RUN
 
 
 def _is_older(cell: Cell, other: Cell) -> bool:
@@ -186,9 +185,9 @@ def _settled(sources: Sequence[ResultSet], notes: list[str]) -> dict[Key, Placed
 
 
 def _settle(first: Placed, second: Placed, notes: list[str]) -> Placed:
-    loser, winner = sorted((first, second), key=lambda p: (_ran(p[0]), p[0].finished or _NEVER))
+    loser, winner = sorted((first, second), key=lambda p: (p[0].has_result, p[0].finished or NEVER))
     (old, old_source), (new, new_source) = loser, winner
-    if not _ran(old) or (old.outcome, old.script_digest) == (new.outcome, new.script_digest):
+    if not old.has_result or (old.outcome, old.script_digest) == (new.outcome, new.script_digest):
         return winner if not old.flaky or new.flaky else loser
     files = f"{old_source.folder.file} and {new_source.folder.file}"
     conflict = f"{files} conflict on {new.name} at {new.column}"
@@ -211,17 +210,18 @@ def _scripts(stored: ResultSet, incoming: Sequence[ResultSet]) -> dict[ScriptNam
     described = []
     for source in (stored, *incoming):
         latest: dict[ScriptName, datetime.datetime] = {}
-        for cell in filter(_ran, source.results.cells):
-            latest[cell.name] = max(latest.get(cell.name, _NEVER), cell.finished or _NEVER)
+        for cell in (each for each in source.results.cells if each.has_result):
+            name = cell.described_as
+            latest[name] = max(latest.get(name, NEVER), cell.finished or NEVER)
         described += [
-            ((source.just_made, latest.get(script.name, _NEVER)), script)
+            ((source.just_made, latest.get(script.name, NEVER)), script)
             for script in source.results.scripts
         ]
     return {script.name: script for _, script in sorted(described, key=lambda pair: pair[0])}
 
 
 def _with_staleness(cell: Cell, script: ScriptInfo | None) -> Cell:
-    known = _ran(cell) and script and script.digest and cell.script_digest
+    known = cell.has_result and script and script.digest and cell.script_digest
     stale = bool(script and known and script.digest != cell.script_digest)
     return cell if stale == cell.stale else cell.model_copy(update={"stale": stale})
 

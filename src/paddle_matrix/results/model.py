@@ -22,6 +22,8 @@ from paddle_matrix.errors import Obstacle
 from paddle_matrix.results.bug_reports import PastedReport, Reproduction
 from paddle_matrix.results.failure import Failure, Hint
 from paddle_matrix.results.record import Record
+from paddle_matrix.results.suites import SuiteInfo, SuiteSummary
+from paddle_matrix.results.triage import TriageNotes
 from paddle_matrix.vocabulary import (
     BuildKind,
     Device,
@@ -29,6 +31,7 @@ from paddle_matrix.vocabulary import (
     Language,
     Outcome,
     ScriptName,
+    TestStatus,
     Verdict,
     version_key,
 )
@@ -101,10 +104,16 @@ class Conditions(Record):
 class InScript(Record):
     scenario: str
     variant: str = "repro"
+    test: str | None = Field(default=None, description="pytest's node id, in a row of a suite")
 
     @property
     def name(self) -> ScriptName:
         return _script_name(self.scenario, self.variant)
+
+    @property
+    def described_as(self) -> ScriptName:
+        """The name of its entry among the `scripts`. A suite has one for all its tests."""
+        return self.name if self.test is None else _script_name(self.scenario)
 
 
 class InColumn(Record):
@@ -140,6 +149,14 @@ class Cell(InColumn, InScript):
     obstacle: Obstacle | None = Field(
         default=None, description="The kind of that reason, if `--tolerate` can excuse it"
     )
+    test_status: TestStatus | None = Field(default=None, description="In a suite, pytest's word")
+    is_collector: bool = Field(
+        default=False, description="Its row is a folder, a file or a class of tests, or the suite"
+    )
+    order_dependent: bool | None = Field(
+        default=None, description="The test ends so only after others. Null if that was not tried"
+    )
+    run: str | None = Field(default=None, description="In a suite, what the cells of a run share")
     cached: bool = Field(default=False, description="Whether it was reused from an earlier run")
     seconds: float | None = 0.0
     script_seconds: float | None = Field(
@@ -205,6 +222,11 @@ class Cell(InColumn, InScript):
         return self.failure.foreign if self.failure else None
 
     @property
+    def has_result(self) -> bool:
+        """Whether it has run. That a test is skipped, or fails as expected, is a result too."""
+        return self.outcome is not Outcome.NOT_RUN or self.test_status in ("skipped", "xfailed")
+
+    @property
     def known_conditions(self) -> Conditions:
         """Its conditions. Format 1 stores only three of them."""
         return self.conditions or _early_conditions(self.no_adapt, self.timeout, self.memory)
@@ -268,6 +290,7 @@ class Finding(InScript):
     also_differ: tuple[str, ...] = Field(
         default=(), description="Other axes on which the two sides of a boundary differ"
     )
+    order_dependent: bool = Field(default=False, description="The tests before it decide")
     summary: str = ""
     notes: tuple[str, ...] = ()
     same_output: tuple[tuple[str, ...], ...] = Field(
@@ -302,6 +325,8 @@ class ScriptInfo(InScript):
     fail_on: tuple[FailOn, ...] = ()
     tolerance: Tolerance = Field(default_factory=Tolerance)
     pasted: PastedReport | None = None
+    triage: TriageNotes | None = None
+    suite: SuiteInfo | None = None  # it then stands for all rows of its scenario
 
 
 class SelfCheck(Record):
@@ -351,6 +376,7 @@ class Results(Record):
     cells: tuple[Cell, ...]
     findings: tuple[Finding, ...] = ()
     reproductions: tuple[Reproduction, ...] = ()
+    suites: tuple[SuiteSummary, ...] = ()
     scripts: tuple[ScriptInfo, ...] = ()
     environments: tuple[EnvironmentInfo, ...] = ()
     controls: tuple[Cell, ...] = Field(

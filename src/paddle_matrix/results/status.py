@@ -4,7 +4,6 @@ from collections.abc import Collection, Sequence
 
 from paddle_matrix.errors import ExitStatus, Obstacle
 from paddle_matrix.results.model import Cell
-from paddle_matrix.vocabulary import Outcome
 
 
 def exit_status(
@@ -16,5 +15,5 @@ def exit_status(
     """
     if any(cell.unexpected for cell in cells):
         return ExitStatus.UNEXPECTED
-    unrun = [cell.outcome is Outcome.NOT_RUN for cell in cells if cell.obstacle not in tolerate]
+    unrun = [not cell.has_result for cell in cells if cell.obstacle not in tolerate]
     return ExitStatus.NOT_RUN if any(unrun) and (strict or all(unrun)) else ExitStatus.OK

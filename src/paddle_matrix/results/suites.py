@@ -1,0 +1,35 @@
+"""What is stored of a suite as a whole."""
+
+from pydantic import Field
+
+from paddle_matrix.config.fields import FrozenMap, Table
+from paddle_matrix.config.suites import SuiteSettings
+from paddle_matrix.results.record import Record
+
+
+class SuiteInfo(Record):
+    """How a suite was asked for, and what of its requirements was not followed."""
+
+    settings: SuiteSettings
+    set_aside: tuple[str, ...] = Field(default=(), description="Its own requirements on Paddle")
+    not_installed: tuple[str, ...] = Field(default=(), description="URLs, paths and pip's options")
+    is_for_one_test: bool = Field(default=False, description="It was run only for a bisection")
+
+
+class SuiteColumn(Record):
+    """A suite in one column."""
+
+    column: str = Field(description="Its id")
+    counts: Table[int] = Field(default_factory=FrozenMap, description="Of each `test_status`")
+    all_pass: bool = Field(
+        default=False, description="Some test passed, and none failed or is missing"
+    )
+    reason: str | None = Field(default=None, description="Why nothing ran there")
+
+
+class SuiteSummary(Record):
+    """What the rows of a suite say together."""
+
+    scenario: str
+    columns: tuple[SuiteColumn, ...]
+    passes_on: tuple[str, ...] = Field(description="The releases on which all that ran passes")
