@@ -7,9 +7,13 @@ from itertools import groupby, islice
 from paddle_matrix._version import VERSION
 from paddle_matrix.analysis.case import Setting
 from paddle_matrix.analysis.expectations import unmet_expectation
-from paddle_matrix.analysis.outcomes import CLASSIFIER, classify
+from paddle_matrix.analysis.outcomes import CLASSIFIER
 from paddle_matrix.analysis.output_expectations import held_against_output
 from paddle_matrix.analysis.reproduction import reproduce
+from paddle_matrix.analysis.suite_cells import with_tidy_suites
+from paddle_matrix.analysis.suite_outcomes import classify_run
+from paddle_matrix.analysis.suite_rows import finding_of_test, script_of
+from paddle_matrix.analysis.suite_summary import summarize
 from paddle_matrix.analysis.verdicts import assess
 from paddle_matrix.axes import ColumnLabels
 from paddle_matrix.catalog.builds import shipped_catalog
@@ -34,6 +38,7 @@ def setting_of(environments: Iterable[EnvironmentInfo], folder: ResultFolder) ->
 
 def conclude(results: Results, folder: ResultFolder) -> Results:
     """Judge expectations, verdicts and numbers afresh. The cells are in their merged order."""
+    results = with_tidy_suites(results)
     scripts = {script.name: script for script in results.scripts}
     setting = setting_of([*results.control_environments, *results.environments], folder)
     controls: dict[ScriptName, list[Cell]] = {}
@@ -42,11 +47,12 @@ def conclude(results: Results, folder: ResultFolder) -> Results:
     cells: list[Cell] = []
     findings = []
     for name, group in groupby(results.cells, key=lambda cell: cell.name):
-        script = scripts.get(name)
-        own = [_checked(_up_to_date(cell, folder), script) for cell in group]
+        row = list(group)
+        script = script_of(row[0], scripts)
+        own = [_checked(_up_to_date(cell, folder), script_of(cell, scripts)) for cell in row]
         tolerance = script.tolerance if script else Tolerance()
         found = assess(name, own, setting, controls.get(name, ()), tolerance)
-        finding = found.finding
+        finding = finding_of_test(found.finding, own) if script and script.suite else found.finding
         try:
             finding = _with_numbers(finding, own, folder, tolerance)
         except Exception as error:
@@ -60,6 +66,11 @@ def conclude(results: Results, folder: ResultFolder) -> Results:
         "findings": tuple(findings),
     }
     update["reproductions"] = tuple(_reproductions(results.scripts, cells, folder))
+    update["suites"] = tuple(
+        summarize(script, (cell for cell in cells if cell.scenario == script.scenario))
+        for script in results.scripts
+        if script.suite
+    )
     judged = tuple(control for own in controls.values() for control in own)
     return results.model_copy(update=update | {"controls": judged})
 
@@ -91,7 +102,7 @@ def _up_to_date(cell: Cell, folder: ResultFolder) -> Cell:
     if evidence is None:
         return cell
     try:
-        judged = classify(cell, evidence, folder.read_log(cell))
+        judged = classify_run(cell, evidence, folder.read_log(cell))
     except Exception as error:
         note = f"On {cell.column} it keeps the outcome of older rules. {describe_fault(error)}"
         return cell.model_copy(update={"notes": tuple(dict.fromkeys([*cell.notes, note]))})

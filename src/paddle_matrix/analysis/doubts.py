@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from itertools import takewhile
 
-from paddle_matrix.analysis.claimed_values import Match
 from paddle_matrix.analysis.claims import Judged
 from paddle_matrix.axes import PYTHON
 from paddle_matrix.results.bug_reports import Doubt, PastedReport
@@ -20,7 +19,7 @@ def doubt_about(releases: Sequence[Judged], reports: Sequence[PastedReport]) -> 
     if claim.hardware and not (claim.hardware == "gpu" and on_gpu):
         return claim.hardware
     orders = {report.order_of(each.cell.paddle) for each in absent}
-    is_right = all(each.reading and each.reading.match is Match.EXPECTED for each in absent)
+    is_right = all(each.is_right for each in absent)
     reasons: dict[Doubt, object] = {
         "partial": any(map(_may_need_what_is_left_out, reports)) and not is_right,
         "alternative": report.alternatives,
@@ -42,7 +41,9 @@ def false_fixes(releases: Sequence[Judged], report: PastedReport) -> list[Judged
     later = list(takewhile(lambda each: each.status != "present", reversed(releases)))
     gone = [each for each in later if each.status == "absent"]
     is_too_soon = any(report.order_of(each.cell.paddle) in ("earlier", "same") for each in gone)
-    return gone if is_too_soon and len(later) < len(releases) else []
+    # If they name only a series, theirs may be one of it that has the bug.
+    showing = {report.order_of(each.cell.paddle) for each in releases if each.status == "present"}
+    return gone if is_too_soon and showing and "same" not in showing else []
 
 
 def _is_open_on_their_release(judged: Judged, report: PastedReport) -> bool:

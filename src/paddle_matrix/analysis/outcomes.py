@@ -49,7 +49,8 @@ def classify(cell: Cell, evidence: Evidence, log: str) -> Cell:
     quiet = evidence.exit_code == 0 and not raised and "Traceback (most recent" not in log
     lines = [] if quiet else plain_lines(log)
     judged = _judge(evidence, lines, cell.column)
-    if reason := devices.objection(cell.device, judged.outcome, judged.failure, evidence, log):
+    reason = devices.objection(cell.device, judged.outcome, judged.failure, evidence, log)
+    if reason and not evidence.test:  # a suite's tests choose their own devices
         judged = _Judgement(Outcome.NOT_RUN, reason=reason)
     failure = judged.failure and _as_stored(judged.failure, evidence, lines, cell.column)
     notes = notes_on(evidence, judged.outcome, failure, lines, cell.column)

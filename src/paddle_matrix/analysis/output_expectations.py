@@ -55,6 +55,13 @@ def texts_to_expect(
     }
 
 
+def as_expected_text(cell: Cell, lines: Sequence[str], folder: ResultFolder) -> str | None:
+    """The last of some lines of a cell's output that can stand as its `prints`."""
+    texts = (" ".join(line.split()) for line in reversed(lines))
+    fitting = (text for text in texts if len(text) <= _MAX_WRITTEN)
+    return next((text for text in fitting if _has_printed(cell, text, folder, Tolerance())), None)
+
+
 def _expected_text(cell: Cell, expectations: Iterable[Expectation]) -> str | None:
     return next((rule.prints for rule in expectations if rule.covers(cell.column)), None)
 

@@ -74,6 +74,7 @@ _STANDARD_MODULES = {
     "imghdr",
     "pipes",
 }
+ADD_THE_PACKAGE = "Add the package to `dependencies` in its header, or put the module beside it"
 _ATTRIBUTE_HOOKS = ("__getattr__", "__getattribute__")
 # The path that ends the message of an ImportError: ` (/lib/paddle/__init__.py)`.
 _MODULE_PATH = re.compile(r" \(/.*\)$")
@@ -151,10 +152,7 @@ def outside_paddle(raised: Raised | None, text: str) -> str | None:
     if module and "ModuleNotFoundError" in raised.classes and _is_standard(module):
         return f"it imports {module}, which that Python does not have. Choose another `--python`"
     if module and "ModuleNotFoundError" in raised.classes and not module.startswith("numpy."):
-        return (
-            f"it imports {module}, which is not installed. Add the package to `dependencies` in "
-            "its header, or put the module beside it"
-        )
+        return f"it imports {module}, which is not installed. {ADD_THE_PACKAGE}"
     return module and (
         f"it asks for something that the installed {module} lacks. Correct the script, or choose "
         f"another version with `{'--python' if _is_standard(module) else '--with'}`"
@@ -214,9 +212,10 @@ def involves_paddle(raised: Raised) -> bool:
 
 
 def is_own_assertion(raised: Raised) -> bool:
-    """Return whether the script's own check failed: an `assert`, or one of NumPy or unittest."""
-    checkers = ("numpy", "unittest", "contextlib")
-    return "AssertionError" in raised.classes and all(
+    """Return whether the script's own check failed: an `assert`, or one of a testing library."""
+    checkers = ("numpy", "unittest", "contextlib", "pytest")
+    is_of_pytest = raised.classes[:2] == ("Failed", "OutcomeException")  # `fail`, or `raises`
+    return ("AssertionError" in raised.classes or is_of_pytest) and all(
         frame.package in checkers for frame in _frames_past_script(raised)
     )
 

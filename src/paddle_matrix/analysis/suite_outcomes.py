@@ -1,0 +1,75 @@
+"""From what was seen of one test to its outcome. A test that fails is judged as a script is."""
+
+import re
+
+from paddle_matrix.analysis.outcomes import classify
+from paddle_matrix.analysis.unrelated import ADD_THE_PACKAGE
+from paddle_matrix.results.evidence import Evidence, ScriptEnd, TestEnd
+from paddle_matrix.results.failure import Failure
+from paddle_matrix.results.model import Cell
+from paddle_matrix.text import one_line
+from paddle_matrix.vocabulary import Outcome
+
+# The statuses that say nothing about Paddle, and how the reason for each starts.
+_WITHOUT_RESULT = {"skipped": "Skipped: ", "xfailed": "It fails, as it expects to: ", "missing": ""}
+# pytest's complaint: `ERROR: file or directory not found: x`, or a usage and `pytest: error: …`.
+_REFUSAL = re.compile(r"(?:^ERROR: (?!usage:)|: error: )(.+)", re.MULTILINE)
+_ADD_THE_PACKAGE = (
+    "Add the package by `--with` or `--extra`; a file of the project that git ignores goes under "
+    "`files` in matrix.yaml"
+)
+# Such a status does not show where a test fails too, so it cannot be compared across releases.
+_STATUS_OF_PLUGIN = (
+    "it ends with status 1 although no test fails, which a plugin or a conftest.py decides, "
+    "as a limit on coverage does. See its log"
+)
+
+
+def classify_run(cell: Cell, evidence: Evidence, log: str) -> Cell:
+    """`classify`, for the evidence of a script or of anything in a suite."""
+    test = evidence.test
+    if not test:
+        return classify(cell, evidence, log)
+    if evidence.script and evidence.script.is_misused:
+        said = one_line(next(iter(_REFUSAL.findall(log)), ""), 200).rstrip(".")
+        reason = f"pytest does not start: {said}. Check its arguments and its configuration."
+        test = test.model_copy(update={"status": "missing", "reason": reason})
+    update: dict[str, object] = {
+        "is_collector": test.is_collector,
+        "test_status": test.status,
+        "seconds": round(evidence.seconds, 3),
+        "adaptations": tuple(sorted(evidence.adaptations)),
+    }
+    if test.status in ("passed", "xpassed"):
+        return cell.model_copy(update=update | {"outcome": Outcome.PASS, "reason": None})
+    if test.status in _WITHOUT_RESULT:
+        reason = one_line(_WITHOUT_RESULT[test.status] + test.reason).removesuffix(":")
+        return cell.model_copy(update=update | {"outcome": Outcome.NOT_RUN, "reason": reason})
+    return _as_failure(cell.model_copy(update=update), evidence, test, log)
+
+
+def _as_failure(cell: Cell, evidence: Evidence, test: TestEnd, log: str) -> Cell:
+    """Judge a test that pytest has failed or that has ended its process, or the suite itself."""
+    if test.status:
+        ending = ScriptEnd(ending="raised", exception=test.exception)
+        evidence = evidence.model_copy(update={"script": ending, "exit_code": 1})
+    elif test.id and evidence.exit_code == 0:  # `os._exit(0)` is no pass
+        ending = ScriptEnd(ending="exited", exit_message="its process ended with status 0")
+        evidence = evidence.model_copy(update={"script": ending})
+    cell = classify(cell, evidence, log)
+    statuses = {Outcome.PASS: "passed", Outcome.NOT_RUN: "missing"}
+    status = test.status or statuses.get(cell.outcome, "error" if test.is_collector else "failed")
+    update: dict[str, object] = {"test_status": status}
+    if test.status:  # its process has gone on
+        update |= {"script_ending": None, "process_ending": None}
+    if cell.outcome is Outcome.WRONG_RESULT and test.phase != "call":
+        update["outcome"] = Outcome.ERROR  # of a fixture or an import; the test has shown nothing
+    if test.reason and not test.exception:  # such as a strict xfail that passes
+        update["failure"] = Failure(message=one_line(test.reason))
+    elif cell.failure and evidence.script and evidence.script.fails_without_test:
+        update["failure"] = cell.failure.model_copy(update={"foreign": _STATUS_OF_PLUGIN})
+    elif cell.failure and cell.foreign:
+        foreign = cell.foreign.replace(ADD_THE_PACKAGE, _ADD_THE_PACKAGE)
+        foreign = foreign.replace("Correct the script", "Correct the test")
+        update["failure"] = cell.failure.model_copy(update={"foreign": foreign})
+    return cell.model_copy(update=update)
