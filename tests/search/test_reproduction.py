@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 from paddle_matrix import api
 from paddle_matrix.analysis.claimed_values import Match, read_output
 from paddle_matrix.issues.reports import read_report
+from paddle_matrix.planning.gpus import Gpu
 from tests.support.records import printout
+from tests.support.reports import CODE, MESSAGE
 from tests.support.stand_in import Passes
 
-CODE = "```python\nimport paddle\nx = paddle.ones([2])\nprint(x.sum())\n```\n"
 RELEASES = ("3.2.1", "3.2.2", "3.3.0")
-MESSAGE = "The axis must lie within the rank of the input tensor"
 
 
 @pytest.fixture
@@ -110,6 +110,11 @@ def tensor(numbers, dtype="float32", place="cpu"):
             ("1.0\n2.0", "0.0\n2.0", "0.0\n2.0"),
             "present absent absent",
         ),
+        (  # only a line before the result changes
+            "```\npaddle.int32\n[1, 1]\n```\nThat is wrong.",
+            ("paddle.int32\n[1, 1]", "paddle.int64\n[1, 1]", "paddle.int64\n[2, 3]"),
+            "present unknown absent",
+        ),
         ("The result is odd.", ("1.5", "2.5", "3.5"), "unknown unknown unknown"),
         ("paddle 3.3.0 prints\n```\n9.5\n```", ("1.5", "1.5", "1.5"), "unknown unknown unknown"),
         ("paddle 3.2.0 prints\n```\n9.5\n```", ("1.5", "1.5", "1.5"), "absent absent absent"),
@@ -117,6 +122,33 @@ def tensor(numbers, dtype="float32", place="cpu"):
 )
 def test_a_wrong_value(answer, said, printed, wanted):
     assert statuses(answer(CODE + said, printing(*printed))) == wanted
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "wanted"),
+    [
+        ("got [1, 2], expected [3, 4]", "got [5, 6], expected [7, 8]", "present present absent"),
+        ("got [1, 2]", "got [5, 6]", "present unknown absent"),
+        ("got [1, 2], expected [3, 4]", "got [5, 6]", "present absent absent"),
+    ],
+)
+def test_a_report_is_not_fixed_while_one_of_its_snippets_is_not(answer, first, second, wanted):
+    def behaviour(seen):
+        if "ones" in seen.source:
+            return printing("[1, 2]", "[3, 4]", "[3, 4]")(seen)
+        return printing("[5, 6]", "[5, 6]", "[7, 8]")(seen)
+
+    one = CODE.replace("sum())", f"sum())  # {first}")
+    other = CODE.replace("sum())", f"sum())  # {second}").replace("ones", "zeros")
+    assert statuses(answer(f"{one}\nAnd another:\n{other}", behaviour)) == wanted
+
+
+def test_an_error_that_becomes_a_wrong_value_is_not_fixed_yet(answer):
+    def behaviour(seen):
+        return MESSAGE if seen.paddle == "3.2.1" else printing("", "[9.5, 1.5]", "[0., 0.]")(seen)
+
+    found = answer(f"It should return [0, 0].\n{CODE}ValueError: {MESSAGE}", behaviour)
+    assert statuses(found) == "present unknown absent"
 
 
 def test_random_numbers_neither_show_a_value_nor_its_absence(answer):
@@ -168,6 +200,16 @@ def test_it_runs_in_their_environment_and_names_the_part_that_matters(answer, st
     first = stand_in.runs[0]
     assert (first.versions["python"][:4], first.variables["FLAGS_a"]) == ("3.12", "1")
     assert (statuses(found), dict(found.needs)) == ("present present present", {"numpy": "2.4.6"})
+
+
+def test_a_bug_that_needs_a_gpu_is_not_fixed_by_a_release_that_ran_only_on_a_cpu(
+    answer, product, stand_in
+):
+    stand_in.cards = [Gpu(0, "GPU-v", "V100", "580.1", "7.0")]
+    product.write("matrix.yaml", "exclude: [{paddle: 3.3.0, device: gpu}]")
+    text = f"paddle 3.2.1\n{CODE}ValueError: {MESSAGE}"
+    found = answer(text, lambda seen: not seen.gpu or MESSAGE, device=None)
+    assert (statuses(found), dict(found.needs)) == ("present present unknown", {"device": "gpu"})
 
 
 def test_an_option_outranks_the_report(answer, stand_in):

@@ -94,11 +94,13 @@ def _read_lines(pairs: Sequence[tuple[Quoted, Printed]], expected: Sequence[Quot
         match = Match.EXPECTED
     elif worst is Agreement.DIFFERS:
         match = Match.NEITHER if any(could_replace(*pair) for pair in comparisons) else Match.OTHER
-    elif not agreements[pairs[-1]]:  # the last line is as a rule the result, and it is random
+        if pairs[-1] not in moved:  # the last line is as a rule the result, and it is as quoted
+            match = Match.UNCLEAR
+    elif not agreements[pairs[-1]]:  # or it is random
         match = Match.UNCLEAR
     else:
         match = Match.NEARLY if moved else Match.SAME
-    shown = list(moved or pairs)[-_SHOWN_LINES:]
+    shown = list(moved if moved and match is not Match.UNCLEAR else pairs)[-_SHOWN_LINES:]
     return Reading(match, [quoted for quoted, _ in shown], [printed for _, printed in shown])
 
 

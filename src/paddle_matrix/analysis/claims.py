@@ -30,6 +30,11 @@ class Judged:
     status: Status
     reading: Reading | None = None
 
+    @property
+    def is_right(self) -> bool:
+        """Whether it prints what the report gives as the right value."""
+        return self.reading is not None and self.reading.match is Match.EXPECTED
+
     def doubted(self) -> "Judged":
         """The same, for a cell whose lack of the bug proves nothing."""
         return replace(self, status="unknown") if self.status == "absent" else self
@@ -44,13 +49,48 @@ def judge_columns(
     showing = [number for number, claim in enumerate(failures) if claim.present]
     # People say "error" of a wrong value too. Then nothing fails, and they quote the value.
     if kind == "unread" or (kind == "error" and not showing):
-        values = [each for own in snippets for each in _judge_values(*own, folder, kind == "error")]
-        if values:
-            return "value", _by_column(values, _EVERY_SNIPPET)
+        values = [(own[0], list(_judge_values(*own, folder, kind == "error"))) for own in snippets]
+        if any(judged for _, judged in values):
+            return "value", _values_by_column(values)
     # A snippet that never fails in their way is there for comparison.
     chosen = showing or range(len(snippets))
-    judged = (Judged(cell, failures[n].status(cell)) for n in chosen for cell in snippets[n][1])
+    judged = (each for n in chosen for each in _judge_failures(*snippets[n], failures[n], folder))
     return kind, _by_column(judged, _EVERY_SNIPPET if kind == "no-error" else _ANY_SNIPPET)
+
+
+def _judge_failures(
+    report: PastedReport, cells: Sequence[Cell], claim: FailureClaim, folder: ResultFolder
+) -> Iterator[Judged]:
+    """Judge a snippet by how it fails. An error that has become a wrong value is not gone."""
+    has_right_value = any(quote.role == "expected" for quote in report.claim.quotes)
+    passing = [cell for cell in cells if cell.outcome is Outcome.PASS and has_right_value]
+    right = [
+        c for c in passing if read_output(report, folder.read_printouts(c)).match is Match.EXPECTED
+    ]
+    for cell in cells:
+        judged = Judged(cell, claim.status(cell))
+        # Only if some release prints that value is it known to have been read correctly.
+        yield judged.doubted() if right and cell in passing and cell not in right else judged
+
+
+def _values_by_column(
+    snippets: Sequence[tuple[PastedReport, list[Judged]]],
+) -> dict[Column, Judged]:
+    """What each column shows of the values of all snippets.
+
+    One with a wrong and a right value is a complaint by itself. One with only its output may be
+    that too, or be there for comparison, so it leaves in doubt what another's mere change means.
+    """
+    ever = [judged for _, judged in snippets if any(each.status == "present" for each in judged)]
+    complaints: list[Judged] = []
+    every: list[Judged] = []
+    for report, judged in snippets:
+        roles = {quote.role for quote in report.claim.quotes}
+        complaints += (each for each in judged if each.status == "present" and "expected" in roles)
+        every += judged if "got" in roles or judged in ever or not ever else ()
+    showing = {each.cell.column for each in every if each.status == "present"}
+    every = [j.doubted() if j.cell.column in showing and not j.is_right else j for j in every]
+    return _by_column(every, _EVERY_SNIPPET) | _by_column(complaints, _ANY_SNIPPET)
 
 
 def _judge_values(

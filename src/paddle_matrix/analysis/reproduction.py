@@ -1,13 +1,14 @@
 """The answer to a bug report: on which releases the reporter's own bug shows."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import pairwise
+from itertools import pairwise, product
 
 from paddle_matrix.analysis.claimed_failures import missing_from_report
 from paddle_matrix.analysis.claims import Judged, Snippets, judge_columns
 from paddle_matrix.analysis.doubts import doubt_about, false_fixes
 from paddle_matrix.analysis.printout_comparison import lines_in
-from paddle_matrix.axes import Axis, Column
+from paddle_matrix.axes import PADDLE, Axis, Column
+from paddle_matrix.axes.column import in_order
 from paddle_matrix.axes.ranges import ordered
 from paddle_matrix.config.fields import FrozenMap
 from paddle_matrix.results.bug_reports import Answer, PastedReport, ReleaseAnswer, Reproduction
@@ -17,14 +18,17 @@ from paddle_matrix.vocabulary import Outcome
 
 _MAX_SHOWN = 300
 _SHOWN_LINES = 3
+_MAX_VARIATIONS = 30
 _RELEASES_STAND = (None, "earlier", "own-release")  # doubts that concern only the answer
+
+_Needs = dict[Axis, set[str]]  # for each axis that decides, the values with which the bug shows
 
 
 def reproduce(scenario: str, snippets: Snippets, folder: ResultFolder) -> Reproduction:
     """Judge the cells of a report's snippets against what its opening post claims."""
     reports = [report for report, _ in snippets]
     kind, by_column = judge_columns(snippets, folder)
-    needs = _needed_axes(by_column, reports[0])
+    needs = needed_axes(by_column, reports[0])
     releases = _nearest(by_column.values(), reports[0], needs)
     doubt = doubt_about(releases, reports)
     in_doubt = releases if doubt not in _RELEASES_STAND else false_fixes(releases, reports[0])
@@ -46,32 +50,73 @@ def reproduce(scenario: str, snippets: Snippets, folder: ResultFolder) -> Reprod
         got=got,
         expected=expected,
         details=tuple(_detail(each, folder) for each in releases),
-        needs=FrozenMap({axis.name: value for axis, value in needs.items()}),
+        needs=FrozenMap({axis.name: value for axis, value in newest_of(needs).items()}),
+        variations=tuple(_detail(each, folder) for each in _variations(by_column, releases, needs)),
+        also_differ=tuple(axis.name for axis in _confounders(by_column, releases)),
+        is_flaky=is_left_to_chance(by_column.values()),
         doubt=doubt,
         missing=next(filter(None, missing), None),
     )
 
 
-def _needed_axes(by_column: Mapping[Column, Judged], report: PastedReport) -> dict[Axis, str]:
-    """The reporter's values without which the bug is absent, all else being equal."""
+def needed_axes(by_column: Mapping[Column, Judged], report: PastedReport) -> _Needs:
+    """The values without which the bug is absent, all else being equal. None contradicts theirs."""
     present = [column for column, each in by_column.items() if each.status == "present"]
     absent = [column for column, each in by_column.items() if each.status == "absent"]
-    return {
-        axes[0]: theirs.value(axes[0])
-        for theirs in present
-        for other in absent
-        if len(axes := theirs.differences(other)) == 1 and axes[0].is_software
-        if axes[0] not in report.lacking_in(theirs)
-    }
+    needs: _Needs = {}
+    for theirs, other in product(present, absent):
+        axes = theirs.differences(other)
+        if len(axes) == 1 and axes[0] not in (PADDLE, *report.lacking_in(theirs)):
+            needs.setdefault(axes[0], set()).add(theirs.value(axes[0]))
+    return needs
 
 
-def _nearest(
-    judged: Iterable[Judged], report: PastedReport, needs: Mapping[Axis, str]
+def newest_of(needs: _Needs) -> dict[Axis, str]:
+    """For each axis, the newest of the values with which the bug shows."""
+    return {axis: max(values, key=axis.sort_key) for axis, values in needs.items()}
+
+
+def is_left_to_chance(judged: Iterable[Judged]) -> bool:
+    """Whether the bug has, in one environment, shown in some runs and not in others."""
+    return any(each.status == "present" and each.cell.flaky for each in judged)
+
+
+def closest_pair(judged: Iterable[Judged]) -> tuple[Column, Column] | None:
+    """A column with the bug and one without, which differ in as few axes as any two do."""
+    known = list(judged)
+    present = [each.cell.column for each in known if each.status == "present"]
+    absent = [each.cell.column for each in known if each.status == "absent"]
+    return min(product(present, absent), key=lambda p: len(p[0].differences(p[1])), default=None)
+
+
+def _confounders(by_column: Mapping[Column, Judged], releases: Sequence[Judged]) -> list[Axis]:
+    """The axes besides Paddle in which even the most alike cells across a boundary differ."""
+    known = [each for each in releases if each.status != "unknown"]
+    axes: list[Axis] = []
+    for sides in (pair for pair in pairwise(known) if pair[0].status != pair[1].status):
+        wanted = [(side.cell.paddle, side.status) for side in sides]
+        pair = closest_pair(j for j in by_column.values() if (j.cell.paddle, j.status) in wanted)
+        axes += pair[0].differences(pair[1]) if pair else []
+    return [axis for axis in in_order(axes) if axis != PADDLE]
+
+
+def _variations(
+    by_column: Mapping[Column, Judged], releases: Sequence[Judged], needs: _Needs
 ) -> list[Judged]:
+    """The other cells that ran, if the bug depends on the environment or did not show at all."""
+    if not needs and any(each.status == "present" for each in releases):
+        return []
+    shown = {each.cell.column for each in releases}
+    others = (each for column, each in by_column.items() if column not in shown)
+    ran = (each for each in others if each.cell.outcome is not Outcome.NOT_RUN)
+    return sorted(ran, key=lambda each: each.cell.column.order)[:_MAX_VARIATIONS]
+
+
+def _nearest(judged: Iterable[Judged], report: PastedReport, needs: _Needs) -> list[Judged]:
     """For each release in order, the cell most like the reporter's environment that can tell."""
 
     def has_needs(each: Judged) -> bool:
-        return all(each.cell.column.value(axis) == value for axis, value in needs.items())
+        return all(each.cell.column.value(axis) in values for axis, values in needs.items())
 
     def distance(each: Judged) -> tuple[object, ...]:
         cell = each.cell
@@ -126,6 +171,7 @@ def _detail(judged: Judged, folder: ResultFolder) -> ReleaseAnswer:
         status=judged.status,
         variant=cell.variant,
         column=cell.column.id,
+        only_differs=judged.status == "absent" and bool(judged.reading) and not judged.is_right,
         printed=" / ".join(one_line(n.text(), _MAX_SHOWN) for n in lines[-_SHOWN_LINES:]) or None,
     )
 

@@ -122,6 +122,18 @@ def group_failures(cells: Iterable[Cell]) -> list[list[Cell]]:
     return groups
 
 
+def cause_of(cell: Cell) -> object:
+    """A key that the cells of different tests share if they fail for the same reason.
+
+    That is the same check with the same words but for numbers, and for an assertion the same line.
+    """
+    failure = cell.failure or Failure()
+    if cell.outcome is Outcome.WRONG_RESULT:
+        return cell.outcome, failure.script_file, failure.script_line
+    words = None if failure.location else _SIZES_AND_NAMES.sub("", failure.message)
+    return cell.outcome, failure.exception, failure.location, failure.function, words
+
+
 def common_ground(failures: Iterable[Failure | None]) -> Failure:
     """What equal failures have in common. Where the line drifts, that is the file alone."""
     known = [failure for failure in failures if failure]
