@@ -1,9 +1,10 @@
 """What one run of a program gave, and the cache in which that is kept."""
 
+import base64
 import logging
 import os
 import zipfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from paddle_matrix.results.evidence import Evidence
@@ -24,6 +25,7 @@ class Attempt:
     self_check: SelfCheck
     printout: Printout = NOTHING_PRINTED
     trace: bytes = b""  # which the cache does not keep
+    tests: tuple["Attempt", ...] = ()  # of a suite, each test and collector
 
 
 class AttemptCache:
@@ -43,6 +45,8 @@ class AttemptCache:
                     SelfCheck.model_validate_json(archive.read("self-check")),
                     Printout.model_validate_json(archive.read("printout")),
                 )
+                lines = archive.read("tests").splitlines()
+                attempt = replace(attempt, tests=tuple(_read_test(n, attempt) for n in lines))
             os.utime(self._path(key))
         except (OSError, KeyError, ValueError, EOFError, RuntimeError, zipfile.BadZipFile):
             return None
@@ -57,8 +61,21 @@ class AttemptCache:
                 archive.writestr("arrays", attempt.arrays or b"")
                 archive.writestr("self-check", attempt.self_check.model_dump_json())
                 archive.writestr("printout", attempt.printout.model_dump_json())
+                archive.writestr("tests", b"\n".join(map(_test_as_line, attempt.tests)))
         except OSError as error:
             logger.debug("The result %s is not cached: %s", key, error)
 
     def _path(self, key: str) -> Path:
         return self._folder / f"{key}.zip"
+
+
+def _test_as_line(test: Attempt) -> bytes:
+    evidence = test.evidence.model_dump_json(exclude_defaults=True)
+    return base64.b64encode(test.log) + b" " + evidence.encode()
+
+
+def _read_test(line: bytes, suite: Attempt) -> Attempt:
+    log, _, evidence = line.partition(b" ")
+    return Attempt(
+        Evidence.model_validate_json(evidence), base64.b64decode(log), None, suite.self_check
+    )

@@ -4,46 +4,24 @@ import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import wait
 from contextlib import suppress
-from dataclasses import dataclass
 
-from paddle_matrix.analysis.signatures import describe_outcome
 from paddle_matrix.config.options import Options
 from paddle_matrix.errors import Interrupted, Unavailable
 from paddle_matrix.execution.attempts import Attempt, AttemptCache
+from paddle_matrix.execution.batches import Batches, Run
 from paddle_matrix.execution.file_supplier import FileSupplier, NumberedRun
 from paddle_matrix.execution.host import Host
 from paddle_matrix.execution.jobs import PLAIN, RunMode
-from paddle_matrix.execution.ledger import Ledger, judged
+from paddle_matrix.execution.ledger import Ledger
+from paddle_matrix.execution.recorder import Keeper, Recorder, SideResults
 from paddle_matrix.execution.scheduler import Scheduler
 from paddle_matrix.execution.tasks import Task
 from paddle_matrix.planning.cells import PlannedCell
-from paddle_matrix.progress import Advance, Monitor
+from paddle_matrix.progress import Monitor
 from paddle_matrix.provision.daemon_pool import DaemonPool
-from paddle_matrix.results.model import Cell
 from paddle_matrix.targets.scripts import Script
-from paddle_matrix.vocabulary import Outcome
 
 logger = logging.getLogger(__name__)
-
-
-_Run = tuple[PlannedCell, int, RunMode]
-
-
-class _Collector:
-    """Keeps the attempts of runs that are not a cell's own, as the ledger keeps those that are."""
-
-    def __init__(self) -> None:
-        self.attempts: dict[tuple[PlannedCell, RunMode], Attempt] = {}
-
-    def record(self, task: Task, attempt: Attempt, host: Host, cached: bool) -> Cell:
-        self.attempts[task.cell, task.mode] = attempt
-        return judged(task.cell, attempt)
-
-    def refuse(self, planned: PlannedCell, number: int, problem: Unavailable) -> None:
-        logger.info("A further run of %s did not take place: %s", planned.script.name, problem)
-
-
-_Keeper = Ledger | _Collector
 
 
 class Executor:
@@ -56,6 +34,7 @@ class Executor:
         self.options, self.host, self.monitor, self.ledger = options, host, monitor, ledger
         self._scheduler: Scheduler | None = None
         self._files = FileSupplier(ledger)
+        self.batches = Batches()
 
     def run(self, cells: Sequence[PlannedCell], label: str = "Running") -> None:
         """Run each cell as often as `--repeat` says."""
@@ -67,6 +46,10 @@ class Executor:
     def confirm(self, cells: Iterable[PlannedCell]) -> None:
         """Give each cell that has run only once a second run: cold, and with another seed."""
         self._record([(c, 1) for c in cells if self.ledger.runs_of(c) == 1], "Confirming")
+
+    def run_again(self, numbers: Mapping[PlannedCell, int], label: str, mode: RunMode) -> None:
+        """Give each cell the run of its number."""
+        self._record(list(numbers.items()), label, mode)
 
     def repeat(self, totals: Mapping[PlannedCell, int]) -> bool:
         """Run each cell until it has this many runs. False if all had them already.
@@ -86,10 +69,10 @@ class Executor:
 
         A run that could not take place is left out. With `alone`, one runs at a time.
         """
-        collector = _Collector()
+        aside = SideResults()
         planned = [(cell, 0, mode) for cell, mode in runs]
-        self._interruptibly(lambda: self._run(planned, label, collector, alone))
-        return dict(collector.attempts)
+        self._interruptibly(lambda: self._run(planned, label, aside, alone))
+        return dict(aside.attempts)
 
     def script_of(self, cell: PlannedCell) -> Script:
         """A cell's script, with any further files that its runs have turned out to need."""
@@ -120,25 +103,26 @@ class Executor:
                 self._scheduler.abort()
                 self.host().provisioner.wait_until_idle(1)
 
-    def _run(self, runs: Sequence[_Run], label: str, keeper: _Keeper, alone: bool = False) -> None:
+    def _run(self, runs: Sequence[Run], label: str, keeper: Keeper, alone: bool = False) -> None:
         if not runs:
             return
-        pending = list(self._uncached(runs, keeper))
+        host = self.host
+        recorder = Recorder(host, keeper, self.batches)
+        pending = list(self._uncached(self.batches.batched(runs), recorder))
         logger.info("%s: %d of %d runs are left to do", label, len(pending), len(runs))
         if not pending:
             return
-        host = self.host()
-        self._scheduler = self._scheduler or Scheduler(host)
-        with self.monitor.activity(label, len(pending), "runs") as advance:
-            recorder = _Recorder(host, keeper, advance)
+        self._scheduler = self._scheduler or Scheduler(host())
+        total = None if any(task.script.is_suite for task in pending) else len(pending)
+        with self.monitor.activity(label, total, "runs") as recorder.advance:
             try:
-                host.announce({task.layer.key: task.layer for task in pending}.values())
+                host().announce({task.layer.key: task.layer for task in pending}.values())
                 self._scheduler.run(pending, recorder, alone)
             except Unavailable as problem:  # the engine went away before any task was handed out
                 for task in pending:
                     recorder.refused(task, problem)
 
-    def _uncached(self, runs: Iterable[_Run], keeper: _Keeper) -> Iterator[Task]:
+    def _uncached(self, runs: Iterable[Run], recorder: Recorder) -> Iterator[Task]:
         """Record what the cache has and what cannot run here, and give the rest as tasks."""
         with suppress(Unavailable):  # if the engine is gone, each cell will say so
             self.host().runtime.clear_leftovers()
@@ -150,33 +134,11 @@ class Executor:
                 host = self.host()
                 task = Task.on(host, cell, number, self._files.script_of(cell), mode)
             except Unavailable as problem:
-                keeper.refuse(cell, number, problem)
+                recorder.refuse(cell, number, mode, problem)
                 continue
             attempt = None if self.options.fresh else AttemptCache(host.cache).load(task.key(host))
             if attempt:
                 logger.debug("%s on %s is cached", cell.script.name, cell.environment.column)
-                keeper.record(task, attempt, host, cached=True)
+                recorder.replay(task, attempt)
             else:
                 yield task
-
-
-@dataclass(frozen=True)
-class _Recorder:
-    """Takes what the scheduler delivers into the cache, and hands it to a keeper."""
-
-    host: Host
-    keeper: _Keeper
-    advance: Advance
-
-    def finished(self, task: Task, attempt: Attempt) -> None:
-        cell = self.keeper.record(task, attempt, self.host, cached=False)
-        if cell.outcome is not Outcome.NOT_RUN and task.mode.trace is None:
-            AttemptCache(self.host.cache).save(task.key(self.host), attempt)
-        if task.mode == PLAIN:
-            said = describe_outcome(cell.outcome, cell.failure)
-            self.host.monitor.detail(f"{cell.name} on {cell.column}: {said}")
-        self.advance(1)
-
-    def refused(self, task: Task, problem: Unavailable) -> None:
-        self.keeper.refuse(task.cell, task.number, problem)
-        self.advance(1)

@@ -28,7 +28,7 @@ class FileSupplier:
     def run(self, runs: Sequence[NumberedRun], run_batch: RunBatch) -> None:
         """Do the runs, and again those that may have failed for want of a file."""
         run_batch(runs)
-        again = runs
+        again = runs = [run for run in runs if not run[0].script.is_suite]  # it has them all
         for everything in (False, True):
             again = self._supply_missed_files(again, everything)
             run_batch(again)

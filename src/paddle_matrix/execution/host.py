@@ -14,9 +14,10 @@ from paddle_matrix.errors import Unavailable
 from paddle_matrix.execution.jobs import PLAIN, RunMode, job_for
 from paddle_matrix.execution.runner import Runner
 from paddle_matrix.memo import remembered
+from paddle_matrix.planning.cells import extras_of
 from paddle_matrix.planning.environments import Environment
 from paddle_matrix.planning.gpus import Gpu, select_gpus, usable_gpus
-from paddle_matrix.planning.packages import Query, Wheels, script_extras
+from paddle_matrix.planning.packages import Wheels
 from paddle_matrix.progress import Monitor
 from paddle_matrix.provision.engine import Engine, NoEngine
 from paddle_matrix.provision.layers import Layer
@@ -51,6 +52,7 @@ class Host:
         self.wheel_locks = WheelLocks(options.project_folder / LOCKS, self.cache, monitor)
         self.lock_wheel = remembered(self.wheel_locks.ensure)
         self._builds: dict[str, Future[str]] = {}
+        self._announced: set[str] = set()
         self._base_image = matrix.base_image
         self._conditions = cache(self._conditions_with)
         self._layer = cache(self._top_layer)
@@ -104,12 +106,7 @@ class Host:
         """The wheels that the `dependencies` of these programs add to an environment."""
         if environment.obstacle:
             raise environment.obstacle.with_traceback(None)
-        wanted = tuple(sorted({text for p in programs for text in p.header.dependencies}))
-        if not wanted:
-            return ()
-        date, left_out = environment.build.date, environment.left_out
-        query = Query(wanted, environment.python, date, left_out=left_out)
-        return script_extras(query, environment.packages, self._index)
+        return extras_of(environment, programs, self._index)
 
     def build(self, environment: Environment, layer: Layer) -> Future[str]:
         """Start building a layer, unless that has been done. Gives its image's tag or its path."""
@@ -132,10 +129,17 @@ class Host:
         cuda, *others = (self.wheel_locks.cuda_of(b, python or build.python) for b in builds)
         return usable_gpus(self._cards(), cuda, others)
 
-    def announce(self, layers: Iterable[Layer]) -> None:
-        """Tell the user what building these layers will cost, if that is much."""
-        cost = self.provisioner.cost(layers)
-        if cost.download + cost.store > _WORTH_ANNOUNCING:
+    def announce(self, layers: Iterable[Layer], name: str | None = None) -> None:
+        """Tell the user, once, what building these layers will cost.
+
+        With the `name` of their environment any cost is told, and without it only a large one.
+        """
+        new = {layer.key: layer for layer in layers if layer.key not in self._announced}
+        self._announced.update(new)
+        cost = self.provisioner.cost(new.values())
+        if name and cost.store:
+            self.monitor.note(f"{name} is not built yet, and takes up to {cost}.")
+        elif cost.download + cost.store > _WORTH_ANNOUNCING:
             self.monitor.note(f"The environments that are not built yet take up to {cost}.")
 
     def _conditions_with(self, timeout: float | None, no_adapt: Sequence[str]) -> Conditions:

@@ -44,6 +44,8 @@ class RunMode:
     occasion: str = ""  # sets it apart in the cache from runs that are otherwise equal
     cold: bool = False
     trace: tuple[Address, ...] | None = None  # as in `Job`
+    tests: frozenset[str] | None = None  # of a suite, only these
+    in_order: bool = False  # those run in their place, with all the tests before them
 
 
 PLAIN = RunMode()
@@ -67,10 +69,7 @@ def job_for(
     # A CUDA context does not survive a fork.
     warm = device == "cpu" and (number == 0 or mode.always_warm)
     warm &= not (conditions.isolate or mode.cold)
-    wanted: list[Adaptation] = ["cpu-place"] if device == "cpu" else ["gpu-place", "first-card"]
-    wanted += ["seed", "rename"]
-    if program.assumes_static_mode:
-        wanted.append("static-mode")
+    wanted = _adaptations(program, environment)
     variables = variables_for(device, number)
     if b"exhaustive_search" in program.source:  # Paddle refuses the two together
         variables.pop("FLAGS_cudnn_deterministic", None)
@@ -85,6 +84,7 @@ def job_for(
         seed=number + 1,
         arguments=program.header.arguments,
         trace=mode.trace,
+        is_suite=program.is_suite,
         folders=tuple(c.name for c in program.companions if c.kind == "folder"),
         links=tuple((c.name, c.target) for c in program.companions if c.kind == "link"),
         times=tuple(_times(program)),
@@ -93,6 +93,18 @@ def job_for(
             *(c.name for c in program.companions if c.kind == "executable"),
         ),
     )
+
+
+def _adaptations(program: Program, environment: Environment) -> list[Adaptation]:
+    on_cpu = environment.column.device == "cpu"
+    if program.is_suite:  # it chooses its devices, but a GPU wheel needs help to do without a card
+        needs_help = on_cpu and environment.build.kind == "gpu"
+        return (
+            ["cpu-place", "seed"] if needs_help else ["seed"] if on_cpu else ["first-card", "seed"]
+        )
+    wanted: list[Adaptation] = ["cpu-place"] if on_cpu else ["gpu-place", "first-card"]
+    wanted += ["seed", "rename"]
+    return [*wanted, "static-mode"] if program.assumes_static_mode else wanted
 
 
 def _times(program: Program) -> Iterator[tuple[str, float]]:

@@ -5,13 +5,15 @@ import hashlib
 import logging
 import shutil
 import threading
+import uuid
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
-from paddle_matrix.analysis.outcomes import classify
+from paddle_matrix.analysis.suite_outcomes import classify_run
 from paddle_matrix.axes import Column
 from paddle_matrix.config.fields import FrozenMap
 from paddle_matrix.errors import Unavailable, describe_fault
@@ -20,6 +22,7 @@ from paddle_matrix.execution.host import Host
 from paddle_matrix.execution.placeholders import environment_info, unrun_cell
 from paddle_matrix.execution.tasks import Task
 from paddle_matrix.planning.cells import PlannedCell
+from paddle_matrix.planning.packages import Wheels
 from paddle_matrix.results.failure import Failure
 from paddle_matrix.results.folder import ARRAYS, EVIDENCE, LOG, PRINTED, ResultFolder
 from paddle_matrix.results.model import Cell, EnvironmentInfo, Wheel
@@ -48,6 +51,7 @@ class Ledger:
         self._checked: dict[Column, EnvironmentInfo] = {}
         self._lock = threading.Lock()
         self._files = 0
+        self._mark = uuid.uuid4().hex[:8]
         self._open = True
 
     def __enter__(self) -> Self:
@@ -88,6 +92,18 @@ class Ledger:
             timings = FrozenMap({**known, rival.id: (*known.get(rival.id, ()), seconds)})
             runs[number] = runs[number].model_copy(update={"timings": timings})
 
+    def note_order(self, planned: PlannedCell, only_in_order: Outcome | None) -> None:
+        """Record whether a test depends on those before it, and if so how it ends after them.
+
+        Its runs without them then do not count.
+        """
+        with self._lock:
+            self._runs[planned] = {
+                number: run.model_copy(update={"order_dependent": only_in_order is not None})
+                for number, run in self._runs[planned].items()
+                if only_in_order in (None, run.outcome)
+            }
+
     def run(self, planned: PlannedCell, number: int) -> Cell | None:
         """One run of a cell, if it has been recorded."""
         with self._lock:
@@ -101,7 +117,10 @@ class Ledger:
         attempt = replace(attempt, evidence=attempt.evidence.model_copy(update=absent))
         cell = judged(planned, attempt)
         try:
-            log = self._stage(attempt)
+            # A suite may have thousands of tests that pass in silence, and as many collectors.
+            has_output = attempt.log and not (cell.is_collector and cell.outcome is Outcome.PASS)
+            is_kept = has_output or cell.failure or not task.script.is_suite
+            log = self._stage(attempt) if is_kept else None
         except OSError as error:
             log, lost = None, f"Its log could not be stored. {describe_os_error(error)}"
             cell = cell.model_copy(update={"notes": (*cell.notes, lost)})
@@ -115,10 +134,9 @@ class Ledger:
                 "gpu": task.card_model,
                 "log": log,
                 "outputs": attempt.arrays and hashlib.sha256(attempt.arrays).hexdigest()[:20],
-                "printed": attempt.printout.digest,
-                "dependencies": tuple(
-                    map(Wheel.of, host.extras(planned.environment, [planned.script]))
-                ),
+                "printed": None if task.script.is_suite else attempt.printout.digest,
+                "run": self._mark if task.script.is_suite else None,
+                "dependencies": _as_wheels(host.extras(planned.environment, [planned.script])),
                 "further_files": FrozenMap(further_files(task.script, planned.script)),
                 "uncalled": planned.script.uncalled[:5] if planned.script.is_idle else (),
                 "script_digest": planned.script.digest,
@@ -132,7 +150,7 @@ class Ledger:
         }
         with self._lock:
             self._runs[planned][task.number] = cell
-            if task.number < MAX_RUNS:
+            if task.number < MAX_RUNS and not task.script.is_suite:
                 self._gather_printouts(planned)
             if cell.column not in self._checked or not planned.script.header.dependencies:
                 self._checked[cell.column] = environment_info(planned.environment).model_copy(
@@ -200,9 +218,14 @@ def judged(planned: PlannedCell, attempt: Attempt) -> Cell:
     """The cell as one attempt shows it."""
     log = attempt.log.decode(errors="replace")
     try:
-        return classify(unrun_cell(planned, ""), attempt.evidence, log)
+        return classify_run(unrun_cell(planned, ""), attempt.evidence, log)
     except Exception as error:
         return unrun_cell(planned, f"It ran, but could not be judged. {describe_fault(error)}")
+
+
+@lru_cache(maxsize=256)
+def _as_wheels(files: Wheels) -> tuple[Wheel, ...]:
+    return tuple(map(Wheel.of, files))
 
 
 def _as_line(printout: Printout) -> bytes:

@@ -3,11 +3,15 @@
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.planning.environments import Environment
 from paddle_matrix.results.model import Cell, EnvironmentInfo, Wheel
+from paddle_matrix.targets.suites.suite import WHOLE_SUITE, Suite
 from paddle_matrix.vocabulary import Outcome
 
 
 def unrun_cell(planned: PlannedCell, reason: str) -> Cell:
     place = planned.script.name._asdict() | planned.environment.column.record
+    if isinstance(planned.script, Suite):
+        test = planned.script.test
+        place |= {"test": test or None, "is_collector": test == WHOLE_SUITE}
     return Cell(**place, outcome=Outcome.NOT_RUN, reason=reason)
 
 

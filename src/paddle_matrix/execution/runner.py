@@ -13,6 +13,7 @@ from paddle_matrix.execution.jobs import PLAIN, RunMode
 from paddle_matrix.execution.recordings import printout_in, threads_in
 from paddle_matrix.execution.retries import faithful_attempt
 from paddle_matrix.execution.self_check import check_environment
+from paddle_matrix.execution.suites import Listener, SuiteRun
 from paddle_matrix.planning.environments import Environment
 from paddle_matrix.planning.gpus import Gpu
 from paddle_matrix.provision.layers import Layer
@@ -20,8 +21,9 @@ from paddle_matrix.results.arrays import to_npz
 from paddle_matrix.results.evidence import Evidence
 from paddle_matrix.results.model import SelfCheck
 from paddle_matrix.runtimes import nvidia
-from paddle_matrix.runtimes.session import Job, Reply, Session
+from paddle_matrix.runtimes.session import Job, OnProgress, Reply, Session
 from paddle_matrix.targets.program import Program
+from paddle_matrix.targets.suites.suite import Suite
 
 if TYPE_CHECKING:
     from paddle_matrix.execution.host import Host
@@ -79,6 +81,12 @@ class Runner:
         job = self._host.job(program, self._environment, number, mode)
         return faithful_attempt(job, partial(self._run, program))
 
+    def run_suite(self, suite: Suite, number: int, mode: RunMode, listener: Listener) -> Attempt:
+        """Like `run`, for a suite. `listener` hears of each test as soon as it has ended."""
+        job = self._host.job(suite, self._environment, number, mode)
+        run = SuiteRun(suite, job, mode, listener, partial(self._attempt, program=suite, job=job))
+        return run.run(partial(self._run, suite))
+
     def run_once(self, program: Program, job: Job) -> Attempt:
         """Run a job just as it is, with none of the further runs that follow a failure."""
         self._host.admit(program)
@@ -112,10 +120,10 @@ class Runner:
                 logger.info("Paddle fails only with the packages of %s", self._environment.column)
         return seen
 
-    def _run(self, program: Program, job: Job) -> Attempt:
+    def _run(self, program: Program, job: Job, on_progress: OnProgress = lambda _: None) -> Attempt:
         session = self._session if self._session and self.is_ready else self._start()
         try:
-            attempt = self._attempt(session.run(job), program, job)
+            attempt = self._attempt(session.run(job, on_progress), program, job)
             if self._gpu and attempt.evidence.exit_code != 0 and session.usable:
                 self._check(session)  # a card that failed or filled up meanwhile is no finding
         except Unavailable:
@@ -133,7 +141,9 @@ class Runner:
             evidence = Evidence.model_validate(report)
         except ValidationError:  # the script wrote on the line to its supervisor
             logger.debug("The report on how %s ended is unusable", job.script)
-            evidence = Evidence.model_validate(report | {"script": None, "adaptations": ()})
+            evidence = Evidence.model_validate(
+                report | {"script": None, "test": None, "adaptations": ()}
+            )
         arrays = to_npz(evidence.script.outputs, reply.outputs) if evidence.script else None
         printout = printout_in(reply, program, arrays)
         return Attempt(evidence, reply.log, arrays, self._self_check, printout, reply.trace)

@@ -14,10 +14,12 @@ from paddle_matrix.errors import Unavailable, describe_fault
 from paddle_matrix.execution.attempts import Attempt
 from paddle_matrix.execution.host import Host
 from paddle_matrix.execution.runner import Runner
+from paddle_matrix.execution.suites import Listener
 from paddle_matrix.execution.tasks import Task
 from paddle_matrix.planning.gpus import Gpu
 from paddle_matrix.provision.daemon_pool import DaemonPool
 from paddle_matrix.storage import describe_os_error
+from paddle_matrix.targets.suites.suite import Suite
 
 _STOP_SECONDS = 2
 
@@ -28,6 +30,9 @@ class Recipient(Protocol):
     def finished(self, task: Task, attempt: Attempt) -> None: ...
 
     def refused(self, task: Task, problem: Unavailable) -> None: ...
+
+    def listener_for(self, task: Task) -> Listener:
+        """Give what is to hear of a suite's tests, before the task as a whole has finished."""
 
 
 @dataclass(eq=False)
@@ -138,7 +143,11 @@ class Scheduler:
     def _do(self, task: Task, runner: Runner, recipient: Recipient) -> None:
         """Run one task. Whatever goes wrong in that costs this task alone."""
         try:
-            attempt = runner.run(task.script, task.number, task.mode)
+            if isinstance(task.script, Suite):
+                listener = recipient.listener_for(task)
+                attempt = runner.run_suite(task.script, task.number, task.mode, listener)
+            else:
+                attempt = runner.run(task.script, task.number, task.mode)
         except Exception as error:
             self._host.monitor.pause()  # a runner that `abort` closed is no fault
             is_known = isinstance(error, Unavailable)

@@ -43,6 +43,12 @@ class Task:
         job = host.job(script, self.cell.environment, self.number, self.mode)
         return digest(
             [self.layer.key, self.card_model, hashlib.sha256(script.source).hexdigest()],
-            [script.digest, job.settings, self.mode.occasion],
+            [
+                script.digest,
+                job.settings,
+                self.mode.occasion,
+                sorted(self.mode.tests or ()),
+                self.mode.in_order,
+            ],
             host.conditions(script).model_dump(),
         )
