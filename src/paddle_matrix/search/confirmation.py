@@ -20,6 +20,7 @@ from paddle_matrix.execution.jobs import RunMode
 from paddle_matrix.planning.cells import PlannedCell, plan_cell
 from paddle_matrix.planning.columns import ColumnPlanner
 from paddle_matrix.results.model import Cell, Finding
+from paddle_matrix.search.suites import confirm_tests, ran_among_others
 from paddle_matrix.targets.scripts import Script
 
 logger = logging.getLogger(__name__)
@@ -31,15 +32,23 @@ Counts = Callable[[Cell], bool]
 ScriptCase = tuple[dict[PlannedCell, Cell], Assessment]
 
 
-def confirm(executor: Executor, planner: ColumnPlanner, counts: Counts = lambda _: True) -> None:
+def confirm(
+    executor: Executor,
+    planner: ColumnPlanner,
+    counts: Counts = lambda _: True,
+    with_controls: bool = True,
+) -> None:
     """Do the repeats and control runs that each script's verdict calls for.
 
     Cells for which `counts` is false are left out of the verdict.
     """
-    for rounds_left in reversed(range(_MAX_ROUNDS + 1)):
+    rounds = _MAX_ROUNDS if with_controls and not executor.options.no_controls else 0
+    for rounds_left in reversed(range(rounds + 1)):
         cases = compare_passes(executor, counts)
-        executor.confirm(p for cells, found in cases for p in _decisive(cells, found))
-        if executor.options.no_controls or not rounds_left or executor.monitor.stopped:
+        decisive = [planned for cells, found in cases for planned in _decisive(cells, found)]
+        executor.confirm(planned for planned in decisive if not ran_among_others(planned))
+        confirm_tests(executor, list(filter(ran_among_others, decisive)))
+        if not rounds_left or executor.monitor.stopped:
             return
         try:
             controls = [
@@ -111,6 +120,8 @@ def _assess(executor: Executor, counts: Counts) -> list[ScriptCase]:
         by_script.setdefault(planned.script, {})[planned] = cell
     setting, cases = setting_of(ledger.environments(every_cell), ledger.folder), []
     for script, cells in by_script.items():
+        if script.is_suite and len(by_script) > 1 and not any(c.failure for c in cells.values()):
+            continue  # thousands of tests that pass call for nothing
         asked = [cell for p, cell in cells.items() if not p.is_control and counts(cell)]
         controls = [cell for p, cell in cells.items() if p.is_control]
         cases.append(
