@@ -21,7 +21,7 @@ Reports = Mapping[Script, PastedReport]
 
 def follow_up_reports(executor: Executor, planner: ColumnPlanner, reports: Reports) -> None:
     """Repeat output that is held against a report, and try the bug without their environment."""
-    _repeat_output(executor, reports)
+    repeat_output(executor, reports)
     by_scenario: dict[str, dict[Script, PastedReport]] = {}
     for script, report in reports.items():
         by_scenario.setdefault(script.name.scenario, {})[script] = report
@@ -30,10 +30,11 @@ def follow_up_reports(executor: Executor, planner: ColumnPlanner, reports: Repor
             cell for own in by_scenario.values() for cell in _plainer_cells(executor, planner, own)
         ]
         executor.run(further, "Trying without the reporter's environment")
-        _repeat_output(executor, reports)
+        repeat_output(executor, reports)
 
 
-def _repeat_output(executor: Executor, reports: Reports) -> None:
+def repeat_output(executor: Executor, reports: Reports) -> None:
+    """Run each passing cell whose output the report quotes, until it is clear what is random."""
     quoting = {
         s for s, r in reports.items() if r.claim.quotes and not names_a_failure(r.said.failure)
     }
