@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from paddle_matrix.config.header import Header
+from paddle_matrix.config.header import Header, parse_header
 from paddle_matrix.errors import InputError
 from paddle_matrix.issues.claims import read_claim, reporters_failure
 from paddle_matrix.issues.extraction.blocks import Unrecoverable
@@ -29,6 +29,15 @@ MAX_REPORT_BYTES = 1 << 20
 _STANDARD_KEYS = {"dependencies", "requires_python"}
 
 
+class NoCode(InputError):
+    """A report has no code, or none that can be recovered."""
+
+    def __init__(self, message: str, thread: Thread, is_damaged: bool) -> None:
+        super().__init__(message)
+        self.said, self.language = explain(thread.opening), thread.language
+        self.is_damaged = is_damaged
+
+
 def read_report(path: Path, out: Path) -> dict[Script, PastedReport]:
     """Each script in the report, with what the reporter said. Its path lies under `out`."""
     thread = read_thread(read_text(path, MAX_REPORT_BYTES))
@@ -42,7 +51,8 @@ def read_report(path: Path, out: Path) -> dict[Script, PastedReport]:
     )
     if not said.environment.paddle:
         said = said.model_copy(update={"environment": explain(thread.reporters).environment})
-    shared = PastedReport(said=said, claim=read_claim(lines, passages), language=thread.language)
+    claim = read_claim(lines, passages)
+    shared = PastedReport(said=said, claim=claim, language=thread.language, title=thread.title)
     try:
         reports = list(prepare(snippets, passages, shared))
     except RecursionError as error:
@@ -58,11 +68,12 @@ def read_report(path: Path, out: Path) -> dict[Script, PastedReport]:
 def _script(report: PastedReport, number: int, path: Path, out: Path) -> Script:
     name = ScriptName(printable_name(path.stem), "repro" if number == 1 else f"snippet_{number}")
     saved_as = out / EXTRACTED / safe_name(path.stem) / f"{name.variant}.py"
-    script = script_from(as_utf8(report.code), report.code, saved_as, name, path)
     # A stranger's header may ask for packages and a Python, but for nothing else.
-    asked = script.header.model_dump(include=_STANDARD_KEYS)
+    asked = parse_header(report.code, saved_as).model_dump(include=_STANDARD_KEYS)
     asked["dependencies"] = tuple(dict.fromkeys([*asked["dependencies"], *report.supplied]))
-    return replace(script, header=Header().model_copy(update=asked), trusted=False)
+    header = Header().model_copy(update=asked)
+    script = script_from(as_utf8(report.code), report.code, saved_as, name, path, header)
+    return replace(script, trusted=False)
 
 
 def save_extracted(script: Script, report: PastedReport, monitor: Monitor) -> None:
@@ -84,10 +95,14 @@ def _snippets(thread: Thread, path: Path) -> tuple[list[Snippet], str]:
             if snippets := extract_programs(text):
                 return snippets, text
         except Unrecoverable as problem:
-            raise InputError(
+            raise NoCode(
                 f"{path}:{problem.line}: The code cannot be recovered: {problem}. Nothing was run. "
-                "Ask for the whole script in a ``` fence, or mend it and run it as a .py file."
+                "Ask for the whole script in a ``` fence, or mend it and run it as a .py file.",
+                thread,
+                is_damaged=True,
             ) from problem
-    raise InputError(
-        f"{path} holds no Python code to run. `paddle-matrix explain` can still read its log."
+    raise NoCode(
+        f"{path} holds no Python code to run. `paddle-matrix explain` can still read its log.",
+        thread,
+        is_damaged=False,
     )

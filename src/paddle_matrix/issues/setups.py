@@ -34,7 +34,7 @@ _AVOIDS_BUG = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _MISSING_MODULE = re.compile(r"No module named '(\w+)")
-_MAX_VARIABLES = 10
+_MAX_VARIABLES, _MAX_VALUES = 10, 3
 
 
 def read_setup(lines: Sequence[str], failure: Failure, imported: Sequence[str]) -> Setup:
@@ -52,7 +52,12 @@ def read_setup(lines: Sequence[str], failure: Failure, imported: Sequence[str]) 
         values.setdefault(name, set()).add(value)
     # Of a variable that is shown with two values, only the prose says which one fails.
     variables = [(name, min(own)) for name, own in values.items() if len(own) == 1][:_MAX_VARIABLES]
-    return Setup(packages=FrozenMap(packages), variables=FrozenMap(dict(variables)))
+    unsettled = [(name, tuple(sorted(own)[:_MAX_VALUES])) for name, own in values.items()]
+    return Setup(
+        packages=FrozenMap(packages),
+        variables=FrozenMap(dict(variables)),
+        unsettled=FrozenMap({name: own for name, own in unsettled[:_MAX_VARIABLES] if own[1:]}),
+    )
 
 
 def _assignments(lines: Sequence[str]) -> Iterator[tuple[str, str]]:

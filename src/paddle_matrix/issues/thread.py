@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from paddle_matrix.text import one_line
 from paddle_matrix.vocabulary import Language
 
 _USER = r"\**@?(?P<user>[\w-]{1,39}(?:\[bot\])?)\**"
@@ -14,9 +15,14 @@ _POST_HEADERS = (
     re.compile(r"(?P<kind>author):\t(?P<user>[\w-]{1,39})"),
     re.compile(rf"(?:#+ |-+ )?(?P<kind>Comment|Reply) (?:by|from) {_USER}.{{0,40}}"),
 )
+_FIRST_POSTS = ("description", "opened")
 _LATER_POSTS = ("comment", "review", "Comment", "Reply")
 _LINES_ABOVE_A_POST = 8  # its title, its state and its labels
-_HTML_COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)
+# A fenced block is matched too, so that what looks like a comment inside it can be kept.
+_HTML_COMMENT = re.compile(
+    r"^(?P<fence>`{3,9}|~{3,9})[^\n`]*\n.*?^(?P=fence)|<!--(?:(?!<!--).)*?-->",
+    re.DOTALL | re.MULTILINE,
+)
 # What Paddle's templates write, in two languages whichever the reporter uses.
 _TEMPLATE = re.compile(
     r"""
@@ -30,6 +36,7 @@ _TEMPLATE = re.compile(
     re.VERBOSE,
 )
 _CHINESE = re.compile(r"[\u4e00-\u9fff]")
+_MAX_TITLE = 120
 _LEAST_CHINESE = 6  # characters; fewer may be a folder's name
 
 
@@ -45,17 +52,23 @@ class Thread:
     def language(self) -> Language:
         return "zh" if len(_CHINESE.findall(self.opening)) >= _LEAST_CHINESE else "en"
 
+    @property
+    def title(self) -> str | None:
+        first = self.opening.lstrip().partition("\n")[0]
+        return one_line(first.removeprefix("# "), _MAX_TITLE) if first.startswith("# ") else None
+
 
 def read_thread(text: str) -> Thread:
     """Split a report by its authors, less HTML comments and the template's own words."""
-    text = _HTML_COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
+    text = _HTML_COMMENT.sub(lambda m: m[0] if m["fence"] else "\n" * m[0].count("\n"), text)
     lines = _TEMPLATE.sub("", text).split("\n")
     opening, reporters = list(lines), list(lines)
     reporter, author, is_opening, written = None, None, True, 0
     for index, line in ((index, line) for index, line in enumerate(lines) if line):
         if header := next(filter(None, (p.fullmatch(line.strip()) for p in _POST_HEADERS)), None):
             author = header["user"]
-            may_open = written <= _LINES_ABOVE_A_POST and header["kind"] not in _LATER_POSTS
+            is_near_top = written <= _LINES_ABOVE_A_POST and header["kind"] not in _LATER_POSTS
+            may_open = is_near_top or header["kind"] in _FIRST_POSTS
             if is_opening and reporter is None and may_open:
                 reporter = author
             else:
@@ -65,5 +78,7 @@ def read_thread(text: str) -> Thread:
             opening[index] = ""
             reporters[index] = line if author == reporter else ""
         # Code stands only within a post, so a header after it starts the next.
-        written += _LINES_ABOVE_A_POST * ("import " in line or "```" in line) + bool(line.strip())
+        is_title = not written and line.startswith(("# ", "title:\t"))
+        is_code = ("import " in line or "```" in line) and not is_title
+        written += _LINES_ABOVE_A_POST * is_code + bool(line.strip())
     return Thread(*("\n".join(view) for view in (opening, reporters, lines)))
