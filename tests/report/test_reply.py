@@ -6,6 +6,7 @@ from markdown_it import MarkdownIt
 
 from paddle_matrix.logs.hints import rules
 from paddle_matrix.report import reply
+from paddle_matrix.report.reply.wording import phrases
 from paddle_matrix.results.bug_reports import ClaimKind, Doubt, Explanation, PastedReport, Versions
 from paddle_matrix.results.failure import Failure
 from paddle_matrix.results.model import ScriptInfo
@@ -91,11 +92,11 @@ def test_chinese(answer):
 def test_every_doubt_and_kind_of_claim_has_its_sentence():
     kinds = set(get_args(ClaimKind)) - {"value", "unread"}
     keys = {*(f"because_{doubt}" for doubt in get_args(Doubt)), *(f"claim_{k}" for k in kinds)}
-    assert keys <= reply.phrases()["en"].keys()
+    assert keys <= phrases()["en"].keys()
 
 
 def test_each_language_has_every_phrase_and_hint():
-    english, chinese = reply.phrases()["en"], dict(reply.phrases()["zh"])
+    english, chinese = phrases()["en"], dict(phrases()["zh"])
     assert set(chinese.pop("hints")) == {rule["id"] for rule in rules()}
 
     def slots(phrases):

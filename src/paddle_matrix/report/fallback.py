@@ -20,7 +20,7 @@ def render_safely(render: Renderer, overview: Overview) -> str:
         note = (
             f"Some details cannot be shown here, and are in results.json. {describe_fault(error)}"
         )
-    rows = [_renderable(row, render, overview, note) for row in overview.rows]
+    rows = [_renderable(row, render, overview, note) for row in overview.all_rows]
     return render(_only(overview, rows))
 
 
@@ -53,9 +53,10 @@ def _bare(cell: Cell) -> Cell:
 
 
 def _only(overview: Overview, rows: Sequence[Row]) -> Overview:
+    suites = (script for script in overview.results.scripts if script.suite)
     update = {
         "cells": tuple(cell for row in rows for cell in row.cells.values()),
         "findings": tuple(row.finding for row in rows),
-        "scripts": tuple(row.script for row in rows),
+        "scripts": (*suites, *(row.script for row in rows if not row.script.suite)),
     }
     return replace(overview, results=overview.results.model_copy(update=update))

@@ -15,6 +15,8 @@ from paddle_matrix.axes import PADDLE, ColumnLabels
 from paddle_matrix.report import differences
 from paddle_matrix.report import overview as views
 from paddle_matrix.report.overview import Overview, Row
+from paddle_matrix.report.rerun import rerun_command
+from paddle_matrix.report.suites import suite_views
 from paddle_matrix.results.model import Cell
 from paddle_matrix.text import printable, size
 from paddle_matrix.vocabulary import Outcome, version_key
@@ -36,6 +38,7 @@ SIGNS = {
     "not-run": "·",
     "stale": "s",
 }
+_SIGNS_OF_TESTS = {"skipped": "–", "xfailed": "x"}
 
 
 @dataclass(frozen=True)
@@ -79,8 +82,9 @@ def render(overview: Overview) -> str:
     page = environment.get_template("report.html").render(
         overview=overview,
         views=views,
+        suites=suite_views(overview),
         differences=differences,
-        signs=SIGNS,
+        signs=SIGNS | (_SIGNS_OF_TESTS if overview.results.suites else {}),
         setups=[
             (parts, list(c)) for parts, c in groupby(overview.columns, overview.labels.setup_parts)
         ],
@@ -106,7 +110,7 @@ def _cell_data(overview: Overview) -> dict[str, object]:
             if cell.log and budget > 0:
                 log = printable(overview.folder.read_log(cell, _LOG_TAIL))
                 budget -= len(log) * (log not in texts.numbers)
-            parts = (_summary(cell), log or "", views.rerun_command(row.script, [cell]))
+            parts = (_summary(cell), log or "", rerun_command(row.script, [cell]))
             cells[f"{number},{positions[cell.column]}"] = [texts.number(part) for part in parts]
     return {"cells": cells, "texts": [printable(text) for text in texts.numbers]}
 

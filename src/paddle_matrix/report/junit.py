@@ -1,4 +1,4 @@
-"""junit.xml. A case fails when it differs from its expectation, as the exit status does."""
+"""junit.xml. A script's case fails when it differs from its expectation."""
 
 from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
@@ -6,14 +6,15 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from paddle_matrix.analysis.signatures import describe_outcome
 from paddle_matrix.report.differences import side_by_side
 from paddle_matrix.report.overview import Overview, Row, describe_surprise, excerpt, label
-from paddle_matrix.results.model import Cell
+from paddle_matrix.results.model import Cell, Finding
 from paddle_matrix.text import printable
 from paddle_matrix.vocabulary import Outcome
 
 
 def render(overview: Overview) -> str:
     root = Element("testsuites", name="paddle-matrix")
-    root.extend(_suite(row, overview) for row in overview.rows)
+    root.extend(_suite(row, overview) for row in overview.rows if not row.script.suite)
+    root.extend(_pytest_suites(overview))
     _count(root)
     indent(root)
     # XML cannot hold control characters, even escaped.
@@ -50,12 +51,45 @@ def _case(cell: Cell, column: str) -> Element:
     return case
 
 
+def _pytest_suites(overview: Overview) -> list[Element]:
+    """A `testsuite` for each suite in each column, with the cases that pytest would write."""
+    suites: dict[str, Element] = {}
+    for row in (row for row in overview.all_rows if row.script.suite):
+        rules = row.script.suite.settings.expect if row.script.suite else ()
+        for cell in (c for c in row.current if not c.is_collector or c.outcome is not Outcome.PASS):
+            name = printable(f"{cell.scenario} on {overview.name(cell)}")
+            suite = suites.setdefault(name, Element("testsuite", name=name))
+            is_covered = any(r.is_about(cell.test or "") and r.covers(cell.column) for r in rules)
+            suite.append(_test_case(cell, name, row.finding, is_covered))
+    for suite in suites.values():
+        _count(suite)
+    return list(suites.values())
+
+
+def _test_case(cell: Cell, suite: str, finding: Finding, has_expectation: bool) -> Element:
+    """A test fails as it does under pytest, unless an expectation says that it should."""
+    name, time = printable(cell.test or cell.scenario), f"{cell.seconds or 0:.3f}"
+    case = Element("testcase", classname=suite, name=name, time=time)
+    said = printable(describe_outcome(cell.outcome, cell.failure))
+    details = printable("\n".join([said, *excerpt([cell]), finding.summary]))
+    if cell.outcome is Outcome.NOT_RUN:
+        kind = {"type": "pytest.xfail"} if cell.test_status == "xfailed" else {}
+        SubElement(case, "skipped", kind, message=printable(cell.reason or ""))
+    elif cell.unexpected or (cell.outcome is not Outcome.PASS and not has_expectation):
+        message = printable(describe_surprise(cell)) if cell.unexpected else said
+        tag = "error" if cell.test_status == "error" else "failure"
+        SubElement(case, tag, type=label(cell), message=message).text = details
+    elif cell.outcome is not Outcome.PASS:
+        SubElement(case, "system-out").text = details
+    return case
+
+
 def _count(element: Element) -> None:
     tags = Counter(child.tag for child in element.iter())
     totals = {
         "tests": tags["testcase"],
         "failures": tags["failure"],
-        "errors": 0,
+        "errors": tags["error"],
         "skipped": tags["skipped"],
     }
     element.attrib.update({key: str(value) for key, value in totals.items()})

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from paddle_matrix.report.differences import side_by_side
+from paddle_matrix.report.markdown_suite import suite_blocks
 from paddle_matrix.report.markdown_table import MatrixTable
-from paddle_matrix.report.markup import bullets, code, code_block, link, prose, table
+from paddle_matrix.report.markup import bullets, bytes_of, code, code_block, link, prose, table
 from paddle_matrix.report.overview import (
     Overview,
     Row,
@@ -18,8 +19,9 @@ from paddle_matrix.report.overview import (
     describe_surprise,
     excerpt,
     locations,
-    rerun_command,
 )
+from paddle_matrix.report.rerun import rerun_command
+from paddle_matrix.report.suites import suite_views
 from paddle_matrix.results.failure import Hint
 from paddle_matrix.results.model import Cell
 from paddle_matrix.text import counted, listed
@@ -35,10 +37,17 @@ def render(overview: Overview, limit: int = COMMENT_LIMIT) -> str:
     """The report, in at most `limit` bytes. What matters least is left out first, and counted."""
     opening = _fitting(_opening(overview), limit // 4)
     closing = _fitting(_closing(overview), limit // 6)
-    room = limit - _size(*opening, *closing) - _ROOM_FOR_NOTICES
+    room = limit - bytes_of(*opening, *closing) - _ROOM_FOR_NOTICES
+    views = suite_views(overview)
+    if views:
+        overview = overview.without_suites
+    share = room // (len(views) + bool(overview.rows) or 1)
+    suites = [block for view in views for block in suite_blocks(view, share)]
+    room -= bytes_of(*suites)
     matrix = _matrix(overview, room // 2)
-    details = _details(overview, room - _size(*matrix))
-    return "\n\n".join([*opening, *matrix, *details, *closing]) + "\n"
+    details = _details(overview, room - bytes_of(*matrix))
+    heading = ["## Scripts"] * bool(views and matrix)
+    return "\n\n".join([*opening, *suites, *heading, *matrix, *details, *closing]) + "\n"
 
 
 def _opening(overview: Overview) -> Iterator[str]:
@@ -73,11 +82,11 @@ def _matrix(overview: Overview, room: int) -> list[str]:
     if not overview.rows:
         return []
     matrix = MatrixTable(overview)
-    room -= 3 * _size(*matrix.headers)
+    room -= 3 * bytes_of(*matrix.headers)
     kept: dict[int, list[str]] = {}
     for position, row in sorted(enumerate(overview.rows), key=lambda pair: _rank([pair[1]])):
         cells = matrix.cells(row)
-        room -= _size(*cells) + len(cells)
+        room -= bytes_of(*cells) + len(cells)
         if room < 0:
             break
         kept[position] = cells
@@ -91,7 +100,7 @@ def _details(overview: Overview, room: int) -> list[str]:
     kept: dict[int, str] = {}
     for position, scenario in sorted(enumerate(overview.scenarios), key=lambda p: _rank(p[1].rows)):
         section = "\n\n".join(_scenario(scenario, overview))
-        room -= _size(section)
+        room -= bytes_of(section)
         if room < 0:
             break
         kept[position] = section
@@ -213,13 +222,9 @@ def _fitting(blocks: Iterable[str], room: int) -> list[str]:
     for block in blocks:
         lines = block.split("\n")
         fit = 0
-        while fit < len(lines) and (room := room - _size(lines[fit])) > 0:
+        while fit < len(lines) and (room := room - bytes_of(lines[fit])) > 0:
             fit += 1
         kept += ["\n".join(lines[:fit])] if fit else []
         if fit < len(lines):
             return [*kept, f"_For size, the rest of this part is left out; {_ELSEWHERE}._"]
     return kept
-
-
-def _size(*blocks: str) -> int:
-    return sum(len(block.encode()) + 2 for block in blocks)

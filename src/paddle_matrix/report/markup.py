@@ -55,5 +55,10 @@ def bullets(items: Iterable[str]) -> str:
     return "\n".join(f"- {item}" for item in items)
 
 
+def bytes_of(*blocks: str) -> int:
+    """How much room these blocks take, each with an empty line after it."""
+    return sum(len(block.encode()) + 2 for block in blocks)
+
+
 def _longest_backticks(text: str) -> int:
     return max(map(len, re.findall("`+", text)), default=0)

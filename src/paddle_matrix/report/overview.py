@@ -1,16 +1,14 @@
 """Results arranged for reading. Every format says the same things, so they are worked out here."""
 
-import shlex
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
 from string import ascii_uppercase
 
 from paddle_matrix.analysis.signatures import common_ground, describe_outcome, group_failures
 from paddle_matrix.axes import Column, ColumnLabels
-from paddle_matrix.axes.labels import arguments_for
 from paddle_matrix.axes.ranges import ordered
 from paddle_matrix.catalog.builds import shipped_catalog
 from paddle_matrix.report.changes import Change
@@ -25,7 +23,7 @@ from paddle_matrix.results.model import (
     ScriptInfo,
 )
 from paddle_matrix.text import counted, listed
-from paddle_matrix.vocabulary import ADAPTATIONS, BUILD_KINDS, WORKAROUND, Outcome
+from paddle_matrix.vocabulary import ADAPTATIONS, BUILD_KINDS, WORKAROUND, Outcome, ScriptName
 
 
 @dataclass(frozen=True)
@@ -67,7 +65,7 @@ class Row:
 
     @property
     def has_unrun(self) -> bool:
-        return any(cell.outcome is Outcome.NOT_RUN for cell in self.current)
+        return not all(cell.has_result for cell in self.current)
 
     @property
     def differs(self) -> bool:
@@ -117,17 +115,30 @@ class Overview:
 
     @cached_property
     def rows(self) -> list[Row]:
+        """The rows that a grid shows: all but a suite's tests that fail nowhere, as expected."""
+        return [r for r in self.all_rows if not r.script.suite or r.failures or r.unexpected]
+
+    @cached_property
+    def all_rows(self) -> list[Row]:
         scripts = {script.name: script for script in self.results.scripts}
         places = {column: number for number, column in enumerate(self.columns)}
         findings = {finding.name: finding for finding in self.results.findings}
-        return [
-            Row(
-                scripts.get(name) or ScriptInfo(scenario=name.scenario, variant=name.variant),
-                findings[name],
-                {c.column: c for c in sorted(cells, key=lambda cell: places[cell.column])},
-            )
-            for name, cells in groupby(self.results.cells, key=lambda cell: cell.name)
-        ]
+
+        def row(name: ScriptName, cells: list[Cell]) -> Row:
+            script = scripts.get(cells[0].described_as) or ScriptInfo(**name._asdict())
+            if cells[0].test:
+                script = script.model_copy(update={"variant": name.variant, "test": cells[0].test})
+            cells.sort(key=lambda cell: places[cell.column])
+            return Row(script, findings[name], {cell.column: cell for cell in cells})
+
+        by_name = groupby(self.results.cells, key=lambda cell: cell.name)
+        return [row(name, list(cells)) for name, cells in by_name]
+
+    @property
+    def without_suites(self) -> "Overview":
+        suites = {summary.scenario for summary in self.results.suites}
+        cells = tuple(cell for cell in self.results.cells if cell.scenario not in suites)
+        return replace(self, results=self.results.model_copy(update={"cells": cells, "suites": ()}))
 
     @cached_property
     def scenarios(self) -> list[Scenario]:
@@ -155,7 +166,7 @@ class Overview:
     def not_run(self) -> dict[str, list[Cell]]:
         reasons: dict[str, list[Cell]] = {}
         for cell in self.results.cells:
-            if cell.outcome is Outcome.NOT_RUN:
+            if not cell.has_result:
                 reasons.setdefault(cell.reason or "No reason was stored.", []).append(cell)
         return reasons
 
@@ -169,19 +180,22 @@ class Overview:
         """The sentences that count the cells by outcome."""
         cells = self.results.cells
         tally = Counter(cell.outcome for cell in cells if not cell.stale)
-        unrun = tally.pop(Outcome.NOT_RUN, 0)
+        unrun = sum(not cell.has_result for cell in cells if not cell.stale)
+        skipped = tally.pop(Outcome.NOT_RUN, 0) - unrun
         outcomes = ", ".join(
             f"{tally[outcome]:,} {outcome}" for outcome in Outcome if tally[outcome]
         )
         sentences = [f"{tally.total():,} of {counted(len(cells), 'cell')} ran"]
         sentences[0] += f": {outcomes}" if outcomes else ""
+        if skipped:
+            sentences.append(f"{skipped:,} skipped or expected to fail")
         if unrun:
             sentences.append(f"{unrun:,} did not run")
         if stale := sum(cell.stale for cell in cells):
             sentences.append(f"{stale:,} ran an earlier version of their script, and are stale")
         if self.unexpected:
             sentences.append(counted(len(self.unexpected), "unexpected result"))
-        elif tally and any(script.expect for script in self.results.scripts):
+        elif tally and any(map(_has_expectations, self.results.scripts)):
             sentences.append("No result differs from its expectation")
         return ". ".join(sentences) + "."
 
@@ -204,8 +218,15 @@ class Overview:
         return self.labels.describe((cell.column for cell in cells), self.releases)
 
 
+def _has_expectations(script: ScriptInfo) -> bool:
+    return bool(script.expect or (script.suite and script.suite.settings.expect))
+
+
 def label(cell: Cell) -> str:
-    return "stale" if cell.stale else "flaky" if cell.flaky else cell.outcome.value
+    if cell.stale or cell.flaky:
+        return "stale" if cell.stale else "flaky"
+    is_skipped = cell.outcome is Outcome.NOT_RUN and cell.has_result
+    return str(cell.test_status) if is_skipped else cell.outcome.value
 
 
 def describe_surprise(cell: Cell) -> str:
@@ -282,14 +303,3 @@ def describe_self_check(environment: EnvironmentInfo) -> str:
             f"driver {seen.driver}",
         ]
     return ", ".join(filter(None, parts))
-
-
-def rerun_command(script: ScriptInfo, cells: Iterable[Cell]) -> str:
-    """The command that runs a script in these cells again, with each package at its version."""
-    cells = list(cells)
-    path = script.path or script.scenario
-    words = ["paddle-matrix", "run", f"./{path}" if path.startswith("-") else path]
-    words += arguments_for((cell.column for cell in cells), script.axes)
-    if repeats := max((len(cell.runs) for cell in cells if cell.flaky), default=0):
-        words += ["--repeat", str(repeats)]
-    return shlex.join([*words, *script.options])

@@ -1,20 +1,20 @@
-"""reply.md: the answer to a pasted bug report, ready to paste back."""
+"""The paragraphs of a reply: the answer, the claim, the table, and how the code was run."""
 
 import re
-import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from functools import cache
 from itertools import groupby, pairwise
 from pathlib import Path, PurePosixPath
-from typing import Any
 
-from paddle_matrix.axes import Axis, Package, Variable, axis_named
+from paddle_matrix.axes import Axis, axis_named
 from paddle_matrix.axes.ranges import spans
 from paddle_matrix.report.markup import bullets, code, code_block, prose, table
-from paddle_matrix.report.overview import Overview, Scenario, rerun_command
-from paddle_matrix.results.bug_reports import ReleaseAnswer, Reproduction
-from paddle_matrix.results.failure import Failure, Hint
+from paddle_matrix.report.overview import Overview, Scenario
+from paddle_matrix.report.reply.wording import Wording, phrases
+from paddle_matrix.report.rerun import rerun_command
+from paddle_matrix.results.bug_reports import ReleaseAnswer, Reproduction, Status
+from paddle_matrix.results.failure import Failure
+from paddle_matrix.results.model import Cell
 from paddle_matrix.text import one_line
 from paddle_matrix.vocabulary import REPLY, Language, Outcome, Verdict
 
@@ -22,23 +22,6 @@ from paddle_matrix.vocabulary import REPLY, Language, Outcome, Verdict
 _INCIDENTAL = re.compile(r" (?:place|stop_gradient)=[\w():]+,")
 _FOLDERS = re.compile(r"(?<![\w.])(?:[A-Za-z]:)?(?:[/\\][\w.@+-]+)+[/\\](?=[\w.-])")
 _MAX_IN_TABLE = 160
-_FOR_MAINTAINERS = ("file-not-found",)  # hints whose remedy is about this tool
-
-
-@cache
-def phrases() -> dict[str, dict[str, Any]]:
-    return tomllib.loads(Path(__file__).with_name("reply_phrases.toml").read_text("utf-8"))
-
-
-def render(overview: Overview) -> str:
-    """The reply to each bug report among the scripts. Empty if there is none."""
-    answers = {answer.scenario: answer for answer in overview.results.reproductions}
-    replies = [
-        "\n\n".join(_Reply(scenario, answers[scenario.lead.scenario], overview).paragraphs())
-        for scenario in overview.scenarios
-        if scenario.lead.pasted and scenario.lead.scenario in answers
-    ]
-    return "\n\n---\n\n".join(replies) + "\n" * bool(replies)
 
 
 def _language_in(folder: Path) -> Language:
@@ -49,76 +32,96 @@ def _language_in(folder: Path) -> Language:
     return "en"
 
 
-class _Reply:
+class Reply:
+    """The reply to one bug report, as `run` writes it."""
+
     def __init__(self, scenario: Scenario, answer: Reproduction, overview: Overview) -> None:
         self._rows, self._answer, self._overview = scenario.rows, answer, overview
         self._reports = [row.script.pasted for row in self._rows if row.script.pasted]
         self._report = self._reports[0]
         language = overview.results.lang or self._report.language
-        self._phrases = phrases()[language or _language_in(overview.folder.path)]
-        cells = {(c.variant, c.column.id): c for row in self._rows for c in row.current}
+        self._say = Wording(language or _language_in(overview.folder.path))
+        self._by_id = {(c.variant, c.column.id): c for row in self._rows for c in row.current}
         self._cells = {
-            d.release: cells[d.variant, d.column]
+            d.release: self._by_id[d.variant, d.column]
             for d in answer.details
-            if (d.variant, d.column) in cells
+            if (d.variant, d.column) in self._by_id
         }
         self._ran = [cell for cell in self._cells.values() if cell.outcome is not Outcome.NOT_RUN]
+        self._needs = {axis_named(name): value for name, value in answer.needs.items()}
+        # The releases that can tell, and each two of them in a row that disagree.
+        statuses = answer.releases
+        self._known = [release for release, status in statuses.items() if status != "unknown"]
+        self._turns = [(a, b) for a, b in pairwise(self._known) if statuses[a] != statuses[b]]
 
     def paragraphs(self) -> Iterator[str]:
-        yield self._say("sentences").join(self._headline())
+        yield self._say.sentences(self._headline())
         yield from self._claim()
+        yield from self._table()
+        yield from self._how_it_ran()
+        if request := self._request():
+            yield request
+        yield from self._hints()
+        yield self._say("repeat")
+        script = self._rows[0].script.model_copy(update={"path": self._file_name})
+        yield code_block([rerun_command(script, self._ran or self._cells.values())], "sh")
+
+    @property
+    def _file_name(self) -> str:
+        """The report's file without its folders, which are nobody else's business."""
+        script = self._rows[0].script
+        return PurePosixPath(script.path or script.scenario).name
+
+    def _table(self) -> Iterator[str]:
         if self._ran:
-            yield table(self._phrases["columns"], list(self._table_rows()))
+            yield table(self._say.columns, list(self._table_rows()))
+
+    def _how_it_ran(self) -> Iterator[str]:
         for key, points in (("edits", self._edits()), ("unchecked", self._gaps())):
             if listed := list(points):
                 yield from (self._say(key), bullets(listed))
-        if request := self._request():
-            yield request
-        hints = (*self._report.said.hints, *(h for cell in self._ran for h in cell.hints))
-        yield from map(
-            self._hint, {h.id: h for h in hints if h.id not in _FOR_MAINTAINERS}.values()
-        )
-        script = self._rows[0].script
-        named = script.model_copy(
-            update={"path": PurePosixPath(script.path or script.scenario).name}
-        )
-        yield self._say("repeat")
-        yield code_block([rerun_command(named, self._ran or self._cells.values())], "sh")
+
+    def _hints(self) -> list[str]:
+        return self._say.hints([*self._report.said.hints, *(h for c in self._ran for h in c.hints)])
 
     def _headline(self) -> Iterator[str]:
         answer = self._answer
         if answer.answer == "not-checked":
-            reason = answer.doubt or (
-                "missing" if answer.missing else "unread" if answer.kind == "unread" else "unclear"
-            )
-            yield self._say("not-checked")
-            yield self._say(f"because_{reason}" if self._ran else "because_unrun", **self._facts())
+            yield from (self._say("not-checked"), self._why_not_checked())
             return
-        status = "present" if answer.answer == "reproduced" else "absent"
-        releases = [release for release, each in answer.releases.items() if each == status]
-        yield self._say(answer.answer, releases=self._releases(releases))
+        status: Status = "present" if answer.answer == "reproduced" else "absent"
+        yield self._say(answer.answer, releases=self._releases_where(status))
         if answer.needs:
-            values = (self._value(axis_named(name), value) for name, value in answer.needs.items())
-            yield self._say("needs", values=self._listed(values))
+            yield self._say("needs", values=self._values(self._needs))
         if status == "present":
             yield from self._history()
 
+    def _why_not_checked(self) -> str:
+        answer = self._answer
+        reason: str = answer.doubt or (
+            "missing" if answer.missing else "unread" if answer.kind == "unread" else "unclear"
+        )
+        if not self._ran:
+            only_cpu = all(cell.device == "cpu" for cell in self._cells.values())
+            reason = "unrun_gpu" if reason == "gpu" and only_cpu else "unrun"
+        return self._say(f"because_{reason}", **self._facts())
+
     def _history(self) -> Iterator[str]:
         """The sentences on when the bug came and went."""
-        releases = self._answer.releases
-        known = [release for release, status in releases.items() if status != "unknown"]
-        turns = [pair for pair in pairwise(known) if releases[pair[0]] != releases[pair[1]]]
+        releases, turns = self._answer.releases, self._turns
         for before, after in turns[-2:]:
             kind = "regressed" if releases[after] == "present" else "fixed"
-            gap = self._overview.releases.index(after) - self._overview.releases.index(before)
             if kind == "regressed" or (before, after) == turns[-1]:
-                yield self._say(
-                    f"{kind}_{'in' if gap == 1 else 'between'}", before=before, after=after
-                )
-        if releases[known[-1]] == "present" and len(releases) > 1:
+                yield self._say(self._turn_key(kind, before, after), before=before, after=after)
+        if releases[self._known[-1]] == "present" and len(releases) > 1:
             yield self._say("no_fix")
         if any(row.finding.verdict is Verdict.FLAKY for row in self._rows):
             yield self._say("flaky")
+
+    def _turn_key(self, kind: str, before: str, after: str) -> str:
+        """The phrase for a change in one release, or for one that lies somewhere between two."""
+        gap = self._overview.releases.index(after) - self._overview.releases.index(before)
+        return f"{kind}_{'in' if gap == 1 else 'between'}"
 
     def _claim(self) -> Iterator[str]:
         answer = self._answer
@@ -141,7 +144,7 @@ class _Reply:
 
     def _seen(self, detail: ReleaseAnswer) -> str:
         """What a release printed or raised."""
-        cell = self._cells[detail.release]
+        cell = self._by_id[detail.variant, detail.column]
         if cell.outcome is Outcome.PASS or (detail.printed and detail.status != "unknown"):
             key, text = (
                 ("prints", _INCIDENTAL.sub("", detail.printed))
@@ -153,7 +156,11 @@ class _Reply:
             key = "raises" if is_raised else str(cell.outcome)
             text = _named(cell.failure or Failure(), with_place=False)
         shown = code(one_line(text, _MAX_IN_TABLE)).replace("|", r"\|")
-        return self._say(key, text=shown, seconds=f"{cell.timeout or 0:g}")
+        seen = self._say(key, text=shown, seconds=f"{cell.timeout or 0:g}")
+        if cell.flaky:
+            times, runs = str(cell.runs.count(cell.outcome)), str(len(cell.runs))
+            return self._say("at_times", seen=seen, times=times, runs=runs)
+        return seen
 
     def _edits(self) -> Iterator[str]:
         """The sentences on how the run differs from the reporter's own."""
@@ -176,8 +183,14 @@ class _Reply:
         yield from (
             self._say(name) for name in ("cpu-place", "gpu-place", "static-mode") if name in acted
         )
-        if used := [self._value(a, v) for a, v in self._report.values.items() if self._is_used(a)]:
-            yield self._say("as_reported", values=self._listed(used))
+        if used := {a: value for a, value in self._report.values.items() if self._is_used(a)}:
+            alike = [c.paddle for c in self._ran if not used.keys() & set(self._lacking_in(c))]
+            if alike and len(alike) < len(self._ran):
+                yield self._say(
+                    "as_reported_on", values=self._values(used), releases=self._releases(alike)
+                )
+            else:
+                yield self._say("as_reported", values=self._values(used))
 
     def _gaps(self) -> Iterator[str]:
         release = self._report.said.environment.paddle
@@ -185,15 +198,18 @@ class _Reply:
             yield self._say("own_release_unknown")
         elif not any(self._report.order_of(cell.paddle) == "same" for cell in self._ran):
             yield self._say("own_release_unrun", release=prose(release))
-        unused = [self._value(a, v) for a, v in self._report.values.items() if not self._is_used(a)]
+        unused = {a: value for a, value in self._report.values.items() if not self._is_used(a)}
         if unused and self._ran:
-            yield self._say("own_values_unused", values=self._listed(unused))
-        if self._report.claim.hardware and all(cell.device == "cpu" for cell in self._ran):
+            yield self._say("own_values_unused", values=self._values(unused))
+        if self._report.claim.hardware and {cell.device for cell in self._ran} == {"cpu"}:
             yield self._say("only_cpu")
         if self._report.claim.platform and self._ran:
             yield self._say("only_linux")
-        if unrun := [r for r, cell in self._cells.items() if cell not in self._ran]:
+        if unrun := self._unrun():
             yield self._say("not_run", releases=self._releases(unrun))
+
+    def _unrun(self) -> list[str]:
+        return [release for release, cell in self._cells.items() if cell not in self._ran]
 
     def _request(self) -> str | None:
         """The one thing to ask of the reporter, if the answer needs anything."""
@@ -218,30 +234,20 @@ class _Reply:
         left_out = self._say("and").join(code(name) for name in self._report.left_out)
         return {"missing": code(self._answer.missing or ""), "left_out": left_out}
 
-    def _hint(self, hint: Hint) -> str:
-        fixed = f" Fixed in {hint.fixed_in}." if hint.fixed_in else ""
-        text = self._phrases.get("hints", {}).get(hint.id) or f"{hint.title}. {hint.remedy}{fixed}"
-        return self._say("hint", text=prose(text))
-
     def _is_used(self, axis: Axis) -> bool:
-        return any(axis not in self._report.lacking_in(cell.column) for cell in self._ran)
+        return any(axis not in self._lacking_in(cell) for cell in self._ran)
 
-    def _value(self, axis: Axis, value: str) -> str:
-        if isinstance(axis, Variable):
-            return code(f"{axis.title}={value}")
-        return prose(
-            self._say("none", name=axis.title) if value == Package.NONE else f"{axis.title} {value}"
-        )
+    def _lacking_in(self, cell: Cell) -> list[Axis]:
+        return self._report.lacking_in(cell.column)
+
+    def _values(self, values: Mapping[Axis, str]) -> str:
+        return self._say.listed(self._say.value(axis, value) for axis, value in values.items())
 
     def _releases(self, releases: Iterable[str]) -> str:
-        return self._listed(spans(releases, self._overview.releases, self._say("to")))
+        return self._say.listed(spans(releases, self._overview.releases, self._say("to")))
 
-    def _listed(self, items: Iterable[str]) -> str:
-        *most, last = items
-        return self._say("and").join(filter(None, [self._say("comma").join(most), last]))
-
-    def _say(self, key: str, **values: str) -> str:
-        return str(self._phrases[key]).format(**values)
+    def _releases_where(self, status: Status) -> str:
+        return self._releases(r for r, each in self._answer.releases.items() if each == status)
 
 
 def _named(failure: Failure, with_place: bool = True) -> str:

@@ -1,0 +1,32 @@
+"""The command that runs a script or a suite again."""
+
+import shlex
+from collections.abc import Iterable
+
+from paddle_matrix.axes.labels import arguments_for
+from paddle_matrix.results.model import Cell, ScriptInfo
+
+
+def rerun_command(script: ScriptInfo, cells: Iterable[Cell]) -> str:
+    """The command that runs a script in these cells again, with each package at its version."""
+    cells = list(cells)
+    path = as_argument(script.path or script.scenario)
+    words = arguments_for((cell.column for cell in cells), script.axes)
+    if repeats := max((len(cell.runs) for cell in cells if cell.flaky), default=0):
+        words += ["--repeat", str(repeats)]
+    words += script.options
+    if not script.suite:
+        return shlex.join(["paddle-matrix", "run", path, *words])
+    settings = script.suite.settings
+    chosen = {"--extra": settings.extras, "--group": settings.groups, "-r": settings.requirements}
+    words += (word for flag, names in chosen.items() for name in names for word in (flag, name))
+    arguments = list(settings.args)
+    if script.suite.is_for_one_test and settings.path and cells and cells[0].test:
+        arguments.append(cells[0].test)
+    passed_on = ["--", *arguments] * bool(arguments)
+    return shlex.join(["paddle-matrix", "test", *[path] * bool(settings.path), *words, *passed_on])
+
+
+def as_argument(path: str) -> str:
+    """A path in a form that a command does not take for an option."""
+    return f"./{path}" if path.startswith("-") else path
