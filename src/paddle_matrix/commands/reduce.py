@@ -11,6 +11,7 @@ from paddle_matrix.commands.reduction_question import run_original
 from paddle_matrix.commands.request import read_request
 from paddle_matrix.config.options import Options
 from paddle_matrix.errors import InputError
+from paddle_matrix.execution.host import Host
 from paddle_matrix.execution.machine import ThisMachine
 from paddle_matrix.progress import Monitor
 from paddle_matrix.reduction.drafts import Draft
@@ -18,7 +19,7 @@ from paddle_matrix.reduction.nodes import imported_names
 from paddle_matrix.reduction.rendering import Source, count_lines, formatted
 from paddle_matrix.results.folder import safe_name
 from paddle_matrix.results.reduction import DEFAULT_BUDGET, Reduction
-from paddle_matrix.search.reduction.baseline import establish
+from paddle_matrix.search.reduction.baseline import Question, establish
 from paddle_matrix.search.reduction.header import header_for, name_of, summary_of
 from paddle_matrix.search.reduction.judge import Judge
 from paddle_matrix.search.reduction.original import Original
@@ -58,14 +59,23 @@ def reduce(
     for script in request.scripts:  # what cannot be reduced is found before anything runs
         _destination(Original(script), options.out)
     question, cells = run_original(request, machine, control, monitor)
-    with Trials(machine.host(), on_gpu=any(cell.device == "gpu" for cell in cells)) as trials:
+    found = shorten(question, machine.host(), budget)
+    seconds = round(time.monotonic() - started, 1)
+    return found.model_copy(update={"seconds": seconds, "cells": tuple(cells)})
+
+
+def shorten(question: Question, host: Host, budget: float) -> Reduction:
+    """Search for the shortest script, and write it into the output folder."""
+    monitor, started = host.monitor, time.monotonic()
+    sides = filter(None, (question.subject, question.control))
+    with Trials(host, on_gpu=any(s.environment.column.device == "gpu" for s in sides)) as trials:
         with monitor.activity("Reducing", None, "runs") as advance, trials.reporting_to(advance):
             baseline = establish(trials, question)
             judge = baseline.judge
             monitor.note(_plan_of(judge))
             found = shortest(baseline, lambda draft: _finished(judge, draft), budget)
         text = _finished(judge, found.draft, found.is_confirmed).text
-        written = _write(judge.original, found.draft, text, options.out)
+        written = _write(judge.original, found.draft, text, host.options.out)
     where, how = summary_of(judge)
     return Reduction(
         script=written,
@@ -82,7 +92,7 @@ def reduce(
         files=tuple(sorted(found.draft.files)),
         notes=(*question.notes, *_notes(judge, found)),
         text=text,
-        cells=tuple(cells),
+        cells=(question.first.cell,),
     )
 
 

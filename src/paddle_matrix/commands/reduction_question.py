@@ -15,7 +15,7 @@ from paddle_matrix.execution.ledger import Ledger
 from paddle_matrix.execution.machine import ThisMachine
 from paddle_matrix.planning.cells import PlannedCell, plan_cell
 from paddle_matrix.progress import Monitor
-from paddle_matrix.results.bug_reports import Reproduction
+from paddle_matrix.results.bug_reports import PastedReport, Reproduction
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import Cell
 from paddle_matrix.results.printouts import Origin
@@ -54,19 +54,36 @@ def run_original(
         name = asked[0].script.name.scenario
         answer = next((r for r in stored.results.reproductions if r.scenario == name), None)
         subject = _choose_subject({each: cells[each] for each in asked}, answer)
-        cell, others = cells[subject], controls or [each for each in asked if each != subject]
-        evidence = ledger.folder.read_evidence(cell)
-        assert evidence, "a cell that ran has its evidence"
-        question = Question(
-            Original(executor.script_of(subject)),
-            subject,
-            Trial(cell, evidence),
-            _choose_control(subject, {each: cells[each] for each in others}, bool(controls)),
-            lambda: built_neighbours(subject, request.planner, machine.host()),
-            _complaint(request, subject, cell, answer, ledger.folder),
-            tuple(_doubts(cell, answer)),
-        )
-    return question, stored.cells
+        others = {each: cells[each] for each in controls or asked if each != subject}
+        chosen = _choose_control(subject, others, bool(controls))
+        cell = cells[subject]
+        is_quoted = bool(answer and answer.kind == "value" and _is_reported(cell, answer))
+        question = question_about(subject, chosen, request, executor, is_quoted)
+    return replace(question, notes=tuple(_doubts(cell, answer))), stored.cells
+
+
+def question_about(
+    subject: PlannedCell,
+    control: PlannedCell | None,
+    request: Request,
+    executor: Executor,
+    is_quoted: bool,
+) -> Question:
+    """What to reduce, given a cell that has run and perhaps another that has passed.
+
+    `is_quoted` says that the cell prints the wrong value of its bug report.
+    """
+    folder, cell = executor.ledger.folder, executor.ledger.cell(subject)
+    evidence = folder.read_evidence(cell)
+    assert evidence, "a cell that ran has its evidence"
+    return Question(
+        Original(executor.script_of(subject)),
+        subject,
+        Trial(cell, evidence),
+        control,
+        lambda: built_neighbours(subject, request.planner, executor.host()),
+        _complaint(request.pasted[subject.script], cell, folder) if is_quoted else (),
+    )
 
 
 def _plan_control(
@@ -133,17 +150,9 @@ def _is_reported(cell: Cell, answer: Reproduction | None) -> bool:
     return any((each.variant, each.column) == (cell.variant, cell.column.id) for each in shown)
 
 
-def _complaint(
-    request: Request,
-    planned: PlannedCell,
-    cell: Cell,
-    answer: Reproduction | None,
-    folder: ResultFolder,
-) -> list[Origin]:
+def _complaint(report: PastedReport, cell: Cell, folder: ResultFolder) -> list[Origin]:
     """The statements that print a bug report's wrong value."""
-    if not (answer and answer.kind == "value" and _is_reported(cell, answer)):
-        return []
-    reading = read_output(request.pasted[planned.script], folder.read_printouts(cell))
+    reading = read_output(report, folder.read_printouts(cell))
     return [printed.line.origin for printed in reading.lines]
 
 

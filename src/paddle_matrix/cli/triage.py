@@ -1,0 +1,106 @@
+"""The commands `triage` and `post`, which answer an issue."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from paddle_matrix.cli.arguments import (
+    AXES,
+    FOLDER,
+    HOST,
+    PATH,
+    RUNNING,
+    amount_of_disk,
+    options,
+    seconds,
+)
+from paddle_matrix.cli.console import say, say_json
+from paddle_matrix.cli.running import as_options
+from paddle_matrix.progress import Monitor
+from paddle_matrix.text import listed
+from paddle_matrix.vocabulary import REPLY
+
+
+@click.command()
+@click.argument("source")
+@click.option(
+    "--budget",
+    type=seconds,
+    default="15m",
+    metavar="SECONDS",
+    show_default=True,
+    help="How long it may take. The reply then has what is known so far.",
+)
+@click.option(
+    "--disk",
+    type=amount_of_disk,
+    default="10g",
+    metavar="SIZE",
+    show_default=True,
+    help="How much it may download and store. 0 keeps to the images that are built.",
+)
+@click.option("--save", type=FOLDER, metavar="DIR", help="Save the case as a scenario in DIR.")
+@click.option("--post", is_flag=True, help="Post the reply on the issue. Needs GITHUB_TOKEN.")
+@options(*(name for name in AXES if name != "column"), *HOST, *RUNNING, "lang", "strict", "as_json")
+@click.pass_obj
+def triage(
+    monitor: Monitor,
+    /,
+    source: str,
+    budget: float,
+    disk: int,
+    save: Path | None,
+    post: bool,
+    strict: bool,
+    as_json: bool,
+    **given: Any,
+) -> int:
+    """Answer a bug report: an issue's URL, a file, or - for standard input.
+
+    Runs its code as reported and on the newest release, finds where the bug comes and goes and
+    what it needs, and writes reply.md. --paddle bounds the search.
+
+    \b
+    Examples:
+      paddle-matrix triage https://github.com/PaddlePaddle/Paddle/issues/24309
+      paddle-matrix triage issue.md --paddle '>=2.6' --budget 5m
+      paddle-matrix triage issue.md --save scenarios/slow-gather
+    """
+    from paddle_matrix.cli.summaries import show_unrun
+    from paddle_matrix.commands.triage import command
+    from paddle_matrix.results.status import exit_status
+
+    found = command.triage(
+        source, as_options(given), monitor, budget=budget, disk=disk, save=save, post=post
+    )
+    show_unrun(found.cells, monitor)
+    if as_json:
+        parts = (found.reproduction, found.notes)
+        fields = {key: v for part in parts for key, v in part.model_dump(mode="json").items()}
+        say_json(fields | {"headline": found.reply.partition("\n")[0], "reply": found.reply})
+    else:
+        say(found.reply.rstrip("\n"))
+    monitor.note(f"Wrote {listed(found.files)}.")
+    return exit_status(found.cells, strict)
+
+
+@click.command()
+@click.argument("url")
+@click.argument("reply", type=PATH, default=f"reports/{REPLY}")
+@click.pass_obj
+def post(monitor: Monitor, /, url: str, reply: Path) -> None:
+    """Post a reply on an issue, or edit the one that was posted before. Runs nothing.
+
+    REPLY is reports/reply.md by default. The token is read from GITHUB_TOKEN.
+
+    \b
+    Example:
+      paddle-matrix post https://github.com/PaddlePaddle/Paddle/issues/24309
+    """
+    from paddle_matrix.commands import post as command
+
+    command.post(url, reply, monitor)
+
+
+COMMANDS = (triage, post)

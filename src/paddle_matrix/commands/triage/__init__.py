@@ -1,0 +1,1 @@
+"""`triage`: from a bug report to a reply, and to a scenario."""

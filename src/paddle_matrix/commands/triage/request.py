@@ -1,0 +1,103 @@
+"""What a triage is asked: the report, wherever it comes from, and the bounds of the search."""
+
+import os
+import sys
+from collections import Counter
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from paddle_matrix.commands.request import REPORT_SUFFIXES, Request, read_request
+from paddle_matrix.config.axes import AxisKeys
+from paddle_matrix.config.options import Options
+from paddle_matrix.errors import InputError
+from paddle_matrix.github.client import GitHub
+from paddle_matrix.github.issues import find_issue, thread_of
+from paddle_matrix.github.replies import require_token
+from paddle_matrix.issues.addresses import IssueAddress, parse_address
+from paddle_matrix.issues.reports import MAX_REPORT_BYTES
+from paddle_matrix.progress import Monitor
+from paddle_matrix.results.folder import safe_name
+from paddle_matrix.storage import write_file
+from paddle_matrix.text import read_limited, size
+from paddle_matrix.vocabulary import ISSUES
+
+_STANDARD_INPUT = "-"
+
+
+@dataclass(frozen=True)
+class Source:
+    """A report's file, and the issue that it was read from, if any."""
+
+    path: Path
+    issue: IssueAddress | None = None
+
+    @property
+    def url(self) -> str | None:
+        return self.issue.url if self.issue else None
+
+
+def read_source(source: str | Path, out: Path, monitor: Monitor, will_post: bool) -> Source:
+    """Find the report. What is no Markdown or text file is saved as one in the output folder."""
+    is_text = isinstance(source, str) and not os.path.exists(source)
+    issue = parse_address(str(source)) if is_text else None
+    if issue:
+        github = GitHub(issue.host, monitor)
+        if will_post:
+            require_token(github)
+        return Source(_saved(thread_of(find_issue(issue, github), monitor), issue.name, out), issue)
+    if will_post:
+        raise InputError("--post needs the URL of an issue. For a file, use `post` afterwards.")
+    if str(source) == _STANDARD_INPUT:
+        return Source(_saved(_read_standard_input(), "issue", out))
+    path = Path(source)
+    if path.suffix.lower() == ".py" or os.path.isdir(path):
+        raise InputError(
+            f"{path} is no bug report. Give an issue's URL, or its text as a .md file; "
+            "`paddle-matrix bisect` searches the releases for a script."
+        )
+    if path.suffix.lower() in REPORT_SUFFIXES:
+        return Source(path)
+    return Source(_saved(read_limited(path, MAX_REPORT_BYTES), path.stem, out))
+
+
+def read_triage_request(path: Path, options: Options, monitor: Monitor) -> Request:
+    """Read the report. Of matrix.yaml, all but the axes counts: a triage chooses its own."""
+    if not options.device and (options.cuda or options.cudnn):
+        options = replace(options, device="gpu")
+    request = read_request([path], options, monitor)
+    matrix = request.project.matrix
+    is_about_gpu = next(iter(request.pasted.values())).claim.hardware == "gpu"
+    open_axes = AxisKeys(
+        paddle="all", cudnn="default", devices=matrix.devices if is_about_gpu else ("cpu",)
+    )
+    project = replace(request.project, matrix=matrix.model_copy(update=dict(open_axes)))
+    request = replace(request, project=project)
+    _refuse_several_values(request)
+    return request
+
+
+def _refuse_several_values(request: Request) -> None:
+    planner = request.planner
+    columns = Counter((c.paddle, c.device) for c in planner.fixed_columns(planner.releases()))
+    if max([*columns.values(), *map(len, planner.wanted.values())], default=1) > 1:
+        raise InputError(
+            "triage chooses its own variations, so each option but `--paddle` takes one value. "
+            "`paddle-matrix run` tries a report with several."
+        )
+
+
+def _read_standard_input() -> bytes:
+    data = sys.stdin.buffer.read(MAX_REPORT_BYTES + 1) if sys.stdin else b""
+    if len(data) > MAX_REPORT_BYTES:
+        raise InputError(
+            f"Standard input is larger than the limit of {size(MAX_REPORT_BYTES)}. Shorten it."
+        )
+    if not data.strip():
+        raise InputError("Standard input is empty. Pipe a bug report in, or give its file or URL.")
+    return data
+
+
+def _saved(data: bytes, name: str, out: Path) -> Path:
+    path = out / ISSUES / f"{safe_name(name)}.md"
+    write_file(path, data)
+    return path
