@@ -47,6 +47,12 @@ def matrix(session: nox.Session) -> None:
 
 
 @nox.session(default=False)
+def test(session: nox.Session) -> None:
+    """Run a project's own pytest suite across the matrix."""
+    paddle_matrix(session, "test")
+
+
+@nox.session(default=False)
 def report(session: nox.Session) -> None:
     """Merge and render stored results."""
     paddle_matrix(session, "report")
@@ -74,7 +80,7 @@ def install_group(session: nox.Session, group: str) -> None:
 
 @nox.session(default=False)
 def tests(session: nox.Session) -> None:
-    """Run the tests. `-- -m slow` runs those that need more images or more time."""
+    """Run paddle-matrix's own tests. `-- -m slow` runs those that CI leaves out."""
     install_group(session, "tests")
     session.run("pytest", *session.posargs)
 

@@ -2,11 +2,15 @@
 
 from paddle_matrix.commands.bisect import Bisection, bisect
 from paddle_matrix.commands.diff import Diffed, diff
+from paddle_matrix.commands.post import post
 from paddle_matrix.commands.reduce import reduce
 from paddle_matrix.commands.report import Published, Rendering, read_results, report
 from paddle_matrix.commands.run import Run, run
+from paddle_matrix.commands.suite import test
+from paddle_matrix.commands.triage.command import Triage, triage
 from paddle_matrix.config.options import Options
 from paddle_matrix.errors import ExitStatus, InputError, PaddleMatrixError, Unavailable
+from paddle_matrix.github.replies import Posted
 from paddle_matrix.logs.explanation import explain
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.bug_reports import Explanation
@@ -31,19 +35,24 @@ __all__ = [
     "Options",
     "Outcome",
     "PaddleMatrixError",
+    "Posted",
     "Published",
     "Reduction",
     "Rendering",
     "Results",
     "Run",
+    "Triage",
     "Unavailable",
     "Verdict",
     "bisect",
     "diff",
     "exit_status",
     "explain",
+    "post",
     "read_results",
     "reduce",
     "report",
     "run",
+    "test",
+    "triage",
 ]

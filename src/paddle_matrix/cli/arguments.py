@@ -6,7 +6,7 @@ from typing import Any, TypeVar, get_args
 
 import click
 
-from paddle_matrix.axes import FIXED_AXES, Option, Package, Variable
+from paddle_matrix.axes import AXIS_OPTIONS, Option
 from paddle_matrix.errors import Obstacle
 from paddle_matrix.vocabulary import ADAPTATIONS
 
@@ -19,6 +19,12 @@ def seconds(text: str) -> float:
     from paddle_matrix.config.fields import parse_seconds
 
     return parse_seconds(text)
+
+
+def amount_of_disk(text: str) -> int:
+    from paddle_matrix.config.fields import parse_size
+
+    return parse_size(text)
 
 
 def _complete_release(_context: click.Context, _option: click.Parameter, typed: str) -> list[str]:
@@ -68,8 +74,6 @@ def _axis_option(option: Option) -> Callable[[F], F]:
     )
 
 
-_AXIS_OPTIONS = [option for axis in FIXED_AXES for option in axis.options]
-_AXIS_OPTIONS += [*Package.options, *Variable.options]
 _OPTIONS: dict[str, Callable[[Any], Any]] = {
     "config": click.option(
         "--config",
@@ -77,7 +81,7 @@ _OPTIONS: dict[str, Callable[[Any], Any]] = {
         metavar="FILE",
         help="The matrix to use.  [default: matrix.yaml, if there]",
     ),
-    **{option.field: _axis_option(option) for option in _AXIS_OPTIONS},
+    **{option.field: _axis_option(option) for option in AXIS_OPTIONS},
     "column": click.option(
         "--column", metavar="ID", help="Only the column with this id, which `plan --json` prints."
     ),
@@ -156,10 +160,33 @@ _OPTIONS: dict[str, Callable[[Any], Any]] = {
         help="Do not count cells that could not run for: unreachable (a file that only Paddle's "
         "or NVIDIA's host keeps), unfit-card, or none.",
     ),
+    "pyargs": click.option(
+        "--pyargs", metavar="PACKAGE", help="Run an installed package's tests. Add it by --with."
+    ),
+    "extras": click.option(
+        "--extra",
+        "extras",
+        multiple=True,
+        metavar="NAME",
+        help="An extra of the project to install.  [default: the one for tests]",
+    ),
+    "groups": click.option(
+        "--group", "groups", multiple=True, metavar="NAME", help="A dependency group to install."
+    ),
+    "requirements": click.option(
+        "--requirement",
+        "-r",
+        "requirements",
+        multiple=True,
+        metavar="FILE",
+        help="A requirements file of the project to install.",
+    ),
     "as_json": click.option("--json", "as_json", is_flag=True, help="Print JSON."),
 }
 
-AXES = ("config", *(option.field for option in _AXIS_OPTIONS), "column", "upgrade")
+AXES = ("config", *(option.field for option in AXIS_OPTIONS), "column", "upgrade")
+SUITE = ("pyargs", "extras", "groups", "requirements")
+SUITE_LISTS = ("args", *SUITE[1:])  # what a `PytestCommand` makes of those
 HOST = ("runtime", "gpus", "cdi")
 RUNNING = (
     "out",
@@ -172,6 +199,24 @@ RUNNING = (
     "no_adapt",
     "no_controls",
 )
+
+
+class PytestCommand(click.Command):
+    """A command that gets what follows `--`, and its own `--pyargs`, as its parameter `args`."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        own = args[: args.index("--")] if "--" in args else args
+        passed_on = args[len(own) + 1 :]
+        try:
+            rest = super().parse_args(ctx, list(own))
+        except click.MissingParameter:  # as in `bisect -- -odd-name.py`
+            rest, passed_on = super().parse_args(ctx, args), []
+        package = ctx.params.pop("pyargs", None)
+        ctx.params["args"] = (*(["--pyargs", package] if package else []), *passed_on)
+        return rest
+
+    def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
+        return [*super().collect_usage_pieces(ctx), "[-- PYTEST_ARGS]"]
 
 
 def options(*names: str) -> Callable[[F], F]:

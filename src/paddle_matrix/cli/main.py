@@ -11,7 +11,7 @@ from typing import NoReturn
 import click
 
 from paddle_matrix._version import VERSION
-from paddle_matrix.cli import reading, running, upkeep
+from paddle_matrix.cli import reading, running, suites, triage, upkeep
 from paddle_matrix.cli.console import LiveMonitor, complain, echo, inert, make_monitor
 from paddle_matrix.cli.verbose import verbose_option
 from paddle_matrix.errors import ExitStatus, Interrupted, PaddleMatrixError
@@ -20,11 +20,15 @@ from paddle_matrix.progress import Monitor
 logger = logging.getLogger(__name__)
 
 # These watch the monitor and stop in good order. The others just end.
-_STOPPABLE = ("run", "bisect", "diff", "reduce", "build", "clean")
+_STOPPABLE = ("run", "test", "triage", "bisect", "diff", "reduce", "build", "clean")
 
 
 @click.group(
-    commands=[verbose_option(c) for c in (*running.COMMANDS, *reading.COMMANDS, *upkeep.COMMANDS)],
+    commands=[
+        verbose_option(c)
+        for group in (running, suites, triage, reading, upkeep)
+        for c in group.COMMANDS
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(VERSION, message="%(prog)s %(version)s")
@@ -36,7 +40,8 @@ def cli() -> None:
     Examples:
       paddle-matrix run bug.py --paddle 1.7,1.8   where does it reproduce?
       paddle-matrix bisect bug.py                 in which release was it fixed?
-      paddle-matrix run issue.md                  the same, from a pasted bug report
+      paddle-matrix triage ISSUE_URL              what do I answer this bug report?
+      paddle-matrix test --paddle 2.6,3.3         which of my tests break on the new release?
       paddle-matrix diff bug.py --paddle A,B      which expression goes wrong first?
       paddle-matrix reduce train.py --paddle X    which few lines fail in the same way?
       paddle-matrix explain train.log             what does this log say?

@@ -6,7 +6,18 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from paddle_matrix.cli.arguments import AXES, FOLDER, HOST, PATH, RUNNING, options, seconds
+from paddle_matrix.cli.arguments import (
+    AXES,
+    FOLDER,
+    HOST,
+    PATH,
+    RUNNING,
+    SUITE,
+    SUITE_LISTS,
+    PytestCommand,
+    options,
+    seconds,
+)
 from paddle_matrix.cli.console import say, say_json
 from paddle_matrix.errors import ExitStatus, Interrupted, Obstacle
 from paddle_matrix.progress import Monitor
@@ -36,7 +47,7 @@ def run(
 ) -> int:
     """Run scripts, scenario folders or bug reports.
 
-    With no path, the scenarios of matrix.yaml run. Writes results.json, report.md and the logs.
+    With no path, all that matrix.yaml names runs. Writes results.json, report.md and the logs.
 
     \b
     Examples:
@@ -57,25 +68,27 @@ def run(
     return exit_status(finished.cells, strict, tolerate)
 
 
-@click.command()
-@click.argument("script", type=PATH)
+@click.command(cls=PytestCommand)
+@click.argument("script")
 @click.option(
     "--match", metavar="TEXT", help="Follow only a failure that holds this text or pattern."
 )
 @click.option("--along", metavar="AXIS", help="What to search: paddle, python or a package.")
-@options(*AXES, "select", *HOST, *RUNNING, "strict", "as_json")
+@click.option("--project", type=PATH, help="The project of a test that is given by its id.")
+@options(*SUITE, *AXES, "select", *HOST, *RUNNING, "strict", "as_json")
 @click.pass_obj
 def bisect(
     monitor: Monitor,
     /,
-    script: Path,
+    script: str,
+    project: Path | None,
     match: str | None,
     along: str | None,
     strict: bool,
     as_json: bool,
     **given: Any,
 ) -> int:
-    """Find the release in which a script's behaviour changed.
+    """Find the release in which a script's or a test's behaviour changed.
 
     Searches every release on the CPU, unless --paddle or --device say otherwise. Given one
     release, it searches the versions of a package.
@@ -85,12 +98,16 @@ def bisect(
       paddle-matrix bisect bug.py --paddle '>=1.7,<2.6'
       paddle-matrix bisect bug.py --match batch_norm_op.cc --json
       paddle-matrix bisect bug.py --paddle 3.3.1 --with 'numpy>=2'
+      paddle-matrix bisect tests/test_ops.py::test_round --paddle '>=2.6'
     """
     from paddle_matrix.cli.summaries import show_bisection
     from paddle_matrix.commands import bisect as command
     from paddle_matrix.results.status import exit_status
 
-    found = command.bisect(script, as_options(given), monitor, match, along)
+    lists = {name: given.pop(name) for name in SUITE_LISTS}
+    found = command.bisect(
+        script, as_options(given), monitor, match, along, project=project, **lists
+    )
     if as_json:
         say_json(
             found.finding.model_dump(mode="json")

@@ -1,11 +1,13 @@
 """What a run, a merge and a bisection print when they end."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from tabulate import tabulate
+
 from paddle_matrix.analysis.signatures import describe_outcome
-from paddle_matrix.axes import axis_named
+from paddle_matrix.axes import Column, axis_named
 from paddle_matrix.cli.console import echo, inert, paint, say
 from paddle_matrix.commands.report import Published
 from paddle_matrix.progress import Monitor
@@ -18,16 +20,18 @@ from paddle_matrix.report.overview import (
     describe_surprise,
     locations,
 )
+from paddle_matrix.report.suites import FIXED, SuiteView, size_of, suite_views
 from paddle_matrix.results.folder import ResultFolder
-from paddle_matrix.results.model import Finding
+from paddle_matrix.results.model import Cell, Finding
 from paddle_matrix.results.reduction import Reduction
-from paddle_matrix.text import counted, listed, one_line
-from paddle_matrix.vocabulary import REPLY, Outcome, Verdict
+from paddle_matrix.text import counted, first_few, listed, one_line
+from paddle_matrix.vocabulary import REPLY, REPORT, Outcome, Verdict
 
 if TYPE_CHECKING:
     from paddle_matrix.commands.bisect import Bisection
     from paddle_matrix.commands.run import Run
 
+_GROUPS_SHOWN, _TESTS_SHOWN, _UNEXPECTED_SHOWN = 5, 3, 100
 _COLOURS = {
     Verdict.PASSES: "green",
     Verdict.FIXED: "green",
@@ -47,6 +51,15 @@ def show_run(run: "Run", out: Path, monitor: Monitor) -> None:
     if any(row.script.pasted for row in overview.rows) and out / REPLY in run.files:
         say(f"\n{(out / REPLY).read_text('utf-8')}")
     monitor.note(f"Wrote {listed(run.files)}.")
+
+
+def show_unrun(cells: Iterable[Cell], monitor: Monitor) -> None:
+    """Say why cells did not run. A reply leaves that out, since it is about this machine."""
+    by_reason: dict[str | None, list[Column]] = {}
+    for cell in (cell for cell in cells if cell.outcome is Outcome.NOT_RUN):
+        by_reason.setdefault(cell.reason, []).append(cell.column)
+    for reason, columns in by_reason.items():
+        monitor.note(f"Not run on {first_few(list(dict.fromkeys(columns)))}: {reason}")
 
 
 def show_report(published: Published, out: Path, monitor: Monitor) -> None:
@@ -81,7 +94,9 @@ def show_bisection(found: "Bisection") -> None:
 
 
 def _run_lines(overview: Overview) -> Iterator[str]:
-    for row in overview.rows:
+    for view in suite_views(overview):
+        yield from _suite_lines(view)
+    for row in (row for row in overview.rows if not row.script.suite):
         yield from _finding_lines(row.finding)
         yield from map(inert, _row_details(row, overview))
     yield ""
@@ -89,12 +104,31 @@ def _run_lines(overview: Overview) -> Iterator[str]:
         yield inert(overview.shared)
     for reason, unrun in overview.not_run.items():
         yield paint(f"Not run on {overview.where(unrun)}: {reason}", "yellow")
-    for cell in overview.unexpected:
+    for cell in overview.unexpected[:_UNEXPECTED_SHOWN]:
         surprise = describe_surprise(cell)
         yield paint(f"Unexpected: {cell.name} on {overview.name(cell)}: {surprise}", "red")
     reused = sum(cell.cached for cell in overview.results.cells)
     cached = f" {reused:,} came from the cache; --fresh runs them again."
     yield overview.headline + cached * bool(reused)
+
+
+def _suite_lines(view: SuiteView) -> Iterator[str]:
+    yield inert(f"{view.name}: {view.headline}")
+    said: set[str] = set()
+    for title, groups in view.sections.items():
+        yield from ("", paint(title, "green" if title == FIXED else "red"))
+        for group in groups[:_GROUPS_SHOWN]:
+            notes = [note for note in group.notes if note not in said][:1]
+            said.update(notes)
+            details = [*group.first_tests(_TESTS_SHOWN), *group.excerpt[-1:], *notes]
+            yield inert(f"  {group.heading}")
+            yield from (inert(f"    {one_line(line, 200)}") for line in details)
+        if rest := groups[_GROUPS_SHOWN:]:
+            yield f"  And {counted(size_of(rest), 'more test')}: see {REPORT}."
+    headers, rows = view.counts
+    if rows:
+        yield from ("", inert(tabulate(rows, headers, "plain", disable_numparse=True)))
+    yield from (paint(warning, "yellow") for warning in view.warnings)
 
 
 def _row_details(row: Row, overview: Overview) -> Iterator[str]:

@@ -42,17 +42,27 @@ def doctor(monitor: Monitor, /, sources: bool, strict: bool, **given: Any) -> in
 
 @click.command()
 @click.argument("folder", type=PATH, default=".")
-def init(folder: Path) -> None:
+@click.option(
+    "--triage", is_flag=True, help="Write only the workflow that answers labelled issues."
+)
+@click.pass_obj
+def init(monitor: Monitor, /, folder: Path, triage: bool) -> None:
     """Start a project. Writes matrix.yaml, scenarios, noxfile.py and a workflow, if absent.
 
     \b
-    Example:
+    Examples:
       paddle-matrix init && paddle-matrix run
+      paddle-matrix init --triage
     """
     from paddle_matrix.commands import init as command
 
-    for path, written in command.init(folder):
+    for path, written in command.init(folder, triage):
         say(f"wrote {path}" if written else f"kept  {path}, which was already there")
+    if triage and " @ file:" in command.installed_from():
+        monitor.note(
+            "paddle-matrix is installed from this machine's disk, which GitHub cannot reach. Set "
+            "`INSTALL` in the workflow to its git URL."
+        )
 
 
 @click.command()

@@ -1,31 +1,36 @@
 """`bisect`: the release, or the version of a package, in which a script's behaviour changed."""
 
 import math
+import os
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from paddle_matrix.axes import PADDLE, PYTHON, Axis, Package
-from paddle_matrix.commands.request import read_request
+from paddle_matrix.catalog.selection import changes_url
+from paddle_matrix.commands.request import Request, read_request
 from paddle_matrix.commands.run import store
+from paddle_matrix.commands.suite import suite_settings
+from paddle_matrix.commands.suite_request import for_one_test, locate_test
 from paddle_matrix.config.options import Options
-from paddle_matrix.errors import Interrupted, Unavailable
+from paddle_matrix.config.suites import SuiteSettings
+from paddle_matrix.errors import InputError, Interrupted, Unavailable
 from paddle_matrix.execution.executor import Executor
 from paddle_matrix.execution.ledger import Ledger
 from paddle_matrix.execution.machine import ThisMachine
 from paddle_matrix.progress import Monitor
 from paddle_matrix.provision.provisioner import Cost
-from paddle_matrix.report.overview import rerun_command
+from paddle_matrix.report.rerun import rerun_command
 from paddle_matrix.results.model import Cell, Finding
 from paddle_matrix.search.bisection import Answer, Line, answer_of, search
 from paddle_matrix.search.confirmation import confirm, finding_so_far
 from paddle_matrix.search.lines import choose_axis, line_of_cells, line_of_versions, pythons_between
 from paddle_matrix.text import counted, listed
-from paddle_matrix.vocabulary import Verdict, version_key
+from paddle_matrix.vocabulary import Verdict
 
 _UNIFORM = (Verdict.PASSES, Verdict.FAILS_EVERYWHERE, Verdict.API_CHANGE)
 _NOTHING_FAILS = (Verdict.PASSES, Verdict.API_CHANGE, Verdict.CHANGED, Verdict.SLOWER)
-_CHANGES = "https://github.com/PaddlePaddle/Paddle/compare/v{}...v{}"
 
 
 @dataclass(frozen=True)
@@ -40,19 +45,30 @@ class Bisection:
 
 
 def bisect(
-    path: Path,
+    path: Path | str,
     options: Options | None = None,
     monitor: Monitor | None = None,
     match: str | None = None,
     along: str | None = None,
+    *,
+    project: Path | None = None,
+    args: Sequence[str] = (),
+    extras: Sequence[str] = (),
+    groups: Sequence[str] = (),
+    requirements: Sequence[str] = (),
 ) -> Bisection:
     """Search `options.paddle`, by default every release, or on one release a package's versions.
 
     `match` follows one failure only. `along` names the axis where the options leave that open.
+    `path` may be a test's id. Its `project`, `args`, `extras`, `groups` and `requirements` are then
+    those of `test`.
     """
     options, monitor = options or Options(), monitor or Monitor()
     options = replace(options, paddle=options.paddle or "all", device=options.device or "cpu")
-    request = read_request([path], options, monitor).for_one_script("bisect")
+    suite = suite_settings(
+        project, args=args, extras=extras, groups=groups, requirements=requirements
+    )
+    request = _read(path, suite, options, monitor)
     machine = ThisMachine(options, request.project.matrix, monitor)
     request = replace(request, machine=machine)
     (script,), axis = request.scripts, choose_axis(request.planner, along)
@@ -83,14 +99,28 @@ def bisect(
     finding = _with_caveats(finding, axis, list(line), len(cells), passed_over)
     boundary = (finding.before, finding.after) if finding.axis == axis.name else ()
     sides = [cell for cell in cells if cell.column.value(axis) in boundary]
-    tagged = axis == PADDLE and sides and not any(version_key(c.paddle).local for c in sides)
+    before, after = finding.before, finding.after
     return Bisection(
         finding,
         cells,
-        _CHANGES.format(*boundary) if tagged else None,
+        changes_url(before, after) if axis == PADDLE and sides and before and after else None,
         rerun_command(request.describe_scripts()[0], sides or cells),
         axis.name,
     )
+
+
+def _read(path: Path | str, suite: SuiteSettings, options: Options, monitor: Monitor) -> Request:
+    """The request for a script, or for a test if `path` is the id of one."""
+    if "::" in str(path) and not os.path.exists(path):
+        test, suite = locate_test(str(path), suite)
+        request = read_request((), options, monitor, suite=suite)
+        return replace(request, scripts=[for_one_test(request.scripts, test)])
+    if suite.model_fields_set:
+        raise InputError(
+            f"Those options are for a test, and {path} is no test's id. Write one such as "
+            "tests/test_a.py::test_b."
+        )
+    return read_request([Path(path)], options, monitor).for_one_script("bisect")
 
 
 def _prepare(executor: Executor, line: Line) -> set[str]:

@@ -39,5 +39,9 @@ def departed(
         return any(map(path.is_relative_to, read)) or script.digest in digests
 
     # A backslash shows a name that had to be spelled out, and so is no longer a path.
-    candidates = (s for s in stored if s.name not in names and "\\" not in f"{s.path}{s.variant}")
+    candidates = (
+        s
+        for s in stored
+        if s.name not in names and not s.suite and "\\" not in f"{s.path}{s.variant}"
+    )
     return {s.name for s in candidates if s.path and has_departed(s, Path(os.path.abspath(s.path)))}

@@ -18,13 +18,15 @@ def update_headers(request: Request, executor: Executor) -> tuple[Request, list[
 
     ledger, monitor = executor.ledger, executor.monitor
     # Only what a second run shows again can be expected of the next.
-    executor.confirm(planned for planned, cell in ledger.cells().items() if cell.outcome.fails)
+    failed = (planned for planned, cell in ledger.cells().items() if cell.outcome.fails)
+    executor.confirm(planned for planned in failed if not planned.script.is_suite)
     if monitor.stopped:
         return request, []
-    cells: dict[Script, list[Cell]] = {script: [] for script in request.scripts}
+    cells: dict[Script, list[Cell]] = {s: [] for s in request.scripts if not s.is_suite}
     for planned, cell in sorted(ledger.cells().items(), key=lambda pair: pair[1].column.order):
-        cells[planned.script].append(with_steady_message(cell, ledger.failures_of(planned)))
-    scripts, problems = [], []
+        if planned.script in cells:
+            cells[planned.script].append(with_steady_message(cell, ledger.failures_of(planned)))
+    scripts, problems = [script for script in request.scripts if script.is_suite], []
     for script, own in cells.items():
         if flaky := [cell.column for cell in own if cell.flaky]:
             monitor.note(

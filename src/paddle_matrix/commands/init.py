@@ -12,18 +12,16 @@ from paddle_matrix.catalog.own_builds import public_part
 from paddle_matrix.storage import shipped, write_file
 
 _FILES = ("matrix.yaml", ".github/workflows/matrix.yml", ".github/actionlint.yaml")
+_TRIAGE = ".github/workflows/triage.yml"
 _OWN_SESSIONS = "\n\n# Sessions for working on paddle-matrix itself"
 
 
-def init(folder: Path) -> Iterator[tuple[Path, bool]]:
-    """Write a starter project. Gives each file, and whether it was absent and so written."""
-    scenarios = sorted(shipped("scenarios").glob("*/*.py"))
-    contents = {name: shipped(name).read_text("utf-8") for name in _FILES}
-    contents |= {
-        f"scenarios/{path.parent.name}/{path.name}": path.read_text("utf-8") for path in scenarios
-    }
-    contents |= {"noxfile.py": _noxfile(), ".gitignore": "/.nox/\n/reports/\n"}
-    for name, text in contents.items():
+def init(folder: Path, triage: bool = False) -> Iterator[tuple[Path, bool]]:
+    """Write a starter project, or with `triage` only the workflow that answers issues.
+
+    Gives each file, and whether it was absent and so written.
+    """
+    for name, text in ({_TRIAGE: _triage_workflow()} if triage else _starter_project()).items():
         path = folder / name
         absent = not (path.exists() or path.is_symlink())
         if absent:
@@ -31,13 +29,27 @@ def init(folder: Path) -> Iterator[tuple[Path, bool]]:
         yield path, absent
 
 
+def _starter_project() -> dict[str, str]:
+    scenarios = sorted(shipped("scenarios").glob("*/*.py"))
+    contents = {name: shipped(name).read_text("utf-8") for name in _FILES}
+    contents |= {
+        f"scenarios/{path.parent.name}/{path.name}": path.read_text("utf-8") for path in scenarios
+    }
+    return contents | {"noxfile.py": _noxfile(), ".gitignore": "/.nox/\n/reports/\n"}
+
+
+def _triage_workflow() -> str:
+    text = shipped(_TRIAGE).read_text("utf-8")
+    return text.replace('INSTALL: "."', f"INSTALL: {json.dumps(installed_from())}")
+
+
 def _noxfile() -> str:
     text = shipped("noxfile.py").read_text("utf-8").partition(_OWN_SESSIONS)[0]
-    install = f"INSTALL = {json.dumps([_installed_from()])}"
+    install = f"INSTALL = {json.dumps([installed_from()])}"
     return re.sub(r"^INSTALL = .*$", lambda _: install, text, flags=re.MULTILINE)
 
 
-def _installed_from() -> str:
+def installed_from() -> str:
     """The requirement that installs this very version again (PEP 610)."""
     with suppress(metadata.PackageNotFoundError):
         if record := metadata.distribution("paddle-matrix").read_text("direct_url.json"):

@@ -18,11 +18,11 @@ from paddle_matrix.results.merge import ResultSet, merge, without_scripts
 from paddle_matrix.results.model import Results
 from paddle_matrix.storage import describe_os_error, write_file
 from paddle_matrix.text import counted
-from paddle_matrix.vocabulary import REPLY, REPORT, RESULTS, Language, ScriptName
+from paddle_matrix.vocabulary import HTML_REPORT, REPLY, REPORT, RESULTS, Language, ScriptName
 
 Format = Literal["md", "html", "junit"]
 # Each format's file. Those other than Markdown are rendered by the module of their name.
-FILES: dict[Format, str] = {"md": REPORT, "html": "report.html", "junit": "junit.xml"}
+FILES: dict[Format, str] = {"md": REPORT, "html": HTML_REPORT, "junit": "junit.xml"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +31,7 @@ class Rendering:
     against: Path | None = None
     lang: Language | None = None  # by default the one last asked for, or else each report's own
     summary: Path | None = None  # a file to which the Markdown is added, at a job summary's size
+    reply_to: str | None = None  # the one report that reply.md answers; by default all
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,8 @@ def publish(
             lost = f"{counted(len(problems), 'file')} of the logs could not be stored. "
             notes = (*results.notes, lost + describe_os_error(problems[0]))
             results = results.model_copy(update={"notes": notes})
-        for cell in (c for c in (*stored.cells, *stored.controls) if c.name in departed):
+        logs = {cell.log for cell in (*results.cells, *results.controls)}
+        for cell in (c for c in (*stored.cells, *stored.controls) if c.log not in logs):
             folder.remove_files(cell)
         if any(script.pasted and script.name in departed for script in stored.scripts):
             (out / REPLY).unlink(missing_ok=True)  # it is written anew if any report is left
@@ -104,7 +106,7 @@ def _render(overview: Overview, rendering: Rendering) -> list[Path]:
     for name in dict.fromkeys([*rendering.formats, *present]):
         module = markdown if name == "md" else import_module(f"paddle_matrix.report.{name}")
         texts[FILES[name]] = render_safely(module.render, overview)
-    if answer := render_safely(reply.render, overview):
+    if answer := render_safely(partial(reply.render, only=rendering.reply_to), overview):
         texts[REPLY] = answer
     for file, text in texts.items():
         write_file(overview.folder.path / file, text)

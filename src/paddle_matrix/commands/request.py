@@ -13,6 +13,7 @@ from paddle_matrix.catalog.own_builds import project_catalog, require_current_lo
 from paddle_matrix.commands.departed import location_of
 from paddle_matrix.config.matrix import Project, load_project
 from paddle_matrix.config.options import Options
+from paddle_matrix.config.suites import SuiteSettings
 from paddle_matrix.errors import InputError
 from paddle_matrix.planning.columns import ColumnPlanner
 from paddle_matrix.planning.hardware import Machine
@@ -23,14 +24,17 @@ from paddle_matrix.progress import Monitor
 from paddle_matrix.provision.package_index import CachedIndex
 from paddle_matrix.results.bug_reports import PastedReport
 from paddle_matrix.results.model import ScriptInfo
+from paddle_matrix.results.suites import SuiteInfo
+from paddle_matrix.results.triage import TriageNotes
 from paddle_matrix.storage import Cache, describe_os_error
 from paddle_matrix.targets.scripts import Script, find_scripts, select_scripts
+from paddle_matrix.targets.suites.suite import Suite
 from paddle_matrix.text import first_few, printable_name, spelled_out
 from paddle_matrix.vocabulary import REPLY, REPORT
 
 logger = logging.getLogger(__name__)
 
-_REPORT_SUFFIXES = (".md", ".markdown", ".txt")
+REPORT_SUFFIXES = (".md", ".markdown", ".txt")
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,7 @@ class Request:
     paths: Sequence[Path]  # all that was read
     found: Sequence[Script]  # all that is there, before `-k` chose
     machine: Machine | None = None  # that will do the run, if that is known
+    triage: TriageNotes | None = None  # to be stored with its scripts
 
     @property
     def planner(self) -> ColumnPlanner:
@@ -89,7 +94,7 @@ class Request:
         return tuple(
             ScriptInfo(
                 scenario=script.name.scenario,
-                variant=script.name.variant,
+                variant="repro" if script.is_suite else script.name.variant,
                 path=_as_typed(script.given_as),
                 location=location_of(script.given_as),
                 options=self.options.as_arguments(),
@@ -102,22 +107,31 @@ class Request:
                 fail_on=script.header.fail_on,
                 tolerance=script.header.tolerance,
                 pasted=self.pasted.get(script),
+                triage=self.triage,
+                suite=_suite_info(script),
             )
             for script in self.scripts
         )
 
 
 def read_request(
-    paths: Sequence[Path], options: Options, monitor: Monitor, *, need_scripts: bool = True
+    paths: Sequence[Path],
+    options: Options,
+    monitor: Monitor,
+    *,
+    need_scripts: bool = True,
+    suite: SuiteSettings | None = None,
 ) -> Request:
-    """Read the scripts at `paths`, or with none the scenarios of matrix.yaml."""
+    """Read the scripts at `paths`, or a `suite`, or with neither all that matrix.yaml names."""
     try:
         project = load_project(options.config)
-        chosen = paths or _default_paths(project, need_scripts)
-        reports = [p for p in chosen if p.suffix.lower() in _REPORT_SUFFIXES and not p.is_dir()]
+        has_suites = suite is not None or bool(project.matrix.suites and not paths)
+        chosen = () if suite else paths or _default_paths(project, need_scripts and not has_suites)
+        reports = [p for p in chosen if p.suffix.lower() in REPORT_SUFFIXES and not p.is_dir()]
         scripts = find_scripts(path for path in chosen if path not in reports)
         pasted = _read_reports(reports, scripts, options.out)
-        found = [*scripts, *pasted]
+        suites = _read_suites(suite, project, scripts, options.out, monitor) if has_suites else []
+        found = [*scripts, *pasted, *suites]
         scripts = select_scripts(found, options.select)
     except OSError as error:
         if error.errno == errno.ENOSPC:
@@ -130,6 +144,39 @@ def read_request(
     index = CachedIndex(Cache.from_environment(), monitor, options.upgrade)
     resolver = Resolver(catalog, index, cache(partial(_recorded, options)))
     return Request(options, project, scripts, pasted, resolver, chosen, found)
+
+
+def _read_suites(
+    asked: SuiteSettings | None,
+    project: Project,
+    others: Sequence[Script],
+    out: Path,
+    monitor: Monitor,
+) -> list[Suite]:
+    from paddle_matrix.commands.suite_request import notes_on, read_suites
+
+    suites = read_suites(asked, project, out)
+    for suite in suites:
+        if suite.name.scenario in (script.name.scenario for script in others):
+            raise project.error(
+                ("suites",), f"A scenario is called `{suite.name}` too. Give the suite a `name`."
+            )
+        for note in notes_on(suite):
+            monitor.note(note)
+    return suites
+
+
+def _suite_info(script: Script) -> SuiteInfo | None:
+    if not isinstance(script, Suite):
+        return None
+    return SuiteInfo(
+        settings=script.settings.model_copy(
+            update={"path": script.settings.path and _as_typed(script.given_as)}
+        ),
+        set_aside=script.set_aside,
+        not_installed=script.not_installed,
+        is_for_one_test=script.is_for_one_test,
+    )
 
 
 def _recorded(options: Options) -> list[Recorded]:

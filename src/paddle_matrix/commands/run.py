@@ -23,7 +23,7 @@ from paddle_matrix.search.confirmation import confirm
 from paddle_matrix.search.reported import follow_up_reports
 from paddle_matrix.storage import DISK_FULL
 from paddle_matrix.text import counted, first_few
-from paddle_matrix.vocabulary import RESULTS, Outcome, ScriptName
+from paddle_matrix.vocabulary import RESULTS, ScriptName
 
 
 @dataclass(frozen=True)
@@ -38,9 +38,14 @@ class Run:
 def run(
     paths: Sequence[Path] = (), options: Options | None = None, monitor: Monitor | None = None
 ) -> Run:
-    """Run scripts, scenario folders or bug reports; with no path, the scenarios of matrix.yaml."""
+    """Run scripts, scenario folders or bug reports; with no path, all that matrix.yaml names."""
     options, monitor = options or Options(), monitor or Monitor()
-    request = read_request(paths, options, monitor)
+    return run_request(read_request(paths, options, monitor), monitor)
+
+
+def run_request(request: Request, monitor: Monitor) -> Run:
+    """Run all the cells of a request, confirm its verdicts, and store the results."""
+    options = request.options
     machine = ThisMachine(options, request.project.matrix, monitor)
     request = replace(request, machine=machine)
     stored = ResultFolder(options.out).read_if_there()  # damage is found before anything runs
@@ -81,7 +86,7 @@ def store(request: Request, ledger: Ledger, monitor: Monitor) -> Run:
     asked, controls = ledger.cells(), ledger.cells(controls=True)
     scripts = {script.name: script for script in request.describe_scripts()}
     cells = list(asked.values())
-    ran = {cell.name for cell in cells}
+    ran = {cell.described_as for cell in cells}
     fresh = Results(
         cells=tuple(cells),
         scripts=tuple(script for name, script in scripts.items() if name in ran),
@@ -91,24 +96,41 @@ def store(request: Request, ledger: Ledger, monitor: Monitor) -> Run:
     )
     source = ResultSet(ledger.folder, fresh, just_made=True)
     published = _publish(request, source, ledger, monitor)
-    own = {(cell.name, cell.column) for cell in cells if cell.outcome is not Outcome.NOT_RUN}
+    own = {(cell.name, cell.column) for cell in cells if cell.has_result}
     kept = [
         c
         for c in published.results.cells
-        if c.outcome is not Outcome.NOT_RUN and (c.name, c.column) not in own
+        if c.has_result and (c.name, c.column) not in own and not c.is_collector
     ]
     if kept:
         monitor.note(f"The report also holds {counted(len(kept), 'result')} of earlier runs.")
-    stored = {(c.name, c.column): c for c in published.results.cells if (c.name, c.column) in own}
-    cells = [stored.get((cell.name, cell.column), cell) for cell in cells]
-    return Run(cells, published.results, published.files)
+    if stale := sum(bool(cell.stale and cell.test) for cell in kept):
+        monitor.note(
+            f"{stale:,} of them are left out, since the project's files or pytest's arguments have "
+            "changed. Run their columns again, and have git ignore files that only hold output."
+        )
+    return Run(_as_stored(cells, published.results), published.results, published.files)
+
+
+def _as_stored(cells: Sequence[Cell], results: Results) -> list[Cell]:
+    """A run's cells as they have been concluded. A suite's collectors have a row only at times."""
+    stored = {(cell.name, cell.column): cell for cell in results.cells}
+    rows = {name for name, _ in stored}
+    kept = (
+        c
+        for c in cells
+        if (c.name, c.column) in stored
+        or (c.name in rows and not (c.is_collector and c.has_result))
+    )
+    return [stored.get((c.name, c.column), c) if c.has_result else c for c in kept]
 
 
 def _publish(request: Request, source: ResultSet, ledger: Ledger, monitor: Monitor) -> Published:
     """Publish a run's results. If the disk is too full for them, their logs make room."""
     out, lang = request.options.out, request.options.lang
     rendering = Rendering(
-        lang=None if lang == "auto" or (lang == "en" and not request.pasted) else lang
+        lang=None if lang == "auto" or (lang == "en" and not request.pasted) else lang,
+        reply_to=request.scripts[0].name.scenario if request.triage else None,
     )
 
     def find_departed(stored: Results) -> set[ScriptName]:
@@ -148,7 +170,10 @@ def _failed_before(request: Request, stored: Results, monitor: Monitor) -> list[
     if not options.paddle:
         releases = {cell.paddle for cell in stored.cells}.intersection(resolver.catalog.releases)
         request = replace(request, options=replace(options, paddle=",".join(releases) or None))
-    failed = {(c.name, c.column): None for c in stored.cells if c.outcome.fails or c.unexpected}
+    # A suite runs again as a whole, since a test may fail only after others.
+    failed = {
+        (c.described_as, c.column): None for c in stored.cells if c.outcome.fails or c.unexpected
+    }
     planned = request.plan(monitor).cells
     if options.python or options.wanted or options.column:
         return [cell for cell in planned if (cell.script.name, cell.environment.column) in failed]
