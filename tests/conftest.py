@@ -5,9 +5,14 @@ from functools import cache
 import pytest
 from hypothesis import HealthCheck, settings
 
+from paddle_matrix import api
+from tests.support.github import GitHubServer
+from tests.support.notes import Notes
 from tests.support.product import Product
 from tests.support.server import Server
 from tests.support.stand_in import StandInIndex, StandInRuntime
+
+collect_ignore = ["cases"]  # a project there has tests of its own
 
 settings.register_profile(
     "seeded",
@@ -80,6 +85,16 @@ def server():
 
 
 @pytest.fixture
+def github(monkeypatch):
+    """A stand-in for GitHub's API, which the product now uses, with the token `secret`."""
+    with GitHubServer() as running:
+        monkeypatch.setenv("GITHUB_API_URL", running.url)
+        monkeypatch.setenv("GITHUB_TOKEN", "secret")
+        monkeypatch.delenv("GH_TOKEN", raising=False)
+        yield running
+
+
+@pytest.fixture
 def index(monkeypatch):
     """The stand-in package index, which the API now uses."""
     index = StandInIndex()
@@ -98,3 +113,16 @@ def stand_in(product, index, tmp_path, monkeypatch):
     monkeypatch.setenv("PADDLE_MATRIX_CACHE", str(tmp_path / "cache"))
     monkeypatch.chdir(product.folder)
     return runtime
+
+
+@pytest.fixture
+def triage(product, stand_in):
+    """Triages a text on the stand-in runtime. `triage.notes` has what the user was told."""
+
+    def triage(text, behaviour, budget=900, disk=10 << 30, save=None, **options):
+        stand_in.behaviour, triage.notes = behaviour, Notes()
+        path = product.write("issue.md", text.encode())
+        options = api.Options(**{"lang": "auto"} | options)
+        return api.triage(path, options, triage.notes, budget=budget, disk=disk, save=save)
+
+    return triage

@@ -17,6 +17,9 @@ USES = {
     "bisect": [("issue.md", "--paddle", "1.6.1,1.7.2")],
     "diff": [("issue.md", "--paddle", "1.6.1,1.7.2")],
     "reduce": [("issue.md", *TINY)],
+    "triage": [("issue.md", "--paddle", "1.6.1")],
+    "test": [("reports/extracted", *TINY)],
+    "post": [("reports",)],
     "build": [("issue.md", *TINY, "--strict"), (*TINY, "--strict")],
     "shell": [("issue.md", *TINY)],
     "plan": [("issue.md",)],
@@ -29,7 +32,7 @@ USES = {
     "schema": [("results",)],
     "completion": [("bash",)],
 }
-REFUSING = ("run", "bisect", "diff", "reduce", "build", "shell")
+REFUSING = ("run", "bisect", "diff", "reduce", "triage", "test", "build", "shell")
 
 
 def test_every_command_is_tried():
