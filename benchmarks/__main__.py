@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-from benchmarks import comparing, footprint, reducing, running
+from benchmarks import comparing, footprint, reducing, running, suites, triaging
 from benchmarks.baseline import Baseline
 from benchmarks.measuring import JOBS
 from paddle_matrix.provision.processor import processor_model
@@ -23,6 +23,8 @@ with tempfile.TemporaryDirectory(prefix="paddle-matrix-bench") as name:
         "examples": lambda: comparing.docstring_examples(folder),
         "slower": lambda: comparing.slowdowns_under_load(folder),
         "reduce": lambda: reducing.reductions(folder),
+        "triage": lambda: triaging.triages(folder),
+        "suite": lambda: suites.first_pass(folder),
         "disk": lambda: footprint.disk(baseline),
     }
     if unknown := set(sys.argv[1:]) - set(parts):
