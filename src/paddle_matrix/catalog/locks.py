@@ -16,6 +16,7 @@ LOCKS = "locks"  # the folder of a project's locks, beside matrix.yaml
 SHIPPED_LOCKS = Path(__file__).with_name(LOCKS)
 FORMAT = 1
 
+Sha256 = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
 Origin = Literal["index", "conda-forge/linux-64", "conda-forge/noarch", "vendor", "user"]
 
 
@@ -30,7 +31,7 @@ class File(BaseModel):
     # Tells apart files of one name in a mirror.
     folder: Annotated[str, StringConstraints(pattern=r"^\w+$")] | None = None
     size: int | None = None
-    sha256: Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")] | None = None
+    sha256: Sha256 | None = None
 
     @property
     def path(self) -> str:
@@ -64,6 +65,17 @@ def _wheel_name(file_name: str) -> tuple[str, str]:
     return name, str(version)
 
 
+class Cut(BaseModel):
+    """The GPU code to take out of one library of a wheel, and the hash of what is then left."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    path: str
+    offset: int
+    length: int
+    sha256: Sha256
+
+
 class Lock(BaseModel):
     """A build's wheel and its dependencies, or the files of a Python or of glibc."""
 
@@ -72,6 +84,7 @@ class Lock(BaseModel):
     format: Literal[1] = 1
     wheel: File | None = None  # Paddle itself; absent where the wheel could not be had
     unpacked: int | None = None  # bytes that the wheel takes in an image
+    cuts: tuple[Cut, ...] = ()  # what a CPU column can do without, if `wheel` is a GPU wheel
     files: tuple[File, ...] = ()
     other_pythons: dict[str, File] = {}  # Paddle's wheel for each further Python
     # Read from a GPU wheel that the catalogue has not measured: the CUDA that it was locked as,
@@ -105,6 +118,8 @@ def render_lock(lock: Lock) -> str:
     lines = ["# Written by `paddle-matrix lock`.", f"format = {FORMAT}"]
     if lock.wheel:
         lines += [f"wheel = {_inline(lock.wheel)}", f"unpacked = {lock.unpacked or 0}"]
+    if lock.cuts:
+        lines += ["cuts = [", *(f"  {_inline(cut)}," for cut in lock.cuts), "]"]
     if lock.cuda:
         lines.append(f"cuda = {json.dumps(lock.cuda)}")
     if lock.capabilities:
@@ -123,7 +138,7 @@ def _file_list(key: str, files: tuple[File, ...]) -> list[str]:
     return [f"{key} = [", *rows, "]"]
 
 
-def _inline(file: File) -> str:
-    fields = file.model_dump(exclude_defaults=True)
+def _inline(record: File | Cut) -> str:
+    fields = record.model_dump(exclude_defaults=True)
     pairs = (f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in fields.items())
     return f"{{ {', '.join(pairs)} }}"

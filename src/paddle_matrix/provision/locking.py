@@ -10,7 +10,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from paddle_matrix.axes.ranges import ordered
-from paddle_matrix.catalog.builds import Build, DependencyRules, System
+from paddle_matrix.catalog.builds import Build, DependencyRules, System, shipped_catalog
 from paddle_matrix.catalog.locks import File, Lock
 from paddle_matrix.catalog.own_builds import is_url, public_part, wheel_name
 from paddle_matrix.errors import InputError, Unavailable
@@ -20,6 +20,7 @@ from paddle_matrix.progress import Monitor
 from paddle_matrix.provision.archives import read_archive
 from paddle_matrix.provision.conda_solver import solve_packages
 from paddle_matrix.provision.downloads import Downloader, cached_path, mirror_advice
+from paddle_matrix.provision.gpu_code import find_cuts
 from paddle_matrix.provision.gpu_wheels import read_gpu_wheel
 from paddle_matrix.provision.layout import paddle_layout
 from paddle_matrix.provision.project_pages import wheels_by_version
@@ -50,6 +51,7 @@ def lock_build(build: Build, rules: DependencyRules, cache: Cache, monitor: Moni
     return Lock(
         wheel=wheel,
         unpacked=_unpacked_size(path, build),
+        cuts=tuple(find_cuts(path, build.python)) if _fills_cpu_column(build) else (),
         files=tuple(file for file in files if file not in gpu_files),
         other_pythons=others,
         cuda=build.cuda.version if build.cuda and is_unmeasured else None,
@@ -130,6 +132,11 @@ def _declared_requirements(wheel: Path) -> list[str]:
         if entry.path.endswith(".dist-info/METADATA") and entry.path.count("/") == 1:
             return parse_email(b"".join(entry.content()))[0].get("requires_dist", [])
     raise InputError(f"{wheel.name} has no METADATA, so it is not a wheel. Rebuild it.")
+
+
+def _fills_cpu_column(build: Build) -> bool:
+    """Whether it is one of the catalogue's GPU wheels, of a release that has no other."""
+    return build.kind == "gpu" and shipped_catalog().build_for(build.release, "cpu") is build
 
 
 def _unpacked_size(wheel: Path, build: Build) -> int:

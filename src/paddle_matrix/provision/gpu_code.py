@@ -1,0 +1,95 @@
+"""Cuts the GPU code, which a CPU never reads, out of the libraries of Paddle's GPU wheels."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
+
+from paddle_matrix.catalog.locks import Cut
+from paddle_matrix.errors import Unavailable
+from paddle_matrix.provision import elf
+from paddle_matrix.provision.archives import Entry, read_archive
+from paddle_matrix.provision.layout import Layout, paddle_layout
+from paddle_matrix.storage import CHUNK
+
+_SECTION = ".nv_fatbin"
+_WORTH_CUTTING = 16 << 20
+
+
+@dataclass(frozen=True)
+class WithoutGpuCode:
+    """A `Layout` that makes the cuts of a lock, and then places the files as `whole` does."""
+
+    whole: Layout
+    cuts: tuple[Cut, ...]
+
+    def place(self, entries: Iterable[Entry]) -> Iterator[Entry]:
+        return self.whole.place(map(self._shortened, entries))
+
+    def _shortened(self, entry: Entry) -> Entry:
+        for cut in self.cuts:
+            if cut.path == entry.path:
+                content = partial(_checked_content, entry, cut)
+                return replace(entry, size=entry.size - cut.length, content=content)
+        return entry
+
+
+def find_cuts(wheel: Path, python: str) -> Iterator[Cut]:
+    """Work out the cuts for a wheel's lock."""
+    unused = paddle_layout(python, avx=True).without
+    for entry in read_archive(wheel):
+        if entry.size > _WORTH_CUTTING and not any(path in entry.path for path in unused):
+            with TemporaryFile() as whole:
+                whole.writelines(entry.content())
+                if cut := _cut_of(entry.path, whole):
+                    yield cut
+
+
+def _cut_of(path: str, whole: IO[bytes]) -> Cut | None:
+    whole.seek(0)
+    section = whole.read(len(elf.MAGIC)) == elf.MAGIC and elf.find_section(whole, _SECTION)
+    offset, length = elf.removable_range(whole, section) if section else (0, 0)
+    if length < _WORTH_CUTTING:
+        return None
+    with TemporaryFile() as shorter:
+        shorter.writelines(_without(_chunks(whole), offset, length))
+        elf.mend(shorter, offset, length)
+        return Cut(path=path, offset=offset, length=length, sha256=_hash(shorter))
+
+
+def _checked_content(entry: Entry, cut: Cut) -> Iterator[bytes]:
+    """The bytes of a library after its cut. None is given before all have matched the hash."""
+    with TemporaryFile() as shorter:
+        for chunk in _without(entry.content(), cut.offset, cut.length):
+            shorter.write(chunk)
+            yield b""  # lets the reader notice a request to stop
+        elf.mend(shorter, cut.offset, cut.length)
+        if _hash(shorter) != cut.sha256:
+            raise Unavailable(
+                f"Without its GPU code, {cut.path} does not have the hash that is locked for it. "
+                "Reinstall paddle-matrix, or pass `--whole-wheels`."
+            )
+        yield from _chunks(shorter)
+
+
+def _without(chunks: Iterable[bytes], offset: int, length: int) -> Iterator[bytes]:
+    """A stream less `length` bytes from `offset` on."""
+    position = 0
+    for chunk in chunks:
+        yield chunk[: max(0, offset - position)] + chunk[max(0, offset + length - position) :]
+        position += len(chunk)
+
+
+def _chunks(file: IO[bytes]) -> Iterator[bytes]:
+    file.seek(0)
+    return iter(partial(file.read, CHUNK), b"")
+
+
+def _hash(file: IO[bytes]) -> str:
+    content = hashlib.sha256()
+    for chunk in _chunks(file):
+        content.update(chunk)
+    return content.hexdigest()
