@@ -121,6 +121,9 @@ _OPTIONS: dict[str, Callable[[Any], Any]] = {
         "--gpus", metavar="LIST", help="Cards to use, by index or UUID.  [default: all]"
     ),
     "cdi": _flag("--cdi", "Ask for cards through CDI, as Podman needs."),
+    "whole_wheels": _flag(
+        "--whole-wheels", "Keep the GPU code of a GPU wheel that fills a CPU column."
+    ),
     "timeout": click.option("--timeout", metavar="SECONDS", help="Time limit of each script."),
     "memory": click.option(
         "--memory", metavar="SIZE", help="Memory limit of each script, such as 2g."
@@ -187,7 +190,8 @@ _OPTIONS: dict[str, Callable[[Any], Any]] = {
 AXES = ("config", *(option.field for option in AXIS_OPTIONS), "column", "upgrade")
 SUITE = ("pyargs", "extras", "groups", "requirements")
 SUITE_LISTS = ("args", *SUITE[1:])  # what a `PytestCommand` makes of those
-HOST = ("runtime", "gpus", "cdi")
+STORAGE = ("runtime", "whole_wheels")
+HOST = (*STORAGE, "gpus", "cdi")
 RUNNING = (
     "out",
     "jobs",

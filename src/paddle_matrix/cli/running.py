@@ -12,6 +12,7 @@ from paddle_matrix.cli.arguments import (
     HOST,
     PATH,
     RUNNING,
+    STORAGE,
     SUITE,
     SUITE_LISTS,
     PytestCommand,
@@ -203,7 +204,7 @@ def reduce(
 
 @click.command()
 @click.argument("paths", nargs=-1, type=PATH)
-@options(*AXES, "select", "runtime", "as_json")
+@options(*AXES, "select", *STORAGE, "as_json")
 @click.option(
     "--out",
     "reserve",
@@ -252,7 +253,7 @@ def plan(
 
 @click.command()
 @click.argument("paths", nargs=-1, type=PATH)
-@options(*AXES, "select", "runtime", "strict")
+@options(*AXES, "select", *STORAGE, "strict")
 @click.pass_obj
 def build(monitor: Monitor, /, paths: Paths, strict: bool, **given: Any) -> int:
     """Build the images of the cells, and run nothing. Needs no GPU.

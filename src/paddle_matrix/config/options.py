@@ -52,6 +52,7 @@ class Options(AxisOptions):
     jobs: Annotated[int, Field(ge=1, le=512)] | None = None
     gpus: str | None = None
     cdi: bool = False
+    whole_wheels: bool = False
     timeout: Seconds | None = None
     memory: Memory | None = None  # bytes
     repeat: Annotated[int, Field(ge=1, le=1000)] = 1
@@ -92,4 +93,5 @@ class Options(AxisOptions):
             "--memory": self.memory and f"{self.memory >> 20}m",
             "--no-adapt": ",".join(self.no_adapt),
         }
-        return tuple(str(word) for pair in given.items() if pair[1] for word in pair)
+        words = (str(word) for pair in given.items() if pair[1] for word in pair)
+        return (*words, *["--whole-wheels"] * self.whole_wheels)

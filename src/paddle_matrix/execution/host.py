@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Iterable, Sequence
 from concurrent.futures import Future
+from dataclasses import replace
 from functools import cache
 
 from paddle_matrix.catalog.builds import Build, shipped_catalog
@@ -171,7 +172,10 @@ class Host:
 
     def _top_layer(self, environment: Environment, extras: Wheels, is_locked: bool) -> Layer:
         lock = self.wheel_locks.find(environment.build, environment.python) if is_locked else None
-        return self.runtime.store.foundation.top_layer(environment, extras, lock)
+        foundation = self.runtime.store.foundation
+        if self.options.whole_wheels:
+            foundation = replace(foundation, cuts_gpu_code=False)
+        return foundation.top_layer(environment, extras, lock)
 
     def _find_cards(self) -> list[Gpu]:
         cards = self.runtime.find_gpus(self.provisioner)

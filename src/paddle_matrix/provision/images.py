@@ -51,6 +51,7 @@ class Images:
             identity=digest(self._base_image and self._base_id(self._base_image)),
             has_glibc=self._base_image is not None,
             avx=has_avx() or not self._engine.shares_this_machine,
+            cuts_gpu_code=self._base_image is None,
         )
 
     @property

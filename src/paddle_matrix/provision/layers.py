@@ -13,6 +13,7 @@ from paddle_matrix.catalog.locks import File
 from paddle_matrix.planning.packages import Wheels
 from paddle_matrix.provision import layout
 from paddle_matrix.provision.archives import FILE_TIME, Entry, read_archive
+from paddle_matrix.provision.gpu_code import WithoutGpuCode
 from paddle_matrix.storage import digest, shipped
 
 _MANIFEST = f"{layout.PYTHON_PREFIX}/package-changes.json"  # what change_packages.py reads
@@ -87,6 +88,13 @@ class Layer:
     @property
     def has_cuda(self) -> bool:
         return self.stack[0].recipe == LIBRARIES
+
+    @property
+    def cut_libraries(self) -> dict[str, str]:
+        """The SHA-256 of each library in its stack that has lost its GPU code, by its path."""
+        layouts = (archive.layout for layer in self.stack for archive in layer.archives)
+        cuts = (cut for each in layouts if isinstance(each, WithoutGpuCode) for cut in each.cuts)
+        return {cut.path: cut.sha256 for cut in cuts}
 
     def entries(self, files: Mapping[Archive, Path]) -> Iterator[Entry]:
         """The files that it adds, given where each of its archives has been downloaded to."""

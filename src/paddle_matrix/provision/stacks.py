@@ -7,6 +7,7 @@ from paddle_matrix.catalog.locks import File, Lock, shipped_lock
 from paddle_matrix.planning.environments import Environment
 from paddle_matrix.planning.packages import Wheels
 from paddle_matrix.provision import layout
+from paddle_matrix.provision.gpu_code import WithoutGpuCode
 from paddle_matrix.provision.layers import INTERPRETER, LIBRARIES, Archive, Layer
 
 _CUDA_EXPANSION = 2  # what is kept of a toolkit or of cuDNN, against its download
@@ -19,6 +20,8 @@ class Foundation:
     identity: str
     has_glibc: bool
     avx: bool
+    # Only where no NVIDIA driver can be present, since CUDA may read the GPU code if it finds one.
+    cuts_gpu_code: bool = False
 
     def python_layer(self, python: str, parent: Layer | None = None) -> Layer:
         glibc = () if self.has_glibc else shipped_lock("glibc").files
@@ -61,7 +64,12 @@ class Foundation:
         placed = layout.paddle_layout(python, self.avx and build.kind != "tiny")
         if wheel_lock and wheel_lock.wheel and build.needs_vendor:
             return Archive((wheel_lock.wheel,), placed, wheel_lock.unpacked)
-        return Archive(build.wheels(python), placed, build.lock.unpacked)
+        wheels, lock = build.wheels(python), build.lock
+        # The cuts are locked for one file, and the wheels for other Pythons differ from it.
+        if self.cuts_gpu_code and lock.cuts and wheels == (lock.wheel,) and not environment.cuda:
+            left = lock.unpacked and lock.unpacked - sum(cut.length for cut in lock.cuts)
+            return Archive(wheels, WithoutGpuCode(placed, lock.cuts), left)
+        return Archive(wheels, placed, lock.unpacked)
 
     def _cuda_layers(self, environment: Environment, pins: Wheels) -> Layer | None:
         """cuDNN on top of CUDA, each as the wheel pins it or else as the catalogue has it."""
