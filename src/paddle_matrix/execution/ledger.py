@@ -143,19 +143,12 @@ class Ledger:
                 "finished": _now(),
             }
         )
-        seen = {
-            "runtime": host.runtime.name,
-            "key": task.layer.key,
-            "self_check": attempt.self_check,
-        }
         with self._lock:
             self._runs[planned][task.number] = cell
             if task.number < MAX_RUNS and not task.script.is_suite:
                 self._gather_printouts(planned)
             if cell.column not in self._checked or not planned.script.header.dependencies:
-                self._checked[cell.column] = environment_info(planned.environment).model_copy(
-                    update=seen
-                )
+                self._checked[cell.column] = _as_seen(task, attempt, host)
         return cell
 
     def log_of_failure(self, planned: PlannedCell, number: int) -> str | None:
@@ -221,6 +214,17 @@ def judged(planned: PlannedCell, attempt: Attempt) -> Cell:
         return classify_run(unrun_cell(planned, ""), attempt.evidence, log)
     except Exception as error:
         return unrun_cell(planned, f"It ran, but could not be judged. {describe_fault(error)}")
+
+
+def _as_seen(task: Task, attempt: Attempt, host: Host) -> EnvironmentInfo:
+    """A task's environment, with what only a run can tell."""
+    seen = {
+        "runtime": host.runtime.name,
+        "key": task.layer.key,
+        "cut_libraries": FrozenMap(task.layer.cut_libraries),
+        "self_check": attempt.self_check,
+    }
+    return environment_info(task.cell.environment).model_copy(update=seen)
 
 
 @lru_cache(maxsize=256)

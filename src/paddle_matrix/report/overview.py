@@ -285,6 +285,7 @@ def describe_build(environment: EnvironmentInfo) -> str:
         kind = "Paddle's own tiny build: CPU only, no AVX or MKL"
     elif environment.kind == "gpu" and environment.device == "cpu":
         kind += ", run on the CPU"
+        kind += ", with its GPU code cut out" if environment.cut_libraries else ""
     return f"{environment.build} ({kind})"
 
 

@@ -357,6 +357,10 @@ class EnvironmentInfo(InColumn):
     key: str | None = Field(
         default=None, description="The hash of its inputs, which ends its image's tag"
     )
+    cut_libraries: Table[str] = Field(
+        default_factory=FrozenMap,
+        description="The SHA-256 of each library of the wheel from which the GPU code was cut",
+    )
     self_check: SelfCheck | None = None
     requested: Table[str] = Field(
         default_factory=FrozenMap,
