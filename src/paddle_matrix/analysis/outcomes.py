@@ -25,6 +25,10 @@ from paddle_matrix.vocabulary import Outcome
 # Raise it when the rules change: `report` then judges stored runs again from their evidence.
 CLASSIFIER = 5
 
+READ_GPU_CODE = (
+    "It read Paddle's GPU code, which is cut out of a CPU column to save disk. "
+    "Run it again with `--whole-wheels`."
+)
 _MEMORY_ERRORS = {"MemoryError", "BadAlloc"}
 _OUT_OF_MEMORY = re.compile(
     r"Out of memory error on GPU|No enough available GPU memory|Cannot allocate \S{1,20} in GPU"
@@ -89,6 +93,8 @@ def _fault_of_host(evidence: Evidence, lines: list[str], column: Column) -> str 
         said = one_line(next((line for line in lines if line.strip()), ""), 150)
         remedy = f"Python says: {said}" if said else "Raise `--memory`, or check the host."
         return f"The script's process could not be started. {remedy}"
+    if evidence.read_gpu_code:
+        return READ_GPU_CODE
     if evidence.oom_killed and not evidence.reached_limit and evidence.exit_code != 0:
         return "The host ran out of memory before the script reached its limit. Lower `--jobs`."
     faults = (match[0] for line in lines if (match := _CARD_FAULT.search(line)))

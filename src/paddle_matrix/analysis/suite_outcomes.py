@@ -2,7 +2,7 @@
 
 import re
 
-from paddle_matrix.analysis.outcomes import classify
+from paddle_matrix.analysis.outcomes import READ_GPU_CODE, classify
 from paddle_matrix.analysis.unrelated import ADD_THE_PACKAGE
 from paddle_matrix.results.evidence import Evidence, ScriptEnd, TestEnd
 from paddle_matrix.results.failure import Failure
@@ -34,6 +34,8 @@ def classify_run(cell: Cell, evidence: Evidence, log: str) -> Cell:
         said = one_line(next(iter(_REFUSAL.findall(log)), ""), 200).rstrip(".")
         reason = f"pytest does not start: {said}. Check its arguments and its configuration."
         test = test.model_copy(update={"status": "missing", "reason": reason})
+    if evidence.read_gpu_code:
+        test = test.model_copy(update={"status": "missing", "reason": READ_GPU_CODE})
     update: dict[str, object] = {
         "is_collector": test.is_collector,
         "test_status": test.status,

@@ -2,6 +2,7 @@
 
 import logging
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Self
 
@@ -48,6 +49,7 @@ class Runner:
         """`is_claimed` says that the caller already holds the card."""
         self._is_claimed = is_claimed
         self._host, self._environment, self._layer, self._gpu = host, environment, layer, gpu
+        self._has_gaps = bool(layer.cut_libraries)
         self._session: Session | None = None
         self._held = ExitStack()
 
@@ -123,7 +125,8 @@ class Runner:
     def _run(self, program: Program, job: Job, on_progress: OnProgress = lambda _: None) -> Attempt:
         session = self._session if self._session and self.is_ready else self._start()
         try:
-            attempt = self._attempt(session.run(job, on_progress), program, job)
+            reply = session.run(replace(job, has_gaps=self._has_gaps), on_progress)
+            attempt = self._attempt(reply, program, job)
             if self._gpu and attempt.evidence.exit_code != 0 and session.usable:
                 self._check(session)  # a card that failed or filled up meanwhile is no finding
         except Unavailable:

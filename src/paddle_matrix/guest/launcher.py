@@ -10,7 +10,7 @@ from contextlib import suppress
 from importlib.machinery import PathFinder
 from typing import Any, Dict, List, Set, Tuple
 
-from . import processes
+from . import gaps, processes
 from .frames import pack, read_frame
 from .runner import Events, run_script
 from .stack_dumps import dump_stacks_to
@@ -39,11 +39,14 @@ def main(startup_path: List[str], startup_modules: Set[str]) -> None:
     channel.sendall(pack({"imported": imported, "modules": modules}))
     job, pipes = _fork_on_request(channel)
     channel.close()
-    _prepare_script_process(pipes, os.path.join(os.path.dirname(archive), "work"))
+    scratch = os.path.dirname(archive)
+    _prepare_script_process(pipes, os.path.join(scratch, "work"))
     if not getattr(sys.flags, "safe_path", False):  # PYTHONSAFEPATH, from Python 3.11 on
         sys.path.insert(0, os.getcwd())
     _forget_shadowed(guest_modules, [path for path in sys.path if path not in standard_path])
     dump_stacks_to(pipes.stack_dumps)
+    if job["has_gaps"]:
+        gaps.watch(scratch)
     run_script(job, Events(pipes.events))
 
 

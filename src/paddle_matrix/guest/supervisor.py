@@ -14,7 +14,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, Dict, List, Optional, Set
 
-from . import processes
+from . import gaps, processes
 from .frames import MAX_HEADER, BrokenFrame, pack, read_frame
 from .os_text import to_os
 from .scratch import Scratch
@@ -163,7 +163,7 @@ class Supervisor:
         launcher = self._launcher(job)
         reading, writing = (Pipes(*ends) for ends in zip(*(os.pipe() for _ in Pipes._fields)))
         memory = None if self._in_container else job["memory"]
-        forward = _send_progress if job["is_suite"] else None
+        forward = self._send_progress if job["is_suite"] else None
         watch = Watch(reading, job["timeout"], job["own_timeout"], memory, forward)
         if launcher is not self._warm:
             watch.log.add(launcher.log.content())
@@ -179,12 +179,19 @@ class Supervisor:
         watch.report["adaptations"] += ["rename"] * renamed
         watch.report.update(
             warm=launcher is self._warm,
+            read_gpu_code=gaps.was_read(self._scratch.root),
             oom_killed=self._in_container and processes.oom_kills() > oom_kills,
             out_of_processes=self._in_container and processes.refused_forks() > refused_forks,
             reached_limit=self._in_container and processes.has_reached(job["memory"]),
             clean=clean and not (self._in_container and processes.holds_shared_memory()),
         )
         return watch
+
+    def _send_progress(self, report: Dict[str, Any], payload: bytes) -> None:
+        """Send the host a part of a job's result, ahead of the rest."""
+        if report:
+            report["read_gpu_code"] = gaps.was_read(self._scratch.root)
+        _send({"progress": report}, payload)
 
     def _rename_if_shadowing(self, job: Dict[str, Any]) -> bool:
         """Rename a script that would be imported in place of a module, such as paddle.py.
@@ -233,11 +240,6 @@ class Supervisor:
 def _send(header: Dict[str, Any], payload: bytes) -> None:
     sys.stdout.buffer.write(pack(header, payload))
     sys.stdout.buffer.flush()
-
-
-def _send_progress(report: Dict[str, Any], payload: bytes) -> None:
-    """Send the host a part of a job's result, ahead of the rest."""
-    _send({"progress": report}, payload)
 
 
 def _environment(scratch: Scratch, variables: Dict[str, str]) -> Dict[str, str]:

@@ -88,6 +88,7 @@ class Evidence(Record):
     oom_killed: bool = False
     reached_limit: bool = True  # of memory; if not, a kill for memory was the host's fault
     out_of_processes: bool = False  # the limit kept a process or a thread from starting
+    read_gpu_code: bool = False  # that had been cut out, so nothing that followed counts
     # The devices that the script asked for, as pairs such as ("executor", "cpu"). The purposes are
     # listed in analysis/devices.py.
     asked: tuple[tuple[str, str], ...] = ()

@@ -1,0 +1,56 @@
+"""Notices a read of the addresses at which a library's GPU code would be, had it not been cut out.
+
+The loader leaves an unreadable gap there, and a read would look like a crash of Paddle's. So each
+gap is covered with a sparse file. A container's scratch folder is a tmpfs, which gives a file a
+page of memory as soon as that page is read: the file's size on disk tells, whatever comes of the
+process. A write still crashes, as it would in the whole library.
+"""
+
+import ctypes
+import mmap
+import os
+import re
+from contextlib import suppress
+from functools import partial
+from typing import List, Tuple
+
+from .imports import around_import
+
+_ALIGNMENT = 2 << 20  # a gap up to this long only aligns the segments of a library
+_COVER = ".gaps"
+_MAP_FIXED = 0x10
+# A line of /proc/self/maps for an unreadable part of one of Paddle's files.
+_UNREADABLE = re.compile(rb"\n(\w+)-(\w+) ---p [^\n]*/site-packages/paddle/")
+
+_map = ctypes.CDLL(None).mmap
+_map.argtypes = (ctypes.c_void_p, ctypes.c_size_t, *[ctypes.c_int] * 3, ctypes.c_long)
+
+
+def watch(scratch: str) -> None:
+    """Cover the gaps in this process as soon as Paddle has been imported."""
+    for name in ("paddle", "paddle.fluid"):
+        around_import(name, lambda: None, partial(_cover, os.path.join(scratch, _COVER)))
+
+
+def was_read(scratch: str) -> bool:
+    """Whether a gap has been read since the scratch folder was emptied."""
+    try:
+        return os.stat(os.path.join(scratch, _COVER)).st_blocks > 0
+    except OSError:
+        return False
+
+
+def _cover(path: str) -> None:
+    gaps = _find_gaps()
+    if gaps:
+        with suppress(OSError), open(path, "a+b") as cover:
+            cover.truncate(max(os.path.getsize(path), *(length for _, length in gaps)))
+            for start, length in gaps:
+                _map(start, length, mmap.PROT_READ, mmap.MAP_SHARED | _MAP_FIXED, cover.fileno(), 0)
+
+
+def _find_gaps() -> List[Tuple[int, int]]:
+    """Give the address and the length of each gap that is not covered yet."""
+    with open("/proc/self/maps", "rb") as stream:
+        ends = [(int(a, 16), int(b, 16)) for a, b in _UNREADABLE.findall(stream.read())]
+    return [(start, end - start) for start, end in ends if end - start > _ALIGNMENT]
