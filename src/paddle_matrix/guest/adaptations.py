@@ -8,7 +8,7 @@ from types import ModuleType
 from typing import Any, Callable, Dict, Optional, Set
 
 from .first_card import Cards
-from .gpu_use import GpuUse
+from .gpu_use import GpuUse, has_loaded_cudnn
 from .imports import around_import, when_imported
 from .patching import hide_from_tracing
 from .places import Places
@@ -41,6 +41,10 @@ class Adapter:
     def used_gpu(self) -> bool:
         """Whether this is a GPU cell in which the script has surely given the card some work."""
         return self._gpu_use is not None and self._gpu_use.seen()
+
+    def loaded_cudnn(self) -> bool:
+        """Whether this is a GPU cell in which cuDNN has been loaded."""
+        return self._cards is not None and has_loaded_cudnn()
 
     def _seed_module(self, module: ModuleType) -> None:
         if hasattr(module, "seed"):  # a random.py of the user's may have none

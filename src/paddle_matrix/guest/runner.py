@@ -15,7 +15,6 @@ from typing import Any, Callable, Dict
 from .adaptations import Adapter
 from .exceptions import FailedTests, describe_exception
 from .frames import pack
-from .gpu_use import has_loaded_cudnn
 from .imports import around_import
 from .os_text import to_os
 from .outputs import collect_outputs
@@ -164,7 +163,7 @@ def _report(
     """Send the supervisor how the script ended, what it took, and its `OUTPUTS`."""
     script.update(meter.result())
     script["outputs"], payload = collect_outputs(vars(module).get("OUTPUTS"))
-    script["used_gpu"], script["loaded_cudnn"] = adapter.used_gpu(), has_loaded_cudnn()
+    script["used_gpu"], script["loaded_cudnn"] = adapter.used_gpu(), adapter.loaded_cudnn()
     events.send("ended", payload, failed=failed, script=script)
     if not failed and threading.active_count() > 1:
         _delay_exit()
