@@ -1,6 +1,7 @@
 """What the guest is asked to do for one run of a program."""
 
 import hashlib
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -33,6 +34,8 @@ _DEVICE_VARIABLES: dict[Device, dict[str, str]] = {
         "FLAGS_cudnn_deterministic": "1",
     },
 }
+# The modules and names by which a script can watch a shutdown, or damage the memory that it frees.
+_ABOUT_ENDINGS = re.compile(rb"\b(atexit|cffi|ctypes|gc|weakref|__del__|sys\.modules)\b")
 _TRACING_ALLOWANCE = 2  # times the time limit
 
 
@@ -84,6 +87,7 @@ def job_for(
         seed=number + 1,
         arguments=program.header.arguments,
         trace=mode.trace,
+        may_exit_quickly=warm and number == 0 and mode == PLAIN and _suits_quick_exit(program),
         is_suite=program.is_suite,
         folders=tuple(c.name for c in program.companions if c.kind == "folder"),
         links=tuple((c.name, c.target) for c in program.companions if c.kind == "link"),
@@ -93,6 +97,11 @@ def job_for(
             *(c.name for c in program.companions if c.kind == "executable"),
         ),
     )
+
+
+def _suits_quick_exit(program: Program) -> bool:
+    """Whether it is a lone script that shows no interest in how objects or the process end."""
+    return not (program.is_suite or program.companions or _ABOUT_ENDINGS.search(program.source))
 
 
 def _adaptations(program: Program, environment: Environment) -> list[Adaptation]:

@@ -9,6 +9,6 @@ Four processes take part, each started by the one above it:
     script        runs in its own process group, and shuts down like any Python program
 
 A script starts *warm* if its launcher has already imported Paddle, which saves seconds, and *cold*
-if its launcher has not. The host sends this package at the start of each session, so images do not
-depend on it.
+if its launcher has not. After a warm start it may take a shorter shutdown: see `quick_exit`. The
+host sends this package at the start of each session, so images do not depend on it.
 """

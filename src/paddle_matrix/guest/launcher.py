@@ -7,11 +7,13 @@ import os
 import socket
 import sys
 from contextlib import suppress
+from functools import partial
 from importlib.machinery import PathFinder
 from typing import Any, Dict, List, Set, Tuple
 
 from . import gaps, processes
 from .frames import pack, read_frame
+from .quick_exit import QuickExit
 from .runner import Events, run_script
 from .stack_dumps import dump_stacks_to
 from .watch import Pipes
@@ -31,8 +33,11 @@ def main(startup_path: List[str], startup_modules: Set[str]) -> None:
     getattr(linecache, "_interactive_cache", {}).clear()
     standard_path, guest_modules = sys.path[:], set(sys.modules) - startup_modules
     sys.path[:] = filter(None, startup_path)  # less the "" that -c adds
+    own_folders = [path for path in sys.path if path not in standard_path]
     processes.set_inspectable(False)
+    quick_exit = QuickExit()
     imported = _import_paddle() if warm else None
+    quick_exit.note_modules()
     modules = sorted({name.partition(".")[0] for name in sys.modules})
     for standard in (1, 2):  # the supervisor stops reading them now
         _redirect(standard, os.open(os.devnull, os.O_WRONLY))
@@ -43,19 +48,20 @@ def main(startup_path: List[str], startup_modules: Set[str]) -> None:
     _prepare_script_process(pipes, os.path.join(scratch, "work"))
     if not getattr(sys.flags, "safe_path", False):  # PYTHONSAFEPATH, from Python 3.11 on
         sys.path.insert(0, os.getcwd())
-    _forget_shadowed(guest_modules, [path for path in sys.path if path not in standard_path])
+        own_folders.insert(0, os.getcwd())
+    _forget_shadowed(guest_modules, own_folders)
     dump_stacks_to(pipes.stack_dumps)
     if job["has_gaps"]:
         gaps.watch(scratch)
-    run_script(job, Events(pipes.events))
+    events = Events(pipes.events)
+    if warm and job["may_exit_quickly"]:
+        quick_exit.prepare()
+    run_script(job, events)
+    quick_exit.allow(partial(events.send, "quick-exit"))
 
 
 def _import_paddle() -> str:
-    """Import Paddle, and name the module that a script would import to get the same state.
-
-    Objects are not frozen or collected afterwards, because a quicker shutdown hides crashes at
-    exit.
-    """
+    """Import Paddle, and name the module that a script would import to get the same state."""
     paddle = importlib.import_module("paddle")
     if hasattr(paddle, "fluid") or hasattr(paddle, "base"):
         return "paddle"

@@ -135,7 +135,10 @@ class Watch:
     def drain(self) -> None:
         """Read what is left in the pipes, without waiting for them to be closed."""
         for _ in range(64):
-            for descriptor in select.select(list(self._streams), [], [], 0)[0]:
+            readable = select.select(list(self._streams), [], [], 0)[0]
+            if not readable:
+                return
+            for descriptor in readable:
                 self._read(descriptor)
 
     def _request_stack_dump(self) -> None:
@@ -219,8 +222,8 @@ class Watch:
             self.report["asked"].append([str(event[key])[:40] for key in ("purpose", "device")])
         elif kind == "traced" and len(self._trace) + len(payload) <= MAX_TRACE:
             self._trace += payload
-        elif kind == "hid-module":
-            self.report["hid_module"] = True
+        elif kind in ("hid-module", "quick-exit"):
+            self.report[kind.replace("-", "_")] = True
         elif kind == "ended":
             self.report["script"], self._outputs = event["script"], payload
             if event["failed"]:

@@ -95,6 +95,7 @@ class Evidence(Record):
     both_places: bool = False  # it made a CPU and a GPU place; only in runs from before `asked`
     started: bool = True
     warm: bool = False
+    quick_exit: bool = False  # the modules that were imported before the script were not shut down
     seconds: float = 0
     timeout: float = 0
     memory: int = 0

@@ -58,6 +58,7 @@ class Job:
     # A second time limit, on a clock that stands still while the script waits for a free core.
     own_timeout: float | None = None
     skip_shutdown: bool = False  # end the process as soon as the script has ended
+    may_exit_quickly: bool = False  # see `guest.quick_exit`
     has_gaps: bool = False  # GPU code has been cut out of Paddle's libraries
     is_suite: bool = False  # `script` is then a plan for `guest.suite`, and no Python
     # What the working folder holds beyond the content of `files`.
