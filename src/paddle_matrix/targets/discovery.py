@@ -9,7 +9,7 @@ from paddle_matrix.config.header import Header
 from paddle_matrix.errors import InputError
 from paddle_matrix.targets import file_names
 from paddle_matrix.targets.companions import NEVER_LOCAL, Companions, is_inside
-from paddle_matrix.targets.source import imports_of, parse_or_empty
+from paddle_matrix.targets.source import imports_of, nodes_of, parse_or_empty
 from paddle_matrix.text import one_line
 
 _MODEL_ENDINGS = (".pdmodel", ".pdiparams", ".pdparams")
@@ -58,7 +58,7 @@ def _import_candidates(folder: Path, path: Path, tree: ast.Module) -> Iterator[P
     # A script may put a folder beside it on sys.path, and then it names that folder.
     names = filter(is_inside, file_names.patterns_in(tree, path.stem))
     roots = [folder, *filter(os.path.isdir, (folder / name for name in names))]
-    imported = {name for node in ast.walk(tree) for name in imports_of(node)}
+    imported = {name for node in nodes_of(tree) for name in imports_of(node)}
     for module in imported | file_names.modules_named_in(tree):
         dots = len(module) - len(module.lstrip("."))
         parts = module[dots:].split(".")

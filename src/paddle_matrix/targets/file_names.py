@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Collection, Iterable, Iterator
 
-from paddle_matrix.targets.source import names_in
+from paddle_matrix.targets.source import names_in, nodes_of
 
 _MAX_LENGTH = 200
 _PLACEHOLDER = re.compile(r"\{[^{}]{0,40}\}|%[0-9.]{0,5}[sdif]")  # `{name}` or `%03d`
@@ -35,7 +35,7 @@ def patterns_in(tree: ast.Module, stem: str) -> set[str]:
     patterns = {_as_glob(text) for text in _strings(tree)}
     stems = [_as_glob(stem), *["*"] * lists_own_folder(tree)]
     endings = [p for p in patterns if _FILE_ENDING.fullmatch(p) and p != ".py"]
-    if any(_called(node) == "discover" for node in ast.walk(tree)):  # that of unittest
+    if any(_called(node) == "discover" for node in nodes_of(tree)):  # that of unittest
         patterns.add("test*.py")
     return patterns | {start + ending for start in stems for ending in endings}
 
@@ -53,17 +53,17 @@ def is_specific(pattern: str) -> bool:
 
 def modules_named_in(tree: ast.Module) -> set[str]:
     """The strings that could name a module, in a script that imports modules by name."""
-    by_name = any(_called(node) in _IMPORTERS for node in ast.walk(tree))
+    by_name = any(_called(node) in _IMPORTERS for node in nodes_of(tree))
     return set(filter(_MODULE_NAME.fullmatch, _strings(tree))) if by_name else set()
 
 
 def lists_own_folder(tree: ast.Module) -> bool:
     """Whether a script asks what is in its own folder, as with `os.listdir(".")`."""
-    calls = [node for node in ast.walk(tree) if _called(node) in _LISTERS]
+    calls = [node for node in nodes_of(tree) if _called(node) in _LISTERS]
     if not calls:
         return False
     aliases = set(_OWN_FOLDER)
-    for node in ast.walk(tree):
+    for node in nodes_of(tree):
         if isinstance(node, ast.Assign) and _means_here(node.value, _OWN_FOLDER):
             aliases |= names_in(node.targets[0])
     return any(_means_here(call, aliases) for call in calls)
@@ -111,7 +111,7 @@ def _means_here(expression: ast.AST, aliases: set[str]) -> bool:
 
 def _strings(tree: ast.AST) -> Iterator[str]:
     """Yield each short string. Where one is put together, `*` stands for the unknown parts."""
-    texts = (_text_of(node) for node in ast.walk(tree))
+    texts = (_text_of(node) for node in nodes_of(tree))
     return (
         text for text in texts if text.strip("*") and len(text) <= _MAX_LENGTH and "\n" not in text
     )

@@ -9,6 +9,7 @@ import threading
 import tokenize
 import warnings
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 
 from paddle_matrix.errors import InputError
@@ -103,6 +104,12 @@ def parse_or_empty(text: str) -> ast.Module:
     except SyntaxError as error:
         logger.debug("This Python cannot parse the script, so it is not inspected: %s", error)
         return ast.Module([], [])
+
+
+@lru_cache(maxsize=16)
+def nodes_of(tree: ast.AST) -> tuple[ast.AST, ...]:
+    """Every node of a tree that is never changed. Reading a script asks for them many times."""
+    return tuple(ast.walk(tree))
 
 
 def imports_of(node: ast.AST) -> Iterator[str]:
