@@ -22,7 +22,12 @@ PADDLE, CUDA, CUDNN = "paddle-1-py3-none-any.whl", "cuda.whl", "cudnn.whl"
 def advised(server, home):
     """Asks for a stack with a layer for each file. Gives the files that the failure names."""
     store = SimpleNamespace(
-        disk=None, find=lambda layer: None, build=lambda *_: "built", room_for=lambda size: size
+        built=lambda _: set(),
+        stored=list,
+        disk=None,
+        find=lambda layer: None,
+        build=lambda *_: "built",
+        room_for=lambda size: size,
     )
 
     def advised(*names, origin="vendor"):

@@ -93,6 +93,9 @@ class _Store:
         self.layers[layer.key] = layer
         return layer.key
 
+    def built(self, layers):
+        return {layer.key for layer in layers}
+
     def publish(self, layer, handle, name):
         return handle
 

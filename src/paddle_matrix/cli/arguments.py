@@ -124,6 +124,11 @@ _OPTIONS: dict[str, Callable[[Any], Any]] = {
     "whole_wheels": _flag(
         "--whole-wheels", "Keep the GPU code of a GPU wheel that fills a CPU column."
     ),
+    "disk_budget": click.option(
+        "--disk-budget",
+        metavar="SIZE",
+        help="Most that images and downloads may take; old ones are freed.  [default: 50g]",
+    ),
     "timeout": click.option("--timeout", metavar="SECONDS", help="Time limit of each script."),
     "memory": click.option(
         "--memory", metavar="SIZE", help="Memory limit of each script, such as 2g."
@@ -190,7 +195,7 @@ _OPTIONS: dict[str, Callable[[Any], Any]] = {
 AXES = ("config", *(option.field for option in AXIS_OPTIONS), "column", "upgrade")
 SUITE = ("pyargs", "extras", "groups", "requirements")
 SUITE_LISTS = ("args", *SUITE[1:])  # what a `PytestCommand` makes of those
-STORAGE = ("runtime", "whole_wheels")
+STORAGE = ("runtime", "whole_wheels", "disk_budget")
 HOST = (*STORAGE, "gpus", "cdi")
 RUNNING = (
     "out",

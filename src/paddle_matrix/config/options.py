@@ -1,5 +1,6 @@
 """What a run is asked to do beyond its scripts."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -14,6 +15,7 @@ from paddle_matrix.config.fields import (
     Texts,
     first_problem,
     lower_case,
+    parse_size,
 )
 from paddle_matrix.config.matrix import Limits
 from paddle_matrix.errors import InputError
@@ -21,6 +23,8 @@ from paddle_matrix.text import one_line, suggestion
 from paddle_matrix.vocabulary import ADAPTATIONS, Adaptation, Language
 
 _FLAGS = {"packages": "--with", "select": "-k"}  # where the flag is not the field's name
+
+_BUDGET_VARIABLE = "PADDLE_MATRIX_DISK_BUDGET"
 
 RuntimeChoice = Literal["auto", "docker", "local"]
 
@@ -53,6 +57,7 @@ class Options(AxisOptions):
     gpus: str | None = None
     cdi: bool = False
     whole_wheels: bool = False
+    disk_budget: Annotated[int, BeforeValidator(parse_size)] | None = None  # bytes
     timeout: Seconds | None = None
     memory: Memory | None = None  # bytes
     repeat: Annotated[int, Field(ge=1, le=1000)] = 1
@@ -84,6 +89,15 @@ class Options(AxisOptions):
     def limits(self, configured: Limits) -> Limits:
         """The limits of matrix.yaml, with those that the options replace."""
         return configured.model_copy(update={"memory": self.memory or configured.memory})
+
+    def budget(self) -> int | None:
+        """The disk budget in bytes, from the option or else the environment, if either has one."""
+        if self.disk_budget is not None or not (text := os.environ.get(_BUDGET_VARIABLE)):
+            return self.disk_budget
+        try:
+            return parse_size(text)
+        except ValueError as error:
+            raise InputError(f"{_BUDGET_VARIABLE}: {error}") from error
 
     def as_arguments(self) -> tuple[str, ...]:
         """The options that can change an outcome, for the command that repeats a run."""

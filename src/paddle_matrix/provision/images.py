@@ -64,6 +64,9 @@ class Images:
     def find(self, layer: Layer) -> str | None:
         return next((tag for tag, _ in self._tagged() if tag.endswith(f"-{layer.key}")), None)
 
+    def built(self, layers: Iterable[Layer]) -> set[str]:
+        return {layer.key for layer in layers} & {t.rpartition("-")[2] for t, _ in self._tagged()}
+
     def build(self, layer: Layer, parent: str | None, entries: Iterable[Entry]) -> str:
         tag = f"{LAYERS}:{layer.name}"
         doing = f"build the layer {layer.label}"

@@ -90,6 +90,12 @@ class Layer:
         return self.stack[0].recipe == LIBRARIES
 
     @property
+    def is_measured(self) -> bool:
+        """Whether the sizes of its vendor's files are known, as they are after one download."""
+        files = (archive.alternatives[0] for archive in self.archives)
+        return all(file.size or file.origin != "vendor" for file in files)
+
+    @property
     def cut_libraries(self) -> dict[str, str]:
         """The SHA-256 of each library in its stack that has lost its GPU code, by its path."""
         layouts = (archive.layout for layer in self.stack for archive in layer.archives)

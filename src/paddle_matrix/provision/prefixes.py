@@ -42,6 +42,9 @@ class Prefixes:
         folder = self._folder / layer.name
         return str(folder) if folder.is_dir() else None
 
+    def built(self, layers: Iterable[Layer]) -> set[str]:
+        return {layer.key for layer in layers if self.find(layer)}
+
     def build(self, layer: Layer, parent: str | None, entries: Iterable[Entry]) -> str:
         draft = self._folder / f"{layer.name}.draft"
         shutil.rmtree(draft, ignore_errors=True)

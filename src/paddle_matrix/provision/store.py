@@ -36,6 +36,9 @@ class LayerStore(Protocol):
     def find(self, layer: Layer) -> str | None:
         """Return the handle of a layer, or None if it is not built."""
 
+    def built(self, layers: Iterable[Layer]) -> set[str]:
+        """Return the keys of those layers that are built. It is quicker than `find` for each."""
+
     def build(self, layer: Layer, parent: str | None, entries: Iterable[Entry]) -> str:
         """Put `entries` on top of `parent` and return the handle. `find` sees only whole layers."""
 
