@@ -116,11 +116,24 @@ class Executor:
         total = None if any(task.script.is_suite for task in pending) else len(pending)
         with self.monitor.activity(label, total, "runs") as recorder.advance:
             try:
-                host().announce({task.layer.key: task.layer for task in pending}.values())
+                pending = self._fitting(pending, recorder)
                 self._scheduler.run(pending, recorder, alone)
             except Unavailable as problem:  # the engine went away before any task was handed out
                 for task in pending:
                     recorder.refused(task, problem)
+
+    def _fitting(self, tasks: list[Task], recorder: Recorder) -> list[Task]:
+        """Announce what the tasks have to build. If it cannot fit, only those on built ones run."""
+        host, layers = self.host(), {task.layer.key: task.layer for task in tasks}
+        try:
+            host.announce(layers.values())
+        except Unavailable as problem:
+            unbuilt = {key for key, layer in layers.items() if host.provisioner.missing(layer)}
+            self.monitor.note(f"Nothing will be built. {problem}")
+            for task in (task for task in tasks if task.layer.key in unbuilt):
+                recorder.refused(task, problem)
+            return [task for task in tasks if task.layer.key not in unbuilt]
+        return tasks
 
     def _uncached(self, runs: Iterable[Run], recorder: Recorder) -> Iterator[Task]:
         """Record what the cache has and what cannot run here, and give the rest as tasks."""

@@ -47,7 +47,7 @@ class Host:
         self.options, self.monitor = options, monitor
         self.limits: Limits = options.limits(matrix.limits)
         self.runtime = choose_runtime(options, matrix, self.cache, monitor)
-        self.provisioner = Provisioner(self.runtime.store, self.cache, monitor)
+        self.provisioner = Provisioner(self.runtime.store, self.cache, monitor, options.budget())
         # What each layer turned out to hold, on the CPU or on a card. Runners fill it in.
         self.self_checks: dict[tuple[str, Gpu | None], SelfCheck] = {}
         self.wheel_locks = WheelLocks(options.project_folder / LOCKS, self.cache, monitor)
@@ -112,6 +112,7 @@ class Host:
     def build(self, environment: Environment, layer: Layer) -> Future[str]:
         """Start building a layer, unless that has been done. Gives its image's tag or its path."""
         if layer.key not in self._builds:
+            self.announce([layer])
             self._builds[layer.key] = self.provisioner.request(layer, environment.image_column.id)
         return self._builds[layer.key]
 
@@ -131,11 +132,13 @@ class Host:
         return usable_gpus(self._cards(), cuda, others)
 
     def announce(self, layers: Iterable[Layer], name: str | None = None) -> None:
-        """Tell the user, once, what building these layers will cost.
+        """Make room for these layers, and tell the user, once, what building them will cost.
 
         With the `name` of their environment any cost is told, and without it only a large one.
+        Raises `Unavailable` if they cannot fit.
         """
         new = {layer.key: layer for layer in layers if layer.key not in self._announced}
+        self.provisioner.prepare(list(new.values()))
         self._announced.update(new)
         cost = self.provisioner.cost(new.values())
         if name and cost.store:

@@ -108,7 +108,8 @@ class ReportRuns:
         host = self.executor.host()
         if not self.budget.spend(host.provisioner.cost(layers), str(environment.column)):
             return False
-        host.announce(layers, str(environment.column))
+        with suppress(Unavailable):  # the cells will say that there is no room
+            host.announce(layers, str(environment.column))
         return True
 
     def _layers(self, environment: Environment) -> list[Layer]:
