@@ -1,6 +1,5 @@
 """The commands that plan, build and run cells."""
 
-from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -22,7 +21,6 @@ from paddle_matrix.cli.arguments import (
 from paddle_matrix.cli.console import say, say_json
 from paddle_matrix.errors import ExitStatus, Interrupted, Obstacle
 from paddle_matrix.progress import Monitor
-from paddle_matrix.text import counted, listed
 
 if TYPE_CHECKING:
     from paddle_matrix.config.options import Options
@@ -216,39 +214,27 @@ def reduce(
 def plan(
     monitor: Monitor, /, paths: Paths, as_json: bool, reserve: Path | None, **given: Any
 ) -> None:
-    """List the cells that a run would have. Needs no engine.
+    """List the cells that a run would have, and the disk that they take. Needs no engine.
 
     \b
     Examples:
       paddle-matrix plan --paddle '>=1.7,<2'
       paddle-matrix plan --json --out parts/plan
     """
+    from paddle_matrix.cli.plans import show_plan
     from paddle_matrix.commands import plan as command
+    from paddle_matrix.commands.plan_cost import cost_of
 
     planned = command.plan(paths, as_options(given), monitor)
+    cost = cost_of(planned)
     if reserve:
         planned.reserve(reserve)
     if as_json:
         if len(planned.environments) > _MAX_JOBS:
             monitor.note(f"GitHub runs at most {_MAX_JOBS} jobs of one matrix. Vary fewer things.")
-        say_json(planned.as_json())
+        say_json(planned.as_json() | {"cost": cost and cost.as_json()})
         return
-    names = [planned.labels.name(environment.column) for environment in planned.environments]
-    counts, width = Counter(cell.environment for cell in planned.cells), max([16, *map(len, names)])
-    for name, environment in zip(names, planned.environments, strict=True):
-        say(f"{name:<{width}}  {environment.build!s:<34}{counted(counts[environment], 'cell')}")
-        if environment.obstacle:
-            say(f"  will not run: {environment.obstacle}", "yellow")
-    if planned.labels.shared:
-        say(f"All with {listed(planned.labels.shared)}.")
-    for cell in planned.cells:
-        if cell.obstacle and not cell.environment.obstacle:
-            name = planned.labels.name(cell.environment.column)
-            say(f"{cell.script.name} will not run on {name}: {cell.obstacle}", "yellow")
-    scripts = dict.fromkeys(str(cell.script.name) for cell in planned.cells)
-    say(f"\n{counted(len(planned.cells), 'cell')}, of {counted(len(scripts), 'script')}")
-    for name in scripts:
-        say(f"  {name}")
+    show_plan(planned, cost)
 
 
 @click.command()

@@ -13,7 +13,6 @@ from paddle_matrix.execution.machine import ThisMachine
 from paddle_matrix.planning.environments import Environment
 from paddle_matrix.progress import Monitor
 from paddle_matrix.provision.layers import Layer
-from paddle_matrix.targets.scripts import Script
 
 
 @dataclass(frozen=True)
@@ -32,10 +31,8 @@ def build(paths: Sequence[Path], options: Options, monitor: Monitor) -> Iterator
     plan = Listing(replace(request, machine=machine), monitor)
     host = machine.host()
     labels = ColumnLabels(environment.image_column for environment in plan.environments)
-    wanted: list[tuple[Environment, list[Script]]] = [(e, []) for e in plan.environments]
-    wanted += [(c.environment, [c.script]) for c in plan.cells if c.script.header.dependencies]
     layers: dict[str, tuple[Environment, Layer]] = {}  # columns that differ in variables share one
-    for environment, scripts in wanted:
+    for environment, scripts in plan.to_build():
         try:
             host.lock_wheel(environment)
             layer = host.layer(environment, scripts)

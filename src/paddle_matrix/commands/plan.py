@@ -11,6 +11,7 @@ from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.planning.environments import Environment
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.model import Results
+from paddle_matrix.targets.scripts import Script
 
 _NO_RESULTS = (
     "The job for this environment left no results: it was cancelled, it died, "
@@ -22,13 +23,21 @@ class Listing:
     """The cells of a request, and the environments that they need."""
 
     def __init__(self, request: Request, monitor: Monitor) -> None:
-        self._request, plan = request, request.plan(monitor)
+        self.request, plan = request, request.plan(monitor)
         self.cells: list[PlannedCell] = plan.cells
         used = {cell.environment for cell in self.cells}
         self.environments: list[Environment] = [
             e for e in plan.environments if e in used or not request.scripts
         ]
         self.labels = ColumnLabels(environment.column for environment in self.environments)
+
+    def to_build(self) -> list[tuple[Environment, list[Script]]]:
+        """Each environment alone, and again with each script whose `dependencies` add to it."""
+        adding = (cell for cell in self.cells if cell.script.header.dependencies)
+        return [
+            *((environment, []) for environment in self.environments),
+            *((cell.environment, [cell.script]) for cell in adding),
+        ]
 
     def as_json(self) -> dict[str, object]:
         """What `--json` prints. Its `environments` can be a job matrix's `include` as they are."""
@@ -56,7 +65,7 @@ class Listing:
 
         results = Results(
             cells=tuple(unrun_cell(cell, str(cell.obstacle or _NO_RESULTS)) for cell in self.cells),
-            scripts=self._request.describe_scripts(),
+            scripts=self.request.describe_scripts(),
             environments=tuple(map(environment_info, self.environments)),
         )
         publish(out, [ResultSet(ResultFolder(out), results, just_made=True)], Rendering(formats=()))
