@@ -10,14 +10,24 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
+
+from zlib_ng import zlib_ng
 
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.storage import CHUNK
 
 logger = logging.getLogger(__name__)
 
-_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, lzma.LZMAError, zlib.error, EOFError, ValueError)
+_DAMAGE: tuple[type[Exception], ...] = (
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    lzma.LZMAError,
+    zlib.error,
+    cast(type[Exception], zlib_ng.error),  # which its stubs take for an instance
+    EOFError,
+    ValueError,
+)
 # Compiled modules record their source's time, so a file gets the same one on every build.
 FILE_TIME = 1_600_000_000
 _AR_MAGIC = b"!<arch>\n"
@@ -82,9 +92,17 @@ def _zip_entries(path: Path) -> Iterator[Entry]:
     with zipfile.ZipFile(path) as archive:
         for member in archive.infolist():
             if not member.is_dir():
-                content = partial(_chunks, path.name, partial(archive.open, member))
+                content = partial(_chunks, path.name, partial(_open_member, archive, member))
                 executable = bool(member.external_attr >> 16 & 0o111)
                 yield Entry(member.filename, member.file_size, executable, content=content)
+
+
+def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
+    """Open a member with zlib-ng, which inflates a wheel twice as fast. zipfile has no option."""
+    stream = archive.open(member)
+    if member.compress_type == zipfile.ZIP_DEFLATED:
+        vars(stream)["_decompressor"] = zlib_ng.decompressobj(-zlib_ng.MAX_WBITS)
+    return stream
 
 
 def _conda_entries(path: Path) -> Iterator[Entry]:
