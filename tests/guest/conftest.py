@@ -41,7 +41,7 @@ def run_script(engine):
     layer = host.layer(environment("1.6.1"))
     image = host.provisioner.wait(host.provisioner.request(layer))
 
-    def run(text, variables=None, *, files=None, name="script.py", arguments=(), warm=True):
+    def run(text, variables=None, *, files=None, name="script.py", arguments=(), warm=True, **more):
         job = Job(
             script=name,
             files=[(path, data.encode()) for path, data in {name: text, **(files or {})}.items()],
@@ -50,6 +50,7 @@ def run_script(engine):
             variables=USUAL_VARIABLES | (variables or {}),
             adapt=("cpu-place", "seed", "rename"),
             arguments=arguments,
+            **more,
         )
         reply = session.run(job)
         assert session.usable
