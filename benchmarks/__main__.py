@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-from benchmarks import comparing, footprint, reducing, running, suites, triaging
+from benchmarks import comparing, cutting, footprint, reducing, running, suites, triaging
 from benchmarks.baseline import Baseline
 from benchmarks.measuring import JOBS
 from paddle_matrix.provision.processor import processor_model
@@ -17,6 +17,7 @@ with tempfile.TemporaryDirectory(prefix="paddle-matrix-bench") as name:
     parts = {
         "first": lambda: running.first_run(folder, baseline),
         "warm": lambda: running.warm_runs(folder, baseline),
+        "many": lambda: running.many_examples(folder),
         "start": footprint.start_up,
         "merge": lambda: footprint.merging(folder),
         "change": footprint.changing_a_package,
@@ -26,6 +27,8 @@ with tempfile.TemporaryDirectory(prefix="paddle-matrix-bench") as name:
         "triage": lambda: triaging.triages(folder),
         "suite": lambda: suites.first_pass(folder),
         "disk": lambda: footprint.disk(baseline),
+        "cut": cutting.one_release,
+        "all": cutting.all_releases,
     }
     if unknown := set(sys.argv[1:]) - set(parts):
         sys.exit(f"There is no part {unknown.pop()}. Choose from {', '.join(parts)}.")

@@ -1,22 +1,23 @@
 """How long runs take: the first, warm ones, repeated ones, and a single script."""
 
 import shutil
+import statistics
+import subprocess
 import uuid
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
 from benchmarks.baseline import Baseline
+from benchmarks.docstrings import write_examples
 from benchmarks.measuring import JOBS, Figure, measure, medians, product, timed, write_scripts
-from paddle_matrix.execution.jobs import variables_for
 from paddle_matrix.storage import shipped
 
 RELEASES = ["1.6.1", "1.7.2", "1.8.5"]
 
 
-def _axes(releases: list[str], runtime: str = "docker") -> list[str]:
-    return ["--paddle", ",".join(releases), "--device", "cpu", "--runtime", runtime]
+def _axes(releases: list[str]) -> list[str]:
+    return ["--paddle", ",".join(releases), "--device", "cpu", "--runtime", "docker"]
 
 
 def first_run(folder: Path, baseline: Baseline) -> Iterator[Figure]:
@@ -56,20 +57,13 @@ def warm_runs(folder: Path, baseline: Baseline) -> Iterator[Figure]:
     baseline.build(RELEASES)
     product("build", *_axes(RELEASES))
     run = ["run", *scripts, *_axes(RELEASES), "--jobs", JOBS, "--out", folder / "out"]
-    ours, *floors = medians(partial(product, *run, "--fresh"), *_floors(scripts), times=3)
-    theirs, floor = timed(lambda: baseline.run(RELEASES, scripts)), min(floors)
-    work = "40 scripts x 3 releases, images built"
+    (ours,) = medians(partial(product, *run, "--fresh"), times=3)
+    theirs = timed(lambda: baseline.run(RELEASES, scripts))
     yield Figure(
-        work,
+        "40 scripts x 3 releases, images built",
         f"{ours:.1f} s; baseline {theirs:.0f} s: {theirs / ours:.1f}x",
-        "4x faster",
-        theirs >= 4 * ours,
-    )
-    yield Figure(
-        "The same, against the floor",
-        f"floor {floor:.1f} s: {ours / floor:.2f}x",
-        "within 1.25x",
-        ours <= 1.25 * floor,
+        "10x faster",
+        theirs >= 10 * ours,
     )
 
     again, helping = medians(partial(product, *run), partial(product, "--help"), times=9)
@@ -83,33 +77,39 @@ def warm_runs(folder: Path, baseline: Baseline) -> Iterator[Figure]:
         partial(baseline.run, ["1.7.2"], scripts[:1]),
         times=9,
     )
-    yield Figure(
-        "One new script on 1.7.2",
-        f"{one:.1f} s; docker run {bare:.1f} s",
-        "at most 1 s more",
-        one <= bare + 1,
-    )
+    yield _one_script("1.7.2", one, bare)
 
 
-def _floors(scripts: list[Path]) -> list[Callable[[], None]]:
-    """With the scripts of each release in one process, and split over the cores."""
-    built = product("build", *_axes(RELEASES, "local")).output.splitlines()
-    prefixes = [
-        Path(line.split(maxsplit=2)[2]) / "opt/python" for line in built if line[:5] in RELEASES
+def many_examples(folder: Path) -> Iterator[Figure]:
+    """Docstring examples one at a time, against `docker run` of the product's own image."""
+    scripts = write_examples(folder / "many", "3.3.1")[:200]
+    axes = _axes(["3.3.1"])
+    image = product("build", *axes).output.split()[-1]
+    run = ["run", *scripts, *axes, "--jobs", 1, "--fresh", "--out", folder / "many-out"]
+
+    def run_plainly(script: Path) -> None:
+        command = ["docker", "run", "--rm", "-v", f"{script}:/script.py:ro", image]
+        subprocess.run([*command, "python", "/script.py"], capture_output=True)  # a few fail
+
+    rounds = [
+        (product(*run).seconds, sum(timed(partial(run_plainly, s)) for s in scripts[start::10]))
+        for start in range(3)
     ]
+    ours, tenth = map(statistics.median, zip(*rounds, strict=True))
+    yield Figure(
+        "200 docstring examples on 3.3.1, one at a time",
+        f"{ours:.0f} s; docker run {10 * tenth:.0f} s: {10 * tenth / ours:.1f}x",
+        "15x faster",
+        10 * tenth >= 15 * ours,
+    )
+    one, bare = medians(
+        partial(product, "run", scripts[0], *axes, "--fresh", "--out", folder / "one"),
+        partial(run_plainly, scripts[0]),
+        times=9,
+    )
+    yield _one_script("3.3.1", one, bare)
 
-    def fork_all(prefix: Path, share: list[Path]) -> None:
-        variables = variables_for("cpu") | {
-            "LD_LIBRARY_PATH": str(prefix / "lib"),
-            "FLAGS_use_pinned_memory": "0",  # or each script locks 500 MB, which no cell may do
-        }
-        measure([prefix / "bin/python", Path(__file__).with_name("floor.py"), *share], **variables)
 
-    def in_shares(count: int) -> None:
-        work = [
-            (prefix, scripts[start::count]) for prefix in prefixes[::-1] for start in range(count)
-        ]
-        with ThreadPoolExecutor(JOBS) as pool:
-            list(pool.map(fork_all, *zip(*work, strict=True)))
-
-    return [partial(in_shares, count) for count in {1, JOBS}]
+def _one_script(release: str, ours: float, bare: float) -> Figure:
+    measured = f"{ours:.1f} s; docker run {bare:.1f} s"
+    return Figure(f"One new script on {release}", measured, "at most 1 s more", ours <= bare + 1)
