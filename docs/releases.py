@@ -20,7 +20,8 @@ from their tags. No Linux wheel of 1.6.0 is known.
 brackets, in the order in which a run tries them on a card. Those marked \\* are kept only on
 Paddle's hosts, and have never been fetched. [GPU runners](gpu.md) says which cards each can use.
 
-Where the index has no CPU wheel, the GPU wheel runs on the CPU. The tiny build is Paddle's own
+Where the index has no CPU wheel, the GPU wheel runs on the CPU, in Docker
+[without its GPU code](disk.md#gpu-code-in-cpu-columns). The tiny build is Paddle's own
 small one: CPU only, with no AVX or MKL. Releases 2.0 to 2.3 do not load on a recent glibc such as
 2.36, so they need Docker there. OpenCV is its headless build, and a dependency that had no wheel
 at the time is its first version that has one.
