@@ -50,8 +50,9 @@ except ImportError:
     from paddle.fluid import core
 """
 FAILING = {
-    "native-crash": IMPORT + "core.Scope.find_var(None, 'x')",
-    "native-error": IMPORT + "core.get_all_op_protos()\ncore.ProgramDesc().block(7).op(0)",
+    "native-crash": IMPORT + "core.ProgramDesc().block(7).op(0)",
+    "native-error": IMPORT + "core.ProgramDesc(b'no program')",
+    "aborts": IMPORT + "import os\nos.abort()",
     "asks-for-a-card": IMPORT + "core.CUDAPlace(0)",
 }
 # Addresses, process ids, and the times in glog's lines and in Paddle's report of a signal.
@@ -65,7 +66,7 @@ VOLATILE = re.compile(rb"0x[0-9a-f]+|[IWEF]\d{4} [\d:. ]+|PID \d+|\d{10}")
 )
 def test_outcomes_numbers_and_native_stacks_are_equal(docker_product, engine, release):
     product = docker_product
-    texts = FAILING | {"numbers": OLD if release < "2" else NEW}
+    texts = FAILING | {"training": OLD if release < "2" else NEW}
     scripts = [product.write(f"{name}.py", text) for name, text in texts.items()]
     scripts.append(ROOT / "tests/cases/prelu-element-rank3.py")
 
@@ -82,6 +83,6 @@ def test_outcomes_numbers_and_native_stacks_are_equal(docker_product, engine, re
     for tag in (tag for image in engine.images.list() for tag in image.tags if tag.endswith(key)):
         engine.images.remove(tag)
     assert cut == whole
-    assert cut["numbers"][0] == "pass"
-    assert cut["numbers"][1]
-    assert cut["native-crash"][0] == "crash"
+    assert cut["training"][0] == "pass"
+    assert cut["training"][1]
+    assert cut["native-crash"][0] == cut["aborts"][0] == "crash"

@@ -77,13 +77,15 @@ def test_results_name_the_cut_and_a_read_of_it_is_no_result(docker_product):
         "reads": FIND_GAP + "ctypes.string_at(gap, 8)",
         "reads-cold": f"print()\n{FIND_GAP}ctypes.string_at(gap, 8)\nraise KeyError",
         "writes": FIND_GAP + "ctypes.memset(gap, 0, 8)",  # as in the whole library
+        # As the handler of a crash does from 2.5 on.
+        "scans": FIND_GAP + f"ctypes.string_at(gap - {LOCK.cuts[0].length // 2}, 64)",
         "hashes": "import hashlib, paddle.fluid as f\n"
         "print(hashlib.sha256(open(f.core_avx.__file__, 'rb').read()).hexdigest())",
     }
     product("run", *(product.write(f"{n}.py", text) for n, text in scripts.items()), *CUT)
     cells = product.cells()
     outcomes = [cells[name]["outcome"] for name in scripts]
-    assert outcomes == ["not-run", "not-run", "crash", "pass"]
+    assert outcomes == ["not-run", "not-run", "crash", "pass", "pass"]
     assert "--whole-wheels" in cells["reads"]["reason"]
     (stored,) = product.results()["environments"]
     printed = product.log(cells["hashes"]).decode().split()[-1]

@@ -2,7 +2,7 @@
 
 The loader leaves an unreadable gap there, and a read would look like a crash of Paddle's. So each
 gap is covered with a sparse file. A container's scratch folder is a tmpfs, which gives a file a
-page of memory as soon as that page is read: the file's size on disk tells, whatever comes of the
+page of memory as soon as that page is read. So the file tells, whatever comes of the
 process. A write still crashes, as it would in the whole library.
 """
 
@@ -18,7 +18,7 @@ from .imports import around_import
 
 _ALIGNMENT = 2 << 20  # a gap up to this long only aligns the segments of a library
 _COVER = ".gaps"
-_MAP_FIXED = 0x10
+_MAP_FIXED, _SEEK_DATA = 0x10, 3  # which not every build of Python names
 # A line of /proc/self/maps for an unreadable part of one of Paddle's files.
 _UNREADABLE = re.compile(rb"\n(\w+)-(\w+) ---p [^\n]*/site-packages/paddle/")
 
@@ -33,11 +33,16 @@ def watch(scratch: str) -> None:
 
 
 def was_read(scratch: str) -> bool:
-    """Whether a gap has been read since the scratch folder was emptied."""
-    try:
-        return os.stat(os.path.join(scratch, _COVER)).st_blocks > 0
-    except OSError:
-        return False
+    """Whether a gap has been read since the scratch folder was emptied.
+
+    Its first page does not count. From 2.5 on, Paddle's handler of a crash looks at the start of
+    everything that is mapped, in search of libraries.
+    """
+    path = os.path.join(scratch, _COVER)
+    if os.path.isfile(path):  # a script may have put anything in its place
+        with suppress(OSError), open(path, "rb") as cover:  # the seek fails if it finds no data
+            return bool(os.lseek(cover.fileno(), mmap.PAGESIZE, _SEEK_DATA))
+    return False
 
 
 def _cover(path: str) -> None:
