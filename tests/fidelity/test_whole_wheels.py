@@ -50,13 +50,19 @@ except ImportError:
     from paddle.fluid import core
 """
 FAILING = {
-    "native-crash": IMPORT + "core.ProgramDesc().block(7).op(0)",
+    "native-crash": IMPORT + "core.ProgramDesc().block(1 << 50).op(0)",
     "native-error": IMPORT + "core.ProgramDesc(b'no program')",
     "aborts": IMPORT + "import os\nos.abort()",
     "asks-for-a-card": IMPORT + "core.CUDAPlace(0)",
 }
-# Addresses, process ids, and the times in glog's lines and in Paddle's report of a signal.
-VOLATILE = re.compile(rb"0x[0-9a-f]+|[IWEF]\d{4} [\d:. ]+|PID \d+|\d{10}")
+VOLATILE = re.compile(
+    rb"""
+      0x[0-9a-f]+ | PID\ \d+ | \d{10}                       # an address, a process, a time
+    | WARNING:\ Logging\ before.*\n | .*default_variables.*\n  # from a timer in the thread of brpc
+    | [IWEF]\d{4}\ [\d:.\ ]+                                # the start of a line of glog's
+    """,
+    re.VERBOSE,
+)
 
 
 @pytest.mark.slow
