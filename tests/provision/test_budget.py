@@ -45,7 +45,7 @@ class Machine:
     def run(self, *layers, megabytes=None):
         """Builds layers as a run does. They are in use for as long as the result is held."""
         provisioner = Provisioner(self.store, self.cache, self.notes, megabytes and megabytes * MB)
-        provisioner.prepare(layers)
+        provisioner.space.reserve(layers)
         for request in [provisioner.request(layer) for layer in layers]:
             provisioner.wait(request)
         provisioner.wait_until_idle(10)
@@ -94,6 +94,16 @@ def test_the_least_recently_used_go_first_and_no_more_than_needed(machine):
     assert machine.built(first, second, new) == [True, False, True]
     assert machine.downloaded(first, second, new) == [False, False, True]
     assert "Freed 3 MiB" in machine.notes.notes[-1]
+
+
+def test_a_download_that_the_run_is_about_to_unpack_stays(machine):
+    wanted, other = machine.layer(), machine.layer()
+    machine.run(wanted)
+    machine.store.remove(*machine.store.stored())
+    (machine.folder / wanted.archives[0].alternatives[0].name).unlink()  # as if offline
+    machine.run(other)
+    machine.run(wanted, megabytes=2.5)
+    assert machine.built(wanted, other) == [True, False]
 
 
 def test_a_layer_outlasts_those_on_top_of_it(machine):

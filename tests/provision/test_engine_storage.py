@@ -65,7 +65,7 @@ def test_containerd_needs_room_for_a_compressed_copy(images, tmp_path, monkeypat
     classic, containerd = (
         Provisioner(images(info), Cache(tmp_path), Monitor()) for info in (CLASSIC, CONTAINERD)
     )
-    assert (classic.cost([top]).store, containerd.cost([top]).store) == (1000, 1400)
-    classic.require_space(classic.cost([top]))
+    assert (classic.space.cost([top]).store, containerd.space.cost([top]).store) == (1000, 1400)
+    classic.space.require(classic.space.cost([top]))
     with pytest.raises(Unavailable, match="Free some space"):
-        containerd.require_space(containerd.cost([top]))
+        containerd.space.require(containerd.space.cost([top]))

@@ -20,7 +20,7 @@ from paddle_matrix.execution.executor import Executor
 from paddle_matrix.execution.ledger import Ledger
 from paddle_matrix.execution.machine import ThisMachine
 from paddle_matrix.progress import Monitor
-from paddle_matrix.provision.provisioner import Cost
+from paddle_matrix.provision.space import Cost
 from paddle_matrix.report.rerun import rerun_command
 from paddle_matrix.results.model import Cell, Finding
 from paddle_matrix.search.bisection import Answer, Line, answer_of, search
@@ -131,7 +131,7 @@ def _prepare(executor: Executor, line: Line) -> set[str]:
         return set()
     cells = {value: plan() for value, plan in line.items()}
     costs = {
-        value: host.provisioner.cost([host.layer(cell.environment)])
+        value: host.space.cost([host.layer(cell.environment)])
         for value, cell in cells.items()
         if not cell.obstacle
     }
@@ -144,7 +144,7 @@ def _prepare(executor: Executor, line: Line) -> set[str]:
         host.monitor.note(
             f"Of {len(line)} environments, about {steps} may have to be built: {cost}."
         )
-        host.provisioner.require_space(cost)
+        host.space.require(cost)
     return {value for value, cost in costs.items() if not cost.store}
 
 

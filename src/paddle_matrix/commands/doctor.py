@@ -20,8 +20,8 @@ from paddle_matrix.planning.gpus import Gpu, has_code_for, objection
 from paddle_matrix.progress import Monitor
 from paddle_matrix.provision.downloads import Downloader, cached_path, mirror_advice
 from paddle_matrix.provision.processor import processor_model
-from paddle_matrix.provision.provisioner import nearest_existing
 from paddle_matrix.provision.sources import MIRROR
+from paddle_matrix.provision.space import nearest_existing
 from paddle_matrix.provision.unread_settings import describe_unread
 from paddle_matrix.runtimes.docker import DockerRuntime
 from paddle_matrix.text import listed, size
@@ -170,9 +170,7 @@ def _readiness(host: Host, environment: Environment) -> tuple[Level, str]:
         host.cards_for(environment.build, environment.python)
         host.check_toolkit()
     layer = host.layer(environment)
-    archives = [
-        archive for missing in host.provisioner.missing(layer) for archive in missing.archives
-    ]
+    archives = [archive for missing in host.space.missing(layer) for archive in missing.archives]
     if not archives:
         return "ok", "can run, and is built"
     scarce = [
@@ -186,8 +184,8 @@ def _readiness(host: Host, environment: Environment) -> tuple[Level, str]:
             f"can run if {listed(scarce)} can be had. "
             f"`--sources` checks that; {MIRROR} can stand in."
         )
-    cost = host.provisioner.cost([layer])
-    host.provisioner.require_space(cost)
+    cost = host.space.cost([layer])
+    host.space.require(cost)
     return "ok", f"can run, with {cost}"
 
 

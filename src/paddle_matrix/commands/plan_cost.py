@@ -9,7 +9,7 @@ from paddle_matrix.errors import Unavailable
 from paddle_matrix.execution.host import Host
 from paddle_matrix.progress import Monitor
 from paddle_matrix.provision.layers import Layer
-from paddle_matrix.provision.provisioner import Cost
+from paddle_matrix.provision.space import Cost
 from paddle_matrix.vocabulary import Device
 
 
@@ -41,12 +41,12 @@ def cost_of(listing: Listing) -> PlanCost | None:
     try:
         host = Host(request.options, request.project.matrix, Monitor())
         on_cpu, on_gpu = (list(_layers(listing, host, device)) for device in ("cpu", "gpu"))
-        cpu, both = host.provisioner.cost(on_cpu), host.provisioner.cost(on_cpu + on_gpu)
+        cpu, both = host.space.cost(on_cpu), host.space.cost(on_cpu + on_gpu)
     except Unavailable:
         return None
     gpu = Cost(both.download - cpu.download, both.store - cpu.store)
     try:
-        host.provisioner.check_fit(on_cpu)
+        host.space.check(on_cpu)
     except Unavailable as problem:
         return PlanCost(cpu, gpu, str(problem))
     return PlanCost(cpu, gpu, None)

@@ -128,7 +128,7 @@ class Executor:
         try:
             host.announce(layers.values())
         except Unavailable as problem:
-            unbuilt = {key for key, layer in layers.items() if host.provisioner.missing(layer)}
+            unbuilt = {key for key, layer in layers.items() if host.space.missing(layer)}
             self.monitor.note(f"Nothing will be built. {problem}")
             for task in (task for task in tasks if task.layer.key in unbuilt):
                 recorder.refused(task, problem)

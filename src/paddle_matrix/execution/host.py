@@ -48,6 +48,7 @@ class Host:
         self.limits: Limits = options.limits(matrix.limits)
         self.runtime = choose_runtime(options, matrix, self.cache, monitor)
         self.provisioner = Provisioner(self.runtime.store, self.cache, monitor, options.budget())
+        self.space = self.provisioner.space
         # What each layer turned out to hold, on the CPU or on a card. Runners fill it in.
         self.self_checks: dict[tuple[str, Gpu | None], SelfCheck] = {}
         self.wheel_locks = WheelLocks(options.project_folder / LOCKS, self.cache, monitor)
@@ -138,9 +139,8 @@ class Host:
         Raises `Unavailable` if they cannot fit.
         """
         new = {layer.key: layer for layer in layers if layer.key not in self._announced}
-        self.provisioner.prepare(list(new.values()))
+        cost = self.space.reserve(list(new.values()))
         self._announced.update(new)
-        cost = self.provisioner.cost(new.values())
         if name and cost.store:
             self.monitor.note(f"{name} is not built yet, and takes up to {cost}.")
         elif cost.download + cost.store > _WORTH_ANNOUNCING:

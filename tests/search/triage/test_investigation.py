@@ -7,7 +7,7 @@ import pytest
 from paddle_matrix import api
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.planning.gpus import Gpu
-from paddle_matrix.provision.provisioner import Cost, Provisioner
+from paddle_matrix.provision.space import Cost, Space
 from paddle_matrix.search.triage.budget import Budget
 from paddle_matrix.vocabulary import version_key
 from tests.support.reports import CODE, FAILS, MESSAGE, during, failing
@@ -24,7 +24,8 @@ def built(monkeypatch, stand_in):
         wanted = {layer.label.partition("-")[0] for layer in layers}
         return Cost(store=len(wanted - there) << 30)
 
-    monkeypatch.setattr(Provisioner, "cost", cost)
+    monkeypatch.setattr(Space, "cost", cost)
+    monkeypatch.setattr(Space, "reserve", cost)
     return releases
 
 

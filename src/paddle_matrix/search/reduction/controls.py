@@ -33,7 +33,7 @@ def _built(subject: PlannedCell, planner: ColumnPlanner, host: Host) -> Iterator
             for environment in planner.environments([release], required_python(script), False):
                 cell = plan_cell(script, environment, planner.resolver)
                 is_comparable = environment.column.device == own.column.device and not cell.obstacle
-                if is_comparable and not host.provisioner.cost([host.layer(environment)]).store:
+                if is_comparable and not host.space.cost([host.layer(environment)]).store:
                     series_seen.add(series)
                     yield cell
                     break

@@ -4,7 +4,7 @@ import time
 from contextlib import AbstractContextManager
 
 from paddle_matrix.progress import Advance, Monitor, Unit
-from paddle_matrix.provision.provisioner import Cost
+from paddle_matrix.provision.space import Cost
 from paddle_matrix.results.triage import Shortfall
 
 # No large build starts in the last part of the time, which is for confirming and reducing.

@@ -97,7 +97,7 @@ class ReportRuns:
         def is_built(column: Column | None) -> bool:
             environment = self.columns.environment(column) if column else None
             layers = self._layers(environment) if environment else []
-            return bool(layers) and not self.executor.host().provisioner.cost(layers).store
+            return bool(layers) and not self.executor.host().space.cost(layers).store
 
         return {version for version in versions if is_built(column_of(version))}
 
@@ -106,7 +106,7 @@ class ReportRuns:
         if not (layers := self._layers(environment)):
             return True
         host = self.executor.host()
-        if not self.budget.spend(host.provisioner.cost(layers), str(environment.column)):
+        if not self.budget.spend(host.space.cost(layers), str(environment.column)):
             return False
         with suppress(Unavailable):  # the cells will say that there is no room
             host.announce(layers, str(environment.column))
