@@ -26,7 +26,7 @@ def images(tmp_path, monkeypatch):
         (tmp_path / name).mkdir()
     monkeypatch.setattr(engine_storage, "_CONTAINERD_ROOT", tmp_path / "containerd")
     monkeypatch.setattr(engine_storage, "_CONTAINERD_SETTINGS", tmp_path / "config.toml")
-    monkeypatch.setattr(Images, "find", lambda *_: None)
+    monkeypatch.setattr(Images, "built", lambda *_: set())
 
     def images(info):
         engine = Engine.__new__(Engine)
