@@ -10,9 +10,10 @@ from paddle_matrix.config.matrix import Limits
 from paddle_matrix.results.model import Conditions
 
 # These choose what runs, when, or where its results go. A card's model is part of each cell.
+# A script that reads what was cut from a wheel has no outcome at all.
 CHANGE_NO_OUTCOME = (
     "config column select out jobs gpus cdi repeat fresh upgrade no_controls failed "
-    "update_expectations lang"
+    "update_expectations lang disk_budget whole_wheels"
 )
 
 
