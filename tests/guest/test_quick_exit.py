@@ -80,3 +80,30 @@ def test_only_the_first_run_of_a_lone_script_on_the_cpu_may():
 @pytest.mark.parametrize("text", ["import gc", "import ctypes", "from weakref import ref"])
 def test_a_script_that_could_watch_the_shutdown_gets_a_whole_one(text):
     assert not may_exit_quickly(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "may"),
+    [
+        ("fluid.table = np.ones(3)", False),
+        ("fluid.default_main_program().table: object = np.ones(3)", False),
+        ("count, program.table = 3, np.ones(3)", False),
+        ("setattr(fluid, name, np.ones(3))", False),
+        ("from _weakref import ref", False),
+        ("x.stop_gradient = False", True),
+        ("x[y.size] = np.ones(3)", True),
+        ("class Net:\n    def __init__(self): self.weight = np.ones(3)", True),
+    ],
+)
+def test_so_does_one_that_leaves_an_object_with_another(text, may):
+    assert may_exit_quickly(text) == may
+
+
+def test_damage_to_a_global_shows_though_paddle_holds_a_function_of_the_script(run_script):
+    text = FLUID + (
+        "import ctypes\nrows = np.ones(300)\nctypes.memset(rows.ctypes.data - 16, 255, 16)\n"
+        f"{KEEP}lambda: rows"
+    )
+    quick, whole = run_script(text, may_exit_quickly=True), run_script(text)
+    assert quick.report["quick_exit"]
+    assert quick.report["exit_code"] == whole.report["exit_code"] != 0

@@ -1,7 +1,6 @@
 """What the guest is asked to do for one run of a program."""
 
 import hashlib
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from paddle_matrix.results.model import Conditions
 from paddle_matrix.runtimes.session import Job
 from paddle_matrix.storage import CHUNK
 from paddle_matrix.targets.companions import Companion
+from paddle_matrix.targets.endings import needs_whole_shutdown
 from paddle_matrix.targets.program import Program
 from paddle_matrix.vocabulary import Adaptation, Device
 
@@ -34,8 +34,6 @@ _DEVICE_VARIABLES: dict[Device, dict[str, str]] = {
         "FLAGS_cudnn_deterministic": "1",
     },
 }
-# The modules and names by which a script can watch a shutdown, or damage the memory that it frees.
-_ABOUT_ENDINGS = re.compile(rb"\b(atexit|cffi|ctypes|gc|weakref|__del__|sys\.modules)\b")
 _TRACING_ALLOWANCE = 2  # times the time limit
 
 
@@ -101,7 +99,7 @@ def job_for(
 
 def _suits_quick_exit(program: Program) -> bool:
     """Whether it is a lone script that shows no interest in how objects or the process end."""
-    return not (program.is_suite or program.companions or _ABOUT_ENDINGS.search(program.source))
+    return not (program.is_suite or program.companions or needs_whole_shutdown(program.code))
 
 
 def _adaptations(program: Program, environment: Environment) -> list[Adaptation]:
