@@ -65,7 +65,7 @@ def test_a_hundred_steady_scripts_on_a_noisy_machine(product, stand_in):
 def test_a_speed_up_is_a_note(run):
     (finding,) = run(taking(6, 0.5)).results.findings
     assert finding.verdict == "passes"
-    assert "It became faster" in finding.notes[0]
+    assert finding.notes[0].startswith("It became faster: it takes 0.5")
 
 
 def test_a_variable_can_slow_it_down_with_either_value(run):

@@ -50,12 +50,12 @@ def _with_pair(found: Assessment, case: Case, pair: Contrast) -> Assessment:
     short, long = (min(time or 0 for time in times) for times in (fast_times, slow_times))
     if long < max(_FACTOR * short, _LEAST_SECONDS[slow.device]):
         return found
-    times = (
-        f"{_seconds(long)} on {case.where([slow])}, against {_seconds(short)} on "
-        f"{case.where([fast])}, at best in {len(turns)} turns each"
-    )
+    slowly = f"{_seconds(long)} on {case.where([slow])}"
+    quickly = f"{_seconds(short)} on {case.where([fast])}"
+    method = f"at best in {len(turns)} turns each"
     if slow is pair.before and not isinstance(pair.axis, Variable):  # whose values have no order
-        return found.noting(f"It became faster: it takes {times}.")
+        return found.noting(f"It became faster: it takes {quickly}, against {slowly}, {method}.")
+    times = f"{slowly}, against {quickly}, {method}"
     if found.finding.slowdown:
         return found.noting(f"It also takes {times}.")
     names = {"before": case.labels.name(fast.column), "after": case.labels.name(slow.column)}
