@@ -118,6 +118,18 @@ def test_a_package_that_had_to_follow_is_named():
     assert notes == ("Also changed along with NumPy: scipy (1.11 and 1.16).",)
 
 
+@pytest.mark.parametrize(("cut_sides", "is_named"), [(0, False), (1, True), (2, False)])
+def test_gpu_code_that_is_cut_on_one_side_only_is_named(cut_sides, is_named):
+    cells = [ran("2.5.2", True, python="3.10"), ran("2.5.2", False, python="3.7")]
+    cut = {"paddle/fluid/libpaddle.so": "0" * 64}
+    environments = {
+        c.column: EnvironmentInfo(paddle="2.5.2", cut_libraries=cut if side < cut_sides else {})
+        for side, c in enumerate(cells)
+    }
+    notes = finding_of(cells, environments=environments).notes
+    assert any("Only on 2.5.2 (CPU, Python 3.10) is" in note for note in notes) == is_named
+
+
 @given(
     st.dictionaries(st.sampled_from(GRID), st.booleans(), min_size=1),
     st.randoms(use_true_random=False),

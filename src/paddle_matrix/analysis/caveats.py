@@ -105,11 +105,18 @@ def other_builds(case: Case, one: Cell, other: Cell) -> Iterator[str]:
 
 
 def other_packages(case: Case, axis: Axis, one: Cell, other: Cell) -> Iterator[str]:
-    """Name the packages whose versions had to change along with an axis."""
+    """Name the packages whose versions or files had to change along with an axis."""
     first, second = _versions(case, one), _versions(case, other)
     first.pop(axis.name, None)
     if moved := _moved(first, second):
         yield f"Also changed along with {axis.title}: {moved}."
+    sides = [cell for cell in (one, other) if cell.column in case.setting.environments]
+    cut = [cell for cell in sides if case.setting.environments[cell.column].cut_libraries]
+    if (len(sides), len(cut)) == (2, 1):
+        yield (
+            f"Only on {case.where(cut)} is Paddle's GPU code cut out, which matters to a script "
+            "that reads Paddle's libraries as files. `--whole-wheels` cuts neither side."
+        )
 
 
 def control_runs(case: Case, controls: Sequence[Cell]) -> Iterator[str]:
