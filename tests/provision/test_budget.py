@@ -118,7 +118,9 @@ def test_what_a_run_uses_stays_and_a_run_that_cannot_fit_frees_nothing(machine):
     used, idle, new = (machine.layer() for _ in range(3))
     live = machine.run(used)
     machine.run(idle)
-    with pytest.raises(Unavailable, match=r"needs about 2 MiB, beside the 1 MiB in use.*2\.5 MiB"):
+    with pytest.raises(
+        Unavailable, match=r"needs about 2 MiB, beside the 1 MiB that runs are using.*2\.5 MiB"
+    ):
         machine.run(new, megabytes=2.5)
     assert machine.built(used, idle, new) == machine.downloaded(used, idle, new) == [1, 1, 0]
     machine.run(new, megabytes=3.5)

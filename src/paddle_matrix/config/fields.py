@@ -63,8 +63,8 @@ def parse_size(value: object) -> int:
     amount = int(min(_quantity(value, _BYTES), 1 << 60))
     if amount < 1 << 20 and str(value).strip().lower().rstrip("kmgib ") != "0":
         raise ValueError(
-            f"`{one_line(str(value), 40)}` is not an amount of disk. Write 0, or a number with its "
-            "unit, such as 500m or 10g."
+            f"`{one_line(str(value), 40)}` is not an amount of disk. Write 0, or at least 1m with "
+            "its unit, such as 500m or 10g."
         )
     return amount
 

@@ -31,7 +31,8 @@ class Cost:
         return self.download + self.store
 
     def __str__(self) -> str:
-        return f"{size(self.download)} to download and {size(self.store)} to store"
+        download = f"{size(self.download)} to download and " if self.download else ""
+        return f"{download}{size(self.store)} to store"
 
 
 class Space:
