@@ -55,8 +55,15 @@ def test_one_turn_at_the_usual_speed_clears_it(run, disturbed_runs):
 
 
 def test_a_hundred_steady_scripts_on_a_noisy_machine(product, stand_in):
-    noise = random.Random(1)
-    stand_in.behaviour = lambda _: Passes(seconds=noise.choice([1, 1, 1, 1.5, 4, 14]))
+    generators = {}
+
+    def take_a_noisy_time(seen):
+        # Cells run in threads, so one generator for all would deal its numbers in any order.
+        cell = f"{seen.script} {seen.paddle}"
+        noise = generators.setdefault(cell, random.Random(cell))
+        return Passes(seconds=noise.choice([1, 1, 1, 1.5, 4, 14]))
+
+    stand_in.behaviour = take_a_noisy_time
     scripts = [product.write(f"s{number}.py", f"x = {number}") for number in range(100)]
     results = api.run(scripts, api.Options(paddle=PAIR, device="cpu")).results
     assert {finding.verdict for finding in results.findings} == {"passes"}
