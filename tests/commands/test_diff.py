@@ -38,6 +38,7 @@ def diff(docker_product):
     return diff
 
 
+@pytest.mark.slow
 def test_it_sees_into_the_forward_of_an_imported_layer(diff, product):
     product.write("model.py", MODEL)
     found = diff(REMAINDER, *BOTH)
@@ -48,6 +49,7 @@ def test_it_sees_into_the_forward_of_an_imported_layer(diff, product):
     assert set(product.outcomes().values()) == {"pass"}
 
 
+@pytest.mark.slow
 def test_a_gradient_is_compared_after_backward(docker_product):
     docker_product.write(
         "bug.py",

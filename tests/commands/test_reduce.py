@@ -56,6 +56,7 @@ def test_modules_and_data_become_one_file_that_fails_the_same_way(docker_product
     assert before == {path: path.read_bytes() for path in before}
 
 
+@pytest.mark.slow
 def test_an_assertion_still_passes_on_the_control(docker_product):
     docker_product.write("bug.py", REMAINDER + "assert got[0] == np.mod(-7.5, 2)")
     answer = reduce(docker_product, "bug.py", *TINY, "--control", "1.7.2")

@@ -86,6 +86,7 @@ def test_a_build_that_cannot_be_had_names_its_file_and_fetches_nothing_else(
     assert server.requests == [("/paddlepaddle/", None)]
 
 
+@pytest.mark.slow
 def test_expectations_are_written_then_held_against_later_runs(docker_product):
     product = docker_product
     script = product.write("bug.py", FAILS_ON_1_6)
@@ -114,6 +115,7 @@ def test_repeats_vary_the_seed(docker_product):
     assert docker_product.finding()["verdict"] == "flaky"
 
 
+@pytest.mark.slow
 def test_the_cache_is_used_only_while_nothing_has_changed(docker_product, engine):
     product = docker_product
     product.write("bug.py", f"# {product.folder}\nassert open('n.txt').read() == '1'")

@@ -12,11 +12,12 @@ import pytest
 
 from tests.support.product import Product
 
+pytestmark = pytest.mark.slow
+
 SCRIPTS = tomllib.loads(Path(__file__).with_name("scripts.toml").read_text("utf-8"))
 OPENINGS = {"1.7.2": "import paddle.fluid as fluid\n", "3.3.1": "import paddle\n"}
 TEXTS = {"1.7.2": SCRIPTS["any"] | SCRIPTS["fluid"], "3.3.1": SCRIPTS["any"] | SCRIPTS["modern"]}
-MARKS = {"1.7.2": pytest.mark.slow, "3.3.1": ()}
-CASES = [pytest.param(r, name, marks=MARKS[r]) for r, texts in TEXTS.items() for name in texts]
+CASES = [(release, name) for release, texts in TEXTS.items() for name in texts]
 
 
 def write_folder(product, release):
@@ -80,7 +81,7 @@ def test_it_ends_and_prints_the_same(runs, release, name):
     assert cell["adaptations"] == ["seed"]
 
 
-@pytest.mark.parametrize(("release", "name"), [c for c in CASES if "_assert" in c.values[1]])
+@pytest.mark.parametrize(("release", "name"), [c for c in CASES if "_assert" in c[1]])
 def test_only_the_scripts_own_assertion_is_a_wrong_result(runs, release, name):
     cell = runs(release)[name][0]
     assert cell["outcome"] == ("wrong-result" if "own_assert" in name else "error")
@@ -90,7 +91,7 @@ def test_only_the_scripts_own_assertion_is_a_wrong_result(runs, release, name):
     assert ("own_assert" in name) == ("assert " in line)
 
 
-@pytest.mark.parametrize("release", [pytest.param(r, marks=marks) for r, marks in MARKS.items()])
+@pytest.mark.parametrize("release", TEXTS)
 def test_a_warm_start_needs_no_second_try(runs, release):
     notes = {name: "".join(cell["notes"]) for name, (cell, *_) in runs(release).items()}
     assert [name for name, text in notes.items() if "warm" in text] == []
