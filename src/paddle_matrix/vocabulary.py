@@ -32,8 +32,8 @@ BUILD_KINDS: dict[BuildKind, str] = {
 
 ADAPTATIONS: dict[Adaptation, str] = {
     "cpu-place": "a GPU place, or the default place, was replaced by the CPU",
-    "gpu-place": "the CPU that the script asks for was replaced by the cell's GPU",
-    "first-card": "the card that the script names was replaced by the cell's only one",
+    "gpu-place": "the CPU that the script asks for was replaced by the GPU",
+    "first-card": "the GPU that the script names was replaced by the only one that it was given",
     "static-mode": "paddle.enable_static() was called first, as 1.x code assumes",
     "seed": "the random generators of Python, NumPy and Paddle 2+ were seeded",
     "rename": "the script ran under another name, since its own would hide a module",
@@ -82,6 +82,11 @@ class Verdict(StrEnum):
     SLOWER = "slower"
     API_CHANGE = "api-change"
     PASSES = "passes"
+
+    @property
+    def is_pass(self) -> bool:
+        """Whether the script passed wherever it could run, with nothing else to remark."""
+        return self in (Verdict.API_CHANGE, Verdict.PASSES)
 
 
 @lru_cache(maxsize=4096)

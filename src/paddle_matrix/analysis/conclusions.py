@@ -10,6 +10,7 @@ from paddle_matrix.analysis.expectations import unmet_expectation
 from paddle_matrix.analysis.outcomes import CLASSIFIER
 from paddle_matrix.analysis.output_expectations import held_against_output
 from paddle_matrix.analysis.reproduction import reproduce
+from paddle_matrix.analysis.scenario_bugs import check_scenario
 from paddle_matrix.analysis.suite_cells import with_tidy_suites
 from paddle_matrix.analysis.suite_outcomes import classify_run
 from paddle_matrix.analysis.suite_rows import finding_of_test, script_of
@@ -60,12 +61,13 @@ def conclude(results: Results, folder: ResultFolder) -> Results:
             finding = finding.model_copy(update={"notes": (*finding.notes, note)})
         findings.append(finding)
         cells += (held_against_output(c, script, found, folder) if script else c for c in own)
+    answers = tuple(_reproductions(results.scripts, cells, folder))
     update: dict[str, object] = {
         "tool": VERSION,
         "cells": tuple(cells),
-        "findings": tuple(findings),
+        "findings": tuple(_with_unchecked_bugs(findings, answers)),
+        "reproductions": answers,
     }
-    update["reproductions"] = tuple(_reproductions(results.scripts, cells, folder))
     update["suites"] = tuple(
         summarize(script, (cell for cell in cells if cell.scenario == script.scenario))
         for script in results.scripts
@@ -78,20 +80,35 @@ def conclude(results: Results, folder: ResultFolder) -> Results:
 def _reproductions(
     scripts: Sequence[ScriptInfo], cells: Sequence[Cell], folder: ResultFolder
 ) -> Iterator[Reproduction]:
-    """The answer to each bug report among the scripts."""
-    pasted = {script.name: script.pasted for script in scripts if script.pasted}
-    by_script: dict[ScriptName, list[Cell]] = {name: [] for name in pasted}
-    for cell in (cell for cell in cells if pasted and cell.name in pasted and not cell.stale):
-        by_script[cell.name].append(cell)
-    for scenario, names in groupby(pasted, lambda name: name.scenario):
-        snippets = [(pasted[name], by_script[name]) for name in names]
+    """The answer to each bug report, and for each scenario that stands for a reported bug."""
+    current: dict[ScriptName, list[Cell]] = {s.name: [] for s in scripts if not s.suite}
+    for cell in (cell for cell in cells if cell.name in current and not cell.stale):
+        current[cell.name].append(cell)
+    for scenario, group in groupby((s for s in scripts if not s.suite), lambda s: s.scenario):
+        variants = list(group)
         try:
-            yield reproduce(scenario, snippets, folder)
+            if snippets := [(s.pasted, current[s.name]) for s in variants if s.pasted]:
+                yield reproduce(scenario, snippets, folder)
+            elif answer := check_scenario(variants, current, shipped_catalog().releases, folder):
+                yield answer
         except Exception as error:
             logger.warning(
                 "The report `%s` could not be judged. %s", scenario, describe_fault(error)
             )
             yield Reproduction(scenario=scenario, answer="not-checked", kind="unread")
+
+
+def _with_unchecked_bugs(
+    findings: Iterable[Finding], answers: Iterable[Reproduction]
+) -> Iterator[Finding]:
+    """The findings, of which none reads as good news about a bug that could not have shown."""
+    unchecked = {answer.scenario for answer in answers if answer.answer == "not-checked"}
+    for finding in findings:
+        if finding.scenario in unchecked and finding.verdict.is_pass:
+            summary = f"The reported bug was not checked. {finding.summary}"
+            yield finding.model_copy(update={"summary": summary})
+        else:
+            yield finding
 
 
 def _up_to_date(cell: Cell, folder: ResultFolder) -> Cell:

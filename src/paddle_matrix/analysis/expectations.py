@@ -40,18 +40,23 @@ def unmet_expectation(cell: Cell, expectations: Iterable[Expectation]) -> str | 
     expected = next((rule for rule in expectations if rule.covers(cell.column)), None)
     if expected is None:
         return None
-    failure = Failure(
-        exception=expected.exception,
-        operator=expected.operator,
-        location=expected.location,
-        message=expected.message or "",
-    )
-    if (
-        Signature(failure, expected.outcome).matches(cell, Strictness.NAMED_PARTS)
-        and not cell.flaky
-    ):
+    if ends_as_described(cell, expected) and not cell.flaky:
         return None
-    return describe_outcome(expected.outcome, failure, with_message=True)
+    return describe_outcome(expected.outcome, _named_failure(expected), with_message=True)
+
+
+def ends_as_described(cell: Cell, rule: Expectation) -> bool:
+    """Whether the cell has the rule's outcome, and each part of the failure that it names."""
+    return Signature(_named_failure(rule), rule.outcome).matches(cell, Strictness.NAMED_PARTS)
+
+
+def _named_failure(rule: Expectation) -> Failure:
+    return Failure(
+        exception=rule.exception,
+        operator=rule.operator,
+        location=rule.location,
+        message=rule.message or "",
+    )
 
 
 def updated_expectations(

@@ -23,7 +23,7 @@ def held_against_output(
     if cell.unexpected or cell.stale or cell.outcome is Outcome.NOT_RUN:
         return cell
     text = _expected_text(cell, script.expect)
-    if text and _has_printed(cell, text, folder, script.tolerance) is False:
+    if text and has_printed(cell, text, folder, script.tolerance) is False:
         return _unexpected(cell, f'it to print "{one_line(text, 100)}"', _last_line(cell, folder))
     changed, slower = (found.shown_by.get(v) for v in (Verdict.CHANGED, Verdict.SLOWER))
     if changed and "changed" in script.fail_on and cell.column == changed.after.column:
@@ -51,7 +51,7 @@ def texts_to_expect(
     return {
         cell.column: text
         for cell, text in reversed(candidates)  # so that the first for a cell counts
-        if text and _has_printed(cell, text, folder, header.tolerance)
+        if text and has_printed(cell, text, folder, header.tolerance)
     }
 
 
@@ -59,14 +59,14 @@ def as_expected_text(cell: Cell, lines: Sequence[str], folder: ResultFolder) -> 
     """The last of some lines of a cell's output that can stand as its `prints`."""
     texts = (" ".join(line.split()) for line in reversed(lines))
     fitting = (text for text in texts if len(text) <= _MAX_WRITTEN)
-    return next((text for text in fitting if _has_printed(cell, text, folder, Tolerance())), None)
+    return next((text for text in fitting if has_printed(cell, text, folder, Tolerance())), None)
 
 
 def _expected_text(cell: Cell, expectations: Iterable[Expectation]) -> str | None:
     return next((rule.prints for rule in expectations if rule.covers(cell.column)), None)
 
 
-def _has_printed(cell: Cell, text: str, folder: ResultFolder, tolerance: Tolerance) -> bool | None:
+def has_printed(cell: Cell, text: str, folder: ResultFolder, tolerance: Tolerance) -> bool | None:
     """Whether every run printed the text. None if their output is not stored."""
     printouts = folder.read_printouts(cell)
     return all(contains(each, text, tolerance) for each in printouts) if printouts else None

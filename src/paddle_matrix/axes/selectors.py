@@ -53,6 +53,12 @@ class Selector:
             any(starts_with(release, prefix) for prefix in self.versions) or self.spans(release)
         )
 
+    def starts_before(self, release: str) -> bool:
+        """Whether it covers some version, released or not, that is older than `release`."""
+        lower_bounds = [bound for comparison, bound in self.bounds if comparison.startswith(">")]
+        starts = [*self.versions, *([max(lower_bounds, default=())] if self.bounds else [])]
+        return self.everything or any(start < version_key(release).release for start in starts)
+
     def leaves_out(self, release: str) -> bool:
         return any(starts_with(release, prefix) for prefix in self.without)
 

@@ -104,6 +104,7 @@ class Request:
                 source=script.header.source,
                 diagnosis=script.header.diagnosis,
                 expect=script.header.expect,
+                reported=script.header.reported,
                 fail_on=script.header.fail_on,
                 tolerance=script.header.tolerance,
                 pasted=self.pasted.get(script),

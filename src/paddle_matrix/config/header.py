@@ -51,7 +51,7 @@ class Expectation(ColumnFilter):
     def _is_no_verdict(cls, outcome: object) -> object:
         if outcome in get_args(FailOn):
             raise ValueError(
-                f"`{outcome}` is a verdict on several cells, whose outcome is `pass`. To fail on "
+                f"`{outcome}` is a verdict on several runs, whose outcome is `pass`. To fail on "
                 f'it, write `fail_on = ["{outcome}"]`; to expect some output, use `prints`.'
             )
         return outcome
@@ -60,7 +60,9 @@ class Expectation(ColumnFilter):
     @classmethod
     def _can_happen(cls, outcome: Outcome) -> Outcome:
         if outcome is Outcome.NOT_RUN:
-            raise ValueError("`not-run` is no result. Use `devices` to leave cells out.")
+            raise ValueError(
+                "`not-run` is no result. Use `devices` or `releases` to skip an environment."
+            )
         return outcome
 
 
@@ -88,6 +90,7 @@ class Header(Settings):
     no_adapt: Annotated[tuple[Adaptation, ...], one_or_more(Adaptation)] = ()
     tolerance: Tolerance = Field(default_factory=Tolerance)
     expect: Annotated[tuple[Expectation, ...], one_or_more(Expectation)] = ()
+    reported: Annotated[tuple[Expectation, ...], one_or_more(Expectation)] = ()
     fail_on: Annotated[tuple[FailOn, ...], one_or_more(FailOn)] = ()
 
     def is_meant_for(self, column: Column) -> bool:

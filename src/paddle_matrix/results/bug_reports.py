@@ -13,7 +13,7 @@ from paddle_matrix.vocabulary import Language, version_key
 Answer = Literal["reproduced", "not-reproduced", "not-checked"]
 Status = Literal["present", "absent", "unknown"]
 Symptom = Literal["crash", "hang", "error", "no-error"]  # the last: it should raise, and does not
-ClaimKind = Literal["failure", "error", "crash", "hang", "no-error", "value", "unread"]
+ClaimKind = Literal["failure", "error", "crash", "hang", "no-error", "value", "unread", "header"]
 Hardware = Literal["gpu", "several-cards", "other-device"]
 Doubt = Literal[
     "gpu",
@@ -140,15 +140,28 @@ class ReleaseAnswer(Record):
     )
 
 
+class WorkaroundCheck(Record):
+    """How a workaround did in the environments that show the bug, by their ids."""
+
+    variant: str
+    holds_in: tuple[str, ...] = ()
+    fails_in: tuple[str, ...] = ()
+    untried_in: tuple[str, ...] = ()
+
+
 class Reproduction(Record):
-    """The answer to a bug report. It is about the reporter's own bug, and no other failure."""
+    """The answer to a bug report, or for a scenario that stands for one.
+
+    It is about the reporter's own bug, and no other failure.
+    """
 
     scenario: str
     answer: Answer
+    summary: str = Field(default="", description="Where the bug shows, or why that is not known")
     before: str | None = Field(default=None, description="The boundary nearest to their release")
     after: str | None = None
     releases: Table[Status] = Field(default_factory=FrozenMap)
-    kind: ClaimKind = Field(description="How the report was read")
+    kind: ClaimKind = Field(description="How the report was read; `header` for a scenario")
     got: tuple[str, ...] = Field(default=(), description="The output that it complains of")
     expected: tuple[str, ...] = ()
     details: tuple[ReleaseAnswer, ...] = ()
@@ -164,3 +177,4 @@ class Reproduction(Record):
     is_flaky: bool = Field(default=False, description="It does not show in every run")
     doubt: Doubt | None = Field(default=None, description="Why a run without it proves nothing")
     missing: str | None = Field(default=None, description="A file or module that the code lacks")
+    workarounds: tuple[WorkaroundCheck, ...] = ()

@@ -25,6 +25,7 @@ from paddle_matrix.results.record import Record
 from paddle_matrix.results.suites import SuiteInfo, SuiteSummary
 from paddle_matrix.results.triage import TriageNotes
 from paddle_matrix.vocabulary import (
+    WORKAROUND,
     BuildKind,
     Device,
     FailOn,
@@ -322,11 +323,16 @@ class ScriptInfo(InScript):
     source: str | None = None
     diagnosis: str | None = None
     expect: tuple[Expectation, ...] = ()
+    reported: tuple[Expectation, ...] = ()
     fail_on: tuple[FailOn, ...] = ()
     tolerance: Tolerance = Field(default_factory=Tolerance)
     pasted: PastedReport | None = None
     triage: TriageNotes | None = None
     suite: SuiteInfo | None = None  # it then stands for all rows of its scenario
+
+    @property
+    def is_workaround(self) -> bool:
+        return self.variant.startswith(WORKAROUND)
 
 
 class SelfCheck(Record):
