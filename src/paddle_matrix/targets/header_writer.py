@@ -51,11 +51,16 @@ def write_expectations(script: Script, expectations: Sequence[Expectation]) -> N
 
 
 def header_text(
-    standard: Header, settings: Mapping[str, object], expectations: Sequence[Expectation]
+    standard: Header,
+    settings: Mapping[str, object],
+    expectations: Sequence[Expectation],
+    reported: Sequence[Expectation],
 ) -> str:
     """A new header, with the `dependencies` and `requires-python` of `standard`."""
     own = tomlkit.table()
     own.update({k: _inline(v) if isinstance(v, dict) else v for k, v in settings.items() if v})
+    if reported:
+        own["reported"] = _rules(reported)
     keys = {"requires-python": standard.requires_python, "dependencies": standard.dependencies}
     toml = tomlkit.dumps({key: v for key, v in keys.items() if v} | {"tool": {TOOL: own}})
     return "\n".join(_as_block(_with_expectations(toml.strip(), expectations)))
@@ -122,11 +127,15 @@ def _with_expectations(toml: str, expectations: Sequence[Expectation]) -> str:
     settings = tools.setdefault(name, tomlkit.table())
     for key in [key for key in settings if normal_key(key) == "expect"]:
         del settings[key]
+    settings["expect"] = _rules(expectations)
+    return tomlkit.dumps(document)
+
+
+def _rules(expectations: Sequence[Expectation]) -> tomlkit.items.Array:
     rules = tomlkit.array().multiline(True)
     for expectation in expectations:
         rules.append(_inline(expectation.model_dump(mode="json", exclude_none=True)))
-    settings["expect"] = rules
-    return tomlkit.dumps(document)
+    return rules
 
 
 def _inline(values: dict[str, object]) -> tomlkit.items.InlineTable:

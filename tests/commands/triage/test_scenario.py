@@ -42,6 +42,14 @@ def test_a_fix_of_a_value_that_is_wrong_everywhere_is_noticed(triage, weekly):
     assert weekly(lambda _: Passes("sum 2.0\n"))[1] == ["3.3.1"]
 
 
+@pytest.mark.parametrize(("total", "answer"), [("0.0", "reproduced"), ("2.0", "not-reproduced")])
+def test_the_weekly_report_knows_the_wrong_value_for_the_bug(triage, weekly, total, answer):
+    text = f"paddle 3.3.1\n{CODE}It gives 0 but should give 2."
+    triage(text, lambda _: Passes("sum 0.0\n"), paddle="3.3", save=SAVED)
+    weekly(lambda _: Passes(f"sum {total}\n"))
+    assert [each.answer for each in api.read_results(Path("weekly")).reproductions] == [answer]
+
+
 def test_it_takes_along_the_environment_that_the_bug_needs(triage, weekly):
     needs_both = failing(lambda s: s.versions["numpy"] >= "2.4" and "FLAGS_a" in s.variables)
     text = f"paddle 3.3.1, numpy 2.4.6\n`FLAGS_a=1 FLAGS_b=1 python a.py`\n{FAILS}"

@@ -51,8 +51,16 @@ def save_scenario(folder: Path, runs: ReportRuns, url: str | None) -> Path | Non
         "environment": {"paddle": _selector(weekly, newest)} | ColumnFilter.keys_for(values),
     }
     expect = list(_expectations(runs, judged, seen, values, newest))
+    showing = [each for each in judged if each.status == "present"]
+    # A bare `pass` describes only a bug that consists in the lack of an error.
+    reported = [
+        rule
+        for rule in _expectations(runs, showing, seen, values, newest)
+        if rule.outcome.fails or rule.prints or answer.kind == "no-error"
+    ]
+    header = header_text(script.header, settings, expect, reported)
     require_free(folder)
-    write_file(folder / REPRO, f"{header_text(script.header, settings, expect)}\n\n{script.code}\n")
+    write_file(folder / REPRO, f"{header}\n\n{script.code}\n")
     runs.budget.note(
         f"Saved the scenario {folder / REPRO}. Read it before you commit it: from there it runs "
         "like any script of your own."
