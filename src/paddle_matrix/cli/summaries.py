@@ -11,15 +11,10 @@ from paddle_matrix.axes import Column, axis_named
 from paddle_matrix.cli.console import echo, inert, paint, say
 from paddle_matrix.commands.report import Published
 from paddle_matrix.progress import Monitor
+from paddle_matrix.report.descriptions import describe_group, describe_surprise, locations
 from paddle_matrix.report.differences import side_by_side
 from paddle_matrix.report.fallback import render_safely
-from paddle_matrix.report.overview import (
-    Overview,
-    Row,
-    describe_group,
-    describe_surprise,
-    locations,
-)
+from paddle_matrix.report.overview import Overview, Row
 from paddle_matrix.report.suites import FIXED, SuiteView, size_of, suite_views
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import Cell, Finding

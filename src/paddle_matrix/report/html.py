@@ -12,9 +12,8 @@ import jinja2
 
 from paddle_matrix.analysis.signatures import describe_outcome
 from paddle_matrix.axes import PADDLE, ColumnLabels
-from paddle_matrix.report import differences
-from paddle_matrix.report import overview as views
-from paddle_matrix.report.overview import Overview, Row
+from paddle_matrix.report import descriptions, differences
+from paddle_matrix.report.overview import Overview, Row, label
 from paddle_matrix.report.rerun import rerun_command
 from paddle_matrix.report.suites import suite_views
 from paddle_matrix.results.model import Cell
@@ -81,7 +80,8 @@ def render(overview: Overview) -> str:
     script = (_ASSETS / "report.js").read_text("utf-8")
     page = environment.get_template("report.html").render(
         overview=overview,
-        views=views,
+        descriptions=descriptions,
+        label=label,
         suites=suite_views(overview),
         differences=differences,
         signs=SIGNS | (_SIGNS_OF_TESTS if overview.results.suites else {}),
@@ -116,9 +116,13 @@ def _cell_data(overview: Overview) -> dict[str, object]:
 
 
 def _summary(cell: Cell) -> str:
-    lines = [describe_outcome(cell.outcome, cell.failure), cell.reason, *views.excerpt([cell])]
+    lines = [
+        describe_outcome(cell.outcome, cell.failure),
+        cell.reason,
+        *descriptions.excerpt([cell]),
+    ]
     if cell.unexpected:
-        lines.append(f"Unexpected: {views.describe_surprise(cell)}")
+        lines.append(f"Unexpected: {descriptions.describe_surprise(cell)}")
     if cell.flaky:
         lines.append(f"Repeats: {', '.join(cell.runs)}")
     if cell.stale:
@@ -144,7 +148,7 @@ def _timelines(labels: ColumnLabels, row: Row) -> Iterator[tuple[str, list[Stret
 def _stretches(row: Row, cells: Sequence[Cell], after: str | None) -> Iterator[Stretch]:
     def key(cell: Cell) -> tuple[str, str, bool]:
         is_later = after is not None and version_key(cell.paddle) >= version_key(after)
-        return views.label(cell), row.state(cell), is_later
+        return label(cell), row.state(cell), is_later
 
     for (state, text, _), run in groupby(cells, key):
         releases = [cell.paddle for cell in run]

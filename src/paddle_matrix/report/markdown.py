@@ -3,14 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
-from paddle_matrix.report.differences import side_by_side
-from paddle_matrix.report.markdown_suite import suite_blocks
-from paddle_matrix.report.markdown_table import MatrixTable
-from paddle_matrix.report.markup import bullets, bytes_of, code, code_block, link, prose, table
-from paddle_matrix.report.overview import (
-    Overview,
-    Row,
-    Scenario,
+from paddle_matrix.report.descriptions import (
     describe_adaptation,
     describe_build,
     describe_group,
@@ -20,6 +13,11 @@ from paddle_matrix.report.overview import (
     excerpt,
     locations,
 )
+from paddle_matrix.report.differences import side_by_side
+from paddle_matrix.report.markdown_suite import suite_blocks
+from paddle_matrix.report.markdown_table import MatrixTable
+from paddle_matrix.report.markup import bullets, bytes_of, code, code_block, link, prose, table
+from paddle_matrix.report.overview import Overview, Row, Scenario
 from paddle_matrix.report.rerun import rerun_command
 from paddle_matrix.report.suites import suite_views
 from paddle_matrix.results.failure import Hint

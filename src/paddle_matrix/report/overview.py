@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import groupby
 from string import ascii_uppercase
 
-from paddle_matrix.analysis.signatures import common_ground, describe_outcome, group_failures
+from paddle_matrix.analysis.signatures import group_failures
 from paddle_matrix.axes import Column, ColumnLabels
 from paddle_matrix.axes.ranges import ordered
 from paddle_matrix.catalog.builds import shipped_catalog
@@ -23,7 +23,7 @@ from paddle_matrix.results.model import (
     ScriptInfo,
 )
 from paddle_matrix.text import counted, listed
-from paddle_matrix.vocabulary import ADAPTATIONS, BUILD_KINDS, WORKAROUND, Outcome, ScriptName
+from paddle_matrix.vocabulary import WORKAROUND, Outcome, ScriptName
 
 
 @dataclass(frozen=True)
@@ -227,80 +227,3 @@ def label(cell: Cell) -> str:
         return "stale" if cell.stale else "flaky"
     is_skipped = cell.outcome is Outcome.NOT_RUN and cell.has_result
     return str(cell.test_status) if is_skipped else cell.outcome.value
-
-
-def describe_surprise(cell: Cell) -> str:
-    got = cell.instead or describe_outcome(cell.outcome, cell.failure)
-    if cell.flaky:
-        got = f"{listed(sorted(set(cell.runs)))} in repeats"
-    return f"expected {cell.unexpected}, got {got}"
-
-
-def describe_group(cells: Sequence[Cell]) -> str:
-    """A failure that several cells share, in the parts that are true of them all."""
-    return describe_outcome(cells[0].outcome, common_ground(cell.failure for cell in cells))
-
-
-def excerpt(cells: Sequence[Cell]) -> list[str]:
-    """A few lines that show a failure. Of several wordings, the longest says the most."""
-    failures = [cell.failure for cell in cells if cell.failure]
-    if not failures:
-        return []
-    failure = max(failures, key=lambda failure: len(failure.message))
-    lines = []
-    if failure.script_line:
-        place = f"{failure.script_file or 'line'}:{failure.script_line}"
-        lines.append(f"{place}: {failure.script_code or ''}".strip())
-    message = failure.message or ("(no message)" if failure.location else "")
-    lines.append(": ".join(filter(None, [failure.exception, message])))
-    lines += failure.threads
-    if failure.cause:
-        lines.append(f"caused by an exception in another thread: {failure.cause}")
-    return [line for line in lines if line]
-
-
-def locations(cells: Sequence[Cell]) -> dict[str, list[Cell]]:
-    """One failure's C++ locations, which drift from release to release."""
-    found: dict[str, list[Cell]] = {}
-    for cell in cells:
-        if cell.failure and cell.failure.location:
-            found.setdefault(cell.failure.location, []).append(cell)
-    return found
-
-
-def describe_hint(hint: Hint) -> str:
-    fixed = f" Fixed in {hint.fixed_in}." if hint.fixed_in else ""
-    known = f" See the scenario `{hint.scenario}`." if hint.scenario else ""
-    return f"{hint.title}. {hint.remedy}{fixed}{known}"
-
-
-def describe_adaptation(name: str) -> str:
-    meaning = next((text for known, text in ADAPTATIONS.items() if known == name), "unknown")
-    return f"{meaning} (`{name}`)"
-
-
-def describe_build(environment: EnvironmentInfo) -> str:
-    kind = BUILD_KINDS[environment.kind] if environment.kind else "unknown kind"
-    if environment.kind == "tiny":
-        kind = "Paddle's own tiny build: CPU only, no AVX or MKL"
-    elif environment.kind == "gpu" and environment.device == "cpu":
-        kind += ", run on the CPU"
-        kind += ", with its GPU code cut out" if environment.cut_libraries else ""
-    return f"{environment.build} ({kind})"
-
-
-def describe_self_check(environment: EnvironmentInfo) -> str:
-    seen = environment.self_check
-    if seen is None:
-        return "did not run"
-    if seen.problem:
-        return f"Paddle does not work here: {seen.problem}"
-    parts = [f"Paddle {seen.paddle}", seen.core, f"Python {seen.python}", f"NumPy {seen.numpy}"]
-    if seen.gpu:
-        parts += [
-            seen.cuda and f"CUDA {seen.cuda}",
-            f"cuDNN {seen.cudnn}",
-            f"{seen.gpu} ({seen.compute_capability})",
-            f"driver {seen.driver}",
-        ]
-    return ", ".join(filter(None, parts))

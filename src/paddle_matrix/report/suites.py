@@ -8,7 +8,8 @@ from paddle_matrix.analysis.signatures import cause_of, common_ground, describe_
 from paddle_matrix.analysis.suite_summary import Turn, last_turn
 from paddle_matrix.axes import axis_named
 from paddle_matrix.axes.ranges import describe_releases
-from paddle_matrix.report.overview import Overview, Row, excerpt
+from paddle_matrix.report.descriptions import excerpt
+from paddle_matrix.report.overview import Overview, Row
 from paddle_matrix.report.rerun import rerun_command
 from paddle_matrix.report.suite_warnings import idle_expectations, skipped_but_passing
 from paddle_matrix.results.model import Cell, ScriptInfo
