@@ -7,7 +7,6 @@ from tabulate import tabulate
 
 from paddle_matrix.results.model import Difference
 
-_COLUMN_WIDTH = 46
 NO_LINE = "(no such line)"
 
 
@@ -19,7 +18,7 @@ def describe_origin(difference: Difference) -> str:
     return f"{place}: {difference.script_code}" if difference.script_code else place
 
 
-def side_by_side(differences: Sequence[Difference]) -> Iterator[str]:
+def side_by_side(differences: Sequence[Difference], column_width: int = 46) -> Iterator[str]:
     """For each statement, what it printed on the two sides and how that differs."""
     runs = groupby(differences, lambda d: (describe_origin(d), d.before, d.after))
     for (origin, *headers), group in runs:
@@ -30,8 +29,8 @@ def side_by_side(differences: Sequence[Difference]) -> Iterator[str]:
             headers,
             "presto",
             disable_numparse=True,
-            maxcolwidths=_COLUMN_WIDTH,
-            maxheadercolwidths=_COLUMN_WIDTH,
+            maxcolwidths=column_width,
+            maxheadercolwidths=column_width,
         )
         yield origin
         yield from (f" {line}".rstrip() for line in table.split("\n"))

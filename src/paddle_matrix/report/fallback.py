@@ -41,7 +41,7 @@ def _renderable(row: Row, render: Renderer, overview: Overview, note: str) -> Ro
         column: cell if renders(replace(row, cells={column: cell})) else _bare(cell)
         for column, cell in row.cells.items()
     }
-    if renders(partial := Row(row.script, noted, cells)):
+    if renders(partial := replace(row, finding=noted, cells=cells)):
         return partial
     name = row.script.name._asdict()
     finding = Finding(**name, verdict=row.finding.verdict, summary=note)

@@ -27,6 +27,8 @@ def _suite(row: Row, overview: Overview) -> Element:
     properties = SubElement(suite, "properties")
     SubElement(properties, "property", name="verdict", value=row.finding.verdict.value)
     SubElement(properties, "property", name="summary", value=printable(row.finding.summary))
+    if row.reproduction:
+        SubElement(properties, "property", name="reported-bug", value=row.reproduction.answer)
     if row.finding.axis:
         SubElement(properties, "property", name="axis", value=row.finding.axis)
     suite.extend(_case(cell, overview.name(cell)) for cell in row.cells.values())

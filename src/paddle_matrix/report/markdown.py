@@ -1,8 +1,10 @@
 """report.md: it stands alone in an issue, and equal outcomes give equal bytes."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
+from typing import TypeVar
 
+from paddle_matrix.report.bugs import BugView, bug_views
 from paddle_matrix.report.descriptions import (
     describe_adaptation,
     describe_build,
@@ -24,6 +26,8 @@ from paddle_matrix.results.failure import Hint
 from paddle_matrix.results.model import Cell
 from paddle_matrix.text import counted, listed
 
+T = TypeVar("T")
+
 COMMENT_LIMIT = 65_000  # GitHub takes 65,536 characters in a comment
 SUMMARY_LIMIT = 1_000_000  # and 1 MiB in the summary of a job
 _LIST_ITEMS = 20
@@ -33,7 +37,8 @@ _ELSEWHERE = "results.json and `--format html` hold everything"
 
 def render(overview: Overview, limit: int = COMMENT_LIMIT) -> str:
     """The report, in at most `limit` bytes. What matters least is left out first, and counted."""
-    opening = _fitting(_opening(overview), limit // 4)
+    bugs = _bugs(bug_views(overview), limit // 5)
+    opening = [*_title(overview), *bugs, *_fitting(_warnings(overview), limit // 5)]
     closing = _fitting(_closing(overview), limit // 6)
     room = limit - bytes_of(*opening, *closing) - _ROOM_FOR_NOTICES
     views = suite_views(overview)
@@ -44,19 +49,38 @@ def render(overview: Overview, limit: int = COMMENT_LIMIT) -> str:
     room -= bytes_of(*suites)
     matrix = _matrix(overview, room // 2)
     details = _details(overview, room - bytes_of(*matrix))
-    heading = ["## Scripts"] * bool(views and matrix)
+    heading = ["## Results by environment"] * bool(matrix)
     return "\n\n".join([*opening, *suites, *heading, *matrix, *details, *closing]) + "\n"
 
 
-def _opening(overview: Overview) -> Iterator[str]:
+def _title(overview: Overview) -> Iterator[str]:
     yield "# paddle-matrix report"
     yield f"**{overview.headline}**"
     if overview.shared:
         yield prose(overview.shared)
+
+
+def _bugs(bugs: Sequence[BugView], room: int) -> list[str]:
+    """The table of reported bugs."""
+
+    def cells(bug: BugView) -> list[str]:
+        name = prose(bug.scenario.name, 100) + (f": {prose(bug.title, 200)}" if bug.title else "")
+        workarounds = " ".join(bug.workarounds) or "None is given."
+        return [name, f"**{bug.answer}**", prose(bug.where, 600), prose(workarounds, 600)]
+
+    if not bugs:
+        return []
+    rows = _most_important(bugs, lambda bug: bug.scenario.priority, cells, room)
+    grid = table(["Bug", "Answer", "Where", "Workaround"], rows, padded=False)
+    return ["## Reported bugs", grid, *_left_out(len(bugs) - len(rows), "bug")]
+
+
+def _warnings(overview: Overview) -> Iterator[str]:
+    """What a reader should know before the results."""
     if overview.results.notes:
-        yield from ("Problems while merging:", _capped(map(prose, overview.results.notes)))
+        yield from ("## Problems while merging", _capped(map(prose, overview.results.notes)))
     if overview.unexpected:
-        yield "Unexpected:"
+        yield "## Unexpected results"
         yield _capped(
             (
                 prose(f"{c.name} on {overview.name(c)}: {describe_surprise(c)}")
@@ -65,9 +89,9 @@ def _opening(overview: Overview) -> Iterator[str]:
             len(overview.unexpected),
         )
     if overview.not_run:
-        yield "Not run:"
+        yield "## Not run"
         yield _capped(
-            f"{counted(len(cells), 'cell')} on {prose(overview.where(cells))}: {prose(reason)}"
+            f"{prose(overview.describe_unrun(cells))}: {prose(reason)}"
             for reason, cells in overview.not_run.items()
         )
     if overview.changes is not None:
@@ -77,45 +101,42 @@ def _opening(overview: Overview) -> Iterator[str]:
 
 
 def _matrix(overview: Overview, room: int) -> list[str]:
-    if not overview.rows:
+    if not (overview.rows and overview.columns):
         return []
     matrix = MatrixTable(overview)
     room -= 3 * bytes_of(*matrix.headers)
-    kept: dict[int, list[str]] = {}
-    for position, row in sorted(enumerate(overview.rows), key=lambda pair: _rank([pair[1]])):
-        cells = matrix.cells(row)
-        room -= bytes_of(*cells) + len(cells)
-        if room < 0:
-            break
-        kept[position] = cells
-    blocks = [table(matrix.headers, [kept[position] for position in sorted(kept)])]
-    if omitted := len(overview.rows) - len(kept):
-        blocks.append(f"_For size, {counted(omitted, 'row')} are left out; {_ELSEWHERE}._")
-    return blocks
+    rows = _most_important(overview.rows, lambda row: row.priority, matrix.cells, room)
+    return [table(matrix.headers, rows), *_left_out(len(overview.rows) - len(rows), "row")]
 
 
 def _details(overview: Overview, room: int) -> list[str]:
-    kept: dict[int, str] = {}
-    for position, scenario in sorted(enumerate(overview.scenarios), key=lambda p: _rank(p[1].rows)):
-        section = "\n\n".join(_scenario(scenario, overview))
-        room -= bytes_of(section)
+    def section(scenario: Scenario) -> list[str]:
+        return list(_scenario(scenario, overview))
+
+    sections = _most_important(overview.scenarios, lambda each: each.priority, section, room)
+    notice = _left_out(len(overview.scenarios) - len(sections), "scenario", "the details of ")
+    return [*(block for blocks in sections for block in blocks), *notice]
+
+
+def _most_important(
+    items: Sequence[T],
+    priority: Callable[[T], tuple[bool, ...]],
+    render: Callable[[T], list[str]],
+    room: int,
+) -> list[list[str]]:
+    """Render as many items as fit in `room` bytes, chosen by priority and kept in their order."""
+    kept: dict[int, list[str]] = {}
+    for position, item in sorted(enumerate(items), key=lambda pair: priority(pair[1])):
+        texts = render(item)
+        room -= bytes_of(*texts) + len(texts)
         if room < 0:
             break
-        kept[position] = section
-    blocks = [kept[position] for position in sorted(kept)]
-    if omitted := len(overview.scenarios) - len(kept):
-        blocks.append(
-            f"_For size, the details of {counted(omitted, 'scenario')} are left out; {_ELSEWHERE}._"
-        )
-    return blocks
+        kept[position] = texts
+    return [kept[position] for position in sorted(kept)]
 
 
-def _rank(rows: Sequence[Row]) -> tuple[bool, ...]:
-    return (
-        not any(row.unexpected for row in rows),
-        not any(row.differs for row in rows),
-        not any(cell.outcome.fails for row in rows for cell in row.current),
-    )
+def _left_out(number: int, noun: str, part: str = "") -> list[str]:
+    return [f"_Left out for size: {part}{counted(number, noun)}; {_ELSEWHERE}._"] if number else []
 
 
 def _scenario(scenario: Scenario, overview: Overview) -> Iterator[str]:
@@ -146,7 +167,7 @@ def _about_all_variants(scenario: Scenario, overview: Overview) -> Iterator[str]
             variants = dict.fromkeys(cell.variant for cell in cells)
             which = f" in {listed(map(code, variants))}" * (len(variants) < len(scenario.rows))
             where = prose(overview.where(cells))
-            yield f"Adapted{which} on {where}: {prose(describe_adaptation(name))}."
+            yield f"To let it run{which} on {where}, {prose(describe_adaptation(name))}."
     paths = {row.script.path: row.script for row in scenario.rows}
     every_cell = [cell for row in scenario.rows for cell in row.cells.values()]
     yield code_block((rerun_command(script, every_cell) for script in paths.values()), "sh")
@@ -154,7 +175,7 @@ def _about_all_variants(scenario: Scenario, overview: Overview) -> Iterator[str]
 
 def _row(row: Row, overview: Overview) -> Iterator[str]:
     script, finding = row.script, row.finding
-    yield f"**{finding.verdict}**: {prose(finding.summary)}"
+    yield f"**{row.conclusion}**: {prose(finding.summary)}"
     if finding.notes:
         yield bullets(map(prose, finding.notes))
     for cells in row.failures[:_LIST_ITEMS]:
@@ -195,15 +216,15 @@ def _closing(overview: Overview) -> Iterator[str]:
     yield "## Environments"
     if seeded := overview.seeded:
         yield (
-            f"Adapted in {counted(seeded, 'cell')}: {describe_adaptation('seed')}. "
-            "`--no-adapt` turns adaptations off."
+            f"In {counted(seeded, 'run')}, {describe_adaptation('seed')}. "
+            "`--no-adapt` turns off this and every other such change to a run."
         )
     if overview.results.environments:
         rows = [
             [prose(name), prose(describe_build(e)), prose(describe_self_check(e))]
             for name, e in overview.environments
         ]
-        yield table(["Environment", "Build", "Self-check"], rows)
+        yield table(["Environment", "Build", "Found in it before the runs"], rows)
     yield f"Made by paddle-matrix {prose(overview.results.tool or '')}."
 
 

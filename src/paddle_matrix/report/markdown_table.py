@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from paddle_matrix.axes import Column
-from paddle_matrix.axes.ranges import spans
+from paddle_matrix.report.folding import fold_equal_releases, release_spans
 from paddle_matrix.report.markup import prose
 from paddle_matrix.report.overview import Overview, Row, label
 
@@ -13,7 +13,7 @@ _NONE = "–"  # the script has no cell in that column
 
 
 class MatrixTable:
-    """The table, with a column for each environment.
+    """The table, with a column for each environment in which something ran.
 
     If those are too many, neighbouring releases with equal results share one. If that is not
     enough, each setup, such as `CPU`, has one that holds the script's history over the releases.
@@ -23,7 +23,7 @@ class MatrixTable:
         self._overview = overview
         self._groups = [[column] for column in overview.columns]
         if len(self._groups) > MAX_COLUMNS:
-            self._groups = [list(group) for _, group in groupby(overview.columns, self._contents)]
+            self._groups = fold_equal_releases(overview, overview.rows, overview.columns)
         self._histories = len(self._groups) > MAX_COLUMNS
         if self._histories:
             self._groups = [list(g) for _, g in groupby(overview.columns, self._setup)]
@@ -43,13 +43,10 @@ class MatrixTable:
             self._history(row, group) if self._histories else _entry(row, group[0])
             for group in self._groups
         )
-        return [prose(str(row.script.name), 100), row.finding.verdict.value, *entries]
+        return [prose(str(row.script.name), 100), row.conclusion, *entries]
 
     def _setup(self, column: Column) -> str:
         return prose(self._overview.labels.setup(column))
-
-    def _contents(self, column: Column) -> list[str]:
-        return [self._setup(column), *(_entry(row, column) for row in self._overview.rows)]
 
     def _history(self, row: Row, columns: Sequence[Column]) -> str:
         stretches = groupby(columns, lambda column: _entry(row, column))
@@ -57,7 +54,7 @@ class MatrixTable:
         return " · ".join(parts) or _NONE
 
     def _span(self, columns: Sequence[Column]) -> str:
-        return ", ".join(spans((column.paddle for column in columns), self._overview.releases, "–"))
+        return ", ".join(release_spans(self._overview, columns, "–"))
 
 
 def _entry(row: Row, column: Column) -> str:

@@ -41,13 +41,22 @@ def code_block(lines: Iterable[str], language: str = "text") -> str:
     return f"{fence}{language}\n{body}\n{fence}"
 
 
+def plain_text(markdown: str) -> str:
+    """One line of Markdown without its emphasis and escapes. Code keeps its backticks."""
+    from markdown_it import MarkdownIt  # slow to load, and seldom needed
+
+    tokens = MarkdownIt().parseInline(markdown)[0].children or []
+    parts = (f"`{t.content}`" if t.type == "code_inline" else t.content for t in tokens)
+    return "".join(parts).replace("\u200b", "")
+
+
 def link(source: str) -> str:
     return f"<{source}>" if _PLAIN_URL.fullmatch(source) else prose(source)
 
 
-def table(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+def table(headers: Sequence[str], rows: Sequence[Sequence[str]], padded: bool = True) -> str:
     """A table of cells that are Markdown already. A long one is not padded, to halve its size."""
-    align = "left" if len(rows) <= _PADDED_ROWS else None
+    align = "left" if padded and len(rows) <= _PADDED_ROWS else None
     return tabulate(rows, headers, "github", disable_numparse=True, stralign=align)
 
 

@@ -12,6 +12,7 @@ from paddle_matrix.axes import Column, ColumnLabels
 from paddle_matrix.axes.ranges import ordered
 from paddle_matrix.catalog.builds import shipped_catalog
 from paddle_matrix.report.changes import Change
+from paddle_matrix.results.bug_reports import Answer, Reproduction
 from paddle_matrix.results.failure import Hint
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import (
@@ -22,8 +23,8 @@ from paddle_matrix.results.model import (
     Results,
     ScriptInfo,
 )
-from paddle_matrix.text import counted, listed
-from paddle_matrix.vocabulary import WORKAROUND, Outcome, ScriptName
+from paddle_matrix.text import counted, first_few, listed
+from paddle_matrix.vocabulary import Outcome, ScriptName, Verdict
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,23 @@ class Row:
     script: ScriptInfo
     finding: Finding
     cells: dict[Column, Cell]
+    reproduction: Reproduction | None = None  # of its scenario, if that stands for a reported bug
+
+    @property
+    def conclusion(self) -> str:
+        """Its verdict, or the answer about its bug where `passes` would mislead."""
+        bug = self.reproduction
+        if bug and self.finding.verdict.is_pass:
+            showing = (each.variant for each in bug.details if each.status == "present")
+            if bug.answer == "not-checked" or self.script.variant in showing:
+                return answer_in_words(bug.answer)
+        return self.finding.verdict.value
+
+    @property
+    def priority(self) -> tuple[bool, ...]:
+        """A sort key that puts first the rows which a reader should not miss."""
+        fails = any(cell.outcome.fails for cell in self.current)
+        return not self.unexpected, not self.differs, not fails, self.conclusion == Verdict.PASSES
 
     @cached_property
     def current(self) -> list[Cell]:
@@ -47,6 +65,11 @@ class Row:
     @cached_property
     def hints(self) -> list[Hint]:
         return list({hint.id: hint for cell in self.current for hint in cell.hints}.values())
+
+    def entry(self, column: Column) -> tuple[str, bool] | None:
+        """All that a table shows in one column: the state, and whether that is unexpected."""
+        cell = self.cells.get(column)
+        return (self.state(cell), bool(cell.unexpected)) if cell else None
 
     def state(self, cell: Cell) -> str:
         """A cell's label. Where the output has `changed`, cells with the same share a letter."""
@@ -86,6 +109,10 @@ class Scenario:
         return self.rows[0].script
 
     @property
+    def priority(self) -> tuple[bool, ...]:
+        return min(row.priority for row in self.rows)
+
+    @property
     def adaptations(self) -> dict[str, list[Cell]]:
         found: dict[str, list[Cell]] = {}
         for cell in (cell for row in self.rows for cell in row.current):
@@ -100,7 +127,7 @@ class Scenario:
         found = [
             (row, [c for c in row.current if c.column in failed and label(c) == Outcome.PASS])
             for row in self.rows[1:]
-            if row.script.variant.startswith(WORKAROUND)
+            if row.script.is_workaround
         ]
         return [(row, cells) for row, cells in found if cells]
 
@@ -121,18 +148,25 @@ class Overview:
     @cached_property
     def all_rows(self) -> list[Row]:
         scripts = {script.name: script for script in self.results.scripts}
-        places = {column: number for number, column in enumerate(self.columns)}
+        places = {column: number for number, column in enumerate(self.labels.columns)}
         findings = {finding.name: finding for finding in self.results.findings}
+        answers = {answer.scenario: answer for answer in self.results.reproductions}
 
         def row(name: ScriptName, cells: list[Cell]) -> Row:
             script = scripts.get(cells[0].described_as) or ScriptInfo(**name._asdict())
             if cells[0].test:
                 script = script.model_copy(update={"variant": name.variant, "test": cells[0].test})
             cells.sort(key=lambda cell: places[cell.column])
-            return Row(script, findings[name], {cell.column: cell for cell in cells})
+            by_column = {cell.column: cell for cell in cells}
+            return Row(script, findings[name], by_column, answers.get(name.scenario))
 
         by_name = groupby(self.results.cells, key=lambda cell: cell.name)
         return [row(name, list(cells)) for name, cells in by_name]
+
+    def narrowed_to(self, cells: Iterable[Cell]) -> "Overview":
+        """The same findings, with only these cells."""
+        in_order = sorted(cells, key=lambda cell: (cell.name.order, cell.column.order))
+        return replace(self, results=self.results.model_copy(update={"cells": tuple(in_order)}))
 
     @property
     def without_suites(self) -> "Overview":
@@ -149,14 +183,17 @@ class Overview:
     def labels(self) -> ColumnLabels:
         return ColumnLabels(cell.column for cell in self.results.cells)
 
-    @property
+    @cached_property
     def columns(self) -> list[Column]:
-        return self.labels.columns
+        """The columns that a table shows: those in which something ran. `not_run` has the rest."""
+        used = {cell.column for cell in self.results.cells if cell.has_result}
+        return [column for column in self.labels.columns if column in used]
 
     @cached_property
     def releases(self) -> list[str]:
         """Every release that exists, so that a span never takes in one that did not run."""
-        return ordered([*shipped_catalog().releases, *(column.paddle for column in self.columns)])
+        own = (column.paddle for column in self.labels.columns)
+        return ordered([*shipped_catalog().releases, *own])
 
     @cached_property
     def unexpected(self) -> list[Cell]:
@@ -164,6 +201,7 @@ class Overview:
 
     @cached_property
     def not_run(self) -> dict[str, list[Cell]]:
+        """The cells that did not run, by their reason."""
         reasons: dict[str, list[Cell]] = {}
         for cell in self.results.cells:
             if not cell.has_result:
@@ -175,41 +213,56 @@ class Overview:
         """How many cells were seeded. Nearly all are, so reports say it once."""
         return sum("seed" in cell.adaptations for cell in self.results.cells if not cell.stale)
 
+    def describe_unrun(self, cells: Sequence[Cell]) -> str:
+        """Where these cells are, and of which scripts if others did run there."""
+        if set(self.columns).isdisjoint(cell.column for cell in cells):
+            return self.where(cells)
+        names = list(dict.fromkeys(cell.name for cell in cells))
+        return f"{self.where(cells)}, for {first_few(names)}"
+
     @cached_property
     def headline(self) -> str:
-        """The sentences that count the cells by outcome."""
-        cells = self.results.cells
-        tally = Counter(cell.outcome for cell in cells if not cell.stale)
-        unrun = sum(not cell.has_result for cell in cells if not cell.stale)
-        skipped = tally.pop(Outcome.NOT_RUN, 0) - unrun
-        outcomes = ", ".join(
-            f"{tally[outcome]:,} {outcome}" for outcome in Outcome if tally[outcome]
-        )
-        sentences = [f"{tally.total():,} of {counted(len(cells), 'cell')} ran"]
-        sentences[0] += f": {outcomes}" if outcomes else ""
-        if skipped:
+        """The sentences that say what ran, and count the outcomes."""
+        current = [cell for cell in self.results.cells if not cell.stale]
+        ran = [cell for cell in current if cell.outcome is not Outcome.NOT_RUN]
+        used = {cell.column for cell in ran}
+        sentences = [self._what_ran(ran) if ran else "Nothing ran"]
+        if skipped := sum(cell.has_result for cell in current) - len(ran):
             sentences.append(f"{skipped:,} skipped or expected to fail")
-        if unrun:
-            sentences.append(f"{unrun:,} did not run")
-        if stale := sum(cell.stale for cell in cells):
-            sentences.append(f"{stale:,} ran an earlier version of their script, and are stale")
+        if unrun := sum(not cell.has_result and cell.column in used for cell in current):
+            sentences.append(f"{unrun:,} more could not run")
+        if stale := len(self.results.cells) - len(current):
+            sentences.append(f"{counted(stale, 'stale result')}, from before a script was changed")
         if self.unexpected:
             sentences.append(counted(len(self.unexpected), "unexpected result"))
-        elif tally and any(map(_has_expectations, self.results.scripts)):
-            sentences.append("No result differs from its expectation")
+        elif ran and any(map(_has_expectations, self.results.scripts)):
+            sentences.append("No result is unexpected")
         return ". ".join(sentences) + "."
+
+    def _what_ran(self, ran: Sequence[Cell]) -> str:
+        """`Ran 13 scripts in 2 of 9 environments: 20 pass, 6 error`."""
+        names = {(cell.name, cell.test is not None) for cell in ran}
+        kinds = Counter("test" if is_test else "script" for _, is_test in names)
+        what = listed(counted(number, kind) for kind, number in sorted(kinds.items()))
+        used, asked = len({cell.column for cell in ran}), len(self.labels.columns)
+        where = f"{used:,} of " * (used < asked) + counted(asked, "environment")
+        tally = Counter(cell.outcome for cell in ran)
+        outcomes = ", ".join(f"{tally[each]:,} {each}" for each in Outcome if tally[each])
+        return f"Ran {what} in {where}: {outcomes}"
 
     @property
     def shared(self) -> str:
         """A sentence on what was chosen alike for every column, or nothing."""
-        return f"Every column has {listed(self.labels.shared)}." if self.labels.shared else ""
+        return f"Every environment has {listed(self.labels.shared)}." if self.labels.shared else ""
 
     @cached_property
     def environments(self) -> list[tuple[str, EnvironmentInfo]]:
         """Each environment under its name, with those of control runs last."""
         own = sorted(self.results.environments, key=lambda e: self.labels.order(e.column))
         controls = self.results.control_environments
-        return [(self.name(e), e) for e in own] + [(f"{e.column} (control)", e) for e in controls]
+        return [(self.name(e), e) for e in own] + [
+            (f"{e.column} (control run)", e) for e in controls
+        ]
 
     def name(self, record: InColumn) -> str:
         return self.labels.name(record.column)
@@ -222,7 +275,12 @@ def _has_expectations(script: ScriptInfo) -> bool:
     return bool(script.expect or (script.suite and script.suite.settings.expect))
 
 
+def answer_in_words(answer: Answer) -> str:
+    return answer.replace("-", " ")
+
+
 def label(cell: Cell) -> str:
+    """The one word that stands for a cell in a table."""
     if cell.stale or cell.flaky:
         return "stale" if cell.stale else "flaky"
     is_skipped = cell.outcome is Outcome.NOT_RUN and cell.has_result

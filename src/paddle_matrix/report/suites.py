@@ -68,7 +68,7 @@ class SuiteView:
         found: dict[str, dict[tuple[str, object], list[tuple[Row, Cell]]]] = {t: {} for t in _ORDER}
         for row in (row for row in self._rows if row.failures):
             turn = last_turn(row.finding, row.current)
-            title, cell = _title_of(row, turn), _telling_failure(row, turn)
+            title, cell = _title_of(row, turn), _typical_failure(row, turn)
             when = self._when(turn) if turn else self._where(row)
             found[title].setdefault((when, cause_of(cell)), []).append((row, cell))
         return {
@@ -97,7 +97,7 @@ class SuiteView:
             return "There is no release on which everything passes."
         partly = any(c.reason and self._release_of(c) in releases for c in self._summary.columns)
         span = describe_releases(releases, self._overview.releases)
-        return f"Everything passes on {span}{', in the columns that ran' * partly}."
+        return f"Everything passes on {span}{', in the environments that ran' * partly}."
 
     @property
     def counts(self) -> tuple[list[str], list[list[str]]]:
@@ -116,7 +116,7 @@ class SuiteView:
         yield from self.warnings
         suite = self._script.suite
         if suite and suite.set_aside:
-            yield f"Set aside, since each column has its own Paddle: {first_few(suite.set_aside)}."
+            yield f"Ignored, since the matrix chooses Paddle: {first_few(suite.set_aside)}."
         if suite and suite.not_installed:
             yield f"Not on the package index, so not followed: {first_few(suite.not_installed)}."
         if stale := sum(cell.stale for row in self._rows for cell in row.cells.values()):
@@ -172,7 +172,7 @@ def _title_of(row: Row, turn: Turn | None) -> str:
     return _TITLES.get(row.finding.verdict, _UNCLEAR)
 
 
-def _telling_failure(row: Row, turn: Turn | None) -> Cell:
+def _typical_failure(row: Row, turn: Turn | None) -> Cell:
     """The failure at the turn, or else on the newest release."""
     failing = [cell for cells in row.failures for cell in cells]
     at_turn = [cell for cell in failing if turn and cell.paddle in (turn.before, turn.after)]

@@ -35,11 +35,17 @@ def _language_in(folder: Path) -> Language:
 class Reply:
     """The reply to one bug report, as `run` writes it."""
 
-    def __init__(self, scenario: Scenario, answer: Reproduction, overview: Overview) -> None:
+    def __init__(
+        self,
+        scenario: Scenario,
+        answer: Reproduction,
+        overview: Overview,
+        language: Language | None = None,
+    ) -> None:
         self._rows, self._answer, self._overview = scenario.rows, answer, overview
         self._reports = [row.script.pasted for row in self._rows if row.script.pasted]
         self._report = self._reports[0]
-        language = overview.results.lang or self._report.language
+        language = language or overview.results.lang or self._report.language
         self._say = Wording(language or _language_in(overview.folder.path))
         self._by_id = {(c.variant, c.column.id): c for row in self._rows for c in row.current}
         self._cells = {
