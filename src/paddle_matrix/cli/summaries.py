@@ -1,51 +1,95 @@
-"""What a run, a merge and a bisection print when they end."""
+"""What a run, a merge, a bisection and a reduction print when they end."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tabulate import tabulate
-
 from paddle_matrix.analysis.signatures import describe_outcome
 from paddle_matrix.axes import Column, axis_named
-from paddle_matrix.cli.console import echo, inert, paint, say
+from paddle_matrix.cli.console import echo, say
+from paddle_matrix.cli.findings import evidence_lines, finding_lines
+from paddle_matrix.cli.grid import grid_lines
+from paddle_matrix.cli.layout import paragraph
+from paddle_matrix.cli.suite_summaries import suite_lines
 from paddle_matrix.commands.report import Published
 from paddle_matrix.progress import Monitor
-from paddle_matrix.report.descriptions import describe_group, describe_surprise, locations
-from paddle_matrix.report.differences import side_by_side
+from paddle_matrix.report.descriptions import describe_surprise
 from paddle_matrix.report.fallback import render_safely
-from paddle_matrix.report.overview import Overview, Row
-from paddle_matrix.report.suites import FIXED, SuiteView, size_of, suite_views
+from paddle_matrix.report.overview import Overview
+from paddle_matrix.report.suites import suite_views
 from paddle_matrix.results.folder import ResultFolder
-from paddle_matrix.results.model import Cell, Finding
+from paddle_matrix.results.model import Cell
 from paddle_matrix.results.reduction import Reduction
-from paddle_matrix.text import counted, first_few, listed, one_line
-from paddle_matrix.vocabulary import REPLY, REPORT, Outcome, Verdict
+from paddle_matrix.text import counted, first_few, listed
+from paddle_matrix.vocabulary import REPLY, REPORT, Outcome
 
 if TYPE_CHECKING:
     from paddle_matrix.commands.bisect import Bisection
     from paddle_matrix.commands.run import Run
 
-_GROUPS_SHOWN, _TESTS_SHOWN, _UNEXPECTED_SHOWN = 5, 3, 100
-_COLOURS = {
-    Verdict.PASSES: "green",
-    Verdict.FIXED: "green",
-    Verdict.API_CHANGE: "cyan",
-    Verdict.INCONCLUSIVE: "yellow",
-    Verdict.FLAKY: "yellow",
-}
+_MAX_REASONS, _MAX_UNEXPECTED, _MAX_CHANGES = 5, 10, 50
 
 
 def show_run(run: "Run", out: Path, monitor: Monitor) -> None:
     if not run.cells:
-        say("Of the scripts and columns asked for, none has a stored failure, so nothing ran.")
+        say("Nothing ran: none of the results that you asked for had failed.")
         return
-    cells = sorted(run.cells, key=lambda cell: (cell.name.order, cell.column.order))
-    overview = Overview(run.results.model_copy(update={"cells": tuple(cells)}), ResultFolder(out))
-    echo(render_safely(lambda overview: "\n".join(_run_lines(overview)), overview))
-    if any(row.script.pasted for row in overview.rows) and out / REPLY in run.files:
-        say(f"\n{(out / REPLY).read_text('utf-8')}")
+    stored = Overview(run.results, ResultFolder(out))
+    own = stored.narrowed_to(run.cells)
+    # A verdict rests on earlier results of the same script too, so the grid shows them.
+    names = {row.script.name for row in own.rows if not row.script.suite}
+    earlier = (c for c in run.results.cells if c.name in names and not c.stale)
+    cells = {(cell.name, cell.column): cell for cell in (*run.cells, *earlier)}
+    reused = sum(cell.cached for cell in run.cells)
+    cached = f"{reused:,} came from the cache; --fresh runs them again." if reused else ""
+    _show_results(stored.narrowed_to(cells.values()), own, cached)
+    if any(row.script.pasted for row in own.rows) and out / REPLY in run.files:
+        _say_wrapped(f"The reply to post is in {out / REPLY}.")
     monitor.note(f"Wrote {listed(run.files)}.")
+
+
+def show_report(published: Published, out: Path, monitor: Monitor) -> None:
+    for note in published.results.notes:
+        if not any(problem in note for problem in published.unreadable):
+            monitor.note(note)
+    overview = Overview(published.results, ResultFolder(out))
+    _show_results(overview, overview)
+    if published.changes is not None:
+        say(f"{counted(len(published.changes), 'change')} since the other run.")
+        for c in published.changes[:_MAX_CHANGES]:
+            _say_wrapped(f"{c.script}, {c.subject}: {c.before} -> {c.after}", indent=2)
+    monitor.note(f"Wrote {listed(published.files)}.")
+
+
+def _show_results(shown: Overview, counted_cells: Overview, remark: str = "") -> None:
+    """Print the grid and the findings of `shown`, then what became of `counted_cells`."""
+    if answers := render_safely(_answers, shown):
+        echo(answers + "\n")
+    echo(render_safely(lambda overview: "\n".join(_totals(overview, remark)), counted_cells))
+
+
+def _answers(overview: Overview) -> str:
+    blocks = [suite_lines(view) for view in suite_views(overview)]
+    scripts = overview.without_suites
+    if scripts.columns:
+        blocks += [grid_lines(scripts), finding_lines(scripts)]
+    return "\n\n".join(filter(None, map("\n".join, blocks)))
+
+
+def _totals(overview: Overview, remark: str) -> Iterator[str]:
+    """What did not run, what was unexpected, and the count of outcomes."""
+    if overview.shared:
+        yield from paragraph(overview.shared)
+    for reason, cells in list(overview.not_run.items())[:_MAX_REASONS]:
+        yield from paragraph(f"Not run on {overview.describe_unrun(cells)}: {reason}", 0, "yellow")
+    if (more := len(overview.not_run) - _MAX_REASONS) > 0:
+        yield f"And {counted(more, 'more reason')} for not running: see {REPORT}."
+    for cell in overview.unexpected[:_MAX_UNEXPECTED]:
+        surprise = f"{cell.name} on {overview.name(cell)}: {describe_surprise(cell)}"
+        yield from paragraph(f"Unexpected: {surprise}", colour="red")
+    if (more := len(overview.unexpected) - _MAX_UNEXPECTED) > 0:
+        yield f"And {counted(more, 'more unexpected result')}: see {REPORT}."
+    yield from paragraph(f"{overview.headline} {remark}")
 
 
 def show_unrun(cells: Iterable[Cell], monitor: Monitor) -> None:
@@ -57,18 +101,6 @@ def show_unrun(cells: Iterable[Cell], monitor: Monitor) -> None:
         monitor.note(f"Not run on {first_few(list(dict.fromkeys(columns)))}: {reason}")
 
 
-def show_report(published: Published, out: Path, monitor: Monitor) -> None:
-    for note in published.results.notes:
-        if not any(problem in note for problem in published.unreadable):
-            monitor.note(note)
-    say(Overview(published.results, ResultFolder(out)).headline)
-    if published.changes is not None:
-        say(f"{counted(len(published.changes), 'change')} since the other run.")
-        for change in published.changes[:50]:
-            say(f"  {change.script}, {change.subject}: {change.before} -> {change.after}")
-    monitor.note(f"Wrote {listed(published.files)}.")
-
-
 def show_bisection(found: "Bisection") -> None:
     for cell in found.cells:
         said = (
@@ -76,75 +108,21 @@ def show_bisection(found: "Bisection") -> None:
             if cell.outcome is Outcome.NOT_RUN
             else describe_outcome(cell.outcome, cell.failure)
         )
-        say(f"{cell.column.value(axis_named(found.axis)):<8} {'flaky' if cell.flaky else said}")
+        value = cell.column.value(axis_named(found.axis))
+        _say_wrapped(f"{value}: {'flaky' if cell.flaky else said}")
+    finding = found.finding
     say()
-    echo("\n".join(_finding_lines(found.finding)))
-    if found.finding.before:
-        blamed = axis_named(found.finding.axis or found.axis)
+    _say_wrapped(f"{finding.name} ({finding.verdict}): {finding.summary}")
+    for line in evidence_lines(finding):
+        echo(line)
+    if finding.before:
+        blamed = axis_named(finding.axis or found.axis)
         title = f"{blamed.title} " * blamed.is_software
-        say(f"Boundary: {title}{found.finding.before} -> {found.finding.after}")
+        say(f"Changed: {title}{finding.before} -> {finding.after}")
+    # An address and a command stay on one line each, to be copied.
     if found.changes:
-        say(f"Changes:  {found.changes}")
-    say(f"Repeat:   {found.command}")
-
-
-def _run_lines(overview: Overview) -> Iterator[str]:
-    for view in suite_views(overview):
-        yield from _suite_lines(view)
-    for row in (row for row in overview.rows if not row.script.suite):
-        yield from _finding_lines(row.finding)
-        yield from map(inert, _row_details(row, overview))
-    yield ""
-    if overview.shared:
-        yield inert(overview.shared)
-    for reason, unrun in overview.not_run.items():
-        yield paint(f"Not run on {overview.where(unrun)}: {reason}", "yellow")
-    for cell in overview.unexpected[:_UNEXPECTED_SHOWN]:
-        surprise = describe_surprise(cell)
-        yield paint(f"Unexpected: {cell.name} on {overview.name(cell)}: {surprise}", "red")
-    reused = sum(cell.cached for cell in overview.results.cells)
-    cached = f" {reused:,} came from the cache; --fresh runs them again."
-    yield overview.headline + cached * bool(reused)
-
-
-def _suite_lines(view: SuiteView) -> Iterator[str]:
-    yield inert(f"{view.name}: {view.headline}")
-    said: set[str] = set()
-    for title, groups in view.sections.items():
-        yield from ("", paint(title, "green" if title == FIXED else "red"))
-        for group in groups[:_GROUPS_SHOWN]:
-            notes = [note for note in group.notes if note not in said][:1]
-            said.update(notes)
-            details = [*group.first_tests(_TESTS_SHOWN), *group.excerpt[-1:], *notes]
-            yield inert(f"  {group.heading}")
-            yield from (inert(f"    {one_line(line, 200)}") for line in details)
-        if rest := groups[_GROUPS_SHOWN:]:
-            yield f"  And {counted(size_of(rest), 'more test')}: see {REPORT}."
-    headers, rows = view.counts
-    if rows:
-        yield from ("", inert(tabulate(rows, headers, "plain", disable_numparse=True)))
-    yield from (paint(warning, "yellow") for warning in view.warnings)
-
-
-def _row_details(row: Row, overview: Overview) -> Iterator[str]:
-    for group in row.failures[:5]:
-        yield f"  {overview.where(group)}: {describe_group(group)}"
-        failure = group[0].failure
-        if group[0].outcome in (Outcome.CRASH, Outcome.TIMEOUT) and failure and failure.script_line:
-            yield f"    at {failure.script_file}:{failure.script_line}: {failure.script_code}"
-        if len(places := locations(group)) > 1:
-            yield from (f"    {place} on {overview.where(own)}" for place, own in places.items())
-    for drift in row.finding.drifts[:5]:
-        yield f"  {drift.output}, {drift.before} to {drift.after}: {drift.change}"
-
-
-def _finding_lines(finding: Finding) -> Iterator[str]:
-    verdict = paint(finding.verdict, _COLOURS.get(finding.verdict, "red"))
-    yield f"{inert(one_line(str(finding.name)))}: {verdict}"
-    yield from (
-        inert(f"  {line}")
-        for line in (finding.summary, *side_by_side(finding.differences), *finding.notes)
-    )
+        say(f"Commits: {found.changes}")
+    say(f"Repeat:  {found.command}")
 
 
 def show_reduction(found: Reduction) -> None:
@@ -152,4 +130,8 @@ def show_reduction(found: Reduction) -> None:
     effort = f"{counted(found.runs, 'run')} and {found.seconds:.0f} s"
     say(f"{found.original_lines} lines became {found.lines}, in {effort}: {found.script}", "green")
     for note in found.notes:
-        say(note)
+        _say_wrapped(note)
+
+
+def _say_wrapped(text: str, indent: int = 0) -> None:
+    echo("\n".join(paragraph(text, indent)))
