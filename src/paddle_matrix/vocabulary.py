@@ -8,6 +8,7 @@ from packaging.version import Version
 
 Device = Literal["cpu", "gpu"]
 Language = Literal["en", "zh"]
+Format = Literal["md", "html", "junit"]  # of a report
 BuildKind = Literal["cpu", "tiny", "gpu"]
 FailOn = Literal["changed", "slower"]  # the verdicts that a header can make unexpected
 # pytest's word for a test. `missing` is ours, for one that a run was to have and did not reach.

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import Literal
 
 from paddle_matrix.analysis.conclusions import conclude
 from paddle_matrix.errors import InputError
@@ -18,9 +17,16 @@ from paddle_matrix.results.merge import ResultSet, merge, without_scripts
 from paddle_matrix.results.model import Results
 from paddle_matrix.storage import describe_os_error, write_file
 from paddle_matrix.text import counted
-from paddle_matrix.vocabulary import HTML_REPORT, REPLY, REPORT, RESULTS, Language, ScriptName
+from paddle_matrix.vocabulary import (
+    HTML_REPORT,
+    REPLY,
+    REPORT,
+    RESULTS,
+    Format,
+    Language,
+    ScriptName,
+)
 
-Format = Literal["md", "html", "junit"]
 # Each format's file. Those other than Markdown are rendered by the module of their name.
 FILES: dict[Format, str] = {"md": REPORT, "html": HTML_REPORT, "junit": "junit.xml"}
 

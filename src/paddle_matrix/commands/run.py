@@ -60,7 +60,7 @@ def run_request(request: Request, monitor: Monitor) -> Run:
         request = replace(request, options=replace(options, fresh=True))
     elif not (planned := request.plan(monitor).cells):
         raise InputError(
-            "The scripts' `devices` and `releases` leave no cell to run. Change `--device` or "
+            "The scripts' `devices` and `releases` leave nothing to run. Change `--device` or "
             "`--paddle`."
         )
     _note_namesakes(request, stored, monitor)
@@ -107,7 +107,7 @@ def store(request: Request, ledger: Ledger, monitor: Monitor) -> Run:
     if stale := sum(bool(cell.stale and cell.test) for cell in kept):
         monitor.note(
             f"{stale:,} of them are left out, since the project's files or pytest's arguments have "
-            "changed. Run their columns again, and have git ignore files that only hold output."
+            "changed. Run those environments again, and have git ignore any output files."
         )
     return Run(_as_stored(cells, published.results), published.results, published.files)
 
@@ -129,6 +129,7 @@ def _publish(request: Request, source: ResultSet, ledger: Ledger, monitor: Monit
     """Publish a run's results. If the disk is too full for them, their logs make room."""
     out, lang = request.options.out, request.options.lang
     rendering = Rendering(
+        formats=("md", *request.options.formats),
         lang=None if lang == "auto" or (lang == "en" and not request.pasted) else lang,
         reply_to=request.scripts[0].name.scenario if request.triage else None,
     )

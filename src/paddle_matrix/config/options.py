@@ -15,14 +15,19 @@ from paddle_matrix.config.fields import (
     Texts,
     first_problem,
     lower_case,
+    one_or_more,
     parse_size,
 )
 from paddle_matrix.config.matrix import Limits
 from paddle_matrix.errors import InputError
 from paddle_matrix.text import one_line, suggestion
-from paddle_matrix.vocabulary import ADAPTATIONS, Adaptation, Language
+from paddle_matrix.vocabulary import ADAPTATIONS, Adaptation, Format, Language
 
-_FLAGS = {"packages": "--with", "select": "-k"}  # where the flag is not the field's name
+_FLAGS = {
+    "packages": "--with",
+    "select": "-k",
+    "formats": "--format",
+}  # where the flag is not the field's name
 
 _BUDGET_VARIABLE = "PADDLE_MATRIX_DISK_BUDGET"
 
@@ -53,6 +58,9 @@ class Options(AxisOptions):
     select: Texts = ()  # -k
     runtime: Annotated[RuntimeChoice, BeforeValidator(lower_case)] = "auto"
     out: Path = Path("reports")
+    formats: Annotated[tuple[Format, ...], one_or_more(Format)] = (
+        "md",
+    )  # report.md is written anyway
     jobs: Annotated[int, Field(ge=1, le=512)] | None = None
     gpus: str | None = None
     cdi: bool = False
