@@ -22,7 +22,8 @@ class _Paddle(Axis):
             "--paddle",
             "paddle",
             "LIST",
-            "Releases: 1.6.1,1.7.2, a series (1.7), a range ('>=1.7,<2.3') or all.",
+            "Paddle releases: a list (2.6.2,3.3.1), 2.6 for the newest 2.6.x, a range "
+            "('>=2.6,<3.1') or all.",
         ),
     )
 
@@ -59,7 +60,7 @@ class _Cuda(SeriesAxis):
             "--cuda",
             "cuda",
             "LIST",
-            "CUDA versions of the GPU columns.  [default: the build that fits the card]",
+            "CUDA versions for runs on a GPU.  [default: one that suits the GPU]",
             repeatable=True,
         ),
     )
@@ -73,7 +74,7 @@ class _Cudnn(SeriesAxis):
             "--cudnn",
             "cudnn",
             "LIST",
-            "cuDNN versions of the GPU columns; `default` is each build's own.",
+            "cuDNN versions for runs on a GPU. `default` is the one that a release was built with.",
             repeatable=True,
         ),
     )

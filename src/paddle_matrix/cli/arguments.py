@@ -1,14 +1,16 @@
 """The options that commands share, each defined once."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 import click
 
 from paddle_matrix.axes import AXIS_OPTIONS, Option
+from paddle_matrix.cli.help import Command, GroupedOption
 from paddle_matrix.errors import Obstacle
-from paddle_matrix.vocabulary import ADAPTATIONS
+from paddle_matrix.vocabulary import ADAPTATIONS, Format
 
 F = TypeVar("F", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path, readable=False)
@@ -44,10 +46,6 @@ def _choice(*choices: str) -> click.Choice[str]:
     return click.Choice(choices, case_sensitive=False)
 
 
-def _flag(name: str, text: str) -> Callable[[F], F]:
-    return click.option(name, is_flag=True, help=text)
-
-
 def _joined(
     _context: click.Context, _option: click.Parameter, lists: tuple[str, ...]
 ) -> str | None:
@@ -55,15 +53,39 @@ def _joined(
     return ",".join(lists) if lists else None
 
 
+def _words(*choices: str) -> Callable[[click.Context, click.Parameter, str], tuple[str, ...]]:
+    """A callback that reads a comma-separated list of these choices."""
+
+    def read(context: click.Context, option: click.Parameter, text: str) -> tuple[str, ...]:
+        words = text.replace(",", " ").split()
+        return tuple(_choice(*choices).convert(word, option, context) for word in words)
+
+    return read
+
+
 def _obstacles(context: click.Context, option: click.Parameter, text: str) -> tuple[str, ...]:
-    choice = _choice("none", *get_args(Obstacle))
-    words = (choice.convert(word, option, context) for word in text.replace(",", " ").split())
+    words = _words("none", *get_args(Obstacle))(context, option, text)
     return tuple(word for word in words if word != "none")
+
+
+def _formats(
+    context: click.Context, option: click.Parameter, lists: tuple[str, ...]
+) -> tuple[str, ...]:
+    return _words(*get_args(Format))(context, option, ",".join(lists)) or ("md",)
+
+
+# The headings under which `--help` lists the options. Each makes the options that belong to it.
+_selection = partial(click.option, cls=GroupedOption, heading="What to run")
+_environment = partial(click.option, cls=GroupedOption, heading="Where to run it")
+_project = partial(click.option, cls=GroupedOption, heading="What a test suite needs")
+_running = partial(click.option, cls=GroupedOption, heading="How to run it")
+_output = partial(click.option, cls=GroupedOption, heading="Output")
+_machine = partial(click.option, cls=GroupedOption, heading="This machine")
 
 
 def _axis_option(option: Option) -> Callable[[F], F]:
     is_list = option.repeatable and option.metavar == "LIST"
-    return click.option(
+    return _environment(
         option.flag,
         option.field,
         metavar=option.metavar,
@@ -75,113 +97,41 @@ def _axis_option(option: Option) -> Callable[[F], F]:
 
 
 _OPTIONS: dict[str, Callable[[Any], Any]] = {
-    "config": click.option(
+    "select": _selection(
+        "-k", "select", multiple=True, metavar="TEXT", help="Only scripts whose name holds TEXT."
+    ),
+    "failed": _selection(
+        "--failed", is_flag=True, help="Only what failed or was unexpected last time in --out."
+    ),
+    **{option.field: _axis_option(option) for option in AXIS_OPTIONS},
+    "config": _environment(
         "--config",
         type=PATH,
         metavar="FILE",
-        help="The matrix to use.  [default: matrix.yaml, if there]",
+        help="A file that lists environments.  [default: matrix.yaml, if there is one]",
     ),
-    **{option.field: _axis_option(option) for option in AXIS_OPTIONS},
-    "column": click.option(
-        "--column", metavar="ID", help="Only the column with this id, which `plan --json` prints."
+    "column": _environment(
+        "--column",
+        metavar="ID",
+        help="Only the environment with this id, as `plan --json` prints it.",
     ),
-    "upgrade": _flag("--upgrade", "Resolve packages again, instead of as earlier runs did."),
-    "no_controls": _flag(
-        "--no-controls", "Do not rerun the sides of a boundary with equal Python and NumPy."
+    "upgrade": _environment(
+        "--upgrade", is_flag=True, help="Choose package versions anew, not as in earlier runs."
     ),
-    "select": click.option(
-        "-k",
-        "select",
-        multiple=True,
-        metavar="TEXT",
-        help="Only scripts whose scenario/variant holds TEXT.",
+    "pyargs": _project(
+        "--pyargs", metavar="PACKAGE", help="Run the tests of a package that --with installs."
     ),
-    "runtime": click.option(
-        "--runtime",
-        type=_choice("auto", "docker", "local"),
-        default="auto",
-        help="auto takes Docker if an engine answers. local does not isolate scripts.",
-    ),
-    "out": click.option(
-        "--out",
-        type=FOLDER,
-        default="reports",
-        metavar="DIR",
-        show_default=True,
-        help="Where results go.",
-    ),
-    "jobs": click.option(
-        "--jobs",
-        "-j",
-        type=click.IntRange(1, 512),
-        metavar="N",
-        help="CPU cells at once.  [default: by cores and memory]",
-    ),
-    "gpus": click.option(
-        "--gpus", metavar="LIST", help="Cards to use, by index or UUID.  [default: all]"
-    ),
-    "cdi": _flag("--cdi", "Ask for cards through CDI, as Podman needs."),
-    "whole_wheels": _flag(
-        "--whole-wheels", "Keep the GPU code of a GPU wheel that fills a CPU column."
-    ),
-    "disk_budget": click.option(
-        "--disk-budget",
-        metavar="SIZE",
-        help="Most that images and downloads may take; old ones are freed.  [default: 50g]",
-    ),
-    "timeout": click.option("--timeout", metavar="SECONDS", help="Time limit of each script."),
-    "memory": click.option(
-        "--memory", metavar="SIZE", help="Memory limit of each script, such as 2g."
-    ),
-    "repeat": click.option(
-        "--repeat",
-        type=click.IntRange(1, 1000),
-        default=1,
-        metavar="N",
-        help="Run each cell N times, with other seeds.",
-    ),
-    "fresh": _flag("--fresh", "Run again what the cache already has."),
-    "isolate": _flag("--isolate", "Give each cell its own container and interpreter."),
-    "no_adapt": click.option(
-        "--no-adapt",
-        default="",
-        metavar="LIST",
-        help=f"Turn off adaptations: all, or some of {', '.join(ADAPTATIONS)}.",
-    ),
-    "failed": _flag(
-        "--failed", "Run again only the cells that failed or were unexpected in --out."
-    ),
-    "update_expectations": _flag(
-        "--update-expectations", "Write what is seen into each script's header."
-    ),
-    "lang": click.option(
-        "--lang",
-        type=_choice("en", "zh"),
-        help="Language of the reply to a bug report.  [default: as last asked, or the report's]",
-    ),
-    "strict": _flag("--strict", "Exit with 3 if any cell could not run."),
-    "tolerate": click.option(
-        "--tolerate",
-        metavar="LIST",
-        default="none",
-        callback=_obstacles,
-        help="Do not count cells that could not run for: unreachable (a file that only Paddle's "
-        "or NVIDIA's host keeps), unfit-card, or none.",
-    ),
-    "pyargs": click.option(
-        "--pyargs", metavar="PACKAGE", help="Run an installed package's tests. Add it by --with."
-    ),
-    "extras": click.option(
+    "extras": _project(
         "--extra",
         "extras",
         multiple=True,
         metavar="NAME",
         help="An extra of the project to install.  [default: the one for tests]",
     ),
-    "groups": click.option(
+    "groups": _project(
         "--group", "groups", multiple=True, metavar="NAME", help="A dependency group to install."
     ),
-    "requirements": click.option(
+    "requirements": _project(
         "--requirement",
         "-r",
         "requirements",
@@ -189,16 +139,106 @@ _OPTIONS: dict[str, Callable[[Any], Any]] = {
         metavar="FILE",
         help="A requirements file of the project to install.",
     ),
-    "as_json": click.option("--json", "as_json", is_flag=True, help="Print JSON."),
+    "timeout": _running("--timeout", metavar="SECONDS", help="Time limit of each script or test."),
+    "memory": _running("--memory", metavar="SIZE", help="Memory limit of each script, such as 2g."),
+    "repeat": _running(
+        "--repeat",
+        type=click.IntRange(1, 1000),
+        default=1,
+        metavar="N",
+        help="Run everything N times, each time with another seed.",
+    ),
+    "fresh": _running("--fresh", is_flag=True, help="Run again even if a result is cached."),
+    "isolate": _running(
+        "--isolate", is_flag=True, help="Give each script a new container and a new Python."
+    ),
+    "no_adapt": _running(
+        "--no-adapt",
+        default="",
+        metavar="LIST",
+        help="Do not make the small changes that let a script run anywhere, such as using the CPU "
+        f"where it asks for a GPU: all, or some of {', '.join(ADAPTATIONS)}.",
+    ),
+    "no_controls": _running(
+        "--no-controls",
+        is_flag=True,
+        help="Skip the extra runs that check whether Python or a package, and not Paddle, makes "
+        "two releases differ.",
+    ),
+    "out": _output(
+        "--out",
+        type=FOLDER,
+        default="reports",
+        metavar="DIR",
+        show_default=True,
+        help="The folder for results and reports.",
+    ),
+    "formats": _output(
+        "--format",
+        "formats",
+        multiple=True,
+        metavar="LIST",
+        callback=_formats,
+        shell_complete=_complete(get_args(Format)),
+        help="Reports to write: md (report.md), html (report.html), junit (junit.xml).  "
+        "[default: md]",
+    ),
+    "as_json": _output("--json", "as_json", is_flag=True, help="Print the answer as JSON."),
+    "lang": _output(
+        "--lang",
+        type=_choice("en", "zh"),
+        help="Language of the reply to a bug report.  [default: as last asked, or the report's]",
+    ),
+    "update_expectations": _output(
+        "--update-expectations",
+        is_flag=True,
+        help="Write the results into a comment at the top of each script. A later run with other "
+        "results then exits with 1.",
+    ),
+    "strict": _output("--strict", is_flag=True, help="Exit with 3 if anything could not run."),
+    "tolerate": _output(
+        "--tolerate",
+        metavar="LIST",
+        default="none",
+        callback=_obstacles,
+        help="Reasons for not running that do not affect the exit status: unreachable (a file "
+        "that only Paddle's or NVIDIA's server has), unfit-card (the wrong GPU model), or none.",
+    ),
+    "runtime": _machine(
+        "--runtime",
+        type=_choice("auto", "docker", "local"),
+        default="auto",
+        help="auto takes Docker if it is running. local needs no Docker, and isolates nothing.",
+    ),
+    "jobs": _machine(
+        "--jobs",
+        "-j",
+        type=click.IntRange(1, 512),
+        metavar="N",
+        help="How many scripts run at once on the CPU.  [default: by cores and memory]",
+    ),
+    "gpus": _machine(
+        "--gpus", metavar="LIST", help="GPUs to use, by index or UUID.  [default: all]"
+    ),
+    "cdi": _machine("--cdi", is_flag=True, help="Ask for GPUs through CDI, as Podman needs."),
+    "whole_wheels": _machine(
+        "--whole-wheels",
+        is_flag=True,
+        help="Keep Paddle's GPU code in images that run only on the CPU. They are then larger.",
+    ),
+    "disk_budget": _machine(
+        "--disk-budget",
+        metavar="SIZE",
+        help="The most disk for images and downloads; the oldest are deleted.  [default: 50g]",
+    ),
 }
 
-AXES = ("config", *(option.field for option in AXIS_OPTIONS), "column", "upgrade")
+AXES = (*(option.field for option in AXIS_OPTIONS), "config", "column", "upgrade")
 SUITE = ("pyargs", "extras", "groups", "requirements")
 SUITE_LISTS = ("args", *SUITE[1:])  # what a `PytestCommand` makes of those
 STORAGE = ("runtime", "whole_wheels", "disk_budget")
 HOST = (*STORAGE, "gpus", "cdi")
 RUNNING = (
-    "out",
     "jobs",
     "timeout",
     "memory",
@@ -207,10 +247,12 @@ RUNNING = (
     "isolate",
     "no_adapt",
     "no_controls",
+    "out",
+    "formats",
 )
 
 
-class PytestCommand(click.Command):
+class PytestCommand(Command):
     """A command that gets what follows `--`, and its own `--pyargs`, as its parameter `args`."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -229,7 +271,7 @@ class PytestCommand(click.Command):
 
 
 def options(*names: str) -> Callable[[F], F]:
-    """A decorator that gives a command these options, in this order."""
+    """A decorator that gives a command these options."""
 
     def decorate(command: F) -> F:
         for name in reversed(names):

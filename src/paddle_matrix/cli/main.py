@@ -13,6 +13,7 @@ import click
 from paddle_matrix._version import VERSION
 from paddle_matrix.cli import reading, running, suites, triage, upkeep
 from paddle_matrix.cli.console import LiveMonitor, complain, echo, inert, make_monitor
+from paddle_matrix.cli.help import Group
 from paddle_matrix.cli.verbose import verbose_option
 from paddle_matrix.errors import ExitStatus, Interrupted, PaddleMatrixError
 from paddle_matrix.progress import Monitor
@@ -24,12 +25,21 @@ _STOPPABLE = ("run", "test", "triage", "bisect", "diff", "reduce", "build", "cle
 
 
 @click.group(
+    cls=Group,
+    headings={
+        "Find a bug": ("run", "bisect", "diff", "reduce", "test", "shell"),
+        "Answer a bug report": ("triage", "post", "explain"),
+        "Results": ("report", "schema"),
+        "Set up and maintain": ("init", "doctor", "plan", "build", "lock", "clean", "completion"),
+    },
+    epilog="Exit status: 0 all is as expected, 1 an unexpected result, 2 bad input, 3 could not "
+    "run, 130 or 143 interrupted.",
     commands=[
         verbose_option(c)
         for group in (running, suites, triage, reading, upkeep)
         for c in group.COMMANDS
     ],
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 80},
 )
 @click.version_option(VERSION, message="%(prog)s %(version)s")
 @verbose_option
@@ -38,17 +48,14 @@ def cli() -> None:
 
     \b
     Examples:
-      paddle-matrix run bug.py --paddle 1.7,1.8   where does it reproduce?
-      paddle-matrix bisect bug.py                 in which release was it fixed?
-      paddle-matrix triage ISSUE_URL              what do I answer this bug report?
-      paddle-matrix test --paddle 2.6,3.3         which of my tests break on the new release?
-      paddle-matrix diff bug.py --paddle A,B      which expression goes wrong first?
-      paddle-matrix reduce train.py --paddle X    which few lines fail in the same way?
-      paddle-matrix explain train.log             what does this log say?
+      paddle-matrix run bug.py --paddle 2.6,3.3   # where does it fail?
+      paddle-matrix bisect bug.py                 # since which release?
+      paddle-matrix triage issue.md               # what do I answer this report?
+      paddle-matrix test --paddle 2.6,3.3         # which tests break on upgrade?
+      paddle-matrix diff bug.py --paddle 2.6,3.3  # which value goes wrong first?
+      paddle-matrix reduce train.py --paddle 3.3  # which few lines fail alike?
 
-    \b
-    Exit status: 0 as expected, 1 an unexpected result, 2 bad input, 3 could not run,
-    130 or 143 interrupted.
+    `paddle-matrix COMMAND --help` has more examples, and the options.
     """
 
 

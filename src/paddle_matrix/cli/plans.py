@@ -12,7 +12,7 @@ def show_plan(planned: Listing, cost: PlanCost | None) -> None:
     names = [planned.labels.name(environment.column) for environment in planned.environments]
     counts, width = Counter(cell.environment for cell in planned.cells), max([16, *map(len, names)])
     for name, environment in zip(names, planned.environments, strict=True):
-        say(f"{name:<{width}}  {environment.build!s:<34}{counted(counts[environment], 'cell')}")
+        say(f"{name:<{width}}  {environment.build!s:<34}{counted(counts[environment], 'script')}")
         if environment.obstacle:
             say(f"  will not run: {environment.obstacle}", "yellow")
     if planned.labels.shared:
@@ -22,7 +22,7 @@ def show_plan(planned: Listing, cost: PlanCost | None) -> None:
             name = planned.labels.name(cell.environment.column)
             say(f"{cell.script.name} will not run on {name}: {cell.obstacle}", "yellow")
     scripts = dict.fromkeys(str(cell.script.name) for cell in planned.cells)
-    say(f"\n{counted(len(planned.cells), 'cell')}, of {counted(len(scripts), 'script')}")
+    say(f"\n{counted(len(planned.cells), 'run')} in all, of {counted(len(scripts), 'script')}:")
     for name in scripts:
         say(f"  {name}")
     if cost:

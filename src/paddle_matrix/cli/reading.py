@@ -8,6 +8,7 @@ import click
 
 from paddle_matrix.cli.arguments import PATH, options
 from paddle_matrix.cli.console import complain, say, say_json
+from paddle_matrix.cli.help import Command
 from paddle_matrix.errors import ExitStatus, InputError, Obstacle
 from paddle_matrix.progress import Monitor
 from paddle_matrix.text import decode_leniently, size
@@ -18,21 +19,13 @@ if TYPE_CHECKING:
 _LOG_END = 4 << 20  # of a longer log, this much of the start and of the end is read
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("folders", nargs=-1, type=PATH, metavar="[DIR]...")
-@click.option(
-    "--format",
-    "formats",
-    type=click.Choice(["md", "html", "junit"]),
-    multiple=True,
-    default=["md"],
-    help="Write report.md, report.html or junit.xml. May be repeated.  [default: md]",
-)
 @click.option("--against", type=PATH, metavar="DIR", help="Show what changed since the run in DIR.")
 @click.option(
     "--summary", type=PATH, metavar="FILE", help="Add the report to a CI job's summary file."
 )
-@options("out", "lang")
+@options("out", "formats", "lang")
 @click.option("--strict", is_flag=True, help="Exit as `run --strict` would have.")
 @options("tolerate")
 @click.pass_obj
@@ -45,12 +38,14 @@ def report(
     tolerate: tuple[Obstacle, ...],
     **given: Any,
 ) -> int:
-    """Merge stored results into --out, and render them.
+    """Show stored results again, and write their reports.
+
+    Runs nothing. The results in and below each DIR are first merged into --out.
 
     \b
     Examples:
       paddle-matrix report --format html
-      paddle-matrix report parts/ --out reports --format md --format junit
+      paddle-matrix report parts/ --out reports --format md,junit
       paddle-matrix report --against last-week/
     """
     from paddle_matrix.cli.summaries import show_report
@@ -66,12 +61,14 @@ def report(
     return exit_status(published.results.cells, strict, tolerate) if strict else ExitStatus.OK
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("log", type=click.Path(path_type=Path, allow_dash=True, readable=False))
 @options("as_json")
 @click.pass_obj
 def explain(monitor: Monitor, /, log: Path, as_json: bool) -> None:
-    """Name the failure in a log, and its likely cause. Reads a bug report too; runs nothing.
+    """Name the failure in a log, and its likely cause.
+
+    Runs nothing. LOG may also be a bug report, or - for standard input.
 
     \b
     Examples:
@@ -104,7 +101,7 @@ def _read_ends(log: Path, monitor: Monitor) -> bytes:
     return head + tail
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("subject", type=click.Choice(["matrix", "results"]))
 def schema(subject: "Subject") -> None:
     """Print the JSON Schema of matrix.yaml or results.json.

@@ -1,4 +1,4 @@
-"""The commands that plan, build and run cells."""
+"""The commands that plan, build and run scripts."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -19,6 +19,7 @@ from paddle_matrix.cli.arguments import (
     seconds,
 )
 from paddle_matrix.cli.console import say, say_json
+from paddle_matrix.cli.help import Command
 from paddle_matrix.errors import ExitStatus, Interrupted, Obstacle
 from paddle_matrix.progress import Monitor
 
@@ -36,7 +37,7 @@ def as_options(given: dict[str, Any]) -> "Options":
     return Options(**given)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("paths", nargs=-1, type=PATH)
 @options(*AXES, "select", *HOST, *RUNNING, "failed", "update_expectations", "lang")
 @options("strict", "tolerate")
@@ -44,19 +45,20 @@ def as_options(given: dict[str, Any]) -> "Options":
 def run(
     monitor: Monitor, /, paths: Paths, strict: bool, tolerate: tuple[Obstacle, ...], **given: Any
 ) -> int:
-    """Run scripts, scenario folders or bug reports.
+    """Run scripts in many environments, and say where they fail.
 
-    With no path, all that matrix.yaml names runs. Writes results.json, report.md and the logs.
+    An environment is a Paddle release with a device, a Python, packages and variables. PATHS are
+    scripts, folders of scripts or bug reports. With none, all that matrix.yaml names runs. The
+    results, report.md and the logs go to --out.
 
     \b
     Examples:
-      paddle-matrix run
-      paddle-matrix run bug.py --paddle all --device cpu
-      paddle-matrix run bug.py --paddle 3.3 --with 'numpy==2.3.*' --with 'numpy==2.4.*'
+      paddle-matrix run bug.py --paddle 2.6,3.3 --device cpu
+      paddle-matrix run bug.py --with 'numpy==2.3.*' --with 'numpy==2.4.*'
       paddle-matrix run bug.py --python 3.10,3.12 --env FLAGS_check_nan_inf=1
       paddle-matrix run bug.py --paddle 2.6.2 --cuda 11.8 --cudnn 8.6,9.1
       paddle-matrix run issue.md --lang zh
-      paddle-matrix run -k batch-norm --repeat 5
+      paddle-matrix run -k batch-norm --repeat 5 --format html
     """
     from paddle_matrix.cli.summaries import show_run
     from paddle_matrix.commands import run as command
@@ -72,7 +74,7 @@ def run(
 @click.option(
     "--match", metavar="TEXT", help="Follow only a failure that holds this text or pattern."
 )
-@click.option("--along", metavar="AXIS", help="What to search: paddle, python or a package.")
+@click.option("--along", metavar="NAME", help="What to search: paddle, python or a package.")
 @click.option("--project", type=PATH, help="The project of a test that is given by its id.")
 @options(*SUITE, *AXES, "select", *HOST, *RUNNING, "strict", "as_json")
 @click.pass_obj
@@ -87,7 +89,7 @@ def bisect(
     as_json: bool,
     **given: Any,
 ) -> int:
-    """Find the release in which a script's or a test's behaviour changed.
+    """Find the release in which a script or a test changed.
 
     Searches every release on the CPU, unless --paddle or --device say otherwise. Given one
     release, it searches the versions of a package.
@@ -117,20 +119,21 @@ def bisect(
     return exit_status(found.cells, strict)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("script", type=PATH)
 @options(*AXES, "select", *HOST, *(name for name in RUNNING if name != "no_controls"))
 @options("as_json")
 @click.pass_obj
 def diff(monitor: Monitor, /, script: Path, as_json: bool, **given: Any) -> int:
-    """Find the first expression whose value differs between two environments.
+    """Find the first value that differs between two environments.
 
-    The options must ask for exactly two. They run on the CPU, unless --device says otherwise.
+    The options must ask for exactly two environments, such as two releases. They run on the CPU,
+    unless --device says otherwise.
 
     \b
     Examples:
       paddle-matrix diff bug.py --paddle 2.6.2,3.3.1
-      paddle-matrix diff bug.py --paddle 3.3.1 --env FLAGS_use_mkldnn=0 --env FLAGS_use_mkldnn=1
+      paddle-matrix diff bug.py --paddle 3.3.1 --python 3.10,3.12
       paddle-matrix diff bug.py --paddle 2.6.2 --device cpu,gpu --json
     """
     from paddle_matrix.cli.diffs import show_diff
@@ -145,19 +148,19 @@ def diff(monitor: Monitor, /, script: Path, as_json: bool, **given: Any) -> int:
     return exit_status(found.cells, strict=True)  # with one side missing, nothing was compared
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("script", type=PATH)
 @click.option(
     "--control",
     metavar="RELEASE",
-    help="A release on which it has to go on passing, or printing something else.  "
-    "[default: a built one, where the failure alone proves little]",
+    help="A release without the bug. The short script has to stay free of the bug there.  "
+    "[default: for a failed assertion, one whose image is already built]",
 )
 @click.option(
     "--budget",
     type=seconds,
     default="10m",
-    metavar="SECONDS",
+    metavar="TIME",
     show_default=True,
     help="How long to search. The shortest script so far is then the result.",
 )
@@ -200,7 +203,7 @@ def reduce(
     return ExitStatus.NOT_RUN if found.stopped_by == "environment" else exit_status(found.cells)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("paths", nargs=-1, type=PATH)
 @options(*AXES, "select", *STORAGE, "as_json")
 @click.option(
@@ -208,13 +211,15 @@ def reduce(
     "reserve",
     type=FOLDER,
     metavar="DIR",
-    help="Store every cell there as not run, to merge later.",
+    help="Store every planned run there as not run, so that a later merge shows what is missing.",
 )
 @click.pass_obj
 def plan(
     monitor: Monitor, /, paths: Paths, as_json: bool, reserve: Path | None, **given: Any
 ) -> None:
-    """List the cells that a run would have, and the disk that they take. Needs no engine.
+    """List what `run` would do, and how much disk that takes.
+
+    Runs nothing, and works without Docker.
 
     \b
     Examples:
@@ -237,12 +242,14 @@ def plan(
     show_plan(planned, cost)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("paths", nargs=-1, type=PATH)
 @options(*AXES, "select", *STORAGE, "strict")
 @click.pass_obj
 def build(monitor: Monitor, /, paths: Paths, strict: bool, **given: Any) -> int:
-    """Build the images of the cells, and run nothing. Needs no GPU.
+    """Build the images that `run` would use.
+
+    Runs nothing, and needs no GPU.
 
     \b
     Examples:
@@ -259,17 +266,17 @@ def build(monitor: Monitor, /, paths: Paths, strict: bool, **given: Any) -> int:
     return ExitStatus.OK if (all(built) if strict else any(built)) else ExitStatus.NOT_RUN
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("paths", nargs=-1, type=PATH)
 @options(*AXES, *HOST, "memory")
 @click.pass_obj
 def shell(monitor: Monitor, /, paths: Paths, **given: Any) -> int:
-    """Open a shell in one cell's environment, with the script in it.
+    """Open a shell in one environment, with the script in it.
 
     \b
     Examples:
       paddle-matrix shell bug.py --paddle 1.7.2
-      echo 'python bug.py' | paddle-matrix shell bug.py --paddle 1.7.2 --cudnn 7.3
+      echo 'python bug.py' | paddle-matrix shell bug.py --paddle 3.3.1
     """
     from paddle_matrix.commands import shell as command
 

@@ -33,7 +33,7 @@ def test(
     tolerate: tuple[Obstacle, ...],
     **given: Any,
 ) -> int:
-    """Run a project's pytest suite, with a row for each test.
+    """Run a pytest suite, and say which tests break on which release.
 
     PROJECT is a folder or a source archive. By default it is each of the suites of matrix.yaml, or
     else the current folder. --timeout applies to each test.
@@ -42,7 +42,7 @@ def test(
     Examples:
       paddle-matrix test --paddle 2.6,3.3
       paddle-matrix test ../mylib --extra vision -- tests/unit -m 'not slow'
-      paddle-matrix test --with tensorly --env TENSORLY_BACKEND=paddle -- --pyargs tensorly.tests
+      paddle-matrix test --with mylib --pyargs mylib
     """
     from paddle_matrix.cli.summaries import show_run
     from paddle_matrix.commands import suite as command

@@ -16,19 +16,20 @@ from paddle_matrix.cli.arguments import (
     seconds,
 )
 from paddle_matrix.cli.console import say, say_json
+from paddle_matrix.cli.help import Command
 from paddle_matrix.cli.running import as_options
 from paddle_matrix.progress import Monitor
 from paddle_matrix.text import listed
 from paddle_matrix.vocabulary import REPLY
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("source")
 @click.option(
     "--budget",
     type=seconds,
     default="15m",
-    metavar="SECONDS",
+    metavar="TIME",
     show_default=True,
     help="How long it may take. The reply then has what is known so far.",
 )
@@ -40,7 +41,12 @@ from paddle_matrix.vocabulary import REPLY
     show_default=True,
     help="How much it may download and store. 0 keeps to the images that are built.",
 )
-@click.option("--save", type=FOLDER, metavar="DIR", help="Save the case as a scenario in DIR.")
+@click.option(
+    "--save",
+    type=FOLDER,
+    metavar="DIR",
+    help="Save the report's script in DIR, as a regression test.",
+)
 @click.option("--post", is_flag=True, help="Post the reply on the issue. Needs GITHUB_TOKEN.")
 @options(*(name for name in AXES if name != "column"), *HOST, *RUNNING, "lang", "strict", "as_json")
 @click.pass_obj
@@ -56,10 +62,11 @@ def triage(
     as_json: bool,
     **given: Any,
 ) -> int:
-    """Answer a bug report: an issue's URL, a file, or - for standard input.
+    """Check a bug report, and write a reply to it.
 
-    Runs its code as reported and on the newest release, finds where the bug comes and goes and
-    what it needs, and writes reply.md. --paddle bounds the search.
+    SOURCE is an issue's URL, a file, or - for standard input. Its code runs as reported and on the
+    newest release. Further runs find the releases in which the bug came and went, and what else it
+    needs. --paddle limits that search. The reply is printed, and saved as reply.md.
 
     \b
     Examples:
@@ -85,14 +92,14 @@ def triage(
     return exit_status(found.cells, strict)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("url")
 @click.argument("reply", type=PATH, default=f"reports/{REPLY}")
 @click.pass_obj
 def post(monitor: Monitor, /, url: str, reply: Path) -> None:
-    """Post a reply on an issue, or edit the one that was posted before. Runs nothing.
+    """Post a reply on an issue, or edit the one posted before.
 
-    REPLY is reports/reply.md by default. The token is read from GITHUB_TOKEN.
+    Runs nothing. REPLY is reports/reply.md by default. The token is read from GITHUB_TOKEN.
 
     \b
     Example:

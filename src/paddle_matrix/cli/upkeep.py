@@ -8,6 +8,7 @@ import click
 
 from paddle_matrix.cli.arguments import AXES, HOST, PATH, options, seconds
 from paddle_matrix.cli.console import paint, say
+from paddle_matrix.cli.help import Command
 from paddle_matrix.cli.running import as_options
 from paddle_matrix.errors import ExitStatus, InputError, Unavailable
 from paddle_matrix.progress import Monitor
@@ -17,12 +18,12 @@ from paddle_matrix.vocabulary import version_key
 _LEVEL_COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
 
 
-@click.command()
+@click.command(cls=Command)
 @click.option("--sources", is_flag=True, help="Also check that each download source answers.")
 @options(*AXES, *HOST, "strict")
 @click.pass_obj
 def doctor(monitor: Monitor, /, sources: bool, strict: bool, **given: Any) -> int:
-    """Check this host, and say which cells it can run.
+    """Check this machine, and say which environments it can run.
 
     \b
     Examples:
@@ -40,14 +41,16 @@ def doctor(monitor: Monitor, /, sources: bool, strict: bool, **given: Any) -> in
     return ExitStatus.OK if can_run and (all if strict else any)(can_run) else ExitStatus.NOT_RUN
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("folder", type=PATH, default=".")
 @click.option(
     "--triage", is_flag=True, help="Write only the workflow that answers labelled issues."
 )
 @click.pass_obj
 def init(monitor: Monitor, /, folder: Path, triage: bool) -> None:
-    """Start a project. Writes matrix.yaml, scenarios, noxfile.py and a workflow, if absent.
+    """Start a project of your own.
+
+    Writes matrix.yaml, sample scripts, noxfile.py and a GitHub workflow. No file is overwritten.
 
     \b
     Examples:
@@ -58,24 +61,27 @@ def init(monitor: Monitor, /, folder: Path, triage: bool) -> None:
 
     for path, written in command.init(folder, triage):
         say(f"wrote {path}" if written else f"kept  {path}, which was already there")
-    if triage and " @ file:" in command.installed_from():
+    if " @ file:" in command.installed_from():
+        file = "the workflow" if triage else "noxfile.py"
         monitor.note(
-            "paddle-matrix is installed from this machine's disk, which GitHub cannot reach. Set "
-            "`INSTALL` in the workflow to its git URL."
+            "paddle-matrix is installed from this machine's disk, which GitHub cannot reach. To "
+            f"run there, set `INSTALL` in {file} to its git URL."
         )
 
 
-@click.command()
+@click.command(cls=Command)
 @click.option(
     "--catalog", is_flag=True, help="Refresh the locks that ship with paddle-matrix instead."
 )
 @click.option(
-    "--hosted", is_flag=True, help="Lock the matrix's wheels that come from Paddle's hosts instead."
+    "--hosted", is_flag=True, help="Pin the wheels that come from Paddle's own servers instead."
 )
 @options("config", "paddle", "device", "cuda", "python")
 @click.pass_obj
 def lock(monitor: Monitor, /, catalog: bool, hosted: bool, **given: Any) -> int:
-    """Lock the builds that matrix.yaml adds, and their dependencies.
+    """Pin your own builds of Paddle, and their dependencies.
+
+    Writes a lock file with the hash of each wheel, for every entry of `builds` in matrix.yaml.
 
     \b
     Examples:
@@ -88,7 +94,7 @@ def lock(monitor: Monitor, /, catalog: bool, hosted: bool, **given: Any) -> int:
     hosted = hosted or any(given[name] for name in ("device", "cuda", "python"))
     if hosted and catalog:
         raise InputError(
-            "The catalogue has no locks for Paddle's hosts. Leave out `--catalog`, or else "
+            "No locks ship for the wheels on Paddle's own servers. Leave out `--catalog`, or else "
             "`--hosted`, `--device`, `--cuda` and `--python`."
         )
     status = ExitStatus.OK
@@ -106,7 +112,7 @@ def lock(monitor: Monitor, /, catalog: bool, hosted: bool, **given: Any) -> int:
     return status
 
 
-@click.command()
+@click.command(cls=Command)
 @click.option(
     "--older-than",
     type=seconds,
@@ -129,13 +135,15 @@ def clean(
     dry_run: bool,
     **given: Any,
 ) -> None:
-    """Show what is stored; free it by release, Python, package or age, or all.
+    """Show the images and downloads that are stored, or delete some.
+
+    With no option, nothing is deleted.
 
     \b
     Examples:
       paddle-matrix clean
       paddle-matrix clean --paddle '<2'
-      paddle-matrix clean --with numpy            the images that change NumPy
+      paddle-matrix clean --with numpy    # the images that change NumPy
       paddle-matrix clean --older-than 30d
     """
     from tabulate import tabulate
@@ -160,7 +168,9 @@ def clean(
     ]
     if rows:
         say(tabulate(rows, ["release", *kinds], disable_numparse=True) + "\n")
-    if dry_run or not (everything or narrowed):
+    if dry_run and (everything or narrowed):
+        say(f"Without --dry-run, this would free {size(sizes.total())}. Nothing was removed.")
+    elif not (everything or narrowed):
         say(
             f"{size(sizes.total())} in all. Nothing was removed; "
             "--paddle, --python, --with, --older-than, --downloads or --all frees it."
@@ -169,7 +179,7 @@ def clean(
         say(f"Freed {size(command.remove_stored(stored, given['runtime'], monitor))}.")
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
 @click.pass_context
 def completion(context: click.Context, shell: str) -> None:

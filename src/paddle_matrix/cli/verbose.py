@@ -43,5 +43,5 @@ verbose_option = click.option(
     expose_value=False,
     is_eager=True,
     callback=_start_logging,
-    help="Log each step and each call to the engine.",
+    help="Log each step and each call to Docker.",
 )
