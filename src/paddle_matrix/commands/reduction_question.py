@@ -52,7 +52,8 @@ def run_original(
             raise Interrupted
         cells = ledger.cells()
         name = asked[0].script.name.scenario
-        answer = next((r for r in stored.results.reproductions if r.scenario == name), None)
+        answers = stored.results.reproductions if request.pasted else ()
+        answer = next((each for each in answers if each.scenario == name), None)
         subject = _choose_subject({each: cells[each] for each in asked}, answer)
         others = {each: cells[each] for each in controls or asked if each != subject}
         chosen = _choose_control(subject, others, bool(controls))
