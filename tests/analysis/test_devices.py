@@ -101,11 +101,11 @@ def test_a_stored_run_that_knows_only_of_both_places_keeps_its_outcome():
             "card=gpu:1",
             None,
         ),
-        (raised("OSError", ("paddle", "f()")), "card=gpu:1 card=gpu:0", "several cards"),
+        (raised("OSError", ("paddle", "f()")), "card=gpu:1 card=gpu:0", "several GPUs"),
         (
             raised("AssertionError", ("__main__", "assert y.place.gpu_device_id()"), used_gpu=True),
             "card=gpu:1",
-            "checks which card",
+            "checks which GPU",
         ),
     ],
 )

@@ -36,7 +36,7 @@ def test_one_axis_with_the_values_on_each_side():
     assert (finding.verdict, finding.axis, finding.also_depends_on) == ("environment", "numpy", ())
     assert (finding.before, finding.after) == (*finding.passes_with, *finding.fails_with)
     assert finding.summary == (
-        "NumPy decides: on 2.6.2 to 3.3.1 it fails with NumPy 2.4 and passes with NumPy 2.3."
+        "It depends on NumPy: on 2.6.2 to 3.3.1 it fails with NumPy 2.4 and passes with NumPy 2.3."
     )
 
 
@@ -52,11 +52,15 @@ def test_one_axis_with_the_values_on_each_side():
         (
             lambda r, n, x: n == "2.4" and x == "1",
             ("X",),
-            "Both matter: of what ran, it fails only with X=1, and",
+            "Both matter: in these runs, it fails only with X=1, and",
         ),
         (lambda r, n, x: (n, x, r) == ("2.4", "1", "3.0.0"), ("paddle", "X"), "Several things"),
-        (lambda r, n, x: n == "2.4" or r < "3", (), "That is not all: it also fails on 2.6.2"),
-        (lambda r, n, x: (n == "2.4") == (r < "3"), (), "but not alike everywhere"),
+        (
+            lambda r, n, x: n == "2.4" or r < "3",
+            (),
+            "every result: it also fails on 2.6.2",
+        ),
+        (lambda r, n, x: (n == "2.4") == (r < "3"), (), "but not in the same way everywhere"),
     ],
 )
 def test_other_causes_are_named(fails, others, words):
@@ -127,7 +131,7 @@ def test_gpu_code_that_is_cut_on_one_side_only_is_named(cut_sides, is_named):
         for side, c in enumerate(cells)
     }
     notes = finding_of(cells, environments=environments).notes
-    assert any("Only on 2.5.2 (CPU, Python 3.10) is" in note for note in notes) == is_named
+    assert any("cut out only on 2.5.2 (CPU, Python 3.10)." in note for note in notes) == is_named
 
 
 @given(

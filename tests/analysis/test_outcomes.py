@@ -14,7 +14,11 @@ from tests.support.records import cell, stored
         ({"out_of_processes": True}, "", "Raise `processes`"),
         ({"left_out": [(".cache", "why")]}, "OSError: No such file: '.cache/m.pdmodel'", None),
         ({}, "OSError: [Errno 28] No space left on device", "fills its folder"),
-        ({}, "OSError: [Errno 30] Read-only file system: '/data'", "writes where a cell cannot"),
+        (
+            {},
+            "OSError: [Errno 30] Read-only file system: '/data'",
+            "a read-only location",
+        ),
         ({"left_out": [("../data", "why")]}, "OSError: '../data' not found", "needs ../data"),
         (
             {"left_out": [("../data", "why")]},
@@ -71,7 +75,7 @@ TENSORRT_WARNING = "W0101 TensorRT dynamic library is not found. Ignore this if 
         ("The third-party dynamic library (libcusparseLt.so) that Paddle", "", "needs cuSPARSELt"),
         ("TensorRT is needed, but TensorRT dynamic library is not found.", "", "needs TensorRT"),
         (None, f"{TENSORRT_WARNING}\n--- Running IR pass [tensorrt_subgraph_pass]", "TensorRT"),
-        (None, "Invalid CUDAPlace(1), must inside [0, 1)", "only card 0"),
+        (None, "Invalid CUDAPlace(1), must inside [0, 1)", "only GPU 0"),
         (None, TENSORRT_WARNING, None),
         ("The shapes differ.", NO_NCCL, None),
         ("The third-party dynamic library (libcudnn.so) that Paddle depends on", "", None),

@@ -43,7 +43,7 @@ def same(x):
         (lambda x: x[1:], "the shape changed from [6] to [5]"),
         (lambda x: x.astype("float64"), "the dtype changed from float32 to float64"),
         (lambda x: x * np.nan, "to nan"),
-        (lambda x: None, "it is None on one side"),
+        (lambda x: None, "it is None in only one environment"),
         (lambda x: (x, x), "from a single value to a sequence of 2"),
     ],
 )

@@ -65,7 +65,7 @@ def test_verdicts(rows, verdict, sides):
     [(["..", "--"], True), (["EE", "--"], True), (["..", "-."], False), ([".."], False)],
 )
 def test_a_verdict_says_when_its_gpu_cells_did_not_run(rows, said):
-    assert ("no GPU cell ran" in finding_of(cells_of(*rows)).summary) == said
+    assert ("nothing ran on a GPU" in finding_of(cells_of(*rows)).summary) == said
 
 
 def test_a_boundary_is_exact_only_between_neighbours():
@@ -85,7 +85,7 @@ def test_what_weakens_a_boundary_is_said():
     known = {column(r): EnvironmentInfo(paddle=r, kind=kind) for r, kind in kinds.items()}
     notes = finding_of([cell("1.8.0", "error"), cell("1.9.0", "pass")], environments=known).notes
     assert "different kinds of build" in notes[0]
-    assert "not been confirmed" in notes[1]
+    assert "has not confirmed" in notes[1]
 
 
 def test_paddles_warning_is_given_as_evidence_against_cudnn():
@@ -130,7 +130,7 @@ def test_order_and_unrun_cells_change_nothing(cells, random):
     others = [cell for cell in cells if cell.outcome is not Outcome.NOT_RUN]
     random.shuffle(others)
     whole = finding_of(cells)
-    summary = whole.summary.replace("; no GPU cell ran", "")
+    summary = whole.summary.replace("; nothing ran on a GPU", "")
     assert finding_of(others) == whole.model_copy(update={"summary": summary})
 
 

@@ -251,7 +251,7 @@ def test_bisection_along_python(run, stand_in, python):
         ({"packages": ("numpy>=2", "toolz<2")}, "Choose one with `--along`"),
         ({"packages": (), "along": "python"}, "two Pythons or more"),
         ({"packages": "numpy==2.4.6"}, "two versions or more"),
-        ({"packages": (), "env": ("A_B=1", "A_B=2")}, "no order to search"),
+        ({"packages": (), "env": ("A_B=1", "A_B=2")}, "have no order"),
     ],
 )
 def test_bisection_needs_one_line(run, options, words):

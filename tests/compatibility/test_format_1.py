@@ -12,6 +12,11 @@ from tests.support.product import NO_ENGINE
 
 STORED = Path(__file__).with_name("format-1")
 OLD = json.loads((STORED / "reports/results.json").read_text("utf-8"))
+# Notes are for people, so their wording may change. Each has to stay, with the same facts.
+REWORDED = {
+    "Not run, or not telling, in between": "Releases in between that did not run or gave no answer",
+    "The two sides are different kinds": "The two environments have different kinds",
+}
 
 
 @pytest.fixture
@@ -33,6 +38,12 @@ def without(field, records):
     return [{key: value for key, value in record.items() if key != field} for record in records]
 
 
+def reworded(note):
+    for old, new in REWORDED.items():
+        note = note.replace(old, new)
+    return note
+
+
 def test_reading_keeps_every_field():
     assert holds(api.read_results(STORED / "reports").model_dump(mode="json"), OLD)
 
@@ -47,7 +58,7 @@ def test_a_report_keeps_every_cell_log_number_and_verdict(project, out):
     assert holds(new["scripts"], OLD["scripts"])
     assert holds(new["environments"], OLD["environments"])
     for finding, old in zip(new["findings"], OLD["findings"], strict=True):
-        assert set(old["notes"]) <= set(finding["notes"])
+        assert set(map(reworded, old["notes"])) <= set(finding["notes"])
     for file in (STORED / "reports/logs").rglob("*.*"):
         name = file.relative_to(STORED / "reports")
         assert (project.folder / out / name).read_bytes() == file.read_bytes()

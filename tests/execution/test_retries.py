@@ -29,7 +29,7 @@ def test_a_failure_is_confirmed_cold_with_the_same_seed(run, stand_in):
 def test_a_failure_that_only_a_warm_start_gives_is_not_believed(run):
     cell = run(lambda seen: not seen.warm)
     assert (cell.outcome, cell.flaky) == ("pass", False)
-    assert "failed after a warm start" in cell.notes[0]
+    assert "failed when forked" in cell.notes[0]
 
 
 def test_the_cold_failure_is_the_one_shown(run):

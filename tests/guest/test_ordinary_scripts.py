@@ -201,7 +201,7 @@ def test_how_the_script_ended_is_kept_apart_from_how_the_process_did(product):
 @pytest.mark.parametrize(
     ("name", "verdict", "words"),
     [
-        ("no-function", "inconclusive", "reduce_summ'): that is a typo"),
+        ("no-function", "inconclusive", "reduce_summ'). Check it for a typo"),
         ("third-party", "fails-everywhere", "imports pandas, which is not installed"),
         ("name-typo", "fails-everywhere", "a name that it never defines"),
         ("syntax", "fails-everywhere", "not valid for that"),

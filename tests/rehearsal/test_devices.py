@@ -17,7 +17,7 @@ class Case(NamedTuple):
 
 
 UNUSED = {"outcome": "not-run", "words": "without using the GPU"}
-SEVERAL = {"outcome": "not-run", "words": "several cards (gpu:0 and gpu:1)"}
+SEVERAL = {"outcome": "not-run", "words": "several GPUs (gpu:0 and gpu:1)"}
 PARTLY = {"words": "still ran on the CPU"}
 
 FLUID = """\
@@ -124,10 +124,10 @@ ON_2 = {
         "paddle.set_device('gpu:1')\nwork()\nassert paddle.get_device() == 'gpu:1'",
         "not-run",
         "first-card",
-        "checks which card",
+        "checks which GPU",
     ),
     "asks-about-card-1": Case(
-        "paddle.device.cuda.get_device_properties(1)", "error", words="a cell has only card 0"
+        "paddle.device.cuda.get_device_properties(1)", "error", words="a run gets only GPU 0"
     ),
     "predicts-on-cpu": Case(
         "paddle.inference.create_predictor(save())", "not-run", words="predictor ran on the CPU"

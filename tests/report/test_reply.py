@@ -53,7 +53,7 @@ def test_it_has_a_row_for_each_range_and_no_gpu_column_or_local_path(answer):
 def test_another_failure_is_not_theirs_and_its_fix_is_not_their_fix(answer):
     text = answer(cell("1.7.1", "error", failure=OTHER), cell("1.7.2", "pass"))
     assert text.startswith("**Not checked.** On your release the result is not")
-    assert re.search(r"1.7.1 +\| cannot tell +\| raises `EnforceNotMet \(conv_op.cc:90\)`", text)
+    assert re.search(r"1.7.1 +\| unclear +\| raises `EnforceNotMet \(conv_op.cc:90\)`", text)
     assert "is fixed" not in text
 
 

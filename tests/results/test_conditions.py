@@ -50,7 +50,7 @@ def test_a_setting_that_could_be_the_cause_prevents_a_verdict(run, setting, word
     run("3.2.0")
     (finding,) = run("3.2.1", **setting).findings
     assert finding.verdict == "inconclusive"
-    assert f"did not run with the same {words}" in finding.summary
+    assert f"did not have the same {words}" in finding.summary
     assert run("3.2.0", **setting).findings[0].verdict == "regressed"
 
 
@@ -71,7 +71,7 @@ def test_another_machine_is_named(run, stand_in):
     stand_in.identity = "another"
     (finding,) = run("3.2.1").findings
     assert finding.verdict == "regressed"
-    assert "not all run by the same machine" in finding.notes[-1]
+    assert "did not all use the same machine" in finding.notes[-1]
 
 
 def test_files_that_ran_one_cell_with_other_settings_do_not_make_it_flaky(run, stand_in, product):
@@ -97,4 +97,4 @@ def test_a_file_that_changed_between_the_runs_prevents_a_verdict(product, stand_
         product.write("n.dat", content)
         stand_in.behaviour = lambda seen, answers=answers: answers.pop(0)
         results = api.run([script], api.Options(paddle=release, isolate=True, fresh=True)).results
-    assert "did not run with the same n.dat" in results.findings[0].summary
+    assert "did not have the same n.dat" in results.findings[0].summary

@@ -65,7 +65,7 @@ def test_a_real_fix_holds_with_both_equal(run):
     assert control.axes == results.cells[0].axes
     assert (results.findings[0].also_differ, len(control.runs)) == ((), 2)
     assert results.findings[0].notes == (
-        "Also run, to compare like with like: 2.5.0 CPU, Python 3.7: pass.",
+        "Extra runs, to rule out other causes: 2.5.0 CPU, Python 3.7: pass.",
     )
 
 

@@ -13,7 +13,7 @@ from paddle_matrix.text import counted, listed
 from paddle_matrix.vocabulary import BUILD_KINDS, Outcome
 
 _MAX_NAMED = 6
-_UNCLEAR = "between columns that differ in several things"
+_UNCLEAR = "between environments that differ in several ways"
 
 
 def describe_differences(contrast: Contrast, axes: Iterable[Axis]) -> str:
@@ -26,8 +26,7 @@ def confounded(contrast: Contrast) -> Iterator[str]:
     if axes := contrast.confounders:
         yield (
             f"{contrast.before.paddle} and {contrast.after.paddle} also differ in "
-            f"{describe_differences(contrast, axes)}, and no run has made that equal. "
-            "It could be the cause."
+            f"{describe_differences(contrast, axes)}. No run has ruled that out as the cause."
         )
 
 
@@ -47,9 +46,12 @@ def blame(case: Case, contrasts: Sequence[Contrast]) -> Blame:
     pair = contrasts[0]
     if not pair.is_clear:
         axes = [pair.axis, *pair.confounders]
-        cards = " and in their cards" * (pair.axis != DEVICE and pair.before.gpu != pair.after.gpu)
+        cards = " and in their GPUs" * (pair.axis != DEVICE and pair.before.gpu != pair.after.gpu)
         differences = describe_differences(pair, axes) + cards
-        note = f"The closest two differ in {differences}: vary one at a time."
+        note = (
+            f"The two most similar environments differ in {differences}. Change one thing at a "
+            "time to find the cause."
+        )
         return Blame(_UNCLEAR, {"also_differ": [axis.name for axis in axes]}, [note])
     before, after = (cell.column.value(pair.axis) for cell in (pair.before, pair.after))
     fields = {"axis": pair.axis.name, "before": before, "after": after}
@@ -68,7 +70,10 @@ def blame(case: Case, contrasts: Sequence[Contrast]) -> Blame:
 def skipped_releases(case: Case, turn: Contrast) -> Iterator[str]:
     first, last = (case.releases.index(cell.paddle) for cell in (turn.before, turn.after))
     if between := case.releases[first + 1 : last]:
-        yield f"Not run, or not telling, in between: {describe_releases(between, case.releases)}."
+        yield (
+            "Releases in between that did not run or gave no answer: "
+            f"{describe_releases(between, case.releases)}."
+        )
 
 
 def lacking_api(case: Case) -> Iterator[str]:
@@ -78,12 +83,12 @@ def lacking_api(case: Case) -> Iterator[str]:
 
 def unconfirmed(cells: Iterable[Cell]) -> Iterator[str]:
     if any(len(cell.runs) < 2 for cell in cells):
-        yield "The boundary has not been confirmed by a second run: use `--repeat 2`."
+        yield "A second run has not confirmed this result. Use `--repeat 2`."
 
 
 def other_conditions(cells: Sequence[Cell]) -> Iterator[str]:
     if titles := tolerated_differences(cells):
-        yield f"The cells that are compared were not all run by the same {listed(titles)}."
+        yield f"The runs that are compared did not all use the same {listed(titles)}."
 
 
 def other_dependencies(contrast: Contrast) -> Iterator[str]:
@@ -98,9 +103,9 @@ def other_builds(case: Case, one: Cell, other: Cell) -> Iterator[str]:
     first, second = (environment and environment.kind for environment in known)
     if first and second and first != second:
         yield (
-            f"The two sides are different kinds of build ({one.paddle} {one.column.hardware} is "
-            f"the {BUILD_KINDS[first]}, {other.paddle} {other.column.hardware} the "
-            f"{BUILD_KINDS[second]}), which could itself be the cause."
+            f"The two environments have different kinds of build ({one.paddle} "
+            f"{one.column.hardware} is the {BUILD_KINDS[first]}, {other.paddle} "
+            f"{other.column.hardware} the {BUILD_KINDS[second]}), which could itself be the cause."
         )
 
 
@@ -114,8 +119,8 @@ def other_packages(case: Case, axis: Axis, one: Cell, other: Cell) -> Iterator[s
     cut = [cell for cell in sides if case.setting.environments[cell.column].cut_libraries]
     if (len(sides), len(cut)) == (2, 1):
         yield (
-            f"Only on {case.where(cut)} is Paddle's GPU code cut out, which matters to a script "
-            "that reads Paddle's libraries as files. `--whole-wheels` cuts neither side."
+            f"Paddle's GPU code is cut out only on {case.where(cut)}. That matters if the script "
+            "reads Paddle's libraries as files. `--whole-wheels` keeps the GPU code everywhere."
         )
 
 
@@ -128,7 +133,7 @@ def control_runs(case: Case, controls: Sequence[Cell]) -> Iterator[str]:
 
     if controls:
         runs = "; ".join(f"{cell.column}: {result(cell)}" for cell in controls)
-        yield f"Also run, to compare like with like: {runs}."
+        yield f"Extra runs, to rule out other causes: {runs}."
 
 
 def broken_paddle(case: Case) -> Iterator[str]:

@@ -48,20 +48,24 @@ _TEST_REPORT = re.compile(r"^Ran \d+ tests? in ", re.MULTILINE)
 _ALL_SKIPPED = re.compile(r"^Ran (\d+) tests? in \S+\s+OK \(skipped=\1\)\s*\Z", re.MULTILINE)
 
 _GPU_UNUSED = (
-    "The script finished without using the GPU, so this would be a CPU result. "
-    'Give it a place, or set `devices = ["cpu"]` in its header.'
+    "The script finished without using the GPU, so this would be a CPU result. Give it a GPU "
+    'place, or set `devices = ["cpu"]` in its header.'
 )
 _COMPARES = (
     "The script computes on both the CPU and the GPU, so here it would compare the CPU with "
-    'itself. Run it in a GPU column, and set `devices = ["gpu"]` in its header.'
+    'itself. Run it with `--device gpu`, and set `devices = ["gpu"]` in its header.'
 )
 _NEEDS_GPU = (
-    "The script's own check for a GPU stops it here. Run it in a GPU column, and set "
-    '`devices = ["gpu"]` in its header.'
+    "The script's own check for a GPU stops it here. Run it with `--device gpu`, and set `devices "
+    '= ["gpu"]` in its header.'
 )
-_SKIPPED = "unittest skipped every test, as for want of a GPU. Run it where their conditions hold."
+_SKIPPED = (
+    "unittest skipped every test, perhaps because there is no GPU. Run the script in an "
+    "environment that has what its tests need."
+)
 _CHECKS_CARD = (
-    "The script checks which card it is on, and a cell has only card 0. Change it to use that."
+    "The script checks which GPU it is on, but a run gets only GPU 0. Change the script to use "
+    "GPU 0."
 )
 
 
@@ -89,8 +93,8 @@ def _objection_on_gpu(
     cards = sorted(name for purpose, name in evidence.asked if purpose == "card")
     if len(cards) > 1:
         return (
-            f"The script uses several cards ({listed(cards[:8])}), and a cell has one. "
-            "Change it to use one, if the bug allows."
+            f"The script uses several GPUs ({listed(cards[:8])}), but a run gets only one. Change "
+            "the script to use one GPU, if the bug still shows that way."
         )
     if not finished:
         return None

@@ -22,14 +22,16 @@ from paddle_matrix.text import counted, first_few, listed, one_line
 from paddle_matrix.vocabulary import Outcome
 
 _GAPS: dict[Gap, str] = {
-    "static": "It builds a static graph, whose inside cannot be seen: only what `Executor.run` "
-    "fetches is compared. Fetch more variables to narrow it down.",
-    "compiled": "It uses `paddle.jit`, so `forward` and the functions that `to_static` may get "
-    "are not traced inside. Their results are compared.",
-    "threads": "Only the main thread is traced. What other threads compute shows where it is used.",
-    "loops": "Of an expression that gives no tensor, only the first "
+    "static": "The script builds a static graph, which cannot be traced inside. Only what "
+    "`Executor.run` fetches is compared. Fetch more variables to narrow it down.",
+    "compiled": "The script uses `paddle.jit`, so `forward` and the functions that `to_static` "
+    "may get are not traced inside. Their results are compared.",
+    "threads": "Only the main thread is traced. A value from another thread is compared where "
+    "the main thread uses it.",
+    "loops": "If an expression gives no tensor, only its first "
     f"{MAX_PLAIN_VALUES} values are compared.",
-    "length": "The trace reached its limit, so the rest of the run is not compared. Shorten it.",
+    "length": "The trace reached its limit, so the rest of the run is not compared. "
+    "Make the script do less.",
     "unreadable": "Sparse tensors, and those that have no memory yet, are not compared.",
 }
 _NEVER_SEEN = (
@@ -82,11 +84,14 @@ def explain_diff(sides: Sequence[Side], program: Program) -> Diff:
 def _none_found(walk: TraceComparison, sides: Sequence[Side]) -> str:
     values = f"No difference was found in {counted(walk.compared, 'value')}"
     if walk.parting:
-        return f"{values}, but the two run different code, from {_named(walk.parting)} on."
+        return (
+            f"{values}, but the two environments run different code, from {_named(walk.parting)} "
+            "on."
+        )
     failure = sides[0].cell.failure
     if failure and all(side.cell.failure for side in sides):
         place = f" at line {failure.script_line}" * bool(failure.script_line)
-        return f"{values}, but both stop{place}, so nothing after that was compared."
+        return f"{values}, but both runs stop{place}, so nothing after that was compared."
     return f"{values}."
 
 
@@ -104,8 +109,8 @@ def _differing_value(
         notes.append(f"Inside the Layer, the first to differ is {name}: {inner.description}.")
     if not change.is_of_layout and _RANDOM.search(step.call):
         notes.append(
-            "If it draws random numbers, one seed may just give others here. To look further, "
-            "draw them with NumPy."
+            "If this call draws random numbers, the same seed may give different numbers in the "
+            "two environments. To look further, draw the numbers with NumPy."
         )
     return Diff(
         answer="differs",
@@ -121,9 +126,12 @@ def _differing_value(
 
 def _on_inputs(found: Divergence, walk: TraceComparison) -> str:
     if are_identical(found.before.inputs, found.after.inputs):
-        return "Its inputs are equal on both sides."
+        return "Its inputs are equal in both environments."
     if walk.parting:
-        return f"Its inputs differ already, maybe since only one side runs {_named(walk.parting)}."
+        return (
+            "Its inputs differ already, maybe because only one environment runs "
+            f"{_named(walk.parting)}."
+        )
     if not walk.inputs_agree(found.before, found.after):
         return "Its inputs differ already, from something that is not traced."
     return "Its inputs differ slightly already, so it may only magnify rounding."
@@ -169,7 +177,7 @@ def _first_value(step: Step | None) -> Snapshot | None:
 def _caveats(walk: TraceComparison, sides: Sequence[Side], diff: Diff) -> Iterator[str]:
     if step := walk.parting:
         only = next(side.name for side in sides if step.address in side.runs[-1].steps)
-        yield f"The two take different paths: {_named(step)} comes next only on {only}."
+        yield f"The two runs take different paths: {_named(step)} comes next only on {only}."
     if step := walk.first_varying:
         yield (
             f"The numbers of {_named(step)} are random or not initialised. They are not compared, "
@@ -186,7 +194,7 @@ def _caveats(walk: TraceComparison, sides: Sequence[Side], diff: Diff) -> Iterat
     before, after = (side.cell.column for side in sides)
     if diff.line and len(axes := before.differences(after)) > 1:
         titles = listed(axis.title for axis in axes)
-        yield f"The two differ in {titles}. `paddle-matrix run` says which is to blame."
+        yield f"The two environments differ in {titles}. `paddle-matrix run` finds the cause."
 
 
 def _statement(file: str, line: int, program: Program) -> Statement:

@@ -36,8 +36,8 @@ def blame_environment(case: Case) -> Assessment | None:
         if groups := split_groups(_on_gpu(cells), axis, same_card=False):
             cards = listed(sorted({str(cell.gpu) for group in groups for cell in group}))
             summary = (
-                f"The {axis.title} columns disagree, but ran on different cards or drivers "
-                f"({cards}): run them on one."
+                f"The result changes with {axis.title}, but the runs also had different GPUs or "
+                f"drivers ({cards}). Run them on the same GPU."
             )
             return Assessment(case.finding(Verdict.INCONCLUSIVE, summary))
     return None
@@ -59,8 +59,8 @@ def blame_device(case: Case) -> Assessment | None:
     cudnns = {cell.cudnn for cell in split if cell.cudnn}
     if len(cudnns) == 1 and not all(map(passes, _on_gpu(split))):
         notes.append(
-            f"Only cuDNN {cudnns.pop()} told on {case.named(split)}, so cuDNN is not ruled out as "
-            "the cause."
+            f"Only cuDNN {cudnns.pop()} gave an answer on {case.named(split)}, so cuDNN is not "
+            "ruled out as the cause."
         )
     notes += caveats.other_builds(case, groups[0][0], groups[0][-1])
     histories = (
@@ -68,7 +68,7 @@ def blame_device(case: Case) -> Assessment | None:
         + case.history([cell for cell in case.conclusive if cell.device == device])
         for device in ("cpu", "gpu")
     )
-    summary = f"The device decides: {'; '.join(histories)}."
+    summary = f"It depends on the device: {'; '.join(histories)}."
     sides = _sides(DEVICE, split)
     return Assessment(case.finding(Verdict.DEVICE_SPECIFIC, summary, notes=notes, **sides), split)
 
@@ -85,7 +85,8 @@ def _several_causes(case: Case, contrast: Contrast) -> Assessment:
     axes = [contrast.axis, *contrast.confounders]
     summary = (
         f"It fails on {case.where([failing])} and passes on {case.where([passing])}, but these "
-        f"differ in {caveats.describe_differences(contrast, axes)}: vary one at a time."
+        f"environments differ in {caveats.describe_differences(contrast, axes)}. Change one thing "
+        "at a time to find the cause."
     )
     differ = [axis.name for axis in axes]
     return Assessment(
@@ -99,11 +100,13 @@ def _blame_hardware(case: Case, axis: Axis, groups: Sequence[Sequence[Cell]]) ->
     warnings = [hint for cell in failing for hint in cell.hints if hint.id == CUDNN_WARNING]
     notes = [f"Paddle itself warned: {hint.evidence}" for hint in warnings[:1]]
     if axis == CUDA:
-        notes.append("Each CUDA has its own build of Paddle, so the fault may lie in that build.")
+        notes.append(
+            "Each version of CUDA has its own build of Paddle, so the fault may lie in that build."
+        )
     notes += caveats.unconfirmed(split)
     summary = (
-        f"{axis.title} decides: it fails on {case.where(failing)} "
-        f"and passes on {case.where(passing)}."
+        f"It depends on {axis.title}: it fails on {case.where(failing)} and passes on "
+        f"{case.where(passing)}."
     )
     details = _sides(axis, split)
     bad, good = _values(axis, failing), _values(axis, passing)
@@ -121,7 +124,7 @@ def _blame_software(case: Case, axis: Axis, groups: Sequence[Sequence[Cell]]) ->
     turns: list[Contrast] = []
     if set(bad) & set(good):  # the same value fails in one place and passes in another
         summary = (
-            f"{axis.title} decides, but not alike everywhere: it fails on "
+            f"It depends on {axis.title}, but not in the same way everywhere: it fails on "
             f"{case.where(_failing(split))} and passes on {case.where(filter(passes, split))}."
         )
     else:
@@ -129,7 +132,7 @@ def _blame_software(case: Case, axis: Axis, groups: Sequence[Sequence[Cell]]) ->
         cells = [cell for cell in case.ran if cell.column in shown]
         others, sentence = _other_causes(case, axis, cells, bad, good)
         summary = (
-            f"{axis.title} decides: on {case.named(split)} it fails {_phrase(axis, bad)} "
+            f"It depends on {axis.title}: on {case.named(split)} it fails {_phrase(axis, bad)} "
             f"and passes {_phrase(axis, good)}.{sentence}"
         )
         details |= _boundary(axis, bad, good) | {"also_depends_on": [a.name for a in others]}
@@ -154,7 +157,10 @@ def _other_causes(
     spared = [cell for cell in cells if passes(cell) and cell.column.value(axis) in bad]
     failing = _failing(cells)
     if unexplained := [cell for cell in failing if cell.column.value(axis) in good]:
-        return [], f" That is not all: it also fails on {case.where(unexplained)}."
+        return (
+            [],
+            f" That does not explain every result: it also fails on {case.where(unexplained)}.",
+        )
     if not spared:
         return [], ""
     candidates = [other for other in _chosen_axes(case) if other != axis]
@@ -163,8 +169,8 @@ def _other_causes(
         if all(any(c.column.value(a) not in seen[a] for a in others) for c in spared):
             conditions = [_only(case, other, failing, cells) for other in (*others, axis)]
             lead = "Both matter" if len(others) == 1 else "Several things matter"
-            return others, f" {lead}: of what ran, it fails {', and '.join(conditions)}."
-    return [], f" That is not all: it also passes on {case.where(spared)}."
+            return others, f" {lead}: in these runs, it fails {', and '.join(conditions)}."
+    return [], f" That does not explain every result: it also passes on {case.where(spared)}."
 
 
 def _small_subsets(axes: Sequence[Axis]) -> Iterator[list[Axis]]:

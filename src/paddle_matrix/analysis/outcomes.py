@@ -26,7 +26,7 @@ from paddle_matrix.vocabulary import Outcome
 CLASSIFIER = 5
 
 READ_GPU_CODE = (
-    "It read Paddle's GPU code, which is cut out of a CPU column to save disk. "
+    "The script read Paddle's GPU code, which is cut out of CPU environments to save disk space. "
     "Run it again with `--whole-wheels`."
 )
 _MEMORY_ERRORS = {"MemoryError", "BadAlloc"}
@@ -91,12 +91,12 @@ def _as_stored(failure: Failure, evidence: Evidence, lines: list[str], column: C
 def _fault_of_host(evidence: Evidence, lines: list[str], column: Column) -> str | None:
     if not evidence.started:
         said = one_line(next((line for line in lines if line.strip()), ""), 150)
-        remedy = f"Python says: {said}" if said else "Raise `--memory`, or check the host."
+        remedy = f"Python says: {said}" if said else "Raise `--memory`, or check this machine."
         return f"The script's process could not be started. {remedy}"
     if evidence.read_gpu_code:
         return READ_GPU_CODE
     if evidence.oom_killed and not evidence.reached_limit and evidence.exit_code != 0:
-        return "The host ran out of memory before the script reached its limit. Lower `--jobs`."
+        return "This machine ran out of memory before the script reached its limit. Lower `--jobs`."
     faults = (match[0] for line in lines if (match := _CARD_FAULT.search(line)))
     if column.device == "gpu" and (fault := next(faults, None)):
         return f"The GPU could not be used ({fault}). Check it with nvidia-smi, and run again."

@@ -40,13 +40,14 @@ def with_output_change(found: Assessment, case: Case, outputs: OutputGroups) -> 
     repeated = [group for group, count in zip(groups, runs, strict=True) if count >= FEWEST_RUNS]
     if single := [cell for group in groups if group not in repeated for cell in group]:
         notes.append(
-            f"Its output differs on {case.where(single)}, but no second run has shown that it "
-            f"repeats. Run the columns together, or each with `--repeat {ENOUGH_RUNS}`."
+            f"Its output differs on {case.where(single)}, but no second run has shown that the "
+            "difference repeats. Run the environments with one command, or run each with "
+            f"`--repeat {ENOUGH_RUNS}`."
         )
     elif repeats:
         notes.append(
-            f"The output has repeated in only {min(runs)} runs, which chance can do. "
-            f"`--repeat {ENOUGH_RUNS}` makes sure."
+            f"The output has repeated in only {min(runs)} runs, which could be chance. Use "
+            f"`--repeat {ENOUGH_RUNS}` to make sure."
         )
     if len(repeated) > 1:
         found = _changed(found, case, outputs, repeated)
@@ -72,7 +73,7 @@ def _changed(
     blame = caveats.blame(case, contrasts)
     finding = case.finding(
         Verdict.CHANGED,
-        f"{subject} {blame.phrase}: {ways}. The runs do not say which is right.",
+        f"{subject} {blame.phrase}: {ways}. The runs do not show which output is right.",
         same_output=[[cell.column.id for cell in group] for group in groups],
         differences=differences,
         notes=[*blame.notes, *caveats.lacking_api(case), *found.finding.notes],
@@ -133,7 +134,7 @@ def _limits_of_comparison(outputs: OutputGroups) -> Iterator[str]:
         yield f"Not compared, since it looks like a time: a number from {_named(timed)}."
     if outputs.varying_outputs:
         names = first_few([f"`{one_line(name, 40)}`" for name in sorted(outputs.varying_outputs)])
-        yield f"Of `OUTPUTS`, {names} came out otherwise in a second run, which has another seed."
+        yield f"Of `OUTPUTS`, {names} changed in a second run, which has another random seed."
     lines = (
         line for printout in printouts if "..." in printout.text for line in lines_in(printout)
     )

@@ -25,8 +25,8 @@ def notes_on(
         yield from _on_a_pass(evidence, lines, column)
     if failure and unrelated.lacks_operator(failure):
         yield (
-            "Where it fails with a TypeError, the release's tensors lack an operator that the "
-            "script uses. Unless that is the bug, the script stopped before it could show it."
+            "The TypeError means that the tensors of that release lack an operator that the "
+            "script uses. Unless that is the bug, the script stopped before it reached the bug."
         )
     if outcome is not Outcome.NOT_RUN:
         yield from _on_devices(evidence, column)
@@ -44,24 +44,25 @@ def _on_a_pass(evidence: Evidence, lines: Sequence[str], column: Column) -> Iter
         )
     if evidence.failed_warm:
         yield (
-            f"On {column} it failed after a warm start and then passed in a new process, which "
-            "is what counts. If the failure may be a matter of chance, use `--repeat 5`."
+            f"On {column} it failed when forked from a process that had imported Paddle, and then "
+            "passed in a new process. It counts as a pass. If the failure may be random, use "
+            "`--repeat 5`."
         )
     if evidence.failed_with:
         names = listed(f"`{name}`" for name in evidence.failed_with)
         yield f"On {column} it passes as it is, and failed only when adapted by {names}."
     if column.values.get("PYTHONOPTIMIZE", "") not in _OFF:
-        yield "With PYTHONOPTIMIZE set, Python skips every `assert`, so a pass says less."
+        yield "With PYTHONOPTIMIZE set, Python skips every `assert`, so a pass proves less."
 
 
 def _on_devices(evidence: Evidence, column: Column) -> Iterator[str]:
     if column.device == "cpu" and devices.names_both(evidence):
         yield (
-            "The script uses both a CPU and a GPU place. In a CPU cell both were the CPU, so a "
-            "difference between the two could not show there."
+            "The script uses both a CPU and a GPU place. In a CPU environment both were the CPU, "
+            "so a difference between the two could not show there."
         )
     if column.device == "gpu" and devices.left_work_on_cpu(evidence):
-        yield "In a GPU cell, the part that the script puts on the CPU still ran on the CPU."
+        yield "In a GPU environment, the part that the script puts on the CPU still ran on the CPU."
 
 
 def _on_files(evidence: Evidence) -> Iterator[str]:
@@ -69,7 +70,7 @@ def _on_files(evidence: Evidence) -> Iterator[str]:
         yield f"The script ran without {one_line(name, 100)}, since {reason}."
     if evidence.unseen:
         yield (
-            "The script lists its folder, which held only the files that it names, and not others "
-            f"such as {listed(one_line(name, 60) for name in evidence.unseen)}. "
-            'To take all along, put `files = "*"` in its header.'
+            "The script lists its folder, which held only the files that the script names, and "
+            f"not others such as {listed(one_line(name, 60) for name in evidence.unseen)}. To "
+            'include all files, put `files = "*"` in its header.'
         )

@@ -44,7 +44,7 @@ def _with_pair(found: Assessment, case: Case, pair: Contrast) -> Assessment:
     if len(turns) < _TURNS:
         note = (
             f"It seems to take longer on {case.where([slow])} than on {case.where([fast])}, but "
-            "the two have not taken turns on one machine. Run them together."
+            "the two were not timed alternately on one machine. Run them again with one command."
         )
         return replace(found.noting(note), to_time=[*found.to_time, pair])
     short, long = (min(time or 0 for time in times) for times in (fast_times, slow_times))
@@ -52,7 +52,7 @@ def _with_pair(found: Assessment, case: Case, pair: Contrast) -> Assessment:
         return found
     slowly = f"{_seconds(long)} on {case.where([slow])}"
     quickly = f"{_seconds(short)} on {case.where([fast])}"
-    method = f"at best in {len(turns)} turns each"
+    method = f"as the best of {len(turns)} runs each"
     if slow is pair.before and not isinstance(pair.axis, Variable):  # whose values have no order
         return found.noting(f"It became faster: it takes {quickly}, against {slowly}, {method}.")
     times = f"{slowly}, against {quickly}, {method}"

@@ -65,7 +65,7 @@ def _describe_parts(names: Sequence[str]) -> str:
 
 def _layout_change(before: Snapshot, after: Snapshot) -> str | None:
     if (before.kind == "none") != (after.kind == "none"):
-        return "it is None on one side"
+        return "it is None in only one environment"
     if before.shape is None or after.shape is None:
         return None
     if not is_same_shape(before.shape, after.shape):

@@ -15,13 +15,13 @@ _WITHOUT_RESULT = {"skipped": "Skipped: ", "xfailed": "It fails, as it expects t
 # pytest's complaint: `ERROR: file or directory not found: x`, or a usage and `pytest: error: …`.
 _REFUSAL = re.compile(r"(?:^ERROR: (?!usage:)|: error: )(.+)", re.MULTILINE)
 _ADD_THE_PACKAGE = (
-    "Add the package by `--with` or `--extra`; a file of the project that git ignores goes under "
-    "`files` in matrix.yaml"
+    "Add the package with `--with` or `--extra`. If it is a file of the project that git ignores, "
+    "list it under `files` in matrix.yaml"
 )
 # Such a status does not show where a test fails too, so it cannot be compared across releases.
 _STATUS_OF_PLUGIN = (
-    "it ends with status 1 although no test fails, which a plugin or a conftest.py decides, "
-    "as a limit on coverage does. See its log"
+    "pytest exits with status 1 although no test fails. A plugin or a conftest.py sets that "
+    "status, for example when coverage is too low. See the log"
 )
 
 

@@ -137,11 +137,14 @@ def outside_paddle(raised: Raised | None, text: str) -> str | None:
     `text` is the script's output, which is searched only if there is no exception.
     """
     if _NEEDS_GPU.search(raised.message if raised else text[-4000:]):
-        return "it needs a GPU that the cell does not have. Run it in a GPU column, on card 0"
+        return (
+            "it needs a GPU that this environment does not have. Run it with `--device gpu`, and "
+            "use GPU 0"
+        )
     if raised is None:
         return None
     if _NETWORK_ERRORS.intersection(raised.classes):
-        return "it needs the network, which a cell does not have. Put the data beside the script"
+        return "it needs the network, but scripts run without one. Put the data beside the script"
     if not all(frame.function in _ATTRIBUTE_HOOKS for frame in _frames_past_script(raised)):
         return None
     if "SyntaxError" in raised.classes:
@@ -166,7 +169,9 @@ def confinement(evidence: Evidence, failure: Failure, lines: Sequence[str]) -> s
     if "No space left on device" in failure.message:
         return "it fills its folder, which holds a quarter of `--memory` and at most 2 GiB"
     if "Read-only file system" in failure.message:
-        return "it writes where a cell cannot. Write beside the script, or to a temporary folder"
+        return (
+            "it writes to a read-only location. Write beside the script, or to a temporary folder"
+        )
     reasons = {PurePosixPath(name).name: (name, reason) for name, reason in evidence.left_out}
     for missed in missing_among(reasons, "\n".join(lines[-200:]), itself=True):
         if "." in missed or not failure.location:  # to Paddle, a mere word may be a variable
@@ -186,9 +191,12 @@ def lack_of_gpu_cell(raised: Raised | None, lines: Sequence[str]) -> str | None:
         text = "\n".join([*lines[-200:], text])
     for library, pattern in _ABSENT_LIBRARIES.items():
         if pattern.search(text):
-            return f"it needs {library}, which a cell does not have. Do without, if the bug allows"
+            return (
+                f"it needs {library}, which is not installed. Change the script so that it does "
+                f"not need {library}, if the bug still shows that way"
+            )
     if _OTHER_CARD.search(text):
-        return "it asks for another card, and a cell has only card 0. Change it to use that"
+        return "it asks for another GPU, but a run gets only GPU 0. Change the script to use GPU 0"
     return None
 
 

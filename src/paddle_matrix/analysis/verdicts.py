@@ -51,7 +51,7 @@ def assess(
     try:
         return _assess(Case(name, cells, controls, setting), controls, tolerance or Tolerance())
     except Exception as error:  # it must not cost the other scripts their verdicts
-        summary = f"Its cells could not be compared. {describe_fault(error)}"
+        summary = f"The results of this script could not be compared. {describe_fault(error)}"
         return Assessment(Finding(**name._asdict(), verdict=Verdict.INCONCLUSIVE, summary=summary))
 
 
@@ -68,7 +68,8 @@ def _assess(case: Case, controls: Sequence[Cell], tolerance: Tolerance) -> Asses
         notes.append(f"Left out of the verdict: {_foreign_failure(case, foreign)}")
     if case.stale:
         notes.append(
-            f"Left out: {counted(case.stale, 'cell')} of an earlier version of the script."
+            f"The verdict leaves out {counted(case.stale, 'result')} of an earlier version of the "
+            "script."
         )
     notes += [*found.finding.notes, *caveats.broken_paddle(case)]
     notes += caveats.control_runs(case, controls)
@@ -81,7 +82,9 @@ def _with_output_and_time(found: Assessment, case: Case, tolerance: Tolerance) -
     if len(cells) < 2 or case.setting.folder is None:
         return found
     if condition := obstacle_to_comparison(cells):
-        note = f"Its output is not compared, since not all cells ran with the same {condition}."
+        note = (
+            f"The output is not compared, because the runs did not all have the same {condition}."
+        )
         return found.noting(note) if len({cell.printed for cell in cells}) > 1 else found
     if any(cell.printed != NOTHING_PRINTED.digest for cell in cells):
         found = with_output_change(found, case, OutputGroups(cells, case.setting.folder, tolerance))
@@ -106,8 +109,12 @@ def _flaky(case: Case) -> Assessment | None:
     tally = listed(
         f"{outcome} {runs.count(outcome)} of {len(runs)}" for outcome in sorted(set(runs))
     )
-    more = f", and likewise in {counted(len(flaky) - 1, 'other cell')}" if flaky[1:] else ""
-    summary = f"Repeats disagree on {case.labels.name(flaky[0].column)}: {tally}{more}."
+    more = (
+        f". They also disagree in {counted(len(flaky) - 1, 'other environment')}"
+        if flaky[1:]
+        else ""
+    )
+    summary = f"Repeated runs disagree on {case.labels.name(flaky[0].column)}: {tally}{more}."
     return Assessment(case.finding(Verdict.FLAKY, summary))
 
 
@@ -115,13 +122,13 @@ def _no_answer(case: Case) -> Assessment | None:
     if case.conclusive:
         return None
     if not case.incompatible:
-        return _inconclusive(case, "No cell ran.")
+        return _inconclusive(case, "The script did not run in any environment.")
     failure = case.incompatible[-1].failure
     lack = f" ({one_line(failure.message, 120).rstrip('.')})" if failure else ""
     return _inconclusive(
         case,
-        f"No release that ran accepts the script{lack}: "
-        "that is a typo, or an API of other releases.",
+        f"Every release that ran lacks an API that the script uses{lack}. Check it for a typo, or "
+        "try other releases.",
     )
 
 
@@ -136,8 +143,8 @@ def _unless_unequal(case: Case, found: Assessment) -> Assessment:
     if condition := obstacle_to_blame(passing, failing):
         return _inconclusive(
             case,
-            f"It fails on {case.where(failing)} and passes on {case.where(passing)}, but they "
-            f"did not run with the same {condition}: run them together.",
+            f"It fails on {case.where(failing)} and passes on {case.where(passing)}, but these "
+            f"runs did not have the same {condition}. Run them again with one command.",
         )
     notes = (*found.finding.notes, *caveats.other_conditions(found.decisive or cells))
     return replace(found, finding=found.finding.model_copy(update={"notes": notes}))
@@ -151,16 +158,18 @@ def _turns(case: Case) -> Assessment | None:
     history = case.history(case.conclusive)
     turns = [turn for turn in found if turn]
     if len(turns) < len(found):
-        alike = listed(["device", "card", *(axis.title for axis in case.labels.varying)])
+        alike = listed(["device", "GPU model", *(axis.title for axis in case.labels.varying)])
         return _inconclusive(
-            case, f"It {history}, but not on the same {alike}, so the release may not be the cause."
+            case,
+            f"It {history}, but these runs did not have the same {alike}, so the release may "
+            "not be the cause.",
         )
     if unsafe := next(filter(_has_likelier_cause, turns), None):
         flags = dict.fromkeys(f"`{axis.options[0].flag}`" for axis in unsafe.confounders)
         summary = (
             f"It {history}, but {unsafe.before.paddle} and {unsafe.after.paddle} also differ in "
             f"{caveats.describe_differences(unsafe, unsafe.confounders)}, so the release may not "
-            f"be the cause. Run releases that can have the same, with {listed(flags, 'or')}."
+            f"be the cause. Use {listed(flags, 'or')} to give the releases the same versions."
         )
         finding = case.finding(Verdict.INCONCLUSIVE, summary, also_differ=_confounders(turns))
         return Assessment(finding, (), turns)
@@ -206,7 +215,7 @@ def _uniform(case: Case) -> Assessment:
     releases = case.named(case.conclusive)
     with_gpu = [cell for cell in case.asked if cell.device == "gpu"]
     gpu_missed = with_gpu and all(cell.outcome is Outcome.NOT_RUN for cell in with_gpu)
-    reach = f"{releases}; no GPU cell ran" if gpu_missed else releases
+    reach = f"{releases}; nothing ran on a GPU" if gpu_missed else releases
     if case.conclusive == case.foreign:
         verdict = Verdict.FAILS_EVERYWHERE
         summary = f"Paddle is not at fault: {_foreign_failure(case, case.foreign)}"
@@ -215,22 +224,22 @@ def _uniform(case: Case) -> Assessment:
         manner = f" in {ways} different ways" if ways > 1 else ""
         verdict = Verdict.FAILS_EVERYWHERE
         summary = (
-            f"It fails{manner} in every cell that tells ({reach}); the runs alone "
-            "cannot say whether the script or Paddle is at fault."
+            f"It fails{manner} in every environment that gave an answer ({reach}). The fault may "
+            "be in the script or in Paddle."
         )
     elif case.foreign:
         return _fails_outside_paddle(case)
     elif uncalled := case.conclusive[0].uncalled:
         verdict = Verdict.INCONCLUSIVE
         summary = (
-            f"It defines {listed(uncalled)} but calls nothing, so that it ends well on {releases} "
-            "says little. Add the call, or `unittest.main()`."
+            f"It defines {listed(uncalled)} but calls nothing, so passing on {releases} proves "
+            "little. Add the call, or `unittest.main()`."
         )
     elif case.incompatible:
         verdict, lacking = Verdict.API_CHANGE, case.named(case.incompatible)
         summary = f"It passes on {releases}, and uses an API that is not in {lacking}."
     else:
-        verdict, summary = Verdict.PASSES, f"It passes in every cell that ran ({reach})."
+        verdict, summary = Verdict.PASSES, f"It passes in every environment that ran ({reach})."
     return Assessment(case.finding(verdict, summary))
 
 

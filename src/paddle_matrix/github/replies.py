@@ -63,7 +63,9 @@ def _signed(reply: str, address: IssueAddress) -> str:
         else f"{reply.strip()}\n\n{signature(address.url)}"
     )
     if not reply.strip() or not issues_answered_in(body):
-        raise InputError("The reply is empty, or ends in a code block that is not closed. Mend it.")
+        raise InputError(
+            "The reply is empty, or ends in a code block that is not closed. Correct it."
+        )
     if len(body) > MAX_COMMENT_CHARACTERS:
         raise InputError(
             f"The reply has {len(body):,} characters, and a comment may have "

@@ -96,8 +96,9 @@ def _snippets(thread: Thread, path: Path) -> tuple[list[Snippet], str]:
                 return snippets, text
         except Unrecoverable as problem:
             raise NoCode(
-                f"{path}:{problem.line}: The code cannot be recovered: {problem}. Nothing was run. "
-                "Ask for the whole script in a ``` fence, or mend it and run it as a .py file.",
+                f"{path}:{problem.line}: The code cannot be recovered: {problem}. Nothing was "
+                "run. Ask for the whole script in a ``` fence, or correct it and run it as a .py "
+                "file.",
                 thread,
                 is_damaged=True,
             ) from problem

@@ -61,7 +61,7 @@ def confirm(
             return
         if not controls:
             return
-        executor.run(list(dict.fromkeys(controls)), "Comparing like with like")
+        executor.run(list(dict.fromkeys(controls)), "Ruling out other causes")
 
 
 def compare_passes(executor: Executor, counts: Counts = lambda _: True) -> list[ScriptCase]:

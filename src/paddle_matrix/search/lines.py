@@ -45,7 +45,10 @@ def choose_axis(planner: ColumnPlanner, along: str | None) -> Axis:
         raise InputError(f"bisect could search along {names}. Choose one with `--along`.")
     axis = candidates[0] if candidates else PADDLE
     if axis not in (PADDLE, PYTHON, *packages):
-        raise InputError(f"The values of {axis.title} have no order to search. `run` tries them.")
+        raise InputError(
+            f"The values of {axis.title} have no order, so bisect cannot search them. Use `run` "
+            "to try them all."
+        )
     if others := [other for other in varying if other != axis]:
         raise InputError(
             f"bisect varies one thing at a time, and both {axis.title} and {others[0].title} "
@@ -101,7 +104,8 @@ def line_of_versions(
     lacking = len(versions) - len(steps)
     monitor.note(
         f"Searching {package.title} {first} to {last} on {column.paddle}, with Python {python}."
-        + f" {counted(lacking, 'version')} cannot be had there." * bool(lacking)
+        + f" That leaves out {counted(lacking, 'version')}, which cannot be used there."
+        * bool(lacking)
     )
 
     def plan(step: Column) -> PlannedCell:
@@ -125,7 +129,9 @@ def _versions(package: Package, planner: ColumnPlanner, column: Column) -> dict[
     """The versions in a range, or all from the oldest to the newest that several values name."""
     index, wanted = planner.resolver.index, planner.wanted[package]
     if Package.NONE in wanted:
-        raise InputError(f"Leaving {package.title} out is no version to search. `run` tries that.")
+        raise InputError(
+            f"bisect cannot include a run without {package.title}. Use `run` for that."
+        )
     lock = planner.resolver.build_of(column).lock
     own = "".join(f"=={file.version}" for file in lock.files if file.package == package.name)
     specifiers = [{Package.ANY: "", DEFAULT: own}.get(value, value) for value in wanted]

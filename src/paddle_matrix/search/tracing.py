@@ -60,7 +60,7 @@ def _reasons_not_to_trace(sides: Sequence[Side]) -> Iterator[str]:
         if side.cell.outcome is Outcome.NOT_RUN:
             yield f"It did not run on {side.name}. {side.cell.reason}"
         elif side.cell.flaky:
-            yield f"It is flaky on {side.name}, so one run says nothing about another."
+            yield f"The script is flaky on {side.name}, so its runs cannot be compared."
 
 
 def _may_be_chance(walk: TraceComparison) -> bool:
@@ -85,7 +85,7 @@ def _other_ending(planned: PlannedCell, side: Side, attempt: Attempt | None) -> 
     remedy = " A longer `--timeout` may help." * (traced.outcome is Outcome.TIMEOUT)
     return (
         f"Tracing changes the outcome on {side.name}, or it varies by itself: {plainly} without "
-        f"tracing, and {now} with it. So nothing is claimed.{remedy}"
+        f"tracing, and {now} with it. So the values cannot be compared.{remedy}"
     )
 
 
@@ -104,5 +104,5 @@ def _other_output(
     line = next(line.origin.line for line in (mismatch.before, mismatch.after) if line)
     return (
         f"Tracing changes what {f'line {line}' if line else 'it'} prints on {side.name}, or that "
-        f"varies by itself: {mismatch.change}. So nothing is claimed."
+        f"varies by itself: {mismatch.change}. So the values cannot be compared."
     )

@@ -24,7 +24,7 @@ def outcomes(product, out="reports"):
 
 def test_a_run_replaces_what_its_column_had_and_builds_nothing_for_new_source(project):
     project.write("lib/conftest.py", "import lost_module")
-    assert "Add the package by `--with`" in project("test", "lib", *TINY).out
+    assert "Add the package with `--with`" in project("test", "lib", *TINY).out
     assert outcomes(project) == {(None, "1.6.1"): "error"}
     project.write("lib/conftest.py", "")
     project.write("lib/test_lib.py", PASSING.replace("test_a", "test_b"))

@@ -234,7 +234,9 @@ class _Inquiry:
             other = ColumnLabels([named.environment.column]).name(named.environment.column)
             passes = self._question.first.cell.outcome is Outcome.PASS
             problem = (
-                f"passes on {self._name}, and prints the same on" if passes else "fails at times on"
+                f"passes on {self._name}, and prints the same on"
+                if passes
+                else "sometimes fails on"
             )
             raise InputError(
                 f"{self._original.script.given_as} {problem} {other}. Name a release on which it "
@@ -246,8 +248,8 @@ class _Inquiry:
             if self._trials.map(self._judge.accepts, [draft])[0]:
                 return draft
         raise InputError(
-            f"{self._original.script.given_as} ends otherwise once its comments and layout are "
-            "gone, or under another name. It may read its own source, or fail only sometimes."
+            f"{self._original.script.given_as} behaves differently once it is reformatted, "
+            "renamed and stripped of comments. It may read its own source, or fail only sometimes."
         )
 
 

@@ -56,6 +56,9 @@ class Budget(Monitor):
         lacked: Shortfall = "disk" if amount > self._disk else "time"
         if lacked != self._lacked:
             option = "--disk" if lacked == "disk" else "--budget"
-            self.note(f"{name} takes {cost}. It is left out, and more may be, to keep to {option}.")
+            self.note(
+                f"{name} takes {cost}. It is skipped to stay within {option}, and others may be "
+                "skipped too."
+            )
         self._lacked = lacked
         return False

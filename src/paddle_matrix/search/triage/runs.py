@@ -17,7 +17,11 @@ from paddle_matrix.search.triage.budget import Budget
 from paddle_matrix.search.triage.columns import Columns
 from paddle_matrix.vocabulary import Outcome, version_key
 
-_IN_WORDS = {"present": "the bug shows", "absent": "it does not show", "unknown": "cannot tell"}
+_IN_WORDS = {
+    "present": "the bug shows",
+    "absent": "it does not show",
+    "unknown": "the result is unclear",
+}
 _RUNS_TO_CONFIRM = 4
 _SLOW_SECONDS = 10  # a script that takes longer is run twice at most
 
