@@ -58,6 +58,7 @@ def blame(case: Case, contrasts: Sequence[Contrast]) -> Blame:
     notes = [*other_dependencies(pair), *other_conditions([pair.before, pair.after])]
     if pair.axis != PADDLE:
         notes += other_packages(case, pair.axis, pair.before, pair.after)
+        notes += gpu_code_cut(case, pair.before, pair.after)
         return Blame(
             f"between {pair.axis.label(before)} and {pair.axis.label(after)}", fields, notes
         )
@@ -115,6 +116,10 @@ def other_packages(case: Case, axis: Axis, one: Cell, other: Cell) -> Iterator[s
     first.pop(axis.name, None)
     if moved := _moved(first, second):
         yield f"Also changed along with {axis.title}: {moved}."
+
+
+def gpu_code_cut(case: Case, one: Cell, other: Cell) -> Iterator[str]:
+    """Warn if Paddle's GPU code is cut out of the environment of only one of two cells."""
     sides = [cell for cell in (one, other) if cell.column in case.setting.environments]
     cut = [cell for cell in sides if case.setting.environments[cell.column].cut_libraries]
     if (len(sides), len(cut)) == (2, 1):

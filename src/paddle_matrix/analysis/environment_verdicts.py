@@ -143,6 +143,7 @@ def _blame_software(case: Case, axis: Axis, groups: Sequence[Sequence[Cell]]) ->
     decisive = [*split, *(cell for turn in turns for cell in (turn.before, turn.after))]
     notes = [
         *caveats.other_packages(case, axis, before[-1], after[0]),
+        *caveats.gpu_code_cut(case, before[-1], after[0]),
         *(note for turn in turns for note in caveats.confounded(turn)),
         *caveats.unconfirmed(decisive),
     ]
