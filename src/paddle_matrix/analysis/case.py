@@ -1,10 +1,10 @@
-"""The cells of one script, sorted by what each can be used for, and the words to speak of them."""
+"""The cells of one script, sorted by what they can show, and helpers that describe them."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from paddle_matrix.analysis.contrasts import Contrast, passes, stretches
+from paddle_matrix.analysis.contrasts import Contrast, consecutive_groups, passes
 from paddle_matrix.analysis.signatures import Signature
 from paddle_matrix.axes import Column, ColumnLabels
 from paddle_matrix.axes.ranges import describe_releases, ordered
@@ -15,7 +15,7 @@ from paddle_matrix.vocabulary import Outcome, ScriptName, Verdict, version_key
 
 @dataclass(frozen=True)
 class Setting:
-    """What is known beyond the cells."""
+    """What a verdict needs to know besides the cells."""
 
     releases: Sequence[str] = ()  # all that exist, run or not
     environments: Mapping[Column, EnvironmentInfo] = field(default_factory=dict)
@@ -24,13 +24,13 @@ class Setting:
 
 @dataclass(frozen=True)
 class Assessment:
-    """A finding, and what further runs could test of it."""
+    """A finding, and the further runs that could confirm it. `search.confirmation` does those."""
 
     finding: Finding
     decisive: Sequence[Cell] = ()  # the cells that show the cause which it names
     contrasts: Sequence[Contrast] = ()  # the pairs that it compares across several axes
     repeats: Mapping[Column, int] = field(default_factory=dict)  # how many runs a cell should have
-    to_time: Sequence[Contrast] = ()  # the pairs that should take another turn each
+    to_time: Sequence[Contrast] = ()  # the pairs that should be timed once more
     # For `changed` and `slower`, the pair that shows it, even if the other is the verdict.
     shown_by: Mapping[Verdict, Contrast] = field(default_factory=dict)
 
@@ -41,7 +41,19 @@ class Assessment:
 
 
 class Case:
-    """One script's cells and control runs, each list in the order of the releases."""
+    """One script's cells and control runs.
+
+    Attributes:
+        asked: The cells that the user asked for, except those of an earlier version of the script.
+        stale: How many cells are of an earlier version.
+        controls: The control runs that can be used.
+        ran: The cells of `asked` and `controls` that ran, in the order of the releases. The
+            lists below are parts of this one.
+        incompatible: Those whose release lacks an API that the script uses.
+        outside_paddle: Those that failed for another cause than Paddle, such as a missing module.
+        conclusive: Those that show whether the bug is there. If there are none, this is
+            `outside_paddle`.
+    """
 
     def __init__(
         self, name: ScriptName, cells: Sequence[Cell], controls: Sequence[Cell], setting: Setting
@@ -58,26 +70,26 @@ class Case:
         self.incompatible = [cell for cell in self.ran if cell.outcome is Outcome.INCOMPATIBLE]
         conclusive = [cell for cell in self.ran if cell.outcome.is_conclusive]
         # A package that one release happens to bring along must not look like a fix in Paddle.
-        self.foreign = [cell for cell in conclusive if cell.foreign]
+        self.outside_paddle = [cell for cell in conclusive if cell.foreign]
         self.conclusive = [cell for cell in conclusive if not cell.foreign] or conclusive
 
     @cached_property
     def labels(self) -> ColumnLabels:
         return ColumnLabels(cell.column for cell in self.ran)
 
-    def named(self, cells: Iterable[Cell]) -> str:
-        """The releases of these cells."""
+    def releases_of(self, cells: Iterable[Cell]) -> str:
+        """Name the releases of these cells: `1.6.1 to 1.7.2`."""
         return describe_releases((cell.paddle for cell in cells), self.releases)
 
     def where(self, cells: Iterable[Cell]) -> str:
-        """The columns of these cells."""
+        """Name the environments of these cells: `1.7.2 (cuDNN 7.3)`."""
         return self.labels.describe((cell.column for cell in cells), self.releases)
 
     def history(self, cells: Sequence[Cell]) -> str:
-        """`fails on 1.6.1, then passes on 1.7.2`."""
+        """Describe the outcomes along the releases: `fails on 1.6.1, then passes on 1.7.2`."""
         return ", then ".join(
-            f"{'passes' if passes(run[0]) else 'fails'} on {self.named(run)}"
-            for run in stretches(cells)
+            f"{'passes' if passes(run[0]) else 'fails'} on {self.releases_of(run)}"
+            for run in consecutive_groups(cells)
         )
 
     def finding(self, verdict: Verdict, summary: str, **details: object) -> Finding:

@@ -23,6 +23,7 @@ def describe_differences(contrast: Contrast, axes: Iterable[Axis]) -> str:
 
 
 def confounded(contrast: Contrast) -> Iterator[str]:
+    """Name what else differs between two releases, and so could be the cause."""
     if axes := contrast.confounders:
         yield (
             f"{contrast.before.paddle} and {contrast.after.paddle} also differ in "
@@ -40,14 +41,14 @@ class Blame:
 
 
 def blame(case: Case, contrasts: Sequence[Contrast]) -> Blame:
-    """Blame the axis of the first contrast, unless its sides differ in more than that."""
+    """Blame the axis of the first contrast, unless its two cells differ in more than that."""
     if not contrasts:
         return Blame(_UNCLEAR, {})
     pair = contrasts[0]
     if not pair.is_clear:
         axes = [pair.axis, *pair.confounders]
-        cards = " and in their GPUs" * (pair.axis != DEVICE and pair.before.gpu != pair.after.gpu)
-        differences = describe_differences(pair, axes) + cards
+        gpus = " and in their GPUs" * (pair.axis != DEVICE and pair.before.gpu != pair.after.gpu)
+        differences = describe_differences(pair, axes) + gpus
         note = (
             f"The two most similar environments differ in {differences}. Change one thing at a "
             "time to find the cause."
@@ -68,8 +69,8 @@ def blame(case: Case, contrasts: Sequence[Contrast]) -> Blame:
     return Blame(f"between {before} and {after}", fields | also_differ, notes)
 
 
-def skipped_releases(case: Case, turn: Contrast) -> Iterator[str]:
-    first, last = (case.releases.index(cell.paddle) for cell in (turn.before, turn.after))
+def skipped_releases(case: Case, change: Contrast) -> Iterator[str]:
+    first, last = (case.releases.index(cell.paddle) for cell in (change.before, change.after))
     if between := case.releases[first + 1 : last]:
         yield (
             "Releases in between that did not run or gave no answer: "
@@ -79,7 +80,7 @@ def skipped_releases(case: Case, turn: Contrast) -> Iterator[str]:
 
 def lacking_api(case: Case) -> Iterator[str]:
     if case.incompatible:
-        yield f"It uses an API that is not in {case.named(case.incompatible)}."
+        yield f"It uses an API that is not in {case.releases_of(case.incompatible)}."
 
 
 def unconfirmed(cells: Iterable[Cell]) -> Iterator[str]:
@@ -93,13 +94,14 @@ def other_conditions(cells: Sequence[Cell]) -> Iterator[str]:
 
 
 def other_dependencies(contrast: Contrast) -> Iterator[str]:
-    """Name the script's own dependencies that were resolved to other versions on each side."""
+    """Name the script's own dependencies that have different versions in the two cells."""
     sides = (contrast.before, contrast.after)
-    if moved := _moved(*(_by_package(cell.dependencies) for cell in sides)):
+    if moved := _describe_other_versions(*(_by_package(cell.dependencies) for cell in sides)):
         yield f"The script's `dependencies` differ too, and could be the cause: {moved}."
 
 
 def other_builds(case: Case, one: Cell, other: Cell) -> Iterator[str]:
+    """Warn if the two cells ran different kinds of build, such as a CPU and a GPU wheel."""
     known = (case.setting.environments.get(cell.column) for cell in (one, other))
     first, second = (environment and environment.kind for environment in known)
     if first and second and first != second:
@@ -114,7 +116,7 @@ def other_packages(case: Case, axis: Axis, one: Cell, other: Cell) -> Iterator[s
     """Name the packages whose versions or files had to change along with an axis."""
     first, second = _versions(case, one), _versions(case, other)
     first.pop(axis.name, None)
-    if moved := _moved(first, second):
+    if moved := _describe_other_versions(first, second):
         yield f"Also changed along with {axis.title}: {moved}."
 
 
@@ -142,7 +144,7 @@ def control_runs(case: Case, controls: Sequence[Cell]) -> Iterator[str]:
 
 
 def broken_paddle(case: Case) -> Iterator[str]:
-    """Name the environments in which Paddle fails before any script has a say."""
+    """Name the environments in which Paddle failed its self-check."""
     problems: dict[str, list[Cell]] = {}
     for cell in case.ran:
         environment = case.setting.environments.get(cell.column)
@@ -157,7 +159,7 @@ def _versions(case: Case, cell: Cell) -> dict[str, str]:
     return _by_package([*(environment.packages if environment else ()), *cell.dependencies])
 
 
-def _moved(first: Mapping[str, str], second: Mapping[str, str]) -> str:
+def _describe_other_versions(first: Mapping[str, str], second: Mapping[str, str]) -> str:
     """The packages of which the two have different versions, as a list in words."""
     shared = sorted(first.keys() & second.keys())
     moved = [f"{n} ({first[n]} and {second[n]})" for n in shared if first[n] != second[n]]

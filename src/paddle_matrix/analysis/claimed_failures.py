@@ -15,15 +15,18 @@ from paddle_matrix.targets.source import parse_or_empty
 from paddle_matrix.vocabulary import Outcome
 
 _WORD = re.compile(r"[A-Za-z_]\w+")
+# A message about a missing file: `No such file` or `model path … does not exist`.
 _LOST_FILE = re.compile(
     r"No such file|not a valid|cannot open"
     r"|(?:file|path|model)\b.{0,200}(?:not|n't) (?:exist|found)",
     re.I,
 )
+# A quoted word, which may be a path.
 _PATH = re.compile(r"""["']([^"'\s]{1,300})["']""")
 _MISSING_MODULE = re.compile(r"No module named '(\w+)")
 # What Paddle raises when it has checked its arguments and refuses them.
 _REFUSALS = ("ValueError", "TypeError", "IndexError", "AssertionError", "ZeroDivisionError")
+# A report quotes a message if it has this share of its words, and there are this many or more.
 _LEAST_QUOTED_WORDS, _SHARE_QUOTED = 4, 0.7
 _DISTINCTIVE_START = 40  # characters of a message
 
@@ -54,7 +57,7 @@ class FailureClaim:
         self.kind: ClaimKind = report.claim.symptom or "unread"
         if names_a_failure(self._pasted):
             self.kind = "failure"
-        showing = self._showing()
+        showing = self._matching_cells()
         # A failure that drifts from release to release stays theirs.
         self.present = [
             cell
@@ -74,7 +77,8 @@ class FailureClaim:
             return "absent"
         return "absent" if self._got_past(cell) or self._crash_became_error(cell) else "unknown"
 
-    def _showing(self) -> list[Cell]:
+    def _matching_cells(self) -> list[Cell]:
+        """The cells that end in the way that the report describes."""
         failing = [c for c in self._cells if c.outcome.fails and not _lacks_a_file(c)]
         match self.kind:
             case "failure":
@@ -126,11 +130,19 @@ class FailureClaim:
     def _got_past(self, cell: Cell) -> bool:
         """Whether it failed only in a later statement than the one of their failure."""
         own = self._statement_of(cell)
-        return own is not None and bool(self._theirs) and own > max(self._theirs)
+        return (
+            own is not None
+            and bool(self._reported_statements)
+            and own > max(self._reported_statements)
+        )
 
     def _crash_became_error(self, cell: Cell) -> bool:
         is_crash = self.kind == "crash" or (self._pasted.exception or "").startswith("SIG")
-        in_place = self._statement_of(cell) in self._theirs if self._theirs else self._is_last(cell)
+        in_place = (
+            self._statement_of(cell) in self._reported_statements
+            if self._reported_statements
+            else self._is_last(cell)
+        )
         return is_crash and in_place and self._is_refusal(cell)
 
     def _is_refusal(self, cell: Cell) -> bool:
@@ -153,7 +165,7 @@ class FailureClaim:
         return parse_or_empty(self._report.code).body
 
     @cached_property
-    def _theirs(self) -> set[int]:
+    def _reported_statements(self) -> set[int]:
         """The top-level statements in which their failure shows here, or else in their log."""
         lines = [line.strip() for line in self._report.code.split("\n")]
         pasted = [n for n, line in enumerate(lines, 1) if line == self._pasted.script_code]

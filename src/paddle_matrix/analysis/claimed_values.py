@@ -40,6 +40,8 @@ class Match(Enum):
 
 @dataclass(frozen=True)
 class Reading:
+    """How one run's output compares with a report's, and the lines that show it."""
+
     match: Match
     quotes: Sequence[Quoted] = ()  # that it was held against
     lines: Sequence[Printed] = ()  # its own, in their place
@@ -55,7 +57,7 @@ def read_output(report: PastedReport, runs: Sequence[Printout]) -> Reading:
     loose = [each for each in got if not each.quote.is_line]
     if lined_up.is_ambiguous:
         return Reading(Match.UNCLEAR, loose)
-    expected = [each for each in quotes if each.quote.role == "expected"] + lined_up.foreign
+    expected = [each for each in quotes if each.quote.role == "expected"] + lined_up.not_run
     # An array that the prose singles out is the complaint, so lines that agree without it prove
     # nothing.
     apart = [each for each in loose if all(each.text not in q.text for q, _ in lined_up.pairs)]

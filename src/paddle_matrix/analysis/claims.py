@@ -1,4 +1,7 @@
-"""Decides how a report is read, as a failure or as a wrong value, and judges each cell by that."""
+"""Decides whether a bug report claims a failure or a wrong value, and judges each cell by that.
+
+A cell's status is `present`, `absent` or `unknown`: whether the reporter's own bug shows in it.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -24,7 +27,7 @@ _EVERY_SNIPPET: Sequence[Status] = ("absent", "unknown", "present")
 
 @dataclass(frozen=True)
 class Judged:
-    """One cell, held against the claim."""
+    """A cell, and whether it shows the reported bug. `reading` is set for a wrong value."""
 
     cell: Cell
     status: Status
@@ -36,7 +39,7 @@ class Judged:
         return self.reading is not None and self.reading.match is Match.EXPECTED
 
     def doubted(self) -> "Judged":
-        """The same, for a cell whose lack of the bug proves nothing."""
+        """A copy in which `absent` has become `unknown`."""
         return replace(self, status="unknown") if self.status == "absent" else self
 
 
@@ -154,6 +157,7 @@ def _status(cell: Cell, match: Match, matches: set[Match], report: PastedReport)
 
 
 def _by_column(judged: Iterable[Judged], precedence: Sequence[Status]) -> dict[Column, Judged]:
+    """For each column, the result whose status comes first in `precedence`."""
     found: dict[Column, Judged] = {}
     for each in sorted(judged, key=lambda each: precedence.index(each.status)):
         found.setdefault(each.cell.column, each)

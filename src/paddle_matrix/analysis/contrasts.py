@@ -1,4 +1,7 @@
-"""Cells that disagree, and what they differ in. A cause is named only from like with like."""
+"""Finds pairs of cells that disagree, and the axes in which they differ.
+
+An axis may be named as the cause only if the two cells are equal in everything else.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -10,7 +13,7 @@ from paddle_matrix.vocabulary import Outcome
 
 _MAX_PAIRS = 2000  # looked at in one release, in which a thousand columns could make 250,000
 
-Side = Callable[[Cell], object]  # gives equal values for cells that agree
+GroupKey = Callable[[Cell], object]  # gives equal values for cells that agree
 
 
 @dataclass(frozen=True)
@@ -28,15 +31,15 @@ class Contrast:
 
     @property
     def chosen_confounders(self) -> list[Axis]:
-        """Those that do not merely come with the release."""
+        """The confounders that the user chose, as opposed to those that come with the release."""
         chosen = (*self.before.column.chosen_axes, *self.after.column.chosen_axes)
         return [axis for axis in self.confounders if axis in chosen]
 
     @property
     def is_clear(self) -> bool:
         """Whether its axis may be blamed: all else is equal, or merely comes with the release."""
-        same_card = self.axis == DEVICE or self.before.gpu == self.after.gpu
-        return same_card and not (
+        same_gpu = self.axis == DEVICE or self.before.gpu == self.after.gpu
+        return same_gpu and not (
             self.chosen_confounders if self.axis == PADDLE else self.confounders
         )
 
@@ -49,11 +52,13 @@ def passes(cell: Cell) -> bool:
     return cell.outcome is Outcome.PASS
 
 
-def split_groups(cells: Iterable[Cell], axis: Axis, same_card: bool = True) -> list[list[Cell]]:
+def disagreeing_groups(
+    cells: Iterable[Cell], axis: Axis, same_gpu: bool = True
+) -> list[list[Cell]]:
     """The groups of cells that differ in `axis` alone and disagree, each in the axis's order."""
     groups: dict[object, list[Cell]] = {}
     for cell in cells:
-        groups.setdefault((cell.column.without(axis), same_card and cell.gpu), []).append(cell)
+        groups.setdefault((cell.column.without(axis), same_gpu and cell.gpu), []).append(cell)
     return [
         sorted(group, key=lambda cell: axis.sort_key(cell.column.value(axis)))
         for group in groups.values()
@@ -61,50 +66,55 @@ def split_groups(cells: Iterable[Cell], axis: Axis, same_card: bool = True) -> l
     ]
 
 
-def stretches(cells: Iterable[Cell], side: Side = passes) -> list[list[Cell]]:
-    """`cells`, cut wherever the side changes: by default, between passing and failing."""
-    return [list(run) for _, run in groupby(cells, key=side)]
+def consecutive_groups(cells: Iterable[Cell], key: GroupKey = passes) -> list[list[Cell]]:
+    """Split `cells` wherever `key` changes: by default, between passing and failing."""
+    return [list(run) for _, run in groupby(cells, key=key)]
 
 
-def boundaries(cells: Sequence[Cell], side: Side) -> list[Contrast]:
-    """The pairs of cells that best show what puts a cell on one side or another.
+def clearest_contrasts(cells: Sequence[Cell], key: GroupKey) -> list[Contrast]:
+    """The pairs of cells that best show what makes `key` differ.
 
-    `cells` are in the order of their releases. Where those of one release are on several sides,
-    there is the closest pair of them for each axis, the clearest first. Otherwise there is one for
-    each change along the releases that comparable cells show.
+    `cells` are in the order of their releases. If cells of one release disagree, the result has the
+    most similar pair for each axis, the clearest first. Otherwise it has a pair for each change
+    along the releases that comparable cells show.
     """
     pairs = (
         _along_first_axis(one, other)
         for release in _by_release(cells)
         for one, other in islice(combinations(release, 2), _MAX_PAIRS)
-        if side(one) != side(other) and one.column.differences(other.column)
+        if key(one) != key(other) and one.column.differences(other.column)
     )
     closest: dict[Axis, Contrast] = {}
-    for pair in sorted(pairs, key=lambda pair: (len(pair.confounders), _gap(pair, cells))):
+    for pair in sorted(
+        pairs, key=lambda pair: (len(pair.confounders), _values_between(pair, cells))
+    ):
         closest.setdefault(pair.axis, pair)
-    return list(closest.values()) or list(filter(None, release_turns(cells, side)))
+    return list(closest.values()) or list(filter(None, release_changes(cells, key)))
 
 
-def _gap(pair: Contrast, cells: Iterable[Cell]) -> int:
-    """How many values of its axis lie between the two sides."""
+def _values_between(pair: Contrast, cells: Iterable[Cell]) -> int:
+    """How many values of its axis lie between the two cells of a pair."""
     ends = (pair.before, pair.after)
     low, high = (pair.axis.sort_key(cell.column.value(pair.axis)) for cell in ends)
     values = {cell.column.value(pair.axis) for cell in cells}
     return sum(low < pair.axis.sort_key(value) < high for value in values)
 
 
-def release_turns(cells: Sequence[Cell], side: Side = passes) -> list[Contrast | None]:
+def release_changes(cells: Sequence[Cell], key: GroupKey = passes) -> list[Contrast | None]:
     """For each change along the releases, the closest two comparable cells across it, or None.
 
     `cells` are in the order of their releases, and those of one release agree.
     """
-    return [_closest(earlier, later) for earlier, later in pairwise(stretches(cells, side))]
+    return [
+        _closest_comparable(earlier, later)
+        for earlier, later in pairwise(consecutive_groups(cells, key))
+    ]
 
 
 def closest_disagreement(cells: Sequence[Cell]) -> Contrast | None:
     """Two cells of one release that disagree and differ in as few axes as any two do."""
     candidates = (
-        _contrast(one, other)
+        _comparable_contrast(one, other)
         for release in _by_release(cells)
         for one, other in islice(_disagreeing(release), _MAX_PAIRS)
     )
@@ -112,11 +122,14 @@ def closest_disagreement(cells: Sequence[Cell]) -> Contrast | None:
 
 
 def can_be_equalised(axis: Axis, one: Column, other: Column) -> bool:
-    """Whether the two have versions of something but Paddle, so that one could get the other's."""
+    """Whether a control run could give one column the other's value of `axis`.
+
+    That needs both values to be versions, of something other than Paddle.
+    """
     return axis != PADDLE and all(axis.is_version(c.value(axis)) for c in (one, other))
 
 
-def _closest(earlier: Sequence[Cell], later: Sequence[Cell]) -> Contrast | None:
+def _closest_comparable(earlier: Sequence[Cell], later: Sequence[Cell]) -> Contrast | None:
     """The nearest pair that differs only in what comes with a release, or else in versions."""
     fallback = None
     for befores, afters in product(reversed(_by_release(earlier)), _by_release(later)):
@@ -133,8 +146,8 @@ def _closest(earlier: Sequence[Cell], later: Sequence[Cell]) -> Contrast | None:
 
 def _differs_in_versions_alone(pair: Contrast) -> bool:
     columns = (pair.before.column, pair.after.column)
-    same_card = pair.before.gpu == pair.after.gpu
-    return same_card and all(can_be_equalised(axis, *columns) for axis in pair.confounders)
+    same_gpu = pair.before.gpu == pair.after.gpu
+    return same_gpu and all(can_be_equalised(axis, *columns) for axis in pair.confounders)
 
 
 def _by_release(cells: Iterable[Cell]) -> list[list[Cell]]:
@@ -145,8 +158,8 @@ def _disagreeing(cells: Sequence[Cell]) -> Iterator[tuple[Cell, Cell]]:
     return product(filter(passes, cells), [cell for cell in cells if not passes(cell)])
 
 
-def _contrast(one: Cell, other: Cell) -> Contrast | None:
-    """The two along the first axis in which they differ."""
+def _comparable_contrast(one: Cell, other: Cell) -> Contrast | None:
+    """The contrast of a passing cell and another, or None if that says nothing of the bug."""
     axes = one.column.differences(other.column)
     # Needing a GPU or another API is no verdict on hardware.
     about_the_bug = other.outcome.fails and not other.foreign

@@ -69,17 +69,17 @@ _CHECKS_CARD = (
 )
 
 
-def objection(
+def reason_to_discard(
     device: Device, outcome: Outcome, failure: Failure | None, evidence: Evidence, log: str
 ) -> str | None:
-    """Why a run with this outcome is no result for a column on `device`, with the remedy."""
+    """Say why a run is no valid result for `device`, with the remedy. None if it is valid."""
     if outcome is Outcome.NOT_RUN:
         return None
     if outcome is Outcome.PASS and _is_all_skipped(log):
         return _SKIPPED
     finished = outcome in (Outcome.PASS, Outcome.WRONG_RESULT)
     if device == "gpu":
-        return _objection_on_gpu(finished, failure, evidence, log)
+        return _reason_to_discard_on_gpu(finished, failure, evidence, log)
     if not (finished or (outcome is Outcome.ERROR and _gave_up(evidence, failure))):
         return None
     if failure and _checks_for_gpu(failure, evidence):
@@ -87,7 +87,7 @@ def objection(
     return _COMPARES if compares_devices(evidence) else None
 
 
-def _objection_on_gpu(
+def _reason_to_discard_on_gpu(
     finished: bool, failure: Failure | None, evidence: Evidence, log: str
 ) -> str | None:
     cards = sorted(name for purpose, name in evidence.asked if purpose == "card")

@@ -21,6 +21,7 @@ from paddle_matrix.targets.statements import Statement, source_file
 from paddle_matrix.text import counted, first_few, listed, one_line
 from paddle_matrix.vocabulary import Outcome
 
+# The note for each part of a run that tracing could not record.
 _GAPS: dict[Gap, str] = {
     "static": "The script builds a static graph, which cannot be traced inside. Only what "
     "`Executor.run` fetches is compared. Fetch more variables to narrow it down.",
@@ -38,8 +39,10 @@ _NEVER_SEEN = (
     "Not compared: text, objects other than arrays, numbers and Layers, other processes, and the "
     "inside of a library's functions."
 )
+# Part of the name of a function that draws random numbers.
 _RANDOM = re.compile(r"rand|normal|uniform|dropout|bernoulli|multinomial|poisson", re.IGNORECASE)
 _LOOKUP_ERRORS = ("AttributeError", "ImportError", "ModuleNotFoundError", "NameError")
+# Calls whose result also depends on state that is not among their inputs.
 _WITH_STATE = ("backward", "step", "minimize")
 _MAX_INPUTS = 12
 
@@ -68,25 +71,25 @@ def no_answer(sides: Sequence[Side], why: str) -> Diff:
 
 def explain_diff(sides: Sequence[Side], program: Program) -> Diff:
     """Name the first value that differs, or else the expression that fails on one side."""
-    walk = TraceComparison(sides[0].runs, sides[1].runs, program)
-    if walk.divergence:
-        diff = _differing_value(walk.divergence, walk, sides, program)
+    comparison = TraceComparison(sides[0].runs, sides[1].runs, program)
+    if comparison.divergence:
+        diff = _differing_value(comparison.divergence, comparison, sides, program)
     else:
-        diff = _one_sided_failure(walk, sides, program) or Diff(
+        diff = _one_sided_failure(comparison, sides, program) or Diff(
             answer="none-found",
-            summary=_none_found(walk, sides),
+            summary=_none_found(comparison, sides),
             sides=tuple(side.shown() for side in sides),
             notes=(_NEVER_SEEN,),
         )
-    return diff.model_copy(update={"notes": (*diff.notes, *_caveats(walk, sides, diff))})
+    return diff.model_copy(update={"notes": (*diff.notes, *_caveats(comparison, sides, diff))})
 
 
-def _none_found(walk: TraceComparison, sides: Sequence[Side]) -> str:
-    values = f"No difference was found in {counted(walk.compared, 'value')}"
-    if walk.parting:
+def _none_found(comparison: TraceComparison, sides: Sequence[Side]) -> str:
+    values = f"No difference was found in {counted(comparison.compared, 'value')}"
+    if comparison.parting:
         return (
-            f"{values}, but the two environments run different code, from {_named(walk.parting)} "
-            "on."
+            f"{values}, but the two environments run different code, from "
+            f"{_named(comparison.parting)} on."
         )
     failure = sides[0].cell.failure
     if failure and all(side.cell.failure for side in sides):
@@ -96,12 +99,11 @@ def _none_found(walk: TraceComparison, sides: Sequence[Side]) -> str:
 
 
 def _differing_value(
-    found: Divergence, walk: TraceComparison, sides: Sequence[Side], program: Program
+    found: Divergence, comparison: TraceComparison, sides: Sequence[Side], program: Program
 ) -> Diff:
     step, (change, *others) = found.before, found.changes
-    # These also depend on state that is none of their inputs.
     has_state = step.call in _WITH_STATE or any(each.kind == "variable" for each in step.inputs)
-    notes = [_on_inputs(found, walk)] if step.inputs and not has_state else []
+    notes = [_on_inputs(found, comparison)] if step.inputs and not has_state else []
     if others:
         notes.append(f"These differ too: {first_few([one_line(o.name, 80) for o in others])}.")
     if inner := next(changes(step.inside, found.after.inside, program.header.tolerance), None):
@@ -124,21 +126,21 @@ def _differing_value(
     )
 
 
-def _on_inputs(found: Divergence, walk: TraceComparison) -> str:
+def _on_inputs(found: Divergence, comparison: TraceComparison) -> str:
     if are_identical(found.before.inputs, found.after.inputs):
         return "Its inputs are equal in both environments."
-    if walk.parting:
+    if comparison.parting:
         return (
             "Its inputs differ already, maybe because only one environment runs "
-            f"{_named(walk.parting)}."
+            f"{_named(comparison.parting)}."
         )
-    if not walk.inputs_agree(found.before, found.after):
+    if not comparison.inputs_agree(found.before, found.after):
         return "Its inputs differ already, from something that is not traced."
     return "Its inputs differ slightly already, so it may only magnify rounding."
 
 
 def _one_sided_failure(
-    walk: TraceComparison, sides: Sequence[Side], program: Program
+    comparison: TraceComparison, sides: Sequence[Side], program: Program
 ) -> Diff | None:
     """The statement at which one side fails and the other does not, if there is one."""
     failures = [side.cell.failure or Failure() for side in sides]
@@ -152,7 +154,7 @@ def _one_sided_failure(
         return None
     number = min(stops, key=lambda each: len(sides[each].runs[-1].steps))
     side, other, (file, statement) = sides[number], sides[1 - number], stops[number]
-    step = walk.next_beyond(number)
+    step = comparison.next_beyond(number)
     place = step and (step.file, _statement(step.file, step.line, program))
     is_elsewhere = statement.code and place != stops[number]  # code from `eval` has no text
     if is_elsewhere or failures[number].exception in _LOOKUP_ERRORS:  # which precede any call
@@ -174,18 +176,18 @@ def _first_value(step: Step | None) -> Snapshot | None:
     return next(iter(step.values), None) if step else None
 
 
-def _caveats(walk: TraceComparison, sides: Sequence[Side], diff: Diff) -> Iterator[str]:
-    if step := walk.parting:
+def _caveats(comparison: TraceComparison, sides: Sequence[Side], diff: Diff) -> Iterator[str]:
+    if step := comparison.parting:
         only = next(side.name for side in sides if step.address in side.runs[-1].steps)
         yield f"The two runs take different paths: {_named(step)} comes next only on {only}."
-    if step := walk.first_varying:
+    if step := comparison.first_varying:
         yield (
             f"The numbers of {_named(step)} are random or not initialised. They are not compared, "
             "and neither is what varies with them. Seed them, or give fixed ones."
         )
-    if step := walk.first_rounded:
+    if step := comparison.first_rounded:
         yield f"The first to differ within the header's `tolerance` is {_named(step)}."
-    if step := walk.first_sampled:
+    if step := comparison.first_sampled:
         yield f"{_named(step)} differs somewhere, but was too large to compare beyond samples."
     gaps = {gap for side in sides for gap in side.runs[-1].gaps}
     if diff.change:

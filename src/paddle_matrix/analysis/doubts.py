@@ -34,9 +34,10 @@ def doubt_about(releases: Sequence[Judged], reports: Sequence[PastedReport]) -> 
 
 
 def false_fixes(releases: Sequence[Judged], report: PastedReport) -> list[Judged]:
-    """The releases after the last with the bug, if that is gone by the one on which they fail.
+    """The releases that only seem to have fixed the bug.
 
-    What went is then not all that the reporter sees.
+    If the bug is gone by the very release on which the reporter sees it, then what went away is not
+    all that they see.
     """
     later = list(takewhile(lambda each: each.status != "present", reversed(releases)))
     gone = [each for each in later if each.status == "absent"]

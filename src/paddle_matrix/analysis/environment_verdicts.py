@@ -1,4 +1,4 @@
-"""The verdicts that blame something other than the release, from cells that differ in it alone."""
+"""The verdicts that blame the device, CUDA, cuDNN, Python, a package or a variable."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
@@ -8,10 +8,10 @@ from paddle_matrix.analysis.case import Assessment, Case
 from paddle_matrix.analysis.contrasts import (
     Contrast,
     closest_disagreement,
+    consecutive_groups,
+    disagreeing_groups,
     passes,
-    release_turns,
-    split_groups,
-    stretches,
+    release_changes,
 )
 from paddle_matrix.axes import CUDA, DEVICE, PADDLE, Axis
 from paddle_matrix.axes.column import in_order
@@ -31,13 +31,13 @@ def blame_environment(case: Case) -> Assessment | None:
             continue
         # A syntax error or a missing module is just what another Python or package may cause.
         cells = case.ran if axis.is_software else _on_gpu(case.conclusive)
-        if groups := split_groups(cells, axis):
+        if groups := disagreeing_groups(cells, axis):
             return (_blame_software if axis.is_software else _blame_hardware)(case, axis, groups)
-        if groups := split_groups(_on_gpu(cells), axis, same_card=False):
-            cards = listed(sorted({str(cell.gpu) for group in groups for cell in group}))
+        if groups := disagreeing_groups(_on_gpu(cells), axis, same_gpu=False):
+            gpus = listed(sorted({str(cell.gpu) for group in groups for cell in group}))
             summary = (
                 f"The result changes with {axis.title}, but the runs also had different GPUs or "
-                f"drivers ({cards}). Run them on the same GPU."
+                f"drivers ({gpus}). Run them on the same GPU."
             )
             return Assessment(case.finding(Verdict.INCONCLUSIVE, summary))
     return None
@@ -47,7 +47,7 @@ def blame_device(case: Case) -> Assessment | None:
     """`device-specific`, if CPU and GPU cells that are otherwise equal disagree."""
     if not _on_gpu(case.conclusive):
         return None
-    groups = split_groups(case.conclusive, DEVICE, same_card=False)
+    groups = disagreeing_groups(case.conclusive, DEVICE, same_gpu=False)
     if not groups:
         return None
     # GPU cells that disagree here differ in both CUDA and cuDNN, so the device is not the cause.
@@ -59,8 +59,8 @@ def blame_device(case: Case) -> Assessment | None:
     cudnns = {cell.cudnn for cell in split if cell.cudnn}
     if len(cudnns) == 1 and not all(map(passes, _on_gpu(split))):
         notes.append(
-            f"Only cuDNN {cudnns.pop()} gave an answer on {case.named(split)}, so cuDNN is not "
-            "ruled out as the cause."
+            f"Only cuDNN {cudnns.pop()} gave an answer on {case.releases_of(split)}, so cuDNN is "
+            "not ruled out as the cause."
         )
     notes += caveats.other_builds(case, groups[0][0], groups[0][-1])
     histories = (
@@ -69,8 +69,8 @@ def blame_device(case: Case) -> Assessment | None:
         for device in ("cpu", "gpu")
     )
     summary = f"It depends on the device: {'; '.join(histories)}."
-    sides = _sides(DEVICE, split)
-    return Assessment(case.finding(Verdict.DEVICE_SPECIFIC, summary, notes=notes, **sides), split)
+    fields = _finding_fields(DEVICE, split)
+    return Assessment(case.finding(Verdict.DEVICE_SPECIFIC, summary, notes=notes, **fields), split)
 
 
 def blame_several(case: Case) -> Assessment | None:
@@ -108,7 +108,7 @@ def _blame_hardware(case: Case, axis: Axis, groups: Sequence[Sequence[Cell]]) ->
         f"It depends on {axis.title}: it fails on {case.where(failing)} and passes on "
         f"{case.where(passing)}."
     )
-    details = _sides(axis, split)
+    details = _finding_fields(axis, split)
     bad, good = _values(axis, failing), _values(axis, passing)
     if set(bad).isdisjoint(good):
         others, sentence = _other_causes(case, axis, _on_gpu(case.conclusive), bad, good)
@@ -120,8 +120,8 @@ def _blame_hardware(case: Case, axis: Axis, groups: Sequence[Sequence[Cell]]) ->
 def _blame_software(case: Case, axis: Axis, groups: Sequence[Sequence[Cell]]) -> Assessment:
     split = [cell for group in groups for cell in group]
     bad, good = _values(axis, _failing(split)), _values(axis, filter(passes, split))
-    details = _sides(axis, split)
-    turns: list[Contrast] = []
+    details = _finding_fields(axis, split)
+    changes: list[Contrast] = []
     if set(bad) & set(good):  # the same value fails in one place and passes in another
         summary = (
             f"It depends on {axis.title}, but not in the same way everywhere: it fails on "
@@ -132,46 +132,54 @@ def _blame_software(case: Case, axis: Axis, groups: Sequence[Sequence[Cell]]) ->
         cells = [cell for cell in case.ran if cell.column in shown]
         others, sentence = _other_causes(case, axis, cells, bad, good)
         summary = (
-            f"It depends on {axis.title}: on {case.named(split)} it fails {_phrase(axis, bad)} "
-            f"and passes {_phrase(axis, good)}.{sentence}"
+            f"It depends on {axis.title}: on {case.releases_of(split)} it fails "
+            f"{_phrase(axis, bad)} and passes {_phrase(axis, good)}.{sentence}"
         )
-        details |= _boundary(axis, bad, good) | {"also_depends_on": [a.name for a in others]}
+        details |= _threshold_fields(axis, bad, good) | {
+            "also_depends_on": [a.name for a in others]
+        }
         if others == [PADDLE]:
             with_bad = [cell for cell in cells if cell.column.value(axis) in bad]
-            turns = list(filter(None, release_turns(with_bad)))
-    before, after = stretches(groups[0])[:2]
-    decisive = [*split, *(cell for turn in turns for cell in (turn.before, turn.after))]
+            changes = list(filter(None, release_changes(with_bad)))
+    before, after = consecutive_groups(groups[0])[:2]
+    decisive = [*split, *(cell for change in changes for cell in (change.before, change.after))]
     notes = [
         *caveats.other_packages(case, axis, before[-1], after[0]),
         *caveats.gpu_code_cut(case, before[-1], after[0]),
-        *(note for turn in turns for note in caveats.confounded(turn)),
+        *(note for change in changes for note in caveats.confounded(change)),
         *caveats.unconfirmed(decisive),
     ]
     finding = case.finding(Verdict.ENVIRONMENT, summary, notes=notes, **details)
-    return Assessment(finding, decisive, turns)
+    return Assessment(finding, decisive, changes)
 
 
 def _other_causes(
     case: Case, axis: Axis, cells: Sequence[Cell], bad: Sequence[str], good: Sequence[str]
 ) -> tuple[list[Axis], str]:
-    """The other axes that it takes to explain all cells, and a sentence that says so."""
-    spared = [cell for cell in cells if passes(cell) and cell.column.value(axis) in bad]
+    """Find the other axes that are needed to explain all cells, and a sentence that says so.
+
+    `bad` and `good` are the values of `axis` with which the script fails and passes.
+    """
+    passing_anyway = [cell for cell in cells if passes(cell) and cell.column.value(axis) in bad]
     failing = _failing(cells)
     if unexplained := [cell for cell in failing if cell.column.value(axis) in good]:
         return (
             [],
             f" That does not explain every result: it also fails on {case.where(unexplained)}.",
         )
-    if not spared:
+    if not passing_anyway:
         return [], ""
     candidates = [other for other in _chosen_axes(case) if other != axis]
     seen = {other: _values(other, failing) for other in candidates}
     for others in _small_subsets(candidates):
-        if all(any(c.column.value(a) not in seen[a] for a in others) for c in spared):
+        if all(any(c.column.value(a) not in seen[a] for a in others) for c in passing_anyway):
             conditions = [_only(case, other, failing, cells) for other in (*others, axis)]
             lead = "Both matter" if len(others) == 1 else "Several things matter"
             return others, f" {lead}: in these runs, it fails {', and '.join(conditions)}."
-    return [], f" That does not explain every result: it also passes on {case.where(spared)}."
+    return (
+        [],
+        f" That does not explain every result: it also passes on {case.where(passing_anyway)}.",
+    )
 
 
 def _small_subsets(axes: Sequence[Axis]) -> Iterator[list[Axis]]:
@@ -186,17 +194,18 @@ def _only(case: Case, axis: Axis, failing: Sequence[Cell], cells: Sequence[Cell]
         return f"only {_phrase(axis, values)}"
     ran = ordered(cell.paddle for cell in cells)
     is_tail = len(values) > 1 and ran[-len(values) :] == values
-    return f"only on {values[0]} and later" if is_tail else f"only on {case.named(failing)}"
+    return f"only on {values[0]} and later" if is_tail else f"only on {case.releases_of(failing)}"
 
 
-def _boundary(axis: Axis, bad: Sequence[str], good: Sequence[str]) -> dict[str, object]:
-    """`before` and `after`, if all values on one side of a point fail and all others pass."""
+def _threshold_fields(axis: Axis, bad: Sequence[str], good: Sequence[str]) -> dict[str, object]:
+    """A finding's `before` and `after`, if the outcome changes only once along the axis."""
     low, high = sorted((bad, good), key=lambda values: axis.sort_key(values[0]))
     is_single = axis.sort_key(low[-1]) < axis.sort_key(high[0])
     return {"before": low[-1], "after": high[0]} if is_single else {}
 
 
-def _sides(axis: Axis, cells: Sequence[Cell]) -> dict[str, object]:
+def _finding_fields(axis: Axis, cells: Sequence[Cell]) -> dict[str, object]:
+    """A finding's fields for the blamed axis, and for its values that fail and pass."""
     return {
         "axis": axis.name,
         "fails_with": _values(axis, _failing(cells)),

@@ -1,4 +1,4 @@
-"""Where the arrays of `OUTPUTS` move from one cell to another, and by how much."""
+"""Compares the arrays of `OUTPUTS` between cells: where they change, and by how much."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -25,9 +25,9 @@ def find_drifts(
     a slow creep shows too. Two cells are loaded at a time.
     """
     baselines: dict[str, dict[str, tuple[Cell, Array]]] = {}
-    for cell, neighbour in _with_neighbours(cells, labels):
-        if neighbour:
-            baseline = {name: (neighbour, array) for name, array in (load(neighbour) or {}).items()}
+    for cell, reference in _with_references(cells, labels):
+        if reference:
+            baseline = {name: (reference, array) for name, array in (load(reference) or {}).items()}
         else:
             baseline = baselines.setdefault(cell.column.hardware, {})
         if (arrays := load(cell)) is None:
@@ -50,17 +50,20 @@ def find_drifts(
             baseline[name] = (cell, array if difference else before)
 
 
-def _with_neighbours(
+def _with_references(
     cells: Sequence[Cell], labels: ColumnLabels
 ) -> Iterator[tuple[Cell, Cell | None]]:
-    """Each cell with its CPU cell, or else the last before it that differs in one other axis."""
+    """Pair each cell with the one of its release that it is compared with, or with None.
+
+    That is its CPU cell, or else the last before it that differs in one other axis.
+    """
     latest: dict[tuple[Axis, object], Cell] = {}
     for cell in cells:
         keys = [
             (axis, _other_values(axis, cell.column, labels)) for axis in (DEVICE, *labels.varying)
         ]
         yield cell, next((latest[key] for key in keys if key in latest), None)
-        # Along the device, only a CPU cell serves as a neighbour.
+        # Along the device, only a CPU cell serves as a reference.
         latest |= dict.fromkeys(keys if cell.device == "cpu" else keys[1:], cell)
 
 

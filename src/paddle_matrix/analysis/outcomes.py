@@ -36,7 +36,7 @@ _OUT_OF_MEMORY = re.compile(
 )
 # A line such as `error: no such file` or `train.py: Fatal: …`.
 _COMPLAINT = re.compile(r"(\S{1,100}: )?(error|fatal|failed)\b", re.IGNORECASE)
-_CARD_FAULT = re.compile(r"devices? (are|is/are) busy or unavailable|uncorrectable ECC error")
+_GPU_FAULT = re.compile(r"devices? (are|is/are) busy or unavailable|uncorrectable ECC error")
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def classify(cell: Cell, evidence: Evidence, log: str) -> Cell:
     quiet = evidence.exit_code == 0 and not raised and "Traceback (most recent" not in log
     lines = [] if quiet else plain_lines(log)
     judged = _judge(evidence, lines, cell.column)
-    reason = devices.objection(cell.device, judged.outcome, judged.failure, evidence, log)
+    reason = devices.reason_to_discard(cell.device, judged.outcome, judged.failure, evidence, log)
     if reason and not evidence.test:  # a suite's tests choose their own devices
         judged = _Judgement(Outcome.NOT_RUN, reason=reason)
     failure = judged.failure and _as_stored(judged.failure, evidence, lines, cell.column)
@@ -80,15 +80,16 @@ def classify(cell: Cell, evidence: Evidence, log: str) -> Cell:
 
 
 def _as_stored(failure: Failure, evidence: Evidence, lines: list[str], column: Column) -> Failure:
-    """The failure with a message that does not vary, marked if the cell's confinement caused it."""
+    """The failure with a message that does not vary, marked if the sandbox caused it."""
     raised = evidence.script.exception if evidence.script else None
-    lack = unrelated.lack_of_gpu_cell(raised, lines) if column.device == "gpu" else None
-    foreign = unrelated.confinement(evidence, failure, lines) or lack or failure.foreign
+    lack = unrelated.missing_gpu_resource(raised, lines) if column.device == "gpu" else None
+    foreign = unrelated.sandbox_limit(evidence, failure, lines) or lack or failure.foreign
     message = mask_volatile(failure.message)
     return failure.model_copy(update={"message": message, "foreign": foreign})
 
 
 def _fault_of_host(evidence: Evidence, lines: list[str], column: Column) -> str | None:
+    """Say what went wrong with the machine or the image, if that is why there is no result."""
     if not evidence.started:
         said = one_line(next((line for line in lines if line.strip()), ""), 150)
         remedy = f"Python says: {said}" if said else "Raise `--memory`, or check this machine."
@@ -97,7 +98,7 @@ def _fault_of_host(evidence: Evidence, lines: list[str], column: Column) -> str 
         return READ_GPU_CODE
     if evidence.oom_killed and not evidence.reached_limit and evidence.exit_code != 0:
         return "This machine ran out of memory before the script reached its limit. Lower `--jobs`."
-    faults = (match[0] for line in lines if (match := _CARD_FAULT.search(line)))
+    faults = (match[0] for line in lines if (match := _GPU_FAULT.search(line)))
     if column.device == "gpu" and (fault := next(faults, None)):
         return f"The GPU could not be used ({fault}). Check it with nvidia-smi, and run again."
     return None

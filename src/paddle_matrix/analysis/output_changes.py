@@ -6,7 +6,7 @@ from itertools import islice, pairwise
 
 from paddle_matrix.analysis import caveats
 from paddle_matrix.analysis.case import Assessment, Case
-from paddle_matrix.analysis.contrasts import Contrast, boundaries
+from paddle_matrix.analysis.contrasts import Contrast, clearest_contrasts
 from paddle_matrix.analysis.output_groups import OutputGroups
 from paddle_matrix.analysis.printout_comparison import Line, lines_in
 from paddle_matrix.axes import PADDLE, Column
@@ -24,7 +24,10 @@ _MAX_TEXT = 400
 
 
 def with_output_change(found: Assessment, case: Case, outputs: OutputGroups) -> Assessment:
-    """`found`, or `changed` if cells differ in output that repeats. Asks for the runs it lacks."""
+    """`found`, or `changed` if cells differ in output that repeats.
+
+    Cells that need more runs to show that go into `repeats`.
+    """
     groups = outputs.groups
     notes = list(_limits_of_comparison(outputs))
     if len(groups) < 2:
@@ -59,7 +62,7 @@ def _changed(
 ) -> Assessment:
     number_of = {cell.column: number for number, group in enumerate(groups) for cell in group}
     cells = [cell for cell in outputs.cells if cell.column in number_of]
-    contrasts = boundaries(cells, lambda cell: number_of[cell.column])
+    contrasts = clearest_contrasts(cells, lambda cell: number_of[cell.column])
     differences = [
         difference
         for before, after in islice(pairwise(groups), _MAX_CHANGES)

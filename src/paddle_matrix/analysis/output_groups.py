@@ -30,7 +30,11 @@ class OutputGroups:
 
     @cached_property
     def groups(self) -> list[list[Cell]]:
-        """Each cell joins the first group whose first cell it equals, so a slow creep shows too."""
+        """The groups of cells with equal output.
+
+        A cell is compared with the first of each group, so that many small changes add up to one
+        that shows.
+        """
         groups: list[list[Cell]] = []
         by_digest: dict[str | None, list[Cell]] = {}
         for cell in self.cells:

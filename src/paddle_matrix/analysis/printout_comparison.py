@@ -1,4 +1,7 @@
-"""Compares what two cells printed, apart from all that differs between runs of one cell."""
+"""Compares what two cells printed, ignoring whatever also differs between runs of one cell.
+
+A line's *origin* is the statement of the script that printed it.
+"""
 
 import cmath
 import re
@@ -19,8 +22,10 @@ _TIME_LABEL = re.compile(
     r"(\w*_)?(time|elapsed|took|duration|latency|eta|ips|fps|(batch|reader|time)_cost)|.*[耗用]时",
     re.IGNORECASE,
 )
+# A unit of time or of a rate after a number: ` ms`, ` seconds`, ` samples/s` or `秒`.
 _TIME_UNIT = re.compile(r" ?([mnuµ]?s|secs?|(milli)?seconds|mins|minutes|\w+/s(ec)?)\b| ?毫?秒")
 _ROUNDED_DIGITS = 3
+# A statement whose output is not compared: an import, or one that only prints versions.
 _INCIDENTAL_STATEMENT = re.compile(
     r"""
     (?:import|from)[ ][^;]*
@@ -141,7 +146,7 @@ class Comparison:
         yield from filter(None, (self._compare(*pair) for pair in zip_longest(ours, theirs)))
 
     def varies(self, line: Line, index: int) -> bool:
-        """Whether a token is another in each run, or is a time."""
+        """Whether a token differs from run to run, or is a duration."""
         slot = line.slots[index]
         return (
             slot in self._varying_tokens or slot in self._varying_numbers or line.is_duration(index)
@@ -166,6 +171,7 @@ class Comparison:
         self._line_limits[origin.key] = min(count, self._line_limits.get(origin.key, count))
 
     def _note_variation(self, one: Sequence[Line], other: Sequence[Line]) -> None:
+        """Record which lines and tokens differ between two runs of one cell."""
         ours, theirs = _by_origin(one), _by_origin(other)
         for key in ours.keys() | theirs.keys():
             lines, repeated = ours.get(key, []), theirs.get(key, [])
@@ -202,6 +208,7 @@ class Comparison:
             self.varying_origins[one.origin.key] = one.origin
 
     def _kept(self, lines: Iterable[Line]) -> Iterator[Line]:
+        """Yield the lines, but of each origin no more than its limit."""
         seen: Counter[OriginKey] = Counter()
         for line in lines:
             seen[key := line.origin.key] += 1

@@ -73,7 +73,7 @@ class Printed:
 @dataclass
 class LinedUp:
     pairs: list[tuple[Quoted, Printed]] = field(default_factory=list)
-    foreign: list[Quoted] = field(default_factory=list)  # printed by statements that are left out
+    not_run: list[Quoted] = field(default_factory=list)  # printed by statements that are left out
     is_ambiguous: bool = False  # it quotes several runs, and nothing says which is the complaint
 
 
@@ -110,7 +110,7 @@ def line_up(quotes: Sequence[Quoted], lines: Sequence[Printed], left_out: Sequen
                 if printed:
                     found.pairs.append((quoted, printed))
                 else:
-                    found.foreign.append(quoted)
+                    found.not_run.append(quoted)
         elif alike and len({quoted.text for quoted in own}) == 1:
             found.pairs.append((own[0], alike[-1]))
         elif alike:

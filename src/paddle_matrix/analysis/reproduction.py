@@ -19,7 +19,7 @@ from paddle_matrix.vocabulary import Outcome
 _MAX_SHOWN = 300
 _SHOWN_LINES = 3
 _MAX_VARIATIONS = 30
-_RELEASES_STAND = (None, "earlier", "own-release")  # doubts that concern only the answer
+_DOUBTS_ABOUT_ANSWER_ONLY = (None, "earlier", "own-release")  # each release keeps its status
 
 _Needs = dict[Axis, set[str]]  # for each axis that decides, the values with which the bug shows
 
@@ -31,13 +31,15 @@ def reproduce(scenario: str, snippets: Snippets, folder: ResultFolder) -> Reprod
     needs = needed_axes(by_column, reports[0])
     releases = _nearest(by_column.values(), reports[0], needs)
     doubt = doubt_about(releases, reports)
-    in_doubt = releases if doubt not in _RELEASES_STAND else false_fixes(releases, reports[0])
+    in_doubt = (
+        releases if doubt not in _DOUBTS_ABOUT_ANSWER_ONLY else false_fixes(releases, reports[0])
+    )
     releases = [each.doubted() if each in in_doubt else each for each in releases]
     statuses = {each.cell.paddle: each.status for each in releases}
     answer: Answer = (
         "not-reproduced" if "absent" in statuses.values() and not doubt else "not-checked"
     )
-    before, after = _boundary(releases, reports[0])
+    before, after = _nearest_change(releases, reports[0])
     got, expected = _quoted(releases, reports) if kind == "value" else ((), ())
     missing = (missing_from_report(each.cell) for each in releases if each.status == "unknown")
     return Reproduction(
@@ -60,7 +62,11 @@ def reproduce(scenario: str, snippets: Snippets, folder: ResultFolder) -> Reprod
 
 
 def needed_axes(by_column: Mapping[Column, Judged], report: PastedReport) -> _Needs:
-    """The values without which the bug is absent, all else being equal. None contradicts theirs."""
+    """For each axis that decides whether the bug shows, the values with which it does.
+
+    An axis counts if two columns differ in it alone and disagree. A value that contradicts the
+    reporter's own is left out.
+    """
     present = [column for column, each in by_column.items() if each.status == "present"]
     absent = [column for column, each in by_column.items() if each.status == "absent"]
     needs: _Needs = {}
@@ -113,7 +119,7 @@ def _variations(
 
 
 def _nearest(judged: Iterable[Judged], report: PastedReport, needs: _Needs) -> list[Judged]:
-    """For each release in order, the cell most like the reporter's environment that can tell."""
+    """For each release in order, the cell with an answer that is most like the reporter's."""
 
     def has_needs(each: Judged) -> bool:
         return all(each.cell.column.value(axis) in values for axis, values in needs.items())
@@ -135,16 +141,18 @@ def _nearest(judged: Iterable[Judged], report: PastedReport, needs: _Needs) -> l
     return [found[release] for release in ordered(found)]
 
 
-def _boundary(releases: Sequence[Judged], report: PastedReport) -> tuple[str | None, str | None]:
+def _nearest_change(
+    releases: Sequence[Judged], report: PastedReport
+) -> tuple[str | None, str | None]:
     """The change between present and absent that is nearest to their release, or else the last."""
     known = [each for each in releases if each.status != "unknown"]
     own = sum(report.order_of(each.cell.paddle) in ("earlier", None) for each in known)
-    turns = {
+    changes = {
         (before.cell.paddle, after.cell.paddle): abs(position + 0.5 - own)
         for position, (before, after) in enumerate(pairwise(known))
         if before.status != after.status
     }
-    return min(reversed(turns), key=turns.__getitem__) if turns else (None, None)
+    return min(reversed(changes), key=changes.__getitem__) if changes else (None, None)
 
 
 def _quoted(

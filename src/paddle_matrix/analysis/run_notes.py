@@ -1,4 +1,4 @@
-"""What one run could not show, as sentences for its cell's notes."""
+"""Notes on the limits of one run: what it could not show, and what was unusual."""
 
 from collections.abc import Iterator, Sequence
 

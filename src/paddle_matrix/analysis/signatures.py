@@ -21,19 +21,23 @@ _ADDED_BY_NEWER_PYTHONS = re.compile(
     """,
     re.VERBOSE,
 )
+# Words that most of Paddle's messages have, and that so tell none from another.
 _FILLER = {"the", "a", "an", "of", "to", "is", "be", "in", "and", "but", "should", "must", "hint"}
 _FILLER |= {"enforce", "failed", "expected", "received", "error", "true"}
 _ENOUGH_IN_COMMON = 0.6  # of the words of the shorter message
 _ENOUGH_ACROSS_DEVICES = 0.45
 _DISTINCTIVE_START = 20  # characters of a message that are enough to know it by
 _DISTINCTIVE_WORDS = 5
+# A quoted name or value: `'x'` or `"float32"`.
 _QUOTED = re.compile(r"'[^'\s]{0,60}'|\"[^\"\s]{0,60}\"")
+# A message in which the quoted name is the whole point: `has no attribute 'fc'`.
 _NAMES_WHAT_IS_MISSING = re.compile(
     r"has no attribute|[Nn]o module|cannot import|not (?:defined|registered)"
     r"|keyword|argument|No such"
 )
 # What sets a file's forms for the CPU and the GPU apart: `gather.cu.h:200` and `gather.h:112`.
 _DEVICE_SUFFIX = re.compile(r"(?:_kernel|_impl|_cudnn|_gpu|_cpu)*\..*")
+# The parts of a message that change when a script is made shorter.
 _SIZES_AND_NAMES = re.compile(
     r"""
     [\w.@]{0,80}(?:_[0-9]+|\.tmp)[\w.@]{0,80}   # a name that Paddle makes up: `conv2d_3.tmp_0`
@@ -135,7 +139,7 @@ def cause_of(cell: Cell) -> object:
 
 
 def common_ground(failures: Iterable[Failure | None]) -> Failure:
-    """What equal failures have in common. Where the line drifts, that is the file alone."""
+    """The parts that these failures share. If only the line differs, the location is the file."""
     known = [failure for failure in failures if failure]
     files = (failure.location and failure.location.partition(":")[0] for failure in known)
     return Failure(
@@ -184,6 +188,7 @@ def _same_but_for_sizes(wanted: Failure, seen: Failure, outcome: Outcome) -> boo
 
 
 def _as_pasted(pasted: Failure, seen: Failure, outcome: Outcome, same_release: bool) -> bool:
+    """Whether a run's failure is the one in a pasted log, which may be cut short."""
     exception = pasted.exception or seen.exception
     if outcome is Outcome.WRONG_RESULT:
         return exception == "AssertionError" and pasted.script_code in (None, seen.script_code)

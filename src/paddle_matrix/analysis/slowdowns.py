@@ -1,47 +1,52 @@
-"""The verdict `slower`, and a note on memory: what a script that passes costs in each column."""
+"""The verdict `slower`, and a note on memory, for a script that passes.
+
+A single time proves little. So two cells that seem to differ are timed again in several *rounds*,
+each of which runs one and then the other with nothing else running.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from paddle_matrix.analysis import caveats
 from paddle_matrix.analysis.case import Assessment, Case
-from paddle_matrix.analysis.contrasts import Contrast, boundaries
+from paddle_matrix.analysis.contrasts import Contrast, clearest_contrasts
 from paddle_matrix.axes import Variable
 from paddle_matrix.results.model import Cell, Slowdown
 from paddle_matrix.text import size
 from paddle_matrix.vocabulary import Device, Verdict
 
-_FACTOR = 3
+_FACTOR = 3  # how many times as long the slower cell has to take, in its best round
 # The least time that counts. On a GPU, a script's own time includes setting up the card.
 _LEAST_SECONDS: dict[Device, float] = {"cpu": 1, "gpu": 10}
-_TURNS = 4
-_FACTOR_IN_EACH_TURN = 2
+_ROUNDS = 4
+_FACTOR_IN_EACH_ROUND = 2
 _NEARLY = 0.8  # a first run that comes this close to the thresholds is worth timing
 _MEMORY_FACTOR, _LEAST_MEMORY = 2, 256 << 20
 
 
 def with_slowdown(found: Assessment, case: Case, cells: Sequence[Cell]) -> Assessment:
-    """`found`, with what these passing cells show of time and memory. Asks for the turns it lacks.
+    """Add to `found` what these passing cells show of time and memory.
 
-    The CPU is not compared with a GPU.
+    Pairs that need more rounds go into `to_time`. The CPU is not compared with a GPU.
     """
     for device, least in _LEAST_SECONDS.items():
         own = [cell for cell in cells if cell.device == device]
         found = found.noting(*_memory_notes(case, own))
-        for pair in _gaps(own, _best_seconds, _NEARLY * _FACTOR, _NEARLY * least):
+        for pair in _pairs_far_apart(own, _best_seconds, _NEARLY * _FACTOR, _NEARLY * least):
             found = _with_pair(found, case, pair)
     return found
 
 
 def _with_pair(found: Assessment, case: Case, pair: Contrast) -> Assessment:
+    """Add to `found` what the rounds of one pair show: nothing, a note, or `slower`."""
     fast, slow = sorted((pair.before, pair.after), key=lambda cell: _best_seconds(cell) or 0)
-    fast_times, slow_times = _turns(fast, slow), _turns(slow, fast)
-    turns = list(zip(fast_times, slow_times, strict=False))
+    fast_times, slow_times = _times_against(fast, slow), _times_against(slow, fast)
+    rounds = list(zip(fast_times, slow_times, strict=False))
     if any(
-        None in turn or (turn[1] or 0) < _FACTOR_IN_EACH_TURN * (turn[0] or 0) for turn in turns
+        None in each or (each[1] or 0) < _FACTOR_IN_EACH_ROUND * (each[0] or 0) for each in rounds
     ):
         return found
-    if len(turns) < _TURNS:
+    if len(rounds) < _ROUNDS:
         note = (
             f"It seems to take longer on {case.where([slow])} than on {case.where([fast])}, but "
             "the two were not timed alternately on one machine. Run them again with one command."
@@ -52,7 +57,7 @@ def _with_pair(found: Assessment, case: Case, pair: Contrast) -> Assessment:
         return found
     slowly = f"{_seconds(long)} on {case.where([slow])}"
     quickly = f"{_seconds(short)} on {case.where([fast])}"
-    method = f"as the best of {len(turns)} runs each"
+    method = f"as the best of {len(rounds)} runs each"
     if slow is pair.before and not isinstance(pair.axis, Variable):  # whose values have no order
         return found.noting(f"It became faster: it takes {quickly}, against {slowly}, {method}.")
     times = f"{slowly}, against {quickly}, {method}"
@@ -83,7 +88,7 @@ def _slower(
     return replace(found, finding=finding, contrasts=[pair], shown_by=shown_by)
 
 
-def _gaps(
+def _pairs_far_apart(
     cells: Sequence[Cell], cost: Callable[[Cell], float | None], factor: float, least: float
 ) -> list[Contrast]:
     """The closest pairs in which one cell costs at least `least`, and `factor` times the other."""
@@ -95,21 +100,24 @@ def _gaps(
     ceiling = min(costs[column] for column in high) / factor
     low = {column for column, value in costs.items() if value <= ceiling}
     clear = [cell for cell in cells if cell.column in high or cell.column in low]
-    return boundaries(clear, lambda cell: cell.column in high)
+    return clearest_contrasts(clear, lambda cell: cell.column in high)
 
 
 def _best_seconds(cell: Cell) -> float | None:
     """The least time that a cell has taken. Whatever disturbs a run can only add to it."""
-    times = [cell.script_seconds, *(time for turns in cell.timings.values() for time in turns)]
+    times = [cell.script_seconds, *(time for series in cell.timings.values() for time in series)]
     return min((time for time in times if time is not None), default=None)
 
 
-def _turns(cell: Cell, rival: Cell) -> Sequence[float | None]:
-    return cell.timings.get(rival.column.id, ())
+def _times_against(cell: Cell, other: Cell) -> Sequence[float | None]:
+    """The seconds that `cell` took in each round with `other`. None stands for a failed run."""
+    return cell.timings.get(other.column.id, ())
 
 
 def _memory_notes(case: Case, cells: Sequence[Cell]) -> Iterator[str]:
-    for pair in _gaps(cells, lambda cell: cell.peak_memory, _MEMORY_FACTOR, _LEAST_MEMORY)[:2]:
+    for pair in _pairs_far_apart(
+        cells, lambda cell: cell.peak_memory, _MEMORY_FACTOR, _LEAST_MEMORY
+    )[:2]:
         low, high = sorted((pair.before, pair.after), key=lambda cell: cell.peak_memory or 0)
         least, most = (cell.peak_memory or 0 for cell in (low, high))
         if most - least >= _LEAST_MEMORY:

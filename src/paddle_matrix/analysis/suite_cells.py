@@ -76,6 +76,7 @@ def _has_failed(cell: Cell) -> bool:
 
 
 def _is_idle(cell: Cell) -> bool:
+    """Whether it is a collector that passed, and so needs no row."""
     return cell.is_collector and cell.outcome is Outcome.PASS
 
 

@@ -71,7 +71,7 @@ class TraceComparison:
             if step and beside and step.address != beside.address and not self.parting:
                 self.parting = beside if step.address in self._theirs else step
             other = step and self._theirs.get(step.address)
-            if not (other and step.values and other.values) or self._tells_environment(step):
+            if not (other and step.values and other.values) or self._is_time_or_version(step):
                 continue
             if step.call in UNINITIALISED or not self._repeats(step.address):
                 self.first_varying = self.first_varying or step
@@ -83,7 +83,7 @@ class TraceComparison:
                 return Divergence(step, other, found)
         return None
 
-    def _tells_environment(self, step: Step) -> bool:
+    def _is_time_or_version(self, step: Step) -> bool:
         """Whether it is a plain number that may be a time or a version, which would differ."""
         statement = self._statement(step)
         is_plain = not any(value.dtype for value in (*step.values, *step.inputs))

@@ -53,7 +53,7 @@ _ABSENT_LIBRARIES = {
         r"|TensorRT dynamic library is not found(?s:.{0,20000})\[tensorrt_subgraph_pass\]"
     ),
 }
-_OTHER_CARD = re.compile(
+_OTHER_GPU = re.compile(
     r"Invalid CUDAPlace\([1-9]|The device id [1-9]\d* is out of range|id must (?:be )?less than GPU"
 )
 # Python's words for an operator that a type lacks, such as `bad operand type`.
@@ -162,8 +162,8 @@ def outside_paddle(raised: Raised | None, text: str) -> str | None:
     )
 
 
-def confinement(evidence: Evidence, failure: Failure, lines: Sequence[str]) -> str | None:
-    """Return the cause and the remedy if a failure comes from what a cell is denied, or None."""
+def sandbox_limit(evidence: Evidence, failure: Failure, lines: Sequence[str]) -> str | None:
+    """Return the cause and the remedy if a failure comes from a limit of the sandbox, or None."""
     if evidence.out_of_processes:
         return "it reached the limit of processes and threads. Raise `processes` in matrix.yaml"
     if "No space left on device" in failure.message:
@@ -180,8 +180,8 @@ def confinement(evidence: Evidence, failure: Failure, lines: Sequence[str]) -> s
     return None
 
 
-def lack_of_gpu_cell(raised: Raised | None, lines: Sequence[str]) -> str | None:
-    """Return the cause and the remedy if a failure comes from what no GPU cell has, or None.
+def missing_gpu_resource(raised: Raised | None, lines: Sequence[str]) -> str | None:
+    """Return the cause and the remedy if a script needs a second GPU or an absent library.
 
     Where Paddle's message ends the script, only that counts: the script may have survived what
     else is in its log.
@@ -195,7 +195,7 @@ def lack_of_gpu_cell(raised: Raised | None, lines: Sequence[str]) -> str | None:
                 f"it needs {library}, which is not installed. Change the script so that it does "
                 f"not need {library}, if the bug still shows that way"
             )
-    if _OTHER_CARD.search(text):
+    if _OTHER_GPU.search(text):
         return "it asks for another GPU, but a run gets only GPU 0. Change the script to use GPU 0"
     return None
 

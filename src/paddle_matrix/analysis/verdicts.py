@@ -1,11 +1,14 @@
-"""What the cells of one script say together. Where they could mislead, it says less."""
+"""Gives each script its verdict, from the outcomes of all its cells.
+
+A cause is named only if the cells rule out the others. Otherwise the verdict is `inconclusive`.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 from paddle_matrix.analysis import caveats
 from paddle_matrix.analysis.case import Assessment, Case, Setting
-from paddle_matrix.analysis.contrasts import Contrast, passes, release_turns
+from paddle_matrix.analysis.contrasts import Contrast, passes, release_changes
 from paddle_matrix.analysis.environment_verdicts import (
     blame_device,
     blame_environment,
@@ -56,16 +59,16 @@ def assess(
 
 
 def _assess(case: Case, controls: Sequence[Cell], tolerance: Tolerance) -> Assessment:
-    """The first rule that fits gives the verdict."""
-    rules = (_flaky, _no_answer, blame_environment, blame_device, blame_several, _turns)
-    found = next(filter(None, (rule(case) for rule in rules)), None) or _uniform(case)
-    found = _unless_unequal(case, found)
+    """Take the verdict of the first rule that applies, and add the notes common to all."""
+    rules = (_flaky, _no_answer, blame_environment, blame_device, blame_several, _blame_release)
+    found = next(filter(None, (rule(case) for rule in rules)), None) or _all_agree(case)
+    found = _check_run_conditions(case, found)
     if found.finding.verdict in (Verdict.PASSES, Verdict.API_CHANGE):
         found = _with_output_and_time(found, case, tolerance)
     notes = []
-    foreign = _unexplained_foreign(case, found)
-    if foreign and _foreign_failure(case, foreign) not in found.finding.summary:
-        notes.append(f"Left out of the verdict: {_foreign_failure(case, foreign)}")
+    unexplained = _unexplained_outside_paddle(case, found)
+    if unexplained and _describe_cause(case, unexplained) not in found.finding.summary:
+        notes.append(f"Left out of the verdict: {_describe_cause(case, unexplained)}")
     if case.stale:
         notes.append(
             f"The verdict leaves out {counted(case.stale, 'result')} of an earlier version of the "
@@ -91,13 +94,13 @@ def _with_output_and_time(found: Assessment, case: Case, tolerance: Tolerance) -
     return with_slowdown(found, case, cells)
 
 
-def _unexplained_foreign(case: Case, found: Assessment) -> list[Cell]:
+def _unexplained_outside_paddle(case: Case, found: Assessment) -> list[Cell]:
     """The failures outside Paddle that the verdict neither uses nor accounts for."""
-    if not case.foreign:
+    if not case.outside_paddle:
         return []
     used = {cell.column for cell in (*case.conclusive, *found.decisive)}
     explained = [Signature.of(cell) for cell in found.decisive if cell.foreign]
-    unused = (cell for cell in case.foreign if cell.column not in used)
+    unused = (cell for cell in case.outside_paddle if cell.column not in used)
     return [cell for cell in unused if not any(failure.matches(cell) for failure in explained)]
 
 
@@ -132,8 +135,11 @@ def _no_answer(case: Case) -> Assessment | None:
     )
 
 
-def _unless_unequal(case: Case, found: Assessment) -> Assessment:
-    """`found`, or `inconclusive` if it compares cells that were merged from other settings."""
+def _check_run_conditions(case: Case, found: Assessment) -> Assessment:
+    """`found`, or `inconclusive` if its cells ran with settings that could explain the change.
+
+    That happens when results are merged, such as those of two runs with different timeouts.
+    """
     if found.finding.verdict is Verdict.FLAKY:
         return found
     cells = list({cell.column: cell for cell in (*case.conclusive, *found.decisive)}.values())
@@ -146,58 +152,61 @@ def _unless_unequal(case: Case, found: Assessment) -> Assessment:
             f"It fails on {case.where(failing)} and passes on {case.where(passing)}, but these "
             f"runs did not have the same {condition}. Run them again with one command.",
         )
-    notes = (*found.finding.notes, *caveats.other_conditions(found.decisive or cells))
-    return replace(found, finding=found.finding.model_copy(update={"notes": notes}))
+    return found.noting(*caveats.other_conditions(found.decisive or cells))
 
 
-def _turns(case: Case) -> Assessment | None:
+def _blame_release(case: Case) -> Assessment | None:
     """`fixed`, `regressed` or `mixed`, if the outcome changes along the releases."""
-    found = release_turns(case.conclusive)
+    found = release_changes(case.conclusive)
     if not found:
         return None
     history = case.history(case.conclusive)
-    turns = [turn for turn in found if turn]
-    if len(turns) < len(found):
+    changes = [change for change in found if change]
+    if len(changes) < len(found):
         alike = listed(["device", "GPU model", *(axis.title for axis in case.labels.varying)])
         return _inconclusive(
             case,
             f"It {history}, but these runs did not have the same {alike}, so the release may "
             "not be the cause.",
         )
-    if unsafe := next(filter(_has_likelier_cause, turns), None):
+    if unsafe := next(filter(_has_likelier_cause, changes), None):
         flags = dict.fromkeys(f"`{axis.options[0].flag}`" for axis in unsafe.confounders)
         summary = (
             f"It {history}, but {unsafe.before.paddle} and {unsafe.after.paddle} also differ in "
             f"{caveats.describe_differences(unsafe, unsafe.confounders)}, so the release may not "
             f"be the cause. Use {listed(flags, 'or')} to give the releases the same versions."
         )
-        finding = case.finding(Verdict.INCONCLUSIVE, summary, also_differ=_confounders(turns))
-        return Assessment(finding, (), turns)
-    if len(turns) == 1:
-        return _boundary(case, turns[0])
-    notes = [note for turn in turns for note in caveats.confounded(turn)]
-    details = {"axis": PADDLE.name, "notes": notes, "also_differ": _confounders(turns)}
-    return Assessment(case.finding(Verdict.MIXED, f"It {history}.", **details), (), turns)
+        finding = case.finding(Verdict.INCONCLUSIVE, summary, also_differ=_confounders(changes))
+        return Assessment(finding, (), changes)
+    if len(changes) == 1:
+        return _fixed_or_regressed(case, changes[0])
+    notes = [note for change in changes for note in caveats.confounded(change)]
+    details = {"axis": PADDLE.name, "notes": notes, "also_differ": _confounders(changes)}
+    return Assessment(case.finding(Verdict.MIXED, f"It {history}.", **details), (), changes)
 
 
-def _has_likelier_cause(turn: Contrast) -> bool:
-    """Whether the sides differ in a version that was chosen, or the error looks like Python's."""
-    cell = turn.failing
+def _has_likelier_cause(change: Contrast) -> bool:
+    """Whether something other than the release is the likelier cause of a change.
+
+    That is so if the two cells differ in a version that the user chose, or if they differ in Python
+    and the error looks like Python's own.
+    """
+    cell = change.failing
     from_python = (
         cell.raised_outside_paddle and cell.failure and cell.failure.exception in _LANGUAGE_ERRORS
     )
-    return bool(turn.chosen_confounders or (from_python and PYTHON in turn.confounders))
+    return bool(change.chosen_confounders or (from_python and PYTHON in change.confounders))
 
 
-def _boundary(case: Case, turn: Contrast) -> Assessment:
-    before, after = turn.before.paddle, turn.after.paddle
-    verdict = Verdict.REGRESSED if passes(turn.before) else Verdict.FIXED
-    notes = list(caveats.skipped_releases(case, turn))
+def _fixed_or_regressed(case: Case, change: Contrast) -> Assessment:
+    before, after = change.before.paddle, change.after.paddle
+    verdict = Verdict.REGRESSED if passes(change.before) else Verdict.FIXED
+    notes = list(caveats.skipped_releases(case, change))
     when = f"after {before} and by {after}" if notes else f"in {after}"
-    notes += caveats.other_builds(case, turn.before, turn.after)
-    notes += caveats.confounded(turn)
-    notes += caveats.other_dependencies(turn)
-    notes += caveats.unconfirmed([turn.before, turn.after])
+    notes += caveats.other_builds(case, change.before, change.after)
+    notes += caveats.confounded(change)
+    notes += caveats.other_dependencies(change)
+    notes += caveats.unconfirmed([change.before, change.after])
     finding = case.finding(
         verdict,
         f"{verdict.capitalize()} {when}: it {case.history(case.conclusive)}.",
@@ -205,29 +214,31 @@ def _boundary(case: Case, turn: Contrast) -> Assessment:
         before=before,
         after=after,
         notes=notes,
-        also_differ=_confounders([turn]),
+        also_differ=_confounders([change]),
     )
-    return Assessment(finding, [c for c in case.conclusive if c.paddle in (before, after)], [turn])
+    return Assessment(
+        finding, [c for c in case.conclusive if c.paddle in (before, after)], [change]
+    )
 
 
-def _uniform(case: Case) -> Assessment:
+def _all_agree(case: Case) -> Assessment:
     """The verdict where all conclusive cells agree."""
-    releases = case.named(case.conclusive)
+    releases = case.releases_of(case.conclusive)
     with_gpu = [cell for cell in case.asked if cell.device == "gpu"]
     gpu_missed = with_gpu and all(cell.outcome is Outcome.NOT_RUN for cell in with_gpu)
-    reach = f"{releases}; nothing ran on a GPU" if gpu_missed else releases
-    if case.conclusive == case.foreign:
+    coverage = f"{releases}; nothing ran on a GPU" if gpu_missed else releases
+    if case.conclusive == case.outside_paddle:
         verdict = Verdict.FAILS_EVERYWHERE
-        summary = f"Paddle is not at fault: {_foreign_failure(case, case.foreign)}"
+        summary = f"Paddle is not at fault: {_describe_cause(case, case.outside_paddle)}"
     elif not passes(case.conclusive[0]):
         ways = len(group_failures(case.conclusive))
         manner = f" in {ways} different ways" if ways > 1 else ""
         verdict = Verdict.FAILS_EVERYWHERE
         summary = (
-            f"It fails{manner} in every environment that gave an answer ({reach}). The fault may "
-            "be in the script or in Paddle."
+            f"It fails{manner} in every environment that gave an answer ({coverage}). The fault "
+            "may be in the script or in Paddle."
         )
-    elif case.foreign:
+    elif case.outside_paddle:
         return _fails_outside_paddle(case)
     elif uncalled := case.conclusive[0].uncalled:
         verdict = Verdict.INCONCLUSIVE
@@ -236,10 +247,10 @@ def _uniform(case: Case) -> Assessment:
             "little. Add the call, or `unittest.main()`."
         )
     elif case.incompatible:
-        verdict, lacking = Verdict.API_CHANGE, case.named(case.incompatible)
+        verdict, lacking = Verdict.API_CHANGE, case.releases_of(case.incompatible)
         summary = f"It passes on {releases}, and uses an API that is not in {lacking}."
     else:
-        verdict, summary = Verdict.PASSES, f"It passes in every environment that ran ({reach})."
+        verdict, summary = Verdict.PASSES, f"It passes in every environment that ran ({coverage})."
     return Assessment(case.finding(verdict, summary))
 
 
@@ -248,25 +259,25 @@ def _fails_outside_paddle(case: Case) -> Assessment:
 
     If that may be the Python or NumPy of those releases, control runs can still show it.
     """
-    summary = (
-        f"It passes on {case.named(case.conclusive)}, but {_foreign_failure(case, case.foreign)}"
-    )
-    suspects = [c for c in case.foreign if c.failure and may_need_other_versions(c.failure)]
+    cause = _describe_cause(case, case.outside_paddle)
+    summary = f"It passes on {case.releases_of(case.conclusive)}, but {cause}"
+    suspects = [c for c in case.outside_paddle if c.failure and may_need_other_versions(c.failure)]
     cells = sorted([*case.conclusive, *suspects], key=lambda cell: version_key(cell.paddle))
-    turns = list(filter(None, release_turns(cells)))
-    notes = [note for turn in turns for note in caveats.confounded(turn)]
-    details = {"notes": notes, "also_differ": _confounders(turns)}
-    return Assessment(case.finding(Verdict.INCONCLUSIVE, summary, **details), (), turns)
+    changes = list(filter(None, release_changes(cells)))
+    notes = [note for change in changes for note in caveats.confounded(change)]
+    details = {"notes": notes, "also_differ": _confounders(changes)}
+    return Assessment(case.finding(Verdict.INCONCLUSIVE, summary, **details), (), changes)
 
 
 def _inconclusive(case: Case, summary: str) -> Assessment:
     return Assessment(case.finding(Verdict.INCONCLUSIVE, summary))
 
 
-def _foreign_failure(case: Case, cells: Sequence[Cell]) -> str:
+def _describe_cause(case: Case, cells: Sequence[Cell]) -> str:
+    """Say why the first of these cells failed outside Paddle, and where else that happened."""
     why = cells[0].foreign
     return f"on {case.where(cell for cell in cells if cell.foreign == why)} {why}."
 
 
-def _confounders(turns: Sequence[Contrast]) -> list[str]:
-    return list(dict.fromkeys(axis.name for turn in turns for axis in turn.confounders))
+def _confounders(changes: Sequence[Contrast]) -> list[str]:
+    return list(dict.fromkeys(axis.name for change in changes for axis in change.confounders))
