@@ -7,7 +7,7 @@ from paddle_matrix.results.failure import Failure
 from paddle_matrix.search.bisection import Answer, answer_of, next_step
 from tests.support.records import cell
 
-ANSWERS = {"F": Answer.FAILS, "P": Answer.PASSES, "s": Answer.SILENT, "-": Answer.ABSENT}
+ANSWERS = {"F": Answer.FAILS, "P": Answer.PASSES, "s": Answer.INCONCLUSIVE, "-": Answer.NOT_RUN}
 
 
 def search(truth, built=()):
@@ -59,4 +59,4 @@ def test_a_typo_does_not_cost_every_release():
 def test_only_the_followed_failure_counts():
     failed = cell("1.7.2", "error", failure=Failure(location="conv_op.cc:90", message="a (b"))
     answers = [answer_of(failed, match) for match in (None, "CONV_op", r"cc:\d+", "a (b", "pool")]
-    assert answers == [Answer.FAILS] * 4 + [Answer.SILENT]
+    assert answers == [Answer.FAILS] * 4 + [Answer.INCONCLUSIVE]

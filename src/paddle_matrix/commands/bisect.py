@@ -83,7 +83,7 @@ def bisect(
     request.save_extracted(monitor)
 
     def counts(cell: Cell) -> bool:
-        other_failure = cell.outcome.fails and answer_of(cell, match, axis) is Answer.SILENT
+        other_failure = cell.outcome.fails and answer_of(cell, match, axis) is Answer.INCONCLUSIVE
         return match is None or not other_failure
 
     with Ledger(options.out) as ledger:

@@ -1,1 +1,7 @@
-"""Loops that choose what to run next from what has run so far."""
+"""Loops that choose what to run next from what has run so far.
+
+- `confirmation`, `suites` and `reported`: the repeats and control runs that a verdict needs
+- `bisection` and `lines`: the `bisect` command
+- `tracing`: the `diff` command
+- `reduction` and `triage`: the commands `reduce` and `triage`
+"""

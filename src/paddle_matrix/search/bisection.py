@@ -1,4 +1,7 @@
-"""Bisection over an ordered line of values, such as releases, in about log2(N) runs."""
+"""Bisects over ordered values, such as releases, in about log2(N) runs.
+
+The values to search, in their order, are called the *line*. `lines.py` builds it.
+"""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from enum import Enum, auto
@@ -19,14 +22,18 @@ Line = Mapping[str, Callable[[], PlannedCell]]  # each value in order, and how t
 class Answer(Enum):
     FAILS = auto()
     PASSES = auto()
-    SILENT = auto()  # it ran and was not conclusive, as its neighbours are likely not to be either
-    ABSENT = auto()  # it could not run, which says nothing about its neighbours
+    INCONCLUSIVE = auto()  # the values next to it are likely to be inconclusive too
+    NOT_RUN = auto()  # it could not run, which says nothing about the values next to it
 
 
 def search(
     executor: Executor, axis: Axis, line: Line, match: str | None, built: Collection[str] = ()
 ) -> None:
-    """Run cells of `line` until a change lies between neighbours. The ledger has the results."""
+    """Run cells of `line` until a change lies between two adjacent values.
+
+    The results go to the executor's ledger. `match` is the text of `--match`, and `built` has the
+    values whose environments exist already.
+    """
     answers: dict[str, Answer] = {}
     while not executor.monitor.stopped and (
         value := next_step(list(line), answers, built)
@@ -44,7 +51,7 @@ def search(
 def _step_between_passes(
     executor: Executor, values: Sequence[str], answers: Mapping[str, Answer], built: Collection[str]
 ) -> str | None:
-    """Where nothing fails, an untried value inside the boundary of `changed` or `slower`."""
+    """Where nothing fails, an untried value between the two that differ in output or time."""
     if Answer.FAILS in answers.values():
         return None
     for _, found in compare_passes(executor):
@@ -58,28 +65,28 @@ def _step_between_passes(
 
 
 def answer_of(cell: Cell, match: str | None = None, axis: Axis = PADDLE) -> Answer:
-    """Which side a cell is on. Another failure than `match` may hide it, so is on neither."""
+    """What a cell says to the search. A failure that does not fit `match` is inconclusive."""
     if cell.outcome is Outcome.NOT_RUN:
-        return Answer.ABSENT
+        return Answer.NOT_RUN
     if cell.outcome is Outcome.PASS:
         return Answer.PASSES
     # A missing name is no bug of a release, but it is just what another package version causes.
     if not axis.is_software and (cell.foreign or not cell.outcome.is_conclusive):
-        return Answer.SILENT
+        return Answer.INCONCLUSIVE
     followed = Signature(Failure(message=match or ""))
-    return Answer.FAILS if followed.matches(cell, Strictness.MENTIONED) else Answer.SILENT
+    return Answer.FAILS if followed.matches(cell, Strictness.MENTIONED) else Answer.INCONCLUSIVE
 
 
 def next_step(
     values: Sequence[str], answers: Mapping[str, Answer], built: Collection[str] = ()
 ) -> str | None:
     """The value to try next, or None if there is no more to learn. Prefers one that is `built`."""
-    line = [value for value in values if answers.get(value) is not Answer.ABSENT]
+    line = [value for value in values if answers.get(value) is not Answer.NOT_RUN]
     for end in (*line[:1], *line[-1:]):
         if end not in answers:
             return end
-    sided = [n for n, r in enumerate(line) if answers.get(r) in (Answer.FAILS, Answer.PASSES)]
-    for low, high in pairwise(sided):
+    conclusive = [n for n, r in enumerate(line) if answers.get(r) in (Answer.FAILS, Answer.PASSES)]
+    for low, high in pairwise(conclusive):
         if answers[line[low]] is not answers[line[high]]:
             return _middle([r for r in line[low:high] if r not in answers], built)
     # No change is enclosed yet. One may lie between a conclusive answer and one that was not.
@@ -87,10 +94,10 @@ def next_step(
     gaps = [
         line[low + 1 : high]
         for low, high in pairwise(tried)
-        if not sided or high == sided[0] or low == sided[-1]
+        if not conclusive or high == conclusive[0] or low == conclusive[-1]
     ]
     widest = max(gaps, key=len, default=[])
-    if not sided and len(widest) < len(line) / 8:
+    if not conclusive and len(widest) < len(line) / 8:
         return None  # a typo would otherwise cost every value
     return _middle(widest, built)
 

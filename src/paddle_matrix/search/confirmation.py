@@ -28,8 +28,8 @@ logger = logging.getLogger(__name__)
 _MAX_ROUNDS = 6  # Python and NumPy, each tried on both sides, with some to spare
 
 
-Counts = Callable[[Cell], bool]
-ScriptCase = tuple[dict[PlannedCell, Cell], Assessment]
+Counts = Callable[[Cell], bool]  # whether a cell counts towards the verdict
+ScriptCase = tuple[dict[PlannedCell, Cell], Assessment]  # one script's cells, and its verdict
 
 
 def confirm(
@@ -78,16 +78,18 @@ def compare_passes(executor: Executor, counts: Counts = lambda _: True) -> list[
             if cell.column in found.repeats
         }
         pairs = [_planned_pair(cells, pair) for cells, found in cases for pair in found.to_time]
-        if executor.monitor.stopped or not (executor.repeat(totals) or _take_turn(executor, pairs)):
+        if executor.monitor.stopped or not (
+            executor.repeat(totals) or _time_pairs(executor, pairs)
+        ):
             return cases
 
 
-def _take_turn(executor: Executor, pairs: Sequence[tuple[PlannedCell, PlannedCell]]) -> bool:
+def _time_pairs(executor: Executor, pairs: Sequence[tuple[PlannedCell, PlannedCell]]) -> bool:
     """Time both cells of each pair once more, with nothing else running. False if there is none."""
     runs: dict[tuple[PlannedCell, RunMode], Column] = {}
     for pair in pairs:
-        for planned, rival in (pair, pair[::-1]):
-            column = rival.environment.column
+        for planned, other in (pair, pair[::-1]):
+            column = other.environment.column
             turn = len(executor.ledger.cell(planned).timings.get(column.id, ()))
             runs[planned, RunMode(occasion=f"turn {turn} with {column.id}")] = column
     attempts = executor.run_aside(list(runs), "Timing", alone=True)

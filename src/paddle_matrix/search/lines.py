@@ -1,4 +1,4 @@
-"""What a bisection searches: the axis, and its values in order."""
+"""Chooses what `bisect` searches: the axis, and the *line*, which is its values in order."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial

@@ -1,4 +1,4 @@
-"""Confirms the tests that have turned, and finds those that depend on the tests before them."""
+"""Confirms the tests whose outcome changes, and finds those that depend on earlier tests."""
 
 from collections.abc import Sequence
 
@@ -12,8 +12,8 @@ from paddle_matrix.vocabulary import Outcome
 _IN_ORDER = RunMode(in_order=True)
 # The order is taken to decide only if a test ends as before in each of these runs.
 _FURTHER_RUNS = (PLAIN, _IN_ORDER, PLAIN, _IN_ORDER)
-# Among many tests that fail by chance, some will seem to turn. With five runs on each side, one
-# that fails every other time does so once in 512; with two, once in 8.
+# Among many tests that fail by chance, some will seem to change. With five runs in each
+# environment, one that fails every other time does so once in 512; with two, once in 8.
 _RUNS_OF_A_QUICK_TEST = 5
 _QUICK_SECONDS = 30
 

@@ -1,4 +1,4 @@
-"""The runs behind `diff`: traced ones of two cells, which must end as the untraced ones did."""
+"""Does the traced runs of `diff`, and checks that they end as the untraced runs did."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -25,7 +25,7 @@ _MAX_WHOLE_ARRAYS = 2000
 
 
 def first_difference(executor: Executor, pair: Sequence[PlannedCell]) -> Diff:
-    """Trace two cells that have run, and say where their values part."""
+    """Trace two cells that have run, and find the first value that differs between them."""
     labels, script = ColumnLabels(p.environment.column for p in pair), pair[0].script
     sides = [Side(labels.name(p.environment.column), executor.ledger.cell(p)) for p in pair]
     if why := next(_reasons_not_to_trace(sides), None):
@@ -45,9 +45,9 @@ def first_difference(executor: Executor, pair: Sequence[PlannedCell]) -> Diff:
             assert attempt
             attempts[index].append(attempt)
             sides[index] = replace(side, runs=[*side.runs, Trace.parse(attempt.trace)])
-        walk = TraceComparison(sides[0].runs, sides[1].runs, script)
-        whole = walk.partly_recorded()
-        if number + 1 >= _FEWEST_RUNS and not _may_be_chance(walk):
+        comparison = TraceComparison(sides[0].runs, sides[1].runs, script)
+        whole = comparison.partly_recorded()
+        if number + 1 >= _FEWEST_RUNS and not _may_be_chance(comparison):
             break
     for planned, side, own in zip(pair, sides, attempts, strict=True):
         if why := _other_output(executor, planned, side, own):
@@ -63,15 +63,17 @@ def _reasons_not_to_trace(sides: Sequence[Side]) -> Iterator[str]:
             yield f"The script is flaky on {side.name}, so its runs cannot be compared."
 
 
-def _may_be_chance(walk: TraceComparison) -> bool:
+def _may_be_chance(comparison: TraceComparison) -> bool:
     """Whether the difference is one that a random choice among few could have made."""
-    found = walk.divergence
+    found = comparison.divergence
     if not found:
         return False
     change = found.changes[0]
     has_floats = change.before is not None and "f" in change.before.encoding
     is_computed = any(value.dtype for value in found.before.inputs)
-    return bool(walk.first_varying) or not (is_computed or (has_floats and not change.is_of_layout))
+    return bool(comparison.first_varying) or not (
+        is_computed or (has_floats and not change.is_of_layout)
+    )
 
 
 def _other_ending(planned: PlannedCell, side: Side, attempt: Attempt | None) -> str | None:

@@ -27,8 +27,11 @@ def deciding_columns(runs: ReportRuns) -> list[Column]:
     return [side for axis in needed_values(runs) for side in _split_by(runs, axis) or ()]
 
 
-def strip_down(runs: ReportRuns, seen: Column) -> Column:
-    """The plainest column that still has the bug. It is the cheapest to search the releases in."""
+def plainest_with_bug(runs: ReportRuns, seen: Column) -> Column:
+    """Find the column with the fewest additions that still has the bug of `seen`.
+
+    It is the cheapest one to search the releases in.
+    """
     seen = _move_towards(runs, seen, runs.columns.plain(seen.paddle, seen.device) or seen)
     if seen.device == "gpu" and "cpu" in runs.columns.planner.devices:
         on_cpu = with_values_of(seen, [DEVICE], Column.of({DEVICE.name: "cpu"}))
@@ -37,9 +40,9 @@ def strip_down(runs: ReportRuns, seen: Column) -> Column:
 
 
 def blame_at_boundaries(runs: ReportRuns, boundaries: Sequence[Boundary]) -> Column | None:
-    """Give both sides of each boundary between releases the same Python and packages.
+    """Give the two releases of each boundary the same Python and packages, and run them.
 
-    If the bug follows those and not Paddle, gives a column that has it.
+    If the bug follows those and not Paddle, return a column that has it.
     """
     for present, absent in boundaries:
         if not (others := [axis for axis in present.differences(absent) if axis != PADDLE]):
@@ -57,8 +60,8 @@ def blame_at_boundaries(runs: ReportRuns, boundaries: Sequence[Boundary]) -> Col
     return None
 
 
-def search_package(runs: ReportRuns) -> None:
-    """Find the very version of a package with which the bug comes, if it needs one."""
+def bisect_package(runs: ReportRuns) -> None:
+    """Find the version of a package with which the bug appears, if it depends on a package."""
     if not (found := _package_line(runs)):
         return
     package, line, (present, absent) = found

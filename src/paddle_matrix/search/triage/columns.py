@@ -73,7 +73,7 @@ class Columns:
         return next((e for e in found if e and self._exists(e)), plain)
 
     def _exists(self, environment: Environment) -> bool:
-        """Whether it can be had. A GPU that an option asks for counts, even with no card."""
+        """Whether it is available. A GPU that an option asks for counts, even if there is none."""
         if environment.obstacle or self.planner.is_excluded(environment.column):
             return False
         is_optional_gpu = environment.cuda and "cpu" in self.planner.devices

@@ -1,4 +1,4 @@
-"""Bisection on a reporter's own claim, along the releases or the versions of a package."""
+"""Bisects on whether the reported bug shows, along the releases or a package's versions."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import pairwise
@@ -10,7 +10,7 @@ from paddle_matrix.search.triage.runs import ReportRuns
 from paddle_matrix.search.triage.steps import next_version
 from paddle_matrix.vocabulary import Outcome
 
-Boundary = tuple[Column, Column]  # one column with the bug, and its neighbour without
+Boundary = tuple[Column, Column]  # a column with the bug, and the next one without it
 
 _MAX_FAULTS = 3  # columns that could not be built or run, after which the rest will fail too
 

@@ -8,11 +8,11 @@ from paddle_matrix.analysis.reproduction import is_left_to_chance
 from paddle_matrix.axes import Column
 from paddle_matrix.catalog.selection import nearest_releases
 from paddle_matrix.search.triage.causes import (
+    bisect_package,
     blame_at_boundaries,
     deciding_columns,
     needed_values,
-    search_package,
-    strip_down,
+    plainest_with_bug,
 )
 from paddle_matrix.search.triage.history import search_releases
 from paddle_matrix.search.triage.runs import ReportRuns
@@ -23,7 +23,7 @@ _RUNS_IF_INTERMITTENT = 10
 
 
 def investigate(runs: ReportRuns) -> None:
-    """Do the runs that the answer needs, the most telling first. The ledger has the results."""
+    """Do the runs that the answer needs, the most useful first. The ledger has the results."""
     theirs = _run_as_reported(runs)
     if theirs and not runs.showing():
         _look_elsewhere(runs, theirs)
@@ -32,7 +32,7 @@ def investigate(runs: ReportRuns) -> None:
     if runs.report.claim.is_intermittent:
         runs.repeat([seen], _RUNS_IF_INTERMITTENT)
     if not is_left_to_chance(runs.judged.values()):
-        _trace(runs, seen)
+        _find_cause(runs, seen)
     if is_left_to_chance(runs.judged.values()):
         # A run without the bug then proves too little to bisect on.
         runs.run(runs.columns.as_reported(runs.columns.releases[-1], runs.report))
@@ -41,7 +41,7 @@ def investigate(runs: ReportRuns) -> None:
 
 
 def _run_as_reported(runs: ReportRuns) -> Column | None:
-    """Run in the reporter's environment, or the nearest that can be had. Gives its column."""
+    """Run in the reporter's environment, or the nearest available one. Return its column."""
     for column in _nearest_first(runs):
         if (ran := runs.run(column)) or runs.faults:
             return ran
@@ -61,7 +61,7 @@ def _look_elsewhere(runs: ReportRuns, theirs: Column) -> None:
     columns, report, first = runs.columns, runs.report, runs.judged[theirs]
     if first.status == "unknown" and missing_from_report(first.cell):
         return  # no other environment has that file
-    if first.status == "unknown":  # their packages may not suit what could be had
+    if first.status == "unknown":  # their packages may not suit the release that ran
         runs.run(columns.plain(theirs.paddle, theirs.device))
     if report.claim.is_intermittent:
         runs.repeat([theirs], _RUNS_IF_INTERMITTENT)
@@ -74,16 +74,16 @@ def _look_elsewhere(runs: ReportRuns, theirs: Column) -> None:
         runs.run(column)
 
 
-def _trace(runs: ReportRuns, seen: Column) -> None:
+def _find_cause(runs: ReportRuns, seen: Column) -> None:
     """Find what the bug needs of its environment, and its first and last release."""
     has_controls = not runs.executor.options.no_controls
     if has_controls:
-        seen = strip_down(runs, seen)
+        seen = plainest_with_bug(runs, seen)
     # A fix matters more than the bug's start, so it is settled while there is surely time.
     for looks_back in (False, True):
         boundaries = search_releases(runs, seen, needed_values(runs), looks_back)
         if has_controls and (other := blame_at_boundaries(runs, boundaries)):
             seen = other  # the boundary was that of Python or a package
             boundaries = search_releases(runs, seen, needed_values(runs), looks_back)
-    search_package(runs)
+    bisect_package(runs)
     runs.repeat([*chain(*boundaries), *deciding_columns(runs)] or [seen])

@@ -1,4 +1,4 @@
-"""Runs a report's code in one column after another, and holds each result against its claim."""
+"""Runs a report's code in one column after another, and judges whether the bug shows."""
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -37,7 +37,7 @@ class ReportRuns:
         self.report = next(iter(reports.values()))
         self.scripts = list(reports)
         self.judged: dict[Column, Judged] = {}  # the columns that have given a result
-        self.faults = 0  # how many gave none, although their files could be had
+        self.faults = 0  # how many gave none, although their files were available
         self._tried: set[Column] = set()
 
     @property
