@@ -59,7 +59,7 @@ def _minimized(path: Path, options: api.Options, control: str | None) -> str:
     with Trials(machine.host(), on_gpu=False) as trials:
         baseline = establish(trials, question)
         limit = 3 * baseline.judge.record(baseline.draft)[1] + 1
-        judge = replace(baseline.judge, manner=replace(baseline.judge.manner, limit=limit))
+        judge = replace(baseline.judge, settings=replace(baseline.judge.settings, limit=limit))
         accepted, note = [baseline.draft], f"out of time at {BUDGET} s"
 
         @cache  # as in `reduce`, no script runs twice

@@ -10,7 +10,7 @@ import pytest
 from paddle_matrix import api
 from paddle_matrix.commands.request import read_request
 from paddle_matrix.execution.host import Host
-from paddle_matrix.search.reduction.trials import Manner, Side, Trials
+from paddle_matrix.search.reduction.trials import RunSettings, Side, Trials
 from paddle_matrix.targets.program import Program
 from tests.support.product import ROOT, TINY
 
@@ -207,5 +207,5 @@ def test_a_candidate_that_spins_or_sleeps_is_cut_off_long_before_the_timeout(doc
     (planned,) = request.plan(api.Monitor()).cells
     programs = map(Program.from_text, ["while True: pass", "import time\ntime.sleep(700)"])
     with Trials(Host(options, request.project.matrix, api.Monitor()), on_gpu=False) as trials:
-        ended = trials.map(lambda p: trials.run(Side(planned), p, Manner(limit=0.2)), programs)
+        ended = trials.map(lambda p: trials.run(Side(planned), p, RunSettings(limit=0.2)), programs)
     assert [trial.cell.outcome for trial in ended] == ["timeout", "timeout"]

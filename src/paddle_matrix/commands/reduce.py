@@ -133,7 +133,7 @@ def _write(original: Original, draft: Draft, text: str, out: Path) -> Path:
 
 
 def _notes(judge: Judge, found: Shortest) -> Iterator[str]:
-    if judge.exactly:
+    if judge.required:
         yield (
             "There was no control, so the script had to keep the very same values. If a release "
             "behaves as it should, `--control` gives a shorter and surer result. If a line that "

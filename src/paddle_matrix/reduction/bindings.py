@@ -36,7 +36,7 @@ class _Scope:
 
 
 class Bindings:
-    """The result of one walk through a script.
+    """Links each name that a script reads to the bindings that may have given it its value.
 
     A *binding* is a statement that gives a name a value or fills that value, a parameter, or one
     name of an import. Methods and attributes of `self` are matched by their name alone. Where the

@@ -1,4 +1,4 @@
-"""Tells apart the statements of a script that check, compare, report or start it."""
+"""Recognizes the statements of a script that check, compare, print or start it."""
 
 import ast
 import re
@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from paddle_matrix.reduction.nodes import called_name, is_literal, names_read, own_nodes, root_name
 
-_REPORTERS = ("print", "log", "logger", "logging", "LOG", "LOGGER")
+_PRINTERS = ("print", "log", "logger", "logging", "LOG", "LOGGER")
 # Part of the name of a function that compares: `allclose`, `array_equal`, `subtract`, `dist`.
 _COMPARING = re.compile(r"close|equal|diff|subtract|^dist$")
 
@@ -18,10 +18,10 @@ def check_around(failing: Sequence[ast.stmt]) -> list[ast.stmt]:
     """
     *around, last = failing
     conditions = [statement for statement in around if isinstance(statement, ast.If)]
-    return [*conditions[-1:] * is_giving_up(last), last]
+    return [*conditions[-1:] * always_fails(last), last]
 
 
-def is_giving_up(statement: ast.stmt) -> bool:
+def always_fails(statement: ast.stmt) -> bool:
     """Whether a statement fails whenever it is reached."""
     match statement:
         case ast.Assert(test=test):
@@ -41,16 +41,16 @@ def compares(statement: ast.stmt) -> bool:
     )
 
 
-def is_report(statement: ast.stmt) -> bool:
+def is_print_or_log(statement: ast.stmt) -> bool:
     """Whether it prints or logs."""
-    return isinstance(statement, ast.Expr) and root_name(statement.value) in _REPORTERS
+    return isinstance(statement, ast.Expr) and root_name(statement.value) in _PRINTERS
 
 
 def is_main_guard(statement: ast.stmt) -> bool:
     return isinstance(statement, ast.If) and ast.unparse(statement.test) == "__name__ == '__main__'"
 
 
-def switches(tree: ast.AST) -> set[str]:
+def condition_variables(tree: ast.AST) -> set[str]:
     """The variables that decide an `if` on their own. A constant there would read oddly."""
     tests = (names_read(node.test) for node in ast.walk(tree) if isinstance(node, ast.If))
     return {name for names in tests if len(names) == 1 for name in names}

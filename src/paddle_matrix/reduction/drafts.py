@@ -1,4 +1,4 @@
-"""A script on its way to being short, and the edits that take it there."""
+"""A `Draft` is one version of the script that is being reduced, and an `Edit` a change to it."""
 
 import ast
 from collections.abc import Hashable, Iterator, Sequence
@@ -21,7 +21,7 @@ class Edit:
     variant: Hashable = None  # sets it apart from other edits of the same nodes
     imports: Sequence[str] = ()  # statements that the new code needs
     only_moves: bool = False  # the script surely computes what it did before, with or without a bug
-    upholding: Sequence[ast.stmt] = ()  # new statements without which that would not be so
+    supporting: Sequence[ast.stmt] = ()  # new statements without which that would not be so
     saving: int = 0  # the least weight that it has to save to be worth a run
 
     @property
@@ -70,7 +70,7 @@ class Draft:
         text = node.value if isinstance(node, ast.Constant) else None
         return isinstance(text, str) and PurePosixPath(text).name in self._file_names
 
-    def names(self, path: str) -> bool:
+    def mentions(self, path: str) -> bool:
         """Whether the script mentions a file by its name."""
         return PurePosixPath(path).stem in self.text
 
@@ -87,11 +87,14 @@ class Draft:
         marks = Marks(*(tags & self.tags for tags in astuple(self.marks)))
         return replace(self, marks=marks)
 
-    def after(self, edit: Edit, also_untidy: bool = False, saving: int = 0) -> Iterator["Draft"]:
+    def after(
+        self, edit: Edit, also_keep_unused: bool = False, saving: int = 0
+    ) -> Iterator["Draft"]:
         """Yield the draft with the edit made, and without what that has left unused.
 
-        With `also_untidy`, a second one keeps that. None is yielded that saves less than `saving`
-        or nothing, has lost a marked node, reads an undefined name, or does not compile.
+        With `also_keep_unused`, a second draft keeps the unused code. A draft is not yielded if it
+        saves less than `saving` or nothing, has lost a marked node, reads an undefined name, or
+        does not compile.
         """
         changed = _with_imports(rewritten(self.tree, edit.changes), edit.imports)
         tidy = without_unused(changed, self._used)
@@ -99,7 +102,7 @@ class Draft:
         untidy = replace(self, tree=changed)
         if edit.only_moves and self.marks.kept:
             untidy = untidy._with_kept_moved(edit)
-        for tree in [tidy, changed] if also_untidy and tidy is not changed else [tidy]:
+        for tree in [tidy, changed] if also_keep_unused and tidy is not changed else [tidy]:
             draft = replace(untidy, tree=tree)
             if draft.weight < wanted and draft._has_marked_nodes() and draft._is_sound(self):
                 yield draft
@@ -115,7 +118,7 @@ class Draft:
             for node in ast.walk(part)
             if has_effect(node)
         }
-        kept = self.marks.kept.union(moved, map(tag, edit.upholding)) & self.tags
+        kept = self.marks.kept.union(moved, map(tag, edit.supporting)) & self.tags
         return replace(self, marks=replace(self.marks, kept=kept))
 
     def _has_marked_nodes(self) -> bool:

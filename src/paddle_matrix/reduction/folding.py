@@ -29,7 +29,10 @@ def fold_modules(script: ast.Module, files: Mapping[str, ast.Module]) -> ast.Mod
 
 
 def with_imports_first(tree: ast.Module) -> ast.Module:
-    """The script with its imports at the top, each once. Only then can it start warm."""
+    """The script with its imports at the top, each once.
+
+    Only then can it be forked from a process that has imported Paddle.
+    """
     imports = {ast.unparse(each): each for each in tree.body if isinstance(each, Import)}
     ordered = sorted(imports.values(), key=lambda each: not _is_future(each))
     body = [*ordered, *(each for each in tree.body if not isinstance(each, Import))]

@@ -1,11 +1,14 @@
-"""What bears on a check of the script's own, and so has to stay where there is no control."""
+"""Finds the statements that can affect a check of the script's own.
+
+Where there is no control, those statements have to stay.
+"""
 
 import ast
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
-from paddle_matrix.reduction.checks import compares, is_main_guard, is_report
+from paddle_matrix.reduction.checks import compares, is_main_guard, is_print_or_log
 from paddle_matrix.reduction.drafts import Draft
 from paddle_matrix.reduction.nodes import (
     Definition,
@@ -46,13 +49,13 @@ class Influences:
         found = list(check)
         around_check = {outer for statement in check for outer in self._around(statement)}
         for statement in found:
-            givers = self._givers(statement, statement in check or compares(statement))
+            sources = self._value_sources(statement, statement in check or compares(statement))
             outer = [each for each in self._around(statement) if each not in around_check]
             conditions = (each for each in outer if isinstance(each, _Condition))
             # A hook that was never called is registered somewhere.
             idle = (f for f in outer if isinstance(f, Function) and not self._ran(f.body[0]))
             users = (user for function in idle for user in self._users_of(function))
-            found += dict.fromkeys(e for e in (*givers, *conditions, *users) if e not in found)
+            found += dict.fromkeys(e for e in (*sources, *conditions, *users) if e not in found)
         return found
 
     def values_to_watch(self, deciding: Sequence[ast.stmt]) -> set[int]:
@@ -74,7 +77,7 @@ class Influences:
         """All statements that could bear on these."""
         is_hidden = self._read_hidden_state(self._origins(deciding))
         related = self._names.keys() if is_hidden else self._related(deciding)
-        return [s for s in statements(self._tree) if s in related and not self._is_aside(s)]
+        return [s for s in statements(self._tree) if s in related and not self._is_incidental(s)]
 
     def could_depend_on_more(self, deciding: Sequence[ast.stmt], near: Sequence[ast.stmt]) -> bool:
         """Whether they read something, such as a Layer, that an earlier statement could alter."""
@@ -83,11 +86,12 @@ class Influences:
         objects = {
             source
             for node in (node for each in origins for node in own_nodes(each))
-            if isinstance(node, ast.Name) and not _is_inert(self._recording.value_of(node))
+            if isinstance(node, ast.Name)
+            and not _is_not_altered_by_paddle(self._recording.value_of(node))
             for source in sources(node)
             if not isinstance(source, Definition | ast.alias)
         }
-        others = (s for s in self._names.keys() - {*origins, *near} if not self._is_aside(s))
+        others = (s for s in self._names.keys() - {*origins, *near} if not self._is_incidental(s))
         reads = (node for each in others if self._ran(each) for node in own_nodes(each))
         return self._read_hidden_state(origins) or any(objects & sources(node) for node in reads)
 
@@ -110,17 +114,19 @@ class Influences:
         return frozenset(tags)
 
     def _with_functions(self, chosen: Iterable[ast.stmt]) -> list[ast.stmt]:
-        found = [each for each in chosen if not self._is_aside(each)]
+        found = [each for each in chosen if not self._is_incidental(each)]
         for statement in found:
             functions = (f for f in self._bindings.needs[statement] if isinstance(f, Function))
             inside = (each for function in functions for each in statements(function))
-            found += dict.fromkeys(s for s in inside if s not in found and not self._is_aside(s))
+            found += dict.fromkeys(
+                s for s in inside if s not in found and not self._is_incidental(s)
+            )
         return found
 
     def _effects(self, statement: ast.stmt) -> Iterator[ast.AST]:
-        """Yield a statement's calls and updates. Of a report, those such as `train(model)`."""
+        """Yield a statement's calls and updates. Of a `print`, only those like `train(model)`."""
         for node in filter(has_effect, own_nodes(statement)):
-            if not is_report(statement):
+            if not is_print_or_log(statement):
                 yield node
             elif isinstance(node, ast.Call) and node is not getattr(statement, "value", None):
                 called = node.func
@@ -130,18 +136,20 @@ class Influences:
                 if root_name(called) in self._own_names and not is_data:
                     yield node
 
-    def _is_aside(self, statement: ast.stmt) -> bool:
-        """Whether it only reports, sets up options or a logger, or is a docstring."""
+    def _is_incidental(self, statement: ast.stmt) -> bool:
+        """Whether it only prints or logs, sets up options or a logger, or is a docstring."""
         value = getattr(statement, "value", statement)
         is_text = isinstance(statement, ast.Expr) and isinstance(value, ast.Constant)
-        only_reports = is_report(statement) and not any(self._effects(statement))
+        only_reports = is_print_or_log(statement) and not any(self._effects(statement))
         return is_text or only_reports or called_name(value) in _SETTING_UP
 
     def _origins(self, deciding: Sequence[ast.stmt]) -> list[ast.stmt]:
         """The statements, and all from which they have their values, however indirectly."""
         found = list(deciding)
         for statement in found:
-            found += dict.fromkeys(s for s in self._givers(statement, True) if s not in found)
+            found += dict.fromkeys(
+                s for s in self._value_sources(statement, True) if s not in found
+            )
         return found
 
     def _read_hidden_state(self, chosen: Sequence[ast.stmt]) -> bool:
@@ -162,7 +170,7 @@ class Influences:
         needs = self._bindings.needs
         return [each for each in statements(self._tree) if function in needs[each]]
 
-    def _givers(self, statement: ast.stmt, follows_arrays: bool) -> Iterator[ast.stmt]:
+    def _value_sources(self, statement: ast.stmt, follows_arrays: bool) -> Iterator[ast.stmt]:
         """Yield the assignments, `return`s and calls from which a statement has its values."""
         for node in own_nodes(statement):
             parent = self._parents[node]
@@ -182,9 +190,9 @@ class Influences:
         block = block_of(statement, self._tree)
         earlier, read = block[: block.index(statement)], self._names[statement]
         loops = [n + 1 for n, each in enumerate(earlier) if isinstance(each, ast.For | ast.While)]
-        givers = [n for n, each in enumerate(earlier) if read & names_bound(each)]
+        sources = [n for n, each in enumerate(earlier) if read & names_bound(each)]
         is_test = compares(statement) or not names_bound(statement)  # as a check or a condition
-        for each in earlier[min([*givers[:1] * is_test, *(loops[-1:] or [0])]) :]:
+        for each in earlier[min([*sources[:1] * is_test, *(loops[-1:] or [0])]) :]:
             if not isinstance(each, Definition):
                 yield from (each, *statements(each))
         yield statement
@@ -192,7 +200,7 @@ class Influences:
     def _related(self, start: Sequence[ast.stmt]) -> set[ast.stmt]:
         """The statements that share a variable or a function with these, or with one that does."""
         found = list(start)
-        waiting = {each for each in self._names if not self._is_aside(each)}.difference(start)
+        waiting = {each for each in self._names if not self._is_incidental(each)}.difference(start)
         for statement in found:
             names = self._names[statement]
             inside = statements(statement) if isinstance(statement, Definition) else ()
@@ -223,7 +231,7 @@ class Influences:
         return {s: set(filter(None, map(name_of, own_nodes(s)))) for s in statements(self._tree)}
 
 
-def _is_inert(value: Value | None) -> bool:
+def _is_not_altered_by_paddle(value: Value | None) -> bool:
     """Whether it is of a kind that Paddle does not alter: a NumPy array, a number, a setting."""
     return value is not None and value.kind in ("array", "plain", "arguments")
 

@@ -14,6 +14,7 @@ from paddle_matrix.reduction.nodes import (
 )
 from paddle_matrix.reduction.rendering import lines_of
 
+# A comment that pins a statement: `# keep`, `# reduce: keep` or `# keep: the reason`.
 _PIN = re.compile(r"#\s*(?:reduce\s*:\s*)?keep[\s.!]*(?:$|[:#])", re.IGNORECASE)
 
 

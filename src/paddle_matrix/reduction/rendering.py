@@ -18,6 +18,7 @@ from paddle_matrix.text import one_line
 WIDTH = 100
 PIN = "# keep"
 _STRING_PIECE = 60  # characters, which leaves room for indentation and quotes
+# A line with one item of a list of numbers, such as `    0.5,`. The group is its indentation.
 _NUMBER_ON_A_LINE = re.compile(r"( +)(?:-?[0-9][\w.+-]*|True|False|-?\w+\.(?:nan|inf)),")
 
 

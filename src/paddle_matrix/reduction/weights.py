@@ -1,4 +1,4 @@
-"""How much of a script there is to read. An edit counts only if it lowers that, so editing ends."""
+"""Measures a script's size. Every edit has to lower it, so reducing always ends."""
 
 import ast
 from collections.abc import Callable

@@ -65,7 +65,7 @@ EVERY_PASS = Passes(
     ],
 )
 
-# A smaller number would make a wait that ends, or a loop that does.
+# A smaller number could make a wait or a loop end.
 FOR_A_HANG = EVERY_PASS.without(shrink_numbers)
 
 # For a check without a control. The others could give it the same values for another reason: a

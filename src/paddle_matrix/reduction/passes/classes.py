@@ -100,7 +100,7 @@ class _Instance:
         whole = {self._statement: [made, *functions, *start, *attachments, *rest]}
         # A hook runs when the instance is called, which it no longer is.
         has_hooks = "hook" in ast.unparse(self._tree)
-        yield Edit(changes | whole, "attached", only_moves=not has_hooks, upholding=attachments)
+        yield Edit(changes | whole, "attached", only_moves=not has_hooks, supporting=attachments)
 
     def _attachments(self, construction: list[ast.stmt]) -> Iterator[ast.stmt]:
         """Yield `net.head = head` for each member that the constructor makes by a call."""

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator, Sequence
 
-from paddle_matrix.reduction.checks import switches
+from paddle_matrix.reduction.checks import condition_variables
 from paddle_matrix.reduction.drafts import Draft, Edit
 from paddle_matrix.reduction.moves import Moves, is_immutable
 from paddle_matrix.reduction.nodes import (
@@ -78,7 +78,7 @@ def inlined_body(
     }
     start: list[ast.stmt] = []
     literals: dict[str, ast.expr] = {}
-    switching = switches(function)
+    conditions = condition_variables(function)
     for parameter, value in arguments.items():
         is_steady = parameter not in assigned
         passed = value.id if isinstance(value, ast.Name) else None
@@ -86,7 +86,7 @@ def inlined_body(
             names[parameter] = parameter
         elif passed and is_steady and passed not in assigned | arguments.keys():
             names[parameter] = passed
-        elif is_steady and is_immutable(value) and parameter not in switching:
+        elif is_steady and is_immutable(value) and parameter not in conditions:
             literals[parameter] = value
         elif parameter in read or parameter in assigned:
             start.append(assignment(names.get(parameter, parameter), value))

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from paddle_matrix.reduction.checks import is_main_guard, is_report
+from paddle_matrix.reduction.checks import is_main_guard, is_print_or_log
 from paddle_matrix.reduction.drafts import Draft, Edit
 from paddle_matrix.reduction.nodes import (
     assigned_name,
@@ -28,7 +28,7 @@ def unwrap_statements(draft: Draft, _context: Context) -> Iterator[Edit]:
     read = set[ast.AST]().union(*draft.bindings.sources.values())
     for statement in statements(draft.tree):
         match statement:
-            case ast.Expr(value=ast.Call(args=arguments)) if is_report(statement):
+            case ast.Expr(value=ast.Call(args=arguments)) if is_print_or_log(statement):
                 if calls := [ast.Expr(each) for each in arguments if isinstance(each, ast.Call)]:
                     yield Edit({statement: calls}, only_moves=True)
             case ast.Try():

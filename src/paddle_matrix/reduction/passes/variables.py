@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
 
-from paddle_matrix.reduction.checks import switches
+from paddle_matrix.reduction.checks import condition_variables
 from paddle_matrix.reduction.drafts import Draft, Edit
 from paddle_matrix.reduction.moves import Moves, is_immutable
 from paddle_matrix.reduction.nodes import (
@@ -91,11 +91,11 @@ def _variables(draft: Draft) -> Iterator[tuple[ast.Assign, list[ast.Name]]]:
     for read, sources in draft.bindings.sources.items():
         for source in sources:
             reads[source].append(read)
-    switching = switches(draft.tree)
+    conditions = condition_variables(draft.tree)
     for statement in statements(draft.tree):
         names = reads[statement]
         are_sure = all(is_read(read) and len(draft.bindings.sources[read]) == 1 for read in names)
         if isinstance(statement, ast.Assign) and (name := assigned_name(statement)):
-            is_switch = name in switching and is_literal(statement.value)
-            if names and are_sure and not is_switch:
+            is_condition = name in conditions and is_literal(statement.value)
+            if names and are_sure and not is_condition:
                 yield statement, names

@@ -1,1 +1,12 @@
-"""The runs behind `reduce`: which edits of a script leave it failing in the same way."""
+"""The runs behind `reduce`: which edits of a script leave it failing in the same way.
+
+`baseline` runs the original script to learn what to look for. `shortest` then lets `loop` try the
+edits that `paddle_matrix.reduction` proposes. The terms are:
+
+- *symptom*: what a shorter script has to keep showing, such as an error or a hang (`symptoms`)
+- *subject*: the environment in which the symptom shows
+- *control*: an environment in which it must not show, if there is one (`controls`)
+- *check*: an `assert` or a `raise` of the script's own, if that is how it fails (`strictness`)
+- *judge*: all the conditions that a shorter script has to meet (`judge`)
+- *trial*: one run of one version of the script (`trials`)
+"""

@@ -1,4 +1,4 @@
-"""Runs the original script, to learn what its shorter versions are to be held to."""
+"""Runs the original script, to learn what its shorter versions have to keep showing."""
 
 import ast
 from collections.abc import Callable, Sequence
@@ -9,7 +9,7 @@ from paddle_matrix.analysis.signatures import describe_outcome
 from paddle_matrix.axes import ColumnLabels
 from paddle_matrix.errors import InputError, Unavailable
 from paddle_matrix.planning.cells import PlannedCell
-from paddle_matrix.reduction.checks import check_around, is_giving_up
+from paddle_matrix.reduction.checks import always_fails, check_around
 from paddle_matrix.reduction.drafts import Draft, Marks
 from paddle_matrix.reduction.influences import Influences
 from paddle_matrix.reduction.nodes import statements, tag
@@ -18,19 +18,19 @@ from paddle_matrix.results.printouts import Origin
 from paddle_matrix.search.reduction.hangs import hang_in
 from paddle_matrix.search.reduction.judge import Judge
 from paddle_matrix.search.reduction.original import Original
-from paddle_matrix.search.reduction.strictness import made_strict
+from paddle_matrix.search.reduction.strictness import with_strict_check
 from paddle_matrix.search.reduction.symptoms import (
     Passes,
     SameDifference,
     SameFailure,
     SameHang,
     differences,
-    stands_in_paddle,
+    ended_in_paddle,
 )
-from paddle_matrix.search.reduction.trials import Manner, Side, Trial, Trials
+from paddle_matrix.search.reduction.trials import RunSettings, Side, Trial, Trials
 from paddle_matrix.vocabulary import ADAPTATIONS, Outcome
 
-_QUICKEST_FIRST = (Manner(skips_shutdown=True), Manner(), Manner(is_cold=True))
+_QUICKEST_FIRST = (RunSettings(skips_shutdown=True), RunSettings(), RunSettings(is_cold=True))
 _SEEDS, _SEEDS_IF_SLOW = 8, 3
 _SLOW_SECONDS = 2
 _REPEATS_OF_OUTPUT = 3
@@ -56,11 +56,16 @@ class Baseline:
 
 
 def establish(trials: Trials, question: Question) -> Baseline:
-    """Raises `InputError` if the script shows nothing that could be followed every time."""
-    return _Inquiry(trials, question).baseline()
+    """Run the original, and return the judge of its shorter versions and the first draft.
+
+    Raises `InputError` if the script has no symptom that shows every time.
+    """
+    return _BaselineFinder(trials, question).baseline()
 
 
-class _Inquiry:
+class _BaselineFinder:
+    """Builds the judge step by step. Most methods run the original and refine `_judge`."""
+
     def __init__(self, trials: Trials, question: Question) -> None:
         self._question, self._trials, self._original = question, trials, question.original
         first = question.first
@@ -77,7 +82,7 @@ class _Inquiry:
         if outcome is Outcome.TIMEOUT:
             self._follow_hang()
         else:
-            self._choose_manner()
+            self._choose_settings()
             self._require_steady()
             self._drop_needless_adaptations()
         if outcome is Outcome.PASS:
@@ -97,28 +102,31 @@ class _Inquiry:
         pinned = (each for each in statements(draft.tree) if tag(each) in draft.marks.commented)
         draft = replace(draft, marks=replace(draft.marks, kept=influences.effects_in(pinned)))
         if check and not judge.control:
-            return Baseline(*made_strict(judge, draft, check, influences))
+            return Baseline(*with_strict_check(judge, draft, check, influences))
         return Baseline(judge, draft)
 
-    def _shows(self, judge: Judge, manner: Manner | None = None) -> bool:
+    def _shows(self, judge: Judge, settings: RunSettings | None = None) -> bool:
         """Whether the original shows a judge's symptom."""
-        runs = judge.original_runs(manner or judge.manner)
+        runs = judge.original_runs(settings or judge.settings)
         return judge.symptom.shows_in(runs, operations_in(self._failing[-1:]))
 
-    def _choose_manner(self) -> None:
+    def _choose_settings(self) -> None:
         """Take the quickest way of running that ends as the first run did."""
-        for manner in _QUICKEST_FIRST:
-            if self._trials.map(self._shows, [replace(self._judge, manner=manner)])[0]:
-                self._judge = replace(self._judge, manner=manner)
+        for settings in _QUICKEST_FIRST:
+            if self._trials.map(self._shows, [replace(self._judge, settings=settings)])[0]:
+                self._judge = replace(self._judge, settings=settings)
                 return
         raise self._unsteady(1, 1 + len(_QUICKEST_FIRST))
 
     def _require_steady(self) -> None:
+        """Raise `InputError` unless the original shows its symptom with several seeds."""
         judge, first = self._judge, self._question.first
-        is_slow = (first.cell.script_seconds or 0) > _SLOW_SECONDS or judge.manner.is_cold
+        is_slow = (first.cell.script_seconds or 0) > _SLOW_SECONDS or judge.settings.is_cold
         total = max(_SEEDS_IF_SLOW if is_slow else _SEEDS, self._trials.host.options.repeat)
-        manners = [replace(judge.manner, seed=seed) for seed in range(2, total + 1)]
-        alike = 1 + sum(self._trials.map(lambda manner: self._shows(judge, manner), manners))
+        all_settings = [replace(judge.settings, seed=seed) for seed in range(2, total + 1)]
+        alike = 1 + sum(
+            self._trials.map(lambda settings: self._shows(judge, settings), all_settings)
+        )
         if alike < total:
             raise self._unsteady(alike, total)
 
@@ -132,7 +140,10 @@ class _Inquiry:
         )
 
     def _drop_needless_adaptations(self) -> None:
-        """A shorter script could come to rely on an adaptation that the original does not need."""
+        """Turn off the adaptations that the original does not need.
+
+        A shorter script could otherwise come to rely on one.
+        """
 
         def shows_on(subject: Side) -> bool:
             return self._shows(replace(self._judge, subject=subject))
@@ -143,7 +154,9 @@ class _Inquiry:
     def _follow_hang(self) -> None:
         hang = hang_in(self._judge, self._question.first)
         self._judge = replace(
-            self._judge, symptom=SameHang(self._question.first, bool(hang.loop)), manner=hang.manner
+            self._judge,
+            symptom=SameHang(self._question.first, bool(hang.loop)),
+            settings=hang.settings,
         )
         if hang.loop:  # with less in it, any loop would go on for ever
             self._failing, self._pinned = [hang.loop], [hang.loop, *statements(hang.loop)]
@@ -155,7 +168,7 @@ class _Inquiry:
         ending = first.evidence.script
         if ending and ending.ending == "exited" and not failing:
             failing = self._last_exit()
-        is_own = first.cell.outcome is Outcome.WRONG_RESULT or any(map(is_giving_up, failing[-1:]))
+        is_own = first.cell.outcome is Outcome.WRONG_RESULT or any(map(always_fails, failing[-1:]))
         if is_own and not failing and not self._question.control:
             raise InputError(
                 "The assertion that fails is not in the script or a module that it imports, so "
@@ -163,7 +176,7 @@ class _Inquiry:
                 "the script passes, with `--control`."
             )
         if first.cell.outcome is Outcome.TIMEOUT:
-            is_own = bool(self._pinned) or not stands_in_paddle(first.evidence)
+            is_own = bool(self._pinned) or not ended_in_paddle(first.evidence)
         elif first.cell.raised_outside_paddle and first.cell.outcome is Outcome.ERROR:
             is_own |= not (first.cell.failure and first.cell.failure.location)
         return check_around(failing) if is_own and failing else []
@@ -176,7 +189,7 @@ class _Inquiry:
             source.statements_around(each.lineno)
             for source in self._original.sources.values()
             for each in statements(source.tree)
-            if is_giving_up(each) and recording.has_reached(each)
+            if always_fails(each) and recording.has_reached(each)
         ]
         return found[-1] if found else []
 
@@ -187,7 +200,7 @@ class _Inquiry:
         found = {}
 
         def differs_in(control: Side) -> bool:
-            runs = replace(self._judge, control=control).original_runs(self._judge.manner)
+            runs = replace(self._judge, control=control).original_runs(self._judge.settings)
             every = differences(runs, _REPEATS_OF_OUTPUT, tolerance)
             wanted = (
                 each for each in every if not complaint or (each.file, each.line) in complaint
@@ -211,7 +224,7 @@ class _Inquiry:
         return printing
 
     def _passes_in(self, control: Side) -> bool:
-        runs = replace(self._judge, control=control).original_runs(Manner())
+        runs = replace(self._judge, control=control).original_runs(RunSettings())
         return all(runs.control(repeat).cell.outcome is Outcome.PASS for repeat in range(2))
 
     def _choose_control(self, may_search: bool, suits: Callable[[Side], bool]) -> None:

@@ -1,4 +1,4 @@
-"""Finds how soon a script that hangs can be told from one that is still on its way."""
+"""Finds where a script hangs, and the shortest time limit that is enough to show it."""
 
 import ast
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from paddle_matrix.errors import InputError
 from paddle_matrix.reduction.pins import operations_in
 from paddle_matrix.search.reduction.judge import Judge
 from paddle_matrix.search.reduction.symptoms import SameHang, deepest_call, main_stack
-from paddle_matrix.search.reduction.trials import Manner, Trial
+from paddle_matrix.search.reduction.trials import RunSettings, Trial
 
 _FIRST_LIMIT = 1.0  # seconds
 _SAMPLES = 2
@@ -15,7 +15,7 @@ _SAMPLES = 2
 
 @dataclass(frozen=True)
 class Hang:
-    manner: Manner  # with a limit at which the script stands where it hangs
+    settings: RunSettings  # with a limit at which the script stands where it hangs
     loop: ast.stmt | None  # in which it goes round, unless it is stuck in one call
 
 
@@ -27,8 +27,8 @@ def hang_in(judge: Judge, first: Trial) -> Hang:
     endless = [each for each in around if isinstance(each, ast.While)][-1:]
     limit = _FIRST_LIMIT
     while True:
-        manners = [Manner(seed=n + 1, limit=limit) for n in range(_SAMPLES)]
-        samples = [judge.original_runs(manner) for manner in manners]
+        all_settings = [RunSettings(seed=n + 1, limit=limit) for n in range(_SAMPLES)]
+        samples = [judge.original_runs(settings) for settings in all_settings]
         judge.trials.map(lambda runs: runs.subject(), samples)
         is_last = limit >= evidence.timeout
         # A `for` loop may as well be slow, or hold the place where the script hangs later.
@@ -38,7 +38,7 @@ def hang_in(judge: Judge, first: Trial) -> Hang:
             focus = [loop] if loop else around[-1:]
             hang = SameHang(first, is_looping=loop is not None)
             if all(hang.shows_in(runs, operations_in(focus)) for runs in samples):
-                return Hang(manners[0], loop)
+                return Hang(all_settings[0], loop)
         if is_last:
             raise InputError(
                 f"{judge.original.script.given_as} does not time out at the same place each time. "

@@ -1,4 +1,4 @@
-"""Tries the passes on a draft, again and again, until none gains."""
+"""Applies the passes to a draft, again and again, until none makes it shorter."""
 
 import logging
 import math
@@ -37,14 +37,14 @@ class OutOfTime(Exception):
     """The time budget has been used."""
 
 
-class Shortener:
-    """Holds the best script so far, which stays there whatever ends the search."""
+class Reducer:
+    """Shortens a draft. `best` holds the shortest so far, even if the search is cut short."""
 
     def __init__(self, judge: Judge, draft: Draft, passes: Passes, uses_fluid: bool) -> None:
         self.history = [draft]  # each shorter than the one before
         self.seeds = 1  # under how many a candidate has to hold
         self._judge, self._passes = judge, passes
-        self._has_fixed_limit = judge.manner.limit is not None
+        self._has_fixed_limit = judge.settings.limit is not None
         self._context = Context(
             uses_fluid=uses_fluid, original_names=frozenset(names_bound(draft.tree))
         )
@@ -70,22 +70,22 @@ class Shortener:
             self._rejected.clear()
             while self._round(usual, only_large=True):
                 pass
-            while self._round(usual) or self._round([*late, *usual], also_untidy=True):
+            while self._round(usual) or self._round([*late, *usual], also_keep_unused=True):
                 pass
 
     def _round(
-        self, passes: Sequence[Pass], only_large: bool = False, also_untidy: bool = False
+        self, passes: Sequence[Pass], only_large: bool = False, also_keep_unused: bool = False
     ) -> bool:
-        """Give each pass a turn. Returns whether any gained."""
+        """Run each pass once. Return whether any made the script shorter."""
         before = self.best
-        self._shed_inputs()
+        self._drop_inputs()
         if self._recorded is not self.best:
             self._record()
         if self._seconds > _SLOW_SECONDS and shrink_numbers in passes:
-            self._exhaust(shrink_numbers)  # or every other edit would take as long
+            self._run_pass(shrink_numbers)  # or every other edit would take as long
         for each in passes:
             if each not in self._broken:
-                self._exhaust(each, only_large, also_untidy)
+                self._run_pass(each, only_large, also_keep_unused)
         return self.best is not before
 
     def _record(self) -> None:
@@ -95,29 +95,31 @@ class Shortener:
         self._recorded, self._seconds = best, seconds
         self._context = replace(self._context, recording=recording)
         if not self._has_fixed_limit:
-            manner = replace(judge.manner, limit=_LIMIT_FACTOR * seconds + _LIMIT_MARGIN)
-            self._judge = replace(judge, manner=manner)
+            settings = replace(judge.settings, limit=_LIMIT_FACTOR * seconds + _LIMIT_MARGIN)
+            self._judge = replace(judge, settings=settings)
 
     def finish_early(self) -> None:
         """After `OutOfTime`, leave out the files that the best script no longer needs."""
         self._deadline = math.inf
         self._rejected.clear()
-        self._shed_inputs()
+        self._drop_inputs()
 
-    def _shed_inputs(self) -> None:
+    def _drop_inputs(self) -> None:
         """Leave out the command line and the files beside the script, where it does without."""
         while self._adopt_first(self._with_fewer_inputs()):
             pass
 
     def _with_fewer_inputs(self) -> Iterator[_Candidate]:
         best = self.best
-        named = {name for name in best.files if best.names(name)}
+        named = {name for name in best.files if best.mentions(name)}
         groups = [best.files, best.files - named, *(frozenset([name]) for name in sorted(named))]
         if best.arguments:
             yield "arguments", replace(best, arguments=())
         yield from ((group, replace(best, files=best.files - group)) for group in groups if group)
 
-    def _exhaust(self, each: Pass, only_large: bool = False, also_untidy: bool = False) -> None:
+    def _run_pass(
+        self, each: Pass, only_large: bool = False, also_keep_unused: bool = False
+    ) -> None:
         """Try every edit of one pass, and go on from each one that succeeds."""
         useless: set[Hashable] = set()
 
@@ -125,21 +127,23 @@ class Shortener:
             saving = only_large * max(_LARGE_SAVING, int(best.weight.code * _LARGE_SHARE))
             for edit in each(best, self._context):
                 key = (each, edit.key)
-                if key in useless or (key, also_untidy) in self._rejected:
+                if key in useless or (key, also_keep_unused) in self._rejected:
                     continue
                 self._check_time()
-                drafts = list(best.after(edit, also_untidy, saving))
+                drafts = list(best.after(edit, also_keep_unused, saving))
                 useless.update([] if drafts else [key])
                 yield from (((key, bool(n)), draft) for n, draft in enumerate(drafts))
 
-        while self._adopt_first(self._contained(each, candidates(self.best))):
+        while self._adopt_first(self._catching_faults(each, candidates(self.best))):
             logger.debug("%s gave:\n%s", each.__name__, self.best.text)
         if (lines := count_lines(self.best.text)) < self._lines_said:
             self._lines_said, trials = lines, self._judge.trials
             trials.host.monitor.note(f"{counted(lines, 'line')} left after {trials.count} runs")
 
-    def _contained(self, each: Pass, candidates: Iterator[_Candidate]) -> Iterator[_Candidate]:
-        """Yield a pass's candidates. A fault in it costs that pass, and nothing gained so far."""
+    def _catching_faults(
+        self, each: Pass, candidates: Iterator[_Candidate]
+    ) -> Iterator[_Candidate]:
+        """Yield a pass's candidates. If the pass raises, report that and stop using it."""
         try:
             yield from candidates
         except OutOfTime:

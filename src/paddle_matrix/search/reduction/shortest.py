@@ -11,7 +11,7 @@ from paddle_matrix.reduction.passes import EVERY_PASS, FOR_A_HANG, KEEPING_VALUE
 from paddle_matrix.reduction.rendering import Source
 from paddle_matrix.results.reduction import Stop
 from paddle_matrix.search.reduction.baseline import Baseline
-from paddle_matrix.search.reduction.loop import OutOfTime, Shortener
+from paddle_matrix.search.reduction.loop import OutOfTime, Reducer
 from paddle_matrix.search.reduction.symptoms import SameHang
 from paddle_matrix.vocabulary import version_key
 
@@ -32,10 +32,10 @@ def shortest(baseline: Baseline, finished: Callable[[Draft], Source], budget: fl
     """The shortest draft whose `finished` text shows the symptom, within `budget` seconds."""
     judge, deadline = baseline.judge, time.monotonic() + budget
     is_hang = isinstance(judge.symptom, SameHang)
-    passes = KEEPING_VALUES if judge.exactly else FOR_A_HANG if is_hang else EVERY_PASS
+    passes = KEEPING_VALUES if judge.required else FOR_A_HANG if is_hang else EVERY_PASS
     has_fluid = version_key(judge.subject.environment.column.paddle) <= _LAST_WITH_FLUID
     uses_fluid = has_fluid and judge.original.script.uses_fluid
-    shortener = Shortener(judge, baseline.draft, passes, uses_fluid)
+    reducer = Reducer(judge, baseline.draft, passes, uses_fluid)
 
     def is_confirmed(draft: Draft) -> bool:
         source, trials = finished(draft), judge.trials
@@ -45,24 +45,24 @@ def shortest(baseline: Baseline, finished: Callable[[Draft], Source], budget: fl
         )
 
     try:
-        stop = _shorten(shortener, deadline)
-        if not _go_back_to_confirmed(shortener.history, is_confirmed) and not (stop or is_hang):
-            shortener.seeds = _CAREFUL_SEEDS  # an edit had left the failure to chance
-            stop = _shorten(shortener, deadline)
-            _go_back_to_confirmed(shortener.history, is_confirmed)
+        stop = _shorten(reducer, deadline)
+        if not _go_back_to_confirmed(reducer.history, is_confirmed) and not (stop or is_hang):
+            reducer.seeds = _CAREFUL_SEEDS  # an edit had left the failure to chance
+            stop = _shorten(reducer, deadline)
+            _go_back_to_confirmed(reducer.history, is_confirmed)
     except Interrupted:
-        return Shortest(shortener.best, False, "interrupt")
+        return Shortest(reducer.best, False, "interrupt")
     except Unavailable as problem:
         judge.trials.host.monitor.note(str(problem))
-        return Shortest(shortener.best, False, "environment")
-    return Shortest(shortener.best, True, stop)
+        return Shortest(reducer.best, False, "environment")
+    return Shortest(reducer.best, True, stop)
 
 
-def _shorten(shortener: Shortener, deadline: float) -> Stop | None:
+def _shorten(reducer: Reducer, deadline: float) -> Stop | None:
     try:
-        shortener.shorten(deadline)
+        reducer.shorten(deadline)
     except OutOfTime:
-        shortener.finish_early()
+        reducer.finish_early()
         return "budget"
     return None
 

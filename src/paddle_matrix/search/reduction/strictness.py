@@ -1,4 +1,4 @@
-"""What a check is held to where there is no control.
+"""The conditions on a script's own check, for when there is no control.
 
 Any script can be made to fail an assertion, so the same assertion proves nothing. It has to stay as
 it is written, with all that decides it, see the same values, and keep the calls that lead up to it.
@@ -12,16 +12,16 @@ from paddle_matrix.reduction.drafts import Draft
 from paddle_matrix.reduction.influences import Influences
 from paddle_matrix.reduction.nodes import rewritten, statements, tag
 from paddle_matrix.reduction.pins import tags_in
-from paddle_matrix.search.reduction.judge import Exactly, Judge
-from paddle_matrix.search.reduction.symptoms import wording
+from paddle_matrix.search.reduction.judge import Judge, RequiredValues
+from paddle_matrix.search.reduction.symptoms import message_or_output
 
 _MAX_CALLS_TRIED = 6
 
 
-def made_strict(
+def with_strict_check(
     judge: Judge, draft: Draft, check: Sequence[ast.stmt], influences: Influences
 ) -> tuple[Judge, Draft]:
-    """The judge and the first draft, with all that the statements of `check` are held to."""
+    """Return the judge and the first draft, with the conditions that keep `check` meaningful."""
     wanted = set(map(tag, check))
     own = [statement for statement in statements(draft.tree) if tag(statement) in wanted]
     deciding = influences.deciding(own)
@@ -30,11 +30,13 @@ def made_strict(
     def observe(seed: int, version: Draft = draft) -> tuple[dict[int, int | None], str]:
         runs = judge.probed_runs(version, watch, seed)
         checksums = {number: value.checksum for number, value in runs.recording.values.items()}
-        return checksums, wording(runs, draft.marks.failing)
+        return checksums, message_or_output(runs, draft.marks.failing)
 
     (first, said), (again, said_again), (_, reseeded) = judge.trials.map(observe, [1, 1, 2])
     steady = {n: checksum for n, checksum in first.items() if checksum and checksum == again.get(n)}
-    exactly = Exactly(steady, said if said == said_again else None, needs_seed=said != reseeded)
+    required = RequiredValues(
+        steady, said if said == said_again else None, needs_seed=said != reseeded
+    )
 
     def is_set_by(statement: ast.stmt) -> bool:
         """Whether the check is reached without a statement too, and sees something else."""
@@ -57,4 +59,4 @@ def made_strict(
     marks = replace(
         draft.marks, pinned=draft.marks.pinned | tags_in(own), kept=draft.marks.kept | kept
     )
-    return replace(judge, exactly=exactly), replace(draft, marks=marks)
+    return replace(judge, required=required), replace(draft, marks=marks)

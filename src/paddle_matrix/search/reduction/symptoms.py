@@ -140,7 +140,7 @@ def differences(runs: Runs, repeats: int, tolerance: Tolerance) -> Iterator[Diff
             yield Difference(change[0], output=name)
 
 
-def wording(runs: Runs, focus: frozenset[int]) -> str:
+def message_or_output(runs: Runs, focus: frozenset[int]) -> str:
     """The failure's message, or with none what the statements in `focus` printed."""
     trial = runs.subject()
     if trial.cell.failure:
@@ -162,7 +162,7 @@ def exit_status(evidence: Evidence) -> int | None:
     return evidence.exit_code if evidence.script and evidence.script.ending == "exited" else None
 
 
-def stands_in_paddle(evidence: Evidence) -> bool:
+def ended_in_paddle(evidence: Evidence) -> bool:
     """Whether the script's innermost line had called into Paddle when the run ended."""
     beneath = takewhile(lambda frame: not frame.is_own, reversed(main_stack(evidence)))
     return any(frame.package == "paddle" for frame in beneath)

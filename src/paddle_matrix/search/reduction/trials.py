@@ -45,8 +45,8 @@ class Side:
 
 
 @dataclass(frozen=True)
-class Manner:
-    """How a trial is run."""
+class RunSettings:
+    """How a trial is run. `is_cold` asks for a new process instead of a forked one."""
 
     seed: int = 1
     is_seeded: bool = True
@@ -127,18 +127,18 @@ class Trials:
         futures = [self.start(partial(work, item)) for item in items]
         return [self.result(future) for future in futures]
 
-    def run(self, side: Side, program: Program, manner: Manner) -> Trial:
+    def run(self, side: Side, program: Program, settings: RunSettings) -> Trial:
         """Run a program once. Raises `Unavailable` if the environment is lost."""
         # Only a cold start can have another hash seed, and that is what a run's number gives.
-        job = self.host.job(program, side.environment, manner.seed * manner.is_cold)
-        allowed = side.adaptations | ({"seed"} if manner.is_seeded else set())
+        job = self.host.job(program, side.environment, settings.seed * settings.is_cold)
+        allowed = side.adaptations | ({"seed"} if settings.is_seeded else set())
         job = replace(
             job,
             adapt=tuple(name for name in job.adapt if name in allowed),
-            seed=manner.seed,
-            probe=manner.has_probes,
-            own_timeout=manner.limit,
-            skip_shutdown=manner.skips_shutdown,
+            seed=settings.seed,
+            probe=settings.has_probes,
+            own_timeout=settings.limit,
+            skip_shutdown=settings.skips_shutdown,
         )
         with self._runner(side) as runner:
             attempt = runner.run_once(program, job)
