@@ -1,1 +1,6 @@
-"""Bug reports: their code, their failure and their environment, read from text."""
+"""Reads a bug report's code, claim and environment from its text.
+
+`reports.read_report` is the entry point. `thread` separates the posts, `extraction` finds the code,
+and `snippets` makes it ready to run. `passages` cuts up the rest of the text, from which `claims`,
+`quotes` and `setups` read what the reporter says.
+"""

@@ -67,9 +67,11 @@ _WITHOUT_HARDWARE = re.compile(
 _ON_BOTH = re.compile(
     r"[cg]pu.{1,5}[cg]pu[ ]?[上下]?[都均] | both[ ](?:the[ ])?[cg]pu[ ]and", _FLAGS
 )
+# A system other than x86-64 Linux.
 _PLATFORM = re.compile(
     r"windows | (?<![a-z])win1[01] | mac[ ]?os | macbook | aarch64 | arm64 | jetson", _FLAGS
 )
+# Words for a bug that does not show in every run.
 _SOMETIMES = re.compile(
     r"""
     \b(?:sometimes|occasionally|intermittent|randomly[ ](?:fail|crash))
@@ -111,6 +113,7 @@ def read_claim(report: Sequence[str], passages: Sequence[Passage]) -> Claim:
 
 
 def contrasts_devices(claim: Claim) -> bool:
+    """Whether the report may compare the CPU's result with another device's."""
     return claim.hardware is not None and "cpu" in claim.words.lower()
 
 

@@ -10,8 +10,11 @@ from paddle_matrix.issues.extraction.regions import Region, regions
 
 Kind = Literal["prose", "comment", "output"]
 
+# An interpreter's prompt: `>>>` or `In [3]:`.
 _PROMPT = re.compile(r"\s*(?:>>>|In ?\[[\d ]{0,5}\]:)")
+# The label of a notebook's output: `Out[3]: `.
 _OUT_LABEL = re.compile(r"^\s*Out ?\[\d{1,5}\]: ?")
+# A heading: `## Output`, or a line in bold.
 _HEADING = re.compile(r"#{1,6} |\*\*[^*]{1,60}\*\*:?$")
 MAX_TEXT = 60_000  # characters; what a reporter claims stands near the top
 _MAX_HEADING = 50  # a longer one is a sentence, which does not speak for its whole section

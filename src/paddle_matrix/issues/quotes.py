@@ -38,7 +38,8 @@ _INTRODUCES_ARRAY = re.compile(
 )
 _EXPECTS = re.compile(_OUGHT, _FLAGS)
 _NAMES_OTHER_LIBRARY = re.compile(_OTHER_LIBRARY, _FLAGS)
-_IS_LIBRARYS = re.compile(rf"(?:paddle|{_OTHER_LIBRARY})[ ]?[是为则]{{1,2}}[ ]?$", _FLAGS)
+# Words that give a library's result: "paddle是" (Paddle's is).
+_RESULT_OF_LIBRARY = re.compile(rf"(?:paddle|{_OTHER_LIBRARY})[ ]?[是为则]{{1,2}}[ ]?$", _FLAGS)
 # Words that give a result as a good one: "fine", "it used to", "the docs say", "以前" (formerly).
 _WORKS = re.compile(
     r"""
@@ -56,6 +57,7 @@ _PRAISES = re.compile(
     """,
     _FLAGS | re.MULTILINE,
 )
+# The line under the heading of a Markdown table: `|---|---|`.
 _TABLE_RULE = re.compile(r"\|?[\s:]*-{2,}[\s:]*\|[-\s:|]*")
 # Words that turn a mention of the right result into a complaint: "not as expected", "不一致".
 _COMPLAINS = re.compile(
@@ -66,10 +68,12 @@ _COMPLAINS = re.compile(
 _CLAUSE_END = re.compile(r"[,;。!?]|\.\s|\b(?:but|while|whereas)\b|但|可是|而(?!不|非)", re.I)
 _SENTENCE_END = re.compile(r"[;。!?]|\.\s|\bbut\b|但|可是", re.IGNORECASE)
 _SHAPE = re.compile(r"shape|size|形状|维度", re.IGNORECASE)
+# `NaN`, `inf` or `Infinity` as a word. The groups hold the short forms.
 _NOT_FINITE = re.compile(r"(?<![A-Za-z_.])(?:(nan)|(inf)(?:inity)?)(?![A-Za-z_])", re.IGNORECASE)
 # How other libraries print an array, and how Paddle does.
-_FOREIGN_OUTPUT = re.compile(r"(?<![\w.])tensor\(|torch\.|tf\.Tensor")
+_OTHER_LIBRARYS_OUTPUT = re.compile(r"(?<![\w.])tensor\(|torch\.|tf\.Tensor")
 _PADDLES_OUTPUT = re.compile(r"Tensor\(shape=|name \S+, dtype")
+# A line of a traceback or a warning, whose numbers are no results.
 _LOG_LINE = re.compile(r'\s*(?:File "|Traceback|[\w.]*(?:Error|Warning)\b|\[Hint)')
 _MAX_PASSAGE = 20_000
 _MAX_QUOTE = 4000
@@ -111,7 +115,7 @@ def quotes_in(
             continue
         if passage.kind == "prose":
             role = role_of(Passage("prose", 0, None, passage.heading, lead), contrasts_devices)
-        own = "expected" if _FOREIGN_OUTPUT.search(line) else role
+        own = "expected" if _OTHER_LIBRARYS_OUTPUT.search(line) else role
         is_whole = _may_be_output(passage, tokens, script_line)
         if is_whole:
             yield Quote(text=line, role=own, is_line=True, script_line=script_line)
@@ -156,7 +160,7 @@ def _is_introduced(token: Token, clause: str, text: str) -> bool:
     if text[token.start] == "(" and clause[-1:].isascii() and clause[-1:].isalnum():
         return False  # the arguments of a call
     is_array = token.value is not None and token.value.shape != ()
-    if _IS_LIBRARYS.search(clause) and not re.match(r"\d\.\d{1,2}\b", text[token.start :]):
+    if _RESULT_OF_LIBRARY.search(clause) and not re.match(r"\d\.\d{1,2}\b", text[token.start :]):
         return True  # and it is no version
     return bool(_INTRODUCES_VALUE.search(clause) or (is_array and _INTRODUCES_ARRAY.search(clause)))
 
@@ -166,6 +170,7 @@ def _last_clause(text: str) -> str:
 
 
 def _role_in(clause: str, contrasts_devices: bool) -> Role | None:
+    """Whether a clause introduces what happened or what was expected. None if it does neither."""
     if _COMPLAINS.search(clause):
         return "got"
     lower = clause.lower()

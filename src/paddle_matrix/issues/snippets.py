@@ -8,8 +8,8 @@ from itertools import islice
 from paddle_matrix.issues.claims import contrasts_devices
 from paddle_matrix.issues.editing import with_replacements
 from paddle_matrix.issues.extraction.programs import Snippet
+from paddle_matrix.issues.other_frameworks import is_print, without_other_frameworks
 from paddle_matrix.issues.packages import packages_to_supply
-from paddle_matrix.issues.paddles_half import is_print, paddles_half
 from paddle_matrix.issues.passages import Passage
 from paddle_matrix.issues.quotes import quotes_in
 from paddle_matrix.results.bug_reports import PastedReport, Quote
@@ -25,8 +25,8 @@ def prepare(
     ends = sorted(max(snippet.report_lines) for snippet in snippets)
     for snippet in snippets:
         own = [passage for passage in passages if _belongs(passage, snippet, ends)]
-        half = paddles_half(snippet.source)
-        tree = parse(half.source)
+        paddle_part = without_other_frameworks(snippet.source)
+        tree = parse(paddle_part.source)
         quotes = list(
             islice(_quotes(own, snippet, tree, contrasts_devices(report.claim)), _MAX_QUOTES)
         )
@@ -42,10 +42,10 @@ def prepare(
                 "called": snippet.called,
                 "supplied": tuple(packages_to_supply(tree)),
                 "displayed": tuple(node.lineno for node in shown),
-                "left_out": half.modules,
-                "left_out_prints": half.prints,
-                "is_partial": half.is_partial,
-                "code": with_replacements(half.source, dict(prints.items())),
+                "left_out": paddle_part.modules,
+                "left_out_prints": paddle_part.prints,
+                "is_partial": paddle_part.is_partial,
+                "code": with_replacements(paddle_part.source, dict(prints.items())),
             }
         )
 

@@ -35,6 +35,7 @@ _ALIASES = {
 _DTYPES = {alias: name for name, aliases in _ALIASES.items() for alias in aliases.split()}
 _DTYPE = r"(?i:b?(?:float|fp|f)[0-9]{2}|u?int[0-9]{1,2}|complex[0-9]{2,3}|bool_?)\b"
 _SHAPE = r"(?P<shape>[-0-9, Lx]{0,200})"
+# Lines such as `- place: CPUPlace`, which stand around the shape of a fetched tensor.
 _FIELDS = r"(?:-[ ](?:message|lod|place|layout):.*\n\s*){0,4}"
 
 # How each kind of array starts. Its numbers follow, if it has any, and then its `_ENDING`.
@@ -57,6 +58,7 @@ _HEADINGS = tuple(
         r"paddle\.Size\(",
     )
 )
+# What follows the numbers of an array: `)` or `, shape=(9,), dtype=float32)`.
 _ENDING = re.compile(rf"(?:,\s+shape=\({_SHAPE}\))? (?:,\s+dtype=(?P<dtype>\w+))? \)", re.VERBOSE)
 # The Print operator of Paddle 1.x, which starts with the time and writes no brackets.
 _OLD_PRINT = re.compile(
@@ -94,6 +96,7 @@ _INCIDENTAL = {
     # `3.3.1` or `3.0.0rc1`, and what `sys.version` adds to it
     "<version>": r"[0-9]{1,4}(?:\.[0-9]{1,4}){2}[\w.+]* (?:[ ][|(][^\[]{1,200}\[GCC[ ][0-9.]+\])?",
 }
+# Text that gives no token: warnings, log lines, spaces, commas and terminal codes.
 _SKIPPED = re.compile(
     r"""
     ^(?: \S+\.py:[0-9]+:[ ]\w*Warning:.* (?:\n[ ][ ].*)?      # Python's, with its line of code
@@ -104,6 +107,7 @@ _SKIPPED = re.compile(
     """,
     re.VERBOSE | re.MULTILINE,
 )
+# A dtype as an object prints it: `<VarType.FP32: 5>`, `dtype('float32')` or `paddle.float32`.
 _NAMED_DTYPE = re.compile(
     rf"""
     <(?:VarType|DataType)\.(?P<enum>{_DTYPE}):[ ][0-9]+> | dtype\('(?P<numpy>{_DTYPE})'\)

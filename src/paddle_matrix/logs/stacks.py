@@ -9,7 +9,9 @@ OUTSIDE_PADDLE = "code outside Paddle"  # all that Paddle 2 and later say of suc
 
 # In a dump by Python's faulthandler: `Current thread 0x00007f41 (most recent call first):`.
 _THREAD = re.compile(r"(Current thread|Thread) 0x[0-9a-f]+ .*\(most recent call first\):")
+# A frame of that dump: `File "a.py", line 7 in feed`.
 _DUMPED_FRAME = re.compile(r'File "(.{1,500})", line ([0-9]{1,9}) in (.{1,500})')
+# How the dump writes a character that is not ASCII: `\u4e2d`.
 _ESCAPE = re.compile(r"\\(?:x[0-9a-f]{2}|u[0-9a-f]{4}|U000[0-9a-f]{5})")
 # Paddle 1.x lists the innermost frame first: `… init.cc:217]   @  0x7f41d795368e ns::Gather<>()`.
 _GLOG_FRAME = re.compile(r"(?<!PC: )@ +0x[0-9a-f]+ (.+)")

@@ -69,9 +69,8 @@ class _Scanner:
         self._size = self._reread = self._statements = 0
         self._lines: list[NumberedLine] = []
         self._language: str | None = None
-        self._pending_lines: list[
-            NumberedLine
-        ] = []  # blank lines and comments since the last statement
+        # The blank lines and comments since the last statement.
+        self._pending_lines: list[NumberedLine] = []
 
     def scan(self, region: Region) -> None:
         """Add a region's code: whole if it is fenced and valid, and otherwise line by line."""

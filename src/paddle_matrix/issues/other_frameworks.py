@@ -14,20 +14,24 @@ _BLOCKS = ("body", "orelse", "finalbody", "handlers")
 
 
 @dataclass(frozen=True)
-class Half:
+class PaddlePart:
+    """A script with only the part that Paddle can run alone, and what was left out of it."""
+
     source: str
     modules: tuple[str, ...]  # that are left out
     prints: tuple[int, ...]  # the lines of the calls of `print` that are left out
     is_partial: bool  # something that is left out uses Paddle, or a value from it
 
 
-def paddles_half(source: str) -> Half:
-    """The script less other frameworks, all that comes from them, and unused foreign imports."""
+def without_other_frameworks(source: str) -> PaddlePart:
+    """Comment out other frameworks, all that comes from them, and unused third-party imports."""
     tree = parse(source)
     cutter = _Cutter(usage_in(tree).reads)
     cutter.cut(tree.body)
     source = with_replacements(source, cutter.replacements)
-    return Half(source, tuple(sorted(cutter.modules)), tuple(cutter.prints), cutter.is_partial)
+    return PaddlePart(
+        source, tuple(sorted(cutter.modules)), tuple(cutter.prints), cutter.is_partial
+    )
 
 
 def is_print(node: ast.AST) -> bool:
@@ -40,8 +44,10 @@ class _Cutter:
 
     def __init__(self, used: set[str]) -> None:
         self._used = used
-        self._foreign: set[str] = set()  # the names that now hold something of another framework
-        self._paddles: set[str] = set()
+        self._other_names: set[str] = (
+            set()
+        )  # the names that now hold something of another framework
+        self._paddle_names: set[str] = set()
         self.replacements: dict[ast.stmt, str | None] = {}
         self.modules: set[str] = set()
         self.prints: list[int] = []
@@ -64,61 +70,65 @@ class _Cutter:
             is_unused = name not in (*self._used, "*") and not module.startswith("paddle")
             if module in OTHER_FRAMEWORKS or (is_unused and module not in ALWAYS_THERE):
                 self.modules.add(module)
-                self._bind({name}, self._foreign)
+                self._bind({name}, self._other_names)
             else:
                 kept.append(alias)
-                self._bind({name}, self._paddles if module == "paddle" else set())
+                self._bind({name}, self._paddle_names if module == "paddle" else set())
         if len(kept) < len(node.names):
             shorter = copy.copy(node)
             shorter.names = kept
             self.replacements[node] = ast.unparse(shorter) if kept else None
 
     def _cut_definition(self, node: ast.FunctionDef | ast.ClassDef) -> None:
-        """Leave out one that has nothing of Paddle's, or else only its foreign statements."""
+        """Leave out a definition that has nothing of Paddle's, or else cut its statements."""
         usage = usage_in(node)
         free = usage.reads - usage.binds
-        if _header_reads(node) & self._foreign or (
-            free & self._foreign and not free & self._paddles
+        if _header_reads(node) & self._other_names or (
+            free & self._other_names and not free & self._paddle_names
         ):
             self._drop(node, free, {node.name})
             return
-        outer = self._foreign, self._paddles
+        outer = self._other_names, self._paddle_names
         parameters = {each.arg for each in ast.walk(node) if isinstance(each, ast.arg)}
-        self._foreign, self._paddles = self._foreign - parameters, self._paddles | parameters
+        self._other_names, self._paddle_names = (
+            self._other_names - parameters,
+            self._paddle_names | parameters,
+        )
         self.cut(node.body)
-        self._foreign, self._paddles = outer
-        self._bind({node.name}, self._paddles if free & self._paddles else set())
+        self._other_names, self._paddle_names = outer
+        self._bind({node.name}, self._paddle_names if free & self._paddle_names else set())
 
     def _cut_statement(self, node: ast.stmt) -> None:
         reads, usage = _header_reads(node), usage_in(node)
-        if not reads & self._foreign:
+        if not reads & self._other_names:
             inner = [child for name in _BLOCKS for child in getattr(node, name, ())]
             own = usage.binds - {name for child in inner for name in usage_in(child).binds}
-            self._bind(own, self._paddles if reads & self._paddles else set())
+            self._bind(own, self._paddle_names if reads & self._paddle_names else set())
             self.cut(inner)
-        elif is_print(node) and (shorter := self._without_foreign_arguments(node)):
+        elif is_print(node) and (shorter := self._without_other_arguments(node)):
             self.replacements[node] = shorter
         else:
             self._drop(node, usage.reads, usage.binds)
 
-    def _without_foreign_arguments(self, node: ast.stmt) -> str | None:
+    def _without_other_arguments(self, node: ast.stmt) -> str | None:
         """A call of `print` with only its other arguments, if any of those is Paddle's."""
         (call,) = ast.iter_child_nodes(copy.deepcopy(node))
         assert isinstance(call, ast.Call)
-        call.args = [each for each in call.args if not usage_in(each).reads & self._foreign]
-        return ast.unparse(call) if usage_in(call).reads & self._paddles else None
+        call.args = [each for each in call.args if not usage_in(each).reads & self._other_names]
+        return ast.unparse(call) if usage_in(call).reads & self._paddle_names else None
 
     def _drop(self, node: ast.stmt, reads: set[str], binds: set[str]) -> None:
         self.replacements[node] = None
         self.prints += [
             each.lineno for each in ast.walk(node) if isinstance(each, ast.Expr) and is_print(each)
         ]
-        self.is_partial |= bool(reads & self._paddles)
-        self._bind(binds, self._foreign)
+        self.is_partial |= bool(reads & self._paddle_names)
+        self._bind(binds, self._other_names)
 
     def _bind(self, names: set[str], into: set[str]) -> None:
-        self._foreign -= names
-        self._paddles -= names
+        """Record that `names` now belong to the set `into`, and to no other."""
+        self._other_names -= names
+        self._paddle_names -= names
         into |= names
 
 
