@@ -20,6 +20,7 @@ from paddle_matrix.vocabulary import REPLY, Language, Outcome, Verdict
 
 # What a tensor prints that says nothing of its value.
 _INCIDENTAL = re.compile(r" (?:place|stop_gradient)=[\w():]+,")
+# The folders of an absolute path, which may hold a user's name: `/home/me/` or `C:\work\`.
 _FOLDERS = re.compile(r"(?<![\w.])(?:[A-Za-z]:)?(?:[/\\][\w.@+-]+)+[/\\](?=[\w.-])")
 _MAX_IN_TABLE = 160
 
@@ -55,10 +56,10 @@ class Reply:
         }
         self._ran = [cell for cell in self._cells.values() if cell.outcome is not Outcome.NOT_RUN]
         self._needs = {axis_named(name): value for name, value in answer.needs.items()}
-        # The releases that can tell, and each two of them in a row that disagree.
+        # The releases that gave an answer, and each two of them in a row that disagree.
         statuses = answer.releases
         self._known = [release for release, status in statuses.items() if status != "unknown"]
-        self._turns = [(a, b) for a, b in pairwise(self._known) if statuses[a] != statuses[b]]
+        self._changes = [(a, b) for a, b in pairwise(self._known) if statuses[a] != statuses[b]]
 
     def paragraphs(self) -> Iterator[str]:
         yield self._say.sentences(self._headline())
@@ -83,7 +84,7 @@ class Reply:
             yield table(self._say.columns, list(self._table_rows()))
 
     def _how_it_ran(self) -> Iterator[str]:
-        for key, points in (("edits", self._edits()), ("unchecked", self._gaps())):
+        for key, points in (("edits", self._edits()), ("unchecked", self._unchecked())):
             if listed := list(points):
                 yield from (self._say(key), bullets(listed))
 
@@ -114,17 +115,17 @@ class Reply:
 
     def _history(self) -> Iterator[str]:
         """The sentences on when the bug came and went."""
-        releases, turns = self._answer.releases, self._turns
-        for before, after in turns[-2:]:
+        releases, changes = self._answer.releases, self._changes
+        for before, after in changes[-2:]:
             kind = "regressed" if releases[after] == "present" else "fixed"
-            if kind == "regressed" or (before, after) == turns[-1]:
-                yield self._say(self._turn_key(kind, before, after), before=before, after=after)
+            if kind == "regressed" or (before, after) == changes[-1]:
+                yield self._say(self._change_key(kind, before, after), before=before, after=after)
         if releases[self._known[-1]] == "present" and len(releases) > 1:
             yield self._say("no_fix")
         if any(row.finding.verdict is Verdict.FLAKY for row in self._rows):
             yield self._say("flaky")
 
-    def _turn_key(self, kind: str, before: str, after: str) -> str:
+    def _change_key(self, kind: str, before: str, after: str) -> str:
         """The phrase for a change in one release, or for one that lies somewhere between two."""
         gap = self._overview.releases.index(after) - self._overview.releases.index(before)
         return f"{kind}_{'in' if gap == 1 else 'between'}"
@@ -198,7 +199,8 @@ class Reply:
             else:
                 yield self._say("as_reported", values=self._values(used))
 
-    def _gaps(self) -> Iterator[str]:
+    def _unchecked(self) -> Iterator[str]:
+        """The sentences on what could not be checked."""
         release = self._report.said.environment.paddle
         if release is None:
             yield self._say("own_release_unknown")

@@ -70,8 +70,8 @@ class TriageReply(Reply):
             value = needs.pop(package)
             yield self._remedy(package, value)
             yield self._say("shows_with", values=self._say.value(package, value), releases=showing)
-        elif self._turns:
-            yield self._last_turn("triage_fixed" if self._is_fixed else "triage_regressed")
+        elif self._changes:
+            yield self._last_change("triage_fixed" if self._is_fixed else "triage_regressed")
             yield self._say("shows_on", releases=showing)
         else:
             yield self._say("triage_reproduced", releases=showing)
@@ -80,17 +80,17 @@ class TriageReply(Reply):
         if needs:
             yield self._say("only_with", values=self._values(needs))
         yield from self._after_the_fix() if self._is_fixed else [self._on_the_newest()]
-        if self._turns and any(detail.only_differs for detail in self._answer.details):
+        if self._changes and any(detail.only_differs for detail in self._answer.details):
             yield self._say("only_differs")
 
     def _after_the_fix(self) -> Iterator[str]:
         """Warn if the first release without the bug may not be right yet."""
-        later = self._known[self._known.index(self._turns[-1][1]) :]
+        later = self._known[self._known.index(self._changes[-1][1]) :]
         if len({d.printed for d in self._answer.details if d.release in later and d.printed}) > 1:
             yield self._say("changes_again", release=later[-1])
 
     def _on_the_newest(self) -> str:
-        """What is known of a fix, for a bug that the last release which can tell still has."""
+        """What is known of a fix, for a bug that the last release with an answer still has."""
         last, newest = self._cells[self._known[-1]], self._cells.get(self._notes.newest or "")
         if last.foreign:
             return self._say("outside_paddle")
@@ -105,9 +105,9 @@ class TriageReply(Reply):
     def _is_fixed(self) -> bool:
         return self._answer.releases[self._known[-1]] == "absent"
 
-    def _last_turn(self, kind: str) -> str:
-        before, after = self._turns[-1]
-        return self._say(self._turn_key(kind, before, after), before=before, after=after)
+    def _last_change(self, kind: str) -> str:
+        before, after = self._changes[-1]
+        return self._say(self._change_key(kind, before, after), before=before, after=after)
 
     def _remedy(self, package: Package, value: str) -> str:
         """What to install, for a bug that needs a version of a package, or its absence."""
@@ -167,11 +167,11 @@ class TriageReply(Reply):
             yield self._say("first_difference", sides=sides, code=code(diff.code))
 
     def _links(self) -> Iterator[str]:
-        for before, after in self._turns[-2:] if not self._answer.is_flaky else ():
+        for before, after in self._changes[-2:] if not self._answer.is_flaky else ():
             if url := changes_url(before, after):
                 yield self._say("changes", before=before, after=after, link=link(url))
 
-    def _gaps(self) -> Iterator[str]:
+    def _unchecked(self) -> Iterator[str]:
         if self._notes.stopped_by:
             yield self._say(f"stopped_by_{self._notes.stopped_by}")
         if axes := [prose(axis_named(name).title) for name in self._answer.also_differ]:
@@ -182,7 +182,7 @@ class TriageReply(Reply):
                 yield self._say("start_unknown", release=first)
             if last != self._overview.releases[-1]:
                 yield self._say("later_unrun", release=last)
-        yield from super()._gaps()
+        yield from super()._unchecked()
 
     def _unrun(self) -> list[str]:
         """With no time left, a release that has no result may well be able to run."""
