@@ -20,7 +20,7 @@ _DECORATION = re.compile(
     re.VERBOSE,
 )
 # An HTML entity, such as `&gt;`.
-_ENTITY = re.compile(r"&(?:gt|lt|quot|amp|nbsp|#39);")
+HTML_ENTITY = re.compile(r"&(?:gt|lt|quot|amp|nbsp|#39);")
 # Tables for `str.translate`, from full-width forms, odd spaces and curly quotes to ASCII.
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 PLAIN_PUNCTUATION = _FULL_WIDTH | {0xA0: 32, 0x3000: 32, 0x200B: None, 0xFEFF: None}
@@ -35,7 +35,7 @@ def plain_lines(text: str) -> list[str]:
     Colours, quoting, comment signs and indentation are removed, and full-width punctuation becomes
     ASCII.
     """
-    text = _ENTITY.sub(lambda match: html.unescape(match[0]), printable(text))
+    text = HTML_ENTITY.sub(lambda match: html.unescape(match[0]), printable(text))
     cleaned = _LOST_ESCAPE.sub("", text).translate(PLAIN_PUNCTUATION)
     return [_undecorated(line[:_MAX_LINE]) for line in cleaned.split("\n")]
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from paddle_matrix.logs.cleaning import PLAIN_PUNCTUATION
+from paddle_matrix.logs.cleaning import HTML_ENTITY, PLAIN_PUNCTUATION
 from paddle_matrix.targets.source import parse
 
 # A string or a comment. A string that is never closed runs to the end of the line, so that no quote
@@ -43,8 +43,6 @@ _STATEMENT = re.compile(
 )
 # A special name that Markdown took for bold text: `**init**` for `__init__`.
 _BOLD_DUNDER = re.compile(r"\*\*(init|name|main|call|len|getitem|future|version)\*\*")
-# An HTML entity, such as `&gt;`.
-_ENTITY = re.compile(r"&(?:gt|lt|quot|amp|nbsp|#39);")
 # Python 2's `print "x:", x`. The groups are the indentation and the arguments.
 _PYTHON2_PRINT = re.compile(r"(\s*+)print(?: ++|(?=[\"']))([^\s(=].*)", re.DOTALL)
 # What a clause needs before it to parse alone.
@@ -106,7 +104,7 @@ def read_statement(text: str) -> Statement | None:
 def _repairs(text: str) -> Iterator[str]:
     """Yield the text, then without markup and full-width punctuation, then with `print()`."""
     yield text
-    text = _ENTITY.sub(lambda match: html.unescape(match[0]).replace("\xa0", " "), text)
+    text = HTML_ENTITY.sub(lambda match: html.unescape(match[0]).replace("\xa0", " "), text)
     text = _BOLD_DUNDER.sub(r"__\1__", text).replace("\\_", "_")
     yield (text := "\n".join(map(_plain_outside_strings, text.split("\n"))))
     if printing := _PYTHON2_PRINT.fullmatch(text):
