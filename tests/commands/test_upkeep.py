@@ -14,7 +14,7 @@ def test_doctor_says_which_columns_can_run(docker_product, tmp_path):
         "doctor", "--paddle", "1.5.2,1.6.1", "--cudnn", "7.6", env=nvidia_smi(tmp_path, H100)
     )
     checks = {line[9:].partition(":")[0]: line for line in finished.out.splitlines()}
-    assert checks["engine"].startswith("ok")
+    assert checks["Docker"].startswith("ok")
     assert "can run, and is built" in checks["1.6.1 CPU"]
     assert "PADDLE_MATRIX_MIRROR" in checks["1.5.2 CPU"]
     assert "only for Kepler to Turing" in checks["1.6.1 cuDNN 7.6"]
@@ -27,13 +27,17 @@ def test_doctor_says_which_columns_can_run(docker_product, tmp_path):
         (
             H100,
             [
-                "can run 2.5.0 to 2.6.2 (CUDA 12.0, from Paddle's host); 3.0.0 to 3.3.1 (CUDA 12.6",
+                "can run 2.5.0 to 2.6.2 (CUDA 12.0, from Paddle's servers); "
+                "3.0.0 to 3.3.1 (CUDA 12.6",
                 "cannot run 1.5.0 to 2.4.2",
             ],
         ),
         (V100, ["1.7.0 to 1.8.5 (CUDA 10.0); 2.0.0 to 2.4.2 (CUDA 10.2); 2.5.0 (CUDA 11.2);"]),
-        (H100.replace("550.54.15", "450.51"), ["runs no build.", "too old for CUDA 12.0"]),
-        (V100.replace("535.104.05", "396.37"), ["runs no build. The NVIDIA driver 396.37 is too"]),
+        (H100.replace("550.54.15", "450.51"), ["cannot run any build.", "too old for CUDA 12.0"]),
+        (
+            V100.replace("535.104.05", "396.37"),
+            ["cannot run any build. The NVIDIA driver 396.37 is too"],
+        ),
     ],
 )
 def test_doctor_says_which_releases_a_card_can_run(product, x86_64, tmp_path, card, lines):

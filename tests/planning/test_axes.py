@@ -164,7 +164,7 @@ def test_an_unreadable_requires_python_still_opens(planned):
         ({"env": "FLAGS_a"}, "Write NAME=VALUE"),
         ({"env": "A B=1"}, "not the name of a variable"),
         ({"env": "A=1\n::error::"}, "one line"),
-        ({"env": "HOME=/"}, "Set it inside the script"),
+        ({"env": "HOME=/"}, "set it in your code"),
         ({"env": "CUDA_VISIBLE_DEVICES=1"}, "Use `--gpus`"),
         ({"env": {f"V_{n}": ["0", "1"] for n in range(12)}}, "4,096 columns, and the limit is"),
         ({"env": {f"V_{n}": ["0", "1"] for n in range(300)}}, "trillions of columns"),

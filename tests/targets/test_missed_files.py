@@ -48,7 +48,7 @@ def test_a_file_that_is_missed_is_supplied(cells, name):
     [
         ("linked", "linked.txt, which is left out since it is a link"),
         ("hidden", ".env, which is left out since it is hidden"),
-        ("large", "huge.bin, which is left out since a script takes along at most"),
+        ("large", "huge.bin, which is left out since at most 2,000 files"),
     ],
 )
 def test_one_that_cannot_be_is_named_and_is_no_fault_of_paddles(cells, name, words):

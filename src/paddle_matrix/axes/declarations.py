@@ -149,7 +149,7 @@ class Package(Axis):
             )
         own = PADDLE.name if name.startswith("paddlepaddle") else name
         if own in _FIXED_BY_NAME:
-            raise ValueError(f"`{name}` is not chosen as a package. Use `--{own}`.")
+            raise ValueError(f"`{name}` cannot be set as a package. Use `--{own}`.")
         return cls(name)
 
     @classmethod
@@ -260,9 +260,11 @@ class Variable(Axis):
                 "Use letters, digits and underscores, with no space around the `=`."
             )
         if typed in ("HOME", "TMPDIR"):
-            raise ValueError(f"Each cell has a {typed} of its own. Set it inside the script.")
+            raise ValueError(
+                f"Each run gets a {typed} of its own. To change it, set it in your code."
+            )
         if typed in ("CUDA_VISIBLE_DEVICES", "NVIDIA_VISIBLE_DEVICES"):
-            raise ValueError(f"{typed} is set for each cell. Use `--gpus` or `--device`.")
+            raise ValueError(f"paddle-matrix sets {typed} itself. Use `--gpus` or `--device`.")
         # results.json keys packages and variables by name, so `debug` is stored as `$debug`.
         return cls(f"${typed}" if _PACKAGE_NAME.fullmatch(typed) else typed)
 

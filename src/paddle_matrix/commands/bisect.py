@@ -117,8 +117,8 @@ def _read(path: Path | str, suite: SuiteSettings, options: Options, monitor: Mon
         return replace(request, scripts=[for_one_test(request.scripts, test)])
     if suite.model_fields_set:
         raise InputError(
-            f"Those options are for a test, and {path} is no test's id. Write one such as "
-            "tests/test_a.py::test_b."
+            f"The options for pytest and its project need a test, but {path} is not the id of a "
+            "test. Give an id such as tests/test_a.py::test_b."
         )
     return read_request([Path(path)], options, monitor).for_one_script("bisect")
 
@@ -156,14 +156,16 @@ def _with_caveats(
     noun = "release" if axis == PADDLE else "version"
     if passed_over:
         values = listed(passed_over)
-        notes.append(f"Stepped over {values}: the failure there is not the one that is followed.")
+        notes.append(f"Skipped {values}: the failure there does not fit `--match`.")
     if passed_over and finding.verdict in _NOTHING_FAILS:
-        summary = f"No {noun} that ran shows the failure that is followed. Check `--match`."
+        summary = f"No {noun} that ran has a failure that fits `--match`. Check that text."
         finding = finding.model_copy(update={"verdict": Verdict.INCONCLUSIVE})
     elif untried and finding.verdict in _UNIFORM:
-        summary += " The ends agree, but a change between them is not ruled out."
+        summary += " The first and the last agree, but a change between them is not ruled out."
         flag = axis.options[0].flag
-        notes.append(f"Start `{flag}` at a {noun} that behaves otherwise, or `run` them all.")
+        notes.append(
+            f"Start `{flag}` at a {noun} that behaves differently, or try every {noun} with `run`."
+        )
     elif untried and finding.before:
         notes.append(f"{counted(untried, noun)} did not run, so other changes are not ruled out.")
     if axis.is_software and finding.before in line and finding.after in line:

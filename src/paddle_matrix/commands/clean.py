@@ -32,7 +32,7 @@ def find_stored(runtime: RuntimeChoice, monitor: Monitor) -> list[Stored]:
         try:
             stored += stored_layers("images", Images(Engine()), cache)
         except Unavailable as problem:
-            monitor.note(f"Images are left out. {problem}")
+            monitor.note(f"Docker images are left out. {problem}")
     if runtime != "docker":
         stored += stored_layers("local environments", Prefixes(cache, monitor), cache)
     stored += stored_downloads(cache)

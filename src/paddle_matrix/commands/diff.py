@@ -58,5 +58,5 @@ def _require_two(cells: list[PlannedCell]) -> list[PlannedCell]:
     raise InputError(
         f"diff compares two environments, and the script would run in "
         f"{counted(len(cells), 'environment')}{names}. Name two, as in `--paddle 2.6.2,3.3.1`, or "
-        "one release and two values of another axis."
+        "one release with two versions of Python or of a package, or two values of a variable."
     )

@@ -24,7 +24,7 @@ from paddle_matrix.provision.sources import MIRROR
 from paddle_matrix.provision.space import nearest_existing
 from paddle_matrix.provision.unread_settings import describe_unread
 from paddle_matrix.runtimes.docker import DockerRuntime
-from paddle_matrix.text import listed, size
+from paddle_matrix.text import counted, listed, size
 
 _ROOM_FOR_ONE_RELEASE = 6 << 30
 
@@ -49,7 +49,7 @@ def doctor(options: Options, monitor: Monitor, sources: bool = False) -> Iterato
     try:
         host = machine.host()
     except Unavailable as problem:
-        yield Check("problem", "engine", str(problem))
+        yield Check("problem", "Docker", str(problem))
         return
     yield from _engine(host)
     yield _processor(host)
@@ -77,29 +77,25 @@ def _attempt(
 
 def _engine(host: Host) -> Iterator[Check]:
     if not isinstance(host.runtime, DockerRuntime):
-        yield Check(
-            "warning", "engine", "None is used, so scripts are not isolated. Start Docker for that."
-        )
+        text = "Docker is not used, so scripts are not isolated. Start Docker to isolate them."
+        yield Check("warning", "Docker", text)
         return
     info = host.runtime.engine.info
-    yield Check(
-        "ok", "engine", f"Docker {info.get('ServerVersion')}, {host.jobs} CPU cells at a time"
-    )
+    at_once = counted(host.jobs, "CPU run")
+    yield Check("ok", "Docker", f"version {info.get('ServerVersion')}, {at_once} at a time")
     if not (info.get("MemoryLimit") and info.get("PidsLimit")):
         remedy = "Enable the memory and pids cgroups; rootless Docker needs cgroup v2 with systemd."
-        yield Check("warning", "limits", f"The engine cannot limit memory or processes. {remedy}")
+        yield Check("warning", "limits", f"Docker cannot limit memory or processes. {remedy}")
 
 
 def _processor(host: Host) -> Check:
     if isinstance(host.runtime, DockerRuntime) and not host.runtime.engine.shares_this_machine:
-        return Check(
-            "warning", "processor", "It is the engine's. The first self-check shows if it has AVX."
-        )
+        text = "Docker runs on another machine or in a VM. The first run checks it for AVX."
+        return Check("warning", "processor", text)
     if host.runtime.store.foundation.avx:
         return Check("ok", "processor", f"{processor_model()}, with AVX")
-    return Check(
-        "warning", "processor", "It has no AVX, which most builds need. Use another machine."
-    )
+    text = "This processor has no AVX, which most Paddle builds need. Use another machine."
+    return Check("warning", "processor", text)
 
 
 def _disks(host: Host) -> Iterator[Check]:
@@ -142,14 +138,14 @@ def _card(card: Gpu, host: Host, catalog: Catalog) -> Iterator[Check]:
     if all(reasons.values()):
         # Where some build has code for the card, the driver is what stands in the way.
         nearest = max(reasons, key=lambda build: has_code_for(card, cudas[build]))
-        yield Check("problem", subject, f"{card.model} runs no build. {reasons[nearest]}")
+        yield Check("problem", subject, f"{card.model} cannot run any build. {reasons[nearest]}")
         return
     yield Check("ok", subject, f"{card.model}, compute capability {card.capability}")
     groups: dict[str, list[str]] = {}
     for release in catalog.releases:
         fitting = (b for b in catalog.gpu_builds(release) if b in reasons and not reasons[b])
         if build := next(fitting, None):
-            source = ", from Paddle's host" * build.needs_vendor
+            source = ", from Paddle's servers" * build.needs_vendor
             groups.setdefault(f"CUDA {cudas[build].version}{source}", []).append(release)
     runs = (
         f"{describe_releases(those, catalog.releases)} ({how})" for how, those in groups.items()
@@ -181,8 +177,8 @@ def _readiness(host: Host, environment: Environment) -> tuple[Level, str]:
     ]
     if scarce:
         return "warning", (
-            f"can run if {listed(scarce)} can be had. "
-            f"`--sources` checks that; {MIRROR} can stand in."
+            f"can run if {listed(scarce)} can be downloaded. "
+            f"Check that with `--sources`, or set {MIRROR} to a mirror."
         )
     cost = host.space.cost([layer])
     host.space.require(cost)

@@ -30,14 +30,15 @@ def update_headers(request: Request, executor: Executor) -> tuple[Request, list[
     for script, own in cells.items():
         if flaky := [cell.column for cell in own if cell.flaky]:
             monitor.note(
-                f"{script.name} is flaky on {listed(flaky[:3])}, so nothing is written of that."
+                f"{script.name} is flaky on {listed(flaky[:3])}, so those results are not written "
+                "into its header."
             )
         prints = texts_to_expect(own, script.header, ledger.folder)
         expect = tuple(updated_expectations(script.header.expect, own, prints))
         try:
             if expect != script.header.expect:
                 write_expectations(script, expect)
-                monitor.note(f"Wrote what was seen into the header of {script.path}.")
+                monitor.note(f"Wrote the expected results into the header of {script.path}.")
         except InputError as problem:
             problems.append(str(problem))
             expect = script.header.expect

@@ -30,9 +30,9 @@ def lock(
     builds = [build for build in named if of_catalog == (build.address is None)]
     if not builds:
         monitor.note(
-            "There is nothing to lock: the catalogue's releases come locked. Add a wheel under "
-            "`builds` in matrix.yaml, pin the wheels on Paddle's hosts with `--hosted`, or refresh "
-            "the catalogue's own locks with `--catalog`."
+            "There is nothing to lock: the built-in releases are already locked. Add a wheel under "
+            "`builds` in matrix.yaml, pin the wheels on Paddle's servers with `--hosted`, or "
+            "refresh the built-in locks with `--catalog`."
         )
     if of_catalog and not paddle:
         for name, system_lock in lock_system(catalog.system):
@@ -59,8 +59,8 @@ def lock_hosted(options: Options, monitor: Monitor) -> Iterator[tuple[Path, bool
     }
     if not wanted:
         monitor.note(
-            "There is nothing to lock: none of these columns needs Paddle's hosts. "
-            "Name the builds for other cards with `--cuda`."
+            "There is nothing to lock: none of these environments needs a wheel from Paddle's "
+            "servers. To lock the builds for other GPUs, name their CUDA versions with `--cuda`."
         )
     for name, environment in wanted.items():
         try:

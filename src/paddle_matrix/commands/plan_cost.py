@@ -28,7 +28,7 @@ class PlanCost:
         if self.cpu.store:
             yield f"The CPU environments that are not built yet take up to {self.cpu}."
         if self.gpu.store:
-            yield f"On a machine with a card, the GPU environments take up to {self.gpu}."
+            yield f"On a machine with a GPU, the GPU environments take up to {self.gpu}."
         if not (self.cpu.store or self.gpu.store):
             yield "Nothing has to be downloaded or stored."
         if self.problem:

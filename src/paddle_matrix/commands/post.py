@@ -22,7 +22,7 @@ def post(url: str, reply: Path = Path("reports", REPLY), monitor: Monitor | None
     """Post a file as a comment on the issue at `url`, or edit the one that was posted before."""
     if not (issue := parse_address(url)):
         raise InputError(
-            f"`{one_line(url, 80)}` is not the address of an issue. Give its URL first."
+            f"`{one_line(url, 80)}` is not the address of an issue. Give the issue's URL first."
         )
     return post_text(issue, read_text(reply, MAX_REPORT_BYTES), monitor or Monitor())
 

@@ -31,8 +31,8 @@ from paddle_matrix.vocabulary import EXTRACTED, REDUCED
 
 _STOPS = {
     "budget": "The time budget ran out. Reduce this script again, or raise `--budget`.",
-    "interrupt": "It was interrupted. Reduce this script to go on.",
-    "environment": "The environment was lost. Reduce this script to go on.",
+    "interrupt": "The search was interrupted. To continue, run `reduce` on this script.",
+    "environment": "The environment stopped working. To continue, run `reduce` on this script.",
 }
 
 
@@ -135,9 +135,9 @@ def _write(original: Original, draft: Draft, text: str, out: Path) -> Path:
 def _notes(judge: Judge, found: Shortest) -> Iterator[str]:
     if judge.required:
         yield (
-            "There was no control, so the script had to keep the very same values. If a release "
-            "behaves as it should, `--control` gives a shorter and surer result. If a line that "
-            "matters is gone, mark it with `# keep`."
+            "There was no passing release to compare with, so the script had to keep exactly the "
+            "same values. If it passes on some release, name that with `--control` for a shorter "
+            "and more reliable result. If a line that matters is gone, mark it with `# keep`."
         )
     if _imports_paddle(judge.original.source.tree) and not _imports_paddle(found.draft.tree):
         yield (
@@ -146,7 +146,7 @@ def _notes(judge: Judge, found: Shortest) -> Iterator[str]:
         )
     if files := sorted(found.draft.files):
         needs = "still needs" if found.is_confirmed else "may still need"
-        yield f"It {needs} {first_few(files)}, which you will find beside it."
+        yield f"The script {needs} {first_few(files)}, which you will find beside it."
     if found.stopped_by:
         yield _STOPS[found.stopped_by]
 

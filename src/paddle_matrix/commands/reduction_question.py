@@ -36,8 +36,8 @@ def run_original(
     asked = request.plan(monitor).cells
     if not asked:
         raise InputError(
-            "The script's `devices` and `releases` leave nowhere to run it. Change `--device` or "
-            "`--paddle`."
+            "The `devices` and `releases` in the script's header rule out every environment that "
+            "you asked for. Change `--device` or `--paddle`."
         )
     controls = _plan_control(request, control, asked) if control else []
     ResultFolder(options.out).read_if_there()  # damage is found before anything runs
@@ -116,16 +116,16 @@ def _choose_subject(cells: _Cells, answer: Reproduction | None) -> PlannedCell:
     subject = max(reversed(cells), key=rank)
     cell = cells[subject]
     if cell.outcome is Outcome.NOT_RUN:
-        raise Unavailable(f"It could not run on {_name(cell.column)}. {cell.reason}")
+        raise Unavailable(f"The script could not run on {_name(cell.column)}. {cell.reason}")
     if cell.outcome is Outcome.OUT_OF_MEMORY:
         raise InputError(
-            f"It runs out of memory on {_name(cell.column)}, which any large array would do too. "
-            "Raise `--memory` to see how it ends otherwise."
+            f"The script runs out of memory on {_name(cell.column)}. That cannot be reduced, since "
+            "any large array fails in the same way. Raise `--memory` to see how the script ends."
         )
     if cell.flaky:
         raise InputError(
-            f"It fails only sometimes on {_name(cell.column)}. Seed its random numbers, or repeat "
-            "the failing part in a loop until it fails every time."
+            f"The script fails only sometimes on {_name(cell.column)}. Seed its random numbers, or "
+            "repeat the failing part in a loop until it fails every time."
         )
     return subject
 
@@ -138,11 +138,13 @@ def _choose_control(subject: PlannedCell, cells: _Cells, is_named: bool) -> Plan
         return passing[-1] if passing else None
     cell = next(iter(own.values()))
     if cell.outcome is Outcome.NOT_RUN:
-        raise Unavailable(f"It could not run on the control, {_name(cell.column)}. {cell.reason}")
+        raise Unavailable(
+            f"--control: The script could not run on {_name(cell.column)}. {cell.reason}"
+        )
     raise InputError(
-        f"--control: It does not pass on {_name(cell.column)}, but ends with "
+        f"--control: The script does not pass on {_name(cell.column)}, but ends with "
         f"{describe_outcome(cell.outcome, cell.failure)}. Name a release on which it passes, or "
-        "none."
+        "leave the option out."
     )
 
 
@@ -161,7 +163,7 @@ def _doubts(cell: Cell, answer: Reproduction | None) -> Iterator[str]:
     if answer and not _is_reported(cell, answer):
         yield "This is not known to be the reporter's bug: see reply.md."
     if cell.foreign:
-        yield f"This failure is none of Paddle's doing: {cell.foreign}"
+        yield f"This failure is not caused by Paddle: {cell.foreign}"
 
 
 def _name(column: Column) -> str:

@@ -60,7 +60,7 @@ class Request:
         if len({script.name.scenario for script in self.scripts}) > 1:
             names = first_few([script.name for script in self.scripts])
             raise InputError(
-                f"{command} follows one script, and there are several: {names}. Give one."
+                f"{command} takes one script, and there are several: {names}. Give one of them."
             )
         return replace(self, scripts=self.scripts[:1])
 
@@ -76,7 +76,7 @@ class Request:
             require_current_lock(build)
         for note in plan.notes:
             monitor.note(note)
-        logger.info("Planned %d cells in %d columns", len(plan.cells), len(plan.environments))
+        logger.info("Planned %d runs in %d environments", len(plan.cells), len(plan.environments))
         return plan
 
     def save_extracted(self, monitor: Monitor) -> None:
@@ -226,7 +226,7 @@ def _read_reports(
             raise InputError(f"{other} and {path} would both be called `{path.stem}`. Rename one.")
         if path.name in (REPORT, REPLY) and path.parent.resolve() == out.resolve():
             raise InputError(
-                f"The run would overwrite {path} with its own. Choose another `--out`."
+                f"The run would overwrite {path} with its own report. Choose another `--out`."
             )
         found |= read_report(path, out)
     return found

@@ -41,8 +41,9 @@ def shell(paths: Sequence[Path], options: Options, monitor: Monitor) -> int:
             _copy(script, Path(name))
         example = f" Try `python {shlex.quote(scripts[0].path.name)}`." if scripts else ""
         monitor.note(
-            f"This is {environment.column} ({environment.build}), with no adaptations "
-            f"and on copies of your files.{example} Leave with `exit`."
+            f"This is {environment.column} ({environment.build}), with copies of your files. "
+            f"Unlike `run`, it does not adapt scripts to the device or the release.{example} "
+            "Leave with `exit`."
         )
         with nvidia.claim(gpu, monitor) if gpu else nullcontext():
             return host.runtime.shell(handle, Path(name), host.limits, gpu, environment.variables)

@@ -35,12 +35,12 @@ def notes_on(suite: Suite) -> Iterator[str]:
     """Say which of a suite's requirements are not followed."""
     if suite.set_aside:
         yield (
-            f"{suite.name} asks for {first_few(suite.set_aside)}. That is set aside, since each "
-            "column has its own Paddle."
+            f"{suite.name} asks for {first_few(suite.set_aside)}. That is ignored, since each "
+            "environment has its own Paddle."
         )
     if suite.not_installed:
         yield (
-            f"{suite.name}: only packages on your index are installed, so this is not followed: "
+            f"{suite.name}: only packages on your index are installed, so this is ignored: "
             f"{first_few(suite.not_installed)}. Add what the tests need with `--with`."
         )
 
@@ -62,7 +62,9 @@ def locate_test(text: str, asked: SuiteSettings) -> tuple[str, SuiteSettings]:
 def for_one_test(suites: Sequence[Script], test: str) -> Suite:
     """One test's row, under a name that keeps it apart from runs of the whole suite."""
     if len(suites) > 1:
-        raise InputError("matrix.yaml has several suites. Name this test's with `--project`.")
+        raise InputError(
+            "matrix.yaml has several suites. Name the test's project with `--project`."
+        )
     (suite,) = (each for each in suites if isinstance(each, Suite))
     name = ScriptName(f"{suite.name.scenario}-bisect")
     return replace(suite, name=name, is_for_one_test=True).row(test)

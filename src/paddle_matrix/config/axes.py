@@ -151,10 +151,10 @@ Variables = Annotated[
 
 
 class AxisKeys(Settings):
-    """The keys of matrix.yaml that set axes."""
+    """The keys of matrix.yaml that say which environments to run in."""
 
     paddle: Versions = Field(default="1.5.2,1.6.1,1.7.2", description="Releases, series or a range")
-    cuda: Versions | None = Field(default=None, description="By default what fits the card")
+    cuda: Versions | None = Field(default=None, description="By default what fits the GPU")
     cudnn: Versions = Field(
         default="7.3,7.6", description="A build that has none of these takes its own"
     )
@@ -200,9 +200,9 @@ class AxisOptions:
 
 
 class OwnEnvironment(Settings):
-    """Where a script runs, as a bug report would say it: its releases, and one value an axis."""
+    """The environment that a script or suite asks for. Only `paddle` may have several values."""
 
-    paddle: Versions | None = Field(default=None, description="Releases beside the matrix's")
+    paddle: Versions | None = Field(default=None, description="Releases to add to the matrix")
     python: Annotated[Pythons, AfterValidator(_one_python)] | None = None
     packages: Annotated[Packages, AfterValidator(_one_each)] = Field(default_factory=FrozenMap)
     env: Annotated[Variables, AfterValidator(_one_each)] = Field(default_factory=FrozenMap)
@@ -214,7 +214,7 @@ class OwnEnvironment(Settings):
 
 
 class ColumnFilter(Settings):
-    """Some columns of the matrix. An axis that is left out matches everything."""
+    """Selects some of the environments. A key that is left out matches everything."""
 
     paddle: Versions | None = None
     device: DeviceName | None = None

@@ -23,12 +23,12 @@ DEFAULT_NAME = "matrix.yaml"
 
 
 class Limits(Settings):
-    """What one cell may use."""
+    """The time, memory and processes that one run may use."""
 
     timeout: Seconds = Field(
-        default=60, description="Seconds for a script, not counting Paddle's import"
+        default=60, description="Seconds for a script or test, not counting Paddle's import"
     )
-    memory: Memory = Field(default=4 << 30, description="Memory for a script, such as 512m or 4g")
+    memory: Memory = Field(default=4 << 30, description="Memory for one run, such as 512m or 4g")
     processes: int = Field(
         default=512, ge=32, le=1 << 20, description="Processes and threads, in Docker"
     )
@@ -45,7 +45,7 @@ class OwnBuild(Settings):
         Field(default=None, description="The release that it follows in the order of releases")
     )
     cuda: Annotated[str, WithJsonSchema({"type": ["string", "number"]})] | None = Field(
-        default=None, description="The CUDA version of a GPU wheel, for GPU cells"
+        default=None, description="The CUDA version of a GPU wheel, for runs on a GPU"
     )
 
 
@@ -53,7 +53,7 @@ class Matrix(AxisKeys):
     """The contents of matrix.yaml. Every key is optional."""
 
     exclude: Annotated[tuple[ColumnFilter, ...], one_or_more(ColumnFilter)] = Field(
-        default=(), description="Columns to leave out"
+        default=(), description="Environments to leave out"
     )
     scenarios: Texts = Field(
         default=("scenarios",), description="What `run` runs when given no path"

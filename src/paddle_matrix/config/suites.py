@@ -17,7 +17,7 @@ _SEPARATORS = ("::", "/", "[")
 
 
 class SuiteExpectation(Expectation):
-    """What should happen to some tests in some columns."""
+    """What should happen to some tests in some environments."""
 
     test: str = Field(
         default="*", description="The id of a test, or of what holds it. `*` stands for any text"
@@ -57,7 +57,7 @@ class SuiteSettings(Settings):
     groups: Texts = Field(default=(), description="Dependency groups to install")
     requirements: Texts = Field(default=(), description="Requirements files, from `path`")
     dependencies: Texts = Field(default=(), description="Further requirements")
-    files: Texts = Field(default=(), description="Patterns of git-ignored files to take along")
+    files: Texts = Field(default=(), description="Patterns of git-ignored files to copy too")
     devices: Devices = ("cpu", "gpu")
     releases: Versions = "all"
     environment: OwnEnvironment = Field(default_factory=OwnEnvironment)

@@ -21,7 +21,7 @@ _CASE_SENSITIVE_UNDER = ("env",)  # its keys are the names of environment variab
 _NULL_KEPT_UNDER = ("env", "packages")  # elsewhere a key with no value counts as left out
 
 _TOO_DEEP = f"This nests deeper than {MAX_DEPTH} levels. Flatten it."
-_NO_ANCHOR = "This alias names no finished anchor. Define it above."
+_NO_ANCHOR = "This alias has no anchor, or is inside its own anchor. Define the anchor above it."
 
 Location = tuple[str | int, ...]
 
@@ -79,7 +79,7 @@ def _describe(error: MarkedYAMLError, text: str) -> str:
         return _NO_ANCHOR
     remedy = 'Check the indentation and brackets, and put ranges in quotes: ">=1.7".'
     if {"\t", " "} <= {line[:1] for line in text.splitlines()}:
-        remedy = "It is indented with both tabs and spaces: use spaces alone."
+        remedy = "The file is indented with both tabs and spaces: use spaces alone."
     return f"This is not valid YAML ({one_line(str(error.problem))}). {remedy}"
 
 

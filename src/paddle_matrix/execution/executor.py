@@ -59,7 +59,7 @@ class Executor:
         """
         runs = [(c, n) for c, total in totals.items() for n in range(self.ledger.runs_of(c), total)]
         runs.sort(key=lambda run: run[1])
-        self._record(runs, "Seeing what repeats", RunMode(always_warm=True))
+        self._record(runs, "Repeating the runs", RunMode(always_warm=True))
         return bool(runs)
 
     def run_aside(

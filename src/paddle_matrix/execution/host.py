@@ -92,8 +92,8 @@ class Host:
         unasked = self.runtime.name == "local" and self.options.runtime != "local"
         if not program.trusted and unasked:
             raise Unavailable(
-                "Code from a bug report runs only in Docker, and no engine answers. Start one, or "
-                "read the extracted script and pass `--runtime local`."
+                "Code from a bug report runs only in Docker, and Docker is not available. Start "
+                "Docker, or read the extracted script yourself and then pass `--runtime local`."
             )
 
     def layer(self, environment: Environment, programs: Sequence[Program] = ()) -> Layer:
@@ -182,20 +182,23 @@ class Host:
 
     def _find_cards(self) -> list[Gpu]:
         cards = self.runtime.find_gpus(self.provisioner)
-        logger.debug("Cards: %s", cards)
+        logger.debug("GPUs: %s", cards)
         return select_gpus(cards, self.options.gpus, os.environ.get("CUDA_VISIBLE_DEVICES"))
 
 
 def choose_runtime(options: Options, matrix: Matrix, folders: Cache, monitor: Monitor) -> Runtime:
     """The runtime that the options name. `auto` takes Docker if an engine answers."""
-    lead = "The"
+    why_local = ""
     if options.runtime != "local":
         try:
             return DockerRuntime(Engine(), matrix.base_image, options.cdi)
         except NoEngine as absence:
             if options.runtime == "docker":
                 raise
-            lead = f"{str(absence).partition('. ')[0]}, so the local runtime is used. The"
+            why_local = f"{str(absence).partition('. ')[0]}, so the local runtime is used. "
     runtime = LocalRuntime(folders, monitor)
-    monitor.note(f"{lead} local runtime does not isolate scripts: they can do all that you can.")
+    monitor.note(
+        f"{why_local}The local runtime does not isolate scripts or tests: they can do everything "
+        "that your user account can."
+    )
     return runtime

@@ -122,7 +122,7 @@ class Ledger:
             is_kept = has_output or cell.failure or not task.script.is_suite
             log = self._stage(attempt) if is_kept else None
         except OSError as error:
-            log, lost = None, f"Its log could not be stored. {describe_os_error(error)}"
+            log, lost = None, f"The log could not be stored. {describe_os_error(error)}"
             cell = cell.model_copy(update={"notes": (*cell.notes, lost)})
         cell = cell.model_copy(
             update={
@@ -213,7 +213,8 @@ def judged(planned: PlannedCell, attempt: Attempt) -> Cell:
     try:
         return classify_run(unrun_cell(planned, ""), attempt.evidence, log)
     except Exception as error:
-        return unrun_cell(planned, f"It ran, but could not be judged. {describe_fault(error)}")
+        reason = f"The run ended, but its outcome could not be determined. {describe_fault(error)}"
+        return unrun_cell(planned, reason)
 
 
 def _as_seen(task: Task, attempt: Attempt, host: Host) -> EnvironmentInfo:
@@ -241,7 +242,7 @@ def _combined(planned: PlannedCell, runs: dict[int, Cell]) -> Cell:
     ordered = [runs[number] for number in sorted(runs)]
     ran = [cell for cell in ordered if cell.outcome is not Outcome.NOT_RUN]
     if not ran:
-        interrupted = "The run was interrupted before this cell. Run again to resume."
+        interrupted = "The run was interrupted before it got this far. Run again to resume."
         return ordered[0] if ordered else unrun_cell(planned, interrupted)
     shown = next((cell for cell in ran if cell.outcome.fails), ran[0])
     update = {"runs": tuple(cell.outcome for cell in ran), "cached": all(c.cached for c in ran)}

@@ -27,7 +27,7 @@ def faithful_attempt(asked: Job, run: Callable[[Job], Attempt]) -> Attempt:
         if plain.evidence.started and not plain.evidence.failed:
             return _noting(plain, failed_with=acted)
     if attempt.evidence.warm:
-        logger.info("%s failed after a warm start, and is tried cold", job.script)
+        logger.info("%s failed in a forked process, and is tried in a new one", job.script)
         cold = run(replace(job, opening_imports=()))
         return _noting(cold, failed_warm=True)
     return attempt

@@ -72,7 +72,7 @@ def discrepancy(seen: SelfCheck, environment: Environment, avx: bool) -> str | N
     if NUMPY.is_version(numpy) and NUMPY.sort_key(seen.numpy or "") != NUMPY.sort_key(numpy):
         return f"it loaded NumPy {seen.numpy}, not {numpy}"
     if seen.core is None:
-        return "it loaded no core of Paddle's"
+        return "it did not load Paddle's native library"
     if avx and seen.core == "core_noavx" and build.kind != "tiny" and not build.address:
         return "it loaded the no-AVX core on a processor with AVX"
     cuda = environment.cuda
@@ -88,11 +88,11 @@ def discrepancy(seen: SelfCheck, environment: Environment, avx: bool) -> str | N
 def _why_it_died(reply: Reply, foundation: Foundation) -> tuple[str, str | None]:
     """What ended the self-check early, and the remedy where the host is to blame."""
     if not reply.report.get("started", True):
-        return "its process did not start", "Raise `--memory`, or check the host."
+        return "its process did not start", "Raise `--memory`, or check this machine."
     if reply.report.get("oom_killed") or reply.report.get("killed") == "memory":
         return "Paddle does not fit in the memory limit", "Raise `--memory`."
     if reply.report.get("killed"):
-        return f"it did not finish within {_SECONDS} s", "Check the load on the host."
+        return f"it did not finish within {_SECONDS} s", "Check the load on this machine."
     lines = plain_lines(reply.log.decode(errors="replace"))
     failure = parse_failure(lines)
     said = ": ".join(filter(None, [failure.exception, failure.message]))
@@ -112,8 +112,8 @@ def _why_it_died(reply: Reply, foundation: Foundation) -> tuple[str, str | None]
 
 def _failed(environment: Environment, problem: str, remedy: str | None) -> Unavailable:
     rebuild = (
-        "If the environment is damaged, `paddle-matrix clean --all` has it built anew; "
-        "`paddle-matrix shell` opens it."
+        "To look inside the environment, use `paddle-matrix shell`. If it is damaged, use "
+        "`paddle-matrix clean --all`, and the next run builds it again."
     )
     return Unavailable(
         f"The self-check of {environment.column} failed: {problem.rstrip('.')}. {remedy or rebuild}"

@@ -21,8 +21,8 @@ _LOG_OF_A_PASS = 8 << 10  # only its end is kept
 _GPU_UNUSED = "No test used the GPU, so this would be a CPU result. Use `--device cpu`."
 _NOT_REACHED = "pytest ended before it came to this test. Run again."
 _LEFT_OUT = (
-    "pytest has collected it and not run it. Check its arguments, and that the test has the same "
-    "id in every process."
+    "pytest collected this test but did not run it. Check pytest's arguments, and that the test "
+    "has the same id in every process."
 )
 _FAILED = (None, "failed", "error")
 
@@ -68,7 +68,7 @@ class SuiteRun:
             self._has_restarted = True
         whole = _as_evidence_of(whole, TestEnd(id=WHOLE_SUITE, is_collector=True))
         if self._mode.tests is None and not self._found_anything():
-            whole = _unless_failed(whole, "pytest has found no test. Check its arguments.")
+            whole = _unless_failed(whole, "pytest found no tests. Check pytest's arguments.")
         if self._job.on_gpu and self._mode.tests is None:
             self._require_gpu_use(whole)
         for test in self._unreached():
@@ -139,8 +139,8 @@ class SuiteRun:
                 update = {"id": test, "is_collector": False}
                 return _as_evidence_of(attempt, holder.model_copy(update=update))
         near = next((each for each in self._ended if each.startswith(test)), None)
-        remedy = f"One that it has is `{near}`." if near else "Check the id, and its arguments."
-        return _missing(whole, test, f"pytest has no such test here. {remedy}")
+        remedy = f"Did you mean `{near}`?" if near else "Check the id and pytest's arguments."
+        return _missing(whole, test, f"pytest found no such test in this environment. {remedy}")
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,10 @@ _MAX_TRACEBACK = 20_000
 _WRAPPERS = ("CollectError", "ConftestImportFailure")  # pytest's own, around the one that matters
 # What a test ends as, if its setup, call, subtests and teardown differ: the last of these.
 _STATUSES = ("passed", "xpassed", "skipped", "xfailed", "error", "failed")
-_NOT_CALLED = {"status": "missing", "reason": "pytest has not called it. Check its arguments."}
+_NOT_CALLED = {
+    "status": "missing",
+    "reason": "pytest did not call this test. Check pytest's arguments.",
+}
 
 Wrapper = Generator[None, Any, None]
 

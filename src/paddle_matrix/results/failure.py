@@ -25,7 +25,7 @@ class Failure(Record):
         default=None, description="An exception in another thread that came first"
     )
     foreign: str | None = Field(
-        default=None, description="Why this is none of Paddle's doing, if so"
+        default=None, description="Why Paddle is not the cause, if it is not"
     )
 
 

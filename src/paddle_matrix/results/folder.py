@@ -83,8 +83,7 @@ class ResultFolder:
                 )
         what = ".".join(map(str, problem["loc"])) + " " + problem["msg"]
         raise InputError(
-            f"{self.file} is damaged ({one_line(what, 120)}). "
-            "Move it away, and run its cells again."
+            f"{self.file} is damaged ({one_line(what, 120)}). Move the file away, and run again."
         )
 
     def read_if_there(self) -> Results:
@@ -96,7 +95,7 @@ class ResultFolder:
         The files that they replace go only once the new results.json is complete, and just before
         it takes effect. So wherever this is cut off, no cell points at another run's log.
         """
-        logger.info("Writing %d cells to %s", len(results.cells), self.file)
+        logger.info("Writing %d results to %s", len(results.cells), self.file)
         adopted, self._adopted = self._adopted, {}
         with replacing(self.file) as stream:
             stream.writelines(_json_lines(results))

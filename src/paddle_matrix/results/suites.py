@@ -17,10 +17,12 @@ class SuiteInfo(Record):
 
 
 class SuiteColumn(Record):
-    """A suite in one column."""
+    """A suite's results in one environment."""
 
-    column: str = Field(description="Its id")
-    counts: Table[int] = Field(default_factory=FrozenMap, description="Of each `test_status`")
+    column: str = Field(description="The environment's id")
+    counts: Table[int] = Field(
+        default_factory=FrozenMap, description="The number of tests with each `test_status`"
+    )
     all_pass: bool = Field(
         default=False, description="Some test passed, and none failed or is missing"
     )

@@ -30,10 +30,12 @@ class ShortScript(Record):
 
 
 class TriageNotes(Record):
-    """The parts of a triage's reply that do not follow from the cells."""
+    """The parts of a triage's reply that do not follow from the stored runs."""
 
     issue: str | None = Field(default=None, description="Its URL, if the report was read from one")
-    arguments: tuple[str, ...] = Field(default=(), description="The options that set an axis")
+    arguments: tuple[str, ...] = Field(
+        default=(), description="The options that choose environments"
+    )
     newest: str | None = Field(default=None, description="The last release within its bounds")
     stopped_by: Shortfall | None = Field(default=None, description="What cut the work short")
     threshold: Threshold | None = None

@@ -176,7 +176,7 @@ class Companions:
         self._bytes += path.stat().st_size if path.is_file() else 0
         if len(self._found) > MAX_FILES or self._bytes > self._max_bytes:
             raise TooMuch(
-                f"{self._script} would take along more than {MAX_FILES:,} files or "
+                f"{self._script} needs more than {MAX_FILES:,} files or "
                 f"{size(MAX_BYTES)}, such as {path}. Move the script to a folder of its own."
             )
         return True

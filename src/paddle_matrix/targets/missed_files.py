@@ -30,7 +30,7 @@ logger = logging.getLogger(__name__)
 _NOT_DATA = (".py", ".md", "matrix.yaml")
 _ROOM_FOR_A_GUESS = 32 << 20
 _MAX_GUESSES = 100
-_TOO_MUCH = f"a script takes along at most {MAX_FILES:,} files and {size(MAX_BYTES)}"
+_TOO_MUCH = f"at most {MAX_FILES:,} files and {size(MAX_BYTES)} are copied with a script"
 
 
 def with_missed_files(script: Script, log: str, everything: bool) -> Script | None:

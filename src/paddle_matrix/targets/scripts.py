@@ -86,7 +86,7 @@ def _scripts_at(path: Path) -> list[Script]:
     if path.suffix.lower() not in (".py", "") or not path.is_file():
         raise InputError(
             f"{path} is neither a script (.py) nor a bug report (.md, .txt). Save it as one of "
-            "those; a log is read by `paddle-matrix explain`."
+            "those. For a log, use `paddle-matrix explain`."
         )
     name = _folder_name(path.parent) if path.name == REPRO else printable_name(path.stem)
     return [_read_script(path, ScriptName(name), path)]

@@ -109,8 +109,8 @@ def test_standard_input_and_a_file_of_any_name_are_kept_as_a_report(product):
 @pytest.mark.parametrize(
     ("source", "more", "words"),
     [
-        ("bug.py", {}, "is no bug report"),
-        (".", {}, "is no bug report"),
+        ("bug.py", {}, "is not a bug report"),
+        (".", {}, "is not a bug report"),
         ("lost.md", {}, "Cannot read lost.md"),
         ("issue.md", {"post": True}, "--post needs the URL"),
         ("issue.md", {"options": api.Options(python="3.10,3.12")}, "takes one value"),

@@ -46,14 +46,16 @@ def read_source(source: str | Path, out: Path, monitor: Monitor, will_post: bool
             require_token(github)
         return Source(_saved(thread_of(find_issue(issue, github), monitor), issue.name, out), issue)
     if will_post:
-        raise InputError("--post needs the URL of an issue. For a file, use `post` afterwards.")
+        raise InputError(
+            "--post needs the URL of an issue. For a file, use `paddle-matrix post` afterwards."
+        )
     if str(source) == _STANDARD_INPUT:
         return Source(_saved(_read_standard_input(), "issue", out))
     path = Path(source)
     if path.suffix.lower() == ".py" or os.path.isdir(path):
         raise InputError(
-            f"{path} is no bug report. Give an issue's URL, or its text as a .md file; "
-            "`paddle-matrix bisect` searches the releases for a script."
+            f"{path} is not a bug report. Give an issue's URL, or its text as a .md file. "
+            "To search the releases with a script, use `paddle-matrix bisect`."
         )
     if path.suffix.lower() in REPORT_SUFFIXES:
         return Source(path)
@@ -81,8 +83,8 @@ def _refuse_several_values(request: Request) -> None:
     columns = Counter((c.paddle, c.device) for c in planner.fixed_columns(planner.releases()))
     if max([*columns.values(), *map(len, planner.wanted.values())], default=1) > 1:
         raise InputError(
-            "triage chooses its own variations, so each option but `--paddle` takes one value. "
-            "`paddle-matrix run` tries a report with several."
+            "triage chooses the environments itself, so each option except `--paddle` takes one "
+            "value. To try a report with several values, use `paddle-matrix run`."
         )
 
 

@@ -90,7 +90,8 @@ class ProjectFiles:
         is_inside = pattern and not pattern.startswith("/") and ".." not in pattern.split("/")
         if not (matches := list(self._folder.glob(pattern)) if is_inside else []):
             raise InputError(
-                f"`files` lists `{one_line(pattern)}`, which matches nothing in the project."
+                f"`files` lists `{one_line(pattern)}`, which matches nothing in the project. "
+                "Give a path from the project's folder."
             )
         for path in matches:
             yield from (

@@ -60,11 +60,11 @@ def read_metadata(folder: Path) -> Metadata:
         except ValidationError as error:
             where = error.errors()[0]["loc"][0]
             raise InputError(
-                f"{path}: Its {where} cannot be read. Write them as pip expects."
+                f"{path}: The {where} cannot be read. Use the form that pip expects."
             ) from error
         except (tomllib.TOMLDecodeError, configparser.Error, AttributeError, TypeError) as error:
             raise InputError(
-                f"{path} cannot be read: {one_line(str(error), 150)}. Mend it."
+                f"{path} cannot be read: {one_line(str(error), 150)}. Correct the file."
             ) from error
     return Metadata.model_validate(fields)
 

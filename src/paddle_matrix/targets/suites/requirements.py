@@ -120,7 +120,7 @@ class Requirements:
         except ExceptionGroup as errors:
             problem = one_line(str(errors.exceptions[0]), 150)
             raise InputError(
-                f"{origin}: The group `{name}` is wrong: {problem}. Mend it."
+                f"{origin}: The group `{name}` is wrong: {problem}. Correct the group."
             ) from errors
 
     def _add_file(self, path: Path) -> None:
