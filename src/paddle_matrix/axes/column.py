@@ -11,8 +11,8 @@ from paddle_matrix.axes.declarations import (
     CUDA,
     CUDNN,
     DEVICE,
-    FOLLOW_THE_RELEASE,
     PADDLE,
+    RELEASE_DEPENDENT_AXES,
     Package,
     axis_named,
     position,
@@ -46,16 +46,16 @@ class Column(tuple[object, ...]):
         cls, chosen: Mapping[str, str | None], defaults: Mapping[str, str] | None = None
     ) -> Self:
         """The column with these values, which are keyed by the names of their axes."""
-        pairs = _in_order(chosen)
+        pairs = _sorted_pairs(chosen)
         further = (pair for pair in pairs if pair[0] not in OWN_FIELDS)
         column = cls([*map(chosen.get, OWN_FIELDS), *further])
-        column.chosen, column.defaults = pairs, _in_order(defaults or {})
+        column.chosen, column.defaults = pairs, _sorted_pairs(defaults or {})
         return column
 
     @cached_property
     def values(self) -> dict[str, str]:
         """All that is known of it, chosen or not."""
-        return dict(_in_order(dict(self.defaults + self.chosen)))
+        return dict(_sorted_pairs(dict(self.defaults + self.chosen)))
 
     @cached_property
     def chosen_axes(self) -> tuple[Axis, ...]:
@@ -103,15 +103,15 @@ class Column(tuple[object, ...]):
         return axis.is_software or axis.name in self.values
 
     @cached_property
-    def is_request(self) -> bool:
+    def is_unresolved(self) -> bool:
         """Whether it has a package's specifier, which could not be resolved to a version."""
         packages = (axis for axis in self.chosen_axes if isinstance(axis, Package))
         values = ((axis, self.value(axis)) for axis in packages)
         return any(value != axis.NONE and not axis.is_version(value) for axis, value in values)
 
-    def answers(self, request: "Column") -> bool:
+    def resolves(self, request: "Column") -> bool:
         """Whether this column is what `request` could have been resolved to."""
-        return not self.is_request and all(
+        return not self.is_unresolved and all(
             self.fits(axis, axis.specifier(request.value(axis)))
             if isinstance(axis, Package)
             else self.value(axis) == request.value(axis)
@@ -128,7 +128,9 @@ class Column(tuple[object, ...]):
 
     def differences(self, other: "Column") -> list[Axis]:
         """The axes on which the two differ, apart from packages that neither has chosen."""
-        both_know = (a for a in FOLLOW_THE_RELEASE if a.name in self.values.keys() & other.values)
+        both_know = (
+            a for a in RELEASE_DEPENDENT_AXES if a.name in self.values.keys() & other.values
+        )
         axes = in_order([*self.chosen_axes, *other.chosen_axes, *both_know])
         differing = [axis for axis in axes if self.value(axis) != other.value(axis)]
         parts = {name for axis in differing for name in axis.parts if name != axis.name}
@@ -171,7 +173,7 @@ class Column(tuple[object, ...]):
 
     @cached_property
     def _compared(self) -> Values:
-        axes = {axis.name for axis in (*self.chosen_axes, *FOLLOW_THE_RELEASE)}
+        axes = {axis.name for axis in (*self.chosen_axes, *RELEASE_DEPENDENT_AXES)}
         return tuple(pair for pair in self.values.items() if pair[0] in axes)
 
     def __str__(self) -> str:
@@ -184,6 +186,6 @@ def in_order(axes: Iterable[Axis]) -> list[Axis]:
     return sorted(set(axes), key=lambda axis: position(axis.name))
 
 
-def _in_order(values: Mapping[str, str | None]) -> Values:
+def _sorted_pairs(values: Mapping[str, str | None]) -> Values:
     known = ((name, value) for name, value in values.items() if value is not None)
     return tuple(sorted(known, key=lambda pair: position(pair[0])))

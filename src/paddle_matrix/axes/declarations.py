@@ -326,7 +326,7 @@ NUMPY = Package("numpy")
 # variables follow.
 FIXED_AXES: tuple[Axis, ...] = (PADDLE, DEVICE, CUDA, CUDNN, PYTHON)
 # These change from release to release unasked and often matter, so a column records them.
-FOLLOW_THE_RELEASE: tuple[Axis, ...] = (CUDA, PYTHON, NUMPY)
+RELEASE_DEPENDENT_AXES: tuple[Axis, ...] = (CUDA, PYTHON, NUMPY)
 AXIS_OPTIONS = (
     *(option for axis in FIXED_AXES for option in axis.options),
     *Package.options,

@@ -29,7 +29,7 @@ from paddle_matrix.search.lines import choose_axis, line_of_cells, line_of_versi
 from paddle_matrix.text import counted, listed
 from paddle_matrix.vocabulary import Verdict
 
-_UNIFORM = (Verdict.PASSES, Verdict.FAILS_EVERYWHERE, Verdict.API_CHANGE)
+_SAME_EVERYWHERE = (Verdict.PASSES, Verdict.FAILS_EVERYWHERE, Verdict.API_CHANGE)
 _NOTHING_FAILS = (Verdict.PASSES, Verdict.API_CHANGE, Verdict.CHANGED, Verdict.SLOWER)
 
 
@@ -88,15 +88,15 @@ def bisect(
 
     with Ledger(options.out) as ledger:
         executor = Executor(options, machine.host, monitor, ledger)
-        built = set() if isinstance(axis, Package) else _prepare(executor, line)
+        built = set() if isinstance(axis, Package) else _announce_cost(executor, line)
         with suppress(Interrupted):
             search(executor, axis, line, match, built)
         confirm(executor, request.planner, counts)
         cells = store(request, ledger, monitor).cells
         finding = finding_so_far(executor, script, counts)
     cells.sort(key=lambda cell: axis.sort_key(cell.column.value(axis)))
-    passed_over = [cell.column.value(axis) for cell in cells if not counts(cell)]
-    finding = _with_caveats(finding, axis, list(line), len(cells), passed_over)
+    skipped = [cell.column.value(axis) for cell in cells if not counts(cell)]
+    finding = _with_caveats(finding, axis, list(line), len(cells), skipped)
     boundary = (finding.before, finding.after) if finding.axis == axis.name else ()
     sides = [cell for cell in cells if cell.column.value(axis) in boundary]
     before, after = finding.before, finding.after
@@ -123,7 +123,7 @@ def _read(path: Path | str, suite: SuiteSettings, options: Options, monitor: Mon
     return read_request([Path(path)], options, monitor).for_one_script("bisect")
 
 
-def _prepare(executor: Executor, line: Line) -> set[str]:
+def _announce_cost(executor: Executor, line: Line) -> set[str]:
     """The values that are built. Says what the others may cost, and stops if that cannot fit."""
     try:
         host = executor.host()
@@ -149,18 +149,18 @@ def _prepare(executor: Executor, line: Line) -> set[str]:
 
 
 def _with_caveats(
-    finding: Finding, axis: Axis, line: list[str], tried: int, passed_over: list[str]
+    finding: Finding, axis: Axis, line: list[str], tried: int, skipped: list[str]
 ) -> Finding:
     """The finding, with what a search that ran only some of its line cannot know."""
     notes, summary, untried = list(finding.notes), finding.summary, len(line) - tried
     noun = "release" if axis == PADDLE else "version"
-    if passed_over:
-        values = listed(passed_over)
+    if skipped:
+        values = listed(skipped)
         notes.append(f"Skipped {values}: the failure there does not fit `--match`.")
-    if passed_over and finding.verdict in _NOTHING_FAILS:
+    if skipped and finding.verdict in _NOTHING_FAILS:
         summary = f"No {noun} that ran has a failure that fits `--match`. Check that text."
         finding = finding.model_copy(update={"verdict": Verdict.INCONCLUSIVE})
-    elif untried and finding.verdict in _UNIFORM:
+    elif untried and finding.verdict in _SAME_EVERYWHERE:
         summary += " The first and the last agree, but a change between them is not ruled out."
         flag = axis.options[0].flag
         notes.append(

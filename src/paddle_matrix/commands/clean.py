@@ -21,7 +21,7 @@ from paddle_matrix.provision.prefixes import Prefixes
 from paddle_matrix.runtimes.docker import DockerRuntime
 from paddle_matrix.storage import Cache, remove_drafts
 
-_KEYED = "[0-9a-f]" * 20
+_CACHE_KEY_GLOB = "[0-9a-f]" * 20
 
 
 def find_stored(runtime: RuntimeChoice, monitor: Monitor) -> list[Stored]:
@@ -36,7 +36,10 @@ def find_stored(runtime: RuntimeChoice, monitor: Monitor) -> list[Stored]:
     if runtime != "docker":
         stored += stored_layers("local environments", Prefixes(cache, monitor), cache)
     stored += stored_downloads(cache)
-    small = (*cache.attempts.glob(f"{_KEYED}.zip"), *cache.extras.glob(f"{_KEYED}.toml"))
+    small = (
+        *cache.attempts.glob(f"{_CACHE_KEY_GLOB}.zip"),
+        *cache.extras.glob(f"{_CACHE_KEY_GLOB}.toml"),
+    )
     return stored + [stored_file("cached results", path) for path in small]
 
 

@@ -60,12 +60,12 @@ def doctor(options: Options, monitor: Monitor, sources: bool = False) -> Iterato
         yield from _sources(host, [e for e in environments if not e.obstacle])
     labels = ColumnLabels(environment.column for environment in environments)
     for environment in environments:
-        yield _attempt(
+        yield _run_check(
             labels.name(environment.column), partial(_readiness, host, environment), is_column=True
         )
 
 
-def _attempt(
+def _run_check(
     subject: str, check: Callable[[], tuple[Level, str]], is_column: bool = False
 ) -> Check:
     try:
@@ -123,7 +123,7 @@ def _gpus(host: Host, catalog: Catalog) -> Iterator[Check]:
     for card in cards:
         yield from _card(card, host, catalog)
     if isinstance(host.runtime, DockerRuntime) and cards:
-        yield _attempt("toolkit", partial(_toolkit, host))
+        yield _run_check("toolkit", partial(_toolkit, host))
     elif isinstance(host.runtime, DockerRuntime):
         yield Check(
             "warning", "toolkit", "The NVIDIA container toolkit cannot be tried without a GPU."
@@ -169,15 +169,15 @@ def _readiness(host: Host, environment: Environment) -> tuple[Level, str]:
     archives = [archive for missing in host.space.missing(layer) for archive in missing.archives]
     if not archives:
         return "ok", "can run, and is built"
-    scarce = [
+    vendor_only = [
         files[0].path
         for files in (archive.alternatives for archive in archives)
         if files[0].origin == "vendor"
         and not any(cached_path(host.cache, file).exists() for file in files)
     ]
-    if scarce:
+    if vendor_only:
         return "warning", (
-            f"can run if {listed(scarce)} can be downloaded. "
+            f"can run if {listed(vendor_only)} can be downloaded. "
             f"Check that with `--sources`, or set {MIRROR} to a mirror."
         )
     cost = host.space.cost([layer])

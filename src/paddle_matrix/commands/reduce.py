@@ -29,7 +29,7 @@ from paddle_matrix.storage import write_file
 from paddle_matrix.text import first_few
 from paddle_matrix.vocabulary import EXTRACTED, REDUCED
 
-_STOPS = {
+_STOP_NOTES = {
     "budget": "The time budget ran out. Reduce this script again, or raise `--budget`.",
     "interrupt": "The search was interrupted. To continue, run `reduce` on this script.",
     "environment": "The environment stopped working. To continue, run `reduce` on this script.",
@@ -72,9 +72,9 @@ def shorten(question: Question, host: Host, budget: float) -> Reduction:
         with monitor.activity("Reducing", None, "runs") as advance, trials.reporting_to(advance):
             baseline = establish(trials, question)
             judge = baseline.judge
-            monitor.note(_plan_of(judge))
-            found = shortest(baseline, lambda draft: _finished(judge, draft), budget)
-        text = _finished(judge, found.draft, found.is_confirmed).text
+            monitor.note(_opening_note(judge))
+            found = shortest(baseline, lambda draft: _final_source(judge, draft), budget)
+        text = _final_source(judge, found.draft, found.is_confirmed).text
         written = _write(judge.original, found.draft, text, host.options.out)
     where, how = summary_of(judge)
     return Reduction(
@@ -96,12 +96,12 @@ def shorten(question: Question, host: Host, budget: float) -> Reduction:
     )
 
 
-def _plan_of(judge: Judge) -> str:
+def _opening_note(judge: Judge) -> str:
     control = f", with {name_of(judge.control)} as the control" if judge.control else ""
     return f"Reducing {judge.original.lines} lines on {name_of(judge.subject)}{control}."
 
 
-def _finished(judge: Judge, draft: Draft, is_confirmed: bool = True) -> Source:
+def _final_source(judge: Judge, draft: Draft, is_confirmed: bool = True) -> Source:
     return formatted(draft.tree, draft.marks.commented, header_for(judge, draft, is_confirmed))
 
 
@@ -148,7 +148,7 @@ def _notes(judge: Judge, found: Shortest) -> Iterator[str]:
         needs = "still needs" if found.is_confirmed else "may still need"
         yield f"The script {needs} {first_few(files)}, which you will find beside it."
     if found.stopped_by:
-        yield _STOPS[found.stopped_by]
+        yield _STOP_NOTES[found.stopped_by]
 
 
 def _imports_paddle(tree: ast.Module) -> bool:

@@ -60,7 +60,7 @@ def run_original(
         cell = cells[subject]
         is_quoted = bool(answer and answer.kind == "value" and _is_reported(cell, answer))
         question = question_about(subject, chosen, request, executor, is_quoted)
-    return replace(question, notes=tuple(_doubts(cell, answer))), stored.cells
+    return replace(question, notes=tuple(_caveats(cell, answer))), stored.cells
 
 
 def question_about(
@@ -83,7 +83,7 @@ def question_about(
         Trial(cell, evidence),
         control,
         lambda: built_neighbours(subject, request.planner, executor.host()),
-        _complaint(request.pasted[subject.script], cell, folder) if is_quoted else (),
+        _origins_of_wrong_value(request.pasted[subject.script], cell, folder) if is_quoted else (),
     )
 
 
@@ -153,13 +153,13 @@ def _is_reported(cell: Cell, answer: Reproduction | None) -> bool:
     return any((each.variant, each.column) == (cell.variant, cell.column.id) for each in shown)
 
 
-def _complaint(report: PastedReport, cell: Cell, folder: ResultFolder) -> list[Origin]:
+def _origins_of_wrong_value(report: PastedReport, cell: Cell, folder: ResultFolder) -> list[Origin]:
     """The statements that print a bug report's wrong value."""
     reading = read_output(report, folder.read_printouts(cell))
     return [printed.line.origin for printed in reading.lines]
 
 
-def _doubts(cell: Cell, answer: Reproduction | None) -> Iterator[str]:
+def _caveats(cell: Cell, answer: Reproduction | None) -> Iterator[str]:
     if answer and not _is_reported(cell, answer):
         yield "This is not known to be the reporter's bug: see reply.md."
     if cell.foreign:

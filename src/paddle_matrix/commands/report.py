@@ -76,18 +76,18 @@ def publish(
     incoming: Sequence[ResultSet],
     rendering: Rendering,
     unreadable: Sequence[str] = (),
-    find_departed: Callable[[Results], Collection[ScriptName]] = lambda _: (),
+    find_deleted: Callable[[Results], Collection[ScriptName]] = lambda _: (),
 ) -> Published:
     """Merge `incoming` into `out`, judge the whole, and write results.json and the reports.
 
-    `find_departed` names those of the stored scripts whose results are to be deleted.
+    `find_deleted` names those of the stored scripts whose results are to be deleted.
     """
     earlier = read_results(rendering.against) if rendering.against else None
     folder = ResultFolder(out)
     with folder.locked():
         stored = folder.read_if_there()
-        departed = find_departed(stored)
-        merged = merge(ResultSet(folder, without_scripts(stored, departed)), incoming)
+        deleted = find_deleted(stored)
+        merged = merge(ResultSet(folder, without_scripts(stored, deleted)), incoming)
         notes = (*merged.notes, *(f"Not merged: {problem}" for problem in unreadable))
         update = {"notes": tuple(dict.fromkeys(notes)), "lang": rendering.lang or stored.lang}
         results = conclude(merged.model_copy(update=update), folder)
@@ -98,7 +98,7 @@ def publish(
         logs = {cell.log for cell in (*results.cells, *results.controls)}
         for cell in (c for c in (*stored.cells, *stored.controls) if c.log not in logs):
             folder.remove_files(cell)
-        if any(script.pasted and script.name in departed for script in stored.scripts):
+        if any(script.pasted and script.name in deleted for script in stored.scripts):
             (out / REPLY).unlink(missing_ok=True)  # it is written anew if any report is left
         changes = list(changes_between(earlier, results)) if earlier else None
         files = _render(Overview(results, folder, changes), rendering)

@@ -10,7 +10,7 @@ from typing import Self
 
 from paddle_matrix.axes import PYTHON, Axis
 from paddle_matrix.catalog.own_builds import project_catalog, require_current_lock
-from paddle_matrix.commands.departed import location_of
+from paddle_matrix.commands.deleted_scripts import location_of
 from paddle_matrix.config.matrix import Project, load_project
 from paddle_matrix.config.options import Options
 from paddle_matrix.config.suites import SuiteSettings

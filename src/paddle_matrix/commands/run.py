@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from paddle_matrix.axes import Column
-from paddle_matrix.commands.departed import departed
+from paddle_matrix.commands.deleted_scripts import deleted_scripts
 from paddle_matrix.commands.expectations import update_headers
 from paddle_matrix.commands.report import Published, Rendering, publish
 from paddle_matrix.commands.request import Request, read_request
@@ -134,20 +134,20 @@ def _publish(request: Request, source: ResultSet, ledger: Ledger, monitor: Monit
         reply_to=request.scripts[0].name.scenario if request.triage else None,
     )
 
-    def find_departed(stored: Results) -> set[ScriptName]:
-        gone = departed(stored.scripts, request.paths, request.found)
+    def find_deleted(stored: Results) -> set[ScriptName]:
+        gone = deleted_scripts(stored.scripts, request.paths, request.found)
         if names := sorted(map(str, gone)):
             monitor.note(f"Dropped the results of what no longer exists: {first_few(names)}.")
         return gone
 
     try:
-        return publish(out, [source], rendering, find_departed=find_departed)
+        return publish(out, [source], rendering, find_deleted=find_deleted)
     except OSError as error:
         if error.errno not in DISK_FULL or error.filename != str(out / RESULTS):
             raise
     monitor.note("The disk is full, so this run's logs are left out. They stay in the cache.")
     ledger.discard_files()
-    return publish(out, [source], rendering, find_departed=find_departed)
+    return publish(out, [source], rendering, find_deleted=find_deleted)
 
 
 def _note_namesakes(request: Request, stored: Results, monitor: Monitor) -> None:

@@ -23,7 +23,7 @@ def read_suites(asked: SuiteSettings | None, project: Project, out: Path) -> lis
     """
     never = [project.document.path] if project.document else []
     configured = [_from_here(each, project.folder) for each in project.matrix.suites]
-    chosen = list(_completed(asked, configured)) if asked else configured
+    chosen = list(_merged_settings(asked, configured)) if asked else configured
     suites = [read_suite(settings, out, never) for settings in chosen]
     names = [suite.name for suite in suites]
     if twice := [name for name in names if names.count(name) > 1]:
@@ -77,7 +77,9 @@ def _from_here(settings: SuiteSettings, folder: Path) -> SuiteSettings:
     return settings.model_copy(update={"path": str(folder / (settings.path or "."))})
 
 
-def _completed(asked: SuiteSettings, configured: list[SuiteSettings]) -> Iterator[SuiteSettings]:
+def _merged_settings(
+    asked: SuiteSettings, configured: list[SuiteSettings]
+) -> Iterator[SuiteSettings]:
     def is_meant(each: SuiteSettings) -> bool:
         if asked.path:
             return bool(each.path) and Path(each.path or "").resolve() == Path(asked.path).resolve()

@@ -108,11 +108,11 @@ def _grouped(entries: Iterable[tuple[Axis, str]]) -> Wanted:
     return {axis: tuple(values) for axis, values in wanted.items()}
 
 
-def _shortest(table: Mapping[str, tuple[str, ...]]) -> dict[str, str | tuple[str, ...]]:
+def _unwrap_single_values(table: Mapping[str, tuple[str, ...]]) -> dict[str, str | tuple[str, ...]]:
     return {name: values[0] if len(values) == 1 else values for name, values in table.items()}
 
 
-def _without_latest(table: Mapping[str, tuple[str, ...]]) -> Mapping[str, tuple[str, ...]]:
+def _refuse_latest(table: Mapping[str, tuple[str, ...]]) -> Mapping[str, tuple[str, ...]]:
     for name, values in table.items():
         if Package.LATEST in (value.strip().lower() for value in values):
             raise KeyProblem(
@@ -123,7 +123,7 @@ def _without_latest(table: Mapping[str, tuple[str, ...]]) -> Mapping[str, tuple[
     return table
 
 
-def _one_each(table: Mapping[str, tuple[str, ...]]) -> Mapping[str, tuple[str, ...]]:
+def _require_one_value_each(table: Mapping[str, tuple[str, ...]]) -> Mapping[str, tuple[str, ...]]:
     for name in (name for name, values in table.items() if len(values) > 1):
         raise KeyProblem(name, f"{one_line(name, 40)}: Give one value. matrix.yaml takes several.")
     return table
@@ -141,12 +141,12 @@ Pythons = Annotated[Versions, AfterValidator(PYTHON.check)]
 Packages = Annotated[
     Table[tuple[str, ...]],
     BeforeValidator(_table_of(Package), json_schema_input_type=_TableInput),
-    PlainSerializer(_shortest),
+    PlainSerializer(_unwrap_single_values),
 ]
 Variables = Annotated[
     Table[tuple[str, ...]],
     BeforeValidator(_table_of(Variable), json_schema_input_type=_TableInput),
-    PlainSerializer(_shortest),
+    PlainSerializer(_unwrap_single_values),
 ]
 
 
@@ -204,8 +204,12 @@ class OwnEnvironment(Settings):
 
     paddle: Versions | None = Field(default=None, description="Releases to add to the matrix")
     python: Annotated[Pythons, AfterValidator(_one_python)] | None = None
-    packages: Annotated[Packages, AfterValidator(_one_each)] = Field(default_factory=FrozenMap)
-    env: Annotated[Variables, AfterValidator(_one_each)] = Field(default_factory=FrozenMap)
+    packages: Annotated[Packages, AfterValidator(_require_one_value_each)] = Field(
+        default_factory=FrozenMap
+    )
+    env: Annotated[Variables, AfterValidator(_require_one_value_each)] = Field(
+        default_factory=FrozenMap
+    )
 
     @property
     def values(self) -> dict[Axis, str]:
@@ -221,7 +225,7 @@ class ColumnFilter(Settings):
     cuda: Versions | None = None
     cudnn: Versions | None = None
     python: Pythons | None = None
-    packages: Annotated[Packages, AfterValidator(_without_latest)] | None = None
+    packages: Annotated[Packages, AfterValidator(_refuse_latest)] | None = None
     env: Variables | None = None
 
     @cached_property

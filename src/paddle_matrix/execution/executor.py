@@ -13,7 +13,7 @@ from paddle_matrix.execution.file_supplier import FileSupplier, NumberedRun
 from paddle_matrix.execution.host import Host
 from paddle_matrix.execution.jobs import PLAIN, RunMode
 from paddle_matrix.execution.ledger import Ledger
-from paddle_matrix.execution.recorder import Keeper, Recorder, SideResults
+from paddle_matrix.execution.recorder import Recorder, ResultSink, SideResults
 from paddle_matrix.execution.scheduler import Scheduler
 from paddle_matrix.execution.tasks import Task
 from paddle_matrix.planning.cells import PlannedCell
@@ -103,11 +103,11 @@ class Executor:
                 self._scheduler.abort()
                 self.host().provisioner.wait_until_idle(1)
 
-    def _run(self, runs: Sequence[Run], label: str, keeper: Keeper, alone: bool = False) -> None:
+    def _run(self, runs: Sequence[Run], label: str, sink: ResultSink, alone: bool = False) -> None:
         if not runs:
             return
         host = self.host
-        recorder = Recorder(host, keeper, self.batches)
+        recorder = Recorder(host, sink, self.batches)
         pending = list(self._uncached(self.batches.batched(runs), recorder))
         logger.info("%s: %d of %d runs are left to do", label, len(pending), len(runs))
         if not pending:
@@ -116,13 +116,13 @@ class Executor:
         total = None if any(task.script.is_suite for task in pending) else len(pending)
         with self.monitor.activity(label, total, "runs") as recorder.advance:
             try:
-                pending = self._fitting(pending, recorder)
+                pending = self._within_disk_budget(pending, recorder)
                 self._scheduler.run(pending, recorder, alone)
             except Unavailable as problem:  # the engine went away before any task was handed out
                 for task in pending:
                     recorder.refused(task, problem)
 
-    def _fitting(self, tasks: list[Task], recorder: Recorder) -> list[Task]:
+    def _within_disk_budget(self, tasks: list[Task], recorder: Recorder) -> list[Task]:
         """Announce what the tasks have to build. If it cannot fit, only those on built ones run."""
         host, layers = self.host(), {task.layer.key: task.layer for task in tasks}
         try:

@@ -36,7 +36,7 @@ from paddle_matrix.targets.program import Program
 logger = logging.getLogger(__name__)
 
 _TYPICAL_CELL_MEMORY = 2 << 30
-_WORTH_ANNOUNCING = 100 << 20
+_MIN_BYTES_TO_ANNOUNCE = 100 << 20
 
 
 class Host:
@@ -143,7 +143,7 @@ class Host:
         self._announced.update(new)
         if name and cost.store:
             self.monitor.note(f"{name} is not built yet, and takes up to {cost}.")
-        elif cost.download + cost.store > _WORTH_ANNOUNCING:
+        elif cost.download + cost.store > _MIN_BYTES_TO_ANNOUNCE:
             self.monitor.note(f"The environments that are not built yet take up to {cost}.")
 
     def _conditions_with(self, timeout: float | None, no_adapt: Sequence[str]) -> Conditions:

@@ -13,8 +13,8 @@ from paddle_matrix.results.model import Conditions
 from paddle_matrix.runtimes.session import Job
 from paddle_matrix.storage import CHUNK
 from paddle_matrix.targets.companions import Companion
-from paddle_matrix.targets.endings import needs_whole_shutdown
 from paddle_matrix.targets.program import Program
+from paddle_matrix.targets.shutdown import needs_whole_shutdown
 from paddle_matrix.vocabulary import Adaptation, Device
 
 _VARIABLES = {
@@ -34,7 +34,7 @@ _DEVICE_VARIABLES: dict[Device, dict[str, str]] = {
         "FLAGS_cudnn_deterministic": "1",
     },
 }
-_TRACING_ALLOWANCE = 2  # times the time limit
+_TRACING_TIMEOUT_FACTOR = 2  # times the time limit
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ def job_for(
     return Job(
         script=program.file_name,
         files=_Files(program),
-        timeout=conditions.timeout * (1 if mode.trace is None else _TRACING_ALLOWANCE),
+        timeout=conditions.timeout * (1 if mode.trace is None else _TRACING_TIMEOUT_FACTOR),
         opening_imports=program.opening_imports if warm else (),
         variables=variables | environment.variables,
         adapt=tuple(name for name in wanted if name not in (conditions.no_adapt or ())),
@@ -89,7 +89,7 @@ def job_for(
         is_suite=program.is_suite,
         folders=tuple(c.name for c in program.companions if c.kind == "folder"),
         links=tuple((c.name, c.target) for c in program.companions if c.kind == "link"),
-        times=tuple(_times(program)),
+        times=tuple(_modification_times(program)),
         executables=(
             *[program.file_name] * program.is_executable,
             *(c.name for c in program.companions if c.kind == "executable"),
@@ -114,7 +114,7 @@ def _adaptations(program: Program, environment: Environment) -> list[Adaptation]
     return [*wanted, "static-mode"] if program.assumes_static_mode else wanted
 
 
-def _times(program: Program) -> Iterator[tuple[str, float]]:
+def _modification_times(program: Program) -> Iterator[tuple[str, float]]:
     """The times of the files, for a program that reads times. Others stay cached if touched."""
     sources = (program.source, *(file.converted or b"" for file in program.companions))
     if not any(b"mtime" in source for source in sources):

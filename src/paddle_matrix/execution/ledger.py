@@ -50,9 +50,9 @@ class Ledger:
         self._runs: dict[PlannedCell, dict[int, Cell]] = {}
         self._checked: dict[Column, EnvironmentInfo] = {}
         self._lock = threading.Lock()
-        self._files = 0
-        self._mark = uuid.uuid4().hex[:8]
-        self._open = True
+        self._staged_count = 0
+        self._run_id = uuid.uuid4().hex[:8]
+        self._is_open = True
 
     def __enter__(self) -> Self:
         return self
@@ -62,7 +62,7 @@ class Ledger:
 
     def discard_files(self) -> None:
         with self._lock:
-            self._open = False
+            self._is_open = False
         shutil.rmtree(self.folder.path, ignore_errors=True)
 
     def expect(self, planned: PlannedCell) -> None:
@@ -135,7 +135,7 @@ class Ledger:
                 "log": log,
                 "outputs": attempt.arrays and hashlib.sha256(attempt.arrays).hexdigest()[:20],
                 "printed": None if task.script.is_suite else attempt.printout.digest,
-                "run": self._mark if task.script.is_suite else None,
+                "run": self._run_id if task.script.is_suite else None,
                 "dependencies": _as_wheels(host.extras(planned.environment, [planned.script])),
                 "further_files": FrozenMap(further_files(task.script, planned.script)),
                 "uncalled": planned.script.uncalled[:5] if planned.script.is_idle else (),
@@ -148,7 +148,7 @@ class Ledger:
             if task.number < MAX_RUNS and not task.script.is_suite:
                 self._gather_printouts(planned)
             if cell.column not in self._checked or not planned.script.header.dependencies:
-                self._checked[cell.column] = _as_seen(task, attempt, host)
+                self._checked[cell.column] = _observed_environment(task, attempt, host)
         return cell
 
     def log_of_failure(self, planned: PlannedCell, number: int) -> str | None:
@@ -185,7 +185,7 @@ class Ledger:
         """Put the printouts of all runs that passed beside the log of the first, which is kept."""
         runs = (run for _, run in sorted(self._runs[planned].items()))
         passed = [run for run in runs if run.outcome is Outcome.PASS][:MAX_RUNS]
-        if self._open and len(passed) > 1 and passed[0].log:
+        if self._is_open and len(passed) > 1 and passed[0].log:
             own = (first for run in passed for first in self.folder.read_printouts(run)[:1])
             with suppress(OSError):  # then a difference is not confirmed
                 path = (self.folder.path / passed[0].log).with_suffix(PRINTED)
@@ -193,8 +193,8 @@ class Ledger:
 
     def _stage(self, attempt: Attempt) -> str:
         with self._lock:
-            self._files += 1
-            stem = self.folder.path / str(self._files)
+            self._staged_count += 1
+            stem = self.folder.path / str(self._staged_count)
             contents = {
                 LOG: attempt.log,
                 EVIDENCE: attempt.evidence.model_dump_json(indent=1).encode(),
@@ -202,7 +202,7 @@ class Ledger:
                 PRINTED: None if attempt.printout.is_empty else _as_line(attempt.printout),
             }
             for suffix, content in contents.items():
-                if content is not None and self._open:
+                if content is not None and self._is_open:
                     write_file(stem.with_suffix(suffix), content)  # which leaves no half file
         return f"{stem.name}{LOG}"
 
@@ -217,7 +217,7 @@ def judged(planned: PlannedCell, attempt: Attempt) -> Cell:
         return unrun_cell(planned, reason)
 
 
-def _as_seen(task: Task, attempt: Attempt, host: Host) -> EnvironmentInfo:
+def _observed_environment(task: Task, attempt: Attempt, host: Host) -> EnvironmentInfo:
     """A task's environment, with what only a run can tell."""
     seen = {
         "runtime": host.runtime.name,

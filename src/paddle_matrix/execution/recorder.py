@@ -38,14 +38,14 @@ class SideResults:
         logger.info("A further run of %s did not take place: %s", planned.script.name, problem)
 
 
-Keeper = Ledger | SideResults
+ResultSink = Ledger | SideResults
 
 
 class Recorder:
     """The scheduler's `Recipient`. It gives each test of a suite its own cell."""
 
-    def __init__(self, host: Callable[[], Host], keeper: Keeper, batches: Batches) -> None:
-        self._host, self._keeper, self._batches = host, keeper, batches
+    def __init__(self, host: Callable[[], Host], sink: ResultSink, batches: Batches) -> None:
+        self._host, self._sink, self._batches = host, sink, batches
         self.advance: Advance = lambda _: None
         self._awaited: dict[Task, set[str]] = {}  # for each suite, its tests that have not ended
 
@@ -75,7 +75,7 @@ class Recorder:
 
     def refuse(self, cell: PlannedCell, number: int, mode: RunMode, problem: Unavailable) -> None:
         for each in self._batches.cells_in(cell, mode):
-            self._keeper.refuse(each, number, problem)
+            self._sink.refuse(each, number, problem)
 
     def listener_for(self, task: Task) -> "_Listener":
         return _Listener(self, task)
@@ -84,7 +84,7 @@ class Recorder:
         """Add a suite's tests, so that those which it does not reach still have a cell."""
         self._awaited[task] = {test for test in tests if self._is_wanted(task, test)}
         for test in self._awaited[task]:
-            self._keeper.expect(self._batches.cell_of(task.cell, test))
+            self._sink.expect(self._batches.cell_of(task.cell, test))
 
     def ended(self, task: Task, test: Attempt) -> None:
         assert test.evidence.test
@@ -96,11 +96,11 @@ class Recorder:
         test = attempt.evidence.test.id if attempt.evidence.test else WHOLE_SUITE
         if self._is_wanted(task, test):
             row = self._batches.cell_of(task.cell, test)
-            self._keeper.expect(row)
+            self._sink.expect(row)
             self._record(replace(task, cell=row, script=row.script), attempt, cached)
 
     def _record(self, task: Task, attempt: Attempt, cached: bool) -> Cell:
-        cell = self._keeper.record(task, attempt, self._host(), cached)
+        cell = self._sink.record(task, attempt, self._host(), cached)
         is_routine = task.script.is_suite and cell.outcome in (Outcome.PASS, Outcome.NOT_RUN)
         if task.mode == PLAIN and not (cached or is_routine):
             said = describe_outcome(cell.outcome, cell.failure)

@@ -13,7 +13,7 @@ logger = logging.getLogger(__name__)
 # A script may do better without these. `gpu-place` is not among them: without it, nothing would
 # run on the GPU.
 _DISPENSABLE = ("cpu-place", "static-mode")
-_ADAPTER = b"_paddle_matrix/places.py"
+_CPU_PLACE_SOURCE = b"_paddle_matrix/places.py"
 
 
 def faithful_attempt(asked: Job, run: Callable[[Job], Attempt]) -> Attempt:
@@ -25,11 +25,11 @@ def faithful_attempt(asked: Job, run: Callable[[Job], Attempt]) -> Attempt:
         logger.info("%s failed with %s, and is tried without", job.script, acted)
         plain = run(_without(job, *acted))
         if plain.evidence.started and not plain.evidence.failed:
-            return _noting(plain, failed_with=acted)
+            return _with_evidence(plain, failed_with=acted)
     if attempt.evidence.warm:
         logger.info("%s failed in a forked process, and is tried in a new one", job.script)
         cold = run(replace(job, opening_imports=()))
-        return _noting(cold, failed_warm=True)
+        return _with_evidence(cold, failed_warm=True)
     return attempt
 
 
@@ -55,7 +55,7 @@ def _with_needed_adaptations(asked: Job, run: Callable[[Job], Attempt]) -> tuple
 
 def _suspects(job: Job, attempt: Attempt) -> tuple[str, ...]:
     """The dispensable adaptations that acted, or whose code is in a traceback of the run."""
-    involved = {*attempt.evidence.adaptations, *["cpu-place"] * (_ADAPTER in attempt.log)}
+    involved = {*attempt.evidence.adaptations, *["cpu-place"] * (_CPU_PLACE_SOURCE in attempt.log)}
     return tuple(name for name in _DISPENSABLE if name in involved and name in job.adapt)
 
 
@@ -63,5 +63,5 @@ def _without(job: Job, *adaptations: str) -> Job:
     return replace(job, adapt=tuple(name for name in job.adapt if name not in adaptations))
 
 
-def _noting(attempt: Attempt, **facts: object) -> Attempt:
+def _with_evidence(attempt: Attempt, **facts: object) -> Attempt:
     return replace(attempt, evidence=attempt.evidence.model_copy(update=facts))

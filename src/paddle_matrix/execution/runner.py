@@ -11,9 +11,9 @@ from pydantic import ValidationError
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.execution.attempts import Attempt
 from paddle_matrix.execution.jobs import PLAIN, RunMode
-from paddle_matrix.execution.recordings import printout_in, threads_in
 from paddle_matrix.execution.retries import faithful_attempt
 from paddle_matrix.execution.self_check import check_environment
+from paddle_matrix.execution.source_lines import printout_in, threads_in
 from paddle_matrix.execution.suites import Listener, SuiteRun
 from paddle_matrix.planning.environments import Environment
 from paddle_matrix.planning.gpus import Gpu

@@ -137,10 +137,10 @@ class Scheduler:
         with self._open(first, gpu) as runner:
             task: Task | None = first
             while task:
-                self._do(task, runner, recipient)
+                self._run_task(task, runner, recipient)
                 task = self._take(queue) if runner.is_ready else None
 
-    def _do(self, task: Task, runner: Runner, recipient: Recipient) -> None:
+    def _run_task(self, task: Task, runner: Runner, recipient: Recipient) -> None:
         """Run one task. Whatever goes wrong in that costs this task alone."""
         try:
             if isinstance(task.script, Suite):
@@ -166,8 +166,8 @@ class Scheduler:
             self._changed.notify_all()
             if queue.unfit != set(queue.cards):
                 return
-        for doomed in iter(partial(self._take, queue), None):
-            recipient.refused(doomed, problem)
+        for remaining in iter(partial(self._take, queue), None):
+            recipient.refused(remaining, problem)
 
     @contextmanager
     def _open(self, task: Task, gpu: Gpu | None) -> Iterator[Runner]:

@@ -18,7 +18,7 @@ from paddle_matrix.runtimes.session import Job, Reply, Session
 from paddle_matrix.text import one_line
 from paddle_matrix.vocabulary import version_key
 
-_SECONDS = 120
+_TIMEOUT_SECONDS = 120
 _WRONG_NUMBERS = "a known computation gave wrong numbers"
 
 
@@ -34,7 +34,7 @@ def check_environment(
     job = Job(
         script="self-check.py",
         files=[("self-check.py", Path(program.__file__).read_bytes())],
-        timeout=_SECONDS,
+        timeout=_TIMEOUT_SECONDS,
         opening_imports=() if gpu else ("paddle", "paddle.fluid"),
         variables=variables_for(device),
         arguments=(device,),
@@ -92,7 +92,7 @@ def _why_it_died(reply: Reply, foundation: Foundation) -> tuple[str, str | None]
     if reply.report.get("oom_killed") or reply.report.get("killed") == "memory":
         return "Paddle does not fit in the memory limit", "Raise `--memory`."
     if reply.report.get("killed"):
-        return f"it did not finish within {_SECONDS} s", "Check the load on this machine."
+        return f"it did not finish within {_TIMEOUT_SECONDS} s", "Check the load on this machine."
     lines = plain_lines(reply.log.decode(errors="replace"))
     failure = parse_failure(lines)
     said = ": ".join(filter(None, [failure.exception, failure.message]))

@@ -16,8 +16,8 @@ from paddle_matrix.targets.suites.suite import WHOLE_SUITE, Suite
 
 logger = logging.getLogger(__name__)
 
-_PLAN = "../pytest.json"  # beside the project, where pytest does not come across it
-_LOG_OF_A_PASS = 8 << 10  # only its end is kept
+_PLAN_FILE = "../pytest.json"  # beside the project, where pytest does not come across it
+_MAX_LOG_OF_A_PASS = 8 << 10  # only its end is kept
 _GPU_UNUSED = "No test used the GPU, so this would be a CPU result. Use `--device cpu`."
 _NOT_REACHED = "pytest ended before it came to this test. Run again."
 _LEFT_OUT = (
@@ -50,29 +50,31 @@ class SuiteRun:
         self._collected: list[str] | None = None  # by the first process that got that far
         self._ended: dict[str, Attempt] = {}
         self._has_restarted = False
-        self._fatal: list[str] = []  # the collectors that have ended a process
+        self._fatal_collectors: list[str] = []  # the collectors that have ended a process
 
     def run(self, run_job: RunJob) -> Attempt:
         """Gives the attempt of the suite as a whole, which holds those of its tests."""
         while True:
-            count = len(self._ended) + len(self._fatal)
-            whole = run_job(self._next_job(), self._take)
-            if (cut := whole.evidence.test) and cut.id != WHOLE_SUITE:
-                logger.info("The process ended in %s", cut.id)
-                self._fatal += [cut.id] * cut.is_collector
+            count = len(self._ended) + len(self._fatal_collectors)
+            whole = run_job(self._next_job(), self._on_progress)
+            if (interrupted := whole.evidence.test) and interrupted.id != WHOLE_SUITE:
+                logger.info("The process ended in %s", interrupted.id)
+                self._fatal_collectors += [interrupted.id] * interrupted.is_collector
                 self._end(whole)
                 whole = replace(whole, evidence=Evidence(exit_code=0), log=b"")
-            has_more = self._remaining() != [] and (cut or self._collected)
-            if not has_more or count == len(self._ended) + len(self._fatal):
+            has_more = self._remaining() != [] and (interrupted or self._collected)
+            if not has_more or count == len(self._ended) + len(self._fatal_collectors):
                 break
             self._has_restarted = True
         whole = _as_evidence_of(whole, TestEnd(id=WHOLE_SUITE, is_collector=True))
         if self._mode.tests is None and not self._found_anything():
-            whole = _unless_failed(whole, "pytest found no tests. Check pytest's arguments.")
+            whole = _missing_unless_failed(
+                whole, "pytest found no tests. Check pytest's arguments."
+            )
         if self._job.on_gpu and self._mode.tests is None:
             self._require_gpu_use(whole)
         for test in self._unreached():
-            self._end(self._stand_in_for(test, whole))
+            self._end(self._attempt_of_unreached(test, whole))
         return replace(whole, tests=tuple(self._ended.values()))
 
     def _remaining(self) -> list[str] | None:
@@ -87,11 +89,11 @@ class SuiteRun:
             "tests": asked if remaining is None else remaining,
             "with_earlier": mode.in_order and remaining is None,
             "alone": mode.tests is not None and not mode.in_order,
-            "skip": self._fatal,
+            "skip": self._fatal_collectors,
         }
-        return replace(self._job, script=_PLAN, files=_WithPlan(self._job, json.dumps(plan)))
+        return replace(self._job, script=_PLAN_FILE, files=_WithPlan(self._job, json.dumps(plan)))
 
-    def _take(self, reply: Reply) -> None:
+    def _on_progress(self, reply: Reply) -> None:
         """Take what the guest sends ahead. A test can write on that line, so it may be anything."""
         with suppress(ValueError, TypeError):
             if reply.report:
@@ -105,7 +107,7 @@ class SuiteRun:
         test = attempt.evidence.test
         if test and test.id != WHOLE_SUITE and test.id not in self._ended:
             if test.status not in _FAILED:
-                attempt = replace(attempt, log=attempt.log[-_LOG_OF_A_PASS:].strip())
+                attempt = replace(attempt, log=attempt.log[-_MAX_LOG_OF_A_PASS:].strip())
             self._ended[test.id] = attempt
             self._listener.ended(attempt)
 
@@ -128,7 +130,7 @@ class SuiteRun:
         wanted = sorted(self._mode.tests) if self._mode.tests else self._collected or []
         return [test for test in wanted if test not in self._ended]
 
-    def _stand_in_for(self, test: str, whole: Attempt) -> Attempt:
+    def _attempt_of_unreached(self, test: str, whole: Attempt) -> Attempt:
         """The attempt of a test that did not begin: that of what holds it, if that has failed."""
         if test in (self._collected or ()):
             return _missing(whole, test, _LEFT_OUT if _is_clean(whole) else _NOT_REACHED)
@@ -153,7 +155,7 @@ class _WithPlan:
     def __iter__(self) -> Iterator[tuple[str, bytes]]:
         files = iter(self.job.files)
         next(files)
-        yield _PLAN, self.plan.encode()
+        yield _PLAN_FILE, self.plan.encode()
         yield from files
 
 
@@ -166,7 +168,7 @@ def _is_clean(attempt: Attempt) -> bool:
     return attempt.evidence.started and not attempt.evidence.failed
 
 
-def _unless_failed(whole: Attempt, reason: str) -> Attempt:
+def _missing_unless_failed(whole: Attempt, reason: str) -> Attempt:
     return _missing(whole, WHOLE_SUITE, reason) if _is_clean(whole) else whole
 
 

@@ -59,7 +59,7 @@ class QuickExit:
     def _decide(self) -> None:
         if self._before is None:
             return
-        if not (self._on_quick_exit and self._can_vouch()):
+        if not (self._on_quick_exit and self._is_safe()):
             gc.unfreeze()
             return
         self._on_quick_exit()
@@ -67,7 +67,7 @@ class QuickExit:
         spared = [sys.modules.pop(name, None) for name in self._preloaded - _STATEFUL]
         ctypes.pythonapi.Py_IncRef(ctypes.py_object(spared))
 
-    def _can_vouch(self) -> bool:
+    def _is_safe(self) -> bool:
         """Whether nothing is left that could print, crash or hang in the rest of a shutdown."""
         try:
             new_modules = [m for name, m in sys.modules.items() if name not in self._preloaded]
@@ -75,7 +75,7 @@ class QuickExit:
                 _process_state() == self._before
                 and len(os.listdir("/proc/self/task")) == 1
                 and not _has_children()
-                and not any(map(_is_foreign_extension, new_modules))
+                and not any(map(_is_third_party_extension, new_modules))
                 and all(map(_ends_quietly, _new_classes()))
             )
         except Exception:  # the script has changed something that these checks rely on
@@ -101,7 +101,7 @@ def _has_children() -> bool:
     return True
 
 
-def _is_foreign_extension(module: object) -> bool:
+def _is_third_party_extension(module: object) -> bool:
     """Whether it is compiled code that does not come with Python."""
     path = str(vars(module).get("__file__")) if isinstance(module, types.ModuleType) else ""
     return path.endswith(".so") and "/lib-dynload/" not in path

@@ -16,7 +16,7 @@ from pydantic_core import PydanticSerializationError
 from paddle_matrix.axes import Column
 from paddle_matrix.errors import InputError
 from paddle_matrix.results.evidence import Evidence
-from paddle_matrix.results.migration import completed
+from paddle_matrix.results.migration import migrate
 from paddle_matrix.results.model import FORMAT, Cell, Results
 from paddle_matrix.results.printouts import MAX_RUNS, NOTHING_PRINTED, Printout
 from paddle_matrix.storage import digest, folder_lock, remove_drafts, replacing
@@ -72,7 +72,7 @@ class ResultFolder:
         """Read results.json. Raises `InputError` if it is damaged or of a newer format."""
         data = read_limited(self.file, MAX_RESULTS_BYTES).removeprefix(b"\xef\xbb\xbf")
         try:
-            return completed(Results.model_validate_json(data))
+            return migrate(Results.model_validate_json(data))
         except ValidationError as error:
             problem = error.errors(include_input=False)[0]
         with suppress(ValueError, AttributeError, TypeError, RecursionError):

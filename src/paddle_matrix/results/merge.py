@@ -13,7 +13,7 @@ from paddle_matrix.vocabulary import Outcome, ScriptName
 
 NEVER = datetime.datetime.min.replace(tzinfo=datetime.UTC)  # when a cell without a time finished
 _MAX_NOTES = 20
-_CONFIRMED = {"runs", "order_dependent"}  # the fields that further runs fill in
+_CONFIRMATION_FIELDS = {"runs", "order_dependent"}  # the fields that further runs fill in
 
 Key = tuple[ScriptName, Column]
 
@@ -27,7 +27,7 @@ class ResultSet:
     just_made: bool = False  # then it is the newest, whatever other machines' clocks have said
 
 
-Placed = tuple[Cell, ResultSet]
+SourcedCell = tuple[Cell, ResultSet]
 
 
 def merge(stored: ResultSet, incoming: Sequence[ResultSet]) -> Results:
@@ -39,7 +39,7 @@ def merge(stored: ResultSet, incoming: Sequence[ResultSet]) -> Results:
     notes: list[str] = []
     scripts = _scripts(stored, incoming)
     sources = [source.results for source in (stored, *incoming)]
-    joined = _without_settled_requests(_joined(stored, incoming, notes))
+    joined = _without_since_resolved(_joined(stored, incoming, notes))
     cells = [
         stored.folder.adopt(_with_staleness(cell, scripts.get(cell.described_as)), source.folder)
         for cell, source in _without_replaced(joined, sources)
@@ -78,10 +78,12 @@ def without_scripts(results: Results, names: Collection[ScriptName]) -> Results:
     return results.model_copy(update=update)
 
 
-def _joined(stored: ResultSet, incoming: Sequence[ResultSet], notes: list[str]) -> list[Placed]:
+def _joined(
+    stored: ResultSet, incoming: Sequence[ResultSet], notes: list[str]
+) -> list[SourcedCell]:
     """For each script and column, the cell that counts."""
-    placed = _settled([stored], notes)
-    for key, (cell, source) in _settled(incoming, notes).items():
+    placed = _one_cell_per_key([stored], notes)
+    for key, (cell, source) in _one_cell_per_key(incoming, notes).items():
         held = placed[key][0] if key in placed and placed[key][0].has_result else None
         if held and not cell.has_result:
             placed[key] = held.model_copy(update={"cached": True}), stored
@@ -91,7 +93,7 @@ def _joined(stored: ResultSet, incoming: Sequence[ResultSet], notes: list[str]) 
                     f"{source.folder.file} has {cell.outcome} for {cell.name} at {cell.column}, "
                     f"but the stored {held.outcome} is newer, and stays."
                 )
-        elif held and _only_bears_out(cell, held):
+        elif held and _adds_nothing_to(cell, held):
             update = {"cached": cell.cached, "finished": cell.finished}
             placed[key] = held.model_copy(update=update), stored
         else:
@@ -99,7 +101,7 @@ def _joined(stored: ResultSet, incoming: Sequence[ResultSet], notes: list[str]) 
     return list(placed.values())
 
 
-def _only_bears_out(cell: Cell, held: Cell) -> bool:
+def _adds_nothing_to(cell: Cell, held: Cell) -> bool:
     """Whether a pass adds nothing to a stored one, whose repeats or timings it would cost."""
     is_same = cell.printed and cell.printed == held.printed and ran_alike(held, cell)
     knows_more = len(held.runs) > len(cell.runs) or (held.timings and cell.cached)
@@ -112,30 +114,36 @@ def _with_earlier_runs(cell: Cell, held: Cell | None) -> Cell:
     if not held or len(held.runs) <= len(cell.runs) or held.flaky or cell.flaky:
         return cell
     is_same = (held.outcome, held.failure) == (cell.outcome, cell.failure) and ran_alike(held, cell)
-    return cell.model_copy(update=held.model_dump(include=_CONFIRMED)) if is_same else cell
+    return (
+        cell.model_copy(update=held.model_dump(include=_CONFIRMATION_FIELDS)) if is_same else cell
+    )
 
 
-def _without_settled_requests(placed: list[Placed]) -> list[Placed]:
+def _without_since_resolved(placed: list[SourcedCell]) -> list[SourcedCell]:
     """Drop cells whose packages could not be resolved once, where a later run resolved them.
 
     Such a column is named by its request, such as `numpy 2.4.*`, so no result would replace it.
     """
     columns = {cell.column for cell, _ in placed}
-    answers = {
-        request: [column for column in columns if column.answers(request)]
+    resolutions = {
+        request: [column for column in columns if column.resolves(request)]
         for request in columns
-        if request.is_request
+        if request.is_unresolved
     }
-    ran = {(cell.name, cell.column) for cell, _ in placed if cell.has_result} if answers else set()
+    ran = (
+        {(cell.name, cell.column) for cell, _ in placed if cell.has_result}
+        if resolutions
+        else set()
+    )
     return [
         (cell, source)
         for cell, source in placed
         if cell.has_result
-        or not any((cell.name, other) in ran for other in answers.get(cell.column, ()))
+        or not any((cell.name, other) in ran for other in resolutions.get(cell.column, ()))
     ]
 
 
-def _without_replaced(placed: list[Placed], sources: Sequence[Results]) -> list[Placed]:
+def _without_replaced(placed: list[SourcedCell], sources: Sequence[Results]) -> list[SourcedCell]:
     """Drop cells that did not run in a column whose place another build has taken."""
     replaced = {e.column: e.instead_of for r in sources for e in r.environments if e.instead_of}
     taken = {(cell.name, replaced[cell.column]) for cell, _ in placed if cell.column in replaced}
@@ -174,17 +182,19 @@ def _is_older(cell: Cell, other: Cell) -> bool:
     return bool(cell.finished and other.finished and cell.finished < other.finished)
 
 
-def _settled(sources: Sequence[ResultSet], notes: list[str]) -> dict[Key, Placed]:
-    placed: dict[Key, Placed] = {}
+def _one_cell_per_key(sources: Sequence[ResultSet], notes: list[str]) -> dict[Key, SourcedCell]:
+    placed: dict[Key, SourcedCell] = {}
     for source in sources:
         for cell in source.results.cells:
             key = (cell.name, cell.column)
             rival = placed.get(key)
-            placed[key] = _settle(rival, (cell, source), notes) if rival else (cell, source)
+            placed[key] = (
+                _resolve_conflict(rival, (cell, source), notes) if rival else (cell, source)
+            )
     return placed
 
 
-def _settle(first: Placed, second: Placed, notes: list[str]) -> Placed:
+def _resolve_conflict(first: SourcedCell, second: SourcedCell, notes: list[str]) -> SourcedCell:
     loser, winner = sorted((first, second), key=lambda p: (p[0].has_result, p[0].finished or NEVER))
     (old, old_source), (new, new_source) = loser, winner
     if not old.has_result or (old.outcome, old.script_digest) == (new.outcome, new.script_digest):

@@ -10,21 +10,23 @@ from paddle_matrix.config.fields import FrozenMap
 from paddle_matrix.results.model import Finding, InColumn, Results, SelfCheck
 from paddle_matrix.vocabulary import Device, Verdict
 
-Placed = TypeVar("Placed", bound=InColumn)
+RecordT = TypeVar("RecordT", bound=InColumn)
 
 # Format 1 has no `axis`, but each of its verdicts could blame only one.
 _BLAMED = dict.fromkeys([Verdict.FIXED, Verdict.REGRESSED, Verdict.MIXED], PADDLE)
 _BLAMED |= {Verdict.ENVIRONMENT: CUDNN, Verdict.DEVICE_SPECIFIC: DEVICE}
 
 
-def completed(results: Results) -> Results:
+def migrate(results: Results) -> Results:
     """`results`, with the release's own CUDA, Python and NumPy in each record without axes."""
-    seen = {e.column: _seen(e.self_check) for e in results.environments if e.self_check}
+    seen = {
+        e.column: _axes_from_self_check(e.self_check) for e in results.environments if e.self_check
+    }
 
-    def with_axes(record: Placed) -> Placed:
+    def with_axes(record: RecordT) -> RecordT:
         if record.axes:
             return record
-        axes = seen.get(record.column) or _locked(record.paddle, record.device)
+        axes = seen.get(record.column) or _axes_from_catalog(record.paddle, record.device)
         axes = _with_cuda(axes, record.paddle) if record.cudnn else axes
         return record.model_copy(update={"axes": axes, "default_axes": _names(axes)})
 
@@ -41,14 +43,14 @@ def _with_axis(finding: Finding) -> Finding:
     return finding.model_copy(update={"axis": axis.name}) if axis else finding
 
 
-def _seen(check: SelfCheck) -> FrozenMap[str] | None:
+def _axes_from_self_check(check: SelfCheck) -> FrozenMap[str] | None:
     if not (check.python and check.numpy):
         return None
     return FrozenMap({PYTHON.name: ".".join(check.python.split(".")[:2]), NUMPY.name: check.numpy})
 
 
 @cache
-def _locked(release: str, device: Device) -> FrozenMap[str]:
+def _axes_from_catalog(release: str, device: Device) -> FrozenMap[str]:
     """What the catalogue gives a release. Empty for one that it does not have."""
     build = shipped_catalog().build_for(release, device)
     if build is None:

@@ -112,9 +112,11 @@ class Companions:
     def _describe(self, path: Path) -> Companion:
         name = self._name(path)
         if path.is_file():
-            runs = path.stat().st_mode & 0o100
+            is_executable = path.stat().st_mode & 0o100
             source = self._found[path]
-            return Companion(name, path, file_hash(path), source, "executable" if runs else "file")
+            return Companion(
+                name, path, file_hash(path), source, "executable" if is_executable else "file"
+            )
         if path.is_symlink():
             target = os.path.relpath(path.resolve(), path.parent.resolve())
             return Companion(name, path, kind="link", target=target)

@@ -28,7 +28,7 @@ from paddle_matrix.vocabulary import STAGING
 logger = logging.getLogger(__name__)
 
 _NOT_DATA = (".py", ".md", "matrix.yaml")
-_ROOM_FOR_A_GUESS = 32 << 20
+_MAX_GUESSED_BYTES = 32 << 20
 _MAX_GUESSES = 100
 _TOO_MUCH = f"at most {MAX_FILES:,} files and {size(MAX_BYTES)} are copied with a script"
 
@@ -53,11 +53,11 @@ def with_nearby_data(script: Script) -> Script | None:
     """
     data = (n for n in _entries(script) if is_inside(n) and not n.endswith(_NOT_DATA))
     try:
-        companions = Companions(script.path, script.companions, _ROOM_FOR_A_GUESS)
+        companions = Companions(script.path, script.companions, _MAX_GUESSED_BYTES)
         for name in islice(data, _MAX_GUESSES):
             with companions.if_it_fits():
                 companions.add_entries([name])
-        found = _completed(script, companions)
+        found = _all_companions(script, companions)
     except (InputError, OSError) as problem:
         logger.info("%s cannot have the data beside it: %s", script.name, problem)
         return None
@@ -72,7 +72,7 @@ def _with_entries(
     try:
         companions = Companions(script.path, script.companions)
         companions.add_entries(wanted)
-        found = _completed(script, companions)
+        found = _all_companions(script, companions)
         left_out |= companions.left_out
     except (InputError, OSError) as problem:
         logger.info("%s cannot have %s: %s", script.name, wanted[:5], problem)
@@ -85,13 +85,13 @@ def _with_entries(
     return None if is_same else completed
 
 
-def _completed(script: Script, companions: Companions) -> tuple[Companion, ...]:
+def _all_companions(script: Script, companions: Companions) -> tuple[Companion, ...]:
     known = {file.name: file for file in script.companions}
-    return tuple(known.get(file.name) or _held(file) for file in companions.collected())
+    return tuple(known.get(file.name) or _with_content(file) for file in companions.collected())
 
 
 @lru_cache(maxsize=256)  # so that the scripts of one folder share the bytes
-def _held(file: Companion) -> Companion:
+def _with_content(file: Companion) -> Companion:
     """A small file right beside the script, read now: it may be a log that is still growing."""
     if "/" in file.name or not file.sha256 or file.path.stat().st_size > CHUNK:
         return file

@@ -128,8 +128,10 @@ class ProjectFiles:
         elif path.is_dir():
             return Companion(name, path, kind="folder")
         elif path.is_file():
-            runs = path.stat().st_mode & 0o100
-            return Companion(name, path, file_hash(path), kind="executable" if runs else "file")
+            is_executable = path.stat().st_mode & 0o100
+            return Companion(
+                name, path, file_hash(path), kind="executable" if is_executable else "file"
+            )
         return None
 
 

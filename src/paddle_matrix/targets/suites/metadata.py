@@ -73,12 +73,14 @@ def _pyproject(path: Path) -> dict[str, object]:
     document = tomllib.loads(read_text(path, MAX_BYTES))
     project, tool = document.get("project", {}), document.get("tool", {})
     poetry = tool.get("poetry", {})
-    from_files = _at(tool, "setuptools", "dynamic") or {}
+    from_files = _lookup(tool, "setuptools", "dynamic") or {}
     extras = from_files.get("optional-dependencies", {})
     scripts = {"console_scripts": project.get("scripts")} | project.get("entry-points", {})
     # uv and PDM kept these under their own names before there were dependency groups.
-    groups = {"dev": _at(tool, "uv", "dev-dependencies") or []}
-    groups |= (_at(tool, "pdm", "dev-dependencies") or {}) | document.get("dependency-groups", {})
+    groups = {"dev": _lookup(tool, "uv", "dev-dependencies") or []}
+    groups |= (_lookup(tool, "pdm", "dev-dependencies") or {}) | document.get(
+        "dependency-groups", {}
+    )
     has_own_form = "dependencies" in poetry and "dependencies" not in project
     return {
         "name": project.get("name") or poetry.get("name"),
@@ -96,27 +98,29 @@ def _pyproject(path: Path) -> dict[str, object]:
         }
         or None,
         "source_folders": list(_source_folders(tool)) or None,
-        "version_file": _at(tool, "setuptools_scm", "version_file")
-        or _at(tool, "setuptools_scm", "write_to")
-        or _at(tool, "hatch", "build", "hooks", "vcs", "version-file"),
+        "version_file": _lookup(tool, "setuptools_scm", "version_file")
+        or _lookup(tool, "setuptools_scm", "write_to")
+        or _lookup(tool, "hatch", "build", "hooks", "vcs", "version-file"),
         "unread": ["[tool.poetry] in pyproject.toml"] if has_own_form else None,
     }
 
 
 def _source_folders(tool: Mapping[str, Any]) -> Iterator[str]:
     """The folders from which setuptools, Hatch or Poetry would take the packages."""
-    yield from filter(None, [_at(tool, "setuptools", "package-dir", "")])
-    yield from _at(tool, "setuptools", "packages", "find", "where") or ()
-    for package in _at(tool, "hatch", "build", "targets", "wheel", "packages") or ():
+    yield from filter(None, [_lookup(tool, "setuptools", "package-dir", "")])
+    yield from _lookup(tool, "setuptools", "packages", "find", "where") or ()
+    for package in _lookup(tool, "hatch", "build", "targets", "wheel", "packages") or ():
         yield str(Path(package).parent)
-    yield from (each["from"] for each in _at(tool, "poetry", "packages") or () if "from" in each)
+    yield from (
+        each["from"] for each in _lookup(tool, "poetry", "packages") or () if "from" in each
+    )
 
 
 def _setup_cfg(path: Path) -> dict[str, object]:
     parser = configparser.ConfigParser(interpolation=None, strict=False)
     parser.read_string(read_text(path, MAX_BYTES))
     sections = {name: dict(parser[name]) for name in parser.sections()}
-    options, version = sections.get("options", {}), _at(sections, "metadata", "version")
+    options, version = sections.get("options", {}), _lookup(sections, "metadata", "version")
     extras = sections.get("options.extras_require", {})
     root = re.search(r"^\s*=\s*(\S+)", options.get("package_dir", ""), re.MULTILINE)
 
@@ -125,7 +129,7 @@ def _setup_cfg(path: Path) -> dict[str, object]:
         return _includes({"file": files}) if text.startswith("file:") else text
 
     return {
-        "name": _at(sections, "metadata", "name"),
+        "name": _lookup(sections, "metadata", "name"),
         "version": None if ":" in (version or "") else version,  # `attr:` or `file:`
         "requires_python": options.get("python_requires"),
         "dependencies": requirements(options.get("install_requires", "")) or None,
@@ -161,7 +165,7 @@ def _setup_py(path: Path) -> dict[str, object]:
         "dependencies": given.get("install_requires"),
         "extras": extras | given.get("extras_require", {}) or None,
         "entry_points": points if isinstance(points, dict) else None,
-        "source_folders": _at(given, "package_dir", ""),
+        "source_folders": _lookup(given, "package_dir", ""),
         "unread": ["`install_requires` in setup.py"] if is_computed else None,
     }
 
@@ -191,7 +195,7 @@ def _includes(directive: Mapping[str, Any] | None) -> list[str] | None:
     return [f"-r {name.strip()}" for name in ([files] if isinstance(files, str) else files)] or None
 
 
-def _at(table: Any, *keys: str) -> Any:
+def _lookup(table: Any, *keys: str) -> Any:
     """The value in nested tables, or None."""
     for key in keys:
         table = table.get(key) if isinstance(table, dict) else None

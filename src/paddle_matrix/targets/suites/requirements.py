@@ -20,9 +20,9 @@ _FILE_NAMES = (
     *("requirements/{}.txt", "{}/requirements.txt"),
 )
 _INCLUDE = re.compile(r"(?:-r\s*|--requirement[\s=]\s*)(.+)")
-_ITSELF = re.compile(r"(?:-e\s*|--editable[\s=]\s*)?\./?(\[[^\]]*\])?")  # `-e .[test]`
+_PROJECT_ITSELF = re.compile(r"(?:-e\s*|--editable[\s=]\s*)?\./?(\[[^\]]*\])?")  # `-e .[test]`
 _COMMENT_OR_OPTIONS = re.compile(r"(?:^|\s)#.*|\s--(?:hash|config-settings|global-option)\b.*")
-_LOCATION = re.compile(
+_OPTION_PATH_OR_URL = re.compile(
     r"-|\.|/|\w+(?:\+\w+)?://|.*\.(?:whl|zip|tar\.gz)$"
 )  # an option, path or URL
 _URL_SECRETS = re.compile(r"(?<=//)[^/\s]*@|\?\S*")
@@ -57,7 +57,7 @@ class Requirements:
         for line in filter(None, (_COMMENT_OR_OPTIONS.sub("", line).strip() for line in lines)):
             if include := _INCLUDE.fullmatch(line):
                 self._add_file(origin.parent / include[1].strip("\"'"))
-            elif itself := _ITSELF.fullmatch(line):
+            elif itself := _PROJECT_ITSELF.fullmatch(line):
                 self._add_own_extras(re.findall(r"[\w.-]+", itself[1] or ""))
             else:
                 self._add_requirement(line, origin)
@@ -67,7 +67,7 @@ class Requirements:
         try:
             requirement = Requirement(line)
         except (InvalidRequirement, RecursionError) as error:
-            if not _LOCATION.match(line):
+            if not _OPTION_PATH_OR_URL.match(line):
                 raise InputError(
                     f'{origin}: `{shown}` is not a requirement. Write it like "pandas>=1.0".'
                 ) from error

@@ -15,7 +15,7 @@ def location_of(path: Path) -> str:
     return digest(os.path.abspath(path))
 
 
-def departed(
+def deleted_scripts(
     stored: Sequence[ScriptInfo], paths: Sequence[Path], found: Sequence[Script]
 ) -> set[ScriptName]:
     """The stored scripts that no longer exist, given that `found` are all those at `paths`.
@@ -28,7 +28,7 @@ def departed(
     read = [Path(os.path.abspath(path)) for path in paths]
     scenarios = {(s.name.scenario, Path(os.path.abspath(s.given_as))) for s in found}
 
-    def has_departed(script: ScriptInfo, path: Path) -> bool:
+    def is_deleted(script: ScriptInfo, path: Path) -> bool:
         was_read = (script.scenario, path) in scenarios
         if script.pasted and was_read:  # the report has no such snippet
             return True
@@ -44,4 +44,4 @@ def departed(
         for s in stored
         if s.name not in names and not s.suite and "\\" not in f"{s.path}{s.variant}"
     )
-    return {s.name for s in candidates if s.path and has_departed(s, Path(os.path.abspath(s.path)))}
+    return {s.name for s in candidates if s.path and is_deleted(s, Path(os.path.abspath(s.path)))}

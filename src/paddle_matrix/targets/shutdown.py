@@ -7,7 +7,7 @@ from paddle_matrix.targets.source import parse
 
 # The modules and names by which a script can watch a shutdown, damage the memory that it frees, or
 # leave an object with another module.
-_TELLING_NAMES = re.compile(
+_SHUTDOWN_SENSITIVE = re.compile(
     r"\b(atexit|gc|_?weakref|__del__|sys\.modules|cffi|ctypes|as_strided|setattr|__dict__)\b"
 )
 
@@ -15,7 +15,9 @@ _TELLING_NAMES = re.compile(
 def needs_whole_shutdown(code: str) -> bool:
     """Whether it could watch how objects end, or keep one where a quick exit does not free it."""
     try:
-        return bool(_TELLING_NAMES.search(code)) or any(map(_keeps_object, ast.walk(parse(code))))
+        return bool(_SHUTDOWN_SENSITIVE.search(code)) or any(
+            map(_keeps_object, ast.walk(parse(code)))
+        )
     except SyntaxError:  # the environment's Python may accept it
         return True
 
