@@ -1,4 +1,4 @@
-"""What every axis has to offer. The defaults suit one whose values are versions."""
+"""The base class of every axis. Its defaults suit an axis whose values are versions."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

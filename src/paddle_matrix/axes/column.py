@@ -54,7 +54,7 @@ class Column(tuple[object, ...]):
 
     @cached_property
     def values(self) -> dict[str, str]:
-        """All that is known of it, chosen or not."""
+        """Its chosen and default values, by the name of the axis."""
         return dict(_sorted_pairs(dict(self.defaults + self.chosen)))
 
     @cached_property
@@ -110,7 +110,7 @@ class Column(tuple[object, ...]):
         return any(value != axis.NONE and not axis.is_version(value) for axis, value in values)
 
     def resolves(self, request: "Column") -> bool:
-        """Whether this column is what `request` could have been resolved to."""
+        """Whether the unresolved column `request` could have been resolved to this one."""
         return not self.is_unresolved and all(
             self.fits(axis, axis.specifier(request.value(axis)))
             if isinstance(axis, Package)

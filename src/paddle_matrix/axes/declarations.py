@@ -140,7 +140,7 @@ class Package(Axis):
 
     @classmethod
     def named(cls, typed: str) -> "Package":
-        """Raises `ValueError`, with the remedy, if `typed` cannot be the name of a package."""
+        """The package with this name, normalised. Raises `ValueError` if it cannot be one."""
         name = re.sub(r"[-_.]+", "-", typed.strip()).lower()
         if not _PACKAGE_NAME.fullmatch(name) or len(name) > 100:
             raise ValueError(
@@ -212,7 +212,7 @@ class Package(Axis):
 
         if pattern == self.ANY:
             return value not in (self.NONE, DEFAULT)
-        version = value.removesuffix(".*")  # a series that could not be had counts as its start
+        version = value.removesuffix(".*")  # an unresolved series counts as its first version
         if pattern in (self.NONE, DEFAULT) or not self.is_version(version):
             return pattern.removeprefix("==") == value
         return SpecifierSet(pattern).contains(version, prereleases=True)
@@ -253,7 +253,7 @@ class Variable(Axis):
 
     @classmethod
     def named(cls, typed: str) -> "Variable":
-        """Raises `ValueError`, with the remedy, if `typed` is no variable that a user may set."""
+        """The variable with this name. Raises `ValueError` if a user may not set it."""
         if not _VARIABLE_NAME.fullmatch(typed):
             raise ValueError(
                 f"`{one_line(typed, 40)}` is not the name of a variable. "
@@ -325,7 +325,7 @@ NUMPY = Package("numpy")
 # The axes that every matrix has, in the order in which a column lists them. Packages and
 # variables follow.
 FIXED_AXES: tuple[Axis, ...] = (PADDLE, DEVICE, CUDA, CUDNN, PYTHON)
-# These change from release to release unasked and often matter, so a column records them.
+# Each release brings its own value of these, and they often matter, so a column records them.
 RELEASE_DEPENDENT_AXES: tuple[Axis, ...] = (CUDA, PYTHON, NUMPY)
 AXIS_OPTIONS = (
     *(option for axis in FIXED_AXES for option in axis.options),

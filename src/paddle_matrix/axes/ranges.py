@@ -12,7 +12,7 @@ def ordered(releases: Iterable[str]) -> list[str]:
 
 
 def spans(chosen: Iterable[str], among: Sequence[str], to: str = " to ") -> list[str]:
-    """The chosen releases in order, with three or more neighbours in `among` as one span."""
+    """The chosen releases in order, with three or more in a row of `among` as one span."""
     wanted = set(chosen)
     parts = []
     for inside, group in groupby(among, key=wanted.__contains__):

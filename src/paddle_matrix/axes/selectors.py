@@ -18,11 +18,13 @@ _COMPARISONS: dict[str, Callable[[Numbers, Numbers], bool]] = {
     ">": operator.gt,
     "<": operator.lt,
 }
-# `.post107` names the CUDA build, not the release, so it is read and dropped.
+# One term of a selector, such as `1.7.2`, `>=1.7` or `v2.6.x`. A suffix such as `.post107` names
+# the CUDA build, not the release, so it is read and dropped.
 _TERM = re.compile(
     r"(?P<comparison>[<>!=]=|[<>=])?v?(?P<numbers>[0-9]{1,4}(?:\.[0-9]{1,4}){0,3})"
     r"(?:\.[*x]|[.-]?post[0-9]{1,4})?"
 )
+# The name of a user's own build, alone or after a version: `nightly` or `3.3.1+nightly`.
 _BUILD_NAME = re.compile(r"(?:[0-9.]{1,20}\+)?([a-z][a-z0-9]{0,39})")
 _MAX_LENGTH = 2000
 
@@ -81,7 +83,7 @@ def dotted(numbers: Numbers) -> str:
 
 @lru_cache(maxsize=1024)
 def parse_selector(text: str) -> Selector:
-    """Raises `ValueError`, with the remedy, for text that names no version."""
+    """Parse a list such as `1.6.1,>=2.0`. Raises `ValueError` for text that names no version."""
     terms = _terms(text)
     versions, names, bounds, without = [], [], [], []
     for term in terms:
@@ -106,6 +108,7 @@ def parse_selector(text: str) -> Selector:
 
 
 def _terms(text: str) -> list[str]:
+    """Split a list at commas, semicolons and spaces, Chinese ones too. `>= 1.7` is one term."""
     if len(text) > _MAX_LENGTH:
         raise ValueError(f"The list is longer than {_MAX_LENGTH} characters. Use a range.")
     plain = " ".join(unicodedata.normalize("NFKC", text).lower().replace("、", ",").split())

@@ -83,6 +83,7 @@ def bisect(
     request.save_extracted(monitor)
 
     def counts(cell: Cell) -> bool:
+        """False for a cell whose failure is not the one that `match` asks for."""
         other_failure = cell.outcome.fails and answer_of(cell, match, axis) is Answer.INCONCLUSIVE
         return match is None or not other_failure
 
@@ -124,7 +125,10 @@ def _read(path: Path | str, suite: SuiteSettings, options: Options, monitor: Mon
 
 
 def _announce_cost(executor: Executor, line: Line) -> set[str]:
-    """The values that are built. Says what the others may cost, and stops if that cannot fit."""
+    """Say what the search may have to build, and give the values that are already built.
+
+    Raises `Unavailable` if the builds would not fit on the disk.
+    """
     try:
         host = executor.host()
     except Unavailable:  # each cell will say so
@@ -151,7 +155,7 @@ def _announce_cost(executor: Executor, line: Line) -> set[str]:
 def _with_caveats(
     finding: Finding, axis: Axis, line: list[str], tried: int, skipped: list[str]
 ) -> Finding:
-    """The finding, with what a search that ran only some of its line cannot know."""
+    """Add notes to the finding about the versions that the search skipped or did not try."""
     notes, summary, untried = list(finding.notes), finding.summary, len(line) - tried
     noun = "release" if axis == PADDLE else "version"
     if skipped:

@@ -17,7 +17,7 @@ from paddle_matrix.provision.layers import Layer
 
 @dataclass(frozen=True)
 class Built:
-    """One environment's image or folder, or else why it cannot be had."""
+    """One environment's image or folder, or else why it could not be built."""
 
     column: str
     handle: str | None = None

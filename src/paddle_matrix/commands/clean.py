@@ -1,4 +1,4 @@
-"""`clean`: what the product has stored, and freeing it. Nothing else is ever touched."""
+"""`clean`: lists and removes what paddle-matrix has stored. Nothing else is ever touched."""
 
 import time
 from contextlib import suppress
@@ -21,7 +21,7 @@ from paddle_matrix.provision.prefixes import Prefixes
 from paddle_matrix.runtimes.docker import DockerRuntime
 from paddle_matrix.storage import Cache, remove_drafts
 
-_CACHE_KEY_GLOB = "[0-9a-f]" * 20
+_CACHE_KEY_GLOB = "[0-9a-f]" * 20  # so that other files in those folders are left alone
 
 
 def find_stored(runtime: RuntimeChoice, monitor: Monitor) -> list[Stored]:

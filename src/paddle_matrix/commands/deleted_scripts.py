@@ -20,9 +20,9 @@ def deleted_scripts(
 ) -> set[ScriptName]:
     """The stored scripts that no longer exist, given that `found` are all those at `paths`.
 
-    Results travel, so a missing file alone shows nothing. The script must also have run from this
-    very place, or belong to a scenario that was just read. Format 1 stores no place: there it must
-    lie in a folder that was just read, or have turned up under another name.
+    Results get copied between machines, so a missing file alone proves nothing. The script must
+    also have run from this same path, or belong to a scenario that was just read. Format 1 stores
+    no location: there it must lie in a folder that was just read, or exist under another name.
     """
     names, digests = {script.name for script in found}, {script.digest for script in found}
     read = [Path(os.path.abspath(path)) for path in paths]
@@ -38,7 +38,7 @@ def deleted_scripts(
             return was_read or script.location == location_of(path)
         return any(map(path.is_relative_to, read)) or script.digest in digests
 
-    # A backslash shows a name that had to be spelled out, and so is no longer a path.
+    # A name with a backslash was stored with escapes, and so is no longer a usable path.
     candidates = (
         s
         for s in stored

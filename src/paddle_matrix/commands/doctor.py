@@ -33,10 +33,12 @@ Level = Literal["ok", "warning", "problem"]
 
 @dataclass(frozen=True)
 class Check:
+    """One line of `doctor`'s output."""
+
     level: Level
     subject: str
     text: str
-    is_column: bool = False
+    is_column: bool = False  # it is about one environment, and not about the machine
 
 
 def doctor(options: Options, monitor: Monitor, sources: bool = False) -> Iterator[Check]:

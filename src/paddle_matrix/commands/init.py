@@ -13,6 +13,7 @@ from paddle_matrix.storage import shipped, write_file
 
 _FILES = ("matrix.yaml", ".github/workflows/matrix.yml", ".github/actionlint.yaml")
 _TRIAGE = ".github/workflows/triage.yml"
+# The part of noxfile.py from this comment on is left out of a starter project.
 _OWN_SESSIONS = "\n\n# Sessions for working on paddle-matrix itself"
 
 

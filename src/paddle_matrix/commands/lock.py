@@ -48,7 +48,7 @@ def lock(
 def lock_hosted(options: Options, monitor: Monitor) -> Iterator[tuple[Path, bool] | Unavailable]:
     """Lock each wheel of the matrix that comes from Paddle's hosts, in the project's folder.
 
-    Gives each lock's path and whether it changed, or else why the wheel could not be had.
+    Gives each lock's path and whether it changed, or else why the wheel could not be locked.
     """
     options = replace(options, device="gpu") if options.cuda and not options.device else options
     request = read_request([], options, monitor, need_scripts=False)

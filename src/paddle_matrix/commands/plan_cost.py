@@ -15,7 +15,7 @@ from paddle_matrix.vocabulary import Device
 
 @dataclass(frozen=True)
 class PlanCost:
-    """The GPU columns are counted apart, since they are built only where there is a card."""
+    """The download and disk that a plan needs. GPU columns count apart, as they need a GPU."""
 
     cpu: Cost
     gpu: Cost

@@ -131,7 +131,7 @@ def _choose_subject(cells: _Cells, answer: Reproduction | None) -> PlannedCell:
 
 
 def _choose_control(subject: PlannedCell, cells: _Cells, is_named: bool) -> PlannedCell | None:
-    """The last of the script's other cells that passed. One that `is_named` has to have."""
+    """The last of the script's other cells that passed. Raises if `--control` did not pass."""
     own = {planned: cell for planned, cell in cells.items() if planned.script is subject.script}
     passing = [planned for planned, cell in own.items() if cell.outcome is Outcome.PASS]
     if passing or not is_named:
@@ -149,6 +149,7 @@ def _choose_control(subject: PlannedCell, cells: _Cells, is_named: bool) -> Plan
 
 
 def _is_reported(cell: Cell, answer: Reproduction | None) -> bool:
+    """Whether this cell shows the bug that the report describes."""
     shown = (each for each in (answer.details if answer else ()) if each.status == "present")
     return any((each.variant, each.column) == (cell.variant, cell.column.id) for each in shown)
 

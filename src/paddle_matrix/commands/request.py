@@ -44,7 +44,7 @@ class Request:
     options: Options
     project: Project
     scripts: list[Script]
-    pasted: dict[Script, PastedReport]
+    pasted: dict[Script, PastedReport]  # the bug report of each script that came from one
     resolver: Resolver
     paths: Sequence[Path]  # all that was read
     found: Sequence[Script]  # all that is there, before `-k` chose

@@ -80,6 +80,8 @@ def _from_here(settings: SuiteSettings, folder: Path) -> SuiteSettings:
 def _merged_settings(
     asked: SuiteSettings, configured: list[SuiteSettings]
 ) -> Iterator[SuiteSettings]:
+    """The configured suites that `asked` refers to, or a new one, with its fields laid over."""
+
     def is_meant(each: SuiteSettings) -> bool:
         if asked.path:
             return bool(each.path) and Path(each.path or "").resolve() == Path(asked.path).resolve()

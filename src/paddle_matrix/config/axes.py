@@ -25,7 +25,7 @@ from paddle_matrix.config.fields import (
 )
 from paddle_matrix.text import one_line
 
-Family = type[Package] | type[Variable]
+Family = type[Package] | type[Variable]  # the two kinds of axis that the user names
 Wanted = dict[Axis, tuple[str, ...]]  # the values asked for, of each package and variable
 _Scalar = str | int | float | bool | None
 

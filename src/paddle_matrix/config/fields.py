@@ -33,6 +33,7 @@ MAX_SECONDS = 3650 * 86400
 
 
 def _quantity(value: object, units: dict[str, int]) -> float:
+    """Convert a number, or text such as `5m`, to the base unit. Gives 0 if it cannot be read."""
     if isinstance(value, int | float) and not isinstance(value, bool):
         return value if math.isfinite(value) else 0
     match = _QUANTITY.fullmatch(str(value).strip().lower())

@@ -74,7 +74,7 @@ class SuiteSettings(Settings):
 
 
 def holds(collector: str, test: str) -> bool:
-    """Whether an id lies within that of a folder, a file or a class. The empty id holds all."""
+    """Whether `test` lies within a folder, file or class, going by their ids. "" holds all."""
     return collector != test and (
         not collector or test.startswith((f"{collector}::", f"{collector}/"))
     )

@@ -1,1 +1,12 @@
-"""Getting planned cells run: on which runtime and card, in what order, and what to reuse."""
+"""Runs planned cells: on which runtime and GPU, in what order, and what to reuse.
+
+One run of a cell passes through these modules, in this order:
+
+    executor     takes it from the cache, or else makes a `Task` of it
+    scheduler    gives the task to a worker once its environment is built
+    runner       sends it as a `Job` into the open environment, and gets an `Attempt` back
+    recorder     saves the attempt in the cache, and hands it on
+    ledger       classifies the attempt, and keeps it as one run of a `Cell`
+
+`host` holds what these share: the runtime, the GPUs and the builds.
+"""

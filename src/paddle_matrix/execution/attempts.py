@@ -17,7 +17,7 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Attempt:
-    """The record of one run. Nothing in it has been judged."""
+    """The raw record of one run, before its outcome is classified."""
 
     evidence: Evidence
     log: bytes
@@ -70,6 +70,7 @@ class AttemptCache:
 
 
 def _test_as_line(test: Attempt) -> bytes:
+    """Encode a test as one line: its log in Base64, a space, and its evidence as JSON."""
     evidence = test.evidence.model_dump_json(exclude_defaults=True)
     return base64.b64encode(test.log) + b" " + evidence.encode()
 

@@ -12,11 +12,14 @@ Run = tuple[PlannedCell, int, RunMode]  # a cell, the number of its run, and how
 
 
 class Batches:
-    """Knows the rows of each suite. A row is one object, so that cells of it compare equal."""
+    """Groups the runs of a suite's tests, so that one pytest process does them all.
+
+    It keeps one `Suite` object for each test (a row), since cells compare scripts by identity.
+    """
 
     def __init__(self) -> None:
         self._rows: dict[ScriptName, Suite] = {}
-        # Tests that behave as they did only after the others, so that any further run needs those.
+        # Tests whose outcome depends on the tests before them, so that every rerun needs those.
         self.order_dependent: set[ScriptName] = set()
 
     def batched(self, runs: Iterable[Run]) -> Iterator[Run]:

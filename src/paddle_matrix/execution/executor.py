@@ -1,4 +1,4 @@
-"""Planned cells in, finished cells out: from the cache where it can, from a run where it must."""
+"""Gets the result of each planned cell, from the cache or else by running it."""
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -48,7 +48,7 @@ class Executor:
         self._record([(c, 1) for c in cells if self.ledger.runs_of(c) == 1], "Confirming")
 
     def run_again(self, numbers: Mapping[PlannedCell, int], label: str, mode: RunMode) -> None:
-        """Give each cell the run of its number."""
+        """Run each cell once more. `numbers` says which run of the cell that is, from 0."""
         self._record(list(numbers.items()), label, mode)
 
     def repeat(self, totals: Mapping[PlannedCell, int]) -> bool:
@@ -123,7 +123,7 @@ class Executor:
                     recorder.refused(task, problem)
 
     def _within_disk_budget(self, tasks: list[Task], recorder: Recorder) -> list[Task]:
-        """Announce what the tasks have to build. If it cannot fit, only those on built ones run."""
+        """Reserve disk for the builds. If they do not fit, refuse the tasks that need one."""
         host, layers = self.host(), {task.layer.key: task.layer for task in tasks}
         try:
             host.announce(layers.values())

@@ -15,7 +15,7 @@ RunBatch = Callable[[Sequence[NumberedRun]], None]  # which leaves its results i
 
 
 class FileSupplier:
-    """Knows which further files each cell has turned out to need."""
+    """Reruns failed cells with more files, and remembers which files each cell needed."""
 
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
@@ -28,11 +28,12 @@ class FileSupplier:
     def run(self, runs: Sequence[NumberedRun], run_batch: RunBatch) -> None:
         """Do the runs, and again those that may have failed for want of a file."""
         run_batch(runs)
-        again = runs = [run for run in runs if not run[0].script.is_suite]  # it has them all
-        for everything in (False, True):
+        # A suite already has all the files of its project.
+        again = runs = [run for run in runs if not run[0].script.is_suite]
+        for everything in (False, True):  # first the files that the log names, then the folder
             again = self._supply_missed_files(again, everything)
             run_batch(again)
-        # Later runs get no guess of their own, which would hide failures that come by chance.
+        # Only first runs are retried on a guess. Retrying repeats would hide a flaky failure.
         helped = self._try_nearby_data([cell for cell, number in runs if number == 0], run_batch)
         run_batch([(cell, number) for cell, number in runs if number and cell in helped])
 
@@ -54,7 +55,7 @@ class FileSupplier:
     def _try_nearby_data(
         self, cells: Sequence[PlannedCell], run_batch: RunBatch
     ) -> set[PlannedCell]:
-        """Do failed first runs with the data beside them. Returns the cells where that mattered."""
+        """Retry failed first runs with nearby data files. Returns the cells that this changed."""
         earlier: dict[PlannedCell, tuple[Script, Cell]] = {}
         for cell in cells:
             script, first = self.script_of(cell), self._ledger.run(cell, 0)

@@ -87,7 +87,7 @@ class Host:
     def admit(self, program: Program) -> None:
         """Raise `Unavailable` unless this program may be installed and run here.
 
-        Every command passes through this, so a stranger's code never leaves Docker unasked.
+        Every command calls this, so untrusted code runs outside Docker only with `--runtime local`.
         """
         unasked = self.runtime.name == "local" and self.options.runtime != "local"
         if not program.trusted and unasked:
@@ -135,7 +135,7 @@ class Host:
     def announce(self, layers: Iterable[Layer], name: str | None = None) -> None:
         """Make room for these layers, and tell the user, once, what building them will cost.
 
-        With the `name` of their environment any cost is told, and without it only a large one.
+        Given the `name` of their environment, it reports any cost. Otherwise only a large one.
         Raises `Unavailable` if they cannot fit.
         """
         new = {layer.key: layer for layer in layers if layer.key not in self._announced}

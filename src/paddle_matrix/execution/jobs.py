@@ -39,17 +39,17 @@ _TRACING_TIMEOUT_FACTOR = 2  # times the time limit
 
 @dataclass(frozen=True)
 class RunMode:
-    """How a run differs from those that the user asks for."""
+    """How an internal run, such as a traced or a timed one, differs from an ordinary run."""
 
     always_warm: bool = False  # a repeat, too, may be forked from a process that imported Paddle
-    occasion: str = ""  # sets it apart in the cache from runs that are otherwise equal
-    cold: bool = False
+    occasion: str = ""  # goes into the cache key, so that an otherwise equal run is not reused
+    cold: bool = False  # always start in a new process
     trace: tuple[Address, ...] | None = None  # as in `Job`
     tests: frozenset[str] | None = None  # of a suite, only these
     in_order: bool = False  # those run in their place, with all the tests before them
 
 
-PLAIN = RunMode()
+PLAIN = RunMode()  # an ordinary run
 
 
 def variables_for(device: Device, number: int = 0) -> dict[str, str]:
@@ -64,7 +64,7 @@ def job_for(
     conditions: Conditions,
     mode: RunMode = PLAIN,
 ) -> Job:
-    """Run `number` of a program, counted from 0. As a rule only the first may start warm."""
+    """Build the job for run `number` of a program, from 0. Usually only run 0 may start warm."""
     assert conditions.timeout, "only stored conditions have unknown values"
     device = environment.column.device
     # A CUDA context does not survive a fork.
@@ -115,7 +115,10 @@ def _adaptations(program: Program, environment: Environment) -> list[Adaptation]
 
 
 def _modification_times(program: Program) -> Iterator[tuple[str, float]]:
-    """The times of the files, for a program that reads times. Others stay cached if touched."""
+    """Yield the modification times of a program's files, if its source mentions `mtime`.
+
+    They are part of the cache key, so other programs get none and stay cached after a `touch`.
+    """
     sources = (program.source, *(file.converted or b"" for file in program.companions))
     if not any(b"mtime" in source for source in sources):
         return

@@ -1,4 +1,4 @@
-"""The cells of a run as they come in, with their files set aside until the run is stored."""
+"""Collects the results of a command in memory, and their logs in a staging folder."""
 
 import datetime
 import hashlib
@@ -38,7 +38,10 @@ _LOG_TAIL = 64 << 10
 
 
 class Ledger:
-    """Collects the runs of each cell. Any thread may call it. Leaving it deletes its files."""
+    """The runs of each cell so far, until the command merges them into the output folder.
+
+    Any thread may call it. Leaving its `with` block deletes the staging folder.
+    """
 
     def __init__(self, out: Path) -> None:
         for leftover in out.glob(f"{STAGING}*"):
@@ -80,11 +83,12 @@ class Ledger:
         return cell
 
     def put(self, planned: PlannedCell, number: int, run: Cell) -> None:
+        """Set or replace run `number` of a cell that is already expected."""
         with self._lock:
             self._runs[planned][number] = run
 
     def add_timing(self, planned: PlannedCell, rival: Column, seconds: float | None) -> None:
-        """Record how long a cell took in a run that took turns with `rival`, if it passed."""
+        """Record the time of a run that alternated with runs in `rival`. None if it failed."""
         with self._lock:
             runs = self._runs[planned]
             number = min(n for n, run in runs.items() if run.outcome is not Outcome.NOT_RUN)
@@ -93,9 +97,10 @@ class Ledger:
             runs[number] = runs[number].model_copy(update={"timings": timings})
 
     def note_order(self, planned: PlannedCell, only_in_order: Outcome | None) -> None:
-        """Record whether a test depends on those before it, and if so how it ends after them.
+        """Record whether a test's outcome depends on the tests before it.
 
-        Its runs without them then do not count.
+        `only_in_order` is its outcome after them, or None if they make no difference. If it is
+        given, the runs with another outcome are dropped.
         """
         with self._lock:
             self._runs[planned] = {
@@ -110,7 +115,7 @@ class Ledger:
             return self._runs[planned].get(number)
 
     def record(self, task: Task, attempt: Attempt, host: Host, cached: bool) -> Cell:
-        """Judge an attempt, set its files aside, and keep it as one run of its cell."""
+        """Classify an attempt, stage its files, and keep it as one run of its cell."""
         planned, conditions = task.cell, host.conditions(task.script)
         # These are not cached with the attempt, since they change with no effect on the run.
         absent = {"left_out": task.script.left_out, "unseen": tuple(unseen_files(task.script)[:5])}
@@ -162,10 +167,12 @@ class Ledger:
             return [run.failure for run in self._runs[planned].values() if run.failure]
 
     def runs_of(self, planned: PlannedCell) -> int:
+        """How many runs of a cell have been recorded."""
         with self._lock:
             return len(self._runs[planned])
 
     def cell(self, planned: PlannedCell) -> Cell:
+        """All the runs of a cell, combined into the one `Cell` that is stored."""
         with self._lock:
             return _combined(planned, self._runs[planned])
 
@@ -192,6 +199,7 @@ class Ledger:
                 write_file(path, b"".join(map(_as_line, own)))
 
     def _stage(self, attempt: Attempt) -> str:
+        """Write an attempt's files into the staging folder, and give the name of its log."""
         with self._lock:
             self._staged_count += 1
             stem = self.folder.path / str(self._staged_count)
@@ -208,7 +216,7 @@ class Ledger:
 
 
 def judged(planned: PlannedCell, attempt: Attempt) -> Cell:
-    """The cell as one attempt shows it."""
+    """Classify one attempt, and give it as a `Cell`. A fault in that makes the cell `not-run`."""
     log = attempt.log.decode(errors="replace")
     try:
         return classify_run(unrun_cell(planned, ""), attempt.evidence, log)
@@ -218,7 +226,7 @@ def judged(planned: PlannedCell, attempt: Attempt) -> Cell:
 
 
 def _observed_environment(task: Task, attempt: Attempt, host: Host) -> EnvironmentInfo:
-    """A task's environment, with what only a run can tell."""
+    """A task's environment, with the facts that are known only after a run."""
     seen = {
         "runtime": host.runtime.name,
         "key": task.layer.key,

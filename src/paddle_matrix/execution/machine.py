@@ -1,4 +1,4 @@
-"""This machine, as planning asks about it. Nothing is looked at until a question needs it."""
+"""Answers planning's questions about this machine's GPUs. The `Host` is made on first use."""
 
 import logging
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""Takes each finished run into the cache, and hands it to what keeps the results."""
+"""Saves each finished run in the cache, and hands it to the ledger or to `SideResults`."""
 
 import logging
 from collections.abc import Callable
@@ -22,7 +22,7 @@ logger = logging.getLogger(__name__)
 
 
 class SideResults:
-    """Keeps the attempts of runs that are not a cell's own, as the ledger keeps those that are."""
+    """Takes the ledger's place for extra runs, such as traced ones, which are not stored."""
 
     def __init__(self) -> None:
         self.attempts: dict[tuple[PlannedCell, RunMode], Attempt] = {}

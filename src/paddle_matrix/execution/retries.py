@@ -10,10 +10,10 @@ from paddle_matrix.runtimes.session import Job
 
 logger = logging.getLogger(__name__)
 
-# A script may do better without these. `gpu-place` is not among them: without it, nothing would
-# run on the GPU.
+# The adaptations that may themselves cause a failure, so that a failed script is tried without
+# them. `gpu-place` is not among them: without it, nothing would run on the GPU.
 _DISPENSABLE = ("cpu-place", "static-mode")
-_CPU_PLACE_SOURCE = b"_paddle_matrix/places.py"
+_CPU_PLACE_SOURCE = b"_paddle_matrix/places.py"  # guest/places.py, as a traceback names it
 
 
 def faithful_attempt(asked: Job, run: Callable[[Job], Attempt]) -> Attempt:

@@ -128,7 +128,7 @@ class Runner:
             reply = session.run(replace(job, has_gaps=self._has_gaps), on_progress)
             attempt = self._attempt(reply, program, job)
             if self._gpu and attempt.evidence.exit_code != 0 and session.usable:
-                self._check(session)  # a card that failed or filled up meanwhile is no finding
+                self._check(session)  # raises if the GPU broke or filled up, not the script
         except Unavailable:
             session.usable = False
             self._host.self_checks.pop((self._layer.key, self._gpu), None)
@@ -142,7 +142,7 @@ class Runner:
         report["threads"] = threads_in(reply, program)
         try:
             evidence = Evidence.model_validate(report)
-        except ValidationError:  # the script wrote on the line to its supervisor
+        except ValidationError:  # the script wrote into the pipe to its supervisor
             logger.debug("The report on how %s ended is unusable", job.script)
             evidence = Evidence.model_validate(
                 report | {"script": None, "test": None, "adaptations": ()}

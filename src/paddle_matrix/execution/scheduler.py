@@ -25,14 +25,14 @@ _STOP_SECONDS = 2
 
 
 class Recipient(Protocol):
-    """Is told once of each task, from any thread."""
+    """Receives the result of each task exactly once, from any thread."""
 
     def finished(self, task: Task, attempt: Attempt) -> None: ...
 
     def refused(self, task: Task, problem: Unavailable) -> None: ...
 
     def listener_for(self, task: Task) -> Listener:
-        """Give what is to hear of a suite's tests, before the task as a whole has finished."""
+        """Give the listener that receives a suite's tests while the task is still running."""
 
 
 @dataclass(eq=False)
@@ -141,7 +141,7 @@ class Scheduler:
                 task = self._take(queue) if runner.is_ready else None
 
     def _run_task(self, task: Task, runner: Runner, recipient: Recipient) -> None:
-        """Run one task. Whatever goes wrong in that costs this task alone."""
+        """Run one task. An exception refuses this task, and the others go on."""
         try:
             if isinstance(task.script, Suite):
                 listener = recipient.listener_for(task)

@@ -1,4 +1,4 @@
-"""Proof that an environment is what its column says, before any script is blamed in it."""
+"""Checks that an environment has the versions that its column names, and computes correctly."""
 
 from pathlib import Path
 
@@ -46,7 +46,7 @@ def check_environment(
     except ValidationError as error:
         problem, remedy = _why_it_died(reply, foundation)
         imported = program.IMPORTED.encode() in reply.log
-        # On a card, only a failure before the computation is surely none of the card's doing.
+        # On a GPU, a failure after the import may be the GPU's fault, so it is not a result.
         if remedy or not environment.is_customised or (gpu and imported):
             raise _failed(environment, problem, remedy) from error
         return SelfCheck(computed=False, problem=problem)

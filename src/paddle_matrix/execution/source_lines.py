@@ -1,4 +1,4 @@
-"""What the guest recorded by file and line number, completed from the program's source."""
+"""Adds the program's source to the output and stacks that the guest reports by line number."""
 
 import json
 import re
@@ -15,7 +15,8 @@ from paddle_matrix.targets.statements import source_file
 
 _MAX_THREADS = 20
 _MAX_FRAMES = 60
-_PLACE = re.compile(r"([^|]+):([0-9]{1,9})(?:\||$)")  # in the label of a piece of output
+# One `file:line` in the label of a piece of output, such as `model.py:7|script.py:20`.
+_FILE_AND_LINE = re.compile(r"([^|]+):([0-9]{1,9})(?:\||$)")
 
 
 def printout_in(reply: Reply, program: Program, arrays: bytes | None) -> Printout:
@@ -27,7 +28,7 @@ def printout_in(reply: Reply, program: Program, arrays: bytes | None) -> Printou
 
 
 def _origin(label: str, program: Program, is_cut: bool) -> Origin:
-    places = [(file, int(line)) for file, line in _PLACE.findall(label)]
+    places = [(file, int(line)) for file, line in _FILE_AND_LINE.findall(label)]
     if not places:
         return Origin(is_cut=is_cut)
     statements = [source_file(program, file).statement_at(line) for file, line in places]

@@ -1,4 +1,4 @@
-"""Runs a suite to its end: in one process if that lasts, and in a new one after each that dies."""
+"""Runs a suite to its end, and restarts pytest on the remaining tests whenever its process dies."""
 
 import json
 import logging
@@ -24,14 +24,14 @@ _LEFT_OUT = (
     "pytest collected this test but did not run it. Check pytest's arguments, and that the test "
     "has the same id in every process."
 )
-_FAILED = (None, "failed", "error")
+_FAILED = (None, "failed", "error")  # None: the process ended before pytest gave a status
 
 RunJob = Callable[[Job, OnProgress], Attempt]  # as `Session.run`
 AsAttempt = Callable[[Reply], Attempt]
 
 
 class Listener(Protocol):
-    """Is told of a suite's tests while it runs."""
+    """Receives a suite's tests while it runs."""
 
     def collected(self, tests: list[str]) -> None: ...
 
@@ -94,7 +94,7 @@ class SuiteRun:
         return replace(self._job, script=_PLAN_FILE, files=_WithPlan(self._job, json.dumps(plan)))
 
     def _on_progress(self, reply: Reply) -> None:
-        """Take what the guest sends ahead. A test can write on that line, so it may be anything."""
+        """Handle a test's result or the list of tests. A test can forge it, so trust nothing."""
         with suppress(ValueError, TypeError):
             if reply.report:
                 self._end(self._as_attempt(reply))
@@ -117,7 +117,7 @@ class SuiteRun:
         return bool(self._collected) or any(test and test.status != "passed" for test in tests)
 
     def _require_gpu_use(self, whole: Attempt) -> None:
-        """Take back the passes of a suite that has left its GPU idle, since they are the CPU's."""
+        """Mark the passed tests as missing if the suite never used the GPU."""
         script = whole.evidence.script
         if script and not script.used_gpu and not self._has_restarted:
             for test, attempt in self._ended.items():
@@ -131,7 +131,7 @@ class SuiteRun:
         return [test for test in wanted if test not in self._ended]
 
     def _attempt_of_unreached(self, test: str, whole: Attempt) -> Attempt:
-        """The attempt of a test that did not begin: that of what holds it, if that has failed."""
+        """Make an attempt for a test that never began. It inherits a failure of its collector."""
         if test in (self._collected or ()):
             return _missing(whole, test, _LEFT_OUT if _is_clean(whole) else _NOT_REACHED)
         for attempt in (*self._ended.values(), whole):
@@ -173,5 +173,6 @@ def _missing_unless_failed(whole: Attempt, reason: str) -> Attempt:
 
 
 def _missing(like: Attempt, test: str, reason: str) -> Attempt:
+    """An attempt which says that `test` did not run, and why."""
     ending = TestEnd(id=test, is_collector=test == WHOLE_SUITE, status="missing", reason=reason)
     return replace(like, evidence=Evidence(test=ending), log=b"")

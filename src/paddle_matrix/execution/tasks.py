@@ -26,7 +26,7 @@ class Task:
 
     @classmethod
     def on(cls, host: Host, cell: PlannedCell, number: int, script: Script, mode: RunMode) -> Self:
-        """Raises `Unavailable`, with the remedy, if the host cannot run the cell."""
+        """Make the task, choosing its layer and GPUs. Raises `Unavailable` if it cannot run."""
         if cards := host.prepare_gpu(cell.environment):
             model = assign_model(cards, str(cell.script.name)).model
             cards = [card for card in cards if card.model == model]

@@ -24,12 +24,14 @@ from .patching import is_guest
 _MAX_MESSAGE = 30_000
 _MAX_FRAMES = 60
 _MAX_TESTS = 5
+# "'Tensor' object has no attribute 'foo'": the class, and the attribute.
 _MISSING_ATTRIBUTE = re.compile(r"(?:type object )?'([\w.]+)' (?:object )?has no attribute '(\w+)'")
 _MISSING_NAME = re.compile(r"has no attribute '?(\w+)")
 _FAILED_IMPORT = re.compile(r"cannot import name '(\w+)'")
+# The start of a TypeError such as "Linear.forward() got an unexpected…": class and function.
 _REFUSED_CALL = re.compile(r"(?:(\w+)\.)?(\w+)\(\) ")
 _STAR_IMPORT = re.compile(r"^\s*from paddle[\w.]* import \*", re.MULTILINE)
-_REMOTE_FRAME = re.compile(r'File "([^"]+)", line (\d+), in (\S+)')
+_REMOTE_FRAME = re.compile(r'File "([^"]+)", line (\d+), in (\S+)')  # in a traceback as text
 _UNKNOWN = object()
 _EXCEPTION_GROUP: Any = getattr(builtins, "BaseExceptionGroup", ())  # from Python 3.11 on
 

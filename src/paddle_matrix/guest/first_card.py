@@ -1,4 +1,4 @@
-"""Notices which cards a script names, and applies `first-card`, which gives it the cell's one."""
+"""Notices which GPUs a script names, and applies `first-card`, which maps each to GPU 0."""
 
 import os
 from functools import wraps

@@ -2,8 +2,8 @@
 
 The loader leaves an unreadable gap there, and a read would look like a crash of Paddle's. So each
 gap is covered with a sparse file. A container's scratch folder is a tmpfs, which gives a file a
-page of memory as soon as that page is read. So the file tells, whatever comes of the
-process. A write still crashes, as it would in the whole library.
+page of memory as soon as that page is read. So the file shows the read, even if the process
+then dies. A write still crashes, as it would in the whole library.
 """
 
 import ctypes

@@ -18,6 +18,7 @@ __version__ = version = {version!r}
 __version_tuple__ = version_tuple = {numbers!r}
 __commit_id__ = commit_id = None
 """
+# `name = module:function`
 _ENTRY_POINT = re.compile(r"\s*([\w.-]+)\s*=\s*([\w.]+)\s*:\s*([\w.]+)")
 
 

@@ -22,8 +22,9 @@ _CHOICES = {
     "PredictorPool.__init__": ("predictor", 1, "config"),
 }
 _GPU_NAMES = ("gpu", "cuda")
-# A "cpu" that is no other "cpu". On a GPU machine `get_device()` would have named the GPU, so a
-# script that hands its answer back to `set_device` does not ask for the CPU.
+# The string "cpu" as an object of its own, so that `is` recognises an answer of `get_device()`.
+# On a GPU machine that would have named the GPU, so a script that hands the answer back to
+# `set_device` does not ask for the CPU.
 _FOUND_DEVICE = "CPU".lower()
 
 
@@ -39,7 +40,7 @@ def _marking_answer(real: Function) -> Function:
 class Places:
     """The devices that a script asks for. `cards` is given in a GPU cell, and None in a CPU cell.
 
-    A place that an adaptation has replaced is remembered as what it was asked as.
+    For a place that an adaptation has replaced, it remembers the device that was asked for.
     """
 
     def __init__(

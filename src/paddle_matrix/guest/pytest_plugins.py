@@ -1,4 +1,4 @@
-"""The two plugins of `suite.py`, for pytest 6 and later. One chooses, and one records."""
+"""The two plugins of `suite.py`, for pytest 6 and later. One selects tests, one records."""
 
 import doctest
 import hashlib

@@ -34,7 +34,10 @@ _TIMERS = (signal.ITIMER_REAL, signal.ITIMER_VIRTUAL, signal.ITIMER_PROF)
 
 
 class QuickExit:
-    """Is made before Paddle is imported, so that its `atexit` callback is the last to be called."""
+    """Decides at exit whether the preloaded modules can be left out of the shutdown.
+
+    Make it before Paddle is imported, so that its `atexit` callback is the last to be called.
+    """
 
     def __init__(self) -> None:
         self._preloaded: Set[str] = set()

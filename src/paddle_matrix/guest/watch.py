@@ -237,7 +237,7 @@ class Watch:
         payload: bytes,
         forward: Callable[[Dict[str, Any], bytes], None],
     ) -> None:
-        """Keep `report["test"]` to what is running, so that an abrupt end is laid on that."""
+        """Handle a suite's events. `report["test"]` names the running test, in case it crashes."""
         kind, now = event["event"], time.monotonic()
         if kind == "test-began":
             self.report["test"] = {key: event[key] for key in ("id", "is_collector")}

@@ -14,7 +14,7 @@ _LIMITS = ("timeout", "memory", "processes")
 
 
 def obstacle_to_blame(passing: Sequence[Cell], failing: Sequence[Cell]) -> str | None:
-    """The title of a condition that could by itself make these cells disagree, if there is one."""
+    """Name a setting or file that differs between these cells and could explain the failures."""
     timed_out = [cell for cell in failing if cell.outcome is Outcome.TIMEOUT]
     longest = max((min(cell.seconds or 0, cell.timeout or 0) for cell in passing), default=0)
     for name in _differing([*passing, *failing]):

@@ -25,22 +25,28 @@ class Frame(Record):
 
 
 class Entered(Record):
+    """The constructor of a Paddle class that the script had called when the exception came."""
+
     constructor: str
     arguments: tuple[str, ...] = ()  # the names of their types
 
 
 class Raised(Record):
+    """An exception, as `guest.exceptions` describes it."""
+
     classes: tuple[str, ...]  # the exception's class, then its bases
     message: str
     frames: tuple[Frame, ...]
     entered: Entered | None = None
-    paddle_calls: tuple[str, ...] = ()
-    absent_name: str | None = None  # says which name of the script's Paddle lacks
-    of_paddle_class: bool = False
-    imports_all_of_paddle: bool = False
+    paddle_calls: tuple[str, ...] = ()  # for a TypeError, Paddle's functions on the failing line
+    absent_name: str | None = None  # a sentence that names the attribute a Paddle module lacks
+    of_paddle_class: bool = False  # an AttributeError is about a class of Paddle's
+    imports_all_of_paddle: bool = False  # a NameError came after `from paddle… import *`
 
 
 class Output(Record):
+    """One entry of a script's `OUTPUTS`. `skipped` says why its array was not kept."""
+
     name: str
     dtype: str = ""
     shape: tuple[NonNegativeInt, ...] = ()
@@ -48,6 +54,8 @@ class Output(Record):
 
 
 class ScriptEnd(Record):
+    """How the script's own code ended, as reported from inside its process."""
+
     ending: Literal["finished", "exited", "raised"]
     exception: Raised | None = None
     # The text that the script gave to sys.exit. Format 1 calls it `farewell`.
@@ -102,7 +110,7 @@ class Evidence(Record):
     adaptations: tuple[str, ...] = ()
     hid_module: bool = False  # the script was imported in place of the module of its name
     failed_warm: bool = False  # this run is the cold one after a warm one that failed
-    failed_with: tuple[str, ...] = ()  # it is the one without these adaptations, after such a one
+    failed_with: tuple[str, ...] = ()  # a run with these adaptations failed; this has none
     left_out: tuple[tuple[str, str], ...] = ()  # files that it names and did not get, and why
     unseen: tuple[str, ...] = ()  # some that it did not get, in a folder that it lists
 

@@ -1,4 +1,4 @@
-"""Joining results, so that no cell that ran is lost without a word."""
+"""Merges sets of results. Where two results of a cell conflict, a note says which was kept."""
 
 import datetime
 from collections.abc import Collection, Iterable, Sequence
@@ -102,7 +102,7 @@ def _joined(
 
 
 def _adds_nothing_to(cell: Cell, held: Cell) -> bool:
-    """Whether a pass adds nothing to a stored one, whose repeats or timings it would cost."""
+    """Whether `cell` only repeats the stored pass `held`, which has more runs or has timings."""
     is_same = cell.printed and cell.printed == held.printed and ran_alike(held, cell)
     knows_more = len(held.runs) > len(cell.runs) or (held.timings and cell.cached)
     passed = {*held.runs, *cell.runs} == {Outcome.PASS}
@@ -110,7 +110,7 @@ def _adds_nothing_to(cell: Cell, held: Cell) -> bool:
 
 
 def _with_earlier_runs(cell: Cell, held: Cell | None) -> Cell:
-    """`cell`, with the runs that have confirmed the stored cell if it only bears that out."""
+    """`cell`, with the confirming runs of the stored cell `held` if the two ended alike."""
     if not held or len(held.runs) <= len(cell.runs) or held.flaky or cell.flaky:
         return cell
     is_same = (held.outcome, held.failure) == (cell.outcome, cell.failure) and ran_alike(held, cell)
@@ -195,6 +195,7 @@ def _one_cell_per_key(sources: Sequence[ResultSet], notes: list[str]) -> dict[Ke
 
 
 def _resolve_conflict(first: SourcedCell, second: SourcedCell, notes: list[str]) -> SourcedCell:
+    """Choose between two results of one cell. If they ran alike and disagree, it is flaky."""
     loser, winner = sorted((first, second), key=lambda p: (p[0].has_result, p[0].finished or NEVER))
     (old, old_source), (new, new_source) = loser, winner
     if not old.has_result or (old.outcome, old.script_digest) == (new.outcome, new.script_digest):

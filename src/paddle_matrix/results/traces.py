@@ -12,6 +12,7 @@ from pydantic import Field, NonNegativeInt, TypeAdapter, ValidationError
 from paddle_matrix.guest.tracer import Address
 from paddle_matrix.results.record import Record
 
+# Why the tracer did not record some values.
 Gap = Literal["static", "compiled", "threads", "loops", "length", "unreadable"]
 
 

@@ -14,7 +14,7 @@ Shortfall = Literal["time", "disk", "interrupt"]
 
 
 class Threshold(Record):
-    """Two versions of a package that follow each other on the index. One has the bug."""
+    """Two versions of a package that follow each other on the index. Only `fails` has the bug."""
 
     package: str
     fine: str

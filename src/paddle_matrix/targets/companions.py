@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 MAX_FILES = 2000
 MAX_BYTES = 512 << 20
 
-NEVER_LOCAL = ("paddle", "numpy")  # a neighbour of such a name must not replace the real one
+NEVER_LOCAL = ("paddle", "numpy")  # a file of such a name must not shadow the installed package
 # An environment has its own of these, so a script that names one does not mean this machine's.
 _SYSTEM_FOLDERS = ("/bin/", "/dev/", "/etc/", "/lib", "/proc/", "/sbin/", "/sys/", "/usr/")
 _OUTSIDE = "it lies outside the script's folder"
@@ -170,6 +170,7 @@ class Companions:
         return entry if self._take(entry) else None
 
     def _take(self, path: Path) -> bool:
+        """Add one entry. False if it is refused. Raises `TooMuch` beyond the limits."""
         if path in self._found:
             return True
         if path in (self._script, self._folder) or not self._may_take(path):
@@ -193,7 +194,7 @@ class Companions:
         return name.partition("/")[0].removesuffix(".py") not in NEVER_LOCAL
 
     def note_if_there(self, pattern: str) -> None:
-        """Name a hidden or outside file that exists. A path such as `../..` is none."""
+        """Add a hidden or outside file to `left_out`, if it exists. `../..` does not count."""
         path = self._folder / pattern
         is_up = set(PurePosixPath(pattern).parts) <= {"..", "/"}
         if is_up or pattern.startswith(_SYSTEM_FOLDERS) or not os.path.exists(path):

@@ -8,7 +8,7 @@ from paddle_matrix.targets.source import names_in
 # The functions that tell the time.
 CLOCKS = {"time", "perf_counter", "monotonic", "process_time", "now", "timeit", "default_timer"}
 CLOCKS |= {"time_ns", "perf_counter_ns", "monotonic_ns", "utcnow", "elapsed_time"}
-# The functions that give whatever their memory held.
+# The functions that give an uninitialised array.
 UNINITIALISED = {"empty", "empty_like", "new_empty"}
 # What a script uses to ask which versions, devices and settings it has been given.
 ENVIRONMENT_CHECKS = {"__version__", "version", "version_info", "hasattr", "getattr", "isinstance"}

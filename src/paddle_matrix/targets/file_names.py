@@ -10,13 +10,15 @@ from paddle_matrix.targets.source import names_in, nodes_of
 _MAX_LENGTH = 200
 _PLACEHOLDER = re.compile(r"\{[^{}]{0,40}\}|%[0-9.]{0,5}[sdif]")  # `{name}` or `%03d`
 _RUN_OF_STARS = re.compile(r"\*+")  # `**` would match in every subfolder
-_FILE_ENDING = re.compile(r"\.\w{1,10}$")
-_MODULE_NAME = re.compile(r"[^\W\d]\w*(?:\.\w+)*")
+_FILE_ENDING = re.compile(r"\.\w{1,10}$")  # `.npy`
+_MODULE_NAME = re.compile(r"[^\W\d]\w*(?:\.\w+)*")  # `models.resnet`
+# The functions that import a module by its name, and those that list a folder.
 _IMPORTERS = {"import_module", "__import__", "run_module", "find_spec", "locate"}
 _LISTERS = {"listdir", "scandir", "walk", "iterdir", "glob", "iglob", "rglob"}
 _LISTERS |= {"discover", "iter_modules", "walk_packages", "DatasetFolder", "ImageFolder"}
+# A word of a data file that could be a path: no space, quote, bracket, separator or wildcard.
 _WORD = re.compile(r"""[^\s"',;:=()\[\]{}<>|*?]{1,200}""")
-_OWN_FOLDER = {"__file__", "getcwd", "cwd", "curdir"}
+_OWN_FOLDER = {"__file__", "getcwd", "cwd", "curdir"}  # how a script finds its own folder
 # How Python, Paddle, NumPy and a shell say that a file or a module is missing.
 _MISSING = re.compile(
     r"no (?:such )?(?:file|directory|module)|not ?found"
@@ -90,11 +92,11 @@ def _is_mentioned(name: str, text: str, itself: bool) -> bool:
     if stem not in text:
         return False
     start, word = r"(?<![\w.-])", re.escape(stem)
-    forms = [rf"""['"`(/]{word}['"`).]"""]
+    forms = [rf"""['"`(/]{word}['"`).]"""]  # 'data', (data) or /data.csv
     if "." in name:
-        forms.append(rf"{start}{re.escape(name)}(?![\w/-])")
+        forms.append(rf"{start}{re.escape(name)}(?![\w/-])")  # data.csv as a word of its own
     if not itself:
-        forms.append(f"{start}{word}/")
+        forms.append(f"{start}{word}/")  # data/ as the folder in a path
     return bool(re.search("|".join(forms), text))
 
 
@@ -118,6 +120,7 @@ def _strings(tree: ast.AST) -> Iterator[str]:
 
 
 def _text_of(node: ast.AST, depth: int = 8) -> str:
+    """The text of a string, an f-string or a sum of strings, with `*` for each unknown part."""
     if isinstance(node, ast.Constant) and isinstance(node.value, str):
         return node.value
     if isinstance(node, ast.JoinedStr):

@@ -20,7 +20,7 @@ from paddle_matrix.targets.source import (
 )
 from paddle_matrix.text import encoding_of, read_limited
 
-_CODING = re.compile(r"[ \t]*#.*coding[:=]")
+_CODING = re.compile(r"[ \t]*#.*coding[:=]")  # the encoding line of PEP 263
 _COMMENT_OR_BLANK = re.compile(r"[ \t\f]*(#|$)")
 # A line with its ending. `splitlines` also splits at form feeds, and Python does not.
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\n|\r)|[^\r\n]+")
@@ -109,7 +109,7 @@ def _overwrite(path: Path, data: bytes) -> None:
     """Write into the file itself, so that it keeps its owner, its permissions and its links."""
     with path.open("r+b", buffering=0) as stream:
         length = stream.seek(0, os.SEEK_END)
-        try:  # take the room first, so that a full disk leaves the script whole
+        try:  # grow the file first, so that a full disk leaves the script whole
             while stream.tell() < len(data):
                 stream.write(b"\n" * (len(data) - stream.tell()))
         except OSError:

@@ -92,7 +92,7 @@ def _all_companions(script: Script, companions: Companions) -> tuple[Companion, 
 
 @lru_cache(maxsize=256)  # so that the scripts of one folder share the bytes
 def _with_content(file: Companion) -> Companion:
-    """A small file right beside the script, read now: it may be a log that is still growing."""
+    """Read a small file right beside the script into memory: it may be a log that still grows."""
     if "/" in file.name or not file.sha256 or file.path.stat().st_size > CHUNK:
         return file
     data = file.path.read_bytes()

@@ -41,7 +41,7 @@ class Script(Program):
     lists_folder: bool  # it asks what lies beside it
     uses_fluid: bool  # the API of Paddle 1.x
     uncalled: tuple[str, ...]  # a `main` or tests that it defines and never calls
-    is_idle: bool  # it has such, and calls nothing else of its own either
+    is_idle: bool  # it has `uncalled` functions, and calls nothing else of its own either
 
 
 def find_scripts(paths: Iterable[Path]) -> list[Script]:

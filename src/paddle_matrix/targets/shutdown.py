@@ -1,4 +1,4 @@
-"""Tells from a script's source whether it needs the whole of Python's shutdown."""
+"""Decides from a script's source whether `guest.quick_exit` may shorten Python's shutdown."""
 
 import ast
 import re

@@ -31,11 +31,13 @@ _CODING_LINE = re.compile(
     """,
     re.VERBOSE,
 )
+# Names that show a static graph, and names which show that a script chooses its mode itself.
 _STATIC_NAMES = {"Executor", "ParallelExecutor", "Program", "program_guard", "py_reader"}
 _STATIC_NAMES |= {"default_main_program", "default_startup_program"}
 _MODE_NAMES = {"enable_static", "disable_static", "to_tensor"}
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
 _TEST_RUNNERS = {"main", "TextTestRunner", "globals"}
+# Importing these before Paddle does not rule out a warm start.
 _HARMLESS_IMPORTS = {"numpy", "six", *sys.stdlib_module_names}
 
 

@@ -1,4 +1,4 @@
-"""`triage`: a bug report in, a reply out, with the runs chosen along the way."""
+"""`triage`: runs a bug report's code in environments that it chooses, and writes a reply."""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -68,8 +68,8 @@ def triage(
     ResultFolder(options.out).read_if_there()  # damage is found before anything runs
     if save:
         require_free(save)
-    if Path(source).resolve() != (options.out / REPLY).resolve():  # which is refused below
-        (options.out / REPLY).unlink(missing_ok=True)  # should this fail, it must not get posted
+    if Path(source).resolve() != (options.out / REPLY).resolve():  # that path is refused later
+        (options.out / REPLY).unlink(missing_ok=True)  # a stale reply must never be posted
     read = read_source(source, options.out, monitor, will_post=post)
     limits = Budget(monitor, budget, disk)
     try:

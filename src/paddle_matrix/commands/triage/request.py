@@ -37,7 +37,7 @@ class Source:
 
 
 def read_source(source: str | Path, out: Path, monitor: Monitor, will_post: bool) -> Source:
-    """Find the report. What is no Markdown or text file is saved as one in the output folder."""
+    """Find the report. An issue, standard input or another kind of file is saved as Markdown."""
     is_text = isinstance(source, str) and not os.path.exists(source)
     issue = parse_address(str(source)) if is_text else None
     if issue:
@@ -63,7 +63,7 @@ def read_source(source: str | Path, out: Path, monitor: Monitor, will_post: bool
 
 
 def read_triage_request(path: Path, options: Options, monitor: Monitor) -> Request:
-    """Read the report. Of matrix.yaml, all but the axes counts: a triage chooses its own."""
+    """Read the report, and ignore the axes of matrix.yaml, since a triage chooses its own."""
     if not options.device and (options.cuda or options.cudnn):
         options = replace(options, device="gpu")
     request = read_request([path], options, monitor)

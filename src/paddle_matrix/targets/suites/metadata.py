@@ -28,7 +28,7 @@ Lines = Annotated[list[str], BeforeValidator(_as_lines)]
 
 
 class Metadata(BaseModel):
-    """A requirement here may also be a line of a requirements file, such as `-r FILE`."""
+    """What a project's packaging files say. A requirement may also be a line like `-r FILE`."""
 
     name: str | None = None
     version: str | None = None

@@ -17,7 +17,7 @@ from paddle_matrix.text import printable_name
 from paddle_matrix.vocabulary import UNPACKED, ScriptName
 
 _UNKNOWN_VERSION = "0.0.0"
-_PLAIN_NAME = re.compile(r"[A-Za-z0-9][\w.-]*", re.ASCII)
+_PLAIN_NAME = re.compile(r"[A-Za-z0-9][\w.-]*", re.ASCII)  # a valid name of a distribution
 
 
 def read_suite(settings: SuiteSettings, out: Path, never: Collection[Path]) -> Suite:

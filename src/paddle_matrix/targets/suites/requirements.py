@@ -13,23 +13,25 @@ from paddle_matrix.errors import InputError
 from paddle_matrix.targets.suites.metadata import MAX_BYTES, Metadata
 from paddle_matrix.text import one_line, read_text, suggestion
 
-# The usual names of what the tests need. What is for development serves only if there is no such.
+# The usual names of extras, groups and files for tests. The development ones are the fallback.
 _FOR_TESTS, _FOR_DEVELOPMENT = ("test", "tests", "testing"), ("dev", "develop", "development")
 _FILE_NAMES = (
     *("requirements-{}.txt", "requirements_{}.txt", "{}-requirements.txt", "{}_requirements.txt"),
     *("requirements/{}.txt", "{}/requirements.txt"),
 )
-_INCLUDE = re.compile(r"(?:-r\s*|--requirement[\s=]\s*)(.+)")
+_INCLUDE = re.compile(r"(?:-r\s*|--requirement[\s=]\s*)(.+)")  # `-r FILE`
 _PROJECT_ITSELF = re.compile(r"(?:-e\s*|--editable[\s=]\s*)?\./?(\[[^\]]*\])?")  # `-e .[test]`
+# The end of a line that does not say what to install: `# why` or `--hash=sha256:…`.
 _COMMENT_OR_OPTIONS = re.compile(r"(?:^|\s)#.*|\s--(?:hash|config-settings|global-option)\b.*")
-_OPTION_PATH_OR_URL = re.compile(
-    r"-|\.|/|\w+(?:\+\w+)?://|.*\.(?:whl|zip|tar\.gz)$"
-)  # an option, path or URL
-_URL_SECRETS = re.compile(r"(?<=//)[^/\s]*@|\?\S*")
+_OPTION_PATH_OR_URL = re.compile(r"-|\.|/|\w+(?:\+\w+)?://|.*\.(?:whl|zip|tar\.gz)$")
+_URL_SECRETS = re.compile(r"(?<=//)[^/\s]*@|\?\S*")  # `user:password@`, and a query string
 
 
 class Requirements:
-    """Gathers the requirements of a project, and sorts out those that are not followed."""
+    """Sorts a project's requirements into `wanted`, `on_paddle` and `not_installed`.
+
+    Only the first are installed. The last are URLs, paths and pip's options.
+    """
 
     def __init__(self, folder: Path, metadata: Metadata) -> None:
         self._folder, self._metadata = folder, metadata

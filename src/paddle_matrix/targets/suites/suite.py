@@ -29,7 +29,7 @@ class Suite(Script):
     is_for_one_test: bool = False  # as in a bisection
 
     def row(self, test: str) -> Self:
-        """The suite under the name of one test. Equal rows are different objects, so keep it."""
+        """Copy the suite under the name of one test. Rows compare by identity, so keep it."""
         row = copy.copy(self)
         vars(row).update(name=self.name_of(test), test=test, digest=self.digest)  # a slow property
         return row
