@@ -16,7 +16,7 @@ from paddle_matrix.config.fields import (
     one_or_more,
 )
 from paddle_matrix.config.suites import SuiteSettings
-from paddle_matrix.config.yaml_document import Document, read_yaml
+from paddle_matrix.config.yaml_document import Document, Location, read_yaml
 from paddle_matrix.errors import InputError
 
 DEFAULT_NAME = "matrix.yaml"
@@ -79,7 +79,7 @@ class Project:
     def folder(self) -> Path:
         return self.document.path.parent if self.document else Path()
 
-    def error(self, where: tuple[str | int, ...], message: str) -> InputError:
+    def error(self, where: Location, message: str) -> InputError:
         return self.document.error(where, message) if self.document else InputError(message)
 
 

@@ -4,6 +4,7 @@ import glob
 import logging
 import os
 import re
+import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -112,11 +113,7 @@ class Companions:
     def _describe(self, path: Path) -> Companion:
         name = self._name(path)
         if path.is_file():
-            is_executable = path.stat().st_mode & 0o100
-            source = self._found[path]
-            return Companion(
-                name, path, file_hash(path), source, "executable" if is_executable else "file"
-            )
+            return Companion(name, path, file_hash(path), self._found[path], file_kind(path))
         if path.is_symlink():
             target = os.path.relpath(path.resolve(), path.parent.resolve())
             return Companion(name, path, kind="link", target=target)
@@ -210,6 +207,10 @@ class Companions:
 
     def _name(self, path: Path) -> str:
         return path.relative_to(self._folder).as_posix()
+
+
+def file_kind(path: Path) -> Literal["file", "executable"]:
+    return "executable" if path.stat().st_mode & stat.S_IXUSR else "file"
 
 
 def holds_results(folder: Path) -> bool:

@@ -14,7 +14,7 @@ from pathspec import GitIgnoreSpec
 
 from paddle_matrix.errors import InputError
 from paddle_matrix.storage import file_hash
-from paddle_matrix.targets.companions import MAX_BYTES, Companion, holds_results
+from paddle_matrix.targets.companions import MAX_BYTES, Companion, file_kind, holds_results
 from paddle_matrix.text import one_line, read_text, size
 
 logger = logging.getLogger(__name__)
@@ -128,10 +128,7 @@ class ProjectFiles:
         elif path.is_dir():
             return Companion(name, path, kind="folder")
         elif path.is_file():
-            is_executable = path.stat().st_mode & 0o100
-            return Companion(
-                name, path, file_hash(path), kind="executable" if is_executable else "file"
-            )
+            return Companion(name, path, file_hash(path), kind=file_kind(path))
         return None
 
 
