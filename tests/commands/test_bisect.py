@@ -15,7 +15,7 @@ def test_it_ends_with_both_sides_a_link_and_a_command(docker_product):
     assert out.endswith("feed-python-scalar.py --paddle 1.6.1,1.7.2 --device cpu\n")
     other = json.loads(docker_product("bisect", script, *TWO, "--match", "conv_op", "--json").out)
     assert other["verdict"] == "inconclusive"
-    assert "Stepped over 1.6.1" in other["notes"][-1]
+    assert "Skipped 1.6.1" in other["notes"][-1]
 
 
 def test_ends_that_agree_rule_nothing_out(docker_product):
