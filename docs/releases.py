@@ -1,4 +1,4 @@
-"""Writes docs/releases.md from the catalogue."""
+"""Writes docs/reference/releases.md from the catalogue."""
 
 from pathlib import Path
 
@@ -11,20 +11,32 @@ from paddle_matrix.vocabulary import BUILD_KINDS
 OPENING = """\
 # Releases
 
-Generated from the catalogue by `python docs/releases.py`.
+These are the Paddle releases that paddle-matrix can run. 1.6.0 is missing, because no Linux wheel
+of it is known. `python docs/releases.py` generates this page.
 
-Each CPU build has passed the self-check on its own Python, unless it is marked as never run.
-Those are kept only on Paddle's own host, which could not be reached; their dependencies are locked
-from their tags. No Linux wheel of 1.6.0 is known.
-**No GPU column has run on a GPU.** Each GPU build is listed by its CUDA, with its own cuDNN in
-brackets, in the order in which a run tries them on a card. Those marked \\* are kept only on
-Paddle's hosts, and have never been fetched. [GPU runners](gpu.md) says which cards each can use.
+**None of the GPU builds has run on a GPU.** On the CPU, each release has passed the
+[self-check](glossary.md#self-check), a short test of the installation, with its own Python. The
+exceptions are marked **never run**. Those wheels are kept only on Paddle's own server, which could
+not be reached. Their dependencies were taken from Paddle's source at the tag of the release.
 
-Where the index has no CPU wheel, the GPU wheel runs on the CPU, in Docker
-[without its GPU code](disk.md#gpu-code-in-cpu-columns). The tiny build is Paddle's own
-small one: CPU only, with no AVX or MKL. Releases 2.0 to 2.3 do not load on a recent glibc such as
-2.36, so they need Docker there. OpenCV is its headless build, and a dependency that had no wheel
-at the time is its first version that has one.
+## How to read the table
+
+- **On the CPU** is the wheel that runs on the CPU. If the package index has no CPU wheel, the GPU
+  wheel is used, in Docker [without its GPU code](disk.md#gpu-code-in-cpu-environments). The tiny
+  build is Paddle's own small CPU wheel, which has no AVX or MKL.
+- **GPU builds** lists the CUDA version of each build, followed by the cuDNN version that it was
+  built with. A run takes the first that [suits your GPU](gpu.md#which-gpu-runs-which-release).
+  Builds marked \\* are kept only on Paddle's servers, and this project has never downloaded them.
+- **Own Python** is the default Python of the release. **Pythons** are those that `--python` can
+  choose.
+- **Dependencies as of** is the date for which the versions of Paddle's dependencies were chosen. If
+  a dependency had no wheel then, its first version with a wheel is used. OpenCV is installed as its
+  headless build.
+
+Releases 2.0 to 2.3 do not load with a recent glibc, such as 2.36. On such a system they run only in
+Docker, and not with `--runtime local`.
+
+## The releases
 
 """
 
@@ -49,7 +61,7 @@ def page() -> str:
         rows.append([release, on_cpu, on_gpu, cpu.python, pythons, str(cpu.date)])
     headers = [
         "Release",
-        "CPU column",
+        "On the CPU",
         "GPU builds",
         "Own Python",
         "Pythons",
@@ -59,4 +71,4 @@ def page() -> str:
 
 
 if __name__ == "__main__":
-    Path(__file__).with_suffix(".md").write_text(page(), "utf-8")
+    (Path(__file__).parent / "reference/releases.md").write_text(page(), "utf-8")
