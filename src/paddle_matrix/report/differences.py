@@ -1,12 +1,15 @@
-"""Lines of output that differ, laid out side by side in plain text."""
+"""Lines of output that differ, laid out side by side."""
 
+import re
 from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
 from itertools import groupby
 
 from tabulate import tabulate
 
 from paddle_matrix.results.model import Difference
 
+_TOKEN = re.compile(r"[\w.+-]+|.", re.DOTALL)  # a word or a number, or else one character
 NO_LINE = "(no such line)"
 
 
@@ -16,6 +19,17 @@ def describe_origin(difference: Difference) -> str:
         return "Printed by native code or another program"
     place = f"{difference.script_file}:{difference.script_line}"
     return f"{place}: {difference.script_code}" if difference.script_code else place
+
+
+def marked(text: str | None, other: str | None) -> Iterator[tuple[str, bool]]:
+    """The pieces of one line of output, each with whether the other line lacks it."""
+    if not (text and other):
+        yield text or NO_LINE, False
+        return
+    ours, theirs = _TOKEN.findall(text), _TOKEN.findall(other)
+    for change, start, end, _, _ in SequenceMatcher(None, ours, theirs, False).get_opcodes():
+        if start < end:
+            yield "".join(ours[start:end]), change != "equal"
 
 
 def side_by_side(differences: Sequence[Difference], column_width: int = 46) -> Iterator[str]:

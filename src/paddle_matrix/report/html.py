@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -9,10 +10,12 @@ from itertools import groupby
 from pathlib import Path
 
 import jinja2
+from markupsafe import Markup
 
 from paddle_matrix.analysis.signatures import describe_outcome
-from paddle_matrix.axes import PADDLE, ColumnLabels
-from paddle_matrix.report import descriptions, differences
+from paddle_matrix.axes import PADDLE
+from paddle_matrix.report import descriptions, differences, html_filters
+from paddle_matrix.report.bugs import bug_views
 from paddle_matrix.report.overview import Overview, Row, label
 from paddle_matrix.report.rerun import rerun_command
 from paddle_matrix.report.suites import suite_views
@@ -23,6 +26,7 @@ from paddle_matrix.vocabulary import Outcome, version_key
 _ASSETS = Path(__file__).with_name("html_assets")
 _LOG_TAIL = 24 << 10
 _LOG_BUDGET = 16 << 20
+_PAGE_ROWS = 200  # shown at first; a browser takes seconds to lay out thousands
 
 # Each state has a sign of its own, so that the grid does not rely on colour.
 SIGNS = {
@@ -77,21 +81,31 @@ def render(overview: Overview) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.filters["with_code"] = _with_code
+    scenarios = overview.scenarios
+    if len(overview.rows) > _PAGE_ROWS:  # the first page must not hide what matters
+        scenarios = sorted(scenarios, key=lambda scenario: scenario.priority)
     script = (_ASSETS / "report.js").read_text("utf-8")
     page = environment.get_template("report.html").render(
         overview=overview,
         descriptions=descriptions,
         label=label,
+        bugs=bug_views(overview),
         suites=suite_views(overview),
+        scenarios=scenarios,
+        anchors={each.name: f"scenario-{number}" for number, each in enumerate(scenarios, 1)},
+        page_rows=_PAGE_ROWS,
+        filters=html_filters,
         differences=differences,
-        signs=SIGNS | (_SIGNS_OF_TESTS if overview.results.suites else {}),
+        signs=SIGNS | _SIGNS_OF_TESTS,
+        states={label(cell) for row in overview.rows for cell in _shown(row, overview)},
         setups=[
             (parts, list(c)) for parts, c in groupby(overview.columns, overview.labels.setup_parts)
         ],
         names=[overview.labels.name(column) for column in overview.columns],
-        timelines=partial(_timelines, overview.labels),
+        timelines=partial(_timelines, overview),
         plot=_plot,
-        data=_cell_data(overview),
+        data=_cell_data(overview, [row for scenario in scenarios for row in scenario.rows]),
         style=(_ASSETS / "report.css").read_text("utf-8"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -99,20 +113,32 @@ def render(overview: Overview) -> str:
     return printable(page)
 
 
-def _cell_data(overview: Overview) -> dict[str, object]:
+def _with_code(text: str) -> Markup:
+    """Escaped text, in which each span between backticks is set as code."""
+    parts = re.split(r"`([^`]{1,200})`", text)
+    code = Markup("<code>{}</code>")
+    return Markup().join(code.format(p) if number % 2 else p for number, p in enumerate(parts))
+
+
+def _shown(row: Row, overview: Overview) -> list[Cell]:
+    return [row.cells[column] for column in overview.columns if column in row.cells]
+
+
+def _cell_data(overview: Overview, rows: Sequence[Row]) -> dict[str, object]:
     """What the page shows when a cell is opened, by row and column."""
     texts, budget = _Texts(), _LOG_BUDGET
     positions = {column: number for number, column in enumerate(overview.columns)}
     cells = {}
-    for number, row in enumerate(overview.rows):
-        for cell in row.cells.values():
+    for number, row in enumerate(rows):
+        for cell in _shown(row, overview):
             log = cell.log and f"Left out for size. It is in {cell.log}."
             if cell.log and budget > 0:
                 log = printable(overview.folder.read_log(cell, _LOG_TAIL))
                 budget -= len(log) * (log not in texts.numbers)
             parts = (_summary(cell), log or "", rerun_command(row.script, [cell]))
             cells[f"{number},{positions[cell.column]}"] = [texts.number(part) for part in parts]
-    return {"cells": cells, "texts": [printable(text) for text in texts.numbers]}
+    shared = [printable(text) for text in texts.numbers]
+    return {"cells": cells, "texts": shared, "pageRows": _PAGE_ROWS}
 
 
 def _summary(cell: Cell) -> str:
@@ -133,13 +159,15 @@ def _summary(cell: Cell) -> str:
         usage = f"{cell.script_seconds:.2f} s and {size(cell.peak_memory)}"
         lines.append(f"Without its imports, the script took {usage}.")
     if cell.adaptations:
-        lines.append(f"Adaptations: {', '.join(cell.adaptations)}.")
+        lines.append(f"Changes made to let it run: {', '.join(cell.adaptations)}.")
     return "\n".join(filter(None, lines))
 
 
-def _timelines(labels: ColumnLabels, row: Row) -> Iterator[tuple[str, list[Stretch]]]:
+def _timelines(overview: Overview, row: Row) -> Iterator[tuple[str, list[Stretch]]]:
+    """A strip of releases for each setup, such as `CPU`, in which the script ran."""
+    labels = overview.labels
     after = row.finding.after if row.finding.axis == PADDLE.name else None
-    for setup, group in groupby(row.cells.values(), lambda cell: labels.setup(cell.column)):
+    for setup, group in groupby(_shown(row, overview), lambda cell: labels.setup(cell.column)):
         cells = list(group)
         if any(cell.outcome is not Outcome.NOT_RUN for cell in cells):
             yield setup, list(_stretches(row, cells, after))

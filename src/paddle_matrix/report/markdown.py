@@ -65,7 +65,7 @@ def _bugs(bugs: Sequence[BugView], room: int) -> list[str]:
 
     def cells(bug: BugView) -> list[str]:
         name = prose(bug.scenario.name, 100) + (f": {prose(bug.title, 200)}" if bug.title else "")
-        workarounds = " ".join(bug.workarounds) or "None is given."
+        workarounds = " ".join(bug.workarounds) or "No workaround is given."
         return [name, f"**{bug.answer}**", prose(bug.where, 600), prose(workarounds, 600)]
 
     if not bugs:
