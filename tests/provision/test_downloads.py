@@ -130,7 +130,7 @@ def impatient(monkeypatch):
     monkeypatch.setattr(
         sources.Sources,
         "of",
-        lambda *a: (sources.Source(s.label, s.address, patience=0.5) for s in upstream(*a)),
+        lambda *a: (sources.Source(s.label, s.address, stall_seconds=0.5) for s in upstream(*a)),
     )
 
 

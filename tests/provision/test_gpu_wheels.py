@@ -5,7 +5,7 @@ import pytest
 from paddle_matrix.catalog.builds import shipped_catalog
 from paddle_matrix.progress import Monitor
 from paddle_matrix.provision.downloads import Downloader
-from paddle_matrix.provision.gpu_wheels import Compiled, read_gpu_wheel
+from paddle_matrix.provision.gpu_wheels import GpuWheelFacts, read_gpu_wheel
 from paddle_matrix.storage import Cache
 from tests.support.server import zip_of
 
@@ -27,12 +27,14 @@ def read(tmp_path):
 def test_paddle_3_says_what_it_is_compiled_for(read, listed):
     text = f"cuda_version     = '12.9'\ncompiled_cuda_archs = {listed}\ncommit = '12'"
     files = {"paddle/version/__init__.py": text, "paddle/libs/a.so": machine_code(70)}
-    assert read(files) == Compiled("12.9", ("8.0", "9.0", "12.0"))
+    assert read(files) == GpuWheelFacts("12.9", ("8.0", "9.0", "12.0"))
 
 
 def test_a_stray_kernel_and_ptx_do_not_count_as_support_for_a_card(read):
     core = (machine_code(70) + machine_code(86) + machine_code(120, kind=1)) * 50
-    assert read({"paddle/libpaddle.so": core + machine_code(90)}) == Compiled("", ("7.0", "8.6"))
+    assert read({"paddle/libpaddle.so": core + machine_code(90)}) == GpuWheelFacts(
+        "", ("7.0", "8.6")
+    )
 
 
 @pytest.mark.slow

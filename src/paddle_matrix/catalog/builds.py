@@ -198,10 +198,10 @@ def _builds(data: dict[str, Any]) -> Iterator[Build]:
 def _hosted_builds(listed: list[Build]) -> Iterator[Build]:
     """The builds on Paddle's hosts. Each shares the lock of its release's CPU column."""
     for release in dict.fromkeys(build.release for build in listed):
-        model = min((build for build in listed if build.release == release), key=_rank_for_cpu)
+        cpu_build = min((build for build in listed if build.release == release), key=_rank_for_cpu)
         for version, cuda, hosted in hosted_wheels(release):
             yield replace(
-                model, project="paddlepaddle-gpu", version=version, cuda=cuda, hosted=hosted
+                cpu_build, project="paddlepaddle-gpu", version=version, cuda=cuda, hosted=hosted
             )
 
 

@@ -67,7 +67,7 @@ class ColumnPlanner:
         self._refuse_too_many(len(choices))
         found: dict[Column, Environment] = {}
         for column, instead_of in choices:
-            if not needs_gpu and self._is_unasked(column):
+            if not needs_gpu and self._is_hidden_gpu_column(column):
                 continue
             resolved = self._environments_on(column, requires_python)
             if instead_of:
@@ -102,9 +102,11 @@ class ColumnPlanner:
         if not self._machine:
             return list(map(Choice, self.hardware.columns(release)))
         fits = self._machine.has_card_for
-        return self.hardware.fitted(release, fits, lambda column: not self.is_excluded(column))
+        return self.hardware.choices_for_machine(
+            release, fits, lambda column: not self.is_excluded(column)
+        )
 
-    def _is_unasked(self, column: Column) -> bool:
+    def _is_hidden_gpu_column(self, column: Column) -> bool:
         """Whether it is a GPU column that this machine cannot run, and nothing has asked for.
 
         That never holds for Paddle 1.x or a user's own build, whose GPU columns always show.

@@ -44,8 +44,8 @@ def select_gpus(cards: Sequence[Gpu], chosen: str | None, visible: str | None) -
     if chosen is not None and chosen.strip() != "all":
         named = [_find(cards, word) for word in chosen.split(",")]
         if None in named:
-            there = listed(f"{card.index} ({card.name})" for card in cards)
-            raise InputError(f"--gpus: `{chosen}` names a card that is not there. Use {there}.")
+            present = listed(f"{card.index} ({card.name})" for card in cards)
+            raise InputError(f"--gpus: `{chosen}` names a card that is not there. Use {present}.")
         allowed = [card for card in allowed if card in named]
     if not allowed:
         raise Unavailable(

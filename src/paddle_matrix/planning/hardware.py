@@ -41,47 +41,52 @@ class Hardware:
         """The GPU columns of a release. Empty if it has nothing of what is asked for."""
         return [
             _column(release, cuda, cudnn)
-            for cuda in self._builds_of(release)
+            for cuda in self._cudas_of(release)
             for cudnn in self._cudnns_of(cuda)
         ]
 
-    def fitted(
+    def choices_for_machine(
         self, release: str, fits: Callable[[Build], bool], allowed: Callable[[Column], bool]
     ) -> list[Choice]:
-        """A release's GPU columns, on the first build that the card can run if that is left open.
+        """A release's GPU columns, moved to another build if the machine cannot run the usual one.
 
-        A column that has no counterpart on that build stays, so that its cells can say why.
+        That happens only if no CUDA was asked for, and takes the first build that `fits`. A column
+        with no counterpart on that build stays, so that its cells can say why they did not run.
         """
         planned, builds = self.columns(release), self.catalog.gpu_builds(release)
         usual = planned and self.catalog.build_for(release, "gpu", planned[0].cuda)
         if usual and len(builds) > 1 and not self.cuda and not fits(usual):
             for cuda in (build.cuda for build in builds if build.cuda and fits(build)):
                 columns = (_column(release, cuda, cudnn) for cudnn in self._cudnns_of(cuda))
-                if there := list(filter(allowed, columns)):
-                    return list(self._paired(planned, there, cuda.default_cudnn))
+                if available := list(filter(allowed, columns)):
+                    return list(self._pair_up(planned, available, cuda.default_cudnn))
         return [Choice(column) for column in planned]
 
-    def _paired(self, planned: list[Column], there: list[Column], own: str) -> Iterator[Choice]:
+    def _pair_up(
+        self, planned: list[Column], available: list[Column], default_cudnn: str
+    ) -> Iterator[Choice]:
         """Replace each planned column by that with its cuDNN, or one by that with the build's."""
-        left = {column.cudnn: column for column in there}
-        own_is_spare = all(column.cudnn != own for column in planned)
+        unpaired = {column.cudnn: column for column in available}
+        default_is_spare = all(column.cudnn != default_cudnn for column in planned)
         for column in planned:
-            may_change = own_is_spare and not (self.insists_on_cudnn and column.cudnn in self.cudnn)
-            other = left.pop(column.cudnn, None) or (left.pop(own, None) if may_change else None)
+            is_required = self.insists_on_cudnn and column.cudnn in self.cudnn
+            other = unpaired.pop(column.cudnn, None)
+            if not other and default_is_spare and not is_required:
+                other = unpaired.pop(default_cudnn, None)
             yield Choice(other, instead_of=column) if other else Choice(column)
-        yield from map(Choice, left.values())
+        yield from map(Choice, unpaired.values())
 
-    def _builds_of(self, release: str) -> list[Cuda]:
-        there = self.catalog.cudas_of(release)
+    def _cudas_of(self, release: str) -> list[Cuda]:
+        available = self.catalog.cudas_of(release)
         if self.cuda is None:
-            return [cuda for cuda in there if self._cudnns_of(cuda)][:1]
-        default = there[:1] if DEFAULT in self.cuda else []
-        return [cuda for cuda in there if cuda.version in self.cuda or cuda in default]
+            return [cuda for cuda in available if self._cudnns_of(cuda)][:1]
+        default = available[:1] if DEFAULT in self.cuda else []
+        return [cuda for cuda in available if cuda.version in self.cuda or cuda in default]
 
     def _cudnns_of(self, cuda: Cuda) -> list[str]:
         wanted = (cuda.default_cudnn if series == DEFAULT else series for series in self.cudnn)
-        there = [series for series in dict.fromkeys(wanted) if series in cuda.cudnn]
-        return there if there or self.insists_on_cudnn else [cuda.default_cudnn]
+        available = [series for series in dict.fromkeys(wanted) if series in cuda.cudnn]
+        return available if available or self.insists_on_cudnn else [cuda.default_cudnn]
 
 
 def describe_choices(catalog: Catalog, release: str) -> str:

@@ -31,7 +31,7 @@ def notes_on(
     if "gpu" in planner.devices:
         notes += _on_missing_hardware(environments, releases, planner, project, options)
         notes += _on_other_builds(environments, planner)
-    notes += _on_idle_scripts(environments, scripts, options)
+    notes += _on_skipped_scenarios(environments, scripts, options)
     if any({*script.header.devices} & {*planner.devices} == {"gpu"} for script in scripts):
         notes += _without_gpu_build(planner)
     return list(dict.fromkeys(notes))
@@ -95,18 +95,18 @@ def _on_other_builds(environments: Sequence[Environment], planner: ColumnPlanner
         )
 
 
-def _on_idle_scripts(
+def _on_skipped_scenarios(
     environments: Sequence[Environment], scripts: Sequence[Script], options: Options
 ) -> Iterator[str]:
     """Name the scenarios that get no cell, since they are meant for other releases."""
-    idle = {
+    skipped = {
         script.name.scenario: f"{script.name.scenario} (`{one_line(script.header.releases, 30)}`)"
         for script in scripts
         if script.header.releases != "all"
         and not any(script.header.is_meant_for(e.column) for e in environments)
     }
-    if idle and not options.column:
-        names = first_few(list(idle.values()))
+    if skipped and not options.column:
+        names = first_few(list(skipped.values()))
         yield f"Left out, since no column has their `releases`: {names}."
 
 

@@ -3,6 +3,7 @@
 import datetime
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Protocol
 
 from packaging.specifiers import SpecifierSet
@@ -52,7 +53,9 @@ class PackageIndex(Protocol):
         """Each version of a package, with the Pythons that it has a wheel for."""
 
 
-def lock_on(python: str, build: Build, rules: DependencyRules, index: PackageIndex) -> Wheels:
+def locked_dependencies(
+    python: str, build: Build, rules: DependencyRules, index: PackageIndex
+) -> Wheels:
     """A build's dependencies on a Python. Versions stay as locked wherever they have a wheel."""
     locked = build.lock.files if build.lock_path.exists() else ()
     if python == build.python:
@@ -134,16 +137,16 @@ def matching_versions(
 def require_wheel(package: Package, specifier: str, python: str, index: PackageIndex) -> None:
     """Raise `Unsolvable`, saying what does exist, unless a fitting wheel exists for this Python."""
     fitting = matching_versions(package, specifier, index)
-    pythons = ordered(found for those in fitting.values() for found in those)
+    pythons = ordered(chain.from_iterable(fitting.values()))
     if python in pythons:
         return
     published = index.versions(package.name)
-    known = ordered(found for those in published.values() for found in those)
-    here = ordered(version for version, those in published.items() if python in those)
+    known = ordered(chain.from_iterable(published.values()))
+    usable = ordered(version for version in published if python in published[version])
     raise Unsolvable(
         f"{package.name}{specifier} has no wheel for Python {python}, only for "
         f"{describe_releases(pythons, known)}."
-        + (f" Python {python} has {package.label(_span(here))}." if here else "")
+        + (f" Python {python} has {package.label(_span(usable))}." if usable else "")
     )
 
 

@@ -67,7 +67,7 @@ def make_plan(
     the environment that each names.
     """
     planner = ColumnPlanner(project, options, resolver, machine)
-    added = [] if options.paddle else [r for said in reported for r in _nearest(said, resolver)]
+    added = [] if options.paddle else [r for v in reported for r in _releases_near(v, resolver)]
     groups: dict[_Needs, list[Script]] = {}
     for script in scripts:
         is_recent = _takes_recent_releases(script, planner, project, options)
@@ -88,7 +88,7 @@ def make_plan(
         if needs.recent_among:
             releases = _recent_releases(needs.recent_among, planner, options) or releases
         asked.update(releases)
-        own = _own_releases(needs.releases, resolver, group[0]) if needs.releases else []
+        own = _header_releases(needs.releases, resolver, group[0]) if needs.releases else []
         usual = planner.environments([*releases, *added, *own], needs.python, needs.gpu)
         nearest = [as_reported(each, dict(needs.values), planner) for each in usual]
         if needs.suite:
@@ -97,7 +97,7 @@ def make_plan(
             environments[environment] = None
             pairs.append((environment, group))
     _refuse_mistakes(list(environments), scripts)
-    kept = _narrowed(list(environments), planner, project, options.column)
+    kept = _selected(list(environments), planner, project, options.column)
     pairs = [(environment, group) for environment, group in pairs if environment in kept]
     refuse_too_many_cells(sum(len(group) for _, group in pairs))
     cells = [
@@ -131,14 +131,14 @@ def _recent_releases(among: str, planner: ColumnPlanner, options: Options) -> li
     return newest_series(releases, _RECENT_SERIES)
 
 
-def _own_releases(selector: str, resolver: Resolver, script: Script) -> list[str]:
+def _header_releases(selector: str, resolver: Resolver, script: Script) -> list[str]:
     try:
         return select_releases(selector, resolver.catalog.releases)
     except ValueError as error:
         raise InputError(f"{script.path}: environment.paddle: {error}") from error
 
 
-def _nearest(release: str, resolver: Resolver) -> list[str]:
+def _releases_near(release: str, resolver: Resolver) -> list[str]:
     """The nearest release to a reporter's, and the nearest on the index, which cannot be gone."""
     builds = [build for build in resolver.catalog.builds if not build.address]
     every = {build.release for build in builds}
@@ -146,7 +146,7 @@ def _nearest(release: str, resolver: Resolver) -> list[str]:
     return [nearest_releases(release, sorted(among))[0] for among in (every, on_index)]
 
 
-def _narrowed(
+def _selected(
     environments: list[Environment], planner: ColumnPlanner, project: Project, only: str | None
 ) -> dict[Environment, None]:
     """The environments that `exclude` and `--column` leave, as an ordered set."""

@@ -17,7 +17,7 @@ from paddle_matrix.planning.packages import (
     Conflict,
     PackageIndex,
     Wheels,
-    lock_on,
+    locked_dependencies,
     with_changes,
 )
 from paddle_matrix.vocabulary import version_key
@@ -108,12 +108,12 @@ class Resolver:
     def _resolve(self, wanted: Column) -> Environment:
         build = self.build_of(wanted)
         python = build.python if wanted.value(PYTHON) == DEFAULT else wanted.value(PYTHON)
-        own = lock_on(build.python, build, self.catalog.dependencies, self.index)
+        own = locked_dependencies(build.python, build, self.catalog.dependencies, self.index)
         changes = _changes(wanted, own)
         try:
             self._require_hardware(wanted)
             self._require_python(build, python)
-            locked = lock_on(python, build, self.catalog.dependencies, self.index)
+            locked = locked_dependencies(python, build, self.catalog.dependencies, self.index)
             recorded = self._recorded() if changes or python != build.python else ()
             earlier = (r.packages for r in recorded if r.answers(build, python, changes, locked))
             packages = next(earlier, None) or with_changes(locked, changes, python, self.index)

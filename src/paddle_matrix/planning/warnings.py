@@ -25,13 +25,15 @@ def warnings_about(scripts: Sequence[Script], matrix: Matrix, catalog: Catalog) 
             )
         if script.header.requires_python and not required_python(script):
             yield f'{script.path}: `requires-python` is unreadable and ignored. Write ">=3.10".'
-        yield from _idle_rules(f"{script.path}: `expect`", script.header.expect, catalog)
-    yield from _shadowing_neighbours(scripts)
+        yield from _rules_that_never_apply(
+            f"{script.path}: `expect`", script.header.expect, catalog
+        )
+    yield from _shadowing_files(scripts)
     for rule in matrix.exclude:  # these may overlap
-        yield from _idle_rules("`exclude`", [rule], catalog)
+        yield from _rules_that_never_apply("`exclude`", [rule], catalog)
 
 
-def _shadowing_neighbours(scripts: Sequence[Script]) -> Iterator[str]:
+def _shadowing_files(scripts: Sequence[Script]) -> Iterator[str]:
     """Name the files that a plain `python` would import in place of a module, and a cell lacks."""
     modules = {f"{name}.py" for name in ("paddle", "numpy", *sys.stdlib_module_names)}
     for folder, group in groupby(sorted(scripts, key=_folder), _folder):
@@ -50,15 +52,17 @@ def _folder(script: Script) -> Path:
     return script.path.parent
 
 
-def _idle_rules(origin: str, rules: Sequence[ColumnFilter], catalog: Catalog) -> Iterator[str]:
+def _rules_that_never_apply(
+    origin: str, rules: Sequence[ColumnFilter], catalog: Catalog
+) -> Iterator[str]:
     """Name the rules that can never apply. They are allowed: one may name another's build."""
     for position, rule in enumerate(rules):
         covered = (column for column in _columns(catalog, rule) if _covers_hardware(rule, column))
         # An earlier rule takes all of a column unless it asks more of the software.
-        rivals = [r for r in rules[:position] if _software(r).items() <= _software(rule).items()]
+        earlier = [r for r in rules[:position] if _software(r).items() <= _software(rule).items()]
         if unknown := _unknown_releases(rule, catalog):
             yield f"{origin} names {listed(unknown)}, which is no known release. A typo?"
-        elif all(any(_covers_hardware(rival, column) for rival in rivals) for column in covered):
+        elif all(any(_covers_hardware(other, column) for other in earlier) for column in covered):
             named = (
                 f"{axis.name} {listed(values, 'or')}" for axis, values in rule.patterns.items()
             )

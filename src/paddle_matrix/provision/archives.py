@@ -19,7 +19,7 @@ from paddle_matrix.storage import CHUNK
 
 logger = logging.getLogger(__name__)
 
-_DAMAGE: tuple[type[Exception], ...] = (
+_DAMAGED_ARCHIVE_ERRORS: tuple[type[Exception], ...] = (
     zipfile.BadZipFile,
     tarfile.TarError,
     lzma.LZMAError,
@@ -62,7 +62,7 @@ def read_archive(path: Path, name: str | None = None) -> Iterator[Entry]:
             if entry.path.startswith("/") or ".." in entry.path.split("/"):
                 raise ValueError(f"it holds the path {entry.path!r}")
             yield entry
-    except _DAMAGE as error:
+    except _DAMAGED_ARCHIVE_ERRORS as error:
         raise _damaged(name, error) from error
 
 
@@ -84,7 +84,7 @@ def _chunks(name: str, open_member: Callable[[], IO[bytes] | None]) -> Iterator[
         if member := open_member():
             with member:
                 yield from iter(lambda: member.read(CHUNK), b"")
-    except _DAMAGE as error:
+    except _DAMAGED_ARCHIVE_ERRORS as error:
         raise _damaged(name, error) from error
 
 

@@ -23,12 +23,12 @@ class DiskBudget:
     ) -> None:
         """A `chosen` amount is a limit. The default gives way to a run that needs more."""
         self._store, self._cache, self._monitor = store, cache, monitor
-        self._is_chosen = chosen is not None
+        self._is_hard_limit = chosen is not None
         self.amount = DEFAULT if chosen is None else chosen
 
     def require_fit(self, needed: int) -> None:
         """Raise `Unavailable` if no freeing can make room for `needed` bytes in a chosen amount."""
-        if not self._is_chosen:
+        if not self._is_hard_limit:
             return
         stored = self._stored()
         if sum(item.size for item in stored) + needed <= self.amount:

@@ -9,7 +9,7 @@ from rattler import BuildString, Channel, GenericVirtualPackage, PackageName, Ve
 from paddle_matrix.catalog.locks import File
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.provision.passwords import without_urls
-from paddle_matrix.provision.unread_settings import with_unread
+from paddle_matrix.provision.unread_settings import with_unread_settings
 from paddle_matrix.text import one_line
 
 logger = logging.getLogger(__name__)
@@ -35,7 +35,7 @@ def solve_packages(channel: str, specs: Sequence[str], glibc: str) -> list[File]
     except Exception as error:  # rattler's errors have no common base
         cause = one_line(without_urls(str(error), "the channel"))
         raise Unavailable(
-            with_unread(
+            with_unread_settings(
                 f"Cannot resolve {' '.join(specs)} on conda-forge: {cause} "
                 "Check the network and your .condarc."
             )

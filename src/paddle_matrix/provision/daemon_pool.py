@@ -18,10 +18,10 @@ U = TypeVar("U")
 
 
 class DaemonPool:
-    """Runs jobs in order, at most `width` at a time. It has no threads while it has no jobs."""
+    """Runs jobs in order, at most `max_workers` at a time. An idle pool has no threads."""
 
-    def __init__(self, width: int) -> None:
-        self._width = width
+    def __init__(self, max_workers: int) -> None:
+        self._max_workers = max_workers
         self._jobs: deque[tuple[Future[Any], Callable[[], Any]]] = deque()
         self._threads: set[threading.Thread] = set()
         self._lock = threading.Lock()
@@ -58,7 +58,7 @@ class DaemonPool:
     def _enqueue(self, future: Future[T], job: Callable[[], T]) -> None:
         with self._lock:
             self._jobs.append((future, job))
-            if len(self._threads) < self._width:
+            if len(self._threads) < self._max_workers:
                 thread = threading.Thread(target=self._work, daemon=True)
                 self._threads.add(thread)
                 thread.start()

@@ -12,7 +12,7 @@ from paddle_matrix.progress import Monitor
 from paddle_matrix.provision.archives import is_whole_archive
 from paddle_matrix.provision.sources import MIRROR, Source, Sources
 from paddle_matrix.provision.transfer import SourceFailed, WrongFile, open_stream, retry_policy
-from paddle_matrix.provision.unread_settings import with_unread
+from paddle_matrix.provision.unread_settings import with_unread_settings
 from paddle_matrix.storage import Cache, describe_os_error, exclusive, file_hash, write_file
 from paddle_matrix.text import listed
 
@@ -32,9 +32,9 @@ class NotDelivered(Unavailable):
         self._cause, self.names, self._online = cause, tuple(dict.fromkeys(names)), online
         self.obstacle = obstacle
         advice = mirror_advice(self.names if len(self.names) > 1 else ["that file"])
-        scarce = " It is kept only on Paddle's or NVIDIA's host." * bool(obstacle)
-        message = f"Cannot get {self.names[0]}: {cause}.{scarce} {advice}"
-        super().__init__(with_unread(message) if online else message)
+        only_at_vendor = " It is kept only on Paddle's or NVIDIA's host." * bool(obstacle)
+        message = f"Cannot get {self.names[0]}: {cause}.{only_at_vendor} {advice}"
+        super().__init__(with_unread_settings(message) if online else message)
 
     def along_with(self, names: Iterable[str]) -> "NotDelivered":
         """The same failure, with more files that the mirror needs."""
@@ -62,7 +62,7 @@ class Downloader:
         self._cache = cache
         self._monitor = monitor
         self._retry = retry_policy(monitor)
-        self._down: dict[str, str] = {}  # hosts that failed in this run, and how
+        self._failed_hosts: dict[str, str] = {}  # hosts that failed in this run, and how
 
     def fetch(self, alternatives: Sequence[File]) -> Path:
         """Return the cached path of one of these files, downloading it if none is stored.
@@ -79,12 +79,16 @@ class Downloader:
         except OSError as error:
             raise Unavailable(describe_os_error(error)) from error
         asked = (source for file in alternatives for source in self.sources.of(file))
-        is_wrong = self.sources.lacks_folder or any(isinstance(f, WrongFile) for _, f in problems)
+        is_misconfigured = self.sources.lacks_folder or any(
+            isinstance(f, WrongFile) for _, f in problems
+        )
         raise NotDelivered(
             "; ".join(dict.fromkeys(f"{source.label} {failure}" for source, failure in problems)),
             [alternatives[0].path],
             online=any(is_url(source.address) for source in asked),
-            obstacle="unreachable" if alternatives[0].origin == "vendor" and not is_wrong else None,
+            obstacle="unreachable"
+            if alternatives[0].origin == "vendor" and not is_misconfigured
+            else None,
         )
 
     def mirror_lacks(self, wanted: Iterable[Sequence[File]]) -> list[str]:
@@ -95,24 +99,24 @@ class Downloader:
         return [
             alternatives[0].path
             for alternatives in dict.fromkeys(map(tuple, wanted))
-            if not any(map(self._is_at_hand, alternatives))
+            if not any(map(self._is_available_without_vendor, alternatives))
         ]
 
     def probe(self, source: Source, file: File) -> str | None:
         """Ask a source for a file without downloading it. Says what is wrong, if anything is."""
         self._monitor.pause()
-        if source.host in self._down:
-            return self._down[source.host]
+        if source.host in self._failed_hosts:
+            return self._failed_hosts[source.host]
         try:
             address = source.locate(file, self._retry)
-            with open_stream(address, 0, source.patience, self._retry):
+            with open_stream(address, 0, source.stall_seconds, self._retry):
                 return None
         except SourceFailed as failure:
             if failure.host_down:
-                self._down[source.host] = str(failure)
+                self._failed_hosts[source.host] = str(failure)
             return str(failure)
 
-    def _is_at_hand(self, file: File) -> bool:
+    def _is_available_without_vendor(self, file: File) -> bool:
         """Whether a file can be had without a vendor's host."""
         from_vendor = file.origin == "vendor" and not self.sources.mirror
         return cached_path(self._cache, file).exists() or any(
@@ -139,14 +143,14 @@ class Downloader:
         partial = path.with_name(f"{path.name}.part")
         for source in self.sources.of(file):
             try:
-                if source.host in self._down:
-                    raise SourceFailed(self._down[source.host])
+                if source.host in self._failed_hosts:
+                    raise SourceFailed(self._failed_hosts[source.host])
                 logger.info("Fetching %s from %s", file.name, source.public_address)
                 self._download_from(source, file, partial)
             except SourceFailed as failure:
                 logger.debug("No %s from %s, which %s", file.name, source.public_address, failure)
                 if failure.host_down:
-                    self._down[source.host] = str(failure)
+                    self._failed_hosts[source.host] = str(failure)
                 problems.append((source, failure))
                 if self._expected_hash(file) is None:
                     partial.unlink(missing_ok=True)  # no hash could expose a mix of two sources
@@ -185,7 +189,7 @@ class Downloader:
         """Ask once for the rest of the file, and write what arrives to `partial`."""
         limit = file.size or _MAX_UNKNOWN_SIZE
         address = source.locate(file, self._retry)
-        with open_stream(address, _size(partial), source.patience, self._retry) as stream:
+        with open_stream(address, _size(partial), source.stall_seconds, self._retry) as stream:
             partial.parent.mkdir(parents=True, exist_ok=True)
             remaining = stream.total and stream.total - stream.start
             with (
@@ -206,7 +210,7 @@ class Downloader:
         if found == expected:
             return
         if expected is None and is_whole_archive(partial, file.name):
-            write_file(self._first_seen(file), found)
+            write_file(self._recorded_hash_path(file), found)
             self._monitor.note(
                 f"No hash is published for {file.name}. Recorded sha256 {found} at this first "
                 "download; it is enforced from now on."
@@ -216,16 +220,18 @@ class Downloader:
         if expected is None:
             raise SourceFailed("sent something that is not a whole archive", retryable=resumed)
         problem = f"sent other bytes (sha256 {found[:12]}…, not {expected[:12]}…"
-        problem += ")" if file.sha256 else f" as first recorded in {self._first_seen(file)})"
+        problem += (
+            ")" if file.sha256 else f" as first recorded in {self._recorded_hash_path(file)})"
+        )
         raise WrongFile(problem, retryable=resumed)  # the fault may lie in the earlier part
 
     def _expected_hash(self, file: File) -> str | None:
-        record = self._first_seen(file)
+        record = self._recorded_hash_path(file)
         return file.sha256 or (
             record.read_text("ascii", "replace").strip() if record.exists() else None
         )
 
-    def _first_seen(self, file: File) -> Path:
+    def _recorded_hash_path(self, file: File) -> Path:
         return self._cache.first_seen / f"{file.name}.sha256"
 
 

@@ -9,7 +9,7 @@ from typing import IO, NamedTuple
 
 MAGIC = b"\x7fELF\x02\x01"  # 64-bit, little-endian
 PAGE = 4096
-_LOADED = 1  # PT_LOAD
+_PT_LOAD = 1  # the kind of segment that is mapped into memory
 
 
 class _Header(NamedTuple):
@@ -60,17 +60,17 @@ def find_section(library: IO[bytes], name: str) -> Section | None:
 def removable_range(library: IO[bytes], section: Section) -> tuple[int, int]:
     """The offset and the length of the most that can be cut out of a section.
 
-    One page before it stays, for `mend`. The length is a multiple of the segments' alignment, since
-    the loader needs each offset and its address to be equal modulo that.
+    One page before it stays, for `rewrite_headers`. The length is a multiple of the segments'
+    alignment, since the loader needs each offset and its address to be equal modulo that.
     """
     header = _read_header(library)
     segments = _read_segments(library, header.segments_offset, header.segment_count)
-    alignment = max(segment.alignment for segment in segments if segment.kind == _LOADED)
+    alignment = max(segment.alignment for segment in segments if segment.kind == _PT_LOAD)
     offset = section.offset + -section.offset % PAGE + PAGE
     return offset, max(0, section.offset + section.size - offset) // alignment * alignment
 
 
-def mend(library: IO[bytes], offset: int, length: int) -> None:
+def rewrite_headers(library: IO[bytes], offset: int, length: int) -> None:
     """Rewrite the headers of a library from which a `removable_range` is missing.
 
     The segment that held the range becomes two, so every other byte keeps its address, and the
@@ -83,7 +83,7 @@ def mend(library: IO[bytes], offset: int, length: int) -> None:
 
     header, segments = _read_header(library), list[Segment]()
     for segment in _read_segments(library, moved(header.segments_offset), header.segment_count):
-        if segment.kind == _LOADED and 0 < offset - segment.offset < segment.file_size:
+        if segment.kind == _PT_LOAD and 0 < offset - segment.offset < segment.file_size:
             segments += _split(segment, offset, length)
         else:
             segments.append(segment._replace(offset=moved(segment.offset)))

@@ -16,7 +16,7 @@ from paddle_matrix.provision.layout import Layout, paddle_layout
 from paddle_matrix.storage import CHUNK
 
 _SECTION = ".nv_fatbin"
-_WORTH_CUTTING = 16 << 20
+_MIN_CUT_BYTES = 16 << 20
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def find_cuts(wheel: Path, python: str) -> Iterator[Cut]:
     """Work out the cuts for a wheel's lock."""
     unused = paddle_layout(python, avx=True).without
     for entry in read_archive(wheel):
-        if entry.size > _WORTH_CUTTING and not any(path in entry.path for path in unused):
+        if entry.size > _MIN_CUT_BYTES and not any(path in entry.path for path in unused):
             with TemporaryFile() as whole:
                 whole.writelines(entry.content())
                 if cut := _cut_of(entry.path, whole):
@@ -52,21 +52,21 @@ def _cut_of(path: str, whole: IO[bytes]) -> Cut | None:
     whole.seek(0)
     section = whole.read(len(elf.MAGIC)) == elf.MAGIC and elf.find_section(whole, _SECTION)
     offset, length = elf.removable_range(whole, section) if section else (0, 0)
-    if length < _WORTH_CUTTING:
+    if length < _MIN_CUT_BYTES:
         return None
     with TemporaryFile() as shorter:
-        shorter.writelines(_without(_chunks(whole), offset, length))
-        elf.mend(shorter, offset, length)
+        shorter.writelines(_without_range(_chunks(whole), offset, length))
+        elf.rewrite_headers(shorter, offset, length)
         return Cut(path=path, offset=offset, length=length, sha256=_hash(shorter))
 
 
 def _checked_content(entry: Entry, cut: Cut) -> Iterator[bytes]:
     """The bytes of a library after its cut. None is given before all have matched the hash."""
     with TemporaryFile() as shorter:
-        for chunk in _without(entry.content(), cut.offset, cut.length):
+        for chunk in _without_range(entry.content(), cut.offset, cut.length):
             shorter.write(chunk)
             yield b""  # lets the reader notice a request to stop
-        elf.mend(shorter, cut.offset, cut.length)
+        elf.rewrite_headers(shorter, cut.offset, cut.length)
         if _hash(shorter) != cut.sha256:
             raise Unavailable(
                 f"Without its GPU code, {cut.path} does not have the hash that is locked for it. "
@@ -75,7 +75,7 @@ def _checked_content(entry: Entry, cut: Cut) -> Iterator[bytes]:
         yield from _chunks(shorter)
 
 
-def _without(chunks: Iterable[bytes], offset: int, length: int) -> Iterator[bytes]:
+def _without_range(chunks: Iterable[bytes], offset: int, length: int) -> Iterator[bytes]:
     """A stream less `length` bytes from `offset` on."""
     position = 0
     for chunk in chunks:

@@ -28,7 +28,7 @@ _MIN_SHARE_OF_KERNELS = 0.25
 
 
 @dataclass(frozen=True)
-class Compiled:
+class GpuWheelFacts:
     """What a wheel says of itself. Any part is empty where it cannot be told."""
 
     cuda: str  # `False` in a CPU wheel
@@ -36,14 +36,14 @@ class Compiled:
     release: str = ""
 
 
-def read_gpu_wheel(wheel: Path, monitor: Monitor) -> Compiled:
+def read_gpu_wheel(wheel: Path, monitor: Monitor) -> GpuWheelFacts:
     """Paddle 3 lists its architectures. In an older wheel, the machine code is counted."""
     files = (entry for entry in read_archive(wheel) if _VERSION_FILE.fullmatch(entry.path))
     text = next((b"".join(file.content()).decode(errors="replace") for file in files), "")
     numbers = {int(number) for number in re.findall(r"\d+", _find(_ARCHITECTURES, text))}
     architectures = sorted(numbers or _architectures_in_code(wheel, monitor))
     capabilities = tuple(f"{number // 10}.{number % 10}" for number in architectures)
-    return Compiled(_find(_CUDA_VERSION, text), capabilities, _find(_RELEASE, text))
+    return GpuWheelFacts(_find(_CUDA_VERSION, text), capabilities, _find(_RELEASE, text))
 
 
 def _find(pattern: re.Pattern[str], text: str) -> str:

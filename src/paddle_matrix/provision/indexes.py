@@ -27,8 +27,8 @@ def package_indexes() -> list[str]:
 
     Each address holds its password. Raises `Unavailable` if one is not a valid URL.
     """
-    default = _signed_in(next(_default_indexes()))
-    extras = [_signed_in(index) for index in _extra_indexes() if _is_usable(index)]
+    default = _url_with_login(next(_default_indexes()))
+    extras = [_url_with_login(index) for index in _extra_indexes() if _is_usable(index)]
     return [*(url for url in dict.fromkeys(extras) if url != default), default]
 
 
@@ -94,7 +94,7 @@ def _default_indexes() -> Iterator[Table]:
     """Yield each setting of the default index, the strongest first: variables outrank files."""
     yield from _in_variables("UV_DEFAULT_INDEX", "UV_INDEX_URL", "PIP_INDEX_URL")
     for table in uv_tables():
-        yield from (index for index in _entries(table) if index.get("default"))
+        yield from (index for index in _index_entries(table) if index.get("default"))
         if url := table.get("index-url"):
             yield {"url": url}
     if url := pip_setting("index-url"):
@@ -109,7 +109,7 @@ def _extra_indexes() -> Iterator[Table]:
     yield from _in_variables("UV_INDEX", "UV_EXTRA_INDEX_URL")
     for table in uv_tables():
         # An explicit index serves only the packages that a project pins to it.
-        yield from (i for i in _entries(table) if not (i.get("default") or i.get("explicit")))
+        yield from (i for i in _index_entries(table) if not (i.get("default") or i.get("explicit")))
         yield from ({"url": url} for url in sublist(table, "extra-index-url"))
     yield from ({"url": url} for url in (pip_setting("extra-index-url") or "").split())
 
@@ -120,11 +120,13 @@ def _in_variables(*names: str) -> Iterator[Table]:
         if named := _NAMED_INDEX.fullmatch(word):
             yield named.groupdict()
         else:
-            known = (i for table in uv_tables() for i in _entries(table) if i.get("name") == word)
+            known = (
+                i for table in uv_tables() for i in _index_entries(table) if i.get("name") == word
+            )
             yield next(known, {"url": word})
 
 
-def _entries(table: Table) -> list[Table]:
+def _index_entries(table: Table) -> list[Table]:
     return [i for i in sublist(table, "index") if isinstance(i, dict) and i.get("url")]
 
 
@@ -132,7 +134,7 @@ def _is_usable(index: Table) -> bool:
     return is_url(str(index["url"])) and index.get("format") != "flat"
 
 
-def _signed_in(index: Table) -> str:
+def _url_with_login(index: Table) -> str:
     """Give an index's URL, with the login from `UV_INDEX_<NAME>_USERNAME` and `_PASSWORD`."""
     url = valid_address(str(index["url"]), "a package index in uv's or pip's settings")
     name = re.sub("[^A-Z0-9]", "_", str(index.get("name", "")).upper())

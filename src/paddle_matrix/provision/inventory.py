@@ -43,7 +43,7 @@ class Stored:
         return value is not None and any(axis.covers(pattern, value) for pattern in patterns)
 
 
-def note_use(top: Layer, cache: Cache) -> None:
+def record_use(top: Layer, cache: Cache) -> None:
     """Record that a stack is used now. No layer gets an earlier time than one that lies on it."""
     for layer in reversed(top.stack):
         with suppress(OSError):  # a cache that cannot be written still gives results

@@ -124,10 +124,10 @@ class Layer:
 
     def with_packages(self, label: str, python: str, old: Wheels, new: Wheels) -> "Layer":
         """A layer that turns the packages `old` into `new`, or this one if they are the same."""
-        gone = {file.pin for file in old} - {file.pin for file in new}
-        come = {file.pin for file in new} - {file.pin for file in old}
-        added = sorted((file for file in new if file.pin in come), key=lambda file: file.name)
-        removes = tuple(sorted(file.package for file in old if file.pin in gone))
+        old_pins = {file.pin for file in old}
+        new_pins = {file.pin for file in new}
+        added = sorted((f for f in new if f.pin not in old_pins), key=lambda file: file.name)
+        removes = tuple(sorted(file.package for file in old if file.pin not in new_pins))
         if not (added or removes):
             return self
         changed = dict.fromkeys(removes, Package.NONE) | {f.package: f.version for f in added}

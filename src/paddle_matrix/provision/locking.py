@@ -42,19 +42,19 @@ def lock_build(build: Build, rules: DependencyRules, cache: Cache, monitor: Moni
         others = published_wheels(build, monitor)
         wheel = others.pop(build.python)
     path = Downloader(cache, monitor).fetch([wheel])
-    is_unmeasured = bool(build.address and build.cuda)
-    capabilities = _capabilities(path, wheel, build, monitor) if is_unmeasured else ()
+    is_own_gpu_build = bool(build.address and build.cuda)
+    capabilities = _capabilities(path, wheel, build, monitor) if is_own_gpu_build else ()
     if build.address and build.kind == "gpu" and not build.cuda:
         monitor.note(f"{build.release} runs only on the CPU, since matrix.yaml gives it no `cuda`.")
     files = _dependencies(_declared_requirements(path), build, rules)
-    gpu_files = tuple(file for file in files if is_unmeasured and file.is_from_nvidia)
+    gpu_files = tuple(file for file in files if is_own_gpu_build and file.is_from_nvidia)
     return Lock(
         wheel=wheel,
         unpacked=_unpacked_size(path, build),
-        cuts=tuple(find_cuts(path, build.python)) if _fills_cpu_column(build) else (),
+        cuts=tuple(find_cuts(path, build.python)) if _is_gpu_wheel_used_on_cpu(build) else (),
         files=tuple(file for file in files if file not in gpu_files),
         other_pythons=others,
-        cuda=build.cuda.version if build.cuda and is_unmeasured else None,
+        cuda=build.cuda.version if build.cuda and is_own_gpu_build else None,
         capabilities=capabilities,
         gpu_files=gpu_files,
     )
@@ -97,7 +97,7 @@ def lock_system(system: System) -> Iterator[tuple[str, Lock]]:
 def _dependencies(
     declared: Iterable[str], build: Build, rules: DependencyRules
 ) -> tuple[File, ...]:
-    too_early = {
+    without_wheel_yet = {
         name: version
         for name, (version, published) in rules.first_wheels.items()
         if build.date and build.date <= published
@@ -108,11 +108,11 @@ def _dependencies(
         name = canonicalize_name(requirement.name)
         if name not in rules.omit:
             requirement.name = rules.replace.get(name, name)
-            requirements.append(name if name in too_early else str(requirement))
-    pins = tuple(f"{name}=={version}" for name, version in too_early.items())
+            requirements.append(name if name in without_wheel_yet else str(requirement))
+    pins = tuple(f"{name}=={version}" for name, version in without_wheel_yet.items())
     try:
         return solve_wheels(
-            Query(tuple(requirements), build.python, build.date, tuple(too_early), pins)
+            Query(tuple(requirements), build.python, build.date, tuple(without_wheel_yet), pins)
         )
     except Unsolvable as problem:
         raise Unavailable(
@@ -134,7 +134,7 @@ def _declared_requirements(wheel: Path) -> list[str]:
     raise InputError(f"{wheel.name} has no METADATA, so it is not a wheel. Rebuild it.")
 
 
-def _fills_cpu_column(build: Build) -> bool:
+def _is_gpu_wheel_used_on_cpu(build: Build) -> bool:
     """Whether it is one of the catalogue's GPU wheels, of a release that has no other."""
     return build.kind == "gpu" and shipped_catalog().build_for(build.release, "cpu") is build
 

@@ -23,7 +23,7 @@ logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-_UNDATED = (
+_NO_DATES_NOTE = (
     "The package index gives no upload dates, so packages may be newer than the release of Paddle "
     "that they run with. For those of its time, name an index with dates in UV_DEFAULT_INDEX."
 )
@@ -54,11 +54,11 @@ class CachedIndex:
         # An answer that had to do without dates holds only for the indexes that lack them.
         undated_path = path.with_stem(digest(question, _public_indexes()))
         if (files := self._load(undated_path)) is not None:
-            self._note_once(_UNDATED)
+            self._note_once(_NO_DATES_NOTE)
             return files
         files, lacked_dates = self._ask(queries)
         if lacked_dates:
-            self._note_once(_UNDATED)
+            self._note_once(_NO_DATES_NOTE)
         files = tuple(sorted(files, key=lambda file: file.name.lower()))
         try:
             if lacked_dates:
@@ -102,19 +102,19 @@ class CachedIndex:
         from paddle_matrix.provision.wheel_solver import BusyIndex, solve_wheels
 
         try:
-            return self._stoppably(partial(solve_wheels, query))
+            return self._call_interruptibly(partial(solve_wheels, query))
         except BusyIndex:
             # A request of our own waits for as long as the index says.
             self._list_versions(Requirement(query.requirements[0]).name)
-            return self._stoppably(partial(solve_wheels, query))
+            return self._call_interruptibly(partial(solve_wheels, query))
 
     def _list_versions(self, package: str) -> Mapping[str, Sequence[str]]:
         from paddle_matrix.provision.project_pages import wheels_by_version
 
-        listed = self._stoppably(partial(wheels_by_version, package, self._monitor))
+        listed = self._call_interruptibly(partial(wheels_by_version, package, self._monitor))
         return {version: list(wheels) for version, wheels in listed.items()}
 
-    def _stoppably(self, ask: Callable[[], T]) -> T:
+    def _call_interruptibly(self, ask: Callable[[], T]) -> T:
         """Ask in another thread, so that an index that is slow to answer cannot delay a stop."""
         answer = DaemonPool(1).submit(ask)
         while not wait([answer], timeout=0.05).done:

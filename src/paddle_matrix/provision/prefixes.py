@@ -4,6 +4,7 @@ import fcntl
 import os
 import platform
 import shutil
+import signal
 import subprocess
 from collections.abc import Iterable
 from contextlib import suppress
@@ -79,10 +80,10 @@ class Prefixes:
     def remove(self, layer: StoredLayer) -> None:
         try:
             with folder_lock(layer.handle, fcntl.LOCK_EX | fcntl.LOCK_NB):
-                doomed = Path(layer.handle).rename(f"{layer.handle}.removed")  # never half there
+                renamed = Path(layer.handle).rename(f"{layer.handle}.removed")  # never half there
         except BlockingIOError as error:
             raise Unavailable(f"{layer.name} stays, since a run is using it.") from error
-        shutil.rmtree(doomed)
+        shutil.rmtree(renamed)
 
     def _finish(self, root: Path, layer: Layer) -> None:
         """Run the script that the layer's Dockerfile would."""
@@ -99,7 +100,7 @@ class Prefixes:
                 self._monitor.pause(0.1)
         finally:
             if process.poll() is None:
-                os.killpg(process.pid, 9)
+                os.killpg(process.pid, signal.SIGKILL)
                 process.wait()
         if process.returncode:
             raise Unavailable(

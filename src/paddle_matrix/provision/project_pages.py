@@ -16,7 +16,7 @@ from paddle_matrix.progress import Monitor
 from paddle_matrix.provision.indexes import FIRST_INDEX, index_strategy, package_indexes
 from paddle_matrix.provision.sources import files_on_index
 from paddle_matrix.provision.transfer import SourceFailed, retry_policy
-from paddle_matrix.provision.unread_settings import with_unread
+from paddle_matrix.provision.unread_settings import with_unread_settings
 from paddle_matrix.provision.wheel_solver import supported_tags
 
 logger = logging.getLogger(__name__)
@@ -55,7 +55,7 @@ def _listed_files(package: str, monitor: Monitor) -> Iterator[DistributionPackag
             files = files_on_index(index, package, retry_policy(monitor))
         except SourceFailed as failure:
             raise Unavailable(
-                with_unread(
+                with_unread_settings(
                     f"The package index {failure} when asked for {package}. "
                     "Check the network, and the index that uv or pip is set to use."
                 )

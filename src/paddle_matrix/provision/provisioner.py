@@ -13,9 +13,9 @@ from paddle_matrix.provision.archives import Entry
 from paddle_matrix.provision.budget import DiskBudget
 from paddle_matrix.provision.daemon_pool import DaemonPool
 from paddle_matrix.provision.downloads import Downloader, NotDelivered
-from paddle_matrix.provision.inventory import note_use
+from paddle_matrix.provision.inventory import record_use
 from paddle_matrix.provision.layers import Archive, Layer
-from paddle_matrix.provision.space import UNDER_WAY, Cost, Space
+from paddle_matrix.provision.space import MAX_IN_PROGRESS, Cost, Space
 from paddle_matrix.provision.store import LayerStore
 from paddle_matrix.storage import Cache, exclusive
 
@@ -37,21 +37,22 @@ class Provisioner:
         self._cache = cache
         self._monitor = monitor
         self._downloader = Downloader(cache, monitor)
-        self._fetching, self._building = DaemonPool(1), DaemonPool(_PARALLEL_BUILDS)
-        self._files = DaemonPool(_PARALLEL_DOWNLOADS)
+        self._fetch_pool = DaemonPool(1)  # collects the files of one environment at a time
+        self._file_pool = DaemonPool(_PARALLEL_DOWNLOADS)  # downloads single files, and tags images
+        self._build_pool = DaemonPool(_PARALLEL_BUILDS)
         self.space = Space(store, cache, DiskBudget(store, cache, monitor, disk_budget))
-        self._under_way: set[Layer] = set()
-        self._turns = threading.Semaphore(UNDER_WAY)
+        self._in_progress: set[Layer] = set()
+        self._slots = threading.Semaphore(MAX_IN_PROGRESS)
 
     def request(self, top: Layer, name: str | None = None) -> Future[str]:
         """Start building a layer, and give its handle. With a `name` it is a whole environment."""
         self.space.keep(top)
         if handle := self._store.find(top):
             logger.debug("%s is built: %s", top.label, handle)
-            return self._files.submit(lambda: self._publish(top, handle, name))
-        files = self._fetching.submit(lambda: self._fetch(top))
-        built = self._building.after(files, lambda paths: self._build(top, paths, name))
-        built.add_done_callback(lambda _: self._end_turn(top))
+            return self._file_pool.submit(lambda: self._publish(top, handle, name))
+        files = self._fetch_pool.submit(lambda: self._fetch(top))
+        built = self._build_pool.after(files, lambda paths: self._build(top, paths, name))
+        built.add_done_callback(lambda _: self._release_slot(top))
         return built
 
     def wait(self, request: Future[str]) -> str:
@@ -62,42 +63,44 @@ class Provisioner:
 
     def wait_until_idle(self, seconds: float) -> None:
         """Give interrupted work the time to delete its drafts."""
-        for pool in (self._building, self._files):
+        for pool in (self._build_pool, self._file_pool):
             pool.join(seconds / 2)
 
-    def _take_turn(self, top: Layer) -> None:
+    def _acquire_slot(self, top: Layer) -> None:
         """Wait until few enough layers are under way, and make room for this one among them."""
-        while not self._turns.acquire(timeout=0.1):
+        while not self._slots.acquire(timeout=0.1):
             self._monitor.pause()
-        self._under_way.add(top)
-        self.space.make_room(self._under_way.copy())
+        self._in_progress.add(top)
+        self.space.make_room(self._in_progress.copy())
 
-    def _end_turn(self, top: Layer) -> None:
+    def _release_slot(self, top: Layer) -> None:
         self.space.release_downloads(top)
-        if top in self._under_way:
-            self._under_way.remove(top)
-            self._turns.release()
+        if top in self._in_progress:
+            self._in_progress.remove(top)
+            self._slots.release()
 
     def _fetch(self, top: Layer) -> dict[Archive, Path]:
         self._monitor.pause()
-        self._take_turn(top)
+        self._acquire_slot(top)
         archives = [archive for layer in self.space.missing(top) for archive in layer.archives]
         # A vendor's file is the likeliest to be gone, and then the rest is not needed.
-        scarce = [
+        risky = [
             archive for archive in archives if archive.alternatives[0].origin in ("vendor", "user")
         ]
         try:
-            paths = {archive: self._downloader.fetch(archive.alternatives) for archive in scarce}
+            paths = {archive: self._downloader.fetch(archive.alternatives) for archive in risky}
         except NotDelivered as failure:
-            others = (a.alternatives for a in scarce if a.alternatives[0].path not in failure.names)
+            others = (a.alternatives for a in risky if a.alternatives[0].path not in failure.names)
             lacking = self._downloader.mirror_lacks(others)
             raise failure.along_with(lacking) from None
         self.space.require(self.space.cost([top]))
         rest = sorted(
-            (p for p in archives if p not in paths), key=lambda archive: -archive.download_size
+            (archive for archive in archives if archive not in paths),
+            key=lambda archive: -archive.download_size,
         )
         futures = [
-            self._files.submit(partial(self._downloader.fetch, p.alternatives)) for p in rest
+            self._file_pool.submit(partial(self._downloader.fetch, archive.alternatives))
+            for archive in rest
         ]
         try:
             return paths | dict(zip(rest, _all_delivered(futures), strict=True))
@@ -106,12 +109,12 @@ class Provisioner:
                 future.cancel()
 
     def _build(self, top: Layer, paths: Mapping[Archive, Path], name: str | None) -> str:
-        return self._publish(top, self._built(top, paths), name)
+        return self._publish(top, self._find_or_build(top, paths), name)
 
-    def _built(self, layer: Layer, paths: Mapping[Archive, Path]) -> str:
+    def _find_or_build(self, layer: Layer, paths: Mapping[Archive, Path]) -> str:
         if handle := self._store.find(layer):
             return handle
-        parent = self._built(layer.parent, paths) if layer.parent else None
+        parent = self._find_or_build(layer.parent, paths) if layer.parent else None
         with exclusive(self._cache.lock(layer.key), self._monitor, f"the layer {layer.label}"):
             if handle := self._store.find(layer):
                 return handle
@@ -120,20 +123,21 @@ class Provisioner:
             self.space.require(cost, stored * (_COPIES_DURING_BUILD - 1))
             # A layer that was there at the start may have been deleted since.
             files = {
-                p: paths.get(p) or self._downloader.fetch(p.alternatives) for p in layer.archives
+                archive: paths.get(archive) or self._downloader.fetch(archive.alternatives)
+                for archive in layer.archives
             }
             logger.info("Building %s on %s", layer.name, parent)
             with self._monitor.activity(f"Building {layer.label}", None, "bytes") as advance:
-                entries = self._watched(layer.entries(files), advance)
+                entries = self._with_progress(layer.entries(files), advance)
                 handle = self._store.build(layer, parent, entries)
-            note_use(layer, self._cache)
+            record_use(layer, self._cache)
             return handle
 
     def _publish(self, top: Layer, handle: str, name: str | None) -> str:
-        note_use(top, self._cache)
+        record_use(top, self._cache)
         return self._store.publish(top, handle, name) if name else handle
 
-    def _watched(self, entries: Iterable[Entry], advance: Advance) -> Iterator[Entry]:
+    def _with_progress(self, entries: Iterable[Entry], advance: Advance) -> Iterator[Entry]:
         def chunks(entry: Entry) -> Iterator[bytes]:
             for chunk in entry.content():
                 self._monitor.pause()

@@ -36,7 +36,7 @@ class Source:
     label: str
     address: str  # a URL or a path; for an index, that of the index itself
     is_index: bool = False
-    patience: float = _STALL_SECONDS
+    stall_seconds: float = _STALL_SECONDS
 
     @property
     def host(self) -> str:
@@ -104,13 +104,13 @@ class Sources:
                 yield Source("the package index", index, True, REGISTRY_STALL_SECONDS)
         elif file.origin.startswith("conda-forge/"):
             url = f"{self.channel}/{file.origin.partition('/')[2]}/{file.name}"
-            yield Source("conda-forge", url, patience=REGISTRY_STALL_SECONDS)
+            yield Source("conda-forge", url, stall_seconds=REGISTRY_STALL_SECONDS)
         for url in file.urls:
             yield Source(str(urlsplit(url).hostname) if is_url(url) else url, url)
 
 
 def files_on_index(
-    index: str, package: str, retry: Retry | None, patience: float = REGISTRY_STALL_SECONDS
+    index: str, package: str, retry: Retry | None, stall_seconds: float = REGISTRY_STALL_SECONDS
 ) -> "list[DistributionPackage] | None":
     """Read a package's page on an index. None if it has none; raises `SourceFailed` on a fault."""
     from pypi_simple import NoSuchProjectError, PyPISimple, UnsupportedRepoVersionError
@@ -118,7 +118,9 @@ def files_on_index(
     try:
         with http_session(retry) as session:
             client = PyPISimple(index, session=session)
-            return client.get_project_page(package, timeout=(CONNECT_SECONDS, patience)).packages
+            return client.get_project_page(
+                package, timeout=(CONNECT_SECONDS, stall_seconds)
+            ).packages
     except NoSuchProjectError:
         return None
     except OSError as error:  # as every error of requests is
@@ -129,7 +131,9 @@ def files_on_index(
 
 def _find_on_index(index: Source, name: str, retry: Retry | None = None) -> str:
     """The URL that a package index gives for the file called `name`."""
-    for file in files_on_index(index.address, name.partition("-")[0], retry, index.patience) or ():
+    for file in (
+        files_on_index(index.address, name.partition("-")[0], retry, index.stall_seconds) or ()
+    ):
         if file.filename == name:
             return with_password_of(index.address, file.url)
     raise SourceFailed("does not have it")

@@ -15,7 +15,7 @@ from paddle_matrix.provision.store import LayerStore
 from paddle_matrix.storage import Cache
 from paddle_matrix.text import size
 
-UNDER_WAY = 3  # how many environments are downloaded or built at a time
+MAX_IN_PROGRESS = 3  # how many environments are downloaded or built at a time
 
 # For each top layer, the layers of its stack that are still to be built, the lowest first.
 _Missing = dict[Layer, list[Layer]]
@@ -56,18 +56,18 @@ class Space:
         Raises `Unavailable` if it cannot fit in the disk budget or on the disk.
         """
         missing = self._lease(tops)
-        known, least = self._known_and_least(missing)
+        full, least = self._full_and_least_cost(missing)
         if least.store:
             self._budget.require_fit(least.total)
             room = self._budget.make_room(least.total)
             # Downloads stay after their builds for as long as the budget has room for them.
-            kept = min(known.download, room - least.store)
+            kept = min(full.download, room - least.store)
             self.require(replace(least, download=max(least.download, kept)))
         return self._cost(*missing.values())
 
     def check(self, tops: Sequence[Layer]) -> None:
         """Raise `Unavailable` if these layers do not fit in the budget, or on the disk as it is."""
-        _, least = self._known_and_least(self._lease(tops))
+        _, least = self._full_and_least_cost(self._lease(tops))
         if least.store:
             self._budget.require_fit(least.total)
             self.require(least)
@@ -126,15 +126,15 @@ class Space:
             store=sum(self._store.room_for(archive.stored_size) for archive in archives),
         )
 
-    def _known_and_least(self, missing: _Missing) -> tuple[Cost, Cost]:
+    def _full_and_least_cost(self, missing: _Missing) -> tuple[Cost, Cost]:
         """What building takes if downloads are kept, and if each is freed once it is unpacked.
 
         Both leave out what needs a vendor's file of unknown size, which may not be had at all.
         """
         measured = [each for each in missing.values() if all(layer.is_measured for layer in each)]
-        known = self._cost(*measured)
-        largest = sorted(self._cost(layers).download for layers in measured)[-UNDER_WAY:]
-        return known, replace(known, download=min(known.download, sum(largest)))
+        full = self._cost(*measured)
+        largest = sorted(self._cost(layers).download for layers in measured)[-MAX_IN_PROGRESS:]
+        return full, replace(full, download=min(full.download, sum(largest)))
 
     def _is_cached(self, archive: Archive) -> bool:
         return any(cached_path(self._cache, file).exists() for file in archive.alternatives)

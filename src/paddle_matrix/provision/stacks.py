@@ -77,18 +77,20 @@ class Foundation:
         if not (cuda and series):
             return None
         pinned_cudnn = [file for file in pins if file.package.startswith("nvidia-cudnn")]
-        toolkit = [_archive((f,), layout.NvidiaPackage()) for f in pins if f not in pinned_cudnn]
+        toolkit = [
+            _cuda_archive((f,), layout.NvidiaPackage()) for f in pins if f not in pinned_cudnn
+        ]
         toolkit = toolkit or [
-            _archive((f,), layout.Libraries(cuda.libraries)) for f in cuda.toolkit
+            _cuda_archive((f,), layout.Libraries(cuda.libraries)) for f in cuda.toolkit
         ]
         fitting = tuple(file for file in pinned_cudnn if file.version.startswith(f"{series}."))
-        cudnn = _archive(fitting or cuda.cudnn[series], layout.Libraries(("cudnn",)))
+        cudnn = _cuda_archive(fitting or cuda.cudnn[series], layout.Libraries(("cudnn",)))
         label = f"cuda{cuda.version}"
         below = Layer(label, tuple(toolkit), None, self.identity, LIBRARIES) if toolkit else None
         return Layer(f"{label}-cudnn{series}", (cudnn,), below, self.identity, LIBRARIES)
 
 
-def _archive(alternatives: tuple[File, ...], placed: layout.Layout) -> Archive:
+def _cuda_archive(alternatives: tuple[File, ...], placed: layout.Layout) -> Archive:
     size = alternatives[0].size
     return Archive(alternatives, placed, size and size * _CUDA_EXPANSION)
 

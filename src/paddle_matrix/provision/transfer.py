@@ -120,11 +120,11 @@ def configured(session: SessionT, retry: urllib3.Retry | None) -> SessionT:
 
 @contextmanager
 def open_stream(
-    address: str, offset: int, patience: float, retry: urllib3.Retry | None = None
+    address: str, offset: int, stall_seconds: float, retry: urllib3.Retry | None = None
 ) -> Iterator[Stream]:
     """Open a URL or a local file, from `offset` if the source can do that.
 
-    Raises `SourceFailed`, also when the source sends nothing for `patience` seconds.
+    Raises `SourceFailed`, also when the source sends nothing for `stall_seconds` seconds.
     """
     if not is_url(address):
         with _open_local(Path(address)) as stream:
@@ -134,7 +134,7 @@ def open_stream(
     with http_session(retry) as session:
         try:
             response = session.get(
-                address, headers=headers, stream=True, timeout=(CONNECT_SECONDS, patience)
+                address, headers=headers, stream=True, timeout=(CONNECT_SECONDS, stall_seconds)
             )
             if response.status_code != requests.codes.range_not_satisfiable or not offset:
                 response.raise_for_status()

@@ -46,7 +46,7 @@ def describe_unread() -> str:
     return f"Not read: {'; '.join(parts)}." if parts else ""
 
 
-def with_unread(message: str) -> str:
+def with_unread_settings(message: str) -> str:
     """Add to the message of a failed request the unread settings, which may be its cause."""
     return f"{message} {describe_unread()}".rstrip()
 
@@ -54,7 +54,11 @@ def with_unread(message: str) -> str:
 def _unread_settings(remedy: str) -> Iterator[str]:
     lookups = {"pip": pip_setting, "uv": uv_setting, "conda": _conda_setting}
     for tool, names in _REMEDIES[remedy].items():
-        yield from (f"{tool}'s `{name}`" for name in names if _matters(name, lookups[tool](name)))
+        yield from (
+            f"{tool}'s `{name}`"
+            for name in names
+            if _differs_from_default(name, lookups[tool](name))
+        )
     if remedy == _LOCAL_FILES and has_local_index():
         yield "an index that is a folder or a flat list"
 
@@ -63,7 +67,7 @@ def _conda_setting(name: str) -> object:
     return os.environ.get(f"CONDA_{name.upper()}") or conda_settings().get(name)
 
 
-def _matters(name: str, value: object) -> bool:
+def _differs_from_default(name: str, value: object) -> bool:
     """Whether a setting differs from its default, which is on for `ssl_verify` and else off."""
     usual = ("none", "true", "yes", "1") if name == "ssl_verify" else _SWITCHED_OFF
     return str(value).lower() not in usual

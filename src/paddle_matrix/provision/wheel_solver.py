@@ -22,13 +22,13 @@ from paddle_matrix.provision.indexes import certificates, index_strategy, packag
 from paddle_matrix.provision.passwords import without_urls
 from paddle_matrix.provision.tool_settings import uv_setting
 from paddle_matrix.provision.transfer import CONNECT_SECONDS, REGISTRY_STALL_SECONDS
-from paddle_matrix.provision.unread_settings import with_unread
+from paddle_matrix.provision.unread_settings import with_unread_settings
 from paddle_matrix.text import one_line
 
 logger = logging.getLogger(__name__)
 
 _GLIBC_MINOR = 28
-_SECONDS = 600
+_TIMEOUT_SECONDS = 600
 _NO_SOLUTION = "No solution found when resolving dependencies"
 _NO_DATE = "is missing an upload date"
 # uv reports these faults as a lack of solutions too, and tells them apart only in a hint.
@@ -41,7 +41,7 @@ _HIDDEN_FAULTS = {
 _HTTP_STATUS = re.compile(r"HTTP status \w+ error \((\d{3})")  # `… client error (429 Too Many…`
 _DECORATION = re.compile(r"[×╰├│─▶]+|\b(?:error|cause):")  # how uv draws a chain of causes
 # Through these, uv would find wheels in places where the downloader does not look.
-_OTHER_SOURCES = (
+_OTHER_SOURCE_VARIABLES = (
     "UV_CONFIG_FILE",
     "UV_EXTRA_INDEX_URL",
     "UV_FIND_LINKS",
@@ -123,11 +123,11 @@ def _compile(query: Query, folder: Path, *more: str) -> str:
             cwd=folder,
             capture_output=True,
             encoding="utf-8",
-            timeout=_SECONDS,
+            timeout=_TIMEOUT_SECONDS,
         )
     except subprocess.TimeoutExpired as error:
         raise Unavailable(
-            with_unread("The package index does not answer. Check the network.")
+            with_unread_settings("The package index does not answer. Check the network.")
         ) from error
     if process.returncode:
         raise _failure(process.stderr)
@@ -143,7 +143,9 @@ def _variables() -> dict[str, str]:
     variables = {
         "UV_HTTP_CONNECT_TIMEOUT": str(CONNECT_SECONDS),
         "UV_HTTP_TIMEOUT": str(REGISTRY_STALL_SECONDS),
-        **{name: value for name, value in os.environ.items() if name not in _OTHER_SOURCES},
+        **{
+            name: value for name, value in os.environ.items() if name not in _OTHER_SOURCE_VARIABLES
+        },
         "UV_DEFAULT_INDEX": default,
         "UV_INDEX": " ".join(extra),
         "UV_INDEX_STRATEGY": index_strategy(),
@@ -169,7 +171,7 @@ def _failure(printed: str) -> Unavailable:
     if fault is not None:
         remedy = "Check the network, and the index that uv or pip is set to use."
         kind = BusyIndex if status and status[1] in ("429", "503") else Unavailable
-        return kind(with_unread(f"Packages cannot be resolved ({fault}). {remedy}"))
+        return kind(with_unread_settings(f"Packages cannot be resolved ({fault}). {remedy}"))
     if _NO_DATE in printed:
         return UndatedIndex(
             "The package index gives no upload dates, so the versions of the release's time cannot "

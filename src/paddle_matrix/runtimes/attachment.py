@@ -14,9 +14,9 @@ from paddle_matrix.provision.engine import ENGINE_ERRORS, Engine
 
 logger = logging.getLogger(__name__)
 
-_HEADER = struct.Struct(">BxxxI")  # which stream, and how many of its bytes follow
+_FRAME_HEADER = struct.Struct(">BxxxI")  # which stream, and how many of its bytes follow
 _STDERR = 2
-_KEPT_ERRORS = 4096
+_KEPT_STDERR_BYTES = 4096
 _SEND_SECONDS = 120
 _REMOVE_SECONDS = 20
 
@@ -31,8 +31,8 @@ class Attachment:
         self._engine = engine
         self._stream = stream  # the connection lives only as long as this does
         self._socket = getattr(stream, "_sock", stream)
-        self._unread = 0
-        self._errors = b""
+        self._left_in_frame = 0
+        self._stderr = b""
         self._closing = threading.Lock()
         self._closed = False
 
@@ -43,17 +43,19 @@ class Attachment:
     def receive(self, size: int, seconds: float) -> bytes:
         self._socket.settimeout(seconds)
         try:
-            while not self._unread:
-                stream, length = _HEADER.unpack(read_exactly(self._socket.recv, _HEADER.size))
+            while not self._left_in_frame:
+                stream, length = _FRAME_HEADER.unpack(
+                    read_exactly(self._socket.recv, _FRAME_HEADER.size)
+                )
                 if stream == _STDERR:
-                    text = self._errors + read_exactly(self._socket.recv, length)
-                    self._errors = text[-_KEPT_ERRORS:]
+                    text = self._stderr + read_exactly(self._socket.recv, length)
+                    self._stderr = text[-_KEPT_STDERR_BYTES:]
                 else:
-                    self._unread = length
+                    self._left_in_frame = length
         except EOFError:
             return b""
-        data: bytes = self._socket.recv(min(size, self._unread))
-        self._unread -= len(data)
+        data: bytes = self._socket.recv(min(size, self._left_in_frame))
+        self._left_in_frame -= len(data)
         return data
 
     def close(self) -> str:
@@ -66,7 +68,7 @@ class Attachment:
                 with suppress(OSError):
                     self._stream.close()
                     self._socket.close()
-        return self._errors.decode(errors="replace")
+        return self._stderr.decode(errors="replace")
 
 
 def remove_container(engine: Engine, name: str) -> None:

@@ -62,16 +62,16 @@ class DockerRuntime:
     def find_gpus(self, provisioner: Provisioner) -> list[Gpu]:
         if self.engine.shares_this_machine:
             return nvidia.local_gpus()
-        return self._probe(provisioner)
+        return self._list_gpus_in_container(provisioner)
 
     def check_toolkit(self, provisioner: Provisioner) -> None:
         """Check that a container which is given a GPU can see it. For that it builds Python."""
-        self._probe(provisioner)
+        self._list_gpus_in_container(provisioner)
 
     def start(
         self, environment: str, arguments: Sequence[str], limits: Limits, gpu: Gpu | None
     ) -> Attachment:
-        return self._start(environment, [_PYTHON, *arguments], limits, self._device(gpu))
+        return self._start(environment, [_PYTHON, *arguments], limits, self._device_name(gpu))
 
     def shell(
         self,
@@ -85,7 +85,7 @@ class DockerRuntime:
         with tarfile.open(fileobj=archive, mode="w") as tar:
             tar.add(folder, "work")
         command = [_PYTHON, "-I", "-c", _SHELL, str(archive.tell())]
-        channel = self._start(environment, command, limits, self._device(gpu))
+        channel = self._start(environment, command, limits, self._device_name(gpu))
         with closing(channel):
             channel.send(archive.getvalue())
             if not channel.receive(1, 60):
@@ -113,14 +113,14 @@ class DockerRuntime:
             if dead or (old and container["State"] != "running"):
                 remove_container(self.engine, container["Id"])
 
-    def _device(self, gpu: Gpu | None) -> str | None:
+    def _device_name(self, gpu: Gpu | None) -> str | None:
         """The name by which to ask for a card. Only some CDI specifications know UUIDs."""
         if gpu is None:
             return None
         by_index = self._cdi and f"{nvidia.CDI_KIND}={gpu.uuid}" not in self._cdi_devices
         return str(gpu.index) if by_index else gpu.uuid
 
-    def _probe(self, provisioner: Provisioner) -> list[Gpu]:
+    def _list_gpus_in_container(self, provisioner: Provisioner) -> list[Gpu]:
         layer = self.store.foundation.python_layer("3.7")
         image = provisioner.wait(provisioner.request(layer))
         command = [_PYTHON, "-I", "-c", nvidia.probe_source()]

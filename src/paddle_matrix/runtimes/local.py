@@ -96,7 +96,7 @@ class _Pipes:
             tempfile.mkdtemp(prefix=f"{_SCRATCH_PREFIX}{owner_mark()}-")
         )
         self._closing = threading.Lock()
-        self._errors = b""
+        self._stderr = b""
         self._in_use = ExitStack()  # keeps `clean` from removing the environment under a script
         try:
             self._in_use.enter_context(folder_lock(root, fcntl.LOCK_SH))
@@ -132,14 +132,14 @@ class _Pipes:
         with self._closing:
             if not self._input.closed:
                 try:
-                    _, self._errors = self._process.communicate(timeout=_CLOSE_SECONDS)
+                    _, self._stderr = self._process.communicate(timeout=_CLOSE_SECONDS)
                 except subprocess.TimeoutExpired:
                     self._process.kill()
                     self._process.wait()
                 self._in_use.close()
                 with suppress(OSError, RecursionError):
                     shutil.rmtree(self.scratch)
-        return self._errors.decode(errors="replace")
+        return self._stderr.decode(errors="replace")
 
 
 def _variables(root: Path, scratch: str, gpu: Gpu | None) -> dict[str, str]:

@@ -91,8 +91,8 @@ class Session:
     def __init__(self, runtime: Runtime, environment: str, limits: Limits, gpu: Gpu | None) -> None:
         self.usable = True
         self._memory = limits.memory
-        self._unsent = guest_archive()
-        arguments = ["-I", "-c", _BOOTSTRAP, str(len(self._unsent))]
+        self._unsent_guest_code = guest_archive()
+        arguments = ["-I", "-c", _BOOTSTRAP, str(len(self._unsent_guest_code))]
         self._channel = runtime.start(environment, arguments, limits, gpu)
 
     def run(self, job: Job, on_progress: OnProgress = lambda _: None) -> Reply:
@@ -102,10 +102,10 @@ class Session:
         the ids of its tests as the log, then one for each test.
         """
         self.usable = False
-        with self._unless_lost():
+        with self._reporting_lost_environment():
             self._send(job)
         while True:
-            with self._unless_lost():
+            with self._reporting_lost_environment():
                 receive = partial(self._channel.receive, seconds=job.timeout + 3 * IMPORT_ALLOWANCE)
                 header, payload = read_frame(receive)
                 if "progress" not in header:
@@ -120,7 +120,7 @@ class Session:
         return self._reply(report, parts)
 
     @contextmanager
-    def _unless_lost(self) -> Iterator[None]:
+    def _reporting_lost_environment(self) -> Iterator[None]:
         try:
             yield
         except (OSError, EOFError, BrokenFrame, KeyError, TypeError, ValueError) as error:
@@ -146,8 +146,8 @@ class Session:
         self._channel.close()
 
     def _send(self, job: Job) -> None:
-        self._channel.send(self._unsent)
-        self._unsent = b""
+        self._channel.send(self._unsent_guest_code)
+        self._unsent_guest_code = b""
         for name, data in job.files:
             self._channel.send(pack({"request": "file", "name": name}, data))
         self._channel.send(pack({"request": "run", "memory": self._memory, **job.settings}))
