@@ -10,7 +10,7 @@ from packaging.specifiers import SpecifierSet
 
 from paddle_matrix.axes import Package
 from paddle_matrix.axes.ranges import describe_releases, ordered
-from paddle_matrix.catalog.builds import Build, DependencyRules
+from paddle_matrix.catalog.builds import PROJECT_KINDS, Build, DependencyRules
 from paddle_matrix.catalog.locks import File
 from paddle_matrix.errors import InputError, Unavailable
 from paddle_matrix.text import first_few, listed
@@ -19,7 +19,7 @@ Wheels = tuple[File, ...]
 Changes = Mapping[str, str]  # for each package, a version specifier or `none`
 
 # Paddle is the matrix's to choose, even where another package asks for it.
-PADDLE_PROJECTS = ("paddlepaddle", "paddlepaddle-gpu", "paddlepaddle-tiny")
+PADDLE_PROJECTS = tuple(sorted(PROJECT_KINDS))
 
 
 class Unsolvable(Unavailable):

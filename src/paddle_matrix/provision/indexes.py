@@ -18,6 +18,7 @@ from paddle_matrix.provision.tool_settings import (
 )
 
 FIRST_INDEX = "first-index"  # uv's default strategy: the first index with a package decides
+CHECK_INDEX = "Check the network, and the index that uv or pip is set to use."
 _CHANNEL = "conda-forge"
 _NAMED_INDEX = re.compile(r"(?P<name>[\w.-]+)=(?P<url>.+)")  # as in `private=https://…`
 

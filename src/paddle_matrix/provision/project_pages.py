@@ -13,7 +13,12 @@ from paddle_matrix.catalog.builds import shipped_catalog
 from paddle_matrix.catalog.locks import File
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.progress import Monitor
-from paddle_matrix.provision.indexes import FIRST_INDEX, index_strategy, package_indexes
+from paddle_matrix.provision.indexes import (
+    CHECK_INDEX,
+    FIRST_INDEX,
+    index_strategy,
+    package_indexes,
+)
 from paddle_matrix.provision.sources import files_on_index
 from paddle_matrix.provision.transfer import SourceFailed, retry_policy
 from paddle_matrix.provision.unread_settings import with_unread_settings
@@ -56,8 +61,7 @@ def _listed_files(package: str, monitor: Monitor) -> Iterator[DistributionPackag
         except SourceFailed as failure:
             raise Unavailable(
                 with_unread_settings(
-                    f"The package index {failure} when asked for {package}. "
-                    "Check the network, and the index that uv or pip is set to use."
+                    f"The package index {failure} when asked for {package}. {CHECK_INDEX}"
                 )
             ) from failure
         yield from (file for file in files or () if not file.is_yanked)

@@ -129,7 +129,7 @@ def files_on_index(
         raise SourceFailed("does not answer as a package index") from error
 
 
-def _find_on_index(index: Source, name: str, retry: Retry | None = None) -> str:
+def _find_on_index(index: Source, name: str, retry: Retry | None) -> str:
     """The URL that a package index gives for the file called `name`."""
     for file in (
         files_on_index(index.address, name.partition("-")[0], retry, index.stall_seconds) or ()

@@ -18,7 +18,12 @@ from packaging.pylock import PackageWheel, Pylock
 from paddle_matrix.catalog.locks import File
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.planning.packages import Query, Unsolvable, Wheels
-from paddle_matrix.provision.indexes import certificates, index_strategy, package_indexes
+from paddle_matrix.provision.indexes import (
+    CHECK_INDEX,
+    certificates,
+    index_strategy,
+    package_indexes,
+)
 from paddle_matrix.provision.passwords import without_urls
 from paddle_matrix.provision.tool_settings import uv_setting
 from paddle_matrix.provision.transfer import CONNECT_SECONDS, REGISTRY_STALL_SECONDS
@@ -169,9 +174,8 @@ def _failure(printed: str) -> Unavailable:
             f"the index answered HTTP {status[1]}" if status else one_line(text, 200).rstrip(".")
         )
     if fault is not None:
-        remedy = "Check the network, and the index that uv or pip is set to use."
         kind = BusyIndex if status and status[1] in ("429", "503") else Unavailable
-        return kind(with_unread_settings(f"Packages cannot be resolved ({fault}). {remedy}"))
+        return kind(with_unread_settings(f"Packages cannot be resolved ({fault}). {CHECK_INDEX}"))
     if _NO_DATE in printed:
         return UndatedIndex(
             "The package index gives no upload dates, so the versions of the release's time cannot "

@@ -18,6 +18,7 @@ from paddle_matrix.errors import Unavailable
 from paddle_matrix.planning.gpus import Gpu
 from paddle_matrix.provision.engine import Engine
 from paddle_matrix.provision.images import Images
+from paddle_matrix.provision.layout import PYTHON_PREFIX
 from paddle_matrix.provision.processor import processor_model
 from paddle_matrix.provision.provisioner import Provisioner
 from paddle_matrix.runtimes import nvidia
@@ -30,7 +31,7 @@ from paddle_matrix.storage import digest
 logger = logging.getLogger(__name__)
 
 OWNER_LABEL = "paddle-matrix.owner"
-_PYTHON = "/opt/python/bin/python"
+_PYTHON = f"/{PYTHON_PREFIX}/bin/python"
 _MAX_SCRATCH = 2 << 30
 _ABANDONED_SECONDS = 3600
 _ALL_GPUS = "all"
