@@ -1,4 +1,4 @@
-"""Every way in which a command ends, and the exit status that goes with it."""
+"""The exceptions that end a command, and the exit statuses."""
 
 import logging
 import os
@@ -6,7 +6,8 @@ import traceback
 from enum import IntEnum
 from typing import Literal
 
-# Why a cell did not run, where neither the project nor the machine is broken.
+# The reasons for not running that `--tolerate` can excuse: a vendor's download host did not deliver
+# a file, or the build cannot run on this machine's GPU.
 Obstacle = Literal["unreachable", "unfit-card"]
 
 

@@ -1,4 +1,4 @@
-"""Memoising a function whose failures are worth remembering too."""
+"""Caches a function's results and its failures."""
 
 from collections.abc import Callable, Hashable
 from typing import TypeVar, TypeVarTuple
@@ -12,7 +12,7 @@ Result = TypeVar("Result")
 def remembered(function: Callable[[*Arguments], Result]) -> Callable[[*Arguments], Result]:
     """Like `functools.cache`, but an `Unavailable` is remembered too, and raised again.
 
-    A missing engine or card then costs one look, and not one for each of a thousand cells.
+    A missing Docker engine or GPU is then looked for once, and not once for every cell.
     """
     results: dict[Hashable, Result] = {}
     problems: dict[Hashable, Unavailable] = {}

@@ -40,7 +40,10 @@ class Monitor:
         return self._stopped
 
     def pause(self, seconds: float = 0) -> None:
-        """Sleep for `seconds`. Raises `Interrupted` as soon as `stop` has been called."""
+        """Sleep for `seconds`. Raises `Interrupted` as soon as `stop` has been called.
+
+        Long loops call it without `seconds`, only to check for a stop.
+        """
         deadline = time.monotonic() + seconds
         while not self.stopped:
             if (left := deadline - time.monotonic()) <= 0:

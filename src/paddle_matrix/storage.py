@@ -53,6 +53,7 @@ class Cache:
 
     @property
     def prefixes(self) -> Path:
+        """The environments of the local runtime."""
         return self.root / "prefixes"
 
     @property
@@ -62,10 +63,12 @@ class Cache:
 
     @property
     def attempts(self) -> Path:
+        """The cached results of earlier runs."""
         return self.root / "attempts"
 
     @property
     def last_used(self) -> Path:
+        """A file for each layer, whose modification time is the layer's last use."""
         return self.root / "last-used"
 
     def lock(self, name: str) -> Path:
@@ -74,7 +77,7 @@ class Cache:
 
 
 def shipped(name: str) -> Path:
-    """Find a file from the top of the repository, in a checkout or in the installed package."""
+    """The path of a repository file such as docker/Dockerfile, also in an installed package."""
     package = Path(__file__).parent
     packed = package / "_shipped"
     return (packed if packed.is_dir() else package.parents[1]) / name

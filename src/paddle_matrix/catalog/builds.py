@@ -1,4 +1,4 @@
-"""The catalogue as typed values."""
+"""The builds of Paddle and the rules in catalog.toml, as typed values."""
 
 import datetime
 import tomllib
@@ -41,13 +41,13 @@ class Build:
     """One wheel of Paddle, and the Python and dependencies that go with it."""
 
     release: str  # a user's own build is `RELEASE+NAME`, and sorts just after that release
-    project: str
-    version: str
-    python: str  # its own, which it runs on unless another is asked for
+    project: str  # its name on the package index, such as paddlepaddle-gpu
+    version: str  # the wheel's, which may add a suffix to the release: 1.7.2.post107
+    python: str  # the Python that it runs on unless another is asked for
     date: datetime.date | None  # dependencies are those of this day; None for today's
     lock_path: Path
     cuda: Cuda | None = None  # set where the build can fill GPU columns
-    libraries: tuple[Library, ...] = ()
+    libraries: tuple[Library, ...] = ()  # that the wheel is linked to and does not include
     archived: tuple[File, ...] = ()  # where to look for a wheel that has left the index
     requirements: tuple[str, ...] = ()  # those of an archived wheel, from its tag
     hosted: Hosted | None = None  # for a GPU build that only Paddle's own hosts have
@@ -92,9 +92,10 @@ class Build:
 class DependencyRules:
     """How to get a set of wheels from requirements that assume source builds."""
 
-    always: list[str]
-    omit: list[str]
-    replace: dict[str, str]
+    always: list[str]  # installed even if Paddle does not declare them
+    omit: list[str]  # never installed
+    replace: dict[str, str]  # for a declared package, the one to install instead
+    # The version and date of a package's first wheel. Builds from before that date take it.
     first_wheels: dict[str, tuple[str, datetime.date]]
 
 
@@ -104,7 +105,7 @@ class System:
 
     pythons: list[str]
     glibc: str
-    packages: list[str]
+    packages: list[str]  # from conda-forge, installed beside Python
 
     def full_version(self, python: str) -> str:
         """The patch release of a Python that is installed, such as 3.12.15."""
@@ -115,7 +116,7 @@ class System:
 
 @dataclass(frozen=True)
 class Catalog:
-    """Every build that can fill a column, and what goes beneath and beside it."""
+    """Every known build of Paddle, with the CUDA versions and the system that builds run on."""
 
     builds: tuple[Build, ...]
     cuda: dict[str, Cuda]

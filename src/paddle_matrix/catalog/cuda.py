@@ -20,7 +20,7 @@ class Cuda:
 
     version: str
     minimum_driver: str
-    capabilities: tuple[str, ...]
+    capabilities: tuple[str, ...]  # the compute capabilities that the build has machine code for
     libraries: tuple[str, ...]  # what is kept of the toolkit
     toolkit: tuple[File, ...]
     cudnn: dict[str, tuple[File, ...]]  # for each series, the alternatives that supply it
@@ -29,7 +29,7 @@ class Cuda:
 
 @dataclass(frozen=True)
 class Hosted:
-    """Where the wheels of a build lie that only Paddle's own hosts have."""
+    """The location of a GPU build's wheels on Paddle's download hosts. No index has them."""
 
     urls: tuple[str, ...]  # of folders, tried in order
     folder: str | None  # its place in a mirror, where a file's name does not tell the CUDA
@@ -81,7 +81,7 @@ def _entries(kind: str, release: str) -> list[dict[str, Any]]:
 
 
 def _cuda_of(entry: dict[str, Any]) -> Cuda:
-    """The CUDA that an entry names, with what the entry says otherwise."""
+    """The CUDA that an entry of gpu.toml names, with the entry's overrides applied."""
     cuda = cuda_versions()[entry["cuda"]]
     usable = parse_selector(entry.get("cudnn_versions", "all"))
     return replace(

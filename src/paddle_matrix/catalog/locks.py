@@ -21,14 +21,18 @@ Origin = Literal["index", "conda-forge/linux-64", "conda-forge/noarch", "vendor"
 
 
 class File(BaseModel):
-    """One file to download. `vendor` stands for the hosts that a mirror replaces."""
+    """One file to download.
+
+    Its `origin` is a registry, `user` for a user's own wheel, or `vendor` for Paddle's and NVIDIA's
+    download hosts, which a mirror replaces.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     name: Annotated[str, StringConstraints(pattern=r"^\w[\w.+!-]*$")]
     origin: Origin = "index"
     urls: tuple[str, ...] = ()
-    # Tells apart files of one name in a mirror.
+    # Its subfolder in a mirror, where different files have the same name.
     folder: Annotated[str, StringConstraints(pattern=r"^\w+$")] | None = None
     size: int | None = None
     sha256: Sha256 | None = None
@@ -82,9 +86,9 @@ class Lock(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     format: Literal[1] = 1
-    wheel: File | None = None  # Paddle itself; absent where the wheel could not be had
+    wheel: File | None = None  # Paddle itself; absent if it could not be downloaded
     unpacked: int | None = None  # bytes that the wheel takes in an image
-    cuts: tuple[Cut, ...] = ()  # what a CPU column can do without, if `wheel` is a GPU wheel
+    cuts: tuple[Cut, ...] = ()  # GPU code that a CPU column leaves out, if `wheel` is a GPU wheel
     files: tuple[File, ...] = ()
     other_pythons: dict[str, File] = {}  # Paddle's wheel for each further Python
     # Read from a GPU wheel that the catalogue has not measured: the CUDA that it was locked as,

@@ -14,7 +14,7 @@ from paddle_matrix.errors import InputError
 from paddle_matrix.storage import expand_home, file_hash
 from paddle_matrix.text import listed
 
-_PURE_PYTHON = "3.7"  # for a wheel that suits every Python
+_DEFAULT_PYTHON = "3.7"  # for a wheel that suits every Python
 
 
 def project_catalog(project: Project) -> Catalog:
@@ -99,7 +99,7 @@ def _own_build(entry: OwnBuild, folder: Path, catalog: Catalog) -> Build:
         release=f"{follows}+{entry.name}",
         project=project,
         version=str(version),
-        python=_PURE_PYTHON if _PURE_PYTHON in pythons else pythons[0],
+        python=_DEFAULT_PYTHON if _DEFAULT_PYTHON in pythons else pythons[0],
         date=next((b.date for b in catalog.builds if b.release == version.base_version), None),
         lock_path=folder / LOCKS / f"{entry.name}.toml",
         cuda=catalog.cuda[entry.cuda] if entry.cuda else None,

@@ -46,7 +46,7 @@ def select_series(axis: Axis, text: str, known: Sequence[str]) -> list[str]:
 
 
 def nearest_releases(version: str, releases: Sequence[str]) -> list[str]:
-    """`releases`, the most alike first: the same series before another, then by distance."""
+    """Sort `releases` by nearness to `version`: its own series first, then the nearest series."""
     wanted = (*version_key(version).release, 99, 99)[:3]  # a series stands for its newest release
 
     def distance(release: str) -> tuple[int, ...]:
@@ -81,10 +81,10 @@ def _named(name: str, releases: Sequence[str]) -> str:
 
 
 def select_pythons(text: str, available: Sequence[str], known: Sequence[str]) -> list[str]:
-    """The Pythons that `text` asks of a release which has wheels for those `available`.
+    """The Pythons that `text` selects, for a release that has wheels for those `available`.
 
-    One that is named is kept even without a wheel, so that its cells can say so. So is the nearest
-    of a range in which the release has none.
+    A Python that is named is kept even without a wheel, so that its cells can say why they did not
+    run. So is the nearest Python of a range in which the release has no wheel.
     """
     selector = parse_selector(text)
     chosen = [*selector.names, *selector.series]
@@ -98,9 +98,8 @@ def select_pythons(text: str, available: Sequence[str], known: Sequence[str]) ->
 
 def newest_series(releases: Sequence[str], count: int) -> list[str]:
     """The newest release of each of the last `count` series. `releases` run from old to new."""
-    return list({version_key(release).release[:2]: release for release in releases}.values())[
-        -count:
-    ]
+    newest = {version_key(release).release[:2]: release for release in releases}
+    return list(newest.values())[-count:]
 
 
 def changes_url(before: str, after: str) -> str | None:

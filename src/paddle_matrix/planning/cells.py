@@ -14,6 +14,7 @@ from paddle_matrix.targets.program import Program
 from paddle_matrix.targets.scripts import Script
 
 MAX_CELLS = 100_000
+# The remedies for dependencies that cannot be resolved.
 _FOR_A_SCRIPT = (
     "Check the names and loosen the versions in the script's `dependencies`, or use `--with`, "
     "which can change a version that the release comes with."
@@ -49,7 +50,7 @@ def plan_cell(script: Script, environment: Environment, resolver: Resolver) -> P
 def extras_of(environment: Environment, programs: Sequence[Program], index: PackageIndex) -> Wheels:
     """The wheels that the `dependencies` of these programs add to an environment.
 
-    A script's are of its release's time. A suite's are the newest, as pip would take them.
+    A script gets the versions of its release's time. A suite gets the newest, as it would from pip.
     """
     wanted = tuple(sorted({text for program in programs for text in program.header.dependencies}))
     if not wanted:

@@ -28,7 +28,7 @@ T = TypeVar("T")
 
 
 class ColumnPlanner:
-    """Multiplies the axes out. An option replaces what matrix.yaml says of the same axis."""
+    """Combines the values of all axes. An option overrides matrix.yaml for the same axis."""
 
     def __init__(
         self, project: Project, options: Options, resolver: Resolver, machine: Machine | None = None
@@ -94,7 +94,7 @@ class ColumnPlanner:
         return any(rule.covers(column) for rule in self._project.matrix.exclude)
 
     def fixed_columns(self, releases: Sequence[str]) -> list[Column]:
-        """Each combination of the axes that every matrix has: all but packages and variables."""
+        """Each combination of release, device, CUDA, cuDNN and Python: the fixed axes."""
         return [choice.column for choice in self._choices(releases)]
 
     def gpu_choices(self, release: str) -> list[Choice]:
@@ -107,9 +107,9 @@ class ColumnPlanner:
         )
 
     def _is_hidden_gpu_column(self, column: Column) -> bool:
-        """Whether it is a GPU column that this machine cannot run, and nothing has asked for.
+        """Whether to leave out a GPU column that this machine cannot run and nothing asked for.
 
-        That never holds for Paddle 1.x or a user's own build, whose GPU columns always show.
+        The GPU columns of Paddle 1.x and of a user's own build are never left out.
         """
         build, options = self.resolver.build_of(column), self._options
         always_shows = build.address or version_key(build.release).major < 2
@@ -121,6 +121,7 @@ class ColumnPlanner:
         return not self._machine.can_use_gpu_with(build)
 
     def _choices(self, releases: Sequence[str]) -> list[Choice]:
+        """The combinations of the fixed axes. Raises `InputError` if there is none."""
         hardware: list[Choice] = []
         for release, device in product(dict.fromkeys(releases), dict.fromkeys(self.devices)):
             on_cpu = [Choice(Column.of({PADDLE.name: release, DEVICE.name: "cpu"}))]
@@ -150,6 +151,7 @@ class ColumnPlanner:
         return self.resolver.resolve_on_one_python(wanted, requires or SpecifierSet())
 
     def _is_named(self, release: str) -> bool:
+        """Whether the release was asked for by name, and not through a range or `all`."""
         selector = parse_selector(self._options.paddle or self._project.matrix.paddle)
         return not (selector.everything or selector.spans(release))
 
@@ -168,7 +170,7 @@ class ColumnPlanner:
         ] or [choice]
 
     def _select(self, axis: Axis, select: Callable[[str | None], T]) -> T:
-        """Apply `select` to what was written for a fixed axis. An error names that place."""
+        """Call `select` with the option's text, or else matrix.yaml's. An error names which."""
         option = getattr(self._options, axis.name)
         try:
             return select(option or getattr(self._project.matrix, axis.name))

@@ -11,17 +11,16 @@ from paddle_matrix.planning.packages import Changes, Wheels
 
 @dataclass(frozen=True)
 class Environment:
-    """What the resolver makes of a column. Two are equal if their columns and builds are."""
+    """A column with its build, Python and packages. Equal if columns and builds are equal."""
 
     column: Column
     build: Build
     python: str = field(compare=False)
-    # The build's dependencies on this Python, and then those with the changes that were asked for.
-    locked: Wheels = field(default=(), compare=False)
-    packages: Wheels = field(default=(), compare=False)
+    locked: Wheels = field(default=(), compare=False)  # the build's dependencies on this Python
+    packages: Wheels = field(default=(), compare=False)  # those, with `changes` applied
     changes: Changes = field(default_factory=dict, compare=False)
     obstacle: Unavailable | None = field(default=None, compare=False)  # why it cannot exist
-    # The column that was asked for, and gave way to this one since the card cannot run it.
+    # The column that was asked for, if this one replaces it because the GPU cannot run it.
     instead_of: Column | None = field(default=None, compare=False)
 
     @property
@@ -42,6 +41,7 @@ class Environment:
 
     @property
     def left_out(self) -> tuple[str, ...]:
+        """The packages that were asked to be absent."""
         return tuple(
             sorted(name for name, wanted in self.changes.items() if wanted == Package.NONE)
         )

@@ -77,7 +77,7 @@ def _find(cards: Sequence[Gpu], word: str) -> Gpu | None:
 
 
 def objection(card: Gpu, cuda: Cuda) -> str | None:
-    """Why wheels for this CUDA cannot use the card, with the remedy."""
+    """Say why a build for this CUDA cannot run on the GPU, or return None if it can."""
     if _numbers(card.driver) < _numbers(cuda.minimum_driver):
         return (
             f"The NVIDIA driver {card.driver} is too old for CUDA {cuda.version}. "
@@ -98,7 +98,7 @@ def objection(card: Gpu, cuda: Cuda) -> str | None:
 
 
 def has_code_for(card: Gpu, cuda: Cuda) -> bool:
-    """Whether a build's machine code runs on a card, as it does on later minor capabilities."""
+    """Whether a build has code for the GPU's major capability and at most its minor one."""
     if not card.capability:
         return False
     major, minor = _numbers(card.capability)[:2]
@@ -108,7 +108,7 @@ def has_code_for(card: Gpu, cuda: Cuda) -> bool:
 
 
 def describe_cards(capabilities: Sequence[str]) -> str:
-    """`Volta to Ampere (7.0, 7.5 and 8.0)`."""
+    """Name the GPU generations of compute capabilities: `Volta to Ampere (7.0, 7.5 and 8.0)`."""
     ordered = sorted(capabilities, key=_numbers)
     names = dict.fromkeys(map(_generation, (ordered[0], ordered[-1])))
     return f"{' to '.join(names)} ({listed(ordered)})"
@@ -148,4 +148,5 @@ def assign_model(cards: Sequence[Gpu], script: str) -> Gpu:
 
 
 def _numbers(version: str) -> tuple[int, ...]:
+    """The numbers of a version, with a 0 added so that even `8` has a minor part."""
     return (*(int(part) for part in version.split(".") if part.isdecimal()), 0)

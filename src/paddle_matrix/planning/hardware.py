@@ -29,12 +29,13 @@ class Choice(NamedTuple):
 
 @dataclass(frozen=True)
 class Hardware:
-    """The series of CUDA and cuDNN that are asked for. Either list may hold `default`."""
+    """Chooses GPU columns from the CUDA and cuDNN series asked for. Either may hold `default`."""
 
     catalog: Catalog
     cuda: Sequence[str] | None  # None leaves the choice of a build open
     cudnn: Sequence[str]
-    # An option insists on its cuDNN. matrix.yaml speaks for all releases, and cannot suit each.
+    # True for `--cudnn`. A cuDNN in matrix.yaml is only a preference, since it covers all releases:
+    # a build that lacks it takes its own default.
     insists_on_cudnn: bool
 
     def columns(self, release: str) -> list[Column]:
@@ -65,7 +66,11 @@ class Hardware:
     def _pair_up(
         self, planned: list[Column], available: list[Column], default_cudnn: str
     ) -> Iterator[Choice]:
-        """Replace each planned column by that with its cuDNN, or one by that with the build's."""
+        """Pair each planned column with the available column that replaces it.
+
+        That is the one with the same cuDNN. Failing that, one planned column may take the one with
+        the new build's default cuDNN. Columns of either list that find no partner are kept.
+        """
         unpaired = {column.cudnn: column for column in available}
         default_is_spare = all(column.cudnn != default_cudnn for column in planned)
         for column in planned:
@@ -90,7 +95,10 @@ class Hardware:
 
 
 def describe_choices(catalog: Catalog, release: str) -> str:
-    """`2.0.2 is built for CUDA 10.2 with cuDNN 7.6 and 8.1; 11.0 with cuDNN 8.0 to 9.1.`"""
+    """Say which CUDA and cuDNN a release is built for.
+
+    For example: `2.0.2 is built for CUDA 10.2 with cuDNN 7.6 and 8.1; 11.0 with cuDNN 8.0 to 9.1.`
+    """
     alike: dict[str, list[str]] = {}
     for cuda in catalog.cudas_of(release):
         cudnn = describe_releases(cuda.cudnn, catalog.cudnn_versions)

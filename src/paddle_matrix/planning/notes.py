@@ -1,4 +1,4 @@
-"""What planning has decided for the user, as sentences."""
+"""Notes that tell the user what planning decided for them."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -26,7 +26,10 @@ def notes_on(
     project: Project,
     options: Options,
 ) -> list[str]:
-    """`releases` are all that were asked for, also those that got no environment."""
+    """Describe the choices that planning made, and what it left out.
+
+    `releases` are all that were asked for, including those that got no environment.
+    """
     notes = [*_on_software(environments, planner, project, options)]
     if "gpu" in planner.devices:
         notes += _on_missing_hardware(environments, releases, planner, project, options)

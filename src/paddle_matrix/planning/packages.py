@@ -1,4 +1,4 @@
-"""Which wheels an environment holds beside Paddle: its lock, with as few changes as will do."""
+"""Chooses the wheels beside Paddle: those of its lock, with as few changes as possible."""
 
 import datetime
 from collections.abc import Iterable, Mapping, Sequence
@@ -18,7 +18,7 @@ from paddle_matrix.text import first_few, listed
 Wheels = tuple[File, ...]
 Changes = Mapping[str, str]  # for each package, a version specifier or `none`
 
-# Paddle is the matrix's to choose, even where another package asks for it.
+# The solver never installs these, even if a package requires one: the matrix chooses Paddle.
 PADDLE_PROJECTS = tuple(sorted(PROJECT_KINDS))
 
 
@@ -32,14 +32,14 @@ class Conflict(Unsolvable):
 
 @dataclass(frozen=True)
 class Query:
-    """A question to the solver."""
+    """Requirements for the solver to resolve. Its fields, in order, are part of a cache key."""
 
     requirements: tuple[str, ...]
     python: str
     date: datetime.date | None = None  # nothing newer is taken, except of `undated` packages
     undated: tuple[str, ...] = ()
     pinned: tuple[str, ...] = ()  # versions that must hold
-    preferred: tuple[str, ...] = ()  # versions that hold unless they cannot
+    preferred: tuple[str, ...] = ()  # versions that are kept unless they conflict
     left_out: tuple[str, ...] = ()
 
 

@@ -41,14 +41,14 @@ class Plan:
 
 
 class _Needs(NamedTuple):
-    """What decides a script's environments."""
+    """What decides a script's environments. Scripts with equal needs are planned together."""
 
-    recent_among: str | None = None  # the releases that it is for, if it takes the newest
+    recent_among: str | None = None  # its `releases`, if it runs on the newest few of them
     python: SpecifierSet | None = None
-    gpu: bool = False
-    # The Python, packages and variables of its bug report or its header, and the header's releases.
+    gpu: bool = False  # it runs only on a GPU
+    # The Python, packages and variables that its bug report or its header names.
     values: tuple[tuple[Axis, str], ...] = ()
-    releases: str | None = None
+    releases: str | None = None  # `environment.paddle` in its header; these run as well
     suite: Script | None = None  # whose requirements may call for other packages
 
 
@@ -72,12 +72,12 @@ def make_plan(
     for script in scripts:
         is_recent = _takes_recent_releases(script, planner, project, options)
         needs = _Needs(
-            script.header.releases if is_recent else None,
-            required_python(script),
-            "cpu" not in script.header.devices,
-            tuple((setups or {}).get(script, script.header.environment.values).items()),
-            None if options.paddle else script.header.environment.paddle,
-            script if script.is_suite else None,
+            recent_among=script.header.releases if is_recent else None,
+            python=required_python(script),
+            gpu="cpu" not in script.header.devices,
+            values=tuple((setups or {}).get(script, script.header.environment.values).items()),
+            releases=None if options.paddle else script.header.environment.paddle,
+            suite=script if script.is_suite else None,
         )
         groups.setdefault(needs, []).append(script)
     environments: dict[Environment, None] = {}
@@ -139,7 +139,7 @@ def _header_releases(selector: str, resolver: Resolver, script: Script) -> list[
 
 
 def _releases_near(release: str, resolver: Resolver) -> list[str]:
-    """The nearest release to a reporter's, and the nearest on the index, which cannot be gone."""
+    """The release nearest to a reported one, and the nearest that needs no vendor's host."""
     builds = [build for build in resolver.catalog.builds if not build.address]
     every = {build.release for build in builds}
     on_index = {build.release for build in builds if not build.needs_vendor}

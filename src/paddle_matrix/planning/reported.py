@@ -19,7 +19,7 @@ def as_reported(
 ) -> Environment:
     """The environment with the reporter's `values`, on each axis that the user has left open.
 
-    What cannot be had with this release is given up: first their Python, and then their packages.
+    What is not available with this release is dropped: first the Python, then the packages.
     """
     if environment.obstacle:
         return environment

@@ -39,6 +39,7 @@ def suited_to(environment: Environment, suite: Script, planner: ColumnPlanner) -
 def _with_moved_packages(
     environment: Environment, suite: Script, planner: ColumnPlanner
 ) -> Environment | None:
+    """The environment, with the versions changed that the suite needs. None if none will do."""
     index, installed = planner.resolver.index, environment.packages
     with suppress(Unsolvable):
         extras_of(environment, [suite], index)

@@ -35,7 +35,7 @@ class Recorded:
     packages: Wheels
 
     def answers(self, build: Build, python: str, changes: Changes, locked: Wheels) -> bool:
-        """Whether `changes` ask for the same again, or for the exact versions that it got."""
+        """Whether this record can be reused: `changes` repeat it, or name the versions it got."""
         got = {file.package: f"=={file.version}" for file in self.packages}
         own = {file.package: f"=={file.version}" for file in locked}
         moved = {
@@ -49,7 +49,7 @@ class Recorded:
 
 
 class Resolver:
-    """The one place that knows what provides each axis."""
+    """Turns a column into an environment: finds the build, the Python and the packages."""
 
     def __init__(
         self,
@@ -82,10 +82,11 @@ class Resolver:
     def resolve_on_one_python(
         self, wanted: Sequence[Column], requires: SpecifierSet
     ) -> list[Environment]:
-        """Environments for columns of one build that leave the Python open.
+        """Resolve columns of one build that name no Python, on the same Python if possible.
 
-        They get the build's own if that will do. Else they get the nearest that suits them all,
-        so that they still differ only in what was asked, or failing that each its own nearest.
+        That is the build's default if it suits them all, or else the nearest that does, so that
+        they differ only in what was asked for. If none suits all, each gets the nearest that suits
+        it.
         """
         build = self.build_of(wanted[0])
         pythons = [p for p in by_nearness(build) if self.satisfies(p, requires)] or [build.python]
@@ -99,7 +100,7 @@ class Resolver:
         return [_first_that_exists(on(python, column) for python in pythons) for column in wanted]
 
     def satisfies(self, python: str, requires: SpecifierSet) -> bool:
-        """Whether a Python meets a `requires-python`. There `<=3.12` takes in all of 3.12."""
+        """Whether a Python meets a `requires-python`. `<=3.12` includes every 3.12.x."""
         by_series = all(clause.version.count(".") < 2 for clause in requires)
         if by_series and not any(clause.operator == ">" for clause in requires):
             return requires.contains(python)
@@ -123,7 +124,7 @@ class Resolver:
             return Environment(column, build, python, changes=changes, obstacle=problem)
         versions = {file.package: file.version for file in packages}
         named = [NUMPY, *(axis for axis in wanted.chosen_axes if isinstance(axis, Package))]
-        # One that is neither there nor left out gets no value: a script's header may still add it.
+        # A package that is neither installed nor left out gets no value: a header may still add it.
         got = {
             axis.name: versions.get(axis.name, Package.NONE)
             for axis in named
@@ -134,7 +135,7 @@ class Resolver:
         return Environment(column, build, python, locked, packages, changes)
 
     def _column(self, wanted: Column, python: str, packages: Changes, locked: Changes) -> Column:
-        """The column that a request has become. What the release has anyway is not chosen."""
+        """The resolved column. Values that the release has anyway are recorded as defaults."""
         axes = wanted.chosen_axes
         values = {axis.name: wanted.value(axis) for axis in axes if not isinstance(axis, Package)}
         values |= {PYTHON.name: python, **packages}

@@ -1,4 +1,4 @@
-"""What a request may hold but is unlikely to mean, and could make a run look better than it is."""
+"""Warns of settings that are valid but probably mistakes, and could make a run look too good."""
 
 import sys
 from collections.abc import Iterator, Sequence
@@ -16,7 +16,7 @@ from paddle_matrix.text import listed
 
 
 def warnings_about(scripts: Sequence[Script], matrix: Matrix, catalog: Catalog) -> Iterator[str]:
-    """A sentence for each such thing in the scripts and in matrix.yaml."""
+    """Yield a warning for each probable mistake in the scripts and in matrix.yaml."""
     for script in scripts:
         if script.uncalled:
             yield (
@@ -34,7 +34,7 @@ def warnings_about(scripts: Sequence[Script], matrix: Matrix, catalog: Catalog) 
 
 
 def _shadowing_files(scripts: Sequence[Script]) -> Iterator[str]:
-    """Name the files that a plain `python` would import in place of a module, and a cell lacks."""
+    """Warn of files such as random.py that hide a module under plain `python`, but not here."""
     modules = {f"{name}.py" for name in ("paddle", "numpy", *sys.stdlib_module_names)}
     for folder, group in groupby(sorted(scripts, key=_folder), _folder):
         everywhere = set.intersection(*({script.path, *script.modules} for script in group))
@@ -55,10 +55,10 @@ def _folder(script: Script) -> Path:
 def _rules_that_never_apply(
     origin: str, rules: Sequence[ColumnFilter], catalog: Catalog
 ) -> Iterator[str]:
-    """Name the rules that can never apply. They are allowed: one may name another's build."""
+    """Warn of rules that match no column. No error: one may name a build of another project."""
     for position, rule in enumerate(rules):
         covered = (column for column in _columns(catalog, rule) if _covers_hardware(rule, column))
-        # An earlier rule takes all of a column unless it asks more of the software.
+        # An earlier rule hides this one only if it has no further condition on the software.
         earlier = [r for r in rules[:position] if _software(r).items() <= _software(rule).items()]
         if unknown := _unknown_releases(rule, catalog):
             yield f"{origin} names {listed(unknown)}, which is no known release. A typo?"

@@ -24,7 +24,7 @@ _DAMAGED_ARCHIVE_ERRORS: tuple[type[Exception], ...] = (
     tarfile.TarError,
     lzma.LZMAError,
     zlib.error,
-    cast(type[Exception], zlib_ng.error),  # which its stubs take for an instance
+    cast(type[Exception], zlib_ng.error),  # its type stubs wrongly declare an instance
     EOFError,
     ValueError,
 )
@@ -93,7 +93,7 @@ def _zip_entries(path: Path) -> Iterator[Entry]:
         for member in archive.infolist():
             if not member.is_dir():
                 content = partial(_chunks, path.name, partial(_open_member, archive, member))
-                executable = bool(member.external_attr >> 16 & 0o111)
+                executable = bool(member.external_attr >> 16 & 0o111)  # the Unix mode's x bits
                 yield Entry(member.filename, member.file_size, executable, content=content)
 
 
@@ -130,12 +130,12 @@ def _seek_to_deb_data(stream: IO[bytes]) -> None:
     if stream.read(len(_AR_MAGIC)) != _AR_MAGIC:
         raise ValueError("it is not a Debian package")
     while not (header := stream.read(60)).startswith(b"data.tar"):
-        length = int(header[48:58])
+        length = int(header[48:58])  # the member's size, in decimal
         stream.seek(length + length % 2, 1)
 
 
 def _tar_entry(name: str, archive: tarfile.TarFile, member: tarfile.TarInfo) -> Iterator[Entry]:
-    """Yield the entry for a file or a link, and nothing for others. A hard link turns symbolic."""
+    """Yield the entry of a file or a link, if the member is one. Hard links become symbolic."""
     path = posixpath.normpath(member.name)
     if member.issym():
         yield Entry(path, link=member.linkname)

@@ -12,22 +12,22 @@ from paddle_matrix.text import size
 
 logger = logging.getLogger(__name__)
 
-DEFAULT = 50 << 30  # holds the CPU image and the wheel of every release
+DEFAULT = 50 << 30  # bytes; enough for the CPU image and the wheel of every release
 
 
 class DiskBudget:
-    """Covers the downloads in a cache, and the layers that a run with that cache has used."""
+    """A limit on the size of a cache's downloads and of the layers that its runs have used."""
 
     def __init__(
         self, store: LayerStore, cache: Cache, monitor: Monitor, chosen: int | None = None
     ) -> None:
-        """A `chosen` amount is a limit. The default gives way to a run that needs more."""
+        """An amount `chosen` by the user is a hard limit. A run may exceed the default."""
         self._store, self._cache, self._monitor = store, cache, monitor
         self._is_hard_limit = chosen is not None
         self.amount = DEFAULT if chosen is None else chosen
 
     def require_fit(self, needed: int) -> None:
-        """Raise `Unavailable` if no freeing can make room for `needed` bytes in a chosen amount."""
+        """Raise `Unavailable` if `needed` bytes exceed a hard limit even with all unused freed."""
         if not self._is_hard_limit:
             return
         stored = self._stored()

@@ -1,4 +1,4 @@
-"""Resolves conda packages with py-rattler. Its API is still changing, so only this uses it."""
+"""Resolves conda packages with py-rattler. Only this module imports it: its API still changes."""
 
 import asyncio
 import logging

@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 
 _MAX_RESUMES = 50
 _MAX_FRUITLESS_RESUMES = 2  # those that get no further than an earlier one
-_MAX_UNKNOWN_SIZE = 8 << 30
+_MAX_UNKNOWN_SIZE = 8 << 30  # the most that is accepted of a file whose size is not locked
 
 
 class NotDelivered(Unavailable):
@@ -117,7 +117,7 @@ class Downloader:
             return str(failure)
 
     def _is_available_without_vendor(self, file: File) -> bool:
-        """Whether a file can be had without a vendor's host."""
+        """Whether a file is in the cache, the mirror or a package registry."""
         from_vendor = file.origin == "vendor" and not self.sources.mirror
         return cached_path(self._cache, file).exists() or any(
             self.probe(source, file) is None
@@ -125,7 +125,7 @@ class Downloader:
         )
 
     def _is_stored(self, file: File) -> bool:
-        """Whether the cache has a sound copy. A damaged one is deleted."""
+        """Whether the cache has an intact copy. A damaged one is deleted."""
         path = cached_path(self._cache, file)
         if not path.exists():
             return False
@@ -232,6 +232,7 @@ class Downloader:
         )
 
     def _recorded_hash_path(self, file: File) -> Path:
+        """Where the hash from the first download is kept, for a file with no published hash."""
         return self._cache.first_seen / f"{file.name}.sha256"
 
 

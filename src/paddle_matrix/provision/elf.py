@@ -1,4 +1,4 @@
-"""Reads the headers of a 64-bit shared library, and mends them after a range has been cut out.
+"""Reads the headers of a 64-bit shared library, and rewrites them after a range is cut out.
 
 The fields are those of elf(5). A *section* is a named part of the file, and a *segment* is a part
 that the loader maps into memory.
@@ -16,7 +16,7 @@ class _Header(NamedTuple):
     start: bytes  # the fields that are of no interest here
     segments_offset: int
     sections_offset: int
-    middle: bytes
+    middle: bytes  # likewise
     segment_count: int
     section_entry_size: int
     section_count: int
@@ -44,6 +44,7 @@ class Section(NamedTuple):
     end: bytes  # the fields that are of no interest here
 
 
+# The binary layouts of the three records above: Elf64_Ehdr, Elf64_Phdr and Elf64_Shdr.
 _HEADER = struct.Struct("<32sQQ8sHHHH")
 _SEGMENT = struct.Struct("<IIQQQQQQ")
 _SECTION = struct.Struct("<IIQQQQ24s")
@@ -66,7 +67,8 @@ def removable_range(library: IO[bytes], section: Section) -> tuple[int, int]:
     header = _read_header(library)
     segments = _read_segments(library, header.segments_offset, header.segment_count)
     alignment = max(segment.alignment for segment in segments if segment.kind == _PT_LOAD)
-    offset = section.offset + -section.offset % PAGE + PAGE
+    first_page = section.offset + -section.offset % PAGE  # rounded up
+    offset = first_page + PAGE
     return offset, max(0, section.offset + section.size - offset) // alignment * alignment
 
 

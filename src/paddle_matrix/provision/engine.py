@@ -1,4 +1,4 @@
-"""The connection to a Docker engine, with its failures put into words."""
+"""Connects to a Docker engine, and turns its failures into messages for the user."""
 
 import errno
 import logging
@@ -27,11 +27,11 @@ ENGINE_ERRORS = (DockerException, OSError, urllib3.exceptions.HTTPError)
 
 
 class NoEngine(Unavailable):
-    """Nothing answers, or this user may not speak to it."""
+    """No Docker engine answers, or this user may not use it."""
 
 
 class Engine:
-    """An engine that has answered, and is fit to run Paddle."""
+    """A Docker engine that has answered, is recent enough, and runs Linux on x86-64."""
 
     def __init__(self) -> None:
         try:

@@ -21,7 +21,7 @@ _MIN_CUT_BYTES = 16 << 20
 
 @dataclass(frozen=True)
 class WithoutGpuCode:
-    """A `Layout` that makes the cuts of a lock, and then places the files as `whole` does."""
+    """A `Layout` that cuts the locked ranges out of libraries, then places files as `whole`."""
 
     whole: Layout
     cuts: tuple[Cut, ...]
@@ -38,7 +38,7 @@ class WithoutGpuCode:
 
 
 def find_cuts(wheel: Path, python: str) -> Iterator[Cut]:
-    """Work out the cuts for a wheel's lock."""
+    """Find the range of GPU code to cut out of each large library of a wheel, for its lock."""
     unused = paddle_layout(python, avx=True).without
     for entry in read_archive(wheel):
         if entry.size > _MIN_CUT_BYTES and not any(path in entry.path for path in unused):
@@ -61,7 +61,7 @@ def _cut_of(path: str, whole: IO[bytes]) -> Cut | None:
 
 
 def _checked_content(entry: Entry, cut: Cut) -> Iterator[bytes]:
-    """The bytes of a library after its cut. None is given before all have matched the hash."""
+    """Yield the bytes of a library after its cut, but only once they have matched the hash."""
     with TemporaryFile() as shorter:
         for chunk in _without_range(entry.content(), cut.offset, cut.length):
             shorter.write(chunk)
@@ -76,7 +76,7 @@ def _checked_content(entry: Entry, cut: Cut) -> Iterator[bytes]:
 
 
 def _without_range(chunks: Iterable[bytes], offset: int, length: int) -> Iterator[bytes]:
-    """A stream less `length` bytes from `offset` on."""
+    """Yield a stream with the `length` bytes at `offset` left out."""
     position = 0
     for chunk in chunks:
         yield chunk[: max(0, offset - position)] + chunk[max(0, offset + length - position) :]

@@ -8,6 +8,8 @@ from pathlib import Path
 from paddle_matrix.progress import Monitor
 from paddle_matrix.provision.archives import read_archive
 
+# `paddle/version.py` or `paddle/version/__init__.py`, perhaps under the wheel's `.data` folder.
+# The next three patterns read variables that it assigns.
 _VERSION_FILE = re.compile(r"(?:[^/]+\.data/\w+/)?paddle/version(?:/__init__)?\.py")
 _RELEASE = re.compile(r"""^full_version\s*=\s*['"](\d+\.\d+\.\d+)""", re.MULTILINE)
 _CUDA_VERSION = re.compile(r"""^cuda_version\s*=\s*['"](\d+\.\d+|False)""", re.MULTILINE)
@@ -29,15 +31,19 @@ _MIN_SHARE_OF_KERNELS = 0.25
 
 @dataclass(frozen=True)
 class GpuWheelFacts:
-    """What a wheel says of itself. Any part is empty where it cannot be told."""
+    """What a wheel was compiled for. A field is empty if the wheel does not show it."""
 
     cuda: str  # `False` in a CPU wheel
-    capabilities: tuple[str, ...]
+    capabilities: tuple[str, ...]  # NVIDIA's compute capabilities, such as 8.6
     release: str = ""
 
 
 def read_gpu_wheel(wheel: Path, monitor: Monitor) -> GpuWheelFacts:
-    """Paddle 3 lists its architectures. In an older wheel, the machine code is counted."""
+    """Read a wheel's CUDA version, compute capabilities and release.
+
+    Paddle 3 lists its GPU architectures in its version file. In an older wheel they are found by
+    counting the pieces of machine code in its libraries.
+    """
     files = (entry for entry in read_archive(wheel) if _VERSION_FILE.fullmatch(entry.path))
     text = next((b"".join(file.content()).decode(errors="replace") for file in files), "")
     numbers = {int(number) for number in re.findall(r"\d+", _find(_ARCHITECTURES, text))}

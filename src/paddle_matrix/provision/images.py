@@ -26,8 +26,8 @@ from paddle_matrix.storage import CHUNK, digest, shipped
 
 logger = logging.getLogger(__name__)
 
-ENVIRONMENTS = "paddle-matrix"
-LAYERS = "paddle-matrix-layer"  # what environments stand on; not useful alone
+ENVIRONMENTS = "paddle-matrix"  # the image repository of complete environments
+LAYERS = "paddle-matrix-layer"  # the repository of the layers beneath them; not useful alone
 LABEL = "paddle-matrix=layer"
 
 # What the builder prints after each step: the id of the image so far.
@@ -108,6 +108,7 @@ class Images:
                 StoredLayer(
                     name=tag.partition(":")[2],
                     handle=tag,
+                    # An image with several tags counts once.
                     size=_own_size(api.history(tag)) if tag == min(image["RepoTags"]) else 0,
                     created=image["Created"],
                 )
@@ -147,7 +148,7 @@ class Images:
 
 
 def _follow_build(api: APIClient, events: Iterable[dict[str, Any]]) -> str | None:
-    """Wait for a build, and say what went wrong if anything did. Then its steps are removed."""
+    """Wait for a build. If it fails, remove its unfinished image and return the error's text."""
     output: deque[str] = deque(maxlen=3)
     latest = None
     for event in events:
@@ -165,7 +166,10 @@ def _follow_build(api: APIClient, events: Iterable[dict[str, Any]]) -> str | Non
 
 
 def _own_size(history: list[dict[str, Any]]) -> int:
-    """The bytes that the last pass through the Dockerfile added. History runs from new to old."""
+    """The size of an image's top layer, without the layers that it is built on.
+
+    `history` runs from new to old, and the first step of a layer that adds bytes is its COPY.
+    """
     size = 0
     for step in history:
         size += step["Size"]
@@ -175,7 +179,7 @@ def _own_size(history: list[dict[str, Any]]) -> int:
 
 
 def _build_context(recipe: Recipe, entries: Iterable[Entry]) -> Iterator[bytes]:
-    """A tar archive made as it is sent, so that no unpacked copy exists on the host."""
+    """Yield the Docker build context as a tar stream, so that no unpacked copy is written."""
     first = [("Dockerfile", _recipe_entry(recipe.dockerfile))]
     if recipe.script:
         first.append((f"rootfs/opt/paddle-matrix/{recipe.script}", _recipe_entry(recipe.script)))

@@ -66,7 +66,10 @@ def conda_channel() -> str:
 
 
 def valid_address(address: str, owner: str) -> str:
-    """Return an address, or raise `Unavailable` without showing it: it may hold a password."""
+    """Return `address` if it parses as a URL. Raises `Unavailable` otherwise.
+
+    The message names the address's `owner` instead of showing it, since it may hold a password.
+    """
     try:
         _ = urlsplit(address).port
     except ValueError:

@@ -16,7 +16,7 @@ from paddle_matrix.storage import Cache, write_file
 DOWNLOADS = "downloads"
 # The release at the start of a layer's name, such as `1.7.2-` or `3.2.2_pr76033-`.
 _LAYER_RELEASE = re.compile(r"(\d+\.\d+\.\d+(?:_[a-z0-9]+)?)-")
-_WHEEL_RELEASE = re.compile(r"paddlepaddle\w*-(\d+\.\d+\.\d+)")
+_WHEEL_RELEASE = re.compile(r"paddlepaddle\w*-(\d+\.\d+\.\d+)")  # `paddlepaddle_gpu-1.7.2…`
 _WHEEL_PYTHON = re.compile(r"-cp3(\d+)-cp3")  # a wheel for one Python alone
 # The cache may be a folder that holds other things too, so its files are known by their names.
 _DOWNLOAD_FOLDER = re.compile(r"[0-9a-f]{16}|unpinned")
@@ -24,27 +24,31 @@ _DOWNLOAD_FOLDER = re.compile(r"[0-9a-f]{16}|unpinned")
 
 @dataclass(frozen=True)
 class Stored:
-    """One image, folder or file."""
+    """An image, folder or file that `clean` or the disk budget may remove."""
 
     kind: str
-    key: str  # a layer's, or else the file's path
-    values: Mapping[str, str]  # the release, Python and changed packages that it is only good for
+    key: str  # the layer's key or the file's path; leases go by it
+    values: Mapping[str, str]  # the release, Python and changed packages that it is specific to
     size: int
     last_used: float
     remove: Callable[[], None]
 
     @property
     def release(self) -> str | None:
-        """None for what releases share."""
+        """The release of Paddle that it belongs to, or None if releases share it."""
         return self.values.get(PADDLE.name)
 
     def fits(self, axis: Axis, patterns: Iterable[str]) -> bool:
+        """Whether it is specific to a value of `axis` that one of the patterns matches."""
         value = self.values.get(axis.name)
         return value is not None and any(axis.covers(pattern, value) for pattern in patterns)
 
 
 def record_use(top: Layer, cache: Cache) -> None:
-    """Record that a stack is used now. No layer gets an earlier time than one that lies on it."""
+    """Record that a layer and those beneath it were used just now.
+
+    The top is recorded first, so that the disk budget frees it before the layers that it needs.
+    """
     for layer in reversed(top.stack):
         with suppress(OSError):  # a cache that cannot be written still gives results
             write_file(cache.last_used / layer.key, json.dumps(dict(layer.values)))
@@ -95,7 +99,7 @@ def _values_of_layer(name: str, stamp: Path) -> dict[str, str]:
 def _values_of_download(name: str) -> dict[str, str]:
     """The release and the Python that a wheel's name gives.
 
-    Not its package, since a release's own lock may need the same file.
+    The package is not among the values, since a release's own lock may need the same file.
     """
     release, python = _WHEEL_RELEASE.match(name), _WHEEL_PYTHON.search(name)
     values = {PADDLE.name: release[1]} if release else {}

@@ -18,6 +18,7 @@ from paddle_matrix.storage import digest, shipped
 
 _MANIFEST = f"{layout.PYTHON_PREFIX}/package-changes.json"  # what change_packages.py reads
 
+# Estimates for an archive whose download size, or unpacked size, is not known.
 _TYPICAL_UNKNOWN_SIZE = 300 << 20
 _TYPICAL_EXPANSION = 3
 
@@ -42,7 +43,7 @@ class Archive:
 
     alternatives: tuple[File, ...]
     layout: layout.Layout
-    unpacked: int | None = None
+    unpacked: int | None = None  # bytes that it takes in an environment, if known
 
     @property
     def download_size(self) -> int:
@@ -57,17 +58,18 @@ class Archive:
 class Layer:
     """Some archives, unpacked on top of a parent layer."""
 
-    label: str
+    label: str  # for messages, and the start of its image tag or folder name
     archives: tuple[Archive, ...]
     parent: "Layer | None" = None
     foundation: str = ""  # identifies what the lowest layer stands on
     recipe: Recipe = MODULES
     removes: tuple[str, ...] = ()  # the packages beneath it that it replaces or removes
-    links: tuple[Entry, ...] = ()  # that come from no archive
+    links: tuple[Entry, ...] = ()  # symbolic links to add, beyond those in the archives
     values: Values = ()  # the Python that it is for and the packages that it changes, for `clean`
 
     @cached_property
     def key(self) -> str:
+        """The hash of its files, their layout, its recipe and everything beneath it."""
         contents = [
             ([(file.name, file.sha256) for file in archive.alternatives], repr(archive.layout))
             for archive in self.archives
@@ -91,7 +93,7 @@ class Layer:
 
     @property
     def is_measured(self) -> bool:
-        """Whether the sizes of its vendor's files are known, as they are after one download."""
+        """Whether the size of each of its vendor files is known, as it is after one download."""
         files = (archive.alternatives[0] for archive in self.archives)
         return all(file.size or file.origin != "vendor" for file in files)
 

@@ -100,7 +100,7 @@ def paddle_layout(python: str, avx: bool) -> SitePackages:
 class Libraries:
     """Takes the named shared libraries and the vendor's licence from anywhere in an archive.
 
-    A name takes in the library's parts: `cudnn` also means `libcudnn_ops_infer.so`.
+    A name also matches the library's parts: `cudnn` includes `libcudnn_ops_infer.so`.
     """
 
     names: tuple[str, ...]
@@ -151,5 +151,5 @@ class NvidiaPackage:
 
 
 def link_to(target: str, path: str) -> Entry:
-    """A relative link, which also holds where an environment is a folder of the cache."""
+    """A link at `path` to `target`. It is relative, so it also works in a local prefix."""
     return Entry(path, link=posixpath.relpath(target, posixpath.dirname(path)))

@@ -30,7 +30,7 @@ class Lease:
     """Marks names as in use, until it is released or no longer referred to."""
 
     def __init__(self, names: Iterable[str]) -> None:
-        """Waits if another run is just freeing one of them."""
+        """Take the lease. Waits if another run is removing one of the named items."""
         self.names = set(names)
         with _guard:
             _leases.add(self)
@@ -41,7 +41,7 @@ class Lease:
 
 
 def end_abandoned() -> None:
-    """End the leases of earlier runs in this process, which a cycle of references may keep."""
+    """Release the leases of finished runs in this process that a reference cycle keeps alive."""
     gc.collect()
 
 
@@ -52,7 +52,7 @@ def is_leased(name: str) -> bool:
 
 @contextmanager
 def reserved(name: str) -> Iterator[bool]:
-    """Give whether no run uses `name`. If so, none can begin to until the block ends."""
+    """Yield True if no run has leased `name`. Then none can lease it until the block ends."""
     with _guard:
         is_free = not _is_leased_here(name) and _lock(name, fcntl.LOCK_EX | fcntl.LOCK_NB)
         try:

@@ -1,4 +1,4 @@
-"""Working out locks: for a build, and for the system beneath it."""
+"""Creates locks: for a build of Paddle, and for the glibc and Pythons beneath it."""
 
 import re
 import shutil
@@ -32,7 +32,7 @@ _GPU_PACKAGE = re.compile(r"(nvidia|cuda)-")  # such as nvidia-cublas-cu12 and c
 
 
 def lock_build(build: Build, rules: DependencyRules, cache: Cache, monitor: Monitor) -> Lock:
-    """The lock of a build. Downloads its wheel, to read what that requires and how large it is."""
+    """Create the lock of a build. Downloads its wheel, to read its requirements and size."""
     if build.archived:
         return Lock(files=_dependencies(build.requirements, build, rules))
     others: dict[str, File] = {}
@@ -97,6 +97,7 @@ def lock_system(system: System) -> Iterator[tuple[str, Lock]]:
 def _dependencies(
     declared: Iterable[str], build: Build, rules: DependencyRules
 ) -> tuple[File, ...]:
+    """Resolve what a build declares to wheels of its date, after applying the catalogue's rules."""
     without_wheel_yet = {
         name: version
         for name, (version, published) in rules.first_wheels.items()
@@ -135,7 +136,7 @@ def _declared_requirements(wheel: Path) -> list[str]:
 
 
 def _is_gpu_wheel_used_on_cpu(build: Build) -> bool:
-    """Whether it is one of the catalogue's GPU wheels, of a release that has no other."""
+    """Whether it is a GPU wheel that also runs the CPU column, as its release has no CPU wheel."""
     return build.kind == "gpu" and shipped_catalog().build_for(build.release, "cpu") is build
 
 
@@ -145,7 +146,7 @@ def _unpacked_size(wheel: Path, build: Build) -> int:
 
 
 def _capabilities(path: Path, wheel: File, build: Build, monitor: Monitor) -> tuple[str, ...]:
-    """The cards that a wheel holds code for. Refuses one that is not what its build says."""
+    """Read a wheel's compute capabilities. Refuses a wheel of another CUDA or release."""
     assert build.cuda
     compiled = read_gpu_wheel(path, monitor)
     cause = None
@@ -190,7 +191,7 @@ def _pin_own_wheel(address: str, cache: Cache, monitor: Monitor) -> File:
 
 
 def _pin(alternatives: Sequence[File], cache: Cache, monitor: Monitor) -> File:
-    """Fetch a wheel as it is now, whatever was seen under its name before, and pin it."""
+    """Download a wheel afresh, ignoring any recorded hash, and return it with its size and hash."""
     name = f"locking-{digest([(file.path, file.urls) for file in alternatives])}"
     scratch = Cache(cache.downloads / name)
     with exclusive(cache.lock(name), monitor, alternatives[0].name):

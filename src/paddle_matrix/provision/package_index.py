@@ -37,7 +37,7 @@ class CachedIndex:
         self._cache, self._monitor, self._upgrade = cache, monitor, upgrade
         self._solve = remembered(self._load_or_solve)
         self._versions = remembered(self._list_versions)
-        self._outage: Unavailable | None = None  # once it fails to answer, it is not asked again
+        self._outage: Unavailable | None = None  # after one, the index is not asked again
         self._note_once = remembered(monitor.note)
 
     def solve(self, *queries: Query) -> Wheels:
@@ -104,7 +104,7 @@ class CachedIndex:
         try:
             return self._call_interruptibly(partial(solve_wheels, query))
         except BusyIndex:
-            # A request of our own waits for as long as the index says.
+            # uv ignores Retry-After and our own requests honour it, so one serves as the wait.
             self._list_versions(Requirement(query.requirements[0]).name)
             return self._call_interruptibly(partial(solve_wheels, query))
 

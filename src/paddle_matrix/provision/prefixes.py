@@ -67,6 +67,7 @@ class Prefixes:
 
     def stored(self) -> list[StoredLayer]:
         created = {}
+        # A name holds the layer's key, which is 20 hexadecimal digits.
         for folder in self._folder.glob(f"*-{'[0-9a-f]' * 20}*"):
             with suppress(FileNotFoundError):  # another run is at work here
                 created[folder] = folder.stat().st_ctime
@@ -80,7 +81,9 @@ class Prefixes:
     def remove(self, layer: StoredLayer) -> None:
         try:
             with folder_lock(layer.handle, fcntl.LOCK_EX | fcntl.LOCK_NB):
-                renamed = Path(layer.handle).rename(f"{layer.handle}.removed")  # never half there
+                renamed = Path(layer.handle).rename(
+                    f"{layer.handle}.removed"
+                )  # so `find` misses it
         except BlockingIOError as error:
             raise Unavailable(f"{layer.name} stays, since a run is using it.") from error
         shutil.rmtree(renamed)
@@ -133,6 +136,7 @@ def write_entry(root: Path, entry: Entry) -> None:
 
 
 def _unseen_size(folder: Path, seen: set[int]) -> int:
+    """Sum the sizes of the files whose inodes are not in `seen`, and add them to it."""
     size = 0
     for parent, _, names in os.walk(folder):
         for name in names:

@@ -43,6 +43,7 @@ def wheels_by_version(package: str, monitor: Monitor) -> dict[str, dict[str, Fil
 
 
 def _pythons_of(file: DistributionPackage) -> list[str]:
+    """The catalogue's Pythons that can install a wheel, each taken as a late patch release."""
     tags = parse_wheel_filename(file.filename)[3]
     required = SpecifierSet(file.requires_python or "")
     return [

@@ -45,7 +45,10 @@ class Provisioner:
         self._slots = threading.Semaphore(MAX_IN_PROGRESS)
 
     def request(self, top: Layer, name: str | None = None) -> Future[str]:
-        """Start building a layer, and give its handle. With a `name` it is a whole environment."""
+        """Start building a layer and those beneath it. The future gives its image tag or folder.
+
+        With a `name`, the layer is also published as a complete environment.
+        """
         self.space.keep(top)
         if handle := self._store.find(top):
             logger.debug("%s is built: %s", top.label, handle)
@@ -56,18 +59,18 @@ class Provisioner:
         return built
 
     def wait(self, request: Future[str]) -> str:
-        """Wait for a layer. Raises `Unavailable` if it cannot be had, `Interrupted` on a stop."""
+        """Wait for a requested layer. Raises `Unavailable` on failure, `Interrupted` on a stop."""
         while not wait([request], timeout=0.1).done:
             self._monitor.pause()
         return request.result()
 
     def wait_until_idle(self, seconds: float) -> None:
-        """Give interrupted work the time to delete its drafts."""
+        """Give interrupted work the time to delete its temporary files."""
         for pool in (self._build_pool, self._file_pool):
             pool.join(seconds / 2)
 
     def _acquire_slot(self, top: Layer) -> None:
-        """Wait until few enough layers are under way, and make room for this one among them."""
+        """Wait until fewer than `MAX_IN_PROGRESS` are in progress, then free disk space for all."""
         while not self._slots.acquire(timeout=0.1):
             self._monitor.pause()
         self._in_progress.add(top)
@@ -80,10 +83,11 @@ class Provisioner:
             self._slots.release()
 
     def _fetch(self, top: Layer) -> dict[Archive, Path]:
+        """Download the archives of the missing layers of a stack, and return their paths."""
         self._monitor.pause()
         self._acquire_slot(top)
         archives = [archive for layer in self.space.missing(top) for archive in layer.archives]
-        # A vendor's file is the likeliest to be gone, and then the rest is not needed.
+        # Files from outside a registry come first: if one is missing, the rest are not needed.
         risky = [
             archive for archive in archives if archive.alternatives[0].origin in ("vendor", "user")
         ]

@@ -36,7 +36,7 @@ class Source:
     label: str
     address: str  # a URL or a path; for an index, that of the index itself
     is_index: bool = False
-    stall_seconds: float = _STALL_SECONDS
+    stall_seconds: float = _STALL_SECONDS  # how long it may send nothing
 
     @property
     def host(self) -> str:

@@ -23,6 +23,8 @@ _Missing = dict[Layer, list[Layer]]
 
 @dataclass(frozen=True)
 class Cost:
+    """Bytes to download, and bytes that the built layers will take on disk."""
+
     download: int = 0
     store: int = 0
 
@@ -36,7 +38,11 @@ class Cost:
 
 
 class Space:
-    """The room of one run. Its layers are leased for as long as this lives."""
+    """Estimates, checks and frees the disk space that one run needs.
+
+    A `top` is the highest layer of an environment, and stands for its whole stack. The layers are
+    leased, so that no run frees them, for as long as this object lives.
+    """
 
     def __init__(self, store: LayerStore, cache: Cache, budget: DiskBudget) -> None:
         self._store, self._cache, self._budget = store, cache, budget
@@ -77,10 +83,11 @@ class Space:
         self._layers.append(Lease(layer.key for layer in top.stack))
 
     def make_room(self, tops: Iterable[Layer]) -> None:
-        """Free what it takes for these layers to be built within the budget, if that can be."""
+        """Free unused layers and downloads until these stacks fit in the budget, if possible."""
         self._budget.make_room(self._cost(*self._lease(list(tops)).values()).total)
 
     def release_downloads(self, top: Layer) -> None:
+        """Let the disk budget free a stack's downloads, once its build has ended."""
         if lease := self._downloads.pop(top.key, None):
             lease.release()
 
@@ -127,9 +134,9 @@ class Space:
         )
 
     def _full_and_least_cost(self, missing: _Missing) -> tuple[Cost, Cost]:
-        """What building takes if downloads are kept, and if each is freed once it is unpacked.
+        """The cost if all downloads are kept, and the cost if each is freed once it is unpacked.
 
-        Both leave out what needs a vendor's file of unknown size, which may not be had at all.
+        Both leave out stacks that need a vendor file of unknown size, which may not be available.
         """
         measured = [each for each in missing.values() if all(layer.is_measured for layer in each)]
         full = self._cost(*measured)

@@ -10,16 +10,16 @@ from paddle_matrix.provision import layout
 from paddle_matrix.provision.gpu_code import WithoutGpuCode
 from paddle_matrix.provision.layers import INTERPRETER, LIBRARIES, Archive, Layer
 
-_CUDA_EXPANSION = 2  # what is kept of a toolkit or of cuDNN, against its download
+_CUDA_EXPANSION = 2  # unpacked size over download size, for a toolkit or cuDNN
 
 
 @dataclass(frozen=True)
 class Foundation:
-    """What a runtime builds environments on."""
+    """What a runtime builds environments on. Its methods lay out their stacks of layers."""
 
-    identity: str
-    has_glibc: bool
-    avx: bool
+    identity: str  # of the base image or this machine's libc; part of every layer's key
+    has_glibc: bool  # if not, the Python layer brings one
+    avx: bool  # whether the processor has AVX
     # Only where no NVIDIA driver can be present, since CUDA may read the GPU code if it finds one.
     cuts_gpu_code: bool = False
 
@@ -60,6 +60,7 @@ class Foundation:
         return layer.with_packages(f"{column.id}-extras", python, (), extras)
 
     def _paddle(self, environment: Environment, wheel_lock: Lock | None) -> Archive:
+        """Paddle's own wheel, without its GPU code where that can be cut out."""
         build, python = environment.build, environment.python
         placed = layout.paddle_layout(python, self.avx and build.kind != "tiny")
         if wheel_lock and wheel_lock.wheel and build.needs_vendor:
@@ -96,7 +97,7 @@ def _cuda_archive(alternatives: tuple[File, ...], placed: layout.Layout) -> Arch
 
 
 def _linked_libraries(environment: Environment) -> list[Archive]:
-    """The shared libraries that a build is linked to, less those that its CUDA brings."""
+    """The shared libraries that a build is linked to, except those that its CUDA brings."""
     in_toolkit = set(environment.cuda.libraries if environment.cuda else ())
     return [
         Archive((library.file,), layout.Libraries(library.names, layout.PYTHON_LIBRARIES), 2 << 20)

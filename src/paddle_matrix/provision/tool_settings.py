@@ -140,7 +140,7 @@ def _read(path: Path, kind: str) -> Table:
 
 
 def _parse(path: Path, kind: str) -> Table | None:
-    """Give a file's settings: none if it is missing, and None if it is damaged."""
+    """Read a file's settings. Gives an empty table if it is missing, and None if it is damaged."""
     try:
         table = _PARSERS[kind](path.read_text("utf-8")) or {}
     except (FileNotFoundError, NotADirectoryError):

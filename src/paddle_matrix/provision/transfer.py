@@ -26,8 +26,9 @@ SessionT = TypeVar("SessionT", bound=requests.Session)
 
 CONNECT_SECONDS = 30
 REGISTRY_STALL_SECONDS = 120  # a caching proxy may fetch a whole file before it answers
-BACKOFF_SECONDS = 0.5  # urllib3 makes pauses of 0, 1 and 2 seconds of this
+BACKOFF_SECONDS = 0.5  # with this factor, urllib3 pauses for 0, 1 and 2 seconds
 MAX_RETRY_AFTER_SECONDS = 60
+# Like every text of a `SourceFailed`, these follow the name of the source.
 _STATUSES = {
     401: "wants another password, in its address or in .netrc (HTTP 401)",
     404: "does not have it (HTTP 404)",
@@ -67,7 +68,7 @@ class _StoppableRetry(urllib3.Retry):
         return retry
 
     def increment(self, *args: Any, **details: Any) -> Self:
-        """Count a failed try. One connect timeout is the last: the next source may answer."""
+        """Count a failed try. A connect timeout is not retried: the next source may answer."""
         timed_out = type(details.get("error")) is ConnectTimeoutError  # a subclass means refused
         return urllib3.Retry.increment(self.new(total=0) if timed_out else self, *args, **details)
 
@@ -91,7 +92,7 @@ def retry_policy(monitor: Monitor) -> urllib3.Retry:
     retry = _StoppableRetry(
         total=3,
         read=2,
-        other=0,  # such as an untrusted certificate, which will not mend
+        other=0,  # such as an untrusted certificate, which no retry will fix
         status_forcelist={408, 429, *range(500, 600)},
         raise_on_status=False,  # the last answer is kept, so that its status can be named
         backoff_factor=BACKOFF_SECONDS,

@@ -1,4 +1,4 @@
-"""Names the user's settings for pip, uv and conda that bear on downloads and are not followed."""
+"""Names the user's pip, uv and conda settings that affect downloads and are ignored here."""
 
 import os
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from paddle_matrix.provision.tool_settings import (
 from paddle_matrix.text import listed
 
 _LOCAL_FILES = "name a folder of files in PADDLE_MATRIX_MIRROR"
-# For each remedy, the settings that it stands in for.
+# What to do instead of an ignored setting, and the settings of each tool that this replaces.
 _REMEDIES: dict[str, dict[str, tuple[str, ...]]] = {
     "set HTTPS_PROXY and HTTP_PROXY": {
         "pip": ("proxy",),

@@ -1,4 +1,7 @@
-"""The locks of wheels that the catalogue could not look into: hosted ones, and a user's own."""
+"""Finds and creates the locks of wheels for which the catalogue ships none.
+
+Those are a user's own wheels, and the wheels that only Paddle's download hosts have.
+"""
 
 from dataclasses import replace
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Requirements resolved to wheels for an old Python on a past date, by uv."""
+"""Resolves requirements to wheels with uv, for a given Python and as of a given date."""
 
 import logging
 import os
@@ -32,8 +32,9 @@ from paddle_matrix.text import one_line
 
 logger = logging.getLogger(__name__)
 
-_GLIBC_MINOR = 28
+_GLIBC_MINOR = 28  # images have glibc 2.28: see [system] in catalog.toml
 _TIMEOUT_SECONDS = 600
+# Phrases in the output of uv.
 _NO_SOLUTION = "No solution found when resolving dependencies"
 _NO_DATE = "is missing an upload date"
 # uv reports these faults as a lack of solutions too, and tells them apart only in a hint.
@@ -163,7 +164,7 @@ def _variables() -> dict[str, str]:
 
 
 def _failure(printed: str) -> Unavailable:
-    """Tell from what uv printed whether the requirements are at fault, or the index."""
+    """Build the error for a failed run of uv: `Unsolvable` unless the index is at fault."""
     lines = (line for line in printed.splitlines() if not line.startswith("warning"))
     text = _DECORATION.sub("", without_urls(" ".join(lines), "the index"))
     logger.debug("uv failed: %s", one_line(text, 5000))

@@ -14,6 +14,7 @@ from paddle_matrix.provision.engine import ENGINE_ERRORS, Engine
 
 logger = logging.getLogger(__name__)
 
+# Docker sends stdout and stderr down one connection, in frames that start with this header.
 _FRAME_HEADER = struct.Struct(">BxxxI")  # which stream, and how many of its bytes follow
 _STDERR = 2
 _KEPT_STDERR_BYTES = 4096
@@ -22,7 +23,7 @@ _REMOVE_SECONDS = 20
 
 
 class Attachment:
-    """The `Channel` to a container. That ends when its input closes, even if the host is killed."""
+    """The `Channel` to a container, which ends once its input closes, even if this run dies."""
 
     scratch = "/tmp"
 

@@ -13,6 +13,8 @@ from paddle_matrix.provision.store import LayerStore
 
 @dataclass(frozen=True)
 class Capacity:
+    """The processor cores and the bytes of memory of the machine that runs the scripts."""
+
     cores: int
     memory: int
 
@@ -22,7 +24,7 @@ class Channel(Protocol):
 
     @property
     def scratch(self) -> str:
-        """The folder in there that the process may write to."""
+        """The folder inside the environment that the process may write to."""
 
     def send(self, data: bytes) -> None: ...
 
@@ -34,7 +36,10 @@ class Channel(Protocol):
 
 
 class Runtime(Protocol):
-    """A place where environments are stored and started."""
+    """A place where environments are stored and started.
+
+    An `environment` argument is the handle that `store` gave: an image tag or a folder.
+    """
 
     name: str
 

@@ -33,7 +33,7 @@ logger = logging.getLogger(__name__)
 OWNER_LABEL = "paddle-matrix.owner"
 _PYTHON = f"/{PYTHON_PREFIX}/bin/python"
 _MAX_SCRATCH = 2 << 30
-_ABANDONED_SECONDS = 3600
+_ABANDONED_SECONDS = 3600  # a stopped container of this age is removed, whoever owns it
 _ALL_GPUS = "all"
 
 
@@ -43,7 +43,10 @@ class DockerRuntime:
     name = "docker"
 
     def __init__(self, engine: Engine, base_image: str | None = None, cdi: bool = False) -> None:
-        """`cdi` forces CDI requests. They are used anyway where the engine lists NVIDIA devices."""
+        """`cdi` forces GPUs to be requested through the Container Device Interface (CDI).
+
+        It is used anyway where the engine lists NVIDIA devices.
+        """
         self.engine = engine
         self.store = Images(engine, base_image)
         discovered = engine.info.get("DiscoveredDevices") or []
@@ -158,6 +161,7 @@ class DockerRuntime:
             raise
 
     def _confinement(self, limits: Limits, gpu: str | None) -> dict[str, Any]:
+        """The arguments of Docker's host config that isolate and limit a container."""
         # Scratch files count as memory, so their folders must fill before the limit is hit.
         scratch = min(limits.memory // 4, _MAX_SCRATCH)
         return {

@@ -83,13 +83,14 @@ class LocalRuntime:
         return subprocess.call(command, cwd=folder, env={**usual, **variables})
 
     def clear_leftovers(self) -> None:
+        # A scratch folder is named `paddle-matrix-OWNER-RANDOM`.
         for folder in Path(tempfile.gettempdir()).glob(f"{_SCRATCH_PREFIX}*-*"):
             if owner_is_dead(folder.name.split("-")[2]):
                 shutil.rmtree(folder, ignore_errors=True)
 
 
 class _Pipes:
-    """The `Channel` to a local supervisor. When its input closes, that tidies up and ends."""
+    """The `Channel` to a supervisor on this machine, which cleans up and ends when input closes."""
 
     def __init__(self, root: Path, arguments: Sequence[str], gpu: Gpu | None) -> None:
         self.scratch = os.path.realpath(

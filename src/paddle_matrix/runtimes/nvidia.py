@@ -25,6 +25,7 @@ def local_gpus() -> list[Gpu]:
 
 
 def probe_source() -> str:
+    """The script that lists a container's GPUs. `cards_in_container` reads its output."""
     return Path(gpu_probe.__file__).read_text("utf-8")
 
 
@@ -55,7 +56,7 @@ def device_groups() -> list[str]:
 
 
 def claim(gpu: Gpu, monitor: Monitor) -> AbstractContextManager[None]:
-    """Hold a card against every other run that starts from this machine."""
+    """Lock a GPU, so that no other run that starts from this machine uses it meanwhile."""
     with suppress(OSError):
         _CLAIMS.mkdir(exist_ok=True)
         # No sticky bit: with it, Linux may refuse to open another user's lock for writing.

@@ -18,6 +18,7 @@ def _machine() -> str:
 
 
 def owner_mark() -> str:
+    """Identify this process as `MACHINE.PID`, for a container's label or a folder's name."""
     return f"{_machine()}.{os.getpid()}"
 
 

@@ -25,7 +25,7 @@ from paddle_matrix.text import one_line
 logger = logging.getLogger(__name__)
 
 _PACKAGE = "_paddle_matrix"
-# Takes the guest's code from standard input, which reaches a remote engine as no mount could.
+# Reads the guest's code from standard input and starts it. A mount would not reach a remote engine.
 _BOOTSTRAP = f"""\
 import os, sys
 root, code = os.environ["TMPDIR"], b""
@@ -45,11 +45,12 @@ class Job:
     """One run of one script."""
 
     script: str
-    files: Iterable[tuple[str, bytes]]  # a name that repeats continues its file
+    files: Iterable[tuple[str, bytes]]  # name and content; a repeated name appends to its file
     timeout: float
-    opening_imports: tuple[str, ...]  # what it imports before it does anything; () starts it cold
+    # What it imports before it does anything else. If empty, it starts in a new process.
+    opening_imports: tuple[str, ...]
     variables: Mapping[str, str]
-    adapt: tuple[str, ...] = ()
+    adapt: tuple[str, ...] = ()  # the names of the adaptations to apply
     on_gpu: bool = False
     seed: int = 0
     arguments: tuple[str, ...] = ()
@@ -69,11 +70,14 @@ class Job:
 
     @property
     def settings(self) -> dict[str, Any]:
+        """The fields that go in the run request. The files are sent before it."""
         return {key: value for key, value in vars(self).items() if key != "files"}
 
 
 @dataclass(frozen=True)
 class Reply:
+    """What the supervisor sends back for a job, or for one test of a suite."""
+
     report: dict[str, Any]  # still to be validated: a script can influence it
     log: bytes  # standard output and standard error, in the order of their writing
     printed: bytes = b""  # standard output alone, as `guest.stdout.Printed` gives it
