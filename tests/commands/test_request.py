@@ -47,7 +47,7 @@ def test_a_namesake_does_not_replace_results_silently(product):
 
 def test_a_rule_that_can_never_apply_is_pointed_out(product):
     product.write("matrix.yaml", "exclude: {paddle: 1.72}")
-    assert "`exclude` names 1.72, which is no known release" in product("plan").err
+    assert "`exclude` names 1.72, which is not a known release" in product("plan").err
 
 
 @pytest.mark.parametrize(("call", "warned"), [("", True), ("test_sum()", False)])

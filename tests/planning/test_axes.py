@@ -110,7 +110,9 @@ def test_an_open_python_is_the_nearest_that_suits_every_column(planned):
         "3.3.1 CPU, Python 3.11, NumPy 2.4.6",
     ]
     (note,) = planned.notes
-    assert note.startswith("Paddle 3.3.1 runs on Python 3.11, since its own 3.10 does not suit")
+    assert note.startswith(
+        "Paddle 3.3.1 runs on Python 3.11, since its default Python 3.10 does not suit"
+    )
 
 
 @pytest.mark.parametrize(
@@ -134,7 +136,7 @@ def test_a_script_gets_cells_only_in_the_releases_that_it_is_meant_for(planned):
     script = header('tool.paddle-matrix.releases = ">=2"')
     assert planned(script=script, paddle="1.8,2.0") == ["2.0.2 CPU"]
     assert planned(script=script, paddle="1.8") == []
-    assert planned.notes == ["Left out, since no column has their `releases`: bug (`>=2`)."]
+    assert planned.notes == ["Left out, since their `releases` match no environment: bug (`>=2`)."]
     assert planned(script=header('tool.paddle-matrix.releases = "2.6"')) == ["2.6.2 CPU"]
 
 
@@ -149,7 +151,7 @@ def test_an_unreadable_requires_python_still_opens(planned):
         ({"python": "3.1"}, "--python: There is no Paddle for Python 3.1. Write 3.10"),
         ({"python": "310"}, "not a version of Python"),
         ({"python": "py312"}, "not a version of Python"),
-        ({"python": ">=4"}, "No Python lies in"),
+        ({"python": ">=4"}, "No Python matches"),
         ({"packages": "nunpy"}, "no package called `nunpy`"),
         ({"packages": "numpy==9.*"}, "There are wheels of 1.18.1 to 2.4.6"),
         ({"packages": "numpy>2,<1"}, "No wheel of numpy has a version that fits"),
@@ -166,8 +168,11 @@ def test_an_unreadable_requires_python_still_opens(planned):
         ({"env": "A=1\n::error::"}, "one line"),
         ({"env": "HOME=/"}, "set it in your code"),
         ({"env": "CUDA_VISIBLE_DEVICES=1"}, "Use `--gpus`"),
-        ({"env": {f"V_{n}": ["0", "1"] for n in range(12)}}, "4,096 columns, and the limit is"),
-        ({"env": {f"V_{n}": ["0", "1"] for n in range(300)}}, "trillions of columns"),
+        (
+            {"env": {f"V_{n}": ["0", "1"] for n in range(12)}},
+            "4,096 environments, and the limit is",
+        ),
+        ({"env": {f"V_{n}": ["0", "1"] for n in range(300)}}, "trillions of environments"),
         ({"column": "3.3.1-gpu"}, "lists them: 3.3.1-cpu"),
     ],
 )
@@ -219,7 +224,9 @@ def test_exclude_and_column_choose_on_every_axis(planned):
         "3.3.1 CPU, Python 3.12, NumPy 2.3.5, A_B=0",
         "3.3.1 CPU, Python 3.12, NumPy 2.4.6, A_B=0",
     ]
-    assert planned.notes == ["`exclude` names nunpy, which nothing sets or varies. A typo?"]
+    assert planned.notes == [
+        "`exclude` names nunpy, which nothing sets or varies. Check the spelling."
+    ]
     last = plan([], Options(device="cpu")).as_json()["environments"][-1]
     assert last["axes"] == {"python": "3.12", "numpy": "2.4.6", "A_B": "0"}
     assert planned(column=last["id"]) == ["3.3.1 CPU, Python 3.12, NumPy 2.4.6, A_B=0"]
@@ -278,4 +285,4 @@ def test_a_release_without_the_gpu_build_asked_for_does_not_vanish(planned):
     assert lacking.startswith("2.6.2 GPU: Paddle 2.6.2 has no GPU build with the CUDA and cuDNN")
     assert there == "1.7.2 cuDNN 7.6"
     assert planned(paddle=">=2.4.2,<2.6", device="gpu", cudnn="7.6") == ["2.4.2 cuDNN 7.6"]
-    assert planned.notes[-1].startswith("Paddle 2.5.0 to 2.5.2 gets no column with cuDNN 7.6.")
+    assert planned.notes[-1].startswith("Paddle 2.5.0 to 2.5.2 is not run with cuDNN 7.6.")

@@ -47,7 +47,7 @@ def test_an_own_build_sorts_after_its_release(columns):
         ("", {"cudnn": "8"}, "--cudnn: There is no cuDNN"),
         ("", {"paddle": "2.2", "device": "gpu", "cuda": "11.8"}, "2.2.2 is built for CUDA 10.2"),
         ("cuda: cu118", {}, r"matrix\.yaml:1: cuda: There is no CUDA `cu118`\. Choose from 10\.0"),
-        ("exclude: {paddle: all}", {}, "excludes every column"),
+        ("exclude: {paddle: all}", {}, "excludes every environment"),
         ("builds:\n- {name: a, wheel: x.zip}", {}, r"matrix\.yaml:2: .* not the name of a wheel"),
         ("builds: {name: a, wheel: p-1-cp37-cp37m-win_amd64.whl}", {}, "Linux on x86-64"),
     ],

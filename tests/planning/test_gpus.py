@@ -78,5 +78,5 @@ def test_selection(chosen, visible, indexes):
 def test_a_selection_that_leaves_nothing():
     with pytest.raises(Unavailable, match="CUDA_VISIBLE_DEVICES hides"):
         select_gpus(CARDS, None, "")
-    with pytest.raises(InputError, match="not there"):
+    with pytest.raises(InputError, match="was not found"):
         select_gpus(CARDS, "7", None)

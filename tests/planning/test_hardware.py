@@ -46,7 +46,8 @@ def test_a_cudnn_of_matrix_yaml_that_gives_way_is_mentioned(product, script):
     product.write("matrix.yaml", "paddle: [2.4, 2.6]\ncudnn: [7.3, 7.6]")
     plan([script], api.Options(), notes := Notes())
     assert notes.notes == [
-        "A build that has no cuDNN of matrix.yaml takes its own: 2.6.2 (cuDNN 8.6)."
+        "These builds support no cuDNN that matrix.yaml names, "
+        "so they use their default cuDNN: 2.6.2 (cuDNN 8.6)."
     ]
 
 
@@ -115,8 +116,8 @@ def test_on_another_build_no_column_is_lost(
 @pytest.mark.parametrize(
     ("driver", "cuda", "words"),
     [
-        ("510.1", None, "The CUDA 12.0 build has, and needs driver 525.60.13"),
-        ("550.90", "11.8", "The CUDA 12.0 build has: see `--cuda`"),
+        ("510.1", None, "The CUDA 12.0 build supports this GPU, but needs driver 525.60.13"),
+        ("550.90", "11.8", "The CUDA 12.0 build supports this GPU. Choose it with `--cuda`"),
     ],
 )
 def test_a_refusal_names_the_build_that_has_code_for_the_card(
@@ -129,7 +130,7 @@ def test_a_refusal_names_the_build_that_has_code_for_the_card(
 
 def test_the_suffix_of_a_wheel_is_not_taken_for_a_choice_of_cuda(script):
     plan([script], api.Options(paddle="2.6.2.post120"), notes := Notes())
-    assert notes.notes == ["`.post120` does not choose a build. `--cuda 12.0` does."]
+    assert notes.notes == ["`.post120` does not choose a build. Use `--cuda 12.0`."]
 
 
 def test_a_script_for_the_gpu_alone_says_why_it_did_not_run(product, script):

@@ -48,4 +48,4 @@ def test_a_script_that_calls_none_of_its_tests_does_not_pass(product, stand_in, 
 def test_a_neighbour_that_would_hide_a_module(product):
     product.write("queue.py", "")
     (warning,) = warnings(product.write("bug.py", "import paddle"))
-    assert "queue.py. Under a plain `python` that would hide" in warning
+    assert "queue.py. Under a plain `python`, such a file would hide" in warning

@@ -119,7 +119,8 @@ def test_what_a_run_uses_stays_and_a_run_that_cannot_fit_frees_nothing(machine):
     live = machine.run(used)
     machine.run(idle)
     with pytest.raises(
-        Unavailable, match=r"needs about 2 MiB, beside the 1 MiB that runs are using.*2\.5 MiB"
+        Unavailable,
+        match=r"needs about 2 MiB, in addition to the 1 MiB that runs are using.*2\.5 MiB",
     ):
         machine.run(new, megabytes=2.5)
     assert machine.built(used, idle, new) == machine.downloaded(used, idle, new) == [1, 1, 0]

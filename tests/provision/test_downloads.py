@@ -154,7 +154,11 @@ def test_sources_are_tried_in_order(server, fetch):
 
 @pytest.mark.parametrize(
     ("fault", "words"),
-    [(404, "does not have it"), (500, "HTTP 500"), ("other bytes", "sent other bytes")],
+    [
+        (404, "does not have it"),
+        (500, "HTTP 500"),
+        ("other bytes", "sent a file with the wrong hash"),
+    ],
 )
 def test_a_lasting_fault_names_the_file_for_the_mirror(server, fetch, cache, fault, words):
     server.faults["/a"] = [fault] * 9
@@ -179,7 +183,7 @@ def test_an_unknown_hash_is_recorded_and_then_enforced(server, fetch):
 
 def test_an_error_page_is_not_recorded_as_the_file(server, fetch, cache):
     server.files["/a"] = b"<html>Sign in</html>"
-    with pytest.raises(Unavailable, match="not a whole archive"):
+    with pytest.raises(Unavailable, match="not a complete archive"):
         fetch("/a", sha256=None)
     assert not cache.first_seen.exists()
 

@@ -100,7 +100,7 @@ def test_a_card_is_judged_before_the_download_and_again_by_the_wheel(hosts, run)
     ("data", "words", "obstacle"),
     [
         (None, f"Cannot get cu126/{NAME}: the mirror does not have it", "unreachable"),
-        (b"<html>Log in</html>", "not a whole archive", "unreachable"),
+        (b"<html>Log in</html>", "not a complete archive", "unreachable"),
         (paddle_wheel("11.8"), "built for CUDA 11.8, and not for CUDA 12.6", None),
         (paddle_wheel(release="3.2.0"), "holds Paddle 3.2.0, and not 3.3.1", None),
         (paddle_wheel("False"), "built for the CPU", None),
@@ -127,7 +127,7 @@ def test_the_file_to_replace_is_named_for_the_columns_python(hosts, run):
 def test_a_mistyped_mirror_is_not_taken_for_an_unreachable_host(run, monkeypatch):
     monkeypatch.setenv("PADDLE_MATRIX_MIRROR", "no-such-folder")
     cell = run("9.0")
-    assert "the mirror, which is no folder," in cell.reason
+    assert "the mirror, which is not a folder," in cell.reason
     assert cell.obstacle is None
 
 
@@ -146,7 +146,7 @@ def test_the_projects_lock_is_enforced_on_a_new_machine(hosts, product, tmp_path
     tolerant = ("--runtime", "local", "--tolerate", "unreachable")
     new_machine = {"PADDLE_MATRIX_CACHE": str(tmp_path / "other")}
     product("run", "bug.py", *column, *tolerant, env=new_machine, status=3)
-    assert "sent other bytes" in product.cells()["bug"]["reason"]
+    assert "sent a file with the wrong hash" in product.cells()["bug"]["reason"]
 
 
 def test_an_own_gpu_wheel_is_read_in_the_same_way(hosts, product, stand_in):

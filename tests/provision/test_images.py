@@ -65,7 +65,7 @@ def test_a_base_image_is_never_pulled(docker_product):
     docker_product.write("matrix.yaml", "base_image: no-such-image:1")
     docker_product.write("bug.py", "")
     docker_product("run", "bug.py", *TINY, status=3)
-    assert "builds never pull" in docker_product.cells()["bug"]["reason"]
+    assert "never pulls images" in docker_product.cells()["bug"]["reason"]
 
 
 @pytest.mark.slow

@@ -253,9 +253,9 @@ def test_each_place_for_a_condarc_outranks_those_before(configure, home):
         ("CONDA_SSL_VERIFY", "corp.pem", "conda's `ssl_verify`"),
         ("uv.toml", 'keyring-provider = "subprocess"', "uv's `keyring-provider`"),
         ("UV_INDEX", "./wheels", "an index that is a folder"),
-        ("uv.toml", "index-url = hunter2", "uv.toml (mend it"),
-        (".condarc", "- hunter2", ".condarc (mend it"),
-        (PIP_CONF, "hunter2", "pip.conf (mend it"),
+        ("uv.toml", "index-url = hunter2", "uv.toml (correct it"),
+        (".condarc", "- hunter2", ".condarc (correct it"),
+        (PIP_CONF, "hunter2", "pip.conf (correct it"),
     ],
 )
 def test_an_unread_setting_is_named_when_a_request_fails(
@@ -269,7 +269,7 @@ def test_an_unread_setting_is_named_when_a_request_fails(
         lambda: package_index.versions("demo"),
         lambda: package_index.solve(DEMO),
     ):
-        with pytest.raises(Unavailable, match="Not read: ") as raised:
+        with pytest.raises(Unavailable, match="These settings are ignored: ") as raised:
             ask()
         assert words in str(raised.value)
         assert "hunter2" not in str(raised.value)
@@ -286,7 +286,7 @@ def test_no_setting_is_blamed_where_no_server_was_asked(configure, download, hom
     configure("PADDLE_MATRIX_MIRROR", str(home))
     with pytest.raises(Unavailable, match="the mirror does not have it") as raised:
         download(WHEEL, origin="vendor")
-    assert "Not read" not in str(raised.value)
+    assert "These settings are ignored" not in str(raised.value)
 
 
 def test_doctor_names_unread_settings(product):

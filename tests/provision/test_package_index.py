@@ -131,7 +131,7 @@ def test_a_package_younger_than_the_release_is_no_lack_of_dates(of_2021, server)
     ("path", "fault", "words"),
     [
         ("/tool/", 500, "cannot be resolved"),
-        ("/tool/", 401, "another password"),
+        ("/tool/", 401, "needs a valid password"),
         ("/tool/", 403, "HTTP 403"),
         (f"/tool-1-{ANY}.whl", "other bytes", "damaged wheel"),
     ],

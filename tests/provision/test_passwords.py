@@ -81,7 +81,7 @@ def test_only_a_link_to_the_same_server_gets_the_password(link, gets_it):
 def test_a_wrong_password_is_named_as_the_cause(server, sign_in, download):
     server.login = "me:other"
     sign_in("me:hunter2@")
-    with pytest.raises(Unavailable, match=r"wants another password.*\.netrc") as raised:
+    with pytest.raises(Unavailable, match=r"needs a valid password.*\.netrc") as raised:
         download(server.publish("demo", 1))
     assert "hunter2" not in str(raised.value)
 

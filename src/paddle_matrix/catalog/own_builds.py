@@ -58,7 +58,7 @@ def require_current_lock(build: Build) -> None:
     if build.cuda and build.cuda.version != (build.lock.cuda or ORIGINAL_CUDA):
         raise InputError(
             f"{build.release} has not been locked as a build for CUDA {build.cuda.version}, so it "
-            "is not known which cards it runs on. Run `paddle-matrix lock`."
+            "is not known which GPUs it runs on. Run `paddle-matrix lock`."
         )
 
 
@@ -90,8 +90,8 @@ def _own_build(entry: OwnBuild, folder: Path, catalog: Catalog) -> Build:
         )
     if entry.cuda is not None and entry.cuda not in catalog.cuda:
         raise ValueError(
-            f"There are no GPU columns for CUDA {entry.cuda}, only for {listed(catalog.cuda)}. "
-            "Remove `cuda` to run the wheel on the CPU."
+            f"CUDA {entry.cuda} is not supported. Choose from {listed(catalog.cuda)}, or remove "
+            "`cuda` to run the wheel on the CPU."
         )
     # A build of Paddle's develop branch calls itself 0.0.0.
     follows = entry.after or (version.base_version if version.major else catalog.releases[-1])

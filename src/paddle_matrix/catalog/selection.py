@@ -20,8 +20,8 @@ def select_releases(text: str, releases: Sequence[str]) -> list[str]:
         spanned = [release for release in published if selector.spans(release)]
         if not spanned:
             raise ValueError(
-                f"No release lies in `{text}`. The catalogue runs from {published[0]} "
-                f"to {published[-1]}."
+                f"No release matches `{text}`. The catalogue runs from {published[0]} to "
+                f"{published[-1]}."
             )
         chosen.update(spanned)
     picked = (release for release in releases if selector.everything or release in chosen)
@@ -91,7 +91,7 @@ def select_pythons(text: str, available: Sequence[str], known: Sequence[str]) ->
     spanned = [p for p in known if selector.everything or selector.spans(p)]
     spanned = [python for python in spanned if not selector.leaves_out(python)]
     if not (chosen or spanned):
-        raise ValueError(f"No Python lies in `{text}`. Choose from {listed(known)}.")
+        raise ValueError(f"No Python matches `{text}`. Choose from {listed(known)}.")
     chosen += [python for python in spanned if python in available]
     return list(dict.fromkeys(chosen)) or nearest_releases(available[-1], spanned)[:1]
 

@@ -20,8 +20,8 @@ _FOR_A_SCRIPT = (
     "which can change a version that the release comes with."
 )
 _FOR_A_SUITE = (
-    "Leave out what the tests can do without, by `--without NAME`, or choose what is installed, "
-    "by `--extra`, `--group` or `--requirement`."
+    "Use `--without NAME` to leave out a package that the tests do not need, or choose what is "
+    "installed with `--extra`, `--group` or `--requirement`."
 )
 
 
@@ -74,6 +74,6 @@ def required_python(script: Script) -> SpecifierSet | None:
 def refuse_too_many_cells(count: int) -> None:
     if count > MAX_CELLS:
         raise InputError(
-            f"This asks for {count:,} cells, and the limit is {MAX_CELLS:,}. "
-            "Split the run with `-k` or `--paddle`."
+            f"This asks for {count:,} runs, and the limit is {MAX_CELLS:,}. Choose fewer scripts "
+            "with `-k`, or fewer releases with `--paddle`."
         )

@@ -185,8 +185,8 @@ class ColumnPlanner:
             factors = [f"{size} of {axis.title}" for axis, size in list(sizes.items())[:8]]
             amount = f"{count:,}" if count < 10**12 else "trillions of"
             raise InputError(
-                f"This asks for {amount} columns, and the limit is {MAX_COLUMNS:,}. Every value "
-                f"is combined with every other: {fixed} of release, device and Python"
+                f"This asks for {amount} environments, and the limit is {MAX_COLUMNS:,}. Every "
+                f"value is combined with every other: {fixed} of release, device and Python"
                 f"{''.join(f' x {factor}' for factor in factors)}{' x …' * (len(sizes) > 8)}. "
                 "Vary fewer things in one run, or use `bisect`."
             )

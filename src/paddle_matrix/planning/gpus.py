@@ -45,7 +45,7 @@ def select_gpus(cards: Sequence[Gpu], chosen: str | None, visible: str | None) -
         named = [_find(cards, word) for word in chosen.split(",")]
         if None in named:
             present = listed(f"{card.index} ({card.name})" for card in cards)
-            raise InputError(f"--gpus: `{chosen}` names a card that is not there. Use {present}.")
+            raise InputError(f"--gpus: `{chosen}` names a GPU that was not found. Use {present}.")
         allowed = [card for card in allowed if card in named]
     if not allowed:
         raise Unavailable(
@@ -85,8 +85,8 @@ def objection(card: Gpu, cuda: Cuda) -> str | None:
         )
     if not card.capability:
         return (
-            f"The driver does not give the compute capability of the {card.name}, so it cannot be "
-            "told whether this build runs on it. Install driver 510 or later."
+            f"The driver does not give the compute capability of the {card.name}, so it is not "
+            "known whether this build runs on it. Install driver 510 or later."
         )
     if not has_code_for(card, cuda):
         return (
@@ -116,7 +116,7 @@ def describe_cards(capabilities: Sequence[str]) -> str:
 
 def _generation(capability: str) -> str:
     begun = [name for first, name in _GENERATIONS.items() if first <= _numbers(capability)]
-    return begun[-1] if begun else "older cards"
+    return begun[-1] if begun else "older GPUs"
 
 
 def usable_gpus(cards: Sequence[Gpu], cuda: Cuda, others: Sequence[Cuda] = ()) -> list[Gpu]:
@@ -128,12 +128,14 @@ def usable_gpus(cards: Sequence[Gpu], cuda: Cuda, others: Sequence[Cuda] = ()) -
         return usable
     card, remedy = cards[0], ""
     if card.capability and not has_code_for(card, cuda):
-        remedy = " `paddle-matrix doctor` lists the releases that this card can run."
+        remedy = " `paddle-matrix doctor` lists the releases that this GPU can run."
         suitable = (other for other in others if has_code_for(card, other))
         if other := min(suitable, key=lambda c: bool(objection(card, c)), default=None):
-            lack = f", and needs driver {other.minimum_driver}"
-            then = lack if objection(card, other) else ": see `--cuda` and `--cudnn`"
-            remedy = f" The CUDA {other.version} build has{then}."
+            remedy = f" The CUDA {other.version} build supports this GPU"
+            if objection(card, other):
+                remedy += f", but needs driver {other.minimum_driver}."
+            else:
+                remedy += ". Choose it with `--cuda` and `--cudnn`."
     raise UnfitCard(f"{objection(card, cuda)}{remedy}")
 
 

@@ -105,7 +105,9 @@ def describe_choices(catalog: Catalog, release: str) -> str:
         alike.setdefault(cudnn, []).append(cuda.version)
     choices = [f"{listed(ordered(cudas))} with cuDNN {cudnn}" for cudnn, cudas in alike.items()]
     if not choices:
-        return f"{release} has no GPU build: give it a `cuda` in matrix.yaml if it is one."
+        return (
+            f"{release} has no GPU build. If its wheel is for a GPU, set its `cuda` in matrix.yaml."
+        )
     return f"{release} is built for CUDA {'; '.join(choices)}."
 
 

@@ -48,12 +48,12 @@ def _on_software(
             if not environment.obstacle:
                 yield (
                     f"Paddle {environment.build.release} runs on Python {environment.python}, "
-                    f"since its own {environment.build.python} does not suit the packages or the "
-                    "`requires-python` asked for. `--python` chooses another."
+                    f"since its default Python {environment.build.python} does not suit the "
+                    "packages or the `requires-python` asked for. Use `--python` to choose another."
                 )
     for rule in project.matrix.exclude:
         for axis in rule.patterns.keys() - planner.wanted.keys() - {*FIXED_AXES, NUMPY}:
-            yield f"`exclude` names {axis.title}, which nothing sets or varies. A typo?"
+            yield f"`exclude` names {axis.title}, which nothing sets or varies. Check the spelling."
 
 
 def _on_missing_hardware(
@@ -74,27 +74,31 @@ def _on_missing_hardware(
             if all(choice.column.value(axis) != series for choice in planner.gpu_choices(release))
         ]:
             yield (
-                f"Paddle {describe_releases(lacking, catalog.releases)} gets no column with "
-                f"{axis.label(series)}. {describe_choices(catalog, lacking[-1])} A run takes one "
-                "build of a release unless `--cuda` names more, and the cuDNN has to suit it."
+                f"Paddle {describe_releases(lacking, catalog.releases)} is not run with "
+                f"{axis.label(series)}. {describe_choices(catalog, lacking[-1])} Only one build of "
+                "each release is used unless `--cuda` names more, and the cuDNN must suit that "
+                "build."
             )
     if suffix := _CUDA_SUFFIX.search(options.paddle or project.matrix.paddle):
-        yield f"`{suffix[0]}` does not choose a build. `--cuda {suffix[1]}.{suffix[2]}` does."
+        yield f"`{suffix[0]}` does not choose a build. Use `--cuda {suffix[1]}.{suffix[2]}`."
     if not options.cudnn and CUDNN.name in project.matrix.model_fields_set:
         wanted = planner.hardware.cudnn
         columns = (e.column for e in environments if e.column.cudnn and not e.instead_of)
         others = [column for column in columns if column.cudnn not in wanted]
         if others and CUDNN.unspecified not in wanted:
             described = ColumnLabels(others).describe(others, planner.resolver.catalog.releases)
-            yield f"A build that has no cuDNN of matrix.yaml takes its own: {described}."
+            yield (
+                "These builds support no cuDNN that matrix.yaml names, so they use their default "
+                f"cuDNN: {described}."
+            )
 
 
 def _on_other_builds(environments: Sequence[Environment], planner: ColumnPlanner) -> Iterator[str]:
     if columns := [e.column for e in environments if e.instead_of]:
         described = ColumnLabels(columns).describe(columns, planner.resolver.catalog.releases)
         yield (
-            f"This machine's GPU cannot run the usual builds, so it gets {described}. "
-            "`--cuda` chooses a build."
+            f"This machine's GPU cannot run the usual builds, so these run instead: {described}. "
+            "Use `--cuda` to choose a build."
         )
 
 
@@ -110,11 +114,11 @@ def _on_skipped_scenarios(
     }
     if skipped and not options.column:
         names = first_few(list(skipped.values()))
-        yield f"Left out, since no column has their `releases`: {names}."
+        yield f"Left out, since their `releases` match no environment: {names}."
 
 
 def _without_gpu_build(planner: ColumnPlanner) -> Iterator[str]:
     catalog = planner.resolver.catalog
     if lacking := [r for r in planner.releases() if not catalog.build_for(r, "gpu")]:
         releases = describe_releases(lacking, catalog.releases)
-        yield f"There is no GPU build of {releases}, so what needs a GPU does not run there."
+        yield f"There is no GPU build of {releases}, so scripts that need a GPU do not run there."

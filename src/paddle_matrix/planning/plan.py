@@ -152,12 +152,12 @@ def _selected(
     """The environments that `exclude` and `--column` leave, as an ordered set."""
     kept = [e for e in environments if not any(map(planner.is_excluded, e.columns))]
     if not kept:
-        raise project.error(("exclude",), "This excludes every column asked for. Narrow it.")
+        raise project.error(("exclude",), "This excludes every environment asked for. Narrow it.")
     ids = [column.id for environment in kept for column in environment.columns]
     if only and only not in ids:
         raise InputError(
-            f"--column: No column has the id `{one_line(only, 100)}`. `plan --json` lists them: "
-            f"{first_few(ids)}."
+            f"--column: No environment has the id `{one_line(only, 100)}`. `plan --json` lists "
+            f"them: {first_few(ids)}."
         )
     return dict.fromkeys(e for e in kept if not only or only in (c.id for c in e.columns))
 

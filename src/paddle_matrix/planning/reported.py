@@ -39,7 +39,7 @@ def with_values(
         else:
             (found,) = planner.resolver.resolve_on_one_python([column], SpecifierSet())
     except InputError as problem:  # such as a version that was never published
-        logger.info("The reporter's environment cannot be had: %s", problem)
+        logger.info("The reporter's environment is not available: %s", problem)
         return None
     if found.obstacle or planner.is_excluded(found.column):
         return None

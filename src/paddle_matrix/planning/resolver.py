@@ -166,8 +166,8 @@ class Resolver:
         if version_key(python) < version_key(known[0]):
             cause = f"Scripts cannot be run on Python {python}, which is older than {known[0]}"
         raise Unavailable(
-            f"{cause}. It runs on Python {describe_releases(build.pythons, known)}; "
-            "`--python all` takes those that exist."
+            f"{cause}. It runs on Python {describe_releases(build.pythons, known)}. "
+            "Use `--python all` to run each release on the Pythons that it supports."
         )
 
 

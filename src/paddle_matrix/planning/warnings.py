@@ -20,8 +20,8 @@ def warnings_about(scripts: Sequence[Script], matrix: Matrix, catalog: Catalog) 
     for script in scripts:
         if script.uncalled:
             yield (
-                f"{script.path} defines {listed(script.uncalled[:5])} but never calls that, so a "
-                "pass says nothing about it. Add the call."
+                f"{script.path} defines {listed(script.uncalled[:5])} but never calls that code, "
+                "so a pass says nothing about it. Add the call."
             )
         if script.header.requires_python and not required_python(script):
             yield f'{script.path}: `requires-python` is unreadable and ignored. Write ">=3.10".'
@@ -43,8 +43,8 @@ def _shadowing_files(scripts: Sequence[Script]) -> Iterator[str]:
         ]
         if files:
             yield (
-                f"Other scripts run without {listed(files[:5])}. Under a plain `python` that "
-                "would hide the module of its name, which can break the import of Paddle."
+                f"Other scripts run without {listed(files[:5])}. Under a plain `python`, such a "
+                "file would hide the module of the same name, which can break the import of Paddle."
             )
 
 
@@ -61,14 +61,18 @@ def _rules_that_never_apply(
         # An earlier rule hides this one only if it has no further condition on the software.
         earlier = [r for r in rules[:position] if _software(r).items() <= _software(rule).items()]
         if unknown := _unknown_releases(rule, catalog):
-            yield f"{origin} names {listed(unknown)}, which is no known release. A typo?"
+            yield (
+                f"{origin} names {listed(unknown)}, which is not a known release. Check the "
+                "spelling."
+            )
         elif all(any(_covers_hardware(other, column) for other in earlier) for column in covered):
             named = (
                 f"{axis.name} {listed(values, 'or')}" for axis, values in rule.patterns.items()
             )
             yield (
-                f"{origin} has a rule for {', '.join(named) or 'every cell'} that never applies: "
-                "no column fits it, or earlier rules take all that do. Correct it, or move it up."
+                f"{origin} has a rule for {', '.join(named) or 'every environment'} that never "
+                "applies: it matches no environment, or earlier rules cover all that it matches. "
+                "Correct it, or move it up."
             )
 
 

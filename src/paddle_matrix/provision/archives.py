@@ -76,7 +76,7 @@ def is_whole_archive(path: Path, name: str) -> bool:
 
 
 def _damaged(name: str, error: Exception) -> Unavailable:
-    return Unavailable(f"{name} cannot be unpacked: {error}. Supply a sound copy of it.")
+    return Unavailable(f"{name} cannot be unpacked: {error}. Supply an undamaged copy.")
 
 
 def _chunks(name: str, open_member: Callable[[], IO[bytes] | None]) -> Iterator[bytes]:

@@ -36,7 +36,7 @@ class DiskBudget:
         leases.end_abandoned()
         in_use = sum(item.size for item in stored if leases.is_leased(item.key))
         if in_use + needed > self.amount:
-            beside = f", beside the {size(in_use)} that runs are using" if in_use else ""
+            beside = f", in addition to the {size(in_use)} that runs are using" if in_use else ""
             raise Unavailable(
                 f"This needs about {size(needed)}{beside}, and the disk budget is "
                 f"{size(self.amount)}. Raise `--disk-budget`, or ask for fewer releases."

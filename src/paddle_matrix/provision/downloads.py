@@ -32,7 +32,7 @@ class NotDelivered(Unavailable):
         self._cause, self.names, self._online = cause, tuple(dict.fromkeys(names)), online
         self.obstacle = obstacle
         advice = mirror_advice(self.names if len(self.names) > 1 else ["that file"])
-        only_at_vendor = " It is kept only on Paddle's or NVIDIA's host." * bool(obstacle)
+        only_at_vendor = " It is kept only on Paddle's or NVIDIA's server." if obstacle else ""
         message = f"Cannot get {self.names[0]}: {cause}.{only_at_vendor} {advice}"
         super().__init__(with_unread_settings(message) if online else message)
 
@@ -213,13 +213,13 @@ class Downloader:
             write_file(self._recorded_hash_path(file), found)
             self._monitor.note(
                 f"No hash is published for {file.name}. Recorded sha256 {found} at this first "
-                "download; it is enforced from now on."
+                "download. Later downloads must match it."
             )
             return
         partial.unlink()
         if expected is None:
-            raise SourceFailed("sent something that is not a whole archive", retryable=resumed)
-        problem = f"sent other bytes (sha256 {found[:12]}…, not {expected[:12]}…"
+            raise SourceFailed("sent something that is not a complete archive", retryable=resumed)
+        problem = f"sent a file with the wrong hash (sha256 {found[:12]}…, not {expected[:12]}…"
         problem += (
             ")" if file.sha256 else f" as first recorded in {self._recorded_hash_path(file)})"
         )

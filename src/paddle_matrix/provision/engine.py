@@ -53,7 +53,7 @@ class Engine:
         if machine not in ("linux/x86_64", "linux/amd64"):
             raise Unavailable(
                 f"The Docker engine runs on {machine}, and these builds of Paddle need Linux on "
-                "x86-64. Point DOCKER_HOST at such an engine."
+                "x86-64. Point DOCKER_HOST at a Docker engine on such a machine."
             )
 
     @property
@@ -96,19 +96,19 @@ def engine_fault(doing: str, error: BaseException | str) -> Unavailable:
         error = str(error.explanation)
     if not isinstance(error, str):
         return Unavailable(
-            f"Could not {doing}: the Docker engine stopped answering. Check it with "
-            "`docker info` and run again; finished cells are not repeated."
+            f"Could not {doing}: the Docker engine stopped answering. Check it with `docker info` "
+            "and run again. Finished runs are not repeated."
         )
     lowered = error.lower()
     if "no space left" in lowered:
-        remedy = "Free space on the engine's disk; `paddle-matrix clean` shows what is stored."
+        remedy = "Free space on Docker's disk; `paddle-matrix clean` shows what is stored."
     elif any(sign in lowered for sign in ("device driver", "cdi device", "gpu vendor", "nvidia")):
         remedy = (
-            "Install the NVIDIA container toolkit on the engine's host and restart Docker, "
-            "or use `--runtime local`."
+            "Install the NVIDIA container toolkit on the machine that runs Docker and restart "
+            "Docker, or use `--runtime local`."
         )
     else:
-        remedy = "Check the engine with `paddle-matrix doctor`."
+        remedy = "Check Docker with `paddle-matrix doctor`."
     return Unavailable(f"Could not {doing}: {one_line(error).rstrip('.')}. {remedy}")
 
 
@@ -119,5 +119,5 @@ def _describe_absence(error: BaseException) -> str:
             "or use `--runtime local`."
         )
     if "paramiko" in str(error):
-        return "An ssh:// engine needs the `ssh` extra. Install paddle-matrix[ssh]."
-    return "No Docker engine answers. Start one, check DOCKER_HOST, or use `--runtime local`."
+        return "A DOCKER_HOST with ssh:// needs the `ssh` extra. Install paddle-matrix[ssh]."
+    return "No Docker engine answers. Start Docker, check DOCKER_HOST, or use `--runtime local`."

@@ -69,7 +69,7 @@ def _checked_content(entry: Entry, cut: Cut) -> Iterator[bytes]:
         elf.rewrite_headers(shorter, cut.offset, cut.length)
         if _hash(shorter) != cut.sha256:
             raise Unavailable(
-                f"Without its GPU code, {cut.path} does not have the hash that is locked for it. "
+                f"{cut.path} does not have the expected hash after its GPU code was removed. "
                 "Reinstall paddle-matrix, or pass `--whole-wheels`."
             )
         yield from _chunks(shorter)

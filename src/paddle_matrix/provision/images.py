@@ -142,8 +142,8 @@ class Images:
                 return str(api.inspect_image(name)["Id"])
             except ImageNotFound as error:
                 raise Unavailable(
-                    f"The engine does not have the base_image `{name}`, and builds never pull. "
-                    "Pull it first, or remove `base_image` from matrix.yaml."
+                    f"Docker does not have the base_image `{name}`, and paddle-matrix never pulls "
+                    "images. Pull it first, or remove `base_image` from matrix.yaml."
                 ) from error
 
 

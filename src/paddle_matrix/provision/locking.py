@@ -161,8 +161,9 @@ def _capabilities(path: Path, wheel: File, build: Build, monitor: Monitor) -> tu
         raise Unavailable(f"{cause} {mirror_advice([wheel.path])}")
     if not compiled.capabilities:
         monitor.note(
-            f"{wheel.name} does not show which cards it has code for. Those usual for CUDA "
-            f"{build.cuda.version} are assumed, and the self-check has to tell."
+            f"{wheel.name} does not show which GPUs it was compiled for. The usual ones for CUDA "
+            f"{build.cuda.version} are assumed. The build is tested on the GPU before any script "
+            "runs."
         )
     return compiled.capabilities
 
@@ -179,8 +180,8 @@ def _gpu_requirements(wheel: Path, environment: Environment) -> Wheels:
         solved = solve_wheels(Query(further, environment.python, pinned=pinned))
     except Unsolvable as problem:
         raise Unavailable(
-            f"No set of wheels satisfies what {environment.build} pins of CUDA: {problem} "
-            "Add an index that has them to pip's settings."
+            f"No set of wheels satisfies the CUDA packages that {environment.build} requires: "
+            f"{problem} Add an index that has them to pip's settings."
         ) from problem
     return tuple(file for file in solved if file.package not in installed)
 

@@ -25,7 +25,8 @@ T = TypeVar("T")
 
 _NO_DATES_NOTE = (
     "The package index gives no upload dates, so packages may be newer than the release of Paddle "
-    "that they run with. For those of its time, name an index with dates in UV_DEFAULT_INDEX."
+    "that they run with. To get the versions of that time, set UV_DEFAULT_INDEX to an index that "
+    "gives dates."
 )
 
 

@@ -85,7 +85,7 @@ class Prefixes:
                     f"{layer.handle}.removed"
                 )  # so `find` misses it
         except BlockingIOError as error:
-            raise Unavailable(f"{layer.name} stays, since a run is using it.") from error
+            raise Unavailable(f"{layer.name} was not removed, since a run is using it.") from error
         shutil.rmtree(renamed)
 
     def _finish(self, root: Path, layer: Layer) -> None:

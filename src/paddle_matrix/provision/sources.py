@@ -87,7 +87,7 @@ class Sources:
             base = indexes.valid_address(self.mirror, f"the mirror in {MIRROR}").rstrip("/")
             mirrored = Source("the mirror", f"{base}/{quote(file.path)}")
         else:
-            label = "the mirror, which is no folder," if self.lacks_folder else "the mirror"
+            label = "the mirror, which is not a folder," if self.lacks_folder else "the mirror"
             mirrored = Source(label, str(expand_home(self.mirror) / file.path))
         if file.origin == "vendor":
             yield mirrored

@@ -30,7 +30,7 @@ BACKOFF_SECONDS = 0.5  # with this factor, urllib3 pauses for 0, 1 and 2 seconds
 MAX_RETRY_AFTER_SECONDS = 60
 # Like every text of a `SourceFailed`, these follow the name of the source.
 _STATUSES = {
-    401: "wants another password, in its address or in .netrc (HTTP 401)",
+    401: "needs a valid password, in its address or in .netrc (HTTP 401)",
     404: "does not have it (HTTP 404)",
 }
 

@@ -42,8 +42,8 @@ def describe_unread() -> str:
         for remedy in _REMEDIES
         if (names := list(_unread_settings(remedy)))
     ]
-    parts += (f"{path} (mend it, as it cannot be parsed)" for path in damaged_files())
-    return f"Not read: {'; '.join(parts)}." if parts else ""
+    parts += (f"{path} (correct it, as it cannot be parsed)" for path in damaged_files())
+    return f"These settings are ignored: {'; '.join(parts)}." if parts else ""
 
 
 def with_unread_settings(message: str) -> str:

@@ -39,7 +39,7 @@ _NO_SOLUTION = "No solution found when resolving dependencies"
 _NO_DATE = "is missing an upload date"
 # uv reports these faults as a lack of solutions too, and tells them apart only in a hint.
 _HIDDEN_FAULTS = {
-    "401 Unauthorized": "the index wants another password, in its address or in .netrc",
+    "401 Unauthorized": "the index needs a valid password, in its address or in .netrc",
     "403 Forbidden": "the index answered HTTP 403",
     "network was disabled": "UV_OFFLINE is set",
     "invalid package format": "the index sent a damaged wheel",
@@ -180,7 +180,7 @@ def _failure(printed: str) -> Unavailable:
     if _NO_DATE in printed:
         return UndatedIndex(
             "The package index gives no upload dates, so the versions of the release's time cannot "
-            "be chosen. Name one that does in UV_DEFAULT_INDEX."
+            "be chosen. Set UV_DEFAULT_INDEX to an index that gives dates."
         )
     reason = text.partition(_NO_SOLUTION)[2].partition("hint:")[0].lstrip(": ")
     return Unsolvable(one_line(reason, 500))

@@ -93,7 +93,9 @@ class DockerRuntime:
         with closing(channel):
             channel.send(archive.getvalue())
             if not channel.receive(1, 60):
-                raise Unavailable("The script could not be copied in. Raise `--memory`.")
+                raise Unavailable(
+                    "The script could not be copied into the container. Raise `--memory`."
+                )
             with self.engine.request("open a shell") as api:
                 terminal = sys.stdin.isatty() and sys.stdout.isatty()
                 session = api.exec_create(

@@ -41,7 +41,8 @@ class LocalRuntime:
         if not is_linux_x86_64():
             raise Unavailable(
                 f"This machine is {platform.system()} on {platform.machine()}, and these builds of "
-                "Paddle need Linux on x86-64. Point DOCKER_HOST at an engine on such a machine."
+                "Paddle need Linux on x86-64. Point DOCKER_HOST at a Docker engine on such a "
+                "machine."
             )
         self.store = Prefixes(cache, monitor)
 

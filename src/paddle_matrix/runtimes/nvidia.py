@@ -37,7 +37,7 @@ def cards_in_container(output: str) -> list[Gpu]:
         answer = {"problem": output or "it gave no answer"}
     if answer.get("cards"):
         return _cards(answer)
-    cause = one_line(answer.get("problem", "it is missing, or lists no card"), 150)
+    cause = one_line(answer.get("problem", "it is missing, or lists no GPU"), 150)
     raise Unavailable(
         f"A container is given the GPU, but nvidia-smi fails in it ({cause}). Check the NVIDIA "
         "container toolkit and the permissions of /dev/nvidia*, or use `--runtime local`."
@@ -67,13 +67,13 @@ def claim(gpu: Gpu, monitor: Monitor) -> AbstractContextManager[None]:
 def _cards(answer: dict[str, Any]) -> list[Gpu]:
     if "problem" in answer:
         raise Unavailable(
-            f"nvidia-smi fails ({one_line(answer['problem'], 150)}). Repair the NVIDIA driver, "
-            "or leave the GPU columns out with `--device cpu`."
+            f"nvidia-smi fails ({one_line(answer['problem'], 150)}). Repair the NVIDIA driver, or "
+            "run only on the CPU with `--device cpu`."
         )
     if not answer["cards"]:
         raise Unavailable(
-            "No NVIDIA GPU was found. Run on a machine with one, "
-            "or leave the GPU columns out with `--device cpu`."
+            "No NVIDIA GPU was found. Use a machine that has one, or run only on the CPU with "
+            "`--device cpu`."
         )
     return [
         Gpu(

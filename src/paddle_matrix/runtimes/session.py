@@ -133,8 +133,8 @@ class Session:
             last_line = printed.rpartition("\n")[2]
             detail = f" ({one_line(last_line, 150)})" if last_line else ""
             raise Unavailable(
-                f"The environment ended before it gave a result{detail}. Check the host with "
-                "`paddle-matrix doctor`, and run again; finished cells are not repeated."
+                f"The environment ended before it gave a result{detail}. Check this machine with "
+                "`paddle-matrix doctor`, and run again. Finished runs are not repeated."
             ) from error
 
     def _reply(self, report: dict[str, Any], parts: dict[str, bytes]) -> Reply:
