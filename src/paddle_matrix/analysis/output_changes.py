@@ -9,7 +9,7 @@ from paddle_matrix.analysis.case import Assessment, Case
 from paddle_matrix.analysis.contrasts import Contrast, clearest_contrasts
 from paddle_matrix.analysis.output_groups import OutputGroups
 from paddle_matrix.analysis.printout_comparison import Line, lines_in
-from paddle_matrix.axes import PADDLE, Column
+from paddle_matrix.axes import PADDLE, Column, ColumnLabels
 from paddle_matrix.results.model import Cell, Difference
 from paddle_matrix.results.printouts import Origin
 from paddle_matrix.text import first_few, one_line
@@ -63,20 +63,22 @@ def _changed(
     number_of = {cell.column: number for number, group in enumerate(groups) for cell in group}
     cells = [cell for cell in outputs.cells if cell.column in number_of]
     contrasts = clearest_contrasts(cells, lambda cell: number_of[cell.column])
+    places = _places(case, groups)
     differences = [
         difference
-        for before, after in islice(pairwise(groups), _MAX_CHANGES)
-        for difference in _differences(case, outputs, before, after)
+        for n, (before, after) in enumerate(islice(pairwise(groups), _MAX_CHANGES))
+        for difference in _differences(outputs, before[0], after[0], places[n], places[n + 1])
     ]
     subject = "What it prints differs" if differences else "Its `OUTPUTS` differ"
-    places = [case.where(group) for group in groups]
     ways = f"one way on {places[0]}, and another on {places[1]}"
     if len(groups) > 2:
         ways = f"{len(groups)} ways, on " + "; ".join(places[:_MAX_CHANGES])
     blame = caveats.blame(case, contrasts)
+    # Of two environments, the phrase that blames an axis has named both already.
+    ways = "" if len(case.asked) == 2 and blame.fields.get("axis") == PADDLE.name else f": {ways}"
     finding = case.finding(
         Verdict.CHANGED,
-        f"{subject} {blame.phrase}: {ways}. The runs do not show which output is right.",
+        f"{subject} {blame.phrase}{ways}. The runs do not show which output is right.",
         same_output=[[cell.column.id for cell in group] for group in groups],
         differences=differences,
         notes=[*blame.notes, *caveats.lacking_api(case), *found.finding.notes],
@@ -85,6 +87,17 @@ def _changed(
     )
     shown_by = contrasts[0] if contrasts else Contrast(PADDLE, groups[0][0], groups[1][0])
     return Assessment(finding, contrasts=contrasts, shown_by={Verdict.CHANGED: shown_by})
+
+
+def _places(case: Case, groups: Sequence[Sequence[Cell]]) -> list[str]:
+    """Where each group of cells ran. Control runs are named only if one changed the output."""
+    controls = {control.column for control in case.controls}
+    asked = [[cell.column for cell in group if cell.column not in controls] for group in groups]
+    pairs = zip(groups, asked, strict=True)
+    if any({c.paddle for c in group} != {c.paddle for c in own} for group, own in pairs):
+        return [case.where(group) for group in groups]
+    labels = ColumnLabels(column for own in asked for column in own)
+    return [labels.describe(own, case.releases) for own in asked]
 
 
 def _other_axes(
@@ -101,13 +114,13 @@ def _other_axes(
 
 
 def _differences(
-    case: Case, outputs: OutputGroups, before: Sequence[Cell], after: Sequence[Cell]
+    outputs: OutputGroups, before: Cell, after: Cell, where_before: str, where_after: str
 ) -> Iterator[Difference]:
-    for mismatch in islice(outputs.mismatches(before[0], after[0]), _MAX_LINES):
+    for mismatch in islice(outputs.mismatches(before, after), _MAX_LINES):
         origin = next(line.origin for line in (mismatch.after, mismatch.before) if line)
         yield Difference(
-            before=case.where(before),
-            after=case.where(after),
+            before=where_before,
+            after=where_after,
             before_text=_excerpt(mismatch.before, mismatch.index),
             after_text=_excerpt(mismatch.after, mismatch.index),
             change=mismatch.change,
