@@ -4,19 +4,22 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from paddle_matrix.analysis.signatures import common_ground, describe_outcome
+from paddle_matrix.axes import axis_named
 from paddle_matrix.cli.layout import paragraph, verbatim
 from paddle_matrix.report.bugs import BugView, bug_views
 from paddle_matrix.report.descriptions import describe_group, excerpt, locations
 from paddle_matrix.report.differences import side_by_side
 from paddle_matrix.report.overview import Overview, Row
 from paddle_matrix.results.model import Finding
-from paddle_matrix.text import counted, first_few, one_line
+from paddle_matrix.text import counted, first_few, listed, one_line
 from paddle_matrix.vocabulary import REPORT, Verdict
 
-_MAX_DETAILED_LINES = 30  # unless there is only one finding
+_MAX_LINES = 30  # unless there is only one finding
 _MAX_FINDINGS = 10
 _MAX_OF_A_KIND = 5  # failures, locations or numbers of one script
 _MAX_EXCERPT_LINE = 220
+_MAX_EVIDENCE = 150
 _SIDE_WIDTH = 34  # two of these fit side by side
 
 
@@ -26,7 +29,7 @@ class _Entry:
 
     rows: list[Row]
     sentence: str
-    failure: str | None  # the first, in a few words
+    evidence: str | None  # the first failure or difference, in a few words
 
     @property
     def opening(self) -> list[str]:
@@ -36,14 +39,15 @@ class _Entry:
 def finding_lines(overview: Overview) -> Iterator[str]:
     """A sentence on each reported bug, and on each script that does not simply pass."""
     entries = _entries(overview)
-    shown = sorted(entries, key=lambda entry: entry.rows[0].priority)[:_MAX_FINDINGS]
-    shown.sort(key=lambda entry: entry.rows[0].script.name.order)
+    shown = _most_important(entries, _MAX_FINDINGS)
     detailed = [line for entry in shown for line in _detailed(entry, overview)]
-    is_alone = len(entries) == 1
-    if is_alone or len(detailed) <= _MAX_DETAILED_LINES:
+    if len(entries) == 1 or len(detailed) <= _MAX_LINES:
         yield from detailed
     else:
+        shown = _as_many_as_fit(shown)
         yield from (line for entry in shown for line in _brief(entry))
+        if noted := sum(bool(entry.rows[0].finding.notes) for entry in shown):
+            yield f"{REPORT} has details, and notes on the limits of {noted} of these findings."
     said = {row.script.name for entry in shown for row in entry.rows}
     rest = [row for entry in entries for row in entry.rows if row.script.name not in said]
     if rest:
@@ -66,12 +70,22 @@ def _entries(overview: Overview) -> list[_Entry]:
     for row in overview.rows:
         bug = bugs.get(row.script.name)
         if bug or _is_remarkable(row) or len(overview.rows) == 1:
-            failure = describe_group(row.failures[0]) if row.failures else None
-            entry = _Entry([], _sentence(row, bug), failure)
+            entry = _Entry([], _sentence(row, bug), _evidence(row))
             # Details are of one script, so scripts share an entry only where those would not fit.
-            key = (entry.sentence, failure) if len(overview.rows) > _MAX_FINDINGS else id(row)
+            key = (
+                (entry.sentence, entry.evidence) if len(overview.rows) > _MAX_FINDINGS else id(row)
+            )
             alike.setdefault((key, row.finding.notes), entry).rows.append(row)
     return list(alike.values())
+
+
+def _evidence(row: Row) -> str | None:
+    if not row.failures:
+        return next((difference.change for difference in row.finding.differences), None)
+    cells = row.failures[0]
+    shared = common_ground(cell.failure for cell in cells)
+    described = describe_outcome(cells[0].outcome, shared, with_message=not shared.location)
+    return one_line(described, _MAX_EVIDENCE)
 
 
 def _is_remarkable(row: Row) -> bool:
@@ -88,17 +102,36 @@ def _sentence(row: Row, bug: BugView | None) -> str:
     return " ".join(parts if is_said or row.script.pasted else [*parts, row.finding.summary])
 
 
+def _most_important(entries: Sequence[_Entry], most: int) -> list[_Entry]:
+    ranked = sorted(entries, key=lambda entry: (entry.rows[0].priority, -len(entry.rows)))
+    return sorted(ranked[:most], key=lambda entry: entry.rows[0].script.name.order)
+
+
+def _as_many_as_fit(entries: Sequence[_Entry]) -> list[_Entry]:
+    for most in range(len(entries), 1, -1):
+        shown = _most_important(entries, most)
+        if sum(len(list(_brief(entry))) for entry in shown) <= _MAX_LINES:
+            return shown
+    return _most_important(entries, 1)
+
+
 def _brief(entry: _Entry) -> Iterator[str]:
+    """The sentence, one line of evidence, and the warning that a reader must not miss."""
     yield from entry.opening
-    if entry.failure:
-        yield from paragraph(entry.failure, indent=2)
-    if notes := entry.rows[0].finding.notes:
-        yield f"  Read its {counted(len(notes), 'note')} in {REPORT} before you rely on this."
+    if entry.evidence:
+        yield from paragraph(entry.evidence, indent=2)
+    finding = entry.rows[0].finding
+    if finding.before and finding.also_differ:
+        axes = listed(axis_named(name).title for name in finding.also_differ)
+        yield from paragraph(f"The releases also differ in {axes}, which may be the cause.", 2)
 
 
 def _detailed(entry: _Entry, overview: Overview) -> Iterator[str]:
     if len(entry.rows) > 1:
-        yield from _brief(entry)
+        yield from entry.opening
+        yield from paragraph(entry.evidence, indent=2) if entry.evidence else ()
+        for note in entry.rows[0].finding.notes:
+            yield from paragraph(note, indent=2)
         return
     (row,) = entry.rows
     yield from entry.opening

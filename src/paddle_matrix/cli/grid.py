@@ -3,14 +3,15 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
+from typing import NamedTuple
 
 from rich.cells import cell_len
 
 from paddle_matrix.axes import Column
 from paddle_matrix.cli.console import paint
-from paddle_matrix.cli.layout import WIDTH, padded, paragraph, shortened
+from paddle_matrix.cli.layout import WIDTH, paragraph, shortened
 from paddle_matrix.report.folding import fold_equal_releases, release_spans
-from paddle_matrix.report.overview import Overview, Row
+from paddle_matrix.report.overview import Overview, Row, label
 from paddle_matrix.results.model import Cell
 from paddle_matrix.text import counted, one_line
 from paddle_matrix.vocabulary import REPORT
@@ -18,13 +19,33 @@ from paddle_matrix.vocabulary import REPORT
 _MAX_ROWS = 20
 _MAX_ROWS_AS_LISTS = 5
 _MAX_LINES_OF_A_LIST = 8
-_NARROWEST_NAMES = 20
+_NARROWEST_NAMES = 26
 _SHORTEST_RANGE = 3  # fewer equal releases are folded only for want of room
 _GAP = "  "
 _NO_CELL = "-"
 
-_GOOD = ("pass", "passes", "fixed", "not reproduced")
+_GOOD = ("pass", "passes", "fixed")
 _UNDECIDED = ("not-run", "stale", "incompatible", "api-change", "inconclusive", "not checked")
+
+
+# For a grid that is too wide for words. Capital letters are kept for equal outputs.
+_SIGNS = {
+    "pass": ".",
+    "error": "e",
+    "wrong-result": "w",
+    "crash": "c",
+    "timeout": "t",
+    "out-of-memory": "m",
+    "flaky": "f",
+    "incompatible": "i",
+    "not-run": "?",
+    "stale": "s",
+}
+
+
+class _Text(NamedTuple):
+    text: str
+    colour: str | None = None
 
 
 @dataclass(frozen=True)
@@ -44,8 +65,7 @@ def grid_lines(overview: Overview) -> Iterator[str]:
     if not (overview.rows and overview.columns):
         return
     lines = _most_important(_distinct_lines(overview), _MAX_ROWS)
-    tables = (_table(overview, lines, groups) for groups in _foldings(overview, lines))
-    if table := next(filter(None, tables), None):
+    if table := next(filter(None, _tables(overview, lines)), None):
         yield from table
     else:
         lines = _most_important(lines, _MAX_ROWS_AS_LISTS)
@@ -70,39 +90,65 @@ def _most_important(lines: Sequence[_Line], most: int) -> list[_Line]:
     return sorted(ranked[:most], key=lambda line: line.row.script.name.order)
 
 
-def _foldings(overview: Overview, lines: Sequence[_Line]) -> Iterator[list[list[Column]]]:
-    """Ways to group the columns, from the easiest to read to the narrowest."""
+def _tables(overview: Overview, lines: Sequence[_Line]) -> Iterator[list[str] | None]:
+    """The grid in each of its forms, from the easiest to read to the narrowest."""
     rows = [line.row for line in lines]
     used = [column for column in overview.columns if any(column in row.cells for row in rows)]
     folded = fold_equal_releases(overview, rows, used)
-    yield [
+    only_ranges = [
         part
         for group in folded
         for part in ([group] if len(group) >= _SHORTEST_RANGE else [[each] for each in group])
     ]
-    yield folded
+    for groups in (only_ranges, folded):
+        headers = [_header(overview, group) for group in groups]
+        yield _table(lines, headers, [[_entry(row, g[0]) for g in groups] for row in rows])
+    yield _table_of_signs(overview, lines, folded)
+
+
+def _table_of_signs(
+    overview: Overview, lines: Sequence[_Line], groups: Sequence[Sequence[Column]]
+) -> list[str] | None:
+    """The grid with a number for each group of columns and a sign for each result, and its key."""
+    numbers = [[str(number)] for number in range(1, len(groups) + 1)]
+    body = [[_sign(line.row, group[0]) for group in groups] for line in lines]
+    table = _table(lines, numbers, body)
+    if table is None:
+        return None
+    columns = (f"[{n}] {' '.join(_header(overview, g))}" for n, g in enumerate(groups, 1))
+    states = {label(cell) for line in lines for cell in line.row.cells.values()}
+    signs = (f"{sign} {state}" for state, sign in _SIGNS.items() if state in states)
+    return [*table, *paragraph("; ".join(columns)), *paragraph(", ".join(signs))]
 
 
 def _table(
-    overview: Overview, lines: Sequence[_Line], groups: Sequence[Sequence[Column]]
+    lines: Sequence[_Line], headers: Sequence[Sequence[str]], body: Sequence[Sequence[_Text]]
 ) -> list[str] | None:
-    """The grid with a column for each group, or None if that is too wide."""
-    headers = [_header(overview, group) for group in groups] + [["Verdict"]]
-    body = [[*(_entry(line.row, g[0]) for g in groups), line.row.conclusion] for line in lines]
+    """The body between the scripts' names and their verdicts, or None if that is too wide."""
+    headers = [*headers, ["Verdict"]]
+    body = [[*entries, _verdict(line.row)] for line, entries in zip(lines, body, strict=True)]
     widths = [
-        max(map(cell_len, [*header, *(entries[position] for entries in body)]))
+        max(map(cell_len, [*header, *(entries[position].text for entries in body)]))
         for position, header in enumerate(headers)
     ]
     room = WIDTH - sum(width + len(_GAP) for width in widths)
     longest = max(cell_len(name) for name in ["Script", *(line.name() for line in lines)])
-    if room < min(longest, _NARROWEST_NAMES + 10 * any(line.others for line in lines)):
+    if room < min(longest, _NARROWEST_NAMES):
         return None
     widths.insert(0, min(longest, room))
     # Headers of several lines end on the same one.
     upside_down = zip_longest(["Script"], *map(reversed, headers), fillvalue="")
-    top = [_joined(texts, widths, coloured=False) for texts in upside_down][::-1]
-    named = zip((line.name(room) for line in lines), body, strict=True)
-    return [*top, *(_joined([name, *entries], widths, coloured=True) for name, entries in named)]
+    top = [[_Text(text) for text in texts] for texts in upside_down][::-1]
+    named = ([_Text(line.name(room)), *entries] for line, entries in zip(lines, body, strict=True))
+    return [_joined(texts, widths) for texts in (*top, *named)]
+
+
+def _joined(texts: Sequence[_Text], widths: Sequence[int]) -> str:
+    cells = (
+        paint(text, colour) + " " * (width - cell_len(text))
+        for (text, colour), width in zip(texts, widths, strict=True)
+    )
+    return _GAP.join(cells).rstrip()
 
 
 def _header(overview: Overview, group: Sequence[Column]) -> list[str]:
@@ -110,24 +156,29 @@ def _header(overview: Overview, group: Sequence[Column]) -> list[str]:
     return [one_line(part) for part in parts]
 
 
-def _entry(row: Row, column: Column) -> str:
+def _verdict(row: Row) -> _Text:
+    return _Text(row.conclusion, _colour_of(row.conclusion))
+
+
+def _entry(row: Row, column: Column) -> _Text:
     cell = row.cells.get(column)
-    return row.state(cell) + "!" * bool(cell.unexpected) if cell else _NO_CELL
+    if cell is None:
+        return _Text(_NO_CELL)
+    if cell.unexpected:
+        return _Text(row.state(cell) + "!", "red")
+    proves_nothing = row.conclusion == "not checked"
+    return _Text(row.state(cell), None if proves_nothing else _colour_of(label(cell)))
 
 
-def _joined(texts: Sequence[str], widths: Sequence[int], coloured: bool) -> str:
-    cells = [padded(text, width) for text, width in zip(texts[:-1], widths, strict=False)]
-    name, *entries = *cells, texts[-1]
-    painted = (paint(entry, _colour_of(entry) if coloured else None) for entry in entries)
-    return _GAP.join([paint(name, None), *painted]).rstrip()
+def _sign(row: Row, column: Column) -> _Text:
+    cell, entry = row.cells.get(column), _entry(row, column)
+    if cell is None:
+        return entry
+    sign = row.letters.get(column.id) or _SIGNS[label(cell)]
+    return entry._replace(text=sign + "!" * bool(cell.unexpected))
 
 
-def _colour_of(entry: str) -> str | None:
-    word = entry.strip().partition(" (")[0]
-    if word == _NO_CELL:
-        return None
-    if entry.strip().endswith("!"):
-        return "red"
+def _colour_of(word: str) -> str:
     return "green" if word in _GOOD else "yellow" if word in _UNDECIDED else "red"
 
 
@@ -136,7 +187,7 @@ def _as_list(overview: Overview, line: _Line) -> Iterator[str]:
     yield from paragraph(f"{line.name()}: {line.row.conclusion}")
     by_entry: dict[str, list[Cell]] = {}
     for column in (column for column in overview.columns if column in line.row.cells):
-        by_entry.setdefault(_entry(line.row, column), []).append(line.row.cells[column])
+        by_entry.setdefault(_entry(line.row, column).text, []).append(line.row.cells[column])
     for entry, cells in list(by_entry.items())[:_MAX_LINES_OF_A_LIST]:
         yield from paragraph(one_line(f"{entry} on {overview.where(cells)}", 3 * WIDTH), indent=2)
 

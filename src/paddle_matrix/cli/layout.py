@@ -38,7 +38,3 @@ def shortened(text: str, width: int) -> str:
         return text
     half = (width - len(_ELLIPSIS)) // 2
     return chop_cells(text, half)[0] + _ELLIPSIS + chop_cells(text[::-1], half)[0][::-1]
-
-
-def padded(text: str, width: int) -> str:
-    return text + " " * (width - cell_len(text))
