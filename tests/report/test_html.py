@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from paddle_matrix.report import html
+from paddle_matrix.report.differences import marked
 from paddle_matrix.results.failure import Failure
 from paddle_matrix.results.model import ScriptInfo
 from tests.support.records import HOSTILE, cell, large_matrix, overview_of
@@ -93,3 +94,67 @@ def test_every_release_fits_the_window_in_light_and_dark(show):
         backgrounds.add(page.locator("body").evaluate("e => getComputedStyle(e).backgroundColor"))
     assert len(backgrounds) == 2
     assert len(set(html.SIGNS.values())) == len(html.SIGNS)
+
+
+def visible_rows(page):
+    return page.locator("#matrix tbody tr:visible th").all_inner_texts()
+
+
+def test_rows_are_filtered_by_verdict_and_by_what_is_blamed(show):
+    def cells(name, fails):
+        return [
+            cell(r, "error" if fails(r, n) else "pass", scenario=name, axes={"numpy": n})
+            for r in ("3.3.0", "3.3.1")
+            for n in ("2.3.5", "2.4.6")
+        ]
+
+    page = show(
+        *cells("fine", lambda *_: False),
+        *cells("numpy", lambda _, numpy: numpy == "2.4.6"),
+        *cells("paddle", lambda release, _: release == "3.3.1"),
+    )
+    page.select_option("[data-rows=verdict]", "passes")
+    assert visible_rows(page) == ["fine"]
+    page.select_option("[data-rows=verdict]", "")
+    page.select_option("[data-rows=axis]", "numpy")
+    assert visible_rows(page) == ["numpy"]
+
+    page.select_option("[data-columns=numpy]", "2.4.6")
+    assert page.locator("#matrix .group:visible").all_inner_texts() == ["CPU\nNumPy 2.4.6"]
+    assert page.locator("#matrix button:visible").all_inner_texts() == ["✕", "✕"]
+    page.locator("#matrix button:visible").first.click()
+    assert page.inner_text("#cell-title") == "numpy on 3.3.0 CPU, NumPy 2.4.6"
+
+
+@pytest.mark.parametrize("width", [1440, 360])
+def test_a_bug_that_needs_a_gpu_leads_the_page_as_not_checked(show, width):
+    rule = {"cudnn": "7.3", "outcome": "error"}
+    page = show(
+        cell("1.7.2", "pass", scenario=HOSTILE),
+        cell("1.7.2", "not-run", "7.3", scenario=HOSTILE, reason="No GPU. Use `--device cpu`."),
+        scripts=[ScriptInfo(scenario=HOSTILE, title="x" * 200, expect=[rule])],
+    )
+    page.set_viewport_size({"width": width, "height": 900})
+    assert page.locator("table").first.locator(".answer").inner_text() == "not checked"
+    assert page.locator("#matrix td.verdict").inner_text() == "not checked"
+    assert page.locator("#matrix .release").count() == 1
+    assert "1.7.2 (cuDNN 7.3): No GPU. Use --device cpu." in page.inner_text("header")
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+
+
+def test_a_long_page_starts_with_what_matters_and_can_find_the_rest(show):
+    passing = [cell("3.3.1", "pass", scenario=f"s{number:03}") for number in range(450)]
+    page = show(*passing, cell("3.3.1", "crash", scenario="zz"))
+    assert (len(visible_rows(page)), visible_rows(page)[0]) == (200, "zz")
+    page.click("#matrix button.crash")
+    assert page.inner_text("#cell-summary") == "crash"
+    page.click("#close")
+    page.click("#more")
+    assert len(visible_rows(page)) == 400
+    page.fill("#search", "s449")
+    assert page.locator("section:not([hidden]) h2").all_text_contents() == ["s449"]
+
+
+def test_the_parts_of_two_outputs_that_differ_are_marked():
+    pieces = list(marked("loss 0.41, step 3", "loss 0.20, step 3"))
+    assert pieces == [("loss ", False), ("0.41", True), (", step 3", False)]

@@ -34,8 +34,8 @@ def test_a_scripts_text_stays_text(tmp_path):
         token.type for token in tokens
     }
     assert not any(re.search(r"@\w|#\d|https:/", t.content) for t in tokens if t.type == "text")
-    assert [token.type for token in tokens].count("td_open") == 4
-    assert [token.tag for token in tokens if token.type == "heading_open"] == ["h1", "h2", "h2"]
+    assert [token.type for token in tokens].count("td_open") == 7
+    assert [token.tag for token in tokens if token.type == "heading_open"] == ["h1", *["h2"] * 5]
     assert not re.search("[\x00\x1b]", text)
 
 
@@ -83,10 +83,10 @@ def test_a_large_report_fits_and_says_what_it_left_out(tmp_path):
     overview = overview_of(tmp_path, *large_matrix(600), surprise)
     text = markdown.render(overview)
     assert len(text.encode()) <= markdown.COMMENT_LIMIT
-    assert re.search(r"\d+ rows are left out", text)
-    assert re.search(r"details of \d+ scenarios are left out", text)
+    assert re.search(r"Left out for size: \d+ rows", text)
+    assert re.search(r"Left out for size: the details of \d+ scenarios", text)
     assert "## zz-last" in text
-    assert "left out" not in markdown.render(overview, markdown.SUMMARY_LIMIT)
+    assert "left out" not in markdown.render(overview, markdown.SUMMARY_LIMIT).lower()
 
 
 def test_what_concerns_the_whole_scenario_is_not_put_under_a_variant(tmp_path):
@@ -95,3 +95,46 @@ def test_what_concerns_the_whole_scenario_is_not_put_under_a_variant(tmp_path):
     assert "**Workaround:**" in whole
     assert "paddle-matrix run" in whole
     assert "**passes**" in variant
+
+
+def tables_of(text):
+    """Each table as rows of texts."""
+    blocks = (block for block in text.split("\n\n") if block.startswith("|"))
+    return [
+        [[part.strip() for part in line.split("|")[1:-1]] for line in block.split("\n")]
+        for block in blocks
+    ]
+
+
+def test_the_first_table_answers_for_each_reported_bug(tmp_path):
+    on_gpu, anywhere = {"cudnn": "7.3", "outcome": "error"}, {"outcome": "crash"}
+    overview = overview_of(
+        tmp_path,
+        cell("1.7.2", "crash", scenario="a"),
+        cell("1.8.5", "crash", scenario="a"),
+        cell("1.7.2", "pass", scenario="a", variant="workaround"),
+        cell("1.8.5", "error", scenario="a", variant="workaround"),
+        cell("1.7.2", "pass", scenario="b"),
+        cell("1.7.2", "not-run", "7.3", scenario="b", reason="No GPU. Get one."),
+        cell("1.7.2", "pass", scenario="b", variant="workaround"),
+        scripts=[
+            ScriptInfo(scenario="a", expect=[anywhere]),
+            ScriptInfo(scenario="a", variant="workaround"),
+            ScriptInfo(scenario="b", expect=[on_gpu]),
+            ScriptInfo(scenario="b", variant="workaround"),
+        ],
+    )
+    text = markdown.render(overview)
+    bugs, matrix = tables_of(text)
+    assert [(row[0], row[1], row[3]) for row in bugs[2:]] == [
+        (
+            "a",
+            "**reproduced**",
+            "The workaround holds on 1.7.2 (CPU), but does not hold on 1.8.5 (CPU).",
+        ),
+        ("b", "**not checked**", "The workaround was not checked."),
+    ]
+    assert matrix[0] == ["Script", "Verdict", "1.7.2 CPU", "1.8.5 CPU"]
+    assert [row[1] for row in matrix[4:]] == ["not checked", "not checked"]
+    assert "- 1.7.2 (cuDNN 7.3): No GPU. Get one." in text
+    assert len(overview.results.cells) == 7

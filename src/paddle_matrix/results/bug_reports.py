@@ -13,7 +13,7 @@ from paddle_matrix.vocabulary import Language, version_key
 Answer = Literal["reproduced", "not-reproduced", "not-checked"]
 Status = Literal["present", "absent", "unknown"]
 Symptom = Literal["crash", "hang", "error", "no-error"]  # the last: it should raise, and does not
-ClaimKind = Literal["failure", "error", "crash", "hang", "no-error", "value", "unread", "header"]
+ClaimKind = Literal["failure", "error", "crash", "hang", "no-error", "value", "unread"]
 Hardware = Literal["gpu", "several-cards", "other-device"]
 Doubt = Literal[
     "gpu",
@@ -161,7 +161,9 @@ class Reproduction(Record):
     before: str | None = Field(default=None, description="The boundary nearest to their release")
     after: str | None = None
     releases: Table[Status] = Field(default_factory=FrozenMap)
-    kind: ClaimKind = Field(description="How the report was read; `header` for a scenario")
+    kind: ClaimKind | Literal["header"] = Field(
+        description="How the report was read; `header` for a scenario"
+    )
     got: tuple[str, ...] = Field(default=(), description="The output that it complains of")
     expected: tuple[str, ...] = ()
     details: tuple[ReleaseAnswer, ...] = ()
