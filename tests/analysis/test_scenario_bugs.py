@@ -62,6 +62,12 @@ def test_the_line_counts_only_on_the_releases_for_which_it_was_given(conclude):
     assert found.summary == "It shows on 1.8.5 (CPU), and not on 2.2.0 (CPU)."
 
 
+def test_an_older_release_counts_once_the_bug_has_shown(conclude):
+    cells = cell("1.6.1", "pass"), cell("1.7.2", "error", failure=BAD_PARAM)
+    (found,) = conclude(*cells, expect=[ANYWHERE]).reproductions
+    assert found.releases == {"1.6.1": "absent", "1.7.2": "present"}
+
+
 def test_an_error_that_is_not_named_is_the_bug_only_where_it_is_expected(conclude):
     rule = {"device": "gpu", "outcome": "error"}
     (found,) = conclude(cell("1.7.2", "error", failure=OTHER), expect=[rule]).reproductions

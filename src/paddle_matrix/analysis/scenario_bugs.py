@@ -42,12 +42,18 @@ class Bug:
         failures = [rule for rule in script.expect if rule.outcome.fails]
         return cls(script, script.reported or failures, folder)
 
-    def status(self, cell: Cell) -> Status:
+    def status(self, cell: Cell, any_release: bool) -> Status:
+        """What one cell says of the bug.
+
+        A pass on a release that is older than the bug says nothing, unless `any_release` is set.
+        """
         shows = self.shows_in(cell)
         if shows:
             return "present"
-        is_absent = shows is False and self._got_past_it(cell) and self.could_show_in(cell.column)
-        return "absent" if is_absent else "unknown"
+        could_show = not self.rules or any(
+            _is_within_reach(rule, cell.column, any_release) for rule in self.rules
+        )
+        return "absent" if shows is False and could_show and self._got_past_it(cell) else "unknown"
 
     def shows_in(self, cell: Cell) -> bool | None:
         """Whether the cell ended as the bug does. None if that cannot be told."""
@@ -59,10 +65,6 @@ class Bug:
         # A header that expects only passes was not written with any error in mind.
         counts = cell.outcome is Outcome.WRONG_RESULT or not self.script.expect
         return (counts and cell.outcome.fails and not cell.foreign) or None
-
-    def could_show_in(self, column: Column) -> bool:
-        """Whether the column has all that some rule asks for, and a release that is no older."""
-        return not self.rules or any(_is_within_reach(rule, column) for rule in self.rules)
 
     def _matches(self, rule: Expectation, cell: Cell) -> bool | None:
         if not rule.covers(cell.column):
@@ -101,7 +103,9 @@ def check_scenario(
     bugs = described or [bug for bug in candidates if bug.script.source][:1]
     if not bugs:
         return None
-    judged = [(cell, bug.status(cell)) for bug in bugs for cell in cells[bug.script.name]]
+    pairs = [(bug, cell) for bug in bugs for cell in cells[bug.script.name]]
+    has_shown = any(bug.shows_in(cell) for bug, cell in pairs)
+    judged = [(cell, bug.status(cell, any_release=has_shown)) for bug, cell in pairs]
     statuses = _by_column(judged)
     present = [column for column, status in statuses.items() if status == "present"]
     answer: Answer = "not-reproduced" if "absent" in statuses.values() else "not-checked"
@@ -130,11 +134,15 @@ def check_scenario(
     )
 
 
-def _is_within_reach(rule: Expectation, column: Column) -> bool:
+def _is_within_reach(rule: Expectation, column: Column, any_release: bool) -> bool:
+    """Whether the column has all that the rule asks for. A later release will do too."""
     return all(
         any(
             column.fits(axis, pattern)
-            or (axis == PADDLE and parse_selector(pattern).starts_before(column.paddle))
+            or (
+                axis == PADDLE
+                and (any_release or parse_selector(pattern).starts_before(column.paddle))
+            )
             for pattern in patterns
         )
         for axis, patterns in rule.patterns.items()
