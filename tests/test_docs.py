@@ -2,10 +2,12 @@
 
 import re
 import runpy
-import shlex
+import shutil
+import sys
+from pathlib import Path
+from xml.etree.ElementTree import fromstring
 
 import pytest
-from markdown_it import MarkdownIt
 
 from paddle_matrix.catalog.own_builds import project_catalog
 from paddle_matrix.cli.main import cli
@@ -15,24 +17,25 @@ from paddle_matrix.config.options import Options
 from paddle_matrix.planning.plan import make_plan
 from paddle_matrix.planning.resolver import Resolver
 from paddle_matrix.vocabulary import ADAPTATIONS, Outcome, Verdict
+from tests.support.manual import (
+    CHINESE_README,
+    EXAMPLES,
+    MANUAL,
+    PAGES,
+    README,
+    anchors_of,
+    blocks,
+    commands_in,
+    examples_of,
+    fences,
+)
 from tests.support.product import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# These pages need no image that the other quick tests do not build.
+QUICK_PAGES = ("read-a-report.md", "manage-disk.md")
 
 
-def blocks(language, pages=PAGES):
-    tokens = (token for page in pages for token in MarkdownIt().parse(page.read_text("utf-8")))
-    return [token.content for token in tokens if token.type == "fence" and token.info == language]
-
-
-def commands(pages=PAGES):
-    lines = (line for block in blocks("sh", pages) for line in block.splitlines())
-    return [
-        shlex.split(line, comments=True)[1:] for line in lines if line.startswith("paddle-matrix ")
-    ]
-
-
-@pytest.mark.parametrize("words", commands(), ids=" ".join)
+@pytest.mark.parametrize("words", commands_in("".join(blocks("sh"))), ids=" ".join)
 def test_commands_parse(words):
     assert cli.commands[words[0]].make_context(words[0], words[1:]).args == []
 
@@ -48,19 +51,76 @@ def test_the_header_example_shows_every_key():
     assert parse_header(text, ROOT).model_fields_set == set(Header.model_fields)
 
 
+@pytest.mark.slow
 def test_the_api_example_runs(docker_product, monkeypatch, capsys):
     (text,) = (block for block in blocks("python") if "import api" in block)
-    docker_product.write("bug.py", "")
+    shutil.copy(EXAMPLES / "bug.py", docker_product.folder)
     monkeypatch.chdir(docker_product.folder)
     exec(text, {})
-    assert capsys.readouterr().out.startswith("bug passes")
+    assert capsys.readouterr().out.startswith("bug changed")
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.timeout(3600)
+@pytest.mark.parametrize(
+    "page",
+    [
+        pytest.param(page, id=page.stem, marks=[] if page.name in QUICK_PAGES else pytest.mark.slow)
+        for page in MANUAL
+        if examples_of(page)
+    ],
+)
+def test_the_examples_of_a_page_run_and_print_what_it_shows(page, docker_product, github):
+    folder = docker_product.folder
+    shutil.copytree(EXAMPLES, folder, dirs_exist_ok=True)
+    for report in blocks("markdown", [page]):
+        docker_product.write("issue.md", report)
+    github.path = "/repos/PaddlePaddle/Paddle/issues/24309"
+    github.issue["body"] = (folder / "issue.md").read_text("utf-8")
+    for example in examples_of(page):
+        example.check(folder, Path(sys.executable).parent)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
-    for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8")):
-        assert (page.parent / target).exists(), target
-    assert page.name == "README.md" or f"docs/{page.name}" in PAGES[0].read_text("utf-8")
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        assert not anchor or anchor in anchors_of(path), f"{target}#{anchor}"
+
+
+def test_every_page_is_listed():
+    index = README.read_text("utf-8") + (ROOT / "docs/README.md").read_text("utf-8")
+    names = (page.relative_to(ROOT / "docs").as_posix() for page in MANUAL)
+    assert [name for name in names if name not in index] == []
+
+
+def test_the_chinese_readme_has_the_same_commands_and_output():
+    def code(page):  # the comments after commands are translated
+        return [
+            (language, re.sub(r"(?m)^(nox .*?) +#.*$", r"\1", text))
+            for language, text in fences(page)
+        ]
+
+    assert code(CHINESE_README) == code(README)
+    english, chinese = (
+        set(re.findall(r"docs/[\w/.#-]+", page.read_text("utf-8")))
+        for page in (README, CHINESE_README)
+    )
+    assert chinese == english
+
+
+def test_the_files_in_the_readme_are_those_of_the_manual():
+    files = re.findall(r"cat > (\S+) <<'EOF'\n(.*?)EOF", README.read_text("utf-8"), re.DOTALL)
+    assert len(files) == 3
+    assert [name for name, text in files if text != (EXAMPLES / name).read_text("utf-8")] == []
+
+
+def test_the_architecture_names_only_modules_that_exist():
+    text = (ROOT / "docs/architecture.md").read_text("utf-8")
+    paths = set(re.findall(r"`(\w+(?:/\w+)*\.(?:py|toml))`", text)) - {"bug.py"}
+    roots = (ROOT, ROOT / "src/paddle_matrix")
+    assert paths
+    assert [path for path in paths if not any((root / path).exists() for root in roots)] == []
 
 
 def test_every_word_of_the_vocabulary_is_explained():
@@ -74,31 +134,15 @@ def test_every_word_of_the_vocabulary_is_explained():
 
 def test_the_table_of_releases_is_current():
     page = runpy.run_path(str(ROOT / "docs/releases.py"))["page"]()
-    assert page == (ROOT / "docs/releases.md").read_text("utf-8")
+    assert page == (ROOT / "docs/reference/releases.md").read_text("utf-8")
 
 
-def test_the_readme_shows_lines_of_the_real_report():
-    def cells(line):
-        return [cell.strip() for cell in line.strip("|").split("|")]
+@pytest.mark.skipif(
+    bool(shutil.which("nvidia-smi")), reason="the picture is of a machine with no GPU"
+)
+def test_the_picture_shows_what_a_run_prints(engine):
+    def texts(svg):
+        return [element.text for element in fromstring(svg).iterfind(".//{*}text")]
 
-    real = [
-        cells(line)[:5]
-        for line in (ROOT / "reports/example/report.md").read_text("utf-8").splitlines()
-    ]
-    shown = [
-        cells(line[2:])
-        for line in PAGES[0].read_text("utf-8").splitlines()
-        if re.match(r"> \| \w", line)
-    ]
-    assert shown
-    assert all(row in real for row in shown)
-
-
-@pytest.mark.slow
-@pytest.mark.timeout(3600)
-def test_the_walk_through(docker_product):
-    page = [ROOT / "docs/walkthrough.md"]
-    docker_product.write("issue.md", blocks("markdown", page)[0])
-    printed = "".join(docker_product(*words).out for words in commands(page))
-    for shown in blocks("text", page):
-        assert [line for line in shown.splitlines() if line not in printed] == []
+    drawn = runpy.run_path(str(ROOT / "docs/picture.py"))["picture"]()
+    assert texts(drawn) == texts((ROOT / "docs/picture.svg").read_text("utf-8"))

@@ -7,6 +7,7 @@ import sys
 import pytest
 import uv
 
+from tests.support.manual import README, examples_of
 from tests.support.product import ROOT, TINY
 
 
@@ -43,11 +44,23 @@ def requirement(request, tmp_path):
     return f"git+{source.as_uri()}"
 
 
-def test_an_installed_copy_does_the_main_job(requirement, docker_product, tmp_path):
-    product, program = docker_product, tmp_path / "venv/bin/paddle-matrix"
+@pytest.fixture
+def program(requirement, tmp_path):
     call(uv.find_uv_bin(), "venv", tmp_path / "venv", "--python", sys.executable)
     call(uv.find_uv_bin(), "pip", "install", requirement, "--python", tmp_path / "venv")
+    return tmp_path / "venv/bin/paddle-matrix"
 
+
+@pytest.mark.slow
+def test_an_installed_copy_runs_each_example_of_the_readme(program, docker_product):
+    examples = examples_of(README)
+    assert len(examples) == 3
+    for example in examples:
+        example.check(docker_product.folder, program.parent)
+
+
+def test_an_installed_copy_does_the_main_job(requirement, program, docker_product):
+    product = docker_product
     product.write("bug.py", "import paddle.fluid\nassert False")
     assert "fails-everywhere" in call(program, "run", "bug.py", *TINY, cwd=product.folder)
     call(program, "report", "--format", "html", cwd=product.folder)
@@ -55,7 +68,7 @@ def test_an_installed_copy_does_the_main_job(requirement, docker_product, tmp_pa
     product.write("matrix.yaml", "paddle: 1.6.1\ndevices: cpu\n")
     assert "kept  matrix.yaml" in call(program, "init", cwd=product.folder)
     assert (product.folder / ".github/workflows/matrix.yml").exists()
-    assert "13 of 13 cells ran" in call(program, "run", cwd=product.folder)
+    assert "Ran 13 scripts in 1 environment" in call(program, "run", cwd=product.folder)
 
     nox = (sys.executable, "-m", "nox")
     assert "typecheck" not in call(*nox, "--list", cwd=product.folder)
