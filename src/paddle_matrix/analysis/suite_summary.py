@@ -16,7 +16,7 @@ _BY_RELEASE = (Verdict.REGRESSED, Verdict.FIXED, Verdict.MIXED, Verdict.API_CHAN
 _FINE = ("passed", "xpassed", "skipped", "xfailed")
 
 
-class Turn(NamedTuple):
+class ReleaseChange(NamedTuple):
     """The last change of a test along the releases."""
 
     breaks: bool
@@ -24,7 +24,7 @@ class Turn(NamedTuple):
     after: str
 
 
-def last_turn(finding: Finding, cells: Sequence[Cell]) -> Turn | None:
+def last_change(finding: Finding, cells: Sequence[Cell]) -> ReleaseChange | None:
     """Where a test last began or ceased to fail, if the release is to blame.
 
     To a project, an API that is gone breaks a test as much as a bug does.
@@ -33,7 +33,9 @@ def last_turn(finding: Finding, cells: Sequence[Cell]) -> Turn | None:
         return None
     ran = (cell for cell in cells if cell.outcome is not Outcome.NOT_RUN and not cell.foreign)
     sides = sorted({(version_key(c.paddle), c.paddle, c.outcome is not Outcome.PASS) for c in ran})
-    turns = [Turn(b[2], a[1], b[1]) for a, b in pairwise(sides) if a[2] != b[2] and a[1] != b[1]]
+    turns = [
+        ReleaseChange(b[2], a[1], b[1]) for a, b in pairwise(sides) if a[2] != b[2] and a[1] != b[1]
+    ]
     return turns[-1] if turns else None
 
 

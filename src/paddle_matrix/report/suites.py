@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from paddle_matrix.analysis.signatures import cause_of, common_ground, describe_outcome
-from paddle_matrix.analysis.suite_summary import Turn, last_turn
+from paddle_matrix.analysis.suite_summary import ReleaseChange, last_change
 from paddle_matrix.axes import axis_named
 from paddle_matrix.axes.ranges import describe_releases
 from paddle_matrix.report.descriptions import excerpt
@@ -67,9 +67,9 @@ class SuiteView:
         """The groups under each title that has any, the largest first."""
         found: dict[str, dict[tuple[str, object], list[tuple[Row, Cell]]]] = {t: {} for t in _ORDER}
         for row in (row for row in self._rows if row.failures):
-            turn = last_turn(row.finding, row.current)
-            title, cell = _title_of(row, turn), _typical_failure(row, turn)
-            when = self._when(turn) if turn else self._where(row)
+            change = last_change(row.finding, row.current)
+            title, cell = _title_of(row, change), _typical_failure(row, change)
+            when = self._when(change) if change else self._where(row)
             found[title].setdefault((when, cause_of(cell)), []).append((row, cell))
         return {
             title: [
@@ -144,11 +144,11 @@ class SuiteView:
     def _release_of(self, column: SuiteColumn) -> str | None:
         return self._by_id[column.column].paddle if column.column in self._by_id else None
 
-    def _when(self, turn: Turn) -> str:
+    def _when(self, change: ReleaseChange) -> str:
         releases = self._overview.releases
-        if releases.index(turn.after) - releases.index(turn.before) == 1:
-            return f"since {turn.after}"
-        return f"after {turn.before} and by {turn.after}"
+        if releases.index(change.after) - releases.index(change.before) == 1:
+            return f"since {change.after}"
+        return f"after {change.before} and by {change.after}"
 
     def _where(self, row: Row) -> str:
         return "on " + self._overview.where(cell for cells in row.failures for cell in cells)
@@ -163,20 +163,22 @@ def size_of(groups: Sequence[Group]) -> int:
     return sum(len(group.tests) for group in groups)
 
 
-def _title_of(row: Row, turn: Turn | None) -> str:
-    if turn:
-        return NEWLY_FAILING if turn.breaks else FIXED
+def _title_of(row: Row, change: ReleaseChange | None) -> str:
+    if change:
+        return NEWLY_FAILING if change.breaks else FIXED
     is_excused = any(cell.test_status in ("skipped", "xfailed") for cell in row.current)
     if is_excused and row.finding.verdict is Verdict.FAILS_EVERYWHERE:
         return _ELSEWHERE_EXCUSED
     return _TITLES.get(row.finding.verdict, _UNCLEAR)
 
 
-def _typical_failure(row: Row, turn: Turn | None) -> Cell:
-    """The failure at the turn, or else on the newest release."""
+def _typical_failure(row: Row, change: ReleaseChange | None) -> Cell:
+    """The failure at the change, or else on the newest release."""
     failing = [cell for cells in row.failures for cell in cells]
-    at_turn = [cell for cell in failing if turn and cell.paddle in (turn.before, turn.after)]
-    return max(at_turn or failing, key=lambda cell: version_key(cell.paddle))
+    at_change = [
+        cell for cell in failing if change and cell.paddle in (change.before, change.after)
+    ]
+    return max(at_change or failing, key=lambda cell: version_key(cell.paddle))
 
 
 def _group(when: str, members: Sequence[tuple[Row, Cell]]) -> Group:
