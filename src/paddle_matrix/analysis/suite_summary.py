@@ -32,11 +32,14 @@ def last_change(finding: Finding, cells: Sequence[Cell]) -> ReleaseChange | None
     if finding.verdict not in _BY_RELEASE:
         return None
     ran = (cell for cell in cells if cell.outcome is not Outcome.NOT_RUN and not cell.foreign)
-    sides = sorted({(version_key(c.paddle), c.paddle, c.outcome is not Outcome.PASS) for c in ran})
-    turns = [
-        ReleaseChange(b[2], a[1], b[1]) for a, b in pairwise(sides) if a[2] != b[2] and a[1] != b[1]
+    sides = {(cell.paddle, cell.outcome is not Outcome.PASS) for cell in ran}
+    in_order = sorted(sides, key=lambda side: (version_key(side[0]), *side))
+    changes = [
+        ReleaseChange(fails, before, after)
+        for (before, failed), (after, fails) in pairwise(in_order)
+        if failed != fails and before != after
     ]
-    return turns[-1] if turns else None
+    return changes[-1] if changes else None
 
 
 def summarize(script: ScriptInfo, cells: Iterable[Cell]) -> SuiteSummary:

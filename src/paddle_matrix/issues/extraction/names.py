@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from paddle_matrix.issues.extraction.imports import BUILT_IN
+from paddle_matrix.reduction.nodes import name_bound_by
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
@@ -43,13 +44,8 @@ def usage_in(tree: ast.AST) -> Usage:
 
 def _bound_by(node: ast.AST) -> list[str]:
     """Return the names that the node itself binds, apart from its children."""
-    if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-        return [node.id]
-    if isinstance(node, ast.alias):
-        return [node.asname or node.name.partition(".")[0]]
-    if isinstance(node, (*_DEFINITIONS, ast.ExceptHandler, ast.MatchAs, ast.MatchStar)):
-        return [node.name] if node.name else []
-    return [node.arg] if isinstance(node, ast.arg) else []
+    name = name_bound_by(node)
+    return [name] if name else []
 
 
 def _read_by(node: ast.AST) -> list[ast.Name]:
