@@ -17,6 +17,7 @@ from paddle_matrix.config.options import Options
 from paddle_matrix.planning.plan import make_plan
 from paddle_matrix.planning.resolver import Resolver
 from paddle_matrix.vocabulary import ADAPTATIONS, Outcome, Verdict
+from tests.support.cards import nvidia_smi
 from tests.support.manual import (
     CHINESE_README,
     EXAMPLES,
@@ -33,6 +34,12 @@ from tests.support.product import ROOT
 
 # These pages need no image that the other quick tests do not build.
 QUICK_PAGES = ("read-a-report.md", "manage-disk.md")
+
+
+@pytest.fixture
+def without_gpu(tmp_path, monkeypatch):
+    """The manual shows the output of a machine with no GPU."""
+    monkeypatch.setenv("PATH", nvidia_smi(tmp_path)["PATH"])
 
 
 @pytest.mark.parametrize("words", commands_in("".join(blocks("sh"))), ids=" ".join)
@@ -69,7 +76,9 @@ def test_the_api_example_runs(docker_product, monkeypatch, capsys):
         if examples_of(page)
     ],
 )
-def test_the_examples_of_a_page_run_and_print_what_it_shows(page, docker_product, github):
+def test_the_examples_of_a_page_run_and_print_what_it_shows(
+    page, docker_product, github, without_gpu
+):
     folder = docker_product.folder
     shutil.copytree(EXAMPLES, folder, dirs_exist_ok=True)
     for report in blocks("markdown", [page]):
@@ -137,10 +146,7 @@ def test_the_table_of_releases_is_current():
     assert page == (ROOT / "docs/reference/releases.md").read_text("utf-8")
 
 
-@pytest.mark.skipif(
-    bool(shutil.which("nvidia-smi")), reason="the picture is of a machine with no GPU"
-)
-def test_the_picture_shows_what_a_run_prints(engine):
+def test_the_picture_shows_what_a_run_prints(engine, without_gpu):
     def texts(svg):
         return [element.text for element in fromstring(svg).iterfind(".//{*}text")]
 
