@@ -60,7 +60,7 @@ def report(session: nox.Session) -> None:
 
 @nox.session(default=False)
 def plan(session: nox.Session) -> None:
-    """List the cells."""
+    """List what the matrix would run."""
     paddle_matrix(session, "plan")
 
 

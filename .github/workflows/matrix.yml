@@ -36,7 +36,7 @@ jobs:
         with:
           python-version: "3.11"
       - run: python -m pip install nox
-      # Every cell is stored as not run, so a job that dies still has its column in the report.
+      # Everything is first stored as not run, so the report shows what a job that dies has missed.
       - name: Plan
         id: plan
         run: |
@@ -56,7 +56,7 @@ jobs:
       fail-fast: false
       matrix:
         include: ${{ fromJSON(needs.plan.outputs.environments) }}
-    # A mirror that is a folder exists only on the self-hosted runners, so a CPU column whose wheel
+    # A mirror that is a folder exists only on the self-hosted runners, so a CPU job whose wheel
     # has to come from there runs there too.
     runs-on: >-
       ${{ fromJSON((matrix.device == 'gpu' || (matrix.needs_vendor && vars.PADDLE_MATRIX_MIRROR && !startsWith(vars.PADDLE_MATRIX_MIRROR, 'http')))
@@ -77,8 +77,8 @@ jobs:
           uv venv --python 3.11 "$RUNNER_TEMP/nox"
           uv pip install --python "$RUNNER_TEMP/nox" nox
           echo "$RUNNER_TEMP/nox/bin" >> "$GITHUB_PATH"
-      # A cancellation signals only the step's first process, hence exec. No job sees both sides of
-      # a boundary, so --repeat 2 gives every cell the second, cold run that confirms one.
+      # A cancellation signals only the step's first process, hence exec. No job sees two releases,
+      # so --repeat 2 gives every script the second run that confirms a difference between them.
       # --upgrade has a runner with an old cache resolve packages as the plan did.
       - name: Run
         env:
@@ -86,7 +86,7 @@ jobs:
           PADDLE: ${{ matrix.paddle }}
           DEVICE: ${{ matrix.device }}
           PADDLE_MATRIX_MIRROR: ${{ (runner.environment == 'self-hosted' || startsWith(vars.PADDLE_MATRIX_MIRROR, 'http')) && vars.PADDLE_MATRIX_MIRROR || '' }}
-          # Set this repository variable to `none` to have every cell that does not run fail its job.
+          # Set this repository variable to `none` to fail a job in which anything does not run.
           TOLERATE: ${{ vars.PADDLE_MATRIX_TOLERATE || 'unreachable,unfit-card' }}
         run: >-
           exec nox -s matrix -- --paddle "$PADDLE" --device "$DEVICE" --column "$ID" --upgrade

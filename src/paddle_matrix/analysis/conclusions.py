@@ -145,9 +145,9 @@ def _with_numbers(
     update: dict[str, object] = {}
     differ = len({cell.outputs for cell in measured}) > 1
     if differ and (condition := obstacle_to_comparison(measured)):
-        notes[f"OUTPUTS are not compared, since not all cells ran with the same {condition}."] = (
-            None
-        )
+        notes[
+            f"OUTPUTS are not compared, because the runs did not all have the same {condition}."
+        ] = None
     elif differ:
         from paddle_matrix.analysis import numbers  # NumPy is slow to import
 

@@ -236,7 +236,7 @@ class Overview:
         if self.unexpected:
             sentences.append(counted(len(self.unexpected), "unexpected result"))
         elif ran and any(map(_has_expectations, self.results.scripts)):
-            sentences.append("No result is unexpected")
+            sentences.append("None is unexpected")
         return ". ".join(sentences) + "."
 
     def _what_ran(self, ran: Sequence[Cell]) -> str:
