@@ -71,7 +71,7 @@ def test_a_wide_grid_takes_signs_and_explains_them(printed):
     ]
     lines = printed(*cells)
     assert lines[2].split() == ["s2", "w", "w", *"." * 7, "fixed"]
-    assert "[9] CPU 3.3.1 . pass, w wrong-result" in words(lines)
+    assert "[9] 3.3.1 (CPU) . pass, w wrong-result" in words(lines)
 
 
 def test_a_grid_too_wide_even_for_signs_becomes_a_list(printed):
@@ -97,14 +97,14 @@ def test_scripts_with_equal_results_share_a_row(printed):
     assert len(lines) < 12
 
 
-def test_a_run_shows_the_earlier_results_that_its_verdict_rests_on(tmp_path, capsys):
+def test_a_run_says_that_its_verdict_rests_on_earlier_results(tmp_path, capsys):
     other = cell("1.6.1", "pass", scenario="other")
     results = overview_of(tmp_path, cell("1.6.1", "pass"), cell("1.7.2", "error"), other).results
     show_run(Run([results.cells[1]], results, []), tmp_path, Monitor())
     said = words([capsys.readouterr().out])
-    assert "bug pass error regressed" in said
+    assert "bug error regressed Verdicts also use 1 result of earlier runs" in said
     assert "Ran 1 script in 1 environment: 1 error." in said
-    assert "other" not in said
+    assert "other:" not in said
 
 
 def test_a_scripts_text_stays_text(printed):

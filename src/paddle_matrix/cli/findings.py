@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from paddle_matrix.analysis.signatures import common_ground, describe_outcome
 from paddle_matrix.axes import axis_named
 from paddle_matrix.cli.layout import paragraph, verbatim
-from paddle_matrix.report.bugs import BugView, bug_views
+from paddle_matrix.report.bugs import BugView
 from paddle_matrix.report.descriptions import describe_group, excerpt, locations
 from paddle_matrix.report.differences import side_by_side
 from paddle_matrix.report.overview import Overview, Row
@@ -36,9 +36,9 @@ class _Entry:
         return paragraph(f"{first_few([row.script.name for row in self.rows])}: {self.sentence}")
 
 
-def finding_lines(overview: Overview) -> Iterator[str]:
+def finding_lines(overview: Overview, bugs: Sequence[BugView]) -> Iterator[str]:
     """A sentence on each reported bug, and on each script that does not simply pass."""
-    entries = _entries(overview)
+    entries = _entries(overview, bugs)
     shown = _most_important(entries, _MAX_FINDINGS)
     detailed = [line for entry in shown for line in _detailed(entry, overview)]
     if len(entries) == 1 or len(detailed) <= _MAX_LINES:
@@ -64,12 +64,13 @@ def evidence_lines(finding: Finding) -> Iterator[str]:
         yield from paragraph(note, indent=2)
 
 
-def _entries(overview: Overview) -> list[_Entry]:
-    bugs = {bug.scenario.lead.name: bug for bug in bug_views(overview)}
+def _entries(overview: Overview, bugs: Sequence[BugView]) -> list[_Entry]:
+    by_script = {bug.scenario.lead.name: bug for bug in bugs}
     alike: dict[object, _Entry] = {}
     for row in overview.rows:
-        bug = bugs.get(row.script.name)
-        if bug or _is_remarkable(row) or len(overview.rows) == 1:
+        bug = by_script.get(row.script.name)
+        has_run = any(cell.has_result for cell in row.current)  # or else a later line says why
+        if bug or (has_run and (_is_remarkable(row) or len(overview.rows) == 1)):
             entry = _Entry([], _sentence(row, bug), _evidence(row))
             # Details are of one script, so scripts share an entry only where those would not fit.
             key = (

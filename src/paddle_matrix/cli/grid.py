@@ -103,7 +103,8 @@ def _tables(overview: Overview, lines: Sequence[_Line]) -> Iterator[list[str] | 
     for groups in (only_ranges, folded):
         headers = [_header(overview, group) for group in groups]
         yield _table(lines, headers, [[_entry(row, g[0]) for g in groups] for row in rows])
-    yield _table_of_signs(overview, lines, folded)
+    if len(lines) > 1:  # a list says the same of one script, and needs no key
+        yield _table_of_signs(overview, lines, folded)
 
 
 def _table_of_signs(
@@ -115,7 +116,8 @@ def _table_of_signs(
     table = _table(lines, numbers, body)
     if table is None:
         return None
-    columns = (f"[{n}] {' '.join(_header(overview, g))}" for n, g in enumerate(groups, 1))
+    places = (overview.labels.describe(group, overview.releases) for group in groups)
+    columns = (f"[{number}] {place}" for number, place in enumerate(places, 1))
     states = {label(cell) for line in lines for cell in line.row.cells.values()}
     signs = (f"{sign} {state}" for state, sign in _SIGNS.items() if state in states)
     return [*table, *paragraph("; ".join(columns)), *paragraph(", ".join(signs))]

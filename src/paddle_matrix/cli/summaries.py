@@ -1,6 +1,8 @@
 """What a run, a merge, a bisection and a reduction print when they end."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,8 +15,10 @@ from paddle_matrix.cli.layout import paragraph
 from paddle_matrix.cli.suite_summaries import suite_lines
 from paddle_matrix.commands.report import Published
 from paddle_matrix.progress import Monitor
+from paddle_matrix.report.bugs import bug_views
 from paddle_matrix.report.descriptions import describe_surprise
 from paddle_matrix.report.fallback import render_safely
+from paddle_matrix.report.markup import plain_text
 from paddle_matrix.report.overview import Overview
 from paddle_matrix.report.suites import suite_views
 from paddle_matrix.results.folder import ResultFolder
@@ -36,16 +40,20 @@ def show_run(run: "Run", out: Path, monitor: Monitor) -> None:
         return
     stored = Overview(run.results, ResultFolder(out))
     own = stored.narrowed_to(run.cells)
-    # A verdict rests on earlier results of the same script too, so the grid shows them.
-    names = {row.script.name for row in own.rows if not row.script.suite}
-    earlier = (c for c in run.results.cells if c.name in names and not c.stale)
-    cells = {(cell.name, cell.column): cell for cell in (*run.cells, *earlier)}
     reused = sum(cell.cached for cell in run.cells)
     cached = f"{reused:,} came from the cache; --fresh runs them again." if reused else ""
-    _show_results(stored.narrowed_to(cells.values()), own, cached)
-    if any(row.script.pasted for row in own.rows) and out / REPLY in run.files:
+    _show_results(own, stored, cached)
+    reports = [row.script.pasted for row in own.rows if row.script.pasted]
+    if reports and out / REPLY in run.files:
+        # The findings above are in English, so a Chinese reply's own answer is shown too.
+        if (run.results.lang or reports[0].language) == "zh" and _has_one_report(stored):
+            _say_wrapped(plain_text((out / REPLY).read_text("utf-8").partition("\n")[0]))
         _say_wrapped(f"The reply to post is in {out / REPLY}.")
     monitor.note(f"Wrote {listed(run.files)}.")
+
+
+def _has_one_report(overview: Overview) -> bool:
+    return sum(bool(scenario.lead.pasted) for scenario in overview.scenarios) == 1
 
 
 def show_report(published: Published, out: Path, monitor: Monitor) -> None:
@@ -61,19 +69,31 @@ def show_report(published: Published, out: Path, monitor: Monitor) -> None:
     monitor.note(f"Wrote {listed(published.files)}.")
 
 
-def _show_results(shown: Overview, counted_cells: Overview, remark: str = "") -> None:
-    """Print the grid and the findings of `shown`, then what became of `counted_cells`."""
-    if answers := render_safely(_answers, shown):
-        echo(answers + "\n")
-    echo(render_safely(lambda overview: "\n".join(_totals(overview, remark)), counted_cells))
+def _show_results(shown: Overview, stored: Overview, remark: str = "") -> None:
+    """Print the grid, findings and totals of `shown`, which is part of what is `stored`."""
+    echo(render_safely(partial(_results, stored=stored, remark=remark), shown))
 
 
-def _answers(overview: Overview) -> str:
+def _results(overview: Overview, stored: Overview, remark: str) -> str:
     blocks = [suite_lines(view) for view in suite_views(overview)]
     scripts = overview.without_suites
-    if scripts.columns:
-        blocks += [grid_lines(scripts), finding_lines(scripts)]
+    blocks += [
+        chain(grid_lines(scripts), _earlier_results(scripts, stored)),
+        finding_lines(scripts, bug_views(stored)),
+        _totals(overview, remark),
+    ]
     return "\n\n".join(filter(None, map("\n".join, blocks)))
+
+
+def _earlier_results(shown: Overview, stored: Overview) -> Iterator[str]:
+    """Say so if the verdicts rest on more than the grid shows."""
+    own = {row.script.name: row.cells for row in shown.rows}
+    of_these = (c for c in stored.results.cells if c.name in own and c.has_result and not c.stale)
+    if earlier := sum(cell.column not in own[cell.name] for cell in of_these):
+        yield from paragraph(
+            f"Verdicts also use {counted(earlier, 'result')} of earlier runs in "
+            f"{stored.folder.path}. To start afresh, give another --out."
+        )
 
 
 def _totals(overview: Overview, remark: str) -> Iterator[str]:
@@ -118,11 +138,11 @@ def show_bisection(found: "Bisection") -> None:
     if finding.before:
         blamed = axis_named(finding.axis or found.axis)
         title = f"{blamed.title} " * blamed.is_software
-        say(f"Changed: {title}{finding.before} -> {finding.after}")
+        say(f"Boundary: {title}{finding.before} -> {finding.after}")
     # An address and a command stay on one line each, to be copied.
     if found.changes:
-        say(f"Commits: {found.changes}")
-    say(f"Repeat:  {found.command}")
+        say(f"Changes:  {found.changes}")
+    say(f"Repeat:   {found.command}")
 
 
 def show_reduction(found: Reduction) -> None:

@@ -241,9 +241,9 @@ class Overview:
 
     def _what_ran(self, ran: Sequence[Cell]) -> str:
         """`Ran 13 scripts in 2 of 9 environments: 20 pass, 6 error`."""
-        names = {(cell.name, cell.test is not None) for cell in ran}
+        names = {(cell.name, cell.test is not None) for cell in ran if not cell.is_collector}
         kinds = Counter("test" if is_test else "script" for _, is_test in names)
-        what = listed(counted(number, kind) for kind, number in sorted(kinds.items()))
+        what = listed(counted(number, kind) for kind, number in sorted(kinds.items())) or "no test"
         used, asked = len({cell.column for cell in ran}), len(self.labels.columns)
         where = f"{used:,} of " * (used < asked) + counted(asked, "environment")
         tally = Counter(cell.outcome for cell in ran)
