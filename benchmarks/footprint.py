@@ -40,7 +40,7 @@ def merging(folder: Path) -> Iterator[Figure]:
 
 def _merge(folder: Path, count: int) -> Usage:
     """The cells that ran in the example report, repeated over 40 releases and many names."""
-    example = ResultFolder(shipped("reports/example")).read()
+    example = ResultFolder(shipped("tests/compatibility/format-1-default-matrix")).read()
     real = [cell for cell in example.cells if cell.outcome.is_conclusive]
     releases = shipped_catalog().releases[-40:]
     for part in range(_PARTS):

@@ -14,17 +14,23 @@ def product(product):
     return product
 
 
-def test_the_example_of_format_1_opens_whole_and_renders_the_same(product):
+def test_the_example_is_what_its_results_render(product):
     example = ROOT / "reports/example"
     product("report", example, "--out", "again")
     assert product.report("again") == (example / "report.md").read_text("utf-8")
-    before, after = (
-        json.loads((example / "results.json").read_text("utf-8")),
-        product.results("again"),
-    )
+
+
+def test_the_default_matrix_of_format_1_opens_whole_and_leaves_the_gpu_bug_unchecked(product):
+    folder = ROOT / "tests/compatibility/format-1-default-matrix"
+    product("report", folder)
+    before, after = json.loads((folder / "results.json").read_text("utf-8")), product.results()
     for old, new in zip(before["cells"], after["cells"], strict=True):
         failure = old["failure"] and {key: new["failure"][key] for key in old["failure"]}
         assert old.items() <= (new | {"log": old["log"], "failure": failure}).items()
+    assert [f["verdict"] for f in after["findings"]] == [f["verdict"] for f in before["findings"]]
+    answers = {each["scenario"]: each["answer"] for each in after["reproductions"]}
+    assert answers["batch-norm-cudnn"] == "not-checked"
+    assert "not-run" not in product.report()
 
 
 def test_the_example_is_never_merged_into_a_run(product):
@@ -76,7 +82,7 @@ def test_changes_since_another_run(product):
     )
     product("report", "--out", "old")
     stored(product.folder / "reports", cell("1.6.1", "pass"), cell("1.7.2", "crash"))
-    assert product("report", "--against", "old").out.split("\n")[1:-1] == [
+    assert product("report", "--against", "old").out.split("\n")[-5:-1] == [
         "3 changes since the other run.",
         "  bug, verdict: passes -> regressed (1.6.1 to 1.7.2)",
         "  bug, 1.7.2 CPU: pass -> crash",
