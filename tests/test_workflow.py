@@ -72,7 +72,7 @@ def test_jobs_and_merge_give_the_report_of_one_whole_run(docker_product):
     assert merged() == product.report() == (product.folder / "summary").read_text("utf-8")
 
     shutil.rmtree(product.folder / "parts/1.7.2-cpu")
-    assert "2 cells on 1.7.2 (CPU): The job for this environment left no results" in merged()
+    assert "- 1.7.2 (CPU): The job for this environment left no results" in merged()
 
 
 @pytest.mark.parametrize(

@@ -92,7 +92,7 @@ def test_a_python_that_cannot_be_made_equal_leaves_its_own_error_open(docker_pro
 def test_what_does_not_exist_is_not_run_on_any_host(product):
     product.write("bug.py", "")
     finished = product("run", "bug.py", *NEWEST, "--python", "3.7", env=NO_ENGINE, status=3)
-    assert "It runs on Python 3.9 to 3.13" in finished.out
+    assert "It runs on Python 3.9 to 3.13" in finished.said
 
 
 @pytest.mark.slow
@@ -147,7 +147,7 @@ def test_every_format_shows_only_the_axes_that_vary(run, product):
         assert "3.3.1 CPU, NumPy 2.4.6" in text
         assert "CPU, Python" not in text
         assert "<b>|x" not in text.split("```sh")[0].replace("<b>environment", "")
-    assert "Every column has Python 3.12 and A_B=" in product.report()
+    assert "Every environment has Python 3.12 and A_B=" in product.report()
 
 
 def test_each_axis_is_part_of_the_cache_key(run):

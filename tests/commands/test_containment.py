@@ -71,13 +71,13 @@ def test_a_fault_in_running_costs_that_cell(run, stand_in):
 
 
 def test_a_fault_in_a_verdict_costs_that_verdict(run, monkeypatch):
-    break_for_bad(monkeypatch, "analysis.verdicts._boundary", lambda *_: True)
+    break_for_bad(monkeypatch, "analysis.verdicts._fixed_or_regressed", lambda *_: True)
     results = run().results
     assert [finding.verdict for finding in results.findings] == ["inconclusive", "passes"]
     assert [cell.outcome for cell in results.cells] == ["error", "pass", "pass", "pass"]
 
 
-@pytest.mark.parametrize("module", ["markdown", "junit", "overview"])
+@pytest.mark.parametrize("module", ["markdown", "junit", "descriptions"])
 def test_a_fault_in_rendering_costs_that_cells_details(run, product, monkeypatch, module):
     run()
     break_for_bad(monkeypatch, f"report.{module}.excerpt", lambda cells: cells[0].failure)

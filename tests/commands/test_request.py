@@ -25,7 +25,7 @@ def test_an_edited_extract_is_kept(product):
 
 def test_planning_a_bug_report_writes_nothing(product):
     product.write("issue.md", REPORT)
-    assert "1 cell, of 1 script" in product("plan", "issue.md", *TINY).out
+    assert "1 run in all, of 1 script" in product("plan", "issue.md", *TINY).out
     assert not (product.folder / "reports").exists()
 
 

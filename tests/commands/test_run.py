@@ -139,7 +139,7 @@ def test_partial_runs_add_up_and_failed_cells_can_run_alone(docker_product):
     product("run", "good.py", *TINY)
     assert "1 result of earlier runs" in product("run", "bad.py", *TINY).err
     assert set(product.cells()) == {"good", "bad"}
-    assert "1 of 1 cell ran: 1 error" in product("run", "good.py", "bad.py", *TINY, "--failed").out
+    assert "in 1 environment: 1 error" in product("run", "good.py", "bad.py", *TINY, "--failed").out
 
 
 def test_a_header_adds_packages(product, runtime):

@@ -59,11 +59,12 @@ def test_nothing_from_a_report_leaves_docker(product, server, tmp_path, command)
     for arguments in USES[command]:
         printed = "".join(product.start(command, *arguments).communicate())
         assert "Usage:" not in printed
-        assert ("only in Docker" in printed) == (command in REFUSING), printed
+        explains = (*REFUSING, "report")  # which repeats why the stored run was refused
+        assert ("only in Docker" in printed) == (command in explains), printed
     assert not any("from-the-report" in path for path, _ in server.requests)
     assert not (tmp_path / "ran").exists()
 
 
 def test_a_folder_of_results_is_not_searched_for_scripts(product):
     product.write("mine.py", "")
-    assert "1 cell, of 1 script" in product("plan", ".", *TINY).out
+    assert "1 run in all, of 1 script" in product("plan", ".", *TINY).out

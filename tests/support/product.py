@@ -23,6 +23,11 @@ class Finished:
     err: str
 
     @property
+    def said(self):
+        """The standard output, with its wrapped lines joined again."""
+        return " ".join(self.out.split())
+
+    @property
     def text(self):
         return self.out + self.err
 

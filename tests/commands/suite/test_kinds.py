@@ -121,6 +121,6 @@ def test_a_second_run_comes_from_the_cache(ran):
 )
 def test_bisect_takes_an_id(docker_product, test, words):
     found = docker_product("bisect", f"{PROJECT}/tests/test_{test}", *BOTH, "--no-controls")
-    assert words in found.out
+    assert words in found.said
     assert found.out.endswith(f" -- tests/test_{test}\n")
     assert {cell["test"] for cell in docker_product.results()["cells"]} == {f"tests/test_{test}"}

@@ -146,7 +146,7 @@ def test_a_status_that_no_test_explains_is_no_pass_and_blames_no_release(project
     )
     finished = project("test", "lib", *BOTH, "--no-controls")
     assert "Everything passes on 1.6.1." in finished.out
-    assert "although no test fails" in finished.out
+    assert "although no test fails" in finished.said
     assert project.results()["findings"][0]["verdict"] == "inconclusive"
 
 

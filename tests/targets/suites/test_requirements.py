@@ -126,7 +126,7 @@ def test_where_its_packages_are(read, files, paths):
         (
             {"pyproject.toml": "[project]\ndependencies = [3]"},
             {},
-            "Its dependencies cannot be read",
+            "The dependencies cannot be read",
         ),
         ({"pyproject.toml": PYPROJECT}, {"extras": "vison"}, "Did you mean `vision`"),
         (
