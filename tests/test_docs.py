@@ -126,7 +126,7 @@ def test_the_files_in_the_readme_are_those_of_the_manual():
 
 def test_the_architecture_names_only_modules_that_exist():
     text = (ROOT / "docs/architecture.md").read_text("utf-8")
-    paths = set(re.findall(r"`(\w+(?:/\w+)*\.(?:py|toml))`", text)) - {"bug.py"}
+    paths = set(re.findall(r"`(\w+(?:/\w+)*\.(?:py|toml))`", text)) - {"bug.py", "report/NAME.py"}
     roots = (ROOT, ROOT / "src/paddle_matrix")
     assert paths
     assert [path for path in paths if not any((root / path).exists() for root in roots)] == []
