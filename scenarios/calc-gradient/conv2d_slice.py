@@ -1,7 +1,7 @@
 # /// script
 # [tool.paddle-matrix]
 # title = "Through conv2d and then slice, where the reporter got zeros"
-# reported = { paddle = "<1.5", outcome = "wrong-result" }
+# reported = { paddle = "<1.5", device = "cpu", outcome = "wrong-result" }
 # expect = { paddle = "1.6.1,1.7.0,1.7.1,1.7.2,1.8.0,1.8.5", device = "cpu", outcome = "pass" }
 # ///
 import numpy as np

@@ -3,7 +3,7 @@
 # title = "calc_gradient through batch_norm"
 # diagnosis = """Reported in 2018, before 1.5, when this raised at batch_norm_op.cc:325. It was \
 #   fixed by 1.6.1, so the scenario guards against its return."""
-# reported = { paddle = "<1.5", outcome = "error", location = "batch_norm_op.cc:325" }
+# reported = { paddle = "<1.5", device = "cpu", outcome = "error", location = "batch_norm_op.cc" }
 # expect = { paddle = "1.6.1,1.7.0,1.7.1,1.7.2,1.8.0,1.8.5", device = "cpu", outcome = "pass" }
 # ///
 import numpy as np

@@ -97,6 +97,43 @@ def test_a_header_that_gives_only_its_source(conclude, only, answer):
     assert (found.answer, bool(found.summary)) == (answer, True)
 
 
+def test_reported_also_outranks_the_expectations_of_a_variant(tmp_path):
+    scripts = [
+        ScriptInfo(scenario="bug", reported=[ON_CUDNN]),
+        ScriptInfo(scenario="bug", variant="misuse", expect=[{"outcome": "error"}]),
+    ]
+    cells = cell("1.7.2", "pass"), cell("1.7.2", "error", variant="misuse", failure=OTHER)
+    (found,) = overview_of(tmp_path, *cells, scripts=scripts).results.reproductions
+    assert found.answer == "not-checked"
+
+
+@pytest.mark.parametrize(("device", "answer"), [(None, "not-checked"), ("cpu", "not-reproduced")])
+def test_a_script_that_was_moved_off_the_gpu(conclude, device, answer):
+    moved = cell("1.7.2", "pass", adaptations=["cpu-place"])
+    (found,) = conclude(moved, reported=[ANYWHERE | {"device": device}]).reproductions
+    assert (found.answer, "would use a GPU" in found.summary) == (answer, device is None)
+
+
+def test_a_failure_on_the_cpu_does_not_stand_for_one_on_a_gpu(conclude):
+    on_cpu = {"device": "cpu", "outcome": "error", "exception": "KeyError"}
+    (found,) = conclude(cell("1.7.2", "pass"), expect=[ON_CUDNN, on_cpu]).reproductions
+    assert found.answer == "not-checked"
+    assert found.summary.endswith("with a GPU and cuDNN 7.3, and no such environment ran.")
+
+
+@pytest.mark.parametrize(("failure", "answer"), [(NO_MODULE, "not-checked"), (OTHER, "reproduced")])
+def test_an_error_that_is_not_named_is_no_typo_and_may_be_another(conclude, failure, answer):
+    only = cell("1.7.2", "error", failure=failure)
+    (found,) = conclude(only, reported=[{"outcome": "error"}]).reproductions
+    assert (found.answer, "another" in found.summary) == (answer, True)
+
+
+def test_an_expected_error_before_the_assertion_does_not_clear_it(conclude):
+    header = {"reported": [{"outcome": "wrong-result"}], "expect": [{"outcome": "error"}]}
+    (found,) = conclude(cell("1.7.2", "error", failure=OTHER), **header).reproductions
+    assert found.answer == "not-checked"
+
+
 def test_an_ordinary_script_stands_for_no_bug(conclude):
     assert conclude(cell("1.7.2", "error"), expect=[CPU_PASSES]).reproductions == ()
 

@@ -31,18 +31,20 @@ class BugSummary:
         shows = f"It shows{' in some runs' * self.is_flaky} on {self._where('present')}"
         absent = self._where("absent")
         yield f"{shows}, and not on {absent}." if absent else f"{shows}."
-        if not self.rules:
+        if all(r.outcome is Outcome.ERROR and not r.names_a_failure for r in self.rules):
             yield "The header does not say how the bug fails, so this may be another failure."
 
     def _why_it_did_not_show(self) -> Iterator[str]:
         ran = [cell for cell in self.cells if cell.outcome is not Outcome.NOT_RUN]
         if absent := self._where("absent"):
             yield f"It does not show on {absent}."
-        if self.rules and not any(rule.covers(c.column) for rule in self.rules for c in ran):
-            places = listed(dict.fromkeys(map(_describe_place, self.rules)), "or")
+        if missed := self._rules_not_tried(ran):
+            places = listed(dict.fromkeys(map(_describe_place, missed)), "or")
             yield f"The bug is known {places}, and no such environment ran."
         elif not ran:
             yield "The script did not run."
+        elif not absent and any("cpu-place" in cell.adaptations for cell in ran):
+            yield "The script would use a GPU, and ran only on the CPU."
         elif not self.rules and not absent:
             yield "The header does not say how the bug shows: add `reported` to it."
         elif not self.rules and all(cell.device == "cpu" for cell in ran):
@@ -51,6 +53,13 @@ class BugSummary:
         stopped = [cell.column for cell in undecided if cell.outcome is not Outcome.PASS]
         if stopped and self.rules:
             yield f"On {self._describe(stopped)} the script fails in another way."
+
+    def _rules_not_tried(self, ran: Sequence[Cell]) -> list[Expectation]:
+        """All rules if no run was where any of them says, or else those that lacked a GPU."""
+        if not any(rule.covers(cell.column) for rule in self.rules for cell in ran):
+            return list(self.rules)
+        had_a_gpu = any(cell.device == "gpu" for cell in ran)
+        return [rule for rule in self.rules if rule.needs_a_gpu and not had_a_gpu]
 
     def _where(self, status: Status) -> str:
         return self._describe(column for column, own in self.statuses.items() if own == status)
@@ -62,7 +71,7 @@ class BugSummary:
 
 def _describe_place(rule: Expectation) -> str:
     """The environments that a rule covers: `on Paddle 1.7.2 with a GPU and cuDNN 7.3`."""
-    needs = ["a GPU"] if rule.device == "gpu" or rule.cuda or rule.cudnn else []
+    needs = ["a GPU"] if rule.needs_a_gpu else []
     needs += (
         listed(map(axis.label, patterns), "or")
         for axis, patterns in rule.patterns.items()

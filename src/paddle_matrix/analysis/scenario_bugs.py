@@ -4,9 +4,8 @@ The header says how the bug shows: under `reported`, or else in its expectations
 `reproduction.py` answers the same question for a bug report that was pasted as text.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
 
 from paddle_matrix.analysis.expectations import ends_as_described
 from paddle_matrix.analysis.output_expectations import has_printed
@@ -26,7 +25,7 @@ from paddle_matrix.results.bug_reports import (
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import Cell, ScriptInfo
 from paddle_matrix.results.printouts import NOTHING_PRINTED
-from paddle_matrix.vocabulary import Outcome, ScriptName
+from paddle_matrix.vocabulary import Device, Outcome, ScriptName
 
 
 @dataclass(frozen=True)
@@ -37,23 +36,13 @@ class Bug:
     rules: Sequence[Expectation]
     folder: ResultFolder
 
-    @classmethod
-    def of(cls, script: ScriptInfo, folder: ResultFolder) -> Self:
-        failures = [rule for rule in script.expect if rule.outcome.fails]
-        return cls(script, script.reported or failures, folder)
-
-    def status(self, cell: Cell, any_release: bool) -> Status:
-        """What one cell says of the bug.
-
-        A pass on a release that is older than the bug says nothing, unless `any_release` is set.
-        """
+    def status(self, cell: Cell, shown_on: Collection[Device]) -> Status:
+        """What one cell says of the bug. `shown_on` has the devices on which any run showed it."""
         shows = self.shows_in(cell)
         if shows:
             return "present"
-        could_show = not self.rules or any(
-            _is_within_reach(rule, cell.column, any_release) for rule in self.rules
-        )
-        return "absent" if shows is False and could_show and self._got_past_it(cell) else "unknown"
+        is_absent = shows is False and self._got_past_it(cell) and self._could_show(cell, shown_on)
+        return "absent" if is_absent else "unknown"
 
     def shows_in(self, cell: Cell) -> bool | None:
         """Whether the cell ended as the bug does. None if that cannot be told."""
@@ -62,14 +51,16 @@ class Bug:
             return True if True in matches else None if None in matches else False
         if cell.outcome is Outcome.PASS:  # the bug may lie in what it prints
             return False if cell.printed in (None, NOTHING_PRINTED.digest) else None
+        if cell.foreign or not cell.outcome.fails:
+            return None
         # A header that expects only passes was not written with any error in mind.
-        counts = cell.outcome is Outcome.WRONG_RESULT or not self.script.expect
-        return (counts and cell.outcome.fails and not cell.foreign) or None
+        return True if cell.outcome is Outcome.WRONG_RESULT or not self.script.expect else None
 
     def _matches(self, rule: Expectation, cell: Cell) -> bool | None:
+        if cell.foreign and not (rule.names_a_failure and rule.covers(cell.column)):
+            return False  # such as a typo, or a missing module
         if not rule.covers(cell.column):
-            names_a_part = rule.exception or rule.operator or rule.location or rule.message
-            if cell.foreign or (rule.outcome is Outcome.ERROR and not names_a_part):
+            if rule.outcome is Outcome.ERROR and not rule.names_a_failure:
                 return False
             # A check in Paddle's C++ moves within its file from release to release.
             file = rule.location and rule.location.partition(":")[0]
@@ -81,11 +72,22 @@ class Bug:
         return True
 
     def _got_past_it(self, cell: Cell) -> bool:
-        """Whether it passed, or failed in another way that the header expects."""
-        if cell.flaky or cell.uncalled or not cell.outcome.is_conclusive:
+        """Whether it passed, or raised the proper error that the header expects in its place."""
+        if cell.flaky or cell.uncalled or cell.foreign or not cell.outcome.is_conclusive:
             return False
-        is_covered = any(rule.covers(cell.column) for rule in self.script.expect)
-        return cell.outcome is Outcome.PASS or (is_covered and not cell.unexpected)
+        if cell.outcome is Outcome.PASS:
+            return True
+        is_expected = any(r.covers(cell.column) for r in self.script.expect) and not cell.unexpected
+        return is_expected and all(map(_is_cured_by_an_error, self.rules))
+
+    def _could_show(self, cell: Cell, shown_on: Collection[Device]) -> bool:
+        """Whether the cell ran where the bug is to be expected."""
+        is_known_on_cpu = "cpu" in shown_on or any(rule.device == "cpu" for rule in self.rules)
+        if "cpu-place" in cell.adaptations and not is_known_on_cpu:
+            return False  # left alone, the script would have used a GPU
+        # A pass on a release older than the bug counts only beside a run that shows the bug.
+        reached = (_is_within_reach(rule, cell.column, bool(shown_on)) for rule in self.rules)
+        return not self.rules or any(reached)
 
 
 def check_scenario(
@@ -98,21 +100,19 @@ def check_scenario(
 
     `scripts` are its variants, `cells` their current results, and `releases` all that exist.
     """
-    candidates = [Bug.of(script, folder) for script in scripts if not script.is_workaround]
-    described = [bug for bug in candidates if bug.rules]
-    bugs = described or [bug for bug in candidates if bug.script.source][:1]
+    bugs = _bugs_of([script for script in scripts if not script.is_workaround], folder)
     if not bugs:
         return None
+    rules = [rule for bug in bugs for rule in bug.rules]
     pairs = [(bug, cell) for bug in bugs for cell in cells[bug.script.name]]
-    has_shown = any(bug.shows_in(cell) for bug, cell in pairs)
-    judged = [(cell, bug.status(cell, any_release=has_shown)) for bug, cell in pairs]
+    shown_on = {cell.device for bug, cell in pairs if bug.shows_in(cell)}
+    judged = [(cell, bug.status(cell, shown_on)) for bug, cell in pairs]
     statuses = _by_column(judged)
     present = [column for column, status in statuses.items() if status == "present"]
-    answer: Answer = "not-reproduced" if "absent" in statuses.values() else "not-checked"
     is_flaky = any(cell.flaky for cell, status in judged if status == "present")
     details = _by_release(judged, statuses)
     summary = BugSummary(
-        rules=[rule for bug in bugs for rule in bug.rules],
+        rules=rules,
         is_flaky=is_flaky,
         cells=[cell for cell, _ in judged],
         statuses=statuses,
@@ -120,7 +120,7 @@ def check_scenario(
     )
     return Reproduction(
         scenario=bugs[0].script.scenario,
-        answer="reproduced" if present else answer,
+        answer=_answer(statuses, rules),
         summary=summary.text(),
         releases=FrozenMap({each.release: each.status for each in details}),
         details=tuple(details),
@@ -132,6 +132,29 @@ def check_scenario(
             if script.is_workaround
         ),
     )
+
+
+def _bugs_of(scripts: Sequence[ScriptInfo], folder: ResultFolder) -> list[Bug]:
+    """The scripts that show a scenario's bug, by the best description that any header has."""
+    reported = [Bug(script, script.reported, folder) for script in scripts if script.reported]
+    failures = ((s, [rule for rule in s.expect if rule.outcome.fails]) for s in scripts)
+    expected = [Bug(script, rules, folder) for script, rules in failures if rules]
+    sourced = [Bug(script, (), folder) for script in scripts if script.source]
+    return reported or expected or sourced[:1]
+
+
+def _answer(statuses: Mapping[Column, Status], rules: Sequence[Expectation]) -> Answer:
+    if "present" in statuses.values():
+        return "reproduced"
+    absent_on = {column.device for column, status in statuses.items() if status == "absent"}
+    lacks_a_gpu = "gpu" not in absent_on and any(rule.needs_a_gpu for rule in rules)
+    return "not-checked" if lacks_a_gpu or not absent_on else "not-reproduced"
+
+
+def _is_cured_by_an_error(rule: Expectation) -> bool:
+    """Whether the bug is a crash, a hang or a missing error, whose fix may be to raise one."""
+    lacks_an_error = rule.outcome is Outcome.PASS and not rule.prints
+    return lacks_an_error or rule.outcome in (Outcome.CRASH, Outcome.TIMEOUT)
 
 
 def _is_within_reach(rule: Expectation, column: Column, any_release: bool) -> bool:
@@ -150,7 +173,7 @@ def _is_within_reach(rule: Expectation, column: Column, any_release: bool) -> bo
 
 
 def _by_column(judged: Iterable[tuple[Cell, Status]]) -> dict[Column, Status]:
-    """The bug is present if one of its scripts shows it, and absent only if it is from all."""
+    """For each column: present if one script shows the bug, and absent only if it is from all."""
     seen: dict[Column, set[Status]] = {}
     for cell, status in judged:
         seen.setdefault(cell.column, set()).add(status)
@@ -161,7 +184,11 @@ def _by_column(judged: Iterable[tuple[Cell, Status]]) -> dict[Column, Status]:
 def _by_release(
     judged: Iterable[tuple[Cell, Status]], statuses: Mapping[Column, Status]
 ) -> list[ReleaseAnswer]:
-    """For each release in order, a cell that shows the bug, or else one that shows it absent."""
+    """For each release in order, its column that says the most.
+
+    Unlike a script, a column that says nothing, such as one that did not run, casts no doubt on
+    the others.
+    """
     precedence = ("present", "absent", "unknown")
     typical = (cell for cell, status in judged if status == statuses[cell.column])
     found: dict[str, ReleaseAnswer] = {}

@@ -46,6 +46,15 @@ class Expectation(ColumnFilter):
     message: str | None = Field(default=None, description="Text that the message contains")
     prints: str | None = Field(default=None, description="Words and values that it prints")
 
+    @property
+    def names_a_failure(self) -> bool:
+        """Whether it says more of a failure than its outcome."""
+        return bool(self.exception or self.operator or self.location or self.message)
+
+    @property
+    def needs_a_gpu(self) -> bool:
+        return self.device == "gpu" or bool(self.cuda or self.cudnn)
+
     @field_validator("outcome", mode="before")
     @classmethod
     def _is_no_verdict(cls, outcome: object) -> object:
