@@ -137,4 +137,5 @@ def test_the_first_table_answers_for_each_reported_bug(tmp_path):
     assert matrix[0] == ["Script", "Verdict", "1.7.2 CPU", "1.8.5 CPU"]
     assert [row[1] for row in matrix[4:]] == ["not checked", "not checked"]
     assert "- 1.7.2 (cuDNN 7.3): No GPU. Get one." in text
+    assert "**Workaround:**" not in text
     assert len(overview.results.cells) == 7

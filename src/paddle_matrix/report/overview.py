@@ -48,7 +48,7 @@ class Row:
 
     @property
     def priority(self) -> tuple[bool, ...]:
-        """A sort key that puts first the rows which a reader should not miss."""
+        """A sort key: unexpected results first, then differences, failures and the rest."""
         fails = any(cell.outcome.fails for cell in self.current)
         return not self.unexpected, not self.differs, not fails, self.conclusion == Verdict.PASSES
 
@@ -122,7 +122,12 @@ class Scenario:
 
     @property
     def workarounds(self) -> list[tuple[Row, list[Cell]]]:
-        """Each workaround with the cells in which it passed while the failure itself failed."""
+        """Each workaround with the cells in which it passed while the failure itself failed.
+
+        Empty for a reported bug, whose workarounds have been checked against that very bug.
+        """
+        if self.rows[0].reproduction:
+            return []
         failed = {cell.column for cell in self.rows[0].current if cell.outcome.fails}
         found = [
             (row, [c for c in row.current if c.column in failed and label(c) == Outcome.PASS])
