@@ -21,6 +21,8 @@ _MAX_OF_A_KIND = 5  # failures, locations or numbers of one script
 _MAX_EXCERPT_LINE = 220
 _MAX_EVIDENCE = 150
 _SIDE_WIDTH = 34  # two of these fit side by side
+# The verdicts that add nothing to "It shows on A, and not on B".
+_SAID_BY_AN_ANSWER = (Verdict.FAILS_EVERYWHERE, Verdict.FIXED, Verdict.REGRESSED)
 
 
 @dataclass(frozen=True)
@@ -65,10 +67,10 @@ def evidence_lines(finding: Finding) -> Iterator[str]:
 
 
 def _entries(overview: Overview, bugs: Sequence[BugView]) -> list[_Entry]:
-    by_script = {bug.scenario.lead.name: bug for bug in bugs}
+    unsaid = {bug.scenario.name: bug for bug in bugs}  # each goes with its scenario's first row
     alike: dict[object, _Entry] = {}
     for row in overview.rows:
-        bug = by_script.get(row.script.name)
+        bug = unsaid.pop(row.script.scenario, None)
         has_run = any(cell.has_result for cell in row.current)  # or else a later line says why
         if bug or (has_run and (_is_remarkable(row) or len(overview.rows) == 1)):
             entry = _Entry([], _sentence(row, bug), _evidence(row))
@@ -99,7 +101,9 @@ def _sentence(row: Row, bug: BugView | None) -> str:
     if bug is None:
         return row.finding.summary
     parts = [f"{bug.answer.capitalize()}.", bug.where, *bug.workarounds]
-    is_said = row.finding.verdict in (Verdict.PASSES, Verdict.FAILS_EVERYWHERE)
+    verdict = row.finding.verdict
+    is_about_the_bug = bug.answer == "reproduced" and not row.script.is_workaround
+    is_said = verdict is Verdict.PASSES or (is_about_the_bug and verdict in _SAID_BY_AN_ANSWER)
     return " ".join(parts if is_said or row.script.pasted else [*parts, row.finding.summary])
 
 

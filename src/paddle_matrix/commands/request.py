@@ -87,8 +87,8 @@ class Request:
             for script, report in self.pasted.items():
                 save_extracted(script, report, monitor)
 
-    def describe_scripts(self) -> tuple[ScriptInfo, ...]:
-        """The scripts as results.json stores them."""
+    def describe_scripts(self, scripts: Sequence[Script] | None = None) -> tuple[ScriptInfo, ...]:
+        """Its scripts, or the given ones, as results.json stores them."""
         axes: list[Axis] = [PYTHON] * bool(self.options.python or self.project.matrix.python)
         axes += self.planner.wanted
         return tuple(
@@ -111,7 +111,7 @@ class Request:
                 triage=self.triage,
                 suite=_suite_info(script),
             )
-            for script in self.scripts
+            for script in (self.scripts if scripts is None else scripts)
         )
 
 

@@ -7,6 +7,7 @@ from paddle_matrix.report.markup import plain_text
 from paddle_matrix.report.overview import Overview, Scenario, answer_in_words
 from paddle_matrix.report.reply.answer import Reply
 from paddle_matrix.results.bug_reports import Reproduction, WorkaroundCheck
+from paddle_matrix.results.model import ScriptInfo
 from paddle_matrix.vocabulary import WORKAROUND
 
 
@@ -15,14 +16,10 @@ class BugView:
     """One reported bug, in plain text."""
 
     scenario: Scenario
+    title: str | None
     answer: str  # `reproduced`, `not reproduced` or `not checked`
     where: str  # sentences on where it shows, or on why that is not known
     workarounds: list[str]  # a sentence on each
-
-    @property
-    def title(self) -> str | None:
-        lead = self.scenario.lead
-        return lead.pasted.title if lead.pasted else lead.title
 
 
 def bug_views(overview: Overview) -> list[BugView]:
@@ -31,6 +28,7 @@ def bug_views(overview: Overview) -> list[BugView]:
     return [
         BugView(
             scenario,
+            _title(scenario.lead),
             answer_in_words(answer.answer),
             _where(scenario, answer, overview),
             [_workaround(check, scenario, overview) for check in answer.workarounds],
@@ -38,6 +36,12 @@ def bug_views(overview: Overview) -> list[BugView]:
         for scenario, answer in answered
         if answer
     ]
+
+
+def _title(lead: ScriptInfo) -> str | None:
+    if lead.pasted:
+        return lead.pasted.title
+    return None if lead.is_workaround else lead.title
 
 
 def _where(scenario: Scenario, answer: Reproduction, overview: Overview) -> str:

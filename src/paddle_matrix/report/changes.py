@@ -12,17 +12,21 @@ from paddle_matrix.vocabulary import ScriptName, Verdict
 @dataclass(frozen=True)
 class Change:
     script: ScriptName
-    subject: str  # a column, or "verdict"
+    subject: str  # a column, "verdict" or "reported bug"
     before: str
     after: str
 
 
 def changes_between(earlier: Results, later: Results) -> Iterator[Change]:
-    """The verdicts that changed, then the cells that changed, came or went."""
+    """The verdicts and answers that changed, then the cells that changed, came or went."""
     verdicts = {finding.name: _verdict(finding) for finding in earlier.findings}
     for finding in later.findings:
         if verdicts.get(finding.name, _verdict(finding)) != _verdict(finding):
             yield Change(finding.name, "verdict", verdicts[finding.name], _verdict(finding))
+    answers = {each.scenario: each.answer for each in earlier.reproductions}
+    for each in later.reproductions:
+        if (answer := answers.get(each.scenario, each.answer)) != each.answer:
+            yield Change(ScriptName(each.scenario), "reported bug", answer, each.answer)
     old = {(cell.name, cell.column): cell for cell in earlier.cells}
     labels = ColumnLabels(cell.column for cell in (*earlier.cells, *later.cells))
     added = []
