@@ -65,7 +65,7 @@ def conclude(results: Results, folder: ResultFolder) -> Results:
     update: dict[str, object] = {
         "tool": VERSION,
         "cells": tuple(cells),
-        "findings": tuple(_with_unchecked_bugs(findings, answers)),
+        "findings": tuple(_with_answers(findings, answers)),
         "reproductions": answers,
     }
     update["suites"] = tuple(
@@ -98,14 +98,16 @@ def _reproductions(
             yield Reproduction(scenario=scenario, answer="not-checked", kind="unread")
 
 
-def _with_unchecked_bugs(
+def _with_answers(
     findings: Iterable[Finding], answers: Iterable[Reproduction]
 ) -> Iterator[Finding]:
-    """The findings, of which none reads as good news about a bug that could not have shown."""
-    unchecked = {answer.scenario for answer in answers if answer.answer == "not-checked"}
+    """The findings, of which none passes for good news about a bug that is unchecked or shows."""
+    by_scenario = {answer.scenario: answer for answer in answers}
     for finding in findings:
-        if finding.scenario in unchecked and finding.verdict.is_pass:
-            summary = f"The reported bug was not checked. {finding.summary}"
+        bug = by_scenario.get(finding.scenario)
+        if bug and finding.verdict.is_pass and bug.overrules_a_pass_of(finding.variant):
+            state = "was not checked" if bug.answer == "not-checked" else "shows, without a failure"
+            summary = f"The reported bug {state}. {finding.summary}"
             yield finding.model_copy(update={"summary": summary})
         else:
             yield finding

@@ -40,10 +40,8 @@ class Row:
     def conclusion(self) -> str:
         """Its verdict, or the answer about its bug where `passes` would mislead."""
         bug = self.reproduction
-        if bug and self.finding.verdict.is_pass:
-            showing = (each.variant for each in bug.details if each.status == "present")
-            if bug.answer == "not-checked" or self.script.variant in showing:
-                return answer_in_words(bug.answer)
+        if bug and self.finding.verdict.is_pass and bug.overrules_a_pass_of(self.script.variant):
+            return answer_in_words(bug.answer)
         return self.finding.verdict.value
 
     @property

@@ -180,3 +180,8 @@ class Reproduction(Record):
     doubt: Doubt | None = Field(default=None, description="Why a run without it proves nothing")
     missing: str | None = Field(default=None, description="A file or module that the code lacks")
     workarounds: tuple[WorkaroundCheck, ...] = ()
+
+    def overrules_a_pass_of(self, variant: str) -> bool:
+        """Whether calling that script passing would mislead: the bug is unchecked, or it shows."""
+        showing = (each.variant for each in self.details if each.status == "present")
+        return self.answer == "not-checked" or variant in showing
