@@ -43,17 +43,21 @@ def show_run(run: "Run", out: Path, monitor: Monitor) -> None:
     reused = sum(cell.cached for cell in run.cells)
     cached = f"{reused:,} came from the cache; --fresh runs them again." if reused else ""
     _show_results(own, stored, cached)
-    reports = [row.script.pasted for row in own.rows if row.script.pasted]
-    if reports and out / REPLY in run.files:
-        # The findings above are in English, so a Chinese reply's own answer is shown too.
-        if (run.results.lang or reports[0].language) == "zh" and _has_one_report(stored):
-            _say_wrapped(plain_text((out / REPLY).read_text("utf-8").partition("\n")[0]))
-        _say_wrapped(f"The reply to post is in {out / REPLY}.")
+    if any(row.script.pasted for row in own.rows) and out / REPLY in run.files:
+        _point_to_reply(stored, out / REPLY)
     monitor.note(f"Wrote {listed(run.files)}.")
 
 
-def _has_one_report(overview: Overview) -> bool:
-    return sum(bool(scenario.lead.pasted) for scenario in overview.scenarios) == 1
+def _point_to_reply(overview: Overview, reply: Path) -> None:
+    report, *others = (each.lead.pasted for each in overview.scenarios if each.lead.pasted)
+    if others:
+        _say_wrapped(
+            f"{reply} has a reply to each of the {len(others) + 1} reports in that folder."
+        )
+        return
+    if (overview.results.lang or report.language) == "zh":  # the findings are in English
+        _say_wrapped(plain_text(reply.read_text("utf-8").partition("\n")[0]))
+    _say_wrapped(f"The reply to post is in {reply}.")
 
 
 def show_report(published: Published, out: Path, monitor: Monitor) -> None:

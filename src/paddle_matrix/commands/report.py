@@ -38,6 +38,7 @@ class Rendering:
     lang: Language | None = None  # by default the one last asked for, or else each report's own
     summary: Path | None = None  # a file to which the Markdown is added, at a job summary's size
     reply_to: str | None = None  # the one report that reply.md answers; by default all
+    keep_reply: bool = False  # leave a reply.md that is there as it is
 
 
 @dataclass(frozen=True)
@@ -112,7 +113,9 @@ def _render(overview: Overview, rendering: Rendering) -> list[Path]:
     for name in dict.fromkeys([*rendering.formats, *present]):
         module = markdown if name == "md" else import_module(f"paddle_matrix.report.{name}")
         texts[FILES[name]] = render_safely(module.render, overview)
-    if answer := render_safely(partial(reply.render, only=rendering.reply_to), overview):
+    keeps_reply = rendering.keep_reply and (overview.folder.path / REPLY).exists()
+    render_reply = partial(reply.render, only=rendering.reply_to)
+    if not keeps_reply and (answer := render_safely(render_reply, overview)):
         texts[REPLY] = answer
     for file, text in texts.items():
         write_file(overview.folder.path / file, text)

@@ -146,6 +146,7 @@ def _publish(request: Request, source: ResultSet, ledger: Ledger, monitor: Monit
         formats=("md", *request.options.formats),
         lang=None if lang == "auto" or (lang == "en" and not request.pasted) else lang,
         reply_to=request.scripts[0].name.scenario if request.triage else None,
+        keep_reply=not request.pasted and lang != "zh",
     )
 
     def find_deleted(stored: Results) -> set[ScriptName]:

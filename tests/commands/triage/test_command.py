@@ -123,3 +123,10 @@ def test_bad_input_is_refused_before_anything_runs(product, stand_in, source, mo
     with pytest.raises(api.InputError, match=words):
         api.triage(source, **more)
     assert stand_in.runs == []
+
+
+def test_a_run_of_another_script_leaves_the_reply_alone(triage, product):
+    triage(FAILS, lambda _: MESSAGE, paddle="3.3.1")
+    reply = product.write("reports/reply.md", "As I edited it.")
+    api.run([product.write("other.py", "")], api.Options(paddle="3.3.1", device="cpu"))
+    assert reply.read_text() == "As I edited it."
