@@ -115,6 +115,7 @@ def test_form_is_no_difference(before, after):
         ("array([1, 2], dtype=int32)", "array([1, 2])", "the dtype changed from int32 to int64"),
         ("np.float32(0.5)", "np.float64(0.5)", "the dtype changed from float32 to float64"),
         ("[1 2]", "[1. 2.]", "the type changed from int to float"),
+        ("[3, 1]", "paddle.Size([3])", "the length changed from 2 to 1"),
         ("[[2]\n [3]]", "[2 3]", "the shape changed from [2, 1] to [2]"),
         ("[[1], [2, 3]]", "[[1, 2], [3]]", "the lengths of the lists changed"),
         ("[4]", "paddle.Size([5])", "the value changed from 4 to 5"),

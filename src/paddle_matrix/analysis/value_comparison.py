@@ -19,6 +19,9 @@ def describe_layout_change(before: Value, after: Value) -> str | None:
         return f"stop_gradient changed from {before.stop_gradient} to {after.stop_gradient}"
     if before.shape is not None and after.shape is not None:
         if not is_same_shape(before.shape, after.shape):
+            # A list such as [3, 1] may itself be a printed shape, so its own is called its length.
+            if not (before.dtype or after.dtype) and len(before.shape) == len(after.shape) == 1:
+                return f"the length changed from {before.shape[0]} to {after.shape[0]}"
             return f"the shape changed from {list(before.shape)} to {list(after.shape)}"
     elif before.lengths != after.lengths:
         return "the lengths of the lists changed"
