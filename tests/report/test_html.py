@@ -158,3 +158,14 @@ def test_a_long_page_starts_with_what_matters_and_can_find_the_rest(show):
 def test_the_parts_of_two_outputs_that_differ_are_marked():
     pieces = list(marked("loss 0.41, step 3", "loss 0.20, step 3"))
     assert pieces == [("loss ", False), ("0.41", True), (", step 3", False)]
+
+
+def test_many_reported_bugs_do_not_bury_the_grid(show):
+    names = [f"s{number:02}" for number in range(30)]
+    scripts = [ScriptInfo(scenario=name, reported=[{"outcome": "crash"}]) for name in names]
+    cells = [cell("3.3.1", "crash" if n == "s29" else "pass", scenario=n) for n in names]
+    page = show(*cells, scripts=scripts)
+    answers = page.locator(".answer:visible").all_inner_texts()
+    assert answers == ["reproduced", *["not reproduced"] * 19]
+    page.click("#bugs summary")
+    assert page.locator(".answer:visible").count() == 30

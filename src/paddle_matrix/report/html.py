@@ -26,6 +26,7 @@ from paddle_matrix.vocabulary import Outcome, version_key
 _ASSETS = Path(__file__).with_name("html_assets")
 _LOG_TAIL = 24 << 10
 _LOG_BUDGET = 16 << 20
+_FIRST_BUGS = 20  # the others are behind a click, so that the grid is within reach
 _PAGE_ROWS = 200  # shown at first; a browser takes seconds to lay out thousands
 
 # Each state has a sign of its own, so that the grid does not rely on colour.
@@ -85,12 +86,16 @@ def render(overview: Overview) -> str:
     scenarios = overview.scenarios
     if len(overview.rows) > _PAGE_ROWS:  # the first page must not hide what matters
         scenarios = sorted(scenarios, key=lambda scenario: scenario.priority)
+    bugs = bug_views(overview)
+    if len(bugs) > _FIRST_BUGS:
+        bugs.sort(key=lambda bug: bug.scenario.priority)
     script = (_ASSETS / "report.js").read_text("utf-8")
     page = environment.get_template("report.html").render(
         overview=overview,
         descriptions=descriptions,
         label=label,
-        bugs=bug_views(overview),
+        bugs=bugs,
+        first_bugs=_FIRST_BUGS,
         suites=suite_views(overview),
         scenarios=scenarios,
         anchors={each.name: f"scenario-{number}" for number, each in enumerate(scenarios, 1)},
