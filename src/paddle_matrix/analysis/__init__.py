@@ -8,6 +8,7 @@ Where to start reading:
 - `changed` and `slower`: `output_changes`, `printout_comparison`, `numbers` and `slowdowns`
 - the `diff` command: `diff`, `trace_comparison` and `snapshot_comparison`
 - whether a bug report is reproduced: `reproduction`, `claims`, `claimed_*`, `quoted_*`, `doubts`
+- whether a scenario has shown its bug: `scenario_bugs` and `scenario_bug_summary`
 - the tests of a pytest suite: `suite_*`
 - all of this for a whole set of results: `conclusions`
 """

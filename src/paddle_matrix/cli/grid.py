@@ -38,7 +38,7 @@ _SIGNS = {
     "out-of-memory": "m",
     "flaky": "f",
     "incompatible": "i",
-    "not-run": "?",
+    "not-run": "n",
     "stale": "s",
 }
 
@@ -81,7 +81,8 @@ def _distinct_lines(overview: Overview) -> list[_Line]:
         return [_Line(row) for row in overview.rows]
     alike: dict[object, list[Row]] = {}
     for row in overview.rows:
-        alike.setdefault((row.conclusion, *map(row.entry, overview.columns)), []).append(row)
+        key = row.conclusion, row.script.is_workaround, *map(row.entry, overview.columns)
+        alike.setdefault(key, []).append(row)
     return [_Line(first, len(others)) for first, *others in alike.values()]
 
 

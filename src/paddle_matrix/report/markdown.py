@@ -70,7 +70,7 @@ def _bugs(bugs: Sequence[BugView], room: int) -> list[str]:
 
     if not bugs:
         return []
-    rows = _most_important(bugs, lambda bug: bug.scenario.priority, cells, room)
+    rows = _render_what_fits(bugs, lambda bug: bug.scenario.priority, cells, room)
     grid = table(["Bug", "Answer", "Where", "Workaround"], rows, padded=False)
     return ["## Reported bugs", grid, *_left_out(len(bugs) - len(rows), "bug")]
 
@@ -105,7 +105,7 @@ def _matrix(overview: Overview, room: int) -> list[str]:
         return []
     matrix = MatrixTable(overview)
     room -= 3 * bytes_of(*matrix.headers)
-    rows = _most_important(overview.rows, lambda row: row.priority, matrix.cells, room)
+    rows = _render_what_fits(overview.rows, lambda row: row.priority, matrix.cells, room)
     return [table(matrix.headers, rows), *_left_out(len(overview.rows) - len(rows), "row")]
 
 
@@ -113,12 +113,12 @@ def _details(overview: Overview, room: int) -> list[str]:
     def section(scenario: Scenario) -> list[str]:
         return list(_scenario(scenario, overview))
 
-    sections = _most_important(overview.scenarios, lambda each: each.priority, section, room)
+    sections = _render_what_fits(overview.scenarios, lambda each: each.priority, section, room)
     notice = _left_out(len(overview.scenarios) - len(sections), "scenario", "the details of ")
     return [*(block for blocks in sections for block in blocks), *notice]
 
 
-def _most_important(
+def _render_what_fits(
     items: Sequence[T],
     priority: Callable[[T], tuple[bool, ...]],
     render: Callable[[T], list[str]],
