@@ -51,9 +51,7 @@ def show_run(run: "Run", out: Path, monitor: Monitor) -> None:
 def _point_to_reply(overview: Overview, reply: Path) -> None:
     report, *others = (each.lead.pasted for each in overview.scenarios if each.lead.pasted)
     if others:
-        _say_wrapped(
-            f"{reply} has a reply to each of the {len(others) + 1} reports in that folder."
-        )
+        _say_wrapped(f"{reply} has a reply to each of the {len(others) + 1} stored reports.")
         return
     if (overview.results.lang or report.language) == "zh":  # the findings are in English
         _say_wrapped(plain_text(reply.read_text("utf-8").partition("\n")[0]))
