@@ -24,6 +24,8 @@ class BugView:
 
 def bug_views(overview: Overview) -> list[BugView]:
     """A view of each pasted bug report, and of each scenario that stands for a reported bug."""
+    if not overview.results.reproductions:
+        return []
     answered = ((each, each.rows[0].reproduction) for each in overview.scenarios)
     return [
         BugView(

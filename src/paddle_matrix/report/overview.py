@@ -71,7 +71,7 @@ class Row:
 
     def state(self, cell: Cell) -> str:
         """A cell's label. Where the output has `changed`, cells with the same share a letter."""
-        letter = self.letters.get(cell.column.id)
+        letter = self.letters and self.letters.get(cell.column.id)
         return f"{label(cell)} ({letter})" if letter else label(cell)
 
     @cached_property
@@ -174,6 +174,8 @@ class Overview:
     @property
     def without_suites(self) -> "Overview":
         suites = {summary.scenario for summary in self.results.suites}
+        if not suites:
+            return self  # with all that it has worked out already
         cells = tuple(cell for cell in self.results.cells if cell.scenario not in suites)
         return replace(self, results=self.results.model_copy(update={"cells": cells, "suites": ()}))
 
@@ -189,7 +191,7 @@ class Overview:
     @cached_property
     def columns(self) -> list[Column]:
         """The columns that a table shows: those in which something ran. `not_run` has the rest."""
-        used = {cell.column for cell in self.results.cells if cell.has_result}
+        used = {place for row in self.all_rows for place, c in row.cells.items() if c.has_result}
         return [column for column in self.labels.columns if column in used]
 
     @cached_property
@@ -226,10 +228,10 @@ class Overview:
     @cached_property
     def headline(self) -> str:
         """The sentences that say what ran, and count the outcomes."""
-        current = [cell for cell in self.results.cells if not cell.stale]
+        current = [cell for row in self.all_rows for cell in row.current]
         ran = [cell for cell in current if cell.outcome is not Outcome.NOT_RUN]
         used = {cell.column for cell in ran}
-        sentences = [self._what_ran(ran) if ran else "Nothing ran"]
+        sentences = [self._what_ran(ran, len(used)) if ran else "Nothing ran"]
         if skipped := sum(cell.has_result for cell in current) - len(ran):
             sentences.append(f"{skipped:,} skipped or expected to fail")
         if unrun := sum(not cell.has_result and cell.column in used for cell in current):
@@ -242,12 +244,12 @@ class Overview:
             sentences.append("None is unexpected")
         return ". ".join(sentences) + "."
 
-    def _what_ran(self, ran: Sequence[Cell]) -> str:
+    def _what_ran(self, ran: Sequence[Cell], used: int) -> str:
         """`Ran 13 scripts in 2 of 9 environments: 20 pass, 6 error`."""
-        names = {(cell.name, cell.test is not None) for cell in ran if not cell.is_collector}
-        kinds = Counter("test" if is_test else "script" for _, is_test in names)
+        names = {(c.scenario, c.variant, c.test) for c in ran if not c.is_collector}
+        kinds = Counter("script" if test is None else "test" for *_, test in names)
         what = listed(counted(number, kind) for kind, number in sorted(kinds.items())) or "no test"
-        used, asked = len({cell.column for cell in ran}), len(self.labels.columns)
+        asked = len(self.labels.columns)
         where = f"{used:,} of " * (used < asked) + counted(asked, "environment")
         tally = Counter(cell.outcome for cell in ran)
         outcomes = ", ".join(f"{tally[each]:,} {each}" for each in Outcome if tally[each])
