@@ -89,7 +89,7 @@ def test_matrix_yaml_gives_jobs_whose_rows_merge_and_meet_its_expectations(proje
 def test_a_column_that_cannot_have_the_project_says_why_and_the_others_run(project):
     project.write("lib/pyproject.toml", '[project]\nname = "lib"\ndependencies = ["toolz>=1"]')
     finished = project("test", "lib", "--paddle", "1.6.1,3.3.1", "--device", "cpu")
-    assert "No set of wheels satisfies pytest and toolz>=1 on Python 3.7" in finished.out
+    assert "No set of wheels satisfies pytest and toolz>=1 on Python 3.7" in finished.said
     assert outcomes(project) == {
         (None, "1.6.1"): "not-run",
         ("test_lib.py::test_a", "3.3.1"): "pass",
