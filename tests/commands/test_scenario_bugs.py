@@ -10,8 +10,8 @@ HEADER = "# /// script\n# [tool.paddle-matrix]\n# {}\n# ///\n"
 ON_A_GPU = 'reported = {device = "gpu", outcome = "crash"}'
 
 
-def run(**options):
-    return api.run([Path("bug")], api.Options(paddle="3.3.1", device="cpu", **options))
+def run(path="bug", **options):
+    return api.run([Path(path)], api.Options(paddle="3.3.1", device="cpu", **options))
 
 
 @pytest.mark.parametrize(("more", "select"), [("", "workaround"), ('\n# devices = "gpu"', ())])
@@ -29,3 +29,36 @@ def test_another_answer_is_a_change(product, stand_in):
     run()
     (change,) = api.report(rendering=api.Rendering(against=Path("old"))).changes
     assert (change.before, change.after) == ("not-reproduced", "not-checked")
+
+
+@pytest.fixture
+def bug_with_workaround(product, stand_in):
+    stand_in.behaviour = lambda seen: seen.script != "repro.py"
+    product.write("bug/repro.py", HEADER.format('reported = {outcome = "error"}'))
+    product.write("bug/workaround.py", "first = 1")
+    run()
+    assert "The workaround holds." in product.report()
+
+
+@pytest.mark.parametrize(("path", "select"), [("bug", "repro"), ("bug/repro.py", ())])
+@pytest.mark.usefixtures("bug_with_workaround")
+def test_a_workaround_that_was_edited_and_not_run_is_not_said_to_hold(product, path, select):
+    product.write("bug/workaround.py", "second = 2")
+    run(path, select=select)
+    assert "The workaround was not checked." in product.report()
+    product.write("bug/workaround.py", "first = 1")
+    run(path, select=select)
+    assert "The workaround holds." in product.report()
+
+
+@pytest.mark.usefixtures("bug_with_workaround")
+def test_a_bug_whose_script_was_edited_and_not_run_is_unchecked(product):
+    product.write("bug/repro.py", HEADER.format('reported = {outcome = "error"}') + "other = 1")
+    (bug,) = run(select="workaround").results.reproductions
+    assert (bug.answer, bug.workarounds[0].holds_in) == ("not-checked", ())
+
+
+@pytest.mark.usefixtures("bug_with_workaround")
+def test_a_broken_header_in_a_variant_that_was_not_given_loses_no_result(product):
+    product.write("bug/workaround.py", HEADER.format("no such = setting"))
+    assert [cell.outcome for cell in run("bug/repro.py").cells] == ["error"]

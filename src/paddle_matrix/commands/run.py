@@ -7,6 +7,7 @@ from pathlib import Path
 from paddle_matrix.axes import Column
 from paddle_matrix.commands.deleted_scripts import deleted_scripts
 from paddle_matrix.commands.expectations import update_headers
+from paddle_matrix.commands.other_variants import other_variants
 from paddle_matrix.commands.report import Published, Rendering, publish
 from paddle_matrix.commands.request import Request, read_request
 from paddle_matrix.config.options import Options
@@ -18,7 +19,7 @@ from paddle_matrix.planning.cells import PlannedCell, plan_cell
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.merge import ResultSet
-from paddle_matrix.results.model import Cell, Results, ScriptInfo
+from paddle_matrix.results.model import Cell, Results
 from paddle_matrix.search.confirmation import confirm
 from paddle_matrix.search.reported import follow_up_reports
 from paddle_matrix.storage import DISK_FULL
@@ -89,7 +90,7 @@ def store(request: Request, ledger: Ledger, monitor: Monitor) -> Run:
     ran = {cell.described_as for cell in cells}
     fresh = Results(
         cells=tuple(cells),
-        scripts=(*(s for s in scripts.values() if s.name in ran), *_bugs_left_out(request, ran)),
+        scripts=(*(s for s in scripts.values() if s.name in ran), *other_variants(request, ran)),
         environments=ledger.environments(asked),
         controls=tuple(controls.values()),
         control_environments=ledger.environments(controls),
@@ -110,20 +111,6 @@ def store(request: Request, ledger: Ledger, monitor: Monitor) -> Run:
             "changed. Run those environments again, and have git ignore any output files."
         )
     return Run(_as_stored(cells, published.results), published.results, published.files)
-
-
-def _bugs_left_out(request: Request, ran: set[ScriptName]) -> Sequence[ScriptInfo]:
-    """The scripts that describe the bug of a scenario of which only other variants ran.
-
-    They are stored without cells, so that a workaround's pass is not taken for a checked bug.
-    """
-    scenarios = {name.scenario for name in ran}
-    siblings = [s for s in request.found if s.name.scenario in scenarios and s.name not in ran]
-    described = [s for s in siblings if s.header.reported or s.header.expect or s.header.source]
-    if not described:
-        return ()
-    stored = {script.name for script in ResultFolder(request.options.out).read_if_there().scripts}
-    return request.describe_scripts([script for script in described if script.name not in stored])
 
 
 def _as_stored(cells: Sequence[Cell], results: Results) -> list[Cell]:
