@@ -31,7 +31,7 @@ from paddle_matrix.search.triage.columns import Columns
 from paddle_matrix.search.triage.investigation import investigate
 from paddle_matrix.search.triage.runs import ReportRuns
 from paddle_matrix.storage import write_file
-from paddle_matrix.vocabulary import REPLY
+from paddle_matrix.vocabulary import PREVIOUS_REPLY, REPLY
 
 
 @dataclass(frozen=True)
@@ -68,8 +68,7 @@ def triage(
     ResultFolder(options.out).read_if_there()  # damage is found before anything runs
     if save:
         require_free(save)
-    if Path(source).resolve() != (options.out / REPLY).resolve():  # that path is refused later
-        (options.out / REPLY).unlink(missing_ok=True)  # a stale reply must never be posted
+    _set_reply_aside(options.out, source)
     read = read_source(source, options.out, monitor, will_post=post)
     limits = Budget(monitor, budget, disk)
     try:
@@ -80,6 +79,14 @@ def triage(
     if post and read.issue and not monitor.stopped:
         return replace(found, posted=post_text(read.issue, found.reply, monitor))
     return found
+
+
+def _set_reply_aside(out: Path, source: str | Path) -> None:
+    """Rename an earlier reply. It may have been edited, and must not be posted as this one."""
+    reply, previous = out / REPLY, out / PREVIOUS_REPLY
+    is_the_report = Path(source).resolve() in (reply.resolve(), previous.resolve())
+    if reply.is_file() and not is_the_report:  # such a report is refused when it is read
+        reply.replace(previous)
 
 
 def _answer(request: Request, source: Source, budget: Budget, save: Path | None) -> Triage:
