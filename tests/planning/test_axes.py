@@ -140,6 +140,13 @@ def test_a_script_gets_cells_only_in_the_releases_that_it_is_meant_for(planned):
     assert planned(script=header('tool.paddle-matrix.releases = "2.6"')) == ["2.6.2 CPU"]
 
 
+@pytest.mark.parametrize("releases", ["all", ">=2"])
+def test_a_script_that_is_meant_for_another_device_is_named(planned, releases):
+    script = header(f'tool.paddle-matrix = {{devices = "gpu", releases = "{releases}"}}')
+    assert planned(script=script, paddle="2.6", device="cpu") == []
+    assert planned.notes == ["Left out, since their `devices` match no environment: bug (`gpu`)."]
+
+
 def test_an_unreadable_requires_python_still_opens(planned):
     assert planned(script=header('requires-python = "any"'), paddle="3.3") == ["3.3.1 CPU"]
     assert "`requires-python` is unreadable" in planned.notes[0]

@@ -105,16 +105,21 @@ def _on_other_builds(environments: Sequence[Environment], planner: ColumnPlanner
 def _on_skipped_scenarios(
     environments: Sequence[Environment], scripts: Sequence[Script], options: Options
 ) -> Iterator[str]:
-    """Name the scenarios that get no cell, since they are meant for other releases."""
-    skipped = {
-        script.name.scenario: f"{script.name.scenario} (`{one_line(script.header.releases, 30)}`)"
-        for script in scripts
-        if script.header.releases != "all"
-        and not any(script.header.is_meant_for(e.column) for e in environments)
-    }
-    if skipped and not options.column:
-        names = first_few(list(skipped.values()))
-        yield f"Left out, since their `releases` match no environment: {names}."
+    """Name the scripts that get no cell, since they are meant for other devices or releases."""
+    if options.column:
+        return
+    devices = {environment.column.device for environment in environments}
+    skipped: dict[str, dict[str, None]] = {"devices": {}, "releases": {}}
+    for script in scripts:
+        header = script.header
+        if devices.isdisjoint(header.devices):
+            skipped["devices"][f"{script.name} (`{', '.join(header.devices)}`)"] = None
+        elif not any(header.is_meant_for(environment.column) for environment in environments):
+            releases = one_line(header.releases, 30)
+            skipped["releases"][f"{script.name.scenario} (`{releases}`)"] = None
+    for key, names in skipped.items():
+        if names:
+            yield f"Left out, since their `{key}` match no environment: {first_few(list(names))}."
 
 
 def _without_gpu_build(planner: ColumnPlanner) -> Iterator[str]:
