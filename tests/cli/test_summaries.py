@@ -59,7 +59,7 @@ def test_a_gpu_bug_is_not_checked_and_its_columns_become_a_line(printed):
     )
     assert lines[2].split() == ["bug", "pass", "not", "checked"]
     assert "bug: Not checked. The bug is known on any release with a GPU" in words(lines)
-    assert "Not run on 1.7.2 (cuDNN 7.3, cuDNN 7.6): No GPU. Get one." in lines
+    assert "Not run on 1.7.2 (cuDNN 7.3; cuDNN 7.6): No GPU. Get one." in lines
     assert "passes" not in words(lines)
 
 

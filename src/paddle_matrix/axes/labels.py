@@ -54,8 +54,7 @@ class ColumnLabels:
         for setup, group in groupby(sorted(set(columns), key=self.order), key=self.setup):
             span = describe_releases((column.paddle for column in group), releases)
             setups.setdefault(span, []).append(setup)
-        separator = "; " if self.varying else ", "
-        return "; ".join(f"{span} ({separator.join(names)})" for span, names in setups.items())
+        return "; ".join(f"{span} ({'; '.join(names)})" for span, names in setups.items())
 
     def _value(self, column: Column, axis: Axis) -> str:
         return self._fullest.get(column, column).value(axis)
