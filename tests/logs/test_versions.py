@@ -42,19 +42,6 @@ def known(text):
         ("paddle 3.0.0-beta2", "3.0.0b2"),
         ("paddle 3.0.0b0", "3.0.0b0"),
         ("paddle 1.6.0，后来升级到1.6.3", "1.6.3"),
-        ("After upgrading from 2.6.2 to 3.3.1, the loss is wrong.", "3.3.1"),
-        ("I upgraded Paddle from 2.6 to 3.3 and it crashes", "3.3"),
-        ("It broke when we updated from paddlepaddle-gpu 2.6.2 to 3.3.1", "3.3.1"),
-        ("Moved from Paddle v2.6.2 to Paddle v3.3.1", "3.3.1"),
-        ("I upgraded paddle 2.6.2 to 3.3.1", "3.3.1"),
-        ("从paddle 2.6.2升级到paddle 3.3.1后出错", "3.3.1"),
-        ("paddle从2.6升级到3.3后出错", "3.3"),
-        ("It fails on 3.0.0, and upgrading to 3.3.1 fixes it", "3.0.0"),
-        ("paddle 3.0.0 raises; I upgraded to 3.3.1 and it works", "3.0.0"),
-        ("paddle 3.0.0报错，升级到3.3.1后就好了", "3.0.0"),
-        ("paddle 2.6.2，numpy升级到2.0.2后报错", "2.6.2"),
-        ("paddlepaddle-gpu升级到2.6.2后报错", "2.6.2"),
-        ("用pip升级到2.6.2后报错", "2.6.2"),
         ("paddle 1.8 出错\npaddlepaddle==1.8.4", "1.8.4"),
         ("Paddle version: 1.8.1\nI also saw it on paddle 1.7.0", "1.8.1"),
         ("paddle 1.6.3 works, but paddle 1.8.0 raises", "1.8.0"),
@@ -111,13 +98,6 @@ def test_the_rest_of_the_environment(text, expected):
         "需要paddle2.1以上",
         "paddlepaddle>=2.2",
         "请升级到paddle 2.4.1",
-        "I upgraded numpy from 1.8.2 to 2.0.2",
-        "numpy从1.8.2升级到2.0.2",
-        "It broke when numpy was upgraded to 2.0.2",
-        "PaddleOCR升级到2.6.1",
-        "after upgrading from 1.26.4 to 2.0.2",
-        "Upgrading from 2.6.2 to 3.3.1 fixed it",
-        "Please upgrade from paddle 2.6.2 to 3.3.1",
         "The model requires paddle 2.4",
         "paddle2.1没有这个问题",
         "Python 3.6~3.8, CUDA 11.2/11.6",
@@ -157,7 +137,11 @@ WORDS = [
 ]
 
 
-@given(st.lists(st.sampled_from([*WORDS, "beta", "paddle 1.8", "7501"]), max_size=12).map("".join))
+@given(
+    st.lists(
+        st.sampled_from([*WORDS, "beta", "paddle 1.8", "->", "升级到", "7501"]), max_size=12
+    ).map("".join)
+)
 def test_whatever_is_read_is_a_version(text):
     for version in known(text).values():
         assert version.isascii()

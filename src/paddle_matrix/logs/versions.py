@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from paddle_matrix.logs.upgrades import simplify_upgrades
 from paddle_matrix.results.bug_reports import Versions
 
 # A version of up to three parts: `10`, `7.6` or `7.6.5`.
@@ -48,22 +49,14 @@ _WITHOUT_DOTS = re.compile(r"paddle ?版本[: ]{0,3}([123])(\d)(\d)(?![\d.])", _
 _UNNAMED = re.compile(
     r"""
     (?: (?:^[-*\[【 ]{0,4}|[,.。;(【][ ]?) (?:(?:版本号?|version)[ :是为]{0,3}v?|v)
-      | \b(?:on|using|in|up(?:grad|dat)[a-z]+[ ]to)[ ]v? | ^'
-      | (?:安装|使用|用的是?|在|升级[到至])[ ]?v?
+      | \b(?:on|using|in|upgraded[ ]to)[ ]v? | ^' | (?:安装|使用|用的是?|在)[ ]?v?
     )
     (1\.[5-8]\.[0-5]|2\.[0-6]\.[0-2]|3\.[0-4]\.[0-3]) (?!\.?\d)
     """,
     _FLAGS | re.VERBOSE,
 )
-# The release that the reporter moved to: `upgraded to 1.8.5` or `升级到1.8.5`.
-_UPGRADED = re.compile(r"(?:升级[为到至]|upgraded to) ?v?(\d\.\d{1,2}\.\d{1,2})", _FLAGS)
-# A move from one release to another: `upgraded Paddle from 2.6 to 3.3` or `从2.6.2升级到3.3.1`.
-_OLD_RELEASE = rf"(?:{_PADDLE})?v?(?:1\.[5-8]|2\.[0-6]|3\.[0-4])(?:\.\d)?"
-_MOVED = re.compile(
-    rf"(?:\b(?P<verb>(?:upgrad|updat|migrat|mov|switch)[a-z]+) (?:(?:{_PADDLE})?from )?"
-    rf"{_OLD_RELEASE} to |(?:{_PADDLE})?从 ?{_OLD_RELEASE} ?升级[为到至] ?)(?:{_PADDLE})?v?(?=\d)",
-    _FLAGS,
-)
+# The release that the reporter moved to, as `simplify_upgrades` words it.
+_UPGRADED = re.compile(r"upgraded to (?:paddle )?v?(\d\.\d{1,2}\.\d{1,2})", _FLAGS)
 # Two versions under one label: `CUDA/cuDNN version: 10.0/7.6`.
 _CUDA_AND_CUDNN = re.compile(
     rf"cuda ?(?:[/和与及&、]|and) ?cudnn{_LABEL}(?:({_NUMBER})[ /,、和]{{1,3}}v?({_NUMBER})|\d)",
@@ -75,9 +68,6 @@ _NOISE = re.compile(
     # The examples in an issue template, "e.g. CUDA 10.0", and the numbers of its items, "2)".
     (?:例如|比如|如(?=cuda|[ :]?\d)|\be\.?g\.?(?![a-z])|for[ ]example|such[ ]as)[^)\n;]{0,80}
     | (?<=[ ])[1-9]\)(?=[^\s,.])
-    # The upgrade of another package: "numpy was upgraded to 2.0.2", "numpy从1.26升级到2.0.2".
-    | (?<![\w-])(?!(?:paddle(?:paddle)?|[gc]pu|pip|conda|it)(?![a-z]))[a-z][a-z_-]{1,30}+
-      (?:[ ]was[ ]upgraded[ ]to | [ ]?(?:的?版本)?(?:从[ ]?[\d.]{1,9})?[ ]?升级[为到至])[ ]?v?[\d.]+
     # What the wheel was built for. The rest of that warning is read as a logged version.
     | compiled[ ]with[ ]CUD[ -~]{0,200}
     # Absolute paths and addresses, then relative paths: "/opt/cuda-9.0", "paddle1.5/a.py".
@@ -108,7 +98,6 @@ _ANOTHER_RELEASE = re.compile(
     | \|[ ]?(?:版本)?及?以上                                  # "or later"
     | (?:建议|推荐|要求|请(?:升级|安装|使用)|(?<!不)支持)[^|]*\|  # "advised", "required"
     | \|[ ]?(?:[~到至]|/(?=1\d\.))[ ]?\d                      # a range: "1.6~1.8"
-    | \|[ ](?:fix|solv|resolv)e[sd]\b | \|[ ]?后?就?(?:好了|解决了)  # "solved it"
     | \b(?:works|worked|fine|or[ ]later|or[ ]newer)\b
     | \b(?:[Rr]equires|[Ff]ixed[ ]in|[Pp]lease[ ](?:try|use|install|upgrade))\b[^|]*\|
     """,
@@ -159,14 +148,8 @@ def package_version(name: str, lines: Sequence[str]) -> str | None:
 
 def _without_noise(line: str) -> str:
     """Remove misleading numbers from a line, and spell out `CUDA/cuDNN 10.0/7.6` as two."""
-    line = _MOVED.sub(_without_old_release, _NOISE.sub(" ; ", " ".join(line.split())))
+    line = simplify_upgrades(_NOISE.sub(" ; ", " ".join(line.split())))
     return _CUDA_AND_CUDNN.sub(lambda m: f"cuda {m[1]} cudnn {m[2]}" if m[1] else " ; ", line)
-
-
-def _without_old_release(move: re.Match[str]) -> str:
-    """Turn `upgraded Paddle from 2.6 to ` into `upgraded to paddle `."""
-    name = "paddle " if re.search(_PADDLE, move[0], _FLAGS) else ""
-    return f"{move['verb']} to {name}" if move["verb"] else f"升级到{name}"
 
 
 def _stated_version(part: str, lines: Sequence[str]) -> str | None:
@@ -202,9 +185,7 @@ def _normalized(part: str, match: re.Match[str]) -> str:
     if part == "cudnn" and len(version) == 4 and version.isdecimal():  # as in CUDNN_VERSION
         return f"{version[0]}.{version[1]}.{int(version[2:])}"
     upgraded = _UPGRADED.search(match.string, match.end(), match.end() + 30)
-    if part == "paddle" and upgraded and _is_reporters_version(upgraded):
-        return upgraded[1]
-    return version
+    return upgraded[1] if part == "paddle" and upgraded else version
 
 
 def _consensus(versions: Iterable[str]) -> str | None:
