@@ -17,7 +17,6 @@ Adaptation = Literal["cpu-place", "gpu-place", "first-card", "static-mode", "see
 
 # The files of an output folder.
 RESULTS, REPORT, HTML_REPORT, REPLY = "results.json", "report.md", "report.html", "reply.md"
-PREVIOUS_REPLY = "reply.previous.md"  # the reply that was there when `triage` started
 STAGING = ".staging-"  # how a folder in it starts that holds the files of a run under way
 EXTRACTED = "extracted"  # the folder in it for the code of bug reports
 ISSUES = "issues"  # the folder in it for the text of reports that came as no file

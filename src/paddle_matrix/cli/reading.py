@@ -50,9 +50,12 @@ def report(
     """
     from paddle_matrix.cli.summaries import show_report
     from paddle_matrix.commands import report as command
+    from paddle_matrix.results.reply_file import describe_kept
     from paddle_matrix.results.status import exit_status
 
     published = command.report(folders, out, command.Rendering(**given))
+    if published.edited_reply:
+        monitor.note(describe_kept(published.edited_reply))
     show_report(published, out, monitor)
     for problem in published.unreadable:
         complain(problem)

@@ -15,6 +15,7 @@ from paddle_matrix.report.overview import Overview
 from paddle_matrix.results.folder import ResultFolder, find_result_folders
 from paddle_matrix.results.merge import ResultSet, merge, without_scripts
 from paddle_matrix.results.model import Results
+from paddle_matrix.results.reply_file import remove_reply, write_reply
 from paddle_matrix.storage import describe_os_error, write_file
 from paddle_matrix.text import counted
 from paddle_matrix.vocabulary import (
@@ -47,6 +48,7 @@ class Published:
     files: list[Path]
     unreadable: Sequence[str] = ()  # what is wrong with each results file that could not be merged
     changes: Sequence[Change] | None = None
+    edited_reply: Path | None = None  # where an edited reply.md was moved, to make way
 
 
 def report(
@@ -99,24 +101,31 @@ def publish(
         logs = {cell.log for cell in (*results.cells, *results.controls)}
         for cell in (c for c in (*stored.cells, *stored.controls) if c.log not in logs):
             folder.remove_files(cell)
-        if any(script.pasted and script.name in deleted for script in stored.scripts):
-            (out / REPLY).unlink(missing_ok=True)  # it is written anew if any report is left
+        lost_a_report = any(script.pasted and script.name in deleted for script in stored.scripts)
+        edited_reply = remove_reply(out) if lost_a_report else None
         changes = list(changes_between(earlier, results)) if earlier else None
-        files = _render(Overview(results, folder, changes), rendering)
-    return Published(results, files, unreadable, changes)
+        overview = Overview(results, folder, changes)
+        files = _write_reports(overview, rendering)
+        if answer := _new_reply(overview, rendering):
+            edited_reply = write_reply(out, answer) or edited_reply
+            files.append(out / REPLY)
+    return Published(results, files, unreadable, changes, edited_reply)
 
 
-def _render(overview: Overview, rendering: Rendering) -> list[Path]:
+def _new_reply(overview: Overview, rendering: Rendering) -> str | None:
+    """The text for reply.md, unless there is no bug report or the file is to stay as it is."""
+    if rendering.keep_reply and (overview.folder.path / REPLY).exists():
+        return None
+    return render_safely(partial(reply.render, only=rendering.reply_to), overview)
+
+
+def _write_reports(overview: Overview, rendering: Rendering) -> list[Path]:
     texts = {}
     # A report of another format that is already there must not go on showing older results.
     present = (name for name, file in FILES.items() if (overview.folder.path / file).exists())
     for name in dict.fromkeys([*rendering.formats, *present]):
         module = markdown if name == "md" else import_module(f"paddle_matrix.report.{name}")
         texts[FILES[name]] = render_safely(module.render, overview)
-    keeps_reply = rendering.keep_reply and (overview.folder.path / REPLY).exists()
-    render_reply = partial(reply.render, only=rendering.reply_to)
-    if not keeps_reply and (answer := render_safely(render_reply, overview)):
-        texts[REPLY] = answer
     for file, text in texts.items():
         write_file(overview.folder.path / file, text)
     if rendering.summary:

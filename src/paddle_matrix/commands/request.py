@@ -30,7 +30,7 @@ from paddle_matrix.storage import Cache, describe_os_error
 from paddle_matrix.targets.scripts import Script, find_scripts, select_scripts
 from paddle_matrix.targets.suites.suite import Suite
 from paddle_matrix.text import first_few, printable_name, spelled_out
-from paddle_matrix.vocabulary import PREVIOUS_REPLY, REPLY, REPORT
+from paddle_matrix.vocabulary import REPLY, REPORT
 
 logger = logging.getLogger(__name__)
 
@@ -224,7 +224,7 @@ def _read_reports(
     for path in dict.fromkeys(reports):
         if (other := taken.setdefault(printable_name(path.stem), path)) != path:
             raise InputError(f"{other} and {path} would both be called `{path.stem}`. Rename one.")
-        if path.name in (REPORT, REPLY, PREVIOUS_REPLY) and path.parent.resolve() == out.resolve():
+        if path.name in (REPORT, REPLY) and path.parent.resolve() == out.resolve():
             raise InputError(
                 f"The run would overwrite {path} with its own report. Choose another `--out`."
             )

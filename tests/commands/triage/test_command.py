@@ -54,18 +54,8 @@ def test_a_triage_that_fails_leaves_no_earlier_reply_to_be_posted(github, produc
     assert not Path("reports/reply.md").exists()
 
 
-def test_an_edited_reply_outlives_mistyped_commands(product, stand_in):
-    product.write("reports/reply.md", "As I edited it.")
-    for mistyped in ("isue.md", "issue.nd"):
-        with pytest.raises(api.InputError, match=mistyped):
-            api.triage(mistyped)
-    assert Path("reports/reply.previous.md").read_text() == "As I edited it."
-
-
-@pytest.mark.parametrize("name", ["reply.md", "reply.previous.md"])
-def test_a_report_that_is_called_like_the_reply_is_not_lost(product, stand_in, name):
-    product.write("reports/reply.md", "An earlier reply.")
-    path = product.write(f"reports/{name}", FAILS)
+def test_a_report_that_is_called_like_the_reply_is_not_lost(product, stand_in):
+    path = product.write("reports/reply.md", FAILS)
     with pytest.raises(api.InputError, match="would overwrite"):
         api.triage(path)
     assert path.read_text("utf-8") == FAILS

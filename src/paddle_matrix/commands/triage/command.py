@@ -23,6 +23,7 @@ from paddle_matrix.report.reply.triage import request_for_code
 from paddle_matrix.results.bug_reports import Reproduction
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import Cell, Results
+from paddle_matrix.results.reply_file import describe_kept, remove_reply, write_reply
 from paddle_matrix.results.triage import DEFAULT_DISK, DEFAULT_SECONDS, TriageNotes
 from paddle_matrix.search.confirmation import confirm
 from paddle_matrix.search.triage.budget import Budget
@@ -30,8 +31,7 @@ from paddle_matrix.search.triage.causes import package_threshold
 from paddle_matrix.search.triage.columns import Columns
 from paddle_matrix.search.triage.investigation import investigate
 from paddle_matrix.search.triage.runs import ReportRuns
-from paddle_matrix.storage import write_file
-from paddle_matrix.vocabulary import PREVIOUS_REPLY, REPLY
+from paddle_matrix.vocabulary import REPLY
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,10 @@ def triage(
     ResultFolder(options.out).read_if_there()  # damage is found before anything runs
     if save:
         require_free(save)
-    _set_reply_aside(options.out, source)
+    # An earlier reply must never be posted as this one. A report at that path is refused later.
+    is_the_report = Path(source).resolve() == (options.out / REPLY).resolve()
+    if not is_the_report and (kept := remove_reply(options.out)):
+        monitor.note(describe_kept(kept))
     read = read_source(source, options.out, monitor, will_post=post)
     limits = Budget(monitor, budget, disk)
     try:
@@ -79,14 +82,6 @@ def triage(
     if post and read.issue and not monitor.stopped:
         return replace(found, posted=post_text(read.issue, found.reply, monitor))
     return found
-
-
-def _set_reply_aside(out: Path, source: str | Path) -> None:
-    """Rename an earlier reply. It may have been edited, and must not be posted as this one."""
-    reply, previous = out / REPLY, out / PREVIOUS_REPLY
-    is_the_report = Path(source).resolve() in (reply.resolve(), previous.resolve())
-    if reply.is_file() and not is_the_report:  # such a report is refused when it is read
-        reply.replace(previous)
 
 
 def _answer(request: Request, source: Source, budget: Budget, save: Path | None) -> Triage:
@@ -137,7 +132,7 @@ def _ask_for_code(
     """Write the reply to a report without usable code, and give the error to end with."""
     language = problem.language if options.lang == "auto" else options.lang
     reply = request_for_code(problem.said, problem.is_damaged, language, source.url)
-    write_file(options.out / REPLY, reply)
+    write_reply(options.out, reply)
     if post and source.issue:
         post_text(source.issue, reply, monitor)
     return InputError(f"{problem}\n{options.out / REPLY} asks the reporter for a script.")
