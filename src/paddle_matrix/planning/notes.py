@@ -108,18 +108,20 @@ def _on_skipped_scenarios(
     """Name the scripts that get no cell, since they are meant for other devices or releases."""
     if options.column:
         return
-    devices = {environment.column.device for environment in environments}
-    skipped: dict[str, dict[str, None]] = {"devices": {}, "releases": {}}
-    for script in scripts:
-        header = script.header
-        if devices.isdisjoint(header.devices):
-            skipped["devices"][f"{script.name} (`{', '.join(header.devices)}`)"] = None
-        elif not any(header.is_meant_for(environment.column) for environment in environments):
-            releases = one_line(header.releases, 30)
-            skipped["releases"][f"{script.name.scenario} (`{releases}`)"] = None
-    for key, names in skipped.items():
-        if names:
-            yield f"Left out, since their `{key}` match no environment: {first_few(list(names))}."
+    columns = [environment.column for environment in environments]
+    skipped = [script for script in scripts if not any(map(script.header.is_meant_for, columns))]
+    running = {script.name.scenario for script in {*scripts} - {*skipped}}
+    by_key: dict[str, dict[str, None]] = {}
+    for script in skipped:
+        header, name = script.header, script.name
+        if any(column.device in header.devices for column in columns):
+            key, value = "releases", one_line(header.releases, 30)
+        else:
+            key, value = "devices", ", ".join(header.devices)
+        shown = name if name.scenario in running else name.scenario
+        by_key.setdefault(key, {})[f"{shown} (`{value}`)"] = None
+    for key, names in by_key.items():
+        yield f"Left out, since their `{key}` match no environment: {first_few(list(names))}."
 
 
 def _without_gpu_build(planner: ColumnPlanner) -> Iterator[str]:
