@@ -38,7 +38,9 @@ class BugSummary:
         ran = [cell for cell in self.cells if cell.outcome is not Outcome.NOT_RUN]
         if absent := self._where("absent"):
             yield f"It does not show on {absent}."
-        if missed := self._rules_not_tried(ran):
+        if not self.cells:
+            yield "The script that shows it was left out, or has changed since it ran."
+        elif missed := self._rules_not_tried(ran):
             places = listed(dict.fromkeys(map(_describe_place, missed)), "or")
             yield f"The bug is known {places}, and no such environment ran."
         elif not ran:
