@@ -7,9 +7,9 @@ from pathlib import Path
 from paddle_matrix.axes import Column
 from paddle_matrix.commands.deleted_scripts import deleted_scripts
 from paddle_matrix.commands.expectations import update_headers
-from paddle_matrix.commands.other_variants import other_variants
 from paddle_matrix.commands.report import Published, Rendering, publish
 from paddle_matrix.commands.request import Request, read_request
+from paddle_matrix.commands.scripts_not_run import scripts_not_run
 from paddle_matrix.config.options import Options
 from paddle_matrix.errors import InputError
 from paddle_matrix.execution.executor import Executor
@@ -19,10 +19,12 @@ from paddle_matrix.planning.cells import PlannedCell, plan_cell
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.merge import ResultSet
-from paddle_matrix.results.model import Cell, Results
+from paddle_matrix.results.model import Cell, Results, ScriptInfo
+from paddle_matrix.results.reply_file import describe_kept
 from paddle_matrix.search.confirmation import confirm
 from paddle_matrix.search.reported import follow_up_reports
 from paddle_matrix.storage import DISK_FULL
+from paddle_matrix.targets.scripts import REPRO
 from paddle_matrix.text import counted, first_few
 from paddle_matrix.vocabulary import RESULTS, ScriptName
 
@@ -90,13 +92,15 @@ def store(request: Request, ledger: Ledger, monitor: Monitor) -> Run:
     ran = {cell.described_as for cell in cells}
     fresh = Results(
         cells=tuple(cells),
-        scripts=(*(s for s in scripts.values() if s.name in ran), *other_variants(request, ran)),
+        scripts=(*(s for s in scripts.values() if s.name in ran), *scripts_not_run(request, ran)),
         environments=ledger.environments(asked),
         controls=tuple(controls.values()),
         control_environments=ledger.environments(controls),
     )
     source = ResultSet(ledger.folder, fresh, just_made=True)
     published = _publish(request, source, ledger, monitor)
+    if published.edited_reply:
+        monitor.note(describe_kept(published.edited_reply))
     own = {(cell.name, cell.column) for cell in cells if cell.has_result}
     kept = [
         c
@@ -156,11 +160,16 @@ def _note_namesakes(request: Request, stored: Results, monitor: Monitor) -> None
     earlier = {script.name: script for script in stored.scripts}
     for script in request.describe_scripts():
         other = earlier.get(script.name)
-        if other and other.path != script.path and other.digest != script.digest:
+        if other and _given_as(other) != _given_as(script) and other.digest != script.digest:
             monitor.note(
                 f"The stored results of `{script.name}` are of {other.path}. Those of "
                 f"{script.path} replace them; to keep both, stop now and choose another `--out`."
             )
+
+
+def _given_as(script: ScriptInfo) -> str | None:
+    """Its path, spelled alike whether a scenario was given by its folder or by its repro.py."""
+    return script.path and script.path.removesuffix(f"/{REPRO}")
 
 
 def _failed_before(request: Request, stored: Results, monitor: Monitor) -> list[PlannedCell]:

@@ -1,0 +1,52 @@
+"""What a run stores about scripts that it read, or that lie beside its own, and did not run."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+
+from paddle_matrix.commands.deleted_scripts import location_of
+from paddle_matrix.commands.request import Request
+from paddle_matrix.errors import InputError
+from paddle_matrix.results.folder import ResultFolder
+from paddle_matrix.results.model import ScriptInfo
+from paddle_matrix.targets.scripts import Script, find_scripts
+from paddle_matrix.vocabulary import WORKAROUND, ScriptName
+
+
+def scripts_not_run(request: Request, ran: Collection[ScriptName]) -> list[ScriptInfo]:
+    """Describe those that have been edited since they ran, and new variants of what did run."""
+    stored = ResultFolder(request.options.out).read_if_there().scripts
+    known = {*ran, *(script.name for script in stored)}
+    scenarios = {name.scenario for name in ran}
+    new = [s for s in request.found if s.name.scenario in scenarios and s.name not in known]
+    others = [s for s in stored if s.name not in ran and not (s.pasted or s.suite)]
+    return [
+        *request.describe_scripts(list(filter(_bears_on_the_bug, new))),
+        *_edited(others, request.found),
+    ]
+
+
+def _bears_on_the_bug(script: Script) -> bool:
+    """Whether the answer about its scenario's bug has to say that this script was not checked."""
+    describes_it = script.header.reported or script.header.expect or script.header.source
+    return bool(describes_it) or script.name.variant.startswith(WORKAROUND)
+
+
+def _edited(stored: Sequence[ScriptInfo], found: Sequence[Script]) -> Iterator[ScriptInfo]:
+    """Yield each script whose code has changed, with the new digest that makes its cells stale.
+
+    Scripts are matched by location too, since results get copied to where a name means another.
+    """
+    if not stored:
+        return
+    current = {(script.name, location_of(script.given_as)): script for script in found}
+    # The same file may have run by its own path at one time, and with its folder at another.
+    nearby = {location_of(p): p for script in found for p in (script.path, script.path.parent)}
+    unread = {s.location for s in stored if (s.name, s.location) not in current}
+    for location, path in nearby.items():
+        if location in unread:
+            with suppress(InputError, OSError):  # a run of that path says what is wrong with it
+                current |= {(script.name, location): script for script in find_scripts([path])}
+    for script in stored:
+        now = current.get((script.name, script.location or ""))
+        if now and now.digest != script.digest:
+            yield script.model_copy(update={"digest": now.digest})
