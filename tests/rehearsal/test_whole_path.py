@@ -75,7 +75,7 @@ def test_the_report_names_the_cause_and_the_workaround(run, stage):
     report = stage.product.report()
     assert "it fails on 1.7.2 (cuDNN 7.3) and passes on 1.7.2 (cuDNN 7.6)" in report
     assert "batch_norm_op.cu:287" in report
-    assert "`workaround` passed where the failure occurs" in report
+    assert "| **reproduced** | It shows on 1.7.2 (cuDNN 7.3). | The workaround holds. |" in report
 
 
 def test_a_card_that_gives_wrong_numbers_runs_no_script(stage):
