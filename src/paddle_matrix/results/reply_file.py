@@ -1,11 +1,10 @@
 """reply.md in an output folder. People edit it before they post it, so an edit is never lost."""
 
-import hashlib
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from paddle_matrix.storage import write_file
+from paddle_matrix.storage import file_hash, write_file
 from paddle_matrix.vocabulary import REPLY
 
 _CHECKSUM = ".reply.sha256"  # of the reply as it was written, by which an edit is recognised
@@ -17,7 +16,7 @@ def write_reply(out: Path, text: str) -> Path | None:
     is_same = reply.is_file() and reply.read_bytes() == data
     kept = None if is_same else _keep_if_edited(out)
     write_file(reply, data)
-    write_file(out / _CHECKSUM, _checksum(data))
+    write_file(out / _CHECKSUM, file_hash(reply))
     return kept
 
 
@@ -39,11 +38,7 @@ def _keep_if_edited(out: Path) -> Path | None:
     if not reply.is_file():
         return None
     with suppress(FileNotFoundError):
-        if (out / _CHECKSUM).read_bytes() == _checksum(reply.read_bytes()):
+        if (out / _CHECKSUM).read_bytes() == file_hash(reply).encode():
             return None
     names = (out / f"reply.edited-{number}.md" for number in count(1))
     return reply.rename(next(name for name in names if not name.exists()))
-
-
-def _checksum(data: bytes) -> bytes:
-    return hashlib.sha256(data).hexdigest().encode()
