@@ -9,7 +9,7 @@ from paddle_matrix.errors import InputError
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import ScriptInfo
 from paddle_matrix.targets.scripts import Script, find_scripts
-from paddle_matrix.vocabulary import WORKAROUND, ScriptName
+from paddle_matrix.vocabulary import ScriptName
 
 
 def scripts_not_run(request: Request, ran: Collection[ScriptName]) -> list[ScriptInfo]:
@@ -20,15 +20,14 @@ def scripts_not_run(request: Request, ran: Collection[ScriptName]) -> list[Scrip
     new = [s for s in request.found if s.name.scenario in scenarios and s.name not in known]
     others = [s for s in stored if s.name not in ran and not (s.pasted or s.suite)]
     return [
-        *request.describe_scripts(list(filter(_bears_on_the_bug, new))),
+        *filter(_bears_on_the_bug, request.describe_scripts(new)),
         *_edited(others, request.found),
     ]
 
 
-def _bears_on_the_bug(script: Script) -> bool:
+def _bears_on_the_bug(script: ScriptInfo) -> bool:
     """Whether the answer about its scenario's bug has to say that this script was not checked."""
-    describes_it = script.header.reported or script.header.expect or script.header.source
-    return bool(describes_it) or script.name.variant.startswith(WORKAROUND)
+    return bool(script.reported or script.expect or script.source or script.is_workaround)
 
 
 def _edited(stored: Sequence[ScriptInfo], found: Sequence[Script]) -> Iterator[ScriptInfo]:
