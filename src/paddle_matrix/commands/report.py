@@ -1,6 +1,6 @@
 """`report`, and the last step of every run: merge, conclude, store, render."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
@@ -13,7 +13,7 @@ from paddle_matrix.report.changes import Change, changes_between
 from paddle_matrix.report.fallback import render_safely
 from paddle_matrix.report.overview import Overview
 from paddle_matrix.results.folder import ResultFolder, find_result_folders
-from paddle_matrix.results.merge import ResultSet, merge, without_scripts
+from paddle_matrix.results.merge import ResultSet, merge
 from paddle_matrix.results.model import Results
 from paddle_matrix.results.reply_file import remove_reply, write_reply
 from paddle_matrix.storage import describe_os_error, write_file
@@ -25,7 +25,6 @@ from paddle_matrix.vocabulary import (
     RESULTS,
     Format,
     Language,
-    ScriptName,
 )
 
 # Each format's file. Those other than Markdown are rendered by the module of their name.
@@ -79,18 +78,19 @@ def publish(
     incoming: Sequence[ResultSet],
     rendering: Rendering,
     unreadable: Sequence[str] = (),
-    find_deleted: Callable[[Results], Collection[ScriptName]] = lambda _: (),
+    revise: Callable[[Results], Results] = lambda stored: stored,
 ) -> Published:
     """Merge `incoming` into `out`, judge the whole, and write results.json and the reports.
 
-    `find_deleted` names those of the stored scripts whose results are to be deleted.
+    `revise` first brings the stored results up to date with the scripts as they are now.
     """
     earlier = read_results(rendering.against) if rendering.against else None
     folder = ResultFolder(out)
     with folder.locked():
         stored = folder.read_if_there()
-        deleted = find_deleted(stored)
-        merged = merge(ResultSet(folder, without_scripts(stored, deleted)), incoming)
+        revised = revise(stored)
+        deleted = {s.name for s in stored.scripts} - {s.name for s in revised.scripts}
+        merged = merge(ResultSet(folder, revised), incoming)
         notes = (*merged.notes, *(f"Not merged: {problem}" for problem in unreadable))
         update = {"notes": tuple(dict.fromkeys(notes)), "lang": rendering.lang or stored.lang}
         results = conclude(merged.model_copy(update=update), folder)

@@ -9,7 +9,7 @@ from paddle_matrix.commands.deleted_scripts import deleted_scripts
 from paddle_matrix.commands.expectations import update_headers
 from paddle_matrix.commands.report import Published, Rendering, publish
 from paddle_matrix.commands.request import Request, read_request
-from paddle_matrix.commands.scripts_not_run import scripts_not_run
+from paddle_matrix.commands.scripts_not_run import with_scripts_not_run
 from paddle_matrix.config.options import Options
 from paddle_matrix.errors import InputError
 from paddle_matrix.execution.executor import Executor
@@ -18,7 +18,7 @@ from paddle_matrix.execution.machine import ThisMachine
 from paddle_matrix.planning.cells import PlannedCell, plan_cell
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.folder import ResultFolder
-from paddle_matrix.results.merge import ResultSet
+from paddle_matrix.results.merge import ResultSet, without_scripts
 from paddle_matrix.results.model import Cell, Results, ScriptInfo
 from paddle_matrix.results.reply_file import describe_kept
 from paddle_matrix.search.confirmation import confirm
@@ -26,7 +26,7 @@ from paddle_matrix.search.reported import follow_up_reports
 from paddle_matrix.storage import DISK_FULL
 from paddle_matrix.targets.scripts import REPRO
 from paddle_matrix.text import counted, first_few
-from paddle_matrix.vocabulary import RESULTS, ScriptName
+from paddle_matrix.vocabulary import RESULTS
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ def store(request: Request, ledger: Ledger, monitor: Monitor) -> Run:
     ran = {cell.described_as for cell in cells}
     fresh = Results(
         cells=tuple(cells),
-        scripts=(*(s for s in scripts.values() if s.name in ran), *scripts_not_run(request, ran)),
+        scripts=tuple(script for script in scripts.values() if script.name in ran),
         environments=ledger.environments(asked),
         controls=tuple(controls.values()),
         control_environments=ledger.environments(controls),
@@ -140,20 +140,21 @@ def _publish(request: Request, source: ResultSet, ledger: Ledger, monitor: Monit
         keep_reply=not request.pasted and lang != "zh",
     )
 
-    def find_deleted(stored: Results) -> set[ScriptName]:
+    def revise(stored: Results) -> Results:
         gone = deleted_scripts(stored.scripts, request.paths, request.found)
         if names := sorted(map(str, gone)):
             monitor.note(f"Dropped the results of what no longer exists: {first_few(names)}.")
-        return gone
+        ran = {cell.described_as for cell in source.results.cells}
+        return with_scripts_not_run(without_scripts(stored, gone), request, ran)
 
     try:
-        return publish(out, [source], rendering, find_deleted=find_deleted)
+        return publish(out, [source], rendering, revise=revise)
     except OSError as error:
         if error.errno not in DISK_FULL or error.filename != str(out / RESULTS):
             raise
     monitor.note("The disk is full, so this run's logs are left out. They stay in the cache.")
     ledger.discard_files()
-    return publish(out, [source], rendering, find_deleted=find_deleted)
+    return publish(out, [source], rendering, revise=revise)
 
 
 def _note_namesakes(request: Request, stored: Results, monitor: Monitor) -> None:

@@ -6,23 +6,21 @@ from contextlib import suppress
 from paddle_matrix.commands.deleted_scripts import location_of
 from paddle_matrix.commands.request import Request
 from paddle_matrix.errors import InputError
-from paddle_matrix.results.folder import ResultFolder
-from paddle_matrix.results.model import ScriptInfo
+from paddle_matrix.results.model import Results, ScriptInfo
 from paddle_matrix.targets.scripts import Script, find_scripts
 from paddle_matrix.vocabulary import ScriptName
 
 
-def scripts_not_run(request: Request, ran: Collection[ScriptName]) -> list[ScriptInfo]:
-    """Describe those that have been edited since they ran, and new variants of what did run."""
-    stored = ResultFolder(request.options.out).read_if_there().scripts
-    known = {*ran, *(script.name for script in stored)}
+def with_scripts_not_run(stored: Results, request: Request, ran: Collection[ScriptName]) -> Results:
+    """`stored`, with the edits to scripts that did not run, and new variants of those that did."""
+    scripts = {script.name: script for script in stored.scripts}
+    known = {*ran, *scripts}
     scenarios = {name.scenario for name in ran}
     new = [s for s in request.found if s.name.scenario in scenarios and s.name not in known]
-    others = [s for s in stored if s.name not in ran and not (s.pasted or s.suite)]
-    return [
-        *filter(_bears_on_the_bug, request.describe_scripts(new)),
-        *_edited(others, request.found),
-    ]
+    others = [s for s in stored.scripts if s.name not in ran and not (s.pasted or s.suite)]
+    added = filter(_bears_on_the_bug, request.describe_scripts(new))
+    scripts |= {script.name: script for script in (*added, *_edited(others, request.found))}
+    return stored.model_copy(update={"scripts": tuple(scripts.values())})
 
 
 def _bears_on_the_bug(script: ScriptInfo) -> bool:
