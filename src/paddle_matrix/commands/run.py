@@ -161,14 +161,18 @@ def _note_namesakes(request: Request, stored: Results, monitor: Monitor) -> None
     earlier = {script.name: script for script in stored.scripts}
     for script in request.describe_scripts():
         other = earlier.get(script.name)
-        if other and _given_as(other) != _given_as(script) and other.digest != script.digest:
+        if (
+            other
+            and _scenario_path(other) != _scenario_path(script)
+            and other.digest != script.digest
+        ):
             monitor.note(
                 f"The stored results of `{script.name}` are of {other.path}. Those of "
                 f"{script.path} replace them; to keep both, stop now and choose another `--out`."
             )
 
 
-def _given_as(script: ScriptInfo) -> str | None:
+def _scenario_path(script: ScriptInfo) -> str | None:
     """Its path, spelled alike whether a scenario was given by its folder or by its repro.py."""
     return script.path and script.path.removesuffix(f"/{REPRO}")
 

@@ -34,7 +34,7 @@ def notes_on(
     if "gpu" in planner.devices:
         notes += _on_missing_hardware(environments, releases, planner, project, options)
         notes += _on_other_builds(environments, planner)
-    notes += _on_skipped_scenarios(environments, scripts, options)
+    notes += _on_skipped_scripts(environments, scripts, options)
     if any({*script.header.devices} & {*planner.devices} == {"gpu"} for script in scripts):
         notes += _without_gpu_build(planner)
     return list(dict.fromkeys(notes))
@@ -102,7 +102,7 @@ def _on_other_builds(environments: Sequence[Environment], planner: ColumnPlanner
         )
 
 
-def _on_skipped_scenarios(
+def _on_skipped_scripts(
     environments: Sequence[Environment], scripts: Sequence[Script], options: Options
 ) -> Iterator[str]:
     """Name the scripts that get no cell, since they are meant for other devices or releases."""
