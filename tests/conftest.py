@@ -12,7 +12,7 @@ from tests.support.product import Product
 from tests.support.server import Server
 from tests.support.stand_in import StandInIndex, StandInRuntime
 
-collect_ignore = ["cases"]  # a project there has tests of its own
+collect_ignore = ["cases", "compatibility/format-2"]  # projects with tests of their own
 
 settings.register_profile(
     "seeded",
@@ -23,6 +23,14 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
 )
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)  # before `-m` selects
+def pytest_collection_modifyitems(items):
+    for item in items:
+        parameters = item.callspec.params if hasattr(item, "callspec") else {}
+        if "engine" in item.fixturenames or parameters.get("runtime") == "docker":
+            item.add_marker("engine")
 
 
 @cache
@@ -40,6 +48,7 @@ def empty_mirror(tmp_path_factory):
     """No test contacts Paddle's or NVIDIA's host."""
     os.environ["PADDLE_MATRIX_MIRROR"] = str(tmp_path_factory.mktemp("empty-mirror"))
     os.environ.pop("CUDA_VISIBLE_DEVICES", None)
+    os.environ.pop("GITHUB_ACTIONS", None)
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each command would compile the package
 
 

@@ -17,7 +17,8 @@ def product(product):
 def test_the_example_is_what_its_results_render(product):
     example = ROOT / "reports/example"
     product("report", example, "--out", "again")
-    assert product.report("again") == (example / "report.md").read_text("utf-8")
+    again, stored_text = product.report("again"), (example / "report.md").read_text("utf-8")
+    assert again.splitlines()[:-1] == stored_text.splitlines()[:-1]  # the last names the version
 
 
 def test_the_default_matrix_of_format_1_opens_whole_and_leaves_the_gpu_bug_unchecked(product):

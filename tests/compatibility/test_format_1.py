@@ -9,6 +9,7 @@ import pytest
 from paddle_matrix import api
 from paddle_matrix.catalog.locks import read_lock
 from tests.support.product import NO_ENGINE
+from tests.support.stored import holds, without
 
 STORED = Path(__file__).with_name("format-1")
 OLD = json.loads((STORED / "reports/results.json").read_text("utf-8"))
@@ -23,19 +24,6 @@ REWORDED = {
 def project(product):
     shutil.copytree(STORED, product.folder, dirs_exist_ok=True)
     return product
-
-
-def holds(new, old):
-    """Whether `new` has every value of `old`, at any depth. Its records may have more fields."""
-    if isinstance(old, dict):
-        return all(key in new and holds(new[key], value) for key, value in old.items())
-    if isinstance(old, list):
-        return len(new) == len(old) and all(map(holds, new, old))
-    return new == old
-
-
-def without(field, records):
-    return [{key: value for key, value in record.items() if key != field} for record in records]
 
 
 def reworded(note):
