@@ -66,11 +66,14 @@ def plan(session: nox.Session) -> None:
 
 @nox.session(default=False)
 def build(session: nox.Session) -> None:
-    """Build the images, and run nothing."""
+    """Build the images, and check them as far as that needs no GPU."""
     paddle_matrix(session, "build")
 
 
 # Sessions for working on paddle-matrix itself. `paddle-matrix init` leaves them out.
+
+# The tests of one file share fixtures, so they stay together. `-- -n 0` runs all in one process.
+IN_PARALLEL = ["--numprocesses=auto", "--maxprocesses=8", "--dist=loadfile"]
 
 
 def install_group(session: nox.Session, group: str) -> None:
@@ -82,7 +85,16 @@ def install_group(session: nox.Session, group: str) -> None:
 def tests(session: nox.Session) -> None:
     """Run paddle-matrix's own tests. `-- -m slow` runs those that CI leaves out."""
     install_group(session, "tests")
-    session.run("pytest", *session.posargs)
+    session.run("pytest", *IN_PARALLEL, *session.posargs)
+
+
+@nox.session(default=False)
+def unit(session: nox.Session) -> None:
+    """Run the tests that need no Docker engine, in about a minute."""
+    install_group(session, "tests")
+    no_engine = {"DOCKER_HOST": "unix:///nonexistent/docker.sock"}
+    selection = ("-m", "not engine and not slow")
+    session.run("pytest", *IN_PARALLEL, *selection, *session.posargs, env=no_engine)
 
 
 @nox.session(default=False, python="3.11", venv_backend="uv", reuse_venv=False)
@@ -90,7 +102,7 @@ def lowest(session: nox.Session) -> None:
     """Run the quick tests on the lowest versions that pyproject.toml allows."""
     wheels_only = ["--only-binary", ":all:", "--no-binary", "paddle-matrix"]
     session.install("--resolution", "lowest-direct", *wheels_only, *INSTALL, "--group", "tests")
-    session.run("pytest", *session.posargs)
+    session.run("pytest", *IN_PARALLEL, *session.posargs)
 
 
 @nox.session(default=False)

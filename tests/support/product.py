@@ -9,11 +9,14 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from tests.support.warm_start import run_warm
+
 ROOT = Path(__file__).parents[2]
 COMMAND = [sys.executable, "-m", "paddle_matrix"]
 TINY = ("--paddle", "1.6.1", "--device", "cpu")
 BOTH = ("--paddle", "1.6.1,1.7.2", "--device", "cpu")
 NO_ENGINE = {"DOCKER_HOST": "unix:///nonexistent/docker.sock"}
+_READ_AT_START = ("PYTHON", "LANG", "LC_")  # variables that need a new interpreter
 
 
 @dataclass
@@ -58,11 +61,16 @@ class Product:
         )
 
     def __call__(self, *arguments, env=None, status=0, typed=None):
-        process = self.start(*arguments, env=env, stdin=subprocess.PIPE)
-        out, err = process.communicate(typed)
+        changed = self.variables | (env or {})
+        if typed or any(name.startswith(_READ_AT_START) for name in changed):
+            process = self.start(*arguments, env=env, stdin=subprocess.PIPE)
+            out, err = process.communicate(typed)
+            code = process.returncode
+        else:
+            code, out, err = run_warm([*map(str, arguments)], self.folder, os.environ | changed)
         assert "Traceback (most recent call last)" not in err, err
-        assert process.returncode == status, out + err
-        return Finished(process.returncode, out, err)
+        assert code == status, out + err
+        return Finished(code, out, err)
 
     def results(self, out="reports"):
         return json.loads((self.folder / out / "results.json").read_text("utf-8"))

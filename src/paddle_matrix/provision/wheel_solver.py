@@ -4,6 +4,7 @@ import logging
 import os
 import re
 import subprocess
+import sys
 import tempfile
 import tomllib
 from collections.abc import Sequence
@@ -116,6 +117,7 @@ def _markers(python: str) -> Environment:
 def _compile(query: Query, folder: Path, *more: str) -> str:
     """What `uv pip compile` prints for a query."""
     options = ["--python-version", query.python, "--only-binary", ":all:", "--no-python-downloads"]
+    options += ["--python", sys.executable]  # or uv first starts every Python on the PATH
     options += ["--python-platform", f"x86_64-manylinux_2_{_GLIBC_MINOR}"]
     options += ["--excludes", "left-out.txt", "--color", "never", "--no-config", *more]
     if query.date:
