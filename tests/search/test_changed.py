@@ -135,14 +135,31 @@ def test_a_failure_outranks_it(product, stand_in):
     assert blame(done)[0] == "regressed"
 
 
-@pytest.mark.parametrize(("repeat", "verdict"), [(1, "passes"), (5, "changed")])
-def test_columns_that_ran_apart_need_repeats_of_their_own(run, repeat, verdict):
+def merged_after_runs_apart(run, prints, repeat):
     parts = [Path(release) for release in ("3.2.2", "3.3.0")]
     for part in parts:
-        run(rounds_to_even_from("3.3.0"), paddle=part.name, out=part, repeat=repeat)
-    (finding,) = api.report(parts).results.findings
+        run(prints, paddle=part.name, out=part, repeat=repeat)
+    return api.report(parts).results
+
+
+@pytest.mark.parametrize(
+    ("repeat", "verdict"), [(1, "inconclusive"), (2, "inconclusive"), (5, "changed")]
+)
+def test_columns_that_ran_apart_need_repeats_of_their_own(run, product, repeat, verdict):
+    with_header(product, 'fail_on = ["changed"]')
+    results = merged_after_runs_apart(run, rounds_to_even_from("3.3.0"), repeat)
+    (finding,) = results.findings
     assert finding.verdict == verdict
-    assert any("--repeat 5" in note for note in finding.notes) == (repeat == 1)
+    assert any("--repeat 5" in note for note in finding.notes) == (repeat < 5)
+    assert api.exit_status(results.cells) == 1
+
+
+def test_a_coin_that_falls_alike_twice_is_not_called_changed(run):
+    def coin(seen):
+        return "heads" if seen.paddle == "3.2.2" or seen.seed > 2 else "tails"
+
+    assert merged_after_runs_apart(run, coin, 2).findings[0].verdict == "inconclusive"
+    assert blame(run(coin, paddle="3.2.2,3.3.0"))[0] == "passes"
 
 
 def test_bisect_finds_it_without_running_every_release(product, stand_in):
@@ -158,6 +175,14 @@ def test_fail_on_makes_it_unexpected(run, product):
     done = run(rounds_to_even_from("3.2.2"))
     assert [cell.paddle for cell in done.cells if cell.unexpected] == ["3.2.2"]
     assert api.exit_status(done.cells) == 1
+
+
+@pytest.mark.parametrize("cause", ["paddle", "python"])
+def test_fail_on_holds_when_a_control_run_shows_it(run, product, cause):
+    with_header(product, 'fail_on = ["changed"]')
+    done = run(lambda seen: seen.versions[cause].startswith(("2.4", "3.7")), paddle="2.4.2,2.5.0")
+    assert (blame(done)[1], bool(done.results.controls)) == (cause, True)
+    assert [cell.paddle for cell in done.cells if cell.unexpected] == ["2.5.0"]
 
 
 def test_expectations_are_written_and_then_held(run, product):

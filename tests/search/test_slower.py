@@ -103,3 +103,24 @@ def test_bisect_finds_it(product, stand_in):
 def test_fail_on_makes_it_unexpected(run, product):
     product.write("bug.py", '# /// script\n# [tool.paddle-matrix]\n# fail_on = ["slower"]\n# ///\n')
     assert [cell.paddle for cell in run(taking(0.5, 6)).cells if cell.unexpected] == ["3.3.0"]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "verdict", "status"), [(0.05, 3, "inconclusive", 1), (3, 0.05, "passes", 0)]
+)
+def test_columns_that_ran_apart_do_not_pass_if_one_seems_slower(
+    run, product, before, after, verdict, status
+):
+    product.write("bug.py", '# /// script\n# [tool.paddle-matrix]\n# fail_on = ["slower"]\n# ///\n')
+    parts = [product.folder / release for release in PAIR.split(",")]
+    for part in parts:
+        run(taking(before, after), paddle=part.name, out=part, repeat=2)
+    results = api.report(parts).results
+    assert (results.findings[0].verdict, api.exit_status(results.cells)) == (verdict, status)
+
+
+def test_fail_on_holds_when_a_control_run_shows_it(run, product):
+    product.write("bug.py", '# /// script\n# [tool.paddle-matrix]\n# fail_on = ["slower"]\n# ///\n')
+    done = run(taking(0.5, 6, since="1.7.2"), paddle="1.6.1,1.7.2")
+    assert done.results.controls
+    assert [cell.paddle for cell in done.cells if cell.unexpected] == ["1.7.2"]

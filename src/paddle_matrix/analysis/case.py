@@ -33,6 +33,8 @@ class Assessment:
     to_time: Sequence[Contrast] = ()  # the pairs that should be timed once more
     # For `changed` and `slower`, the pair that shows it, even if the other is the verdict.
     shown_by: Mapping[Verdict, Contrast] = field(default_factory=dict)
+    # Likewise, for a difference that has not had the further runs which would confirm or clear it.
+    suspected: Mapping[Verdict, Contrast] = field(default_factory=dict)
 
     def noting(self, *notes: str) -> "Assessment":
         """The same, with further notes in its finding."""

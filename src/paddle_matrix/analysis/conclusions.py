@@ -60,7 +60,7 @@ def conclude(results: Results, folder: ResultFolder) -> Results:
             note = f"OUTPUTS could not be compared. {describe_fault(error)}"
             finding = finding.model_copy(update={"notes": (*finding.notes, note)})
         findings.append(finding)
-        cells += (held_against_output(c, script, found, folder) if script else c for c in own)
+        cells += held_against_output(own, script, found, folder) if script else own
     answers = tuple(_reproductions(results.scripts, cells, folder))
     update: dict[str, object] = {
         "tool": VERSION,

@@ -9,7 +9,7 @@ from paddle_matrix.analysis.case import Assessment, Case
 from paddle_matrix.analysis.contrasts import Contrast, clearest_contrasts
 from paddle_matrix.analysis.output_groups import OutputGroups
 from paddle_matrix.analysis.printout_comparison import Line, lines_in
-from paddle_matrix.axes import PADDLE, Column, ColumnLabels
+from paddle_matrix.axes import PADDLE, ColumnLabels
 from paddle_matrix.results.model import Cell, Difference
 from paddle_matrix.results.printouts import Origin
 from paddle_matrix.text import first_few, one_line
@@ -40,29 +40,33 @@ def with_output_change(found: Assessment, case: Case, outputs: OutputGroups) -> 
         for group, count in zip(groups, runs, strict=True)
         if count < ENOUGH_RUNS
     }
-    repeated = [group for group, count in zip(groups, runs, strict=True) if count >= FEWEST_RUNS]
-    if single := [cell for group in groups if group not in repeated for cell in group]:
+    confirmed = [group for group, count in zip(groups, runs, strict=True) if count >= ENOUGH_RUNS]
+    if len(confirmed) > 1:
+        found = _changed(found, case, outputs, confirmed)
+    else:
+        found = replace(found, suspected={Verdict.CHANGED: _contrasts(outputs, groups)[1]})
+    if unconfirmed := [cell for group in groups if group not in confirmed for cell in group]:
         notes.append(
-            f"Its output differs on {case.where(single)}, but no second run has shown that the "
-            "difference repeats. Run the environments with one command, or run each with "
-            f"`--repeat {ENOUGH_RUNS}`."
+            f"Its output differs on {case.where(unconfirmed)}, in too few runs to rule out chance. "
+            f"Run the environments with one command, or run each with `--repeat {ENOUGH_RUNS}`."
         )
-    elif repeats:
-        notes.append(
-            f"The output has repeated in only {min(runs)} runs, which could be chance. Use "
-            f"`--repeat {ENOUGH_RUNS}` to make sure."
-        )
-    if len(repeated) > 1:
-        found = _changed(found, case, outputs, repeated)
     return replace(found.noting(*notes), repeats=repeats)
+
+
+def _contrasts(
+    outputs: OutputGroups, groups: Sequence[Sequence[Cell]]
+) -> tuple[list[Contrast], Contrast]:
+    """The pairs of cells that best show what tells these groups apart, and the one to name."""
+    number_of = {cell.column: number for number, group in enumerate(groups) for cell in group}
+    cells = [cell for cell in outputs.cells if cell.column in number_of]
+    contrasts = clearest_contrasts(cells, lambda cell: number_of[cell.column])
+    return contrasts, contrasts[0] if contrasts else Contrast(PADDLE, groups[0][0], groups[1][0])
 
 
 def _changed(
     found: Assessment, case: Case, outputs: OutputGroups, groups: Sequence[Sequence[Cell]]
 ) -> Assessment:
-    number_of = {cell.column: number for number, group in enumerate(groups) for cell in group}
-    cells = [cell for cell in outputs.cells if cell.column in number_of]
-    contrasts = clearest_contrasts(cells, lambda cell: number_of[cell.column])
+    contrasts, shown_by = _contrasts(outputs, groups)
     places = _places(case, groups)
     differences = [
         difference
@@ -82,10 +86,9 @@ def _changed(
         same_output=[[cell.column.id for cell in group] for group in groups],
         differences=differences,
         notes=[*blame.notes, *caveats.lacking_api(case), *found.finding.notes],
-        also_depends_on=_other_axes(contrasts, cells, number_of),
+        also_depends_on=_other_axes(contrasts, groups),
         **blame.fields,
     )
-    shown_by = contrasts[0] if contrasts else Contrast(PADDLE, groups[0][0], groups[1][0])
     return Assessment(finding, contrasts=contrasts, shown_by={Verdict.CHANGED: shown_by})
 
 
@@ -100,14 +103,13 @@ def _places(case: Case, groups: Sequence[Sequence[Cell]]) -> list[str]:
     return [labels.describe(own, case.releases) for own in asked]
 
 
-def _other_axes(
-    contrasts: Sequence[Contrast], cells: Sequence[Cell], number_of: dict[Column, int]
-) -> list[str]:
+def _other_axes(contrasts: Sequence[Contrast], groups: Sequence[Sequence[Cell]]) -> list[str]:
     """The axes, beside the one that is blamed, along which otherwise equal cells differ too."""
     axes = [contrast.axis for contrast in contrasts if contrast.is_clear]
     by_setup: dict[object, set[int]] = {}
-    for cell in cells:
-        by_setup.setdefault(cell.column.without(PADDLE), set()).add(number_of[cell.column])
+    for number, group in enumerate(groups):
+        for cell in group:
+            by_setup.setdefault(cell.column.without(PADDLE), set()).add(number)
     if any(len(numbers) > 1 for numbers in by_setup.values()):
         axes.append(PADDLE)
     return [axis.name for axis in dict.fromkeys(axes)][1:]

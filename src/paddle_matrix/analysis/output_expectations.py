@@ -1,9 +1,10 @@
 """Expectations about cells that pass: `prints` and `fail_on`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from paddle_matrix.analysis.case import Assessment
+from paddle_matrix.analysis.contrasts import Contrast, passes
 from paddle_matrix.analysis.output_groups import OutputGroups
 from paddle_matrix.analysis.printout_comparison import contains, lines_in
 from paddle_matrix.axes import Column
@@ -14,25 +15,50 @@ from paddle_matrix.text import one_line
 from paddle_matrix.vocabulary import Outcome, Verdict
 
 _MAX_WRITTEN = 500  # characters of output that go into a header
+# What each word of `fail_on` expects of a cell, and what a cell that breaks it has instead.
+_FAIL_ON = {"changed": ("the output", "another"), "slower": ("the time", "several times that")}
 
 
 def held_against_output(
-    cell: Cell, script: ScriptInfo, found: Assessment, folder: ResultFolder
-) -> Cell:
-    """The cell, marked as unexpected if its output or its time is not as its script expects."""
-    if cell.unexpected or cell.stale or cell.outcome is Outcome.NOT_RUN:
-        return cell
-    text = _expected_text(cell, script.expect)
-    if text and has_printed(cell, text, folder, script.tolerance) is False:
-        return _unexpected(cell, f'it to print "{one_line(text, 100)}"', _last_line(cell, folder))
-    changed, slower = (found.shown_by.get(v) for v in (Verdict.CHANGED, Verdict.SLOWER))
-    if changed and "changed" in script.fail_on and cell.column == changed.after.column:
-        return _unexpected(cell, f"the output of {changed.before.column}, by `fail_on`", "another")
-    if slower and "slower" in script.fail_on and cell.column == slower.after.column:
-        return _unexpected(
-            cell, f"the time of {slower.before.column}, by `fail_on`", "several times that"
-        )
-    return cell
+    cells: Sequence[Cell], script: ScriptInfo, found: Assessment, folder: ResultFolder
+) -> Iterator[Cell]:
+    """A script's cells, each marked as unexpected if its output or its time is not as expected."""
+    broken = dict(_broken_fail_on(cells, script, found))
+    for cell in cells:
+        is_open = not (cell.unexpected or cell.stale or cell.outcome is Outcome.NOT_RUN)
+        text = _expected_text(cell, script.expect) if is_open else None
+        if text and has_printed(cell, text, folder, script.tolerance) is False:
+            yield _unexpected(
+                cell, f'it to print "{one_line(text, 100)}"', _last_line(cell, folder)
+            )
+        elif is_open and cell.column in broken:
+            yield _unexpected(cell, *broken[cell.column])
+        else:
+            yield cell
+
+
+def _broken_fail_on(
+    cells: Sequence[Cell], script: ScriptInfo, found: Assessment
+) -> Iterator[tuple[Column, tuple[str, str]]]:
+    """For each word of `fail_on` that applies: where, what was expected, and what came instead."""
+    for name in script.fail_on:
+        verdict, (expected, instead) = Verdict(name), _FAIL_ON[name]
+        if pair := found.shown_by.get(verdict) or found.suspected.get(verdict):
+            doubt = "" if verdict in found.shown_by else ", in runs too few to confirm it"
+            words = f"{expected} of {pair.before.column}, by `fail_on`", instead + doubt
+            yield _column_to_mark(pair, cells), words
+
+
+def _column_to_mark(pair: Contrast, cells: Sequence[Cell]) -> Column:
+    """The later side of a pair or, for a control run, the most similar that was asked for."""
+    after = pair.after.column
+    passing = (cell.column for cell in cells if passes(cell) and not cell.stale)
+
+    def distance(column: Column) -> tuple[bool, bool, int]:
+        is_other_side = column == pair.before.column
+        return is_other_side, column.paddle != after.paddle, len(column.differences(after))
+
+    return min(passing, key=distance, default=after)
 
 
 def texts_to_expect(

@@ -46,19 +46,26 @@ def _with_pair(found: Assessment, case: Case, pair: Contrast) -> Assessment:
         None in each or (each[1] or 0) < _FACTOR_IN_EACH_ROUND * (each[0] or 0) for each in rounds
     ):
         return found
+    # The values of a variable have no order.
+    became_faster = slow is pair.before and not isinstance(pair.axis, Variable)
     if len(rounds) < _ROUNDS:
         note = (
             f"It seems to take longer on {case.where([slow])} than on {case.where([fast])}, but "
             "the two were not timed alternately on one machine. Run them again with one command."
         )
-        return replace(found.noting(note), to_time=[*found.to_time, pair])
+        suspected = {} if became_faster else {Verdict.SLOWER: Contrast(pair.axis, fast, slow)}
+        return replace(
+            found.noting(note),
+            to_time=[*found.to_time, pair],
+            suspected={**suspected, **found.suspected},
+        )
     short, long = (min(time or 0 for time in times) for times in (fast_times, slow_times))
     if long < max(_FACTOR * short, _LEAST_SECONDS[slow.device]):
         return found
     slowly = f"{_seconds(long)} on {case.where([slow])}"
     quickly = f"{_seconds(short)} on {case.where([fast])}"
     method = f"as the best of {len(rounds)} runs each"
-    if slow is pair.before and not isinstance(pair.axis, Variable):  # whose values have no order
+    if became_faster:
         return found.noting(f"It became faster: it takes {quickly}, against {slowly}, {method}.")
     times = f"{slowly}, against {quickly}, {method}"
     if found.finding.slowdown:

@@ -30,6 +30,7 @@ from paddle_matrix.vocabulary import Outcome, ScriptName, Verdict, version_key
 
 # What Python raises for a method, an operator or an argument that only a later Python has.
 _LANGUAGE_ERRORS = ("AttributeError", "TypeError")
+_SUSPICIONS = {Verdict.CHANGED: "its output differs", Verdict.SLOWER: "it seems to slow down"}
 
 
 def judge(
@@ -91,7 +92,16 @@ def _with_output_and_time(found: Assessment, case: Case, tolerance: Tolerance) -
         return found.noting(note) if len({cell.printed for cell in cells}) > 1 else found
     if any(cell.printed != NOTHING_PRINTED.digest for cell in cells):
         found = with_output_change(found, case, OutputGroups(cells, case.setting.folder, tolerance))
-    return with_slowdown(found, case, cells)
+    found = with_slowdown(found, case, cells)
+    if found.suspected and found.finding.verdict.is_pass:
+        what = listed(_SUSPICIONS[verdict] for verdict in found.suspected)
+        summary = (
+            f"It fails nowhere, but {what}. The further runs that would confirm or clear that "
+            "have not been done."
+        )
+        finding = case.finding(Verdict.INCONCLUSIVE, summary, notes=found.finding.notes)
+        return replace(found, finding=finding)
+    return found
 
 
 def _unexplained_outside_paddle(case: Case, found: Assessment) -> list[Cell]:
