@@ -2,6 +2,6 @@
 # nothing can run here yet. See Dockerfile for how layers are made.
 
 ARG BASE=scratch
-FROM ${BASE} AS files
-COPY rootfs/ /
+FROM ${BASE}
 LABEL paddle-matrix=layer
+COPY rootfs/ /

@@ -2,6 +2,6 @@
 # once however many versions of another package are tried. See Dockerfile for how layers are made.
 
 ARG BASE
-FROM ${BASE} AS files
+FROM ${BASE}
 COPY rootfs/ /
 RUN ["/opt/python/bin/python", "-I", "-S", "/opt/paddle-matrix/change_packages.py"]

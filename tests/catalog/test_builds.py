@@ -44,7 +44,8 @@ def test_every_gpu_build_has_its_default_cudnn_and_a_cuda_of_its_own():
 def test_a_file_of_cudnn_is_of_the_series_that_it_is_listed_under():
     for cuda in CATALOG.cuda.values():
         for series, files in cuda.cudnn.items():
-            assert all(re.search(rf"[-_v]{series}\.\d", file.name) for file in files)
+            own = (file for file in files if not file.member)  # a test loads the other
+            assert all(re.search(rf"[-_v]{series}\.\d", file.name) for file in own)
 
 
 @pytest.mark.parametrize(
@@ -62,7 +63,7 @@ def test_a_file_of_cudnn_is_of_the_series_that_it_is_listed_under():
             "12.9",
             "3.12",
             "cu129/paddlepaddle_gpu-3.3.1-cp312-cp312-linux_x86_64.whl",
-            "https://paddle-whl.bj.bcebos.com/stable/cu129/paddlepaddle-gpu",
+            "https://paddle-whl.cdn.bcebos.com/stable/cu129/paddlepaddle-gpu",
         ),
     ],
 )

@@ -4,6 +4,9 @@ import os
 
 import pytest
 
+from paddle_matrix.commands.doctor import doctor
+from paddle_matrix.config.options import Options
+from paddle_matrix.progress import Monitor
 from tests.support.cards import H100, V100, nvidia_smi
 from tests.support.product import NO_ENGINE, TINY
 
@@ -106,3 +109,19 @@ def test_a_shell_has_the_script_and_gives_its_status(product, runtime):
     )
     assert finished.out == "1.6.1 seven\n"
     assert (product.folder / "bug.py").exists()
+
+
+def test_doctor_warns_of_a_system_too_old_for_a_runner(x86_64, product, monkeypatch):
+    monkeypatch.chdir(product.folder)
+    monkeypatch.setattr("platform.libc_ver", lambda: ("glibc", "2.27"))
+    checks = doctor(Options(runtime="local", paddle="1.6.1", device="cpu"), Monitor())
+    (check,) = (check for check in checks if check.subject == "glibc")
+    assert (check.level, "need 2.28" in check.text) == ("warning", True)
+
+
+def test_the_limit_of_open_files_is_the_same_on_every_engine(docker_product):
+    docker_product.write("matrix.yaml", "limits: {open_files: 2000}")
+    docker_product.write("bug.py", "from resource import *\nprint(getrlimit(RLIMIT_NOFILE))")
+    docker_product("run", "bug.py", *TINY)
+    cell = docker_product.cells()["bug"]
+    assert (docker_product.log(cell), cell["conditions"]["open_files"]) == (b"(2000, 2000)\n", 2000)

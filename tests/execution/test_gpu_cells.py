@@ -12,7 +12,7 @@ from paddle_matrix.errors import Unavailable
 from paddle_matrix.execution.host import Host
 from paddle_matrix.execution.runner import Runner
 from paddle_matrix.execution.self_check import discrepancy
-from paddle_matrix.guest.self_check import cudnn_version
+from paddle_matrix.guest.self_check import NEEDS_DRIVER, cudnn_version
 from paddle_matrix.planning.gpus import Gpu, usable_gpus
 from paddle_matrix.progress import Monitor
 from paddle_matrix.provision.engine import Engine
@@ -24,6 +24,7 @@ from tests.support.product import ROOT
 from tests.support.records import environment
 
 GPU_CELL = ("--paddle", "1.7.2", "--device", "gpu", "--cudnn", "7.6")
+NOT_IMPORTED = {"paddle": None, "core": None, "computed": False, "problem": NEEDS_DRIVER}
 
 
 @pytest.fixture
@@ -42,6 +43,7 @@ def no_card_in_containers(engine, monkeypatch):
         ([H100], {}, "no code for the NVIDIA H100 80GB HBM3 (compute capability 9.0)"),
         ([V100.replace("535.104.05", "396.37")], {"knows_capability": False}, "too old"),
         ([], {"fails_with": "Driver/library version mismatch"}, "Repair the NVIDIA driver"),
+        ([H100], {"mig": "Enabled"}, "MIG (Multi-Instance GPU) is not supported"),
     ],
 )
 def test_an_unfit_host_is_refused_before_anything_is_fetched(
@@ -54,6 +56,13 @@ def test_an_unfit_host_is_refused_before_anything_is_fetched(
     product("run", "bug.py", *GPU_CELL, "--runtime", runtime, env=variables, status=3)
     assert words in product.cells()["bug"]["reason"]
     assert not (tmp_path / "cache/downloads").exists()
+
+
+def test_a_mig_instance_is_named_as_the_cause(product, x86_64, tmp_path):
+    product.write("bug.py", "")
+    variables = nvidia_smi(tmp_path, H100) | {"CUDA_VISIBLE_DEVICES": "MIG-1234"}
+    product("run", "bug.py", *GPU_CELL, "--runtime", "local", env=variables, status=3)
+    assert "names a MIG instance" in product.cells()["bug"]["reason"]
 
 
 @pytest.mark.parametrize("how", [(), ("--cdi",)])
@@ -100,6 +109,8 @@ def test_a_cell_joins_the_group_that_owns_the_cards(engine, monkeypatch, mode, g
         ({"python": "3.10.1"}, "Python 3.10.1, not 3.7"),
         ({"numpy": "1.18.1"}, "NumPy 1.18.1, not 1.18.2"),
         ({"computed": False}, "wrong numbers"),
+        (NOT_IMPORTED, None),
+        (NOT_IMPORTED | {"cudnn": "7.6.5"}, "cuDNN 7.6.5, not 7.3"),
     ],
 )
 def test_the_self_check_proves_the_column(change, words):

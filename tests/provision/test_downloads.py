@@ -238,4 +238,4 @@ def test_a_full_disk_is_named_and_leaves_nothing(fetch, cache, x86_64):
     partial.symlink_to("/dev/full")
     with pytest.raises(Unavailable, match="The disk filled up"):
         fetch("/a")
-    assert list(partial.parent.iterdir()) == []
+    assert list(cache.downloads.iterdir()) == []

@@ -1,6 +1,9 @@
 """The disk check, on what engines with each kind of image store say of themselves."""
 
+import os
 import shutil
+from contextlib import nullcontext
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -14,6 +17,7 @@ from paddle_matrix.provision.images import Images
 from paddle_matrix.provision.layers import Archive, Layer
 from paddle_matrix.provision.layout import SitePackages
 from paddle_matrix.provision.provisioner import Provisioner
+from paddle_matrix.provision.space import nearest_existing
 from paddle_matrix.storage import Cache
 
 CLASSIC = {"DriverStatus": [["Backing Filesystem", "extfs"]]}
@@ -69,3 +73,28 @@ def test_containerd_needs_room_for_a_compressed_copy(images, tmp_path, monkeypat
     classic.space.require(classic.space.cost([top]))
     with pytest.raises(Unavailable, match="Free some space"):
         containerd.space.require(containerd.space.cost([top]))
+
+
+def test_containerds_stored_layers_count_as_much_as_new_ones(images, monkeypatch):
+    image = {"RepoTags": ["paddle-matrix-layer:a-1"], "Size": 1400, "Created": 0}
+    history = [{"Size": 1000, "CreatedBy": "COPY rootfs/ /"}]
+    api = SimpleNamespace(images=lambda **_: [image], history=lambda _: history)
+    monkeypatch.setattr(Engine, "request", lambda *_: nullcontext(api))
+    assert [images(info).stored()[0].size for info in (CLASSIC, CONTAINERD)] == [1000, 1400]
+
+
+def test_a_folder_that_this_user_may_not_enter_is_measured_from_above(
+    images, tmp_path, monkeypatch
+):
+    """As with `userns-remap`. Root may enter any folder, so the refusal is imitated."""
+    stat = os.stat
+
+    def refuse_below_docker(path, **options):
+        if tmp_path / "docker" in Path(path).parents:
+            raise PermissionError(13, "Permission denied")
+        return stat(path, **options)
+
+    store = images(CLASSIC)
+    store._engine.info["DockerRootDir"] = str(tmp_path / "docker/100000.100000")
+    monkeypatch.setattr(os, "stat", refuse_below_docker)
+    assert store.disk == nearest_existing(tmp_path / "docker/a/b") == tmp_path / "docker"

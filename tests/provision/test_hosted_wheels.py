@@ -1,6 +1,7 @@
 """Paddle's hosts cannot be reached, so small wheels on a loopback server stand in for theirs."""
 
 import hashlib
+import re
 import tomllib
 from dataclasses import replace
 
@@ -173,7 +174,8 @@ def test_an_own_gpu_wheel_is_read_in_the_same_way(hosts, product, stand_in):
 
 @pytest.mark.slow
 def test_the_image_has_the_pins_beside_paddle_and_on_the_loaders_path(hosts, product, engine):
-    image = product("build", "--paddle", "3.3.1", "--device", "gpu").out.split()[-1]
+    built = product("build", "--paddle", "3.3.1", "--device", "gpu", status=3)
+    (image,) = re.findall(r"fails its check: (\S+)", built.out)  # no stand-in can be loaded
     files = [
         "/opt/python/lib/python3.10/site-packages/nvidia/cublas/lib/libcublas.so.9",
         "/usr/local/cuda/lib64/libcublas.so",
@@ -185,3 +187,30 @@ def test_the_image_has_the_pins_beside_paddle_and_on_the_loaders_path(hosts, pro
         for layer in engine.api.history(image):
             for tag in layer["Tags"] or ():
                 engine.api.remove_image(tag)
+
+
+def test_an_own_wheel_that_pins_its_cuda_may_have_any(hosts, product, stand_in):
+    name = NAME.replace("3.3.1", "0.0.0")
+    script = product.write("bug.py", "")
+    product.write("matrix.yaml", f"builds: {{name: mine, wheel: {name}, cuda: 13.2}}")
+    product.write(name, paddle_wheel("13.2", pins=()))
+    assert "has no CUDA 13.2 to give it" in product("lock", status=2).err
+
+    product.write(name, paddle_wheel("13.2"))
+    product("lock")
+    stand_in.cards = [Gpu(0, "GPU-a", "H100", "580.1", "9.0")]
+    (cell,) = api.run([script], api.Options(paddle="mine", device="gpu", cuda="13.2")).cells
+    assert (cell.outcome, cell.column.cuda, cell.cudnn) == ("pass", "13.2", "9.5")
+
+
+def test_an_own_wheel_of_a_known_release_is_locked_on_an_index_without_dates(
+    server, product, home, monkeypatch
+):
+    monkeypatch.setenv("UV_DEFAULT_INDEX", server.url)
+    for package in ("numpy", "setuptools"):
+        server.publish(package, "2.0")
+    name = NAME.replace("_gpu", "")
+    product.write(name, paddle_wheel("False", pins=()))
+    product.write("matrix.yaml", f"builds: {{name: mine, wheel: {name}}}")
+    assert "gives no upload dates" in product("lock").err
+    assert read_lock(product.folder / "locks/mine.toml").files[0].pin == "numpy==2.0"

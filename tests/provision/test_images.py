@@ -1,6 +1,7 @@
 import hashlib
 import inspect
 from dataclasses import replace
+from itertools import product
 
 import pytest
 
@@ -25,7 +26,7 @@ import ctypes, paddle
 for name in "cublas cublasLt curand cusolver cusparse cufft nvrtc cupti nvjpeg nvToolsExt".split():
     ctypes.CDLL(f"lib{name}.so")
 print(paddle.is_compiled_with_cuda(), built_for_cuda(paddle))
-print(ctypes.CDLL("libcudnn.so").cudnnGetVersion(), describe_cudnn(loaded_cudnn()))
+print(ctypes.CDLL("libcudnn.so").cudnnGetVersion(), describe_cudnn(loaded_cudnn())["cudnn"])
 """
 WITHOUT_A_PART = """
 os.remove("/usr/local/cuda/lib64/libcudnn_adv_train.so.8")
@@ -54,10 +55,11 @@ def test_an_image_works_alone_and_is_reused(docker_product, engine):
 
 
 def test_a_deleted_image_comes_back(docker_product, engine):
-    image = docker_product("build", *TINY).out.split()[-1]
+    column = (*TINY, "--with", "toolz==0.11.0")  # which no other test may be using
+    image = docker_product("build", *column).out.split()[-1]
     engine.api.remove_image(image)
     docker_product.write("bug.py", "")
-    docker_product("run", "bug.py", *TINY, "--fresh")
+    docker_product("run", "bug.py", *column, "--fresh")
     assert engine.images.get(image)
 
 
@@ -73,28 +75,47 @@ def test_a_base_image_without_glibc_is_named_as_the_cause(docker_product, engine
     engine.api.import_image_from_data(tar_of({"note": b"no glibc"}), "bare-test-base", "1")
     docker_product.write("matrix.yaml", "base_image: bare-test-base:1")
     try:
-        assert "glibc 2.28 or later" in docker_product("build", *TINY, status=3).out
+        assert "glibc 2.28 or later" in docker_product("build", *TINY, status=3).said
     finally:
         removed = engine.api.remove_image("bare-test-base:1")
     assert any("Deleted" in step for step in removed), "an unfinished layer still stands on it"
 
 
+def test_build_shows_what_loads_and_what_is_missing(docker_product):
+    built = docker_product("build", "--paddle", "1.5.2,1.6.1", "--device", "cpu")
+    _, missing, loaded = (line.split() for line in built.out.splitlines()[:3])
+    assert missing[:2] + missing[-1:] == [
+        *("1.5.2", "CPU"),
+        "paddlepaddle-1.5.2-cp37-cp37m-linux_x86_64.whl",
+    ]
+    assert loaded[:5] == ["1.6.1", "CPU", "1.6.1", "-", "-"]
+    assert "PADDLE_MATRIX_MIRROR" in built.said
+
+
 @pytest.mark.slow
-def test_the_cudnn_7_6_image(docker_product, engine):
-    image = docker_product(
-        "build", "--paddle", "1.7.2", "--device", "gpu", "--cudnn", "7.6"
-    ).out.split()[-1]
-    assert output_of(engine, image, "python", "-c", LOAD_CUDA, user="1000") == "7605 all\n"
-    assert "libcudnn.so.7" in output_of(engine, image, "ldconfig", "-p")
+def test_the_six_gpu_images_of_the_default_matrix(docker_product, engine):
+    built = docker_product("build", "--device", "gpu")
+    rows = {
+        (words[0], words[2]): words[3:] for words in map(str.split, built.out.splitlines()[1:7])
+    }
+    for release, cudnn in product(("1.5.2", "1.6.1"), ("7.3", "7.6")):
+        assert rows[release, cudnn][-1].startswith(f"paddlepaddle_gpu-{release}.post107-")
+    for cudnn, version, number in (("7.3", "7.3.1", 7301), ("7.6", "7.6.5", 7605)):
+        *loaded, image = rows["1.7.2", cudnn]
+        assert loaded == ["1.7.2", "10.0", version]
+        assert f"cuDNN {version} is from " in built.err
+        assert output_of(engine, image, "python", "-c", LOAD_CUDA, user="1") == f"{number} void\n"
+        assert "libcudnn.so.7" in output_of(engine, image, "ldconfig", "-p")
 
 
 @pytest.mark.slow
 def test_the_2_6_2_image_loads_all_that_paddle_opens(docker_product, engine):
     asked = ("--paddle", "2.6.2", "--cudnn", "8.6", "--device", "gpu")
-    image = docker_product("build", *asked).out.split()[-1]
+    *_, paddle, cuda, cudnn, image = docker_product("build", *asked).out.split()
+    assert (paddle, cuda, cudnn) == ("2.6.2", "11.8", "8.6.0")
     functions = f"__name__ = 'check'\n{inspect.getsource(self_check)}"
     said = output_of(engine, image, "python", "-c", functions + LOAD_PADDLE_2, user="1000")
-    assert said == "True 11.8\n8600 {'cudnn': '8.6.0'}\n"
+    assert said == "True 11.8\n8600 8.6.0\n"
     said = output_of(engine, image, "python", "-c", functions + WITHOUT_A_PART)
     assert "libcudnn_adv_train.so.8: cannot open" in said
 

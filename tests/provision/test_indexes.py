@@ -1,5 +1,6 @@
 """The settings of pip, uv and conda: each is followed, or named as not read."""
 
+import hashlib
 import shutil
 import ssl
 import subprocess
@@ -8,7 +9,7 @@ import pytest
 
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.planning.packages import Query, Unsolvable
-from paddle_matrix.provision.indexes import conda_channel, package_indexes
+from paddle_matrix.provision.indexes import conda_channels, package_indexes
 from paddle_matrix.provision.package_index import CachedIndex
 from paddle_matrix.provision.unread_settings import describe_unread
 from paddle_matrix.storage import Cache
@@ -226,7 +227,7 @@ def test_the_channel_comes_from_condarc(configure, condarc):
     configure("CONDA_HOST", "mirror.test")
     configure(".condarc", condarc)
     configure("CONDARC", str(configure("more.yml", "channels: [a]\ncustom_channels: {b: c}")))
-    assert conda_channel() == "http://mirror.test/conda-forge"
+    assert conda_channels() == ["http://mirror.test/conda-forge"]
 
 
 def test_each_place_for_a_condarc_outranks_those_before(configure, home):
@@ -239,7 +240,7 @@ def test_each_place_for_a_condarc_outranks_those_before(configure, home):
     places = [f"{folder}/{name}" for folder in folders for name in names]
     for place in [*places, ".condarc", *(f"active/{name}" for name in names), "chosen.yml"]:
         configure(place, f"channel_alias: http://mirror.test/{place}")
-        assert conda_channel() == f"http://mirror.test/{place}/conda-forge"
+        assert conda_channels()[0] == f"http://mirror.test/{place}/conda-forge"
 
 
 @pytest.mark.parametrize(
@@ -294,3 +295,33 @@ def test_doctor_names_unread_settings(product):
     out = product("doctor", "--runtime", "docker", env=variables, status=3).out
     assert out.startswith("warning  settings:")
     assert "pip's `proxy`" in out
+
+
+def test_the_users_mirror_beats_an_installers_default_and_each_is_tried(
+    configure, home, server, other_server, download
+):
+    configure("CONDA_EXE", str(home / "miniforge/bin/conda"))
+    configure("CONDA_PREFIX", str(home / "miniforge"))
+    shipped = [f"{other_server.url}/gone", f"{other_server.url}/conda-forge"]
+    configure("miniforge/.condarc", f"mirrored_channels: {{conda-forge: {shipped}}}")
+    configure(".condarc", f"custom_channels: {{conda-forge: '{server.url}'}}")
+    assert conda_channels() == [f"{server.url}/conda-forge", *shipped]
+    data = other_server.files["/conda-forge/linux-64/a.conda"] = b"a package"
+    sha256 = hashlib.sha256(data).hexdigest()
+    assert download("a.conda", origin="conda-forge/linux-64", sha256=sha256).read_bytes() == data
+
+
+@pytest.mark.parametrize(
+    ("variable", "origin", "path"),
+    [
+        ("UV_DEFAULT_INDEX", "index", "/demo/"),
+        ("CONDA_CHANNEL_ALIAS", "conda-forge/noarch", f"/conda-forge/noarch/{WHEEL}"),
+    ],
+)
+def test_a_source_that_refuses_is_to_be_replaced(
+    configure, server, download, variable, origin, path
+):
+    configure(variable, server.url)
+    server.faults[path] = [403]
+    with pytest.raises(Unavailable, match=f"HTTP 403.*try another in {variable}"):
+        download(WHEEL, origin=origin)

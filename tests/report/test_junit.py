@@ -14,7 +14,8 @@ def test_it_is_valid_whatever_was_printed_and_fails_only_the_unexpected(tmp_path
         cell("1.8.5", "pass", scenario=HOSTILE),
     ]
     root = ElementTree.fromstring(junit.render(overview_of(tmp_path, *cells)).encode())
-    assert [root.get(key) for key in ("tests", "failures", "skipped")] == ["4", "1", "1"]
+    assert root.attrib == {"name": "paddle-matrix", "tests": "4", "failures": "1", "errors": "0"}
+    assert root.find("testsuite").get("skipped") == "1"
     children = [[child.tag for child in case] for case in root.iter("testcase")]
     assert children == [["skipped"], ["system-out"], ["failure"], []]
     assert "<script>alert(1)</script>" in root.find(".//failure").text

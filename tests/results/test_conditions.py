@@ -13,7 +13,7 @@ from paddle_matrix.results.model import Conditions
 # A script that reads what was cut from a wheel has no outcome at all.
 CHANGE_NO_OUTCOME = (
     "config column select out jobs gpus cdi repeat fresh upgrade no_controls failed "
-    "update_expectations lang formats disk_budget whole_wheels"
+    "update_expectations lang formats disk_budget whole_wheels no_cdi strict_axes"
 )
 
 

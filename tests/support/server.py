@@ -14,13 +14,14 @@ class Server:
     """`faults[path]` lists what goes wrong with the next requests, one entry for each.
 
     A fault is a status, a status paired with its Retry-After, or a word that `_send_file` knows.
+    With `has_etags`, it marks each version of a file, and honours If-Range.
     With `login` set to `user:password`, it refuses any other. `logins` lists those it was sent.
     """
 
     def __init__(self, tls=None):
         self.files, self.faults, self.requests = {}, {}, []
         self.login, self.logins, self.redirects = None, [], {}
-        self.stalls_ended = 0
+        self.stalls_ended, self.has_etags = 0, False
         self.released = threading.Event()
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._http.owner = self
@@ -93,10 +94,14 @@ class _Handler(BaseHTTPRequestHandler):
             return self.send_error(fault or 404)
         data = server.files[path]
         data = data[::-1] if fault == "other bytes" else data
-        start = int(wanted[6:-1]) if wanted and fault != "ignores range" else 0
+        etag = f'"{hashlib.sha256(data).hexdigest()}"'
+        resumes = wanted and fault != "ignores range" and self.headers.get("If-Range", etag) == etag
+        start = int(wanted[6:-1]) if resumes else 0
         if start >= len(data):
             return self.send_error(416)
         self.send_response(206 if start else 200)
+        if server.has_etags:
+            self.send_header("ETag", etag)
         self.send_header("Content-Length", str(len(data) - start))
         self.send_header("Content-Range", f"bytes {start}-{len(data) - 1}/{len(data)}")
         self.send_header("Content-Type", "text/html" if path.endswith("/") else "binary/file")

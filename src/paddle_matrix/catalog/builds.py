@@ -129,7 +129,8 @@ class Catalog:
 
     @property
     def cudnn_versions(self) -> list[str]:
-        return sorted({v for cuda in self.cuda.values() for v in cuda.cudnn}, key=version_key)
+        cudas = (*self.cuda.values(), *(b.cuda for b in self.builds if b.address and b.cuda))
+        return sorted({series for cuda in cudas for series in cuda.cudnn}, key=version_key)
 
     def gpu_builds(self, release: str) -> list[Build]:
         """The builds that can fill a release's GPU columns. The first is its default."""

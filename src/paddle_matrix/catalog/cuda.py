@@ -1,7 +1,7 @@
 """gpu.toml as typed values: the CUDA versions, and which release is built for which."""
 
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import Any
 
 from paddle_matrix.axes.selectors import parse_selector
 from paddle_matrix.catalog.locks import File
+from paddle_matrix.vocabulary import version_key
 
 # The only CUDA that results of format 1, and an own build whose lock names none, can have.
 ORIGINAL_CUDA = "10.0"
@@ -61,6 +62,26 @@ def cuda_versions() -> dict[str, Cuda]:
         )
         for version, table in data["cuda"].items()
     }
+
+
+def unlisted_cuda(version: str, pins: Sequence[File]) -> Cuda:
+    """A CUDA that gpu.toml lacks, for a wheel whose `pins` supply it and its cuDNN.
+
+    It is otherwise taken to be like the last listed one before it: NVIDIA's drivers run every minor
+    version of a CUDA that they support.
+    """
+    listed = sorted(cuda_versions().values(), key=lambda cuda: version_key(cuda.version))
+    earlier = [cuda for cuda in listed if version_key(cuda.version) < version_key(version)]
+    nearest = earlier[-1] if earlier else listed[0]
+    same_major = version_key(nearest.version).major == version_key(version).major
+    pinned = {".".join(f.version.split(".")[:2]): (f,) for f in pins if f.is_cudnn}
+    return replace(
+        nearest,
+        version=version,
+        toolkit=(),
+        cudnn=(nearest.cudnn if same_major or not pinned else {}) | pinned,
+        default_cudnn=next(iter(pinned), nearest.default_cudnn),
+    )
 
 
 def cuda_of_listed_wheel(release: str) -> Cuda:

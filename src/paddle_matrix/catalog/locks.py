@@ -2,6 +2,7 @@
 
 import json
 import tomllib
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Literal
@@ -20,6 +21,16 @@ Sha256 = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
 Origin = Literal["index", "conda-forge/linux-64", "conda-forge/noarch", "vendor", "user"]
 
 
+class Member(BaseModel):
+    """One file inside an archive."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    path: str
+    size: int
+    sha256: Sha256
+
+
 class File(BaseModel):
     """One file to download.
 
@@ -36,6 +47,9 @@ class File(BaseModel):
     folder: Annotated[str, StringConstraints(pattern=r"^\w+$")] | None = None
     size: int | None = None
     sha256: Sha256 | None = None
+    # Set on another maker's package that carries a copy of a vendor's library. Only that is taken,
+    # and only if the vendor's own files cannot be had.
+    member: Member | None = None
 
     @property
     def path(self) -> str:
@@ -58,9 +72,20 @@ class File(BaseModel):
         return self.name.startswith("nvidia_")
 
     @property
+    def is_cudnn(self) -> bool:
+        """Whether it is NVIDIA's wheel of cuDNN."""
+        return self.name.startswith("nvidia_cudnn")
+
+    @property
     def pin(self) -> str:
         """The requirement that a wheel satisfies exactly: `numpy==2.2.6`."""
         return f"{self.package}=={self.version}"
+
+
+def needs_vendor(alternatives: Sequence[File]) -> bool:
+    """Whether only a vendor's host, or a mirror of it, is known to have one of these files."""
+    on_registry = any(file.origin != "vendor" and file.sha256 for file in alternatives)
+    return alternatives[0].origin == "vendor" and not on_registry
 
 
 @cache

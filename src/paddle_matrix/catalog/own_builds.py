@@ -1,5 +1,7 @@
 """The builds that a user adds to the catalogue in matrix.yaml."""
 
+import re
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -7,12 +9,12 @@ from urllib.parse import unquote, urlsplit
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 
 from paddle_matrix.catalog.builds import Build, Catalog, shipped_catalog
-from paddle_matrix.catalog.cuda import ORIGINAL_CUDA
-from paddle_matrix.catalog.locks import LOCKS
+from paddle_matrix.catalog.cuda import ORIGINAL_CUDA, Cuda, unlisted_cuda
+from paddle_matrix.catalog.locks import LOCKS, File, read_lock
 from paddle_matrix.config.matrix import OwnBuild, Project
 from paddle_matrix.errors import InputError
 from paddle_matrix.storage import expand_home, file_hash
-from paddle_matrix.text import listed
+from paddle_matrix.text import listed, one_line
 
 _DEFAULT_PYTHON = "3.7"  # for a wheel that suits every Python
 
@@ -28,7 +30,8 @@ def project_catalog(project: Project) -> Catalog:
             own[entry.name] = _own_build(entry, project.folder, catalog)
         except ValueError as error:
             raise project.error(("builds", position), str(error)) from error
-    return replace(catalog, builds=(*catalog.builds, *own.values()))
+    own_cuda = {build.cuda.version: build.cuda for build in own.values() if build.cuda}
+    return replace(catalog, builds=(*catalog.builds, *own.values()), cuda=catalog.cuda | own_cuda)
 
 
 def is_url(address: str) -> bool:
@@ -88,11 +91,7 @@ def _own_build(entry: OwnBuild, folder: Path, catalog: Catalog) -> Build:
             f"`{wheel_name(entry.wheel)}` cannot run here. Give a wheel for Linux on x86-64 and "
             f"Python {listed(catalog.system.pythons, 'or')}."
         )
-    if entry.cuda is not None and entry.cuda not in catalog.cuda:
-        raise ValueError(
-            f"CUDA {entry.cuda} is not supported. Choose from {listed(catalog.cuda)}, or remove "
-            "`cuda` to run the wheel on the CPU."
-        )
+    lock_path = folder / LOCKS / f"{entry.name}.toml"
     # A build of Paddle's develop branch calls itself 0.0.0.
     follows = entry.after or (version.base_version if version.major else catalog.releases[-1])
     return Build(
@@ -101,7 +100,21 @@ def _own_build(entry: OwnBuild, folder: Path, catalog: Catalog) -> Build:
         version=str(version),
         python=_DEFAULT_PYTHON if _DEFAULT_PYTHON in pythons else pythons[0],
         date=next((b.date for b in catalog.builds if b.release == version.base_version), None),
-        lock_path=folder / LOCKS / f"{entry.name}.toml",
-        cuda=catalog.cuda[entry.cuda] if entry.cuda else None,
+        lock_path=lock_path,
+        cuda=None if entry.cuda is None else _own_cuda(entry.cuda, lock_path, catalog),
         address=entry.wheel if is_url(entry.wheel) else str(folder / expand_home(entry.wheel)),
     )
+
+
+def _own_cuda(version: str, lock_path: Path, catalog: Catalog) -> Cuda:
+    if version in catalog.cuda:
+        return catalog.cuda[version]
+    if not re.fullmatch(r"[0-9]{1,2}\.[0-9]", version):
+        raise ValueError(
+            f"`{one_line(version, 40)}` is not a version of CUDA. Give two numbers, such as 12.6, "
+            "or remove `cuda` to run the wheel on the CPU."
+        )
+    pins: tuple[File, ...] = ()
+    with suppress(InputError):  # `lock` has yet to write it, or is about to replace it
+        pins = read_lock(lock_path).gpu_files
+    return unlisted_cuda(version, pins)

@@ -1,51 +1,78 @@
-"""`build`: the environments of a run, and nothing more. It needs no GPU."""
+"""`build`: the environments of a run, each checked as far as it can be without a GPU."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from paddle_matrix.axes import ColumnLabels
 from paddle_matrix.commands.plan import Listing
 from paddle_matrix.commands.request import read_request
 from paddle_matrix.config.options import Options
 from paddle_matrix.errors import Unavailable
+from paddle_matrix.execution.host import Host
 from paddle_matrix.execution.machine import ThisMachine
+from paddle_matrix.execution.runner import Runner
 from paddle_matrix.planning.environments import Environment
 from paddle_matrix.progress import Monitor
+from paddle_matrix.provision.downloads import NotDelivered
 from paddle_matrix.provision.layers import Layer
+from paddle_matrix.results.model import SelfCheck
 
 
 @dataclass(frozen=True)
 class Built:
-    """One environment's image or folder, or else why it could not be built."""
+    """One environment's image or folder and what was found in it, or else what went wrong."""
 
-    column: str
+    name: str
     handle: str | None = None
-    problem: str | None = None
+    seen: SelfCheck | None = None
+    problem: Unavailable | None = None
+
+    @property
+    def missing_files(self) -> Sequence[str]:
+        return self.problem.names if isinstance(self.problem, NotDelivered) else ()
 
 
-def build(paths: Sequence[Path], options: Options, monitor: Monitor) -> Iterator[Built]:
-    """Build each environment of a run, and those that its scripts' `dependencies` add."""
+def build(paths: Sequence[Path], options: Options, monitor: Monitor) -> list[Built]:
+    """Build and check each environment of a run, and those that its scripts' `dependencies` add."""
     request = read_request(paths, options, monitor, need_scripts=False)
     machine = ThisMachine(options, request.project.matrix, monitor)
     plan = Listing(replace(request, machine=machine), monitor)
     host = machine.host()
     labels = ColumnLabels(environment.image_column for environment in plan.environments)
-    layers: dict[str, tuple[Environment, Layer]] = {}  # columns that differ in variables share one
+    rows: dict[object, Built | _Wanted] = {}  # columns that differ in variables share one
     for environment, scripts in plan.to_build():
+        name = labels.name(environment.image_column) + "".join(f" for {s.name}" for s in scripts)
         try:
             host.lock_wheel(environment)
             layer = host.layer(environment, scripts)
-            layers.setdefault(layer.key, (environment, layer))
+            rows.setdefault(layer.key, _Wanted(name, environment, layer))
         except Unavailable as problem:
-            yield Built(labels.name(environment.image_column), problem=str(problem))
-    host.announce(layer for _, layer in layers.values())
+            rows.setdefault(name, Built(name, problem=problem))
+    wanted = [row for row in rows.values() if isinstance(row, _Wanted)]
+    host.announce(row.layer for row in wanted)
     try:
-        started = [(labels.name(e.image_column), host.build(e, top)) for e, top in layers.values()]
-        for column, future in started:
-            try:
-                yield Built(column, host.provisioner.wait(future))
-            except Unavailable as problem:
-                yield Built(column, problem=str(problem))
+        for row in wanted:
+            host.build(row.environment, row.layer)
+        return [_checked(row, host) if isinstance(row, _Wanted) else row for row in rows.values()]
     finally:
         host.provisioner.wait_until_idle(2)
+
+
+class _Wanted(NamedTuple):
+    name: str
+    environment: Environment
+    layer: Layer
+
+
+def _checked(wanted: _Wanted, host: Host) -> Built:
+    """Wait for an environment's build, and run its self-check with no GPU."""
+    name, environment, layer = wanted
+    handle = None
+    try:
+        handle = host.provisioner.wait(host.build(environment, layer))
+        with Runner(host, environment, layer, gpu=None) as runner:
+            return Built(name, handle, runner.self_check)
+    except Unavailable as problem:
+        return Built(name, handle, problem=problem)

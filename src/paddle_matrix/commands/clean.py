@@ -64,7 +64,7 @@ def remove_stored(stored: list[Stored], runtime: RuntimeChoice, monitor: Monitor
         with suppress(Unavailable):
             docker = DockerRuntime(Engine())
             docker.clear_leftovers()
-            docker.store.prune()
+            docker.store.remove_unfinished()
     freed = 0
     for item in stored:
         monitor.pause()

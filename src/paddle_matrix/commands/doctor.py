@@ -1,6 +1,7 @@
 """`doctor`: what this host can run, and the remedy for what it cannot."""
 
 import os
+import platform
 import shutil
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -10,6 +11,7 @@ from typing import Literal
 from paddle_matrix.axes import ColumnLabels
 from paddle_matrix.axes.ranges import describe_releases
 from paddle_matrix.catalog.builds import Catalog
+from paddle_matrix.catalog.locks import needs_vendor
 from paddle_matrix.commands.request import read_request
 from paddle_matrix.config.options import Options
 from paddle_matrix.errors import Unavailable
@@ -25,8 +27,10 @@ from paddle_matrix.provision.space import nearest_existing
 from paddle_matrix.provision.unread_settings import describe_unread
 from paddle_matrix.runtimes.docker import DockerRuntime
 from paddle_matrix.text import counted, listed, size
+from paddle_matrix.vocabulary import version_key
 
 _ROOM_FOR_ONE_RELEASE = 6 << 30
+_GLIBC_OF_GITHUB_ACTIONS = "2.28"  # they run on Node 24
 
 Level = Literal["ok", "warning", "problem"]
 
@@ -55,6 +59,7 @@ def doctor(options: Options, monitor: Monitor, sources: bool = False) -> Iterato
         return
     yield from _engine(host)
     yield _processor(host)
+    yield from _glibc()
     yield from _disks(host)
     if "gpu" in request.planner.devices:
         yield from _gpus(host, request.resolver.catalog)
@@ -84,7 +89,8 @@ def _engine(host: Host) -> Iterator[Check]:
         return
     info = host.runtime.engine.info
     at_once = counted(host.jobs, "CPU run")
-    yield Check("ok", "Docker", f"version {info.get('ServerVersion')}, {at_once} at a time")
+    product = "Podman" if host.runtime.engine.is_podman else "version"
+    yield Check("ok", "Docker", f"{product} {info.get('ServerVersion')}, {at_once} at a time")
     if not (info.get("MemoryLimit") and info.get("PidsLimit")):
         remedy = "Enable the memory and pids cgroups; rootless Docker needs cgroup v2 with systemd."
         yield Check("warning", "limits", f"Docker cannot limit memory or processes. {remedy}")
@@ -98,6 +104,17 @@ def _processor(host: Host) -> Check:
         return Check("ok", "processor", f"{processor_model()}, with AVX")
     text = "This processor has no AVX, which most Paddle builds need. Use another machine."
     return Check("warning", "processor", text)
+
+
+def _glibc() -> Iterator[Check]:
+    name, version = platform.libc_ver()
+    if name == "glibc" and version_key(version) < version_key(_GLIBC_OF_GITHUB_ACTIONS):
+        text = (
+            f"This system has glibc {version}. GitHub's actions need {_GLIBC_OF_GITHUB_ACTIONS}, "
+            "as in Ubuntu 20.04 or RHEL 8, so it cannot be a self-hosted runner. Upgrade it, or "
+            "run the runner in a container."
+        )
+        yield Check("warning", "glibc", text)
 
 
 def _disks(host: Host) -> Iterator[Check]:
@@ -174,8 +191,7 @@ def _readiness(host: Host, environment: Environment) -> tuple[Level, str]:
     vendor_only = [
         files[0].path
         for files in (archive.alternatives for archive in archives)
-        if files[0].origin == "vendor"
-        and not any(cached_path(host.cache, file).exists() for file in files)
+        if needs_vendor(files) and not any(cached_path(host.cache, file).exists() for file in files)
     ]
     if vendor_only:
         return "warning", (

@@ -23,7 +23,7 @@ DEFAULT_NAME = "matrix.yaml"
 
 
 class Limits(Settings):
-    """The time, memory and processes that one run may use."""
+    """The time, memory, processes and files that one run may use."""
 
     timeout: Seconds = Field(
         default=60, description="Seconds for a script or test, not counting Paddle's import"
@@ -31,6 +31,10 @@ class Limits(Settings):
     memory: Memory = Field(default=4 << 30, description="Memory for one run, such as 512m or 4g")
     processes: int = Field(
         default=512, ge=32, le=1 << 20, description="Processes and threads, in Docker"
+    )
+    # An engine's own default is anything from 1,024 to over a million.
+    open_files: int = Field(
+        default=16384, ge=256, le=1 << 20, description="Open files of each process, in Docker"
     )
 
 

@@ -64,6 +64,7 @@ class Options(AxisOptions):
     jobs: Annotated[int, Field(ge=1, le=512)] | None = None
     gpus: str | None = None
     cdi: bool = False
+    no_cdi: bool = False
     whole_wheels: bool = False
     disk_budget: Annotated[int, BeforeValidator(parse_size)] | None = None  # bytes
     timeout: Seconds | None = None
@@ -75,6 +76,7 @@ class Options(AxisOptions):
     isolate: bool = False
     no_adapt: Annotated[tuple[Adaptation, ...], BeforeValidator(_adaptations)] = ()
     failed: bool = False
+    strict_axes: bool = False
     update_expectations: bool = False
     # `auto`, as the command has it, is what was last asked for in `out`, or else the report's own.
     lang: Annotated[Language | Literal["auto"], BeforeValidator(lower_case)] = "en"
@@ -88,6 +90,13 @@ class Options(AxisOptions):
             where, message = first_problem(error)
             flag = _FLAGS.get(str(where[0]), "--" + str(where[0]).replace("_", "-"))
             raise InputError(f"{flag}: {message.removeprefix(f'{where[0]}: ')}") from error
+
+    @property
+    def uses_cdi(self) -> bool | None:
+        """Whether to ask for GPUs through CDI. None leaves that to the engine."""
+        if self.cdi and self.no_cdi:
+            raise InputError("--cdi and --no-cdi contradict each other. Give only one.")
+        return True if self.cdi else False if self.no_cdi else None
 
     @property
     def project_folder(self) -> Path:

@@ -191,7 +191,7 @@ def choose_runtime(options: Options, matrix: Matrix, folders: Cache, monitor: Mo
     why_local = ""
     if options.runtime != "local":
         try:
-            return DockerRuntime(Engine(), matrix.base_image, options.cdi)
+            return DockerRuntime(Engine(), matrix.base_image, options.uses_cdi)
         except NoEngine as absence:
             if options.runtime == "docker":
                 raise

@@ -35,7 +35,8 @@ logger = logging.getLogger(__name__)
 class Runner:
     """An environment that stays open for one program after another. `Host.open` makes one.
 
-    Entering it builds the environment if need be, claims the card, and runs the self-check.
+    Entering it builds the environment if need be, claims the card, and runs the self-check, whose
+    findings are then its `self_check`.
     """
 
     def __init__(
@@ -105,11 +106,11 @@ class Runner:
         session = self._session = Session(host.runtime, self._handle, host.limits, self._gpu)
         host.monitor.pause()  # a stop that came while it started could not close it
         try:
-            self._self_check = host.self_checks.get(key) or self._check(session)
+            self.self_check = host.self_checks.get(key) or self._check(session)
         except Unavailable:
             session.usable = False
             raise
-        host.self_checks[key] = self._self_check
+        host.self_checks[key] = self.self_check
         return session
 
     def _check(self, session: Session) -> SelfCheck:
@@ -149,4 +150,4 @@ class Runner:
             )
         arrays = to_npz(evidence.script.outputs, reply.outputs) if evidence.script else None
         printout = printout_in(reply, program, arrays)
-        return Attempt(evidence, reply.log, arrays, self._self_check, printout, reply.trace)
+        return Attempt(evidence, reply.log, arrays, self.self_check, printout, reply.trace)

@@ -16,7 +16,7 @@ from paddle_matrix.provision.stacks import Foundation
 from paddle_matrix.results.model import SelfCheck
 from paddle_matrix.runtimes.session import Job, Reply, Session
 from paddle_matrix.text import one_line
-from paddle_matrix.vocabulary import version_key
+from paddle_matrix.vocabulary import Device, version_key
 
 _TIMEOUT_SECONDS = 120
 _WRONG_NUMBERS = "a known computation gave wrong numbers"
@@ -29,15 +29,17 @@ def check_environment(
 
     Paddle may well not work with a Python or packages that the user chose. That is a result, so it
     is returned as the check's `problem`, and scripts still run. The user's variables are not set.
+
+    A GPU environment that is given no `gpu` loads its libraries, and computes on the CPU.
     """
-    device = environment.column.device
+    device: Device = "gpu" if gpu else "cpu"
     job = Job(
         script="self-check.py",
         files=[("self-check.py", Path(program.__file__).read_bytes())],
         timeout=_TIMEOUT_SECONDS,
-        opening_imports=() if gpu else ("paddle", "paddle.fluid"),
+        opening_imports=() if environment.cuda else ("paddle", "paddle.fluid"),
         variables=variables_for(device),
-        arguments=(device,),
+        arguments=(program.WITHOUT_CARD if environment.cuda and not gpu else device,),
     )
     reply = session.run(job)
     answer = reply.log.decode(errors="replace").rpartition(program.MARKER)[2].partition("\n")[0]
@@ -62,7 +64,14 @@ def check_environment(
 
 def discrepancy(seen: SelfCheck, environment: Environment, avx: bool) -> str | None:
     """How what the self-check saw differs from what the column promises, if it does."""
-    build, cudnn = environment.build, environment.column.cudnn
+    if seen.problem == program.NEEDS_DRIVER:
+        return _other_libraries(seen, environment)
+    problem = _other_software(seen, environment, avx) or _other_libraries(seen, environment)
+    return problem or (None if seen.computed else _WRONG_NUMBERS)
+
+
+def _other_software(seen: SelfCheck, environment: Environment, avx: bool) -> str | None:
+    build = environment.build
     wanted = version_key(build.version).base_version
     if not build.address and seen.paddle != wanted:
         return f"it loaded Paddle {seen.paddle}, not {wanted}"
@@ -75,14 +84,18 @@ def discrepancy(seen: SelfCheck, environment: Environment, avx: bool) -> str | N
         return "it did not load Paddle's native library"
     if avx and seen.core == "core_noavx" and build.kind != "tiny" and not build.address:
         return "it loaded the no-AVX core on a processor with AVX"
-    cuda = environment.cuda
+    return None
+
+
+def _other_libraries(seen: SelfCheck, environment: Environment) -> str | None:
+    cuda, cudnn = environment.cuda, environment.column.cudnn
     if cuda and seen.cuda and not f"{seen.cuda}.".startswith(f"{cuda.version}."):
-        return f"its wheel is built for CUDA {seen.cuda}, not {cuda.version}"
+        return f"it is built for CUDA {seen.cuda}, not {cuda.version}"
     if seen.cudnn_fault:
         return f"a part of cuDNN does not load ({one_line(seen.cudnn_fault, 200)})"
     if cudnn and not (seen.cudnn or "").startswith(f"{cudnn}."):
         return f"it loaded cuDNN {seen.cudnn}, not {cudnn}" if seen.cudnn else "it loaded no cuDNN"
-    return None if seen.computed else _WRONG_NUMBERS
+    return None
 
 
 def _why_it_died(reply: Reply, foundation: Foundation) -> tuple[str, str | None]:

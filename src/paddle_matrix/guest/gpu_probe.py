@@ -25,7 +25,17 @@ def list_gpus() -> Dict[str, Any]:
     for card in cards:
         if not card.get("compute_cap", "").replace(".", "").isdigit():
             card["compute_cap"] = _capability_from_nvml(card["uuid"])
-    return {"cards": cards}
+    with_mig = _cards_with_mig() if cards else []
+    return {"cards": [dict(card, has_mig=card["uuid"] in with_mig) for card in cards]}
+
+
+def _cards_with_mig() -> List[str]:
+    """The UUIDs of the cards that are split into instances. Drivers before 450 know of none."""
+    try:
+        lines = _query(["uuid", "mig.mode.current"]).stdout.splitlines()
+    except (OSError, subprocess.TimeoutExpired):
+        return []
+    return [row[0] for row in csv.reader(lines, skipinitialspace=True) if row[1:] == ["Enabled"]]
 
 
 def _query(fields: List[str]) -> "subprocess.CompletedProcess[str]":

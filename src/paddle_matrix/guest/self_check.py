@@ -2,7 +2,9 @@
 
 The host runs it before any other. The computation is a convolution and a matrix product, which on a
 GPU go through cuDNN and cuBLAS, and then a kernel of Paddle's own. It avoids batch norm, which
-cuDNN 7.3 is suspected of refusing: that is a finding, and must not count as a broken environment.
+cuDNN 7.3 refuses: that is a finding, and must not count as a broken environment.
+
+Its argument is `cpu`, `gpu` or `WITHOUT_CARD`.
 """
 
 import ctypes
@@ -15,6 +17,8 @@ from typing import Any, Dict, Optional
 MARKER = "paddle-matrix self-check: "
 IMPORTED = "Paddle has been imported."
 NO_DRIVER_LINK = "The driver's library cannot be opened as libcuda.so."
+WITHOUT_CARD = "libraries"  # in a GPU environment, load CUDA and cuDNN but compute on the CPU
+NEEDS_DRIVER = "it cannot be imported without NVIDIA's driver"
 _CUDNN_PARTS = {
     "8": ["ops_infer", "ops_train", "cnn_infer", "cnn_train", "adv_infer", "adv_train"],
     "9": [
@@ -69,7 +73,17 @@ def describe_cudnn(path: str) -> Dict[str, Any]:
             ctypes.CDLL(os.path.join(folder, f"libcudnn_{part}.so.{major}"))
         except OSError as error:
             return {"cudnn_fault": str(error)}
-    return {"cudnn": cudnn_version(ctypes.CDLL(path).cudnnGetVersion())}
+    version = cudnn_version(ctypes.CDLL(path).cudnnGetVersion())
+    return {"cudnn": version, "cudnn_source": source_of_cudnn(folder)}
+
+
+def source_of_cudnn(folder: str) -> Optional[str]:
+    """Give the name of the download that the cuDNN in this folder was taken from."""
+    try:
+        with open(os.path.join(folder, "cudnn-source.txt")) as note:
+            return note.read()
+    except FileNotFoundError:  # it is not the one that paddle-matrix put there
+        return None
 
 
 def cudnn_version(number: int) -> str:
@@ -116,6 +130,32 @@ def check(on_gpu: bool) -> Dict[str, Any]:
     }
 
 
+def load_cuda() -> str:
+    """Load CUDA and cuDNN by the names that Paddle opens, and give CUDA's version.
+
+    That comes from NVRTC, which answers without a driver.
+    """
+    for name in ("cudart", "cublas", "curand", "cudnn"):
+        ctypes.CDLL(f"lib{name}.so")
+    major, minor = ctypes.c_int(), ctypes.c_int()
+    ctypes.CDLL("libnvrtc.so").nvrtcVersion(ctypes.byref(major), ctypes.byref(minor))
+    return f"{major.value}.{minor.value}"
+
+
+def check_without_card() -> Dict[str, Any]:
+    """Check as much of a GPU environment as needs no GPU."""
+    libraries = {"cuda": load_cuda()}
+    try:
+        return {**check(on_gpu=False), **libraries}
+    except ImportError as error:
+        if "libcuda.so" not in str(error):
+            raise
+    cudnn = loaded_cudnn()
+    unchecked = {"computed": False, "problem": NEEDS_DRIVER}
+    return {**libraries, **(describe_cudnn(cudnn) if cudnn else {}), **unchecked}
+
+
 if __name__ == "__main__":
-    print(f"\n{MARKER}{json.dumps(check(sys.argv[1] == 'gpu'))}", flush=True)
+    seen = check_without_card() if sys.argv[1] == WITHOUT_CARD else check(sys.argv[1] == "gpu")
+    print(f"\n{MARKER}{json.dumps(seen)}", flush=True)
     os._exit(0)  # shutting Python down takes longer than the check

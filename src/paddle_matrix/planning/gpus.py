@@ -20,6 +20,10 @@ _GENERATIONS: dict[tuple[int, ...], str] = {
     (9, 0): "Hopper",
     (10, 0): "Blackwell",
 }
+_NO_MIG = (
+    "MIG (Multi-Instance GPU) is not supported. Use a whole GPU, or run only on the CPU with "
+    "`--device cpu`."
+)
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,7 @@ class Gpu:
     name: str
     driver: str
     capability: str  # such as 7.0; empty if the driver does not say
+    has_mig: bool = False  # it is split into instances, and no program can use it whole
 
     @property
     def model(self) -> str:
@@ -40,6 +45,9 @@ class Gpu:
 
 def select_gpus(cards: Sequence[Gpu], chosen: str | None, visible: str | None) -> list[Gpu]:
     """The cards that `--gpus` names, among those that CUDA_VISIBLE_DEVICES leaves."""
+    for setting, names in (("--gpus", chosen), ("CUDA_VISIBLE_DEVICES", visible)):
+        if "MIG-" in (names or ""):
+            raise UnfitCard(f"{setting} names a MIG instance. {_NO_MIG}")
     allowed = list(cards) if visible is None else _visible(cards, visible)
     if chosen is not None and chosen.strip() != "all":
         named = [_find(cards, word) for word in chosen.split(",")]
@@ -78,6 +86,8 @@ def _find(cards: Sequence[Gpu], word: str) -> Gpu | None:
 
 def objection(card: Gpu, cuda: Cuda) -> str | None:
     """Say why a build for this CUDA cannot run on the GPU, or return None if it can."""
+    if card.has_mig:
+        return f"The {card.name} is split into MIG instances. {_NO_MIG}"
     if _numbers(card.driver) < _numbers(cuda.minimum_driver):
         return (
             f"The NVIDIA driver {card.driver} is too old for CUDA {cuda.version}. "

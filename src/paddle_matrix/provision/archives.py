@@ -1,5 +1,6 @@
 """Reads wheels, conda packages, tarballs and Debian packages as one kind of stream of entries."""
 
+import hashlib
 import logging
 import lzma
 import posixpath
@@ -14,6 +15,7 @@ from typing import IO, cast
 
 from zlib_ng import zlib_ng
 
+from paddle_matrix.catalog.locks import Member
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.storage import CHUNK
 
@@ -66,16 +68,36 @@ def read_archive(path: Path, name: str | None = None) -> Iterator[Entry]:
         raise _damaged(name, error) from error
 
 
-def is_whole_archive(path: Path, name: str) -> bool:
-    """Whether a file reads to its end as an archive, unlike an error page or a cut download."""
+def read_member(path: Path, member: Member) -> Entry:
+    """The entry of one file of an archive. Reading it raises `Unavailable` if its hash is wrong."""
+
+    def content() -> Iterator[bytes]:
+        found = hashlib.sha256()
+        for entry in read_archive(path):
+            for chunk in entry.content() if entry.path == member.path else ():
+                found.update(chunk)
+                yield chunk
+        if found.hexdigest() != member.sha256:
+            raise _damaged(path.name, f"it has no {member.path} with the expected hash")
+
+    return Entry(member.path, member.size, executable=True, content=content)
+
+
+def is_whole_archive(path: Path, name: str, with_checksums: bool = False) -> bool:
+    """Whether a file reads to its end as an archive, unlike an error page or a cut download.
+
+    `with_checksums` also unpacks each entry, which exposes a file that was pieced together wrongly.
+    """
     try:
-        return sum(1 for _ in read_archive(path, name)) > 0
+        entries = read_archive(path, name)
+        sizes = [sum(map(len, e.content())) if with_checksums else e.size for e in entries]
+        return bool(sizes)
     except (Unavailable, OSError) as error:
         logger.debug("%s is not a whole archive: %s", name, error)
         return False
 
 
-def _damaged(name: str, error: Exception) -> Unavailable:
+def _damaged(name: str, error: Exception | str) -> Unavailable:
     return Unavailable(f"{name} cannot be unpacked: {error}. Supply an undamaged copy.")
 
 

@@ -2,16 +2,26 @@
 
 import logging
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
-from paddle_matrix.catalog.locks import File
+from paddle_matrix.catalog.locks import File, needs_vendor
 from paddle_matrix.catalog.own_builds import is_url
 from paddle_matrix.errors import Obstacle, Unavailable
 from paddle_matrix.progress import Monitor
 from paddle_matrix.provision.archives import is_whole_archive
+from paddle_matrix.provision.leases import Lease
+from paddle_matrix.provision.partial_files import PartialFile, key_of_download
 from paddle_matrix.provision.sources import MIRROR, Source, Sources
-from paddle_matrix.provision.transfer import SourceFailed, WrongFile, open_stream, retry_policy
+from paddle_matrix.provision.transfer import (
+    Refused,
+    SourceFailed,
+    WrongFile,
+    open_stream,
+    retry_policy,
+)
 from paddle_matrix.provision.unread_settings import with_unread_settings
 from paddle_matrix.storage import Cache, describe_os_error, exclusive, file_hash, write_file
 from paddle_matrix.text import listed
@@ -22,23 +32,34 @@ _MAX_RESUMES = 50
 _MAX_FRUITLESS_RESUMES = 2  # those that get no further than an earlier one
 _MAX_UNKNOWN_SIZE = 8 << 30  # the most that is accepted of a file whose size is not locked
 
+Problems = list[tuple[Source, SourceFailed]]
+
 
 class NotDelivered(Unavailable):
     """No source delivered a file. The message names every file that a mirror needs."""
 
     def __init__(
-        self, cause: str, names: Iterable[str], online: bool, obstacle: Obstacle | None = None
+        self, problems: Problems, names: Iterable[str], obstacle: Obstacle | None = None
     ) -> None:
-        self._cause, self.names, self._online = cause, tuple(dict.fromkeys(names)), online
+        self._problems, self.names = problems, tuple(dict.fromkeys(names))
         self.obstacle = obstacle
-        advice = mirror_advice(self.names if len(self.names) > 1 else ["that file"])
-        only_at_vendor = " It is kept only on Paddle's or NVIDIA's server." if obstacle else ""
-        message = f"Cannot get {self.names[0]}: {cause}.{only_at_vendor} {advice}"
-        super().__init__(with_unread_settings(message) if online else message)
+        sentences = [
+            f"Cannot get {self.names[0]}: {_describe(problems)}.",
+            "It is kept only on Paddle's or NVIDIA's server." if obstacle else "",
+            mirror_advice(self.names if len(self.names) > 1 else ["that file"]),
+            *(source.alternative for source, failure in problems if isinstance(failure, Refused)),
+        ]
+        message = " ".join(filter(None, dict.fromkeys(sentences)))
+        is_online = any(is_url(source.address) for source, _ in problems)
+        super().__init__(with_unread_settings(message) if is_online else message)
 
     def along_with(self, names: Iterable[str]) -> "NotDelivered":
         """The same failure, with more files that the mirror needs."""
-        return NotDelivered(self._cause, (*self.names, *names), self._online, self.obstacle)
+        return NotDelivered(self._problems, (*self.names, *names), self.obstacle)
+
+
+def _describe(problems: Problems) -> str:
+    return "; ".join(dict.fromkeys(f"{source.label} {failure}" for source, failure in problems))
 
 
 def mirror_advice(names: Sequence[str]) -> str:
@@ -52,6 +73,13 @@ def mirror_advice(names: Sequence[str]) -> str:
 def cached_path(cache: Cache, file: File) -> Path:
     """Where a file is kept in the cache. The path holds its hash, as nightlies share names."""
     return cache.downloads / (file.sha256 or "unpinned")[:16] / file.name
+
+
+class _Download(NamedTuple):
+    """A file that has arrived whole, and has yet to get its name."""
+
+    partial: PartialFile
+    sha256: str
 
 
 class Downloader:
@@ -69,27 +97,43 @@ class Downloader:
 
         Raises `NotDelivered` if no source delivers any of them.
         """
-        problems: list[tuple[Source, SourceFailed]] = []
-        stored_first = sorted(alternatives, key=lambda f: not cached_path(self._cache, f).exists())
-        try:
-            for file in stored_first:
-                with exclusive(self._cache.lock(file.name), self._monitor, file.name):
-                    if self._is_stored(file) or self._download(file, problems):
-                        return cached_path(self._cache, file)
-        except OSError as error:
-            raise Unavailable(describe_os_error(error)) from error
-        asked = (source for file in alternatives for source in self.sources.of(file))
-        is_misconfigured = self.sources.lacks_folder or any(
-            isinstance(f, WrongFile) for _, f in problems
-        )
-        raise NotDelivered(
-            "; ".join(dict.fromkeys(f"{source.label} {failure}" for source, failure in problems)),
-            [alternatives[0].path],
-            online=any(is_url(source.address) for source in asked),
-            obstacle="unreachable"
-            if alternatives[0].origin == "vendor" and not is_misconfigured
-            else None,
-        )
+
+        def order(file: File) -> tuple[bool, bool]:
+            return file.member is not None, not cached_path(self._cache, file).exists()
+
+        problems: Problems = []
+        for file in sorted(alternatives, key=order):
+            if file.member and problems:
+                self._monitor.note(
+                    f"{alternatives[0].name} cannot be had ({_describe(problems)}), so "
+                    f"{Path(file.member.path).name} is taken from {file.name}."
+                )
+            path = cached_path(self._cache, file)
+            with self._turn_for(file):
+                if self._is_stored(file):
+                    return path
+                known = self._expected_hash(file)
+                if download := self._download(file, known, problems):
+                    if known is None:
+                        self._record_hash(file, download.sha256)
+                    download.partial.move_to(path)
+                    return path
+        raise self._not_delivered(alternatives, problems)
+
+    def pin(self, alternatives: Sequence[File]) -> File:
+        """Download one of these files as it is now, whatever hash has been recorded for it.
+
+        Gives it with its size and hash, by which it is then in the cache. Raises `NotDelivered`.
+        """
+        problems: Problems = []
+        for file in alternatives:
+            with self._turn_for(file):
+                if download := self._download(file, file.sha256, problems):
+                    facts = {"size": download.partial.size, "sha256": download.sha256}
+                    pinned = file.model_copy(update=facts)
+                    download.partial.move_to(cached_path(self._cache, pinned))
+                    return pinned
+        raise self._not_delivered(alternatives, problems)
 
     def mirror_lacks(self, wanted: Iterable[Sequence[File]]) -> list[str]:
         """Name the files among `wanted` that a mirror needs and does not have.
@@ -137,46 +181,65 @@ class Downloader:
         path.unlink()
         return False
 
-    def _download(self, file: File, problems: list[tuple[Source, SourceFailed]]) -> bool:
+    @contextmanager
+    def _turn_for(self, file: File) -> Iterator[None]:
+        """Wait until no other run fetches this file, and word any fault of the disk."""
+        try:
+            with exclusive(self._cache.lock(file.name), self._monitor, file.name):
+                yield
+        except OSError as error:
+            raise Unavailable(describe_os_error(error)) from error
+
+    def _not_delivered(self, alternatives: Sequence[File], problems: Problems) -> NotDelivered:
+        is_misconfigured = self.sources.lacks_folder or any(
+            isinstance(failure, WrongFile) for _, failure in problems
+        )
+        is_unreachable = needs_vendor(alternatives) and not is_misconfigured
+        return NotDelivered(
+            problems, [alternatives[0].path], "unreachable" if is_unreachable else None
+        )
+
+    def _download(self, file: File, sha256: str | None, problems: Problems) -> _Download | None:
         """Try each source until one delivers, adding every failure to `problems`."""
-        path = cached_path(self._cache, file)
-        partial = path.with_name(f"{path.name}.part")
-        for source in self.sources.of(file):
+        partials = {s: PartialFile.of(file, s, self._cache) for s in self.sources.of(file)}
+        for source, partial in partials.items():
+            lease = Lease([key_of_download(partial.path)])
             try:
                 if source.host in self._failed_hosts:
                     raise SourceFailed(self._failed_hosts[source.host])
                 logger.info("Fetching %s from %s", file.name, source.public_address)
-                self._download_from(source, file, partial)
+                found = self._download_from(source, file, sha256, partial)
             except SourceFailed as failure:
                 logger.debug("No %s from %s, which %s", file.name, source.public_address, failure)
                 if failure.host_down:
                     self._failed_hosts[source.host] = str(failure)
                 problems.append((source, failure))
-                if self._expected_hash(file) is None:
-                    partial.unlink(missing_ok=True)  # no hash could expose a mix of two sources
             except OSError as error:
-                partial.unlink(missing_ok=True)  # give a full disk its space back
-                error.filename = error.filename or str(path)
+                partial.discard()  # give a full disk its space back
+                error.filename = error.filename or str(partial.path)
                 raise
             else:
-                partial.replace(path)
-                return True
-        return False
+                for other in set(partials.values()) - {partial}:
+                    other.discard()
+                return _Download(partial, found)
+            finally:
+                lease.release()
+        return None
 
-    def _download_from(self, source: Source, file: File, partial: Path) -> None:
-        """Fill `partial` from one source, resuming a body that is cut short or stalls.
+    def _download_from(
+        self, source: Source, file: File, sha256: str | None, partial: PartialFile
+    ) -> str:
+        """Fill `partial` from one source, and give its hash. Resumes a body that stops short.
 
         urllib3 repeats a request that fails, but not once the body has begun.
         """
-        furthest, fruitless = _size(partial), 0
+        furthest, fruitless = partial.size, 0
         for _ in range(_MAX_RESUMES):
-            resumed = _size(partial) > 0
             try:
-                self._transfer(source, file, partial)
-                self._verify(file, partial, resumed)
-                return
+                resumed = self._transfer(source, file, partial)
+                return self._verify(file, sha256, partial, resumed)
             except SourceFailed as failure:
-                reached = _size(partial)
+                reached = partial.size
                 fruitless += reached <= furthest
                 furthest = max(furthest, reached)
                 if not failure.retryable or fruitless > _MAX_FRUITLESS_RESUMES:
@@ -185,45 +248,50 @@ class Downloader:
                 self._monitor.pause()
         raise SourceFailed("keeps cutting the file short")
 
-    def _transfer(self, source: Source, file: File, partial: Path) -> None:
-        """Ask once for the rest of the file, and write what arrives to `partial`."""
+    def _transfer(self, source: Source, file: File, partial: PartialFile) -> bool:
+        """Ask once for the rest of the file, and write it. True if it continues an earlier part."""
         limit = file.size or _MAX_UNKNOWN_SIZE
         address = source.locate(file, self._retry)
-        with open_stream(address, _size(partial), source.stall_seconds, self._retry) as stream:
-            partial.parent.mkdir(parents=True, exist_ok=True)
+        with open_stream(
+            address, partial.size, source.stall_seconds, self._retry, partial.validator
+        ) as stream:
+            partial.path.parent.mkdir(parents=True, exist_ok=True)
             remaining = stream.total and stream.total - stream.start
             with (
                 self._monitor.activity(f"Downloading {file.name}", remaining, "bytes") as advance,
-                partial.open("ab" if stream.start else "wb") as target,
+                partial.path.open("ab" if stream.start else "wb") as target,
             ):
+                if not (stream.start or file.sha256):
+                    partial.remember(stream.validator)
                 for chunk in stream.chunks:
                     self._monitor.pause()
                     advance(target.write(chunk))
                     if target.tell() > limit:
-                        return  # it cannot be the file; the hash will say so
-        if _size(partial) < (stream.total or 0):
+                        return stream.start > 0  # it cannot be the file; the hash will say so
+        if partial.size < (stream.total or 0):
             raise SourceFailed("cut the file short", retryable=True)
+        return stream.start > 0
 
-    def _verify(self, file: File, partial: Path, resumed: bool) -> None:
-        """Check the hash, or record it if none is known. Deletes a wrong file and raises."""
-        found, expected = file_hash(partial), self._expected_hash(file)
-        if found == expected:
-            return
-        if expected is None and is_whole_archive(partial, file.name):
-            write_file(self._recorded_hash_path(file), found)
-            self._monitor.note(
-                f"No hash is published for {file.name}. Recorded sha256 {found} at this first "
-                "download. Later downloads must match it."
-            )
-            return
-        partial.unlink()
-        if expected is None:
+    def _verify(self, file: File, sha256: str | None, partial: PartialFile, resumed: bool) -> str:
+        """Give the hash of a download. Deletes a wrong file and raises."""
+        found = file_hash(partial.path)
+        if found == sha256 or (not sha256 and is_whole_archive(partial.path, file.name, resumed)):
+            return found
+        partial.discard()
+        if sha256 is None:
             raise SourceFailed("sent something that is not a complete archive", retryable=resumed)
-        problem = f"sent a file with the wrong hash (sha256 {found[:12]}…, not {expected[:12]}…"
+        problem = f"sent a file with the wrong hash (sha256 {found[:12]}…, not {sha256[:12]}…"
         problem += (
             ")" if file.sha256 else f" as first recorded in {self._recorded_hash_path(file)})"
         )
         raise WrongFile(problem, retryable=resumed)  # the fault may lie in the earlier part
+
+    def _record_hash(self, file: File, sha256: str) -> None:
+        write_file(self._recorded_hash_path(file), sha256)
+        self._monitor.note(
+            f"No hash is published for {file.name}. Recorded sha256 {sha256} at this first "
+            "download. Later downloads must match it."
+        )
 
     def _expected_hash(self, file: File) -> str | None:
         record = self._recorded_hash_path(file)
@@ -234,7 +302,3 @@ class Downloader:
     def _recorded_hash_path(self, file: File) -> Path:
         """Where the hash from the first download is kept, for a file with no published hash."""
         return self._cache.first_seen / f"{file.name}.sha256"
-
-
-def _size(path: Path) -> int:
-    return path.stat().st_size if path.exists() else 0

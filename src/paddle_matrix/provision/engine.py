@@ -15,7 +15,7 @@ from docker.errors import APIError, DockerException
 from docker.utils import version_lt
 
 from paddle_matrix.errors import Unavailable
-from paddle_matrix.provision.engine_storage import image_folder
+from paddle_matrix.provision.engine_storage import image_folder, visible_part
 from paddle_matrix.text import one_line
 
 logger = logging.getLogger(__name__)
@@ -23,6 +23,7 @@ logger = logging.getLogger(__name__)
 MINIMUM_API = "1.40"  # Docker 19.03, the first that can hand a GPU to a container
 _CONNECT_SECONDS = 10
 _REQUEST_SECONDS = 300  # a busy disk slows every request
+ASK_DOCTOR = "Check Docker with `paddle-matrix doctor`."
 ENGINE_ERRORS = (DockerException, OSError, urllib3.exceptions.HTTPError)
 
 
@@ -62,10 +63,20 @@ class Engine:
         return self.is_local and "Docker Desktop" not in self.info.get("OperatingSystem", "")
 
     @property
+    def is_podman(self) -> bool:
+        return "BuildahVersion" in self.info
+
+    @property
+    def identity(self) -> object:
+        """What tells this engine from every other. Podman makes up a new `ID` for each answer."""
+        if self.is_podman:
+            return self.info.get("Name"), self.info.get("DockerRootDir")
+        return self.info.get("ID")
+
+    @property
     def storage(self) -> Path | None:
-        """The folder that holds the images, where it is on this machine."""
-        folder = image_folder(self.info)
-        return folder if self.shares_this_machine and folder.exists() else None
+        """A folder on the disk that holds the images, where that is on this machine."""
+        return visible_part(image_folder(self.info)) if self.shares_this_machine else None
 
     def client(self) -> docker.APIClient:
         """A new client that logs its calls. One client is not safe across threads."""
@@ -74,14 +85,14 @@ class Engine:
         return api
 
     @contextmanager
-    def request(self, doing: str) -> Iterator[docker.APIClient]:
+    def request(self, doing: str, remedy: str = ASK_DOCTOR) -> Iterator[docker.APIClient]:
         """A client whose failures become `Unavailable`, worded as `Could not {doing}`."""
         try:
             with closing(self.client()) as api:
                 yield api
         except ENGINE_ERRORS as error:
             logger.debug("Could not %s: %s", doing, error)
-            raise engine_fault(doing, error) from error
+            raise engine_fault(doing, error, remedy) from error
 
 
 def _log_call(response: requests.Response, **_: object) -> None:
@@ -90,8 +101,8 @@ def _log_call(response: requests.Response, **_: object) -> None:
     logger.debug("%s %s: %d in %.2f s", request.method, path, response.status_code, seconds)
 
 
-def engine_fault(doing: str, error: BaseException | str) -> Unavailable:
-    """The error to raise for a failed request, with the remedy that its text suggests."""
+def engine_fault(doing: str, error: BaseException | str, remedy: str = ASK_DOCTOR) -> Unavailable:
+    """The error to raise for a failed request. `remedy` is given unless its text shows another."""
     if isinstance(error, APIError):
         error = str(error.explanation)
     if not isinstance(error, str):
@@ -102,13 +113,8 @@ def engine_fault(doing: str, error: BaseException | str) -> Unavailable:
     lowered = error.lower()
     if "no space left" in lowered:
         remedy = "Free space on Docker's disk; `paddle-matrix clean` shows what is stored."
-    elif any(sign in lowered for sign in ("device driver", "cdi device", "gpu vendor", "nvidia")):
-        remedy = (
-            "Install the NVIDIA container toolkit on the machine that runs Docker and restart "
-            "Docker, or use `--runtime local`."
-        )
-    else:
-        remedy = "Check Docker with `paddle-matrix doctor`."
+    elif "rlimit" in lowered:
+        remedy = "The engine may not open that many files. Lower `open_files` in matrix.yaml."
     return Unavailable(f"Could not {doing}: {one_line(error).rstrip('.')}. {remedy}")
 
 

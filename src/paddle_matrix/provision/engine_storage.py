@@ -1,6 +1,5 @@
 """Works out from `docker info` where an engine keeps its images, and how much room they take."""
 
-import os
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -14,9 +13,23 @@ _WITH_COMPRESSED_COPY = 1.4
 def image_folder(info: dict[str, Any]) -> Path:
     """Find the folder that holds the images. Docker's `data-root` does not move containerd's."""
     apart = _has_containerd_store(info) and not _runs_own_containerd(info)
-    if apart and os.path.isdir(root := _containerd_root()):
+    if apart and visible_part(root := _containerd_root()):
         return root
     return Path(info.get("DockerRootDir", "/"))
+
+
+def visible_part(folder: Path) -> Path | None:
+    """`folder`, or the nearest above it that this user may look at. None if it does not exist.
+
+    It does not where this program runs in a container of its own, beside the engine.
+    """
+    try:
+        folder.stat()
+    except PermissionError:
+        return visible_part(folder.parent)
+    except OSError:
+        return None
+    return folder
 
 
 def room_for(info: dict[str, Any], size: int) -> int:

@@ -3,8 +3,9 @@
 import logging
 import re
 import tarfile
+import time
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from itertools import chain
@@ -30,8 +31,12 @@ ENVIRONMENTS = "paddle-matrix"  # the image repository of complete environments
 LAYERS = "paddle-matrix-layer"  # the repository of the layers beneath them; not useful alone
 LABEL = "paddle-matrix=layer"
 
-# What the builder prints after each step: the id of the image so far.
-_FINISHED_STEP = re.compile(r" ---> ([0-9a-f]{12})\s*")
+# What Docker's and Podman's builders print after each step: the id of the image so far.
+_FINISHED_STEP = re.compile(r" ?-{2,3}> ([0-9a-f]{12})\s*")
+_FAILED_RUN_STEP = ("non-zero code", "while running runtime")  # in Docker's and Podman's words
+# What Podman's command line and its API put before a name that has no registry.
+_PODMAN_PREFIX = re.compile(r"^(?:localhost|[^/]+/library)/")
+_LONGEST_STEP_SECONDS = 3600  # an unfinished image of this age belongs to no live build
 _UNFIT_BASE = (
     "Python cannot be set up on the base_image `{}`. Choose one for x86-64 whose user is root "
     "and that has glibc 2.28 or later, or remove `base_image` from matrix.yaml."
@@ -70,16 +75,12 @@ class Images:
     def build(self, layer: Layer, parent: str | None, entries: Iterable[Entry]) -> str:
         tag = f"{LAYERS}:{layer.name}"
         doing = f"build the layer {layer.label}"
-        arguments = {"BASE": parent or self._base_image or "scratch"}
-        if layer.recipe == INTERPRETER and layer.has_cuda:
-            arguments["GPUS"] = "all"
         with self._engine.request(doing) as api:
             events = api.build(
                 fileobj=cast(IO[bytes], _build_context(layer.recipe, entries)),
                 custom_context=True,
                 tag=tag,
-                buildargs=arguments,
-                target=layer.recipe.stage,
+                buildargs={"BASE": parent or self._base_image or "scratch"},
                 network_mode="none",
                 use_config_proxy=False,
                 nocache=True,
@@ -88,7 +89,10 @@ class Images:
                 decode=True,
             )
             problem = _follow_build(api, events)
-        if self._base_image and layer.recipe == INTERPRETER and "non-zero code" in (problem or ""):
+        python_failed = layer.recipe == INTERPRETER and any(
+            words in (problem or "") for words in _FAILED_RUN_STEP
+        )
+        if self._base_image and python_failed:
             raise Unavailable(_UNFIT_BASE.format(self._base_image))
         if problem:
             raise engine_fault(doing, problem)
@@ -96,7 +100,7 @@ class Images:
 
     def publish(self, layer: Layer, handle: str, name: str) -> str:
         tag = f"{ENVIRONMENTS}:{name}-{layer.key}"
-        if handle != tag:
+        if self._short_name(handle) != tag:
             with self._engine.request(f"tag the image {tag}") as api:
                 api.tag(handle, ENVIRONMENTS, tag.partition(":")[2])
         return tag
@@ -109,20 +113,33 @@ class Images:
                     name=tag.partition(":")[2],
                     handle=tag,
                     # An image with several tags counts once.
-                    size=_own_size(api.history(tag)) if tag == min(image["RepoTags"]) else 0,
+                    size=self.room_for(_own_size(api.history(tag)))
+                    if tag == min(image["RepoTags"])
+                    else 0,
                     created=image["Created"],
                 )
                 for tag, image in images
             ]
 
     def remove(self, layer: StoredLayer) -> None:
-        with self._engine.request(f"remove {layer.handle}") as api:
-            api.remove_image(layer.handle)
+        """Remove a layer and the steps of its build.
 
-    def prune(self) -> None:
-        """Remove what interrupted builds left. An hour's grace spares the builds of live runs."""
+        With the containerd store the engine keeps those, once a prune has deleted any step beneath.
+        """
+        with self._engine.request(f"remove {layer.handle}") as api:
+            steps = {_bare_id(step["Id"]) for step in api.history(layer.handle)}
+            api.remove_image(layer.handle)
+            _remove_loose_ends(api, lambda image: _bare_id(image["Id"]) in steps)
+
+    def remove_unfinished(self) -> None:
+        """Remove the images that interrupted builds left.
+
+        The engine's own prune must not do this. With the containerd store it also deletes the steps
+        of finished images, and it can fail a live build.
+        """
+        cutoff = time.time() - _LONGEST_STEP_SECONDS
         with self._engine.request("remove unfinished layers") as api:
-            api.prune_images({"dangling": True, "label": LABEL, "until": "1h"})
+            _remove_loose_ends(api, lambda image: image["Created"] < cutoff)
 
     def _tagged(self) -> list[tuple[str, dict[str, Any]]]:
         """Our images by tag, with each environment's tag before its tag as a layer."""
@@ -133,8 +150,12 @@ class Images:
             for repository in (ENVIRONMENTS, LAYERS)
             for image in images
             for tag in image.get("RepoTags") or ()
-            if tag.removeprefix("localhost/").startswith(f"{repository}:")  # Podman adds the host
+            if self._short_name(tag).startswith(f"{repository}:")
         ]
+
+    def _short_name(self, tag: str) -> str:
+        """A tag as it was given. One that the user has added for a registry stays as it is."""
+        return _PODMAN_PREFIX.sub("", tag) if self._engine.is_podman else tag
 
     def _base_id(self, name: str) -> str:
         with self._engine.request(f"inspect the image {name}") as api:
@@ -145,6 +166,30 @@ class Images:
                     f"Docker does not have the base_image `{name}`, and paddle-matrix never pulls "
                     "images. Pull it first, or remove `base_image` from matrix.yaml."
                 ) from error
+
+
+def _remove_loose_ends(api: APIClient, is_due: Callable[[dict[str, Any]], bool]) -> None:
+    """Remove those of our images that are due, have no name, and have nothing built on them."""
+    tried: set[str] = set()
+    while True:
+        images = api.images(all=True, filters={"label": LABEL})
+        parents = {_bare_id(image["ParentId"]) for image in images}
+        unnamed = (image for image in images if is_due(image) and not _is_named(image))
+        if not (loose := {_bare_id(image["Id"]) for image in unnamed} - parents - tried):
+            return
+        for image_id in loose:
+            with suppress(APIError):  # a container uses it, or it has gone meanwhile
+                api.remove_image(image_id)
+        tried |= loose
+
+
+def _bare_id(image_id: str) -> str:
+    return image_id.removeprefix("sha256:")  # which Podman leaves out of a parent's id
+
+
+def _is_named(image: dict[str, Any]) -> bool:
+    names = (*(image.get("RepoTags") or ()), *(image.get("RepoDigests") or ()))
+    return any(not name.startswith(("<none>", "sha256:")) for name in names)
 
 
 def _follow_build(api: APIClient, events: Iterable[dict[str, Any]]) -> str | None:

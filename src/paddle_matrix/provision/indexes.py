@@ -9,7 +9,7 @@ from paddle_matrix.catalog.own_builds import is_url
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.provision.tool_settings import (
     Table,
-    conda_settings,
+    conda_tables,
     pip_setting,
     sublist,
     subtable,
@@ -55,14 +55,24 @@ def certificates() -> str | None:
     return os.path.abspath(os.path.expanduser(path)) if path else None
 
 
-def conda_channel() -> str:
-    """Find the address of conda-forge in `.condarc` or `CONDA_CHANNEL_ALIAS`, or the default."""
-    if address := next(_channel_addresses(conda_settings()), None):
-        return valid_address(os.path.expandvars(address).rstrip("/"), "conda-forge in .condarc")
+def conda_channels() -> list[str]:
+    """List the addresses of conda-forge that the user's settings give, the strongest first.
+
+    If they give none, it is the default address.
+    """
+    variables = ("CONDA_CHANNEL_ALIAS", "MAMBA_CHANNEL_ALIAS")
+    tables = [*({"channel_alias": os.environ.get(name)} for name in variables), *conda_tables()]
+    addresses = [
+        valid_address(os.path.expandvars(address).rstrip("/"), "conda-forge in .condarc")
+        for table in tables
+        for address in _channel_addresses(table)
+    ]
+    if addresses:
+        return list(dict.fromkeys(addresses))
 
     from paddle_matrix.provision.conda_solver import default_address
 
-    return default_address(_CHANNEL)
+    return [default_address(_CHANNEL)]
 
 
 def valid_address(address: str, owner: str) -> str:
@@ -81,14 +91,9 @@ def valid_address(address: str, owner: str) -> str:
 
 
 def _channel_addresses(settings: Table) -> Iterator[str]:
-    """Yield what the settings say of conda-forge, the most specific first."""
+    """Yield what one file says of conda-forge, the most specific first."""
     yield from map(str, sublist(subtable(settings, "mirrored_channels"), _CHANNEL))
-    hosts = (
-        subtable(settings, "custom_channels").get(_CHANNEL),
-        os.environ.get("CONDA_CHANNEL_ALIAS"),
-        os.environ.get("MAMBA_CHANNEL_ALIAS"),
-        settings.get("channel_alias"),
-    )
+    hosts = (subtable(settings, "custom_channels").get(_CHANNEL), settings.get("channel_alias"))
     yield from (f"{str(host).rstrip('/')}/{_CHANNEL}" for host in hosts if host)
     channels = (str(channel).rstrip("/") for channel in sublist(settings, "channels"))
     yield from (channel for channel in channels if channel.endswith(f"/{_CHANNEL}"))

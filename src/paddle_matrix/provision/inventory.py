@@ -10,6 +10,7 @@ from pathlib import Path
 
 from paddle_matrix.axes import PADDLE, PYTHON, Axis
 from paddle_matrix.provision.layers import Layer
+from paddle_matrix.provision.partial_files import key_of_download
 from paddle_matrix.provision.store import LayerStore
 from paddle_matrix.storage import Cache, write_file
 
@@ -82,8 +83,9 @@ def stored_file(kind: str, path: Path, values: Mapping[str, str] | None = None) 
             path.parent.rmdir()
 
     status = path.lstat()
-    key = str(path).removesuffix(".part")
-    return Stored(kind, key, values or {}, status.st_size, status.st_mtime, remove)
+    return Stored(
+        kind, key_of_download(path), values or {}, status.st_size, status.st_mtime, remove
+    )
 
 
 def _values_of_layer(name: str, stamp: Path) -> dict[str, str]:

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from paddle_matrix.axes import Package
 from paddle_matrix.axes.column import Values
-from paddle_matrix.catalog.locks import File
+from paddle_matrix.catalog.locks import File, needs_vendor
 from paddle_matrix.planning.packages import Wheels
 from paddle_matrix.provision import layout
-from paddle_matrix.provision.archives import FILE_TIME, Entry, read_archive
+from paddle_matrix.provision.archives import FILE_TIME, Entry, read_archive, read_member
 from paddle_matrix.provision.gpu_code import WithoutGpuCode
 from paddle_matrix.storage import digest, shipped
 
@@ -24,17 +24,16 @@ _TYPICAL_EXPANSION = 3
 
 
 class Recipe(NamedTuple):
-    """How a layer is built: a Dockerfile in docker/, its stage, and the script that it runs."""
+    """How a layer is built: a Dockerfile in docker/, and the script that it runs."""
 
     dockerfile: str
-    stage: str = "files"
     script: str | None = None
 
 
 LIBRARIES = Recipe("libraries.Dockerfile")
-INTERPRETER = Recipe("Dockerfile", "settings", "finish_layer.py")
-MODULES = Recipe("Dockerfile", "files", "finish_layer.py")
-PACKAGE_CHANGES = Recipe("packages.Dockerfile", "files", "change_packages.py")
+INTERPRETER = Recipe("python.Dockerfile", "finish_layer.py")
+MODULES = Recipe("Dockerfile", "finish_layer.py")
+PACKAGE_CHANGES = Recipe("packages.Dockerfile", "change_packages.py")
 
 
 @dataclass(frozen=True)
@@ -44,14 +43,24 @@ class Archive:
     alternatives: tuple[File, ...]
     layout: layout.Layout
     unpacked: int | None = None  # bytes that it takes in an environment, if known
+    source_note: str | None = None  # the path of a file in which to name the one that supplied it
 
     @property
     def download_size(self) -> int:
-        return self.alternatives[0].size or _TYPICAL_UNKNOWN_SIZE
+        return next((file.size for file in self.alternatives if file.size), _TYPICAL_UNKNOWN_SIZE)
 
     @property
     def stored_size(self) -> int:
         return self.unpacked or self.download_size * _TYPICAL_EXPANSION
+
+    def entries(self, download: Path) -> Iterator[Entry]:
+        """What it adds to an environment, given the download of one of its alternatives."""
+        member = next((f.member for f in self.alternatives if f.name == download.name), None)
+        yield from self.layout.place(
+            [read_member(download, member)] if member else read_archive(download)
+        )
+        if self.source_note:
+            yield _small_file(self.source_note, download.name.encode())
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,14 +97,10 @@ class Layer:
         return [*self.parent.stack, self] if self.parent else [self]
 
     @property
-    def has_cuda(self) -> bool:
-        return self.stack[0].recipe == LIBRARIES
-
-    @property
     def is_measured(self) -> bool:
         """Whether the size of each of its vendor files is known, as it is after one download."""
-        files = (archive.alternatives[0] for archive in self.archives)
-        return all(file.size or file.origin != "vendor" for file in files)
+        wanted = (archive.alternatives for archive in self.archives)
+        return all(files[0].size or not needs_vendor(files) for files in wanted)
 
     @property
     def cut_libraries(self) -> dict[str, str]:
@@ -111,14 +116,14 @@ class Layer:
         # NumPy's version.py. So files that may replace others get a time of their own.
         time = FILE_TIME + (len(self.stack) if self.recipe == PACKAGE_CHANGES else 0)
         for archive in self.archives:
-            for entry in archive.layout.place(read_archive(files[archive])):
+            for entry in archive.entries(files[archive]):
                 if entry.path.endswith(".dist-info/METADATA"):
                     dist_infos.add(entry.path.partition("/site-packages/")[2].rpartition("/")[0])
                 yield replace(entry, time=time)
         yield from self.links
         if self.recipe == PACKAGE_CHANGES:
             manifest = json.dumps({"added": sorted(dist_infos), "removed": self.removes}).encode()
-            yield Entry(_MANIFEST, len(manifest), content=lambda: [manifest])
+            yield _small_file(_MANIFEST, manifest)
 
     def add(self, label: str, *archives: Archive, links: tuple[Entry, ...] = ()) -> "Layer":
         """A new layer on top of this one."""
@@ -136,6 +141,10 @@ class Layer:
         archives = tuple(Archive((file,), layout.SitePackages(python)) for file in added)
         values = (*self.values, *changed.items())
         return Layer(label, archives, self, recipe=PACKAGE_CHANGES, removes=removes, values=values)
+
+
+def _small_file(path: str, data: bytes) -> Entry:
+    return Entry(path, len(data), content=lambda: [data])
 
 
 @cache

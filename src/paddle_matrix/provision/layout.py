@@ -9,11 +9,12 @@ from typing import Protocol
 from paddle_matrix.provision.archives import Entry
 
 # Part of every layer's hash. Raise it when a change here alters what an environment holds.
-VERSION = 1
+VERSION = 2
 
 PYTHON_PREFIX = "opt/python"
 PYTHON_LIBRARIES = f"{PYTHON_PREFIX}/lib"
 CUDA_LIBRARIES = "usr/local/cuda/lib64"
+CUDNN_SOURCE = f"{CUDA_LIBRARIES}/cudnn-source.txt"  # `guest.self_check` reads it
 NVIDIA_PACKAGES = "usr/local/cuda/nvidia"  # what pip would install as site-packages/nvidia
 
 

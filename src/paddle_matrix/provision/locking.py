@@ -1,8 +1,8 @@
 """Creates locks: for a build of Paddle, and for the glibc and Pythons beneath it."""
 
 import re
-import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from packaging.metadata import parse_email
@@ -23,10 +23,12 @@ from paddle_matrix.provision.downloads import Downloader, cached_path, mirror_ad
 from paddle_matrix.provision.gpu_code import find_cuts
 from paddle_matrix.provision.gpu_wheels import read_gpu_wheel
 from paddle_matrix.provision.layout import paddle_layout
+from paddle_matrix.provision.package_index import NO_DATES_NOTE
 from paddle_matrix.provision.project_pages import wheels_by_version
 from paddle_matrix.provision.sources import Sources
-from paddle_matrix.provision.wheel_solver import solve_wheels
-from paddle_matrix.storage import Cache, digest, exclusive, file_hash
+from paddle_matrix.provision.wheel_solver import UndatedIndex, solve_wheels
+from paddle_matrix.storage import Cache
+from paddle_matrix.text import listed
 
 _GPU_PACKAGE = re.compile(r"(nvidia|cuda)-")  # such as nvidia-cublas-cu12 and cuda-python
 
@@ -34,7 +36,7 @@ _GPU_PACKAGE = re.compile(r"(nvidia|cuda)-")  # such as nvidia-cublas-cu12 and c
 def lock_build(build: Build, rules: DependencyRules, cache: Cache, monitor: Monitor) -> Lock:
     """Create the lock of a build. Downloads its wheel, to read its requirements and size."""
     if build.archived:
-        return Lock(files=_dependencies(build.requirements, build, rules))
+        return Lock(files=_dependencies(build.requirements, build, rules, monitor))
     others: dict[str, File] = {}
     if build.address:
         wheel = _pin_own_wheel(build.address, cache, monitor)
@@ -46,8 +48,10 @@ def lock_build(build: Build, rules: DependencyRules, cache: Cache, monitor: Moni
     capabilities = _capabilities(path, wheel, build, monitor) if is_own_gpu_build else ()
     if build.address and build.kind == "gpu" and not build.cuda:
         monitor.note(f"{build.release} runs only on the CPU, since matrix.yaml gives it no `cuda`.")
-    files = _dependencies(_declared_requirements(path), build, rules)
+    files = _dependencies(_declared_requirements(path), build, rules, monitor)
     gpu_files = tuple(file for file in files if is_own_gpu_build and file.is_from_nvidia)
+    if is_own_gpu_build:
+        _require_cuda_libraries(build, gpu_files)
     return Lock(
         wheel=wheel,
         unpacked=_unpacked_size(path, build),
@@ -66,7 +70,7 @@ def lock_hosted_wheel(environment: Environment, cache: Cache, monitor: Monitor) 
     It holds only what the catalogue cannot know: the hash, the cards, and what the wheel pins.
     """
     build = environment.build
-    wheel = _pin(build.wheels(environment.python), cache, monitor)
+    wheel = Downloader(cache, monitor).pin(build.wheels(environment.python))
     path = cached_path(cache, wheel)
     lock = Lock(wheel=wheel, unpacked=_unpacked_size(path, build))
     if not build.hosted:  # the dependencies of an archived wheel are locked from its tag
@@ -86,7 +90,7 @@ def published_wheels(build: Build, monitor: Monitor) -> dict[str, File]:
 
 def lock_system(system: System) -> Iterator[tuple[str, Lock]]:
     """The locks of glibc and of each Python, by name."""
-    channel = Sources().channel
+    channel = Sources().channels[0]
     sysroot = solve_packages(channel, [f"sysroot_linux-64={system.glibc}"], system.glibc)
     yield "glibc", Lock(files=tuple(f for f in sysroot if f.name.startswith("sysroot")))
     for python in system.pythons:
@@ -95,7 +99,7 @@ def lock_system(system: System) -> Iterator[tuple[str, Lock]]:
 
 
 def _dependencies(
-    declared: Iterable[str], build: Build, rules: DependencyRules
+    declared: Iterable[str], build: Build, rules: DependencyRules, monitor: Monitor
 ) -> tuple[File, ...]:
     """Resolve what a build declares to wheels of its date, after applying the catalogue's rules."""
     without_wheel_yet = {
@@ -111,14 +115,31 @@ def _dependencies(
             requirement.name = rules.replace.get(name, name)
             requirements.append(name if name in without_wheel_yet else str(requirement))
     pins = tuple(f"{name}=={version}" for name, version in without_wheel_yet.items())
+    query = Query(tuple(requirements), build.python, build.date, tuple(without_wheel_yet), pins)
     try:
-        return solve_wheels(
-            Query(tuple(requirements), build.python, build.date, tuple(without_wheel_yet), pins)
-        )
+        try:
+            return solve_wheels(query)
+        except UndatedIndex:
+            if not build.address:  # the catalogue's own locks are always of their time
+                raise
+            monitor.note(NO_DATES_NOTE)
+            return solve_wheels(replace(query, date=None))
     except Unsolvable as problem:
         raise Unavailable(
             f"No set of wheels satisfies what {build} requires on Python {build.python}: {problem}"
         ) from problem
+
+
+def _require_cuda_libraries(build: Build, pins: Wheels) -> None:
+    """Refuse a wheel for a CUDA that the catalogue lacks, unless it pins its own."""
+    assert build.cuda
+    known = shipped_catalog().cuda
+    if build.cuda.version not in known and not any(file.is_cudnn for file in pins):
+        raise InputError(
+            f"{build.release} does not require NVIDIA's packages, and paddle-matrix has no CUDA "
+            f"{build.cuda.version} to give it. Use a wheel for CUDA {listed(known, 'or')}, or "
+            "remove `cuda` in matrix.yaml to run it on the CPU."
+        )
 
 
 def _requirement(text: str, build: Build) -> Requirement:
@@ -187,22 +208,6 @@ def _gpu_requirements(wheel: Path, environment: Environment) -> Wheels:
 
 
 def _pin_own_wheel(address: str, cache: Cache, monitor: Monitor) -> File:
-    wheel = _pin([File(name=wheel_name(address), origin="user", urls=(address,))], cache, monitor)
+    given = File(name=wheel_name(address), origin="user", urls=(address,))
+    wheel = Downloader(cache, monitor).pin([given])
     return wheel.model_copy(update={"urls": (public_part(address),) if is_url(address) else ()})
-
-
-def _pin(alternatives: Sequence[File], cache: Cache, monitor: Monitor) -> File:
-    """Download a wheel afresh, ignoring any recorded hash, and return it with its size and hash."""
-    name = f"locking-{digest([(file.path, file.urls) for file in alternatives])}"
-    scratch = Cache(cache.downloads / name)
-    with exclusive(cache.lock(name), monitor, alternatives[0].name):
-        try:
-            path = Downloader(scratch, monitor).fetch(alternatives)
-            delivered = next(file for file in alternatives if file.name == path.name)
-            pin = {"size": path.stat().st_size, "sha256": file_hash(path)}
-            wheel = delivered.model_copy(update=pin)
-            cached_path(cache, wheel).parent.mkdir(exist_ok=True)
-            path.replace(cached_path(cache, wheel))
-            return wheel
-        finally:
-            shutil.rmtree(scratch.root, ignore_errors=True)

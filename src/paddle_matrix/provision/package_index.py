@@ -23,7 +23,7 @@ logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-_NO_DATES_NOTE = (
+NO_DATES_NOTE = (
     "The package index gives no upload dates, so packages may be newer than the release of Paddle "
     "that they run with. To get the versions of that time, set UV_DEFAULT_INDEX to an index that "
     "gives dates."
@@ -55,11 +55,11 @@ class CachedIndex:
         # An answer that had to do without dates holds only for the indexes that lack them.
         undated_path = path.with_stem(digest(question, _public_indexes()))
         if (files := self._load(undated_path)) is not None:
-            self._note_once(_NO_DATES_NOTE)
+            self._note_once(NO_DATES_NOTE)
             return files
         files, lacked_dates = self._ask(queries)
         if lacked_dates:
-            self._note_once(_NO_DATES_NOTE)
+            self._note_once(NO_DATES_NOTE)
         files = tuple(sorted(files, key=lambda file: file.name.lower()))
         try:
             if lacked_dates:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from paddle_matrix.catalog.locks import needs_vendor
 from paddle_matrix.progress import Advance, Monitor
 from paddle_matrix.provision.archives import Entry
 from paddle_matrix.provision.budget import DiskBudget
@@ -87,9 +88,11 @@ class Provisioner:
         self._monitor.pause()
         self._acquire_slot(top)
         archives = [archive for layer in self.space.missing(top) for archive in layer.archives]
-        # Files from outside a registry come first: if one is missing, the rest are not needed.
+        # Files that no registry has come first: if one is missing, the rest are not needed.
         risky = [
-            archive for archive in archives if archive.alternatives[0].origin in ("vendor", "user")
+            archive
+            for archive in archives
+            if needs_vendor(archive.alternatives) or archive.alternatives[0].origin == "user"
         ]
         try:
             paths = {archive: self._downloader.fetch(archive.alternatives) for archive in risky}

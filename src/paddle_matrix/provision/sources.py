@@ -27,6 +27,13 @@ if TYPE_CHECKING:
 
 MIRROR = "PADDLE_MATRIX_MIRROR"
 _STALL_SECONDS = 20
+_OTHER_INDEX = (
+    "Some indexes refuse large files or unknown clients: try another in UV_DEFAULT_INDEX."
+)
+_OTHER_CHANNEL = (
+    "Some copies of conda-forge refuse large files or unknown clients: try another in "
+    "CONDA_CHANNEL_ALIAS."
+)
 
 
 @dataclass(frozen=True)
@@ -37,6 +44,7 @@ class Source:
     address: str  # a URL or a path; for an index, that of the index itself
     is_index: bool = False
     stall_seconds: float = _STALL_SECONDS  # how long it may send nothing
+    alternative: str = ""  # a sentence on how to choose another source of its kind
 
     @property
     def host(self) -> str:
@@ -64,8 +72,8 @@ class Sources:
         return indexes.package_indexes()
 
     @cached_property
-    def channel(self) -> str:
-        return indexes.conda_channel()
+    def channels(self) -> list[str]:
+        return indexes.conda_channels()
 
     @property
     def lacks_folder(self) -> bool:
@@ -101,10 +109,11 @@ class Sources:
             # A hash makes any index as good as another, and the default is the likeliest to have
             # the file. Without one, the file must come from where the solver found it.
             for index in reversed(self.indexes) if file.sha256 else self.indexes:
-                yield Source("the package index", index, True, REGISTRY_STALL_SECONDS)
+                yield Source("the package index", index, True, REGISTRY_STALL_SECONDS, _OTHER_INDEX)
         elif file.origin.startswith("conda-forge/"):
-            url = f"{self.channel}/{file.origin.partition('/')[2]}/{file.name}"
-            yield Source("conda-forge", url, stall_seconds=REGISTRY_STALL_SECONDS)
+            for channel in self.channels:
+                url = f"{channel}/{file.origin.partition('/')[2]}/{file.name}"
+                yield Source("conda-forge", url, False, REGISTRY_STALL_SECONDS, _OTHER_CHANNEL)
         for url in file.urls:
             yield Source(str(urlsplit(url).hostname) if is_url(url) else url, url)
 

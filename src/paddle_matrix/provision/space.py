@@ -1,5 +1,6 @@
 """Works out what missing layers will take, and finds the room for them."""
 
+import os
 import shutil
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -148,4 +149,4 @@ class Space:
 
 
 def nearest_existing(folder: Path) -> Path:
-    return next(path for path in (folder, *folder.parents) if path.exists())
+    return next(path for path in (folder, *folder.parents) if os.path.exists(path))

@@ -1,6 +1,6 @@
 """Which layers an environment is made of, and in which order."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from paddle_matrix.axes import PYTHON
 from paddle_matrix.catalog.locks import File, Lock, shipped_lock
@@ -77,7 +77,7 @@ class Foundation:
         cuda, series = environment.cuda, environment.column.cudnn
         if not (cuda and series):
             return None
-        pinned_cudnn = [file for file in pins if file.package.startswith("nvidia-cudnn")]
+        pinned_cudnn = [file for file in pins if file.is_cudnn]
         toolkit = [
             _cuda_archive((f,), layout.NvidiaPackage()) for f in pins if f not in pinned_cudnn
         ]
@@ -86,6 +86,7 @@ class Foundation:
         ]
         fitting = tuple(file for file in pinned_cudnn if file.version.startswith(f"{series}."))
         cudnn = _cuda_archive(fitting or cuda.cudnn[series], layout.Libraries(("cudnn",)))
+        cudnn = replace(cudnn, source_note=layout.CUDNN_SOURCE)
         label = f"cuda{cuda.version}"
         below = Layer(label, tuple(toolkit), None, self.identity, LIBRARIES) if toolkit else None
         return Layer(f"{label}-cudnn{series}", (cudnn,), below, self.identity, LIBRARIES)
@@ -93,7 +94,8 @@ class Foundation:
 
 def _cuda_archive(alternatives: tuple[File, ...], placed: layout.Layout) -> Archive:
     size = alternatives[0].size
-    return Archive(alternatives, placed, size and size * _CUDA_EXPANSION)
+    measured = (file.member.size for file in alternatives if file.member)
+    return Archive(alternatives, placed, next(measured, size and size * _CUDA_EXPANSION))
 
 
 def _linked_libraries(environment: Environment) -> list[Archive]:

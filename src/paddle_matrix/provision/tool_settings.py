@@ -42,17 +42,13 @@ def uv_setting(name: str) -> Any:
     return variable or next((table[name] for table in uv_tables() if name in table), None)
 
 
-def conda_settings() -> Table:
-    """Merge conda's files as conda does: lists and tables add up, and a later file outranks."""
-    settings: Table = {}
-    for path in _conda_files():
-        for key, value in _read(path, "yaml").items():
-            if isinstance(value, dict):
-                value = subtable(settings, key) | value
-            elif isinstance(value, list):
-                value = value + sublist(settings, key)
-            settings[key] = value
-    return settings
+def conda_tables() -> list[Table]:
+    """Read conda's and mamba's settings, file by file. Earlier ones outrank later.
+
+    An installation's own file keeps its low rank while its base environment is active, so that
+    what an installer ships never beats what the user wrote.
+    """
+    return [_read(path, "yaml") for path in reversed(dict.fromkeys(_conda_files()))]
 
 
 def damaged_files() -> list[Path]:

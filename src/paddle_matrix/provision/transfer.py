@@ -48,6 +48,10 @@ class WrongFile(SourceFailed):
     """A source delivered a file, and its hash is not the one that is known."""
 
 
+class Refused(SourceFailed):
+    """A source answered HTTP 403, as some mirrors do to unknown clients and for large files."""
+
+
 @dataclass(frozen=True)
 class Stream:
     """The bytes that a source is sending, and their place in the file."""
@@ -55,6 +59,7 @@ class Stream:
     start: int  # where in the file the chunks begin: 0 if the source ignored the request to resume
     total: int | None
     chunks: Iterator[bytes]
+    validator: str = ""  # what the server gives to tell this version of the file from others
 
 
 class _StoppableRetry(urllib3.Retry):
@@ -121,17 +126,24 @@ def configured(session: SessionT, retry: urllib3.Retry | None) -> SessionT:
 
 @contextmanager
 def open_stream(
-    address: str, offset: int, stall_seconds: float, retry: urllib3.Retry | None = None
+    address: str,
+    offset: int,
+    stall_seconds: float,
+    retry: urllib3.Retry | None = None,
+    validator: str = "",
 ) -> Iterator[Stream]:
     """Open a URL or a local file, from `offset` if the source can do that.
 
+    Given the `validator` of an earlier stream, a file that has changed since starts again from 0.
     Raises `SourceFailed`, also when the source sends nothing for `stall_seconds` seconds.
     """
     if not is_url(address):
         with _open_local(Path(address)) as stream:
             yield stream
         return
-    headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={offset}-"} if offset else {})
+    headers = {"Accept-Encoding": "identity"}
+    if offset:
+        headers |= {"Range": f"bytes={offset}-"} | ({"If-Range": validator} if validator else {})
     with http_session(retry) as session:
         try:
             response = session.get(
@@ -155,7 +167,11 @@ def _http_stream(response: requests.Response, offset: int) -> Stream:
             raise SourceFailed("sent another part of the file than was asked for")
         start = offset
     length = response.headers.get("Content-Length", "")
-    return Stream(start, start + int(length) if length.isdecimal() else None, _body(response))
+    total = start + int(length) if length.isdecimal() else None
+    tag = response.headers.get("ETag", "")
+    is_strong = tag and not tag.startswith("W/")  # If-Range takes no other
+    validator = tag if is_strong else response.headers.get("Last-Modified", "")
+    return Stream(start, total, _body(response), validator)
 
 
 def _body(response: requests.Response) -> Iterator[bytes]:
@@ -184,7 +200,8 @@ def describe_network_error(error: Exception) -> SourceFailed:
     """Put an error of `requests` into plain words, without its text, which may hold a password."""
     if isinstance(error, requests.HTTPError) and error.response is not None:
         status = error.response.status_code
-        return SourceFailed(_STATUSES.get(status, f"answered HTTP {status}"))
+        kind = Refused if status == requests.codes.forbidden else SourceFailed
+        return kind(_STATUSES.get(status, f"answered HTTP {status}"))
     if isinstance(error, requests.exceptions.SSLError):
         return SourceFailed("has a certificate that is not trusted", host_down=True)
     if isinstance(error, InvalidSchema | MissingSchema):

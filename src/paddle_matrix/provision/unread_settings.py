@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from paddle_matrix.provision.indexes import has_local_index
 from paddle_matrix.provision.tool_settings import (
-    conda_settings,
+    conda_tables,
     damaged_files,
     pip_setting,
     uv_setting,
@@ -64,7 +64,8 @@ def _unread_settings(remedy: str) -> Iterator[str]:
 
 
 def _conda_setting(name: str) -> object:
-    return os.environ.get(f"CONDA_{name.upper()}") or conda_settings().get(name)
+    in_files = (table[name] for table in conda_tables() if name in table)
+    return os.environ.get(f"CONDA_{name.upper()}") or next(in_files, None)
 
 
 def _differs_from_default(name: str, value: object) -> bool:

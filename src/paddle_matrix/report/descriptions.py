@@ -80,7 +80,7 @@ def describe_self_check(environment: EnvironmentInfo) -> str:
     if seen.gpu:
         parts += [
             seen.cuda and f"CUDA {seen.cuda}",
-            f"cuDNN {seen.cudnn}",
+            f"cuDNN {seen.cudnn}" + (f" from {seen.cudnn_source}" if seen.cudnn_source else ""),
             f"{seen.gpu} ({seen.compute_capability})",
             f"driver {seen.driver}",
         ]

@@ -17,6 +17,7 @@ def render(overview: Overview) -> str:
     root.extend(_suite(row, overview) for row in overview.rows if not row.script.suite)
     root.extend(_pytest_suites(overview))
     _count(root)
+    del root.attrib["skipped"]  # which the schema of Jenkins allows only on a suite
     indent(root)
     # XML cannot hold control characters, even escaped.
     return printable(f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "unicode")}\n')

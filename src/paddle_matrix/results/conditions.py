@@ -10,7 +10,7 @@ from paddle_matrix.vocabulary import Outcome
 # and do not prevent a verdict.
 _TOLERATED = ("machine", "guest")
 # A limit can only make a script fail, so it matters where the side that fails had the lower one.
-_LIMITS = ("timeout", "memory", "processes")
+_LIMITS = ("timeout", "memory", "processes", "open_files")
 
 
 def obstacle_to_blame(passing: Sequence[Cell], failing: Sequence[Cell]) -> str | None:

@@ -95,6 +95,7 @@ class Conditions(Record):
     timeout: float | None = Field(default=None, title="`--timeout`")
     memory: int | None = Field(default=None, title="`--memory`")
     processes: int | None = Field(default=None, title="limit of `processes`")
+    open_files: int | None = Field(default=None, title="limit of `open_files`")
     isolate: bool | None = Field(default=None, title="`--isolate`")
     runtime: str | None = Field(default=None, title="`--runtime`")
     base_image: str | None = Field(default=None, title="`base_image`")
@@ -344,6 +345,7 @@ class SelfCheck(Record):
     core: str | None = None
     cuda: str | None = Field(default=None, description="What the wheel says it is built for")
     cudnn: str | None = None
+    cudnn_source: str | None = Field(default=None, description="The download that it came from")
     cudnn_fault: str | None = Field(default=None, exclude=True)  # a failed check is not stored
     computed: bool
     gpu: str | None = None

@@ -2,6 +2,7 @@
 
 import io
 import logging
+import shutil
 import sys
 import tarfile
 import time
@@ -16,7 +17,7 @@ from docker.types import DeviceRequest, LogConfig, Ulimit
 from paddle_matrix.config.matrix import Limits
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.planning.gpus import Gpu
-from paddle_matrix.provision.engine import Engine
+from paddle_matrix.provision.engine import ASK_DOCTOR, Engine
 from paddle_matrix.provision.images import Images
 from paddle_matrix.provision.layout import PYTHON_PREFIX
 from paddle_matrix.provision.processor import processor_model
@@ -24,6 +25,7 @@ from paddle_matrix.provision.provisioner import Provisioner
 from paddle_matrix.runtimes import nvidia
 from paddle_matrix.runtimes.attachment import Attachment, remove_container
 from paddle_matrix.runtimes.base import Capacity
+from paddle_matrix.runtimes.gpu_requests import GpuRequests, asks_for_every_card
 from paddle_matrix.runtimes.owners import owner_is_dead, owner_mark
 from paddle_matrix.runtimes.terminal import relay_terminal
 from paddle_matrix.storage import digest
@@ -34,7 +36,6 @@ OWNER_LABEL = "paddle-matrix.owner"
 _PYTHON = f"/{PYTHON_PREFIX}/bin/python"
 _MAX_SCRATCH = 2 << 30
 _ABANDONED_SECONDS = 3600  # a stopped container of this age is removed, whoever owns it
-_ALL_GPUS = "all"
 
 
 class DockerRuntime:
@@ -42,31 +43,32 @@ class DockerRuntime:
 
     name = "docker"
 
-    def __init__(self, engine: Engine, base_image: str | None = None, cdi: bool = False) -> None:
-        """`cdi` forces GPUs to be requested through the Container Device Interface (CDI).
-
-        It is used anyway where the engine lists NVIDIA devices.
-        """
+    def __init__(
+        self, engine: Engine, base_image: str | None = None, cdi: bool | None = None
+    ) -> None:
+        """`cdi` says whether to ask for GPUs through CDI. By default the engine decides."""
         self.engine = engine
         self.store = Images(engine, base_image)
-        discovered = engine.info.get("DiscoveredDevices") or []
-        self._cdi_devices = {device.get("ID", "") for device in discovered}
-        self._cdi = cdi or f"{nvidia.CDI_KIND}={_ALL_GPUS}" in self._cdi_devices
+        self._gpus = GpuRequests(engine, cdi)
 
     @property
     def identity(self) -> str:
-        info = self.engine.info
-        processor = processor_model() if self.engine.shares_this_machine else None
-        return digest(self.name, info.get("ID"), info.get("KernelVersion"), processor)
+        engine = self.engine
+        processor = processor_model() if engine.shares_this_machine else None
+        return digest(self.name, engine.identity, engine.info.get("KernelVersion"), processor)
 
     @property
     def capacity(self) -> Capacity:
         return Capacity(self.engine.info.get("NCPU", 1), self.engine.info.get("MemTotal", 0))
 
     def find_gpus(self, provisioner: Provisioner) -> list[Gpu]:
-        if self.engine.shares_this_machine:
-            return nvidia.local_gpus()
-        return self._list_gpus_in_container(provisioner)
+        # A CI runner that lives in a container has no nvidia-smi, though its engine has GPUs.
+        only_engine_sees_them = not shutil.which("nvidia-smi") and (
+            nvidia.driver_is_loaded() or self._gpus.engine_knows_nvidia
+        )
+        if only_engine_sees_them or not self.engine.shares_this_machine:
+            return self._list_gpus_in_container(provisioner)
+        return nvidia.local_gpus()
 
     def check_toolkit(self, provisioner: Provisioner) -> None:
         """Check that a container which is given a GPU can see it. For that it builds Python."""
@@ -75,7 +77,7 @@ class DockerRuntime:
     def start(
         self, environment: str, arguments: Sequence[str], limits: Limits, gpu: Gpu | None
     ) -> Attachment:
-        return self._start(environment, [_PYTHON, *arguments], limits, self._device_name(gpu))
+        return self._start(environment, [_PYTHON, *arguments], limits, gpu)
 
     def shell(
         self,
@@ -89,7 +91,7 @@ class DockerRuntime:
         with tarfile.open(fileobj=archive, mode="w") as tar:
             tar.add(folder, "work")
         command = [_PYTHON, "-I", "-c", _SHELL, str(archive.tell())]
-        channel = self._start(environment, command, limits, self._device_name(gpu))
+        channel = self._start(environment, command, limits, gpu)
         with closing(channel):
             channel.send(archive.getvalue())
             if not channel.receive(1, 60):
@@ -119,40 +121,45 @@ class DockerRuntime:
             if dead or (old and container["State"] != "running"):
                 remove_container(self.engine, container["Id"])
 
-    def _device_name(self, gpu: Gpu | None) -> str | None:
-        """The name by which to ask for a card. Only some CDI specifications know UUIDs."""
-        if gpu is None:
-            return None
-        by_index = self._cdi and f"{nvidia.CDI_KIND}={gpu.uuid}" not in self._cdi_devices
-        return str(gpu.index) if by_index else gpu.uuid
-
     def _list_gpus_in_container(self, provisioner: Provisioner) -> list[Gpu]:
         layer = self.store.foundation.python_layer("3.7")
         image = provisioner.wait(provisioner.request(layer))
         command = [_PYTHON, "-I", "-c", nvidia.probe_source()]
-        with closing(self._start(image, command, Limits(), _ALL_GPUS)) as channel:
+        with closing(self._start(image, command, Limits(), all_gpus=True)) as channel:
             try:
                 answer = b"".join(iter(lambda: channel.receive(1 << 16, 60), b""))
             except OSError as error:
                 raise Unavailable("The NVIDIA driver does not answer. Check nvidia-smi.") from error
         return nvidia.cards_in_container(answer.decode(errors="replace"))
 
-    def _start(self, image: str, command: list[str], limits: Limits, gpu: str | None) -> Attachment:
+    def _start(
+        self,
+        image: str,
+        command: list[str],
+        limits: Limits,
+        gpu: Gpu | None = None,
+        all_gpus: bool = False,
+    ) -> Attachment:
         name = f"paddle-matrix-{uuid.uuid4().hex[:12]}"
         logger.info("Starting %s from %s with %s, GPU %s", name, image, limits, gpu)
+        request = self._gpus.request(gpu) if gpu or all_gpus else None
+        remedy = self._gpus.remedy if request else ASK_DOCTOR
+        variables = {"HOME": "/tmp", "TMPDIR": Attachment.scratch}
+        if gpu and request and asks_for_every_card(request):
+            variables["CUDA_VISIBLE_DEVICES"] = gpu.uuid
         try:
-            with self.engine.request("start a container") as api:
+            with self.engine.request("start a container", remedy) as api:
                 api.create_container(
                     image,
                     name=name,
                     entrypoint=command,
                     user="1000:1000",
                     hostname="localhost",
-                    environment={"HOME": "/tmp", "TMPDIR": Attachment.scratch},
+                    environment=variables,
                     stdin_open=True,
                     labels={OWNER_LABEL: owner_mark()},
                     use_config_proxy=False,
-                    host_config=api.create_host_config(**self._confinement(limits, gpu)),
+                    host_config=api.create_host_config(**self._confinement(limits, request)),
                 )
                 streams = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}
                 attachment = Attachment(self.engine, name, api.attach_socket(name, streams))
@@ -162,7 +169,7 @@ class DockerRuntime:
             remove_container(self.engine, name)  # even a request that timed out may have made it
             raise
 
-    def _confinement(self, limits: Limits, gpu: str | None) -> dict[str, Any]:
+    def _confinement(self, limits: Limits, gpu: DeviceRequest | None) -> dict[str, Any]:
         """The arguments of Docker's host config that isolate and limit a container."""
         # Scratch files count as memory, so their folders must fill before the limit is hit.
         scratch = min(limits.memory // 4, _MAX_SCRATCH)
@@ -177,23 +184,18 @@ class DockerRuntime:
             "mem_limit": limits.memory,
             "memswap_limit": limits.memory,
             "pids_limit": limits.processes,
-            "ulimits": [Ulimit(name="core", soft=0, hard=0)],
+            "ulimits": [
+                Ulimit(name="core", soft=0, hard=0),
+                Ulimit(name="nofile", soft=limits.open_files, hard=limits.open_files),
+            ],
             "init": False,
             "auto_remove": True,
             "log_config": LogConfig(type="none"),
-            "device_requests": [self._gpu_request(gpu)] if gpu else None,
+            "device_requests": [gpu] if gpu else None,
             "group_add": nvidia.device_groups()
             if gpu and self.engine.shares_this_machine
             else None,
         }
-
-    def _gpu_request(self, gpu: str) -> DeviceRequest:
-        """Ask for a card, or for all. Without ids or a count there is no GPU, and no error."""
-        if self._cdi:
-            return DeviceRequest(driver="cdi", device_ids=[f"{nvidia.CDI_KIND}={gpu}"])
-        if gpu == _ALL_GPUS:
-            return DeviceRequest(count=-1, capabilities=[["gpu"]])
-        return DeviceRequest(device_ids=[gpu], capabilities=[["gpu"]])
 
 
 # Unpacks the script's files, says so, and then holds the container open until the host leaves.

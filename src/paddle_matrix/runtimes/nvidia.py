@@ -14,10 +14,15 @@ from paddle_matrix.progress import Monitor
 from paddle_matrix.storage import exclusive
 from paddle_matrix.text import one_line
 
-CDI_KIND = "nvidia.com/gpu"
 # Not in the cache or TMPDIR, which differ between the users and runners of one host.
 _CLAIMS = Path("/tmp/paddle-matrix-gpus")
 _DEVICES = Path("/dev")
+# Signs of NVIDIA's kernel module, which a container sees too, and of its driver for WSL 2.
+_DRIVER_SIGNS = ("/proc/driver/nvidia", "/sys/module/nvidia", "/usr/lib/wsl/lib/nvidia-smi")
+
+
+def driver_is_loaded() -> bool:
+    return any(map(os.path.exists, _DRIVER_SIGNS))
 
 
 def local_gpus() -> list[Gpu]:
@@ -82,6 +87,7 @@ def _cards(answer: dict[str, Any]) -> list[Gpu]:
             card["name"],
             card["driver_version"],
             card["compute_cap"],
+            card["has_mig"],
         )
         for card in answer["cards"]
     ]
