@@ -2,9 +2,11 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
+from dataclasses import dataclass
 
 import pytest
 from ruamel.yaml import YAML
@@ -13,6 +15,7 @@ from tests.support.cards import H100, nvidia_smi
 from tests.support.product import ROOT
 
 WORKFLOW = YAML(typ="safe").load(ROOT / ".github/workflows/matrix.yml")
+STEPS = {step.get("name"): step for job in WORKFLOW["jobs"].values() for step in job["steps"]}
 # Stands in for nox, whose sessions only hand their arguments on.
 NOX = f"""#!/bin/sh
 command=$2
@@ -20,59 +23,111 @@ shift 3
 [ $command = matrix ] && command=run
 exec {sys.executable} -m paddle_matrix $command "$@"
 """
+SLOWER_ON_1_7 = """\
+# /// script
+# [tool.paddle-matrix]
+# fail_on = ["changed", "slower"]
+# ///
+import time
+import paddle
+time.sleep(1.1 if paddle.__version__.startswith("1.7") else 0.01)
+"""
+# It falls differently on the two releases under the first two seeds, and alike after that.
+COIN = """\
+import os, paddle
+print(paddle.__version__.startswith("1.7") and int(os.environ["PYTHONHASHSEED"]) < 3)
+"""
 
 
-def test_jobs_and_merge_give_the_report_of_one_whole_run(docker_product):
-    product = docker_product
-    product.variables = {"CUDA_VISIBLE_DEVICES": ""}
-    product.write(
-        "matrix.yaml",
-        'paddle: [1.6.1, 1.7.2]\ncudnn: 7.6\nenv: {A_B: [null, "it\'s $x"]}\n'
-        'exclude: [{env: {A_B: "it\'s $x"}, device: gpu}, {env: {A_B: "it\'s $x"}, paddle: 1.7}]',
-    )
-    shutil.copytree(
-        ROOT / "scenarios/calc-gradient",
-        product.folder / "scenarios/calc-gradient",
-        ignore=shutil.ignore_patterns("*slice*"),
-    )
-    shutil.copy(ROOT / "tests/cases/feed-python-scalar.py", product.folder / "scenarios")
-    product.write("bin/nox", NOX).chmod(0o755)
-    path = os.pathsep.join(
-        [str(product.folder / "bin"), os.path.dirname(sys.executable), os.environ["PATH"]]
-    )
+@dataclass
+class Ended:
+    status: int
+    annotations: list
+    summary: str
 
-    def step(job, name, **variables):
-        (script,) = (s["run"] for s in WORKFLOW["jobs"][job]["steps"] if s.get("name") == name)
-        env = os.environ | product.variables | variables | {"PATH": path, "RUNNER_TEMP": "."}
+
+class Workflow:
+    def __init__(self, product):
+        self.product = product
+        product.write("bin/nox", NOX).chmod(0o755)
+
+    def jobs(self):
+        self.product.write("output", "")
+        assert self._step("Plan", GITHUB_OUTPUT="output").returncode == 0
+        jobs = json.loads((self.product.folder / "output").read_text().removeprefix("jobs="))
+        return {job["name"]: job for job in jobs}
+
+    def run(self, name, tolerate=None):
+        """Run a job, whose results are then in the folder `report`."""
+        shutil.rmtree(self.product.folder / "report", ignore_errors=True)
+        whole, on_cpu = re.findall(r"'(.*?)'", STEPS["Run"]["env"]["SCOPE"])
+        (by_default,) = re.findall(r"'(.*?)'", STEPS["Run"]["env"]["TOLERATE"])
+        scope = whole if self.jobs()[name]["is_whole"] else on_cpu
+        ran = self._step("Run", SCOPE=scope, TOLERATE=tolerate or by_default)
+        summary = self.product.write("summary", "")
+        assert self._step("Report", GITHUB_STEP_SUMMARY="summary").returncode == 0
+        annotations = [line for line in ran.stdout.splitlines() if line.startswith("::")]
+        return Ended(ran.returncode, annotations, summary.read_text("utf-8"))
+
+    def _step(self, name, **variables):
+        env = os.environ | self.product.variables | variables
+        folders = (self.product.folder / "bin", os.path.dirname(sys.executable), env["PATH"])
+        env |= {"PATH": os.pathsep.join(map(str, folders)), "RUNNER_TEMP": "."}
         return subprocess.run(
-            ["bash", "-eo", "pipefail", "-c", script], cwd=product.folder, env=env
-        ).returncode
-
-    def merged():
-        shutil.rmtree(product.folder / "merged", ignore_errors=True)
-        product.write("summary", "")
-        assert step("report", "Merge", GITHUB_STEP_SUMMARY="summary") == 0
-        return product.report("merged")
-
-    assert step("plan", "Plan", GITHUB_OUTPUT="output") == 0
-    jobs = json.loads((product.folder / "output").read_text().removeprefix("environments="))
-    statuses = [
-        step(
-            "run",
-            "Run",
-            ID=job["id"],
-            PADDLE=job["paddle"],
-            DEVICE=job["device"],
-            TOLERATE="unreachable,unfit-card",
+            ["bash", "-eo", "pipefail", "-c", STEPS[name]["run"]],
+            cwd=self.product.folder,
+            env=env | {"GITHUB_ACTIONS": "true"},
+            stdout=subprocess.PIPE,
+            encoding="utf-8",
         )
-        for job in jobs
-    ]
-    assert statuses == [0, 0, 0, 3, 3]
-    product("run", "--no-controls")  # no job sees both sides of a boundary
-    assert merged() == product.report() == (product.folder / "summary").read_text("utf-8")
 
-    shutil.rmtree(product.folder / "parts/1.7.2-cpu")
-    assert "- 1.7.2 (CPU): The job for this environment left no results" in merged()
+
+def test_a_gpu_that_runs_nothing_fails_the_run_until_the_user_decides(docker_product, tmp_path):
+    product, workflow = docker_product, Workflow(docker_product)
+    product.variables = nvidia_smi(tmp_path, H100)
+    product.write("matrix.yaml", matrix := "paddle: 1.6.1\ncudnn: [7.3, 7.6]\n")
+    product.write("scenarios/bug.py", "import paddle.fluid")
+    needs_gpu = {name: job["needs_gpu"] for name, job in workflow.jobs().items()}
+    assert needs_gpu == {"all environments": True, "CPU only": False}
+
+    ended = workflow.run("all environments")
+    (annotation,) = ended.annotations
+    assert (ended.status, annotation.split()[0]) == (3, "::error")
+    assert "holds no code for the NVIDIA H100" in annotation
+    assert ended.summary == product.report("report")
+
+    tolerated = workflow.run("all environments", tolerate="unfit-card")
+    assert tolerated.status == 0
+    assert tolerated.annotations == [annotation.replace("::error", "::warning")]
+    assert workflow.run("CPU only").status == 0
+
+    product.write("matrix.yaml", matrix + annotation.rpartition("matrix.yaml: ")[2])
+    assert list(workflow.jobs()) == ["all environments"]
+    ended = workflow.run("all environments")
+    assert (ended.status, ended.annotations) == (0, [])
+
+
+def test_a_job_that_ran_nothing_fails(docker_product):
+    docker_product.write("matrix.yaml", "paddle: 1.5.2\ndevices: cpu")
+    docker_product.write("scenarios/bug.py", "import paddle.fluid")
+    workflow = Workflow(docker_product)
+    assert workflow.jobs()["all environments"]["needs_vendor"]
+    ended = workflow.run("all environments")
+    assert ended.status == 3
+    assert "Cannot get paddlepaddle-1.5.2" in ended.annotations[0]
+
+
+@pytest.mark.slow
+def test_verdicts_get_the_further_runs_that_they_need(docker_product):
+    product = docker_product
+    product.write("matrix.yaml", "paddle: [1.6.1, 1.7.2]\ndevices: cpu")
+    product.write("scenarios/slow.py", SLOWER_ON_1_7)
+    product.write("scenarios/coin.py", COIN)
+    assert Workflow(product).run("all environments").status == 1
+    results = product.results("report")
+    verdicts = {finding["scenario"]: finding["verdict"] for finding in results["findings"]}
+    assert verdicts == {"coin": "passes", "slow": "slower"}
+    assert [control["scenario"] for control in results["controls"]] == ["slow"]
 
 
 @pytest.mark.parametrize(
@@ -90,18 +145,14 @@ def test_the_user_chooses_whether_a_column_that_cannot_be_had_is_fatal(
     product.write("bug.py", "import paddle.fluid")
     product.variables = nvidia_smi(tmp_path, H100)
     strict = ("--strict", "--tolerate", tolerate)
-    product("run", "bug.py", "--column", column, "--runtime", "local", *strict, status=status)
+    ran = product("run", "bug.py", "--column", column, "--runtime", "local", *strict, status=status)
+    assert "::" not in ran.out
     assert product.cells()["bug"]["obstacle"] == obstacle
-    product("report", *strict, status=status)
+    merged = product("report", *strict, status=status, env={"GITHUB_ACTIONS": "true"})
+    assert merged.out.splitlines()[-1].startswith("::error" if status else "::warning")
 
 
-def test_the_plan_says_which_jobs_need_the_mirror(product):
-    environments = json.loads(product("plan", "--json", "--device", "cpu").out)["environments"]
-    assert [e["id"] for e in environments if e["needs_vendor"]] == ["1.5.2-cpu"]
-    assert "matrix.needs_vendor" in WORKFLOW["jobs"]["run"]["runs-on"]
-
-
-def test_a_self_hosted_runner_needs_no_particular_linux():
+def test_a_self_hosted_runner_needs_no_particular_distribution():
     assert not any("setup-python" in s.get("uses", "") for s in WORKFLOW["jobs"]["run"]["steps"])
 
 

@@ -1,4 +1,4 @@
-# Runs every scenario in every environment of matrix.yaml, and merges the results into one report.
+# Runs every scenario in every environment of matrix.yaml, and fails if any of that did not run.
 # It has no pull_request trigger: that would run a fork's code on the self-hosted runners.
 name: matrix
 
@@ -10,10 +10,6 @@ on:
     branches: [main]
 
 permissions: {}
-
-concurrency:
-  group: matrix-${{ github.ref }}
-  cancel-in-progress: false
 
 defaults:
   run:
@@ -27,7 +23,7 @@ jobs:
     permissions:
       contents: read
     outputs:
-      environments: ${{ steps.plan.outputs.environments }}
+      jobs: ${{ steps.plan.outputs.jobs }}
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
@@ -36,32 +32,30 @@ jobs:
         with:
           python-version: "3.11"
       - run: python -m pip install nox
-      # Everything is first stored as not run, so the report shows what a job that dies has missed.
       - name: Plan
         id: plan
         run: |
-          nox -s plan -- --json --out parts/plan > plan.json
-          python -c 'import json; print("environments=" + json.dumps(json.load(open("plan.json"))["environments"]))' >> "$GITHUB_OUTPUT"
-      - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
-        with:
-          name: part-plan
-          path: parts
-          overwrite: true
+          nox -s plan -- --json > plan.json
+          python -c 'import json; print("jobs=" + json.dumps(json.load(open("plan.json"))["jobs"]))' >> "$GITHUB_OUTPUT"
 
+  # One job runs all environments, since a verdict may need further runs of any two of them. If that
+  # job needs a GPU runner, a second one runs the CPU environments, and does not wait for it.
   run:
-    name: ${{ matrix.id }}
+    name: ${{ matrix.name }}
     needs: plan
-    if: needs.plan.outputs.environments != '[]' # GitHub takes an empty matrix for an error
     strategy:
       fail-fast: false
       matrix:
-        include: ${{ fromJSON(needs.plan.outputs.environments) }}
+        include: ${{ fromJSON(needs.plan.outputs.jobs) }}
+    concurrency:
+      group: matrix-${{ github.ref }}-${{ matrix.name }}
+      cancel-in-progress: false
     # A mirror that is a folder exists only on the self-hosted runners, so a CPU job whose wheel
     # has to come from there runs there too.
     runs-on: >-
-      ${{ fromJSON((matrix.device == 'gpu' || (matrix.needs_vendor && vars.PADDLE_MATRIX_MIRROR && !startsWith(vars.PADDLE_MATRIX_MIRROR, 'http')))
+      ${{ fromJSON((matrix.needs_gpu || (matrix.needs_vendor && vars.PADDLE_MATRIX_MIRROR && !startsWith(vars.PADDLE_MATRIX_MIRROR, 'http')))
       && '["self-hosted", "gpu"]' || '["ubuntu-latest"]') }}
-    timeout-minutes: 90
+    timeout-minutes: 360
     permissions:
       contents: read
     steps:
@@ -77,58 +71,27 @@ jobs:
           uv venv --python 3.11 "$RUNNER_TEMP/nox"
           uv pip install --python "$RUNNER_TEMP/nox" nox
           echo "$RUNNER_TEMP/nox/bin" >> "$GITHUB_PATH"
-      # A cancellation signals only the step's first process, hence exec. No job sees two releases,
-      # so --repeat 2 gives every script the second run that confirms a difference between them.
-      # --upgrade has a runner with an old cache resolve packages as the plan did.
+      # A cancellation signals only the step's first process, hence exec.
+      # --upgrade keeps a runner's old cache from deciding the versions of packages.
       - name: Run
         env:
-          ID: ${{ matrix.id }}
-          PADDLE: ${{ matrix.paddle }}
-          DEVICE: ${{ matrix.device }}
+          SCOPE: ${{ matrix.is_whole && '--strict-axes' || '--device=cpu' }}
           PADDLE_MATRIX_MIRROR: ${{ (runner.environment == 'self-hosted' || startsWith(vars.PADDLE_MATRIX_MIRROR, 'http')) && vars.PADDLE_MATRIX_MIRROR || '' }}
-          # Set this repository variable to `none` to fail a job in which anything does not run.
-          TOLERATE: ${{ vars.PADDLE_MATRIX_TOLERATE || 'unreachable,unfit-card' }}
+          # Set this repository variable to `unreachable`, `unfit-card` or both, for a warning in
+          # place of a failure.
+          TOLERATE: ${{ vars.PADDLE_MATRIX_TOLERATE || 'none' }}
         run: >-
-          exec nox -s matrix -- --paddle "$PADDLE" --device "$DEVICE" --column "$ID" --upgrade
-          --runtime docker --fresh --repeat 2 --strict --tolerate "$TOLERATE" --verbose
-          --out "$RUNNER_TEMP/parts/$ID"
-      - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+          exec nox -s matrix -- "$SCOPE" --strict --tolerate "$TOLERATE" --upgrade
+          --runtime docker --fresh --verbose --out "$RUNNER_TEMP/report"
+      - name: Report
         if: always()
-        with:
-          name: part-${{ matrix.id }}
-          path: ${{ runner.temp }}/parts # emptied for each job, so never an earlier job's results
-          if-no-files-found: ignore
-          overwrite: true
-
-  report:
-    name: report
-    needs: [plan, run]
-    if: always() && needs.plan.result == 'success'
-    runs-on: ubuntu-latest
-    timeout-minutes: 15
-    permissions:
-      contents: read
-    steps:
-      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
-        with:
-          persist-credentials: false
-      - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
-        with:
-          python-version: "3.11"
-      - run: python -m pip install nox
-      # Each artifact holds one folder of its own name, so none overwrites another.
-      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
-        with:
-          pattern: part-*
-          path: parts
-          merge-multiple: true
-      - name: Merge
         run: >-
-          nox -s report -- parts --out merged --format md --format html --format junit
+          nox -s report -- --out "$RUNNER_TEMP/report" --format md,html,junit
           --summary "$GITHUB_STEP_SUMMARY"
       - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         if: always()
         with:
-          name: report
-          path: merged
+          name: ${{ matrix.is_whole && 'report' || 'report-cpu' }}
+          path: ${{ runner.temp }}/report # emptied for each job, so never an earlier job's results
+          if-no-files-found: ignore
           overwrite: true

@@ -196,6 +196,12 @@ _OPTIONS: dict[str, Callable[[Any], Any]] = {
         "results then exits with 1.",
     ),
     "strict": _output("--strict", is_flag=True, help="Exit with 3 if anything could not run."),
+    "strict_axes": _output(
+        "--strict-axes",
+        is_flag=True,
+        help="Like --strict, and also if a release, cuDNN or other value that matrix.yaml names "
+        "is used by no run.",
+    ),
     "tolerate": _output(
         "--tolerate",
         metavar="LIST",
@@ -220,7 +226,12 @@ _OPTIONS: dict[str, Callable[[Any], Any]] = {
     "gpus": _machine(
         "--gpus", metavar="LIST", help="GPUs to use, by index or UUID.  [default: all]"
     ),
-    "cdi": _machine("--cdi", is_flag=True, help="Ask for GPUs through CDI, as Podman needs."),
+    "cdi": _machine(
+        "--cdi",
+        is_flag=True,
+        help="Ask for GPUs through CDI.  [default: with Podman, and if Docker lists them there]",
+    ),
+    "no_cdi": _machine("--no-cdi", is_flag=True, help="Ask for GPUs without CDI."),
     "whole_wheels": _machine(
         "--whole-wheels",
         is_flag=True,
@@ -237,7 +248,7 @@ AXES = (*(option.field for option in AXIS_OPTIONS), "config", "column", "upgrade
 SUITE = ("pyargs", "extras", "groups", "requirements")
 SUITE_LISTS = ("args", *SUITE[1:])  # what a `PytestCommand` makes of those
 STORAGE = ("runtime", "whole_wheels", "disk_budget")
-HOST = (*STORAGE, "gpus", "cdi")
+HOST = (*STORAGE, "gpus", "cdi", "no_cdi")
 RUNNING = (
     "jobs",
     "timeout",

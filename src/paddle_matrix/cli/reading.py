@@ -48,10 +48,10 @@ def report(
       paddle-matrix report parts/ --out reports --format md,junit
       paddle-matrix report --against last-week/
     """
+    from paddle_matrix.cli.statuses import finish
     from paddle_matrix.cli.summaries import show_report
     from paddle_matrix.commands import report as command
     from paddle_matrix.results.reply_file import describe_kept
-    from paddle_matrix.results.status import exit_status
 
     published = command.report(folders, out, command.Rendering(**given))
     if published.edited_reply:
@@ -61,7 +61,7 @@ def report(
         complain(problem)
     if published.unreadable:
         return ExitStatus.BAD_INPUT
-    return exit_status(published.results.cells, strict, tolerate) if strict else ExitStatus.OK
+    return finish(published.results.cells, strict, tolerate) if strict else ExitStatus.OK
 
 
 @click.command(cls=Command)

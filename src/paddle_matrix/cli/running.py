@@ -18,7 +18,7 @@ from paddle_matrix.cli.arguments import (
     options,
     seconds,
 )
-from paddle_matrix.cli.console import say, say_json
+from paddle_matrix.cli.console import say_json
 from paddle_matrix.cli.help import Command
 from paddle_matrix.errors import ExitStatus, Interrupted, Obstacle
 from paddle_matrix.progress import Monitor
@@ -40,7 +40,7 @@ def as_options(given: dict[str, Any]) -> "Options":
 @click.command(cls=Command)
 @click.argument("paths", nargs=-1, type=PATH)
 @options(*AXES, "select", *HOST, *RUNNING, "failed", "update_expectations", "lang")
-@options("strict", "tolerate")
+@options("strict", "strict_axes", "tolerate")
 @click.pass_obj
 def run(
     monitor: Monitor, /, paths: Paths, strict: bool, tolerate: tuple[Obstacle, ...], **given: Any
@@ -60,13 +60,13 @@ def run(
       paddle-matrix run issue.md --lang zh
       paddle-matrix run -k batch-norm --repeat 5 --format html
     """
+    from paddle_matrix.cli.statuses import finish
     from paddle_matrix.cli.summaries import show_run
     from paddle_matrix.commands import run as command
-    from paddle_matrix.results.status import exit_status
 
     finished = command.run(paths, as_options(given), monitor)
     show_run(finished, given["out"], monitor)
-    return exit_status(finished.cells, strict, tolerate)
+    return finish(finished.cells, strict or given["strict_axes"], tolerate, finished.unplanned)
 
 
 @click.command(cls=PytestCommand)
@@ -247,22 +247,21 @@ def plan(
 @options(*AXES, "select", *STORAGE, "strict")
 @click.pass_obj
 def build(monitor: Monitor, /, paths: Paths, strict: bool, **given: Any) -> int:
-    """Build the images that `run` would use.
+    """Build the images that `run` would use, and check them.
 
-    Runs nothing, and needs no GPU.
+    Needs no GPU, and runs no script. In each image it imports Paddle, and loads CUDA and cuDNN.
 
     \b
     Examples:
       paddle-matrix build
       paddle-matrix build --paddle 1.7.2 --cudnn 7.6 --device gpu
     """
+    from paddle_matrix.cli.builds import show_builds
     from paddle_matrix.commands import build as command
 
-    built = []
-    for result in command.build(paths, as_options(given), monitor):
-        built.append(result.handle is not None)
-        said = result.handle or f"not built. {result.problem}"
-        say(f"{result.column:<17} {said}", None if result.handle else "yellow")
+    builds = command.build(paths, as_options(given), monitor)
+    show_builds(builds, monitor)
+    built = [each.problem is None for each in builds]
     return ExitStatus.OK if (all(built) if strict else any(built)) else ExitStatus.NOT_RUN
 
 

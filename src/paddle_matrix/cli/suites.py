@@ -44,14 +44,14 @@ def test(
       paddle-matrix test ../mylib --extra vision -- tests/unit -m 'not slow'
       paddle-matrix test --with mylib --pyargs mylib
     """
+    from paddle_matrix.cli.statuses import finish
     from paddle_matrix.cli.summaries import show_run
     from paddle_matrix.commands import suite as command
-    from paddle_matrix.results.status import exit_status
 
     lists = {name: given.pop(name) for name in SUITE_LISTS}
     finished = command.test(project, as_options(given), monitor, **lists)
     show_run(finished, given["out"], monitor)
-    return exit_status(finished.cells, strict, tolerate)
+    return finish(finished.cells, strict, tolerate)
 
 
 COMMANDS = (test,)

@@ -61,12 +61,9 @@ def init(monitor: Monitor, /, folder: Path, triage: bool) -> None:
 
     for path, written in command.init(folder, triage):
         say(f"wrote {path}" if written else f"kept  {path}, which was already there")
-    if " @ file:" in command.installed_from():
+    if obstacle := command.obstacle_to_installing():
         file = "the workflow" if triage else "noxfile.py"
-        monitor.note(
-            "paddle-matrix is installed from this machine's disk, which GitHub cannot reach. To "
-            f"run there, set `INSTALL` in {file} to its git URL."
-        )
+        monitor.note(f"{obstacle} Set `INSTALL` in {file} to its git URL, with `git+https://`.")
 
 
 @click.command(cls=Command)

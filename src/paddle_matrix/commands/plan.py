@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from paddle_matrix.axes import ColumnLabels
+from paddle_matrix.ci.jobs import workflow_jobs
 from paddle_matrix.commands.request import Request, read_request
 from paddle_matrix.config.options import Options
 from paddle_matrix.execution.placeholders import environment_info, unrun_cell
@@ -52,6 +53,7 @@ class Listing:
                 }
                 for e in self.environments
             ],
+            "jobs": workflow_jobs(self.environments),
             "cells": [
                 cell.script.name._asdict() | cell.environment.column.record for cell in self.cells
             ],

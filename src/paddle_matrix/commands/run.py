@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from paddle_matrix.axes import Column
+from paddle_matrix.ci.gaps import Gap, unplanned_values
 from paddle_matrix.commands.deleted_scripts import deleted_scripts
 from paddle_matrix.commands.expectations import update_headers
 from paddle_matrix.commands.report import Published, Rendering, publish
@@ -36,6 +37,7 @@ class Run:
     cells: list[Cell]  # those of this run
     results: Results  # all that the output folder now holds
     files: list[Path]
+    unplanned: Sequence[Gap] = ()  # with `strict_axes`, each value asked for that no cell has
 
 
 def run(
@@ -59,13 +61,10 @@ def run_request(request: Request, monitor: Monitor) -> Run:
             f"{next(iter(request.pasted)).path}."
         )
     if options.failed:
-        planned = _failed_before(request, stored, monitor)
+        planned, unplanned = _failed_before(request, stored, monitor), list[Gap]()
         request = replace(request, options=replace(options, fresh=True))
-    elif not (planned := request.plan(monitor).cells):
-        raise InputError(
-            "The scripts' `devices` and `releases` leave nothing to run. Change `--device` or "
-            "`--paddle`."
-        )
+    else:
+        planned, unplanned = _plan(request, monitor)
     _note_namesakes(request, stored, monitor)
     problems: list[str] = []
     with Ledger(options.out) as ledger:
@@ -81,7 +80,20 @@ def run_request(request: Request, monitor: Monitor) -> Run:
             finished = store(request, ledger, monitor)
     if problems:
         raise InputError("\n".join([*problems, f"The results are stored in {options.out}."]))
-    return finished
+    return replace(finished, unplanned=unplanned)
+
+
+def _plan(request: Request, monitor: Monitor) -> tuple[list[PlannedCell], list[Gap]]:
+    """The cells to run and, for `--strict-axes`, the values that none of them has."""
+    plan, options = request.plan(monitor), request.options
+    if not plan.cells:
+        raise InputError(
+            "The scripts' `devices` and `releases` leave nothing to run. Change `--device` or "
+            "`--paddle`."
+        )
+    if not options.strict_axes:
+        return plan.cells, []
+    return plan.cells, unplanned_values(plan, request.planner, request.project, options)
 
 
 def store(request: Request, ledger: Ledger, monitor: Monitor) -> Run:

@@ -115,7 +115,7 @@ class ColumnPlanner:
         always_shows = build.address or version_key(build.release).major < 2
         if always_shows or not (self._machine and column.cudnn):
             return False
-        asked = (options.device, options.cuda, options.cudnn, options.column)
+        asked = (options.device, options.cuda, options.cudnn, options.column, options.strict_axes)
         if any(asked) or self._project.matrix.model_fields_set & {"devices", "cuda"}:
             return False
         return not self._machine.can_use_gpu_with(build)
