@@ -2,9 +2,10 @@
 # [tool.paddle-matrix]
 # title = "CUDNN_STATUS_BAD_PARAM in batch_norm"
 # source = "https://github.com/PaddlePaddle/Paddle/issues/24309"
-# diagnosis = """A fault of the environment, inferred from Paddle's source and not yet seen on a \
-#   GPU. The wheel was built with cuDNN 7.6, which takes any epsilon. cuDNN 7.3 wants at \
-#   least 1e-5, and the default of 1e-5 is a little less than that as a float32."""
+# diagnosis = """A fault of the environment. The wheel was built with cuDNN 7.6, which takes any \
+#   epsilon. cuDNN 7.3 wants at least 1e-5, and the default of 1e-5 is a little less than that as \
+#   a float32. Measured with the real Paddle 1.7.2 and an imitated GPU: the real cuDNN 7.3.1 \
+#   refuses that call, and 7.6.5 accepts it. It has not been run on a real GPU."""
 # tolerance = { atol = 1e-4 }
 #
 # [[tool.paddle-matrix.expect]]  # as reported

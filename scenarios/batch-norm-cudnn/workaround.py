@@ -1,6 +1,6 @@
 # /// script
 # [tool.paddle-matrix]
-# title = "A larger epsilon, which should suit cuDNN 7.3 but has not been tried on it"
+# title = "A larger epsilon, which cuDNN 7.3 accepts"
 # tolerance = { atol = 1e-4 }
 # expect = { paddle = "1.6.1,1.7.2", device = "cpu", outcome = "pass" }
 # ///

@@ -6,9 +6,9 @@
  *   The CUDA runtime     Paddle links it, mostly statically. So once Paddle's core is loaded, each
  *                        cuda* function is made to begin with a jump to this file.
  *   cuDNN, cuBLAS, ...   Paddle opens the image's real files, and asks dlsym for their functions.
- *                        It gets those of this file.
+ *                        It gets those of this file, except for versions, tensor descriptors and
+ *                        batch norm. So the real cuDNN judges the arguments of batch norm.
  *
- * IDLE_CUDA_OLD_CUDNN, if set, makes cuDNN say 7.3.1 and refuse an epsilon below 1e-5.
  * IDLE_CUDA_ANSWER names a file with the floats that the self-check is to read back from the card.
  *
  * It is linked without the C library, so that it takes the image's and not the compiler's.
@@ -24,7 +24,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { SUCCESS = 0, CUDNN_BAD_PARAM = 3, INVALID_DEVICE = 101 };
+enum { SUCCESS = 0, CUDNN_EXECUTION_FAILED = 8, INVALID_DEVICE = 101 };
 enum { DEVICE_TO_HOST = 2, PAGE = 4096, MAJOR = 7, MINOR = 0, THREADS = 1024, WARP = 32 };
 
 typedef struct {
@@ -47,7 +47,7 @@ static int do_nothing(void) { return SUCCESS; }
 static int give_zero(int *value) { return *value = 0, SUCCESS; }
 static int give_one(int *value) { return *value = 1, SUCCESS; }
 static int give_version(int *version) { return *version = 10020, SUCCESS; }
-static int give_handle(void **handle) { return *handle = calloc(1, PAGE), SUCCESS; }
+static int give_handle(void **handle) { return *handle = calloc(16, PAGE), SUCCESS; }
 static int set_device(int device) { return device == 0 ? SUCCESS : INVALID_DEVICE; }
 
 /* The one card is number 0, and the first entry of the variable must name it. */
@@ -188,7 +188,6 @@ int cuDeviceGetAttribute(int *value) { return give_zero(value); }
 /* A cuDNN handle and the four descriptors of a convolution. */
 #define CONVOLUTION void *handle, void *a, void *b, void *c, void *d
 
-static size_t old_cudnn_version(void) { return 7301; }
 static int give_workspace(CONVOLUTION, int algorithm, size_t *size) { return *size = 0, SUCCESS; }
 
 static int give_algorithm(CONVOLUTION, int preference, size_t limit, int *algorithm) {
@@ -200,22 +199,28 @@ static int give_algorithms(CONVOLUTION, int wanted, int *count, int *results) {
     return give_one(count), give_one(results);
 }
 
-/* Of its many arguments only these two are passed in floating-point registers. */
-static int old_batch_norm(double average_factor, double epsilon) {
-    return epsilon < 1e-5 ? CUDNN_BAD_PARAM : SUCCESS;
-}
+/* The arguments of cudnnBatchNormalizationForwardTraining. */
+typedef int BatchNorm(void *, int, void *, void *, void *, void *, void *, void *, void *, void *,
+                      void *, double, void *, void *, double, void *, void *);
+static BatchNorm *real_batch_norm;
 
-static const Replacement OLD_CUDNN[] = {
-    {"cudnnBatchNormalizationForwardTraining", old_batch_norm},
-    {"cudnnGetVersion", old_cudnn_version},
-    {NULL, NULL},
-};
+/* cuDNN checks its arguments first. It fails to execute only once it has accepted them. */
+static int batch_norm(void *handle, int mode, void *alpha, void *beta, void *x_descriptor, void *x,
+                      void *y_descriptor, void *y, void *descriptor, void *scale, void *bias,
+                      double average_factor, void *mean, void *variance, double epsilon,
+                      void *saved_mean, void *saved_variance) {
+    int status = real_batch_norm(handle, mode, alpha, beta, x_descriptor, x, y_descriptor, y,
+                                 descriptor, scale, bias, average_factor, mean, variance, epsilon,
+                                 saved_mean, saved_variance);
+    return status == CUDNN_EXECUTION_FAILED ? SUCCESS : status;
+}
 
 /* The function to give in place of `real`. Those that need no card stay as they are. */
 static void *library_function(const char *name, void *real) {
-    void *old = getenv("IDLE_CUDA_OLD_CUDNN") ? look_up(OLD_CUDNN, name) : NULL;
-    if (old) return old;
+    if (strcmp(name, "cudnnBatchNormalizationForwardTraining") == 0)
+        return real_batch_norm = real, batch_norm;
     if (strstr(name, "GetVersion") || strstr(name, "ErrorString")) return real;
+    if (strstr(name, "Tensor") && strstr(name, "Descriptor")) return real;
     if (strstr(name, "Create")) return give_handle;
     if (!starts_with(name, "cudnnGetConvolution")) return do_nothing;
     if (strstr(name, "WorkspaceSize")) return give_workspace;

@@ -1,10 +1,10 @@
 """A machine with a card that computes nothing, on which GPU columns run in the real engine.
 
-Results from it show how this tool handles a GPU. They say nothing about CUDA, cuDNN or a card.
+Only the card is replaced: where a container asks the engine for one, it gets idle_cuda.c and a
+stand-in for nvidia-smi. The images, with their Paddle and their cuDNN, are the real ones.
 
-Two things are replaced. Where a container asks the engine for a card, it gets idle_cuda.c and a
-stand-in for nvidia-smi. And the cuDNN 7.3 column runs in the image of 7.6, with idle_cuda.c playing
-the older one, so no image is ever built or tagged from a stand-in.
+Results from it show how this tool handles a GPU, and which arguments of batch norm a cuDNN accepts.
+They say nothing about what a card computes.
 """
 
 import fcntl
@@ -12,7 +12,6 @@ import re
 import shutil
 import struct
 import subprocess
-from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,7 +20,6 @@ import pytest
 from docker import APIClient
 
 from paddle_matrix import api
-from paddle_matrix.execution.host import Host
 from tests.support.cards import H100, V100, nvidia_smi
 from tests.support.product import Product
 
@@ -33,7 +31,6 @@ SELF_CHECK_ANSWER = struct.pack("6f", 0, 7, 7, 0, 15, 0)
 
 _COMPILER_FLAGS = "-shared -fPIC -O1 -nostdlib -fno-stack-protector -U_FORTIFY_SOURCE -Wl,-z,lazy"
 _DRIVER = "/usr/local/nvidia"  # where a driver is mounted; the images search bin/ and lib64/
-_OLD_CUDNN = "+old-cudnn"
 
 
 @dataclass(frozen=True)
@@ -47,25 +44,21 @@ class Request:
 class Stage:
     """Runs scripts on one release. All that a run stores stays inside `folder`."""
 
-    def __init__(self, folder, release):
+    def __init__(self, folder, release, *columns):
+        """`columns` are options that say which images to build, from the user's downloads."""
         self.release = release
         self.product = Product(folder / "work")
         self.requests = []
         self._folder, self._driver = folder, folder / "driver"
         self.product.folder.mkdir()
         self._make_driver()
-        self._image = self.build("--device", "gpu", "--cudnn", "7.6")
+        self.product("build", "--paddle", release, "--runtime", "docker", "--strict", *columns)
 
     def run(self, *paths, computes=True, **options):
         """Run scripts through the API. Unless the card `computes`, it fails the self-check."""
         options = api.Options(paddle=self.release, runtime="docker", **options)
         with self._patched(computes):
             return api.run(list(map(Path, paths)), options)
-
-    def build(self, *column):
-        """Build a real image from the user's downloads, and give its tag."""
-        built = self.product("build", "--paddle", self.release, "--runtime", "docker", *column)
-        return built.out.split()[-1]
 
     def _make_driver(self):
         compiler = (
@@ -87,22 +80,14 @@ class Stage:
 
     @contextmanager
     def _patched(self, computes):
-        build, create = Host.build, APIClient.create_container
-
-        def build_or_borrow(host, environment, layer):
-            if environment.column.device == "cpu":
-                return build(host, environment, layer)
-            borrowed = Future()
-            borrowed.set_result(self._image + _OLD_CUDNN * (environment.column.cudnn == "7.3"))
-            return borrowed
+        create = APIClient.create_container
 
         def create_with_stand_in(client, image, **settings):
             if settings["host_config"].get("DeviceRequests"):
-                self._swap_card(settings, image.endswith(_OLD_CUDNN), computes)
-            return create(client, image.removesuffix(_OLD_CUDNN), **settings)
+                self._swap_card(settings, computes)
+            return create(client, image, **settings)
 
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(Host, "build", build_or_borrow)
             patch.setattr(APIClient, "create_container", create_with_stand_in)
             patch.setattr("paddle_matrix.runtimes.nvidia._CLAIMS", self._folder / "claims")
             patch.setenv("PADDLE_MATRIX_CACHE", str(self._folder / "cache"))
@@ -110,20 +95,18 @@ class Stage:
             patch.chdir(self.product.folder)
             yield
 
-    def _swap_card(self, settings, old_cudnn, computes):
+    def _swap_card(self, settings, computes):
         """Give a container the stand-in, in place of the card that it asks for."""
         host_config, variables = settings["host_config"], settings["environment"]
         (request,) = host_config.pop("DeviceRequests")
-        names = (name.rpartition("=")[2] for name in request["DeviceIDs"])  # CDI adds a prefix
+        names = [name.rpartition("=")[2] for name in request["DeviceIDs"]]  # CDI adds a prefix
+        names += [variables.pop("CUDA_VISIBLE_DEVICES", "all")]
         cards = tuple(FIT_CARD if name == "1" else name for name in names if name != "all")
         self.requests.append(Request(cards, self._is_locked(FIT_CARD)))
         host_config["Binds"] = [*host_config.get("Binds", ()), f"{self._driver}:{_DRIVER}:ro,z"]
         variables["LD_PRELOAD"] = f"{_DRIVER}/idle_cuda.so"
-        variables["NVIDIA_VISIBLE_DEVICES"] = "void"  # or an engine might add real cards
         if computes:
             variables["IDLE_CUDA_ANSWER"] = f"{_DRIVER}/answer"
-        if old_cudnn:
-            variables["IDLE_CUDA_OLD_CUDNN"] = "1"
 
     def _is_locked(self, card):
         try:

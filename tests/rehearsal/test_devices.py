@@ -140,6 +140,7 @@ ON_2 = {
         words="it needs TensorRT",
     ),
 }
+ON_THE_GPU = ("--device", "gpu", "--cudnn", "7.6")
 RELEASES = {"1.7.2": (FLUID, ON_1), "2.4.2": (PADDLE, ON_2)}
 
 
@@ -150,7 +151,7 @@ def cells_on(engine, tmp_path_factory):
 
     def cells_on(release):
         if release not in done:
-            stage = Stage(tmp_path_factory.mktemp("rehearsal"), release)
+            stage = Stage(tmp_path_factory.mktemp("rehearsal"), release, *ON_THE_GPU)
             opening, cases = RELEASES[release]
             for name, case in cases.items():
                 text = case.text if opening in case.text else opening + case.text

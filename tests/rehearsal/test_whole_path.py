@@ -3,6 +3,7 @@
 import pytest
 
 from paddle_matrix import api
+from paddle_matrix.catalog.builds import shipped_catalog
 from paddle_matrix.storage import Cache
 from tests.rehearsal.stage import FIT_CARD, Stage
 from tests.support.product import ROOT
@@ -12,27 +13,24 @@ pytestmark = pytest.mark.slow
 SCENARIO = ROOT / "scenarios/batch-norm-cudnn"
 
 
-def users_records(engine):
-    """What a stand-in must not get into: the user's cached results, hashes and images."""
-    cache = Cache.from_environment()
-    attempts = [path for path in cache.attempts.glob("*.zip") if b"Tesla V100" in path.read_bytes()]
-    tags = {tag for image in engine.images.list() for tag in image.tags if "cudnn7.3" in tag}
-    return {*attempts, *cache.first_seen.glob("*cudnn*"), *tags}
+def users_results():
+    """The cached results of the stand-in's card, which must not get into the user's cache."""
+    attempts = Cache.from_environment().attempts.glob("*.zip")
+    return {path for path in attempts if b"Tesla V100" in path.read_bytes()}
 
 
 @pytest.fixture(scope="module")
 def stage(engine, tmp_path_factory):
-    return Stage(tmp_path_factory.mktemp("rehearsal"), "1.7.2")
+    return Stage(tmp_path_factory.mktemp("rehearsal"), "1.7.2", "--cudnn", "7.3,7.6")
 
 
 @pytest.fixture(scope="module")
-def records_before(engine, stage):
-    return users_records(engine)
+def results_before():
+    return users_results()
 
 
 @pytest.fixture(scope="module")
-def run(stage, records_before):
-    stage.build("--device", "cpu")
+def run(stage, results_before):
     return stage.run(SCENARIO, cudnn="7.3,7.6")
 
 
@@ -55,6 +53,10 @@ def test_the_failure_is_read_from_paddles_own_message(run):
     assert {hint.id for hint in failed.hints} == {"batch-norm-bad-param", "cudnn-older-than-build"}
 
 
+def test_the_workaround_gets_past_that_call(run):
+    assert [cell(run, cudnn, "workaround").outcome for cudnn in ("7.3", "7.6")] == ["pass", "pass"]
+
+
 def test_both_sides_are_confirmed(run):
     assert cell(run, "7.3").runs == ("error", "error")
     assert cell(run, "7.6").runs == ("pass", "pass")
@@ -63,6 +65,12 @@ def test_both_sides_are_confirmed(run):
 def test_each_self_check_sees_its_own_cudnn(run):
     seen = {e.column.cudnn: e.self_check.cudnn for e in run.results.environments}
     assert seen == {None: None, "7.3": "7.3.1", "7.6": "7.6.5"}
+
+
+def test_the_results_say_where_cudnn_came_from(run, stage):
+    sources = {e.column.cudnn: e.self_check.cudnn_source for e in run.results.environments}
+    assert sources["7.3"] in [file.name for file in shipped_catalog().cuda["10.0"].cudnn["7.3"]]
+    assert f"cuDNN 7.3.1 from {sources['7.3']}" in stage.product.report().replace("\\", "")
 
 
 def test_cells_get_the_card_that_fits_and_hold_its_lock(run, stage):
@@ -85,5 +93,5 @@ def test_a_card_that_gives_wrong_numbers_runs_no_script(stage):
     assert "gave wrong numbers" in refused.reason
 
 
-def test_nothing_is_left_among_the_users_records(run, engine, records_before):
-    assert users_records(engine) == records_before
+def test_nothing_is_left_among_the_users_results(run, results_before):
+    assert users_results() == results_before
