@@ -9,6 +9,7 @@ from xml.etree.ElementTree import fromstring
 
 import pytest
 
+from paddle_matrix._version import VERSION
 from paddle_matrix.catalog.own_builds import project_catalog
 from paddle_matrix.cli.main import cli
 from paddle_matrix.config.header import Header, parse_header
@@ -152,3 +153,7 @@ def test_the_picture_shows_what_a_run_prints(engine, without_gpu):
 
     drawn = runpy.run_path(str(ROOT / "docs/picture.py"))["picture"]()
     assert texts(drawn) == texts((ROOT / "docs/picture.svg").read_text("utf-8"))
+
+
+def test_the_changelog_starts_with_this_version():
+    assert re.search(r"(?m)^## (.*)", (ROOT / "CHANGELOG.md").read_text("utf-8"))[1] == VERSION
