@@ -27,7 +27,7 @@ def run(product, stand_in):
 
 
 def status(done, *tolerate):
-    return finish(done.cells, True, tolerate, done.unplanned)
+    return finish(done.cells, True, tolerate, done.unused)
 
 
 @pytest.mark.parametrize(
@@ -65,7 +65,7 @@ def status(done, *tolerate):
 )
 def test_what_ran_nowhere_fails_until_the_line_is_added(run, matrix, header, card, lines):
     done = run(matrix, header, card)
-    gaps = [*done.unplanned, *unrun_cells(done.cells)]
+    gaps = [*done.unused, *unrun_cells(done.cells)]
     assert [exclude_line(gap.rules) for gap in gaps] == lines
     assert status(done) == (3 if lines else 0)
     if lines:
@@ -74,8 +74,8 @@ def test_what_ran_nowhere_fails_until_the_line_is_added(run, matrix, header, car
 
 def test_a_cudnn_that_gave_way_to_another_build_ran_nowhere(run):
     done = run("paddle: 2.6.2\ncudnn: 8.6", card=H100)
-    (gap,) = done.unplanned
-    assert (gap.title, "cuDNN 8.9 ran in its place" in gap.reason) == (
+    (gap,) = done.unused
+    assert (gap.title, "cuDNN 8.9 took its place" in gap.reason) == (
         "cuDNN 8.6 ran nowhere",
         True,
     )
@@ -85,7 +85,7 @@ def test_a_cudnn_that_gave_way_to_another_build_ran_nowhere(run):
 def test_an_environment_in_which_others_ran_is_not_to_be_excluded():
     cells = [cell("1.7.2", "pass"), cell("1.7.2", "not-run", scenario="other", reason="No.")]
     (gap,) = unrun_cells(cells)
-    assert (gap.title, gap.explanation) == ("Not run on 1.7.2 (CPU), for other", "No.")
+    assert str(gap) == "Not run on 1.7.2 (CPU), for other. No."
 
 
 def test_an_annotation_is_one_line_whatever_its_text():
@@ -99,3 +99,47 @@ def test_an_annotation_is_one_line_whatever_its_text():
 def test_no_more_annotations_are_made_than_github_shows():
     lines = list(annotations("warning", [Gap(f"gap {n}", "No.") for n in range(12)]))
     assert (len(lines), "3 more reasons" in lines[-1]) == (10, True)
+
+
+def test_a_rule_spares_what_failed_for_another_reason():
+    unfit = {"reason": "Too new.", "obstacle": "unfit-card"}
+    cells = [
+        cell("1.7.2", "pass"),
+        cell("1.7.2", "not-run", "7.6", **unfit),
+        cell("3.3.1", "not-run", "9.5", reason="No toolkit."),
+    ]
+    lines = [exclude_line(gap.rules) for gap in unrun_cells(cells)]
+    assert lines == ["exclude: [{cudnn: '7.6'}]", "exclude: [{paddle: 3.3.1}]"]
+
+
+def test_a_run_of_nothing_fails_whatever_is_tolerated_and_gets_no_rule(run):
+    done = run("paddle: 1.7.2\ndevices: gpu", card=H100)
+    assert status(done, "unfit-card") == 3
+    assert [gap.rules for gap in unrun_cells(done.cells)] == [[]]
+
+
+def test_the_report_says_what_ran_nowhere(run, product):
+    run("paddle: [1.7.2, 2.6.2]\ndevices: cpu", 'releases = "<2"')
+    api.report()
+    assert "- Paddle 2.6.2 ran nowhere. No script" in product.report()
+
+
+def test_a_script_that_is_left_out_is_a_warning_and_a_suite_a_failure(run, product):
+    product.write(
+        "scenarios/new.py", '# /// script\n# [tool.paddle-matrix]\n# releases = "3"\n# ///'
+    )
+    done = run(matrix := "paddle: 1.7.2\ndevices: cpu\n")
+    assert ([gap.title for gap in done.unused], status(done)) == (
+        ["Scripts that ran nowhere: new"],
+        0,
+    )
+    product.write("lib/test_a.py", "def test_a(): pass")
+    done = run(matrix + "suites: [{path: lib, releases: '3'}]")
+    assert (done.unused[0].title, status(done)) == ("The suite lib ran nowhere", 3)
+
+
+def test_a_release_on_which_every_test_is_skipped_ran_nothing(docker_product):
+    docker_product.write("matrix.yaml", "paddle: 1.6.1\ndevices: cpu\nsuites: [{path: lib}]")
+    docker_product.write("lib/test_a.py", "import pytest\npytest.importorskip('absent')")
+    said = docker_product("run", "--strict-axes", status=3).said
+    assert "The suite lib ran nowhere. Every test was skipped." in said

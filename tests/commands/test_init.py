@@ -7,6 +7,8 @@ from ruamel.yaml import YAML
 
 from paddle_matrix.commands import init
 
+COMMIT = "-c user.name=test -c user.email=test@example.test commit --allow-empty -m Start"
+
 
 @pytest.mark.parametrize(
     ("commands", "branches"),
@@ -14,9 +16,14 @@ from paddle_matrix.commands import init
         ([], ["main"]),
         (["init -b develop"], ["develop"]),
         (["init -b c++"], [r"c\+\+"]),
+        (["init -b master", COMMIT, "checkout -b add-ci"], ["master", "add-ci"]),
+        (["init -b master", COMMIT, "checkout --detach"], ["master"]),
         (
-            ["init -b add-ci", "symbolic-ref refs/remotes/origin/HEAD refs/remotes/origin/develop"],
-            ["develop", "add-ci"],
+            [
+                *("init -b add-ci", COMMIT, "update-ref refs/remotes/up/trunk HEAD"),
+                "symbolic-ref refs/remotes/up/HEAD refs/remotes/up/trunk",
+            ],
+            ["trunk", "add-ci"],
         ),
     ],
 )

@@ -101,7 +101,7 @@ def test_a_card_is_judged_before_the_download_and_again_by_the_wheel(hosts, run)
     ("data", "words", "obstacle"),
     [
         (None, f"Cannot get cu126/{NAME}: the mirror does not have it", "unreachable"),
-        (b"<html>Log in</html>", "not a complete archive", "unreachable"),
+        (b"<html>Log in</html>", "the mirror sent something that is not a complete", None),
         (paddle_wheel("11.8"), "built for CUDA 11.8, and not for CUDA 12.6", None),
         (paddle_wheel(release="3.2.0"), "holds Paddle 3.2.0, and not 3.3.1", None),
         (paddle_wheel("False"), "built for the CPU", None),

@@ -26,5 +26,5 @@ def annotations(level: Level, gaps: Sequence[Gap]) -> Iterator[str]:
         gaps = [*gaps[: _MOST_PER_LEVEL - 1], Gap(f"{rest} for not running", "See the report.")]
     for gap in gaps:
         title = one_line(gap.title).translate(_ESCAPED_IN_TITLE)
-        message = one_line(f"{gap.title}. {gap.explanation}", _LONGEST_MESSAGE)
+        message = one_line(str(gap), _LONGEST_MESSAGE)
         yield f"::{level} title={title}::{message.translate(_ESCAPED_IN_MESSAGE)}"

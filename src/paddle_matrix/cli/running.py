@@ -66,7 +66,7 @@ def run(
 
     finished = command.run(paths, as_options(given), monitor)
     show_run(finished, given["out"], monitor)
-    return finish(finished.cells, strict or given["strict_axes"], tolerate, finished.unplanned)
+    return finish(finished.cells, strict or given["strict_axes"], tolerate, finished.unused)
 
 
 @click.command(cls=PytestCommand)

@@ -15,18 +15,18 @@ def finish(
     cells: Sequence[Cell],
     strict: bool,
     tolerate: Collection[Obstacle],
-    unplanned: Sequence[Gap] = (),
+    unused: Sequence[Gap] = (),
 ) -> ExitStatus:
-    """`unplanned` are the values for which `--strict-axes` has found no cell."""
-    for gap in unplanned:
-        echo("\n".join(paragraph(f"{gap.title}. {gap.explanation}", colour="yellow")))
+    """`unused` is what `--strict-axes` has found."""
+    for gap in unused:
+        echo("\n".join(paragraph(str(gap), colour="yellow")))
     status = exit_status(cells, strict, tolerate)
-    if status is ExitStatus.OK and any(gap.obstacle not in tolerate for gap in unplanned):
+    if status is ExitStatus.OK and any(gap.fails_despite(tolerate) for gap in unused):
         status = ExitStatus.NOT_RUN
     if is_in_github_actions():
-        gaps = [*unplanned, *unrun_cells(cells)]
+        gaps = [*unrun_cells(cells), *unused]
         is_fatal = strict or status is ExitStatus.NOT_RUN
-        errors = [gap for gap in gaps if is_fatal and gap.obstacle not in tolerate]
+        errors = [gap for gap in gaps if is_fatal and gap.fails_despite(tolerate)]
         warnings = [gap for gap in gaps if gap not in errors]
         for line in (*annotations("error", errors), *annotations("warning", warnings)):
             echo(line)

@@ -15,6 +15,8 @@ from paddle_matrix.storage import shipped, write_file
 
 _WORKFLOW = ".github/workflows/matrix.yml"
 _FILES = ("matrix.yaml", _WORKFLOW, ".github/actionlint.yaml")
+_USUAL_BRANCHES = ("main", "master", "develop")
+_BRANCH_PREFIX = re.compile(r"^refs/(?:heads|remotes/[^/]+)/")
 _TRIAGE = ".github/workflows/triage.yml"
 # The part of noxfile.py from this comment on is left out of a starter project.
 _OWN_SESSIONS = "\n\n# Sessions for working on paddle-matrix itself"
@@ -40,11 +42,8 @@ def init(folder: Path, triage: bool = False) -> Iterator[tuple[Path, bool]]:
 def _starter_project(folder: Path) -> dict[str, str]:
     scenarios = sorted(shipped("scenarios").glob("*/*.py"))
     contents = {name: shipped(name).read_text("utf-8") for name in _FILES}
-    if branches := _branches(folder):
-        patterns = json.dumps([re.sub(r"[+!]", r"\\\g<0>", name) for name in branches])
-        contents[_WORKFLOW] = contents[_WORKFLOW].replace(
-            "branches: [main]", f"branches: {patterns}"
-        )
+    patterns = json.dumps([re.sub(r"[+!]", r"\\\g<0>", name) for name in _branches(folder)])
+    contents[_WORKFLOW] = contents[_WORKFLOW].replace("branches: [main]", f"branches: {patterns}")
     contents |= {
         f"scenarios/{path.parent.name}/{path.name}": path.read_text("utf-8") for path in scenarios
     }
@@ -52,15 +51,22 @@ def _starter_project(folder: Path) -> dict[str, str]:
 
 
 def _branches(folder: Path) -> list[str]:
-    """The default branch of the repository around `folder`, and its current one, as git knows."""
-    inside = nearest_existing(folder.absolute())
-    names = []
-    for reference in ("refs/remotes/origin/HEAD", "HEAD"):
-        with suppress(OSError, subprocess.CalledProcessError):
-            command = ["git", "symbolic-ref", "--quiet", reference]
-            answer = subprocess.run(command, cwd=inside, capture_output=True, check=True).stdout
-            names.append(re.sub("^refs/(heads|remotes/origin)/", "", os.fsdecode(answer).strip()))
-    return list(dict.fromkeys(names))
+    """The branches on which a push should start the workflow, going by the repository at `folder`.
+
+    They are the default branch, or else those with a usual name for it, and the current one.
+    """
+
+    def ask_git(*arguments: str) -> list[str]:
+        with suppress(OSError):
+            inside = nearest_existing(folder.absolute())
+            answer = subprocess.run(["git", *arguments], cwd=inside, capture_output=True).stdout
+            return [_BRANCH_PREFIX.sub("", line) for line in os.fsdecode(answer).split()]
+        return []
+
+    existing = ask_git("for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes")
+    default = ask_git("for-each-ref", "--format=%(symref)", "refs/remotes/*/HEAD")
+    default = default or [name for name in _USUAL_BRANCHES if name in existing]
+    return list(dict.fromkeys([*default, *ask_git("symbolic-ref", "HEAD")])) or ["main"]
 
 
 def _triage_workflow() -> str:

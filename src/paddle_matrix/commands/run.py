@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from paddle_matrix.axes import Column
-from paddle_matrix.ci.gaps import Gap, unplanned_values
+from paddle_matrix.ci.gaps import Gap
+from paddle_matrix.ci.unused import Coverage
 from paddle_matrix.commands.deleted_scripts import deleted_scripts
 from paddle_matrix.commands.expectations import update_headers
 from paddle_matrix.commands.report import Published, Rendering, publish
@@ -37,7 +38,7 @@ class Run:
     cells: list[Cell]  # those of this run
     results: Results  # all that the output folder now holds
     files: list[Path]
-    unplanned: Sequence[Gap] = ()  # with `strict_axes`, each value asked for that no cell has
+    unused: Sequence[Gap] = ()  # with `strict_axes`, what was asked for and no cell accounts for
 
 
 def run(
@@ -60,11 +61,19 @@ def run_request(request: Request, monitor: Monitor) -> Run:
             "A bug report has no header to update. Run its script instead, which is saved as "
             f"{next(iter(request.pasted)).path}."
         )
+    coverage = None
     if options.failed:
-        planned, unplanned = _failed_before(request, stored, monitor), list[Gap]()
+        planned = _failed_before(request, stored, monitor)
         request = replace(request, options=replace(options, fresh=True))
     else:
-        planned, unplanned = _plan(request, monitor)
+        plan = request.plan(monitor)
+        if not (planned := plan.cells):
+            raise InputError(
+                "The scripts' `devices` and `releases` leave nothing to run. Change `--device` or "
+                "`--paddle`."
+            )
+        if options.strict_axes:
+            coverage = Coverage(plan, request.planner, request.project, options)
     _note_namesakes(request, stored, monitor)
     problems: list[str] = []
     with Ledger(options.out) as ledger:
@@ -77,32 +86,23 @@ def run_request(request: Request, monitor: Monitor) -> Run:
             if options.update_expectations:
                 request, problems = update_headers(request, executor)
         finally:  # whatever went wrong, the cells that ran are kept
-            finished = store(request, ledger, monitor)
+            finished = store(request, ledger, monitor, coverage)
     if problems:
         raise InputError("\n".join([*problems, f"The results are stored in {options.out}."]))
-    return replace(finished, unplanned=unplanned)
+    return finished
 
 
-def _plan(request: Request, monitor: Monitor) -> tuple[list[PlannedCell], list[Gap]]:
-    """The cells to run and, for `--strict-axes`, the values that none of them has."""
-    plan, options = request.plan(monitor), request.options
-    if not plan.cells:
-        raise InputError(
-            "The scripts' `devices` and `releases` leave nothing to run. Change `--device` or "
-            "`--paddle`."
-        )
-    if not options.strict_axes:
-        return plan.cells, []
-    return plan.cells, unplanned_values(plan, request.planner, request.project, options)
-
-
-def store(request: Request, ledger: Ledger, monitor: Monitor) -> Run:
+def store(
+    request: Request, ledger: Ledger, monitor: Monitor, coverage: Coverage | None = None
+) -> Run:
     """Merge what the ledger holds into the output folder, and render the reports."""
     asked, controls = ledger.cells(), ledger.cells(controls=True)
     scripts = {script.name: script for script in request.describe_scripts()}
     cells = list(asked.values())
     ran = {cell.described_as for cell in cells}
+    unused = coverage.gaps(request.scripts, cells) if coverage else []
     fresh = Results(
+        notes=tuple(map(str, unused)),
         cells=tuple(cells),
         scripts=tuple(script for script in scripts.values() if script.name in ran),
         environments=ledger.environments(asked),
@@ -126,7 +126,7 @@ def store(request: Request, ledger: Ledger, monitor: Monitor) -> Run:
             f"{stale:,} of them are left out, since the project's files or pytest's arguments have "
             "changed. Run those environments again, and have git ignore any output files."
         )
-    return Run(_as_stored(cells, published.results), published.results, published.files)
+    return Run(_as_stored(cells, published.results), published.results, published.files, unused)
 
 
 def _as_stored(cells: Sequence[Cell], results: Results) -> list[Cell]:

@@ -123,7 +123,7 @@ class _Builder:
             place = _inside(where, key.value)
             if place in keys:
                 name, first = one_line(key.value, 40), _line(keys[place])
-                raise self._error(key, f"`{name}` is already given on line {first}. Keep one.")
+                raise self._error(key, f"`{name}` is already given on line {first}. Join the two.")
             keys[place] = key
             self._record_line(key, place)
             value = self._value(child, place, parents)

@@ -59,7 +59,14 @@ class NotDelivered(Unavailable):
 
 
 def _describe(problems: Problems) -> str:
-    return "; ".join(dict.fromkeys(f"{source.label} {failure}" for source, failure in problems))
+    """Each source's failures. Of one that sent a wrong file, only that is worth saying."""
+    wrong = {source.label for source, failure in problems if isinstance(failure, WrongFile)}
+    telling = (
+        f"{source.label} {failure}"
+        for source, failure in problems
+        if isinstance(failure, WrongFile) or source.label not in wrong
+    )
+    return "; ".join(dict.fromkeys(telling))
 
 
 def mirror_advice(names: Sequence[str]) -> str:
@@ -237,7 +244,7 @@ class Downloader:
         for _ in range(_MAX_RESUMES):
             try:
                 resumed = self._transfer(source, file, partial)
-                return self._verify(file, sha256, partial, resumed)
+                return self._verify(source, file, sha256, partial, resumed)
             except SourceFailed as failure:
                 reached = partial.size
                 fruitless += reached <= furthest
@@ -272,19 +279,23 @@ class Downloader:
             raise SourceFailed("cut the file short", retryable=True)
         return stream.start > 0
 
-    def _verify(self, file: File, sha256: str | None, partial: PartialFile, resumed: bool) -> str:
+    def _verify(
+        self, source: Source, file: File, sha256: str | None, partial: PartialFile, resumed: bool
+    ) -> str:
         """Give the hash of a download. Deletes a wrong file and raises."""
         found = file_hash(partial.path)
         if found == sha256 or (not sha256 and is_whole_archive(partial.path, file.name, resumed)):
             return found
         partial.discard()
         if sha256 is None:
-            raise SourceFailed("sent something that is not a complete archive", retryable=resumed)
+            # From a vendor it is an error page. In a mirror, somebody has put it there.
+            kind = WrongFile if source.is_mirror else SourceFailed
+            raise kind("sent something that is not a complete archive", retryable=resumed)
         problem = f"sent a file with the wrong hash (sha256 {found[:12]}…, not {sha256[:12]}…"
-        problem += (
-            ")" if file.sha256 else f" as first recorded in {self._recorded_hash_path(file)})"
-        )
-        raise WrongFile(problem, retryable=resumed)  # the fault may lie in the earlier part
+        if not file.sha256:
+            record = self._recorded_hash_path(file)
+            problem += f" as first recorded; if that first file was wrong, delete {record}"
+        raise WrongFile(f"{problem})", retryable=resumed)  # the fault may lie in the earlier part
 
     def _record_hash(self, file: File, sha256: str) -> None:
         write_file(self._recorded_hash_path(file), sha256)

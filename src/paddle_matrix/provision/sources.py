@@ -45,6 +45,7 @@ class Source:
     is_index: bool = False
     stall_seconds: float = _STALL_SECONDS  # how long it may send nothing
     alternative: str = ""  # a sentence on how to choose another source of its kind
+    is_mirror: bool = False
 
     @property
     def host(self) -> str:
@@ -93,10 +94,10 @@ class Sources:
             return
         if "://" in self.mirror:
             base = indexes.valid_address(self.mirror, f"the mirror in {MIRROR}").rstrip("/")
-            mirrored = Source("the mirror", f"{base}/{quote(file.path)}")
+            mirrored = Source("the mirror", f"{base}/{quote(file.path)}", is_mirror=True)
         else:
             label = "the mirror, which is not a folder," if self.lacks_folder else "the mirror"
-            mirrored = Source(label, str(expand_home(self.mirror) / file.path))
+            mirrored = Source(label, str(expand_home(self.mirror) / file.path), is_mirror=True)
         if file.origin == "vendor":
             yield mirrored
         elif is_url(mirrored.address):

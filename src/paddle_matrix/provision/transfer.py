@@ -45,7 +45,7 @@ class SourceFailed(Exception):
 
 
 class WrongFile(SourceFailed):
-    """A source delivered a file, and its hash is not the one that is known."""
+    """A source delivered a file, and it is not the one that was asked for."""
 
 
 class Refused(SourceFailed):

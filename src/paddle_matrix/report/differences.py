@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import groupby
+from textwrap import fill
 
 from tabulate import tabulate
 
@@ -37,15 +38,10 @@ def side_by_side(differences: Sequence[Difference], column_width: int = 46) -> I
     runs = groupby(differences, lambda d: (describe_origin(d), d.before, d.after))
     for (origin, *headers), group in runs:
         own = list(group)
-        rows = [[d.before_text or NO_LINE, d.after_text or NO_LINE] for d in own]
-        table = tabulate(
-            rows,
-            headers,
-            "presto",
-            disable_numparse=True,
-            maxcolwidths=column_width,
-            maxheadercolwidths=column_width,
-        )
+        # tabulate can wrap too, but it then converts each text, which turns "False" into True.
+        texts = ((d.before_text or NO_LINE, d.after_text or NO_LINE) for d in own)
+        rows = [[fill(text, column_width) for text in row] for row in (headers, *texts)]
+        table = tabulate(rows, "firstrow", "presto", disable_numparse=True)
         yield origin
         yield from (f" {line}".rstrip() for line in table.split("\n"))
         yield from (f"  {change}" for change in dict.fromkeys(d.change for d in own))

@@ -78,7 +78,7 @@ def _bugs(bugs: Sequence[BugView], room: int) -> list[str]:
 def _warnings(overview: Overview) -> Iterator[str]:
     """What a reader should know before the results."""
     if overview.results.notes:
-        yield from ("## Problems while merging", _capped(map(prose, overview.results.notes)))
+        yield from ("## Problems", _capped(map(prose, overview.results.notes)))
     if overview.unexpected:
         yield "## Unexpected results"
         yield _capped(

@@ -395,5 +395,7 @@ class Results(Record):
         default=(), description="Further runs that made Python or a package equal across a boundary"
     )
     control_environments: tuple[EnvironmentInfo, ...] = ()
-    notes: tuple[str, ...] = Field(default=(), description="Problems met while merging")
+    notes: tuple[str, ...] = Field(
+        default=(), description="Problems met while merging, and what `--strict-axes` found"
+    )
     lang: Language | None = Field(default=None, description="What `--lang` last asked replies in")

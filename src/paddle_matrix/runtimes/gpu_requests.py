@@ -40,6 +40,8 @@ class GpuRequests:
                 f"Podman {version} ignores a request for a GPU. Upgrade it to "
                 f"{_FIRST_PODMAN_WITH_CDI} or later, or use `--runtime local`."
             )
+        if self._engine.is_podman and not self._uses_cdi:
+            raise Unavailable("Podman hands over a GPU only through CDI. Leave out `--no-cdi`.")
         if self._uses_cdi:
             names = (f"{_KIND}={gpu.uuid}", f"{_KIND}={gpu.index}") if gpu else ()
             name = next((name for name in names if name in self._listed), _EVERY_CARD)

@@ -1,0 +1,107 @@
+"""`--strict-axes`: finds what matrix.yaml names and a run leaves out without a `not-run` cell."""
+
+from collections.abc import Iterator, Sequence
+
+from paddle_matrix.axes import CUDA, CUDNN, DEVICE, PADDLE, PYTHON, Axis, Column
+from paddle_matrix.axes.selectors import parse_selector
+from paddle_matrix.ci.exclusions import rule_for
+from paddle_matrix.ci.gaps import Gap
+from paddle_matrix.config.matrix import Project
+from paddle_matrix.config.options import Options
+from paddle_matrix.planning.columns import ColumnPlanner
+from paddle_matrix.planning.plan import Plan
+from paddle_matrix.results.model import Cell
+from paddle_matrix.targets.scripts import Script
+from paddle_matrix.text import first_few
+from paddle_matrix.vocabulary import Outcome
+
+
+class Coverage:
+    """Holds the cells of a run against what its matrix and its options ask for."""
+
+    def __init__(
+        self, plan: Plan, planner: ColumnPlanner, project: Project, options: Options
+    ) -> None:
+        self._plan, self._planner, self._options = plan, planner, options
+        self._matrix = project.matrix
+
+    def gaps(self, scripts: Sequence[Script], cells: Sequence[Cell]) -> list[Gap]:
+        """The values of axes and the scripts that these cells do not account for."""
+        counted = [cell for cell in cells if _ran_or_says_why_not(cell)]
+        gaps: list[Gap] = []
+        for axis in self._named_axes():
+            used = {cell.column.value(axis) for cell in counted if cell.column.has(axis)}
+            for value in (value for value in self._values_of(axis) if value not in used):
+                gaps += self._unused_value(axis, value, gaps)
+        gaps += self._unused_scripts(scripts, counted)
+        if not any(cell.has_result for cell in cells):
+            gaps.append(Gap("Nothing ran", "That fails a run, whichever reasons are tolerated."))
+        return gaps
+
+    def _named_axes(self) -> list[Axis]:
+        keys = {"device" if key == "devices" else key for key in self._matrix.model_fields_set}
+        fixed = (DEVICE, PADDLE, CUDA, CUDNN, PYTHON)
+        named = (axis for axis in fixed if axis.name in keys or getattr(self._options, axis.name))
+        return [*named, *self._planner.wanted]
+
+    def _values_of(self, axis: Axis) -> list[str]:
+        """The values that are asked of an axis, except those that are excluded everywhere."""
+        columns = (column for each in self._plan.environments for column in each.columns)
+        values = list(dict.fromkeys(column.value(axis) for column in columns if column.has(axis)))
+        if axis not in (CUDA, CUDNN) or not values:
+            return values
+        # A release that lacks a CUDA or a cuDNN gets no column for it, or one with its own cuDNN.
+        text = getattr(self._options, axis.name) or getattr(self._matrix, axis.name)
+        return [s for s in parse_selector(text).series if s in values or self._is_lacking(axis, s)]
+
+    def _is_lacking(self, axis: Axis, series: str) -> bool:
+        """Whether no release has this CUDA or cuDNN, and no rule of `exclude` admits that."""
+        planner, releases = self._planner, self._planner.releases()
+        existing = (column for release in releases for column in planner.hardware.columns(release))
+        if any(column.value(axis) == series for column in existing):
+            return False
+        wanted = ({PADDLE.name: r, DEVICE.name: "gpu", axis.name: series} for r in releases)
+        return not all(planner.is_excluded(Column.of(values)) for values in wanted)
+
+    def _unused_value(self, axis: Axis, value: str, earlier: Sequence[Gap]) -> list[Gap]:
+        """Say why a value has no cell, unless earlier gaps account for all its environments."""
+        title, rule = f"{axis.label(value)} ran nowhere", rule_for({axis: value})
+        rules = [rule] if rule else []
+        having = [e for e in self._plan.environments if value in (c.value(axis) for c in e.columns)]
+        if not having:
+            reason = f"None of the releases has a build for it. Remove it from `{axis.name}`."
+            return [Gap(title, reason, rules=rules)]
+        explained = [rule for gap in earlier for rule in gap.rules]
+        if all(any(rule.covers(each.column) for rule in explained) for each in having):
+            return []
+        if replaced := [each.column for each in having if each.column.value(axis) != value]:
+            reason = (
+                f"Its build does not suit this machine's GPU or driver, so {first_few(replaced)} "
+                f"took its place. Name that {axis.title} in matrix.yaml instead."
+            )
+            return [Gap(title, reason, "unfit-card")]
+        if any(cell.environment in having for cell in self._plan.cells):
+            return [Gap(title, "Every test was skipped there.", rules=rules)]
+        return [Gap(title, "No script's `devices` and `releases` allow it.", rules=rules)]
+
+    def _unused_scripts(self, scripts: Sequence[Script], cells: Sequence[Cell]) -> Iterator[Gap]:
+        """A suite is named in matrix.yaml, so it has to run. A folder may hold spare scripts."""
+        with_cells = {cell.described_as for cell in cells}
+        planned = {cell.script for cell in self._plan.cells}
+        unused = [script for script in scripts if script.name not in with_cells]
+        for suite in (script for script in unused if script.is_suite):
+            reason = (
+                "Every test was skipped."
+                if suite in planned
+                else "Its `devices` and `releases` match no environment. Change them."
+            )
+            yield Gap(f"The suite {suite.name} ran nowhere", reason)
+        if names := [script.name for script in unused if not script.is_suite]:
+            reason = "Their `devices` and `releases` match no environment."
+            yield Gap(f"Scripts that ran nowhere: {first_few(names)}", reason, is_optional=True)
+
+
+def _ran_or_says_why_not(cell: Cell) -> bool:
+    """False for a test that was skipped, and for a folder or a file that was only collected."""
+    was_only_collected = cell.is_collector and cell.outcome is Outcome.PASS
+    return cell.test_status != "skipped" and not was_only_collected
