@@ -138,8 +138,9 @@ def test_a_script_that_is_left_out_is_a_warning_and_a_suite_a_failure(run, produ
     assert (done.unused[0].title, status(done)) == ("The suite lib ran nowhere", 3)
 
 
-def test_a_release_on_which_every_test_is_skipped_ran_nothing(docker_product):
+@pytest.mark.parametrize("text", ["import pytest\npytest.importorskip('absent')", "import absent"])
+def test_a_suite_of_which_no_test_runs_ran_nowhere(docker_product, text):
     docker_product.write("matrix.yaml", "paddle: 1.6.1\ndevices: cpu\nsuites: [{path: lib}]")
-    docker_product.write("lib/test_a.py", "import pytest\npytest.importorskip('absent')")
+    docker_product.write("lib/test_a.py", text)
     said = docker_product("run", "--strict-axes", status=3).said
-    assert "The suite lib ran nowhere. Every test was skipped." in said
+    assert "The suite lib ran nowhere. Every test was skipped, or" in said

@@ -12,6 +12,7 @@ from paddle_matrix.errors import Unavailable
 from paddle_matrix.execution.host import Host
 from paddle_matrix.execution.runner import Runner
 from paddle_matrix.execution.self_check import discrepancy
+from paddle_matrix.guest import self_check
 from paddle_matrix.guest.self_check import NEEDS_DRIVER, cudnn_version
 from paddle_matrix.planning.gpus import Gpu, usable_gpus
 from paddle_matrix.progress import Monitor
@@ -124,6 +125,18 @@ def test_the_self_check_proves_the_column(change, words):
     }
     problem = discrepancy(SelfCheck(**sound | change), environment("1.7.2", "7.3"), avx=True)
     assert words in problem if words else problem is None
+
+
+def test_a_wheel_that_is_linked_to_the_driver_is_left_unchecked_without_one(monkeypatch):
+    """No such wheel can be had here, so the import's failure is imitated."""
+    check = Mock(side_effect=ImportError("libcuda.so.1: cannot open shared object file"))
+    monkeypatch.setattr(self_check, "check", check)
+    monkeypatch.setattr(self_check, "load_cuda", lambda: "12.6")
+    seen = SelfCheck(**self_check.check_without_card())
+    assert (seen.cuda, seen.paddle, seen.problem) == ("12.6", None, NEEDS_DRIVER)
+    check.side_effect = ImportError("libgomp.so.1: cannot open shared object file")
+    with pytest.raises(ImportError, match="libgomp"):
+        self_check.check_without_card()
 
 
 @pytest.mark.parametrize(

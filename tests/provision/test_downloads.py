@@ -188,6 +188,14 @@ def test_an_error_page_is_not_recorded_as_the_file(server, fetch, cache):
     assert not cache.first_seen.exists()
 
 
+@pytest.mark.parametrize("held", ["six-1.0", "demo-2.0"])
+def test_another_wheel_under_that_name_is_not_recorded_either(server, fetch, cache, held):
+    server.files["/a"] = zip_of({f"{held}.dist-info/METADATA": ""})
+    with pytest.raises(Unavailable, match=f"sent a wheel of {held} under that name"):
+        fetch("/a", sha256=None)
+    assert not cache.first_seen.exists()
+
+
 def test_a_mirror_replaces_the_vendor(server, fetch, tmp_path, monkeypatch):
     monkeypatch.setenv("PADDLE_MATRIX_MIRROR", str(tmp_path))
     with pytest.raises(Unavailable, match="the mirror does not have it"):

@@ -185,6 +185,16 @@ def test_fail_on_holds_when_a_control_run_shows_it(run, product, cause):
     assert [cell.paddle for cell in done.cells if cell.unexpected] == ["2.5.0"]
 
 
+def test_fail_on_holds_among_the_releases_that_pass(product, stand_in):
+    with_header(product, 'fail_on = ["changed"]')
+    prints = rounds_to_even_from("3.3.0")
+    stand_in.behaviour = lambda seen: seen.paddle != "3.2.0" and Passes(prints(seen))
+    done = api.run([Path("bug.py")], api.Options(paddle=FOUR, device="cpu"))
+    assert blame(done)[0] == "fixed"
+    assert [(c.paddle, c.instead) for c in done.cells if c.unexpected] == [("3.3.0", "another")]
+    assert "differs between 3.2.2 and 3.3.0" in " ".join(done.results.findings[0].notes)
+
+
 def test_expectations_are_written_and_then_held(run, product):
     run(rounds_to_even_from("3.2.2"), update_expectations=True)
     assert 'prints = "[2.]"' in (product.folder / "bug.py").read_text()

@@ -52,7 +52,8 @@ def conclude(results: Results, folder: ResultFolder) -> Results:
         script = script_of(row[0], scripts)
         own = [_checked(_up_to_date(cell, folder), script_of(cell, scripts)) for cell in row]
         tolerance = script.tolerance if script else Tolerance()
-        found = assess(name, own, setting, controls.get(name, ()), tolerance)
+        has_fail_on = bool(script and script.fail_on)
+        found = assess(name, own, setting, controls.get(name, ()), tolerance, has_fail_on)
         finding = finding_of_test(found.finding, own) if script and script.suite else found.finding
         try:
             finding = _with_numbers(finding, own, folder, tolerance)

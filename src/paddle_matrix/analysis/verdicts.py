@@ -50,22 +50,31 @@ def assess(
     setting: Setting,
     controls: Sequence[Cell] = (),
     tolerance: Tolerance | None = None,
+    always_compare: bool = False,
 ) -> Assessment:
-    """The verdict on one script, with the cells that it rests on."""
+    """The verdict on one script, with the cells that it rests on.
+
+    With `always_compare`, the cells that pass are compared even if others fail, as `fail_on` needs.
+    """
     try:
-        return _assess(Case(name, cells, controls, setting), controls, tolerance or Tolerance())
+        case = Case(name, cells, controls, setting)
+        return _assess(case, controls, tolerance or Tolerance(), always_compare)
     except Exception as error:  # it must not cost the other scripts their verdicts
         summary = f"The results of this script could not be compared. {describe_fault(error)}"
         return Assessment(Finding(**name._asdict(), verdict=Verdict.INCONCLUSIVE, summary=summary))
 
 
-def _assess(case: Case, controls: Sequence[Cell], tolerance: Tolerance) -> Assessment:
+def _assess(
+    case: Case, controls: Sequence[Cell], tolerance: Tolerance, always_compare: bool
+) -> Assessment:
     """Take the verdict of the first rule that applies, and add the notes common to all."""
     rules = (_flaky, _no_answer, blame_environment, blame_device, blame_several, _blame_release)
     found = next(filter(None, (rule(case) for rule in rules)), None) or _all_agree(case)
     found = _check_run_conditions(case, found)
     if found.finding.verdict in (Verdict.PASSES, Verdict.API_CHANGE):
         found = _with_output_and_time(found, case, tolerance)
+    elif always_compare:
+        found = _with_passes_compared(found, case, tolerance)
     notes = []
     unexplained = _unexplained_outside_paddle(case, found)
     if unexplained and _describe_cause(case, unexplained) not in found.finding.summary:
@@ -96,12 +105,23 @@ def _with_output_and_time(found: Assessment, case: Case, tolerance: Tolerance) -
     if found.suspected and found.finding.verdict.is_pass:
         what = listed(_SUSPICIONS[verdict] for verdict in found.suspected)
         summary = (
-            f"It fails nowhere, but {what}. The further runs that would confirm or clear that "
+            f"It passes, but {what}. The further runs that would confirm or clear that "
             "have not been done."
         )
         finding = case.finding(Verdict.INCONCLUSIVE, summary, notes=found.finding.notes)
         return replace(found, finding=finding)
     return found
+
+
+def _with_passes_compared(found: Assessment, case: Case, tolerance: Tolerance) -> Assessment:
+    """`found` with its verdict as it is, and with what the cells that pass show among them."""
+    steady = [cell for cell in case.asked if passes(cell) and not cell.flaky]
+    passing = Case(case.name, steady, (), case.setting)
+    start = Assessment(passing.finding(Verdict.PASSES, ""))
+    compared = _with_output_and_time(start, passing, tolerance)
+    notes = [f"Where it passes: {compared.finding.summary}"] if compared.finding.summary else []
+    finding = found.noting(*notes).finding
+    return replace(compared, finding=finding, decisive=found.decisive, contrasts=found.contrasts)
 
 
 def _unexplained_outside_paddle(case: Case, found: Assessment) -> list[Cell]:

@@ -86,12 +86,13 @@ class Coverage:
 
     def _unused_scripts(self, scripts: Sequence[Script], cells: Sequence[Cell]) -> Iterator[Gap]:
         """A suite is named in matrix.yaml, so it has to run. A folder may hold spare scripts."""
-        with_cells = {cell.described_as for cell in cells}
+        tests = (cell for cell in cells if not (cell.is_collector and cell.has_result))
+        with_cells = {cell.described_as for cell in tests}
         planned = {cell.script for cell in self._plan.cells}
         unused = [script for script in scripts if script.name not in with_cells]
         for suite in (script for script in unused if script.is_suite):
             reason = (
-                "Every test was skipped."
+                "Every test was skipped, or could not be collected."
                 if suite in planned
                 else "Its `devices` and `releases` match no environment. Change them."
             )

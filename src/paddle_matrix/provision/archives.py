@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, cast
 
+from packaging.utils import canonicalize_name
 from zlib_ng import zlib_ng
 
 from paddle_matrix.catalog.locks import Member
@@ -95,6 +96,18 @@ def is_whole_archive(path: Path, name: str, with_checksums: bool = False) -> boo
     except (Unavailable, OSError) as error:
         logger.debug("%s is not a whole archive: %s", name, error)
         return False
+
+
+def other_package_in(path: Path, name: str) -> str | None:
+    """The package and version that a whole wheel holds, if those are not the ones in its `name`."""
+
+    def release(stem: str) -> tuple[str, str]:
+        package, version = stem.split("-")[:2]
+        return canonicalize_name(package), version.partition(".post")[0]
+
+    folders = (entry.path.partition(".dist-info/") for entry in read_archive(path, name))
+    held = [stem for stem, found, _ in folders if found and "-" in stem and "/" not in stem]
+    return held[0] if held and release(name) not in map(release, held) else None
 
 
 def _damaged(name: str, error: Exception | str) -> Unavailable:

@@ -11,7 +11,7 @@ from paddle_matrix.catalog.locks import File, needs_vendor
 from paddle_matrix.catalog.own_builds import is_url
 from paddle_matrix.errors import Obstacle, Unavailable
 from paddle_matrix.progress import Monitor
-from paddle_matrix.provision.archives import is_whole_archive
+from paddle_matrix.provision.archives import is_whole_archive, other_package_in
 from paddle_matrix.provision.leases import Lease
 from paddle_matrix.provision.partial_files import PartialFile, key_of_download
 from paddle_matrix.provision.sources import MIRROR, Source, Sources
@@ -24,7 +24,7 @@ from paddle_matrix.provision.transfer import (
 )
 from paddle_matrix.provision.unread_settings import with_unread_settings
 from paddle_matrix.storage import Cache, describe_os_error, exclusive, file_hash, write_file
-from paddle_matrix.text import listed
+from paddle_matrix.text import listed, one_line
 
 logger = logging.getLogger(__name__)
 
@@ -284,18 +284,23 @@ class Downloader:
     ) -> str:
         """Give the hash of a download. Deletes a wrong file and raises."""
         found = file_hash(partial.path)
-        if found == sha256 or (not sha256 and is_whole_archive(partial.path, file.name, resumed)):
+        if sha256 is None:
+            problem = _why_not(file, partial.path, resumed)
+        else:
+            problem = None if found == sha256 else self._describe_wrong_hash(file, found, sha256)
+        if problem is None:
             return found
         partial.discard()
-        if sha256 is None:
-            # From a vendor it is an error page. In a mirror, somebody has put it there.
-            kind = WrongFile if source.is_mirror else SourceFailed
-            raise kind("sent something that is not a complete archive", retryable=resumed)
-        problem = f"sent a file with the wrong hash (sha256 {found[:12]}…, not {sha256[:12]}…"
+        # With no hash, a vendor has probably sent an error page. A mirror holds what was put there.
+        kind = WrongFile if sha256 or source.is_mirror else SourceFailed
+        raise kind(problem, retryable=resumed)  # the fault may lie in the earlier part
+
+    def _describe_wrong_hash(self, file: File, found: str, expected: str) -> str:
+        details = f"sha256 {found[:12]}…, not {expected[:12]}…"
         if not file.sha256:
             record = self._recorded_hash_path(file)
-            problem += f" as first recorded; if that first file was wrong, delete {record}"
-        raise WrongFile(f"{problem})", retryable=resumed)  # the fault may lie in the earlier part
+            details += f" as first recorded; if that first file was wrong, delete {record}"
+        return f"sent a file with the wrong hash ({details})"
 
     def _record_hash(self, file: File, sha256: str) -> None:
         write_file(self._recorded_hash_path(file), sha256)
@@ -313,3 +318,12 @@ class Downloader:
     def _recorded_hash_path(self, file: File) -> Path:
         """Where the hash from the first download is kept, for a file with no published hash."""
         return self._cache.first_seen / f"{file.name}.sha256"
+
+
+def _why_not(file: File, download: Path, resumed: bool) -> str | None:
+    """Why a download cannot be this file, whose hash is not known."""
+    if not is_whole_archive(download, file.name, with_checksums=resumed):
+        return "sent something that is not a complete archive"
+    is_published_wheel = file.name.endswith(".whl") and file.origin != "user"
+    other = other_package_in(download, file.name) if is_published_wheel else None
+    return other and f"sent a wheel of {one_line(other, 80)} under that name"

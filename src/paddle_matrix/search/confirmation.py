@@ -126,9 +126,8 @@ def _assess(executor: Executor, counts: Counts) -> list[ScriptCase]:
             continue  # thousands of tests that pass call for nothing
         asked = [cell for p, cell in cells.items() if not p.is_control and counts(cell)]
         controls = [cell for p, cell in cells.items() if p.is_control]
-        cases.append(
-            (cells, assess(script.name, asked, setting, controls, script.header.tolerance))
-        )
+        tolerance, has_fail_on = script.header.tolerance, bool(script.header.fail_on)
+        cases.append((cells, assess(script.name, asked, setting, controls, tolerance, has_fail_on)))
     return cases
 
 
