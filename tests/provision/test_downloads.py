@@ -1,6 +1,7 @@
 import hashlib
 import random
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 import urllib3
@@ -203,6 +204,15 @@ def test_a_mirror_replaces_the_vendor(server, fetch, tmp_path, monkeypatch):
     (tmp_path / NAME).write_bytes(DATA)
     assert fetch("/a").read_bytes() == DATA
     assert server.requests == []
+
+
+@pytest.mark.parametrize("make", [Path.mkdir, lambda path: path.symlink_to("gone")])
+def test_what_the_mirror_cannot_read_is_not_excused(fetch, tmp_path, monkeypatch, make):
+    monkeypatch.setenv("PADDLE_MATRIX_MIRROR", str(tmp_path))
+    make(tmp_path / NAME)
+    with pytest.raises(Unavailable, match="the mirror cannot be read") as refusal:
+        fetch("/a")
+    assert refusal.value.obstacle is None
 
 
 def test_a_mirror_may_be_a_url(server, fetch, monkeypatch):

@@ -195,6 +195,13 @@ def test_fail_on_holds_among_the_releases_that_pass(product, stand_in):
     assert "differs between 3.2.2 and 3.3.0" in " ".join(done.results.findings[0].notes)
 
 
+def test_a_run_that_fails_by_chance_does_not_hide_a_change_from_fail_on(product, stand_in):
+    with_header(product, 'fail_on = ["changed"]')
+    stand_in.behaviour = lambda s: (s.paddle, s.seed) != ("3.3.0", 3) and Passes(s.paddle[2])
+    done = api.run([Path("bug.py")], api.Options(paddle="3.2.2,3.3.0", device="cpu"))
+    assert (blame(done)[0], api.exit_status(done.cells)) == ("flaky", 1)
+
+
 def test_expectations_are_written_and_then_held(run, product):
     run(rounds_to_even_from("3.2.2"), update_expectations=True)
     assert 'prints = "[2.]"' in (product.folder / "bug.py").read_text()

@@ -31,6 +31,8 @@ def held_against_output(
             yield _unexpected(
                 cell, f'it to print "{one_line(text, 100)}"', _last_line(cell, folder)
             )
+        elif is_open and script.fail_on and cell.flaky:  # only a run that failed is kept of it
+            yield _unexpected(cell, "runs that `fail_on` can compare", "some that fail")
         elif is_open and cell.column in broken:
             yield _unexpected(cell, *broken[cell.column])
         else:

@@ -1,6 +1,7 @@
 """`--strict-axes`: finds what matrix.yaml names and a run leaves out without a `not-run` cell."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeVar
 
 from paddle_matrix.axes import CUDA, CUDNN, DEVICE, PADDLE, PYTHON, Axis, Column
 from paddle_matrix.axes.selectors import parse_selector
@@ -13,7 +14,10 @@ from paddle_matrix.planning.plan import Plan
 from paddle_matrix.results.model import Cell
 from paddle_matrix.targets.scripts import Script
 from paddle_matrix.text import first_few
-from paddle_matrix.vocabulary import Outcome
+
+T = TypeVar("T")
+
+_NO_TEST_RAN = "Every test was skipped, or could not be collected."
 
 
 class Coverage:
@@ -27,13 +31,12 @@ class Coverage:
 
     def gaps(self, scripts: Sequence[Script], cells: Sequence[Cell]) -> list[Gap]:
         """The values of axes and the scripts that these cells do not account for."""
-        counted = [cell for cell in cells if _ran_or_says_why_not(cell)]
         gaps: list[Gap] = []
         for axis in self._named_axes():
-            used = {cell.column.value(axis) for cell in counted if cell.column.has(axis)}
+            used = _accounted_for((c.column.value(axis), c) for c in cells if c.column.has(axis))
             for value in (value for value in self._values_of(axis) if value not in used):
                 gaps += self._unused_value(axis, value, gaps)
-        gaps += self._unused_scripts(scripts, counted)
+        gaps += self._unused_scripts(scripts, cells)
         if not any(cell.has_result for cell in cells):
             gaps.append(Gap("Nothing ran", "That fails a run, whichever reasons are tolerated."))
         return gaps
@@ -66,7 +69,8 @@ class Coverage:
     def _unused_value(self, axis: Axis, value: str, earlier: Sequence[Gap]) -> list[Gap]:
         """Say why a value has no cell, unless earlier gaps account for all its environments."""
         title, rule = f"{axis.label(value)} ran nowhere", rule_for({axis: value})
-        rules = [rule] if rule else []
+        leaves_some = rule and not all(rule.covers(e.column) for e in self._plan.environments)
+        rules = [rule] if rule and leaves_some else []
         having = [e for e in self._plan.environments if value in (c.value(axis) for c in e.columns)]
         if not having:
             reason = f"None of the releases has a build for it. Remove it from `{axis.name}`."
@@ -81,18 +85,17 @@ class Coverage:
             )
             return [Gap(title, reason, "unfit-card")]
         if any(cell.environment in having for cell in self._plan.cells):
-            return [Gap(title, "Every test was skipped there.", rules=rules)]
+            return [Gap(title, _NO_TEST_RAN, rules=rules)]
         return [Gap(title, "No script's `devices` and `releases` allow it.", rules=rules)]
 
     def _unused_scripts(self, scripts: Sequence[Script], cells: Sequence[Cell]) -> Iterator[Gap]:
         """A suite is named in matrix.yaml, so it has to run. A folder may hold spare scripts."""
-        tests = (cell for cell in cells if not (cell.is_collector and cell.has_result))
-        with_cells = {cell.described_as for cell in tests}
+        used = _accounted_for((cell.described_as, cell) for cell in cells)
         planned = {cell.script for cell in self._plan.cells}
-        unused = [script for script in scripts if script.name not in with_cells]
+        unused = [script for script in scripts if script.name not in used]
         for suite in (script for script in unused if script.is_suite):
             reason = (
-                "Every test was skipped, or could not be collected."
+                _NO_TEST_RAN
                 if suite in planned
                 else "Its `devices` and `releases` match no environment. Change them."
             )
@@ -102,7 +105,14 @@ class Coverage:
             yield Gap(f"Scripts that ran nowhere: {first_few(names)}", reason, is_optional=True)
 
 
-def _ran_or_says_why_not(cell: Cell) -> bool:
-    """False for a test that was skipped, and for a folder or a file that was only collected."""
-    was_only_collected = cell.is_collector and cell.outcome is Outcome.PASS
-    return cell.test_status != "skipped" and not was_only_collected
+def _accounted_for(keyed_cells: Iterable[tuple[T, Cell]]) -> set[T]:
+    """The keys for which a script or a test ran, and those whose cells all say why none did."""
+    ran, idle, not_run = set[T](), set[T](), set[T]()
+    for key, cell in keyed_cells:
+        if not cell.has_result:
+            not_run.add(key)
+        elif cell.is_collector or cell.test_status == "skipped":
+            idle.add(key)
+        else:
+            ran.add(key)
+    return ran | (not_run - idle)

@@ -45,7 +45,7 @@ class SourceFailed(Exception):
 
 
 class WrongFile(SourceFailed):
-    """A source delivered a file, and it is not the one that was asked for."""
+    """A source has something under the name, and it is not the file that was asked for."""
 
 
 class Refused(SourceFailed):
@@ -188,10 +188,10 @@ def _body(response: requests.Response) -> Iterator[bytes]:
 def _open_local(path: Path) -> Iterator[Stream]:
     try:
         stream = path.open("rb")
-    except FileNotFoundError as error:
-        raise SourceFailed("does not have it") from error
     except OSError as error:
-        raise SourceFailed(f"cannot be read ({error.strerror})") from error
+        if isinstance(error, FileNotFoundError) and not path.is_symlink():
+            raise SourceFailed("does not have it") from error
+        raise WrongFile(f"cannot be read ({error.strerror})") from error
     with stream:
         yield Stream(0, path.stat().st_size, iter(lambda: stream.read(CHUNK), b""))
 
