@@ -138,12 +138,19 @@ def test_a_script_that_is_left_out_is_a_warning_and_a_suite_a_failure(run, produ
     assert (done.unused[0].title, status(done)) == ("The suite lib ran nowhere", 3)
 
 
-@pytest.mark.parametrize("text", ["import pytest\npytest.importorskip('absent')", "import absent"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "import pytest\npytest.importorskip('absent')",
+        "import pytest\ndef test_a(): pytest.xfail()",
+        "import absent",
+    ],
+)
 def test_a_suite_of_which_no_test_runs_ran_nowhere(docker_product, text):
     matrix = "paddle: [1.5.2, 1.6.1]\ndevices: cpu\nsuites: [{path: lib}]"
     docker_product.write("matrix.yaml", matrix)
     docker_product.write("lib/test_a.py", text)
     said = docker_product("run", "--strict-axes", "--tolerate", "unreachable", status=3).said
-    assert "The suite lib ran nowhere. Every test was skipped, or" in said
-    assert "Paddle 1.6.1 ran nowhere. Every test was skipped, or" in said
+    assert "The suite lib ran nowhere. Every test was skipped," in said
+    assert "Paddle 1.6.1 ran nowhere. Every test was skipped," in said
     assert "Paddle 1.5.2 ran nowhere" not in said  # its cells give the reason

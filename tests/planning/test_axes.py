@@ -3,6 +3,7 @@
 import pytest
 
 from paddle_matrix.api import InputError, Monitor, Options
+from paddle_matrix.axes import Package
 from paddle_matrix.commands.plan import plan
 
 NUMPYS = ("numpy==2.3.*", "numpy==2.4.*")
@@ -293,3 +294,15 @@ def test_a_release_without_the_gpu_build_asked_for_does_not_vanish(planned):
     assert there == "1.7.2 cuDNN 7.6"
     assert planned(paddle=">=2.4.2,<2.6", device="gpu", cudnn="7.6") == ["2.4.2 cuDNN 7.6"]
     assert planned.notes[-1].startswith("Paddle 2.5.0 to 2.5.2 is not run with cuDNN 7.6.")
+
+
+def test_a_suite_does_not_get_around_exclude_on_another_python(product, stand_in, index):
+    def columns(*rules):
+        matrix = "paddle: 3.3.1\ndevices: cpu\npackages: {numpy: [default, 2.1.1]}\n"
+        product.write("matrix.yaml", f"{matrix}suites: [{{path: lib}}]\nexclude: {list(rules)}")
+        return [each.column for each in plan([], Options(), Monitor()).environments]
+
+    product.write("lib/test_a.py", "def test_a(): pass")
+    index.published["pytest"] = {"8.4.2": ["3.9", "3.10", "3.11", "3.12"]}
+    chosen, default = columns()
+    assert columns({"packages": {"numpy": default.value(Package("numpy"))}}) == [chosen]

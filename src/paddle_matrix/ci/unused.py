@@ -14,10 +14,11 @@ from paddle_matrix.planning.plan import Plan
 from paddle_matrix.results.model import Cell
 from paddle_matrix.targets.scripts import Script
 from paddle_matrix.text import first_few
+from paddle_matrix.vocabulary import Outcome
 
 T = TypeVar("T")
 
-_NO_TEST_RAN = "Every test was skipped, or could not be collected."
+_NO_TEST_RAN = "Every test was skipped, was expected to fail, or could not be collected."
 
 
 class Coverage:
@@ -97,7 +98,7 @@ class Coverage:
             reason = (
                 _NO_TEST_RAN
                 if suite in planned
-                else "Its `devices` and `releases` match no environment. Change them."
+                else "Its `devices` and `releases` match no environment that `exclude` leaves."
             )
             yield Gap(f"The suite {suite.name} ran nowhere", reason)
         if names := [script.name for script in unused if not script.is_suite]:
@@ -111,7 +112,7 @@ def _accounted_for(keyed_cells: Iterable[tuple[T, Cell]]) -> set[T]:
     for key, cell in keyed_cells:
         if not cell.has_result:
             not_run.add(key)
-        elif cell.is_collector or cell.test_status == "skipped":
+        elif cell.is_collector or cell.outcome is Outcome.NOT_RUN:  # skipped, or expected to fail
             idle.add(key)
         else:
             ran.add(key)

@@ -23,7 +23,7 @@ def suited_to(environment: Environment, suite: Script, planner: ColumnPlanner) -
     Python is taken. What an option or matrix.yaml has chosen stays. If nothing helps, the
     environment is as it was, and its cell will say why it cannot run.
     """
-    if environment.obstacle:
+    if environment.obstacle or planner.is_excluded(environment.column):
         return environment
     requires = required_python(suite) or SpecifierSet()
     others = (p for p in by_nearness(environment.build) if planner.resolver.satisfies(p, requires))
