@@ -77,7 +77,9 @@ def test_an_archive_gives_its_one_folder(product, pack):
 
 
 @pytest.mark.parametrize(
-    "data", [b"def test(): pass", tar_of({"../escape": b"x"}), tar_of({"a": bytes(9999)})[:-30]]
+    "data",
+    [b"def test(): pass", tar_of({"../escape": b"x"}), tar_of({"a": bytes(9999)})[:-30]],
+    ids=["no archive", "escapes", "cut off"],  # gzip stores the time, and workers must agree on ids
 )
 def test_what_is_no_sound_archive_is_refused(product, data):
     with pytest.raises(InputError, match="neither a folder nor"):
