@@ -73,3 +73,49 @@ def test_a_header_inside_a_string_is_not_written_to(product, stand_in):
     with pytest.raises(api.InputError, match="inside a string"):
         update(script)
     assert script.read_text() == text
+
+
+def updated_header(product, toml):
+    block = "".join(f"# {line}\n" for line in ["/// script", *toml.splitlines(), "///"])
+    path = product.write("bug.py", f"{block}import paddle\n")
+    api.run([path], api.Options(paddle="3.3.0", device="cpu", update_expectations=True))
+    return [line.removeprefix("#").strip() for line in path.read_text().splitlines()[1:-2]]
+
+
+def test_comments_stay_with_their_entries(product, stand_in):
+    toml = """\
+[tool.paddle-matrix]
+# Above the list
+expect = [
+    # Measured in the lab
+    {paddle = "3.3.1", outcome = "error", message = "a # and a }"},  # see the ticket
+    {paddle = "3.3.0", device = "cpu", outcome = "crash"},  # about 3.3.0
+    # {paddle = "2.6.2", outcome = "pass"},
+]  # after the list
+timeout = 9"""
+    assert updated_header(product, toml) == [
+        "[tool.paddle-matrix]",
+        "# Above the list",
+        "expect = [",
+        '{paddle = "3.3.0", device = "cpu", outcome = "pass"},  # about 3.3.0',
+        "# Measured in the lab",
+        '{paddle = "3.3.1", outcome = "error", message = "a # and a }"},  # see the ticket',
+        '# {paddle = "2.6.2", outcome = "pass"},',
+        "]  # after the list",
+        "timeout = 9",
+    ]
+
+
+@pytest.mark.parametrize(
+    "toml",
+    [
+        '[[tool.paddle-matrix.expect]]  # one\n# two\npaddle = "3.3.1"\noutcome = "pass"  # three',
+        "[tool.paddle-matrix]  # one\nexpect = [  # two\n]  # three",
+        '# one\ntool.paddle-matrix.expect = [{outcome = "crash"}]  # two\n# three',
+    ],
+    ids=["tables", "empty", "dotted"],
+)
+def test_comments_are_kept_in_any_form_of_the_list(product, stand_in, toml):
+    text = "\n".join(updated_header(product, toml))
+    assert [text.count(f"# {word}") for word in ("one", "two", "three")] == [1, 1, 1]
+    assert '{paddle = "3.3.0", device = "cpu", outcome = "pass"}' in text

@@ -3,6 +3,7 @@
 import ast
 import os
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from paddle_matrix.targets.source import (
     parse_or_empty,
     python_encoding,
 )
+from paddle_matrix.targets.toml_comments import Comments, comments_by_entry, comments_in
 from paddle_matrix.text import encoding_of, read_limited
 
 _CODING = re.compile(r"[ \t]*#.*coding[:=]")  # the encoding line of PEP 263
@@ -37,7 +39,7 @@ def write_expectations(script: Script, expectations: Sequence[Expectation]) -> N
     if source != script.source:
         raise InputError(f"{path} changed during the run, so it is left as it is. Run again.")
     encoding = python_encoding(data) or encoding_of(data)
-    edited = _edited(data.decode(encoding), expectations, path, encoding).encode(encoding)
+    edited = _edited(data.decode(encoding), expectations, script, encoding).encode(encoding)
     _, new_text = decode_source(edited, path)
     if ast.dump(parse_or_empty(new_text)) != ast.dump(parse_or_empty(text)):
         raise InputError(
@@ -70,16 +72,16 @@ def _as_block(toml: str) -> list[str]:
     return [OPENING, *(f"# {line}".rstrip() for line in toml.strip().split("\n")), CLOSING]
 
 
-def _edited(text: str, expectations: Sequence[Expectation], path: Path, encoding: str) -> str:
+def _edited(text: str, expectations: Sequence[Expectation], script: Script, encoding: str) -> str:
     newline = next((ending for ending in ("\r\n", "\n", "\r") if ending in text), "\n")
     lines = _LINE.findall(text)
     bare = [line.rstrip("\r\n") for line in lines]
-    if block := find_block(bare, path):
+    if block := find_block(bare, script.path):
         start, end, toml = block.start, block.end + 1, block.toml
     else:
         start = end = _lines_that_stay_on_top(bare)
         toml = ""
-    settings = _escaped(_with_expectations(toml, expectations), encoding)
+    settings = _escaped(_with_expectations(toml, expectations, script.header.expect), encoding)
     gap = [""] if not end and text.startswith("#") else []
     above = "".join(lines[:start])
     if above and not above.endswith(("\r", "\n")):
@@ -119,16 +121,56 @@ def _overwrite(path: Path, data: bytes) -> None:
         stream.truncate(len(data))
 
 
-def _with_expectations(toml: str, expectations: Sequence[Expectation]) -> str:
-    """Replace `expect` in a header's TOML, keeping its other keys and its comments."""
+def _with_expectations(
+    toml: str, expectations: Sequence[Expectation], old: Sequence[Expectation] = ()
+) -> str:
+    """Replace the rules `old` in a header's TOML, keeping its other keys and all its comments."""
     document = tomlkit.parse(toml + "\n")
     tools = document.setdefault("tool", tomlkit.table(is_super_table=True))
     name = next((name for name in tools if normal_key(name) == normal_key(TOOL)), TOOL)
     settings = tools.setdefault(name, tomlkit.table())
-    for key in [key for key in settings if normal_key(key) == "expect"]:
+    key = next((key for key in settings if normal_key(key) == "expect"), "expect")
+    comments: dict[int, Comments] = {}
+    if isinstance(settings.get(key), tomlkit.items.Array):
+        for index, own in comments_by_entry(settings[key].as_string()).items():
+            place = _successor(old[index], expectations) if index < len(old) else len(expectations)
+            comments.setdefault(place, Comments()).above += own.above
+            comments[place].beside += own.beside
+    elif key in settings:  # as `[[tool.paddle-matrix.expect]]`
         del settings[key]
-    settings["expect"] = _rules(expectations)
+    settings[key] = _commented_rules(expectations, comments)
+    if lost := Counter(comments_in(toml)) - Counter(comments_in(tomlkit.dumps(document))):
+        comments.setdefault(0, Comments()).above[:0] = lost.elements()
+        settings[key] = _commented_rules(expectations, comments)
     return tomlkit.dumps(document)
+
+
+def _successor(rule: Expectation, new: Sequence[Expectation]) -> int:
+    """The index of the new rule that is the same, or else is about the same releases, or 0."""
+
+    def likeness(index: int) -> tuple[bool, bool, bool]:
+        ours, theirs = (set((each.paddle or "").split(",")) for each in (rule, new[index]))
+        return rule == new[index], rule.patterns == new[index].patterns, bool(ours & theirs)
+
+    return max(range(len(new)), key=likeness, default=0)
+
+
+def _commented_rules(
+    expectations: Sequence[Expectation], comments: Mapping[int, Comments]
+) -> tomlkit.items.Array:
+    if not comments:
+        return _rules(expectations)
+    lines = []
+    for index, rule in enumerate(_rules(expectations)):
+        own = comments.get(index, Comments())
+        lines += [
+            *own.above,
+            *own.beside[:-1],
+            "  ".join([f"{rule.as_string()},", *own.beside[-1:]]),
+        ]
+    last = comments.get(len(expectations), Comments())
+    lines += [*last.above, *last.beside]
+    return tomlkit.array("\n    ".join(["[", *lines]) + "\n]")
 
 
 def _rules(expectations: Sequence[Expectation]) -> tomlkit.items.Array:
