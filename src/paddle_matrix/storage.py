@@ -52,6 +52,11 @@ class Cache:
         return self.root / "first-seen"
 
     @property
+    def irreplaceable(self) -> Path:
+        """A mark for each download that may not be available again."""
+        return self.root / "irreplaceable"
+
+    @property
     def prefixes(self) -> Path:
         """The environments of the local runtime."""
         return self.root / "prefixes"

@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from paddle_matrix.catalog.locks import shipped_lock
 from paddle_matrix.commands.doctor import doctor
 from paddle_matrix.config.options import Options
 from paddle_matrix.progress import Monitor
@@ -76,18 +77,20 @@ def test_doctor_fails_where_nothing_can_run(product):
 
 
 def test_clean_frees_by_release_by_age_or_all_and_only_its_own(product):
-    key = "0123456789abcdef0123"
+    key, wheel = "0123456789abcdef0123", shipped_lock("paddlepaddle-gpu-1.7.0.post107").wheel
     names = {
         "old release": f"prefixes/1.7.0-paddle-{key}/core.so",
-        "its wheel": f"downloads/{key[:16]}/paddlepaddle_gpu-1.7.0.post107-cp37-none-any.whl",
+        "its wheel": f"downloads/{wheel.sha256[:16]}/{wheel.name}",
         "aged": f"downloads/{key[:16]}/numpy-1.0-cp37-none-any.whl",
         "recent": f"downloads/{key[:16]}/six-1.0-py3-none-any.whl",
         "result": f"attempts/{key}.zip",
+        "nightly": f"downloads/{key[:16]}/paddlepaddle-1.7.0-cp37-none-any.whl",
         "recorded hash": "first-seen/a.whl.sha256",
         "not ours": "downloads/holiday/photo.jpg",
     }
     paths = {what: product.write(f"cache/{name}", "x" * 2048) for what, name in names.items()}
-    os.utime(paths["aged"], (0, 0))
+    for what in ("aged", "nightly"):
+        os.utime(paths[what], (0, 0))
 
     def left_after(*arguments):
         product("clean", "--runtime", "local", *arguments, env={"PADDLE_MATRIX_CACHE": "cache"})
@@ -97,7 +100,7 @@ def test_clean_frees_by_release_by_age_or_all_and_only_its_own(product):
     assert left_after("--paddle", "1.7") == list(names)[2:]
     assert left_after("--older-than", "30d") == list(names)[3:]
     assert left_after("--downloads") == list(names)[4:]
-    assert left_after("--all") == list(names)[5:]
+    assert left_after("--all") == list(names)[6:]
 
 
 def test_a_shell_has_the_script_and_gives_its_status(product, runtime):

@@ -34,12 +34,12 @@ class Machine:
         self.folder, self.cache, self.notes = folder, Cache(folder / "cache"), Notes()
         self.store = Prefixes(self.cache, self.notes)
 
-    def layer(self, parent=None):
+    def layer(self, parent=None, origin="index"):
         name = f"{uuid.uuid4().hex}-1-py3-none-any.whl"
         data = zip_of({name: os.urandom(MB)})
         (self.folder / name).write_bytes(data)
         pin = {"size": len(data), "sha256": hashlib.sha256(data).hexdigest()}
-        file = File(name=name, origin="user", urls=(str(self.folder / name),), **pin)
+        file = File(name=name, origin=origin, urls=(str(self.folder / name),), **pin)
         return Layer("test", (Archive((file,), SitePackages("3.7"), MB),), parent, recipe=LIBRARIES)
 
     def run(self, *layers, megabytes=None):
@@ -60,7 +60,8 @@ class Machine:
 
 
 @pytest.fixture
-def machine(tmp_path):
+def machine(tmp_path, monkeypatch):
+    monkeypatch.setenv("PADDLE_MATRIX_MIRROR", str(tmp_path))
     return Machine(tmp_path)
 
 
@@ -104,6 +105,17 @@ def test_a_download_that_the_run_is_about_to_unpack_stays(machine):
     machine.run(other)
     machine.run(wanted, megabytes=2.5)
     assert machine.built(wanted, other) == [True, False]
+
+
+@pytest.mark.parametrize("origin", ["user", "vendor"])
+def test_a_download_that_may_not_be_there_tomorrow_is_never_freed(machine, origin):
+    nightly, other = machine.layer(origin=origin), machine.layer()
+    machine.run(nightly)
+    (machine.folder / nightly.archives[0].alternatives[0].name).write_bytes(b"the next nightly")
+    machine.run(other, megabytes=2.5)
+    assert machine.built(nightly, other) == [False, True]
+    machine.run(nightly)
+    assert machine.built(nightly) == [True]
 
 
 def test_a_layer_outlasts_those_on_top_of_it(machine):

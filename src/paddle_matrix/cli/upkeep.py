@@ -119,7 +119,9 @@ def lock(monitor: Monitor, /, catalog: bool, hosted: bool, **given: Any) -> int:
 @click.option(
     "--downloads", is_flag=True, help="Free downloads alone; what is built keeps working."
 )
-@click.option("--all", "everything", is_flag=True, help="Free all of it.")
+@click.option(
+    "--all", "everything", is_flag=True, help="Free all of it, also irreplaceable downloads."
+)
 @click.option("--dry-run", is_flag=True, help="Show what would be freed.")
 @options("paddle", "python", "packages", "without", "runtime")
 @click.pass_obj
@@ -134,7 +136,8 @@ def clean(
 ) -> None:
     """Show the images and downloads that are stored, or delete some.
 
-    With no option, nothing is deleted.
+    With no option, nothing is deleted. Your own wheels, nightlies and files from Paddle's and
+    NVIDIA's servers may not be available again, so only --all deletes those.
 
     \b
     Examples:
@@ -154,6 +157,8 @@ def clean(
     stored = command.select_stored(
         command.find_stored(given["runtime"], monitor), chosen, older_than, downloads
     )
+    if narrowed:
+        stored = command.spare_irreplaceable(stored, monitor)
     sizes: Counter[tuple[str | None, str]] = Counter()
     for item in stored:
         sizes[item.release, item.kind] += item.size

@@ -12,6 +12,7 @@ from paddle_matrix.provision.engine import Engine
 from paddle_matrix.provision.images import Images
 from paddle_matrix.provision.inventory import (
     DOWNLOADS,
+    IRREPLACEABLE,
     Stored,
     stored_downloads,
     stored_file,
@@ -20,6 +21,7 @@ from paddle_matrix.provision.inventory import (
 from paddle_matrix.provision.prefixes import Prefixes
 from paddle_matrix.runtimes.docker import DockerRuntime
 from paddle_matrix.storage import Cache, remove_drafts
+from paddle_matrix.text import first_few, size
 
 _CACHE_KEY_GLOB = "[0-9a-f]" * 20  # so that other files in those folders are left alone
 
@@ -54,8 +56,18 @@ def select_stored(
         for item in stored
         if all(item.fits(axis, those) for axis, those in patterns.items())
         and (older_than is None or time.time() - item.last_used > older_than)
-        and (item.kind == DOWNLOADS or not only_downloads)
+        and (item.kind in (DOWNLOADS, IRREPLACEABLE) or not only_downloads)
     ]
+
+
+def spare_irreplaceable(stored: list[Stored], monitor: Monitor) -> list[Stored]:
+    """The items that can be had again. The others are named."""
+    if spared := [item for item in stored if item.kind == IRREPLACEABLE]:
+        monitor.note(
+            f"Keeping {size(sum(item.size for item in spared))} that may not be available for "
+            f"download again: {first_few([item.key for item in spared])}. Only --all frees that."
+        )
+    return [item for item in stored if item.kind != IRREPLACEABLE]
 
 
 def remove_stored(stored: list[Stored], runtime: RuntimeChoice, monitor: Monitor) -> int:

@@ -5,7 +5,7 @@ import logging
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.progress import Monitor
 from paddle_matrix.provision import leases
-from paddle_matrix.provision.inventory import Stored, stored_downloads, stored_layers
+from paddle_matrix.provision.inventory import IRREPLACEABLE, Stored, stored_downloads, stored_layers
 from paddle_matrix.provision.store import LayerStore
 from paddle_matrix.storage import Cache
 from paddle_matrix.text import size
@@ -16,7 +16,10 @@ DEFAULT = 50 << 30  # bytes; enough for the CPU image and the wheel of every rel
 
 
 class DiskBudget:
-    """A limit on the size of a cache's downloads and of the layers that its runs have used."""
+    """A limit on the size of a cache's downloads and of the layers that its runs have used.
+
+    Irreplaceable downloads count towards it, but are never freed, and never stop a run.
+    """
 
     def __init__(
         self, store: LayerStore, cache: Cache, monitor: Monitor, chosen: int | None = None
@@ -52,7 +55,7 @@ class DiskBudget:
         freed = 0
         # The sort is stable, so at equal times a layer still comes before those beneath it.
         for item in sorted(stored, key=lambda item: item.last_used):
-            if room + freed < needed and _remove_if_unused(item):
+            if room + freed < needed and item.kind != IRREPLACEABLE and _remove_if_unused(item):
                 freed += item.size
         if freed:
             self._monitor.note(

@@ -12,6 +12,7 @@ from paddle_matrix.catalog.own_builds import is_url
 from paddle_matrix.errors import Obstacle, Unavailable
 from paddle_matrix.progress import Monitor
 from paddle_matrix.provision.archives import is_whole_archive, other_package_in
+from paddle_matrix.provision.irreplaceable import mark_if_irreplaceable
 from paddle_matrix.provision.leases import Lease
 from paddle_matrix.provision.partial_files import PartialFile, key_of_download
 from paddle_matrix.provision.sources import MIRROR, Source, Sources
@@ -123,7 +124,7 @@ class Downloader:
                 if download := self._download(file, known, problems):
                     if known is None:
                         self._record_hash(file, download.sha256)
-                    download.partial.move_to(path)
+                    self._store(download, file)
                     return path
         raise self._not_delivered(alternatives, problems)
 
@@ -138,7 +139,7 @@ class Downloader:
                 if download := self._download(file, file.sha256, problems):
                     facts = {"size": download.partial.size, "sha256": download.sha256}
                     pinned = file.model_copy(update=facts)
-                    download.partial.move_to(cached_path(self._cache, pinned))
+                    self._store(download, pinned)
                     return pinned
         raise self._not_delivered(alternatives, problems)
 
@@ -166,6 +167,11 @@ class Downloader:
             if failure.host_down:
                 self._failed_hosts[source.host] = str(failure)
             return str(failure)
+
+    def _store(self, download: _Download, file: File) -> None:
+        path = cached_path(self._cache, file)
+        mark_if_irreplaceable(file, path, self._cache)  # before any run's budget can free it
+        download.partial.move_to(path)
 
     def _is_available_without_vendor(self, file: File) -> bool:
         """Whether a file is in the cache, the mirror or a package registry."""

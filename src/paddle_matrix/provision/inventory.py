@@ -9,12 +9,13 @@ from functools import partial
 from pathlib import Path
 
 from paddle_matrix.axes import PADDLE, PYTHON, Axis
+from paddle_matrix.provision.irreplaceable import is_irreplaceable, mark_of
 from paddle_matrix.provision.layers import Layer
 from paddle_matrix.provision.partial_files import key_of_download
 from paddle_matrix.provision.store import LayerStore
 from paddle_matrix.storage import Cache, write_file
 
-DOWNLOADS = "downloads"
+DOWNLOADS, IRREPLACEABLE = "downloads", "irreplaceable downloads"
 # The release at the start of a layer's name, such as `1.7.2-` or `3.2.2_pr76033-`.
 _LAYER_RELEASE = re.compile(r"(\d+\.\d+\.\d+(?:_[a-z0-9]+)?)-")
 _WHEEL_RELEASE = re.compile(r"paddlepaddle\w*-(\d+\.\d+\.\d+)")  # `paddlepaddle_gpu-1.7.2…`
@@ -73,12 +74,19 @@ def stored_downloads(cache: Cache) -> Iterator[Stored]:
     for path in cache.downloads.glob("*/*"):
         if _DOWNLOAD_FOLDER.fullmatch(path.parent.name):
             with suppress(FileNotFoundError):  # another run is at work here
-                yield stored_file(DOWNLOADS, path, _values_of_download(path.name))
+                kind = IRREPLACEABLE if is_irreplaceable(path, cache) else DOWNLOADS
+                values = _values_of_download(path.name)
+                yield stored_file(kind, path, values, mark_of(path, cache))
 
 
-def stored_file(kind: str, path: Path, values: Mapping[str, str] | None = None) -> Stored:
+def stored_file(
+    kind: str, path: Path, values: Mapping[str, str] | None = None, mark: Path | None = None
+) -> Stored:
+    """A file in the cache, and the `mark` that goes with it."""
+
     def remove() -> None:
-        path.unlink(missing_ok=True)
+        for file in filter(None, (path, mark)):
+            file.unlink(missing_ok=True)
         with suppress(OSError):
             path.parent.rmdir()
 
