@@ -20,6 +20,7 @@ RESULTS, REPORT, HTML_REPORT, REPLY = "results.json", "report.md", "report.html"
 STAGING = ".staging-"  # how a folder in it starts that holds the files of a run under way
 EXTRACTED = "extracted"  # the folder in it for the code of bug reports
 ISSUES = "issues"  # the folder in it for the text of reports that came as no file
+REPLIES = "replies"  # the folder in it with the reply to each bug report
 UNPACKED = "unpacked"  # the folder in it for projects that came as archives
 REDUCED = "reduced"  # the folder in it for what `reduce` writes
 

@@ -10,7 +10,7 @@ from tests.support.notes import Notes
 from tests.support.reports import FAILS
 
 ONE = api.Options(paddle="3.3.1", device="cpu")
-MOVED = "reply.md may hold edits of yours, so it was moved to reports/reply.edited-1.md."
+MOVED = "reports/reply.md may hold edits of yours, so it was moved to reports/reply.edited-1.md."
 
 
 @pytest.fixture(autouse=True)
@@ -60,6 +60,12 @@ def test_it_outlives_its_report(product):
     Path("issue.md").unlink()
     api.run([product.write("script.py", "")], ONE)
     assert (kept(), Path("reports/reply.md").exists()) == (["As I edited it."], False)
+
+
+def test_a_run_of_its_extracted_script_leaves_it_alone(product):
+    reply = product.write("reports/reply.md", "As I edited it.")
+    api.run([Path("reports/extracted/issue/repro.py")], ONE)
+    assert reply.read_text() == "As I edited it."
 
 
 def test_a_reply_that_nobody_edited_is_simply_replaced():

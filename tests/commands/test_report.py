@@ -18,7 +18,7 @@ def test_the_example_is_what_its_results_render(product):
     example = ROOT / "reports/example"
     product("report", example, "--out", "again")
     again, stored_text = product.report("again"), (example / "report.md").read_text("utf-8")
-    assert again.splitlines()[:-1] == stored_text.splitlines()[:-1]  # the last names the version
+    assert again.partition("\nMade by")[0] == stored_text.partition("\nMade by")[0]
 
 
 def test_the_default_matrix_of_format_1_opens_whole_and_leaves_the_gpu_bug_unchecked(product):

@@ -17,9 +17,10 @@ def product(product):
 
 def test_an_edited_extract_is_kept(product):
     product.write("issue.md", REPORT)
+    product("run", "issue.md", *UNRUN, status=3)
     product.write("reports/extracted/issue/repro.py", "edited")
-    assert "is kept as" in product("run", "issue.md", *UNRUN, status=3).err
-    (kept,) = (product.folder / "reports/extracted/issue").glob("_repro-*.py")
+    assert "may hold edits of yours" in product("run", "issue.md", *UNRUN, status=3).err
+    (kept,) = (product.folder / "reports/extracted/issue").glob("_repro.*.py")
     assert kept.read_text() == "edited"
 
 
@@ -59,8 +60,9 @@ def test_tests_that_never_run_are_pointed_out(product, call, warned):
 def test_failed_cells_are_found_outside_the_matrix_too(product):
     product.write("bug.py", "")
     stored(product.folder / "reports", cell("2.2.0", "error"), cell("2.2.1", "pass"))
-    product.write("reports/junit.xml", "outdated")
-    out = product("run", "bug.py", "--failed", "--runtime", "docker", status=3).out
+    out = product(
+        "run", "bug.py", "--failed", "--format", "junit", "--runtime", "docker", status=3
+    ).out
     assert "Not run on 2.2.0 (CPU)" in out
     assert "2.2.1 CPU" in (product.folder / "reports/junit.xml").read_text()
 

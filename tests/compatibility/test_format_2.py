@@ -39,7 +39,7 @@ def test_a_report_keeps_every_cell_log_verdict_and_answer(project, out):
         assert (project.folder / out / name).read_bytes() == file.read_bytes()
     reply = (project.folder / out / "reply.md").read_text("utf-8")
     assert reply.startswith("**Regressed after 2.6.2 and by 3.3.1.**")
-    assert not list((project.folder / out).glob("reply.edited*"))
+    assert not list((project.folder / out).glob("reply.*.md"))
 
 
 def test_stored_evidence_can_be_judged_again(project):

@@ -22,7 +22,7 @@ def answer(tmp_path):
         said = Explanation(failure=failure, environment=Versions(paddle="1.7.1", python="3.6.9"))
         pasted = PastedReport(said=said, language=language, **more)
         script = ScriptInfo(scenario="bug", path="/home/me/issues/bug.md", pasted=pasted)
-        return reply.render(overview_of(tmp_path, *cells, scripts=[script]))
+        return reply.render(overview_of(tmp_path, *cells, scripts=[script]), "bug")
 
     return answer
 

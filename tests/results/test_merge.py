@@ -2,6 +2,8 @@ from dataclasses import replace
 
 import pytest
 
+from paddle_matrix.ownership.files import own_files
+from paddle_matrix.progress import Monitor
 from paddle_matrix.results.merge import merge
 from paddle_matrix.results.model import Cell, ScriptInfo
 from tests.support.records import cell, stored
@@ -15,7 +17,9 @@ def merged(tmp_path):
         ]
         out = stored(tmp_path / "out", *base)
         results = merge(out, sources)
-        out.folder.write(results)
+        with own_files(out.folder.path, Monitor()) as files:
+            out.folder.read_if_there(files)
+            out.folder.write(results, files)
         return results
 
     return merged

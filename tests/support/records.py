@@ -3,7 +3,9 @@
 from paddle_matrix.analysis.conclusions import conclude
 from paddle_matrix.axes import Column
 from paddle_matrix.catalog.builds import shipped_catalog
+from paddle_matrix.ownership.files import own_files
 from paddle_matrix.planning.resolver import Resolver
+from paddle_matrix.progress import Monitor
 from paddle_matrix.report.overview import Overview
 from paddle_matrix.results.failure import Failure
 from paddle_matrix.results.folder import ResultFolder
@@ -40,7 +42,9 @@ def cell(paddle, outcome, cudnn=None, scenario="bug", own=None, **more):
 
 def stored(folder, *cells, **more):
     result_folder = ResultFolder(folder)
-    result_folder.write(Results(cells=cells, **more))
+    with own_files(folder, Monitor()) as files:
+        files.vouch(result_folder.file)
+        result_folder.write(Results(cells=cells, **more), files)
     return ResultSet(result_folder, result_folder.read())
 
 

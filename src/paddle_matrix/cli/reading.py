@@ -51,11 +51,8 @@ def report(
     from paddle_matrix.cli.statuses import finish
     from paddle_matrix.cli.summaries import show_report
     from paddle_matrix.commands import report as command
-    from paddle_matrix.results.reply_file import describe_kept
 
-    published = command.report(folders, out, command.Rendering(**given))
-    if published.edited_reply:
-        monitor.note(describe_kept(published.edited_reply))
+    published = command.report(folders, out, command.Rendering(**given), monitor)
     show_report(published, out, monitor)
     for problem in published.unreadable:
         complain(problem)

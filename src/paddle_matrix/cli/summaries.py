@@ -1,6 +1,6 @@
 """What a run, a merge, a bisection and a reduction print when they end."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -13,6 +13,7 @@ from paddle_matrix.cli.findings import evidence_lines, finding_lines
 from paddle_matrix.cli.grid import grid_lines
 from paddle_matrix.cli.layout import paragraph
 from paddle_matrix.cli.suite_summaries import suite_lines
+from paddle_matrix.commands.replies.writing import WrittenReply
 from paddle_matrix.commands.report import Published
 from paddle_matrix.progress import Monitor
 from paddle_matrix.report.bugs import bug_views
@@ -24,8 +25,8 @@ from paddle_matrix.report.suites import suite_views
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import Cell
 from paddle_matrix.results.reduction import Reduction
-from paddle_matrix.text import counted, first_few, listed
-from paddle_matrix.vocabulary import REPLY, REPORT, Outcome
+from paddle_matrix.text import counted, first_few
+from paddle_matrix.vocabulary import REPLIES, REPORT, Outcome
 
 if TYPE_CHECKING:
     from paddle_matrix.commands.bisect import Bisection
@@ -43,19 +44,20 @@ def show_run(run: "Run", out: Path, monitor: Monitor) -> None:
     reused = sum(cell.cached for cell in run.cells)
     cached = f"{reused:,} came from the cache; --fresh runs them again." if reused else ""
     _show_results(own, stored, cached)
-    if any(row.script.pasted for row in own.rows) and out / REPLY in run.files:
-        _point_to_reply(stored, out / REPLY)
-    monitor.note(f"Wrote {listed(run.files)}.")
+    _point_to_replies(own, run.replies)
+    monitor.note(f"Wrote {first_few(run.files)}.")
 
 
-def _point_to_reply(overview: Overview, reply: Path) -> None:
-    report, *others = (each.lead.pasted for each in overview.scenarios if each.lead.pasted)
-    if others:
-        _say_wrapped(f"{reply} has a reply to each of the {len(others) + 1} stored reports.")
-        return
-    if (overview.results.lang or report.language) == "zh":  # the findings are in English
-        _say_wrapped(plain_text(reply.read_text("utf-8").partition("\n")[0]))
-    _say_wrapped(f"The reply to post is in {reply}.")
+def _point_to_replies(shown: Overview, replies: Mapping[str, WrittenReply]) -> None:
+    reports = [(replies[s.name], s.lead.pasted) for s in shown.scenarios if s.name in replies]
+    if len(reports) > 1:
+        folder = shown.folder.path / REPLIES
+        _say_wrapped(f"{folder} has a reply to each of the {len(reports)} reports.")
+    elif reports:
+        ((reply, report),) = reports
+        if report and (shown.results.lang or report.language) == "zh":  # findings are in English
+            _say_wrapped(plain_text(reply.text.partition("\n")[0]))
+        _say_wrapped(f"The reply to post is in {reply.path}.")
 
 
 def show_report(published: Published, out: Path, monitor: Monitor) -> None:
@@ -68,7 +70,7 @@ def show_report(published: Published, out: Path, monitor: Monitor) -> None:
         say(f"{counted(len(published.changes), 'change')} since the other run.")
         for c in published.changes[:_MAX_CHANGES]:
             _say_wrapped(f"{c.script}, {c.subject}: {c.before} -> {c.after}", indent=2)
-    monitor.note(f"Wrote {listed(published.files)}.")
+    monitor.note(f"Wrote {first_few(published.files)}.")
 
 
 def _show_results(shown: Overview, stored: Overview, remark: str = "") -> None:

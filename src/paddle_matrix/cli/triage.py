@@ -20,7 +20,6 @@ from paddle_matrix.cli.help import Command
 from paddle_matrix.cli.running import as_options
 from paddle_matrix.progress import Monitor
 from paddle_matrix.text import listed
-from paddle_matrix.vocabulary import REPLY
 
 
 @click.command(cls=Command)
@@ -94,20 +93,30 @@ def triage(
 
 @click.command(cls=Command)
 @click.argument("url")
-@click.argument("reply", type=PATH, default=f"reports/{REPLY}")
+@click.argument("reply", type=PATH, required=False)
+@click.option(
+    "--out",
+    type=FOLDER,
+    default="reports",
+    metavar="DIR",
+    show_default=True,
+    help="The folder in which to look for the reply.",
+)
 @click.pass_obj
-def post(monitor: Monitor, /, url: str, reply: Path) -> None:
+def post(monitor: Monitor, /, url: str, reply: Path | None, out: Path) -> None:
     """Post a reply on an issue, or edit the one posted before.
 
-    Runs nothing. REPLY is reports/reply.md by default. The token is read from GITHUB_TOKEN.
+    Runs nothing. Without the file REPLY, it takes this issue's reply from --out, with your edits,
+    and refuses if it is in doubt which one that is. The token is read from GITHUB_TOKEN.
 
     \b
-    Example:
+    Examples:
       paddle-matrix post https://github.com/PaddlePaddle/Paddle/issues/24309
+      paddle-matrix post PaddlePaddle/Paddle#24309 reports/replies/slow-gather.md
     """
     from paddle_matrix.commands import post as command
 
-    command.post(url, reply, monitor)
+    command.post(url, reply, monitor, out=out)
 
 
 COMMANDS = (triage, post)

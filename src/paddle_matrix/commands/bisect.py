@@ -9,6 +9,7 @@ from pathlib import Path
 
 from paddle_matrix.axes import PADDLE, PYTHON, Axis, Package
 from paddle_matrix.catalog.selection import changes_url
+from paddle_matrix.commands.output_folder import prepare_output
 from paddle_matrix.commands.request import Request, read_request
 from paddle_matrix.commands.run import store
 from paddle_matrix.commands.suite import suite_settings
@@ -64,6 +65,7 @@ def bisect(
     those of `test`.
     """
     options, monitor = options or Options(), monitor or Monitor()
+    prepare_output(options.out, monitor, [path])
     options = replace(options, paddle=options.paddle or "all", device=options.device or "cpu")
     suite = suite_settings(
         project, args=args, extras=extras, groups=groups, requirements=requirements

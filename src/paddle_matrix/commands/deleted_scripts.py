@@ -26,11 +26,12 @@ def deleted_scripts(
     """
     names, digests = {script.name for script in found}, {script.digest for script in found}
     read = [Path(os.path.abspath(path)) for path in paths]
+    reports = {s.name.scenario for s in found if s.given_as != s.path and s.given_as.is_file()}
     scenarios = {(s.name.scenario, Path(os.path.abspath(s.given_as))) for s in found}
 
     def is_deleted(script: ScriptInfo, path: Path) -> bool:
         was_read = (script.scenario, path) in scenarios
-        if script.pasted and was_read:  # the report has no such snippet
+        if script.pasted and script.scenario in reports:  # the report has no such snippet
             return True
         if os.path.exists(path / f"{script.variant}.py" if os.path.isdir(path) else path):
             return False

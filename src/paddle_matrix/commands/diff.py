@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from paddle_matrix.axes import ColumnLabels
+from paddle_matrix.commands.output_folder import prepare_output
 from paddle_matrix.commands.request import read_request
 from paddle_matrix.commands.run import store
 from paddle_matrix.config.options import Options
@@ -14,7 +15,6 @@ from paddle_matrix.execution.machine import ThisMachine
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.diff import Diff
-from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import Cell
 from paddle_matrix.text import counted, first_few
 
@@ -32,13 +32,13 @@ def diff(path: Path, options: Options | None = None, monitor: Monitor | None = N
     from paddle_matrix.search.tracing import first_difference  # NumPy is slow to import
 
     options, monitor = options or Options(), monitor or Monitor()
+    prepare_output(options.out, monitor, [path])
     if not (options.device or options.cuda or options.cudnn):
         options = replace(options, device="cpu")
     request = read_request([path], options, monitor).for_one_script("diff")
     machine = ThisMachine(options, request.project.matrix, monitor)
     request = replace(request, machine=machine)
     pair = _require_two(request.plan(monitor).cells)
-    ResultFolder(options.out).read_if_there()  # damage is found before anything runs
     request.save_extracted(monitor)
     with Ledger(options.out) as ledger:
         executor = Executor(options, machine.host, monitor, ledger)

@@ -1,20 +1,23 @@
 """`lock`: pin a project's own builds or Paddle's hosted ones, or refresh the catalogue's locks."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from paddle_matrix.catalog.locks import LOCKS, SHIPPED_LOCKS, Lock, render_lock
+from paddle_matrix.catalog.locks import LOCKS, SHIPPED_LOCKS, Lock, read_lock, render_lock
 from paddle_matrix.catalog.own_builds import project_catalog
 from paddle_matrix.catalog.selection import select_releases
 from paddle_matrix.commands.request import read_request
 from paddle_matrix.config.matrix import load_project
 from paddle_matrix.config.options import Options
 from paddle_matrix.errors import InputError, Unavailable
+from paddle_matrix.ownership.files import Standing, content_hash, own_files
+from paddle_matrix.ownership.seals import without_seal
 from paddle_matrix.progress import Monitor
 from paddle_matrix.provision.locking import lock_build, lock_hosted_wheel, lock_system
 from paddle_matrix.provision.wheel_locks import lock_name
-from paddle_matrix.storage import Cache, write_file
+from paddle_matrix.storage import Cache
 
 
 def lock(
@@ -36,12 +39,13 @@ def lock(
         )
     if of_catalog and not paddle:
         for name, system_lock in lock_system(catalog.system):
-            yield _write(SHIPPED_LOCKS / f"{name}.toml", system_lock)
+            yield _write(SHIPPED_LOCKS / f"{name}.toml", system_lock, monitor)
     for build in builds:
         monitor.pause()
         yield _write(
             build.lock_path,
             lock_build(build, catalog.dependencies, Cache.from_environment(), monitor),
+            monitor,
         )
 
 
@@ -65,14 +69,18 @@ def lock_hosted(options: Options, monitor: Monitor) -> Iterator[tuple[Path, bool
     for name, environment in wanted.items():
         try:
             locked = lock_hosted_wheel(environment, Cache.from_environment(), monitor)
-            yield _write(request.project.folder / LOCKS / name, locked)
+            yield _write(request.project.folder / LOCKS / name, locked, monitor)
         except Unavailable as problem:
             yield problem
 
 
-def _write(path: Path, lock: Lock) -> tuple[Path, bool]:
-    text = render_lock(lock).encode()
-    changed = not path.exists() or path.read_bytes() != text
-    if changed:
-        write_file(path, text)
-    return path, changed
+def _write(path: Path, lock: Lock, monitor: Monitor) -> tuple[Path, bool]:
+    text = render_lock(lock)
+    if path.is_file() and without_seal(path.read_bytes()) == text.encode():
+        return path, False
+    with own_files(path.parent, monitor) as files:
+        if path.is_file() and files.standing(path) is Standing.FOREIGN:
+            with suppress(InputError):  # a lock with no seal is ours if it is just as we write it
+                files.vouch(path, content_hash(render_lock(read_lock(path))))
+        files.write_sealed(path, text)
+    return path, True

@@ -25,6 +25,7 @@ class Listing:
 
     def __init__(self, request: Request, monitor: Monitor) -> None:
         self.request, plan = request, request.plan(monitor)
+        self._monitor = monitor
         self.cells: list[PlannedCell] = plan.cells
         used = {cell.environment for cell in self.cells}
         self.environments: list[Environment] = [
@@ -70,7 +71,8 @@ class Listing:
             scripts=self.request.describe_scripts(),
             environments=tuple(map(environment_info, self.environments)),
         )
-        publish(out, [ResultSet(ResultFolder(out), results, just_made=True)], Rendering(formats=()))
+        source = ResultSet(ResultFolder(out), results, just_made=True)
+        publish(out, [source], Rendering(formats=(), keep_replies=True), self._monitor)
 
 
 def plan(

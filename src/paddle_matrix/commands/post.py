@@ -1,15 +1,25 @@
 """`post`: a reply becomes the one comment of this tool on an issue."""
 
+import logging
+import os
+from dataclasses import replace
 from pathlib import Path
 
+from paddle_matrix.commands.replies.addressee import Addressee, addressees
+from paddle_matrix.commands.replies.choice import choose_reply
 from paddle_matrix.errors import InputError
 from paddle_matrix.github.client import GitHub
 from paddle_matrix.github.replies import Posted, post_reply
 from paddle_matrix.issues.addresses import IssueAddress, parse_address
 from paddle_matrix.issues.reports import MAX_REPORT_BYTES
+from paddle_matrix.issues.signing import issues_answered_in, signature
+from paddle_matrix.ownership.files import OwnFiles, own_files
 from paddle_matrix.progress import Monitor
+from paddle_matrix.report.reply import joins_several
 from paddle_matrix.text import one_line, read_text
-from paddle_matrix.vocabulary import REPLY
+from paddle_matrix.vocabulary import REPLIES
+
+logger = logging.getLogger(__name__)
 
 _DONE = {
     "created": "Posted the reply",
@@ -18,16 +28,53 @@ _DONE = {
 }
 
 
-def post(url: str, reply: Path = Path("reports", REPLY), monitor: Monitor | None = None) -> Posted:
-    """Post a file as a comment on the issue at `url`, or edit the one that was posted before."""
+def post(
+    url: str,
+    reply: Path | None = None,
+    monitor: Monitor | None = None,
+    *,
+    out: Path = Path("reports"),
+) -> Posted:
+    """Post a reply as a comment on the issue at `url`, or edit the one that was posted before.
+
+    `reply` is by default that issue's reply in `out`. Raises `InputError` if it is in doubt which
+    one that is, or if the file answers another issue.
+    """
     if not (issue := parse_address(url)):
         raise InputError(
             f"`{one_line(url, 80)}` is not the address of an issue. Give the issue's URL first."
         )
-    return post_text(issue, read_text(reply, MAX_REPORT_BYTES), monitor or Monitor())
+    reply, monitor = reply or choose_reply(issue, out), monitor or Monitor()
+    text = read_text(reply, MAX_REPORT_BYTES)
+    if joins_several(text):
+        raise InputError(
+            f"{reply} holds the replies to several reports. Run `paddle-matrix report` to get a "
+            f"file for each in {REPLIES}/, and post one of those."
+        )
+    path = Path(os.path.realpath(reply))
+    folder = path.parents[1] if path.parent.name == REPLIES else path.parent
+    addressee = Addressee.noted_in(OwnFiles(folder).entry(path))
+    if addressee and addressee.issue and text.strip() and not issues_answered_in(text):
+        text = f"{text.strip()}\n\n{signature(addressee.issue)}"  # an edit has taken it out
+    posted = post_text(issue, text, monitor)
+    if addressee and not addressee.issue:
+        _note_issue(folder, addressee, issue, monitor)
+    return posted
 
 
 def post_text(issue: IssueAddress, reply: str, monitor: Monitor) -> Posted:
     posted = post_reply(issue, reply, GitHub(issue.host, monitor))
     monitor.note(f"{_DONE[posted.action]}: {posted.url}")
     return posted
+
+
+def _note_issue(folder: Path, addressee: Addressee, issue: IssueAddress, monitor: Monitor) -> None:
+    """Note where the reply to a file was posted, so that it goes to no other issue by default."""
+    about = replace(addressee, posted_on=issue.url).as_note()
+    try:
+        with own_files(folder, monitor) as files:
+            for path, other in addressees(files).items():
+                if other.is_same_report(addressee) and (entry := files.entry(path)):
+                    files.record(path, entry.model_copy(update={"about": about}))
+    except OSError as error:  # the comment stands all the same
+        logger.debug("Cannot note the issue in %s: %s", folder, error.strerror)

@@ -1,18 +1,19 @@
 """`reduce`: a short script that fails in the same way as a long one."""
 
 import ast
-import shutil
 import time
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from paddle_matrix.commands.output_folder import prepare_output
 from paddle_matrix.commands.reduction_question import run_original
 from paddle_matrix.commands.request import read_request
 from paddle_matrix.config.options import Options
 from paddle_matrix.errors import InputError
 from paddle_matrix.execution.host import Host
 from paddle_matrix.execution.machine import ThisMachine
+from paddle_matrix.ownership.files import OwnFiles, own_files
 from paddle_matrix.progress import Monitor
 from paddle_matrix.reduction.drafts import Draft
 from paddle_matrix.reduction.nodes import imported_names
@@ -25,7 +26,6 @@ from paddle_matrix.search.reduction.judge import Judge
 from paddle_matrix.search.reduction.original import Original
 from paddle_matrix.search.reduction.shortest import Shortest, shortest
 from paddle_matrix.search.reduction.trials import Trials
-from paddle_matrix.storage import write_file
 from paddle_matrix.text import first_few
 from paddle_matrix.vocabulary import EXTRACTED, REDUCED
 
@@ -50,6 +50,7 @@ def reduce(
     does not fail, or only sometimes.
     """
     options, monitor, started = options or Options(), monitor or Monitor(), time.monotonic()
+    prepare_output(options.out, monitor, [path])
     if not (options.device or options.cuda or options.cudnn):
         options = replace(options, device="cpu")
     request = read_request([path], options, monitor)
@@ -75,7 +76,7 @@ def shorten(question: Question, host: Host, budget: float) -> Reduction:
             monitor.note(_opening_note(judge))
             found = shortest(baseline, lambda draft: _final_source(judge, draft), budget)
         text = _final_source(judge, found.draft, found.is_confirmed).text
-        written = _write(judge.original, found.draft, text, host.options.out)
+        written = _write(judge.original, found.draft, text, host.options.out, monitor)
     where, how = summary_of(judge)
     return Reduction(
         script=written,
@@ -118,18 +119,23 @@ def _destination(original: Original, out: Path) -> Path:
     return path
 
 
-def _write(original: Original, draft: Draft, text: str, out: Path) -> Path:
+def _write(original: Original, draft: Draft, text: str, out: Path, monitor: Monitor) -> Path:
     """Write the script, and beside it the files that it still needs."""
     path = _destination(original, out)
-    write_file(path, text)
-    for companion in (each for each in original.script.companions if each.name in draft.files):
-        target = path.parent / companion.name
-        target.parent.mkdir(parents=True, exist_ok=True)
-        if companion.path.is_dir():
-            shutil.copytree(companion.path, target, dirs_exist_ok=True)
-        else:
-            shutil.copy(companion.path, target)
+    with own_files(out, monitor) as files:
+        files.write(path, text)
+        for companion in (each for each in original.script.companions if each.name in draft.files):
+            _copy(companion.path, path.parent / companion.name, files)
     return path
+
+
+def _copy(source: Path, target: Path, files: OwnFiles) -> None:
+    if not source.is_dir():
+        files.copy(source, target)
+        return
+    files.make_folder(target)
+    for child in sorted(source.iterdir()):
+        _copy(child, target / child.name, files)
 
 
 def _notes(judge: Judge, found: Shortest) -> Iterator[str]:

@@ -40,7 +40,6 @@ def run_original(
             "you asked for. Change `--device` or `--paddle`."
         )
     controls = _plan_control(request, control, asked) if control else []
-    ResultFolder(options.out).read_if_there()  # damage is found before anything runs
     request.save_extracted(monitor)
     with Ledger(options.out) as ledger:
         executor = Executor(options, machine.host, monitor, ledger)

@@ -1,34 +1,26 @@
 """`report`, and the last step of every run: merge, conclude, store, render."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 
 from paddle_matrix.analysis.conclusions import conclude
+from paddle_matrix.commands.replies.writing import WrittenReply, update_replies
+from paddle_matrix.commands.report_files import recognise_unsealed, write_reports
 from paddle_matrix.errors import InputError
-from paddle_matrix.report import markdown, reply
+from paddle_matrix.ownership.files import own_files
+from paddle_matrix.progress import Monitor
+from paddle_matrix.report import markdown
 from paddle_matrix.report.changes import Change, changes_between
 from paddle_matrix.report.fallback import render_safely
 from paddle_matrix.report.overview import Overview
 from paddle_matrix.results.folder import ResultFolder, find_result_folders
 from paddle_matrix.results.merge import ResultSet, merge
 from paddle_matrix.results.model import Results
-from paddle_matrix.results.reply_file import remove_reply, write_reply
-from paddle_matrix.storage import describe_os_error, write_file
+from paddle_matrix.storage import describe_os_error
 from paddle_matrix.text import counted
-from paddle_matrix.vocabulary import (
-    HTML_REPORT,
-    REPLY,
-    REPORT,
-    RESULTS,
-    Format,
-    Language,
-)
-
-# Each format's file. Those other than Markdown are rendered by the module of their name.
-FILES: dict[Format, str] = {"md": REPORT, "html": HTML_REPORT, "junit": "junit.xml"}
+from paddle_matrix.vocabulary import RESULTS, Format, Language
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,8 +29,8 @@ class Rendering:
     against: Path | None = None
     lang: Language | None = None  # by default the one last asked for, or else each report's own
     summary: Path | None = None  # a file to which the Markdown is added, at a job summary's size
-    reply_to: str | None = None  # the one report that reply.md answers; by default all
-    keep_reply: bool = False  # leave a reply.md that is there as it is
+    just_run: Collection[str] = ()  # the bug reports that the command was given
+    keep_replies: bool = False  # leave the replies to other reports as they are
 
 
 @dataclass(frozen=True)
@@ -47,11 +39,14 @@ class Published:
     files: list[Path]
     unreadable: Sequence[str] = ()  # what is wrong with each results file that could not be merged
     changes: Sequence[Change] | None = None
-    edited_reply: Path | None = None  # where an edited reply.md was moved, to make way
+    replies: Mapping[str, WrittenReply] = field(default_factory=dict)  # by the report's name
 
 
 def report(
-    folders: Sequence[Path] = (), out: Path = Path("reports"), rendering: Rendering | None = None
+    folders: Sequence[Path] = (),
+    out: Path = Path("reports"),
+    rendering: Rendering | None = None,
+    monitor: Monitor | None = None,
 ) -> Published:
     """Merge the results in and below `folders` into `out`, and render them."""
     incoming, unreadable = [], []
@@ -65,7 +60,9 @@ def report(
             "\n".join(unreadable)
             or f"There is no {RESULTS} in {out}. Run `paddle-matrix run` first."
         )
-    return publish(out, incoming, rendering or Rendering(), unreadable)
+    if not incoming:
+        read_results(out)  # with nothing to store, another program's file is left where it is
+    return publish(out, incoming, rendering or Rendering(), monitor or Monitor(), unreadable)
 
 
 def read_results(folder: Path) -> Results:
@@ -77,6 +74,7 @@ def publish(
     out: Path,
     incoming: Sequence[ResultSet],
     rendering: Rendering,
+    monitor: Monitor,
     unreadable: Sequence[str] = (),
     revise: Callable[[Results], Results] = lambda stored: stored,
 ) -> Published:
@@ -86,53 +84,33 @@ def publish(
     """
     earlier = read_results(rendering.against) if rendering.against else None
     folder = ResultFolder(out)
-    with folder.locked():
-        stored = folder.read_if_there()
-        revised = revise(stored)
-        deleted = {s.name for s in stored.scripts} - {s.name for s in revised.scripts}
-        merged = merge(ResultSet(folder, revised), incoming)
+    with own_files(out, monitor) as files:
+        stored = folder.read_if_there(files)
+        recognise_unsealed(files, Overview(stored, folder))
+        merged = merge(ResultSet(folder, revise(stored)), incoming)
         notes = (*merged.notes, *(f"Not merged: {problem}" for problem in unreadable))
         update = {"notes": tuple(dict.fromkeys(notes)), "lang": rendering.lang or stored.lang}
         results = conclude(merged.model_copy(update=update), folder)
-        if problems := folder.write(results):
+        if problems := folder.write(results, files):
             lost = f"{counted(len(problems), 'file')} of the logs could not be stored. "
             notes = (*results.notes, lost + describe_os_error(problems[0]))
             results = results.model_copy(update={"notes": notes})
-        logs = {cell.log for cell in (*results.cells, *results.controls)}
-        for cell in (c for c in (*stored.cells, *stored.controls) if c.log not in logs):
-            folder.remove_files(cell)
-        lost_a_report = any(script.pasted and script.name in deleted for script in stored.scripts)
-        edited_reply = remove_reply(out) if lost_a_report else None
+        folder.remove_unnamed(stored, results, files)
         changes = list(changes_between(earlier, results)) if earlier else None
         overview = Overview(results, folder, changes)
-        files = _write_reports(overview, rendering)
-        if answer := _new_reply(overview, rendering):
-            edited_reply = write_reply(out, answer) or edited_reply
-            files.append(out / REPLY)
-    return Published(results, files, unreadable, changes, edited_reply)
-
-
-def _new_reply(overview: Overview, rendering: Rendering) -> str | None:
-    """The text for reply.md, unless there is no bug report or the file is to stay as it is."""
-    if rendering.keep_reply and (overview.folder.path / REPLY).exists():
-        return None
-    return render_safely(partial(reply.render, only=rendering.reply_to), overview)
-
-
-def _write_reports(overview: Overview, rendering: Rendering) -> list[Path]:
-    texts = {}
-    # A report of another format that is already there must not go on showing older results.
-    present = (name for name, file in FILES.items() if (overview.folder.path / file).exists())
-    for name in dict.fromkeys([*rendering.formats, *present]):
-        module = markdown if name == "md" else import_module(f"paddle_matrix.report.{name}")
-        texts[FILES[name]] = render_safely(module.render, overview)
-    for file, text in texts.items():
-        write_file(overview.folder.path / file, text)
+        written = write_reports(files, overview, rendering.formats)
+        renew = not rendering.keep_replies
+        replies = update_replies(files, overview, stored, rendering.just_run, renew)
     if rendering.summary:
-        with rendering.summary.open("a", encoding="utf-8", errors="replace") as stream:
-            summary = partial(markdown.render, limit=markdown.SUMMARY_LIMIT)
-            stream.write(render_safely(summary, overview))
-    return [overview.folder.path / file for file in texts]
+        _add_summary(rendering.summary, overview)
+    written += [reply.path for reply in replies.values()]
+    return Published(results, written, unreadable, changes, replies)
+
+
+def _add_summary(path: Path, overview: Overview) -> None:
+    with path.open("a", encoding="utf-8", errors="replace") as stream:
+        summary = partial(markdown.render, limit=markdown.SUMMARY_LIMIT)
+        stream.write(render_safely(summary, overview))
 
 
 def _result_folders(roots: Sequence[Path], out: Path) -> list[ResultFolder]:

@@ -85,7 +85,7 @@ class Request:
             from paddle_matrix.issues.reports import save_extracted
 
             for script, report in self.pasted.items():
-                save_extracted(script, report, monitor)
+                save_extracted(script, report, self.options.out, monitor)
 
     def describe_scripts(self, scripts: Sequence[Script] | None = None) -> tuple[ScriptInfo, ...]:
         """Its scripts, or the given ones, as results.json stores them."""

@@ -1,7 +1,7 @@
 """`run`: scripts in, results and a report out."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from paddle_matrix.axes import Column
@@ -9,6 +9,8 @@ from paddle_matrix.ci.gaps import Gap
 from paddle_matrix.ci.unused import Coverage
 from paddle_matrix.commands.deleted_scripts import deleted_scripts
 from paddle_matrix.commands.expectations import update_headers
+from paddle_matrix.commands.output_folder import prepare_output
+from paddle_matrix.commands.replies.writing import WrittenReply
 from paddle_matrix.commands.report import Published, Rendering, publish
 from paddle_matrix.commands.request import Request, read_request
 from paddle_matrix.commands.scripts_not_run import with_scripts_not_run
@@ -22,7 +24,6 @@ from paddle_matrix.progress import Monitor
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.merge import ResultSet, without_scripts
 from paddle_matrix.results.model import Cell, Results, ScriptInfo
-from paddle_matrix.results.reply_file import describe_kept
 from paddle_matrix.search.confirmation import confirm
 from paddle_matrix.search.reported import follow_up_reports
 from paddle_matrix.storage import DISK_FULL
@@ -39,6 +40,7 @@ class Run:
     results: Results  # all that the output folder now holds
     files: list[Path]
     unused: Sequence[Gap] = ()  # with `strict_axes`, what was asked for and no cell accounts for
+    replies: Mapping[str, WrittenReply] = field(default_factory=dict)  # by the report's name
 
 
 def run(
@@ -46,6 +48,7 @@ def run(
 ) -> Run:
     """Run scripts, scenario folders or bug reports; with no path, all that matrix.yaml names."""
     options, monitor = options or Options(), monitor or Monitor()
+    prepare_output(options.out, monitor, paths)
     return run_request(read_request(paths, options, monitor), monitor)
 
 
@@ -111,8 +114,6 @@ def store(
     )
     source = ResultSet(ledger.folder, fresh, just_made=True)
     published = _publish(request, source, ledger, monitor)
-    if published.edited_reply:
-        monitor.note(describe_kept(published.edited_reply))
     own = {(cell.name, cell.column) for cell in cells if cell.has_result}
     kept = [
         c
@@ -126,7 +127,8 @@ def store(
             f"{stale:,} of them are left out, since the project's files or pytest's arguments have "
             "changed. Run those environments again, and have git ignore any output files."
         )
-    return Run(_as_stored(cells, published.results), published.results, published.files, unused)
+    results = published.results
+    return Run(_as_stored(cells, results), results, published.files, unused, published.replies)
 
 
 def _as_stored(cells: Sequence[Cell], results: Results) -> list[Cell]:
@@ -148,8 +150,8 @@ def _publish(request: Request, source: ResultSet, ledger: Ledger, monitor: Monit
     rendering = Rendering(
         formats=("md", *request.options.formats),
         lang=None if lang == "auto" or (lang == "en" and not request.pasted) else lang,
-        reply_to=request.scripts[0].name.scenario if request.triage else None,
-        keep_reply=not request.pasted and lang != "zh",
+        just_run={script.name.scenario for script in request.scripts if script in request.pasted},
+        keep_replies=bool(request.pasted) or lang != "zh",
     )
 
     def revise(stored: Results) -> Results:
@@ -160,13 +162,13 @@ def _publish(request: Request, source: ResultSet, ledger: Ledger, monitor: Monit
         return with_scripts_not_run(without_scripts(stored, gone), request, ran)
 
     try:
-        return publish(out, [source], rendering, revise=revise)
+        return publish(out, [source], rendering, monitor, revise=revise)
     except OSError as error:
         if error.errno not in DISK_FULL or error.filename != str(out / RESULTS):
             raise
     monitor.note("The disk is full, so this run's logs are left out. They stay in the cache.")
     ledger.discard_files()
-    return publish(out, [source], rendering, revise=revise)
+    return publish(out, [source], rendering, monitor, revise=revise)
 
 
 def _note_namesakes(request: Request, stored: Results, monitor: Monitor) -> None:

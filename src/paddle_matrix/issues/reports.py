@@ -16,10 +16,10 @@ from paddle_matrix.issues.snippets import prepare
 from paddle_matrix.issues.thread import Thread, read_thread
 from paddle_matrix.logs.cleaning import plain_lines
 from paddle_matrix.logs.explanation import explain
+from paddle_matrix.ownership.files import own_files
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.bug_reports import PastedReport
 from paddle_matrix.results.folder import safe_name
-from paddle_matrix.storage import digest, write_file
 from paddle_matrix.targets.scripts import Script, script_from
 from paddle_matrix.targets.source import as_utf8
 from paddle_matrix.text import printable_name, read_text
@@ -76,16 +76,12 @@ def _script(report: PastedReport, number: int, path: Path, out: Path) -> Script:
     return replace(script, trusted=False)
 
 
-def save_extracted(script: Script, report: PastedReport, monitor: Monitor) -> None:
-    """Write a report's script to its path. A different file there is kept under another name."""
-    path = script.path
-    if path.exists() and (old := path.read_bytes()) != script.source:
-        # The user may have edited it. The underscore keeps the copy from running as a variant.
-        kept = path.rename(path.with_name(f"_{path.stem}-{digest(old)[:6]}.py"))
-        monitor.note(f"{path} was different, and is kept as {kept}.")
-    write_file(path, script.source)
+def save_extracted(script: Script, report: PastedReport, out: Path, monitor: Monitor) -> None:
+    """Write a report's script to its path, which lies under `out`."""
+    with own_files(out, monitor) as files:
+        files.write(script.path, script.source)
     added = f", and added: {'; '.join(report.added)}" if report.added else "."
-    monitor.note(f"Saved the code of {script.given_as} as {path}{added}")
+    monitor.note(f"Saved the code of {script.given_as} as {script.path}{added}")
 
 
 def _snippets(thread: Thread, path: Path) -> tuple[list[Snippet], str]:

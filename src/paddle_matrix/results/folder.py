@@ -7,7 +7,7 @@ import re
 import shutil
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
@@ -15,11 +15,13 @@ from pydantic_core import PydanticSerializationError
 
 from paddle_matrix.axes import Column
 from paddle_matrix.errors import InputError
+from paddle_matrix.ownership.files import OwnFiles, Standing
 from paddle_matrix.results.evidence import Evidence
 from paddle_matrix.results.migration import migrate
 from paddle_matrix.results.model import FORMAT, Cell, Results
 from paddle_matrix.results.printouts import MAX_RUNS, NOTHING_PRINTED, Printout
-from paddle_matrix.storage import digest, folder_lock, remove_drafts, replacing
+from paddle_matrix.results.recognition import first_value, format_of, is_foreign
+from paddle_matrix.storage import digest, file_hash, replacing
 from paddle_matrix.text import one_line, read_limited
 from paddle_matrix.vocabulary import RESULTS, ScriptName
 
@@ -29,8 +31,13 @@ EXAMPLE = "example"  # reports/example is a sample to look at, and never part of
 LOG, EVIDENCE, ARRAYS, PRINTED = ".log", ".json", ".npz", ".printed"
 _SUFFIXES = (LOG, EVIDENCE, ARRAYS, PRINTED)
 _LOGS = "logs"
+_LOG_NAME = re.compile(rf"{_LOGS}(/[^/\0]+)+\{LOG}")
 MAX_RESULTS_BYTES = 512 << 20
 MAX_CELL_FILE_BYTES = 32 << 20
+
+
+class NotResults(InputError):
+    """What is called results.json is something else, such as the metrics of an experiment."""
 
 
 def log_name(script: ScriptName, column: Column) -> str:
@@ -69,27 +76,43 @@ class ResultFolder:
         return self.path / RESULTS
 
     def read(self) -> Results:
-        """Read results.json. Raises `InputError` if it is damaged or of a newer format."""
+        """Read results.json. Raises `InputError` if it is damaged, newer or something else."""
+        foreign = NotResults(f"{self.file} is not from paddle-matrix. Give a run's `--out` folder.")
+        if os.path.lexists(self.file) and not os.path.isfile(self.file):
+            raise foreign
         data = read_limited(self.file, MAX_RESULTS_BYTES).removeprefix(b"\xef\xbb\xbf")
         try:
-            return migrate(Results.model_validate_json(data))
+            results = Results.model_validate_json(data)
         except ValidationError as error:
             problem = error.errors(include_input=False)[0]
-        with suppress(ValueError, AttributeError, TypeError, RecursionError):
-            if (version := json.loads(data).get("format")) > FORMAT:
-                raise InputError(
-                    f"{self.file} has format {version}, and this version reads up to {FORMAT}. "
-                    "Upgrade paddle-matrix."
-                )
+        else:
+            if not results.cells and is_foreign(first_value(data)):
+                raise foreign
+            return migrate(results)
+        if is_foreign(value := first_value(data)):
+            raise foreign
+        if (version := format_of(value) or 0) > FORMAT:
+            raise InputError(
+                f"{self.file} has format {version}, and this version reads up to {FORMAT}. "
+                "Upgrade paddle-matrix."
+            )
         what = ".".join(map(str, problem["loc"])) + " " + problem["msg"]
         raise InputError(
             f"{self.file} is damaged ({one_line(what, 120)}). Move the file away, and run again."
         )
 
-    def read_if_there(self) -> Results:
-        return self.read() if self.file.exists() else Results(cells=())
+    def read_if_there(self, files: OwnFiles | None = None) -> Results:
+        """The stored results, or none. `files` learns that they, and their logs, are ours."""
+        with suppress(NotResults):
+            if os.path.lexists(self.file):
+                results = self.read()
+                if files:
+                    for path in (self.file, *self.files_of(results)):
+                        files.vouch(path)
+                return results
+        return Results(cells=())
 
-    def write(self, results: Results) -> list[OSError]:
+    def write(self, results: Results, files: OwnFiles) -> list[OSError]:
         """Write results.json and bring in the adopted files. Returns why any of those is missing.
 
         The files that they replace go only once the new results.json is complete, and just before
@@ -97,35 +120,41 @@ class ResultFolder:
         """
         logger.info("Writing %d results to %s", len(results.cells), self.file)
         adopted, self._adopted = self._adopted, {}
+        problems, ready = [], {}
         with replacing(self.file) as stream:
             stream.writelines(_json_lines(results))
             stream.flush()
-            for target in adopted if (self.path / _LOGS).exists() else ():
-                with suppress(FileNotFoundError, NotADirectoryError):
-                    os.unlink(target)
-        problems = []
-        for target, source in adopted.items():
+            for name, source in adopted.items():
+                target = self.path / name
+                try:
+                    is_other = files.standing(target) is Standing.FOREIGN
+                    files.make_way(target, file_hash(source) if is_other else None)
+                    target.unlink(missing_ok=True)
+                    ready[target] = source
+                except OSError as error:
+                    problems.append(error)
+            files.make_way(self.file)
+        for target, source in ready.items():
             try:
-                _link_or_copy(source, Path(target))
+                _link_or_copy(source, target)
             except OSError as error:
                 problems.append(error)
         return problems
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Hold the folder's lock, so that two runs do not lose each other's cells."""
-        self.path.mkdir(parents=True, exist_ok=True)
-        with folder_lock(self.path):
-            remove_drafts(self.path, older_than=0)
-            yield
+    def files_of(self, results: Results) -> set[Path]:
+        """The files under logs/ that these results name."""
+        logs = (cell.log or "" for cell in (*results.cells, *results.controls))
+        stems = (log.removesuffix(LOG) for log in logs if _LOG_NAME.fullmatch(log))
+        return {self.path / (stem + suffix) for stem in stems for suffix in _SUFFIXES}
 
     def cell_file(self, cell: Cell, suffix: str) -> Path | None:
         """A file of the cell's, if it is a plain file inside this folder and of a sane size."""
         if not cell.log or not cell.log.endswith(LOG):
             return None
-        path = os.path.join(self._real, cell.log.removesuffix(LOG) + suffix)
-        if path in self._adopted:
-            return self._adopted[path]
+        name = cell.log.removesuffix(LOG) + suffix
+        if name in self._adopted:
+            return self._adopted[name]
+        path = os.path.join(self._real, name)
         try:
             status, parent = os.lstat(path), os.path.dirname(path)
             if parent not in self._inside:
@@ -164,24 +193,25 @@ class ResultFolder:
         if origin._real == self._real or cell.log is None:
             return cell
         name = log_name(cell.name, cell.column)
-        stem = os.path.join(self._real, name.removesuffix(LOG))
+        stem = name.removesuffix(LOG)
         files = {stem + suffix: origin.cell_file(cell, suffix) for suffix in _SUFFIXES}
-        if not files[stem + LOG] or self._is_read_only(os.path.dirname(stem)):
+        if not files[stem + LOG] or _is_read_only((self.path / name).parent):
             return cell.model_copy(update={"log": None})
         self._adopted |= {target: source for target, source in files.items() if source}
         return cell if name == cell.log else cell.model_copy(update={"log": name})
 
-    def remove_files(self, cell: Cell) -> None:
-        """Delete the files of a cell that is no longer stored, and their emptied folders."""
-        for path in filter(None, (self.cell_file(cell, suffix) for suffix in _SUFFIXES)):
+    def remove_unnamed(self, before: Results, results: Results, files: OwnFiles) -> None:
+        """Delete the files that only the results `before` name, and their emptied folders."""
+        for path in self.files_of(before) - self.files_of(results):
             with suppress(OSError):
-                path.unlink()
-                path.parent.rmdir()
-                path.parent.parent.rmdir()
+                if files.standing(path) is Standing.OURS:
+                    files.remove(path)
+                    for folder in path.relative_to(self.path / _LOGS).parents[:-1]:
+                        (self.path / _LOGS / folder).rmdir()
 
-    @staticmethod
-    def _is_read_only(folder: str) -> bool:
-        return not os.access(folder, os.W_OK) and os.path.exists(folder)
+
+def _is_read_only(folder: Path) -> bool:
+    return not os.access(folder, os.W_OK) and os.path.isdir(folder)
 
 
 def _json_lines(results: Results) -> Iterator[bytes]:
@@ -212,10 +242,7 @@ def _lenient_json(value: object) -> bytes:
 def _link_or_copy(source: Path, target: Path) -> None:
     """Hard-link a file, or else copy it. Stored files are never edited, so they can be shared."""
     with suppress(OSError):
-        if not target.parent.is_dir():
-            target.parent.mkdir(parents=True)
         os.link(source, target)
         return
-    if not (target.exists() and target.samefile(source)):
-        with source.open("rb") as original, replacing(target) as copy:
-            shutil.copyfileobj(original, copy)
+    with source.open("rb") as original, replacing(target) as copy:
+        shutil.copyfileobj(original, copy)

@@ -67,7 +67,9 @@ def test_the_reply_is_to_one_report_and_can_be_rendered_again(product, stand_in)
         reply = api.triage(product.write(f"{name}.md", f"paddle 3.3.1\n{FAILS}")).reply
     assert ("a.md" in reply, "b.md" in reply) == (False, True)
     api.report()
-    assert Path("reports/reply.md").read_text("utf-8").endswith(f"\n---\n\n{reply}")
+    assert Path("reports/reply.md").read_text("utf-8") == reply
+    assert Path("reports/replies/b.md").read_text("utf-8") == reply
+    assert "b.md" not in Path("reports/replies/a.md").read_text("utf-8")
     api.report(rendering=api.Rendering(lang="zh"))
     assert Path("reports/reply.md").read_text("utf-8").startswith("**这是 3.3.0 引入的问题")
 

@@ -4,7 +4,10 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from paddle_matrix.commands.output_folder import prepare_output
 from paddle_matrix.commands.post import post_text
+from paddle_matrix.commands.replies.addressee import Addressee
+from paddle_matrix.commands.replies.writing import write_reply
 from paddle_matrix.commands.request import Request
 from paddle_matrix.commands.run import store
 from paddle_matrix.commands.triage.details import diff_and_reduce
@@ -17,13 +20,12 @@ from paddle_matrix.execution.ledger import Ledger
 from paddle_matrix.execution.machine import ThisMachine
 from paddle_matrix.github.replies import Posted
 from paddle_matrix.issues.reports import NoCode
+from paddle_matrix.ownership.files import own_files
 from paddle_matrix.planning.cells import plan_cell, required_python
 from paddle_matrix.progress import Monitor
 from paddle_matrix.report.reply.triage import request_for_code
 from paddle_matrix.results.bug_reports import Reproduction
-from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import Cell, Results
-from paddle_matrix.results.reply_file import describe_kept, remove_reply, write_reply
 from paddle_matrix.results.triage import DEFAULT_DISK, DEFAULT_SECONDS, TriageNotes
 from paddle_matrix.search.confirmation import confirm
 from paddle_matrix.search.triage.budget import Budget
@@ -31,7 +33,7 @@ from paddle_matrix.search.triage.causes import package_threshold
 from paddle_matrix.search.triage.columns import Columns
 from paddle_matrix.search.triage.investigation import investigate
 from paddle_matrix.search.triage.runs import ReportRuns
-from paddle_matrix.vocabulary import REPLY
+from paddle_matrix.text import printable_name
 
 
 @dataclass(frozen=True)
@@ -65,13 +67,9 @@ def triage(
     usable code raises `InputError`, after a reply that asks for it has been written.
     """
     options, monitor = options or Options(), monitor or Monitor()
-    ResultFolder(options.out).read_if_there()  # damage is found before anything runs
+    prepare_output(options.out, monitor, [source])
     if save:
         require_free(save)
-    # An earlier reply must never be posted as this one. A report at that path is refused later.
-    is_the_report = Path(source).resolve() == (options.out / REPLY).resolve()
-    if not is_the_report and (kept := remove_reply(options.out)):
-        monitor.note(describe_kept(kept))
     read = read_source(source, options.out, monitor, will_post=post)
     limits = Budget(monitor, budget, disk)
     try:
@@ -110,7 +108,7 @@ def _answer(request: Request, source: Source, budget: Budget, save: Path | None)
         scenario = save_scenario(save, runs, source.url) if save else None
     name = script.name.scenario
     answer = next(each for each in stored.results.reproductions if each.scenario == name)
-    reply = (options.out / REPLY).read_text("utf-8")
+    reply = stored.replies[name].text
     return Triage(reply, answer, notes, stored.cells, stored.results, stored.files, scenario)
 
 
@@ -132,7 +130,9 @@ def _ask_for_code(
     """Write the reply to a report without usable code, and give the error to end with."""
     language = problem.language if options.lang == "auto" else options.lang
     reply = request_for_code(problem.said, problem.is_damaged, language, source.url)
-    write_reply(options.out, reply)
+    addressee = Addressee(printable_name(source.path.stem), issue=source.url or "")
+    with own_files(options.out, monitor) as files:
+        written = write_reply(files, addressee, reply, is_latest=True)
     if post and source.issue:
         post_text(source.issue, reply, monitor)
-    return InputError(f"{problem}\n{options.out / REPLY} asks the reporter for a script.")
+    return InputError(f"{problem}\n{written.path} asks the reporter for a script.")

@@ -15,9 +15,9 @@ from paddle_matrix.github.issues import find_issue, thread_of
 from paddle_matrix.github.replies import require_token
 from paddle_matrix.issues.addresses import IssueAddress, parse_address
 from paddle_matrix.issues.reports import MAX_REPORT_BYTES
+from paddle_matrix.ownership.files import own_files
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.folder import safe_name
-from paddle_matrix.storage import write_file
 from paddle_matrix.text import read_limited, size
 from paddle_matrix.vocabulary import ISSUES
 
@@ -44,13 +44,15 @@ def read_source(source: str | Path, out: Path, monitor: Monitor, will_post: bool
         github = GitHub(issue.host, monitor)
         if will_post:
             require_token(github)
-        return Source(_saved(thread_of(find_issue(issue, github), monitor), issue.name, out), issue)
+        return _saved(
+            thread_of(find_issue(issue, github), monitor), issue.name, out, monitor, issue
+        )
     if will_post:
         raise InputError(
             "--post needs the URL of an issue. For a file, use `paddle-matrix post` afterwards."
         )
     if str(source) == _STANDARD_INPUT:
-        return Source(_saved(_read_standard_input(), "issue", out))
+        return _saved(_read_standard_input(), "issue", out, monitor)
     path = Path(source)
     if path.suffix.lower() == ".py" or os.path.isdir(path):
         raise InputError(
@@ -59,7 +61,7 @@ def read_source(source: str | Path, out: Path, monitor: Monitor, will_post: bool
         )
     if path.suffix.lower() in REPORT_SUFFIXES:
         return Source(path)
-    return Source(_saved(read_limited(path, MAX_REPORT_BYTES), path.stem, out))
+    return _saved(read_limited(path, MAX_REPORT_BYTES), path.stem, out, monitor)
 
 
 def read_triage_request(path: Path, options: Options, monitor: Monitor) -> Request:
@@ -99,7 +101,10 @@ def _read_standard_input() -> bytes:
     return data
 
 
-def _saved(data: bytes, name: str, out: Path) -> Path:
+def _saved(
+    data: bytes, name: str, out: Path, monitor: Monitor, issue: IssueAddress | None = None
+) -> Source:
     path = out / ISSUES / f"{safe_name(name)}.md"
-    write_file(path, data)
-    return path
+    with own_files(out, monitor) as files:
+        files.write(path, data, {"issue": issue.url} if issue else None)
+    return Source(path, issue)

@@ -13,6 +13,7 @@ from paddle_matrix.catalog.builds import shipped_catalog
 from paddle_matrix.config.axes import ColumnFilter
 from paddle_matrix.config.header import Expectation
 from paddle_matrix.errors import InputError
+from paddle_matrix.ownership.files import own_files
 from paddle_matrix.results.bug_reports import Reproduction
 from paddle_matrix.search.triage.causes import needed_values
 from paddle_matrix.search.triage.runs import ReportRuns
@@ -59,8 +60,9 @@ def save_scenario(folder: Path, runs: ReportRuns, url: str | None) -> Path | Non
         if rule.outcome.fails or rule.prints or answer.kind == "no-error"
     ]
     header = header_text(script.header, settings, expect, reported)
-    require_free(folder)
-    write_file(folder / REPRO, f"{header}\n\n{script.code}\n")
+    with own_files(folder, runs.budget) as files:  # the script is the user's, so it is not listed
+        files.make_way(folder / REPRO)
+        write_file(folder / REPRO, f"{header}\n\n{script.code}\n")
     runs.budget.note(
         f"Saved the scenario {folder / REPRO}. Read it before you commit it: from there it runs "
         "like any script of your own."

@@ -14,9 +14,10 @@ from paddle_matrix.report.reply.wording import Wording, phrases
 from paddle_matrix.report.rerun import rerun_command
 from paddle_matrix.results.bug_reports import ReleaseAnswer, Reproduction, Status
 from paddle_matrix.results.failure import Failure
+from paddle_matrix.results.folder import safe_name
 from paddle_matrix.results.model import Cell
 from paddle_matrix.text import one_line
-from paddle_matrix.vocabulary import REPLY, Language, Outcome, Verdict
+from paddle_matrix.vocabulary import REPLIES, REPLY, Language, Outcome, Verdict
 
 # What a tensor prints that says nothing of its value.
 _INCIDENTAL = re.compile(r" (?:place|stop_gradient)=[\w():]+,")
@@ -25,11 +26,12 @@ _FOLDERS = re.compile(r"(?<![\w.])(?:[A-Za-z]:)?(?:[/\\][\w.@+-]+)+[/\\](?=[\w.-
 _MAX_IN_TABLE = 160
 
 
-def _language_in(folder: Path) -> Language:
-    """The language of the reply in a folder. Results of format 1 do not store it."""
-    with suppress(OSError):
-        lines = (folder / REPLY).read_text("utf-8", "replace").split("\n")
-        return "zh" if phrases()["zh"]["repeat"] in lines else "en"
+def _language_in(folder: Path, name: str) -> Language:
+    """The language of a report's reply in a folder. Results of format 1 do not store it."""
+    for path in (folder / REPLIES / f"{safe_name(name)}.md", folder / REPLY):
+        with suppress(OSError):
+            lines = path.read_text("utf-8", "replace").split("\n")
+            return "zh" if phrases()["zh"]["repeat"] in lines else "en"
     return "en"
 
 
@@ -47,7 +49,7 @@ class Reply:
         self._reports = [row.script.pasted for row in self._rows if row.script.pasted]
         self._report = self._reports[0]
         language = language or overview.results.lang or self._report.language
-        self._say = Wording(language or _language_in(overview.folder.path))
+        self._say = Wording(language or _language_in(overview.folder.path, scenario.name))
         self._by_id = {(c.variant, c.column.id): c for row in self._rows for c in row.current}
         self._cells = {
             d.release: self._by_id[d.variant, d.column]

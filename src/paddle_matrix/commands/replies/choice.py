@@ -1,0 +1,84 @@
+"""Finds the reply that belongs on an issue, and refuses where there is any doubt."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from paddle_matrix.commands.replies.addressee import Addressee, addressees
+from paddle_matrix.commands.replies.writing import stored_reports
+from paddle_matrix.errors import InputError
+from paddle_matrix.issues.addresses import IssueAddress
+from paddle_matrix.issues.reports import MAX_REPORT_BYTES
+from paddle_matrix.issues.signing import issues_answered_in
+from paddle_matrix.ownership.files import OwnFiles, Standing
+from paddle_matrix.results.folder import ResultFolder
+from paddle_matrix.text import first_few, read_text
+from paddle_matrix.vocabulary import REPLY
+
+
+def choose_reply(issue: IssueAddress, out: Path) -> Path:
+    """The file in `out` that answers `issue`. Raises `InputError` unless just one does."""
+    files = OwnFiles(out)
+    reports = stored_reports(ResultFolder(out).read_if_there())
+    replies = {path: each for path, each in addressees(files).items() if os.path.isfile(path)}
+    latest = replies.get(out / REPLY)
+    known = [each for each in replies.values() if each.url.lower() == issue.url.lower()]
+    open_ones = {each.report for each in replies.values() if not each.url}
+    answered = {each.report for each in replies.values()}
+    open_ones |= {name for name in reports if name not in answered}
+    if latest and latest in known:
+        return _as_edited(latest, replies, files, issue)
+    if latest and not latest.url:
+        # It may be a new answer for an issue that has had one, as well as that to another issue.
+        if len(open_ones) > 1 or known:
+            rivals = (p for p, each in replies.items() if not each.url or each in known)
+            raise _name_the_file(issue, "It is not known which reply is for it", rivals)
+        return _as_edited(latest, replies, files, issue)
+    if len(set(known)) == 1:
+        return _as_edited(known[0], replies, files, issue)
+    if latest and latest.issue and not known:
+        return _as_edited(latest, replies, files, issue)  # GitHub says if it has been transferred
+    if not latest and os.path.isfile(out / REPLY):  # the user's own, or an older version's
+        is_signed = issues_answered_in(read_text(out / REPLY, MAX_REPORT_BYTES))
+        sources = [script.triage and script.triage.issue for script in reports.values()]
+        has_no_rival = sources in ([], [None], [issue.url]) and not replies
+        if is_signed or (has_no_rival and not files.entry(out / REPLY)):
+            return out / REPLY
+        raise _name_the_file(
+            issue, "It is not known which reply is for it", [out / REPLY, *replies]
+        )
+    if replies:
+        raise _name_the_file(issue, f"No reply in {out} is known to be for it", replies)
+    raise InputError(
+        f"There is no reply to post in {out}. Write one with `paddle-matrix triage`, or give its "
+        "folder with `--out`, or its file after the URL."
+    )
+
+
+def _as_edited(
+    addressee: Addressee, replies: Mapping[Path, Addressee], files: OwnFiles, issue: IssueAddress
+) -> Path:
+    """Of the copies of one reply, the one that the user has edited, or else any."""
+    copies = [path for path, each in replies.items() if each == addressee]
+    edited = {p.read_bytes(): p for p in copies if files.standing(p) is not Standing.OURS}
+    if len(edited) == 1:
+        return next(iter(edited.values()))
+    written = {entry.sha256 for path, entry in files.entries.items() if path in copies}
+    moved = [
+        path
+        for path, entry in files.entries.items()
+        if entry.moved_aside and entry.sha256 in written and os.path.isfile(path)
+        if (other := Addressee.noted_in(entry)) and other.is_same_report(addressee)
+    ]
+    if edited or moved:
+        versions = edited.values() if edited else [*moved, copies[0]]
+        raise _name_the_file(issue, "Your edits have left several versions of its reply", versions)
+    return min(copies, key=lambda path: len(path.parts))
+
+
+def _name_the_file(issue: IssueAddress, doubt: str, paths: Iterable[Path]) -> InputError:
+    likeliest_first = sorted(paths, key=lambda p: (p.stem != str(issue.number), len(p.parts), p))
+    return InputError(
+        f"Nothing was posted on {issue.url}. {doubt}. Give the right file after the URL. "
+        f"There is {first_few([str(path) for path in likeliest_first])}."
+    )
