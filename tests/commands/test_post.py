@@ -82,7 +82,7 @@ def test_a_backlog_has_a_reply_for_each_report_and_none_for_all(run, refused):
     run(*(f"issue{number}.md" for number in range(48)))
     api.report()
     assert (len(list(Path("reports/replies").iterdir())), REPLY.exists()) == (48, False)
-    assert "Give the right file" in refused()
+    assert "give that after the URL" in refused()
 
 
 def test_reports_can_be_answered_in_turn_and_a_posted_reply_stays_with_its_issue(

@@ -67,6 +67,11 @@ def test_a_damaged_manifest_loses_nothing(out):
     assert write(out, "a.py", "3") == []
 
 
+def test_a_manifest_speaks_only_of_its_own_folder(out):
+    (out / MANIFEST).write_text('{"files": {"../a.md": {}, "/b.md": {}, "c.md": {}}}')
+    assert list(OwnFiles(out).entries) == [out / "c.md"]
+
+
 def test_removing_deletes_only_ours(out):
     write(out, "ours.md", "1")
     (out / "theirs.md").write_text("Mine.")

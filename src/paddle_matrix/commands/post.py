@@ -6,17 +6,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from paddle_matrix.commands.replies.addressee import Addressee, addressees
-from paddle_matrix.commands.replies.choice import choose_reply
+from paddle_matrix.commands.replies.choice import choose_reply, read_reply
 from paddle_matrix.errors import InputError
 from paddle_matrix.github.client import GitHub
 from paddle_matrix.github.replies import Posted, post_reply
 from paddle_matrix.issues.addresses import IssueAddress, parse_address
-from paddle_matrix.issues.reports import MAX_REPORT_BYTES
 from paddle_matrix.issues.signing import issues_answered_in, signature
 from paddle_matrix.ownership.files import OwnFiles, own_files
 from paddle_matrix.progress import Monitor
-from paddle_matrix.report.reply import joins_several
-from paddle_matrix.text import one_line, read_text
+from paddle_matrix.text import one_line
 from paddle_matrix.vocabulary import REPLIES
 
 logger = logging.getLogger(__name__)
@@ -45,12 +43,7 @@ def post(
             f"`{one_line(url, 80)}` is not the address of an issue. Give the issue's URL first."
         )
     reply, monitor = reply or choose_reply(issue, out), monitor or Monitor()
-    text = read_text(reply, MAX_REPORT_BYTES)
-    if joins_several(text):
-        raise InputError(
-            f"{reply} holds the replies to several reports. Run `paddle-matrix report` to get a "
-            f"file for each in {REPLIES}/, and post one of those."
-        )
+    text = read_reply(reply)
     path = Path(os.path.realpath(reply))
     folder = path.parents[1] if path.parent.name == REPLIES else path.parent
     addressee = Addressee.noted_in(OwnFiles(folder).entry(path))

@@ -125,7 +125,10 @@ def _write(original: Original, draft: Draft, text: str, out: Path, monitor: Moni
     with own_files(out, monitor) as files:
         files.write(path, text)
         for companion in (each for each in original.script.companions if each.name in draft.files):
-            _copy(companion.path, path.parent / companion.name, files)
+            if companion.kind == "folder":  # which was empty for the script
+                files.make_folder(path.parent / companion.name)
+            else:
+                _copy(companion.path, path.parent / companion.name, files)
     return path
 
 

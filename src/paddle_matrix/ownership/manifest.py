@@ -26,7 +26,8 @@ def read_manifest(folder: Path) -> dict[str, Entry] | None:
     if os.path.isfile(folder / MANIFEST):
         with suppress(OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
             listed = json.loads((folder / MANIFEST).read_bytes())["files"]
-            return {name: Entry.model_validate(entry) for name, entry in listed.items()}
+            inside = (name for name in listed if not {"", ".."} & set(name.split("/")))
+            return {name: Entry.model_validate(listed[name]) for name in inside}
     return None
 
 

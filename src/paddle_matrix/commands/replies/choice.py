@@ -11,9 +11,10 @@ from paddle_matrix.issues.addresses import IssueAddress
 from paddle_matrix.issues.reports import MAX_REPORT_BYTES
 from paddle_matrix.issues.signing import issues_answered_in
 from paddle_matrix.ownership.files import OwnFiles, Standing
+from paddle_matrix.report.reply import joins_several
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.text import first_few, read_text
-from paddle_matrix.vocabulary import REPLY
+from paddle_matrix.vocabulary import REPLIES, REPLY
 
 
 def choose_reply(issue: IssueAddress, out: Path) -> Path:
@@ -39,7 +40,7 @@ def choose_reply(issue: IssueAddress, out: Path) -> Path:
     if latest and latest.issue and not known:
         return _as_edited(latest, replies, files, issue)  # GitHub says if it has been transferred
     if not latest and os.path.isfile(out / REPLY):  # the user's own, or an older version's
-        is_signed = issues_answered_in(read_text(out / REPLY, MAX_REPORT_BYTES))
+        is_signed = issues_answered_in(read_reply(out / REPLY))
         sources = [script.triage and script.triage.issue for script in reports.values()]
         has_no_rival = sources in ([], [None], [issue.url]) and not replies
         if is_signed or (has_no_rival and not files.entry(out / REPLY)):
@@ -53,6 +54,16 @@ def choose_reply(issue: IssueAddress, out: Path) -> Path:
         f"There is no reply to post in {out}. Write one with `paddle-matrix triage`, or give its "
         "folder with `--out`, or its file after the URL."
     )
+
+
+def read_reply(path: Path) -> str:
+    """The text of a reply. Raises `InputError` if it answers several reports."""
+    if joins_several(text := read_text(path, MAX_REPORT_BYTES)):
+        raise InputError(
+            f"{path} holds the replies to several reports. Run `paddle-matrix report` to get a "
+            f"file for each in {REPLIES}/, and post one of those."
+        )
+    return text
 
 
 def _as_edited(
@@ -79,6 +90,6 @@ def _as_edited(
 def _name_the_file(issue: IssueAddress, doubt: str, paths: Iterable[Path]) -> InputError:
     likeliest_first = sorted(paths, key=lambda p: (p.stem != str(issue.number), len(p.parts), p))
     return InputError(
-        f"Nothing was posted on {issue.url}. {doubt}. Give the right file after the URL. "
-        f"There is {first_few([str(path) for path in likeliest_first])}."
+        f"Nothing was posted on {issue.url}. {doubt}. If one of these files answers it, give that "
+        f"after the URL: {first_few([str(path) for path in likeliest_first])}."
     )
