@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from paddle_matrix import api
+from paddle_matrix.planning.gpus import Gpu
 from tests.support.product import BOTH, NO_ENGINE
 from tests.support.tracing import AWKWARD
 
@@ -176,3 +178,14 @@ def test_a_sound_training_run_has_no_difference(diff):
         *NEW,
     )
     assert (found["answer"], found["line"]) == ("none-found", None)
+
+
+@pytest.mark.parametrize("devices", ["cpu,gpu", "GPU, cpu"])
+def test_it_compares_the_two_devices_whatever_the_matrix_names(product, stand_in, devices):
+    stand_in.cards = [Gpu(0, "GPU-v", "V100", "580.1", "7.0")]
+    product.write("matrix.yaml", "devices: [cpu]")
+    options = api.Options(paddle="2.6.2", device=devices)
+    found = api.diff(script := product.write("bug.py", "import paddle"), options)
+    assert [(c.device, c.outcome) for c in found.cells] == [("cpu", "pass"), ("gpu", "pass")]
+    with pytest.raises(api.InputError, match="on one device"):
+        api.bisect(script, options)

@@ -10,7 +10,7 @@ from paddle_matrix.api import InputError, Options
     [
         ({"repeat": 0}, "--repeat: Input should be greater than or equal to 1"),
         ({"jobs": 0}, "--jobs"),
-        ({"device": "tpu"}, "--device: Input should be 'cpu' or 'gpu'"),
+        ({"device": "tpu"}, "--device: Input should be 'cpu', 'gpu' or 'cpu,gpu'"),
         ({"runtime": "podman"}, "--runtime"),
         ({"timeout": -1}, "--timeout: `-1` is not a length of time"),
         ({"timeout": float("nan")}, "--timeout"),

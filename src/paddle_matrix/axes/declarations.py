@@ -36,7 +36,13 @@ class _Device(Axis):
     title = "The device"
     parts = ("device", "cuda", "cudnn")
     options = (
-        Option("--device", "device", "[cpu|gpu]", "Only this device.", choices=("cpu", "gpu")),
+        Option(
+            "--device",
+            "device",
+            "[cpu|gpu|cpu,gpu]",
+            "The device, or both.",
+            choices=("cpu", "gpu"),
+        ),
     )
 
     def label(self, value: str) -> str:

@@ -67,6 +67,8 @@ def bisect(
     options, monitor = options or Options(), monitor or Monitor()
     prepare_output(options.out, monitor, [path])
     options = replace(options, paddle=options.paddle or "all", device=options.device or "cpu")
+    if len(options.devices) > 1:
+        raise InputError("bisect searches on one device. Give `--device cpu` or `--device gpu`.")
     suite = suite_settings(
         project, args=args, extras=extras, groups=groups, requirements=requirements
     )

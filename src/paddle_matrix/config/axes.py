@@ -6,7 +6,7 @@ declared in `paddle_matrix.axes`.
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, PlainSerializer
 from pydantic.dataclasses import dataclass
@@ -24,6 +24,7 @@ from paddle_matrix.config.fields import (
     Versions,
 )
 from paddle_matrix.text import one_line
+from paddle_matrix.vocabulary import Device
 
 Family = type[Package] | type[Variable]  # the two kinds of axis that the user names
 Wanted = dict[Axis, tuple[str, ...]]  # the values asked for, of each package and variable
@@ -172,6 +173,13 @@ class AxisKeys(Settings):
         return _grouped([*_entries(self.packages, Package), *_entries(self.env, Variable)])
 
 
+def _devices(value: object) -> object:
+    """A list of devices in its one spelling."""
+    if not isinstance(value, str):
+        return value
+    return ",".join(sorted(set(value.lower().replace(",", " ").split())))
+
+
 @dataclass(frozen=True, kw_only=True, config=ConfigDict(defer_build=True))
 class AxisOptions:
     """The options that set axes. Each replaces what matrix.yaml says of the same axis."""
@@ -179,11 +187,18 @@ class AxisOptions:
     paddle: Versions | None = None
     cuda: Versions | None = None
     cudnn: Versions | None = None
-    device: DeviceName | None = None
+    device: Annotated[Literal[Device, "cpu,gpu"], BeforeValidator(_devices)] | None = None
     python: Pythons | None = None
     packages: Annotated[Texts, BeforeValidator(_option_of(Package)), _each(Package.parse)] = ()
     without: Annotated[Texts, _each(Package.named)] = ()
     env: Annotated[Texts, BeforeValidator(_option_of(Variable)), _each(Variable.parse)] = ()
+
+    @property
+    def devices(self) -> tuple[Device, ...]:
+        """The devices that `device` names. Empty if it is not given."""
+        if self.device is None:
+            return ()
+        return ("cpu", "gpu") if self.device == "cpu,gpu" else (self.device,)
 
     @property
     def wanted(self) -> Wanted:
