@@ -40,7 +40,8 @@ def test_several_reports_in_one_run_each_get_their_answer_in_their_language(dock
         each["scenario"]: each["answer"] for each in docker_product.results()["reproductions"]
     }
     assert [answers[name] for name in names] == ["reproduced", "not-checked", "reproduced"]
-    reply = (docker_product.folder / "reports/reply.md").read_text("utf-8")
-    for words in ("**已复现。**", "you got `[-64.0, 0.0]`", "Could you attach `best.pdparams`"):
-        assert words in reply
-    assert str(ROOT) not in reply
+    sentences = ("you got `[-64.0, 0.0]`", "Could you attach `best.pdparams`", "**已复现。**")
+    for name, own in zip(names, sentences, strict=True):
+        reply = (docker_product.folder / f"reports/replies/{name}.md").read_text("utf-8")
+        assert [words for words in sentences if words in reply] == [own]
+        assert str(ROOT) not in reply
