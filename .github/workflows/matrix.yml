@@ -80,8 +80,10 @@ jobs:
           # Set this repository variable to `unreachable`, `unfit-card` or both, for a warning in
           # place of a failure.
           TOLERATE: ${{ vars.PADDLE_MATRIX_TOLERATE || 'none' }}
+          # The job for the CPU alone leaves the bugs that need a GPU to the other one.
+          LEFT_TO_GPU: ${{ !matrix.is_whole && ',needs-gpu' || '' }}
         run: >-
-          exec nox -s matrix -- "$SCOPE" --strict --tolerate "$TOLERATE" --upgrade
+          exec nox -s matrix -- "$SCOPE" --strict --tolerate "$TOLERATE$LEFT_TO_GPU" --upgrade
           --runtime docker --fresh --verbose --out "$RUNNER_TEMP/report"
       - name: Report
         if: always()

@@ -7,8 +7,8 @@ from enum import IntEnum
 from typing import Literal
 
 # The reasons for not running that `--tolerate` can excuse: a vendor's download host did not deliver
-# a file, or the build cannot run on this machine's GPU.
-Obstacle = Literal["unreachable", "unfit-card"]
+# a file, the build cannot run on this machine's GPU, or only a GPU could check a bug.
+Obstacle = Literal["unreachable", "unfit-card", "needs-gpu"]
 
 
 class ExitStatus(IntEnum):

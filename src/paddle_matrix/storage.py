@@ -76,6 +76,11 @@ class Cache:
         """A file for each layer, whose modification time is the layer's last use."""
         return self.root / "last-used"
 
+    @property
+    def placeholder_key(self) -> Path:
+        """The key from which the placeholders of hidden values are made."""
+        return self.first_seen / "placeholder.key"
+
     def lock(self, name: str) -> Path:
         """The lock file that guards the download or layer called `name`."""
         return self.root / "locks" / f"{name}.lock"

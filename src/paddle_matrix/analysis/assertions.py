@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from paddle_matrix.logs.cleaning import plain_lines
 from paddle_matrix.logs.messages import MAX_MESSAGE
@@ -19,6 +19,8 @@ _SECOND_HAND = re.compile(r"Blocking queue is killed|reader raises|returned non-
 # How Paddle's C++ reports what a hook or a PyLayer raised, with the innermost frame first.
 _FROM_CALLBACK = re.compile(r"AssertionError:?(?P<message>.{0,5000}?)\n *\n *At:\n", re.DOTALL)
 _CALLBACK_FRAME = re.compile(r"^ +(.+)\((\d+)\): ", re.MULTILINE)
+_CHILD_FAILED = re.compile(r"Process \S+:")  # as multiprocessing heads the traceback
+_LONGEST_TRACEBACK = 500  # lines
 _ASSERTION = "AssertionError"
 
 
@@ -40,6 +42,21 @@ def printed_assertion(log: Sequence[str], skip: int = 0) -> Failure | None:
     printed = list(tracebacks_in(log))
     earlier = printed[: len(printed) - skip]
     return _last_assertion(log) if earlier and earlier[-1].exception == _ASSERTION else None
+
+
+def assertion_of_child(log: Sequence[str]) -> Failure | None:
+    """The script's own assertion, if one has ended a child process that it made."""
+    for number, (line, following) in enumerate(pairwise(log)):
+        if _CHILD_FAILED.fullmatch(line) and following.startswith("Traceback"):
+            printed = next(tracebacks_in(log[number : number + _LONGEST_TRACEBACK]), None)
+            is_assertion = printed and printed.exception == _ASSERTION
+            if (
+                printed
+                and is_assertion
+                and (own := _own_assertion(printed.frames, printed.text[0]))
+            ):
+                return own
+    return None
 
 
 def _assertion_in_callback(report: re.Match[str]) -> Failure | None:

@@ -169,3 +169,9 @@ def _describe_other_versions(first: Mapping[str, str], second: Mapping[str, str]
 
 def _by_package(wheels: Iterable[Wheel]) -> dict[str, str]:
     return {file.package: file.version for file in (wheel.as_file() for wheel in wheels)}
+
+
+def other_failures(case: Case) -> Iterator[str]:
+    """A cell shows one failure. These are the others that its runs had."""
+    for cell in [cell for cell in case.asked if cell.other_failures][:3]:
+        yield f"On {case.where([cell])}, other runs ended as {listed(cell.other_failures, 'or')}."

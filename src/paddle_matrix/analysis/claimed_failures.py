@@ -69,7 +69,7 @@ class FailureClaim:
     def status(self, cell: Cell) -> Status:
         if cell in self.present:
             return "present"
-        if self.kind == "unread" or cell.flaky or cell.uncalled:
+        if self.kind == "unread" or cell.varies or cell.uncalled:
             return "unknown"
         if self.kind == "no-error":
             return "absent" if self._is_refusal(cell) else "unknown"

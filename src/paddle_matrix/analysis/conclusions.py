@@ -15,6 +15,7 @@ from paddle_matrix.analysis.suite_cells import with_tidy_suites
 from paddle_matrix.analysis.suite_outcomes import classify_run
 from paddle_matrix.analysis.suite_rows import finding_of_test, script_of
 from paddle_matrix.analysis.suite_summary import summarize
+from paddle_matrix.analysis.unchecked import why_unchecked, without_good_news
 from paddle_matrix.analysis.verdicts import assess
 from paddle_matrix.axes import ColumnLabels
 from paddle_matrix.catalog.builds import shipped_catalog
@@ -24,7 +25,14 @@ from paddle_matrix.results.arrays import load_npz
 from paddle_matrix.results.bug_reports import Reproduction
 from paddle_matrix.results.conditions import obstacle_to_comparison
 from paddle_matrix.results.folder import ARRAYS, ResultFolder
-from paddle_matrix.results.model import Cell, EnvironmentInfo, Finding, Results, ScriptInfo
+from paddle_matrix.results.model import (
+    Cell,
+    EnvironmentInfo,
+    Finding,
+    Results,
+    ScriptInfo,
+    Unchecked,
+)
 from paddle_matrix.text import listed
 from paddle_matrix.vocabulary import Outcome, ScriptName
 
@@ -63,10 +71,11 @@ def conclude(results: Results, folder: ResultFolder) -> Results:
         findings.append(finding)
         cells += held_against_output(own, script, found, folder) if script else own
     answers = tuple(_reproductions(results.scripts, cells, folder))
+    cells, findings = _with_what_is_unchecked(results.scripts, cells, findings, answers)
     update: dict[str, object] = {
         "tool": VERSION,
         "cells": tuple(cells),
-        "findings": tuple(_with_answers(findings, answers)),
+        "findings": tuple(findings),
         "reproductions": answers,
     }
     update["suites"] = tuple(
@@ -99,24 +108,36 @@ def _reproductions(
             yield Reproduction(scenario=scenario, answer="not-checked", kind="unread")
 
 
-def _with_answers(
-    findings: Iterable[Finding], answers: Iterable[Reproduction]
-) -> Iterator[Finding]:
-    """The findings, of which none passes for good news about a bug that is unchecked or shows."""
-    by_scenario = {answer.scenario: answer for answer in answers}
-    for finding in findings:
-        bug = by_scenario.get(finding.scenario)
-        if bug and finding.verdict.is_pass and bug.overrules_a_pass_of(finding.variant):
-            state = "was not checked" if bug.answer == "not-checked" else "shows, without a failure"
-            summary = f"The reported bug {state}. {finding.summary}"
-            yield finding.model_copy(update={"summary": summary})
-        else:
-            yield finding
+def _with_what_is_unchecked(
+    scripts: Sequence[ScriptInfo],
+    cells: Sequence[Cell],
+    findings: Sequence[Finding],
+    answers: Iterable[Reproduction],
+) -> tuple[list[Cell], list[Finding]]:
+    bugs = {answer.scenario: answer for answer in answers}
+    current: dict[ScriptName, list[Cell]] = {}
+    for cell in (cell for cell in cells if not cell.stale):
+        current.setdefault(cell.name, []).append(cell)
+    unchecked: dict[ScriptName, Unchecked | None] = {}
+    for scenario, group in groupby(scripts, lambda script: script.scenario):
+        variants = list(group)
+        for script in variants:
+            own = current.get(script.name, [])
+            unchecked[script.name] = why_unchecked(script, own, bugs.get(scenario), variants)
+
+    def marked(cell: Cell) -> Cell:
+        mark = unchecked.get(cell.name) if cell.has_result and not cell.stale else None
+        return cell if mark == cell.unchecked else cell.model_copy(update={"unchecked": mark})
+
+    return list(map(marked, cells)), [
+        without_good_news(each, unchecked.get(each.name), bugs.get(each.scenario))
+        for each in findings
+    ]
 
 
 def _up_to_date(cell: Cell, folder: ResultFolder) -> Cell:
-    """The cell as today's rules judge its evidence. A flaky one stays: only one run is kept."""
-    if cell.classifier is None or cell.classifier >= CLASSIFIER or cell.flaky:
+    """The cell as today's rules judge its evidence. One that varies stays: one run is kept."""
+    if cell.classifier is None or cell.classifier >= CLASSIFIER or cell.varies:
         return cell
     evidence = folder.read_evidence(cell)
     if evidence is None:

@@ -3,8 +3,9 @@
 The guest records each request as a purpose and a device. The purposes are:
 
     place                made a place, which may be only for feeding data, or never be used
-    tensor               created a tensor there
+    tensor               created a tensor there, or in a CPU cell moved one to the GPU
     move                 moved something there; recorded for the GPU, in a CPU cell
+    fetched              moved a tensor to the CPU, and not just to read it; in a CPU cell
     default              made it the default, with `set_device`, `guard` or `disable_static`
     layer                moved a layer there
     executor, parallel-executor, predictor
@@ -24,7 +25,7 @@ _RUNNERS = {
     "parallel-executor": "ParallelExecutor",
     "predictor": "predictor",
 }
-_COMPUTING = {"default", "layer", *_RUNNERS}
+_COMPUTING = {"default", "layer", "fetched", *_RUNNERS}
 _GPU_SET_UP = re.compile(r"device: \d+, cuDNN Version")
 # A check that may be of which card was used: `assert paddle.get_device() == "gpu:1"`.
 _ABOUT_A_CARD = re.compile(

@@ -28,6 +28,7 @@ _PASSING_DETAIL = re.compile(
     | \b\d?\d (?::\d\d){1,2}\b                     # a time
     | \bline[ ]\d+ | \.py:\d+                    # a line, which the header will move
     | \b(?:pid|PID|process)\W{1,3}\d+
+    | <hidden-[a-z]+>                            # the placeholder of a variable's value
     """,
     re.VERBOSE,
 )
@@ -40,7 +41,7 @@ def unmet_expectation(cell: Cell, expectations: Iterable[Expectation]) -> str | 
     expected = next((rule for rule in expectations if rule.covers(cell.column)), None)
     if expected is None:
         return None
-    if ends_as_described(cell, expected) and not cell.flaky:
+    if ends_as_described(cell, expected) and not cell.varies:
         return None
     return describe_outcome(expected.outcome, _named_failure(expected), with_message=True)
 
@@ -66,7 +67,7 @@ def updated_expectations(
 
     `prints` has the output to expect in some of the columns.
     """
-    sound = [c for c in cells if c.outcome is not Outcome.NOT_RUN and not c.flaky and not c.stale]
+    sound = [c for c in cells if c.outcome is not Outcome.NOT_RUN and not (c.varies or c.stale)]
     # A new rule names all software that anything names, so that it hides no other column's rule.
     named = [axis for cell in cells for axis in cell.column.chosen_axes]
     named += [axis for rule in old for axis in rule.patterns]

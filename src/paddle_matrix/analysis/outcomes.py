@@ -6,7 +6,11 @@ from dataclasses import dataclass
 from itertools import islice
 
 from paddle_matrix.analysis import devices, unrelated
-from paddle_matrix.analysis.assertions import printed_assertion, relayed_assertion
+from paddle_matrix.analysis.assertions import (
+    assertion_of_child,
+    printed_assertion,
+    relayed_assertion,
+)
 from paddle_matrix.analysis.run_notes import notes_on
 from paddle_matrix.analysis.stacks import describe_threads, script_position
 from paddle_matrix.axes import Column
@@ -23,7 +27,7 @@ from paddle_matrix.text import one_line, size
 from paddle_matrix.vocabulary import Outcome
 
 # Raise it when the rules change: `report` then judges stored runs again from their evidence.
-CLASSIFIER = 5
+CLASSIFIER = 6
 
 READ_GPU_CODE = (
     "The script read Paddle's GPU code, which is cut out of CPU environments to save disk space. "
@@ -49,7 +53,7 @@ class _Judgement:
 def classify(cell: Cell, evidence: Evidence, log: str) -> Cell:
     """`cell` with everything that follows from the evidence and the log of one run."""
     script = evidence.script
-    raised = script and (script.exception or script.failed_tests)
+    raised = evidence.thread_exception or (script and (script.exception or script.failed_tests))
     quiet = evidence.exit_code == 0 and not raised and "Traceback (most recent" not in log
     lines = [] if quiet else plain_lines(log)
     judged = _judge(evidence, lines, cell.column)
@@ -67,6 +71,7 @@ def classify(cell: Cell, evidence: Evidence, log: str) -> Cell:
             "seconds": round(evidence.seconds, 3),
             "script_seconds": script and script.seconds and round(script.seconds, 4),
             "peak_memory": script and script.peak_memory,
+            "draws_unseeded": bool(script and script.draws_unseeded),
             "script_ending": evidence.script.ending if evidence.script else "cut short",
             "process_ending": _process_ending(evidence),
             "adaptations": tuple(sorted(set(evidence.adaptations))),
@@ -94,6 +99,8 @@ def _fault_of_host(evidence: Evidence, lines: list[str], column: Column) -> str 
         said = one_line(next((line for line in lines if line.strip()), ""), 150)
         remedy = f"Python says: {said}" if said else "Raise `--memory`, or check this machine."
         return f"The script's process could not be started. {remedy}"
+    if evidence.looked_for:
+        return _describe_lack(evidence)
     if evidence.read_gpu_code:
         return READ_GPU_CODE
     if evidence.oom_killed and not evidence.reached_limit and evidence.exit_code != 0:
@@ -102,6 +109,19 @@ def _fault_of_host(evidence: Evidence, lines: list[str], column: Column) -> str 
     if column.device == "gpu" and (fault := next(faults, None)):
         return f"The GPU could not be used ({fault}). Check it with nvidia-smi, and run again."
     return None
+
+
+def _describe_lack(evidence: Evidence) -> str:
+    name = evidence.looked_for[0]
+    if reason := dict(evidence.left_out).get(name):
+        return (
+            f"The script looks for {one_line(name, 100)}, which is left out since {reason}. Give "
+            "it less data, or move it to a folder of its own."
+        )
+    return (
+        f"The script looks for {one_line(name, 100)}, and has not yet run with it. Run again, or "
+        "name what it needs under `files` in its header."
+    )
 
 
 def _judge(evidence: Evidence, lines: list[str], column: Column) -> _Judgement:
@@ -120,13 +140,22 @@ def _judge(evidence: Evidence, lines: list[str], column: Column) -> _Judgement:
         if evidence.killed:
             return _Judgement(Outcome.TIMEOUT, _timeout(evidence, lines))
         if evidence.exit_code == 0:
-            return _Judgement(Outcome.PASS)
+            return _judge_clean_exit(evidence, lines, column)
         if (evidence.exit_code or 0) < 0:
             # Where later releases raise for want of GPU memory, 1.5 aborts.
             if evidence.exit_code == -signal.SIGABRT and any(map(_OUT_OF_MEMORY.search, lines)):
                 return _Judgement(Outcome.OUT_OF_MEMORY, parse_failure(lines))
             return _Judgement(Outcome.CRASH, _crash(evidence, lines))
     return _judge_exit(evidence, lines)
+
+
+def _judge_clean_exit(evidence: Evidence, lines: list[str], column: Column) -> _Judgement:
+    """A pass, unless one of the script's threads or processes failed and nothing looked."""
+    if evidence.thread_exception:
+        return _judge_exception(evidence.thread_exception, [], column)
+    if not evidence.test and (assertion := assertion_of_child(lines)):
+        return _Judgement(Outcome.WRONG_RESULT, assertion)
+    return _Judgement(Outcome.PASS)
 
 
 def _judge_exception(raised: Raised, lines: list[str], column: Column) -> _Judgement:

@@ -48,6 +48,11 @@ def _on_a_pass(evidence: Evidence, lines: Sequence[str], column: Column) -> Iter
             "passed in a new process. It counts as a pass. If the failure may be random, use "
             "`--repeat 5`."
         )
+    if evidence.heap_damaged:
+        yield (
+            f"On {column} it passed in a new process, but a forked run of it damaged memory. "
+            "`--repeat 5` may show a crash."
+        )
     if evidence.failed_with:
         names = listed(f"`{name}`" for name in evidence.failed_with)
         yield f"On {column} it passes as it is, and failed only when adapted by {names}."
@@ -68,9 +73,3 @@ def _on_devices(evidence: Evidence, column: Column) -> Iterator[str]:
 def _on_files(evidence: Evidence) -> Iterator[str]:
     for name, reason in evidence.left_out[:5]:
         yield f"The script ran without {one_line(name, 100)}, since {reason}."
-    if evidence.unseen:
-        yield (
-            "The script lists its folder, which held only the files that the script names, and "
-            f"not others such as {listed(one_line(name, 60) for name in evidence.unseen)}. To "
-            'include all files, put `files = "*"` in its header.'
-        )

@@ -73,7 +73,7 @@ class Bug:
 
     def _got_past_it(self, cell: Cell) -> bool:
         """Whether it passed, or raised the proper error that the header expects in its place."""
-        if cell.flaky or cell.uncalled or cell.foreign or not cell.outcome.is_conclusive:
+        if cell.varies or cell.uncalled or cell.foreign or not cell.outcome.is_conclusive:
             return False
         if cell.outcome is Outcome.PASS:
             return True

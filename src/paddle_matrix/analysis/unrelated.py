@@ -173,7 +173,7 @@ def sandbox_limit(evidence: Evidence, failure: Failure, lines: Sequence[str]) ->
             "it writes to a read-only location. Write beside the script, or to a temporary folder"
         )
     reasons = {PurePosixPath(name).name: (name, reason) for name, reason in evidence.left_out}
-    for missed in missing_among(reasons, "\n".join(lines[-200:]), itself=True):
+    for missed in missing_among(reasons, "\n".join(lines[-200:])):
         if "." in missed or not failure.location:  # to Paddle, a mere word may be a variable
             name, reason = reasons[missed]
             return f"it needs {one_line(name, 100)}, which is left out since {reason}"

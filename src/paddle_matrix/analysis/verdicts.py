@@ -84,7 +84,7 @@ def _assess(
             f"The verdict leaves out {counted(case.stale, 'result')} of an earlier version of the "
             "script."
         )
-    notes += [*found.finding.notes, *caveats.broken_paddle(case)]
+    notes += [*found.finding.notes, *caveats.other_failures(case), *caveats.broken_paddle(case)]
     notes += caveats.control_runs(case, controls)
     return replace(found, finding=found.finding.model_copy(update={"notes": tuple(notes)}))
 
@@ -155,7 +155,9 @@ def _no_answer(case: Case) -> Assessment | None:
     if case.conclusive:
         return None
     if not case.incompatible:
-        return _inconclusive(case, "The script did not run in any environment.")
+        edited = "The script has changed since it ran. Run it again."
+        unrun = "The script did not run in any environment."
+        return _inconclusive(case, edited if case.stale and not case.asked else unrun)
     failure = case.incompatible[-1].failure
     lack = f" ({one_line(failure.message, 120).rstrip('.')})" if failure else ""
     return _inconclusive(

@@ -244,6 +244,8 @@ class Variable(Axis):
     """One environment variable, which is set before Python starts."""
 
     UNSET = "<unset>"
+    HIDDEN = "<hidden>"  # in a rule, any value that `paddle_matrix.secrets` has hidden
+    PLACEHOLDER = re.compile(r"<hidden(?:-[a-z]+)?>")
     MAX_LENGTH = 1000
 
     unspecified = UNSET
@@ -252,7 +254,8 @@ class Variable(Axis):
             "--env",
             "env",
             "NAME=VALUE",
-            "Set an environment variable. Give a name twice to compare.",
+            "Set an environment variable. Give a name twice to compare. A value that may be a "
+            "secret is kept out of the results.",
             repeatable=True,
         ),
     )
@@ -279,17 +282,25 @@ class Variable(Axis):
         """The variable and the value of `NAME=VALUE`."""
         name, equals, value = text.partition("=")
         if not equals:
-            raise ValueError(f"`{one_line(text, 40)}` has no value. Write NAME=VALUE.")
+            raise ValueError("A variable has no value. Write NAME=VALUE, with no space in between.")
         return cls.named(name), cls.parse_value(value)
 
     @classmethod
     def parse_value(cls, text: str) -> str:
         if len(text) > cls.MAX_LENGTH or not text.isprintable():
             raise ValueError(
-                f"`{one_line(text, 40)}` cannot be the value of a variable. Give one line of at "
-                f"most {cls.MAX_LENGTH:,} printable characters."
+                "That cannot be the value of a variable. Give one line of at most "
+                f"{cls.MAX_LENGTH:,} printable characters."
             )
         return text
+
+    @staticmethod
+    def hidden_as(code: str) -> str:
+        return f"<hidden-{code}>"
+
+    @classmethod
+    def is_hidden(cls, value: str) -> bool:
+        return bool(cls.PLACEHOLDER.fullmatch(value))
 
     @property
     def title(self) -> str:
@@ -311,7 +322,7 @@ class Variable(Axis):
         return False
 
     def covers(self, pattern: str, value: str) -> bool:
-        return pattern == value
+        return pattern == value or (pattern == self.HIDDEN and self.is_hidden(value))
 
     def arguments(self, values: Sequence[str]) -> list[str]:
         return [word for value in values for word in ("--env", self.typed(value))]

@@ -8,7 +8,7 @@ from paddle_matrix.catalog.builds import shipped_catalog
 from paddle_matrix.ci.exclusions import exclude_line, rules_for
 from paddle_matrix.config.axes import ColumnFilter
 from paddle_matrix.errors import Obstacle
-from paddle_matrix.results.model import Cell
+from paddle_matrix.results.model import Cell, Unchecked
 from paddle_matrix.text import first_few
 
 
@@ -50,3 +50,20 @@ def unrun_cells(cells: Sequence[Cell]) -> Iterator[Gap]:
         kept = ran | (every - alike - set(columns))
         rules = rules_for([column for column in columns if column not in ran], kept) if ran else []
         yield Gap(title, reason or "No reason was stored.", obstacle, rules)
+
+
+def idle_results(cells: Sequence[Cell], tolerate: Collection[Obstacle]) -> Iterator[Gap]:
+    """The gaps that no `not-run` cell shows: results that are stale, or that check too little."""
+    if cells and not any(cell.has_result for cell in cells):
+        yield Gap("Nothing ran", "That fails a run, whichever reasons are tolerated.")
+    if stale := list(dict.fromkeys(cell.described_as for cell in cells if cell.stale)):
+        remedy = "Run it again in each of its environments, or start afresh with another `--out`."
+        yield Gap(f"Changed since it ran: {first_few(stale)}", remedy)
+    unchecked: dict[Unchecked, dict[str, None]] = {}
+    for cell in cells:
+        if cell.unchecked:
+            unchecked.setdefault(cell.unchecked, {})[cell.scenario] = None
+    for why, names in unchecked.items():
+        excuse = next((obstacle for obstacle in why.obstacles if obstacle in tolerate), None)
+        remedy = " That needs a GPU." if "needs-gpu" in why.obstacles else ""
+        yield Gap(f"Not checked: {first_few(list(names))}", why.reason + remedy, excuse)

@@ -1,4 +1,4 @@
-"""`--strict-axes`: finds what matrix.yaml names and a run leaves out without a `not-run` cell."""
+"""Finds what matrix.yaml or a header names, and a run leaves out without a `not-run` cell."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
@@ -9,6 +9,7 @@ from paddle_matrix.ci.exclusions import rule_for
 from paddle_matrix.ci.gaps import Gap
 from paddle_matrix.config.matrix import Project
 from paddle_matrix.config.options import Options
+from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.planning.columns import ColumnPlanner
 from paddle_matrix.planning.plan import Plan
 from paddle_matrix.results.model import Cell
@@ -37,10 +38,7 @@ class Coverage:
             used = _accounted_for((c.column.value(axis), c) for c in cells if c.column.has(axis))
             for value in (value for value in self._values_of(axis) if value not in used):
                 gaps += self._unused_value(axis, value, gaps)
-        gaps += self._unused_scripts(scripts, cells)
-        if not any(cell.has_result for cell in cells):
-            gaps.append(Gap("Nothing ran", "That fails a run, whichever reasons are tolerated."))
-        return gaps
+        return [*gaps, *self._unused_scripts(scripts, cells)]
 
     def _named_axes(self) -> list[Axis]:
         keys = {"device" if key == "devices" else key for key in self._matrix.model_fields_set}
@@ -101,9 +99,34 @@ class Coverage:
                 else "Its `devices` and `releases` match no environment that `exclude` leaves."
             )
             yield Gap(f"The suite {suite.name} ran nowhere", reason)
-        if names := [script.name for script in unused if not script.is_suite]:
+        if names := [s.name for s in unused if not (s.is_suite or _stands_for_a_bug(s))]:
             reason = "Their `devices` and `releases` match no environment."
             yield Gap(f"Scripts that ran nowhere: {first_few(names)}", reason, is_optional=True)
+
+
+def unplanned_bugs(scripts: Sequence[Script], planned: Sequence[PlannedCell]) -> list[Gap]:
+    """The reported bugs and expectations that `devices` or `releases` keep out of a whole run.
+
+    One for other releases lies outside the matrix. One that lacks only a GPU is a gap in it.
+    """
+    running = {cell.script for cell in planned}
+    releases = {cell.environment.column.paddle for cell in planned}
+    idle = [s for s in scripts if s not in running and _stands_for_a_bug(s)]
+    within = [s for s in idle if any(map(parse_selector(s.header.releases).covers, releases))]
+    for_gpu = [script.name for script in within if "cpu" not in script.header.devices]
+    gaps = (
+        [Gap(f"Not checked: {first_few(for_gpu)}", "That needs a GPU.", "needs-gpu")]
+        if for_gpu
+        else []
+    )
+    if others := [script.name for script in idle if script.name not in for_gpu]:
+        reason = "Their `devices` and `releases` match no environment."
+        gaps.append(Gap(f"Not checked: {first_few(others)}", reason, is_optional=True))
+    return gaps
+
+
+def _stands_for_a_bug(script: Script) -> bool:
+    return bool(script.header.reported or script.header.expect)
 
 
 def _accounted_for(keyed_cells: Iterable[tuple[T, Cell]]) -> set[T]:

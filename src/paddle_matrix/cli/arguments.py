@@ -208,13 +208,14 @@ _OPTIONS: dict[str, Callable[[Any], Any]] = {
         default="none",
         callback=_obstacles,
         help="Reasons for not running that do not affect the exit status: unreachable (a file "
-        "that only Paddle's or NVIDIA's server has), unfit-card (the wrong GPU model), or none.",
+        "that only Paddle's or NVIDIA's server has), unfit-card (the wrong GPU model), needs-gpu "
+        "(a bug or expectation that only a GPU can check), or none.",
     ),
     "runtime": _machine(
         "--runtime",
         type=_choice("auto", "docker", "local"),
         default="auto",
-        help="auto takes Docker if it is running. local needs no Docker, and isolates nothing.",
+        help="auto means Docker. local needs no Docker, and isolates nothing.",
     ),
     "jobs": _machine(
         "--jobs",

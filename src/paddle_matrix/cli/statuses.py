@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from paddle_matrix.ci.annotations import annotations, is_in_github_actions
-from paddle_matrix.ci.gaps import Gap, unrun_cells
+from paddle_matrix.ci.gaps import Gap, idle_results, unrun_cells
 from paddle_matrix.cli.console import echo
 from paddle_matrix.cli.layout import paragraph
 from paddle_matrix.errors import ExitStatus, Obstacle
@@ -17,14 +17,15 @@ def finish(
     tolerate: Collection[Obstacle],
     unused: Sequence[Gap] = (),
 ) -> ExitStatus:
-    """`unused` is what `--strict-axes` has found."""
-    for gap in unused:
+    """`unused` is what was asked for, and has no cell."""
+    idle = list(idle_results(cells, tolerate))
+    for gap in [*unused, *idle] if strict else ():
         echo("\n".join(paragraph(str(gap), colour="yellow")))
     status = exit_status(cells, strict, tolerate)
-    if status is ExitStatus.OK and any(gap.fails_despite(tolerate) for gap in unused):
+    if strict and status is ExitStatus.OK and any(gap.fails_despite(tolerate) for gap in unused):
         status = ExitStatus.NOT_RUN
     if is_in_github_actions():
-        gaps = [*unrun_cells(cells), *unused]
+        gaps = [*unrun_cells(cells), *unused, *idle]
         is_fatal = strict or status is ExitStatus.NOT_RUN
         errors = [gap for gap in gaps if is_fatal and gap.fails_despite(tolerate)]
         warnings = [gap for gap in gaps if gap not in errors]

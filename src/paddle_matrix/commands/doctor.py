@@ -84,7 +84,7 @@ def _run_check(
 
 def _engine(host: Host) -> Iterator[Check]:
     if not isinstance(host.runtime, DockerRuntime):
-        text = "Docker is not used, so scripts are not isolated. Start Docker to isolate them."
+        text = "With `--runtime local` it is not used, so scripts are not isolated."
         yield Check("warning", "Docker", text)
         return
     info = host.runtime.engine.info

@@ -28,10 +28,10 @@ def update_headers(request: Request, executor: Executor) -> tuple[Request, list[
             cells[planned.script].append(with_steady_message(cell, ledger.failures_of(planned)))
     scripts, problems = [script for script in request.scripts if script.is_suite], []
     for script, own in cells.items():
-        if flaky := [cell.column for cell in own if cell.flaky]:
+        if varying := [cell.column for cell in own if cell.varies]:
             monitor.note(
-                f"{script.name} is flaky on {listed(flaky[:3])}, so those results are not written "
-                "into its header."
+                f"{script.name} does not always end alike on {listed(varying[:3])}, so those "
+                "results are not written into its header."
             )
         prints = texts_to_expect(own, script.header, ledger.folder)
         expect = tuple(updated_expectations(script.header.expect, own, prints))

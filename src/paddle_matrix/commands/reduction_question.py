@@ -121,10 +121,11 @@ def _choose_subject(cells: _Cells, answer: Reproduction | None) -> PlannedCell:
             f"The script runs out of memory on {_name(cell.column)}. That cannot be reduced, since "
             "any large array fails in the same way. Raise `--memory` to see how the script ends."
         )
-    if cell.flaky:
+    if cell.varies:
+        how = "only sometimes" if cell.flaky else "in more than one way"
         raise InputError(
-            f"The script fails only sometimes on {_name(cell.column)}. Seed its random numbers, or "
-            "repeat the failing part in a loop until it fails every time."
+            f"The script fails {how} on {_name(cell.column)}. Seed its random numbers, or repeat "
+            "the failing part in a loop until every run ends alike."
         )
     return subject
 

@@ -2,7 +2,7 @@
 
 import errno
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
@@ -11,6 +11,7 @@ from typing import Self
 from paddle_matrix.axes import PYTHON, Axis
 from paddle_matrix.catalog.own_builds import project_catalog, require_current_lock
 from paddle_matrix.commands.deleted_scripts import location_of
+from paddle_matrix.config.axes import Wanted
 from paddle_matrix.config.matrix import Project, load_project
 from paddle_matrix.config.options import Options
 from paddle_matrix.config.suites import SuiteSettings
@@ -26,6 +27,7 @@ from paddle_matrix.results.bug_reports import PastedReport
 from paddle_matrix.results.model import ScriptInfo
 from paddle_matrix.results.suites import SuiteInfo
 from paddle_matrix.results.triage import TriageNotes
+from paddle_matrix.secrets.hiding import Secrets, find_secrets
 from paddle_matrix.storage import Cache, describe_os_error
 from paddle_matrix.targets.scripts import Script, find_scripts, select_scripts
 from paddle_matrix.targets.suites.suite import Suite
@@ -35,6 +37,7 @@ from paddle_matrix.vocabulary import REPLY, REPORT
 logger = logging.getLogger(__name__)
 
 REPORT_SUFFIXES = (".md", ".markdown", ".txt")
+MOST_SCRIPTS_UNFORKED = 20
 
 
 @dataclass(frozen=True)
@@ -91,6 +94,7 @@ class Request:
         """Its scripts, or the given ones, as results.json stores them."""
         axes: list[Axis] = [PYTHON] * bool(self.options.python or self.project.matrix.python)
         axes += self.planner.wanted
+        secrets = self.resolver.secrets
         return tuple(
             ScriptInfo(
                 scenario=script.name.scenario,
@@ -103,13 +107,13 @@ class Request:
                 title=script.header.title,
                 source=script.header.source,
                 diagnosis=script.header.diagnosis,
-                expect=script.header.expect,
-                reported=script.header.reported,
+                expect=tuple(map(secrets.in_rule, script.header.expect)),
+                reported=tuple(map(secrets.in_rule, script.header.reported)),
                 fail_on=script.header.fail_on,
                 tolerance=script.header.tolerance,
-                pasted=self.pasted.get(script),
+                pasted=secrets.mask(self.pasted.get(script)),
                 triage=self.triage,
-                suite=_suite_info(script),
+                suite=secrets.mask(_suite_info(script)),
             )
             for script in (self.scripts if scripts is None else scripts)
         )
@@ -133,18 +137,49 @@ def read_request(
         pasted = _read_reports(reports, scripts, options.out)
         suites = _read_suites(suite, project, scripts, options.out, monitor) if has_suites else []
         found = [*scripts, *pasted, *suites]
-        scripts = select_scripts(found, options.select)
+        scripts = _forking_if_many(select_scripts(found, options.select), pasted)
     except OSError as error:
         if error.errno == errno.ENOSPC:
             raise
         raise InputError(describe_os_error(error)) from error
-    logger.info("Read %d scripts, with %r and %r", len(scripts), project.matrix.limits, options)
+    secrets = _secrets_of(options, project, found)
+    exclude = tuple(map(secrets.in_rule, project.matrix.exclude))
+    if exclude != project.matrix.exclude:
+        project = replace(project, matrix=project.matrix.model_copy(update={"exclude": exclude}))
+    shown = replace(options, env=secrets.in_arguments(options.env))
+    logger.info("Read %d scripts, with %r and %r", len(scripts), project.matrix.limits, shown)
     catalog = project_catalog(project)
     for warning in warnings_about(scripts, project.matrix, catalog):
-        monitor.note(warning)
+        monitor.note(secrets.mask(warning))
     index = CachedIndex(Cache.from_environment(), monitor, options.upgrade)
-    resolver = Resolver(catalog, index, cache(partial(_recorded, options)))
+    resolver = Resolver(catalog, index, cache(partial(_recorded, options)), secrets)
     return Request(options, project, scripts, pasted, resolver, chosen, found)
+
+
+def _secrets_of(options: Options, project: Project, scripts: Sequence[Script]) -> Secrets:
+    own = (script.header.environment.values for script in scripts)
+    declared: Iterator[Wanted] = (
+        {axis: (value,) for axis, value in values.items()} for values in own if values
+    )
+
+    def written() -> Iterator[str]:
+        yield project.matrix.model_dump_json(exclude_defaults=True)
+        for script in scripts:
+            yield from (str(script.given_as), script.header.model_dump_json(exclude_defaults=True))
+
+    return find_secrets(options.wanted, [project.matrix.wanted, *declared], written())
+
+
+def _forking_if_many(scripts: list[Script], pasted: Collection[Script]) -> list[Script]:
+    """Let a large batch be forked, except what stands for a bug: a fork can hide memory damage."""
+    plain = {script for script in scripts if not script.is_suite}
+    if len(plain) <= MOST_SCRIPTS_UNFORKED:
+        return scripts
+    bugs = {s.name.scenario for s in plain if s in pasted or s.header.reported or s.header.expect}
+    return [
+        replace(s, may_fork=True) if s in plain and s.name.scenario not in bugs else s
+        for s in scripts
+    ]
 
 
 def _read_suites(

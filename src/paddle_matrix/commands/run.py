@@ -6,7 +6,7 @@ from pathlib import Path
 
 from paddle_matrix.axes import Column
 from paddle_matrix.ci.gaps import Gap
-from paddle_matrix.ci.unused import Coverage
+from paddle_matrix.ci.unused import Coverage, unplanned_bugs
 from paddle_matrix.commands.deleted_scripts import deleted_scripts
 from paddle_matrix.commands.expectations import update_headers
 from paddle_matrix.commands.output_folder import prepare_output
@@ -39,7 +39,7 @@ class Run:
     cells: list[Cell]  # those of this run
     results: Results  # all that the output folder now holds
     files: list[Path]
-    unused: Sequence[Gap] = ()  # with `strict_axes`, what was asked for and no cell accounts for
+    unused: Sequence[Gap] = ()  # what was asked for and no cell accounts for
     replies: Mapping[str, WrittenReply] = field(default_factory=dict)  # by the report's name
 
 
@@ -65,6 +65,7 @@ def run_request(request: Request, monitor: Monitor) -> Run:
             f"{next(iter(request.pasted)).path}."
         )
     coverage = None
+    unplanned: list[Gap] = []
     if options.failed:
         planned = _failed_before(request, stored, monitor)
         request = replace(request, options=replace(options, fresh=True))
@@ -75,6 +76,7 @@ def run_request(request: Request, monitor: Monitor) -> Run:
                 "The scripts' `devices` and `releases` leave nothing to run. Change `--device` or "
                 "`--paddle`."
             )
+        unplanned = unplanned_bugs(request.scripts, planned)
         if options.strict_axes:
             coverage = Coverage(plan, request.planner, request.project, options)
     _note_namesakes(request, stored, monitor)
@@ -89,21 +91,25 @@ def run_request(request: Request, monitor: Monitor) -> Run:
             if options.update_expectations:
                 request, problems = update_headers(request, executor)
         finally:  # whatever went wrong, the cells that ran are kept
-            finished = store(request, ledger, monitor, coverage)
+            finished = store(request, ledger, monitor, coverage, unplanned)
     if problems:
         raise InputError("\n".join([*problems, f"The results are stored in {options.out}."]))
     return finished
 
 
 def store(
-    request: Request, ledger: Ledger, monitor: Monitor, coverage: Coverage | None = None
+    request: Request,
+    ledger: Ledger,
+    monitor: Monitor,
+    coverage: Coverage | None = None,
+    unplanned: Sequence[Gap] = (),
 ) -> Run:
     """Merge what the ledger holds into the output folder, and render the reports."""
     asked, controls = ledger.cells(), ledger.cells(controls=True)
     scripts = {script.name: script for script in request.describe_scripts()}
     cells = list(asked.values())
     ran = {cell.described_as for cell in cells}
-    unused = coverage.gaps(request.scripts, cells) if coverage else []
+    unused = [*(coverage.gaps(request.scripts, cells) if coverage else ()), *unplanned]
     fresh = Results(
         notes=tuple(map(str, unused)),
         cells=tuple(cells),

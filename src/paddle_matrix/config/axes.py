@@ -266,5 +266,9 @@ class ColumnFilter(Settings):
         """The keys of a filter that covers these values."""
         keys: dict[str, object] = {a.name: v for a, v in values.items() if a in FIXED_AXES}
         packages = {a.name: v for a, v in values.items() if isinstance(a, Package)}
-        variables = {a.title: v for a, v in values.items() if isinstance(a, Variable)}
+        variables = {
+            axis.title: axis.HIDDEN if axis.is_hidden(value) else value
+            for axis, value in values.items()
+            if isinstance(axis, Variable)
+        }
         return keys | {"packages": packages or None, "env": variables or None}

@@ -10,6 +10,7 @@ from pathlib import Path
 from paddle_matrix.results.evidence import Evidence
 from paddle_matrix.results.model import SelfCheck
 from paddle_matrix.results.printouts import NOTHING_PRINTED, Printout
+from paddle_matrix.secrets.masking import Mask
 from paddle_matrix.storage import Cache, replacing
 
 logger = logging.getLogger(__name__)
@@ -26,6 +27,15 @@ class Attempt:
     printout: Printout = NOTHING_PRINTED
     trace: bytes = b""  # which the cache does not keep
     tests: tuple["Attempt", ...] = ()  # of a suite, each test and collector
+
+    def masked(self, mask: Mask) -> "Attempt":
+        """The same without hidden values. It is this very attempt if it has none."""
+        if not mask:
+            return self
+        evidence, log, printout = mask((self.evidence, self.log, self.printout))
+        tests = tuple(test.masked(mask) for test in self.tests)
+        shown = replace(self, evidence=evidence, log=log, printout=printout, tests=tests)
+        return self if shown == self else shown
 
 
 class AttemptCache:

@@ -150,7 +150,7 @@ class Executor:
                 recorder.refuse(cell, number, mode, problem)
                 continue
             attempt = None if self.options.fresh else AttemptCache(host.cache).load(task.key(host))
-            if attempt:
+            if attempt and set(attempt.evidence.looked_for) <= set(task.script.neighbours):
                 logger.debug("%s on %s is cached", cell.script.name, cell.environment.column)
                 recorder.replay(task, attempt)
             else:

@@ -11,7 +11,6 @@ from paddle_matrix.catalog.builds import Build, shipped_catalog
 from paddle_matrix.catalog.locks import LOCKS
 from paddle_matrix.config.matrix import Limits, Matrix
 from paddle_matrix.config.options import Options
-from paddle_matrix.errors import Unavailable
 from paddle_matrix.execution.jobs import PLAIN, RunMode, job_for
 from paddle_matrix.execution.runner import Runner
 from paddle_matrix.memo import remembered
@@ -20,7 +19,7 @@ from paddle_matrix.planning.environments import Environment
 from paddle_matrix.planning.gpus import Gpu, select_gpus, usable_gpus
 from paddle_matrix.planning.packages import Wheels
 from paddle_matrix.progress import Monitor
-from paddle_matrix.provision.engine import Engine, NoEngine
+from paddle_matrix.provision.engine import Engine
 from paddle_matrix.provision.layers import Layer
 from paddle_matrix.provision.package_index import CachedIndex
 from paddle_matrix.provision.provisioner import Provisioner
@@ -84,22 +83,8 @@ class Host:
         gpu = gpu or next(iter(self.prepare_gpu(environment)), None)
         return Runner(self, environment, self.layer(environment, programs), gpu, is_claimed)
 
-    def admit(self, program: Program) -> None:
-        """Raise `Unavailable` unless this program may be installed and run here.
-
-        Every command calls this, so untrusted code runs outside Docker only with `--runtime local`.
-        """
-        unasked = self.runtime.name == "local" and self.options.runtime != "local"
-        if not program.trusted and unasked:
-            raise Unavailable(
-                "Code from a bug report runs only in Docker, and Docker is not available. Start "
-                "Docker, or read the extracted script yourself and then pass `--runtime local`."
-            )
-
     def layer(self, environment: Environment, programs: Sequence[Program] = ()) -> Layer:
         """The top layer of an environment, with the packages that `programs` ask for."""
-        for program in programs:
-            self.admit(program)
         extras = self.extras(environment, programs)
         is_locked = self.wheel_locks.find(environment.build, environment.python) is not None
         return self._layer(environment, extras, is_locked)
@@ -187,18 +172,12 @@ class Host:
 
 
 def choose_runtime(options: Options, matrix: Matrix, folders: Cache, monitor: Monitor) -> Runtime:
-    """The runtime that the options name. `auto` takes Docker if an engine answers."""
-    why_local = ""
+    """Docker, unless the user has asked for the local runtime. Raises `Unavailable` without it."""
     if options.runtime != "local":
-        try:
-            return DockerRuntime(Engine(), matrix.base_image, options.uses_cdi)
-        except NoEngine as absence:
-            if options.runtime == "docker":
-                raise
-            why_local = f"{str(absence).partition('. ')[0]}, so the local runtime is used. "
+        return DockerRuntime(Engine(), matrix.base_image, options.uses_cdi)
     runtime = LocalRuntime(folders, monitor)
     monitor.note(
-        f"{why_local}The local runtime does not isolate scripts or tests: they can do everything "
-        "that your user account can."
+        "The local runtime does not isolate scripts or tests: they can do everything that your "
+        "user account can."
     )
     return runtime

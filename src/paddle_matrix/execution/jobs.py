@@ -44,6 +44,7 @@ class RunMode:
     always_warm: bool = False  # a repeat, too, may be forked from a process that imported Paddle
     occasion: str = ""  # goes into the cache key, so that an otherwise equal run is not reused
     cold: bool = False  # always start in a new process
+    seed: int | None = None  # a quick trial of another seed, which a real run has to confirm
     trace: tuple[Address, ...] | None = None  # as in `Job`
     tests: frozenset[str] | None = None  # of a suite, only these
     in_order: bool = False  # those run in their place, with all the tests before them
@@ -64,12 +65,11 @@ def job_for(
     conditions: Conditions,
     mode: RunMode = PLAIN,
 ) -> Job:
-    """Build the job for run `number` of a program, from 0. Usually only run 0 may start warm."""
+    """Build the job for run `number` of a program, from 0."""
     assert conditions.timeout, "only stored conditions have unknown values"
     device = environment.column.device
     # A CUDA context does not survive a fork.
-    warm = device == "cpu" and (number == 0 or mode.always_warm)
-    warm &= not (conditions.isolate or mode.cold)
+    warm = device == "cpu" and not conditions.isolate and _may_be_forked(program, number, mode)
     wanted = _adaptations(program, environment)
     variables = variables_for(device, number)
     if b"exhaustive_search" in program.source:  # Paddle refuses the two together
@@ -82,7 +82,9 @@ def job_for(
         variables=variables | environment.variables,
         adapt=tuple(name for name in wanted if name not in (conditions.no_adapt or ())),
         on_gpu=device == "gpu",
-        seed=number + 1,
+        seed=mode.seed or number + 1,
+        skip_shutdown=mode.seed is not None,
+        neighbours=program.neighbours,
         arguments=program.header.arguments,
         trace=mode.trace,
         may_exit_quickly=warm and number == 0 and mode == PLAIN and _suits_quick_exit(program),
@@ -95,6 +97,13 @@ def job_for(
             *(c.name for c in program.companions if c.kind == "executable"),
         ),
     )
+
+
+def _may_be_forked(program: Program, number: int, mode: RunMode) -> bool:
+    """A first run decides the outcome, and a second confirms it. Other runs only add to those."""
+    if mode.cold or (number and not mode.always_warm):
+        return False
+    return program.may_fork or mode != PLAIN
 
 
 def _suits_quick_exit(program: Program) -> bool:

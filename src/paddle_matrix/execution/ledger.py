@@ -27,14 +27,15 @@ from paddle_matrix.results.failure import Failure
 from paddle_matrix.results.folder import ARRAYS, EVIDENCE, LOG, PRINTED, ResultFolder
 from paddle_matrix.results.model import Cell, EnvironmentInfo, Wheel
 from paddle_matrix.results.printouts import MAX_RUNS, Printout
+from paddle_matrix.results.runs import joined_runs
 from paddle_matrix.runtimes.owners import owner_is_dead, owner_mark
 from paddle_matrix.storage import describe_os_error, write_file
-from paddle_matrix.targets.missed_files import further_files, unseen_files
+from paddle_matrix.targets.missed_files import further_files
 from paddle_matrix.vocabulary import STAGING, Outcome
 
 logger = logging.getLogger(__name__)
 
-_LOG_TAIL = 64 << 10
+_QUOTING_FIELDS = ("failure", "reason", "hints", "notes")  # of a cell, which quote from its run
 
 
 class Ledger:
@@ -52,6 +53,7 @@ class Ledger:
         self.folder = ResultFolder(staging)
         self._runs: dict[PlannedCell, dict[int, Cell]] = {}
         self._checked: dict[Column, EnvironmentInfo] = {}
+        self._looked_for: dict[tuple[PlannedCell, int], tuple[str, ...]] = {}
         self._lock = threading.Lock()
         self._staged_count = 0
         self._run_id = uuid.uuid4().hex[:8]
@@ -96,6 +98,15 @@ class Ledger:
             timings = FrozenMap({**known, rival.id: (*known.get(rival.id, ()), seconds)})
             runs[number] = runs[number].model_copy(update={"timings": timings})
 
+    def add_note(self, planned: PlannedCell, note: str) -> None:
+        """Add a note to each run of a cell that has none like it."""
+        with self._lock:
+            runs = self._runs[planned]
+            for number, run in runs.items():
+                runs[number] = run.model_copy(
+                    update={"notes": (*dict.fromkeys([*run.notes, note]),)}
+                )
+
     def note_order(self, planned: PlannedCell, only_in_order: Outcome | None) -> None:
         """Record whether a test's outcome depends on the tests before it.
 
@@ -117,10 +128,10 @@ class Ledger:
     def record(self, task: Task, attempt: Attempt, host: Host, cached: bool) -> Cell:
         """Classify an attempt, stage its files, and keep it as one run of its cell."""
         planned, conditions = task.cell, host.conditions(task.script)
-        # These are not cached with the attempt, since they change with no effect on the run.
-        absent = {"left_out": task.script.left_out, "unseen": tuple(unseen_files(task.script)[:5])}
+        absent = {"left_out": task.script.left_out}
         attempt = replace(attempt, evidence=attempt.evidence.model_copy(update=absent))
-        cell = judged(planned, attempt)
+        cell, looked_for = judged(planned, attempt), attempt.evidence.looked_for
+        attempt = attempt.masked(planned.environment.secrets.mask)
         try:
             # A suite may have thousands of tests that pass in silence, and as many collectors.
             has_output = attempt.log and not (cell.is_collector and cell.outcome is Outcome.PASS)
@@ -150,16 +161,18 @@ class Ledger:
         )
         with self._lock:
             self._runs[planned][task.number] = cell
+            if task.script.neighbours or self._looked_for:
+                self._looked_for[planned, task.number] = looked_for
             if task.number < MAX_RUNS and not task.script.is_suite:
                 self._gather_printouts(planned)
             if cell.column not in self._checked or not planned.script.header.dependencies:
                 self._checked[cell.column] = _observed_environment(task, attempt, host)
         return cell
 
-    def log_of_failure(self, planned: PlannedCell, number: int) -> str | None:
-        """The end of what a run printed, or None unless it failed."""
-        cell = self.run(planned, number)
-        return self.folder.read_log(cell, _LOG_TAIL) if cell and cell.outcome.fails else None
+    def looked_for(self, planned: PlannedCell, number: int) -> tuple[str, ...]:
+        """The files beside its script that a run has looked for in vain."""
+        with self._lock:
+            return self._looked_for.get((planned, number), ())
 
     def failures_of(self, planned: PlannedCell) -> list[Failure]:
         """The failure of each run of a cell that had one."""
@@ -216,7 +229,19 @@ class Ledger:
 
 
 def judged(planned: PlannedCell, attempt: Attempt) -> Cell:
-    """Classify one attempt, and give it as a `Cell`. A fault in that makes the cell `not-run`."""
+    """Classify one attempt, and give it as a `Cell` that holds no hidden value."""
+    cell, mask = _classified(planned, attempt), planned.environment.secrets.mask
+    if (masked := attempt.masked(mask)) is attempt:
+        return cell
+    # A message is cut and tidied, after which a value in it may no longer be recognised.
+    shown = _classified(planned, masked)
+    if (shown.outcome, bool(shown.foreign)) == (cell.outcome, bool(cell.foreign)):
+        return shown
+    return cell.model_copy(update={name: mask(getattr(cell, name)) for name in _QUOTING_FIELDS})
+
+
+def _classified(planned: PlannedCell, attempt: Attempt) -> Cell:
+    """A fault in classifying makes the cell `not-run`."""
     log = attempt.log.decode(errors="replace")
     try:
         return classify_run(unrun_cell(planned, ""), attempt.evidence, log)
@@ -246,15 +271,13 @@ def _as_line(printout: Printout) -> bytes:
 
 
 def _combined(planned: PlannedCell, runs: dict[int, Cell]) -> Cell:
-    """One cell for all its runs. It shows the first that failed, since that has the evidence."""
+    """One cell for all its runs."""
     ordered = [runs[number] for number in sorted(runs)]
     ran = [cell for cell in ordered if cell.outcome is not Outcome.NOT_RUN]
     if not ran:
         interrupted = "The run was interrupted before it got this far. Run again to resume."
         return ordered[0] if ordered else unrun_cell(planned, interrupted)
-    shown = next((cell for cell in ran if cell.outcome.fails), ran[0])
-    update = {"runs": tuple(cell.outcome for cell in ran), "cached": all(c.cached for c in ran)}
-    return shown.model_copy(update=update)
+    return joined_runs(ran)
 
 
 def _now() -> datetime.datetime:

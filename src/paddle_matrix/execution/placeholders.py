@@ -10,7 +10,8 @@ from paddle_matrix.vocabulary import Outcome
 def unrun_cell(planned: PlannedCell, reason: str) -> Cell:
     place = planned.script.name._asdict() | planned.environment.column.record
     if isinstance(planned.script, Suite):
-        test = planned.script.test
+        test = planned.environment.secrets.mask(planned.script.test)
+        place |= planned.script.name_of(test)._asdict()
         place |= {"test": test or None, "is_collector": test == WHOLE_SUITE}
     return Cell(**place, outcome=Outcome.NOT_RUN, reason=reason)
 

@@ -52,9 +52,8 @@ class Recorder:
     def finished(self, task: Task, attempt: Attempt) -> None:
         is_whole = task.mode.tests is None
         cell = self._record(task, attempt, cached=False) if is_whole else judged(task.cell, attempt)
-        tests = (test.evidence.test for test in attempt.tests)
-        is_complete = all(test and test.status != "missing" for test in tests)
-        if cell.outcome is not Outcome.NOT_RUN and task.mode.trace is None and is_complete:
+        has_secrets = attempt.masked(task.cell.environment.secrets.mask) is not attempt
+        if task.mode.trace is None and _would_recur(attempt, cell) and not has_secrets:
             AttemptCache(self._host().cache).save(task.key(self._host()), attempt)
         self.advance(not task.script.is_suite)
 
@@ -102,7 +101,7 @@ class Recorder:
     def _record(self, task: Task, attempt: Attempt, cached: bool) -> Cell:
         cell = self._sink.record(task, attempt, self._host(), cached)
         is_routine = task.script.is_suite and cell.outcome in (Outcome.PASS, Outcome.NOT_RUN)
-        if task.mode == PLAIN and not (cached or is_routine):
+        if task.mode == PLAIN and not (cached or is_routine or attempt.evidence.looked_for):
             said = describe_outcome(cell.outcome, cell.failure)
             self._host().monitor.detail(f"{cell.name} on {cell.column}: {said}")
         return cell
@@ -123,3 +122,13 @@ class _Listener:
 
     def ended(self, attempt: Attempt) -> None:
         self.recorder.ended(self.task, attempt)
+
+
+def _would_recur(attempt: Attempt, cell: Cell) -> bool:
+    """Whether another run would give the same. A timeout may be due to a busy machine."""
+    tests = [test.evidence for test in attempt.tests]
+    if any(evidence.killed == "timeout" for evidence in (attempt.evidence, *tests)):
+        return False
+    is_complete = all(each.test and each.test.status != "missing" for each in tests)
+    has_ended = cell.outcome is not Outcome.NOT_RUN or attempt.evidence.looked_for
+    return bool(is_complete and has_ended)

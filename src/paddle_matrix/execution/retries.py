@@ -16,10 +16,18 @@ _DISPENSABLE = ("cpu-place", "static-mode")
 _CPU_PLACE_SOURCE = b"_paddle_matrix/places.py"  # guest/places.py, as a traceback names it
 
 
-def faithful_attempt(asked: Job, run: Callable[[Job], Attempt]) -> Attempt:
-    """Run a job so that it fails only if it would fail under a plain `python script.py`."""
+def faithful_attempt(asked: Job, run: Callable[[Job], Attempt], is_trial: bool = False) -> Attempt:
+    """Run a job so that it fails only if it would fail under a plain `python script.py`.
+
+    The failure of a trial needs no such care, since it is not stored.
+    """
     job, attempt = _with_needed_adaptations(asked, run)
+    if is_trial or attempt.evidence.looked_for:  # it then runs again with more files
+        return attempt
     if not attempt.evidence.failed:
+        if attempt.evidence.heap_damaged:
+            logger.info("%s damaged the heap, and is tried in a new process", job.script)
+            return _with_evidence(run(replace(job, opening_imports=())), heap_damaged=True)
         return attempt
     if acted := _suspects(job, attempt):
         logger.info("%s failed with %s, and is tried without", job.script, acted)

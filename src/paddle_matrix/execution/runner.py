@@ -79,10 +79,9 @@ class Runner:
 
         Raises `Unavailable` if the environment is lost, which says nothing about the program.
         """
-        self._host.admit(program)
         logger.info("Run %d of %s on %s", number + 1, program.file_name, self._environment.column)
         job = self._host.job(program, self._environment, number, mode)
-        return faithful_attempt(job, partial(self._run, program))
+        return faithful_attempt(job, partial(self._run, program), is_trial=mode.seed is not None)
 
     def run_suite(self, suite: Suite, number: int, mode: RunMode, listener: Listener) -> Attempt:
         """Like `run`, for a suite. `listener` hears of each test as soon as it has ended."""
@@ -92,7 +91,6 @@ class Runner:
 
     def run_once(self, program: Program, job: Job) -> Attempt:
         """Run a job just as it is, with none of the further runs that follow a failure."""
-        self._host.admit(program)
         return self._run(program, job)
 
     def close(self) -> None:
@@ -146,7 +144,7 @@ class Runner:
         except ValidationError:  # the script wrote into the pipe to its supervisor
             logger.debug("The report on how %s ended is unusable", job.script)
             evidence = Evidence.model_validate(
-                report | {"script": None, "test": None, "adaptations": ()}
+                report | {"script": None, "test": None, "thread_exception": None, "adaptations": ()}
             )
         arrays = to_npz(evidence.script.outputs, reply.outputs) if evidence.script else None
         printout = printout_in(reply, program, arrays)

@@ -10,6 +10,7 @@ from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.planning.gpus import Gpu, assign_model
 from paddle_matrix.provision.layers import Layer
 from paddle_matrix.storage import digest
+from paddle_matrix.targets.missed_files import notable_neighbours
 from paddle_matrix.targets.scripts import Script
 
 
@@ -45,7 +46,8 @@ class Task:
             [self.layer.key, self.card_model, hashlib.sha256(script.source).hexdigest()],
             [
                 script.digest,
-                job.settings,
+                script.left_out,
+                job.settings | {"neighbours": notable_neighbours(job.neighbours)},
                 self.mode.occasion,
                 sorted(self.mode.tests or ()),
                 self.mode.in_order,

@@ -4,7 +4,6 @@ import os
 import sys
 from contextlib import suppress
 from functools import partial
-from types import ModuleType
 from typing import Any, Callable, Dict, Optional, Set
 
 from .first_card import Cards
@@ -12,13 +11,14 @@ from .gpu_use import GpuUse, has_loaded_cudnn
 from .imports import around_import, when_imported
 from .patching import hide_from_tracing
 from .places import Places
+from .seeds import Seeds
 
 
 class Adapter:
     """Applies the adaptations that a job asks for, and reports each one that takes effect."""
 
     def __init__(self, job: Dict[str, Any], folder: str, send: Callable[..., None]) -> None:
-        self._requested, self._seed = job["adapt"], job["seed"]
+        self._requested, self.seeds = job["adapt"], Seeds(job["seed"])
         # `to_static` runs the script's functions from files that it writes near that folder.
         self._scratch = os.path.dirname(folder) + os.sep
         self._sender = send
@@ -33,8 +33,8 @@ class Adapter:
         """Arrange for each adaptation to be applied once the module that it changes is imported."""
         if "seed" in self._requested:
             self._report("seed")
-            when_imported("random", self._seed_module)
-            when_imported("numpy.random", self._seed_module)
+            when_imported("random", self.seeds.seed_python)
+            when_imported("numpy.random", self.seeds.seed_numpy)
         for name in ("paddle", "paddle.fluid"):  # in 1.x the first does not bring in the second
             around_import(name, self._enter_import, partial(self._leave_import, name))
 
@@ -45,10 +45,6 @@ class Adapter:
     def loaded_cudnn(self) -> bool:
         """Whether this is a GPU cell in which cuDNN has been loaded."""
         return self._cards is not None and has_loaded_cudnn()
-
-    def _seed_module(self, module: ModuleType) -> None:
-        if hasattr(module, "seed"):  # a random.py of the user's may have none
-            module.seed(self._seed)
 
     def _enter_import(self) -> None:
         self._import_depth += 1
@@ -91,7 +87,7 @@ class Adapter:
         """Seed Paddle. It asks whether it has CUDA, which is not the script's doing."""
         reported, self._reported = self._reported, {"cpu-place"}
         with suppress(Exception):  # a GPU wheel may look for a GPU to seed
-            paddle.seed(self._seed)
+            self.seeds.seed_paddle(paddle)
         self._reported = reported
 
     def _send(self, event: str, **details: Any) -> None:

@@ -1,6 +1,7 @@
 """The process that forks scripts, after importing Paddle if it is to start them warm."""
 
 import array
+import atexit
 import importlib
 import linecache
 import os
@@ -13,6 +14,7 @@ from typing import Any, Dict, List, Set, Tuple
 
 from . import gaps, processes
 from .frames import pack, read_frame
+from .heap import Heap
 from .quick_exit import QuickExit
 from .runner import Events, run_script
 from .stack_dumps import dump_stacks_to
@@ -41,6 +43,7 @@ def main(startup_path: List[str], startup_modules: Set[str]) -> None:
     modules = sorted({name.partition(".")[0] for name in sys.modules})
     for standard in (1, 2):  # the supervisor stops reading them now
         _redirect(standard, os.open(os.devnull, os.O_WRONLY))
+    heap = Heap() if warm else None
     channel.sendall(pack({"imported": imported, "modules": modules}))
     job, pipes = _fork_on_request(channel)
     channel.close()
@@ -54,10 +57,17 @@ def main(startup_path: List[str], startup_modules: Set[str]) -> None:
     if job["has_gaps"]:
         gaps.watch(scratch)
     events = Events(pipes.events)
+    if heap:
+        atexit.register(_check_heap, heap, events)
     if warm and job["may_exit_quickly"]:
         quick_exit.prepare()
     run_script(job, events)
     quick_exit.allow(partial(events.send, "quick-exit"))
+
+
+def _check_heap(heap: Heap, events: Events) -> None:
+    if not heap.is_sound():
+        events.send("heap-damaged")
 
 
 def _import_paddle() -> str:

@@ -1,12 +1,13 @@
 """Notices which devices a script asks for, and for what. Applies `cpu-place` and `gpu-place`."""
 
+import re
 import sys
 from functools import partial, wraps
 from typing import Any, Callable, Dict, Optional, Set, Tuple
 from weakref import WeakValueDictionary
 
 from .first_card import Cards
-from .patching import Function, called_from, wrap
+from .patching import Function, called_from, calling_line, wrap
 
 # The calls that say where work is done: the purpose, and the position and name of the argument.
 _CHOICES = {
@@ -22,6 +23,8 @@ _CHOICES = {
     "PredictorPool.__init__": ("predictor", 1, "config"),
 }
 _GPU_NAMES = ("gpu", "cuda")
+# A move whose result is not read at once, as it is in `y.cpu().numpy()`.
+_KEPT = re.compile(r"\.(cpu|to)\((?:[^()]|\(\))*\)(?!(\.detach\(\))?\.(numpy|item|tolist)\b)")
 # The string "cpu" as an object of its own, so that `is` recognises an answer of `get_device()`.
 # On a GPU machine that would have named the GPU, so a script that hands the answer back to
 # `set_device` does not ask for the CPU.
@@ -77,6 +80,9 @@ class Places:
         tensor: Any = getattr(sys.modules["paddle"], "Tensor", None)
         if hasattr(tensor, "cuda"):
             tensor.cuda = self._instead(tensor.cuda, self._stay_on_cpu)
+        for name in ("cpu", "to"):
+            if hasattr(tensor, name):
+                setattr(tensor, name, self._watched_move(getattr(tensor, name), name == "cpu"))
         wrap("AnalysisConfig.enable_use_gpu", self._gpu_config, core.__name__)
         self._watch_choices()
 
@@ -192,8 +198,24 @@ class Places:
         return [self._remember(self._core.CPUPlace(), "gpu")]
 
     def _stay_on_cpu(self, tensor: Any, *_: Any, **__: Any) -> Any:
-        self._note("move", "gpu")
+        self._note("tensor", "gpu")
         return tensor
+
+    def _watched_move(self, real: Function, is_to_cpu: bool) -> Function:
+        """Wrap `cpu` or `to`. A tensor that is fetched only to be read is no work for the CPU."""
+
+        @wraps(real)
+        def move(tensor: Any, *args: Any, **kwargs: Any) -> Any:
+            if called_from(self._scratch):
+                given = args[0] if args else kwargs.get("device")
+                device = "cpu" if is_to_cpu else self._device_of(given)
+                if device == "gpu":
+                    self._note("tensor", "gpu")
+                elif device and given is not _FOUND_DEVICE and _KEPT.search(calling_line()):
+                    self._note("fetched", "cpu")
+            return real(tensor, *args, **kwargs)
+
+        return move
 
     def _instead(self, real: Function, substitute: Function) -> Function:
         """Give a function that looks like `real`, reports `cpu-place`, and calls `substitute`."""

@@ -21,6 +21,7 @@ from .outputs import collect_outputs
 from .probe import PROBE, Probe
 from .stdout import label_python_output, wait_until_read
 from .suite import run_suite
+from .threads import watch_threads
 from .tracer import Tracer
 from .usage import Meter
 
@@ -34,6 +35,7 @@ class Events:
         os.set_inheritable(descriptor, False)
         self._descriptor = descriptor
         self._owner = (os.getpid(), os.fstat(descriptor).st_ino)
+        self._lock = threading.RLock()  # or the events of two threads could mix
         self.send("started", pid=os.getpid())
 
     def send(self, event: str, payload: bytes = b"", wait: bool = False, **details: Any) -> None:
@@ -44,8 +46,9 @@ class Events:
         with suppress(OSError):
             if (os.getpid(), os.fstat(self._descriptor).st_ino) == self._owner:
                 data = memoryview(pack(dict(details, event=event), payload))
-                while data:
-                    data = data[os.write(self._descriptor, data) :]
+                with self._lock:
+                    while data:
+                        data = data[os.write(self._descriptor, data) :]
                 if wait:
                     wait_until_read(self._descriptor)
 
@@ -82,6 +85,7 @@ def _run_as_main(job: Dict[str, Any], events: Events) -> None:
         compile_script = Tracer(folder, events.send, job["trace"]).compile_script
     if job["probe"]:
         vars(builtins)[PROBE] = Probe(events.send)
+    watch_threads(folder, partial(_report_thread, events, folder))
     tests = FailedTests(folder)
     report = partial(_report, events, module, adapter, Meter(folder))
     try:
@@ -164,9 +168,14 @@ def _report(
     script.update(meter.result())
     script["outputs"], payload = collect_outputs(vars(module).get("OUTPUTS"))
     script["used_gpu"], script["loaded_cudnn"] = adapter.used_gpu(), adapter.loaded_cudnn()
+    script["draws_unseeded"] = adapter.seeds.were_used()
     events.send("ended", payload, failed=failed, script=script)
     if not failed and threading.active_count() > 1:
         _delay_exit()
+
+
+def _report_thread(events: Events, folder: str, error: BaseException) -> None:
+    events.send("thread-raised", exception=describe_exception(error, folder))
 
 
 def _delay_exit() -> None:

@@ -16,6 +16,7 @@ from typing import Any, Dict, List, Optional, Set
 
 from . import gaps, processes
 from .frames import MAX_HEADER, BrokenFrame, pack, read_frame
+from .neighbours import Neighbours
 from .os_text import to_os
 from .scratch import Scratch
 from .watch import IMPORT_ALLOWANCE, HostGone, Log, Pipes, Watch
@@ -160,6 +161,7 @@ class Supervisor:
         """Run one job, kill the processes that it leaves, and complete its report."""
         self._scratch.complete(job)
         renamed = self._rename_if_shadowing(job)
+        neighbours = Neighbours(self._scratch.work, job.pop("neighbours"))
         launcher = self._launcher(job)
         reading, writing = (Pipes(*ends) for ends in zip(*(os.pipe() for _ in Pipes._fields)))
         memory = None if self._in_container else job["memory"]
@@ -179,6 +181,7 @@ class Supervisor:
         watch.report["adaptations"] += ["rename"] * renamed
         watch.report.update(
             warm=launcher is self._warm,
+            looked_for=neighbours.looked_for(),
             read_gpu_code=gaps.was_read(self._scratch.root),
             oom_killed=self._in_container and processes.oom_kills() > oom_kills,
             out_of_processes=self._in_container and processes.refused_forks() > refused_forks,

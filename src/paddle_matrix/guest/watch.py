@@ -222,8 +222,16 @@ class Watch:
             self.report["asked"].append([str(event[key])[:40] for key in ("purpose", "device")])
         elif kind == "traced" and len(self._trace) + len(payload) <= MAX_TRACE:
             self._trace += payload
-        elif kind in ("hid-module", "quick-exit"):
+        elif kind in ("hid-module", "quick-exit", "heap-damaged"):
             self.report[kind.replace("-", "_")] = True
+        else:
+            self._handle_ending(event, payload)
+
+    def _handle_ending(self, event: Dict[str, Any], payload: bytes) -> None:
+        """Handle the end of the script, of one of its threads, or of a test."""
+        kind = event["event"]
+        if kind == "thread-raised":
+            self.report.setdefault("thread_exception", event["exception"])
         elif kind == "ended":
             self.report["script"], self._outputs = event["script"], payload
             if event["failed"]:

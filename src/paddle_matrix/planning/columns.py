@@ -50,7 +50,7 @@ class ColumnPlanner:
 
     @property
     def devices(self) -> Sequence[Device]:
-        return (self._options.device,) if self._options.device else self._project.matrix.devices
+        return self._options.devices or self._project.matrix.devices
 
     def releases(self) -> list[str]:
         known = self.resolver.catalog.releases

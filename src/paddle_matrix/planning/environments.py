@@ -7,6 +7,7 @@ from paddle_matrix.catalog.builds import Build
 from paddle_matrix.catalog.cuda import Cuda
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.planning.packages import Changes, Wheels
+from paddle_matrix.secrets.hiding import NO_SECRETS, Secrets
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Environment:
     obstacle: Unavailable | None = field(default=None, compare=False)  # why it cannot exist
     # The column that was asked for, if this one replaces it because the GPU cannot run it.
     instead_of: Column | None = field(default=None, compare=False)
+    secrets: Secrets = field(default=NO_SECRETS, compare=False)  # what its placeholders stand for
 
     @property
     def columns(self) -> tuple[Column, ...]:
@@ -35,9 +37,9 @@ class Environment:
 
     @property
     def variables(self) -> dict[str, str]:
-        """The environment variables that its column sets."""
+        """The environment variables that its column sets, with their real values."""
         axes = (axis for axis in self.column.chosen_axes if isinstance(axis, Variable))
-        return {axis.title: self.column.value(axis) for axis in axes}
+        return {axis.title: self.secrets.revealed(self.column.value(axis)) for axis in axes}
 
     @property
     def left_out(self) -> tuple[str, ...]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from packaging.specifiers import SpecifierSet
@@ -21,6 +22,7 @@ from paddle_matrix.planning.cells import (
 )
 from paddle_matrix.planning.columns import ColumnPlanner
 from paddle_matrix.planning.environments import Environment
+from paddle_matrix.planning.expected import checkable_on_a_cpu, expected_environment
 from paddle_matrix.planning.hardware import Machine
 from paddle_matrix.planning.notes import notes_on
 from paddle_matrix.planning.packages import Conflict
@@ -83,19 +85,26 @@ def make_plan(
     environments: dict[Environment, None] = {}
     pairs: list[tuple[Environment, list[Script]]] = []
     asked: set[str] = set()
+    notes: list[str] = []
+    may_add = set() if options.paddle or options.column else checkable_on_a_cpu(scripts)
     for needs, group in (groups or {_Needs(): []}).items():
         releases = planner.releases()
         if needs.recent_among:
             releases = _recent_releases(needs.recent_among, planner, options) or releases
         asked.update(releases)
         own = _header_releases(needs.releases, resolver, group[0]) if needs.releases else []
-        usual = planner.environments([*releases, *added, *own], needs.python, needs.gpu)
-        nearest = [as_reported(each, dict(needs.values), planner) for each in usual]
-        if needs.suite:
-            nearest = [suited_to(each, needs.suite, planner) for each in nearest]
-        for environment in dict.fromkeys(nearest):
-            environments[environment] = None
-            pairs.append((environment, group))
+        usual = _environments([*releases, *added, *own], needs, planner)
+        pairs += ((environment, group) for environment in usual)
+        environments |= dict.fromkeys(usual)
+        for script in (script for script in group if script in may_add):
+            among = partial(_environments, needs=needs, planner=planner)
+            if further := expected_environment(script, usual, planner, among):
+                pairs.append((further, [script]))
+                environments[further] = None
+                notes.append(
+                    f"{script.name} also runs on {further.column}, since none of its expectations "
+                    "is for the other environments."
+                )
     _refuse_mistakes(list(environments), scripts)
     kept = _selected(list(environments), planner, project, options.column)
     pairs = [(environment, group) for environment, group in pairs if environment in kept]
@@ -106,9 +115,19 @@ def make_plan(
         for script in group
         if script.header.is_meant_for(environment.column)
     ]
-    return Plan(
-        list(kept), cells, notes_on(list(kept), scripts, ordered(asked), planner, project, options)
-    )
+    notes += notes_on(list(kept), scripts, ordered(asked), planner, project, options)
+    return Plan(list(kept), cells, notes)
+
+
+def _environments(
+    releases: Sequence[str], needs: _Needs, planner: ColumnPlanner
+) -> list[Environment]:
+    """The environments of these releases, for scripts with these needs."""
+    usual = planner.environments(releases, needs.python, needs.gpu)
+    nearest = [as_reported(each, dict(needs.values), planner) for each in usual]
+    if needs.suite:
+        nearest = [suited_to(each, needs.suite, planner) for each in nearest]
+    return list(dict.fromkeys(nearest))
 
 
 def _takes_recent_releases(

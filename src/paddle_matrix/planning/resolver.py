@@ -20,6 +20,7 @@ from paddle_matrix.planning.packages import (
     locked_dependencies,
     with_changes,
 )
+from paddle_matrix.secrets.hiding import NO_SECRETS, Secrets
 from paddle_matrix.vocabulary import version_key
 
 logger = logging.getLogger(__name__)
@@ -56,9 +57,10 @@ class Resolver:
         catalog: Catalog,
         index: PackageIndex,
         recorded: Callable[[], Sequence[Recorded]] = tuple,
+        secrets: Secrets = NO_SECRETS,
     ) -> None:
         """`recorded` gives earlier resolutions, which outrank the index."""
-        self.catalog, self.index = catalog, index
+        self.catalog, self.index, self.secrets = catalog, index, secrets
         self._recorded = recorded
         self._resolved: dict[Column, Environment] = {}
 
@@ -113,6 +115,7 @@ class Resolver:
         changes = _changes(wanted, own)
         try:
             self._require_hardware(wanted)
+            self._require_values(wanted)
             self._require_python(build, python)
             locked = locked_dependencies(python, build, self.catalog.dependencies, self.index)
             recorded = self._recorded() if changes or python != build.python else ()
@@ -132,12 +135,13 @@ class Resolver:
         }
         defaults = {file.package: file.version for file in locked}
         column = self._column(wanted, python, got, defaults)
-        return Environment(column, build, python, locked, packages, changes)
+        return Environment(column, build, python, locked, packages, changes, secrets=self.secrets)
 
     def _column(self, wanted: Column, python: str, packages: Changes, locked: Changes) -> Column:
         """The resolved column. Values that the release has anyway are recorded as defaults."""
         axes = wanted.chosen_axes
-        values = {axis.name: wanted.value(axis) for axis in axes if not isinstance(axis, Package)}
+        others = (axis for axis in axes if not isinstance(axis, Package))
+        values = {axis.name: self.secrets.concealed(axis, wanted.value(axis)) for axis in others}
         values |= {PYTHON.name: python, **packages}
         usual = {axis.name: Variable.UNSET for axis in axes if isinstance(axis, Variable)}
         usual |= {PYTHON.name: self.build_of(wanted).python, **locked}
@@ -157,6 +161,15 @@ class Resolver:
                 f"{describe_choices(self.catalog, column.paddle)} Choose with `--cuda` and "
                 "`--cudnn`, or use `--device cpu`."
             )
+
+    def _require_values(self, column: Column) -> None:
+        """A placeholder that was stored or saved says nothing of its value."""
+        for axis in column.chosen_axes:
+            if Variable.is_hidden(self.secrets.revealed(column.value(axis))):
+                raise Unavailable(
+                    f"The value of {axis.title} is hidden, and was not stored. Give it again with "
+                    f"`--env {axis.title}=VALUE`."
+                )
 
     def _require_python(self, build: Build, python: str) -> None:
         known = self.catalog.system.pythons

@@ -1,6 +1,5 @@
 """Warns of settings that are valid but probably mistakes, and could make a run look too good."""
 
-import sys
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
@@ -11,6 +10,7 @@ from paddle_matrix.catalog.builds import Catalog
 from paddle_matrix.config.axes import ColumnFilter, Wanted
 from paddle_matrix.config.matrix import Matrix
 from paddle_matrix.planning.cells import required_python
+from paddle_matrix.targets.companions import NEVER_LOCAL
 from paddle_matrix.targets.scripts import Script
 from paddle_matrix.text import listed
 
@@ -34,8 +34,8 @@ def warnings_about(scripts: Sequence[Script], matrix: Matrix, catalog: Catalog) 
 
 
 def _shadowing_files(scripts: Sequence[Script]) -> Iterator[str]:
-    """Warn of files such as random.py that hide a module under plain `python`, but not here."""
-    modules = {f"{name}.py" for name in ("paddle", "numpy", *sys.stdlib_module_names)}
+    """Warn of a paddle.py or a numpy.py, which hides the real package only under plain `python`."""
+    modules = {f"{name}.py" for name in NEVER_LOCAL}
     for folder, group in groupby(sorted(scripts, key=_folder), _folder):
         everywhere = set.intersection(*({script.path, *script.modules} for script in group))
         files = [

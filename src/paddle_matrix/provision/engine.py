@@ -119,11 +119,10 @@ def engine_fault(doing: str, error: BaseException | str, remedy: str = ASK_DOCTO
 
 
 def _describe_absence(error: BaseException) -> str:
+    otherwise = "Code that you trust can run without isolation, with `--runtime local`."
     if f"PermissionError({errno.EACCES}" in str(error):
-        return (
-            "This user may not use the Docker engine. Join the `docker` group and log in again, "
-            "or use `--runtime local`."
-        )
+        remedy = "Join the `docker` group and log in again."
+        return f"This user may not use the Docker engine. {remedy} {otherwise}"
     if "paramiko" in str(error):
         return "A DOCKER_HOST with ssh:// needs the `ssh` extra. Install paddle-matrix[ssh]."
-    return "No Docker engine answers. Start Docker, check DOCKER_HOST, or use `--runtime local`."
+    return f"No Docker engine answers. Start Docker, or check DOCKER_HOST. {otherwise}"

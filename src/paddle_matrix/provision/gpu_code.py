@@ -1,6 +1,9 @@
 """Cuts the GPU code, which a CPU never reads, out of the libraries of Paddle's GPU wheels."""
 
+import base64
+import csv
 import hashlib
+import io
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -25,16 +28,33 @@ class WithoutGpuCode:
 
     whole: Layout
     cuts: tuple[Cut, ...]
+    version: int = 2  # of what it does. Like every field, it is part of the layer's key
 
     def place(self, entries: Iterable[Entry]) -> Iterator[Entry]:
-        return self.whole.place(map(self._shortened, entries))
+        return self.whole.place(map(self._changed, entries))
 
-    def _shortened(self, entry: Entry) -> Entry:
+    def _changed(self, entry: Entry) -> Entry:
+        if entry.path.endswith(".dist-info/RECORD"):
+            record = _record_after(self.cuts, b"".join(entry.content()))
+            return replace(entry, size=len(record), content=lambda: [record])
         for cut in self.cuts:
             if cut.path == entry.path:
                 content = partial(_checked_content, entry, cut)
                 return replace(entry, size=entry.size - cut.length, content=content)
         return entry
+
+
+def _record_after(cuts: Iterable[Cut], record: bytes) -> bytes:
+    """A wheel's list of its files, with the hash and size that each library has after its cut."""
+    by_path = {cut.path: cut for cut in cuts}
+    changed = io.StringIO()
+    writer = csv.writer(changed, lineterminator="\n")
+    for row in csv.reader(record.decode().splitlines()):
+        if row and (cut := by_path.get(row[0])):
+            hashed = base64.urlsafe_b64encode(bytes.fromhex(cut.sha256)).decode().rstrip("=")
+            row[1:] = f"sha256={hashed}", str(int(row[2]) - cut.length)
+        writer.writerow(row)
+    return changed.getvalue().encode()
 
 
 def find_cuts(wheel: Path, python: str) -> Iterator[Cut]:

@@ -12,7 +12,7 @@ from paddle_matrix.vocabulary import ADAPTATIONS, BUILD_KINDS
 def describe_surprise(cell: Cell) -> str:
     """How a cell differs from its expectation: `expected pass, got error`."""
     got = cell.instead or describe_outcome(cell.outcome, cell.failure)
-    if cell.flaky:
+    if cell.varies:
         got = f"{listed(sorted(set(cell.runs)))} in repeats"
     return f"expected {cell.unexpected}, got {got}"
 

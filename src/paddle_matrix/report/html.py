@@ -154,7 +154,7 @@ def _summary(cell: Cell) -> str:
     ]
     if cell.unexpected:
         lines.append(f"Unexpected: {descriptions.describe_surprise(cell)}")
-    if cell.flaky:
+    if cell.varies:
         lines.append(f"Repeats: {', '.join(cell.runs)}")
     if cell.stale:
         lines.append("The script has changed since this ran.")

@@ -30,6 +30,8 @@ def _suite(row: Row, overview: Overview) -> Element:
     SubElement(properties, "property", name="summary", value=printable(row.finding.summary))
     if row.reproduction:
         SubElement(properties, "property", name="reported-bug", value=row.reproduction.answer)
+    if any(cell.ran_locally for cell in row.current):
+        SubElement(properties, "property", name="runtime", value="local")
     if row.finding.axis:
         SubElement(properties, "property", name="axis", value=row.finding.axis)
     suite.extend(_case(cell, overview.name(cell)) for cell in row.cells.values())
@@ -50,6 +52,8 @@ def _case(cell: Cell, column: str) -> Element:
         message = printable(describe_surprise(cell))
         kind, text = ("unexpected", message) if cell.instead else (label(cell), details)
         SubElement(case, "failure", type=kind, message=message).text = text
+    elif cell.unchecked:
+        SubElement(case, "skipped", message=cell.unchecked.reason).text = details
     elif cell.outcome is not Outcome.PASS:
         SubElement(case, "system-out").text = details
     return case

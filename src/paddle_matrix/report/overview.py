@@ -38,8 +38,10 @@ class Row:
 
     @property
     def conclusion(self) -> str:
-        """Its verdict, or the answer about its bug where `passes` would mislead."""
+        """Its verdict, or the answer about its bug where that says more."""
         bug = self.reproduction
+        if self.is_unchecked and self.finding.verdict is Verdict.INCONCLUSIVE and not self.fails:
+            return answer_in_words("not-checked")
         if bug and self.finding.verdict.is_pass and bug.overrules_a_pass_of(self.script.variant):
             return answer_in_words(bug.answer)
         return self.finding.verdict.value
@@ -47,8 +49,16 @@ class Row:
     @property
     def priority(self) -> tuple[bool, ...]:
         """A sort key: unexpected results first, then differences, failures and the rest."""
-        fails = any(cell.outcome.fails for cell in self.current)
-        return not self.unexpected, not self.differs, not fails, self.conclusion == Verdict.PASSES
+        is_fine = self.conclusion == Verdict.PASSES
+        return not self.unexpected, not self.differs, not self.fails, is_fine
+
+    @property
+    def fails(self) -> bool:
+        return any(cell.outcome.fails for cell in self.current)
+
+    @property
+    def is_unchecked(self) -> bool:
+        return any(cell.unchecked for cell in self.current)
 
     @cached_property
     def current(self) -> list[Cell]:
@@ -240,8 +250,10 @@ class Overview:
             sentences.append(f"{counted(stale, 'stale result')}, from before a script was changed")
         if self.unexpected:
             sentences.append(counted(len(self.unexpected), "unexpected result"))
-        elif ran and any(map(_has_expectations, self.results.scripts)):
+        elif any(_has_checked_expectations(row) for row in self.all_rows):
             sentences.append("None is unexpected")
+        if unchecked := {row.script.scenario for row in self.all_rows if row.is_unchecked}:
+            sentences.append(f"{counted(len(unchecked), 'scenario')} not checked")
         return ". ".join(sentences) + "."
 
     def _what_ran(self, ran: Sequence[Cell], used: int) -> str:
@@ -257,8 +269,16 @@ class Overview:
 
     @property
     def shared(self) -> str:
-        """A sentence on what was chosen alike for every column, or nothing."""
-        return f"Every environment has {listed(self.labels.shared)}." if self.labels.shared else ""
+        """What was chosen alike for every column, and what ran outside Docker. May be empty."""
+        sentences = []
+        if self.labels.shared:
+            sentences.append(f"Every environment has {listed(self.labels.shared)}.")
+        if local := [cell for cell in self.results.cells if cell.ran_locally]:
+            sentences.append(
+                f"The runs on {self.where(local)} used `--runtime local`: they ran outside Docker, "
+                "with no isolation."
+            )
+        return " ".join(sentences)
 
     @cached_property
     def environments(self) -> list[tuple[str, EnvironmentInfo]]:
@@ -276,8 +296,10 @@ class Overview:
         return self.labels.describe((cell.column for cell in cells), self.releases)
 
 
-def _has_expectations(script: ScriptInfo) -> bool:
-    return bool(script.expect or (script.suite and script.suite.settings.expect))
+def _has_checked_expectations(row: Row) -> bool:
+    rules = row.script.suite.settings.expect if row.script.suite else row.script.expect
+    ran = (cell for cell in row.current if cell.outcome is not Outcome.NOT_RUN)
+    return any(rule.covers(cell.column) for cell in ran for rule in rules)
 
 
 def answer_in_words(answer: Answer) -> str:

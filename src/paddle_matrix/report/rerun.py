@@ -1,8 +1,9 @@
 """The command that runs a script or a suite again."""
 
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+from paddle_matrix.axes import Variable
 from paddle_matrix.axes.labels import arguments_for
 from paddle_matrix.results.model import Cell, ScriptInfo
 
@@ -12,11 +13,11 @@ def rerun_command(script: ScriptInfo, cells: Iterable[Cell]) -> str:
     cells = list(cells)
     path = as_argument(script.path or script.scenario)
     words = arguments_for((cell.column for cell in cells), script.axes)
-    if repeats := max((len(cell.runs) for cell in cells if cell.flaky), default=0):
+    if repeats := max((len(cell.runs) for cell in cells if cell.varies), default=0):
         words += ["--repeat", str(repeats)]
     words += script.options
     if not script.suite:
-        return shlex.join(["paddle-matrix", "run", path, *words])
+        return command_line(["paddle-matrix", "run", path, *words])
     settings = script.suite.settings
     chosen = {"--extra": settings.extras, "--group": settings.groups, "-r": settings.requirements}
     words += (word for flag, names in chosen.items() for name in names for word in (flag, name))
@@ -24,7 +25,24 @@ def rerun_command(script: ScriptInfo, cells: Iterable[Cell]) -> str:
     if script.suite.is_for_one_test and settings.path and cells and cells[0].test:
         arguments.append(cells[0].test)
     passed_on = ["--", *arguments] * bool(arguments)
-    return shlex.join(["paddle-matrix", "test", *[path] * bool(settings.path), *words, *passed_on])
+    return command_line(
+        ["paddle-matrix", "test", *[path] * bool(settings.path), *words, *passed_on]
+    )
+
+
+def command_line(words: Sequence[str]) -> str:
+    """Words for a shell. A hidden value comes from the shell's own variable of the same name."""
+    hidden: dict[str, list[str]] = {}
+    for word in words:
+        name, _, value = word.partition("=")
+        if name.isidentifier() and Variable.is_hidden(value):
+            hidden.setdefault(name, []).append(word)
+    from_shell = {
+        word: f'{name}="${name}_{number}"' if len(own) > 1 else f'{name}="${name}"'
+        for name, own in hidden.items()
+        for number, word in enumerate(own, 1)
+    }
+    return " ".join(from_shell.get(word) or shlex.quote(word) for word in words)
 
 
 def as_argument(path: str) -> str:

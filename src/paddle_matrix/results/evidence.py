@@ -65,6 +65,7 @@ class ScriptEnd(Record):
     failed_tests: tuple[Raised, ...] = ()  # what unittest caught
     outputs: tuple[Output, ...] = ()
     used_gpu: bool = False
+    draws_unseeded: bool = False  # it drew random numbers whose seed it did not choose
     loaded_cudnn: bool = False
     is_misused: bool = False  # pytest has refused its arguments or its configuration
     fails_without_test: bool = False  # pytest's status says that a test failed, and none did
@@ -112,11 +113,13 @@ class Evidence(Record):
     failed_warm: bool = False  # this run is the cold one after a warm one that failed
     failed_with: tuple[str, ...] = ()  # a run with these adaptations failed; this has none
     left_out: tuple[tuple[str, str], ...] = ()  # files that it names and did not get, and why
-    unseen: tuple[str, ...] = ()  # some that it did not get, in a folder that it lists
+    looked_for: tuple[str, ...] = ()  # what lies beside it, and was not there when it looked
+    heap_damaged: bool = False  # a forked run left the C heap in disorder
+    thread_exception: Raised | None = None  # the first that ended a thread which it had started
 
     @property
     def failed(self) -> bool:
         """Whether the script ran and anything about its end was amiss."""
         script = self.script
         unclean = script and (script.ending != "finished" or script.failed_tests)
-        return self.started and bool(unclean or self.exit_code != 0)
+        return self.started and bool(unclean or self.thread_exception or self.exit_code != 0)

@@ -1,19 +1,24 @@
 """Merges sets of results. Where two results of a cell conflict, a note says which was kept."""
 
 import datetime
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from paddle_matrix.axes import Column
 from paddle_matrix.results.conditions import ran_alike
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import Cell, EnvironmentInfo, Results, ScriptInfo
+from paddle_matrix.results.runs import joined_runs
 from paddle_matrix.text import counted
 from paddle_matrix.vocabulary import Outcome, ScriptName
 
 NEVER = datetime.datetime.min.replace(tzinfo=datetime.UTC)  # when a cell without a time finished
 _MAX_NOTES = 20
-_CONFIRMATION_FIELDS = {"runs", "order_dependent"}  # the fields that further runs fill in
+_CONFIRMATION_FIELDS = {
+    "runs",
+    "other_failures",
+    "order_dependent",
+}  # the fields that further runs fill in
 
 Key = tuple[ScriptName, Column]
 
@@ -33,13 +38,14 @@ SourcedCell = tuple[Cell, ResultSet]
 def merge(stored: ResultSet, incoming: Sequence[ResultSet]) -> Results:
     """`incoming` on top of what is `stored`, with the logs adopted by the stored folder.
 
-    A result replaces a stored one that is not newer. A cell that did not run replaces none.
-    Incoming results that disagree are runs of equal standing, which makes their cell flaky.
+    A result replaces a stored one that is not newer. A cell that did not run replaces only a
+    result of an earlier version of the script.
+    Incoming results that disagree are runs of equal standing, which may make their cell flaky.
     """
     notes: list[str] = []
     scripts = _scripts(stored, incoming)
     sources = [source.results for source in (stored, *incoming)]
-    joined = _without_since_resolved(_joined(stored, incoming, notes))
+    joined = _without_since_resolved(_joined(stored, incoming, scripts, notes))
     cells = [
         stored.folder.adopt(_with_staleness(cell, scripts.get(cell.described_as)), source.folder)
         for cell, source in _without_replaced(joined, sources)
@@ -64,6 +70,15 @@ def merge(stored: ResultSet, incoming: Sequence[ResultSet]) -> Results:
     )
 
 
+def with_staleness(results: Results) -> Results:
+    """`results` after a change to the digests of its scripts."""
+    scripts = {script.name: script for script in results.scripts}
+    cells = tuple(_with_staleness(cell, scripts.get(cell.described_as)) for cell in results.cells)
+    fresh = {(cell.name, cell.script_digest) for cell in cells if not cell.stale}
+    controls = tuple(c for c in results.controls if (c.name, c.script_digest) in fresh)
+    return results.model_copy(update={"cells": cells, "controls": controls})
+
+
 def without_scripts(results: Results, names: Collection[ScriptName]) -> Results:
     """`results` less these scripts, and the environments that only they ran in."""
     if not names:
@@ -79,13 +94,18 @@ def without_scripts(results: Results, names: Collection[ScriptName]) -> Results:
 
 
 def _joined(
-    stored: ResultSet, incoming: Sequence[ResultSet], notes: list[str]
+    stored: ResultSet,
+    incoming: Sequence[ResultSet],
+    scripts: Mapping[ScriptName, ScriptInfo],
+    notes: list[str],
 ) -> list[SourcedCell]:
     """For each script and column, the cell that counts."""
     placed = _one_cell_per_key([stored], notes)
     for key, (cell, source) in _one_cell_per_key(incoming, notes).items():
         held = placed[key][0] if key in placed and placed[key][0].has_result else None
-        if held and not cell.has_result:
+        if held and not cell.has_result and _is_stale(held, scripts.get(held.described_as)):
+            placed[key] = cell, source
+        elif held and not cell.has_result:
             placed[key] = held.model_copy(update={"cached": True}), stored
         elif held and _is_older(cell, held) and not source.just_made:
             if cell.outcome != held.outcome:
@@ -111,7 +131,7 @@ def _adds_nothing_to(cell: Cell, held: Cell) -> bool:
 
 def _with_earlier_runs(cell: Cell, held: Cell | None) -> Cell:
     """`cell`, with the confirming runs of the stored cell `held` if the two ended alike."""
-    if not held or len(held.runs) <= len(cell.runs) or held.flaky or cell.flaky:
+    if not held or len(held.runs) <= len(cell.runs) or held.varies or cell.varies:
         return cell
     is_same = (held.outcome, held.failure) == (cell.outcome, cell.failure) and ran_alike(held, cell)
     return (
@@ -160,7 +180,7 @@ def _merged_controls(
     def only_controls(source: ResultSet) -> ResultSet:
         return replace(source, results=Results(cells=source.results.controls))
 
-    joined = _joined(only_controls(stored), [only_controls(source) for source in incoming], [])
+    joined = _joined(only_controls(stored), list(map(only_controls, incoming)), {}, [])
     current = [cell for cell in cells if cell.has_result and not cell.stale] if joined else []
     taken = {(cell.name, cell.column) for cell in current}
     by_release: dict[tuple[ScriptName, str], list[Cell]] = {}
@@ -195,11 +215,11 @@ def _one_cell_per_key(sources: Sequence[ResultSet], notes: list[str]) -> dict[Ke
 
 
 def _resolve_conflict(first: SourcedCell, second: SourcedCell, notes: list[str]) -> SourcedCell:
-    """Choose between two results of one cell. If they ran alike and disagree, it is flaky."""
+    """Choose between two results of one cell. If they ran alike and disagree, both count."""
     loser, winner = sorted((first, second), key=lambda p: (p[0].has_result, p[0].finished or NEVER))
     (old, old_source), (new, new_source) = loser, winner
     if not old.has_result or (old.outcome, old.script_digest) == (new.outcome, new.script_digest):
-        return winner if not old.flaky or new.flaky else loser
+        return winner if not old.varies or new.varies else loser
     files = f"{old_source.folder.file} and {new_source.folder.file}"
     conflict = f"{files} conflict on {new.name} at {new.column}"
     if not ran_alike(old, new):
@@ -210,10 +230,10 @@ def _resolve_conflict(first: SourcedCell, second: SourcedCell, notes: list[str])
         )
         notes.append(f"{conflict}: they ran {what}. The later one is shown.")
         return winner
-    notes.append(f"{conflict}: {old.outcome} against {new.outcome}. It counts as flaky.")
-    runs = (*(old.runs or [old.outcome]), *(new.runs or [new.outcome]))
-    shown, source = winner if new.outcome.fails else loser
-    return shown.model_copy(update={"runs": runs, "finished": new.finished}), source
+    both = joined_runs([new, old]).model_copy(update={"finished": new.finished})
+    consequence = "It counts as flaky." if both.flaky else "Both count as runs."
+    notes.append(f"{conflict}: {old.outcome} against {new.outcome}. {consequence}")
+    return both, new_source if both.outcome is new.outcome else old_source
 
 
 def _scripts(stored: ResultSet, incoming: Sequence[ResultSet]) -> dict[ScriptName, ScriptInfo]:
@@ -231,9 +251,13 @@ def _scripts(stored: ResultSet, incoming: Sequence[ResultSet]) -> dict[ScriptNam
     return {script.name: script for _, script in sorted(described, key=lambda pair: pair[0])}
 
 
-def _with_staleness(cell: Cell, script: ScriptInfo | None) -> Cell:
+def _is_stale(cell: Cell, script: ScriptInfo | None) -> bool:
     known = cell.has_result and script and script.digest and cell.script_digest
-    stale = bool(script and known and script.digest != cell.script_digest)
+    return bool(script and known and script.digest != cell.script_digest)
+
+
+def _with_staleness(cell: Cell, script: ScriptInfo | None) -> Cell:
+    stale = _is_stale(cell, script)
     return cell if stale == cell.stale else cell.model_copy(update={"stale": stale})
 
 

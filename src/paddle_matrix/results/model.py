@@ -103,6 +103,15 @@ class Conditions(Record):
     guest: str | None = Field(default=None, title="version of paddle-matrix")
 
 
+class Unchecked(Record):
+    """Why a script's results say nothing of its reported bug, or of its expectations."""
+
+    reason: str
+    obstacles: tuple[Obstacle, ...] = Field(
+        default=(), description="The causes of that which `--tolerate` can excuse"
+    )
+
+
 class InScript(Record):
     scenario: str
     variant: str = "repro"
@@ -168,13 +177,22 @@ class Cell(InColumn, InScript):
         default=None, description="The most bytes that it held, beyond what its imports took"
     )
     failure: Failure | None = None
+    other_failures: tuple[str, ...] = Field(
+        default=(), description="How those of its runs failed that did not end as `failure` says"
+    )
     unexpected: str | None = Field(
         default=None, description="The expectation that it does not meet"
     )
     instead: str | None = Field(
         default=None, description="What it showed instead, where its outcome does not say"
     )
+    unchecked: Unchecked | None = Field(
+        default=None, description="Set if the runs did not check what the script stands for"
+    )
     runs: tuple[Outcome, ...] = Field(default=(), description="Each run's outcome")
+    draws_unseeded: bool = Field(
+        default=False, description="It drew random numbers, and did not choose their seed itself"
+    )
     script_ending: str | None = None
     process_ending: str | None = None
     adaptations: tuple[str, ...] = ()
@@ -204,7 +222,7 @@ class Cell(InColumn, InScript):
     )
     further_files: Table[str] = Field(
         default_factory=FrozenMap,
-        description="A hash of each neighbour that it got after a failure",
+        description="A hash of each neighbour that it got after looking for one",
     )
     uncalled: tuple[str, ...] = Field(
         default=(), description="The tests or `main` of a script that only defines them"
@@ -234,8 +252,18 @@ class Cell(InColumn, InScript):
         return self.conditions or _early_conditions(self.no_adapt, self.timeout, self.memory)
 
     @property
-    def flaky(self) -> bool:
+    def ran_locally(self) -> bool:
+        return self.known_conditions.runtime == "local"
+
+    @property
+    def varies(self) -> bool:
+        """Whether its runs have more than one outcome."""
         return len({outcome for outcome in self.runs if outcome is not Outcome.NOT_RUN}) > 1
+
+    @property
+    def flaky(self) -> bool:
+        """Whether it passes in some runs, and not in others."""
+        return Outcome.PASS in self.runs and self.varies
 
 
 @lru_cache(maxsize=1 << 8)

@@ -11,9 +11,18 @@ def exit_status(
 ) -> ExitStatus:
     """The exit status for these cells. An unexpected result outranks a cell that did not run.
 
-    A cell that met one of the obstacles in `tolerate` does not count.
+    With `strict`, every cell has to be a current result that checks what its script stands for.
+    An obstacle in `tolerate` excuses a cell, but never a run in which nothing ran.
     """
     if any(cell.unexpected for cell in cells):
         return ExitStatus.UNEXPECTED
-    unrun = [not cell.has_result for cell in cells if cell.obstacle not in tolerate]
-    return ExitStatus.NOT_RUN if any(unrun) and (strict or all(unrun)) else ExitStatus.OK
+    nothing_ran = bool(cells) and not any(cell.has_result and not cell.stale for cell in cells)
+    has_gaps = strict and any(_is_gap(cell, tolerate) for cell in cells)
+    return ExitStatus.NOT_RUN if nothing_ran or has_gaps else ExitStatus.OK
+
+
+def _is_gap(cell: Cell, tolerate: Collection[Obstacle]) -> bool:
+    if not cell.has_result:
+        return cell.obstacle not in tolerate
+    unchecked = cell.unchecked and not any(each in tolerate for each in cell.unchecked.obstacles)
+    return cell.stale or bool(unchecked)

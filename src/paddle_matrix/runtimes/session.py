@@ -66,6 +66,7 @@ class Job:
     folders: tuple[str, ...] = ()
     links: tuple[tuple[str, str], ...] = ()  # each name, and what it leads to
     executables: tuple[str, ...] = ()
+    neighbours: tuple[str, ...] = ()  # see `guest.neighbours`
     times: tuple[tuple[str, float], ...] = ()  # when files and folders were last modified
 
     @property

@@ -26,6 +26,10 @@ _MAX_WHOLE_ARRAYS = 2000
 
 def first_difference(executor: Executor, pair: Sequence[PlannedCell]) -> Diff:
     """Trace two cells that have run, and find the first value that differs between them."""
+    return pair[0].environment.secrets.mask(_trace_and_compare(executor, pair))
+
+
+def _trace_and_compare(executor: Executor, pair: Sequence[PlannedCell]) -> Diff:
     labels, script = ColumnLabels(p.environment.column for p in pair), pair[0].script
     sides = [Side(labels.name(p.environment.column), executor.ledger.cell(p)) for p in pair]
     if why := next(_reasons_not_to_trace(sides), None):
@@ -43,7 +47,7 @@ def first_difference(executor: Executor, pair: Sequence[PlannedCell]) -> Diff:
             if why := _other_ending(planned, side, attempt):
                 return no_answer(sides, why)
             assert attempt
-            attempts[index].append(attempt)
+            attempts[index].append(attempt.masked(planned.environment.secrets.mask))
             sides[index] = replace(side, runs=[*side.runs, Trace.parse(attempt.trace)])
         comparison = TraceComparison(sides[0].runs, sides[1].runs, script)
         whole = comparison.partly_recorded()
@@ -59,8 +63,8 @@ def _reasons_not_to_trace(sides: Sequence[Side]) -> Iterator[str]:
     for side in sides:
         if side.cell.outcome is Outcome.NOT_RUN:
             yield f"It did not run on {side.name}. {side.cell.reason}"
-        elif side.cell.flaky:
-            yield f"The script is flaky on {side.name}, so its runs cannot be compared."
+        elif side.cell.varies:
+            yield f"The script does not always end alike on {side.name}, so it cannot be compared."
 
 
 def _may_be_chance(comparison: TraceComparison) -> bool:

@@ -77,26 +77,20 @@ def paths_in_data(data: bytes, entries: Collection[str]) -> set[str]:
     return {_as_glob(word) for word in words if word.partition("/")[0] in entries}
 
 
-def missing_among(names: Iterable[str], log: str, itself: bool = False) -> list[str]:
-    """Those of the file names that a log says are missing, with or without their ending.
-
-    A folder counts if something in it is missing, unless it has to be missing `itself`.
-    """
+def missing_among(names: Iterable[str], log: str) -> list[str]:
+    """Those of the file names that a log says are missing, with or without their ending."""
     text = "\n".join(line[:2000] for line in log.split("\n") if _MISSING.search(line))
-    return [name for name in names if _is_mentioned(name, text, itself)]
+    return [name for name in names if _is_mentioned(name, text)]
 
 
-def _is_mentioned(name: str, text: str, itself: bool) -> bool:
+def _is_mentioned(name: str, text: str) -> bool:
     """Whether text holds a file's name. A plain word counts only in quotes or as part of a path."""
     stem = name.partition(".")[0] or name
     if stem not in text:
         return False
-    start, word = r"(?<![\w.-])", re.escape(stem)
-    forms = [rf"""['"`(/]{word}['"`).]"""]  # 'data', (data) or /data.csv
+    forms = [rf"""['"`(/]{re.escape(stem)}['"`).]"""]  # 'data', (data) or /data.csv
     if "." in name:
-        forms.append(rf"{start}{re.escape(name)}(?![\w/-])")  # data.csv as a word of its own
-    if not itself:
-        forms.append(f"{start}{word}/")  # data/ as the folder in a path
+        forms.append(rf"(?<![\w.-]){re.escape(name)}(?![\w/-])")  # data.csv as a word of its own
     return bool(re.search("|".join(forms), text))
 
 

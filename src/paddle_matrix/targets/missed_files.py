@@ -4,85 +4,111 @@ import glob
 import hashlib
 import logging
 import os
+import sys
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import lru_cache
-from itertools import islice
-from pathlib import Path
+from functools import cache, lru_cache
+from pathlib import Path, PurePosixPath
 
 from paddle_matrix.errors import InputError
-from paddle_matrix.storage import CHUNK, digest
+from paddle_matrix.storage import CHUNK, Cache, digest
 from paddle_matrix.targets.companions import (
     MAX_BYTES,
     MAX_FILES,
+    NEVER_LOCAL,
     Companion,
     Companions,
-    TooMuch,
     holds_results,
     is_inside,
 )
-from paddle_matrix.targets.file_names import missing_among
 from paddle_matrix.targets.scripts import Script
 from paddle_matrix.text import size
 from paddle_matrix.vocabulary import STAGING
 
 logger = logging.getLogger(__name__)
 
-_NOT_DATA = (".py", ".md", "matrix.yaml")
-_MAX_GUESSED_BYTES = 32 << 20
-_MAX_GUESSES = 100
 _TOO_MUCH = f"at most {MAX_FILES:,} files and {size(MAX_BYTES)} are copied with a script"
+_MAX_NAME_BYTES = 512 << 10  # of all of a script's neighbours
+_MAX_OTHER_SCRIPTS = 100  # among them, or a folder of scripts would take quadratic time
+_MAX_GUESSED_BYTES = 32 << 20
+_IMPORTED_WITH_PADDLE = {*sys.stdlib_module_names, *NEVER_LOCAL} | {
+    *("astor", "cv2", "decorator", "gast", "google", "httpx", "networkx", "requests", "scipy"),
+    *("setuptools", "six", "yaml"),
+}
 
 
-def with_missed_files(script: Script, log: str, everything: bool) -> Script | None:
-    """The script with the files that the log of its failure says are missing. None if none is.
+class Folders:
+    """Lists what lies beside scripts. Each folder is read once."""
 
-    With `everything`, or if the script lists its folder, it then gets the whole folder.
-    """
-    entries = _entries(script)
-    wanted = missed = missing_among(entries, log)
-    if script.lists_folder or (missed and everything):
-        wanted = sorted({*missed, *filter(is_inside, entries)})
-    return _with_entries(script, tuple(missed), tuple(wanted)) if wanted else None
+    def __init__(self) -> None:
+        self._entries = cache(_entries)
 
-
-@lru_cache(maxsize=64)
-def with_nearby_data(script: Script) -> Script | None:
-    """The script with the data beside it, as far as that is small. None if it has all that.
-
-    A script may fail for want of a file and not say so.
-    """
-    data = (n for n in _entries(script) if is_inside(n) and not n.endswith(_NOT_DATA))
-    try:
-        companions = Companions(script.path, script.companions, _MAX_GUESSED_BYTES)
-        for name in islice(data, _MAX_GUESSES):
-            with companions.if_it_fits():
-                companions.add_entries([name])
-        found = _all_companions(script, companions)
-    except (InputError, OSError) as problem:
-        logger.info("%s cannot have the data beside it: %s", script.name, problem)
-        return None
-    return None if found == script.companions else replace(script, companions=found)
+    def with_neighbours(self, script: Script) -> Script:
+        """The script with the names of all that it lacks, in each folder that it has."""
+        copied = {PurePosixPath(file.name) for file in script.companions}
+        folders = {parent for name in copied for parent in name.parents} | {PurePosixPath()}
+        folders |= {PurePosixPath(f.name) for f in script.companions if f.kind == "folder"}
+        settled = {*map(str, copied | folders), script.file_name}
+        settled |= {name for name, reason in script.left_out if reason != _TOO_MUCH}
+        names, room = [], _MAX_NAME_BYTES
+        for folder in sorted(folders):
+            prefix = f"{folder}/" if folder.parts else ""
+            for name in (prefix + entry for entry in self._entries(script.path.parent / folder)):
+                if name not in settled and (room := room - _length_in_json(name)) > 0:
+                    names.append(name)
+        return replace(script, neighbours=tuple(names)) if names or script.neighbours else script
 
 
 @lru_cache(maxsize=64)  # since each cell of a script is likely to miss the same
-def _with_entries(
-    script: Script, missed: tuple[str, ...], wanted: tuple[str, ...]
-) -> Script | None:
-    left_out, found = dict(script.left_out), script.companions
+def with_missed_files(script: Script, missed: tuple[str, ...], generously: bool) -> Script:
+    """The script with these neighbours, or with the reason why it cannot have one.
+
+    With `generously` it gets the others too, as far as they are small.
+    """
+    left_out = dict(script.left_out)
     try:
         companions = Companions(script.path, script.companions)
-        companions.add_entries(wanted)
-        found = _all_companions(script, companions)
-        left_out |= companions.left_out
+        for name in missed:
+            if reason := _add(companions, name, script.path.parent / name):
+                left_out[name] = reason
+        found, left_out = _all_companions(script, companions), left_out | companions.left_out
+        if generously:
+            found = _with_small_neighbours(replace(script, companions=found))
     except (InputError, OSError) as problem:
-        logger.info("%s cannot have %s: %s", script.name, wanted[:5], problem)
-        if missed and missed != wanted:
-            return _with_entries(script, missed, missed)
-        reason = _TOO_MUCH if isinstance(problem, TooMuch) else "it cannot be read"
-        left_out |= dict.fromkeys(missed, reason)
-    completed = replace(script, companions=found, left_out=(*sorted(left_out.items()),))
-    is_same = (completed.companions, completed.left_out) == (script.companions, script.left_out)
-    return None if is_same else completed
+        logger.info("%s cannot have %s: %s", script.name, missed[:5], problem)
+        found, left_out = script.companions, left_out | dict.fromkeys(missed, "it cannot be read")
+    return replace(script, companions=found, left_out=(*sorted(left_out.items()),))
+
+
+def _add(companions: Companions, name: str, path: Path) -> str | None:
+    """Add an entry, or say why not. Of a large folder, a run shows which part is needed."""
+    if not is_inside(name):
+        return "it is hidden"
+    before = companions.paths
+    with companions.if_it_fits():
+        companions.add_entries([name])
+    if companions.paths == before and os.path.isdir(path) and name not in companions.left_out:
+        with companions.if_it_fits():
+            companions.add_parent(f"{name}/*")
+    if companions.paths != before:
+        return None
+    return _TOO_MUCH if os.path.isfile(path) or os.path.isdir(path) else "it is no plain file"
+
+
+def _with_small_neighbours(script: Script) -> tuple[Companion, ...]:
+    companions = Companions(script.path, script.companions, _MAX_GUESSED_BYTES)
+    with companions.if_it_fits():
+        companions.add_entries(filter(is_inside, script.neighbours))
+    return _all_companions(script, companions)
+
+
+def notable_neighbours(names: Sequence[str]) -> list[str]:
+    """Those whose coming or going may change a run. Another script or a text about it does not."""
+    return [
+        name
+        for name in names
+        if is_inside(name) and not _is_other_script(name) and not name.endswith(".md")
+    ]
 
 
 def _all_companions(script: Script, companions: Companions) -> tuple[Companion, ...]:
@@ -100,35 +126,41 @@ def _with_content(file: Companion) -> Companion:
 
 
 def further_files(completed: Script, script: Script) -> dict[str, str]:
-    """A hash for each entry beside a script that it got only after a failure."""
+    """A hash for each entry beside a script that it got only after it had looked for one."""
     entries: dict[str, list[tuple[str, ...]]] = {}
-    if completed is not script:
+    if completed.companions != script.companions:
         named = set(script.companions)
         for file in (file for file in completed.companions if file not in named):
             entries.setdefault(file.name.partition("/")[0], []).append(file.identity)
     return {name: digest(files)[:8] for name, files in entries.items()}
 
 
-def unseen_files(script: Script) -> list[str]:
-    """What a script that lists its folder would see there under a plain run, and does not have."""
-    if not script.lists_folder:
-        return []
-    taken = {companion.name.partition("/")[0] for companion in script.companions}
-    return [name for name in _entries(script) if name not in taken and is_inside(name)]
-
-
-def _entries(script: Script) -> list[str]:
-    """The names of all that lies beside a script, less what Python and this tool have written."""
-    folder = script.path.parent
+def _entries(folder: Path) -> list[str]:
+    """The names in a folder, less what Python and this tool have written."""
     try:
-        names = set(os.listdir(folder)) - {script.path.name, "__pycache__"}
+        names = sorted(set(os.listdir(folder)) - {"__pycache__"})
     except OSError as error:
         logger.debug("Cannot list %s: %s", folder, error.strerror)
         return []
-    return sorted(name for name in names if not _is_output(folder / name))
+    scripts = [name for name in names if _is_other_script(name)]
+    others = (name for name in names if not _is_other_script(name))
+    return [*(n for n in others if not _is_never_copied(folder / n)), *scripts[:_MAX_OTHER_SCRIPTS]]
 
 
-def _is_output(path: Path) -> bool:
+def _is_other_script(name: str) -> bool:
+    """Whether it is Python source that cannot take the place of a module which Paddle imports."""
+    stem = name.removesuffix(".py")
+    return stem != name and stem not in _IMPORTED_WITH_PADDLE
+
+
+def _is_never_copied(path: Path) -> bool:
+    if path.name.removesuffix(".py") in NEVER_LOCAL:
+        return True
     if not os.path.isdir(path):
         return False
-    return holds_results(path) or bool(glob.glob(f"{STAGING}*", root_dir=path))
+    is_cache = path.absolute() == Cache.from_environment().root
+    return is_cache or holds_results(path) or bool(glob.glob(f"{STAGING}*", root_dir=path))
+
+
+def _length_in_json(name: str) -> int:
+    return len(name.encode("ascii", "backslashreplace")) + 4

@@ -1,6 +1,7 @@
 """A program to run, held in memory. Nothing here needs it to exist as a file."""
 
 import hashlib
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -16,6 +17,8 @@ from paddle_matrix.targets.source import (
     opening_imports,
     parse_or_empty,
 )
+
+_CHECK = re.compile(rb"\b(assert|raise\b|exit\b)")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -33,6 +36,9 @@ class Program:
     is_executable: bool = False
     opening_imports: tuple[str, ...] = ()
     assumes_static_mode: bool = False
+    # The names of what lies beside it and is not copied, as in `guest.neighbours`.
+    neighbours: tuple[str, ...] = ()
+    may_fork: bool = False  # a pass counts even if it was forked from an imported Paddle
     trusted: bool = True  # False for a stranger's code, which runs only in a container
 
     @classmethod
@@ -53,6 +59,12 @@ class Program:
             assumes_static_mode=assumes_static_mode([tree]),
             trusted=trusted,
         )
+
+    @cached_property
+    def checks_itself(self) -> bool:
+        """Whether it, or a module of its own, can fail by an assertion, a `raise` or an `exit`."""
+        modules = (file.converted for file in self.companions if file.name.endswith(".py"))
+        return any(_CHECK.search(source or b"") for source in (self.source, *modules))
 
     @cached_property
     def digest(self) -> str:

@@ -11,7 +11,6 @@ from paddle_matrix.config.header import Header, find_block, parse_header
 from paddle_matrix.errors import InputError
 from paddle_matrix.targets.companions import holds_results
 from paddle_matrix.targets.discovery import discover
-from paddle_matrix.targets.file_names import lists_own_folder
 from paddle_matrix.targets.program import Program
 from paddle_matrix.targets.source import (
     assumes_static_mode,
@@ -38,7 +37,6 @@ class Script(Program):
     path: Path
     given_as: Path  # what to pass to `run` to run it again
     modules: frozenset[Path]  # the companions that it imports
-    lists_folder: bool  # it asks what lies beside it
     uses_fluid: bool  # the API of Paddle 1.x
     uncalled: tuple[str, ...]  # a `main` or tests that it defines and never calls
     is_idle: bool  # it has `uncalled` functions, and calls nothing else of its own either
@@ -153,7 +151,6 @@ def script_from(
         companions=companions.collected(),
         left_out=tuple(sorted(companions.left_out.items())),
         is_executable=os.access(path, os.X_OK),
-        lists_folder=any(map(lists_own_folder, trees)),
         modules=frozenset(by_path) - {path},
         opening_imports=opening_imports(tree),
         assumes_static_mode=assumes_static_mode(trees),

@@ -87,9 +87,8 @@ def _answer(request: Request, source: Source, budget: Budget, save: Path | None)
     machine = ThisMachine(options, request.project.matrix, budget)
     request = replace(request, machine=machine)
     columns = Columns(request.planner, machine, required_python(script))
-    notes = TriageNotes(
-        issue=source.url, arguments=options.axes_as_arguments(), newest=columns.releases[-1]
-    )
+    arguments = request.resolver.secrets.in_arguments(options.axes_as_arguments())
+    notes = TriageNotes(issue=source.url, arguments=arguments, newest=columns.releases[-1])
     request.save_extracted(budget)
     with Ledger(options.out) as ledger:
         runs = ReportRuns(

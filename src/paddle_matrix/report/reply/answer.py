@@ -166,7 +166,7 @@ class Reply:
             text = _named(cell.failure or Failure(), with_place=False)
         shown = code(one_line(text, _MAX_IN_TABLE)).replace("|", r"\|")
         seen = self._say(key, text=shown, seconds=f"{cell.timeout or 0:g}")
-        if cell.flaky:
+        if cell.varies:
             times, runs = str(cell.runs.count(cell.outcome)), str(len(cell.runs))
             return self._say("at_times", seen=seen, times=times, runs=runs)
         return seen

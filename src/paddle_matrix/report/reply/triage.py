@@ -1,6 +1,5 @@
 """The reply of `triage`: one line to act on, then the table, the script and the link."""
 
-import shlex
 from collections.abc import Iterator
 from itertools import groupby
 
@@ -12,7 +11,7 @@ from paddle_matrix.report.markup import code, code_block, link, prose
 from paddle_matrix.report.overview import Overview, Scenario
 from paddle_matrix.report.reply.answer import Reply
 from paddle_matrix.report.reply.wording import Wording
-from paddle_matrix.report.rerun import as_argument
+from paddle_matrix.report.rerun import as_argument, command_line
 from paddle_matrix.results.bug_reports import Explanation, ReleaseAnswer, Reproduction
 from paddle_matrix.results.triage import Threshold, TriageNotes
 from paddle_matrix.vocabulary import Language, version_key
@@ -191,7 +190,7 @@ class TriageReply(Reply):
     def _command(self) -> str:
         source = self._notes.issue or as_argument(self._file_name)
         words = [source, *self._notes.arguments, *self._rows[0].script.options]
-        return shlex.join(["paddle-matrix", "triage", *words])
+        return command_line(["paddle-matrix", "triage", *words])
 
 
 def _first_after(threshold: Threshold) -> str:

@@ -103,6 +103,8 @@ class Original:
             code=text,
             header=script.header.model_copy(update={"arguments": draft.arguments}),
             companions=tuple(each for each in script.companions if each.name in draft.files),
+            neighbours=(),
+            may_fork=True,  # the result is confirmed in a new process
             opening_imports=opening_imports(draft.tree),
             assumes_static_mode=script.assumes_static_mode and assumes_static_mode([draft.tree]),
         )

@@ -147,7 +147,9 @@ class Trials:
             if self._advance:
                 self._advance(1)
         cell = judged(side.planned, attempt)
-        return Trial(cell, attempt.evidence, attempt.printout, attempt.arrays, attempt.trace)
+        mask = side.environment.secrets.mask  # so that no edit can copy a value into the script
+        attempt = attempt.masked(mask)
+        return Trial(cell, attempt.evidence, attempt.printout, attempt.arrays, mask(attempt.trace))
 
     @contextmanager
     def _runner(self, side: Side) -> Iterator[Runner]:

@@ -55,7 +55,6 @@ def read_suite(settings: SuiteSettings, out: Path, never: Collection[Path]) -> S
         companions=companions,
         left_out=tuple(sorted(files.left_out.items())) if files else (),
         modules=frozenset(),
-        lists_folder=False,
         uses_fluid=False,
         uncalled=(),
         is_idle=False,

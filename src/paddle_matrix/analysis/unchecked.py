@@ -1,0 +1,64 @@
+"""Marks the results that look fine, and have not checked what their script stands for."""
+
+from collections.abc import Sequence
+
+from paddle_matrix.config.header import Expectation
+from paddle_matrix.errors import Obstacle
+from paddle_matrix.results.bug_reports import Reproduction
+from paddle_matrix.results.model import Cell, Finding, ScriptInfo, Unchecked
+from paddle_matrix.vocabulary import Verdict
+
+
+def why_unchecked(
+    script: ScriptInfo,
+    cells: Sequence[Cell],
+    bug: Reproduction | None,
+    variants: Sequence[ScriptInfo],
+) -> Unchecked | None:
+    """Say so if a script has run, and its scenario's bug or its own expectations were not checked.
+
+    `cells` are its current ones, and `variants` all the scripts of its scenario.
+    """
+    ran = [cell for cell in cells if cell.has_result]
+    if not ran or script.suite:
+        return None
+    if bug and bug.answer == "not-checked":
+        reported = [rule for each in variants for rule in each.reported]
+        failures = [rule for each in variants for rule in each.expect if rule.outcome.fails]
+        needs_gpu = bug.doubt in ("gpu", "several-cards") or _need_a_gpu(reported or failures)
+        return Unchecked(
+            reason="The reported bug was not checked.", obstacles=_obstacles(cells, needs_gpu)
+        )
+    if script.expect and not any(r.covers(cell.column) for r in script.expect for cell in ran):
+        needs_gpu = all(rule.needs_a_gpu for rule in script.expect)
+        return Unchecked(
+            reason="No expectation was checked, since none is for an environment that ran.",
+            obstacles=_obstacles(cells, needs_gpu),
+        )
+    return None
+
+
+def without_good_news(
+    finding: Finding, unchecked: Unchecked | None, bug: Reproduction | None
+) -> Finding:
+    """The finding, which must not pass for good news about a bug that is unchecked or shows."""
+    if not finding.verdict.is_pass:
+        return finding
+    if unchecked:
+        summary = f"{unchecked.reason} {finding.summary}"
+        return finding.model_copy(update={"verdict": Verdict.INCONCLUSIVE, "summary": summary})
+    if bug and bug.overrules_a_pass_of(finding.variant):
+        summary = f"The reported bug shows, without a failure. {finding.summary}"
+        return finding.model_copy(update={"summary": summary})
+    return finding
+
+
+def _need_a_gpu(rules: Sequence[Expectation]) -> bool:
+    return any(rule.needs_a_gpu for rule in rules)
+
+
+def _obstacles(cells: Sequence[Cell], needs_gpu: bool) -> tuple[Obstacle, ...]:
+    found: set[Obstacle] = {cell.obstacle for cell in cells if cell.obstacle}
+    if needs_gpu and not any(cell.device == "gpu" and cell.has_result for cell in cells):
+        found.add("needs-gpu")
+    return tuple(sorted(found))
