@@ -145,9 +145,12 @@ def test_the_user_chooses_whether_a_column_that_cannot_be_had_is_fatal(
     product.write("bug.py", "import paddle.fluid")
     product.variables = nvidia_smi(tmp_path, H100)
     strict = ("--strict", "--tolerate", tolerate)
-    ran = product("run", "bug.py", "--column", column, "--runtime", "local", *strict, status=status)
-    assert "::" not in ran.out
-    assert product.cells()["bug"]["obstacle"] == obstacle
+    for each, own_status in ((column, 3), ("1.6.1-cpu", 0)):  # alone, it leaves nothing that ran
+        ran = product(
+            "run", "bug.py", "--column", each, "--runtime", "local", *strict, status=own_status
+        )
+        assert "::" not in ran.out
+    assert {cell["obstacle"] for cell in product.results()["cells"]} == {obstacle, None}
     merged = product("report", *strict, status=status, env={"GITHUB_ACTIONS": "true"})
     assert merged.out.splitlines()[-1].startswith("::error" if status else "::warning")
 

@@ -28,7 +28,9 @@ def test_the_default_matrix_of_format_1_opens_whole_and_leaves_the_gpu_bug_unche
     for old, new in zip(before["cells"], after["cells"], strict=True):
         failure = old["failure"] and {key: new["failure"][key] for key in old["failure"]}
         assert old.items() <= (new | {"log": old["log"], "failure": failure}).items()
-    assert [f["verdict"] for f in after["findings"]] == [f["verdict"] for f in before["findings"]]
+    for old, new in zip(before["findings"], after["findings"], strict=True):
+        is_unchecked = old["scenario"] == "batch-norm-cudnn"
+        assert new["verdict"] == ("inconclusive" if is_unchecked else old["verdict"])
     answers = {each["scenario"]: each["answer"] for each in after["reproductions"]}
     assert answers["batch-norm-cudnn"] == "not-checked"
     assert "not-run" not in product.report()

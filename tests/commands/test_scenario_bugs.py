@@ -28,8 +28,11 @@ def test_another_answer_is_a_change(product, stand_in):
     run(out=Path("old"))
     product.write("bug/repro.py", HEADER.format(ON_A_GPU))
     run()
-    (change,) = api.report(rendering=api.Rendering(against=Path("old"))).changes
-    assert (change.before, change.after) == ("not-reproduced", "not-checked")
+    changes = api.report(rendering=api.Rendering(against=Path("old"))).changes
+    assert {(change.before, change.after) for change in changes} == {
+        ("not-reproduced", "not-checked"),
+        ("passes", "inconclusive"),
+    }
 
 
 @pytest.fixture

@@ -3,27 +3,54 @@
 import pytest
 
 from paddle_matrix import api
+from paddle_matrix.commands.request import MOST_SCRIPTS_UNFORKED
 from paddle_matrix.execution.attempts import Attempt
 from paddle_matrix.execution.retries import faithful_attempt
 from paddle_matrix.results.evidence import Evidence
 from paddle_matrix.results.model import SelfCheck
 from paddle_matrix.runtimes.session import Job
 
+PLAIN, EXPECTING = (
+    "import paddle",
+    '# /// script\n# tool.paddle-matrix.expect = {outcome = "pass"}\n# ///\n',
+)
+
 
 @pytest.fixture
 def run(product, stand_in):
-    def run(behaviour):
-        stand_in.behaviour = behaviour
-        script = product.write("bug.py", "import paddle")
-        return api.run([script], api.Options(paddle="3.3.1")).cells[0]
+    """Runs bug.py among `others` that pass. `run.seen` then has the runs of bug.py."""
+
+    def run(behaviour, text=PLAIN, others=MOST_SCRIPTS_UNFORKED, name="bug.py"):
+        stand_in.behaviour = lambda seen: seen.script.startswith("other") or behaviour(seen)
+        paths = [product.write(f"other{number}.py", PLAIN) for number in range(others)]
+        cells = api.run([product.write(name, text), *paths], api.Options(paddle="3.3.1")).cells
+        run.seen = [(s.warm, s.seed) for s in stand_in.runs if not s.script.startswith("other")]
+        return next(cell for cell in cells if cell.scenario == "bug")
 
     return run
 
 
-def test_a_failure_is_confirmed_cold_with_the_same_seed(run, stand_in):
+def test_up_to_20_scripts_start_in_a_new_process(run, stand_in):
+    assert run(lambda seen: seen.warm, others=19).outcome == "error"
+    assert not any(seen.warm for seen in stand_in.runs)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("bug.py", EXPECTING + PLAIN),
+        ("bug.py", EXPECTING.replace("expect", "reported") + PLAIN),
+        ("bug.md", f"It crashes:\n\n```python\n{PLAIN}\npaddle.ones([1])\n```"),
+    ],
+)
+def test_so_does_one_that_stands_for_a_bug_among_any_number(run, stand_in, name, text):
+    run(lambda seen: True, text, others=30, name=name)
+    assert (run.seen, sum(seen.warm for seen in stand_in.runs)) == ([(False, 1)], 30)
+
+
+def test_a_forked_failure_is_confirmed_cold_with_the_same_seed(run):
     cell = run(lambda seen: False)
-    assert (cell.outcome, cell.notes) == ("error", ())
-    assert [(seen.warm, seen.seed) for seen in stand_in.runs] == [(True, 1), (False, 1)]
+    assert (cell.outcome, cell.notes, run.seen) == ("error", (), [(True, 1), (False, 1)])
 
 
 def test_a_failure_that_only_a_warm_start_gives_is_not_believed(run):
@@ -36,9 +63,8 @@ def test_the_cold_failure_is_the_one_shown(run):
     assert run(lambda seen: "warm" if seen.warm else "cold").failure.message == "cold"
 
 
-def test_a_pass_needs_one_run(run, stand_in):
-    assert run(lambda seen: True).outcome == "pass"
-    assert len(stand_in.runs) == 1
+def test_a_pass_needs_one_run(run):
+    assert (run(lambda seen: True).outcome, run.seen) == ("pass", [(True, 1)])
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Programs that exist only in memory, and who may run them where."""
+"""Programs that exist only in memory."""
 
 import pytest
 
@@ -14,7 +14,7 @@ def test_a_runner_takes_programs_from_memory(runtime, product, monkeypatch):
     reads = Program.from_text("import paddle.fluid\nprint(open('n').read())", {"n": b"seven"})
     with Host(Options(runtime=runtime), Matrix(), Monitor()).open(environment("1.6.1")) as runner:
         first, second = runner.run(reads), runner.run(Program.from_text("1 / 0"))
-    assert (first.log, first.evidence.warm, first.self_check.paddle) == (b"seven\n", True, "1.6.1")
+    assert (first.log, first.evidence.warm, first.self_check.paddle) == (b"seven\n", False, "1.6.1")
     assert second.evidence.script.exception.classes[0] == "ZeroDivisionError"
     assert list(product.folder.iterdir()) == []
 
@@ -30,15 +30,3 @@ def test_a_runner_replaces_a_container_that_it_has_lost(stand_in):
         stand_in.behaviour = lambda seen: True
         assert runner.run(Program.from_text("")).evidence.exit_code == 0
     assert [container.closed for container in stand_in.containers] == [True, True]
-
-
-def test_a_strangers_program_leaves_docker_only_on_request(stand_in):
-    stand_in.name, program = "local", Program.from_text("", trusted=False)
-    with Host(Options(runtime="local"), Matrix(), Monitor()).open(environment("1.7.2")) as runner:
-        runner.run(program)
-    with (
-        Host(Options(), Matrix(), Monitor()).open(environment("1.7.2")) as runner,
-        pytest.raises(Unavailable, match="only in Docker"),
-    ):
-        runner.run(program)
-    assert len(stand_in.runs) == 1

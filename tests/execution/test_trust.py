@@ -1,4 +1,4 @@
-"""With no engine, no command installs or runs anything from a bug report."""
+"""With no engine, no command installs or runs anything, unless it is told to."""
 
 import pytest
 
@@ -11,14 +11,15 @@ USES = {
         ("issue.md", *TINY),
         TINY,
         ("reports/extracted/issue/repro.py", *TINY),
-        ("reports/extracted", *TINY),
+        ("theirs/test_it.py", *TINY),
+        ("theirs/test_it.py", *TINY, "--runtime", "auto"),
         ("issue.md", *TINY, "--repeat", "2", "--isolate"),
     ],
     "bisect": [("issue.md", "--paddle", "1.6.1,1.7.2")],
     "diff": [("issue.md", "--paddle", "1.6.1,1.7.2")],
     "reduce": [("issue.md", *TINY)],
     "triage": [("issue.md", "--paddle", "1.6.1")],
-    "test": [("reports/extracted", *TINY)],
+    "test": [("theirs", *TINY)],
     "post": [("reports",)],
     "build": [("issue.md", *TINY, "--strict"), (*TINY, "--strict")],
     "shell": [("issue.md", *TINY)],
@@ -44,6 +45,7 @@ def product(product, server, x86_64, tmp_path):
     """A folder in which a report has been extracted, with an index that records its requests."""
     header = '# /// script\n# dependencies = ["from-the-report"]\n# ///'
     product.write("issue.md", f"```python\n{header}\nopen('{tmp_path}/ran', 'w')\n```\n")
+    product.write("theirs/test_it.py", f"open('{tmp_path}/ran', 'w')")
     product.write("matrix.yaml", "scenarios: issue.md")
     product.variables = NO_ENGINE | {
         "UV_DEFAULT_INDEX": server.url,
@@ -55,16 +57,16 @@ def product(product, server, x86_64, tmp_path):
 
 
 @pytest.mark.parametrize("command", USES)
-def test_nothing_from_a_report_leaves_docker(product, server, tmp_path, command):
+def test_nothing_leaves_docker(product, server, tmp_path, command):
     for arguments in USES[command]:
-        printed = "".join(product.start(command, *arguments).communicate())
+        process = product.start(command, *arguments)
+        printed = " ".join("".join(process.communicate()).split())
         assert "Usage:" not in printed
-        explains = (*REFUSING, "report")  # which repeats why the stored run was refused
-        assert ("only in Docker" in printed) == (command in explains), printed
+        if command in REFUSING:
+            assert (process.returncode, "`--runtime local`" in printed) == (3, True), printed
     assert not any("from-the-report" in path for path, _ in server.requests)
     assert not (tmp_path / "ran").exists()
 
 
 def test_a_folder_of_results_is_not_searched_for_scripts(product):
-    product.write("mine.py", "")
     assert "1 run in all, of 1 script" in product("plan", ".", *TINY).out

@@ -29,7 +29,7 @@ def attempts(release, paths):
     def run(share):
         with host.open(column) as runner:
             programs = (Program.from_text(path.read_text("utf-8")) for path in share)
-            jobs = ((program, host.job(program, column, 0)) for program in programs)
+            jobs = ((p, host.job(replace(p, may_fork=True), column, 0)) for p in programs)
             return [[runner.run_once(p, replace(job, **way)) for way in WAYS] for p, job in jobs]
 
     shares = (paths[::2], paths[1::2])

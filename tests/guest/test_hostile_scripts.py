@@ -138,7 +138,7 @@ def test_the_local_runtime_enforces_time_and_memory_and_leaves_no_process(produc
     )
     finished = product("run", "s", *TINY, "--runtime", "local", "--memory", "600m", "--fresh")
     cells = product.cells()
-    daemon = int(product.log(cells.pop("daemon")))
+    daemon = int(product.log(cells.pop("daemon")).split()[-1])
     assert {name: cell["outcome"] for name, cell in cells.items()} == {
         name: SCRIPTS[name][1] for name in cells
     }

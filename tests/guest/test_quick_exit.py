@@ -1,5 +1,7 @@
 """A quick exit is taken only where it hides nothing. These run on real Paddle."""
 
+from dataclasses import replace
+
 import pytest
 
 from paddle_matrix.execution.jobs import PLAIN, RunMode, job_for
@@ -63,7 +65,10 @@ def test_a_hang_at_exit_is_a_timeout(run_script):
 
 
 def may_exit_quickly(text="", files=None, number=0, mode=PLAIN, cudnn=None):
-    program, conditions = Program.from_text(FLUID + text, files), Conditions(timeout=60)
+    program, conditions = (
+        replace(Program.from_text(FLUID + text, files), may_fork=True),
+        Conditions(timeout=60),
+    )
     job = job_for(program, environment("1.7.2", cudnn), number, conditions, mode)
     return job.may_exit_quickly
 

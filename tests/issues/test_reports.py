@@ -20,4 +20,3 @@ def test_a_strangers_header_sets_only_packages_and_python(product):
     (script,) = read_report(product.write("issue.md", f"```python\n{code}\n```"), product.folder)
     kept = script.header.model_dump(exclude_defaults=True)
     assert kept == {"dependencies": ("toolz",), "requires_python": ">=3.12"}
-    assert not script.trusted

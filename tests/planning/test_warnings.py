@@ -46,6 +46,6 @@ def test_a_script_that_calls_none_of_its_tests_does_not_pass(product, stand_in, 
 
 
 def test_a_neighbour_that_would_hide_a_module(product):
-    product.write("queue.py", "")
+    product.write("numpy.py", "")
     (warning,) = warnings(product.write("bug.py", "import paddle"))
-    assert "queue.py. Under a plain `python`, such a file would hide" in warning
+    assert "numpy.py. Under a plain `python`, such a file would hide" in warning

@@ -17,9 +17,13 @@ def test_an_absent_engine(product):
     assert "No Docker engine answers" in product.cells()["bug"]["reason"]
 
 
-def test_without_an_engine_the_local_runtime_is_the_default(product, x86_64):
+def test_the_local_runtime_needs_no_engine_and_says_so_in_every_report(product, x86_64):
     product.write("bug.py", "")
-    assert "does not isolate" in product("run", "bug.py", *TINY, env=NO_ENGINE).err
+    options = ("--runtime", "local", "--format", "html,junit")
+    assert "does not isolate" in product("run", "bug.py", *TINY, *options, env=NO_ENGINE).err
+    for name in ("report.md", "report.html"):
+        assert "ran outside Docker" in (product.folder / "reports" / name).read_text("utf-8")
+    assert 'name="runtime" value="local"' in (product.folder / "reports/junit.xml").read_text()
     assert product.results()["environments"][0]["runtime"] == "local"
 
 

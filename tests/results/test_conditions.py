@@ -88,13 +88,9 @@ def test_running_one_side_again_leaves_a_boundary_confirmed(run):
     assert run("3.2.1", fresh=True).findings[0].notes == ()
 
 
-def test_a_file_that_changed_between_the_runs_prevents_a_verdict(product, stand_in):
-    script = product.write("bug.py", "os.path.exists(name)")
-    for release, content, answers in (
-        ("3.2.0", "1", [False, True]),
-        ("3.2.1", "2", [False, "another"]),
-    ):
-        product.write("n.dat", content)
-        stand_in.behaviour = lambda seen, answers=answers: answers.pop(0)
-        results = api.run([script], api.Options(paddle=release, isolate=True, fresh=True)).results
-    assert "did not have the same n.dat" in results.findings[0].summary
+def test_a_file_that_changed_between_the_runs_prevents_a_verdict(docker_product):
+    docker_product.write("bug.py", "assert open('tad.n'[::-1]).read() == '1'")
+    for release, content in (("1.6.1", "1"), ("1.7.2", "2")):
+        docker_product.write("n.dat", content)
+        docker_product("run", "bug.py", "--paddle", release, "--device", "cpu")
+    assert "did not have the same n.dat" in docker_product.finding()["summary"]

@@ -143,6 +143,9 @@ def outside_paddle(raised: Raised | None, text: str) -> str | None:
         )
     if raised is None:
         return None
+    if raised.shadowing_file:
+        file = one_line(raised.shadowing_file, 100)
+        return f"{file}, which lies beside it, hides the module of that name. Rename the file"
     if _NETWORK_ERRORS.intersection(raised.classes):
         return "it needs the network, but scripts run without one. Put the data beside the script"
     if not all(frame.function in _ATTRIBUTE_HOOKS for frame in _frames_past_script(raised)):

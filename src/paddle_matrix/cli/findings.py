@@ -103,7 +103,8 @@ def _sentence(row: Row, bug: BugView | None) -> str:
     parts = [f"{bug.answer.capitalize()}.", bug.where, *bug.workarounds]
     verdict = row.finding.verdict
     is_about_the_bug = bug.answer == "reproduced" and not row.script.is_workaround
-    is_said = verdict is Verdict.PASSES or (is_about_the_bug and verdict in _SAID_BY_AN_ANSWER)
+    is_quiet = verdict is Verdict.PASSES or row.conclusion == bug.answer == "not checked"
+    is_said = is_quiet or (is_about_the_bug and verdict in _SAID_BY_AN_ANSWER)
     return " ".join(parts if is_said or row.script.pasted else [*parts, row.finding.summary])
 
 

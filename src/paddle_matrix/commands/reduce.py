@@ -107,10 +107,11 @@ def _final_source(judge: Judge, draft: Draft, is_confirmed: bool = True) -> Sour
 
 
 def _destination(original: Original, out: Path) -> Path:
-    """Where the result goes. A report's code stays under `extracted`, which keeps it in Docker."""
+    """Where the result goes. A report's code stays under `extracted`, apart from the user's."""
     script = original.script
     name = safe_name(str(script.name).replace("/", "-"))
-    folder = out / REDUCED / name if script.trusted else out / EXTRACTED / f"{name}-{REDUCED}"
+    is_of_a_report = script.path.resolve().is_relative_to((out / EXTRACTED).resolve())
+    folder = out / EXTRACTED / f"{name}-{REDUCED}" if is_of_a_report else out / REDUCED / name
     if folder.resolve() == script.path.resolve().parent:
         folder = folder.with_name(f"{folder.name}-{REDUCED}")
     path = folder / original.file_name

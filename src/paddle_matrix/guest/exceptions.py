@@ -20,6 +20,7 @@ from typing import Any, Callable, Dict, Iterator, List, Optional, Set, Tuple
 from .imports import when_imported
 from .os_text import from_os
 from .patching import is_guest
+from .shadowing import shadowing_file
 
 _MAX_MESSAGE = 30_000
 _MAX_FRAMES = 60
@@ -87,6 +88,9 @@ def describe_exception(error: BaseException, folder: str) -> Dict[str, Any]:
     # These look at the script's objects, which may do anything, and parse its source once more.
     with suppress(Exception), warnings.catch_warnings():
         warnings.simplefilter("ignore")
+        details["shadowing_file"] = shadowing_file(
+            [f for f, _ in frames], details["message"], folder
+        )
         if own:
             script_frame, line = frames[own[-1]]
             details["entered"] = _called_constructor([frame for frame, _ in frames[own[-1] + 1 :]])

@@ -1,6 +1,5 @@
 """A bug report's file, read as scripts. Reading writes nothing."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from paddle_matrix.config.header import Header, parse_header
@@ -72,8 +71,7 @@ def _script(report: PastedReport, number: int, path: Path, out: Path) -> Script:
     asked = parse_header(report.code, saved_as).model_dump(include=_STANDARD_KEYS)
     asked["dependencies"] = tuple(dict.fromkeys([*asked["dependencies"], *report.supplied]))
     header = Header().model_copy(update=asked)
-    script = script_from(as_utf8(report.code), report.code, saved_as, name, path, header)
-    return replace(script, trusted=False)
+    return script_from(as_utf8(report.code), report.code, saved_as, name, path, header)
 
 
 def save_extracted(script: Script, report: PastedReport, out: Path, monitor: Monitor) -> None:

@@ -40,6 +40,7 @@ class Raised(Record):
     entered: Entered | None = None
     paddle_calls: tuple[str, ...] = ()  # for a TypeError, Paddle's functions on the failing line
     absent_name: str | None = None  # a sentence that names the attribute a Paddle module lacks
+    shadowing_file: str | None = None  # of the user's, which a library took for another module
     of_paddle_class: bool = False  # an AttributeError is about a class of Paddle's
     imports_all_of_paddle: bool = False  # a NameError came after `from paddle… import *`
 

@@ -71,7 +71,14 @@ class Mask:
 def _forms_of(value: str) -> set[str]:
     quoted = (repr(value), repr(value + "'\"")[:-3], ascii(value), json.dumps(value))
     as_bytes = repr(value.encode())[2:-1]
-    return {value, as_bytes, quote(value, ""), quote_plus(value), *(q[1:-1] for q in quoted)}
+    return {
+        value,
+        as_bytes,
+        quote(value),
+        quote(value, ""),
+        quote_plus(value),
+        *(q[1:-1] for q in quoted),
+    }
 
 
 def _pattern_of(form: str) -> str:

@@ -39,12 +39,9 @@ class Program:
     # The names of what lies beside it and is not copied, as in `guest.neighbours`.
     neighbours: tuple[str, ...] = ()
     may_fork: bool = False  # a pass counts even if it was forked from an imported Paddle
-    trusted: bool = True  # False for a stranger's code, which runs only in a container
 
     @classmethod
-    def from_text(
-        cls, text: str, files: Mapping[str, bytes] | None = None, *, trusted: bool = True
-    ) -> Self:
+    def from_text(cls, text: str, files: Mapping[str, bytes] | None = None) -> Self:
         """A program that was made up on the spot. `files` are put beside it."""
         tree = parse_or_empty(text)
         return cls(
@@ -57,7 +54,6 @@ class Program:
             ),
             opening_imports=opening_imports(tree),
             assumes_static_mode=assumes_static_mode([tree]),
-            trusted=trusted,
         )
 
     @cached_property

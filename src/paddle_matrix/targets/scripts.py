@@ -3,7 +3,7 @@
 import ast
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -22,7 +22,7 @@ from paddle_matrix.targets.source import (
     uncalled_functions,
 )
 from paddle_matrix.text import listed, printable_name
-from paddle_matrix.vocabulary import EXTRACTED, RESULTS, WORKAROUND, ScriptName
+from paddle_matrix.vocabulary import WORKAROUND, ScriptName
 
 REPRO = "repro.py"
 _NOT_SCRIPTS = ("noxfile.py", "setup.py", "conftest.py")
@@ -113,14 +113,7 @@ def _scripts_in(folder: Path, depth: int) -> Iterator[Script]:
 
 
 def _read_script(path: Path, name: ScriptName, given_as: Path) -> Script:
-    script = script_from(*read_source(path), path, name, given_as)
-    return replace(script, trusted=False) if is_extracted(path) else script
-
-
-def is_extracted(path: Path) -> bool:
-    """Whether a file or folder is among the code that was taken from bug reports."""
-    places = (path.resolve(), *path.resolve().parents)
-    return any(each.name == EXTRACTED and (each.parent / RESULTS).exists() for each in places)
+    return script_from(*read_source(path), path, name, given_as)
 
 
 def script_from(

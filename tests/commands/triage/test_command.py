@@ -104,7 +104,7 @@ def test_standard_input_and_a_file_of_any_name_are_kept_as_a_report(product):
     for source, name in (("-", "issue"), ("pasted", "pasted")):
         done = product("triage", source, "--json", typed=FAILS, env=NO_ENGINE, status=3)
         assert json.loads(done.out)["headline"].startswith("**Not checked.**")
-        assert "runs only in Docker" in done.err
+        assert "No Docker engine answers" in done.err
         assert (product.folder / f"reports/issues/{name}.md").exists()
 
 

@@ -8,7 +8,6 @@ from pathlib import Path
 from paddle_matrix.config.header import Header
 from paddle_matrix.config.suites import SuiteSettings
 from paddle_matrix.errors import InputError
-from paddle_matrix.targets.scripts import is_extracted
 from paddle_matrix.targets.suites.files import ProjectFiles, unpacked
 from paddle_matrix.targets.suites.metadata import Metadata, read_metadata
 from paddle_matrix.targets.suites.requirements import Requirements
@@ -58,7 +57,6 @@ def read_suite(settings: SuiteSettings, out: Path, never: Collection[Path]) -> S
         uses_fluid=False,
         uncalled=(),
         is_idle=False,
-        trusted=not is_extracted(folder),
         settings=settings,
         installation=installation,
         set_aside=tuple(sorted(requirements.on_paddle)),
