@@ -40,12 +40,28 @@ def test_up_to_20_scripts_start_in_a_new_process(run, stand_in):
     [
         ("bug.py", EXPECTING + PLAIN),
         ("bug.py", EXPECTING.replace("expect", "reported") + PLAIN),
-        ("bug.md", f"It crashes:\n\n```python\n{PLAIN}\npaddle.ones([1])\n```"),
+        ("bug.md", f"It fails:\n\n```python\n{PLAIN}\npaddle.ones([1])\n```"),
     ],
 )
 def test_so_does_one_that_stands_for_a_bug_among_any_number(run, stand_in, name, text):
     run(lambda seen: True, text, others=30, name=name)
     assert (run.seen, sum(seen.warm for seen in stand_in.runs)) == ([(False, 1)], 30)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "runs"),
+    [
+        ("bug.py", "x[paddle.to_tensor([14, 15])] = 1.0", 4),
+        ("bug.py", "x[rows, 0] += 1", 4),
+        ("bug.py", "paddle.scatter_nd_add(x, rows, y)", 4),
+        ("bug.py", EXPECTING.replace("expect", "reported").replace("pass", "crash"), 4),
+        ("bug.md", f"It crashes:\n\n```python\n{PLAIN}\npaddle.ones([1])\n```", 4),
+        ("bug.py", "x[0], d['loss'] = y[rows], 1\nfor i in rows: x[i, :2] = 1", 1),
+    ],
+)
+def test_a_pass_that_may_have_damaged_memory_gets_more_processes(run, name, text, runs):
+    run(lambda seen: True, text, others=0, name=name)
+    assert sorted(run.seen) == [(False, seed + 1) for seed in range(runs)]
 
 
 def test_a_forked_failure_is_confirmed_cold_with_the_same_seed(run):

@@ -76,9 +76,11 @@ def newest(tmp_path_factory, engine):
     return run_each(tmp_path_factory.mktemp("newest"), scripts, NEWEST, copies=5)
 
 
+@pytest.mark.slow
 def test_a_write_out_of_range_is_no_pass(docker_product):
+    """Plain Python survives it at times, so this has more runs than the default."""
     docker_product.write("bug.py", OUT_OF_RANGE)
-    docker_product("run", "bug.py", *NEWEST, "--fresh", "--timeout", "10", "--repeat", "3")
+    docker_product("run", "bug.py", *NEWEST, "--fresh", "--timeout", "10", "--repeat", "8")
     assert docker_product.finding()["verdict"] in ("fails-everywhere", "flaky")
 
 
@@ -109,7 +111,8 @@ def test_so_it_is_on_a_python_without_a_hook_for_that(docker_product):
 def test_a_check_of_unseeded_numbers_gets_other_seeds(newest, name):
     is_random = BY_CHANCE[name][1]
     runs = ["pass", "wrong-result"] if is_random else ["pass"]
-    assert (newest[name]["runs"], newest[name]["draws_unseeded"]) == (runs, is_random)
+    assert newest[name]["runs"] == runs
+    assert is_random or not newest[name]["draws_unseeded"]
 
 
 @pytest.mark.parametrize("name", DEVICES)

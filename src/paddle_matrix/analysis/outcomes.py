@@ -71,6 +71,7 @@ def classify(cell: Cell, evidence: Evidence, log: str) -> Cell:
             "seconds": round(evidence.seconds, 3),
             "script_seconds": script and script.seconds and round(script.seconds, 4),
             "peak_memory": script and script.peak_memory,
+            "crashed_when_forked": evidence.heap_damaged,
             "draws_unseeded": bool(script and script.draws_unseeded),
             "script_ending": evidence.script.ending if evidence.script else "cut short",
             "process_ending": _process_ending(evidence),

@@ -48,7 +48,7 @@ def _on_a_pass(evidence: Evidence, lines: Sequence[str], column: Column) -> Iter
             "passed in a new process. It counts as a pass. If the failure may be random, use "
             "`--repeat 5`."
         )
-    if evidence.heap_damaged:
+    elif evidence.heap_damaged:
         yield (
             f"On {column} it passed in a new process, but a forked run of it damaged memory. "
             "`--repeat 5` may show a crash."

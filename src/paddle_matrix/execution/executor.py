@@ -43,9 +43,11 @@ class Executor:
         runs = [(cell, number) for number in range(self.options.repeat) for cell in cells]
         self._record(runs, label)
 
-    def confirm(self, cells: Iterable[PlannedCell]) -> None:
-        """Give each cell that has run only once a second run: cold, and with another seed."""
-        self._record([(c, 1) for c in cells if self.ledger.runs_of(c) == 1], "Confirming")
+    def confirm(self, cells: Iterable[PlannedCell], total: int = 2) -> None:
+        """Bring each cell that has run up to `total` runs, each cold and with another seed."""
+        counts = ((cell, self.ledger.runs_of(cell)) for cell in cells)
+        runs = [(cell, n) for cell, count in counts if count for n in range(count, total)]
+        self._record(runs, "Confirming")
 
     def run_again(self, numbers: Mapping[PlannedCell, int], label: str, mode: RunMode) -> None:
         """Run each cell once more. `numbers` says which run of the cell that is, from 0."""

@@ -37,7 +37,8 @@ def faithful_attempt(asked: Job, run: Callable[[Job], Attempt], is_trial: bool =
     if attempt.evidence.warm:
         logger.info("%s failed in a forked process, and is tried in a new one", job.script)
         cold = run(replace(job, opening_imports=()))
-        return _with_evidence(cold, failed_warm=True)
+        has_crashed = (attempt.evidence.exit_code or 0) < 0
+        return _with_evidence(cold, failed_warm=True, heap_damaged=has_crashed)
     return attempt
 
 

@@ -9,6 +9,7 @@ import ctypes
 from typing import Optional
 
 _WORD = 8
+_BLOCK, _GARBAGE = 1 << 16, 4 << 20
 # One request for each of glibc's small bins, after a few that use up the large gaps.
 _SIZES = (1 << 16, 1 << 12, *range(1016, 8, -16))
 
@@ -25,6 +26,7 @@ class Heap:
         self._libc.malloc.restype = self._libc.sbrk.restype = ctypes.c_void_p
         self._libc.mallinfo.restype = _Mallinfo
         self._start = self._fill_gaps()
+        self._leave_garbage()
 
     def is_sound(self) -> bool:
         """Whether the sizes of the chunks since then lead exactly to the end of the heap."""
@@ -50,3 +52,10 @@ class Heap:
             while chunk and chunk < top:
                 chunk = self._libc.malloc(size)
         return chunk - _WORD if chunk and chunk < self._end() else None
+
+    def _leave_garbage(self) -> None:
+        """Free one large stretch of used memory. Fresh zeros would hide an uninitialised read."""
+        blocks = [ctypes.c_void_p(self._libc.malloc(_BLOCK)) for _ in range(_GARBAGE // _BLOCK)]
+        for block in filter(None, blocks[:-1]):  # the last keeps the others from being given back
+            ctypes.memset(block, 0x55, _BLOCK)
+            self._libc.free(block)

@@ -190,6 +190,9 @@ class Cell(InColumn, InScript):
         default=None, description="Set if the runs did not check what the script stands for"
     )
     runs: tuple[Outcome, ...] = Field(default=(), description="Each run's outcome")
+    crashed_when_forked: bool = Field(
+        default=False, description="A forked run, which does not count, crashed or damaged memory"
+    )
     draws_unseeded: bool = Field(
         default=False, description="It drew random numbers, and did not choose their seed itself"
     )

@@ -11,6 +11,7 @@ from paddle_matrix.execution.executor import Executor
 from paddle_matrix.planning.cells import PlannedCell, plan_cell
 from paddle_matrix.planning.columns import ColumnPlanner
 from paddle_matrix.results.bug_reports import PastedReport
+from paddle_matrix.search.chance import repeat_possible_crashes
 from paddle_matrix.targets.scripts import Script
 from paddle_matrix.vocabulary import Outcome, version_key
 
@@ -34,13 +35,22 @@ def follow_up_reports(executor: Executor, planner: ColumnPlanner, reports: Repor
 
 
 def repeat_output(executor: Executor, reports: Reports) -> None:
-    """Run each passing cell whose output the report quotes, until it is clear what is random."""
+    """Run each passing cell whose output the report quotes, until it is clear what is random.
+
+    One that is said to crash runs again too.
+    """
+    repeat_possible_crashes(executor, {s for s, report in reports.items() if _is_a_crash(report)})
     quoting = {
         s for s, r in reports.items() if r.claim.quotes and not names_a_failure(r.said.failure)
     }
     cells = executor.ledger.cells().items()
     passing = (p for p, cell in cells if p.script in quoting and cell.outcome is Outcome.PASS)
     executor.repeat(dict.fromkeys(passing, _RUNS_OF_OUTPUT))
+
+
+def _is_a_crash(report: PastedReport) -> bool:
+    is_signal = (report.said.failure.exception or "").startswith("SIG")
+    return is_signal or report.claim.symptom == "crash"
 
 
 def _plainer_cells(

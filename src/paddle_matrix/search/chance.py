@@ -1,15 +1,37 @@
-"""Tries other seeds on a script that checks a result of random numbers which it did not seed."""
+"""Further runs of a short script whose outcome may be a matter of chance."""
+
+from collections.abc import Collection
 
 from paddle_matrix.execution.executor import Executor
 from paddle_matrix.execution.jobs import PLAIN, RunMode
 from paddle_matrix.execution.ledger import judged
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.results.model import Cell
+from paddle_matrix.targets.indexed_writes import writes_by_index
+from paddle_matrix.targets.scripts import Script
 from paddle_matrix.text import counted
 from paddle_matrix.vocabulary import Outcome
 
 _SEEDS = 8  # a check that fails in 4 runs of 10 gets past them all once in 60
+_RUNS_TO_CRASH = 4  # a write out of range kills about 6 processes in 10
 _SHORT_SECONDS = 1.0
+
+
+def repeat_possible_crashes(executor: Executor, said_to_crash: Collection[Script] = ()) -> None:
+    """Give more new processes to each script that passes, and may have damaged memory."""
+    doubtful = [
+        planned
+        for planned, cell in executor.ledger.cells().items()
+        if cell.outcome is Outcome.PASS and (cell.script_seconds or 0) < _SHORT_SECONDS
+        if planned.script in said_to_crash or _may_crash(planned.script, cell)
+    ]
+    executor.confirm(doubtful, _RUNS_TO_CRASH)
+
+
+def _may_crash(script: Script, cell: Cell) -> bool:
+    if cell.crashed_when_forked or any(r.outcome is Outcome.CRASH for r in script.header.reported):
+        return True
+    return not (script.is_suite or script.may_fork) and writes_by_index(script.code)
 
 
 def try_other_seeds(executor: Executor) -> None:
