@@ -29,7 +29,7 @@ def statuses(tmp_path, ended, ending, on_gpu=False):
     """Each process collects the tests `a` and `b`, passes those in `ended`, and ends so."""
 
     def run_job(job, on_progress):
-        on_progress(Reply({}, json.dumps(["a", "b"]).encode()))
+        on_progress(Reply({}, json.dumps({"a": None, "b": None}).encode()))
         on_progress(Reply({"test": "nonsense"}, b""))
         for test in ended:
             on_progress(Reply({"test": {"id": test, "status": "passed"}}, b""))
@@ -45,6 +45,11 @@ def statuses(tmp_path, ended, ending, on_gpu=False):
 def test_passes_that_left_the_gpu_idle_are_no_gpu_results(tmp_path, used_gpu, status):
     ending = {"exit_code": 0, "script": {"ending": "finished", "used_gpu": used_gpu}}
     assert statuses(tmp_path, "ab", ending, on_gpu=True) == [status] * 2
+
+
+def test_a_restart_does_not_excuse_an_idle_gpu(tmp_path):
+    ending = {"exit_code": -11, "test": {"id": "b"}}
+    assert statuses(tmp_path, "a", ending, on_gpu=True) == ["missing", None]
 
 
 def test_it_gives_up_once_a_new_process_gets_no_further(tmp_path):

@@ -136,3 +136,35 @@ def test_a_test_that_was_expected_to_fail_is_not_called_broken_everywhere(tmp_pa
         "Failing, but elsewhere skipped or expected to fail": ["a"],
         "Failing wherever they run": ["b"],
     }
+
+
+def in_slot(cells, slot):
+    return [cell.model_copy(update={"slot": slot}) for cell in cells]
+
+
+def test_ids_that_share_a_slot_are_one_test_unless_they_only_moved(tmp_path):
+    view = view_of(
+        tmp_path,
+        in_slot(row("a[old]", "pass pass -"), "a 1/1"),
+        in_slot(row("a[new]", "- - error"), "a 1/1"),
+        in_slot(row("b[x]", "pass - -"), "b 1/2") + in_slot(row("b[x]", "- pass pass"), "b 2/2"),
+        in_slot(row("b[y]", "error - -"), "b 2/2") + in_slot(row("b[y]", "- error error"), "b 1/2"),
+    )
+    assert {title: groups[0].tests for title, groups in view.sections.items()} == {
+        "Newly failing": ["a[old]"],
+        "Failing wherever they run": ["b[y]"],
+    }
+    assert "On 3.3.0 CPU it is `a[new]`" in view.sections["Newly failing"][0].notes[-1]
+
+
+def test_a_failing_test_that_has_no_counterpart_says_so(tmp_path):
+    view = view_of(tmp_path, row("a", "pass pass pass"), row("b[new]", "- - error"))
+    (group,) = view.sections["Failing wherever they run"]
+    assert "No test has this id on 3.2.1" in group.notes[0]
+
+
+def test_files_that_stayed_behind_are_named_even_if_all_pass(tmp_path):
+    suite = SuiteInfo(settings=SuiteSettings(path="lib"), not_copied=("data",))
+    script = SUITE.model_copy(update={"suite": suite})
+    (view,) = suite_views(overview_of(tmp_path, *row("a", "pass pass pass"), scripts=[script]))
+    assert list(view.notes) == ["The tests ran without data. `files` would add them."]

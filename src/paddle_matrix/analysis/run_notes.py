@@ -30,7 +30,8 @@ def notes_on(
         )
     if outcome is not Outcome.NOT_RUN:
         yield from _on_devices(evidence, column)
-    yield from _on_files(evidence)
+    if not evidence.test:  # a suite has its own note
+        yield from _on_files(evidence)
     for output in evidence.script.outputs if evidence.script else ():
         if output.skipped:
             yield one_line(f"The output {output.name} is not compared: {output.skipped}.")

@@ -7,10 +7,11 @@ suite itself. One gets a row only if it fails somewhere, as a file does that can
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from paddle_matrix.analysis.suite_ids import Sighting, renamed, shared_names
 from paddle_matrix.axes import Column
 from paddle_matrix.config.suites import holds
 from paddle_matrix.results.merge import NEVER
-from paddle_matrix.results.model import Cell, Results
+from paddle_matrix.results.model import Cell, Results, Wheel
 from paddle_matrix.vocabulary import Outcome
 
 
@@ -19,12 +20,17 @@ def with_tidy_suites(results: Results) -> Results:
     suites = {script.scenario for script in results.scripts if script.suite}
     if not suites:
         return results
+    # The cells of the latest run keep their names.
+    by_age = sorted(results.cells, key=lambda cell: cell.finished or NEVER)
+    tests = (cell for cell in by_age if cell.test and not cell.stale)
+    shared = shared_names(Sighting(cell, cell.column) for cell in tests)
     cells: list[Cell] = []
     for name, group in groupby(results.cells, lambda cell: cell.scenario):
-        own = list(group)
+        own = [cell if cell.stale else renamed(cell, shared) for cell in group]
         cells += _tidied(own) if name in suites else own
     names = {cell.name for cell in cells}
-    controls = tuple(control for control in results.controls if control.name in names)
+    every_control = (renamed(control, shared) for control in results.controls)
+    controls = tuple(control for control in every_control if control.name in names)
     return results.model_copy(update={"cells": tuple(cells), "controls": controls})
 
 
@@ -40,8 +46,12 @@ def _tidied(cells: Sequence[Cell]) -> list[Cell]:
         lacking = (c for c in failing.values() if c.is_collector and c.name not in there)
         kept += (cell for collector in lacking for cell in _implied_pass(collector, own))
     # The wheels are alike throughout a column. They stay where a verdict may name them.
-    firsts = {id(own[0]) for own in by_column.values() if own}
-    slim = (c if c.name in failing or id(c) in firsts else _without_wheels(c) for c in kept)
+    wheels = {c.column: c.dependencies for own in by_column.values() for c in own if c.dependencies}
+    firsts = {id(cell) for cell in {cell.column: cell for cell in reversed(kept)}.values()}
+    slim = (
+        _with_wheels(c, wheels.get(c.column, ()) if c.name in failing or id(c) in firsts else ())
+        for c in kept
+    )
     return sorted(slim, key=lambda cell: (cell.name.order, cell.column.order))
 
 
@@ -80,5 +90,6 @@ def _is_idle(cell: Cell) -> bool:
     return cell.is_collector and cell.outcome is Outcome.PASS
 
 
-def _without_wheels(cell: Cell) -> Cell:
-    return cell.model_copy(update={"dependencies": ()}) if cell.dependencies else cell
+def _with_wheels(cell: Cell, wheels: tuple[Wheel, ...]) -> Cell:
+    is_settled = bool(cell.dependencies) == bool(wheels)
+    return cell if is_settled else cell.model_copy(update={"dependencies": wheels})

@@ -18,6 +18,7 @@ from paddle_matrix.analysis.output_changes import with_output_change
 from paddle_matrix.analysis.output_groups import OutputGroups
 from paddle_matrix.analysis.signatures import Signature, group_failures
 from paddle_matrix.analysis.slowdowns import with_slowdown
+from paddle_matrix.analysis.suite_doubts import unless_due_to_the_runner
 from paddle_matrix.analysis.unrelated import may_need_other_versions
 from paddle_matrix.axes import PADDLE, PYTHON
 from paddle_matrix.config.header import Tolerance
@@ -70,7 +71,7 @@ def _assess(
     """Take the verdict of the first rule that applies, and add the notes common to all."""
     rules = (_flaky, _no_answer, blame_environment, blame_device, blame_several, _blame_release)
     found = next(filter(None, (rule(case) for rule in rules)), None) or _all_agree(case)
-    found = _check_run_conditions(case, found)
+    found = unless_due_to_the_runner(case, _check_run_conditions(case, found))
     if found.finding.verdict in (Verdict.PASSES, Verdict.API_CHANGE):
         found = _with_output_and_time(found, case, tolerance)
     elif always_compare:

@@ -32,7 +32,13 @@ def read_suites(asked: SuiteSettings | None, project: Project, out: Path) -> lis
 
 
 def notes_on(suite: Suite) -> Iterator[str]:
-    """Say which of a suite's requirements are not followed."""
+    """Say which of a suite's requirements are not followed, and which files stay behind."""
+    if names := suite.notable_absences:
+        yield (
+            f"{suite.name}: the tests run without {first_few(names)}. If they need a file that "
+            "git ignores, or a hidden one that it does not track, list it under `files` in "
+            "matrix.yaml."
+        )
     if suite.set_aside:
         yield (
             f"{suite.name} asks for {first_few(suite.set_aside)}. That is ignored, since each "

@@ -57,7 +57,9 @@ class SuiteSettings(Settings):
     groups: Texts = Field(default=(), description="Dependency groups to install")
     requirements: Texts = Field(default=(), description="Requirements files, from `path`")
     dependencies: Texts = Field(default=(), description="Further requirements")
-    files: Texts = Field(default=(), description="Patterns of git-ignored files to copy too")
+    files: Texts = Field(
+        default=(), description="Patterns of git-ignored or hidden files to copy too"
+    )
     devices: Devices = ("cpu", "gpu")
     releases: Versions = "all"
     environment: OwnEnvironment = Field(default_factory=OwnEnvironment)

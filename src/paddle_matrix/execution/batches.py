@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from paddle_matrix.config.fields import FrozenMap
 from paddle_matrix.execution.jobs import RunMode
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.targets.suites.suite import WHOLE_SUITE, Suite
@@ -21,24 +22,24 @@ class Batches:
         self._rows: dict[ScriptName, Suite] = {}
         # Tests whose outcome depends on the tests before them, so that every rerun needs those.
         self.order_dependent: set[ScriptName] = set()
+        self.slots: dict[ScriptName, str] = {}  # by which a test is found where its id differs
 
     def batched(self, runs: Iterable[Run]) -> Iterator[Run]:
         """Yield `runs`, with those of one suite's tests in one environment made into one."""
-        groups: dict[Run, list[str]] = {}
+        groups: dict[Run, dict[str, str | None]] = {}
         for cell, number, mode in runs:
             if not isinstance(cell.script, Suite):
                 yield cell, number, mode
                 continue
             self._rows.setdefault(cell.script.name, cell.script)
             mode = replace(mode, in_order=mode.in_order or cell.script.name in self.order_dependent)
-            groups.setdefault((self.cell_of(cell, WHOLE_SUITE), number, mode), []).append(
-                cell.script.test
-            )
+            tests = groups.setdefault((self.cell_of(cell, WHOLE_SUITE), number, mode), {})
+            tests[cell.script.test] = self.slots.get(cell.script.name)
         for (whole, number, mode), tests in groups.items():
             yield (
                 whole,
                 number,
-                mode if WHOLE_SUITE in tests else replace(mode, tests=frozenset(tests)),
+                mode if WHOLE_SUITE in tests else replace(mode, tests=FrozenMap(tests)),
             )
 
     def cell_of(self, cell: PlannedCell, test: str) -> PlannedCell:

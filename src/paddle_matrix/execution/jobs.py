@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from paddle_matrix.config.fields import FrozenMap
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.guest.tracer import Address
 from paddle_matrix.planning.environments import Environment
@@ -45,7 +46,7 @@ class RunMode:
     occasion: str = ""  # goes into the cache key, so that an otherwise equal run is not reused
     cold: bool = False  # always start in a new process
     trace: tuple[Address, ...] | None = None  # as in `Job`
-    tests: frozenset[str] | None = None  # of a suite, only these
+    tests: FrozenMap[str | None] | None = None  # of a suite, only these; each with its slot
     in_order: bool = False  # those run in their place, with all the tests before them
 
 

@@ -87,6 +87,11 @@ class Ledger:
         with self._lock:
             self._runs[planned][number] = run
 
+    def take(self, planned: PlannedCell) -> dict[int, Cell]:
+        """Remove a cell, and give its runs by their numbers."""
+        with self._lock:
+            return self._runs.pop(planned)
+
     def add_timing(self, planned: PlannedCell, rival: Column, seconds: float | None) -> None:
         """Record the time of a run that alternated with runs in `rival`. None if it failed."""
         with self._lock:
@@ -252,8 +257,9 @@ def _combined(planned: PlannedCell, runs: dict[int, Cell]) -> Cell:
     if not ran:
         interrupted = "The run was interrupted before it got this far. Run again to resume."
         return ordered[0] if ordered else unrun_cell(planned, interrupted)
-    shown = next((cell for cell in ran if cell.outcome.fails), ran[0])
-    update = {"runs": tuple(cell.outcome for cell in ran), "cached": all(c.cached for c in ran)}
+    own = [cell for cell in ran if not cell.inherited_from]
+    shown = next((cell for cell in own if cell.outcome.fails), (own or ran)[0])
+    update = {"runs": tuple(cell.outcome for cell in own), "cached": all(c.cached for c in ran)}
     return shown.model_copy(update=update)
 
 

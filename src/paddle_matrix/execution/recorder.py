@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from paddle_matrix.analysis.signatures import describe_outcome
+from paddle_matrix.config.fields import FrozenMap
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.execution.attempts import Attempt, AttemptCache
 from paddle_matrix.execution.batches import Batches
@@ -15,7 +16,7 @@ from paddle_matrix.execution.tasks import Task
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.progress import Advance
 from paddle_matrix.results.model import Cell
-from paddle_matrix.targets.suites.suite import WHOLE_SUITE
+from paddle_matrix.targets.suites.suite import WHOLE_SUITE, Suite
 from paddle_matrix.vocabulary import Outcome
 
 logger = logging.getLogger(__name__)
@@ -54,7 +55,11 @@ class Recorder:
         cell = self._record(task, attempt, cached=False) if is_whole else judged(task.cell, attempt)
         tests = (test.evidence.test for test in attempt.tests)
         is_complete = all(test and test.status != "missing" for test in tests)
-        if cell.outcome is not Outcome.NOT_RUN and task.mode.trace is None and is_complete:
+        # A busy machine can cause a timeout, so the next run tries again.
+        failed = (judged(task.cell, test) for test in attempt.tests if _has_failed(test))
+        timed_out = any(each.outcome is Outcome.TIMEOUT for each in (cell, *failed))
+        has_result = cell.outcome is not Outcome.NOT_RUN and is_complete and not timed_out
+        if has_result and task.mode.trace is None:
             AttemptCache(self._host().cache).save(task.key(self._host()), attempt)
         self.advance(not task.script.is_suite)
 
@@ -70,7 +75,8 @@ class Recorder:
         if (tests := self._awaited.get(task)) is None:
             self.refuse(task.cell, task.number, task.mode, problem)
         else:
-            self.refuse(task.cell, task.number, RunMode(tests=frozenset(tests)), problem)
+            mode = RunMode(tests=FrozenMap(dict.fromkeys(tests)))
+            self.refuse(task.cell, task.number, mode, problem)
         self.advance(1)
 
     def refuse(self, cell: PlannedCell, number: int, mode: RunMode, problem: Unavailable) -> None:
@@ -97,12 +103,16 @@ class Recorder:
         if self._is_wanted(task, test):
             row = self._batches.cell_of(task.cell, test)
             self._sink.expect(row)
+            if attempt.evidence.test and attempt.evidence.test.slot:
+                self._batches.slots.setdefault(row.script.name, attempt.evidence.test.slot)
             self._record(replace(task, cell=row, script=row.script), attempt, cached)
 
     def _record(self, task: Task, attempt: Attempt, cached: bool) -> Cell:
+        if isinstance(task.script, Suite) and (complaint := _complaint_in(attempt)):
+            task = replace(task, script=task.script.having_missed(complaint))
         cell = self._sink.record(task, attempt, self._host(), cached)
         is_routine = task.script.is_suite and cell.outcome in (Outcome.PASS, Outcome.NOT_RUN)
-        if task.mode == PLAIN and not (cached or is_routine):
+        if task.mode == PLAIN and not (cached or is_routine or cell.inherited_from):
             said = describe_outcome(cell.outcome, cell.failure)
             self._host().monitor.detail(f"{cell.name} on {cell.column}: {said}")
         return cell
@@ -111,6 +121,21 @@ class Recorder:
     def _is_wanted(task: Task, test: str) -> bool:
         """Whether a test's result counts. Others may have run only to come before those that do."""
         return not task.cell.is_control if task.mode.tests is None else test in task.mode.tests
+
+
+def _has_failed(test: Attempt) -> bool:
+    return bool(test.evidence.test and test.evidence.test.status in (None, "failed", "error"))
+
+
+def _complaint_in(attempt: Attempt) -> str:
+    """The text in which a test that did not pass may name a file that it missed."""
+    test, script = attempt.evidence.test, attempt.evidence.script
+    if not test or test.status in ("passed", "xpassed", "missing"):
+        return ""
+    raised = test.exception or (script and script.exception)
+    return "\n".join(
+        [attempt.log.decode(errors="replace"), test.reason, raised.message if raised else ""]
+    )
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,10 @@
-"""Runs a suite to its end, and restarts pytest on the remaining tests whenever its process dies."""
+"""Runs a suite to its end, in as many processes as that takes.
+
+When a test ends its process, a new one *resumes* with the remaining tests, in the same working
+folder. It lacks what the earlier tests left in memory, and meets their files a second time. So a
+failure there does not count until a *replay* has had it too: a run from the first test on, in a
+fresh copy, without the tests that end their process.
+"""
 
 import json
 import logging
@@ -7,8 +13,9 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from paddle_matrix.config.suites import holds
+from paddle_matrix.execution import unreached_tests as unreached
 from paddle_matrix.execution.attempts import Attempt
+from paddle_matrix.execution.fatal_fixtures import FatalFixtures
 from paddle_matrix.execution.jobs import RunMode
 from paddle_matrix.results.evidence import Evidence, TestEnd
 from paddle_matrix.runtimes.session import Job, OnProgress, Reply
@@ -18,12 +25,9 @@ logger = logging.getLogger(__name__)
 
 _PLAN_FILE = "../pytest.json"  # beside the project, where pytest does not come across it
 _MAX_LOG_OF_A_PASS = 8 << 10  # only its end is kept
+_MAX_REPLAYS = 3  # where each ends in yet another test
 _GPU_UNUSED = "No test used the GPU, so this would be a CPU result. Use `--device cpu`."
-_NOT_REACHED = "pytest ended before it came to this test. Run again."
-_LEFT_OUT = (
-    "pytest collected this test but did not run it. Check pytest's arguments, and that the test "
-    "has the same id in every process."
-)
+_NO_TESTS = "pytest found no tests. Check pytest's arguments."
 _FAILED = (None, "failed", "error")  # None: the process ended before pytest gave a status
 
 RunJob = Callable[[Job, OnProgress], Attempt]  # as `Session.run`
@@ -47,69 +51,123 @@ class SuiteRun:
     ) -> None:
         self._suite, self._job, self._mode, self._listener = suite, job, mode, listener
         self._as_attempt = as_attempt
-        self._collected: list[str] | None = None  # by the first process that got that far
+        self._is_alone = mode.tests is not None and not mode.in_order  # no test needs another
+        # Each test with its slot, from the first process that got that far.
+        self._collected: dict[str, str | None] | None = None
         self._ended: dict[str, Attempt] = {}
-        self._has_restarted = False
-        self._fatal_collectors: list[str] = []  # the collectors that have ended a process
+        self._doubted: dict[str, Attempt] = {}  # the failures that wait for a replay
+        self._fatal: list[str] = []  # the tests and collectors that have ended a process
+        self._last_fatal_test: str | None = None
+        self._fixtures = FatalFixtures()
+        self._resumes = self._used_gpu = False
+        self._last_test: str | None = None  # that has ended in the present process
 
     def run(self, run_job: RunJob) -> Attempt:
         """Gives the attempt of the suite as a whole, which holds those of its tests."""
-        while True:
-            count = len(self._ended) + len(self._fatal_collectors)
-            whole = run_job(self._next_job(), self._on_progress)
-            if (interrupted := whole.evidence.test) and interrupted.id != WHOLE_SUITE:
-                logger.info("The process ended in %s", interrupted.id)
-                self._fatal_collectors += [interrupted.id] * interrupted.is_collector
-                self._end(whole)
-                whole = replace(whole, evidence=Evidence(exit_code=0), log=b"")
-            has_more = self._remaining() != [] and (interrupted or self._collected)
-            if not has_more or count == len(self._ended) + len(self._fatal_collectors):
-                break
-            self._has_restarted = True
-        whole = _as_evidence_of(whole, TestEnd(id=WHOLE_SUITE, is_collector=True))
-        if self._mode.tests is None and not self._found_anything():
-            whole = _missing_unless_failed(
-                whole, "pytest found no tests. Check pytest's arguments."
-            )
+        whole = self._run_to_the_end(run_job)
+        for _ in range(_MAX_REPLAYS):
+            if self._pending() and (self._resumes or self._doubted):
+                self._resumes = False
+                whole = self._run_to_the_end(run_job)
+        for attempt in list(self._doubted.values()):
+            self._keep(attempt)
+        whole = unreached.about(whole, TestEnd(id=WHOLE_SUITE, is_collector=True))
+        if self._mode.tests is None and not self._found_anything() and unreached.is_clean(whole):
+            whole = unreached.missing(whole, WHOLE_SUITE, _NO_TESTS)
         if self._job.on_gpu and self._mode.tests is None:
             self._require_gpu_use(whole)
-        for test in self._unreached():
-            self._end(self._attempt_of_unreached(test, whole))
+        for test in self._pending() or ():
+            if test in (self._collected or ()):
+                self._keep(unreached.of_collected_test(test, whole))
+            else:
+                self._keep(unreached.of_uncollected_test(test, whole, self._ended))
         return replace(whole, tests=tuple(self._ended.values()))
 
-    def _remaining(self) -> list[str] | None:
-        """The tests that are still to run, or None as long as they are not known."""
-        return self._collected and [test for test in self._collected if test not in self._ended]
+    def _run_to_the_end(self, run_job: RunJob) -> Attempt:
+        """Start one process after another, for as long as each ends in something new."""
+        while True:
+            self._last_test, known = None, len(self._fatal)
+            whole = run_job(self._next_job(), self._on_progress)
+            test = whole.evidence.test
+            if test and test.is_collector and self._resumes:
+                return whole  # it was imported well before, so leave it to the replay
+            if test and test.id not in (WHOLE_SUITE, *self._fatal):
+                logger.info("The process ended in %s", test.id)
+                self._fixtures.note_ending(whole)
+                self._end(whole)
+                self._note_fatal(test.id, test.is_collector)
+                whole = replace(whole, evidence=Evidence(exit_code=0), log=b"")
+            elif self._last_test and self._untried() and not unreached.is_clean(whole):
+                self._note_fatal(self._last_test, is_collector=False)  # as by `pytest.exit`
+            if len(self._fatal) == known or self._untried() == []:
+                return whole
+            self._resumes = self._last_test is not None and not self._is_alone
+
+    def _note_fatal(self, test: str, is_collector: bool) -> None:
+        self._fatal += [test] * (test not in self._fatal)
+        if not (is_collector or self._is_alone):
+            self._last_fatal_test = test
+
+    def _pending(self) -> list[str] | None:
+        """The tests that are asked for and have no result yet. None if they are not known."""
+        asked = sorted(self._mode.tests) if self._mode.tests else self._collected
+        return None if asked is None else [test for test in asked if test not in self._ended]
+
+    def _untried(self) -> list[str] | None:
+        """The tests that no process has come to. None as long as they are not known."""
+        if self._collected is None:
+            return None
+        return [t for t in self._collected if t not in self._ended and t not in self._doubted]
 
     def _next_job(self) -> Job:
-        mode, remaining = self._mode, self._remaining()
-        asked = sorted(mode.tests) if mode.tests else None
+        slots = {**(self._mode.tests or {}), **(self._collected or {})}
         plan = {
             "installation": self._suite.installation,
-            "tests": asked if remaining is None else remaining,
-            "with_earlier": mode.in_order and remaining is None,
-            "alone": mode.tests is not None and not mode.in_order,
-            "skip": self._fatal_collectors,
+            "tests": self._untried() if self._resumes else self._pending(),
+            "slots": {test: slot for test, slot in slots.items() if slot},
+            "with_earlier": not (self._is_alone or self._resumes),
+            "alone": self._is_alone,
+            "skip": self._fatal,
+            "fatal_fixtures": self._fixtures.keys,
         }
-        return replace(self._job, script=_PLAN_FILE, files=_WithPlan(self._job, json.dumps(plan)))
+        files = _WithPlan(self._job, json.dumps(plan))
+        return replace(self._job, script=_PLAN_FILE, files=files, resumes=self._resumes)
 
     def _on_progress(self, reply: Reply) -> None:
         """Handle a test's result or the list of tests. A test can forge it, so trust nothing."""
         with suppress(ValueError, TypeError):
             if reply.report:
-                self._end(self._as_attempt(reply))
+                self._end(self._fixtures.result_of(self._as_attempt(reply)))
             elif self._collected is None:
-                self._collected = [str(test) for test in json.loads(reply.log)]
-                self._listener.collected(self._collected)
+                found = dict(json.loads(reply.log)).items()
+                self._collected = {str(test): str(slot) if slot else None for test, slot in found}
+                self._listener.collected(list(self._collected))
 
     def _end(self, attempt: Attempt) -> None:
-        """Keep a test's first result. A later process collects the same files again."""
+        """Take a test's first result. A later process collects the same files, or replays it."""
         test = attempt.evidence.test
-        if test and test.id != WHOLE_SUITE and test.id not in self._ended:
-            if test.status not in _FAILED:
-                attempt = replace(attempt, log=attempt.log[-_MAX_LOG_OF_A_PASS:].strip())
-            self._ended[test.id] = attempt
-            self._listener.ended(attempt)
+        if not test or test.id == WHOLE_SUITE:
+            return
+        self._used_gpu |= test.used_gpu
+        self._last_test = self._last_test if test.is_collector else test.id
+        if test.id in self._ended:
+            return
+        slot = (self._collected or {}).get(test.id)
+        details = {"slot": slot, "follows": None if test.is_collector else self._last_fatal_test}
+        attempt = unreached.about(attempt, test.model_copy(update=details))
+        if self._resumes and _may_be_due_to_restart(test):
+            self._doubted[test.id] = attempt
+        else:
+            self._keep(attempt)
+
+    def _keep(self, attempt: Attempt) -> None:
+        test = attempt.evidence.test
+        assert test
+        if test.status not in _FAILED:
+            attempt = replace(attempt, log=attempt.log[-_MAX_LOG_OF_A_PASS:].strip())
+        self._doubted.pop(test.id, None)
+        self._ended[test.id] = attempt
+        self._listener.ended(attempt)
 
     def _found_anything(self) -> bool:
         """Whether there is a test, or a file that was skipped or could not be imported."""
@@ -118,31 +176,18 @@ class SuiteRun:
 
     def _require_gpu_use(self, whole: Attempt) -> None:
         """Mark the passed tests as missing if the suite never used the GPU."""
-        script = whole.evidence.script
-        if script and not script.used_gpu and not self._has_restarted:
-            for test, attempt in self._ended.items():
-                ending = attempt.evidence.test
-                if ending and not ending.is_collector and ending.status in ("passed", "xpassed"):
-                    self._ended[test] = _missing(attempt, test, _GPU_UNUSED)
-                    self._listener.ended(self._ended[test])
+        if self._used_gpu or (whole.evidence.script and whole.evidence.script.used_gpu):
+            return
+        for test, attempt in list(self._ended.items()):
+            ending = attempt.evidence.test
+            if ending and not ending.is_collector and ending.status in ("passed", "xpassed"):
+                self._keep(unreached.missing(attempt, test, _GPU_UNUSED))
 
-    def _unreached(self) -> list[str]:
-        wanted = sorted(self._mode.tests) if self._mode.tests else self._collected or []
-        return [test for test in wanted if test not in self._ended]
 
-    def _attempt_of_unreached(self, test: str, whole: Attempt) -> Attempt:
-        """Make an attempt for a test that never began. It inherits a failure of its collector."""
-        if test in (self._collected or ()):
-            return _missing(whole, test, _LEFT_OUT if _is_clean(whole) else _NOT_REACHED)
-        for attempt in (*self._ended.values(), whole):
-            holder = attempt.evidence.test
-            has_ended_well = (holder and holder.status == "passed") or _is_clean(attempt)
-            if holder and holder.is_collector and holds(holder.id, test) and not has_ended_well:
-                update = {"id": test, "is_collector": False}
-                return _as_evidence_of(attempt, holder.model_copy(update=update))
-        near = next((each for each in self._ended if each.startswith(test)), None)
-        remedy = f"Did you mean `{near}`?" if near else "Check the id and pytest's arguments."
-        return _missing(whole, test, f"pytest found no such test in this environment. {remedy}")
+def _may_be_due_to_restart(test: TestEnd) -> bool:
+    """Whether it has failed or has skipped itself. One that ends its process is not replayed."""
+    gave_up = test.status == "skipped" and test.phase == "call"
+    return test.status in ("failed", "error") or gave_up
 
 
 @dataclass(frozen=True)
@@ -157,22 +202,3 @@ class _WithPlan:
         next(files)
         yield _PLAN_FILE, self.plan.encode()
         yield from files
-
-
-def _as_evidence_of(attempt: Attempt, test: TestEnd) -> Attempt:
-    return replace(attempt, evidence=attempt.evidence.model_copy(update={"test": test}))
-
-
-def _is_clean(attempt: Attempt) -> bool:
-    """Whether its process has ended, and as it should."""
-    return attempt.evidence.started and not attempt.evidence.failed
-
-
-def _missing_unless_failed(whole: Attempt, reason: str) -> Attempt:
-    return _missing(whole, WHOLE_SUITE, reason) if _is_clean(whole) else whole
-
-
-def _missing(like: Attempt, test: str, reason: str) -> Attempt:
-    """An attempt which says that `test` did not run, and why."""
-    ending = TestEnd(id=test, is_collector=test == WHOLE_SUITE, status="missing", reason=reason)
-    return replace(like, evidence=Evidence(test=ending), log=b"")

@@ -26,6 +26,7 @@ class Adapter:
         first_card = "first-card" in self._requested
         self._cards = Cards(first_card, self._send, self._report) if job["on_gpu"] else None
         self._gpu_use: Optional[GpuUse] = None
+        self._places: Optional[Places] = None
         self._import_depth = 0
         self._adapted = False
 
@@ -45,6 +46,11 @@ class Adapter:
     def loaded_cudnn(self) -> bool:
         """Whether this is a GPU cell in which cuDNN has been loaded."""
         return self._cards is not None and has_loaded_cudnn()
+
+    def forget_requests(self) -> None:
+        """Report anew which devices are asked for, as for the next test of a suite."""
+        if self._places:
+            self._places.forget_requests()
 
     def _seed_module(self, module: ModuleType) -> None:
         if hasattr(module, "seed"):  # a random.py of the user's may have none
@@ -71,7 +77,7 @@ class Adapter:
 
     def _adapt_places(self, core: Any) -> None:
         self._sender = hide_from_tracing(core, self._sender)
-        places = Places(core, self._scratch, self._cards, self._send, self._report)
+        places = self._places = Places(core, self._scratch, self._cards, self._send, self._report)
         if self._cards:
             self._cards.install(core, self._scratch, self.used_gpu)
             places.watch_in_gpu_cell(move="gpu-place" in self._requested)

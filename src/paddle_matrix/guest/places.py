@@ -89,6 +89,10 @@ class Places:
         wrap("cpu_places", self._cpu_places)
         self._watch_choices()
 
+    def forget_requests(self) -> None:
+        """Report each request anew, as for the next test of a suite."""
+        self._noted.clear()
+
     def _watch_choices(self) -> None:
         for name, choice in _CHOICES.items():
             wrap(name, partial(self._watched, *choice))

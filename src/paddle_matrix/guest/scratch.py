@@ -39,11 +39,20 @@ class Scratch:
                 _empty(folder)
             for folder in (self.work, self.home):
                 os.makedirs(folder, exist_ok=True)
-            with open(self.guest, "wb") as stream:
-                stream.write(self._guest_code)
         except (OSError, RecursionError):
             return False
-        return True
+        return self.restore_guest()
+
+    def restore_guest(self) -> bool:
+        """Write the archive anew. False if that fails, or if the working folder is gone."""
+        try:
+            with suppress(FileNotFoundError):
+                os.unlink(self.guest)
+            with open(self.guest, "wb") as stream:
+                stream.write(self._guest_code)
+        except OSError:
+            return False
+        return os.path.isdir(self.work)
 
     def append(self, name: str, data: bytes) -> None:
         """Add `data` to the end of a file in the working folder, creating it if need be."""

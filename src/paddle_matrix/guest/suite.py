@@ -6,6 +6,7 @@ import sys
 from typing import Any, Callable, Dict
 
 from .adaptations import Adapter
+from .captured import capture_into_files
 from .installation import install
 from .os_text import to_os
 
@@ -18,20 +19,24 @@ def run_suite(job: Dict[str, Any], send: Callable[..., None]) -> None:
     folder = os.getcwd()
     with open(to_os(job["script"]), encoding="utf-8") as stream:
         plan = json.load(stream)
+    os.unlink(stream.name)  # a process that goes on in this folder gets another
     if plan["installation"]:
         install(plan["installation"], folder)
     adapter = Adapter(job, folder, send)
     adapter.install()
-    # Output that pytest has captured would be lost in a crash, the native stack with it.
-    arguments = ["--capture=no", *map(to_os, job["arguments"])]
-    sys.argv = ["pytest", *arguments]
     import pytest  # only now, since the project may bring plugins
 
-    from .pytest_plugins import Recorder, Selector
+    from .pytest_fixtures import Fixtures
+    from .pytest_recording import Recorder
+    from .pytest_selection import KeepGoing, Selector
 
-    selector = Selector(plan, folder)
-    recorder = Recorder(selector, folder, send)
-    status = int(pytest.main(arguments, plugins=[selector, recorder]))
+    # As under `python -m pytest`.
+    main = sys.modules["__main__"].__file__ = os.path.join(pytest.__path__[0], "__main__.py")
+    sys.argv = [main, *map(to_os, job["arguments"])]
+    capture_into_files(os.path.dirname(folder))
+    selector, fixtures = Selector(plan, folder), Fixtures(plan["fatal_fixtures"], send)
+    recorder = Recorder(selector, fixtures, folder, send, adapter)
+    status = int(pytest.main(plugins=[KeepGoing(), selector, fixtures, recorder]))
     is_whole = plan["tests"] is None and not plan["skip"]  # a part may miss a limit on coverage
     fails_without_test = is_whole and status == _SOME_FAILED and not recorder.has_seen_failure
     failed = status not in _COMPLETED or fails_without_test or bool(recorder.startup_error)

@@ -15,6 +15,7 @@ from functools import partial
 from typing import Any, Dict, List, Optional, Set
 
 from . import gaps, processes
+from .captured import take_captured
 from .frames import MAX_HEADER, BrokenFrame, pack, read_frame
 from .os_text import to_os
 from .scratch import Scratch
@@ -147,18 +148,26 @@ class Supervisor:
             if request["request"] == "file":
                 self._scratch.append(request["name"], payload)
                 continue
+            if request["request"] == "reset":
+                usable = self._scratch.reset()
+                continue
             watch = self._run(request)
-            usable = watch.report.pop("clean") and self._scratch.reset()
+            # The remaining tests of a suite may go on with the files that the earlier ones wrote.
+            was_cut_short = watch.report.get("exit_code") != 0 or "test" in watch.report
+            keeps_files = request["is_suite"] and was_cut_short and self._scratch.restore_guest()
+            usable = watch.report.pop("clean") and (keeps_files or self._scratch.reset())
             parts = watch.parts()
             sizes = [(name, len(data)) for name, data in parts.items()]
             header = {"report": watch.report, "parts": sizes, "usable": usable}
+            header["keeps_files"] = keeps_files
             if len(pack(header)) > MAX_HEADER:
                 del watch.report["script"]
             _send(header, b"".join(parts.values()))
 
     def _run(self, job: Dict[str, Any]) -> Watch:
         """Run one job, kill the processes that it leaves, and complete its report."""
-        self._scratch.complete(job)
+        if not job["resumes"]:
+            self._scratch.complete(job)
         renamed = self._rename_if_shadowing(job)
         launcher = self._launcher(job)
         reading, writing = (Pipes(*ends) for ends in zip(*(os.pipe() for _ in Pipes._fields)))
@@ -174,6 +183,8 @@ class Supervisor:
         keep = self._warm.process.pid if self._warm and self._warm.process else None
         clean = processes.end_descendants(keep)
         watch.drain()
+        for output in take_captured(self._scratch.root) if job["is_suite"] else ():
+            watch.log.add(output)
         for descriptor in (*reading, *writing):
             os.close(descriptor)
         watch.report["adaptations"] += ["rename"] * renamed
@@ -216,7 +227,8 @@ class Supervisor:
         if warm and warm.can_run(job["opening_imports"], _module_names(self._scratch.work)):
             self._scratch.restore_home(warm.home_folders)
             return warm
-        self._scratch.restore_home([])
+        if not job["resumes"]:
+            self._scratch.restore_home([])
         return Launcher(self._scratch, job["variables"], warm=False)
 
     def _warm_launcher(self, variables: Dict[str, str]) -> Optional[Launcher]:

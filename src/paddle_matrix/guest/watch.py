@@ -239,8 +239,15 @@ class Watch:
     ) -> None:
         """Handle a suite's events. `report["test"]` names the running test, in case it crashes."""
         kind, now = event["event"], time.monotonic()
+        if kind == "captured":
+            self.log.add(payload)
+            return
+        if kind == "fixture":
+            self.report["test"]["fixture"] = event["key"]
+            return
         if kind == "test-began":
             self.report["test"] = {key: event[key] for key in ("id", "is_collector")}
+            self.report["asked"] = []
         elif kind == "test-ended":
             self.log.add(payload)
             seen = {key: self.report[key] for key in ("adaptations", "asked")}

@@ -1,17 +1,20 @@
 """The cells of a run: each script in each environment that it is meant for."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from paddle_matrix.axes.ranges import describe_releases
 from paddle_matrix.errors import InputError, Unavailable
 from paddle_matrix.planning.environments import Environment
-from paddle_matrix.planning.packages import PackageIndex, Query, Wheels, script_extras
+from paddle_matrix.planning.packages import PackageIndex, Query, Unsolvable, Wheels, script_extras
 from paddle_matrix.planning.resolver import Resolver
 from paddle_matrix.targets.program import Program
 from paddle_matrix.targets.scripts import Script
+from paddle_matrix.targets.suites.suite import Suite
+from paddle_matrix.vocabulary import version_key
 
 MAX_CELLS = 100_000
 # The remedies for dependencies that cannot be resolved.
@@ -23,6 +26,8 @@ _FOR_A_SUITE = (
     "Use `--without NAME` to leave out a package that the tests do not need, or choose what is "
     "installed with `--extra`, `--group` or `--requirement`."
 )
+# Older versions of pytest can be installed on these Pythons, but do not work there.
+_OLDEST_PYTEST = {"3.10": "6.2.5", "3.12": "7.3.2"}
 
 
 @dataclass(frozen=True)
@@ -50,7 +55,8 @@ def plan_cell(script: Script, environment: Environment, resolver: Resolver) -> P
 def extras_of(environment: Environment, programs: Sequence[Program], index: PackageIndex) -> Wheels:
     """The wheels that the `dependencies` of these programs add to an environment.
 
-    A script gets the versions of its release's time. A suite gets the newest, as it would from pip.
+    A script gets the versions of its release's time. A suite gets the newest, as it would from pip,
+    apart from the `shared_pins` that can be met.
     """
     wanted = tuple(sorted({text for program in programs for text in program.header.dependencies}))
     if not wanted:
@@ -58,9 +64,26 @@ def extras_of(environment: Environment, programs: Sequence[Program], index: Pack
     is_suite = any(program.is_suite for program in programs)
     date = None if is_suite else environment.build.date
     query = Query(wanted, environment.python, date, left_out=environment.left_out)
-    return script_extras(
-        query, environment.packages, index, _FOR_A_SUITE if is_suite else _FOR_A_SCRIPT
-    )
+    remedy = _FOR_A_SUITE if is_suite else _FOR_A_SCRIPT
+    newest = script_extras(query, environment.packages, index, remedy)
+    for pins in _pins_to_try(programs, environment.python, newest):
+        with suppress(Unsolvable):
+            pinned = replace(query, requirements=(*wanted, *pins))
+            return script_extras(pinned, environment.packages, index, remedy)
+    return newest
+
+
+def _pins_to_try(programs: Sequence[Program], python: str, newest: Wheels) -> Iterator[list[str]]:
+    """A suite's pins on those of the `newest` packages that it shares, and then on pytest alone."""
+    shared = (pin for each in programs if isinstance(each, Suite) for pin in each.shared_pins)
+    versions = {name: version for name, _, version in (pin.partition("==") for pin in shared)}
+    own = [file for file in newest if file.package in versions]
+    if all(file.version == versions[file.package] for file in own) or "pytest" not in versions:
+        return
+    floors = (v for first, v in _OLDEST_PYTEST.items() if version_key(python) >= version_key(first))
+    if all(version_key(versions["pytest"]) >= version_key(floor) for floor in floors):
+        yield [f"{file.package}=={versions[file.package]}" for file in own]
+        yield [f"pytest=={versions['pytest']}"]
 
 
 def required_python(script: Script) -> SpecifierSet | None:

@@ -27,6 +27,7 @@ from paddle_matrix.planning.packages import Conflict
 from paddle_matrix.planning.reported import as_reported
 from paddle_matrix.planning.requirements import suited_to
 from paddle_matrix.planning.resolver import Resolver
+from paddle_matrix.planning.shared_pytest import with_shared_pytest
 from paddle_matrix.targets.scripts import Script
 from paddle_matrix.text import first_few, one_line, suggestion
 
@@ -93,6 +94,7 @@ def make_plan(
         nearest = [as_reported(each, dict(needs.values), planner) for each in usual]
         if needs.suite:
             nearest = [suited_to(each, needs.suite, planner) for each in nearest]
+            group = [with_shared_pytest(needs.suite, nearest, planner)]
         for environment in dict.fromkeys(nearest):
             environments[environment] = None
             pairs.append((environment, group))

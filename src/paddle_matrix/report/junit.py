@@ -75,7 +75,7 @@ def _test_case(cell: Cell, suite: str, finding: Finding, has_expectation: bool) 
     name, time = printable(cell.test or cell.scenario), f"{cell.seconds or 0:.3f}"
     case = Element("testcase", classname=suite, name=name, time=time)
     said = printable(describe_outcome(cell.outcome, cell.failure))
-    details = printable("\n".join([said, *excerpt([cell]), finding.summary]))
+    details = printable("\n".join([said, *excerpt([cell]), *cell.notes, finding.summary]))
     if cell.outcome is Outcome.NOT_RUN:
         kind = {"type": "pytest.xfail"} if cell.test_status == "xfailed" else {}
         SubElement(case, "skipped", kind, message=printable(cell.reason or ""))

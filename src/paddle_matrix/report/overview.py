@@ -246,6 +246,8 @@ class Overview:
 
     def _what_ran(self, ran: Sequence[Cell], used: int) -> str:
         """`Ran 13 scripts in 2 of 9 environments: 20 pass, 6 error`."""
+        inherited = sum(bool(cell.inherited_from) for cell in ran)
+        ran = [cell for cell in ran if not cell.inherited_from]
         names = {(c.scenario, c.variant, c.test) for c in ran if not c.is_collector}
         kinds = Counter("script" if test is None else "test" for *_, test in names)
         what = listed(counted(number, kind) for kind, number in sorted(kinds.items())) or "no test"
@@ -253,7 +255,8 @@ class Overview:
         where = f"{used:,} of " * (used < asked) + counted(asked, "environment")
         tally = Counter(cell.outcome for cell in ran)
         outcomes = ", ".join(f"{tally[each]:,} {each}" for each in Outcome if tally[each])
-        return f"Ran {what} in {where}: {outcomes}"
+        others = f". {counted(inherited, 'more result')} inherited from a fixture" * bool(inherited)
+        return f"Ran {what} in {where}: {outcomes}{others}"
 
     @property
     def shared(self) -> str:

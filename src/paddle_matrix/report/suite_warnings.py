@@ -38,10 +38,21 @@ def idle_expectations(rows: Sequence[Row]) -> Iterator[str]:
     if not suite or suite.is_for_one_test or all(cell.is_collector for cell in cells):
         return
     unopened = [cell.test or "" for cell in cells if cell.is_collector]
+    ids = {name or "" for row in rows for c in row.current for name in (c.test, c.own_id or c.test)}
     for rule in suite.settings.expect:
-        is_used = any(rule.is_about(cell.test or "") for cell in cells)
+        is_used = any(map(rule.is_about, ids))
         if not (is_used or any(map(rule.may_be_within, unopened))):
             yield f"The expectation for `{one_line(rule.test, 200)}` covers no test that was found."
+
+
+def absence_of(row: Row, tested: Sequence[Cell], overview: Overview) -> Iterator[str]:
+    """Yield a sentence if a test that never passes does not exist in all the `tested` columns."""
+    lacking = [cell for cell in tested if cell.column not in row.cells]
+    if lacking and not (_passes_somewhere(row) or any(c.is_collector for c in row.current)):
+        yield (
+            f"No test has this id on {overview.where(lacking)}. If it has another id there, the "
+            "failure may be new."
+        )
 
 
 def _passes_somewhere(row: Row) -> bool:

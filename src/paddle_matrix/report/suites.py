@@ -1,6 +1,6 @@
 """A suite arranged for reading. Tests that fail are grouped, and the others only counted."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,7 +11,7 @@ from paddle_matrix.axes.ranges import describe_releases
 from paddle_matrix.report.descriptions import excerpt
 from paddle_matrix.report.overview import Overview, Row
 from paddle_matrix.report.rerun import rerun_command
-from paddle_matrix.report.suite_warnings import idle_expectations, skipped_but_passing
+from paddle_matrix.report.suite_warnings import absence_of, idle_expectations, skipped_but_passing
 from paddle_matrix.results.model import Cell, ScriptInfo
 from paddle_matrix.results.suites import SuiteColumn, SuiteSummary
 from paddle_matrix.text import counted, first_few, listed, one_line
@@ -73,7 +73,7 @@ class SuiteView:
             found[title].setdefault((when, cause_of(cell)), []).append((row, cell))
         return {
             title: [
-                _group(when, members)
+                _group(when, members, absence_of(members[0][0], self._tested, self._overview))
                 for (when, _), members in sorted(groups.items(), key=lambda pair: -len(pair[1]))
             ]
             for title, groups in found.items()
@@ -119,6 +119,8 @@ class SuiteView:
             yield f"Ignored, since the matrix chooses Paddle: {first_few(suite.set_aside)}."
         if suite and suite.not_installed:
             yield f"Not on the package index, so not followed: {first_few(suite.not_installed)}."
+        if suite and suite.not_copied:
+            yield f"The tests ran without {first_few(suite.not_copied)}. `files` would add them."
         if stale := sum(cell.stale for row in self._rows for cell in row.cells.values()):
             yield f"Left out: {counted(stale, 'result')} with other files or arguments."
 
@@ -126,6 +128,12 @@ class SuiteView:
     def command(self) -> str:
         every = [cell for row in self._rows for cell in row.cells.values()]
         return rerun_command(self._script, [cell for cell in every if not cell.stale] or every)
+
+    @cached_property
+    def _tested(self) -> list[Cell]:
+        """A cell of each environment in which the suite has found tests."""
+        cells = (cell for row in self._rows for cell in row.current if not cell.is_collector)
+        return list({cell.column: cell for cell in cells}.values())
 
     @cached_property
     def _by_id(self) -> dict[str, Cell]:
@@ -181,13 +189,14 @@ def _typical_failure(row: Row, change: ReleaseChange | None) -> Cell:
     return max(at_change or failing, key=lambda cell: version_key(cell.paddle))
 
 
-def _group(when: str, members: Sequence[tuple[Row, Cell]]) -> Group:
+def _group(when: str, members: Sequence[tuple[Row, Cell]], remarks: Iterable[str]) -> Group:
     cells = [cell for _, cell in members]
     what = describe_outcome(cells[0].outcome, common_ground(cell.failure for cell in cells))
     count = counted(len(cells), "test")
     if len(cells) == 1 and cells[0].is_collector:
         count = "1 file, folder or class" if cells[0].test else "The whole suite"
     notes = [note for row, cell in members for note in _remarks(row, cell)]
+    notes += remarks
     return Group(
         f"{count}, {when}: {what}",
         excerpt(cells[:1]),
@@ -200,6 +209,8 @@ def _named(row: Row, cell: Cell) -> str:
     name = one_line(cell.test or "(starting or ending pytest)", 600)
     if cell.is_collector and cell.test:
         return f"{name} (cannot be collected, so its tests did not run)"
+    if cell.inherited_from:
+        return f"{name} (not run; it inherits this from its fixture)"
     dependent = next((each for each in row.current if each.order_dependent), None)
     if dependent:
         return f"{name} ({'fails' if dependent.failure else 'passes'} only after other tests)"
@@ -209,9 +220,10 @@ def _named(row: Row, cell: Cell) -> str:
 def _remarks(row: Row, cell: Cell) -> Iterator[str]:
     """What a reader should know before acting on a row."""
     finding = row.finding
+    yield from cell.notes
     if finding.verdict in (Verdict.ENVIRONMENT, Verdict.DEVICE_SPECIFIC, Verdict.INCONCLUSIVE):
         yield finding.summary
-    elif cell.foreign:
+    elif cell.foreign and not cell.notes:
         yield f"Paddle is not at fault: {cell.foreign}."
     longest = max((c.seconds or 0 for c in row.current if c.outcome is Outcome.PASS), default=0)
     if cell.outcome is Outcome.TIMEOUT and longest * _NEAR_THE_LIMIT > (cell.timeout or 0):
@@ -223,3 +235,5 @@ def _remarks(row: Row, cell: Cell) -> Iterator[str]:
         yield f"The releases also differ in {axes}, which may be the cause."
     if finding.verdict is Verdict.MIXED:
         yield finding.summary
+    if other := next((each for each in row.current if each.own_id), None):
+        yield f"Its id varies. On {other.column} it is `{one_line(other.own_id or '', 200)}`."

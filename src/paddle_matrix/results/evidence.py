@@ -82,6 +82,14 @@ class TestEnd(Record):
     phase: Literal["collect", "setup", "call", "teardown"] | None = None  # that gave the status
     reason: str = ""
     exception: Raised | None = None
+    slot: str | None = None  # its function and the position of its parameters: `a.py::test_b 2/3`
+    # The key of the fixture in which the process ended: its name, a space and a hash.
+    fixture: str | None = None
+    inherited_from: str | None = None  # it did not run: that fixture ended the process in this test
+    follows: str | None = None  # the last test before it that ended its process
+    # These two matter only while the suite runs.
+    survived: tuple[str, ...] = Field(default=(), exclude=True)  # the keys of further fixtures
+    used_gpu: bool = Field(default=False, exclude=True)  # its process has, by now
 
 
 class Evidence(Record):

@@ -8,6 +8,7 @@ from paddle_matrix.axes import Column
 from paddle_matrix.results.conditions import ran_alike
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import Cell, EnvironmentInfo, Results, ScriptInfo
+from paddle_matrix.results.suite_runs import without_former_tests
 from paddle_matrix.text import counted
 from paddle_matrix.vocabulary import Outcome, ScriptName
 
@@ -38,6 +39,7 @@ def merge(stored: ResultSet, incoming: Sequence[ResultSet]) -> Results:
     """
     notes: list[str] = []
     scripts = _scripts(stored, incoming)
+    stored, *incoming = _without_former_tests([stored, *incoming])
     sources = [source.results for source in (stored, *incoming)]
     joined = _without_since_resolved(_joined(stored, incoming, notes))
     cells = [
@@ -76,6 +78,12 @@ def without_scripts(results: Results, names: Collection[ScriptName]) -> Results:
         "environments": tuple(e for e in results.environments if e.column in columns),
     }
     return results.model_copy(update=update)
+
+
+def _without_former_tests(sets: Sequence[ResultSet]) -> list[ResultSet]:
+    newest = next((position for position, each in enumerate(sets) if each.just_made), None)
+    kept = without_former_tests([each.results for each in sets], newest)
+    return [replace(each, results=results) for each, results in zip(sets, kept, strict=True)]
 
 
 def _joined(

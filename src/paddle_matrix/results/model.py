@@ -158,6 +158,18 @@ class Cell(InColumn, InScript):
     order_dependent: bool | None = Field(
         default=None, description="The test ends so only after others. Null if that was not tried"
     )
+    slot: str | None = Field(
+        default=None, description="The test's function, and the position of its parameters"
+    )
+    own_id: str | None = Field(
+        default=None, description="pytest's id in this environment, if that is not `test`"
+    )
+    follows: str | None = Field(
+        default=None, description="The last test before it that ended pytest's process"
+    )
+    inherited_from: str | None = Field(
+        default=None, description="It did not run, since its fixture ended the process in this test"
+    )
     run: str | None = Field(default=None, description="In a suite, what the cells of a run share")
     cached: bool = Field(default=False, description="Whether it was reused from an earlier run")
     seconds: float | None = 0.0

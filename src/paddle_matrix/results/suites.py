@@ -13,6 +13,7 @@ class SuiteInfo(Record):
     settings: SuiteSettings
     set_aside: tuple[str, ...] = Field(default=(), description="Its own requirements on Paddle")
     not_installed: tuple[str, ...] = Field(default=(), description="URLs, paths and pip's options")
+    not_copied: tuple[str, ...] = Field(default=(), description="Some ignored and hidden files")
     is_for_one_test: bool = Field(default=False, description="It was run only for a bisection")
 
 

@@ -7,8 +7,9 @@ import logging
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -62,6 +63,9 @@ class Job:
     may_exit_quickly: bool = False  # see `guest.quick_exit`
     has_gaps: bool = False  # GPU code has been cut out of Paddle's libraries
     is_suite: bool = False  # `script` is then a plan for `guest.suite`, and no Python
+    # Go on with the files that a suite's last process has left, if the session still has them.
+    # Of `files`, only the first is then sent.
+    resumes: bool = False
     # What the working folder holds beyond the content of `files`.
     folders: tuple[str, ...] = ()
     links: tuple[tuple[str, str], ...] = ()  # each name, and what it leads to
@@ -94,6 +98,7 @@ class Session:
 
     def __init__(self, runtime: Runtime, environment: str, limits: Limits, gpu: Gpu | None) -> None:
         self.usable = True
+        self._keeps_files = False  # those of a suite whose process was cut short
         self._memory = limits.memory
         self._unsent_guest_code = guest_archive()
         arguments = ["-I", "-c", _BOOTSTRAP, str(len(self._unsent_guest_code))]
@@ -103,7 +108,7 @@ class Session:
         """Run a job and give the reply. Raises `Unavailable` if the environment is lost.
 
         A suite sends its results to `on_progress` as they come: first one with an empty report and
-        the ids of its tests as the log, then one for each test.
+        the ids and slots of its tests as the log, then one for each test.
         """
         self.usable = False
         with self._reporting_lost_environment():
@@ -121,6 +126,7 @@ class Session:
         ending = {key: report.get(key) for key in ("exit_code", "killed", "warm", "seconds")}
         logger.debug("%s ended: %s", job.script, ending)
         self.usable = header.get("usable") is True
+        self._keeps_files = header.get("keeps_files") is True
         return self._reply(report, parts)
 
     @contextmanager
@@ -152,7 +158,10 @@ class Session:
     def _send(self, job: Job) -> None:
         self._channel.send(self._unsent_guest_code)
         self._unsent_guest_code = b""
-        for name, data in job.files:
+        job = replace(job, resumes=job.resumes and self._keeps_files)
+        if self._keeps_files and not job.resumes:
+            self._channel.send(pack({"request": "reset"}))
+        for name, data in islice(job.files, 1 if job.resumes else None):
             self._channel.send(pack({"request": "file", "name": name}, data))
         self._channel.send(pack({"request": "run", "memory": self._memory, **job.settings}))
 

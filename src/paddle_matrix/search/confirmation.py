@@ -20,7 +20,7 @@ from paddle_matrix.execution.jobs import RunMode
 from paddle_matrix.planning.cells import PlannedCell, plan_cell
 from paddle_matrix.planning.columns import ColumnPlanner
 from paddle_matrix.results.model import Cell, Finding
-from paddle_matrix.search.suites import confirm_tests, ran_among_others
+from paddle_matrix.search.suites import confirm_tests, join_renamed_tests, ran_among_others
 from paddle_matrix.targets.scripts import Script
 
 logger = logging.getLogger(__name__)
@@ -42,6 +42,7 @@ def confirm(
 
     Cells for which `counts` is false are left out of the verdict.
     """
+    join_renamed_tests(executor)
     rounds = _MAX_ROUNDS if with_controls and not executor.options.no_controls else 0
     for rounds_left in reversed(range(rounds + 1)):
         cases = compare_passes(executor, counts)

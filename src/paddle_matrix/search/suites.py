@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from paddle_matrix.analysis.suite_ids import Sighting, renamed, shared_names
 from paddle_matrix.execution.executor import Executor
 from paddle_matrix.execution.jobs import PLAIN, RunMode
 from paddle_matrix.planning.cells import PlannedCell
@@ -23,6 +24,21 @@ def ran_among_others(cell: PlannedCell) -> bool:
     suite = cell.script
     is_test = isinstance(suite, Suite) and suite.test != WHOLE_SUITE and not suite.is_for_one_test
     return is_test and not cell.is_control
+
+
+def join_renamed_tests(executor: Executor) -> None:
+    """Make one row of each test whose id differs between environments, under its newest id."""
+    ledger = executor.ledger
+    tests = sorted(
+        filter(ran_among_others, ledger.cells()), key=lambda c: c.environment.column.order
+    )
+    runs = ((ledger.run(cell, n), n) for cell in tests for n in range(executor.options.repeat))
+    shared = shared_names(Sighting(run, (run.column, number)) for run, number in runs if run)
+    for cell in (cell for cell in tests if cell.script.name in shared):
+        row = executor.batches.cell_of(cell, shared[cell.script.name].variant)
+        ledger.expect(row)
+        for number, run in ledger.take(cell).items():
+            ledger.put(row, number, renamed(run, shared))
 
 
 def confirm_tests(executor: Executor, cells: Sequence[PlannedCell]) -> None:

@@ -108,10 +108,11 @@ def test_setup_py_is_never_run_and_says_what_could_not_be_read(read, product):
 @pytest.mark.parametrize(
     ("files", "paths"),
     [
-        ({"src/a/__init__.py": ""}, ["src", "."]),
-        ({"src/__init__.py": ""}, ["."]),
-        ({"pyproject.toml": '[tool.setuptools.packages.find]\nwhere = ["lib"]'}, ["lib", "."]),
-        ({"setup.py": "setup(package_dir={'': 'python'})"}, ["python", "."]),
+        ({"src/a/__init__.py": ""}, ["src"]),
+        ({"src/a.cc": "", "setup.py": ""}, [".", "src"]),
+        ({"src/__init__.py": ""}, []),
+        ({"pyproject.toml": '[tool.setuptools.packages.find]\nwhere = ["lib"]'}, ["lib"]),
+        ({"setup.py": "setup(package_dir={'': 'python'})"}, ["python"]),
     ],
 )
 def test_where_its_packages_are(read, files, paths):
@@ -144,3 +145,17 @@ def test_where_its_packages_are(read, files, paths):
 def test_a_mistake_names_its_cause(read, files, settings, words):
     with pytest.raises(InputError, match=words):
         read(files, **settings)
+
+
+@pytest.mark.parametrize(
+    ("files", "wanted"),
+    [
+        ({"tox.ini": "[tox]", "setup.cfg": "[tool:pytest]\nminversion = 8.1"}, "pytest>=8.1"),
+        ({"pyproject.toml": '[tool.pytest.ini_options]\nminversion = "8"'}, "pytest>=8"),
+        ({"pyproject.toml": '[tool.pytest]\naddopts = ["-q"]'}, "pytest>=9"),
+        ({"pytest.ini": "[pytest]", "tox.ini": "[pytest]\nminversion = 8"}, "pytest"),
+        ({"pytest.toml": "not = = toml"}, "pytest"),
+    ],
+)
+def test_pytest_is_new_enough_for_its_settings(read, files, wanted):
+    assert read(files).header.dependencies == (wanted,)

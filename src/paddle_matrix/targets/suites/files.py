@@ -1,26 +1,19 @@
-"""The files of a project that go into an environment: all that git does not ignore."""
+"""The files of a project that go into an environment, and why the others do not."""
 
-import logging
 import os
-import shutil
-import subprocess
-import tarfile
-import tempfile
-import zipfile
+import re
 from collections.abc import Collection, Iterable, Iterator
+from fnmatch import fnmatchcase
 from pathlib import Path
-
-from pathspec import GitIgnoreSpec
 
 from paddle_matrix.errors import InputError
 from paddle_matrix.storage import file_hash
-from paddle_matrix.targets.companions import MAX_BYTES, Companion, file_kind, holds_results
-from paddle_matrix.text import one_line, read_text, size
-
-logger = logging.getLogger(__name__)
+from paddle_matrix.targets.companions import MAX_BYTES, Companion, file_kind
+from paddle_matrix.targets.suites.ignoring import IgnoreFiles, Rules, rules_of
+from paddle_matrix.targets.suites.own_output import is_output_folder, is_own_output
+from paddle_matrix.text import one_line, size
 
 MAX_FILES = 50_000
-_MAX_IGNORE_BYTES = 1 << 20
 # What tools leave in a project, whether or not anybody has told git to ignore it.
 _GENERATED = {
     ".git",
@@ -32,20 +25,41 @@ _GENERATED = {
     ".mypy_cache",
     ".ruff_cache",
 }
+# The hidden files that pytest and coverage read, and the one that says what is ignored.
+_CONFIGURATION = (".pytest.ini", ".pytest.toml", ".coveragerc*", ".gitignore")
+_CONFIGURATION_OPTION = re.compile(r"\0(?:-c|--config-file|--cov-config)[=\0]([^\0]+)")
+
+_LIST_IT = "List it under `files` in matrix.yaml"
+_IGNORED = f"git ignores it. {_LIST_IT}"
+_HIDDEN = f"it is hidden, and git does not track it. {_LIST_IT}"
+_LEADS_OUT = "it is a link that leads out of the project. Put a copy in its place"
 
 
 class ProjectFiles:
-    """Lists a project's files. Those in `left_out` have been seen and cannot be taken."""
+    """Lists a project's files. `left_out` has the reason for each that a test may miss."""
 
-    def __init__(self, folder: Path, never: Collection[Path], patterns: Iterable[str] = ()) -> None:
-        """`never` are this tool's own files and folders. `patterns` add files that git ignores."""
-        self._folder = folder.resolve()
+    def __init__(
+        self,
+        folder: Path,
+        out: Path,
+        never: Collection[Path] = (),
+        patterns: Collection[str] = (),
+        arguments: Iterable[str] = (),
+    ) -> None:
+        """`patterns` add files. So do pytest's `arguments`, if they name its configuration."""
+        self._folder, self._out = folder.resolve(), out.resolve()
         self._never = {path.resolve() for path in never}
+        named = _CONFIGURATION_OPTION.findall("\0".join(["", *arguments]))
+        self._configuration = {self._folder / name for name in named}
+        self._hidden_patterns = [p for each in patterns for p in each.split("/") if p[:1] == "."]
+        self._own_count = 0  # of the entries seen that come and go with the runs of some tool
         self.left_out: dict[str, str] = {}
-        found = set(self._within_limits(self._listed(self._folder)))
+        found = set(self._within_limits(self._walk(self._folder, rules_of(self._folder), None)))
         for pattern in patterns:
             found.update(self._within_limits(self._matching(pattern)))
         self._paths = sorted(self._within_limits(found))
+        for path in self._paths if patterns else ():
+            self.left_out.pop(self._name(path), None)
 
     def companions(self) -> tuple[Companion, ...]:
         try:
@@ -56,35 +70,61 @@ class ProjectFiles:
                 "ignore it."
             ) from error
 
-    def _listed(self, folder: Path) -> Iterator[Path]:
-        names = _known_to_git(folder)
-        if names is None:
-            # A source distribution holds just what its author has chosen.
-            yield from self._walk(folder, [], not (folder / "PKG-INFO").exists())
-            return
-        paths = [folder / name for name in names]
-        folders = {parent for path in paths for parent in path.parents if folder in parent.parents}
-        unwanted = set(filter(self._is_unwanted, folders))
-        for path in (p for p in paths if p not in self._never and unwanted.isdisjoint(p.parents)):
-            if path.is_dir() and not path.is_symlink():  # a submodule, or another repository
-                yield from () if self._is_unwanted(path) else self._listed(path)
-            elif os.path.lexists(path):
-                yield path
-
     def _walk(
-        self, folder: Path, rules: list[tuple[Path, GitIgnoreSpec]], reads_rules: bool
+        self, folder: Path, rules: Rules, output: Path | None, is_named: bool = False
     ) -> Iterator[Path]:
-        """Yield the files and empty folders below `folder`, less those that a .gitignore names."""
-        if reads_rules and (own := folder / ".gitignore").is_file():
-            lines = read_text(own, _MAX_IGNORE_BYTES).split("\n")
-            rules = [(folder, GitIgnoreSpec.from_lines(lines)), *rules]
-        entries = list(folder.iterdir())
-        if not entries and folder != self._folder:
-            yield folder
-        for path in entries:
+        """Yield the files to take below `folder`, and the folders that are to be there empty.
+
+        `output` is the output folder that it lies in, if any. With `is_named`, `files` asks for it.
+        """
+        output = folder if folder == self._out or is_output_folder(folder) else output
+        own_before, is_empty = self._own_count, True
+        for path in self._entries(folder):
             is_folder = path.is_dir() and not path.is_symlink()
-            if not (self._is_unwanted(path) or _is_ignored(path, is_folder, rules)):
-                yield from self._walk(path, rules, reads_rules) if is_folder else [path]
+            if _is_generated(path, is_folder) or is_own_output(path, output):
+                self._own_count += 1
+            elif reason := self._reason_to_leave(path, is_folder, rules, is_named):
+                self.left_out[self._name(path)] = reason
+            else:
+                inner = self._walk(path, rules.within(path), output, is_named) if is_folder else ()
+                for found in inner if is_folder else [path]:
+                    is_empty = False
+                    yield found
+        # A folder that a run makes must not count as a change of the project.
+        is_of_a_run = output or self._own_count > own_before or folder in self._out.parents
+        if is_empty and not is_of_a_run and folder != self._folder:
+            yield folder
+
+    def _entries(self, folder: Path) -> list[Path]:
+        try:
+            return list(folder.iterdir())
+        except PermissionError:
+            self.left_out[self._name(folder)] = "it cannot be read. Make it readable"
+            return []
+
+    def _reason_to_leave(
+        self, path: Path, is_folder: bool, rules: Rules, is_named: bool
+    ) -> str | None:
+        if path in self._never:
+            return f"it holds the settings of paddle-matrix. {_LIST_IT}"
+        if rules.tracks(path):
+            return None
+        if rules.ignores(path, is_folder):
+            return _IGNORED
+        # Below a hidden folder, git may track one file and not the next.
+        hidden = self._hidden_parts(path)
+        if not hidden or (is_named and all(map(self._is_named, hidden))):
+            return None
+        if any(path == each or path in each.parents for each in self._configuration):
+            return None
+        return None if len(hidden) == 1 and not is_folder and _is_harmless(path) else _HIDDEN
+
+    def _hidden_parts(self, path: Path) -> list[str]:
+        return [part for part in path.relative_to(self._folder).parts if part[0] == "."]
+
+    def _is_named(self, hidden: str) -> bool:
+        """Whether `files` names a hidden file or folder. As in a shell, `*` does not."""
+        return any(fnmatchcase(hidden, pattern) for pattern in self._hidden_patterns)
 
     def _matching(self, pattern: str) -> Iterator[Path]:
         is_inside = pattern and not pattern.startswith("/") and ".." not in pattern.split("/")
@@ -94,15 +134,18 @@ class ProjectFiles:
                 "Give a path from the project's folder."
             )
         for path in matches:
-            yield from (
-                self._walk(path, [], False) if path.is_dir() and not path.is_symlink() else [path]
-            )
+            hidden = self._hidden_parts(path)
+            output = self._out if self._out in path.parents else None
+            if not all(map(self._is_named, hidden)) or is_own_output(path, output):
+                continue
+            if path.is_dir() and not path.is_symlink():
+                self.left_out.pop(self._name(path), None)
+                yield from self._walk(path, IgnoreFiles(reads=False), output, is_named=True)
+            else:
+                yield path
 
-    def _is_unwanted(self, path: Path) -> bool:
-        is_environment = (path / "pyvenv.cfg").exists() or (path / "conda-meta").is_dir()
-        return (
-            path.name in _GENERATED or path in self._never or is_environment or holds_results(path)
-        )
+    def _name(self, path: Path) -> str:
+        return path.relative_to(self._folder).as_posix()
 
     def _within_limits(self, paths: Iterable[Path]) -> Iterator[Path]:
         total = 0
@@ -117,14 +160,14 @@ class ProjectFiles:
             yield path
 
     def _describe(self, path: Path) -> Companion | None:
-        name = path.relative_to(self._folder).as_posix()
+        name = self._name(path)
         if path.is_symlink():
             target = Path(os.path.realpath(path))
             if target.is_relative_to(self._folder):
                 return Companion(
                     name, path, kind="link", target=os.path.relpath(target, path.parent)
                 )
-            self.left_out[name] = "it is a link that leads out of the project"
+            self.left_out[name] = _LEADS_OUT
         elif path.is_dir():
             return Companion(name, path, kind="folder")
         elif path.is_file():
@@ -132,61 +175,12 @@ class ProjectFiles:
         return None
 
 
-def _known_to_git(folder: Path) -> list[str] | None:
-    """The files that git tracks or would. None if there is none, as in an ignored folder."""
-    command = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
-    # A downloaded project's own configuration could name a program to run here.
-    command[1:1] = ["-c", "core.fsmonitor=false"]
-    try:
-        listed = subprocess.run(command, cwd=folder, capture_output=True, check=True).stdout
-    except (OSError, subprocess.CalledProcessError) as error:
-        logger.debug("git does not list %s: %s", folder, error)
-        return None
-    return [os.fsdecode(name) for name in listed.split(b"\0") if name.strip(b"./")] or None
+def _is_generated(path: Path, is_folder: bool) -> bool:
+    marks = ("pyvenv.cfg", "conda-meta") if is_folder else ()  # of a virtual environment
+    return path.name in _GENERATED or any(os.path.exists(path / mark) for mark in marks)
 
 
-def _is_ignored(path: Path, is_folder: bool, rules: list[tuple[Path, GitIgnoreSpec]]) -> bool:
-    """Whether the innermost .gitignore that speaks of a path ignores it."""
-    names = ((spec, path.relative_to(top).as_posix() + "/" * is_folder) for top, spec in rules)
-    answers = (spec.check_file(name).include for spec, name in names)
-    return next((answer for answer in answers if answer is not None), False)
-
-
-def unpacked(archive: Path, below: Path) -> Path:
-    """Unpack a source archive, unless that has been done, and give the project's folder."""
-    target = below / file_hash(archive)[:12]
-    if not target.exists():
-        below.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=below) as draft:
-            _unpack(archive, Path(draft, "files"))
-            Path(draft, "files").rename(target)
-    entries = [path for path in target.iterdir() if path.name != "__MACOSX"]
-    return entries[0] if len(entries) == 1 and entries[0].is_dir() else target
-
-
-def _unpack(archive: Path, folder: Path) -> None:
-    try:
-        if zipfile.is_zipfile(archive):
-            with zipfile.ZipFile(archive) as zipped:
-                _require_room(archive, (member.file_size for member in zipped.infolist()))
-            shutil.unpack_archive(archive, folder, "zip")
-        else:
-            with tarfile.open(archive) as tarred:
-                _require_room(archive, (member.size for member in tarred))
-                tarred.extractall(folder, filter="data")
-    except (tarfile.TarError, zipfile.BadZipFile, EOFError) as error:
-        raise InputError(
-            f"{archive} is neither a folder nor a whole .tar.gz or .zip of one. Give the project's "
-            "folder; a file of tests goes after `--`."
-        ) from error
-    folder.mkdir(exist_ok=True)
-
-
-def _require_room(archive: Path, sizes: Iterable[int]) -> None:
-    total = 0
-    for count, amount in enumerate(sizes, 1):
-        if (total := total + amount) > MAX_BYTES or count > MAX_FILES:
-            raise InputError(
-                f"{archive} holds more than {MAX_FILES:,} files or {size(MAX_BYTES)}. Unpack it, "
-                "and delete what the tests do not need."
-            )
+def _is_harmless(file: Path) -> bool:
+    """Whether a hidden file configures the tests, or is empty as a `.gitkeep` is."""
+    is_configuration = any(fnmatchcase(file.name, pattern) for pattern in _CONFIGURATION)
+    return is_configuration or (file.name[0] == "." and not file.lstat().st_size)

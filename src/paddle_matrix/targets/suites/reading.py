@@ -9,14 +9,17 @@ from paddle_matrix.config.header import Header
 from paddle_matrix.config.suites import SuiteSettings
 from paddle_matrix.errors import InputError
 from paddle_matrix.targets.scripts import is_extracted
-from paddle_matrix.targets.suites.files import ProjectFiles, unpacked
+from paddle_matrix.targets.suites.archives import unpacked
+from paddle_matrix.targets.suites.files import ProjectFiles
 from paddle_matrix.targets.suites.metadata import Metadata, read_metadata
+from paddle_matrix.targets.suites.pytest_settings import required_pytest
 from paddle_matrix.targets.suites.requirements import Requirements
 from paddle_matrix.targets.suites.suite import Suite
 from paddle_matrix.text import printable_name
 from paddle_matrix.vocabulary import UNPACKED, ScriptName
 
 _UNKNOWN_VERSION = "0.0.0"
+_PACKAGING_FILES = ("pyproject.toml", "setup.cfg", "setup.py")
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9][\w.-]*", re.ASCII)  # a valid name of a distribution
 
 
@@ -31,8 +34,10 @@ def read_suite(settings: SuiteSettings, out: Path, never: Collection[Path]) -> S
         requirements.add_project(settings)
     elif settings.extras or settings.groups or settings.requirements:
         raise InputError("Extras, groups and requirements files need a project. Give its folder.")
-    requirements.add(["pytest", *settings.dependencies], Path("matrix.yaml"))
-    files = ProjectFiles(folder, [out, *never], settings.files) if has_project else None
+    pytest = required_pytest(folder) if has_project else "pytest"
+    requirements.add([pytest, *settings.dependencies], Path("matrix.yaml"))
+    arguments = tuple(_from_project(word, folder) for word in settings.args)
+    files = ProjectFiles(folder, out, never, settings.files, arguments) if has_project else None
     companions = files.companions() if files else ()
     installation = _installation(folder, metadata) if has_project else {}
     own_name = metadata.name or folder.resolve().name if has_project else settings.installed_package
@@ -42,7 +47,7 @@ def read_suite(settings: SuiteSettings, out: Path, never: Collection[Path]) -> S
     needs = {
         "dependencies": tuple(sorted(requirements.wanted)),
         "requires_python": metadata.requires_python,
-        "arguments": tuple(_from_project(word, folder) for word in settings.args),
+        "arguments": arguments,
     }
     return Suite(
         name=ScriptName(printable_name(settings.name or own_name or "tests")),
@@ -53,7 +58,8 @@ def read_suite(settings: SuiteSettings, out: Path, never: Collection[Path]) -> S
         code=json.dumps(installation),
         header=Header().model_copy(update=shared | needs),
         companions=companions,
-        left_out=tuple(sorted(files.left_out.items())) if files else (),
+        folder=folder,
+        not_copied=dict(sorted(files.left_out.items())) if files else {},
         modules=frozenset(),
         lists_folder=False,
         uses_fluid=False,
@@ -84,9 +90,9 @@ def _from_project(argument: str, folder: Path) -> str:
 def _installation(folder: Path, metadata: Metadata) -> dict[str, object]:
     """What an editable install would set up, as `guest.installation` takes it."""
     has_src_layout = (folder / "src").is_dir() and not (folder / "src/__init__.py").exists()
-    sources = metadata.source_folders or ["src"] * has_src_layout
+    can_be_installed = any((folder / name).is_file() for name in _PACKAGING_FILES)
     return {
-        "paths": list(dict.fromkeys([*sources, "."])),
+        "paths": metadata.source_folders or ["."] * can_be_installed + ["src"] * has_src_layout,
         "name": metadata.name if _PLAIN_NAME.fullmatch(metadata.name or "") else None,
         "version": metadata.version or _UNKNOWN_VERSION,
         "version_file": metadata.version_file,

@@ -1,0 +1,72 @@
+"""Withholds a verdict on a test where the way that pytest ran may be the cause."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import product
+
+from paddle_matrix.analysis.case import Assessment, Case
+from paddle_matrix.analysis.contrasts import passes
+from paddle_matrix.axes import PADDLE
+from paddle_matrix.axes.ranges import ordered
+from paddle_matrix.results.model import Cell
+from paddle_matrix.text import listed, one_line
+from paddle_matrix.vocabulary import Verdict
+
+
+def unless_due_to_the_runner(case: Case, found: Assessment) -> Assessment:
+    """`found`, or else `inconclusive`. The further runs that it asks for may clear the doubt."""
+    if not (found.finding.axis and any(cell.test_status for cell in case.asked)):
+        return found
+    for cells in _compared(case, found):
+        passing, failing = list(filter(passes, cells)), [c for c in cells if not passes(c)]
+        if doubt := _other_pytest(passing, failing) or _restart(case, passing, failing):
+            seen = f"It fails on {case.where(failing)} and passes on {case.where(passing)}"
+            summary = f"{seen}, but {doubt}"
+            return replace(found, finding=case.finding(Verdict.INCONCLUSIVE, summary))
+    return found
+
+
+def _compared(case: Case, found: Assessment) -> list[Sequence[Cell]]:
+    """The cells on both sides of each change that the verdict names."""
+    if found.finding.axis != PADDLE.name:
+        return [found.decisive]
+    sides = ((change.before.paddle, change.after.paddle) for change in found.contrasts)
+    return [[cell for cell in case.conclusive if cell.paddle in pair] for pair in sides]
+
+
+def _other_pytest(passing: Sequence[Cell], failing: Sequence[Cell]) -> str | None:
+    good, bad = _pytests_of(passing), _pytests_of(failing)
+    if not (good and bad and good.isdisjoint(bad)):
+        return None
+    return (
+        f"with other versions of pytest ({listed(ordered(bad))} against {listed(ordered(good))}), "
+        "which may be the cause. Run them with one command, on Pythons that have a pytest in "
+        "common."
+    )
+
+
+def _pytests_of(cells: Iterable[Cell]) -> set[str]:
+    files = (wheel.as_file() for cell in cells for wheel in cell.dependencies)
+    return {file.version for file in files if file.package == "pytest"}
+
+
+def _restart(case: Case, passing: Sequence[Cell], failing: Sequence[Cell]) -> str | None:
+    """Name the earlier test whose ending may explain every difference between the two sides."""
+    causes = [_cause(one, other) or _cause(other, one) for one, other in product(passing, failing)]
+    if not (causes and all(causes) and (cell := causes[0])):
+        return None
+    return (
+        f"it depends on the tests before it, and on {case.where([cell])} pytest had to be "
+        f"restarted after `{one_line(cell.follows or '', 200)}`. Mend that test first."
+    )
+
+
+def _cause(cell: Cell, other: Cell) -> Cell | None:
+    """`cell`, if it may end as it does only because pytest was restarted before it.
+
+    It may have lacked what the fatal test does for `other`. And if it ends its own process, no
+    replay has shown that it does so without a restart.
+    """
+    was_not_replayed = cell.order_dependent and cell.process_ending and not passes(cell)
+    lacks_a_test = other.order_dependent and cell.follows != other.follows
+    return cell if cell.follows and (lacks_a_test or was_not_replayed) else None

@@ -1,0 +1,54 @@
+"""A project that comes as a source archive."""
+
+import shutil
+import tarfile
+import tempfile
+import zipfile
+from collections.abc import Iterable
+from pathlib import Path
+
+from paddle_matrix.errors import InputError
+from paddle_matrix.storage import file_hash
+from paddle_matrix.targets.companions import MAX_BYTES
+from paddle_matrix.targets.suites.files import MAX_FILES
+from paddle_matrix.text import size
+
+
+def unpacked(archive: Path, below: Path) -> Path:
+    """Unpack a source archive, unless that has been done, and give the project's folder."""
+    target = below / file_hash(archive)[:12]
+    if not target.exists():
+        below.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=below) as draft:
+            _unpack(archive, Path(draft, "files"))
+            Path(draft, "files").rename(target)
+    entries = [path for path in target.iterdir() if path.name != "__MACOSX"]
+    return entries[0] if len(entries) == 1 and entries[0].is_dir() else target
+
+
+def _unpack(archive: Path, folder: Path) -> None:
+    try:
+        if zipfile.is_zipfile(archive):
+            with zipfile.ZipFile(archive) as zipped:
+                _require_room(archive, (member.file_size for member in zipped.infolist()))
+            shutil.unpack_archive(archive, folder, "zip")
+        else:
+            with tarfile.open(archive) as tarred:
+                _require_room(archive, (member.size for member in tarred))
+                tarred.extractall(folder, filter="data")
+    except (tarfile.TarError, zipfile.BadZipFile, EOFError) as error:
+        raise InputError(
+            f"{archive} is neither a folder nor a whole .tar.gz or .zip of one. Give the project's "
+            "folder; a file of tests goes after `--`."
+        ) from error
+    folder.mkdir(exist_ok=True)
+
+
+def _require_room(archive: Path, sizes: Iterable[int]) -> None:
+    total = 0
+    for count, amount in enumerate(sizes, 1):
+        if (total := total + amount) > MAX_BYTES or count > MAX_FILES:
+            raise InputError(
+                f"{archive} holds more than {MAX_FILES:,} files or {size(MAX_BYTES)}. Unpack it, "
+                "and delete what the tests do not need."
+            )
