@@ -168,3 +168,16 @@ def test_files_that_stayed_behind_are_named_even_if_all_pass(tmp_path):
     script = SUITE.model_copy(update={"suite": suite})
     (view,) = suite_views(overview_of(tmp_path, *row("a", "pass pass pass"), scripts=[script]))
     assert list(view.notes) == ["The tests ran without data. `files` would add them."]
+
+
+@pytest.mark.parametrize(
+    ("order_dependent", "title"),
+    [(False, "Newly failing"), *((each, "Failing, with no clear cause") for each in (True, None))],
+)
+def test_a_failure_after_a_restart_is_new_only_if_the_test_needs_no_other(
+    tmp_path, order_dependent, title
+):
+    old, new = row("b", "- pass error")
+    old = old.model_copy(update={"order_dependent": order_dependent})
+    view = view_of(tmp_path, [old, new.model_copy(update={"follows": "a"})])
+    assert list(view.sections) == [title]

@@ -47,7 +47,7 @@ def _tidied(cells: Sequence[Cell]) -> list[Cell]:
         kept += (cell for collector in lacking for cell in _implied_pass(collector, own))
     # The wheels are alike throughout a column. They stay where a verdict may name them.
     wheels = {c.column: c.dependencies for own in by_column.values() for c in own if c.dependencies}
-    firsts = {id(cell) for cell in {cell.column: cell for cell in reversed(kept)}.values()}
+    firsts = set(map(id, {c.column: c for c in reversed(kept) if c.dependencies}.values()))
     slim = (
         _with_wheels(c, wheels.get(c.column, ()) if c.name in failing or id(c) in firsts else ())
         for c in kept

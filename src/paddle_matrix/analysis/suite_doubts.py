@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import product
 
 from paddle_matrix.analysis.case import Assessment, Case
 from paddle_matrix.analysis.contrasts import passes
@@ -22,7 +21,8 @@ def unless_due_to_the_runner(case: Case, found: Assessment) -> Assessment:
         if doubt := _other_pytest(passing, failing) or _restart(case, passing, failing):
             seen = f"It fails on {case.where(failing)} and passes on {case.where(passing)}"
             summary = f"{seen}, but {doubt}"
-            return replace(found, finding=case.finding(Verdict.INCONCLUSIVE, summary))
+            finding = case.finding(Verdict.INCONCLUSIVE, summary)
+            return replace(found, finding=finding, decisive=[*found.decisive, *cells])
     return found
 
 
@@ -51,22 +51,19 @@ def _pytests_of(cells: Iterable[Cell]) -> set[str]:
 
 
 def _restart(case: Case, passing: Sequence[Cell], failing: Sequence[Cell]) -> str | None:
-    """Name the earlier test whose ending may explain every difference between the two sides."""
-    causes = [_cause(one, other) or _cause(other, one) for one, other in product(passing, failing)]
-    if not (causes and all(causes) and (cell := causes[0])):
-        return None
-    return (
-        f"it depends on the tests before it, and on {case.where([cell])} pytest had to be "
-        f"restarted after `{one_line(cell.follows or '', 200)}`. Mend that test first."
-    )
-
-
-def _cause(cell: Cell, other: Cell) -> Cell | None:
-    """`cell`, if it may end as it does only because pytest was restarted before it.
-
-    It may have lacked what the fatal test does for `other`. And if it ends its own process, no
-    replay has shown that it does so without a restart.
-    """
-    was_not_replayed = cell.order_dependent and cell.process_ending and not passes(cell)
-    lacks_a_test = other.order_dependent and cell.follows != other.follows
-    return cell if cell.follows and (lacks_a_test or was_not_replayed) else None
+    """Name the earlier test whose ending may explain the difference between the two sides."""
+    for side, others in ((failing, passing), (passing, failing)):
+        if not (side and others and all(cell.follows for cell in side)):
+            continue
+        fatal = one_line(side[0].follows or "", 200)
+        restart = f"on {case.where(side)} pytest had to be restarted after `{fatal}`"
+        # The other side may owe its outcome to the fatal test.
+        lacks_a_test = {cell.follows for cell in side}.isdisjoint(cell.follows for cell in others)
+        # A test that ends its own process has had no replay without the restart.
+        if any(cell.order_dependent and cell.process_ending for cell in side) or (
+            lacks_a_test and any(cell.order_dependent for cell in others)
+        ):
+            return f"it depends on the tests before it, and {restart}. Mend that test first."
+        if lacks_a_test and all(cell.order_dependent is None for cell in others):
+            return f"{restart}, which may be the cause. Run them with one command to find out."
+    return None

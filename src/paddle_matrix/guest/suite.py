@@ -30,7 +30,7 @@ def run_suite(job: Dict[str, Any], send: Callable[..., None]) -> None:
     from .pytest_recording import Recorder
     from .pytest_selection import KeepGoing, Selector
 
-    # As under `python -m pytest`.
+    # Make the process look as it does under `python -m pytest`.
     main = sys.modules["__main__"].__file__ = os.path.join(pytest.__path__[0], "__main__.py")
     sys.argv = [main, *map(to_os, job["arguments"])]
     capture_into_files(os.path.dirname(folder))

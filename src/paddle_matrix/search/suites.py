@@ -60,7 +60,7 @@ def confirm_tests(executor: Executor, cells: Sequence[PlannedCell]) -> None:
         seen = _outcomes(executor, steady, PLAIN, "Ruling out chance")
         unsteady = {cell.script for cell in steady if seen[cell] is not in_suite[cell]}
         steady = [cell for cell in steady if cell.script not in unsteady]
-    for cell in new:
+    for cell in (c for c in new if alone[c] is not Outcome.NOT_RUN or not executor.monitor.stopped):
         ledger.note_order(cell, in_suite[cell] if cell in suspects else None)
     executor.batches.order_dependent.update(cell.script.name for cell in suspects)
 

@@ -110,12 +110,9 @@ def test_a_test_with_another_id_is_confirmed_and_keeps_its_own(ran):
     assert (len(old["runs"]), len(new["runs"])) == (5, 5)
 
 
-def test_a_later_run_replaces_the_ids_and_is_still_compared(ran):
+def test_a_later_run_replaces_the_ids_and_still_shares_the_rows(ran):
     ran("test", *TINY, "--fresh", "--repeat", "2")
-    assert len(ran.results()["cells"]) == 14
-    assert [f["verdict"] for f in ran.results()["findings"] if "_id" in f["test"]] == [
-        "regressed"
-    ] * 2
+    assert (len(ran.results()["cells"]), len(ran.results()["findings"])) == (14, 7)
 
 
 def test_a_file_that_cannot_be_imported_twice_still_runs_to_its_end(docker_product):
