@@ -23,7 +23,7 @@ from paddle_matrix.text import one_line, size
 from paddle_matrix.vocabulary import Outcome
 
 # Raise it when the rules change: `report` then judges stored runs again from their evidence.
-CLASSIFIER = 5
+CLASSIFIER = 6
 
 READ_GPU_CODE = (
     "The script read Paddle's GPU code, which is cut out of CPU environments to save disk space. "

@@ -114,6 +114,12 @@ def test_of_an_output_folder_only_the_projects_own_files_go_along(project):
     assert names(project) == TAKEN | own
 
 
+def test_an_ignored_output_folder_is_not_reported_as_left_out(project):
+    project.write("build/results.json", '{\n"format": 2,\n"tool": "0.2.0"}')
+    left_out = ProjectFiles(project.folder, project.folder / "build").left_out
+    assert sorted(left_out) == ["a.log", "tests/local.py"]
+
+
 @pytest.mark.parametrize(
     ("text", "missed"),
     [

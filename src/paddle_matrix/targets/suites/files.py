@@ -84,7 +84,10 @@ class ProjectFiles:
             if _is_generated(path, is_folder) or is_own_output(path, output):
                 self._own_count += 1
             elif reason := self._reason_to_leave(path, is_folder, rules, is_named):
-                self.left_out[self._name(path)] = reason
+                if is_folder and is_output_folder(path):
+                    self._own_count += 1
+                else:
+                    self.left_out[self._name(path)] = reason
             else:
                 inner = self._walk(path, rules.within(path), output, is_named) if is_folder else ()
                 for found in inner if is_folder else [path]:
