@@ -211,6 +211,7 @@ def _suite_info(script: Script) -> SuiteInfo | None:
         ),
         set_aside=script.set_aside,
         not_installed=script.not_installed,
+        not_copied=script.notable_absences,
         is_for_one_test=script.is_for_one_test,
     )
 

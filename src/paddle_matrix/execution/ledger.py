@@ -89,6 +89,11 @@ class Ledger:
         with self._lock:
             self._runs[planned][number] = run
 
+    def take(self, planned: PlannedCell) -> dict[int, Cell]:
+        """Remove a cell, and give its runs by their numbers."""
+        with self._lock:
+            return self._runs.pop(planned)
+
     def add_timing(self, planned: PlannedCell, rival: Column, seconds: float | None) -> None:
         """Record the time of a run that alternated with runs in `rival`. None if it failed."""
         with self._lock:
@@ -277,7 +282,8 @@ def _combined(planned: PlannedCell, runs: dict[int, Cell]) -> Cell:
     if not ran:
         interrupted = "The run was interrupted before it got this far. Run again to resume."
         return ordered[0] if ordered else unrun_cell(planned, interrupted)
-    return joined_runs(ran)
+    own = [cell for cell in ran if not cell.inherited_from]
+    return joined_runs(own) if own else ran[0]  # an inherited result has no run of its own
 
 
 def _now() -> datetime.datetime:

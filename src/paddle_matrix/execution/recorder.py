@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from paddle_matrix.analysis.signatures import describe_outcome
+from paddle_matrix.config.fields import FrozenMap
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.execution.attempts import Attempt, AttemptCache
 from paddle_matrix.execution.batches import Batches
@@ -15,7 +16,7 @@ from paddle_matrix.execution.tasks import Task
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.progress import Advance
 from paddle_matrix.results.model import Cell
-from paddle_matrix.targets.suites.suite import WHOLE_SUITE
+from paddle_matrix.targets.suites.suite import WHOLE_SUITE, Suite
 from paddle_matrix.vocabulary import Outcome
 
 logger = logging.getLogger(__name__)
@@ -52,8 +53,7 @@ class Recorder:
     def finished(self, task: Task, attempt: Attempt) -> None:
         is_whole = task.mode.tests is None
         cell = self._record(task, attempt, cached=False) if is_whole else judged(task.cell, attempt)
-        has_secrets = attempt.masked(task.cell.environment.secrets.mask) is not attempt
-        if task.mode.trace is None and _would_recur(attempt, cell) and not has_secrets:
+        if task.mode.trace is None and _can_be_cached(task.cell, attempt, cell):
             AttemptCache(self._host().cache).save(task.key(self._host()), attempt)
         self.advance(not task.script.is_suite)
 
@@ -69,7 +69,8 @@ class Recorder:
         if (tests := self._awaited.get(task)) is None:
             self.refuse(task.cell, task.number, task.mode, problem)
         else:
-            self.refuse(task.cell, task.number, RunMode(tests=frozenset(tests)), problem)
+            mode = RunMode(tests=FrozenMap(dict.fromkeys(tests)))
+            self.refuse(task.cell, task.number, mode, problem)
         self.advance(1)
 
     def refuse(self, cell: PlannedCell, number: int, mode: RunMode, problem: Unavailable) -> None:
@@ -96,12 +97,17 @@ class Recorder:
         if self._is_wanted(task, test):
             row = self._batches.cell_of(task.cell, test)
             self._sink.expect(row)
+            if attempt.evidence.test and attempt.evidence.test.slot:
+                self._batches.slots.setdefault(row.script.name, attempt.evidence.test.slot)
             self._record(replace(task, cell=row, script=row.script), attempt, cached)
 
     def _record(self, task: Task, attempt: Attempt, cached: bool) -> Cell:
+        if isinstance(task.script, Suite) and (complaint := _complaint_in(attempt)):
+            task = replace(task, script=task.script.having_missed(complaint))
         cell = self._sink.record(task, attempt, self._host(), cached)
         is_routine = task.script.is_suite and cell.outcome in (Outcome.PASS, Outcome.NOT_RUN)
-        if task.mode == PLAIN and not (cached or is_routine or attempt.evidence.looked_for):
+        is_own = not (cached or cell.inherited_from or attempt.evidence.looked_for)
+        if task.mode == PLAIN and is_own and not is_routine:
             said = describe_outcome(cell.outcome, cell.failure)
             self._host().monitor.detail(f"{cell.name} on {cell.column}: {said}")
         return cell
@@ -110,6 +116,21 @@ class Recorder:
     def _is_wanted(task: Task, test: str) -> bool:
         """Whether a test's result counts. Others may have run only to come before those that do."""
         return not task.cell.is_control if task.mode.tests is None else test in task.mode.tests
+
+
+def _has_failed(test: Attempt) -> bool:
+    return bool(test.evidence.test and test.evidence.test.status in (None, "failed", "error"))
+
+
+def _complaint_in(attempt: Attempt) -> str:
+    """The text in which a test that did not pass may name a file that it missed."""
+    test, script = attempt.evidence.test, attempt.evidence.script
+    if not test or test.status in ("passed", "xpassed", "missing"):
+        return ""
+    raised = test.exception or (script and script.exception)
+    return "\n".join(
+        [attempt.log.decode(errors="replace"), test.reason, raised.message if raised else ""]
+    )
 
 
 @dataclass(frozen=True)
@@ -124,11 +145,16 @@ class _Listener:
         self.recorder.ended(self.task, attempt)
 
 
-def _would_recur(attempt: Attempt, cell: Cell) -> bool:
-    """Whether another run would give the same. A timeout may be due to a busy machine."""
-    tests = [test.evidence for test in attempt.tests]
-    if any(evidence.killed == "timeout" for evidence in (attempt.evidence, *tests)):
+def _can_be_cached(planned: PlannedCell, attempt: Attempt, cell: Cell) -> bool:
+    """Whether another run would give the same, and it holds no hidden value.
+
+    A timeout may be due to a busy machine.
+    """
+    failed = (judged(planned, test) for test in attempt.tests if _has_failed(test))
+    if any(each.outcome is Outcome.TIMEOUT for each in (cell, *failed)):
         return False
-    is_complete = all(each.test and each.test.status != "missing" for each in tests)
+    tests = (test.evidence.test for test in attempt.tests)
+    is_complete = all(test and test.status != "missing" for test in tests)
     has_ended = cell.outcome is not Outcome.NOT_RUN or attempt.evidence.looked_for
-    return bool(is_complete and has_ended)
+    has_secrets = attempt.masked(planned.environment.secrets.mask) is not attempt
+    return bool(is_complete and has_ended and not has_secrets)

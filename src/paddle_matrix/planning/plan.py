@@ -29,6 +29,7 @@ from paddle_matrix.planning.packages import Conflict
 from paddle_matrix.planning.reported import as_reported
 from paddle_matrix.planning.requirements import suited_to
 from paddle_matrix.planning.resolver import Resolver
+from paddle_matrix.planning.shared_pytest import with_shared_pytest
 from paddle_matrix.targets.scripts import Script
 from paddle_matrix.text import first_few, one_line, suggestion
 
@@ -94,6 +95,8 @@ def make_plan(
         asked.update(releases)
         own = _header_releases(needs.releases, resolver, group[0]) if needs.releases else []
         usual = _environments([*releases, *added, *own], needs, planner)
+        if needs.suite:
+            group = [with_shared_pytest(needs.suite, usual, planner)]
         pairs += ((environment, group) for environment in usual)
         environments |= dict.fromkeys(usual)
         for script in (script for script in group if script in may_add):
