@@ -62,8 +62,9 @@ class Workflow:
         shutil.rmtree(self.product.folder / "report", ignore_errors=True)
         whole, on_cpu = re.findall(r"'(.*?)'", STEPS["Run"]["env"]["SCOPE"])
         (by_default,) = re.findall(r"'(.*?)'", STEPS["Run"]["env"]["TOLERATE"])
-        scope = whole if self.jobs()[name]["is_whole"] else on_cpu
-        ran = self._step("Run", SCOPE=scope, TOLERATE=tolerate or by_default)
+        for_gpu, nothing = re.findall(r"'(.*?)'", STEPS["Run"]["env"]["LEFT_TO_GPU"])
+        scope, left = (whole, nothing) if self.jobs()[name]["is_whole"] else (on_cpu, for_gpu)
+        ran = self._step("Run", SCOPE=scope, TOLERATE=tolerate or by_default, LEFT_TO_GPU=left)
         summary = self.product.write("summary", "")
         assert self._step("Report", GITHUB_STEP_SUMMARY="summary").returncode == 0
         annotations = [line for line in ran.stdout.splitlines() if line.startswith("::")]
@@ -94,7 +95,7 @@ def test_a_gpu_that_runs_nothing_fails_the_run_until_the_user_decides(docker_pro
     (annotation,) = ended.annotations
     assert (ended.status, annotation.split()[0]) == (3, "::error")
     assert "holds no code for the NVIDIA H100" in annotation
-    assert ended.summary == product.report("report")
+    assert ended.summary == product.report("report").rpartition("<!--")[0]
 
     tolerated = workflow.run("all environments", tolerate="unfit-card")
     assert tolerated.status == 0
@@ -105,6 +106,16 @@ def test_a_gpu_that_runs_nothing_fails_the_run_until_the_user_decides(docker_pro
     assert list(workflow.jobs()) == ["all environments"]
     ended = workflow.run("all environments")
     assert (ended.status, ended.annotations) == (0, [])
+
+
+def test_the_cpu_job_leaves_a_gpu_bug_to_the_other(docker_product):
+    docker_product.write("matrix.yaml", "paddle: 1.6.1")
+    header = 'tool.paddle-matrix.reported = {device = "gpu", outcome = "error"}'
+    docker_product.write("scenarios/bug.py", f"# /// script\n# {header}\n# ///")
+    ended = Workflow(docker_product).run("CPU only")
+    assert (ended.status, ended.annotations[0].split()[0]) == (0, "::warning")
+    docker_product.write("matrix.yaml", "paddle: 1.6.1\ndevices: cpu")
+    assert Workflow(docker_product).run("all environments").status == 3
 
 
 def test_a_job_that_ran_nothing_fails(docker_product):

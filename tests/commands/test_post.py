@@ -170,3 +170,11 @@ def test_a_reply_that_is_downloaded_alone_is_posted_by_its_name(product, github,
     assert "There is no reply to post" in product("post", ISSUE, status=2).err
     product("post", ISSUE, "downloaded.md")
     assert github.comments[0]["body"] == Path("downloaded.md").read_text().strip()
+
+
+@pytest.mark.parametrize("command", ["run", "triage"])
+@pytest.mark.parametrize("mistake", [("--device", "tpu"), ("--lang", "fr"), ("--padle", "3.3")])
+def test_a_refused_command_line_leaves_no_earlier_reply(product, run, refused, command, mistake):
+    run("private.md")
+    product(command, product.write("public.md", FAILS), *mistake, status=2)
+    assert "replies/private.md" in refused()

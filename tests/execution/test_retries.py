@@ -55,7 +55,11 @@ def test_so_does_one_that_stands_for_a_bug_among_any_number(run, stand_in, name,
         ("bug.py", "x[rows, 0] += 1", 4),
         ("bug.py", "paddle.scatter_nd_add(x, rows, y)", 4),
         ("bug.py", EXPECTING.replace("expect", "reported").replace("pass", "crash"), 4),
-        ("bug.md", f"It crashes:\n\n```python\n{PLAIN}\npaddle.ones([1])\n```", 4),
+        (
+            "bug.md",
+            f"It dies of a segmentation fault:\n\n```python\n{PLAIN}\npaddle.ones([1])\n```",
+            4,
+        ),
         ("bug.py", "x[0], d['loss'] = y[rows], 1\nfor i in rows: x[i, :2] = 1", 1),
     ],
 )

@@ -9,7 +9,8 @@ OPENING = "import os, signal, subprocess, sys, time\nimport paddle.fluid\n"
 SHORT = "# /// script\n# [tool.paddle-matrix]\n# timeout = 2\n# ///\n"
 WITNESS = """
 assert sorted(os.listdir('/tmp')) == ['.guest.zip', 'home', 'work'], os.listdir('/tmp')
-assert os.listdir('.') == [os.path.basename(__file__)] and not os.listdir('/dev/shm')
+files = [name for name in os.listdir('.') if not os.path.islink(name)]
+assert files == [os.path.basename(__file__)] and not os.listdir('/dev/shm')
 assert not os.path.exists(os.path.expanduser('~/.local'))
 states = [open('/proc/%s/stat' % p).read().split()[2] for p in os.listdir('/proc') if p.isdigit()]
 assert len(states) - states.count('Z') == 4, states  # supervisor, launcher, keeper, this

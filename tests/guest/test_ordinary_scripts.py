@@ -46,7 +46,7 @@ SCRIPTS = {
     "compares-devices": (ON_BOTH + "assert False", "not-run"),
     "errs-on-both": (ON_BOTH + "fluid.layers.create_parameter(None, 'float32')", "error"),
     "no-keyword-watched": (FLUID + "fluid.Executor(device='cpu')", "incompatible"),
-    "argparse": (FLUID + "import argparse\nargparse.ArgumentParser().parse_args()", "pass"),
+    "parses-arguments": (FLUID + "import argparse\nargparse.ArgumentParser().parse_args()", "pass"),
     "exit-0": (FLUID + "import sys\nsys.exit(0)\nassert False", "pass"),
     "exit-2": (FLUID + "import sys\nsys.exit(2)", "error"),
     "中文 脚本": (FLUID + "print('你好')\nraise ValueError('错误')", "error"),
@@ -57,7 +57,7 @@ SCRIPTS = {
         "with m.Pool(2) as p: assert p.map(f, [1]) == [1]",
         "pass",
     ),
-    "seeded": (FLUID + "assert np.random.rand() == np.random.RandomState(1).rand()", "pass"),
+    "seeded": (FLUID + "np.random.rand() == np.random.RandomState(1).rand() or 1 / 0", "pass"),
     "flag": (FLAG, "error"),
     "thread": (
         FLUID + "import threading, time, os\n"
@@ -101,6 +101,10 @@ SCRIPTS = {
     ),
     "thread-raises": (
         FLUID + "import threading\nt = threading.Thread(target=lambda: 1 / 0)\nt.start()\nt.join()",
+        "error",
+    ),
+    "prints-traceback": (
+        FLUID + "import traceback\ntry: 1 / 0\nexcept Exception: traceback.print_exc()",
         "pass",
     ),
     "locks-no-memory": (
@@ -140,7 +144,6 @@ SCRIPTS = {
 def product(tmp_path_factory, engine):
     product = Product(tmp_path_factory.mktemp("ordinary"))
     for name, (text, *_) in SCRIPTS.items():
-        # Data beside the others would give each that fails one more run.
         product.write(f"{'t' if name == 'neighbours' else 's'}/{name}.py", text)
     product.write("t/helper.py", "VALUE = 7")
     product.write("t/data/n.txt", "7")
@@ -219,7 +222,7 @@ def test_a_comparison_of_devices_is_not_made_on_the_cpu_alone(product):
 
 
 def test_a_pass_with_a_traceback_in_its_log_is_noted(product):
-    assert "its log shows a ZeroDivisionError" in finding(product, "thread-raises")["notes"][0]
+    assert "its log shows a ZeroDivisionError" in finding(product, "prints-traceback")["notes"][0]
 
 
 def test_a_missing_operator_is_noted(product):

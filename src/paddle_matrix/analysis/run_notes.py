@@ -41,7 +41,7 @@ def _on_a_pass(evidence: Evidence, lines: Sequence[str], column: Column) -> Iter
     if printed := next(tracebacks_in(lines), None):
         yield (
             f"On {column} it exited cleanly, but its log shows a {one_line(printed.exception)} "
-            "that was caught, or raised in another thread or process."
+            "that was caught, or raised in a library's thread or in another process."
         )
     if evidence.failed_warm:
         yield (

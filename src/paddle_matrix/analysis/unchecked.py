@@ -6,7 +6,7 @@ from paddle_matrix.config.header import Expectation
 from paddle_matrix.errors import Obstacle
 from paddle_matrix.results.bug_reports import Reproduction
 from paddle_matrix.results.model import Cell, Finding, ScriptInfo, Unchecked
-from paddle_matrix.vocabulary import Verdict
+from paddle_matrix.vocabulary import Outcome, Verdict
 
 
 def why_unchecked(
@@ -15,7 +15,7 @@ def why_unchecked(
     bug: Reproduction | None,
     variants: Sequence[ScriptInfo],
 ) -> Unchecked | None:
-    """Say so if a script has run, and its scenario's bug or its own expectations were not checked.
+    """Say so if a script has run, and has not checked its bug, its code or its expectations.
 
     `cells` are its current ones, and `variants` all the scripts of its scenario.
     """
@@ -29,6 +29,8 @@ def why_unchecked(
         return Unchecked(
             reason="The reported bug was not checked.", obstacles=_obstacles(cells, needs_gpu)
         )
+    if any(cell.uncalled and cell.outcome is Outcome.PASS for cell in ran):
+        return Unchecked(reason="It defines code that it never calls.")
     if script.expect and not any(r.covers(cell.column) for r in script.expect for cell in ran):
         needs_gpu = all(rule.needs_a_gpu for rule in script.expect)
         return Unchecked(

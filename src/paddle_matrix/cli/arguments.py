@@ -195,7 +195,11 @@ _OPTIONS: dict[str, Callable[[Any], Any]] = {
         help="Write the results into a comment at the top of each script. A later run with other "
         "results then exits with 1.",
     ),
-    "strict": _output("--strict", is_flag=True, help="Exit with 3 if anything could not run."),
+    "strict": _output(
+        "--strict",
+        is_flag=True,
+        help="Exit with 3 if anything could not run, or a bug or expectation was not checked.",
+    ),
     "strict_axes": _output(
         "--strict-axes",
         is_flag=True,

@@ -10,7 +10,7 @@ from paddle_matrix.cli.layout import paragraph, verbatim
 from paddle_matrix.report.bugs import BugView
 from paddle_matrix.report.descriptions import describe_group, excerpt, locations
 from paddle_matrix.report.differences import side_by_side
-from paddle_matrix.report.overview import Overview, Row
+from paddle_matrix.report.overview import Overview, Row, answer_in_words
 from paddle_matrix.results.model import Finding
 from paddle_matrix.text import counted, first_few, listed, one_line
 from paddle_matrix.vocabulary import REPORT, Verdict
@@ -93,7 +93,9 @@ def _evidence(row: Row) -> str | None:
 
 def _is_remarkable(row: Row) -> bool:
     finding = row.finding
-    return finding.verdict is not Verdict.PASSES or bool(finding.notes or finding.drifts)
+    is_said = row.reproduction and row.conclusion == answer_in_words(row.reproduction.answer)
+    is_quiet = finding.verdict is Verdict.PASSES or is_said  # with its scenario's bug
+    return not is_quiet or bool(finding.notes or finding.drifts)
 
 
 def _sentence(row: Row, bug: BugView | None) -> str:

@@ -20,6 +20,7 @@ from paddle_matrix.cli.arguments import (
 )
 from paddle_matrix.cli.console import say_json
 from paddle_matrix.cli.help import Command
+from paddle_matrix.cli.replying import ReplyingCommand
 from paddle_matrix.errors import ExitStatus, Interrupted, Obstacle
 from paddle_matrix.progress import Monitor
 
@@ -37,7 +38,7 @@ def as_options(given: dict[str, Any]) -> "Options":
     return Options(**given)
 
 
-@click.command(cls=Command)
+@click.command(cls=ReplyingCommand)
 @click.argument("paths", nargs=-1, type=PATH)
 @options(*AXES, "select", *HOST, *RUNNING, "failed", "update_expectations", "lang")
 @options("strict", "strict_axes", "tolerate")

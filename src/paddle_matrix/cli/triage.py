@@ -17,12 +17,13 @@ from paddle_matrix.cli.arguments import (
 )
 from paddle_matrix.cli.console import say, say_json
 from paddle_matrix.cli.help import Command
+from paddle_matrix.cli.replying import ReplyingCommand
 from paddle_matrix.cli.running import as_options
 from paddle_matrix.progress import Monitor
 from paddle_matrix.text import listed
 
 
-@click.command(cls=Command)
+@click.command(cls=ReplyingCommand)
 @click.argument("source")
 @click.option(
     "--budget",

@@ -12,12 +12,17 @@ from paddle_matrix.vocabulary import REPLY, RESULTS
 
 
 def prepare_output(out: Path, monitor: Monitor, given: Sequence[Path | str]) -> None:
-    """Raise `InputError` if the stored results are damaged, before any time is spent.
-
-    If any of what is `given` may be a bug report, reply.md is withdrawn. That happens before the
-    report is read, so a command that refuses it leaves no earlier answer to be posted in its place.
-    """
+    """Raise `InputError` if the stored results are damaged, before any time is spent."""
     ResultFolder(out).read_if_there()
+    withdraw_earlier_reply(out, monitor, given)
+
+
+def withdraw_earlier_reply(out: Path, monitor: Monitor, given: Sequence[Path | str]) -> None:
+    """Withdraw reply.md if any of what is `given` may be a bug report.
+
+    That happens before the report is read, so a command that refuses it leaves no earlier answer to
+    be posted in its place.
+    """
     reply = out / REPLY
     reports = [os.path.realpath(each) for each in given if not _is_code(str(each))]
     was_used = os.path.lexists(reply) or os.path.lexists(out / RESULTS)
