@@ -12,6 +12,8 @@ from collections import Counter
 from contextlib import suppress
 from typing import Any, Callable, Dict, Optional
 
+from .operations import Operations
+from .origins import form_of
 from .snapshots import as_array, kind_of
 
 PROBE = "__paddle_matrix_probe__"  # a built-in; Python does not mangle such a name in a class
@@ -21,7 +23,6 @@ _MAX_LITERAL = 8000  # characters
 _MAX_ITEMS = 8  # of a tuple or a list of arrays
 _MAX_SAMPLES = 300  # of one expression, so that a long loop is hardly slowed
 _PLAIN_TYPES = (type(None), bool, int, float, complex, str, bytes, list, tuple, dict)
-_DTYPES = {"fp16": "float16", "fp32": "float32", "fp64": "float64", "bf16": "bfloat16"}
 
 Description = Dict[str, Any]
 
@@ -30,6 +31,7 @@ class Probe:
     """Each method hands its value on unchanged, and reports only what differs from last time."""
 
     def __init__(self, send: Callable[..., None]) -> None:
+        self.operations = Operations(send)
         self._send = send
         self._samples: Dict[int, int] = Counter()
         self._last: Dict[int, Optional[Description]] = {}
@@ -80,11 +82,10 @@ def _describe(value: Any, is_item: bool = False) -> Description:
 
 
 def _describe_array(value: Any, kind: str) -> Description:
-    shape, size = [int(length) for length in value.shape], 1
+    (shape, dtype), size = form_of(value), 1
     for length in shape:
         size *= length
-    dtype = str(value.dtype).rpartition(".")[2].lower()  # `VarType.FP32`, or `paddle.float32`
-    described: Description = {"kind": kind, "shape": shape, "dtype": _DTYPES.get(dtype, dtype)}
+    described: Description = {"kind": kind, "shape": shape, "dtype": dtype}
     described["needs_gradient"] = not getattr(value, "stop_gradient", True)
     array = as_array(value, kind)[0] if kind != "variable" and size <= MAX_NUMBERS else None
     if array is not None:

@@ -7,5 +7,6 @@ The terms are:
 - *tag*: a number that identifies a node of the tree from one draft to the next (`nodes`)
 - *marks*: the tags of the nodes that no edit may remove (`drafts`)
 - *weight*: a draft's size, which every edit has to lower (`weights`)
-- *probe*: an inserted call that records what runs and which values it has (`probing`)
+- *probe*: an inserted call that records what runs and which values it has (`probing`), or where
+  the operands of the failing operation came from (`operands`)
 """

@@ -38,6 +38,8 @@ class Marks:
     pinned: frozenset[int] = frozenset()  # all of these have to stay
     kept: frozenset[int] = frozenset()  # calls and statements that may be moved, but not dropped
     commented: frozenset[int] = frozenset()  # the statements that the user has pinned
+    causes: frozenset[int] = frozenset()  # what gave an operand the shape or dtype that fails
+    sources: frozenset[int] = frozenset()  # the causes that start from no array, as `np.load` does
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +105,7 @@ class Draft:
         if edit.only_moves and self.marks.kept:
             untidy = untidy._with_kept_moved(edit)
         for tree in [tidy, changed] if also_keep_unused and tidy is not changed else [tidy]:
-            draft = replace(untidy, tree=tree)
+            draft = replace(untidy, tree=tree)._without_file_readers(self)
             if draft.weight < wanted and draft._has_marked_nodes() and draft._is_sound(self):
                 yield draft
 
@@ -121,10 +123,22 @@ class Draft:
         kept = self.marks.kept.union(moved, map(tag, edit.supporting)) & self.tags
         return replace(self, marks=replace(self.marks, kept=kept))
 
+    def _without_file_readers(self, before: "Draft") -> "Draft":
+        """Let a source go along with a data file. A constant says more of the data than its name."""
+        lost = self.marks.sources - self.tags if self.marks.sources else None
+        if not lost or self._file_mentions >= before._file_mentions:
+            return self
+        causes, sources = self.marks.causes - lost, self.marks.sources - lost
+        return replace(self, marks=replace(self.marks, causes=causes, sources=sources))
+
+    @cached_property
+    def _file_mentions(self) -> int:
+        return sum(map(self.names_file, ast.walk(self.tree)))
+
     def _has_marked_nodes(self) -> bool:
         marks = self.marks
         can_fail = not marks.failing or not marks.failing.isdisjoint(self.tags)
-        return can_fail and (marks.pinned | marks.kept) <= self.tags
+        return can_fail and (marks.pinned | marks.kept | marks.causes) <= self.tags
 
     def _is_sound(self, before: "Draft") -> bool:
         return self.bindings.undefined <= before.bindings.undefined and compiles(self.text)

@@ -16,7 +16,7 @@ from paddle_matrix.results.record import Record
 # Expressions that have a value worth knowing, and that may stand inside a call.
 _Computed = ast.Name | ast.Attribute | ast.Subscript | ast.Call | ast.ListComp | ast.DictComp
 _Operation = ast.BinOp | ast.UnaryOp | ast.Compare | ast.IfExp | ast.BoolOp
-_LEFT_ALONE = {"annotation", "returns", "decorator_list", "pattern", "type_params", "bases"}
+LEFT_ALONE = {"annotation", "returns", "decorator_list", "pattern", "type_params", "bases"}
 
 
 class Value(Record):
@@ -96,9 +96,9 @@ class _Prober:
         for name, old in ast.iter_fields(node):
             if name == "func":  # `super()` and `locals()` have to be called by their names
                 fields[name] = self.inside(old)
-            elif isinstance(old, ast.AST) and name not in _LEFT_ALONE:
+            elif isinstance(old, ast.AST) and name not in LEFT_ALONE:
                 (fields[name],) = self._around(old)
-            elif isinstance(old, list) and name not in _LEFT_ALONE:
+            elif isinstance(old, list) and name not in LEFT_ALONE:
                 fields[name] = [new for item in old for new in self._around(item)]
         if isinstance(node, ast.For):
             fields["body"] = [*self._loop_variables(node.target), *fields["body"]]

@@ -10,12 +10,14 @@ from paddle_matrix.reduction.passes.context import Context
 _TAKES_ANY_NUMBER = ("Sequential", "print")
 
 
-def drop_arguments(draft: Draft, _context: Context) -> Iterator[Edit]:
+def drop_arguments(draft: Draft, context: Context) -> Iterator[Edit]:
     """Drop all of a call's keywords, one of them, its last argument, or an item of a collection."""
     for node in ast.walk(draft.tree):
         match node:
             case ast.Call():
-                yield from _from_call(node)
+                is_cause = tag(node) in draft.marks.causes
+                settings = _settings_of(node, context) if is_cause else set()
+                yield from (e for e in _from_call(node) if settings.isdisjoint(e.changes))
             case ast.List() | ast.Tuple() if len(node.elts) > 1 and not is_literal(node):
                 yield from (Edit({item: ()}) for item in node.elts)
             case ast.Dict():
@@ -34,6 +36,16 @@ def _from_call(call: ast.Call) -> Iterator[Edit]:
     last = call.args if called_name(call) in _TAKES_ANY_NUMBER else call.args[-1:]
     droppable = [each for each in last if not _is_index_type(each)]
     yield from (Edit({each: ()}) for each in reversed([*droppable, *keywords]))
+
+
+def _settings_of(call: ast.Call, context: Context) -> set[ast.AST]:
+    """The arguments such as `axis=1`. Without one, a mistaken call would make another mistake."""
+
+    def is_setting(node: ast.expr) -> bool:
+        value = context.recording.value_of(node)
+        return is_literal(node) or bool(value and value.kind == "plain")
+
+    return {*filter(is_setting, call.args), *(k for k in call.keywords if is_setting(k.value))}
 
 
 def _is_index_type(node: ast.expr) -> bool:

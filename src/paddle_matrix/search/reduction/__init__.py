@@ -7,6 +7,7 @@ edits that `paddle_matrix.reduction` proposes. The terms are:
 - *subject*: the environment in which the symptom shows
 - *control*: an environment in which it must not show, if there is one (`controls`)
 - *check*: an `assert` or a `raise` of the script's own, if that is how it fails (`strictness`)
+- *cause*: a call that gave an operand the shape or the dtype that an error is about (`causes`)
 - *judge*: all the conditions that a shorter script has to meet (`judge`)
 - *trial*: one run of one version of the script (`trials`)
 """

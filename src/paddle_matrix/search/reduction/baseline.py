@@ -15,6 +15,7 @@ from paddle_matrix.reduction.influences import Influences
 from paddle_matrix.reduction.nodes import statements, tag
 from paddle_matrix.reduction.pins import operations_in, tags_in
 from paddle_matrix.results.printouts import Origin
+from paddle_matrix.search.reduction.causes import with_causes_marked
 from paddle_matrix.search.reduction.hangs import hang_in
 from paddle_matrix.search.reduction.judge import Judge
 from paddle_matrix.search.reduction.original import Original
@@ -103,6 +104,8 @@ class _BaselineFinder:
         draft = replace(draft, marks=replace(draft.marks, kept=influences.effects_in(pinned)))
         if check and not judge.control:
             return Baseline(*with_strict_check(judge, draft, check, influences))
+        if outcome is Outcome.ERROR:
+            draft = with_causes_marked(judge, draft)
         return Baseline(judge, draft)
 
     def _shows(self, judge: Judge, settings: RunSettings | None = None) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 
 from paddle_matrix.reduction.drafts import Draft
+from paddle_matrix.reduction.operands import FailedOperation, with_operands_followed
 from paddle_matrix.reduction.probing import Recording, with_all_probes, with_probes
 from paddle_matrix.reduction.rendering import Source, plainly
 from paddle_matrix.search.reduction.original import Original
@@ -40,6 +41,12 @@ class ScriptRuns:
     @property
     def recording(self) -> Recording:
         return Recording.parse(self.subject().trace)
+
+    @property
+    def makers(self) -> set[int]:
+        """The tags of what made the failing operation's operands, if those were followed."""
+        failed = FailedOperation.parse(self.subject().trace)
+        return failed.makers if failed else set()
 
     def _run_anew(self, side: Side, repeat: int) -> Trial:
         settings = replace(self._settings, seed=self._settings.seed + repeat)
@@ -85,6 +92,7 @@ class Judge:
     def probed_runs(self, draft: Draft, watch: Set[int], seed: int = 1) -> ScriptRuns:
         """The runs of a draft that reports these values, and which marked nodes it reaches."""
         tree = with_probes(draft.tree, draft.marks.commented | draft.marks.kept, watch)
+        tree = with_operands_followed(tree) if draft.marks.causes else tree
         return self.runs(draft, plainly(tree), replace(self.settings, seed=seed, has_probes=True))
 
     def accepts(self, draft: Draft, seed: int = 1) -> bool:
@@ -102,6 +110,7 @@ class Judge:
             and marks.commented & reached == marks.commented & seen.reached
             and all(checksums.get(number) == required.checksums[number] for number in watched)
             and required.message_or_output in (None, message_or_output(runs, draft.marks.failing))
+            and marks.causes <= runs.makers
             and self._control_passes(runs)
         )
 
