@@ -91,6 +91,44 @@ def test_without_a_control_a_check_keeps_its_values_and_a_call_that_did_nothing(
     assert "--control" in answer["notes"][0]
 
 
+def test_the_call_that_made_a_wrong_shape_stays_but_not_those_that_pass_it_on(docker_product):
+    code = f"""{FLUID}
+x = fluid.layers.transpose(fluid.layers.ones([2, 1], "float32"), [1, 0])
+fluid.layers.matmul(fluid.layers.relu(x), fluid.layers.ones([1, 1], "float32"))
+"""
+    docker_product.write("bug.py", code)
+    text = reduce(docker_product, "bug.py", *TINY)["text"]
+    assert ("transpose(" in text, "relu" in text) == (True, False)
+
+
+MISTAKES = {
+    "gather": (
+        "picked = paddle.gather(paddle.rand([4, 3]), paddle.to_tensor([2, 0, 1, 1]))\n"
+        "F.relu(picked) * paddle.ones([4])",
+        "paddle.gather(",
+    ),
+    "float64": (
+        "x = np.random.rand(4, 3)\nnn.Linear(3, 2)(F.relu(paddle.to_tensor(x[:2])))",
+        "np.random.rand(",
+    ),
+    "sequential": (
+        "nn.Sequential(nn.Linear(8, 32), nn.ReLU(), nn.Linear(16, 3))(paddle.randn([16, 8]))",
+        "), nn.Linear(",
+    ),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", MISTAKES)
+def test_the_mistake_behind_an_error_stays(docker_product, name):
+    code, cause = MISTAKES[name]
+    imports = "import numpy as np\nimport paddle\nfrom paddle import nn\n"
+    docker_product.write("bug.py", f"{imports}import paddle.nn.functional as F\n{code}")
+    answer = reduce(docker_product, "bug.py", "--paddle", "3.3.1")
+    assert (cause in answer["text"], "relu" in answer["text"].lower()) == (True, False)
+    assert answer["lines"] <= 5
+
+
 def test_a_reports_crash_keeps_its_pinned_line_and_stays_in_docker(docker_product):
     code = "import ctypes\ndef note():\n    print('准备')  # keep\nnote()\nx = [1, 2]\n"
     code += "ctypes.string_at(len(x) - 2)\n"

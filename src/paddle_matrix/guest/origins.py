@@ -17,8 +17,8 @@ _MAX_REMEMBERED = 1000  # forms of samples
 _DTYPES = {"fp16": "float16", "fp32": "float32", "fp64": "float64", "bf16": "bfloat16"}
 
 Shape = Tuple[int, ...]
-# A tag and its role, the nearest first. A `source` had no array to start from, and a `maker` changed
-# one. A `suspect` could have changed it, as `gather` can, although what came out looks the same.
+# A tag and its role, the nearest first. A `source` had no array to start from, and a `maker`
+# changed one. A `suspect` could have, as `gather` can, although what came out looks the same.
 Makers = Tuple[Tuple[int, str], ...]
 
 
@@ -122,7 +122,7 @@ def _derived(new: Origin, tag: int, inputs: Sequence[Origin], weights: Sequence[
 
 
 def _is_elementwise(operand: Origin, result: Origin) -> bool:
-    """Whether an operand can be a summand, a bias or a scale, as opposed to an index or a matrix."""
+    """Whether an operand can be a summand, a bias or a scale, and is no index or matrix."""
     lengths = zip(reversed(operand.shape), reversed(result.shape))
     broadcasts = all(ours in (1, theirs) for ours, theirs in lengths)
     return operand.shape in (result.shape, (), (1,)) or (

@@ -124,7 +124,7 @@ class Draft:
         return replace(self, marks=replace(self.marks, kept=kept))
 
     def _without_file_readers(self, before: "Draft") -> "Draft":
-        """Let a source go along with a data file. A constant says more of the data than its name."""
+        """Let a source go with its data file. A constant shows the data, and a file does not."""
         lost = self.marks.sources - self.tags if self.marks.sources else None
         if not lost or self._file_mentions >= before._file_mentions:
             return self
