@@ -13,12 +13,12 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
-from paddle_matrix.analysis.suite_outcomes import classify_run
 from paddle_matrix.axes import Column
 from paddle_matrix.config.fields import FrozenMap
-from paddle_matrix.errors import Unavailable, describe_fault
+from paddle_matrix.errors import Unavailable
 from paddle_matrix.execution.attempts import Attempt
 from paddle_matrix.execution.host import Host
+from paddle_matrix.execution.judging import judged
 from paddle_matrix.execution.placeholders import environment_info, unrun_cell
 from paddle_matrix.execution.tasks import Task
 from paddle_matrix.planning.cells import PlannedCell
@@ -34,8 +34,6 @@ from paddle_matrix.targets.missed_files import further_files
 from paddle_matrix.vocabulary import STAGING, Outcome
 
 logger = logging.getLogger(__name__)
-
-_QUOTING_FIELDS = ("failure", "reason", "hints", "notes")  # of a cell, which quote from its run
 
 
 class Ledger:
@@ -231,28 +229,6 @@ class Ledger:
                 if content is not None and self._is_open:
                     write_file(stem.with_suffix(suffix), content)  # which leaves no half file
         return f"{stem.name}{LOG}"
-
-
-def judged(planned: PlannedCell, attempt: Attempt) -> Cell:
-    """Classify one attempt, and give it as a `Cell` that holds no hidden value."""
-    cell, mask = _classified(planned, attempt), planned.environment.secrets.mask
-    if (masked := attempt.masked(mask)) is attempt:
-        return cell
-    # A message is cut and tidied, after which a value in it may no longer be recognised.
-    shown = _classified(planned, masked)
-    if (shown.outcome, bool(shown.foreign)) == (cell.outcome, bool(cell.foreign)):
-        return shown
-    return cell.model_copy(update={name: mask(getattr(cell, name)) for name in _QUOTING_FIELDS})
-
-
-def _classified(planned: PlannedCell, attempt: Attempt) -> Cell:
-    """A fault in classifying makes the cell `not-run`."""
-    log = attempt.log.decode(errors="replace")
-    try:
-        return classify_run(unrun_cell(planned, ""), attempt.evidence, log)
-    except Exception as error:
-        reason = f"The run ended, but its outcome could not be determined. {describe_fault(error)}"
-        return unrun_cell(planned, reason)
 
 
 def _observed_environment(task: Task, attempt: Attempt, host: Host) -> EnvironmentInfo:

@@ -11,7 +11,8 @@ from paddle_matrix.execution.attempts import Attempt, AttemptCache
 from paddle_matrix.execution.batches import Batches
 from paddle_matrix.execution.host import Host
 from paddle_matrix.execution.jobs import PLAIN, RunMode
-from paddle_matrix.execution.ledger import Ledger, judged
+from paddle_matrix.execution.judging import judged
+from paddle_matrix.execution.ledger import Ledger
 from paddle_matrix.execution.tasks import Task
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.progress import Advance

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from paddle_matrix.execution.executor import Executor
 from paddle_matrix.execution.jobs import PLAIN, RunMode
-from paddle_matrix.execution.ledger import judged
+from paddle_matrix.execution.judging import judged
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.results.model import Cell
 from paddle_matrix.targets.indexed_writes import writes_by_index

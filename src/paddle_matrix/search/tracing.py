@@ -12,7 +12,7 @@ from paddle_matrix.errors import Interrupted
 from paddle_matrix.execution.attempts import Attempt
 from paddle_matrix.execution.executor import Executor
 from paddle_matrix.execution.jobs import RunMode
-from paddle_matrix.execution.ledger import judged
+from paddle_matrix.execution.judging import judged
 from paddle_matrix.guest.tracer import Address
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.results.diff import Diff

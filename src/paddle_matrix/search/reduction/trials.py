@@ -11,7 +11,7 @@ from functools import partial
 from typing import Self, TypeVar
 
 from paddle_matrix.execution.host import Host
-from paddle_matrix.execution.ledger import judged
+from paddle_matrix.execution.judging import judged
 from paddle_matrix.execution.runner import Runner
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.planning.environments import Environment
