@@ -153,6 +153,38 @@ def test_nor_for_a_test_that_was_not_reached(docker_product, engine):
     product("report", "--strict", status=3)
 
 
+@pytest.mark.parametrize(
+    ("test", "rule", "status"),
+    [
+        ("pass", "{outcome: pass}", 0),
+        ("pass", "{paddle: 3.3.1, outcome: pass}", 3),
+        ("pass", "{test: test_a.py::test_renamed, outcome: pass}", 3),
+        ("__import__('pytest').skip()", "", 3),
+    ],
+)
+def test_a_suite_that_checks_nothing(docker_product, test, rule, status):
+    docker_product.write("test_a.py", f"def test_it(): {test}")
+    docker_product.write("matrix.yaml", f"suites: [{{path: ., expect: [{rule}]}}]")
+    docker_product("test", *TINY, "--strict", status=status)
+    docker_product("report", "--strict", status=status)
+    docker_product.write("test_b.py", "")
+    docker_product("report", "--strict", "--format", "junit", status=3)
+    assert junit_counts(docker_product) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        ("def test_sum(): assert 0", 3),
+        ("def load(): pass\nX = load()\ndef test_sum(): assert 0", 3),
+        ("def train(): assert 1\ntrain()\ndef test_later(): assert 0", 0),
+    ],
+)
+def test_a_script_whose_checks_are_never_called(product, stand_in, text, status):
+    cells = run(product.write("bug.py", text), paddle="3.3.1").cells
+    assert api.exit_status(cells, strict=True) == status
+
+
 def test_a_timeout_is_not_cached(docker_product):
     docker_product.write("busy.py", "import time\ntime.sleep(60)")
     for _ in range(2):

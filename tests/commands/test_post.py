@@ -7,7 +7,7 @@ import pytest
 
 from paddle_matrix import api
 from tests.support.github import ISSUE, ISSUE_PATH
-from tests.support.product import ROOT
+from tests.support.product import NO_ENGINE, ROOT
 from tests.support.reports import FAILS
 
 ONE = api.Options(paddle="3.3.1", device="cpu")
@@ -178,3 +178,29 @@ def test_a_refused_command_line_leaves_no_earlier_reply(product, run, refused, c
     run("private.md")
     product(command, product.write("public.md", FAILS), *mistake, status=2)
     assert "replies/private.md" in refused()
+
+
+def test_a_file_that_is_reused_for_the_next_report(product, run, refused, posted):
+    run("issue.md")
+    first = posted()
+    api.run([product.write("issue.md", FAILS.replace("x", "another"))], ONE)
+    assert "replies/issue.earlier-1.md" in refused()
+    assert posted(OTHER) != first
+    assert posted() == first
+
+
+def test_reports_of_one_name_in_two_folders(product, stand_in, github, refused):
+    for number in (31, 32):
+        api.run([product.write(f"{number}/issue.md", FAILS.replace("x", f"x{number}"))], ONE)
+    assert "replies/issue.earlier-1.md" in refused()
+
+
+def test_a_report_that_is_named_for_another_issue(product, stand_in, github, refused):
+    api.run([product.write("issue-99999.md", FAILS)], ONE)
+    assert "replies/issue-99999.md" in refused()
+
+
+def test_with_no_engine_nothing_is_posted(product, github):
+    github.issue["body"] = FAILS
+    product("triage", ISSUE, "--post", env=NO_ENGINE, status=3)
+    assert github.comments == []

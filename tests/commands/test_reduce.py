@@ -111,6 +111,16 @@ MISTAKES = {
         "x = np.random.rand(4, 3)\nnn.Linear(3, 2)(F.relu(paddle.to_tensor(x[:2])))",
         "np.random.rand(",
     ),
+    "behind-an-index": (
+        "x = paddle.randn([4, 10, 8])\nh = paddle.concat([x, x], axis=-1)\n"
+        "nn.Linear(8, 2)(h[:, -1])",
+        "paddle.concat(",
+    ),
+    "behind-flatten": (
+        "x = nn.MaxPool2D(2)(F.relu(nn.Conv2D(1, 6, 3)(paddle.randn([2, 1, 8, 8]))))\n"
+        "nn.Linear(8 * 3 * 3, 10)(x.flatten(1))",
+        "nn.Conv2D(",
+    ),
     "sequential": (
         "nn.Sequential(nn.Linear(8, 32), nn.ReLU(), nn.Linear(16, 3))(paddle.randn([16, 8]))",
         "), nn.Linear(",

@@ -38,6 +38,10 @@ WORKERS = {
         "assert ThreadPoolExecutor().submit(int, 'x').exception()",
         "pass",
     ),
+    "process-is-checked": (
+        IN_PROCESS.format("def work(): assert 0") + "worker.join()\nassert worker.exitcode",
+        "pass",
+    ),
     "process-asserts": (IN_PROCESS.format("def work(): assert 1 > 2, 'no'"), "wrong-result"),
 }
 # Each check holds under the first seed.
@@ -55,6 +59,18 @@ DEVICES = {
     "both-by-to": (X + "a, b = x.to('cpu') * 2, x.to('gpu') * 2", "not-run"),
     "both-by-place": ("x = paddle.to_tensor([1.0], place='cpu')\nx * 2, x.cuda() * 2", "not-run"),
     "reads-back": (X + "print(x.cuda().round().cpu().numpy())", "pass"),
+    "both-of-one-tensor": (X + "on_gpu = x.cuda() * 2\non_cpu = x.cpu() * 2", "not-run"),
+    "both-by-one-function": (
+        "paddle.set_device('gpu')\n" + X + "a = paddle.round(x)\nb = paddle.round(x.cpu())",
+        "not-run",
+    ),
+    "reads-in-other-ways": (
+        X + "import numpy as np\nx = x.cuda()\ny, kept = x * 2, []\nprint(x.cpu())\n"
+        "float(y.sum().cpu())\nnp.array(x.cpu())\nx.cpu()[0].numpy()\n"
+        "kept.append(y.detach().cpu())\nkept.append(x.cpu())\nz = y.cpu()\n"
+        "paddle.save({k: v.cpu() for k, v in {'y': y}.items()}, 'm.pdparams')",
+        "pass",
+    ),
     "cpu-alone": (X + "y = x.cpu()\nprint(y * 2)", "pass"),
 }
 
@@ -113,6 +129,16 @@ def test_a_check_of_unseeded_numbers_gets_other_seeds(newest, name):
     runs = ["pass", "wrong-result"] if is_random else ["pass"]
     assert newest[name]["runs"] == runs
     assert is_random or not newest[name]["draws_unseeded"]
+
+
+def test_so_does_one_that_asks_for_a_seed_from_the_system(docker_product):
+    draws = {"none": "np.random.seed(None) or np.random", "state": "np.random.RandomState()"}
+    draws["generator"] = "np.random.default_rng()"
+    scripts = {name: f"assert ({each}).random() < 0.5" for name, each in draws.items()}
+    scripts["distinct"] = "assert len({np.random.default_rng().random() for _ in range(3)}) == 3"
+    cells = run_each(docker_product.folder, scripts, TINY, opening="import numpy as np\n")
+    assert cells.pop("distinct")["runs"] == ["pass"]
+    assert {len(set(cell["runs"])) for cell in cells.values()} == {2}
 
 
 @pytest.mark.parametrize("name", DEVICES)

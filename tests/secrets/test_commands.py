@@ -5,6 +5,7 @@ import pytest
 from paddle_matrix import api
 from paddle_matrix.storage import Cache
 from tests.support.product import BOTH, TINY
+from tests.support.stand_in import Passes
 
 SECRET = "hf_Qx7LmZp2Vw9RtKb4"
 GIVEN = ("--env", f"HF_TOKEN={SECRET}", "--format", "html,junit", "-v")
@@ -20,7 +21,9 @@ def assert_hidden(product, finished):
         assert SECRET[-8:] not in text
 
 
-@pytest.mark.parametrize("command", ["run", "bisect", "reduce"])
+@pytest.mark.parametrize(
+    "command", ["run", "bisect", pytest.param("reduce", marks=pytest.mark.slow)]
+)
 def test_a_script_that_prints_it_and_fails_with_it(docker_product, command):
     docker_product.write("bug.py", FAILS)
     where = BOTH if command == "bisect" else TINY
@@ -51,7 +54,9 @@ def test_a_suite_that_has_it_in_an_id_and_an_assertion(docker_product):
 
 @pytest.mark.parametrize("command", ["run", "diff"])
 def test_two_values_are_still_told_apart(docker_product, command):
-    docker_product.write("bug.py", READS + "print(token)\nprint(len(token))")
+    docker_product.write(
+        "bug.py", READS + "print(token[:-1])\nprint(len(token))\nOUTPUTS = {token: 1}"
+    )
     finished = docker_product(command, "bug.py", *TINY, *GIVEN, "--env", "HF_TOKEN=another-one")
     assert_hidden(docker_product, finished)
     assert "another-one" not in finished.text + docker_product.report()
@@ -93,3 +98,34 @@ def test_a_stored_placeholder_is_never_run_as_the_value(product, stand_in):
 @pytest.mark.parametrize("given", [SECRET, f"TOKEN={SECRET}\n"])
 def test_a_mistake_in_the_option_does_not_repeat_it(product, given):
     assert SECRET[:8] not in product("run", "--env", given, status=2).text
+
+
+@pytest.mark.parametrize("name", ["MODEL", "MODEL_KEY"])
+def test_a_report_that_quotes_the_value_gets_the_same_answer(triage, name):
+    message = "cannot load resnet50_vd from the cache"
+    text = (
+        f"On 3.3.1:\n\n```python\nimport paddle\npaddle.load('m')\n```\n\nValueError: {message}\n"
+    )
+    options = {"paddle": "3.3.0,3.3.1", "env": [f"{name}=resnet50_vd"]}
+    answered = triage(text, lambda seen: seen.paddle == "3.3.0" or message, **options)
+    assert answered.reply.startswith("**Regressed in 3.3.1")
+    assert ("resnet50_vd" in answered.reply) == (name == "MODEL")
+
+
+def test_so_does_a_bisection_that_matches_it(product, stand_in):
+    stand_in.behaviour = lambda seen: seen.paddle == "3.3.0" or "cannot load resnet50_vd"
+    options = api.Options(paddle="3.3.0,3.3.1", env=["MODEL=resnet50_vd"])
+    found = api.bisect(product.write("bug.py", "import paddle"), options, match="resnet50_vd")
+    assert found.finding.verdict == "regressed"
+
+
+def test_expected_output_that_holds_it_is_met_on_another_machine(product, stand_in, monkeypatch):
+    stand_in.behaviour = lambda seen: Passes(
+        f"model resnet50_vd acc 0.{int(seen.paddle[-1]) * 7 + 1}5"
+    )
+    script = product.write("bug.py", "import paddle\nprint(paddle.run())\n")
+    options = {"paddle": "3.3.0,3.3.1", "device": "cpu", "env": ["MODEL=resnet50_vd"]}
+    api.run([script], api.Options(update_expectations=True, **options))
+    assert 'prints = "model <hidden> acc 0.85"' in script.read_text()
+    monkeypatch.setenv("PADDLE_MATRIX_CACHE", str(product.folder / "elsewhere"))
+    assert api.exit_status(api.run([script], api.Options(**options)).cells, strict=True) == 0

@@ -11,7 +11,7 @@ from paddle_matrix.results.evidence import Evidence
 from paddle_matrix.secrets.hiding import find_secrets
 from paddle_matrix.secrets.masking import Mask
 
-TOKEN = "hf_AbCdEfGh12345678"
+TOKEN = "hf_AbCdEfGh1234567x"
 
 
 @pytest.fixture(autouse=True)
@@ -53,6 +53,8 @@ def test_what_is_shown(given):
         "QIANFAN_SK=12345678",
         "PADDLE_ACCESS_TOKEN=whatever",
         "FLAGS_secret=1",
+        "PYTHON_INDEX=https://index.test/simple",
+        "PADDLE_SERVER=https://me:pw@server.test",
     ],
 )
 def test_what_is_hidden(given):
@@ -84,8 +86,13 @@ def test_a_value_is_masked_however_python_prints_it(middle):
 @pytest.mark.parametrize(
     ("value", "text", "masked"),
     [
-        (TOKEN, "assert 'hf_AbCdE...12345678' == ''", "assert '<hidden>...<hidden>' == ''"),
+        (TOKEN, "assert 'hf_AbCdE...1234567x' == ''", "assert '<hidden>...<hidden>' == ''"),
         (TOKEN, "Bearer hf_AbCdEfGh1…", "Bearer <hidden>…"),
+        (TOKEN, f"{TOKEN[:12]}, {TOKEN[-12:]}", "<hidden>, <hidden>"),
+        (f"Bearer {TOKEN}", f"'Bearer '\n '{TOKEN}'", "'Bearer '\n '<hidden>'"),
+        ("postgres://bob:pass@db.internal/ml", "bob:pass@db.internal", "bob:<hidden>@db.internal"),
+        ("/data/imagenet/validation", "imagenet validation", "imagenet validation"),
+        (TOKEN, "loss 0.1234567", "loss 0.1234567"),
         (TOKEN, "Loading... done", "Loading... done"),
         ("4076", "pin=4076, loss 0.4076 or 40761", "pin=<hidden>, loss 0.4076 or 40761"),
         ("1", "line 1", "line 1"),
@@ -93,6 +100,12 @@ def test_a_value_is_masked_however_python_prints_it(middle):
 )
 def test_parts_and_short_values(value, text, masked):
     assert Mask({value: "<hidden>"})(text) == masked
+
+
+def test_every_part_of_a_value_with_a_secrets_name_is_masked():
+    wanted = Options(env=["PASSPHRASE=correct horse battery staple"]).wanted
+    masked = find_secrets(wanted, [], []).mask("'correct horse '\n'battery staple'")
+    assert Variable.PLACEHOLDER.sub("", masked) == "''\n''"
 
 
 def test_a_record_keeps_its_own_words():

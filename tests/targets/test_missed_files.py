@@ -12,6 +12,7 @@ SCRIPTS = {
     "counts": "import os\nassert len(os.listdir()) > 3",
     "optional": "import os\nprint(os.path.exists('txt.a'[::-1]))",
     "silent": "import os\nassert os.system('exec 2>&-; : < ' + 'txt.a'[::-1]) == 0",
+    "walked": "import os\nassert not os.system('ls -R | grep -q ' + ':atad/.'[::-1])",
     "nested": "import os\nopen('data/a.txt')\nassert os.path.exists('txt.b/atad'[::-1])",
     "among-too-many": "open('txt.7/atad'[::-1])",
     "overwrites": "open('txt.a'[::-1], 'w').write('mine')",
@@ -54,7 +55,7 @@ def cells(product):
     return first
 
 
-@pytest.mark.parametrize("name", list(SCRIPTS)[:8])
+@pytest.mark.parametrize("name", list(SCRIPTS)[:9])
 def test_a_file_that_it_looks_for_is_supplied(cells, name):
     assert (cells[name]["outcome"], cells[name]["notes"]) == ("pass", [])
 
@@ -95,8 +96,21 @@ def test_a_file_that_is_nowhere_is_an_ordinary_error(cells):
 
 
 def test_only_what_it_looked_for_is_copied(cells):
-    further = {name: list(cells[name]["further_files"]) for name in ("silent", "indifferent")}
-    assert further == {"silent": ["a.txt"], "indifferent": []}
+    further = {
+        name: list(cells[name]["further_files"]) for name in ("computed", "nested", "indifferent")
+    }
+    assert further == {"computed": ["a.txt"], "nested": ["data/b.txt"], "indifferent": []}
+
+
+def test_an_edit_to_such_a_file_makes_the_result_stale(product, cells):
+    def stale():
+        product("report")
+        return {name for name, cell in product.cells().items() if cell["stale"]}
+
+    assert stale() == set()
+    for name in ("computed/a.txt", "nested/data/b.txt", "indifferent/a.txt", "optional/b.txt"):
+        product.write(name, "edited")
+    assert stale() == {"computed", "nested"}
 
 
 def test_a_cached_pass_ends_when_data_appears_and_not_for_another_script(engine, tmp_path):

@@ -117,7 +117,7 @@ def _with_what_is_unchecked(
     bugs = {answer.scenario: answer for answer in answers}
     current: dict[ScriptName, list[Cell]] = {}
     for cell in (cell for cell in cells if not cell.stale):
-        current.setdefault(cell.name, []).append(cell)
+        current.setdefault(cell.described_as, []).append(cell)
     unchecked: dict[ScriptName, Unchecked | None] = {}
     for scenario, group in groupby(scripts, lambda script: script.scenario):
         variants = list(group)
@@ -126,7 +126,7 @@ def _with_what_is_unchecked(
             unchecked[script.name] = why_unchecked(script, own, bugs.get(scenario), variants)
 
     def marked(cell: Cell) -> Cell:
-        mark = unchecked.get(cell.name) if cell.has_result and not cell.stale else None
+        mark = unchecked.get(cell.described_as) if cell.has_result and not cell.stale else None
         return cell if mark == cell.unchecked else cell.model_copy(update={"unchecked": mark})
 
     return list(map(marked, cells)), [

@@ -47,6 +47,7 @@ _WANTS_GPU = re.compile(
 _TEST_REPORT = re.compile(r"^Ran \d+ tests? in ", re.MULTILINE)
 # The end of unittest's report, where it has skipped as many tests as there are.
 _ALL_SKIPPED = re.compile(r"^Ran (\d+) tests? in \S+\s+OK \(skipped=\1\)\s*\Z", re.MULTILINE)
+_NO_TESTS = re.compile(r"^Ran 0 tests in \S+\s+OK\s*\Z", re.MULTILINE)
 
 _GPU_UNUSED = (
     "The script finished without using the GPU, so this would be a CPU result. Give it a GPU "
@@ -78,6 +79,8 @@ def reason_to_discard(
         return None
     if outcome is Outcome.PASS and _is_all_skipped(log):
         return _SKIPPED
+    if outcome is Outcome.PASS and _NO_TESTS.search(log[-300:]):
+        return "unittest found no test. Start the name of each test method with `test`."
     finished = outcome in (Outcome.PASS, Outcome.WRONG_RESULT)
     if device == "gpu":
         return _reason_to_discard_on_gpu(finished, failure, evidence, log)

@@ -154,7 +154,8 @@ def _judge_clean_exit(evidence: Evidence, lines: list[str], column: Column) -> _
     """A pass, unless one of the script's threads or processes failed and nothing looked."""
     if evidence.thread_exception:
         return _judge_exception(evidence.thread_exception, [], column)
-    if not evidence.test and (assertion := assertion_of_child(lines)):
+    is_watchful = evidence.test or (evidence.script and evidence.script.reads_exit_codes)
+    if not is_watchful and (assertion := assertion_of_child(lines)):
         return _Judgement(Outcome.WRONG_RESULT, assertion)
     return _Judgement(Outcome.PASS)
 

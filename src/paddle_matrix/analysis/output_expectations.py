@@ -7,10 +7,11 @@ from paddle_matrix.analysis.case import Assessment
 from paddle_matrix.analysis.contrasts import Contrast, passes
 from paddle_matrix.analysis.output_groups import OutputGroups
 from paddle_matrix.analysis.printout_comparison import contains, lines_in
-from paddle_matrix.axes import Column
+from paddle_matrix.axes import Column, Variable
 from paddle_matrix.config.header import Expectation, Header, Tolerance
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import Cell, ScriptInfo
+from paddle_matrix.results.printouts import Printout
 from paddle_matrix.text import one_line
 from paddle_matrix.vocabulary import Outcome, Verdict
 
@@ -77,7 +78,7 @@ def texts_to_expect(
                 if text and len(text := " ".join(text.split())) <= _MAX_WRITTEN:
                     candidates += [(cell, text) for cell in group]
     return {
-        cell.column: text
+        cell.column: _for_any_value(text)
         for cell, text in reversed(candidates)  # so that the first for a cell counts
         if text and has_printed(cell, text, folder, header.tolerance)
     }
@@ -85,7 +86,7 @@ def texts_to_expect(
 
 def as_expected_text(cell: Cell, lines: Sequence[str], folder: ResultFolder) -> str | None:
     """The last of some lines of a cell's output that can stand as its `prints`."""
-    texts = (" ".join(line.split()) for line in reversed(lines))
+    texts = (_for_any_value(" ".join(line.split())) for line in reversed(lines))
     fitting = (text for text in texts if len(text) <= _MAX_WRITTEN)
     return next((text for text in fitting if has_printed(cell, text, folder, Tolerance())), None)
 
@@ -97,7 +98,19 @@ def _expected_text(cell: Cell, expectations: Iterable[Expectation]) -> str | Non
 def has_printed(cell: Cell, text: str, folder: ResultFolder, tolerance: Tolerance) -> bool | None:
     """Whether every run printed the text. None if their output is not stored."""
     printouts = folder.read_printouts(cell)
+    if Variable.PLACEHOLDER.search(text):
+        text, printouts = _for_any_value(text), list(map(_with_any_values, printouts))
     return all(contains(each, text, tolerance) for each in printouts) if printouts else None
+
+
+def _for_any_value(text: str) -> str:
+    """A placeholder stands for one value on one machine, and an expectation has to travel."""
+    return Variable.PLACEHOLDER.sub(Variable.HIDDEN, text)
+
+
+def _with_any_values(printout: Printout) -> Printout:
+    pieces = tuple((origin, _for_any_value(text)) for origin, text in printout.pieces)
+    return Printout(origins=printout.origins, pieces=pieces)
 
 
 def _last_line(cell: Cell, folder: ResultFolder) -> str:

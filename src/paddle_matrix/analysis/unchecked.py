@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from paddle_matrix.config.header import Expectation
+from paddle_matrix.config.suites import SuiteExpectation
 from paddle_matrix.errors import Obstacle
 from paddle_matrix.results.bug_reports import Reproduction
 from paddle_matrix.results.model import Cell, Finding, ScriptInfo, Unchecked
@@ -20,8 +21,10 @@ def why_unchecked(
     `cells` are its current ones, and `variants` all the scripts of its scenario.
     """
     ran = [cell for cell in cells if cell.has_result]
-    if not ran or script.suite:
+    if not ran:
         return None
+    if script.suite:
+        return _unchecked_in_suite(script.suite.settings.expect, cells)
     if bug and bug.answer == "not-checked":
         reported = [rule for each in variants for rule in each.reported]
         failures = [rule for each in variants for rule in each.expect if rule.outcome.fails]
@@ -32,12 +35,30 @@ def why_unchecked(
     if any(cell.uncalled and cell.outcome is Outcome.PASS for cell in ran):
         return Unchecked(reason="It defines code that it never calls.")
     if script.expect and not any(r.covers(cell.column) for r in script.expect for cell in ran):
-        needs_gpu = all(rule.needs_a_gpu for rule in script.expect)
-        return Unchecked(
-            reason="No expectation was checked, since none is for an environment that ran.",
-            obstacles=_obstacles(cells, needs_gpu),
-        )
+        return _no_expectation(script.expect, cells)
     return None
+
+
+def _unchecked_in_suite(
+    rules: Sequence[SuiteExpectation], cells: Sequence[Cell]
+) -> Unchecked | None:
+    ran = [cell for cell in cells if cell.has_result and cell.test_status != "skipped"]
+    if not ran:
+        return Unchecked(reason="Every test was skipped.", obstacles=_obstacles(cells, False))
+
+    def is_checked(rule: SuiteExpectation, cell: Cell) -> bool:
+        is_about = any(rule.is_about(test or "") for test in (cell.test, cell.own_id or cell.test))
+        return rule.covers(cell.column) and (is_about or bool(cell.unexpected))
+
+    is_any_checked = any(is_checked(rule, cell) for cell in ran for rule in rules)
+    return _no_expectation(rules, cells) if rules and not is_any_checked else None
+
+
+def _no_expectation(rules: Sequence[Expectation], cells: Sequence[Cell]) -> Unchecked:
+    return Unchecked(
+        reason="No expectation was checked, since none is for anything that ran.",
+        obstacles=_obstacles(cells, all(rule.needs_a_gpu for rule in rules)),
+    )
 
 
 def without_good_news(

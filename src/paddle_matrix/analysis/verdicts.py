@@ -276,7 +276,7 @@ def _all_agree(case: Case) -> Assessment:
     elif uncalled := case.conclusive[0].uncalled:
         verdict = Verdict.INCONCLUSIVE
         summary = (
-            f"It defines {listed(uncalled)} but calls nothing, so passing on {releases} proves "
+            f"It defines {listed(uncalled)} but never calls that, so passing on {releases} proves "
             "little. Add the call, or `unittest.main()`."
         )
     elif case.incompatible:
@@ -284,6 +284,8 @@ def _all_agree(case: Case) -> Assessment:
         summary = f"It passes on {releases}, and uses an API that is not in {lacking}."
     else:
         verdict, summary = Verdict.PASSES, f"It passes in every environment that ran ({coverage})."
+        if all(c.draws_unseeded and len(c.runs) == 1 for c in case.conclusive):
+            summary += " That is in 1 run each, with random numbers that it does not seed."
     return Assessment(case.finding(verdict, summary))
 
 

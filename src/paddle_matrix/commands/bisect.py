@@ -73,6 +73,7 @@ def bisect(
         project, args=args, extras=extras, groups=groups, requirements=requirements
     )
     request = _read(path, suite, options, monitor)
+    match = request.resolver.secrets.mask(match)  # as the failures will be
     machine = ThisMachine(options, request.project.matrix, monitor)
     request = replace(request, machine=machine)
     (script,), axis = request.scripts, choose_axis(request.planner, along)

@@ -9,7 +9,9 @@ from pathlib import Path
 from paddle_matrix.commands.deleted_scripts import location_of
 from paddle_matrix.config.matrix import load_project
 from paddle_matrix.errors import InputError
-from paddle_matrix.results.model import Results, ScriptInfo
+from paddle_matrix.results.merge import with_staleness
+from paddle_matrix.results.model import Cell, Results, ScriptInfo
+from paddle_matrix.targets.missed_files import have_changed
 from paddle_matrix.targets.scripts import Script, find_scripts
 from paddle_matrix.vocabulary import ScriptName
 
@@ -17,11 +19,12 @@ _UNREADABLE = "unreadable"  # the digest of what an edit has broken
 
 
 def with_edits_noticed(results: Results, out: Path, just_ran: Collection[ScriptName]) -> Results:
-    """`results` with the digest that each script has now, which makes its older cells stale.
+    """`results`, in which the cells of whatever has changed since it ran are stale.
 
     Results get copied to where a path means another file, so its location has to match too.
     """
     read = cache(lambda path: find_scripts([path]))
+    current: dict[ScriptName, Script] = {}
 
     def as_it_is(script: ScriptInfo) -> ScriptInfo:
         path = Path(script.path or "")
@@ -30,12 +33,20 @@ def with_edits_noticed(results: Results, out: Path, just_ran: Collection[ScriptN
             return script
         try:
             found = _read_other(script, path, out) if script.suite or script.pasted else read(path)
-            digest = next((s.digest for s in found if script.suite or s.name == script.name), None)
         except (InputError, OSError):
-            digest = _UNREADABLE
-        return script.model_copy(update={"digest": digest or script.digest})
+            return script.model_copy(update={"digest": _UNREADABLE})
+        if now := next((s for s in found if script.suite or s.name == script.name), None):
+            current[script.name] = now
+        return script.model_copy(update={"digest": now.digest}) if now else script
 
-    return results.model_copy(update={"scripts": tuple(map(as_it_is, results.scripts))})
+    scripts = tuple(map(as_it_is, results.scripts))
+    has_other_files = cache(have_changed)
+
+    def is_outdated(cell: Cell) -> bool:
+        script = current.get(cell.name) if cell.further_files else None
+        return script is not None and has_other_files(script, cell.further_files)
+
+    return with_staleness(results.model_copy(update={"scripts": scripts}), is_outdated)
 
 
 def _read_other(script: ScriptInfo, path: Path, out: Path) -> Iterable[Script]:

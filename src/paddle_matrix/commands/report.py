@@ -17,7 +17,7 @@ from paddle_matrix.report.changes import Change, changes_between
 from paddle_matrix.report.fallback import render_safely
 from paddle_matrix.report.overview import Overview
 from paddle_matrix.results.folder import ResultFolder, find_result_folders
-from paddle_matrix.results.merge import ResultSet, merge, with_staleness
+from paddle_matrix.results.merge import ResultSet, merge
 from paddle_matrix.results.model import Results
 from paddle_matrix.storage import describe_os_error
 from paddle_matrix.text import counted
@@ -90,7 +90,7 @@ def publish(
         recognise_unsealed(files, Overview(stored, folder))
         merged = merge(ResultSet(folder, revise(stored)), incoming)
         just_ran = {s.name for each in incoming if each.just_made for s in each.results.scripts}
-        merged = with_staleness(with_edits_noticed(merged, out, just_ran))
+        merged = with_edits_noticed(merged, out, just_ran)
         notes = (*merged.notes, *(f"Not merged: {problem}" for problem in unreadable))
         update = {"notes": tuple(dict.fromkeys(notes)), "lang": rendering.lang or stored.lang}
         results = conclude(merged.model_copy(update=update), folder)

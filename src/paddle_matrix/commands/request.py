@@ -111,7 +111,7 @@ class Request:
                 reported=tuple(map(secrets.in_rule, script.header.reported)),
                 fail_on=script.header.fail_on,
                 tolerance=script.header.tolerance,
-                pasted=secrets.mask(self.pasted.get(script)),
+                pasted=self.pasted.get(script),
                 triage=self.triage,
                 suite=secrets.mask(_suite_info(script)),
             )
@@ -142,7 +142,8 @@ def read_request(
         if error.errno == errno.ENOSPC:
             raise
         raise InputError(describe_os_error(error)) from error
-    secrets = _secrets_of(options, project, found)
+    secrets = _secrets_of(options, project, found, pasted)
+    pasted = {script: secrets.mask(report) for script, report in pasted.items()}  # as runs will be
     exclude = tuple(map(secrets.in_rule, project.matrix.exclude))
     if exclude != project.matrix.exclude:
         project = replace(project, matrix=project.matrix.model_copy(update={"exclude": exclude}))
@@ -156,7 +157,12 @@ def read_request(
     return Request(options, project, scripts, pasted, resolver, chosen, found)
 
 
-def _secrets_of(options: Options, project: Project, scripts: Sequence[Script]) -> Secrets:
+def _secrets_of(
+    options: Options,
+    project: Project,
+    scripts: Sequence[Script],
+    pasted: dict[Script, PastedReport],
+) -> Secrets:
     own = (script.header.environment.values for script in scripts)
     declared: Iterator[Wanted] = (
         {axis: (value,) for axis, value in values.items()} for values in own if values
@@ -164,6 +170,7 @@ def _secrets_of(options: Options, project: Project, scripts: Sequence[Script]) -
 
     def written() -> Iterator[str]:
         yield project.matrix.model_dump_json(exclude_defaults=True)
+        yield from (report.model_dump_json() for report in pasted.values())
         for script in scripts:
             yield from (str(script.given_as), script.header.model_dump_json(exclude_defaults=True))
 
@@ -191,7 +198,7 @@ def _read_suites(
 ) -> list[Suite]:
     from paddle_matrix.commands.suite_request import notes_on, read_suites
 
-    suites = read_suites(asked, project, out)
+    suites = read_suites(asked, project, out, monitor)
     for suite in suites:
         if suite.name.scenario in (script.name.scenario for script in others):
             raise project.error(

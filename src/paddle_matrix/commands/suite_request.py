@@ -7,6 +7,7 @@ from pathlib import Path
 from paddle_matrix.config.matrix import Project
 from paddle_matrix.config.suites import SuiteSettings
 from paddle_matrix.errors import InputError
+from paddle_matrix.progress import Monitor
 from paddle_matrix.targets.scripts import Script
 from paddle_matrix.targets.suites.reading import read_suite
 from paddle_matrix.targets.suites.suite import Suite
@@ -16,7 +17,9 @@ from paddle_matrix.vocabulary import ScriptName
 _PROJECT_FILES = ("pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg", "setup.py")
 
 
-def read_suites(asked: SuiteSettings | None, project: Project, out: Path) -> list[Suite]:
+def read_suites(
+    asked: SuiteSettings | None, project: Project, out: Path, monitor: Monitor
+) -> list[Suite]:
     """The suite that is `asked` for, or all those of matrix.yaml.
 
     What matrix.yaml says of the same project holds, as far as `asked` does not say otherwise.
@@ -24,7 +27,7 @@ def read_suites(asked: SuiteSettings | None, project: Project, out: Path) -> lis
     never = [project.document.path] if project.document else []
     configured = [_from_here(each, project.folder) for each in project.matrix.suites]
     chosen = list(_merged_settings(asked, configured)) if asked else configured
-    suites = [read_suite(settings, out, never) for settings in chosen]
+    suites = [read_suite(settings, out, never, monitor) for settings in chosen]
     names = [suite.name for suite in suites]
     if twice := [name for name in names if names.count(name) > 1]:
         raise project.error(("suites",), f"Two suites are called `{twice[0]}`. Give each a `name`.")

@@ -7,6 +7,7 @@ import zipfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from paddle_matrix.results.arrays import renamed
 from paddle_matrix.results.evidence import Evidence
 from paddle_matrix.results.model import SelfCheck
 from paddle_matrix.results.printouts import NOTHING_PRINTED, Printout
@@ -34,7 +35,8 @@ class Attempt:
             return self
         evidence, log, printout = mask((self.evidence, self.log, self.printout))
         tests = tuple(test.masked(mask) for test in self.tests)
-        shown = replace(self, evidence=evidence, log=log, printout=printout, tests=tests)
+        arrays = self.arrays and renamed(self.arrays, mask)
+        shown = Attempt(evidence, log, arrays, self.self_check, printout, self.trace, tests)
         return self if shown == self else shown
 
 

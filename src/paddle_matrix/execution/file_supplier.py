@@ -1,6 +1,7 @@
 """Runs a cell again with the files beside its script that it has looked for."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 
 from paddle_matrix.execution.ledger import Ledger
 from paddle_matrix.planning.cells import PlannedCell
@@ -18,6 +19,7 @@ class FileSupplier:
 
     def __init__(self, ledger: Ledger) -> None:
         self._ledger, self._folders = ledger, Folders()
+        self._with_files = cache(with_missed_files)  # each cell is likely to miss the same
         self._first: dict[Script, Script] = {}
         self._completed: dict[PlannedCell, Script] = {}
 
@@ -25,7 +27,7 @@ class FileSupplier:
         """A cell's script, with those files. A suite already has all of its project."""
         script = cell.script
         if script not in self._first and not script.is_suite:
-            self._first[script] = self._folders.with_neighbours(script)
+            self._first[script] = self._folders.prepared(script)
         return self._completed.get(cell) or self._first.get(script, script)
 
     def run(self, runs: Sequence[NumberedRun], run_batch: RunBatch) -> None:
@@ -47,7 +49,7 @@ class FileSupplier:
         for cell, own in wanted.items():
             script = self.script_of(cell)
             missed = tuple(sorted(own.intersection(script.neighbours)))
-            fuller = with_missed_files(script, missed, generously)
+            fuller = self._with_files(script, missed, generously)
             if (fuller.companions, fuller.left_out) != (script.companions, script.left_out):
                 self._completed[cell] = self._folders.with_neighbours(fuller)
                 changed.add(cell)

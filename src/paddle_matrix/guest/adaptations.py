@@ -18,7 +18,7 @@ class Adapter:
     """Applies the adaptations that a job asks for, and reports each one that takes effect."""
 
     def __init__(self, job: Dict[str, Any], folder: str, send: Callable[..., None]) -> None:
-        self._requested, self.seeds = job["adapt"], Seeds(job["seed"])
+        self._requested, self.seeds = job["adapt"], Seeds(job["seed"], folder)
         # `to_static` runs the script's functions from files that it writes near that folder.
         self._scratch = os.path.dirname(folder) + os.sep
         self._sender = send
@@ -36,6 +36,8 @@ class Adapter:
             self._report("seed")
             when_imported("random", self.seeds.seed_python)
             when_imported("numpy.random", self.seeds.seed_numpy)
+            for name in ("numpy.random.bit_generator", "numpy.random._bit_generator"):  # as in 1.18
+                when_imported(name, self.seeds.seed_new_generators)
         for name in ("paddle", "paddle.fluid"):  # in 1.x the first does not bring in the second
             around_import(name, self._enter_import, partial(self._leave_import, name))
 

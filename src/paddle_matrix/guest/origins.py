@@ -6,7 +6,9 @@ known by their identity, so it does not matter through which variables or functi
 
 import weakref
 from contextlib import suppress
+from functools import reduce
 from itertools import islice
+from operator import mul
 from typing import Any, Callable, Dict, Iterable, List, NamedTuple, Optional, Sequence, Tuple
 
 from .snapshots import kind_of
@@ -116,9 +118,21 @@ def _derived(new: Origin, tag: int, inputs: Sequence[Origin], weights: Sequence[
         same_shape.insert(0, ((tag, "suspect"),))
     if any(each.dtype == new.dtype for each in weights):
         same_dtype = []
+    behind = [] if weights else [each.shape_from for each in inputs if _shows_through(each, new)]
+    makers = tuple(maker for maker in _joined(behind) if maker[1] == "maker")
     return new._replace(
-        shape_from=_joined(same_shape) or own, dtype_from=_joined(same_dtype) or own
+        shape_from=_joined(same_shape) or own + makers, dtype_from=_joined(same_dtype) or own
     )
+
+
+def _shows_through(operand: Origin, result: Origin) -> bool:
+    """Whether the result still has a length of the operand's, as after an index or `flatten`."""
+    is_flattened = len(result.shape) < len(operand.shape) and _size(result) == _size(operand)
+    return is_flattened or bool(set(operand.shape[1:]) & set(result.shape[1:]) - {1})
+
+
+def _size(array: Origin) -> int:
+    return reduce(mul, array.shape, 1)
 
 
 def _is_elementwise(operand: Origin, result: Origin) -> bool:

@@ -1,6 +1,5 @@
 """Replaces functions of Paddle's, and tells the script's calls from Paddle's own."""
 
-import linecache
 import os
 import sys
 from types import FrameType
@@ -56,12 +55,6 @@ def called_from(folder: str) -> bool:
     """Whether the function that calls this was itself called from a user's file under `folder`."""
     frame = sys._getframe(2)
     return frame.f_code.co_filename.startswith(folder) and not is_guest(frame)
-
-
-def calling_line() -> str:
-    """The source line that called the function which calls this."""
-    frame = sys._getframe(2)
-    return linecache.getline(frame.f_code.co_filename, frame.f_lineno)
 
 
 def is_guest(frame: FrameType) -> bool:

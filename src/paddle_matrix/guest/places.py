@@ -1,13 +1,14 @@
 """Notices which devices a script asks for, and for what. Applies `cpu-place` and `gpu-place`."""
 
-import re
 import sys
+from contextlib import suppress
 from functools import partial, wraps
 from typing import Any, Callable, Dict, Optional, Set, Tuple
 from weakref import WeakValueDictionary
 
+from .cpu_moves import is_work_on_cpu
 from .first_card import Cards
-from .patching import Function, called_from, calling_line, wrap
+from .patching import Function, called_from, wrap
 
 # The calls that say where work is done: the purpose, and the position and name of the argument.
 _CHOICES = {
@@ -23,8 +24,6 @@ _CHOICES = {
     "PredictorPool.__init__": ("predictor", 1, "config"),
 }
 _GPU_NAMES = ("gpu", "cuda")
-# A move whose result is not read at once, as it is in `y.cpu().numpy()`.
-_KEPT = re.compile(r"\.(cpu|to)\((?:[^()]|\(\))*\)(?!(\.detach\(\))?\.(numpy|item|tolist)\b)")
 # The string "cpu" as an object of its own, so that `is` recognises an answer of `get_device()`.
 # On a GPU machine that would have named the GPU, so a script that hands the answer back to
 # `set_device` does not ask for the CPU.
@@ -203,6 +202,8 @@ class Places:
 
     def _stay_on_cpu(self, tensor: Any, *_: Any, **__: Any) -> Any:
         self._note("tensor", "gpu")
+        with suppress(TypeError):  # not every kind of tensor can have a weak reference
+            self._remember(tensor, "gpu")
         return tensor
 
     def _watched_move(self, real: Function, is_to_cpu: bool) -> Function:
@@ -214,9 +215,12 @@ class Places:
                 given = args[0] if args else kwargs.get("device")
                 device = "cpu" if is_to_cpu else self._device_of(given)
                 if device == "gpu":
-                    self._note("tensor", "gpu")
-                elif device and given is not _FOUND_DEVICE and _KEPT.search(calling_line()):
-                    self._note("fetched", "cpu")
+                    self._stay_on_cpu(tensor)
+                elif device and given is not _FOUND_DEVICE:
+                    is_before_gpu = not any(asked == "gpu" for _, asked in self._noted)
+                    is_input = is_before_gpu or self._recall(tensor) == "gpu"
+                    if is_work_on_cpu(sys._getframe(1), is_input):
+                        self._note("fetched", "cpu")
             return real(tensor, *args, **kwargs)
 
         return move

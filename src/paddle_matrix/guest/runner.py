@@ -87,7 +87,8 @@ def _run_as_main(job: Dict[str, Any], events: Events) -> None:
         vars(builtins)[PROBE] = Probe(events.send)
     watch_threads(folder, partial(_report_thread, events, folder))
     tests = FailedTests(folder)
-    report = partial(_report, events, module, adapter, Meter(folder))
+    meter, reads_exit_codes = Meter(folder), b"exitcode" in source
+    report = partial(_report, events, module, adapter, meter, reads_exit_codes=reads_exit_codes)
     try:
         try:
             exec(compile_script(source, path), vars(module))

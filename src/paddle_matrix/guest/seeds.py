@@ -1,15 +1,21 @@
 """Seeds the global random generators, and tells whether the script has relied on that."""
 
+import hashlib
+import itertools
+import os
 from contextlib import suppress
 from functools import wraps
 from typing import Any, Callable, Dict
+
+from .patching import called_from
 
 
 class Seeds:
     """The generators that got the run's seed, until the script gives them one of its own."""
 
-    def __init__(self, seed: int) -> None:
-        self._seed = seed
+    def __init__(self, seed: int, folder: str) -> None:
+        self._seed, self._folder = seed, folder
+        self._process, self._requests = os.getpid(), itertools.count()
         self._has_drawn: Dict[str, Callable[[], bool]] = {}
 
     def seed_python(self, module: Any) -> None:
@@ -23,6 +29,16 @@ class Seeds:
 
         if hasattr(module, "get_state"):
             self._seed_module(module, state)
+
+    def seed_new_generators(self, module: Any) -> None:
+        """Seed each `default_rng()` and `RandomState()` that the script makes without a seed."""
+        real = module.randbits
+
+        def randbits(count: int) -> int:
+            is_own = os.getpid() == self._process and called_from(self._folder)
+            return self._entropy(count) if is_own else int(real(count))
+
+        module.randbits = randbits
 
     def seed_paddle(self, paddle: Any) -> None:
         generator = paddle.seed(self._seed)
@@ -45,6 +61,12 @@ class Seeds:
                     return True
         return False
 
+    def _entropy(self, bits: int) -> int:
+        """What stands in for the system's: other bits at each call, and the same in each run."""
+        self._has_drawn["entropy"] = lambda: True
+        text = f"{self._seed} {next(self._requests)}".encode()
+        return int.from_bytes(hashlib.shake_128(text).digest(bits // 8), "little")
+
     def _seed_module(self, module: Any, state: Callable[[], object]) -> None:
         real_seed = module.seed
         real_seed(self._seed)
@@ -53,7 +75,10 @@ class Seeds:
 
         @wraps(real_seed)
         def seed(*args: Any, **kwargs: Any) -> Any:
-            self._has_drawn.pop(module.__name__, None)
+            if any(each is not None for each in (*args, *kwargs.values())):
+                self._has_drawn.pop(module.__name__, None)
+            elif os.getpid() == self._process:  # a worker that reseeds wants numbers of its own
+                return real_seed(self._entropy(32))
             return real_seed(*args, **kwargs)
 
         seed.__module__ = module.__name__  # by which pickle finds it

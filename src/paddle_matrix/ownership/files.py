@@ -113,6 +113,12 @@ class OwnFiles:
         shutil.copymode(source, path)
         self.record(path, Entry(sha256=sha256))
 
+    def rename(self, path: Path, free: Path, about: Mapping[str, str]) -> None:
+        """Give a file of the manifest a name that nothing has, and a new note."""
+        path.rename(free)
+        entry = self._entries.pop(self._name(path))
+        self.record(free, entry.model_copy(update={"about": dict(about)}))
+
     def remove(self, path: Path) -> None:
         """Free a name: delete our own file, or move another aside."""
         standing = self.standing(path)

@@ -64,9 +64,15 @@ def _pytest_suites(overview: Overview) -> list[Element]:
     suites: dict[str, Element] = {}
     for row in (row for row in overview.all_rows if row.script.suite):
         rules = row.script.suite.settings.expect if row.script.suite else ()
-        for cell in (c for c in row.current if not c.is_collector or c.outcome is not Outcome.PASS):
+        cells = row.cells.values()
+        for cell in (c for c in cells if not c.is_collector or c.outcome is not Outcome.PASS):
             name = printable(f"{cell.scenario} on {overview.name(cell)}")
-            suite = suites.setdefault(name, Element("testsuite", name=name))
+            if name not in suites:
+                suites[name] = Element("testsuite", name=name)
+                if cell.ran_locally:
+                    properties = SubElement(suites[name], "properties")
+                    SubElement(properties, "property", name="runtime", value="local")
+            suite = suites[name]
             is_covered = any(r.is_about(cell.test or "") and r.covers(cell.column) for r in rules)
             suite.append(_test_case(cell, name, row.finding, is_covered))
     for suite in suites.values():
@@ -80,7 +86,9 @@ def _test_case(cell: Cell, suite: str, finding: Finding, has_expectation: bool) 
     case = Element("testcase", classname=suite, name=name, time=time)
     said = printable(describe_outcome(cell.outcome, cell.failure))
     details = printable("\n".join([said, *excerpt([cell]), *cell.notes, finding.summary]))
-    if cell.outcome is Outcome.NOT_RUN:
+    if cell.stale:
+        SubElement(case, "skipped", message="The project has changed since it ran.")
+    elif cell.outcome is Outcome.NOT_RUN:
         kind = {"type": "pytest.xfail"} if cell.test_status == "xfailed" else {}
         SubElement(case, "skipped", kind, message=printable(cell.reason or ""))
     elif cell.unexpected or (cell.outcome is not Outcome.PASS and not has_expectation):

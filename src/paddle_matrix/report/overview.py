@@ -300,6 +300,8 @@ class Overview:
 
 
 def _has_checked_expectations(row: Row) -> bool:
+    if row.is_unchecked and row.script.suite:
+        return False
     rules = row.script.suite.settings.expect if row.script.suite else row.script.expect
     ran = (cell for cell in row.current if cell.outcome is not Outcome.NOT_RUN)
     return any(rule.covers(cell.column) for cell in ran for rule in rules)

@@ -8,7 +8,7 @@ import logging
 import math
 import re
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -58,6 +58,18 @@ def to_npz(described: Sequence[Output], data: bytes) -> bytes | None:
 
 def _is_plausible(output: Output) -> bool:
     return bool(_NUMERIC_DTYPE.fullmatch(output.dtype)) and len(output.shape) <= _MAX_DIMENSIONS
+
+
+def renamed(npz: bytes, new_name: Callable[[str], str]) -> bytes:
+    """An .npz file with other names for its arrays. It is `npz` itself if none changes."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(npz)) as old, zipfile.ZipFile(buffer, "w") as new:
+        names = {f"{new_name(name.removesuffix('.npy'))}.npy": name for name in old.namelist()}
+        if list(names) == old.namelist():
+            return npz
+        for name, before in names.items():
+            new.writestr(zipfile.ZipInfo(name), old.read(before))
+    return buffer.getvalue()
 
 
 def checksums(npz: bytes) -> dict[str, str]:

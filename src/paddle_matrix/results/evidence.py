@@ -66,6 +66,7 @@ class ScriptEnd(Record):
     failed_tests: tuple[Raised, ...] = ()  # what unittest caught
     outputs: tuple[Output, ...] = ()
     used_gpu: bool = False
+    reads_exit_codes: bool = False  # so it has seen for itself how its child processes ended
     draws_unseeded: bool = False  # it drew random numbers whose seed it did not choose
     loaded_cudnn: bool = False
     is_misused: bool = False  # pytest has refused its arguments or its configuration

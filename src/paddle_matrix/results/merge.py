@@ -1,7 +1,7 @@
 """Merges sets of results. Where two results of a cell conflict, a note says which was kept."""
 
 import datetime
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from paddle_matrix.axes import Column
@@ -72,10 +72,15 @@ def merge(stored: ResultSet, incoming: Sequence[ResultSet]) -> Results:
     )
 
 
-def with_staleness(results: Results) -> Results:
-    """`results` after a change to the digests of its scripts."""
+def with_staleness(results: Results, is_outdated: Callable[[Cell], bool]) -> Results:
+    """`results` after a change to the digests of its scripts, or to what else some cells used."""
     scripts = {script.name: script for script in results.scripts}
-    cells = tuple(_with_staleness(cell, scripts.get(cell.described_as)) for cell in results.cells)
+    cells = tuple(
+        cell.model_copy(update={"stale": True})
+        if is_outdated(cell)
+        else _with_staleness(cell, scripts.get(cell.described_as))
+        for cell in results.cells
+    )
     fresh = {(cell.name, cell.script_digest) for cell in cells if not cell.stale}
     controls = tuple(c for c in results.controls if (c.name, c.script_digest) in fresh)
     return results.model_copy(update={"cells": cells, "controls": controls})

@@ -1,5 +1,6 @@
 """Further runs of a short script whose outcome may be a matter of chance."""
 
+import re
 from collections.abc import Collection
 
 from paddle_matrix.execution.executor import Executor
@@ -15,6 +16,7 @@ from paddle_matrix.vocabulary import Outcome
 _SEEDS = 8  # a check that fails in 4 runs of 10 gets past them all once in 60
 _RUNS_TO_CRASH = 4  # a write out of range kills about 6 processes in 10
 _SHORT_SECONDS = 1.0
+_CHECK = re.compile(rb"\b(assert|raise\b|exit\b)")  # by which a script can fail itself
 
 
 def repeat_possible_crashes(executor: Executor, said_to_crash: Collection[Script] = ()) -> None:
@@ -62,4 +64,4 @@ def try_other_seeds(executor: Executor) -> None:
 def _is_left_to_chance(planned: PlannedCell, cell: Cell) -> bool:
     is_open = cell.draws_unseeded and not cell.flaky
     is_checked = cell.outcome in (Outcome.PASS, Outcome.WRONG_RESULT)
-    return is_open and is_checked and planned.script.checks_itself
+    return is_open and is_checked and planned.script.mentions(_CHECK)

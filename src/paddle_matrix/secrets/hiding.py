@@ -12,7 +12,7 @@ from typing import TypeVar
 
 from paddle_matrix.axes import Axis, Variable
 from paddle_matrix.config.axes import ColumnFilter, Wanted
-from paddle_matrix.secrets.masking import Mask
+from paddle_matrix.secrets.masking import URL_PASSWORD, Mask
 from paddle_matrix.storage import Cache, folder_lock
 
 Rule = TypeVar("Rule", bound=ColumnFilter)
@@ -29,7 +29,7 @@ _SECRET_NAME = re.compile(
 # The variables of Paddle, Python, CUDA and the maths libraries beneath them.
 _WELL_KNOWN = re.compile(
     r"(?:FLAGS|GLOG|PADDLE|SOT|CUDA|CUDNN|CUBLAS|NCCL|NVIDIA|OMP|KMP|MKL|OPENBLAS|DNNL|ONEDNN)_"
-    r"|PYTHON|LD_(?:LIBRARY_PATH|PRELOAD)$"
+    r"|PYTHON[A-Z]+$|LD_(?:LIBRARY_PATH|PRELOAD)$"
 )
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 _MAX_SHORT = 7  # characters, which takes in `paddle` and `float16`
@@ -72,7 +72,8 @@ class Secrets:
 
     @cached_property
     def mask(self) -> Mask:
-        return Mask({value: own for (_, value), own in self._placeholders.items()})
+        named = {value for axis, value in self._placeholders if _has_secret_name(axis)}
+        return Mask({value: own for (_, value), own in self._placeholders.items()}, named)
 
 
 NO_SECRETS = Secrets()
@@ -88,7 +89,7 @@ def find_secrets(given: Wanted, declared: Iterable[Wanted], written: Iterable[st
         for wanted in (given, *declared)
         for axis, values in wanted.items()
         for value in values
-        if _can_be_hidden(axis, value) and _SECRET_NAME.search(axis.title.upper())
+        if _can_be_hidden(axis, value) and (_has_secret_name(axis) or URL_PASSWORD.search(value))
     ]
     doubtful = [
         (axis, values[0])
@@ -104,6 +105,10 @@ def find_secrets(given: Wanted, declared: Iterable[Wanted], written: Iterable[st
 def _can_be_hidden(axis: Axis, value: str) -> bool:
     is_value = value not in ("", Variable.UNSET) and not Variable.is_hidden(value)
     return isinstance(axis, Variable) and is_value
+
+
+def _has_secret_name(axis: Axis) -> bool:
+    return bool(_SECRET_NAME.search(axis.title.upper()))
 
 
 def _is_plain(axis: Axis, value: str) -> bool:

@@ -4,8 +4,9 @@ import glob
 import hashlib
 import logging
 import os
+import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
 from pathlib import Path, PurePosixPath
@@ -30,7 +31,8 @@ logger = logging.getLogger(__name__)
 _TOO_MUCH = f"at most {MAX_FILES:,} files and {size(MAX_BYTES)} are copied with a script"
 _MAX_NAME_BYTES = 512 << 10  # of all of a script's neighbours
 _MAX_OTHER_SCRIPTS = 100  # among them, or a folder of scripts would take quadratic time
-_MAX_GUESSED_BYTES = 32 << 20
+_MAX_GUESSED_BYTES, _MAX_GUESSES = 32 << 20, 100
+_PASSES_LINKS_BY = re.compile(rb"subprocess|os\.system|popen|follow_symlinks|lstat|is_?(sym)?link")
 _IMPORTED_WITH_PADDLE = {*sys.stdlib_module_names, *NEVER_LOCAL} | {
     *("astor", "cv2", "decorator", "gast", "google", "httpx", "networkx", "requests", "scipy"),
     *("setuptools", "six", "yaml"),
@@ -42,6 +44,22 @@ class Folders:
 
     def __init__(self) -> None:
         self._entries = cache(_entries)
+
+    def prepared(self, script: Script) -> Script:
+        """The script for its first run.
+
+        Links would not do for one that may look without following them, as `grep -r` does. That
+        gets the data beside it from the start.
+        """
+        script = self.with_neighbours(script)
+        if not (script.neighbours and script.mentions(_PASSES_LINKS_BY)):
+            return script
+        data = replace(script, neighbours=tuple(notable_neighbours(script.neighbours)))
+        try:
+            return self.with_neighbours(replace(script, companions=_with_small_neighbours(data)))
+        except (InputError, OSError) as problem:
+            logger.info("%s cannot have the data beside it: %s", script.name, problem)
+            return script
 
     def with_neighbours(self, script: Script) -> Script:
         """The script with the names of all that it lacks, in each folder that it has."""
@@ -59,7 +77,6 @@ class Folders:
         return replace(script, neighbours=tuple(names)) if names or script.neighbours else script
 
 
-@lru_cache(maxsize=64)  # since each cell of a script is likely to miss the same
 def with_missed_files(script: Script, missed: tuple[str, ...], generously: bool) -> Script:
     """The script with these neighbours, or with the reason why it cannot have one.
 
@@ -97,8 +114,10 @@ def _add(companions: Companions, name: str, path: Path) -> str | None:
 
 def _with_small_neighbours(script: Script) -> tuple[Companion, ...]:
     companions = Companions(script.path, script.companions, _MAX_GUESSED_BYTES)
-    with companions.if_it_fits():
-        companions.add_entries(filter(is_inside, script.neighbours))
+    names = list(filter(is_inside, script.neighbours))
+    for group in (names, *([name] for name in names[:_MAX_GUESSES])):
+        with companions.if_it_fits():
+            companions.add_entries(group)
     return _all_companions(script, companions)
 
 
@@ -126,13 +145,26 @@ def _with_content(file: Companion) -> Companion:
 
 
 def further_files(completed: Script, script: Script) -> dict[str, str]:
-    """A hash for each entry beside a script that it got only after it had looked for one."""
+    """A hash for each file or folder that a script got beyond those that its source names."""
     entries: dict[str, list[tuple[str, ...]]] = {}
     if completed.companions != script.companions:
         named = set(script.companions)
+        had = {PurePosixPath(file.name) for file in named}
+        had |= {parent for path in had for parent in path.parents} | {PurePosixPath()}
         for file in (file for file in completed.companions if file not in named):
-            entries.setdefault(file.name.partition("/")[0], []).append(file.identity)
+            path = PurePosixPath(file.name)
+            entry = next((each for each in reversed(path.parents) if each not in had), path)
+            entries.setdefault(str(entry), []).append(file.identity)
     return {name: digest(files)[:8] for name, files in entries.items()}
+
+
+def have_changed(script: Script, further: Mapping[str, str]) -> bool:
+    """Whether any of the `further_files` of a run is now different, or gone."""
+    fuller = with_missed_files(script, tuple(further), generously=False)
+    now = further_files(fuller, script)
+    # A folder that is too large comes empty here, and a run has had only a part of it.
+    too_large = {f.name for f in fuller.companions if f.kind == "folder" and os.listdir(f.path)}
+    return any(now.get(name) != further[name] for name in further.keys() - too_large)
 
 
 def _entries(folder: Path) -> list[str]:

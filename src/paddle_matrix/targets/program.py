@@ -18,8 +18,6 @@ from paddle_matrix.targets.source import (
     parse_or_empty,
 )
 
-_CHECK = re.compile(rb"\b(assert|raise\b|exit\b)")
-
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Program:
@@ -56,11 +54,10 @@ class Program:
             assumes_static_mode=assumes_static_mode([tree]),
         )
 
-    @cached_property
-    def checks_itself(self) -> bool:
-        """Whether it, or a module of its own, can fail by an assertion, a `raise` or an `exit`."""
+    def mentions(self, pattern: re.Pattern[bytes]) -> bool:
+        """Whether its source has the pattern, or that of a module of its own."""
         modules = (file.converted for file in self.companions if file.name.endswith(".py"))
-        return any(_CHECK.search(source or b"") for source in (self.source, *modules))
+        return any(pattern.search(source or b"") for source in (self.source, *modules))
 
     @cached_property
     def digest(self) -> str:

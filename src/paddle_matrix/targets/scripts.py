@@ -14,8 +14,8 @@ from paddle_matrix.targets.discovery import discover
 from paddle_matrix.targets.program import Program
 from paddle_matrix.targets.source import (
     assumes_static_mode,
-    calls_own_code,
     imports_of,
+    is_idle,
     opening_imports,
     parse_or_empty,
     read_source,
@@ -39,7 +39,7 @@ class Script(Program):
     modules: frozenset[Path]  # the companions that it imports
     uses_fluid: bool  # the API of Paddle 1.x
     uncalled: tuple[str, ...]  # a `main` or tests that it defines and never calls
-    is_idle: bool  # it has `uncalled` functions, and calls nothing else of its own either
+    is_idle: bool  # it has `uncalled` functions, and does or checks nothing without them
 
 
 def find_scripts(paths: Iterable[Path]) -> list[Script]:
@@ -149,7 +149,7 @@ def script_from(
         assumes_static_mode=assumes_static_mode(trees),
         uses_fluid=_uses_fluid(text, trees),
         uncalled=uncalled,
-        is_idle=bool(uncalled) and not calls_own_code(tree),
+        is_idle=is_idle(tree, uncalled),
     )
 
 

@@ -8,7 +8,7 @@ import sys
 import threading
 import tokenize
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 from pathlib import Path
 
@@ -36,6 +36,7 @@ _STATIC_NAMES = {"Executor", "ParallelExecutor", "Program", "program_guard", "py
 _STATIC_NAMES |= {"default_main_program", "default_startup_program"}
 _MODE_NAMES = {"enable_static", "disable_static", "to_tensor"}
 _Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+_OUTPUT_NAMES = {"print", "OUTPUTS"}
 _TEST_RUNNERS = {"main", "TextTestRunner", "globals"}
 # Importing these before Paddle does not rule out a warm start.
 _HARMLESS_IMPORTS = {"numpy", "six", *sys.stdlib_module_names}
@@ -149,7 +150,22 @@ def uncalled_functions(tree: ast.Module) -> tuple[str, ...]:
     return () if starts_runner else tuple(name for name in defined if name not in used)
 
 
-def calls_own_code(tree: ast.Module) -> bool:
+def is_idle(tree: ast.Module, uncalled: Collection[str]) -> bool:
+    """Whether the `uncalled` functions are all that a script does, or have all its checks."""
+    if not (uncalled and _calls_own_code(tree)):
+        return bool(uncalled)
+    unused = [node for node in tree.body if getattr(node, "name", None) in uncalled]
+    others = [node for node in tree.body if node not in unused]
+    shows_something = any(_asserts(node) or names_in(node) & _OUTPUT_NAMES for node in others)
+    return any(map(_asserts, unused)) and not shows_something
+
+
+def _asserts(node: ast.AST) -> bool:
+    is_called = any(name.startswith("assert") for name in names_in(node))
+    return is_called or any(isinstance(each, ast.Assert) for each in ast.walk(node))
+
+
+def _calls_own_code(tree: ast.Module) -> bool:
     """Whether the script's top level uses any function or class that the script defines."""
     defined = {node.name for node in tree.body if isinstance(node, _Definition)}
     statements = (node for node in tree.body if not isinstance(node, _Definition))

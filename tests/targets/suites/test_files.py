@@ -1,6 +1,8 @@
 """Which of a project's files go along."""
 
+import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -9,6 +11,7 @@ from paddle_matrix.targets.suites import files
 from paddle_matrix.targets.suites.absent_files import missed_files
 from paddle_matrix.targets.suites.archives import unpacked
 from paddle_matrix.targets.suites.files import ProjectFiles
+from tests.support.notes import Notes
 from tests.support.server import tar_of, zip_of
 
 FILES = {
@@ -154,7 +157,7 @@ def test_too_many_files_are_refused(project, monkeypatch):
 @pytest.mark.parametrize("pack", [tar_of, zip_of])
 def test_an_archive_gives_its_one_folder(product, pack):
     archive = product.write("a-1.0", pack({"a-1.0/setup.py": b"x"}))
-    assert (unpacked(archive, product.folder / "out") / "setup.py").read_text() == "x"
+    assert (unpacked(archive, product.folder / "out", Notes()) / "setup.py").read_text() == "x"
 
 
 @pytest.mark.parametrize(
@@ -164,5 +167,16 @@ def test_an_archive_gives_its_one_folder(product, pack):
 )
 def test_what_is_no_sound_archive_is_refused(product, data):
     with pytest.raises(InputError, match="neither a folder nor"):
-        unpacked(product.write("a.tar.gz", data), product.folder / "out")
-    assert list((product.folder / "out").iterdir()) == []
+        unpacked(product.write("a.tar.gz", data), product.folder / "out", Notes())
+    assert list((product.folder / "out/unpacked").iterdir()) == []
+
+
+def test_an_edited_copy_of_an_archive_is_kept_and_not_tested(product):
+    product.write("lib/test_a.py", "x")
+    archive = Path(shutil.make_archive(product.folder / "lib", "gztar", product.folder, "lib"))
+    out, notes = product.folder / "out", Notes()
+    assert unpacked(archive, out, notes) == unpacked(archive, out, notes)
+    assert len(list((out / "unpacked").iterdir())) == 1
+    (unpacked(archive, out, notes) / "test_a.py").write_text("mine")
+    assert (unpacked(archive, out, notes) / "test_a.py").read_text() == "x"
+    assert [path.read_text() for path in out.glob("unpacked/*.kept-1/lib/*")] == ["mine"]

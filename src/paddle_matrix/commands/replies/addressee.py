@@ -15,6 +15,7 @@ class Addressee:
     report: str  # its name in the results
     digest: str = ""  # of what it says, since the next report may have the same name
     issue: str = ""  # the URL that it was read from
+    location: str = ""  # a hash of the path of its file
     posted_on: str = ""  # the URL of the issue on which `post` last put the reply
 
     @classmethod

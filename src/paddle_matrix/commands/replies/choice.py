@@ -1,6 +1,7 @@
 """Finds the reply that belongs on an issue, and refuses where there is any doubt."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -15,6 +16,8 @@ from paddle_matrix.report.reply import joins_several
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.text import first_few, read_text
 from paddle_matrix.vocabulary import REPLIES, REPLY
+
+_NUMBERED = re.compile(r"(?:issue[-_ ]?)?#?([0-9]{1,12})", re.IGNORECASE)  # the name of a report
 
 
 def choose_reply(issue: IssueAddress, out: Path) -> Path:
@@ -31,7 +34,7 @@ def choose_reply(issue: IssueAddress, out: Path) -> Path:
         return _as_edited(latest, replies, files, issue)
     if latest and not latest.url:
         # It may be a new answer for an issue that has had one, as well as that to another issue.
-        if len(open_ones) > 1 or known:
+        if len(open_ones) > 1 or known or _is_named_for_another(latest, issue):
             rivals = (p for p, each in replies.items() if not each.url or each in known)
             raise _name_the_file(issue, "It is not known which reply is for it", rivals)
         return _as_edited(latest, replies, files, issue)
@@ -64,6 +67,11 @@ def read_reply(path: Path) -> str:
             f"file for each in {REPLIES}/, and post one of those."
         )
     return text
+
+
+def _is_named_for_another(addressee: Addressee, issue: IssueAddress) -> bool:
+    numbered = _NUMBERED.fullmatch(addressee.report)
+    return numbered is not None and int(numbered[1]) != int(issue.number)
 
 
 def _as_edited(

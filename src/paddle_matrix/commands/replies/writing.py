@@ -43,6 +43,8 @@ def write_reply(files: OwnFiles, addressee: Addressee, text: str, is_latest: boo
     earlier = Addressee.noted_in(files.entry(path))
     if earlier and earlier.is_same_report(addressee):
         addressee = replace(addressee, posted_on=earlier.posted_on)
+    elif earlier and not earlier.issue:
+        _keep_namesake(files, path, earlier, addressee)
     files.write(path, text, addressee.as_note())
     if is_latest:
         _adopt_checksum(files)
@@ -77,6 +79,18 @@ def stored_reports(results: Results) -> dict[str, ScriptInfo]:
     return {script.scenario: script for script in reversed(pasted)}
 
 
+def _keep_namesake(files: OwnFiles, path: Path, earlier: Addressee, later: Addressee) -> None:
+    """Keep the reply to another report of the same name, so that `post` does not confuse the two.
+
+    One that was never posted, to a file that has since been rewritten, is only outdated.
+    """
+    is_elsewhere = earlier.location and earlier.location != later.location
+    if (earlier.posted_on or is_elsewhere) and os.path.isfile(path):
+        names = (path.with_stem(f"{path.stem}.earlier-{number}") for number in count(1))
+        kept = next(name for name in names if not os.path.lexists(name))
+        files.rename(path, kept, replace(earlier, report=kept.stem).as_note())
+
+
 def _latest(
     files: OwnFiles, new: dict[str, Addressee], just_run: Collection[str], is_alone: bool
 ) -> str | None:
@@ -103,7 +117,12 @@ def _addressee(script: ScriptInfo, files: OwnFiles) -> Addressee:
     assert script.pasted
     issue = (script.triage and script.triage.issue) or _issue_saved_as(script.path, files)
     said = script.pasted
-    return Addressee(script.scenario, digest(said.title, said.code, said.said.failure), issue)
+    return Addressee(
+        script.scenario,
+        digest(said.title, said.code, said.said.failure),
+        issue,
+        script.location or "",
+    )
 
 
 def _issue_saved_as(path: str | None, files: OwnFiles) -> str:

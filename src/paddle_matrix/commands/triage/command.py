@@ -76,15 +76,19 @@ def triage(
         request = read_triage_request(read.path, options, limits)
     except NoCode as problem:
         raise _ask_for_code(problem, read, options, monitor, post) from problem
-    found = _answer(request, read, limits, save)
+    found = _answer(request, read, limits, save, post)
     if post and read.issue and not monitor.stopped:
         return replace(found, posted=post_text(read.issue, found.reply, monitor))
     return found
 
 
-def _answer(request: Request, source: Source, budget: Budget, save: Path | None) -> Triage:
+def _answer(
+    request: Request, source: Source, budget: Budget, save: Path | None, will_post: bool
+) -> Triage:
     options, script = request.options, request.scripts[0]
     machine = ThisMachine(options, request.project.matrix, budget)
+    if will_post:
+        machine.host()  # raises with no engine, so that no empty answer replaces an earlier one
     request = replace(request, machine=machine)
     columns = Columns(request.planner, machine, required_python(script))
     arguments = request.resolver.secrets.in_arguments(options.axes_as_arguments())

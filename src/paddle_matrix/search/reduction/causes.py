@@ -14,7 +14,7 @@ from paddle_matrix.reduction.rendering import plainly
 from paddle_matrix.search.reduction.judge import Judge, ScriptRuns
 
 _MAX_OPERANDS = 6
-_MAX_IN_ONE_ROLE = 2  # for each operand, so that a deep network does not stay whole
+_MAX_IN_ONE_ROLE = 3  # for each operand, so that a deep network does not stay whole
 _USUAL_DTYPES = ("float32", "int64", "bool")
 
 

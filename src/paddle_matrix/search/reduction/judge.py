@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cache
 
+from paddle_matrix.axes import Variable
 from paddle_matrix.reduction.drafts import Draft
 from paddle_matrix.reduction.operands import FailedOperation, with_operands_followed
 from paddle_matrix.reduction.probing import Recording, with_all_probes, with_probes
@@ -97,6 +98,9 @@ class Judge:
 
     def accepts(self, draft: Draft, seed: int = 1) -> bool:
         """Whether a draft shows the symptom. Values are held to the original's under its seed."""
+        is_masked = self.subject.environment.secrets.mask
+        if is_masked and Variable.PLACEHOLDER.search(plainly(draft.tree).text):
+            return False  # an edit has written a hidden value's placeholder as a constant
         required = self.required if self.required and seed == 1 else RequiredValues()
         runs = self.probed_runs(draft, required.checksums.keys(), seed)
         if not self.symptom.shows_in(runs, draft.marks.failing):

@@ -8,22 +8,37 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from paddle_matrix.errors import InputError
+from paddle_matrix.ownership.files import own_files
+from paddle_matrix.progress import Monitor
 from paddle_matrix.storage import file_hash
 from paddle_matrix.targets.companions import MAX_BYTES
 from paddle_matrix.targets.suites.files import MAX_FILES
 from paddle_matrix.text import size
+from paddle_matrix.vocabulary import UNPACKED
 
 
-def unpacked(archive: Path, below: Path) -> Path:
-    """Unpack a source archive, unless that has been done, and give the project's folder."""
-    target = below / file_hash(archive)[:12]
-    if not target.exists():
-        below.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=below) as draft:
-            _unpack(archive, Path(draft, "files"))
-            Path(draft, "files").rename(target)
+def unpacked(archive: Path, out: Path, monitor: Monitor) -> Path:
+    """Unpack a source archive into an output folder, and give the project's folder.
+
+    An earlier copy serves only if it is still equal to the archive.
+    """
+    target = out / UNPACKED / file_hash(archive)[:12]
+    with own_files(out, monitor) as files:
+        files.make_folder(target.parent)
+        with tempfile.TemporaryDirectory(dir=target.parent) as draft:
+            _unpack(archive, fresh := Path(draft, "files"))
+            if target.is_symlink() or _contents(fresh) != _contents(target):
+                files.make_way(target)
+                fresh.rename(target)
     entries = [path for path in target.iterdir() if path.name != "__MACOSX"]
     return entries[0] if len(entries) == 1 and entries[0].is_dir() else target
+
+
+def _contents(folder: Path) -> dict[Path, str] | None:
+    if not folder.is_dir():
+        return None
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {p.relative_to(folder): file_hash(p) for p in files if "__pycache__" not in p.parts}
 
 
 def _unpack(archive: Path, folder: Path) -> None:

@@ -29,7 +29,7 @@ _WRITTEN = re.compile(
             r"logs/[^/]+/[^/]+/[^/]+\.(?:log|json|npz|printed)",
             rf"(?:{ISSUES}|{REPLIES})/[^/]+\.md",
             rf"(?:{EXTRACTED}|{REDUCED})/[^/]+/.+",
-            rf"{UNPACKED}/[0-9a-f]{{12}}(?:/.+)?",
+            rf"{UNPACKED}/[0-9a-f]{{12}}(?:\.kept-\d+)?(?:/.+)?",
         ]
     )
 )

@@ -8,6 +8,7 @@ from pathlib import Path
 from paddle_matrix.config.header import Header
 from paddle_matrix.config.suites import SuiteSettings
 from paddle_matrix.errors import InputError
+from paddle_matrix.progress import Monitor
 from paddle_matrix.targets.suites.archives import unpacked
 from paddle_matrix.targets.suites.files import ProjectFiles
 from paddle_matrix.targets.suites.metadata import Metadata, read_metadata
@@ -15,18 +16,20 @@ from paddle_matrix.targets.suites.pytest_settings import required_pytest
 from paddle_matrix.targets.suites.requirements import Requirements
 from paddle_matrix.targets.suites.suite import Suite
 from paddle_matrix.text import printable_name
-from paddle_matrix.vocabulary import UNPACKED, ScriptName
+from paddle_matrix.vocabulary import ScriptName
 
 _UNKNOWN_VERSION = "0.0.0"
 _PACKAGING_FILES = ("pyproject.toml", "setup.cfg", "setup.py")
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9][\w.-]*", re.ASCII)  # a valid name of a distribution
 
 
-def read_suite(settings: SuiteSettings, out: Path, never: Collection[Path]) -> Suite:
+def read_suite(
+    settings: SuiteSettings, out: Path, never: Collection[Path], monitor: Monitor | None = None
+) -> Suite:
     """Read a suite, which has no project if it has no `path`. Nothing in `never` goes along."""
     has_project = settings.path is not None
     given = Path(settings.path or ".")
-    folder = _folder_of(given, out) if has_project else given
+    folder = _folder_of(given, out, monitor or Monitor()) if has_project else given
     metadata = read_metadata(folder) if has_project else Metadata()
     requirements = Requirements(folder, metadata)
     if has_project:
@@ -70,12 +73,12 @@ def read_suite(settings: SuiteSettings, out: Path, never: Collection[Path]) -> S
     )
 
 
-def _folder_of(given: Path, out: Path) -> Path:
+def _folder_of(given: Path, out: Path, monitor: Monitor) -> Path:
     if not given.exists():
         raise InputError(
             f"{given} does not exist. Give the project's folder; pytest's arguments go after `--`."
         )
-    return given if given.is_dir() else unpacked(given, out / UNPACKED)
+    return given if given.is_dir() else unpacked(given, out, monitor)
 
 
 def _from_project(argument: str, folder: Path) -> str:
