@@ -1,5 +1,7 @@
 """What was not checked is no pass in any format, and fails `--strict`. Mostly on a stand-in."""
 
+import shlex
+import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -7,7 +9,7 @@ import pytest
 
 from paddle_matrix import api
 from tests.support.notes import Notes
-from tests.support.product import NO_ENGINE, TINY, containers_of, wait_for
+from tests.support.product import COMMAND, NO_ENGINE, TINY, containers_of, wait_for
 
 HEADER = "# /// script\n# [tool.paddle-matrix]\n# {}\n# ///\nimport paddle\n"
 GPU_BUG = 'reported = {device = "gpu", outcome = "crash"}'
@@ -183,6 +185,14 @@ def test_a_suite_that_checks_nothing(docker_product, test, rule, status):
 def test_a_script_whose_checks_are_never_called(product, stand_in, text, status):
     cells = run(product.write("bug.py", text), paddle="3.3.1").cells
     assert api.exit_status(cells, strict=True) == status
+
+
+@pytest.mark.parametrize("how", ["> run.log 2>&1", "2>&1 | tee run.log"])
+def test_a_transcript_in_the_project_makes_nothing_stale(docker_product, how):
+    docker_product.write("test_a.py", "def test_it(): pass")
+    command = f"{shlex.join([*COMMAND, 'test', *TINY])} {how}"
+    subprocess.run(command, shell=True, cwd=docker_product.folder, check=True)
+    assert "Everything passes" in docker_product("report", "--strict").said
 
 
 def test_a_timeout_is_not_cached(docker_product):

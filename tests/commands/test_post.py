@@ -204,3 +204,18 @@ def test_with_no_engine_nothing_is_posted(product, github):
     github.issue["body"] = FAILS
     product("triage", ISSUE, "--post", env=NO_ENGINE, status=3)
     assert github.comments == []
+
+
+def test_a_file_that_now_holds_a_report_which_has_not_run(product, run, refused):
+    run("issue.md")
+    product.write("issue.md", FAILS.replace("x", "another"))
+    assert "has changed since it was answered" in refused()
+
+
+def test_an_edit_that_was_posted_is_not_undone_after_the_next_report(product, run, posted, refused):
+    run("issue.md")
+    product.write("reports/reply.md", "As I edited it.")
+    posted()
+    api.run([product.write("issue.md", FAILS.replace("x", "another"))], ONE)
+    posted(OTHER)
+    assert "reports/reply.edited-1.md" in refused()

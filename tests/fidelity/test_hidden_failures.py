@@ -48,16 +48,21 @@ WORKERS = {
 BY_CHANCE = {
     "by-numpy": ("import numpy as np\nassert np.random.rand() < 0.5", True),
     "by-random": ("import random\nassert random.random() < 0.5", True),
-    "by-paddle": ("x = paddle.rand([1])\npaddle.seed(1)\nassert x == paddle.rand([1])", True),
+    "by-paddle": ("assert paddle.rand([1]) < 0.5", True),
     "seeded": ("import random\nrandom.seed(1)\nassert random.random() < 0.5", False),
-    "seeded-paddle": ("paddle.seed(7)\nassert paddle.rand([1]) < 1", False),
+    "seeded-paddle": ("paddle.seed(1)\nassert paddle.rand([1]) < 1", False),
     "no-draw": ("assert paddle.ones([1]) == 1", False),
 }
 X = "x = paddle.to_tensor([0.5, 1.5])\n"
 DEVICES = {
     "both": (X + "a, b = x.cpu().round(), x.cuda().round()\nassert (a == b).all()", "not-run"),
     "both-by-to": (X + "a, b = x.to('cpu') * 2, x.to('gpu') * 2", "not-run"),
-    "both-by-place": ("x = paddle.to_tensor([1.0], place='cpu')\nx * 2, x.cuda() * 2", "not-run"),
+    "both-by-place": (
+        "x = paddle.to_tensor([1.0], place='cpu')\nassert x * 2 == x.cuda() * 2",
+        "not-run",
+    ),
+    "moved-and-unmoved": (X + "print(paddle.cumsum(x), paddle.cumsum(x.cuda()))", "not-run"),
+    "feeds-from-cpu": ("x = paddle.to_tensor([1.0], place='cpu') / 2\nprint(x.cuda() * 2)", "pass"),
     "reads-back": (X + "print(x.cuda().round().cpu().numpy())", "pass"),
     "both-of-one-tensor": (X + "on_gpu = x.cuda() * 2\non_cpu = x.cpu() * 2", "not-run"),
     "both-by-one-function": (

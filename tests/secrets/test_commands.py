@@ -95,7 +95,7 @@ def test_a_stored_placeholder_is_never_run_as_the_value(product, stand_in):
     assert (cell.outcome, "`--env TOKEN=VALUE`" in cell.reason) == ("not-run", True)
 
 
-@pytest.mark.parametrize("given", [SECRET, f"TOKEN={SECRET}\n"])
+@pytest.mark.parametrize("given", [SECRET, f"TOKEN={SECRET}\n", f"TOKEN:{SECRET}=="])
 def test_a_mistake_in_the_option_does_not_repeat_it(product, given):
     assert SECRET[:8] not in product("run", "--env", given, status=2).text
 

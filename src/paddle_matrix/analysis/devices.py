@@ -3,9 +3,9 @@
 The guest records each request as a purpose and a device. The purposes are:
 
     place                made a place, which may be only for feeding data, or never be used
-    tensor               created a tensor there, or in a CPU cell moved one to the GPU
+    tensor               created a tensor there, or moved one to the GPU in a script that checks it
     move                 moved something there; recorded for the GPU, in a CPU cell
-    fetched              moved a tensor to the CPU, and not just to read it; in a CPU cell
+    fetched              computes with a tensor that it moved to the CPU, or did not move away
     default              made it the default, with `set_device`, `guard` or `disable_static`
     layer                moved a layer there
     executor, parallel-executor, predictor

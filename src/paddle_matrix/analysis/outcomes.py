@@ -172,7 +172,7 @@ def _judge_exception(raised: Raised, lines: list[str], column: Column) -> _Judge
         outcome = Outcome.WRONG_RESULT
     elif _MEMORY_ERRORS.intersection(raised.classes) or _OUT_OF_MEMORY.search(raised.message):
         outcome = Outcome.OUT_OF_MEMORY
-    elif missing := unrelated.missing_api(raised, column.paddle):
+    elif not raised.shadowing_file and (missing := unrelated.missing_api(raised, column.paddle)):
         outcome, update["message"] = Outcome.INCOMPATIBLE, one_line(missing)
     else:
         outcome, update["foreign"] = Outcome.ERROR, unrelated.outside_paddle(raised, "")

@@ -36,9 +36,9 @@ _BAD_CALL = re.compile(
 )
 # What Paddle or CUDA says when there is no usable GPU, such as `Cannot use CUDAPlace`.
 _NEEDS_GPU = re.compile(
-    r"Cannot use (?:CUDAPlace|GPU)|CUDA driver version is insufficient|no CUDA-capable device"
+    r"Cannot use (?:CUDA\w*Place|GPU)|CUDA driver version is insufficient|no CUDA-capable device"
     r"|Invalid CUDAPlace|cudaGetDeviceCount failed|not compiled with (?:CUDA|GPU)|no GPU detected"
-    r"|use wrong place"
+    r"|use wrong place|device should be gpu"
 )
 # What Paddle says when it needs a library that images do not hold. Its warning that TensorRT is
 # missing also comes where none is needed, so that counts only once the TensorRT pass has begun.

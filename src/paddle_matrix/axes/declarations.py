@@ -283,7 +283,8 @@ class Variable(Axis):
         name, equals, value = text.partition("=")
         if not equals:
             raise ValueError("A variable has no value. Write NAME=VALUE, with no space in between.")
-        return cls.named(name), cls.parse_value(value)
+        # What follows the first wrong character of a name may be a secret, so no error repeats it.
+        return cls.named(re.sub(r"(?s)(\W).+", r"\1…", name)), cls.parse_value(value)
 
     @classmethod
     def parse_value(cls, text: str) -> str:

@@ -59,5 +59,6 @@ def _read_other(script: ScriptInfo, path: Path, out: Path) -> Iterable[Script]:
 
     config = (Path(word) for flag, word in pairwise(script.options) if flag == "--config")
     document = load_project(next(config, None)).document
-    never = [document.path] if document else []
+    never = [path / name for name in script.suite.transcripts]
+    never += [document.path] if document else []
     return [read_suite(script.suite.settings, out, never)] if path.is_dir() else []

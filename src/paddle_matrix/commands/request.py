@@ -219,6 +219,7 @@ def _suite_info(script: Script) -> SuiteInfo | None:
         set_aside=script.set_aside,
         not_installed=script.not_installed,
         not_copied=script.notable_absences,
+        transcripts=script.transcripts,
         is_for_one_test=script.is_for_one_test,
     )
 

@@ -1,4 +1,4 @@
-"""Tells a tensor that is moved to the CPU for work there from one that is only fetched back."""
+"""Tells moving a tensor to compare two devices from feeding a GPU and fetching its results."""
 
 import linecache
 import re
@@ -12,6 +12,22 @@ _READ = re.compile(
     rf"|\b{_READER}(?:[^()]|\(\))*?{_MOVE}"
 )
 _CALLED_WITH = re.compile(rf"([\w.]+\()[^()]*{_MOVE}")  # the `net(` of `net(x.cpu())`
+_CALLED_WITH_NAME = re.compile(
+    r"\b(?!print)(\w+\(\w+)\.(?:cuda|to)\("
+)  # the `net(x` of `net(x.cuda())`
+_CHECK = re.compile(r"assert|allclose|array_equal")
+
+
+def is_also_used_unmoved(caller: FrameType) -> bool:
+    """Whether the line has `f(x.cuda())`, and the script has `f(x)` too."""
+    file = caller.f_code.co_filename
+    source = "".join(linecache.getlines(file))
+    calls = _CALLED_WITH_NAME.findall(linecache.getline(file, caller.f_lineno))
+    return any(f"{call})" in source or f"{call}," in source for call in calls)
+
+
+def checks_something(caller: FrameType) -> bool:
+    return any(map(_CHECK.search, linecache.getlines(caller.f_code.co_filename)))
 
 
 def is_work_on_cpu(caller: FrameType, is_input: bool) -> bool:

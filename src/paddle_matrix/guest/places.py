@@ -3,10 +3,11 @@
 import sys
 from contextlib import suppress
 from functools import partial, wraps
+from types import FrameType
 from typing import Any, Callable, Dict, Optional, Set, Tuple
 from weakref import WeakValueDictionary
 
-from .cpu_moves import is_work_on_cpu
+from .cpu_moves import checks_something, is_also_used_unmoved, is_work_on_cpu
 from .first_card import Cards
 from .patching import Function, called_from, wrap
 
@@ -79,9 +80,9 @@ class Places:
         tensor: Any = getattr(sys.modules["paddle"], "Tensor", None)
         if hasattr(tensor, "cuda"):
             tensor.cuda = self._instead(tensor.cuda, self._stay_on_cpu)
-        for name in ("cpu", "to"):
+        for name, device in (("cpu", "cpu"), ("cuda", "gpu"), ("to", None)):
             if hasattr(tensor, name):
-                setattr(tensor, name, self._watched_move(getattr(tensor, name), name == "cpu"))
+                setattr(tensor, name, self._watched_move(getattr(tensor, name), device))
         wrap("AnalysisConfig.enable_use_gpu", self._gpu_config, core.__name__)
         self._watch_choices()
 
@@ -201,29 +202,32 @@ class Places:
         return [self._remember(self._core.CPUPlace(), "gpu")]
 
     def _stay_on_cpu(self, tensor: Any, *_: Any, **__: Any) -> Any:
-        self._note("tensor", "gpu")
-        with suppress(TypeError):  # not every kind of tensor can have a weak reference
-            self._remember(tensor, "gpu")
+        self._note("move", "gpu")
         return tensor
 
-    def _watched_move(self, real: Function, is_to_cpu: bool) -> Function:
-        """Wrap `cpu` or `to`. A tensor that is fetched only to be read is no work for the CPU."""
+    def _watched_move(self, real: Function, device: Optional[str]) -> Function:
+        """Wrap a tensor's `cpu` or `cuda`, or its `to`, whose argument names the device."""
 
         @wraps(real)
         def move(tensor: Any, *args: Any, **kwargs: Any) -> Any:
-            if called_from(self._scratch):
-                given = args[0] if args else kwargs.get("device")
-                device = "cpu" if is_to_cpu else self._device_of(given)
-                if device == "gpu":
-                    self._stay_on_cpu(tensor)
-                elif device and given is not _FOUND_DEVICE:
-                    is_before_gpu = not any(asked == "gpu" for _, asked in self._noted)
-                    is_input = is_before_gpu or self._recall(tensor) == "gpu"
-                    if is_work_on_cpu(sys._getframe(1), is_input):
-                        self._note("fetched", "cpu")
+            given = device or (args[0] if args else kwargs.get("device"))
+            if called_from(self._scratch) and given is not _FOUND_DEVICE:
+                self._note_move(tensor, self._device_of(given), sys._getframe(1))
             return real(tensor, *args, **kwargs)
 
         return move
+
+    def _note_move(self, tensor: Any, device: Optional[str], caller: FrameType) -> None:
+        if device == "gpu":
+            self._note("tensor" if checks_something(caller) else "move", "gpu")
+            with suppress(TypeError):  # not every kind of tensor can have a weak reference
+                self._remember(tensor, "gpu")
+            if is_also_used_unmoved(caller):
+                self._note("fetched", "cpu")
+        elif device:
+            is_before_gpu = not any(asked == "gpu" for _, asked in self._noted)
+            if is_work_on_cpu(caller, is_before_gpu or self._recall(tensor) == "gpu"):
+                self._note("fetched", "cpu")
 
     def _instead(self, real: Function, substitute: Function) -> Function:
         """Give a function that looks like `real`, reports `cpu-place`, and calls `substitute`."""

@@ -45,13 +45,19 @@ class Seeds:
 
         def has_drawn() -> bool:
             """Paddle's state cannot be compared, so this compares the next number."""
-            if generator.initial_seed() != self._seed:
-                return False
             following = generator.random()
             generator.manual_seed(self._seed)
             return bool(following != generator.random())
 
         self._has_drawn["paddle"] = has_drawn
+        real_seed = paddle.seed
+
+        @wraps(real_seed)
+        def seed(*args: Any, **kwargs: Any) -> Any:
+            self._has_drawn.pop("paddle", None)
+            return real_seed(*args, **kwargs)
+
+        paddle.seed = seed
 
     def were_used(self) -> bool:
         """Whether another seed would have given the script other numbers. Ask at its end."""

@@ -8,18 +8,20 @@ from typing import Optional, Sequence
 
 
 def shadowing_file(frames: Sequence[FrameType], message: str, folder: str) -> Optional[str]:
-    """Name such a file, if an exception names its module or comes from the library's import."""
+    """Name such a file, if a library's import ran it, or an exception there is about its module."""
     codes = [frame.f_code for frame in frames if not frame.f_code.co_filename.startswith("<")]
-    of_libraries = [code for code in codes if not code.co_filename.startswith(folder)]
-    is_importing = any(code.co_name == "<module>" for code in of_libraries)
-    running = {code.co_filename for code in codes}
+    is_importing = False
+    for code in (code for code in codes if code.co_name == "<module>"):
+        if is_importing and os.path.dirname(code.co_filename) == folder:
+            return os.path.basename(code.co_filename)
+        is_importing = not code.co_filename.startswith(folder)
+    if all(code.co_filename.startswith(folder) for code in codes):
+        return None
     elsewhere = [path for path in sys.path if path and not path.startswith(folder)]
-    for file in sorted(os.listdir(folder)) if of_libraries else ():
-        name, path = os.path.splitext(file)[0], os.path.join(folder, file)
-        is_imported = path in running or getattr(sys.modules.get(name), "__file__", None) == path
-        is_suspect = (
-            is_imported and file != sys.argv[0] and (is_importing or f"'{name}'" in message)
-        )
+    for file in sorted(set(os.listdir(folder)) - {sys.argv[0]}):
+        name = os.path.splitext(file)[0]
+        is_imported = getattr(sys.modules.get(name), "__file__", None) == os.path.join(folder, file)
+        is_suspect = is_imported and (is_importing or f"'{name}'" in message)
         if is_suspect and PathFinder.find_spec(name, elsewhere):
             return file
     return None

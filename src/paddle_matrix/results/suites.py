@@ -14,6 +14,9 @@ class SuiteInfo(Record):
     set_aside: tuple[str, ...] = Field(default=(), description="Its own requirements on Paddle")
     not_installed: tuple[str, ...] = Field(default=(), description="URLs, paths and pip's options")
     not_copied: tuple[str, ...] = Field(default=(), description="Some ignored and hidden files")
+    transcripts: tuple[str, ...] = Field(
+        default=(), description="The files of the project that took the command's own output"
+    )
     is_for_one_test: bool = Field(default=False, description="It was run only for a bisection")
 
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from paddle_matrix.commands.edited_scripts import with_edits_noticed
 from paddle_matrix.commands.replies.addressee import Addressee, addressees
 from paddle_matrix.commands.replies.writing import stored_reports
 from paddle_matrix.errors import InputError
@@ -14,6 +15,7 @@ from paddle_matrix.issues.signing import issues_answered_in
 from paddle_matrix.ownership.files import OwnFiles, Standing
 from paddle_matrix.report.reply import joins_several
 from paddle_matrix.results.folder import ResultFolder
+from paddle_matrix.results.model import Results
 from paddle_matrix.text import first_few, read_text
 from paddle_matrix.vocabulary import REPLIES, REPLY
 
@@ -23,7 +25,8 @@ _NUMBERED = re.compile(r"(?:issue[-_ ]?)?#?([0-9]{1,12})", re.IGNORECASE)  # the
 def choose_reply(issue: IssueAddress, out: Path) -> Path:
     """The file in `out` that answers `issue`. Raises `InputError` unless just one does."""
     files = OwnFiles(out)
-    reports = stored_reports(ResultFolder(out).read_if_there())
+    stored = ResultFolder(out).read_if_there()
+    reports = stored_reports(stored)
     replies = {path: each for path, each in addressees(files).items() if os.path.isfile(path)}
     latest = replies.get(out / REPLY)
     known = [each for each in replies.values() if each.url.lower() == issue.url.lower()]
@@ -33,6 +36,7 @@ def choose_reply(issue: IssueAddress, out: Path) -> Path:
     if latest and latest in known:
         return _as_edited(latest, replies, files, issue)
     if latest and not latest.url:
+        _require_current(latest, stored, out)
         # It may be a new answer for an issue that has had one, as well as that to another issue.
         if len(open_ones) > 1 or known or _is_named_for_another(latest, issue):
             rivals = (p for p, each in replies.items() if not each.url or each in known)
@@ -69,6 +73,17 @@ def read_reply(path: Path) -> str:
     return text
 
 
+def _require_current(addressee: Addressee, stored: Results, out: Path) -> None:
+    """Its file may by now hold the next report, which has not run."""
+    others = {script.name for script in stored.scripts if script.scenario != addressee.report}
+    cells = with_edits_noticed(stored, out, just_ran=others).cells
+    if (own := [c for c in cells if c.scenario == addressee.report]) and all(c.stale for c in own):
+        raise InputError(
+            f"Nothing was posted: the report `{addressee.report}` has changed since it was "
+            f"answered. Run it again. To post the earlier answer, give {out / REPLY} after the URL."
+        )
+
+
 def _is_named_for_another(addressee: Addressee, issue: IssueAddress) -> bool:
     numbered = _NUMBERED.fullmatch(addressee.report)
     return numbered is not None and int(numbered[1]) != int(issue.number)
@@ -87,7 +102,7 @@ def _as_edited(
         path
         for path, entry in files.entries.items()
         if entry.moved_aside and entry.sha256 in written and os.path.isfile(path)
-        if (other := Addressee.noted_in(entry)) and other.is_same_report(addressee)
+        if (other := Addressee.noted_in(entry)) and other.digest == addressee.digest
     ]
     if edited or moved:
         versions = edited.values() if edited else [*moved, copies[0]]

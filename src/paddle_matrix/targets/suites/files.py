@@ -109,7 +109,7 @@ class ProjectFiles:
         self, path: Path, is_folder: bool, rules: Rules, is_named: bool
     ) -> str | None:
         if path in self._never:
-            return f"it holds the settings of paddle-matrix. {_LIST_IT}"
+            return f"it holds the settings or the output of paddle-matrix. {_LIST_IT}"
         if rules.tracks(path):
             return None
         if rules.ignores(path, is_folder):

@@ -15,6 +15,7 @@ from paddle_matrix.targets.suites.metadata import Metadata, read_metadata
 from paddle_matrix.targets.suites.pytest_settings import required_pytest
 from paddle_matrix.targets.suites.requirements import Requirements
 from paddle_matrix.targets.suites.suite import Suite
+from paddle_matrix.targets.suites.transcripts import transcripts_in
 from paddle_matrix.text import printable_name
 from paddle_matrix.vocabulary import ScriptName
 
@@ -39,6 +40,8 @@ def read_suite(
     pytest = required_pytest(folder) if has_project else "pytest"
     requirements.add([pytest, *settings.dependencies], Path("matrix.yaml"))
     arguments = tuple(_from_project(word, folder) for word in settings.args)
+    transcripts = transcripts_in(folder) if has_project else set()
+    never = [*never, *transcripts]
     files = ProjectFiles(folder, out, never, settings.files, arguments) if has_project else None
     companions = files.companions() if files else ()
     installation = _installation(folder, metadata) if has_project else {}
@@ -61,6 +64,7 @@ def read_suite(
         header=Header().model_copy(update=shared | needs),
         companions=companions,
         folder=folder,
+        transcripts=tuple(sorted(str(p.relative_to(folder.resolve())) for p in transcripts)),
         not_copied=dict(sorted(files.left_out.items())) if files else {},
         modules=frozenset(),
         uses_fluid=False,

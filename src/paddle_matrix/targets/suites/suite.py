@@ -30,6 +30,7 @@ class Suite(Script):
     installation: Mapping[str, object]  # for `guest.installation`
     set_aside: tuple[str, ...]  # its requirements on Paddle
     not_installed: tuple[str, ...]  # lines of its requirements that cannot be followed
+    transcripts: tuple[str, ...] = ()  # its files that took this command's output, and stay behind
     shared_pins: tuple[str, ...] = ()  # the pytest and the plugins that its environments share
     test: str = WHOLE_SUITE
     is_for_one_test: bool = False  # as in a bisection
@@ -43,7 +44,7 @@ class Suite(Script):
     @property
     def notable_absences(self) -> tuple[str, ...]:
         """A few names from `not_copied` to tell the user of, the hidden ones last."""
-        names = (name for name in self.not_copied if name != "matrix.yaml")
+        names = (name for name in self.not_copied if name not in ("matrix.yaml", *self.transcripts))
         return tuple(sorted(names, key=lambda name: "/." in f"/{name}"))[:_MAX_ABSENCES]
 
     def having_missed(self, failure: str) -> Self:
