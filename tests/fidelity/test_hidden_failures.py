@@ -76,6 +76,11 @@ DEVICES = {
         "paddle.save({k: v.cpu() for k, v in {'y': y}.items()}, 'm.pdparams')",
         "pass",
     ),
+    "accuracy": (X + "x = x.cuda()\nhits = ((x * 1).cpu() == x.cpu()).sum()\nassert hits", "pass"),
+    "whole-graph": (
+        X + "def f(x):\n    return x.cuda() * 2\npaddle.jit.to_static(f, full_graph=True)(x)",
+        "pass",
+    ),
     "cpu-alone": (X + "y = x.cpu()\nprint(y * 2)", "pass"),
 }
 

@@ -91,6 +91,7 @@ def test_a_value_is_masked_however_python_prints_it(middle):
         (TOKEN, f"{TOKEN[:12]}, {TOKEN[-12:]}", "<hidden>, <hidden>"),
         (f"Bearer {TOKEN}", f"'Bearer '\n '{TOKEN}'", "'Bearer '\n '<hidden>'"),
         ("postgres://bob:pass@db.internal/ml", "bob:pass@db.internal", "bob:<hidden>@db.internal"),
+        ("postgres://bob:MyP%40ss%21@db/ml", "password: 'MyP@ss!'", "password: '<hidden>'"),
         ("/data/imagenet/validation", "imagenet validation", "imagenet validation"),
         (TOKEN, "loss 0.1234567", "loss 0.1234567"),
         (TOKEN, "Loading... done", "Loading... done"),

@@ -86,7 +86,8 @@ def reason_to_discard(
         return _reason_to_discard_on_gpu(finished, failure, evidence, log)
     if not (finished or (outcome is Outcome.ERROR and _gave_up(evidence, failure))):
         return None
-    if failure and _checks_for_gpu(failure, evidence):
+    has_skipped = outcome is Outcome.PASS and evidence.skips_without_gpu
+    if has_skipped or (failure and _checks_for_gpu(failure, evidence)):
         return _NEEDS_GPU
     return _COMPARES if compares_devices(evidence) else None
 

@@ -23,6 +23,7 @@ from paddle_matrix.results.evidence import Evidence
 from paddle_matrix.results.model import SelfCheck
 from paddle_matrix.runtimes import nvidia
 from paddle_matrix.runtimes.session import Job, OnProgress, Reply, Session
+from paddle_matrix.targets.gpu_guards import skips_without_gpu
 from paddle_matrix.targets.program import Program
 from paddle_matrix.targets.suites.suite import Suite
 
@@ -138,6 +139,7 @@ class Runner:
 
     def _attempt(self, reply: Reply, program: Program, job: Job) -> Attempt:
         report = reply.report | {"timeout": job.timeout, "memory": self._host.limits.memory}
+        report["skips_without_gpu"] = skips_without_gpu(program.code)
         report["threads"] = threads_in(reply, program)
         try:
             evidence = Evidence.model_validate(report)

@@ -15,6 +15,7 @@ _CALLED_WITH = re.compile(rf"([\w.]+\()[^()]*{_MOVE}")  # the `net(` of `net(x.c
 _CALLED_WITH_NAME = re.compile(
     r"\b(?!print)(\w+\(\w+)\.(?:cuda|to)\("
 )  # the `net(x` of `net(x.cuda())`
+_MOVED_NAME = re.compile(r"(?<![\w.])(\w+)\.(?:cuda|to)\(")
 _CHECK = re.compile(r"assert|allclose|array_equal")
 
 
@@ -24,6 +25,13 @@ def is_also_used_unmoved(caller: FrameType) -> bool:
     source = "".join(linecache.getlines(file))
     calls = _CALLED_WITH_NAME.findall(linecache.getline(file, caller.f_lineno))
     return any(f"{call})" in source or f"{call}," in source for call in calls)
+
+
+def keeps_the_original(caller: FrameType) -> bool:
+    """Whether the line moves a variable that goes on meaning the tensor as it was."""
+    line = linecache.getline(caller.f_code.co_filename, caller.f_lineno)
+    assigned = set(re.findall(r"\w+", line.partition("=")[0])) if "=" in line else set()
+    return bool(set(_MOVED_NAME.findall(line)) - assigned)
 
 
 def checks_something(caller: FrameType) -> bool:

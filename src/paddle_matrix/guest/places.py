@@ -7,7 +7,7 @@ from types import FrameType
 from typing import Any, Callable, Dict, Optional, Set, Tuple
 from weakref import WeakValueDictionary
 
-from .cpu_moves import checks_something, is_also_used_unmoved, is_work_on_cpu
+from .cpu_moves import checks_something, is_also_used_unmoved, is_work_on_cpu, keeps_the_original
 from .first_card import Cards
 from .patching import Function, called_from, wrap
 
@@ -78,8 +78,12 @@ class Places:
         for name in ("set_device", "_convert_to_place", "_get_paddle_place"):  # these read "gpu:0"
             wrap(name, self._cpu_only)
         tensor: Any = getattr(sys.modules["paddle"], "Tensor", None)
-        if hasattr(tensor, "cuda"):
-            tensor.cuda = self._instead(tensor.cuda, self._stay_on_cpu)
+        symbolic: Any = getattr(
+            sys.modules.get("paddle.pir"), "Value", None
+        )  # as under `to_static`
+        for kind in (tensor, symbolic):
+            if hasattr(kind, "cuda"):
+                kind.cuda = self._instead(kind.cuda, self._stay_on_cpu)
         for name, device in (("cpu", "cpu"), ("cuda", "gpu"), ("to", None)):
             if hasattr(tensor, name):
                 setattr(tensor, name, self._watched_move(getattr(tensor, name), device))
@@ -220,8 +224,9 @@ class Places:
     def _note_move(self, tensor: Any, device: Optional[str], caller: FrameType) -> None:
         if device == "gpu":
             self._note("tensor" if checks_something(caller) else "move", "gpu")
-            with suppress(TypeError):  # not every kind of tensor can have a weak reference
-                self._remember(tensor, "gpu")
+            if keeps_the_original(caller):
+                with suppress(TypeError):  # not every kind of tensor can have a weak reference
+                    self._remember(tensor, "gpu")
             if is_also_used_unmoved(caller):
                 self._note("fetched", "cpu")
         elif device:

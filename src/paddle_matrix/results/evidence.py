@@ -112,6 +112,7 @@ class Evidence(Record):
     # listed in analysis/devices.py.
     asked: tuple[tuple[str, str], ...] = ()
     both_places: bool = False  # it made a CPU and a GPU place; only in runs from before `asked`
+    skips_without_gpu: bool = False  # its source leaves out all its checks then
     started: bool = True
     warm: bool = False
     quick_exit: bool = False  # the modules that were imported before the script were not shut down

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Mapping
 from enum import Enum
 from typing import Any, Literal, TypeVar, cast, get_args, get_origin
-from urllib.parse import quote, quote_plus
+from urllib.parse import quote, quote_plus, unquote
 
 from pydantic import BaseModel
 
@@ -85,7 +85,8 @@ class Mask:
 def _forms_of(value: str) -> set[str]:
     quoted = (repr(value), repr(value + "'\"")[:-4] + "'", ascii(value), json.dumps(value))
     forms = {value, repr(value.encode())[2:-1], *(each[1:-1] for each in quoted)}
-    passwords = (each for each in URL_PASSWORD.findall(value) if len(each) >= _SHORTEST)
+    decoded = (form for each in URL_PASSWORD.findall(value) for form in (each, unquote(each)))
+    passwords = (each for each in decoded if len(each) >= _SHORTEST)
     return forms | {quote(value), quote(value, ""), quote_plus(value), *passwords}
 
 

@@ -156,11 +156,11 @@ def is_idle(tree: ast.Module, uncalled: Collection[str]) -> bool:
         return bool(uncalled)
     unused = [node for node in tree.body if getattr(node, "name", None) in uncalled]
     others = [node for node in tree.body if node not in unused]
-    shows_something = any(_asserts(node) or names_in(node) & _OUTPUT_NAMES for node in others)
-    return any(map(_asserts, unused)) and not shows_something
+    shows_something = any(has_assertion(node) or names_in(node) & _OUTPUT_NAMES for node in others)
+    return any(map(has_assertion, unused)) and not shows_something
 
 
-def _asserts(node: ast.AST) -> bool:
+def has_assertion(node: ast.AST) -> bool:
     is_called = any(name.startswith("assert") for name in names_in(node))
     return is_called or any(isinstance(each, ast.Assert) for each in ast.walk(node))
 
