@@ -230,7 +230,9 @@ def test_the_controls_of_the_scenarios_for_paddle_2(project, engine):
     folders = (f"scenarios/{name}" for name in NEED_PADDLE_2)
     project("run", *folders, "--paddle", "2.4.2,2.5.1,3.3.1", "--device", "cpu")
     assert [cell["outcome"] for cell in project.results()["cells"]] == ["pass"] * 9
-    assert {finding["verdict"] for finding in project.results()["findings"]} == {"passes"}
+    answers = {each["answer"] for each in project.results()["reproductions"]}
+    verdicts = {finding["verdict"] for finding in project.results()["findings"]}
+    assert (answers, verdicts) == ({"not-checked"}, {"inconclusive"})  # their bugs need a GPU
 
 
 def test_runs_with_other_limits_do_not_add_up_to_a_fix(docker_product):
