@@ -8,6 +8,7 @@ from benchmarks.baseline import Baseline
 from benchmarks.measuring import Figure, Usage, medians, product
 from paddle_matrix.axes import Column
 from paddle_matrix.catalog.builds import shipped_catalog
+from paddle_matrix.ownership.files import own_files
 from paddle_matrix.planning.resolver import Resolver
 from paddle_matrix.progress import Monitor
 from paddle_matrix.provision.archives import read_archive
@@ -57,9 +58,9 @@ def _merge(folder: Path, count: int) -> Usage:
             for number in range(count // len(releases))
             for position, release in list(enumerate(releases))[part::_PARTS]
         )
-        ResultFolder(folder / "parts" / str(part)).write(
-            example.model_copy(update={"cells": cells, "scripts": ()})
-        )
+        results = example.model_copy(update={"cells": cells, "scripts": ()})
+        with own_files(out := folder / "parts" / str(part), Monitor()) as files:
+            ResultFolder(out).write(results, files)
     return product("report", folder / "parts", "--out", folder / "merged")
 
 

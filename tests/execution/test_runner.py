@@ -2,6 +2,7 @@
 
 import pytest
 
+from paddle_matrix import api
 from paddle_matrix.api import Monitor, Options, Unavailable
 from paddle_matrix.config.matrix import Matrix
 from paddle_matrix.execution.host import Host
@@ -34,3 +35,15 @@ def test_a_runner_replaces_a_container_that_it_has_lost(stand_in):
         stand_in.behaviour = lambda seen: True
         assert runner.run(Program.from_text("")).evidence.exit_code == 0
     assert [container.closed for container in stand_in.containers] == [True, True]
+
+
+def test_an_image_that_has_passed_is_checked_again_only_after_a_failure(product, stand_in):
+    def run(text, image):
+        stand_in.fingerprint = lambda _: image
+        stand_in.behaviour = lambda seen: "fails" not in seen.source
+        options = Options(paddle="3.3.1", device="cpu")
+        return api.run([product.write("bug.py", text)], options).cells[0].outcome
+
+    assert [run("1", "first"), run("2", "first"), len(stand_in.self_checks)] == ["pass", "pass", 1]
+    stand_in.is_sound = lambda seen: False
+    assert [run("fails", "first"), run("3", "rebuilt")] == ["not-run", "not-run"]

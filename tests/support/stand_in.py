@@ -71,6 +71,9 @@ class StandInRuntime:
     def check_toolkit(self, provisioner):
         pass
 
+    def fingerprint(self, environment):
+        return None
+
     def clear_leftovers(self):
         pass
 

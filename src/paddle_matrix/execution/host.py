@@ -75,13 +75,15 @@ class Host:
         programs: Sequence[Program] = (),
         gpu: Gpu | None = None,
         is_claimed: bool = False,
+        trusts_earlier_check: bool = False,
     ) -> Runner:
         """A runner to use in a `with` block, with the packages that `programs` ask for.
 
-        `is_claimed` says that the caller already holds the card.
+        `Runner` explains the last two arguments.
         """
         gpu = gpu or next(iter(self.prepare_gpu(environment)), None)
-        return Runner(self, environment, self.layer(environment, programs), gpu, is_claimed)
+        layer = self.layer(environment, programs)
+        return Runner(self, environment, layer, gpu, is_claimed, trusts_earlier_check)
 
     def layer(self, environment: Environment, programs: Sequence[Program] = ()) -> Layer:
         """The top layer of an environment, with the packages that `programs` ask for."""

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.execution.attempts import Attempt
 from paddle_matrix.execution.jobs import PLAIN, RunMode
+from paddle_matrix.execution.known_checks import KnownCheck
 from paddle_matrix.execution.retries import faithful_attempt
 from paddle_matrix.execution.self_check import check_environment
 from paddle_matrix.execution.source_lines import printout_in, threads_in
@@ -47,12 +48,17 @@ class Runner:
         layer: Layer,
         gpu: Gpu | None,
         is_claimed: bool = False,
+        trusts_earlier_check: bool = False,
     ) -> None:
-        """`is_claimed` says that the caller already holds the card."""
-        self._is_claimed = is_claimed
+        """`is_claimed` says that the caller already holds the card.
+
+        With `trusts_earlier_check`, an image that has passed before is checked only if `run` fails.
+        """
+        self._is_claimed, self._trusts_earlier_check = is_claimed, trusts_earlier_check and not gpu
         self._host, self._environment, self._layer, self._gpu = host, environment, layer, gpu
         self._has_gaps = bool(layer.cut_libraries)
         self._session: Session | None = None
+        self._is_checked = True  # by this command, and not only by an earlier one
         self._held = ExitStack()
 
     def __enter__(self) -> Self:
@@ -82,7 +88,11 @@ class Runner:
         """
         logger.info("Run %d of %s on %s", number + 1, program.file_name, self._environment.column)
         job = self._host.job(program, self._environment, number, mode)
-        return faithful_attempt(job, partial(self._run, program), is_trial=mode.seed is not None)
+        attempt = faithful_attempt(job, partial(self._run, program), is_trial=mode.seed is not None)
+        if not self._is_checked and (attempt.evidence.failed or not attempt.evidence.started):
+            self._trusts_earlier_check = False
+            self._start()  # raises if the image is at fault, and not the script
+        return attempt
 
     def run_suite(self, suite: Suite, number: int, mode: RunMode, listener: Listener) -> Attempt:
         """Like `run`, for a suite. `listener` hears of each test as soon as it has ended."""
@@ -105,11 +115,20 @@ class Runner:
         session = self._session = Session(host.runtime, self._handle, host.limits, self._gpu)
         host.monitor.pause()  # a stop that came while it started could not close it
         try:
-            self.self_check = host.self_checks.get(key) or self._check(session)
+            seen = host.self_checks.get(key)
+            known = (
+                None if seen or self._gpu else KnownCheck(host.runtime, self._handle, host.cache)
+            )
+            earlier = known.load() if known and self._trusts_earlier_check else None
+            self.self_check = seen or earlier or self._check(session)
         except Unavailable:
             session.usable = False
             raise
-        host.self_checks[key] = self.self_check
+        self._is_checked = earlier is None
+        if self._is_checked:
+            host.self_checks[key] = self.self_check
+            if known:
+                known.save(self.self_check)
         return session
 
     def _check(self, session: Session) -> SelfCheck:

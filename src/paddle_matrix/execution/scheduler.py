@@ -172,7 +172,10 @@ class Scheduler:
     @contextmanager
     def _open(self, task: Task, gpu: Gpu | None) -> Iterator[Runner]:
         """A runner that `abort` can close, even during its self-check."""
-        runner = self._host.open(task.cell.environment, [task.cell.script], gpu)
+        # A forked script shares the self-check's import of Paddle, and a suite dwarfs it.
+        is_lone = not (task.script.may_fork or task.script.is_suite)
+        script, environment = task.cell.script, task.cell.environment
+        runner = self._host.open(environment, [script], gpu, trusts_earlier_check=is_lone)
         with self._changed:
             self._runners.add(runner)
         try:

@@ -41,10 +41,11 @@ class Seeds:
         module.randbits = randbits
 
     def seed_paddle(self, paddle: Any) -> None:
-        generator = paddle.seed(self._seed)
+        paddle.seed(self._seed)
 
         def has_drawn() -> bool:
             """Paddle's state cannot be compared, so this compares the next number."""
+            generator = paddle.framework.core.default_cpu_generator()
             following = generator.random()
             generator.manual_seed(self._seed)
             return bool(following != generator.random())

@@ -74,5 +74,8 @@ class Runtime(Protocol):
     ) -> int:
         """Give the user's terminal a shell, among copies of the files in `folder`."""
 
+    def fingerprint(self, environment: str) -> str | None:
+        """What changes with any change to a built environment. None if nothing does."""
+
     def clear_leftovers(self) -> None:
         """Remove what killed runs left, and nothing of a live run's."""

@@ -112,6 +112,10 @@ class DockerRuntime:
                 relay_terminal(stream, terminal, lambda h, w: api.exec_resize(session, h, w))
                 return int(api.exec_inspect(session)["ExitCode"] or 0)
 
+    def fingerprint(self, environment: str) -> str | None:
+        with self.engine.request("look at an image") as api:
+            return str(api.inspect_image(environment)["Id"])
+
     def clear_leftovers(self) -> None:
         with self.engine.request("list the containers") as api:
             containers = api.containers(all=True, filters={"label": OWNER_LABEL})

@@ -83,6 +83,9 @@ class LocalRuntime:
         command = [str(root / PYTHON_PREFIX / "bin/bash"), "--norc"]
         return subprocess.call(command, cwd=folder, env={**usual, **variables})
 
+    def fingerprint(self, environment: str) -> str | None:
+        return None  # anybody can edit a folder
+
     def clear_leftovers(self) -> None:
         # A scratch folder is named `paddle-matrix-OWNER-RANDOM`.
         for folder in Path(tempfile.gettempdir()).glob(f"{_SCRATCH_PREFIX}*-*"):
