@@ -1,5 +1,7 @@
 """Failures that a fork, a thread, one seed or an adaptation could hide. On real Paddle."""
 
+import json
+
 import pytest
 
 from paddle_matrix.commands.request import MOST_SCRIPTS_UNFORKED
@@ -96,10 +98,15 @@ def run_each(folder, scripts, where, opening="import paddle\n", copies=1):
 
 
 @pytest.fixture(scope="module")
-def newest(tmp_path_factory, engine):
+def newest_folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("newest")
+
+
+@pytest.fixture(scope="module")
+def newest(newest_folder, engine):
     """A batch that is large enough to be forked."""
     scripts = {name: text for name, (text, _) in (WORKERS | BY_CHANCE | DEVICES).items()}
-    return run_each(tmp_path_factory.mktemp("newest"), scripts, NEWEST, copies=5)
+    return run_each(newest_folder, scripts, NEWEST, copies=5)
 
 
 @pytest.mark.slow
@@ -141,7 +148,20 @@ def test_a_check_of_unseeded_numbers_gets_other_seeds(newest, name):
     assert is_random or not newest[name]["draws_unseeded"]
 
 
-def test_so_does_one_that_asks_for_a_seed_from_the_system(docker_product):
+@pytest.mark.slow
+@pytest.mark.parametrize("release", ["2.0.0", "2.2.0", "2.6.2"])
+def test_a_draw_is_noticed_on_older_releases(docker_product, release):
+    scripts = {name: f"assert paddle.{name}([1]).numpy()[0] < 2" for name in ("rand", "ones")}
+    cells = run_each(docker_product.folder, scripts, ("--paddle", release, "--device", "cpu"))
+    assert [cells[name]["draws_unseeded"] for name in scripts] == [True, False]
+
+
+def test_watching_for_draws_does_not_prevent_a_quick_exit(newest, newest_folder):
+    evidence = (newest_folder / "reports" / newest["no-draw"]["log"]).with_suffix(".json")
+    assert json.loads(evidence.read_text("utf-8"))["quick_exit"]
+
+
+def test_a_script_that_asks_the_system_for_a_seed_gets_other_seeds(docker_product):
     draws = {"none": "np.random.seed(None) or np.random", "state": "np.random.RandomState()"}
     draws["generator"] = "np.random.default_rng()"
     scripts = {name: f"assert ({each}).random() < 0.5" for name, each in draws.items()}
