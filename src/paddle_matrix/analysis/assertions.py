@@ -49,12 +49,9 @@ def assertion_of_child(log: Sequence[str]) -> Failure | None:
     for number, (line, following) in enumerate(pairwise(log)):
         if _CHILD_FAILED.fullmatch(line) and following.startswith("Traceback"):
             printed = next(tracebacks_in(log[number : number + _LONGEST_TRACEBACK]), None)
-            is_assertion = printed and printed.exception == _ASSERTION
-            if (
-                printed
-                and is_assertion
-                and (own := _own_assertion(printed.frames, printed.text[0]))
-            ):
+            if not printed or printed.exception != _ASSERTION:
+                continue
+            if own := _own_assertion(printed.frames, printed.text[0]):
                 return own
     return None
 

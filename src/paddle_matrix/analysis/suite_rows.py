@@ -15,8 +15,7 @@ def script_of(cell: Cell, scripts: Mapping[ScriptName, ScriptInfo]) -> ScriptInf
     script = scripts.get(cell.described_as)
     if not (script and script.suite and (rules := script.suite.settings.expect)):
         return script
-    ids = {cell.test or "", cell.own_id or cell.test or ""}
-    own = tuple(rule for rule in rules if any(map(rule.is_about, ids)))
+    own = tuple(rule for rule in rules if any(map(rule.is_about, cell.test_ids)))
     if cell.is_collector and cell.failure:
         own += tuple(rule for rule in rules if rule.may_be_within(cell.test or ""))
     return script.model_copy(update={"expect": own})

@@ -47,7 +47,7 @@ def _unchecked_in_suite(
         return Unchecked(reason="Every test was skipped.", obstacles=_obstacles(cells, False))
 
     def is_checked(rule: SuiteExpectation, cell: Cell) -> bool:
-        is_about = any(rule.is_about(test or "") for test in (cell.test, cell.own_id or cell.test))
+        is_about = any(map(rule.is_about, cell.test_ids))
         return rule.covers(cell.column) and (is_about or bool(cell.unexpected))
 
     is_any_checked = any(is_checked(rule, cell) for cell in ran for rule in rules)

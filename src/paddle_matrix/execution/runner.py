@@ -54,7 +54,7 @@ class Runner:
 
         With `trusts_earlier_check`, an image that has passed before is checked only if `run` fails.
         """
-        self._is_claimed, self._trusts_earlier_check = is_claimed, trusts_earlier_check and not gpu
+        self._is_claimed, self._trusts_earlier_check = is_claimed, trusts_earlier_check
         self._host, self._environment, self._layer, self._gpu = host, environment, layer, gpu
         self._has_gaps = bool(layer.cut_libraries)
         self._session: Session | None = None

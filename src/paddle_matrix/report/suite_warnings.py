@@ -38,7 +38,7 @@ def idle_expectations(rows: Sequence[Row]) -> Iterator[str]:
     if not suite or suite.is_for_one_test or all(cell.is_collector for cell in cells):
         return
     unopened = [cell.test or "" for cell in cells if cell.is_collector]
-    ids = {name or "" for row in rows for c in row.current for name in (c.test, c.own_id or c.test)}
+    ids = {name for row in rows for cell in row.current for name in cell.test_ids}
     for rule in suite.settings.expect:
         is_used = any(map(rule.is_about, ids))
         if not (is_used or any(map(rule.may_be_within, unopened))):

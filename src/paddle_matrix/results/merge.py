@@ -15,11 +15,8 @@ from paddle_matrix.vocabulary import Outcome, ScriptName
 
 NEVER = datetime.datetime.min.replace(tzinfo=datetime.UTC)  # when a cell without a time finished
 _MAX_NOTES = 20
-_CONFIRMATION_FIELDS = {
-    "runs",
-    "other_failures",
-    "order_dependent",
-}  # the fields that further runs fill in
+# The fields that further runs fill in.
+_CONFIRMATION_FIELDS = {"runs", "other_failures", "order_dependent"}
 
 Key = tuple[ScriptName, Column]
 

@@ -267,6 +267,11 @@ class Cell(InColumn, InScript):
         return self.conditions or _early_conditions(self.no_adapt, self.timeout, self.memory)
 
     @property
+    def test_ids(self) -> set[str]:
+        """The ids by which a rule may name its test: that of its row, and its `own_id`."""
+        return {self.test or "", self.own_id or self.test or ""}
+
+    @property
     def ran_locally(self) -> bool:
         return self.known_conditions.runtime == "local"
 

@@ -98,8 +98,8 @@ class Judge:
 
     def accepts(self, draft: Draft, seed: int = 1) -> bool:
         """Whether a draft shows the symptom. Values are held to the original's under its seed."""
-        is_masked = self.subject.environment.secrets.mask
-        if is_masked and Variable.PLACEHOLDER.search(plainly(draft.tree).text):
+        has_secrets = bool(self.subject.environment.secrets.mask)
+        if has_secrets and Variable.PLACEHOLDER.search(plainly(draft.tree).text):
             return False  # an edit has written a hidden value's placeholder as a constant
         required = self.required if self.required and seed == 1 else RequiredValues()
         runs = self.probed_runs(draft, required.checksums.keys(), seed)
