@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
-from paddle_matrix.analysis.numbers import compare, find_drifts
+from paddle_matrix.analysis.numbers import find_drifts
 from paddle_matrix.axes import ColumnLabels
 from paddle_matrix.config.header import Tolerance
+from paddle_matrix.output.arrays import compare
 from tests.support.records import cell
 
 

@@ -26,7 +26,21 @@ USUAL_VARIABLES = {
 class Ran:
     report: dict
     log: str
-    printed: list  # each piece of standard output, after its origin
+    pieces: list  # of all that it produced, each after its origin
+
+    @property
+    def printed(self):
+        """Each piece of standard output, after the lines that printed it."""
+        return [(o["places"], text) for o, text in self.pieces if o["stream"] == "stdout"]
+
+    def texts(self, stream):
+        """The text of a stream, by the path and the key that it has there."""
+        found = {}
+        for origin, text in self.pieces:
+            if origin["stream"] == stream:
+                place = ": ".join(filter(None, [origin["path"], origin["key"]]))
+                found[place] = found.get(place, "") + text
+        return found
 
     @property
     def visible(self):
@@ -55,7 +69,7 @@ def run_script(engine):
         reply = session.run(job)
         assert session.usable
         printed = json.loads(reply.printed)
-        pieces = [(printed["origins"][number][0], text) for number, text in printed["pieces"]]
+        pieces = [(printed["origins"][number], text) for number, text in printed["pieces"]]
         return Ran(reply.report, reply.log.decode(errors="backslashreplace"), pieces)
 
     with closing(Session(host.runtime, image, host.limits, None)) as session:

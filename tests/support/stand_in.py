@@ -13,8 +13,8 @@ from packaging.requirements import Requirement
 from paddle_matrix.catalog.locks import File
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.guest.frames import pack, read_frame
+from paddle_matrix.guest.printout import Origin, Printout
 from paddle_matrix.guest.self_check import MARKER
-from paddle_matrix.guest.stdout import Printed
 from paddle_matrix.planning.packages import Unsolvable
 from paddle_matrix.provision.stacks import Foundation
 from paddle_matrix.runtimes.base import Capacity
@@ -32,6 +32,8 @@ class Seen:
     warm: bool
     gpu: object
     container: int
+    is_moved: bool = False  # its clock and the other incidentals
+    seed_offset: int = 0
 
     @property
     def paddle(self):
@@ -61,6 +63,7 @@ class StandInRuntime:
         self.store = _Store()
         self.behaviour = lambda seen: True
         self.is_sound = lambda seen: True  # whether the self-check computes the right numbers
+        self.draws = lambda seen: "0.5"  # Paddle's first random numbers
         self.cards, self.runs, self.self_checks, self.containers = [], [], [], []
 
     def find_gpus(self, provisioner):
@@ -139,13 +142,16 @@ class _Channel:
             bool(job["opening_imports"]),
             self._gpu,
             id(self),
+            bool(job["moved"]),
+            job["seed_offset"],
         )
         report, log = self._self_check(seen) if MARKER.encode() in source else self._script(seen)
         report["warm"] = seen.warm
-        printed, last_line = Printed(), len(seen.source.splitlines())
+        printed, last_line = Printout(), len(seen.source.splitlines())
         if log:
-            printed.add(f"{seen.script}:{last_line}".encode(), log)
-        parts = {"log": log, "printed": printed.content()}
+            printed.add(Origin("stdout", f"{seen.script}:{last_line}"), log)
+        printed.read_clock = seen.is_moved and "time" in seen.source
+        parts = {"log": log, **printed.parts(process=1000 if seen.is_moved else 7)}
         sizes = [(name, len(data)) for name, data in parts.items()]
         return pack({"report": report, "parts": sizes, "usable": True}, b"".join(parts.values()))
 
@@ -153,6 +159,7 @@ class _Channel:
         self._runtime.self_checks.append(seen)
         loaded = {name: seen.versions.get(name) for name in ("paddle", "python", "numpy", "cudnn")}
         answer = loaded | {"core": "core_avx", "computed": self._runtime.is_sound(seen)}
+        answer["draws"] = self._runtime.draws(seen)
         return {"exit_code": 0}, f"{MARKER}{json.dumps(answer)}\n".encode()
 
     def _script(self, seen):

@@ -1,6 +1,6 @@
 """The cells of one script, sorted by what they can show, and helpers that describe them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -10,6 +10,7 @@ from paddle_matrix.axes import Column, ColumnLabels
 from paddle_matrix.axes.ranges import describe_releases, ordered
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import Cell, EnvironmentInfo, Finding
+from paddle_matrix.results.printouts import Experiment
 from paddle_matrix.vocabulary import Outcome, ScriptName, Verdict, version_key
 
 
@@ -29,7 +30,7 @@ class Assessment:
     finding: Finding
     decisive: Sequence[Cell] = ()  # the cells that show the cause which it names
     contrasts: Sequence[Contrast] = ()  # the pairs that it compares across several axes
-    repeats: Mapping[Column, int] = field(default_factory=dict)  # how many runs a cell should have
+    experiments: Mapping[Column, Set[Experiment]] = field(default_factory=dict)  # yet to be made
     to_time: Sequence[Contrast] = ()  # the pairs that should be timed once more
     # For `changed` and `slower`, the pair that shows it, even if the other is the verdict.
     shown_by: Mapping[Verdict, Contrast] = field(default_factory=dict)

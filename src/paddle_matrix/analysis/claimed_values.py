@@ -18,7 +18,7 @@ from paddle_matrix.analysis.quoted_values import (
     could_replace,
     loose_agreement,
 )
-from paddle_matrix.logs.printed_values import Token
+from paddle_matrix.output.tokens import Token
 from paddle_matrix.results.bug_reports import PastedReport, Quote
 from paddle_matrix.results.printouts import Printout
 

@@ -10,7 +10,7 @@ from paddle_matrix.analysis.claimed_failures import FailureClaim
 from paddle_matrix.analysis.claimed_values import Match, Reading, read_output
 from paddle_matrix.analysis.quoted_values import agreement
 from paddle_matrix.axes import Column
-from paddle_matrix.logs.printed_values import Token
+from paddle_matrix.output.tokens import Token
 from paddle_matrix.results.bug_reports import ClaimKind, PastedReport, Status
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import Cell

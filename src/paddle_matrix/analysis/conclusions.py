@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, islice
+from typing import TYPE_CHECKING
 
 from paddle_matrix._version import VERSION
 from paddle_matrix.analysis.case import Setting
@@ -35,6 +36,9 @@ from paddle_matrix.results.model import (
 )
 from paddle_matrix.text import listed
 from paddle_matrix.vocabulary import Outcome, ScriptName
+
+if TYPE_CHECKING:
+    from paddle_matrix.results.arrays import Arrays
 
 logger = logging.getLogger(__name__)
 
@@ -179,7 +183,7 @@ def _with_numbers(
         labels = ColumnLabels(cell.column for cell in cells)
         measured.sort(key=lambda cell: labels.order(cell.column))
 
-        def load(cell: Cell) -> dict[str, numbers.Array] | None:
+        def load(cell: Cell) -> "Arrays | None":
             path = folder.cell_file(cell, ARRAYS)
             if (arrays := load_npz(path) if path else None) is None:
                 unreadable[labels.name(cell.column)] = None
@@ -191,6 +195,11 @@ def _with_numbers(
             update = {
                 "drifts": drifts,
                 "distances": numbers.distances(measured, load, moved, labels),
+                "differences": tuple(
+                    each
+                    for each in finding.differences
+                    if not (each.stream == "outputs" and each.key in moved)
+                ),
             }
         if unreadable and any(cell.log for cell in measured):  # results may travel without files
             notes[f"The stored OUTPUTS of {listed(unreadable)} are missing or damaged."] = None

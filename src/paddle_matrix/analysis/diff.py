@@ -14,7 +14,7 @@ from paddle_matrix.analysis.trace_comparison import Divergence, Runs, TraceCompa
 from paddle_matrix.guest.tracer import MAX_PLAIN_VALUES
 from paddle_matrix.results.diff import Diff, DiffSide, TracedValue
 from paddle_matrix.results.failure import Failure
-from paddle_matrix.results.model import Cell
+from paddle_matrix.results.model import Cell, Finding
 from paddle_matrix.results.traces import Gap, Snapshot, Step
 from paddle_matrix.targets.program import Program
 from paddle_matrix.targets.statements import Statement, source_file
@@ -82,6 +82,25 @@ def explain_diff(sides: Sequence[Side], program: Program) -> Diff:
             notes=(_NEVER_SEEN,),
         )
     return diff.model_copy(update={"notes": (*diff.notes, *_caveats(comparison, sides, diff))})
+
+
+def with_output(diff: Diff, finding: Finding) -> Diff:
+    """A diff that has found no value, with what `run` finds in the output of the same cells."""
+    if not finding.differences:
+        gaps = (f"Not compared: {gap}" for gap in finding.not_compared)
+        return diff.model_copy(update={"notes": (*diff.notes, *gaps)})
+    first = finding.differences[0]
+    texts = zip((first.before, first.after), (first.before_text, first.after_text), strict=True)
+    update = {
+        "answer": "differs",
+        "summary": "No traced value differs, but the output does.",
+        "file": first.script_file or first.path,
+        "line": first.script_line,
+        "code": first.script_code,
+        "change": f"{first.key}: " * bool(first.key) + first.change,
+        "notes": (*(f"On {place}: {text}" for place, text in texts if text), *diff.notes),
+    }
+    return diff.model_copy(update=update)
 
 
 def _none_found(comparison: TraceComparison, sides: Sequence[Side]) -> str:

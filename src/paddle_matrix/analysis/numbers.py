@@ -1,17 +1,15 @@
 """Compares the arrays of `OUTPUTS` between cells: where they change, and by how much."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from paddle_matrix.axes import DEVICE, FIXED_AXES, Axis, Column, ColumnLabels
 from paddle_matrix.config.header import Tolerance
+from paddle_matrix.output.arrays import Array, compare, gaps_between
 from paddle_matrix.results.model import Cell, Drift
 from paddle_matrix.text import one_line
 
-Array = NDArray[Any]
 Load = Callable[[Cell], dict[str, Array] | None]
 
 
@@ -96,41 +94,7 @@ def distances(
     for cell in cells:
         for name, array in (load(cell) or {}).items():
             if one_line(name) in names and first.setdefault(name, array).shape == array.shape:
-                gap = _gaps(first[name], array)
+                gap = gaps_between(first[name], array)
                 largest = float(gap[np.isfinite(gap)].max(initial=0))
                 found.setdefault(one_line(name), {})[labels.name(cell.column)] = largest
     return found
-
-
-def compare(before: Array, after: Array, tolerance: Tolerance) -> tuple[str, float | None] | None:
-    """How `after` differs, and the largest finite difference. Integers have to be equal."""
-    if before.shape != after.shape:
-        return f"the shape changed from {list(before.shape)} to {list(after.shape)}", None
-    with np.errstate(all="ignore"):
-        if before.dtype.kind in "biu" and after.dtype.kind in "biu":
-            moved = np.asarray(before != after)
-        else:
-            moved = ~np.asarray(np.isclose(after, before, tolerance.rtol, tolerance.atol, True))
-    if not moved.any():
-        return None
-    gaps = _gaps(before, after)
-    # A number that became NaN or infinite is the largest change of all.
-    ranked = np.where(moved, np.nan_to_num(gaps, nan=np.inf, posinf=np.inf), -1)
-    index = tuple(int(i) for i in np.unravel_index(ranked.argmax(), ranked.shape))
-    largest = float(gaps[index]) if np.isfinite(gaps[index]) else None
-    step = f"from {_number(before[index])} to {_number(after[index])}"
-    amount = f" by {largest:.3g}," if largest is not None else ""
-    if before.size == 1:
-        return f"it moved{amount} {step}", largest
-    count = f"{int(moved.sum()):,} of {moved.size:,} values moved"
-    return f"{count}; the furthest, at {list(index)},{amount} {step}", largest
-
-
-def _gaps(before: Array, after: Array) -> Array:
-    with np.errstate(all="ignore"):
-        wide = np.result_type(before, after, np.float64)
-        return np.asarray(np.abs(after.astype(wide) - before.astype(wide)))
-
-
-def _number(value: Any) -> str:
-    return f"{value:.7g}" if value.dtype.kind in "fc" else str(value)

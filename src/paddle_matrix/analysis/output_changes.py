@@ -1,56 +1,65 @@
-"""The verdict `changed`: the script passes, but what it prints or its `OUTPUTS` differ."""
+"""The verdict `changed`: the script passes, but what it prints, logs or writes differs."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, pairwise
 
-from paddle_matrix.analysis import caveats
+from paddle_matrix.analysis import caveats, output_notes
 from paddle_matrix.analysis.case import Assessment, Case
 from paddle_matrix.analysis.contrasts import Contrast, clearest_contrasts
-from paddle_matrix.analysis.output_groups import OutputGroups
-from paddle_matrix.analysis.printout_comparison import Line, lines_in
+from paddle_matrix.analysis.output_groups import Group, OutputGroups
 from paddle_matrix.axes import PADDLE, ColumnLabels
+from paddle_matrix.output.comparison import Change
+from paddle_matrix.output.mismatches import Spot
 from paddle_matrix.results.model import Cell, Difference
-from paddle_matrix.results.printouts import Origin
-from paddle_matrix.text import first_few, one_line
+from paddle_matrix.results.printouts import Stream
+from paddle_matrix.text import one_line
 from paddle_matrix.vocabulary import Verdict
 
-# One repeat shows up most of what varies. A coin needs more: with five runs on each side, it looks
-# like a change once in 512 times.
-FEWEST_RUNS, ENOUGH_RUNS = 2, 5
 _MAX_LINES = 3  # that are shown of each change
 _MAX_CHANGES = 10
 _MAX_TEXT = 400
+_SUBJECTS: dict[Stream, str] = {
+    "log": "What it logs differs",
+    "outputs": "Its `OUTPUTS` differ",
+    "file": "The files that it writes differ",
+    "tensor-file": "The files that it writes differ",
+}
 
 
 def with_output_change(found: Assessment, case: Case, outputs: OutputGroups) -> Assessment:
-    """`found`, or `changed` if cells differ in output that repeats.
+    """`found`, or `changed` if cells differ in output, or `inconclusive` if some is not compared.
 
-    Cells that need more runs to show that go into `repeats`.
+    The runs that would tell more go into `experiments`.
     """
-    groups = outputs.groups
-    notes = list(_limits_of_comparison(outputs))
-    if len(groups) < 2:
-        return found.noting(*notes)
-    runs = [max(map(outputs.runs_of, group)) for group in groups]
-    repeats = {
-        max(group, key=outputs.runs_of).column: FEWEST_RUNS
-        if min(runs) < FEWEST_RUNS
-        else ENOUGH_RUNS
-        for group, count in zip(groups, runs, strict=True)
-        if count < ENOUGH_RUNS
-    }
-    confirmed = [group for group, count in zip(groups, runs, strict=True) if count >= ENOUGH_RUNS]
-    if len(confirmed) > 1:
-        found = _changed(found, case, outputs, confirmed)
-    else:
-        found = replace(found, suspected={Verdict.CHANGED: _contrasts(outputs, groups)[1]})
-    if unconfirmed := [cell for group in groups if group not in confirmed for cell in group]:
-        notes.append(
-            f"Its output differs on {case.where(unconfirmed)}, in too few runs to rule out chance. "
-            f"Run the environments with one command, or run each with `--repeat {ENOUGH_RUNS}`."
+    gaps = list(dict.fromkeys(output_notes.not_compared(case, outputs)))
+    if groups := outputs.changed():
+        found = _changed(found, case, outputs, groups)
+        found = found.noting(*(f"Not compared: {gap}" for gap in gaps[:_MAX_LINES]))
+    elif outputs.undecided:
+        found = replace(found, suspected={Verdict.CHANGED: Contrast(PADDLE, *outputs.undecided[0])})
+    elif gaps:
+        found = without_comparison(found, case, gaps)
+    if undecided := [cell for _, cell in outputs.undecided]:
+        found = found.noting(
+            f"Its output differs on {case.where(undecided)}, in too few runs to rule out noise. "
+            "Run the environments with one command, or run each with `--repeat 5`."
         )
-    return replace(found.noting(*notes), repeats=repeats)
+    finding = found.finding.model_copy(update={"not_compared": tuple(gaps[:_MAX_CHANGES])})
+    found = replace(found, finding=finding, experiments=outputs.wanted)
+    return found.noting(*output_notes.asides(case, outputs))
+
+
+def without_comparison(found: Assessment, case: Case, gaps: Sequence[str]) -> Assessment:
+    """`inconclusive`, for a script that passes. Each of the `gaps` says what was not compared."""
+    finding = case.finding(
+        Verdict.INCONCLUSIVE,
+        f"It passes, but not all of its output could be compared: {gaps[0]}",
+        not_compared=gaps[:_MAX_CHANGES],
+        notes=[*(f"Nor could this: {gap}" for gap in gaps[1:_MAX_LINES]), *found.finding.notes],
+    )
+    pair = Contrast(PADDLE, case.conclusive[0], case.conclusive[-1])
+    return replace(found, finding=finding, suspected={Verdict.CHANGED: pair})
 
 
 def _contrasts(
@@ -64,16 +73,16 @@ def _contrasts(
 
 
 def _changed(
-    found: Assessment, case: Case, outputs: OutputGroups, groups: Sequence[Sequence[Cell]]
+    found: Assessment, case: Case, outputs: OutputGroups, groups: Sequence[Group]
 ) -> Assessment:
     contrasts, shown_by = _contrasts(outputs, groups)
     places = _places(case, groups)
     differences = [
         difference
         for n, (before, after) in enumerate(islice(pairwise(groups), _MAX_CHANGES))
-        for difference in _differences(outputs, before[0], after[0], places[n], places[n + 1])
+        for difference in _differences(outputs.between(before, after).changes, *places[n : n + 2])
     ]
-    subject = "What it prints differs" if differences else "Its `OUTPUTS` differ"
+    subject = _SUBJECTS.get(differences[0].stream, "What it prints differs")
     ways = f"one way on {places[0]}, and another on {places[1]}"
     if len(groups) > 2:
         ways = f"{len(groups)} ways, on " + "; ".join(places[:_MAX_CHANGES])
@@ -115,61 +124,32 @@ def _other_axes(contrasts: Sequence[Contrast], groups: Sequence[Sequence[Cell]])
     return [axis.name for axis in dict.fromkeys(axes)][1:]
 
 
-def _differences(
-    outputs: OutputGroups, before: Cell, after: Cell, where_before: str, where_after: str
-) -> Iterator[Difference]:
-    for mismatch in islice(outputs.mismatches(before, after), _MAX_LINES):
-        origin = next(line.origin for line in (mismatch.after, mismatch.before) if line)
+def _differences(changes: Sequence[Change], before: str, after: str) -> Iterator[Difference]:
+    for change in changes[:_MAX_LINES]:
+        origin = change.origin
         yield Difference(
-            before=where_before,
-            after=where_after,
-            before_text=_excerpt(mismatch.before, mismatch.index),
-            after_text=_excerpt(mismatch.after, mismatch.index),
-            change=mismatch.change,
+            before=before,
+            after=after,
+            before_text=_excerpt(change.mismatch.before),
+            after_text=_excerpt(change.mismatch.after),
+            change=change.description,
             script_file=origin.file and one_line(origin.file),
             script_line=origin.line,
             script_code=one_line(origin.code) or None,
+            stream=origin.stream,
+            path=one_line(origin.path) or None,
+            key=one_line(origin.key) or None,
+            series=change.series,
         )
 
 
-def _excerpt(line: Line | None, index: int) -> str | None:
-    """A line of output. A long one starts shortly before the token at `index`."""
-    if line is None:
+def _excerpt(spot: Spot | None) -> str | None:
+    """A line of output. A long one starts shortly before the spot."""
+    if spot is None:
         return None
-    start = max(0, min(index, len(line.tokens)) - 3) if len(line.text()) > _MAX_TEXT else 0
+    line = spot.line
+    if line.origin.holds_arrays:
+        dtype, *shape = line.raw.split()[1:] or ["numbers"]
+        return one_line(f"an array of {dtype}" + f" [{', '.join(shape)}]" * bool(shape))
+    start = max(0, min(spot.tokens.start, line.size) - 3) if len(line.raw) > _MAX_TEXT else 0
     return "… " * bool(start) + one_line(line.text(start), _MAX_TEXT)
-
-
-def _limits_of_comparison(outputs: OutputGroups) -> Iterator[str]:
-    """Say what part of the output could not be compared."""
-    printouts = list({cell.printed: outputs.printout_of(cell) for cell in outputs.cells}.values())
-    if varying := outputs.comparison.varying_origins.values():
-        yield (
-            f"Not compared, since it differs from run to run: some output of {_named(varying)}. "
-            "If those are random numbers, seed them, or try `paddle-matrix diff`."
-        )
-    if timed := outputs.comparison.timed_origins.values():
-        yield f"Not compared, since it looks like a time: a number from {_named(timed)}."
-    if outputs.varying_outputs:
-        names = first_few([f"`{one_line(name, 40)}`" for name in sorted(outputs.varying_outputs)])
-        yield f"Of `OUTPUTS`, {names} changed in a second run, which has another random seed."
-    lines = (
-        line for printout in printouts if "..." in printout.text for line in lines_in(printout)
-    )
-    if shortened := [n.origin for n in lines if any(t.value and t.value.gaps for t in n.tokens)]:
-        yield (
-            f"Long arrays were shortened in the output of {_named(shortened)}, so only their ends "
-            "are compared. `OUTPUTS` and `paddle-matrix diff` compare all of an array."
-        )
-    origins = [origin for printout in printouts for origin in printout.origins]
-    if arbitrary := [origin for origin in origins if origin.is_uninitialised]:
-        yield f"Not compared, since they may come from `empty`: the numbers of {_named(arbitrary)}."
-    if cut := [origin for origin in origins if origin.is_cut]:
-        yield f"The output of {_named(cut)} is too long to keep, so only its start is compared."
-
-
-def _named(origins: Iterable[Origin]) -> str:
-    places = sorted({(origin.file or "", origin.line or 0) for origin in origins})
-    return first_few(
-        [f"{one_line(file, 60)}:{line}" if file else "native code" for file, line in places]
-    )

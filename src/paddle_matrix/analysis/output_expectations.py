@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
-from paddle_matrix.analysis.case import Assessment
+from paddle_matrix.analysis.case import Assessment, Setting
 from paddle_matrix.analysis.contrasts import Contrast, passes
 from paddle_matrix.analysis.output_groups import OutputGroups
-from paddle_matrix.analysis.printout_comparison import contains, lines_in
 from paddle_matrix.axes import Column, Variable
 from paddle_matrix.config.header import Expectation, Header, Tolerance
+from paddle_matrix.output.expected_text import contains, texts_ending_at
+from paddle_matrix.output.lines import lines_in
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import Cell, ScriptInfo
 from paddle_matrix.results.printouts import Printout
@@ -64,19 +65,22 @@ def _column_to_mark(pair: Contrast, cells: Sequence[Cell]) -> Column:
     return min(passing, key=distance, default=after)
 
 
-def texts_to_expect(
-    cells: Sequence[Cell], header: Header, folder: ResultFolder
-) -> dict[Column, str]:
+def texts_to_expect(cells: Sequence[Cell], header: Header, setting: Setting) -> dict[Column, str]:
     """What to write as `prints`: the text that still holds, or else what sets a cell apart."""
+    folder = setting.folder
+    assert folder
     passing = [cell for cell in cells if cell.outcome is Outcome.PASS and not cell.flaky]
-    outputs = OutputGroups(passing, folder, header.tolerance)
+    outputs = OutputGroups(passing, setting, header.tolerance)
     candidates = [(cell, _expected_text(cell, header.expect)) for cell in cells]
-    for before, after in pairwise(outputs.groups):
-        if mismatch := next(outputs.mismatches(before[0], after[0]), None):
-            for group, line in ((before, mismatch.before), (after, mismatch.after)):
-                text = line and outputs.comparison.steady_text(line, mismatch.index)
-                if text and len(text := " ".join(text.split())) <= _MAX_WRITTEN:
-                    candidates += [(cell, text) for cell in group]
+    for before, after in pairwise(outputs.changed()):
+        mismatch = outputs.between(before, after).changes[0].mismatch
+        for group, spot in ((before, mismatch.before), (after, mismatch.after)):
+            texts = (" ".join(text.split()) for text in (texts_ending_at(spot) if spot else ()))
+            fitting = (text for text in texts if len(text) <= _MAX_WRITTEN)
+            leader = outputs.leader(group)
+            steady = (t for t in fitting if _all_have(_runs(leader, folder), t, header.tolerance))
+            if text := next(steady, None):
+                candidates += [(cell, text) for cell in group]
     return {
         cell.column: _for_any_value(text)
         for cell, text in reversed(candidates)  # so that the first for a cell counts
@@ -88,7 +92,8 @@ def as_expected_text(cell: Cell, lines: Sequence[str], folder: ResultFolder) -> 
     """The last of some lines of a cell's output that can stand as its `prints`."""
     texts = (_for_any_value(" ".join(line.split())) for line in reversed(lines))
     fitting = (text for text in texts if len(text) <= _MAX_WRITTEN)
-    return next((text for text in fitting if has_printed(cell, text, folder, Tolerance())), None)
+    runs = _runs(cell, folder)
+    return next((text for text in fitting if runs and _all_have(runs, text, Tolerance())), None)
 
 
 def _expected_text(cell: Cell, expectations: Iterable[Expectation]) -> str | None:
@@ -97,10 +102,20 @@ def _expected_text(cell: Cell, expectations: Iterable[Expectation]) -> str | Non
 
 def has_printed(cell: Cell, text: str, folder: ResultFolder, tolerance: Tolerance) -> bool | None:
     """Whether every run printed the text. None if their output is not stored."""
-    printouts = folder.read_printouts(cell)
+    printouts = [run for run in folder.read_printouts(cell) if not run.experiment]
+    return _all_have(printouts, text, tolerance) if printouts else None
+
+
+def _runs(cell: Cell, folder: ResultFolder) -> list[Printout]:
+    """The runs of a cell that have to agree on a text, if later runs are to print it too."""
+    runs = (run for run in folder.read_printouts(cell) if not run.has_failed)
+    return [run for run in runs if not run.experiment or run.experiment.kind == "moved"]
+
+
+def _all_have(printouts: Sequence[Printout], text: str, tolerance: Tolerance) -> bool:
     if Variable.PLACEHOLDER.search(text):
         text, printouts = _for_any_value(text), list(map(_with_any_values, printouts))
-    return all(contains(each, text, tolerance) for each in printouts) if printouts else None
+    return all(contains(each, text, tolerance) for each in printouts)
 
 
 def _for_any_value(text: str) -> str:

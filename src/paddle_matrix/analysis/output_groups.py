@@ -1,72 +1,85 @@
 """Sorts the passing cells of a script into groups that have the same output."""
 
-from collections.abc import Iterator, Sequence
-from functools import cached_property
-from itertools import chain
+from collections.abc import Sequence
+from itertools import combinations
 
-from paddle_matrix.analysis.printout_comparison import Comparison, Mismatch
+from paddle_matrix.analysis.case import Setting
+from paddle_matrix.axes import Column
 from paddle_matrix.config.header import Tolerance
-from paddle_matrix.results.arrays import load_npz
-from paddle_matrix.results.folder import ARRAYS, ResultFolder
+from paddle_matrix.output.comparison import Comparison, compare
+from paddle_matrix.output.sides import Side
+from paddle_matrix.results.arrays import ArrayStore
+from paddle_matrix.results.folder import ARRAYS, PRINTED_ARRAYS
 from paddle_matrix.results.model import Cell
-from paddle_matrix.results.printouts import Printout
+from paddle_matrix.results.printouts import Experiment
+
+Group = list[Cell]
 
 
 class OutputGroups:
-    """What cells printed and left in `OUTPUTS`. Those with no record of it are left out."""
+    """What the cells of one script produced.
 
-    def __init__(self, cells: Sequence[Cell], folder: ResultFolder, tolerance: Tolerance) -> None:
-        self._folder, self._tolerance = folder, tolerance
-        self._runs = {cell.column: folder.read_printouts(cell) for cell in cells}
-        self.cells = [cell for cell in cells if self._runs[cell.column]]
-        repeats = [self._runs[cell.column] for cell in self.cells]
-        self.comparison = Comparison(repeats, tolerance)
-        self.varying_outputs = {
-            name
-            for first, *others in repeats
-            for other in others
-            for name, _ in first.outputs.items() ^ other.outputs.items()
-        }
+    Attributes:
+        lost: The cells whose output is not stored. They are in no group.
+        groups: The cells with the same output. A cell is compared with the `leader` of each group,
+            so that many small changes add up to one that shows.
+        undecided: The cells that cannot be placed without the `wanted` experiments, each after the
+            leader from which it seems to differ.
+    """
 
-    @cached_property
-    def groups(self) -> list[list[Cell]]:
-        """The groups of cells with equal output.
-
-        A cell is compared with the first of each group, so that many small changes add up to one
-        that shows.
-        """
-        groups: list[list[Cell]] = []
-        by_digest: dict[str | None, list[Cell]] = {}
+    def __init__(self, cells: Sequence[Cell], setting: Setting, tolerance: Tolerance) -> None:
+        self._tolerance = tolerance
+        self.sides = {c.column: side for c in cells if (side := _side_of(c, setting))}
+        self.cells = [cell for cell in cells if cell.column in self.sides]
+        self.lost = [cell for cell in cells if cell.column not in self.sides]
+        self.groups: list[Group] = []
+        self.undecided: list[tuple[Cell, Cell]] = []
+        self.wanted: dict[Column, set[Experiment]] = {}
+        identical: dict[str | None, Group] = {}
         for cell in self.cells:
-            if cell.printed not in by_digest:
-                equal = (group for group in groups if not self._differ(group[0], cell))
-                by_digest[cell.printed] = next(equal, [])
-            if not by_digest[cell.printed]:
-                groups.append(by_digest[cell.printed])
-            by_digest[cell.printed].append(cell)
-        return groups
+            identical.setdefault(cell.printed, []).append(cell)
+        for group in identical.values():
+            self._place(group)
 
-    def runs_of(self, cell: Cell) -> int:
-        return len(self._runs[cell.column])
+    def leader(self, group: Group) -> Cell:
+        """Of the cells that are identical to its first, the one with the most experiments."""
+        identical = (cell for cell in group if cell.printed == group[0].printed)
+        return max(identical, key=lambda cell: len(self.sides[cell.column].experiments))
 
-    def printout_of(self, cell: Cell) -> Printout:
-        return self._runs[cell.column][0]
+    def comparison(self, before: Cell, after: Cell) -> Comparison:
+        return compare(self.sides[before.column], self.sides[after.column], self._tolerance)
 
-    def mismatches(self, before: Cell, after: Cell) -> Iterator[Mismatch]:
-        return self.comparison.mismatches(self.printout_of(before), self.printout_of(after))
+    def between(self, before: Group, after: Group) -> Comparison:
+        return self.comparison(self.leader(before), self.leader(after))
 
-    def _differ(self, before: Cell, after: Cell) -> bool:
-        return any(chain(self.mismatches(before, after), self._moved_outputs(before, after)))
+    def changed(self) -> list[Group]:
+        """The groups that surely differ from one another. Empty if no two do."""
+        pair = next((p for p in combinations(self.groups, 2) if self.between(*p).changes), ())
+        chosen = list(pair)
+        for group in (group for group in self.groups if pair and group not in chosen):
+            ordered = (sorted((group, other), key=self.groups.index) for other in chosen)
+            chosen += [group] * all(self.between(*each).changes for each in ordered)
+        return sorted(chosen, key=self.groups.index)
 
-    def _moved_outputs(self, before: Cell, after: Cell) -> Iterator[bool]:
-        """Yield whether each entry of `OUTPUTS` differs, of those that repeat and are not equal."""
-        ours, theirs = self.printout_of(before).outputs, self.printout_of(after).outputs
-        names = {name for name, _ in ours.items() ^ theirs.items()} - self.varying_outputs
-        yield from (name not in ours or name not in theirs for name in names)
-        paths = [self._folder.cell_file(cell, ARRAYS) for cell in (before, after) if names]
-        arrays = [found for path in paths if path and (found := load_npz(path))]
-        if len(arrays) == 2:
-            from paddle_matrix.analysis.numbers import compare  # NumPy is slow to import
+    def _place(self, cells: Group) -> None:
+        open_pairs = []
+        for group in self.groups:
+            if (found := self.between(group, cells)).is_same:
+                group += cells
+                return
+            open_pairs += [(self.leader(group), self.leader(cells))] * found.is_open
+        for pair in open_pairs:
+            for cell, wanted in zip(pair, self.comparison(*pair).wanted, strict=True):
+                self.wanted.setdefault(cell.column, set()).update(wanted)
+        if open_pairs:
+            self.undecided += [(open_pairs[0][0], cell) for cell in cells]
+        else:
+            self.groups.append(cells)
 
-            for name in names.intersection(*arrays):
-                yield compare(arrays[0][name], arrays[1][name], self._tolerance) is not None
+
+def _side_of(cell: Cell, setting: Setting) -> Side | None:
+    folder = setting.folder
+    if not (folder and (runs := folder.read_printouts(cell))):
+        return None
+    arrays = ArrayStore(*(folder.cell_file(cell, suffix) for suffix in (PRINTED_ARRAYS, ARRAYS)))
+    return Side.of(runs, arrays, setting.environments.get(cell.column), cell.dependencies)

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from paddle_matrix.analysis.printout_comparison import Comparison, Line, lines_in
 from paddle_matrix.analysis.quoted_values import agreement
-from paddle_matrix.config.header import Tolerance
-from paddle_matrix.logs.printed_values import Token, is_dtype, lines_of
+from paddle_matrix.output.expected_text import varying_tokens
+from paddle_matrix.output.lines import Line
+from paddle_matrix.output.tokens import Token, is_dtype, lines_of
 from paddle_matrix.results.bug_reports import Quote
 from paddle_matrix.results.printouts import Printout
 
@@ -79,11 +79,11 @@ class LinedUp:
 
 def printed_lines(runs: Sequence[Printout]) -> list[Printed]:
     """The last lines of the first run that have values. The other runs show which are random."""
-    comparison, found = Comparison([runs], Tolerance()), []
-    for line in lines_in(runs[0])[-_MAX_LINES:]:
-        random = [token for n, token in enumerate(line.tokens) if comparison.varies(line, n)]
-        if values := _values(line.tokens):
-            found.append(Printed(line, values, random))
+    found = []
+    for line, varying in varying_tokens(runs)[-_MAX_LINES:]:
+        tokens = line.tokens
+        if values := _values(tokens):
+            found.append(Printed(line, values, [tokens[index] for index in varying]))
     return found
 
 

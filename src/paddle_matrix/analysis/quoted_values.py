@@ -5,9 +5,9 @@ import math
 from dataclasses import replace
 from enum import IntEnum
 
-from paddle_matrix.analysis.value_comparison import corresponding, describe_layout_change
-from paddle_matrix.logs.printed_numbers import Number, Value
-from paddle_matrix.logs.printed_values import Token
+from paddle_matrix.output.tokens import Token
+from paddle_matrix.output.value_comparison import corresponding, describe_layout_change
+from paddle_matrix.output.values import Number, Value
 
 DISTINCTIVE_DIGITS = 3  # a number with as many is not printed by chance
 _NEARLY = 1e-4  # relative; another processor or device moves the last digits

@@ -6,11 +6,11 @@ from itertools import pairwise, product
 from paddle_matrix.analysis.claimed_failures import missing_from_report
 from paddle_matrix.analysis.claims import Judged, Snippets, judge_columns
 from paddle_matrix.analysis.doubts import doubt_about, false_fixes
-from paddle_matrix.analysis.printout_comparison import lines_in
 from paddle_matrix.axes import PADDLE, Axis, Column
 from paddle_matrix.axes.column import in_order
 from paddle_matrix.axes.ranges import ordered
 from paddle_matrix.config.fields import FrozenMap
+from paddle_matrix.output.lines import lines_in
 from paddle_matrix.results.bug_reports import Answer, PastedReport, ReleaseAnswer, Reproduction
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.text import one_line

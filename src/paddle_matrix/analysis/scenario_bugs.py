@@ -15,6 +15,7 @@ from paddle_matrix.axes.ranges import ordered
 from paddle_matrix.axes.selectors import parse_selector
 from paddle_matrix.config.fields import FrozenMap
 from paddle_matrix.config.header import Expectation
+from paddle_matrix.output.lines import lines_in
 from paddle_matrix.results.bug_reports import (
     Answer,
     ReleaseAnswer,
@@ -24,7 +25,6 @@ from paddle_matrix.results.bug_reports import (
 )
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import Cell, ScriptInfo
-from paddle_matrix.results.printouts import NOTHING_PRINTED
 from paddle_matrix.vocabulary import Device, Outcome, ScriptName
 
 
@@ -50,7 +50,8 @@ class Bug:
             matches = {self._matches(rule, cell) for rule in self.rules}
             return True if True in matches else None if None in matches else False
         if cell.outcome is Outcome.PASS:  # the bug may lie in what it prints
-            return False if cell.printed in (None, NOTHING_PRINTED.digest) else None
+            runs = self.folder.read_printouts(cell)
+            return None if cell.printed and (not runs or lines_in(runs[0])) else False
         if cell.foreign or not cell.outcome.fails:
             return None
         # A header that expects only passes was not written with any error in mind.

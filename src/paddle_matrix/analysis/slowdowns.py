@@ -1,10 +1,10 @@
-"""The verdict `slower`, and a note on memory, for a script that passes.
+"""The verdict `slower`, for a script that passes.
 
 A single time proves little. So two cells that seem to differ are timed again in several *rounds*,
 each of which runs one and then the other with nothing else running.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from paddle_matrix.analysis import caveats
@@ -12,7 +12,6 @@ from paddle_matrix.analysis.case import Assessment, Case
 from paddle_matrix.analysis.contrasts import Contrast, clearest_contrasts
 from paddle_matrix.axes import Variable
 from paddle_matrix.results.model import Cell, Slowdown
-from paddle_matrix.text import size
 from paddle_matrix.vocabulary import Device, Verdict
 
 _FACTOR = 3  # how many times as long the slower cell has to take, in its best round
@@ -21,26 +20,24 @@ _LEAST_SECONDS: dict[Device, float] = {"cpu": 1, "gpu": 10}
 _ROUNDS = 4
 _FACTOR_IN_EACH_ROUND = 2
 _NEARLY = 0.8  # a first run that comes this close to the thresholds is worth timing
-_MEMORY_FACTOR, _LEAST_MEMORY = 2, 256 << 20
 
 
 def with_slowdown(found: Assessment, case: Case, cells: Sequence[Cell]) -> Assessment:
-    """Add to `found` what these passing cells show of time and memory.
+    """Add to `found` what these passing cells show of time.
 
     Pairs that need more rounds go into `to_time`. The CPU is not compared with a GPU.
     """
     for device, least in _LEAST_SECONDS.items():
         own = [cell for cell in cells if cell.device == device]
-        found = found.noting(*_memory_notes(case, own))
-        for pair in _pairs_far_apart(own, _best_seconds, _NEARLY * _FACTOR, _NEARLY * least):
+        for pair in _pairs_far_apart(own, _NEARLY * _FACTOR, _NEARLY * least):
             found = _with_pair(found, case, pair)
     return found
 
 
 def _with_pair(found: Assessment, case: Case, pair: Contrast) -> Assessment:
     """Add to `found` what the rounds of one pair show: nothing, a note, or `slower`."""
-    fast, slow = sorted((pair.before, pair.after), key=lambda cell: _best_seconds(cell) or 0)
-    fast_times, slow_times = _times_against(fast, slow), _times_against(slow, fast)
+    fast, slow = sorted((pair.before, pair.after), key=lambda cell: best_seconds(cell) or 0)
+    fast_times, slow_times = times_against(fast, slow), times_against(slow, fast)
     rounds = list(zip(fast_times, slow_times, strict=False))
     if any(
         None in each or (each[1] or 0) < _FACTOR_IN_EACH_ROUND * (each[0] or 0) for each in rounds
@@ -62,8 +59,8 @@ def _with_pair(found: Assessment, case: Case, pair: Contrast) -> Assessment:
     short, long = (min(time or 0 for time in times) for times in (fast_times, slow_times))
     if long < max(_FACTOR * short, _LEAST_SECONDS[slow.device]):
         return found
-    slowly = f"{_seconds(long)} on {case.where([slow])}"
-    quickly = f"{_seconds(short)} on {case.where([fast])}"
+    slowly = f"{in_seconds(long)} on {case.where([slow])}"
+    quickly = f"{in_seconds(short)} on {case.where([fast])}"
     method = f"as the best of {len(rounds)} runs each"
     if became_faster:
         return found.noting(f"It became faster: it takes {quickly}, against {slowly}, {method}.")
@@ -95,11 +92,9 @@ def _slower(
     return replace(found, finding=finding, contrasts=[pair], shown_by=shown_by)
 
 
-def _pairs_far_apart(
-    cells: Sequence[Cell], cost: Callable[[Cell], float | None], factor: float, least: float
-) -> list[Contrast]:
-    """The closest pairs in which one cell costs at least `least`, and `factor` times the other."""
-    costs = {cell.column: value for cell in cells if (value := cost(cell)) is not None}
+def _pairs_far_apart(cells: Sequence[Cell], factor: float, least: float) -> list[Contrast]:
+    """The closest pairs in which one cell takes at least `least`, and `factor` times the other."""
+    costs = {cell.column: value for cell in cells if (value := best_seconds(cell)) is not None}
     threshold = max(least, factor * min(costs.values(), default=0))
     high = {column for column, value in costs.items() if value >= threshold}
     if not high:
@@ -110,29 +105,16 @@ def _pairs_far_apart(
     return clearest_contrasts(clear, lambda cell: cell.column in high)
 
 
-def _best_seconds(cell: Cell) -> float | None:
+def best_seconds(cell: Cell) -> float | None:
     """The least time that a cell has taken. Whatever disturbs a run can only add to it."""
     times = [cell.script_seconds, *(time for series in cell.timings.values() for time in series)]
     return min((time for time in times if time is not None), default=None)
 
 
-def _times_against(cell: Cell, other: Cell) -> Sequence[float | None]:
+def times_against(cell: Cell, other: Cell) -> Sequence[float | None]:
     """The seconds that `cell` took in each round with `other`. None stands for a failed run."""
     return cell.timings.get(other.column.id, ())
 
 
-def _memory_notes(case: Case, cells: Sequence[Cell]) -> Iterator[str]:
-    for pair in _pairs_far_apart(
-        cells, lambda cell: cell.peak_memory, _MEMORY_FACTOR, _LEAST_MEMORY
-    )[:2]:
-        low, high = sorted((pair.before, pair.after), key=lambda cell: cell.peak_memory or 0)
-        least, most = (cell.peak_memory or 0 for cell in (low, high))
-        if most - least >= _LEAST_MEMORY:
-            yield (
-                f"At its peak it holds {size(most)} of memory on {case.where([high])}, against "
-                f"{size(least)} on {case.where([low])}."
-            )
-
-
-def _seconds(seconds: float) -> str:
+def in_seconds(seconds: float) -> str:
     return "under 0.01 s" if seconds < 0.01 else f"{float(f'{seconds:.2g}'):g} s"

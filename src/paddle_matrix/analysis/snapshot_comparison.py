@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from paddle_matrix.analysis.numbers import compare
-from paddle_matrix.analysis.value_comparison import LEAST_RTOL, is_same_shape
 from paddle_matrix.config.header import Tolerance
+from paddle_matrix.output.arrays import compare
+from paddle_matrix.output.value_comparison import LEAST_RTOL, is_same_shape
 from paddle_matrix.results.traces import Snapshot
 
 Values = Sequence[Snapshot]

@@ -9,12 +9,13 @@ from dataclasses import replace
 from paddle_matrix.analysis import caveats
 from paddle_matrix.analysis.case import Assessment, Case, Setting
 from paddle_matrix.analysis.contrasts import Contrast, passes, release_changes
+from paddle_matrix.analysis.costs import with_costs
 from paddle_matrix.analysis.environment_verdicts import (
     blame_device,
     blame_environment,
     blame_several,
 )
-from paddle_matrix.analysis.output_changes import with_output_change
+from paddle_matrix.analysis.output_changes import with_output_change, without_comparison
 from paddle_matrix.analysis.output_groups import OutputGroups
 from paddle_matrix.analysis.signatures import Signature, group_failures
 from paddle_matrix.analysis.slowdowns import with_slowdown
@@ -96,13 +97,12 @@ def _with_output_and_time(found: Assessment, case: Case, tolerance: Tolerance) -
     if len(cells) < 2 or case.setting.folder is None:
         return found
     if condition := obstacle_to_comparison(cells):
-        note = (
-            f"The output is not compared, because the runs did not all have the same {condition}."
-        )
-        return found.noting(note) if len({cell.printed for cell in cells}) > 1 else found
+        gap = f"all of it, since the runs did not all have the same {condition}."
+        is_alike = len({cell.printed for cell in cells}) == 1
+        return found if is_alike else without_comparison(found, case, [gap])
     if any(cell.printed != NOTHING_PRINTED.digest for cell in cells):
-        found = with_output_change(found, case, OutputGroups(cells, case.setting.folder, tolerance))
-    found = with_slowdown(found, case, cells)
+        found = with_output_change(found, case, OutputGroups(cells, case.setting, tolerance))
+    found = with_costs(with_slowdown(found, case, cells), case, cells)
     if found.suspected and found.finding.verdict.is_pass:
         what = listed(_SUSPICIONS[verdict] for verdict in found.suspected)
         summary = (

@@ -16,6 +16,7 @@ from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.diff import Diff
 from paddle_matrix.results.model import Cell
+from paddle_matrix.search.confirmation import compare_passes, finding_so_far
 from paddle_matrix.text import counted, first_few
 
 
@@ -29,7 +30,8 @@ class Diffed:
 
 def diff(path: Path, options: Options | None = None, monitor: Monitor | None = None) -> Diffed:
     """Compare a script's values in the two environments that `options` ask for."""
-    from paddle_matrix.search.tracing import first_difference  # NumPy is slow to import
+    from paddle_matrix.analysis.diff import with_output  # NumPy is slow to import
+    from paddle_matrix.search.tracing import first_difference
 
     options, monitor = options or Options(), monitor or Monitor()
     prepare_output(options.out, monitor, [path])
@@ -45,6 +47,9 @@ def diff(path: Path, options: Options | None = None, monitor: Monitor | None = N
         try:
             executor.run(pair)
             found = first_difference(executor, pair)
+            if found.answer == "none-found":
+                compare_passes(executor)
+                found = with_output(found, finding_so_far(executor, pair[0].script))
         finally:  # whatever went wrong, the cells that ran are kept
             cells = store(request, ledger, monitor).cells
     return Diffed(found, cells)

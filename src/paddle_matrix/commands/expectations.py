@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from paddle_matrix.analysis.conclusions import setting_of
 from paddle_matrix.analysis.expectations import updated_expectations, with_steady_message
 from paddle_matrix.analysis.output_expectations import texts_to_expect
 from paddle_matrix.commands.request import Request
@@ -27,13 +28,14 @@ def update_headers(request: Request, executor: Executor) -> tuple[Request, list[
         if planned.script in cells:
             cells[planned.script].append(with_steady_message(cell, ledger.failures_of(planned)))
     scripts, problems = [script for script in request.scripts if script.is_suite], []
+    setting = setting_of(ledger.environments(ledger.cells()), ledger.folder)
     for script, own in cells.items():
         if varying := [cell.column for cell in own if cell.varies]:
             monitor.note(
                 f"{script.name} does not always end alike on {listed(varying[:3])}, so those "
                 "results are not written into its header."
             )
-        prints = texts_to_expect(own, script.header, ledger.folder)
+        prints = texts_to_expect(own, script.header, setting)
         expect = tuple(updated_expectations(script.header.expect, own, prints))
         try:
             if expect != script.header.expect:

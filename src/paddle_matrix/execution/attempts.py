@@ -26,6 +26,7 @@ class Attempt:
     arrays: bytes | None  # an .npz file
     self_check: SelfCheck
     printout: Printout = NOTHING_PRINTED
+    printed_arrays: bytes | None = None  # an archive of those that the printout names
     trace: bytes = b""  # which the cache does not keep
     tests: tuple["Attempt", ...] = ()  # of a suite, each test and collector
 
@@ -36,7 +37,9 @@ class Attempt:
         evidence, log, printout = mask((self.evidence, self.log, self.printout))
         tests = tuple(test.masked(mask) for test in self.tests)
         arrays = self.arrays and renamed(self.arrays, mask)
-        shown = Attempt(evidence, log, arrays, self.self_check, printout, self.trace, tests)
+        shown = replace(
+            self, evidence=evidence, log=log, arrays=arrays, printout=printout, tests=tests
+        )
         return self if shown == self else shown
 
 
@@ -56,6 +59,7 @@ class AttemptCache:
                     archive.read("arrays") or None,
                     SelfCheck.model_validate_json(archive.read("self-check")),
                     Printout.model_validate_json(archive.read("printout")),
+                    archive.read("printed-arrays") or None,
                 )
                 lines = archive.read("tests").splitlines()
                 attempt = replace(attempt, tests=tuple(_read_test(n, attempt) for n in lines))
@@ -73,6 +77,7 @@ class AttemptCache:
                 archive.writestr("arrays", attempt.arrays or b"")
                 archive.writestr("self-check", attempt.self_check.model_dump_json())
                 archive.writestr("printout", attempt.printout.model_dump_json())
+                archive.writestr("printed-arrays", attempt.printed_arrays or b"")
                 archive.writestr("tests", b"\n".join(map(_test_as_line, attempt.tests)))
         except OSError as error:
             logger.debug("The result %s is not cached: %s", key, error)

@@ -1,9 +1,10 @@
 """What the guest is asked to do for one run of a program."""
 
 import hashlib
+import math
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from paddle_matrix.config.fields import FrozenMap
@@ -11,6 +12,7 @@ from paddle_matrix.errors import Unavailable
 from paddle_matrix.guest.tracer import Address
 from paddle_matrix.planning.environments import Environment
 from paddle_matrix.results.model import Conditions
+from paddle_matrix.results.printouts import Experiment
 from paddle_matrix.runtimes.session import Job
 from paddle_matrix.storage import CHUNK
 from paddle_matrix.targets.companions import Companion
@@ -36,6 +38,7 @@ _DEVICE_VARIABLES: dict[Device, dict[str, str]] = {
     },
 }
 _TRACING_TIMEOUT_FACTOR = 2  # times the time limit
+_TICK_SECONDS = 2**-20  # about a microsecond, which a float can add to a date exactly
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,8 @@ class RunMode:
     occasion: str = ""  # goes into the cache key, so that an otherwise equal run is not reused
     cold: bool = False  # always start in a new process
     seed: int | None = None  # a quick trial of another seed, which a real run has to confirm
+    experiment: Experiment | None = None
+    patience: float = 0  # in a moved run, the seconds for which its clock keeps from running
     trace: tuple[Address, ...] | None = None  # as in `Job`
     tests: FrozenMap[str | None] | None = None  # of a suite, only these; each with its slot
     in_order: bool = False  # those run in their place, with all the tests before them
@@ -75,7 +80,7 @@ def job_for(
     variables = variables_for(device, number)
     if b"exhaustive_search" in program.source:  # Paddle refuses the two together
         variables.pop("FLAGS_cudnn_deterministic", None)
-    return Job(
+    job = Job(
         script=program.file_name,
         files=_Files(program),
         timeout=conditions.timeout * (1 if mode.trace is None else _TRACING_TIMEOUT_FACTOR),
@@ -98,6 +103,21 @@ def job_for(
             *(c.name for c in program.companions if c.kind == "executable"),
         ),
     )
+    return as_experiment(job, mode.experiment, mode.patience) if mode.experiment else job
+
+
+def as_experiment(job: Job, experiment: Experiment, patience: float) -> Job:
+    """A first run's job, changed as the experiment needs."""
+    if experiment.kind == "reseeded":
+        return replace(job, seed_offset=1)
+    # The number keeps each from the cache of the others.
+    moved = {"tick": _TICK_SECONDS, "patience": patience, "number": experiment.number}
+    return replace(job, moved=moved, timeout=job.timeout + patience)
+
+
+def patience_after(seconds: float | None) -> float:
+    """The `patience` for a script whose first run took this long. It is coarse, for the cache."""
+    return float(2 ** math.ceil(math.log2(2 * (seconds or 0) + 8)))
 
 
 def _may_be_forked(program: Program, number: int, mode: RunMode) -> bool:

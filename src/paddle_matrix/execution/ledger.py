@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Self
 
@@ -23,10 +24,18 @@ from paddle_matrix.execution.placeholders import environment_info, unrun_cell
 from paddle_matrix.execution.tasks import Task
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.planning.packages import Wheels
+from paddle_matrix.results.arrays import archived, members_of
 from paddle_matrix.results.failure import Failure
-from paddle_matrix.results.folder import ARRAYS, EVIDENCE, LOG, PRINTED, ResultFolder
+from paddle_matrix.results.folder import (
+    ARRAYS,
+    EVIDENCE,
+    LOG,
+    PRINTED,
+    PRINTED_ARRAYS,
+    ResultFolder,
+)
 from paddle_matrix.results.model import Cell, EnvironmentInfo, Wheel
-from paddle_matrix.results.printouts import MAX_RUNS, Printout
+from paddle_matrix.results.printouts import MAX_RUNS, NOTHING_PRINTED, Experiment, Printout
 from paddle_matrix.results.runs import joined_runs
 from paddle_matrix.runtimes.owners import owner_is_dead, owner_mark
 from paddle_matrix.storage import describe_os_error, write_file
@@ -52,6 +61,7 @@ class Ledger:
         self._runs: dict[PlannedCell, dict[int, Cell]] = {}
         self._checked: dict[Column, EnvironmentInfo] = {}
         self._looked_for: dict[tuple[PlannedCell, int], tuple[str, ...]] = {}
+        self._experiments: dict[PlannedCell, dict[Experiment, Printout]] = {}
         self._lock = threading.Lock()
         self._staged_count = 0
         self._run_id = uuid.uuid4().hex[:8]
@@ -100,6 +110,24 @@ class Ledger:
             known = runs[number].timings
             timings = FrozenMap({**known, rival.id: (*known.get(rival.id, ()), seconds)})
             runs[number] = runs[number].model_copy(update={"timings": timings})
+
+    def add_experiment(
+        self, planned: PlannedCell, experiment: Experiment, attempt: Attempt
+    ) -> None:
+        """Keep what an experiment produced beside the output of a cell that has passed."""
+        attempt = attempt.masked(planned.environment.secrets.mask)
+        has_failed = attempt.evidence.failed or not attempt.evidence.started
+        printout = NOTHING_PRINTED if has_failed else attempt.printout
+        with self._lock:
+            own = self._experiments.setdefault(planned, {})
+            own[experiment] = printout.of(experiment, has_failed)
+            runs, count = self._runs[planned], {"experiments": len(own)}
+            runs |= {number: run.model_copy(update=count) for number, run in runs.items()}
+            self._gather_printouts(planned, None if has_failed else attempt.printed_arrays)
+
+    def experiments_of(self, planned: PlannedCell) -> set[Experiment]:
+        with self._lock:
+            return set(self._experiments.get(planned, ()))
 
     def add_note(self, planned: PlannedCell, note: str) -> None:
         """Add a note to each run of a cell that has none like it."""
@@ -204,15 +232,24 @@ class Ledger:
             planned = dict.fromkeys(cell.environment for cell in cells)
             return tuple(self._checked.get(e.column) or environment_info(e) for e in planned)
 
-    def _gather_printouts(self, planned: PlannedCell) -> None:
-        """Put the printouts of all runs that passed beside the log of the first, which is kept."""
+    def _gather_printouts(self, planned: PlannedCell, arrays: bytes | None = None) -> None:
+        """Put the printouts of all runs that passed beside the log of the first, which is kept.
+
+        Those of the experiments follow them, and `arrays` join the first run's.
+        """
         runs = (run for _, run in sorted(self._runs[planned].items()))
         passed = [run for run in runs if run.outcome is Outcome.PASS][:MAX_RUNS]
-        if self._is_open and len(passed) > 1 and passed[0].log:
-            own = (first for run in passed for first in self.folder.read_printouts(run)[:1])
-            with suppress(OSError):  # then a difference is not confirmed
-                path = (self.folder.path / passed[0].log).with_suffix(PRINTED)
-                write_file(path, b"".join(map(_as_line, own)))
+        experiments = [run for _, run in sorted(self._experiments.get(planned, {}).items())]
+        if not (self._is_open and passed and passed[0].log and (passed[1:] or experiments)):
+            return
+        own = [first for run in passed for first in self.folder.read_printouts(run)[:1]]
+        stem = self.folder.path / passed[0].log
+        with suppress(OSError):  # then a difference is not confirmed
+            if arrays:
+                stored = self.folder.cell_file(passed[0], PRINTED_ARRAYS)
+                members = chain(members_of(stored) if stored else (), members_of(arrays))
+                write_file(stem.with_suffix(PRINTED_ARRAYS), archived(members) or b"")
+            write_file(stem.with_suffix(PRINTED), b"".join(map(_as_line, [*own, *experiments])))
 
     def _stage(self, attempt: Attempt) -> str:
         """Write an attempt's files into the staging folder, and give the name of its log."""
@@ -224,6 +261,7 @@ class Ledger:
                 EVIDENCE: attempt.evidence.model_dump_json(indent=1).encode(),
                 ARRAYS: attempt.arrays,
                 PRINTED: None if attempt.printout.is_empty else _as_line(attempt.printout),
+                PRINTED_ARRAYS: attempt.printed_arrays,
             }
             for suffix, content in contents.items():
                 if content is not None and self._is_open:
@@ -248,7 +286,7 @@ def _as_wheels(files: Wheels) -> tuple[Wheel, ...]:
 
 
 def _as_line(printout: Printout) -> bytes:
-    return printout.model_dump_json().encode() + b"\n"
+    return printout.model_dump_json(exclude_defaults=True).encode() + b"\n"
 
 
 def _combined(planned: PlannedCell, runs: dict[int, Cell]) -> Cell:

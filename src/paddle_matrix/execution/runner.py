@@ -168,5 +168,7 @@ class Runner:
                 report | {"script": None, "test": None, "thread_exception": None, "adaptations": ()}
             )
         arrays = to_npz(evidence.script.outputs, reply.outputs) if evidence.script else None
-        printout = printout_in(reply, program, arrays)
-        return Attempt(evidence, reply.log, arrays, self.self_check, printout, reply.trace)
+        printout, printed_arrays = printout_in(reply, program)
+        return Attempt(
+            evidence, reply.log, arrays, self.self_check, printout, printed_arrays, reply.trace
+        )

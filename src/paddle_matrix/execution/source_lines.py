@@ -1,14 +1,16 @@
 """Adds the program's source to the output and stacks that the guest reports by line number."""
 
+import io
 import json
 import re
 from itertools import groupby
 from pathlib import PurePosixPath
+from typing import Any, get_args
 
 from paddle_matrix.logs.stacks import DumpedFrame, dumped_threads
-from paddle_matrix.results.arrays import checksums
+from paddle_matrix.results.arrays import archived
 from paddle_matrix.results.evidence import Frame
-from paddle_matrix.results.printouts import Origin, Printout
+from paddle_matrix.results.printouts import Origin, Printout, Stream
 from paddle_matrix.runtimes.session import Reply
 from paddle_matrix.targets.program import Program
 from paddle_matrix.targets.statements import source_file
@@ -19,18 +21,24 @@ _MAX_FRAMES = 60
 _FILE_AND_LINE = re.compile(r"([^|]+):([0-9]{1,9})(?:\||$)")
 
 
-def printout_in(reply: Reply, program: Program, arrays: bytes | None) -> Printout:
-    """What the script printed, with the statement behind each piece."""
-    printed = json.loads(reply.printed or "{}")
-    origins = [_origin(label, program, is_cut) for label, is_cut in printed.get("origins", ())]
-    outputs = checksums(arrays) if arrays else {}
-    return Printout(origins=tuple(origins), pieces=printed.get("pieces", ()), outputs=outputs)
+def printout_in(reply: Reply, program: Program) -> tuple[Printout, bytes | None]:
+    """What the script produced, with the statement behind each piece, and its arrays."""
+    printed, arrays = json.loads(reply.printed or "{}"), io.BytesIO(reply.arrays)
+    printout = Printout(
+        origins=tuple(_origin(each, program) for each in printed.get("origins", ())),
+        pieces=printed.get("pieces", ()),
+        process=printed.get("process", 0),
+        read_clock=printed.get("read_clock", False),
+    )
+    return printout, archived((name, arrays.read(size)) for name, size in printed.get("arrays", ()))
 
 
-def _origin(label: str, program: Program, is_cut: bool) -> Origin:
-    places = [(file, int(line)) for file, line in _FILE_AND_LINE.findall(label)]
+def _origin(recorded: dict[str, Any], program: Program) -> Origin:
+    stream = recorded["stream"] if recorded["stream"] in get_args(Stream) else "stdout"
+    fields: dict[str, Any] = recorded | {"stream": stream, "is_cut": bool(recorded["rest"])}
+    places = [(file, int(line)) for file, line in _FILE_AND_LINE.findall(recorded["places"])]
     if not places:
-        return Origin(is_cut=is_cut)
+        return Origin(**fields)
     statements = [source_file(program, file).statement_at(line) for file, line in places]
     # A comprehension has a frame of its own only up to Python 3.11.
     _, *callers = (line for line, _ in groupby(statement.line for statement in statements))
@@ -39,9 +47,7 @@ def _origin(label: str, program: Program, is_cut: bool) -> Origin:
         line=statements[0].line,
         code=statements[0].code,
         callers=tuple(callers),
-        reads_clock=any(statement.reads_clock for statement in statements),
-        is_uninitialised=statements[0].is_uninitialised,
-        is_cut=is_cut,
+        **fields,
     )
 
 

@@ -18,7 +18,8 @@ class Adapter:
     """Applies the adaptations that a job asks for, and reports each one that takes effect."""
 
     def __init__(self, job: Dict[str, Any], folder: str, send: Callable[..., None]) -> None:
-        self._requested, self.seeds = job["adapt"], Seeds(job["seed"], folder)
+        self._requested = job["adapt"]
+        self.seeds = Seeds(job["seed"], folder, job["seed_offset"])
         # `to_static` runs the script's functions from files that it writes near that folder.
         self._scratch = os.path.dirname(folder) + os.sep
         self._sender = send
@@ -83,8 +84,11 @@ class Adapter:
             places.move_to_cpu()
 
     def _adapt_modes(self, paddle: Any) -> None:
-        if not getattr(paddle, "in_dynamic_mode", bool)():
-            return  # Paddle 1.x, whose one seed would also freeze every dropout mask
+        self.seeds.offset_operators()
+        if not getattr(paddle, "in_dynamic_mode", bool)():  # Paddle 1.x
+            if "seed" in self._requested:
+                self.seeds.seed_initializers()
+            return
         if "seed" in self._requested:
             self._seed_paddle(paddle)
         if "static-mode" in self._requested and "paddle.fluid" in sys.modules:

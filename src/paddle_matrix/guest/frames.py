@@ -9,7 +9,7 @@ import struct
 from typing import Any, Callable, Dict, Iterator, Tuple
 
 MAX_HEADER = 1 << 20
-MAX_PAYLOAD = 48 << 20
+MAX_PAYLOAD = 512 << 20
 _LENGTHS = struct.Struct(">II")
 
 

@@ -1,6 +1,5 @@
-"""Turns a script's `OUTPUTS` into plain bytes, so that the host never has to unpickle anything."""
+"""Turns the arrays in a script's `OUTPUTS` into plain bytes, for the .npz beside its log."""
 
-import sys
 import warnings
 from typing import Any, Dict, List, Tuple
 
@@ -9,28 +8,15 @@ MAX_ARRAYS = 200
 
 
 def collect_outputs(outputs: object) -> Tuple[List[Dict[str, Any]], bytes]:
-    """Describe each array, or why it is skipped, and join the bytes of those that are kept."""
-    if outputs is None:
-        return [], b""
-    if not isinstance(outputs, dict):
-        return [{"name": "OUTPUTS", "skipped": "it is not a dict"}], b""
+    """Describe the arrays that are within the limits, and join their bytes."""
     described: List[Dict[str, Any]] = []
     data = bytearray()
-    for key, value in list(outputs.items())[:MAX_ARRAYS]:
-        entry: Dict[str, Any] = {"name": str(key)[:100]}
+    for key, value in list(outputs.items())[:MAX_ARRAYS] if isinstance(outputs, dict) else ():
         array = _as_array(value)
-        if array is None and not sys.modules.get("numpy"):
-            entry["skipped"] = "NumPy cannot be imported"
-        elif array is None:
-            entry["skipped"] = "it is not an array of numbers"
-        elif len(data) + array.nbytes > MAX_BYTES:
-            entry["skipped"] = f"OUTPUTS may hold {MAX_BYTES >> 20} MiB in all"
-        else:
-            entry.update(dtype=array.dtype.str, shape=list(array.shape))
+        if array is not None and len(data) + array.nbytes <= MAX_BYTES:
+            shape = list(array.shape)
+            described.append({"name": str(key)[:100], "dtype": array.dtype.str, "shape": shape})
             data += array.tobytes()
-        described.append(entry)
-    if len(outputs) > MAX_ARRAYS:
-        described.append({"name": f"after number {MAX_ARRAYS}", "skipped": "that is the limit"})
     return described, bytes(data)
 
 

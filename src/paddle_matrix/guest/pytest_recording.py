@@ -13,7 +13,7 @@ from .adaptations import Adapter
 from .exceptions import describe_exception
 from .pytest_fixtures import Fixtures
 from .pytest_selection import Selector, Wrapper
-from .stdout import wait_until_read
+from .streams import wait_until_read
 
 _MAX_OUTPUT = 512 << 10
 _MAX_REASON = 300

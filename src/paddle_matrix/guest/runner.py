@@ -15,15 +15,19 @@ from typing import Any, Callable, Dict
 from .adaptations import Adapter
 from .exceptions import FailedTests, describe_exception
 from .frames import pack
-from .imports import around_import
+from .imports import around_import, when_imported
+from .incidentals import move_incidentals
+from .log_messages import record_messages
 from .os_text import to_os
 from .outputs import collect_outputs
 from .probe import PROBE, Probe
-from .stdout import label_python_output, wait_until_read
+from .shortened import record_shortened_arrays
+from .streams import Streams, wait_until_read, watch_programs
 from .suite import run_suite
 from .threads import watch_threads
 from .tracer import Tracer
 from .usage import Meter
+from .values import Entries
 
 _THREAD_WAIT_SECONDS = 0.3
 
@@ -75,7 +79,9 @@ def _run_as_main(job: Dict[str, Any], events: Events) -> None:
         source = stream.read()
     module = _prepare_main_module(name, path)
     sys.argv = [name, *map(to_os, job["arguments"])]
-    label_python_output(folder)
+    entries = _record_output(folder, events)
+    if job["moved"]:
+        move_incidentals(job["moved"], folder, events.send)
     adapter = Adapter(job, folder, events.send)
     adapter.install()
     if "shadows" in job and job["shadows"] not in sys.modules:
@@ -88,7 +94,9 @@ def _run_as_main(job: Dict[str, Any], events: Events) -> None:
     watch_threads(folder, partial(_report_thread, events, folder))
     tests = FailedTests(folder)
     meter, reads_exit_codes = Meter(folder), b"exitcode" in source
-    report = partial(_report, events, module, adapter, meter, reads_exit_codes=reads_exit_codes)
+    report = partial(
+        _report, events, entries, module, adapter, meter, reads_exit_codes=reads_exit_codes
+    )
     try:
         try:
             exec(compile_script(source, path), vars(module))
@@ -114,6 +122,15 @@ def _run_as_main(job: Dict[str, Any], events: Events) -> None:
             report(True, ending="raised", exception=details)
         raise SystemExit(1) from None
     report(False, ending="finished", failed_tests=tests.seen)
+
+
+def _record_output(folder: str, events: Events) -> Entries:
+    """Begin to record what the script prints and logs. Gives what sends any further values."""
+    entries = Entries(events.send)
+    when_imported("logging", partial(record_messages, Streams(folder)))
+    watch_programs(folder, partial(events.send, "started-program", wait=True))
+    record_shortened_arrays(folder, entries)
+    return entries
 
 
 def _prepare_main_module(name: str, path: str) -> types.ModuleType:
@@ -159,6 +176,7 @@ def _print_exception(error: BaseException) -> None:
 
 def _report(
     events: Events,
+    entries: Entries,
     module: types.ModuleType,
     adapter: Adapter,
     meter: Meter,
@@ -167,7 +185,13 @@ def _report(
 ) -> None:
     """Send the supervisor how the script ended, what it took, and its `OUTPUTS`."""
     script.update(meter.result())
-    script["outputs"], payload = collect_outputs(vars(module).get("OUTPUTS"))
+    outputs = vars(module).get("OUTPUTS")
+    script["outputs"], payload = collect_outputs(outputs)
+    try:
+        if outputs is not None:
+            entries.data("outputs", "", outputs)
+    except Exception:
+        entries.text(("unread", "", "OUTPUTS", ""), b"\n")
     script["used_gpu"], script["loaded_cudnn"] = adapter.used_gpu(), adapter.loaded_cudnn()
     script["draws_unseeded"] = adapter.seeds.were_used()
     events.send("ended", payload, failed=failed, script=script)

@@ -3,18 +3,20 @@
 import hashlib
 import itertools
 import os
+import zlib
 from contextlib import suppress
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, Callable, Dict
 
-from .patching import called_from
+from .patching import called_from, wrap
 
 
 class Seeds:
     """The generators that got the run's seed, until the script gives them one of its own."""
 
-    def __init__(self, seed: int, folder: str) -> None:
-        self._seed, self._folder = seed, folder
+    def __init__(self, seed: int, folder: str, offset: int = 0) -> None:
+        """`offset` is added to every seed that Paddle gets, the script's own too."""
+        self._seed, self._folder, self._offset = seed, folder, offset
         self._process, self._requests = os.getpid(), itertools.count()
         self._has_drawn: Dict[str, Callable[[], bool]] = {}
 
@@ -41,13 +43,13 @@ class Seeds:
         module.randbits = randbits
 
     def seed_paddle(self, paddle: Any) -> None:
-        paddle.seed(self._seed)
+        paddle.seed(self._seed + self._offset)
 
         def has_drawn() -> bool:
             """Paddle's state cannot be compared, so this compares the next number."""
             generator = paddle.framework.core.default_cpu_generator()
             following = generator.random()
-            generator.manual_seed(self._seed)
+            generator.manual_seed(self._seed + self._offset)
             return bool(following != generator.random())
 
         self._has_drawn["paddle"] = has_drawn
@@ -56,9 +58,31 @@ class Seeds:
         @wraps(real_seed)
         def seed(*args: Any, **kwargs: Any) -> Any:
             self._has_drawn.pop("paddle", None)
+            if self._offset:
+                return real_seed(*(each + self._offset for each in (*args, *kwargs.values())))
             return real_seed(*args, **kwargs)
 
         paddle.seed = seed
+
+    def seed_initializers(self) -> None:
+        """Give each initializer of Paddle 1.x a seed of its own.
+
+        Other operators stay unseeded, since with a seed they draw the same numbers at every step.
+        """
+        numbers = itertools.count(self._seed * 1_000_003)
+
+        def seed_for(given: int) -> int:
+            if not given:
+                self._has_drawn["initializers"] = lambda: True
+            # Paddle 1.x starts with nearly the same number for seeds that are close.
+            return given or 1 + zlib.crc32(str(next(numbers)).encode()) // 4
+
+        wrap("Block._prepend_op", partial(_with_seeds, seed_for), "paddle.fluid.framework")
+
+    def offset_operators(self) -> None:
+        """Add the offset to the seeds that single operators are given."""
+        for name in ("Block._prepend_op", "Block.append_op") if self._offset else ():
+            wrap(name, partial(_with_seeds, lambda given: given and given + self._offset))
 
     def were_used(self) -> bool:
         """Whether another seed would have given the script other numbers. Ask at its end."""
@@ -91,3 +115,14 @@ class Seeds:
         seed.__module__ = module.__name__  # by which pickle finds it
         seed.__qualname__ = "seed"
         module.seed = seed
+
+
+def _with_seeds(seed_for: Callable[[int], int], add_operator: Any) -> Callable[..., Any]:
+    @wraps(add_operator)
+    def add_seeded_operator(*args: Any, **kwargs: Any) -> Any:
+        attributes = kwargs.get("attrs") or {}
+        if isinstance(attributes.get("seed"), int):
+            kwargs["attrs"] = dict(attributes, seed=seed_for(attributes["seed"]))
+        return add_operator(*args, **kwargs)
+
+    return add_seeded_operator

@@ -54,6 +54,20 @@ def compute(paddle: Any, on_gpu: bool, image: Any, weights: Any) -> Any:
     return executor.run(feed={"x": image, "w": weights}, fetch_list=[result])[0]
 
 
+def draw(paddle: Any, on_gpu: bool) -> str:
+    """Give the first uniform and normal numbers that Paddle draws here after the seed 1."""
+    if hasattr(paddle, "to_tensor"):
+        paddle.seed(1)
+        drawn = [paddle.rand([2]).numpy(), paddle.randn([2]).numpy()]
+    else:
+        fluid = paddle.fluid
+        with fluid.program_guard(fluid.Program()):
+            uniform = fluid.layers.uniform_random([2], min=0.0, max=1.0, seed=1)
+            executor = fluid.Executor(fluid.CUDAPlace(0) if on_gpu else fluid.CPUPlace())
+            drawn = executor.run(fetch_list=[uniform, fluid.layers.gaussian_random([2], seed=1)])
+    return " ".join(f"{number:.3f}" for array in drawn for number in array)
+
+
 def loaded_cudnn() -> Optional[str]:
     """Give the path of the cuDNN that Paddle has loaded, if any, without loading one."""
     with open("/proc/self/maps", "rb") as maps:
@@ -123,6 +137,8 @@ def check(on_gpu: bool) -> Dict[str, Any]:
         "paddle": paddle.__version__,
         "python": platform.python_version(),
         "numpy": numpy.__version__,
+        "commit": getattr(getattr(paddle, "version", None), "commit", None),
+        "draws": draw(paddle, on_gpu),
         "core": next((core for core in cores if core in loaded), None),
         "cuda": built_for_cuda(paddle) if on_gpu else None,
         **(describe_cudnn(cudnn) if cudnn else {}),
@@ -146,7 +162,7 @@ def check_without_card() -> Dict[str, Any]:
     """Check as much of a GPU environment as needs no GPU."""
     libraries = {"cuda": load_cuda()}
     try:
-        return {**check(on_gpu=False), **libraries}
+        return {**check(on_gpu=False), **libraries, "draws": None}
     except ImportError as error:
         if "libcuda.so" not in str(error):
             raise

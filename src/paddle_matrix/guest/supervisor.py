@@ -17,10 +17,12 @@ from typing import Any, Dict, List, Optional, Set
 from . import gaps, processes
 from .captured import take_captured
 from .frames import MAX_HEADER, BrokenFrame, pack, read_frame
+from .incidentals import skip_process_ids
 from .neighbours import Neighbours
 from .os_text import to_os
 from .scratch import Scratch
 from .watch import IMPORT_ALLOWANCE, HostGone, Log, Pipes, Watch
+from .written_files import WrittenFiles
 
 _IDLE_SECONDS = 600  # a host that vanished without closing the connection
 # Imports the guest from the folders given as arguments, so that nothing on the user's PYTHONPATH
@@ -171,7 +173,10 @@ class Supervisor:
             self._scratch.complete(job)
         renamed = self._rename_if_shadowing(job)
         neighbours = Neighbours(self._scratch.work, job.pop("neighbours"))
+        if job["moved"]:
+            skip_process_ids()
         launcher = self._launcher(job)
+        written = None if job["is_suite"] else WrittenFiles(self._scratch)
         reading, writing = (Pipes(*ends) for ends in zip(*(os.pipe() for _ in Pipes._fields)))
         memory = None if self._in_container else job["memory"]
         forward = self._send_progress if job["is_suite"] else None
@@ -199,6 +204,8 @@ class Supervisor:
             reached_limit=self._in_container and processes.has_reached(job["memory"]),
             clean=clean and not (self._in_container and processes.holds_shared_memory()),
         )
+        if written and watch.report.get("exit_code") == 0:
+            written.add_to(watch.printout)
         return watch
 
     def _send_progress(self, report: Dict[str, Any], payload: bytes) -> None:

@@ -8,8 +8,9 @@ from typing import Any, Callable, Dict, NamedTuple, Optional
 
 from . import processes
 from .frames import BrokenFrame, take_frames
+from .printout import Origin, Printout
 from .stack_dumps import request_signal
-from .stdout import Printed, split_labelled
+from .streams import UNRECORDED, split_labelled
 
 LOG_HEAD = 256 << 10
 LOG_TAIL = 768 << 10
@@ -73,7 +74,8 @@ class Watch:
         """
         self._forward = forward
         self.log = Log()
-        self._pipes, self._printed, self._outputs = pipes, Printed(), b""
+        self.printout = Printout()
+        self._pipes, self._outputs, self._runs_programs = pipes, b"", False
         self._stack_dumps, self._trace = Log(), bytearray()
         self.report: Dict[str, Any] = {"adaptations": [], "asked": [], "started": False}
         self._streams = {
@@ -126,7 +128,7 @@ class Watch:
         """Give the bulky results by name."""
         return {
             "log": self.log.content(),
-            "printed": self._printed.content(),
+            **self.printout.parts(self._pid or 0),
             "outputs": self._outputs,
             "stack_dumps": self._stack_dumps.content(),
             "trace": bytes(self._trace),
@@ -173,14 +175,16 @@ class Watch:
 
     def _take_stderr(self, data: bytes) -> None:
         pieces = list(split_labelled(data))
-        self.log.add(b"".join(piece for _, piece in pieces))
-        for origin, piece in pieces:
-            if origin is not None:
-                self._printed.add(origin, piece)
+        self.log.add(b"".join(piece for label, piece in pieces if not label or label[0] != "log"))
+        for label, piece in pieces:
+            if label and label[0] != UNRECORDED:
+                self.printout.add(Origin(*label), piece)
+            elif not label and piece and self._runs_programs:
+                self.printout.add(Origin("stderr"), piece)
 
     def _take_stdout(self, data: bytes) -> None:
         self.log.add(data)
-        self._printed.add(b"", data)
+        self.printout.add(Origin("stdout"), data)
 
     def _reason_to_kill(self, now: float) -> Optional[str]:
         if self._failed_at is not None and now - self._failed_at > EXIT_GRACE:
@@ -225,6 +229,17 @@ class Watch:
         elif kind in ("hid-module", "quick-exit", "heap-damaged"):
             self.report[kind.replace("-", "_")] = True
         else:
+            self._handle_output(event, payload)
+
+    def _handle_output(self, event: Dict[str, Any], payload: bytes) -> None:
+        kind = event["event"]
+        if kind == "produced":
+            self.printout.add_entry(event, payload)
+        elif kind == "started-program":
+            self._runs_programs = True
+        elif kind == "read-clock":
+            self.printout.read_clock = True
+        else:
             self._handle_ending(event, payload)
 
     def _handle_ending(self, event: Dict[str, Any], payload: bytes) -> None:
@@ -264,5 +279,5 @@ class Watch:
         elif kind == "collected":
             forward({}, payload)
         if kind != "test-began":
-            self.log, self._printed = Log(), Printed()
+            self.log, self.printout = Log(), Printout()
         self._started, self._script_seconds = now, 0.0

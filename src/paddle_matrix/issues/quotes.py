@@ -6,7 +6,8 @@ from typing import Literal
 
 from paddle_matrix.issues.passages import Passage
 from paddle_matrix.logs.cleaning import PLAIN_PUNCTUATION
-from paddle_matrix.logs.printed_values import Token, is_dtype, lines_of
+from paddle_matrix.output.diagnostics import without_diagnostics
+from paddle_matrix.output.tokens import Token, is_dtype, lines_of
 from paddle_matrix.results.bug_reports import Quote
 
 Role = Literal["got", "expected"]
@@ -75,6 +76,9 @@ _OTHER_LIBRARYS_OUTPUT = re.compile(r"(?<![\w.])tensor\(|torch\.|tf\.Tensor")
 _PADDLES_OUTPUT = re.compile(r"Tensor\(shape=|name \S+, dtype")
 # A line of a traceback or a warning, whose numbers are no results.
 _LOG_LINE = re.compile(r'\s*(?:File "|Traceback|[\w.]*(?:Error|Warning)\b|\[Hint)')
+_LOGGED_WARNING = re.compile(
+    r"^[-0-9:.,\[\] ]{0,40}(?:\x1b\[[0-9;]+m)?(?:WARNING|Warning)\b.*", re.M
+)
 _MAX_PASSAGE = 20_000
 _MAX_QUOTE = 4000
 _MAX_LABEL_WORDS = 8
@@ -104,6 +108,7 @@ def quotes_in(
         yield from _table_quotes(text.split("\n"), contrasts_devices)
         return
     lead, end = passage.lead, 0
+    text = _LOGGED_WARNING.sub("", without_diagnostics(text))
     for tokens in lines_of(text):
         start, end = max(end, text.rfind("\n", 0, tokens[0].start) + 1), tokens[-1].end
         line = text[start:end].strip()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import groupby
-from textwrap import fill
+from textwrap import fill, wrap
 
 from tabulate import tabulate
 
@@ -15,11 +15,31 @@ NO_LINE = "(no such line)"
 
 
 def describe_origin(difference: Difference) -> str:
-    """`bug.py:4: print(x)`."""
+    """`bug.py:4: print(x)`, or `out/history.json, loss`."""
+    if difference.path or difference.stream == "outputs":
+        return ", ".join(filter(None, [difference.path or "OUTPUTS", difference.key]))
     if difference.script_line is None:
-        return "Printed by native code or another program"
+        return "Written by a thread, native code or another program"
     place = f"{difference.script_file}:{difference.script_line}"
     return f"{place}: {difference.script_code}" if difference.script_code else place
+
+
+def describe_change(difference: Difference) -> str:
+    """How a value differs. Of a series: where the two sides part, and how they end."""
+    series = difference.series
+    if series is None:
+        return difference.change
+    ends = series.before[-1], series.after[-1]
+    last = " against ".join("no finite number" if end is None else f"{end:.6g}" for end in ends)
+    if ends[0] and ends[1] is not None:
+        last += f" ({100 * (ends[1] - ends[0]) / abs(ends[0]):+.3g}%)"
+    onset = "at once by more than rounding"
+    if series.rounding_from is not None:
+        onset = f"after a first difference of the size of rounding at step {series.rounding_from:,}"
+    return (
+        f"{series.name or 'the series'} parts at step {series.parts_at:,}, {onset}; "
+        f"the last of {series.length:,} values is {last}"
+    )
 
 
 def marked(text: str | None, other: str | None) -> Iterator[tuple[str, bool]]:
@@ -39,9 +59,12 @@ def side_by_side(differences: Sequence[Difference], column_width: int = 46) -> I
     for (origin, *headers), group in runs:
         own = list(group)
         # tabulate can wrap too, but it then converts each text, which turns "False" into True.
-        texts = ((d.before_text or NO_LINE, d.after_text or NO_LINE) for d in own)
+        texts = dict.fromkeys((d.before_text or NO_LINE, d.after_text or NO_LINE) for d in own)
         rows = [[fill(text, column_width) for text in row] for row in (headers, *texts)]
         table = tabulate(rows, "firstrow", "presto", disable_numparse=True)
         yield origin
         yield from (f" {line}".rstrip() for line in table.split("\n"))
-        yield from (f"  {change}" for change in dict.fromkeys(d.change for d in own))
+        for change in dict.fromkeys(map(describe_change, own)):
+            yield from wrap(
+                change, 2 * column_width + 4, initial_indent="  ", subsequent_indent="  "
+            )

@@ -16,6 +16,7 @@ from paddle_matrix.analysis.signatures import describe_outcome
 from paddle_matrix.axes import PADDLE
 from paddle_matrix.report import descriptions, differences, html_filters
 from paddle_matrix.report.bugs import bug_views
+from paddle_matrix.report.curves import curves_of
 from paddle_matrix.report.overview import Overview, Row, label
 from paddle_matrix.report.rerun import rerun_command
 from paddle_matrix.report.suites import suite_views
@@ -110,6 +111,7 @@ def render(overview: Overview) -> str:
         names=[overview.labels.name(column) for column in overview.columns],
         timelines=partial(_timelines, overview),
         plot=_plot,
+        curves_of=curves_of,
         data=_cell_data(overview, [row for scenario in scenarios for row in scenario.rows]),
         style=(_ASSETS / "report.css").read_text("utf-8"),
         script=script,

@@ -1,4 +1,4 @@
-"""Stores the arrays of a script's `OUTPUTS` as an .npz file, and loads them again.
+"""Stores a run's arrays in .npz files, and loads them again.
 
 Nothing is pickled, since the bytes come from an untrusted script.
 """
@@ -8,7 +8,8 @@ import logging
 import math
 import re
 import zipfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -72,10 +73,56 @@ def renamed(npz: bytes, new_name: Callable[[str], str]) -> bytes:
     return buffer.getvalue()
 
 
-def checksums(npz: bytes) -> dict[str, str]:
-    """A checksum of each array in an .npz file, by its name."""
-    with zipfile.ZipFile(io.BytesIO(npz)) as archive:
-        return {m.filename.removesuffix(".npy"): f"{m.CRC:08x}" for m in archive.infolist()}
+def archived(arrays: Iterable[tuple[str, bytes]]) -> bytes | None:
+    """An archive of .npy files under their checksums, each once. None if there are none."""
+    buffer, members = io.BytesIO(), dict(arrays)
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for checksum, data in members.items():
+            archive.writestr(zipfile.ZipInfo(checksum), data)
+    return buffer.getvalue() if members else None
+
+
+def members_of(archive: Path | bytes) -> Iterator[tuple[str, bytes]]:
+    """The reverse of `archived`."""
+    with _opened(archive) as opened:
+        yield from ((name, opened.read(name)) for name in opened.namelist())
+
+
+def _opened(archive: Path | bytes) -> zipfile.ZipFile:
+    return zipfile.ZipFile(io.BytesIO(archive) if isinstance(archive, bytes) else archive)
+
+
+class ArrayStore:
+    """Finds an array by its checksum, in any of some archives."""
+
+    def __init__(self, *archives: Path | bytes | None) -> None:
+        self._archives = list(filter(None, archives))
+
+    def having(self, archive: bytes | None) -> "ArrayStore":
+        return ArrayStore(*self._archives, archive)
+
+    def load(self, checksum: str) -> "NDArray[Any] | None":
+        """None if it is missing, damaged or not numeric."""
+        import numpy as np
+
+        try:
+            archive, member = self._members[checksum]
+            array = np.lib.format.read_array(io.BytesIO(archive.read(member)), allow_pickle=False)
+        except Exception as error:  # zipfile and NumPy each have their own ways to refuse a file
+            logger.debug("Cannot load the array %s: %r", checksum, error)
+            return None
+        return array if array.dtype.kind in "biufc" else None
+
+    @cached_property
+    def _members(self) -> dict[str, tuple[zipfile.ZipFile, zipfile.ZipInfo]]:
+        """Each member by its name, and by its CRC, which was the checksum in 0.2.0."""
+        return {
+            checksum: (archive, member)
+            for archive in map(_opened, self._archives)
+            for member in archive.infolist()
+            if member.compress_type == zipfile.ZIP_STORED
+            for checksum in (member.filename, f"{member.CRC:08x}")
+        }
 
 
 def load_npz(path: Path) -> "Arrays | None":

@@ -8,6 +8,8 @@ import shutil
 import stat
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
@@ -17,7 +19,7 @@ from paddle_matrix.axes import Column
 from paddle_matrix.errors import InputError
 from paddle_matrix.ownership.files import OwnFiles, Standing
 from paddle_matrix.results.evidence import Evidence
-from paddle_matrix.results.migration import migrate
+from paddle_matrix.results.migration import migrate, migrate_printout
 from paddle_matrix.results.model import FORMAT, Cell, Results
 from paddle_matrix.results.printouts import MAX_RUNS, NOTHING_PRINTED, Printout
 from paddle_matrix.results.recognition import first_value, format_of, is_foreign
@@ -29,11 +31,13 @@ logger = logging.getLogger(__name__)
 
 EXAMPLE = "example"  # reports/example is a sample to look at, and never part of a later run
 LOG, EVIDENCE, ARRAYS, PRINTED = ".log", ".json", ".npz", ".printed"
-_SUFFIXES = (LOG, EVIDENCE, ARRAYS, PRINTED)
+PRINTED_ARRAYS = ".arrays"  # those that the .printed file names, by their checksums
+_SUFFIXES = (LOG, EVIDENCE, ARRAYS, PRINTED, PRINTED_ARRAYS)
 _LOGS = "logs"
 _LOG_NAME = re.compile(rf"{_LOGS}(/[^/\0]+)+\{LOG}")
 MAX_RESULTS_BYTES = 512 << 20
 MAX_CELL_FILE_BYTES = 32 << 20
+_MAX_OUTPUT_BYTES = 2 << 30  # of the files that hold the output of all runs of a cell
 
 
 class NotResults(InputError):
@@ -161,7 +165,8 @@ class ResultFolder:
                 self._inside[parent] = Path(os.path.realpath(parent)).is_relative_to(self._real)
         except (OSError, ValueError):
             return None
-        plain = stat.S_ISREG(status.st_mode) and status.st_size <= MAX_CELL_FILE_BYTES
+        limit = _MAX_OUTPUT_BYTES if suffix in (PRINTED, PRINTED_ARRAYS) else MAX_CELL_FILE_BYTES
+        plain = stat.S_ISREG(status.st_mode) and status.st_size <= limit
         return Path(path) if plain and self._inside[parent] else None
 
     def read_log(self, cell: Cell, tail: int = MAX_CELL_FILE_BYTES) -> str:
@@ -181,11 +186,11 @@ class ResultFolder:
     def read_printouts(self, cell: Cell) -> list[Printout]:
         """What each run of a cell printed. Empty if that was not recorded, or has been lost."""
         path = self.cell_file(cell, PRINTED) if cell.printed else None
-        with suppress(ValidationError):
-            lines = path.read_bytes().splitlines()[:MAX_RUNS] if path else []
-            printouts = [Printout.model_validate_json(line) for line in lines]
-            if printouts and printouts[0].digest == cell.printed:
-                return printouts
+        if path:
+            status = path.stat()
+            first, printouts = _printouts_in(path, (status.st_ino, status.st_mtime_ns))
+            if first == cell.printed:
+                return list(printouts)
         return [NOTHING_PRINTED] * (cell.printed == NOTHING_PRINTED.digest)  # which needs no file
 
     def adopt(self, cell: Cell, origin: "ResultFolder") -> Cell:
@@ -208,6 +213,15 @@ class ResultFolder:
                     files.remove(path)
                     for folder in path.relative_to(self.path / _LOGS).parents[:-1]:
                         (self.path / _LOGS / folder).rmdir()
+
+
+@lru_cache(maxsize=32)
+def _printouts_in(path: Path, version: object) -> tuple[str | None, tuple[Printout, ...]]:
+    """The digest of the first printout in a file, and all of them. `version` keys the cache."""
+    with suppress(ValidationError), path.open("rb") as stream:
+        if stored := [Printout.model_validate_json(line) for line in islice(stream, 2 * MAX_RUNS)]:
+            return stored[0].digest, tuple(map(migrate_printout, stored, range(len(stored))))
+    return None, ()
 
 
 def _is_read_only(folder: Path) -> bool:

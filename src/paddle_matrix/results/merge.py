@@ -135,6 +135,7 @@ def _adds_nothing_to(cell: Cell, held: Cell) -> bool:
     """Whether `cell` only repeats the stored pass `held`, which has more runs or has timings."""
     is_same = cell.printed and cell.printed == held.printed and ran_alike(held, cell)
     knows_more = len(held.runs) > len(cell.runs) or (held.timings and cell.cached)
+    knows_more = knows_more or held.experiments > cell.experiments
     passed = {*held.runs, *cell.runs} == {Outcome.PASS}
     return bool(is_same and knows_more and passed and not cell.timings)
 

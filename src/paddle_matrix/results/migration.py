@@ -1,4 +1,4 @@
-"""Results of format 1, completed with what format 2 records. No stored value changes."""
+"""Results of earlier releases, completed with what is recorded today. No stored value changes."""
 
 from functools import cache
 from typing import TypeVar
@@ -8,6 +8,7 @@ from paddle_matrix.catalog.builds import shipped_catalog
 from paddle_matrix.catalog.cuda import ORIGINAL_CUDA
 from paddle_matrix.config.fields import FrozenMap
 from paddle_matrix.results.model import Finding, InColumn, Results, SelfCheck
+from paddle_matrix.results.printouts import Experiment, Origin, Printout
 from paddle_matrix.vocabulary import Device, Verdict
 
 RecordT = TypeVar("RecordT", bound=InColumn)
@@ -68,3 +69,19 @@ def _with_cuda(axes: FrozenMap[str], release: str) -> FrozenMap[str]:
 @cache
 def _names(axes: FrozenMap[str]) -> tuple[str, ...]:
     return tuple(axes)
+
+
+def migrate_printout(printout: Printout, number: int) -> Printout:
+    """Run `number` of a cell as 0.2.0 stored it, with its `OUTPUTS` among the other output.
+
+    Its further runs had other seeds. What stayed the same in them has passed a harder test than
+    that of a `moved` run, so they stand in for those.
+    """
+    if printout.process is not None:
+        return printout
+    origins, pieces = list(printout.origins), list(printout.pieces)
+    for name, checksum in printout.outputs.items():
+        pieces.append((len(origins), f"{checksum}\n"))
+        origins.append(Origin(stream="outputs", key=name, holds_arrays=True))
+    experiment = Experiment("moved", number - 1) if number else None
+    return Printout(origins=tuple(origins), pieces=tuple(pieces), process=0, experiment=experiment)

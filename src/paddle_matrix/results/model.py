@@ -21,6 +21,7 @@ from paddle_matrix.config.header import Expectation, Tolerance
 from paddle_matrix.errors import Obstacle
 from paddle_matrix.results.bug_reports import PastedReport, Reproduction
 from paddle_matrix.results.failure import Failure, Hint
+from paddle_matrix.results.printouts import Stream
 from paddle_matrix.results.record import Record
 from paddle_matrix.results.suites import SuiteInfo, SuiteSummary
 from paddle_matrix.results.triage import TriageNotes
@@ -224,6 +225,9 @@ class Cell(InColumn, InScript):
     printed: str | None = Field(
         default=None, description="Hash of its first printout in the .printed file beside the log"
     )
+    experiments: int = Field(
+        default=0, description="How many further runs in that file show what its output depends on"
+    )
     timings: Table[tuple[float | None, ...]] = Field(
         default_factory=FrozenMap,
         description="Its own seconds in runs that took turns with a column, by that column's id",
@@ -303,8 +307,22 @@ class Drift(Record):
     largest: float | None = Field(default=None, description="The largest absolute difference")
 
 
+class Series(Record):
+    """A number that one line gives again and again, such as a loss, on both sides."""
+
+    name: str = Field(description="The word before it, or its key in a file")
+    length: int
+    parts_at: int = Field(description="The first step at which it differs beyond the tolerance")
+    rounding_from: int | None = Field(
+        description="The first step at which it differs at all, if that is only by rounding"
+    )
+    steps: tuple[int, ...] = Field(description="At most 200: the line's own counter, or from 1")
+    before: tuple[float | None, ...] = Field(description="At those steps. Null if not finite")
+    after: tuple[float | None, ...]
+
+
 class Difference(Record):
-    """One line of output that differs between two sets of columns."""
+    """One line of output, or one array, that differs between two sets of columns."""
 
     before: str
     after: str
@@ -314,6 +332,10 @@ class Difference(Record):
     script_file: str | None = None
     script_line: int | None = Field(default=None, description="The statement that printed it")
     script_code: str | None = None
+    stream: Stream = "stdout"
+    path: str | None = Field(default=None, description="The file that the script wrote it to")
+    key: str | None = Field(default=None, description="Its key in that file, or in `OUTPUTS`")
+    series: Series | None = None
 
 
 class Slowdown(Record):
@@ -347,6 +369,9 @@ class Finding(InScript):
         default=(), description="For `changed`, the ids of the columns that have each output"
     )
     differences: tuple[Difference, ...] = ()
+    not_compared: tuple[str, ...] = Field(
+        default=(), description="Each part of the output that could not be compared, and why"
+    )
     slowdown: Slowdown | None = None
     drifts: tuple[Drift, ...] = ()
     distances: dict[str, dict[str, float]] = Field(
@@ -390,6 +415,8 @@ class SelfCheck(Record):
     paddle: str | None = None  # None only with a `problem`, as are the next two
     python: str | None = None
     numpy: str | None = None
+    commit: str | None = None
+    draws: str | None = Field(default=None, description="Paddle's first numbers after the seed 1")
     core: str | None = None
     cuda: str | None = Field(default=None, description="What the wheel says it is built for")
     cudnn: str | None = None

@@ -1,7 +1,7 @@
-"""What the runs of a cell printed on standard output. It is stored beside the log, a run a line."""
+"""All that the runs of a cell produced. It is stored beside the log, a run a line."""
 
 from functools import cached_property
-from typing import Self
+from typing import Literal, NamedTuple, Self
 
 from pydantic import Field, NonNegativeInt, model_validator
 
@@ -9,32 +9,66 @@ from paddle_matrix.config.fields import FrozenMap, Table
 from paddle_matrix.results.record import Record
 from paddle_matrix.storage import digest
 
-MAX_RUNS = 8  # of a cell, whose printouts are kept
+MAX_RUNS = 8  # of a cell, whose printouts are kept. Its experiments come on top of these
+
+Stream = Literal[
+    "stdout",
+    "stderr",
+    "log",  # the messages that were sent to `logging`
+    "log-handler",  # what its handlers made of them on the two streams
+    "warning",
+    "shortened",  # the whole of each array that was printed with `...`
+    "outputs",
+    "file",
+    "tensor-file",  # tensors without names, as in an exported model
+    "other-file",  # of which only a hash is kept
+    "unread",  # a file or `OUTPUTS` that could not be read
+]
 
 
 class Origin(Record):
-    """The statement that printed something. Native code and other programs have no file."""
+    """Where a piece of output comes from."""
 
+    stream: Stream = "stdout"
+    # The statement that wrote it. Native code, other programs and files have none.
     file: str | None = None
     line: int | None = None
     code: str = ""
     callers: tuple[int, ...] = ()  # the user's lines through which it was reached
-    reads_clock: bool = False  # something in it depends on the time
-    is_uninitialised: bool = False  # it may show what an array's memory happened to hold
-    is_cut: bool = False  # it printed more than was kept
+    path: str = ""  # of a file that the script wrote
+    key: str = ""  # within that file, or within `OUTPUTS`
+    holds_arrays: bool = False  # each line is an array's checksum, dtype and shape
+    is_cut: bool = False  # it wrote more than was kept
+    rest: str | None = None  # a hash of what was not kept
 
     @cached_property
-    def key(self) -> tuple[object, ...]:
+    def identity(self) -> tuple[object, ...]:
         """What stands for it in every run."""
-        return self.file, self.line, self.callers
+        statement = self.file, self.line, self.callers
+        others = self.stream, self.path, self.key, self.holds_arrays
+        return statement if self.stream == "stdout" else (*statement, *others)
+
+
+class Experiment(NamedTuple):
+    """A further run with the first run's seed, which shows what the output depends on.
+
+    `moved` has another clock, process id and so on. In `reseeded`, Paddle draws other numbers.
+    """
+
+    kind: Literal["moved", "reseeded"]
+    number: int = 0
 
 
 class Printout(Record):
-    """The standard output of one run, and a hash of each array of its `OUTPUTS`."""
+    """What one run printed, logged, wrote and left in `OUTPUTS`."""
 
     origins: tuple[Origin, ...] = ()
     pieces: tuple[tuple[NonNegativeInt, str], ...] = ()  # each after the index of its origin
-    outputs: Table[str] = Field(default_factory=FrozenMap)
+    process: int | None = None  # its id. Only paddle-matrix 0.2.0 stored none
+    read_clock: bool = False  # the program asked for the time. Known only of a `moved` run
+    experiment: Experiment | None = None
+    has_failed: bool = False  # the experiment did not end as the first run did
+    outputs: Table[str] = Field(default_factory=FrozenMap)  # of 0.2.0: see `migrate_printout`
 
     @model_validator(mode="after")
     def _has_each_origin(self) -> Self:
@@ -43,19 +77,20 @@ class Printout(Record):
         return self
 
     @cached_property
-    def text(self) -> str:
-        return "".join(text for _, text in self.pieces)
-
-    @cached_property
     def digest(self) -> str:
-        return digest(self.pieces, [origin.key for origin in self.origins], dict(self.outputs))
+        identities = [(*o.identity, o.rest) if o.rest else o.identity for o in self.origins]
+        return digest(self.pieces, identities, dict(self.outputs))
 
     @property
     def is_empty(self) -> bool:
-        return not (self.pieces or self.outputs)
+        return not self.origins
+
+    def of(self, experiment: Experiment, has_failed: bool) -> Self:
+        """The same, marked as what an experiment gave."""
+        return self.model_copy(update={"experiment": experiment, "has_failed": has_failed})
 
     def __hash__(self) -> int:
         return hash(self.digest)
 
 
-NOTHING_PRINTED = Printout()
+NOTHING_PRINTED = Printout(process=0)

@@ -54,6 +54,8 @@ class Job:
     adapt: tuple[str, ...] = ()  # the names of the adaptations to apply
     on_gpu: bool = False
     seed: int = 0
+    seed_offset: int = 0  # is added to every seed that Paddle gets
+    moved: Mapping[str, float] | None = None  # the settings for `guest.incidentals`, to move them
     arguments: tuple[str, ...] = ()
     trace: tuple[Address, ...] | None = None  # record each value, and these arrays whole
     probe: bool = False  # the script has calls of `guest.probe` in it
@@ -85,7 +87,8 @@ class Reply:
 
     report: dict[str, Any]  # still to be validated: a script can influence it
     log: bytes  # standard output and standard error, in the order of their writing
-    printed: bytes = b""  # standard output alone, as `guest.stdout.Printed` gives it
+    printed: bytes = b""  # all that it produced, as `guest.printout` gives it
+    arrays: bytes = b""  # those that `printed` lists
     outputs: bytes = b""
     stack_dumps: bytes = b""
     trace: bytes = b""
@@ -150,6 +153,8 @@ class Session:
         text = json.dumps(report, ensure_ascii=False).replace(json.dumps(folder)[1:-1], "")
         for name in parts.keys() & {"log", "printed", "stack_dumps"}:
             parts[name] = parts[name].replace(folder.encode(), b"")
+        if "printed" in parts:  # outside Docker, each run has its own temporary folder too
+            parts["printed"] = parts["printed"].replace(self._channel.scratch.encode(), b"/tmp")
         return Reply(json.loads(text.encode(errors="replace")), **parts)
 
     def close(self) -> None:

@@ -21,6 +21,7 @@ from paddle_matrix.planning.cells import PlannedCell, plan_cell
 from paddle_matrix.planning.columns import ColumnPlanner
 from paddle_matrix.results.model import Cell, Finding
 from paddle_matrix.search.chance import repeat_possible_crashes, try_other_seeds
+from paddle_matrix.search.experiments import experiment, prepare_for_merging
 from paddle_matrix.search.suites import confirm_tests, join_renamed_tests, ran_among_others
 from paddle_matrix.targets.scripts import Script
 
@@ -46,6 +47,7 @@ def confirm(
     join_renamed_tests(executor)
     repeat_possible_crashes(executor)
     try_other_seeds(executor)
+    prepare_for_merging(executor)
     rounds = _MAX_ROUNDS if with_controls and not executor.options.no_controls else 0
     for rounds_left in reversed(range(rounds + 1)):
         cases = compare_passes(executor, counts)
@@ -75,15 +77,15 @@ def compare_passes(executor: Executor, counts: Counts = lambda _: True) -> list[
     """
     while True:
         cases = _assess(executor, counts)
-        totals = {
-            planned: found.repeats[cell.column]
+        wanted = {
+            planned: found.experiments[cell.column]
             for cells, found in cases
             for planned, cell in cells.items()
-            if cell.column in found.repeats
+            if cell.column in found.experiments
         }
         pairs = [_planned_pair(cells, pair) for cells, found in cases for pair in found.to_time]
         if executor.monitor.stopped or not (
-            executor.repeat(totals) or _time_pairs(executor, pairs)
+            experiment(executor, wanted) or _time_pairs(executor, pairs)
         ):
             return cases
 

@@ -1,5 +1,6 @@
 """The further runs that the answer to a bug report needs."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
@@ -12,10 +13,12 @@ from paddle_matrix.planning.cells import PlannedCell, plan_cell
 from paddle_matrix.planning.columns import ColumnPlanner
 from paddle_matrix.results.bug_reports import PastedReport
 from paddle_matrix.search.chance import repeat_possible_crashes
+from paddle_matrix.search.experiments import FIRST, experiment
 from paddle_matrix.targets.scripts import Script
 from paddle_matrix.vocabulary import Outcome, version_key
 
 _RUNS_OF_OUTPUT = 3  # with as many seeds, to tell a wrong value from a random one
+_TIME = re.compile(rb"time")
 
 Reports = Mapping[Script, PastedReport]
 
@@ -44,8 +47,10 @@ def repeat_output(executor: Executor, reports: Reports) -> None:
         s for s, r in reports.items() if r.claim.quotes and not names_a_failure(r.said.failure)
     }
     cells = executor.ledger.cells().items()
-    passing = (p for p, cell in cells if p.script in quoting and cell.outcome is Outcome.PASS)
+    passing = [p for p, cell in cells if p.script in quoting and cell.outcome is Outcome.PASS]
     executor.repeat(dict.fromkeys(passing, _RUNS_OF_OUTPUT))
+    # A rounded duration may come out alike in those.
+    experiment(executor, {p: [FIRST] for p in passing if p.script.mentions(_TIME)})
 
 
 def _is_a_crash(report: PastedReport) -> bool:

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from paddle_matrix.analysis.diff import Side, explain_diff, no_answer
-from paddle_matrix.analysis.printout_comparison import Comparison
 from paddle_matrix.analysis.signatures import Signature, describe_outcome
 from paddle_matrix.analysis.trace_comparison import TraceComparison
 from paddle_matrix.axes import ColumnLabels
@@ -14,9 +13,14 @@ from paddle_matrix.execution.executor import Executor
 from paddle_matrix.execution.jobs import RunMode
 from paddle_matrix.execution.judging import judged
 from paddle_matrix.guest.tracer import Address
+from paddle_matrix.output.comparison import compare
+from paddle_matrix.output.sides import Side as OutputSide
 from paddle_matrix.planning.cells import PlannedCell
+from paddle_matrix.results.arrays import ArrayStore
 from paddle_matrix.results.diff import Diff
+from paddle_matrix.results.folder import PRINTED_ARRAYS
 from paddle_matrix.results.traces import Trace
+from paddle_matrix.search.experiments import FIRST, mode_of
 from paddle_matrix.vocabulary import Outcome
 
 # Floats that come out equal twice are not random. Whole numbers may be, and get more runs.
@@ -98,17 +102,30 @@ def _other_ending(planned: PlannedCell, side: Side, attempt: Attempt | None) -> 
 def _other_output(
     executor: Executor, planned: PlannedCell, side: Side, traced: Sequence[Attempt]
 ) -> str | None:
-    """Say so if the traced runs agree on output that the untraced one does not have."""
-    if side.cell.outcome is Outcome.TIMEOUT:  # they have had more time
+    """Say so if the traced runs produce something else than the untraced one."""
+    folder, tolerance = executor.ledger.folder, planned.script.header.tolerance
+    plain = folder.read_printouts(side.cell)
+    if side.cell.outcome is Outcome.TIMEOUT or not plain:  # the traced ones have had more time
         return None
-    plain = executor.ledger.folder.read_printouts(side.cell)
-    repeats = [plain, [attempt.printout for attempt in traced]]
-    comparison = Comparison(filter(None, repeats), planned.script.header.tolerance)
-    mismatch = next(comparison.mismatches(plain[0], traced[0].printout), None) if plain else None
-    if not mismatch:
+    arrays = [folder.cell_file(side.cell, PRINTED_ARRAYS), traced[0].printed_arrays]
+    ours, theirs = (
+        OutputSide(run, arrays=ArrayStore(*arrays)) for run in (plain[0], traced[0].printout)
+    )
+    found = compare(ours, theirs, tolerance)
+    if found.is_open:
+        moved = mode_of(FIRST, side.cell.seconds)
+        modes = [(planned, moved), (planned, replace(moved, trace=()))]
+        again = executor.run_aside(modes, "Telling noise from change")
+        if len(again) == len(modes):
+            one, other = (again[mode].masked(planned.environment.secrets.mask) for mode in modes)
+            ours = ours.having(FIRST, one.printout, one.printed_arrays)
+            found = compare(
+                ours, theirs.having(FIRST, other.printout, other.printed_arrays), tolerance
+            )
+    if not (change := next(iter(found.changes or found.suspected), None)):
         return None
-    line = next(line.origin.line for line in (mismatch.before, mismatch.after) if line)
+    line = change.origin.line
     return (
         f"Tracing changes what {f'line {line}' if line else 'it'} prints on {side.name}, or that "
-        f"varies by itself: {mismatch.change}. So the values cannot be compared."
+        f"varies by itself: {change.description}. So the values cannot be compared."
     )

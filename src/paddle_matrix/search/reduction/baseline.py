@@ -34,7 +34,6 @@ from paddle_matrix.vocabulary import ADAPTATIONS, Outcome
 _QUICKEST_FIRST = (RunSettings(skips_shutdown=True), RunSettings(), RunSettings(is_cold=True))
 _SEEDS, _SEEDS_IF_SLOW = 8, 3
 _SLOW_SECONDS = 2
-_REPEATS_OF_OUTPUT = 3
 
 
 @dataclass(frozen=True)
@@ -204,7 +203,7 @@ class _BaselineFinder:
 
         def differs_in(control: Side) -> bool:
             runs = replace(self._judge, control=control).original_runs(self._judge.settings)
-            every = differences(runs, _REPEATS_OF_OUTPUT, tolerance)
+            every = differences(runs, tolerance)
             wanted = (
                 each for each in every if not complaint or (each.file, each.line) in complaint
             )
@@ -228,7 +227,7 @@ class _BaselineFinder:
 
     def _passes_in(self, control: Side) -> bool:
         runs = replace(self._judge, control=control).original_runs(RunSettings())
-        return all(runs.control(repeat).cell.outcome is Outcome.PASS for repeat in range(2))
+        return all(runs.control(repeat=repeat).cell.outcome is Outcome.PASS for repeat in range(2))
 
     def _choose_control(self, may_search: bool, suits: Callable[[Side], bool]) -> None:
         """Take the control that was named, or else the nearest built one that suits."""
@@ -250,7 +249,7 @@ class _BaselineFinder:
             other = ColumnLabels([named.environment.column]).name(named.environment.column)
             passes = self._question.first.cell.outcome is Outcome.PASS
             problem = (
-                f"passes on {self._name}, and prints the same on"
+                f"passes on {self._name}, and no difference repeats on"
                 if passes
                 else "sometimes fails on"
             )

@@ -47,7 +47,7 @@ def summary_of(judge: Judge) -> tuple[str, str]:
             return f"Fails the same way as the original on Paddle {subject}{passing}.", how
         case SameDifference(original=difference):
             where = f"As with the original, the output differs on Paddle {control} and {subject}."
-            name = f" in OUTPUTS[{difference.output!r}]" * bool(difference.output)
+            name = f" in {difference.key!r}" * bool(difference.key)
             return where, difference.kind + name
     return (
         f"Prints the same as the original on Paddle {subject}.",

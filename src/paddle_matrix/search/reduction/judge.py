@@ -10,8 +10,9 @@ from paddle_matrix.reduction.drafts import Draft
 from paddle_matrix.reduction.operands import FailedOperation, with_operands_followed
 from paddle_matrix.reduction.probing import Recording, with_all_probes, with_probes
 from paddle_matrix.reduction.rendering import Source, plainly
+from paddle_matrix.results.printouts import Experiment
 from paddle_matrix.search.reduction.original import Original
-from paddle_matrix.search.reduction.symptoms import Symptom, message_or_output
+from paddle_matrix.search.reduction.symptoms import SameDifference, Symptom, message_or_output
 from paddle_matrix.search.reduction.trials import RunSettings, Side, Trial, Trials
 from paddle_matrix.targets.program import Program
 from paddle_matrix.vocabulary import Outcome
@@ -30,11 +31,11 @@ class ScriptRuns:
         self._judge, self._program, self._settings, self._locate = judge, program, settings, locate
         self._run = cache(self._run_anew)
 
-    def subject(self, repeat: int = 0) -> Trial:
-        return self._run(self._judge.subject, repeat)
+    def subject(self, experiment: Experiment | None = None) -> Trial:
+        return self._run(self._judge.subject, 0, experiment)
 
-    def control(self, repeat: int = 0) -> Trial:
-        return self._run(self._judge.control, repeat)
+    def control(self, experiment: Experiment | None = None, repeat: int = 0) -> Trial:
+        return self._run(self._judge.control, repeat, experiment)
 
     def statements_around(self, file: str | None, line: int | None) -> Sequence[ast.stmt]:
         return self._locate(file, line)
@@ -49,8 +50,9 @@ class ScriptRuns:
         failed = FailedOperation.parse(self.subject().trace)
         return failed.makers if failed else set()
 
-    def _run_anew(self, side: Side, repeat: int) -> Trial:
-        settings = replace(self._settings, seed=self._settings.seed + repeat)
+    def _run_anew(self, side: Side, repeat: int, experiment: Experiment | None) -> Trial:
+        seed = self._settings.seed + repeat
+        settings = replace(self._settings, seed=seed, experiment=experiment)
         return self._judge.trials.run(side, self._program, settings)
 
 
@@ -119,8 +121,12 @@ class Judge:
         )
 
     def confirms(self, draft: Draft, source: Source, number: int) -> bool:
-        """Whether a finished text shows the symptom in a new process, unseeded and in full."""
-        runs = self.runs(draft, source, RunSettings(seed=number, is_seeded=False, is_cold=True))
+        """Whether a finished text shows the symptom in a new process, and in full.
+
+        It gets no seed, unless two sides have to draw the same numbers.
+        """
+        is_seeded = isinstance(self.symptom, SameDifference)
+        runs = self.runs(draft, source, RunSettings(number, is_seeded, is_cold=True))
         wanted = (
             self.required.message_or_output
             if self.required and not self.required.needs_seed

@@ -1,20 +1,20 @@
 """What a shorter script has to go on showing: a failure, or a difference in its output."""
 
 import ast
-import io
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 from typing import Protocol
 
-import numpy as np
-
-from paddle_matrix.analysis.numbers import Array, compare
-from paddle_matrix.analysis.printout_comparison import Comparison, lines_in
 from paddle_matrix.analysis.signatures import Signature, Strictness
 from paddle_matrix.config.header import Tolerance
+from paddle_matrix.output.comparison import compare
+from paddle_matrix.output.lines import lines_in
+from paddle_matrix.output.sides import Side
 from paddle_matrix.reduction.nodes import own_nodes, tag
+from paddle_matrix.results.arrays import ArrayStore
 from paddle_matrix.results.evidence import Evidence, Frame
+from paddle_matrix.results.printouts import Experiment
 from paddle_matrix.search.reduction.trials import Trial
 from paddle_matrix.vocabulary import Outcome
 
@@ -22,9 +22,9 @@ from paddle_matrix.vocabulary import Outcome
 class Runs(Protocol):
     """The runs of one version of the script. Each takes place when it is first asked for."""
 
-    def subject(self, repeat: int = 0) -> Trial: ...
+    def subject(self, experiment: Experiment | None = None) -> Trial: ...
 
-    def control(self, repeat: int = 0) -> Trial: ...
+    def control(self, experiment: Experiment | None = None) -> Trial: ...
 
     def statements_around(self, file: str | None, line: int | None) -> Sequence[ast.stmt]: ...
 
@@ -90,7 +90,7 @@ class Difference:
     description: str
     file: str | None = None
     line: int | None = None
-    output: str | None = None  # the entry of `OUTPUTS`, if it is not printed
+    key: str = ""  # in a file or in `OUTPUTS`, if it is not printed
 
     @property
     def kind(self) -> str:
@@ -108,36 +108,37 @@ class SameDifference:
     tolerance: Tolerance
 
     def shows_in(self, runs: Runs, focus: frozenset[int]) -> bool:
-        def shows_with(repeats: int) -> bool:
-            return any(
-                (found.kind, found.output) == (self.original.kind, self.original.output)
-                and (
-                    not focus
-                    or _is_focus(runs.statements_around(found.file, found.line)[-1:], focus)
-                )
-                for found in differences(runs, repeats, self.tolerance)
-            )
+        def is_wanted(found: Difference) -> bool:
+            statements = runs.statements_around(found.file, found.line)[-1:]
+            is_alike = (found.kind, found.key) == (self.original.kind, self.original.key)
+            return is_alike and (not focus or _is_focus(statements, focus))
 
-        return shows_with(1) and shows_with(2)  # a second run tells what varies by itself
+        # The original's difference is certain, so one moved run on each side is enough here.
+        return all(any(map(is_wanted, differences(runs, self.tolerance, n))) for n in (0, 2))
 
 
-def differences(runs: Runs, repeats: int, tolerance: Tolerance) -> Iterator[Difference]:
-    """Yield what differs between the two sides and not between repeats. Nothing if one fails."""
-    sides: list[list[Trial]] = [[], []]
-    for repeat in range(repeats):
-        for own, run in zip(sides, (runs.subject, runs.control), strict=True):
-            own.append(run(repeat))
-            if own[-1].cell.outcome is not Outcome.PASS:
-                return
-    after, before = ([trial.printout for trial in own] for own in sides)
-    for mismatch in Comparison([before, after], tolerance).mismatches(before[0], after[0]):
-        origin = next(line.origin for line in (mismatch.after, mismatch.before) if line)
-        yield Difference(mismatch.change, origin.file, origin.line)
-    ours, theirs = (_arrays(own[0]) for own in sides)
-    for name in ours.keys() & theirs.keys():
-        is_steady = all(len({run.outputs.get(name) for run in own}) == 1 for own in (before, after))
-        if is_steady and (change := compare(theirs[name], ours[name], tolerance)):
-            yield Difference(change[0], output=name)
+def differences(runs: Runs, tolerance: Tolerance, rounds: int = 10) -> list[Difference]:
+    """What differs between the two sides, as `run` would find. Nothing if one of them fails.
+
+    After `rounds` of experiments, what is still suspected counts too.
+    """
+    ways, sides = (runs.control, runs.subject), []
+    for first in (run() for run in ways):
+        if first.cell.outcome is not Outcome.PASS:
+            return []
+        sides.append(Side.of([first.printout], ArrayStore(first.arrays), first.environment))
+    found = compare(sides[0], sides[1], tolerance)
+    while found.is_open and (rounds := rounds - 1) >= 0:
+        for place, wanted in enumerate(found.wanted):
+            for experiment in sorted(wanted):
+                trial = ways[place](experiment)
+                printout = None if trial.evidence.failed else trial.printout
+                sides[place] = sides[place].having(experiment, printout, trial.arrays)
+        found = compare(sides[0], sides[1], tolerance)
+    return [
+        Difference(each.description, each.origin.file, each.origin.line, each.origin.key)
+        for each in (*found.changes, *found.suspected)
+    ]
 
 
 def message_or_output(runs: Runs, focus: frozenset[int]) -> str:
@@ -145,7 +146,7 @@ def message_or_output(runs: Runs, focus: frozenset[int]) -> str:
     trial = runs.subject()
     if trial.cell.failure:
         return trial.cell.failure.message
-    lines = lines_in(trial.printout)
+    lines = lines_in(trial.printout, ("stdout", "stderr", "log"))
     places = ((n, runs.statements_around(n.origin.file, n.origin.line)[-1:]) for n in lines)
     return "\n".join(line.text() for line, statements in places if _is_focus(statements, focus))
 
@@ -176,7 +177,3 @@ def deepest_call(evidence: Evidence) -> tuple[str, str] | None:
 
 def _is_focus(statements: Iterable[ast.stmt], focus: frozenset[int]) -> bool:
     return any(tag(node) in focus for each in statements for node in own_nodes(each))
-
-
-def _arrays(trial: Trial) -> Mapping[str, Array]:
-    return dict(np.load(io.BytesIO(trial.arrays))) if trial.arrays else {}

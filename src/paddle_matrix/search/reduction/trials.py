@@ -11,7 +11,9 @@ from functools import partial
 from typing import Self, TypeVar
 
 from paddle_matrix.execution.host import Host
+from paddle_matrix.execution.jobs import as_experiment
 from paddle_matrix.execution.judging import judged
+from paddle_matrix.execution.placeholders import environment_info
 from paddle_matrix.execution.runner import Runner
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.planning.environments import Environment
@@ -19,8 +21,8 @@ from paddle_matrix.planning.gpus import Gpu
 from paddle_matrix.progress import Advance
 from paddle_matrix.provision.daemon_pool import DaemonPool
 from paddle_matrix.results.evidence import Evidence
-from paddle_matrix.results.model import Cell
-from paddle_matrix.results.printouts import NOTHING_PRINTED, Printout
+from paddle_matrix.results.model import Cell, EnvironmentInfo
+from paddle_matrix.results.printouts import NOTHING_PRINTED, Experiment, Printout
 from paddle_matrix.runtimes import nvidia
 from paddle_matrix.targets.program import Program
 
@@ -54,6 +56,7 @@ class RunSettings:
     skips_shutdown: bool = False
     has_probes: bool = False
     limit: float | None = None  # seconds in which it computes or sleeps
+    experiment: Experiment | None = None
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,8 @@ class Trial:
     cell: Cell
     evidence: Evidence
     printout: Printout = NOTHING_PRINTED
-    arrays: bytes | None = None  # its `OUTPUTS`, as an .npz file
+    arrays: bytes | None = None  # those that the printout names
+    environment: EnvironmentInfo | None = None
     trace: bytes = b""  # what the probes reported
 
 
@@ -140,6 +144,8 @@ class Trials:
             own_timeout=settings.limit,
             skip_shutdown=settings.skips_shutdown,
         )
+        if settings.experiment:
+            job = as_experiment(job, settings.experiment, job.timeout / 2)
         with self._runner(side) as runner:
             attempt = runner.run_once(program, job)
         with self._lock:
@@ -149,7 +155,11 @@ class Trials:
         cell = judged(side.planned, attempt)
         mask = side.environment.secrets.mask  # so that no edit can copy a value into the script
         attempt = attempt.masked(mask)
-        return Trial(cell, attempt.evidence, attempt.printout, attempt.arrays, mask(attempt.trace))
+        seen = environment_info(side.environment).model_copy(
+            update={"self_check": attempt.self_check}
+        )
+        arrays, trace = attempt.printed_arrays, mask(attempt.trace)
+        return Trial(cell, attempt.evidence, attempt.printout, arrays, seen, trace)
 
     @contextmanager
     def _runner(self, side: Side) -> Iterator[Runner]:

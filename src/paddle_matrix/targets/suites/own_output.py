@@ -26,7 +26,7 @@ _WRITTEN = re.compile(
             *map(re.escape, (RESULTS, REPORT, HTML_REPORT, REPLY, "junit.xml", ".reply.sha256")),
             re.escape(MANIFEST),
             r"(?:report|reply|results|junit)\.(?:edited|kept)-\d+\.\w+",  # what was moved aside
-            r"logs/[^/]+/[^/]+/[^/]+\.(?:log|json|npz|printed)",
+            r"logs/[^/]+/[^/]+/[^/]+\.(?:log|json|npz|printed|arrays)",
             rf"(?:{ISSUES}|{REPLIES})/[^/]+\.md",
             rf"(?:{EXTRACTED}|{REDUCED})/[^/]+/.+",
             rf"{UNPACKED}/[0-9a-f]{{12}}(?:\.kept-\d+)?(?:/.+)?",

@@ -1,11 +1,11 @@
-"""Reads standard output as lines of words and values, without what is only a matter of form."""
+"""Reads output as lines of words and values, without what is only a matter of form."""
 
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from paddle_matrix.logs.printed_numbers import Value, read_value
+from paddle_matrix.output.values import Value, read_value
 
 
 class Token(NamedTuple):
@@ -82,31 +82,27 @@ _PLACEHOLDERS = tuple(
 )
 _IMPLIED_DTYPES = {"bool": "bool", "int": "int64", "float": "float64", "complex": "complex128"}
 
-# Text that varies with the release or the moment, and says nothing of what was computed.
-_INCIDENTAL = {
+# Text that is one token, and the word that stands for it.
+_FORMS = {
     "<place>": r"(?:CPU|CUDA|CUDAPinned)?Place\([\w:]{0,20}\) | CPUPlace\b | gpu:[0-9]+ | cpu\b",
     # `linear_0.w_0`, `generated_tensor_3`, `fc_0.tmp_1@GRAD`
     "<name>": r"""(?: \w{1,80}_[0-9]+(?:\.[a-z_]+[0-9]+)+
-                    | \w{0,80}?(?:tmp|generated_[a-z]+|param)_[0-9]+ ) (?:@\w+)? \b""",
+                    | \w{0,80}?(?:tmp|generated_[a-z]+|param)_[0-9]+ ) (?:@\w+)? \b (?!\.[0-9])""",
     "<class>": r"<class[ ]'paddle\.[\w.]+'> | <paddle\.[\w.]+[ ]object[ ]at[ ]0x[0-9a-f]+>",
-    "<address>": r"(?<=at[ ])0x[0-9a-f]+\b | 0x[0-9a-f]{9,12}\b | [0-9a-f]{40}\b",  # or a commit
-    "<path>": r"/(?:tmp|opt/python|\S{0,200}?site-packages)(?:/[^\s'\"),]*|\b)",
-    "<time>": r"""[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9:.,]{5,15})?
-                  | [0-9]{1,2}(?::[0-9]{2}){2}(?:[.,][0-9]+)?""",
-    # `3.3.1` or `3.0.0rc1`, and what `sys.version` adds to it
-    "<version>": r"[0-9]{1,4}(?:\.[0-9]{1,4}){2}[\w.+]* (?:[ ][|(][^\[]{1,200}\[GCC[ ][0-9.]+\])?",
+    "<path>": r"/(?:opt/python|\S{0,200}?site-packages)(?:/[^\s'\"),]*|\b)",  # of the environment
+    "<bar>": r"(?<=%)\|[ #0-9\u2580-\u259f]{1,300}\|",  # a drawing of the percentage before it
+    "<id>": r"""0x[0-9a-f]{9,16}\b | [0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b
+                | (?![0-9]+(?:e[0-9]{1,3})?\b) (?=[a-f]*[0-9]) [0-9a-f]{7,128}\b""",
+    "<time>": r"""[0-9]{4}[-/][0-9]{2}[-/][0-9]{2}
+                    (?:[T _-][0-9]{2}(?:[-:_][0-9]{2}){1,2}(?:[.,_][0-9]{3,9})?(?![0-9]))?
+                  | [0-9]{1,4}(?::[0-9]{2}){2}(?:[.,][0-9]{3,9})? | [0-9]{2}:[0-9]{2}(?![0-9.])""",
+    "<version>": r"[0-9]{1,4}(?:\.[0-9]{1,4}){2}[\w.+]*",
 }
-# Text that gives no token: warnings, log lines, spaces, commas and terminal codes.
-_SKIPPED = re.compile(
-    r"""
-    ^(?: \S+\.py:[0-9]+:[ ]\w*Warning:.* (?:\n[ ][ ].*)?      # Python's, with its line of code
-       | [IWE][0-9]{4}[ ][0-9:.]{15}.*                        # glog's
-       | [-0-9:.,\[\] ]{0,40} (?:\x1b\[[0-9;]+m)? (?:WARNING|Warning)\b.*  # a logger's, or Paddle's
-    )
-    | [^\S\r\n]+ | , | \x08+ | \x1b\[[0-9;]{0,20}[A-Za-z]
-    """,
-    re.VERBOSE | re.MULTILINE,
-)
+# The forms whose spelling may be a result. Only an experiment can tell.
+SPELLED_FORMS = ("<id>", "<time>", "<version>")
+_FORM_PATTERNS = {word: re.compile(text, re.VERBOSE) for word, text in _FORMS.items()}
+# Text that gives no token: spaces, commas and terminal codes.
+_SKIPPED = re.compile(r"[^\S\r\n]+ | , | \x08+ | \x1b\[[0-9;?]{0,20}[A-Za-z]", re.VERBOSE)
 # A dtype as an object prints it: `<VarType.FP32: 5>`, `dtype('float32')` or `paddle.float32`.
 _NAMED_DTYPE = re.compile(
     rf"""
@@ -115,10 +111,11 @@ _NAMED_DTYPE = re.compile(
     """,
     re.VERBOSE,
 )
-_INCIDENTAL_PATTERNS = {word: re.compile(text, re.VERBOSE) for word, text in _INCIDENTAL.items()}
 # A ruler is as long as its table is wide. Chinese has no spaces, so a digit ends its words.
 _WORD = re.compile(
-    r"[A-Za-z_][A-Za-z0-9_]* | [^\W0-9A-Za-z_]+ | [-=+*|_]{2,}(?![0-9.]) | .", re.X | re.S
+    r"(?<=[0-9?])[A-Za-z]+/[A-Za-z]+\b | "  # the unit of a rate, such as `it/s`
+    r"[A-Za-z_][A-Za-z0-9_]* | [^\W0-9A-Za-z_]+ | [-=+*|_]{2,}(?![0-9.]) | .",
+    re.X | re.S,
 )
 # Letters and digits mixed, as in a hash. A number with a unit, such as `12ms`, has no digit after.
 _IDENTIFIER = re.compile(r"[0-9]+(?![eE][-+]?[0-9]+\b)[A-Za-z]+[0-9][A-Za-z0-9]*")
@@ -127,18 +124,27 @@ _AS_LIST = {"(": "[", ")": "]"}
 
 def lines_of(text: str) -> Iterator[list[Token]]:
     """Yield the tokens of each line that has any. An array is one token, however it wraps."""
-    line: list[Token] = []
     position = 0
     while position < len(text):
+        tokens, end = read_line(text, position)
+        yield from [tokens] if tokens else []
+        position = end + 1
+
+
+def read_line(text: str, position: int) -> tuple[list[Token], int]:
+    """The tokens from `position` to the end of that line, and where that is."""
+    tokens: list[Token] = []
+    while position < len(text) and text[position] not in "\r\n":
         if skipped := _SKIPPED.match(text, position):
             position = skipped.end()
-        elif text[position] in "\r\n":
-            yield from [line] if line else []
-            line, position = [], position + 1
         else:
-            line.append(next(filter(None, (read(text, position) for read in _READERS))))
-            position = line[-1].end
-    yield from [line] if line else []
+            tokens.append(token_at(text, position))
+            position = tokens[-1].end
+    return tokens, position
+
+
+def token_at(text: str, position: int) -> Token:
+    return next(filter(None, (read(text, position) for read in _READERS)))
 
 
 def is_dtype(word: str) -> bool:
@@ -194,8 +200,8 @@ def _described(value: Value, match: re.Match[str]) -> Value:
     return replace(value, dtype=usual_dtype(dtype)) if dtype else value
 
 
-def _incidental(text: str, start: int) -> Token | None:
-    for word, pattern in _INCIDENTAL_PATTERNS.items():
+def _form(text: str, start: int) -> Token | None:
+    for word, pattern in _FORM_PATTERNS.items():
         if match := pattern.match(text, start):
             return Token(start, match.end(), word)
     return None
@@ -223,7 +229,7 @@ _READERS: tuple[Callable[[str, int], Token | None], ...] = (
     _array,
     _old_print,
     _placeholder,
-    _incidental,
+    _form,
     _dtype,
     _plain_value,
     _word,

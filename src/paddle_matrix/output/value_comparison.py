@@ -1,14 +1,27 @@
 """Whether two printed values differ by more than their form and their rounding."""
 
 import cmath
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from paddle_matrix.config.header import Tolerance
-from paddle_matrix.logs.printed_numbers import Number, Value
+from paddle_matrix.output.values import Number, Value
 
 # Two units in the last place. The tolerance is meant for float32 and finer.
 LEAST_RTOL = {"float16": 2e-3, "bfloat16": 1.6e-2}
 _FLOAT_PREFIXES = ("float", "bfloat", "complex")
+_WHOLE = ("int", "bool")
+
+
+class NumberPair(NamedTuple):
+    """Two numbers that differ, and the tolerance that holds for them."""
+
+    position: int
+    before: Number
+    after: Number
+    rtol: float
+    atol: float
 
 
 def describe_layout_change(before: Value, after: Value) -> str | None:
@@ -35,11 +48,8 @@ def is_same_shape(one: tuple[int, ...], other: tuple[int, ...]) -> bool:
 
 def describe_number_change(before: Value, after: Value, tolerance: Tolerance) -> str | None:
     """Say how the numbers differ in two values of the same layout."""
-    dtypes = [dtype for dtype in (before.dtype, after.dtype) if dtype]
-    rtol = max([tolerance.rtol, *(LEAST_RTOL.get(dtype, 0) for dtype in dtypes)])
-    are_floats = any(dtype.startswith(_FLOAT_PREFIXES) for dtype in dtypes)
     pairs = list(corresponding(before, after))
-    moved = [pair for pair in pairs if not _is_close(*pair, rtol, tolerance.atol, are_floats)]
+    moved = [pairs[each.position] for each in differing_numbers(before, after, tolerance)]
     if moved:
         step = "from {} to {}".format(*map(_written, moved[0]))
         if len(pairs) == 1:
@@ -47,7 +57,8 @@ def describe_number_change(before: Value, after: Value, tolerance: Tolerance) ->
         return f"{len(moved):,} of {len(pairs):,} values changed, the first {step}"
     # With no dtype printed, `[1 2]` against `[1. 2.]` shows it. Under `%g`, 3 may be a float too.
     kinds = {(one.kind, other.kind) for one, other in pairs}
-    if not dtypes and len(kinds) == 1 and all(one.value == other.value for one, other in pairs):
+    are_equal = all(one.value == other.value for one, other in pairs)
+    if are_equal and len(kinds) == 1 and not (before.dtype or after.dtype):
         old, new = kinds.pop()
         return f"the type changed from {old} to {new}" if old != new else None
     return None
@@ -65,13 +76,20 @@ def corresponding(before: Value, after: Value) -> Iterable[tuple[Number, Number]
     return [*starts, *zip(ours[::-1][:tail], reversed(theirs), strict=False)]
 
 
-def _is_close(one: Number, other: Number, rtol: float, atol: float, are_floats: bool) -> bool:
-    if not are_floats and {one.kind, other.kind} <= {"int", "bool"}:
-        return one.value == other.value
-    if not (cmath.isfinite(one.value) and cmath.isfinite(other.value)):
-        return one.value == other.value or (cmath.isnan(one.value) and cmath.isnan(other.value))
-    allowed = atol + rtol * max(abs(one.value), abs(other.value)) + _rounding(one, other)
-    return abs(one.value - other.value) <= allowed
+def differing_numbers(before: Value, after: Value, tolerance: Tolerance) -> Iterator[NumberPair]:
+    """Yield those of the `corresponding` numbers that differ by more than is allowed."""
+    dtypes = [dtype for dtype in (before.dtype, after.dtype) if dtype]
+    rtol = max([tolerance.rtol, *(LEAST_RTOL.get(dtype, 0) for dtype in dtypes)])
+    are_floats = any(dtype.startswith(_FLOAT_PREFIXES) for dtype in dtypes)
+    for index, (one, other) in enumerate(corresponding(before, after)):
+        if one.value == other.value or (cmath.isnan(one.value) and cmath.isnan(other.value)):
+            continue
+        if not are_floats and one.kind in _WHOLE and other.kind in _WHOLE:
+            yield NumberPair(index, one, other, 0, 0)
+            continue
+        atol, gap = tolerance.atol + _rounding(one, other), abs(one.value - other.value)
+        if not math.isfinite(gap) or gap > atol + rtol * max(abs(one.value), abs(other.value)):
+            yield NumberPair(index, one, other, rtol, atol)
 
 
 def _rounding(one: Number, other: Number) -> float:

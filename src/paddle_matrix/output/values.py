@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 Kind = Literal["bool", "int", "float", "complex"]
 
 _UNSIGNED = (
-    r"(?:(?:[0-9]{1,300}\.?[0-9]{0,400}|\.[0-9]{1,300})(?:[eE][-+]?[0-9]{1,3})?|(?:nan|inf)\.?)"
+    r"(?:(?:[0-9]{1,300}(?:\.[0-9]{0,400})?|\.[0-9]{1,300})(?:[eE][-+]?[0-9]{1,3})?|(?:nan|inf)\.?)"
 )
 _REAL = rf"[-+]?{_UNSIGNED}"
 # Paddle 3 writes a negative zero as in `(1.0+-0.0j)`, and NumPy pads as in `1. +0.j`.

@@ -4,9 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paddle_matrix.analysis.printout_comparison import Comparison, contains
 from paddle_matrix.config.header import Tolerance
-from paddle_matrix.logs.printed_values import lines_of
+from paddle_matrix.output.expected_text import contains
+from paddle_matrix.output.lines import read_lines
+from paddle_matrix.output.tokens import lines_of
+from tests.support.outputs import compared
 from tests.support.records import printout
 
 
@@ -20,11 +22,9 @@ def old_tensor(numbers, shape="2", dtype="float"):
     return f"{heading}\n\tdim: {shape}\n\tlayout: NCHW\n\tdtype: {dtype}\n\tdata: {numbers}\n"
 
 
-def changes(before, after, repeats=()):
-    """Each side is a text, or a list of what lines 1, 2… printed."""
-    runs = [[printout(run) for run in cell] for cell in ([before], [after], *repeats)]
-    found = Comparison(runs, Tolerance()).mismatches(runs[0][0], runs[1][0])
-    return [mismatch.change for mismatch in found]
+def changes(before, after):
+    """Each side is a text, or a list of what lines 1, 2… printed. Further runs give the same."""
+    return [change.description for change in compared([before], [after]).changes]
 
 
 COUNT = " ".join(map(str, range(2000)))
@@ -78,13 +78,15 @@ FIELDS = "  - shape: [1, 2]\n  - layout: NCHW\n  - dtype: float32\n  - data: [2.
         ),
         ("linear_0.w_0 _generated_var_3 CPUPlace", "linear_4.w_0 generated_tensor_0 Place(cpu)"),
         ("+---+\n| a |", "+-------+\n|   a   |"),
-        ("loss 1", "a.py:3: UserWarning: old\n  f()\nW1226 11:55:39.170764 7 a.cc:1] x\nloss 1"),
-        ("Paddle 2.6.2 in /opt/python/lib/python3.7/a.py", "Paddle 3.0.0rc1 in /opt/python/b.py"),
+        ("Paddle in /opt/python/lib/python3.7/a.py", "Paddle in /opt/python/b.py"),
+        ("  (1): Dropout(p=0.1, mode=up)", "  (1): Dropout(p=0.1, mode=up, inplace=False)"),
+        ("  (1): Pool(size=2, stride=None)", "  (1): Pool(size=2, ceil=False, stride=None)"),
+        ('Traceback:\n  File "a.py", line 3\n    f()\nKeyError', "Traceback:\nKeyError"),
+        (" 50%|█████     | 5/10", " 50%|##   | 5/10"),
         ("loss 0.1235", "loss 0.1236"),
         ("2.83", "2.8333333"),
         ("loss=1.0000001", "loss=0.9999999"),
         ("3", "2.9999999"),
-        ("took 0.1, 12ms/step, 3 it/s, 耗时：2", "took 0.4, 2s/step, 9 it/s, 耗时：5"),
     ],
 )
 def test_form_is_no_difference(before, after):
@@ -101,7 +103,12 @@ def test_form_is_no_difference(before, after):
         ("损失0.1235", "损失0.1238", "the value changed from 0.1235 to 0.1238"),
         ("1000000001", "1000000002", "the value changed from 1000000001 to 1000000002"),
         ("avg_cost 1.5 min 0", "avg_cost 2.5 min 0", "the value changed from 1.5 to 2.5"),
-        ("time 1 2", "time 3 4", "the value changed from 2 to 4"),
+        ("time 1 s", "time 3 s", "the value changed from 1 to 3"),
+        ("due at 12:30:45", "due at 12:30:46", "the text changed"),
+        ("sha " + "a1" * 20, "sha " + "b2" * 20, "the text changed"),
+        ("/tmp/loss_0.41.pdparams", "/tmp/loss_0.20.pdparams", "the value changed"),
+        ("done", "Warning: it does not match\ndone", "the line is new"),
+        ("Dropout(p=0.1, mode=up)", "Dropout(p=0.2, mode=up)", "the value changed"),
         ("[1. nan]", "[1. 0.]", "1 of 2 values changed, the first from nan to 0"),
         ("inf", "-inf", "the value changed from inf to -inf"),
         ("True", "False", "the value changed from True to False"),
@@ -131,38 +138,8 @@ def test_substance_is(before, after, change):
     assert len(changes(after, before)) == 1
 
 
-@pytest.mark.parametrize(
-    ("first", "repeat", "other", "differs"),
-    [
-        (["0.31 5"], ["0.77 5"], ["0.52 5"], False),
-        (["0.31 5"], ["0.77 5"], ["0.52 6"], True),
-        (["id a3f 5"], ["id 7c1e 5"], ["id ff 6"], True),
-        (["a b 5"], ["a c d 5"], ["a e 6"], False),
-        (["[1, 0]"], ["[1, 1]"], ["[0, 0]"], False),  # one element that varies spoils the array
-        (["[0.1 0.2]"], ["[0.3 0.4]"], ["[0.1 0.2 0.3]"], True),  # but not its shape
-        (["1\n0\n1"], ["1\n1\n1"], ["0\n0\n0"], False),  # nor can luck spare a round of a loop
-        (["noise 1\nloss 2"], ["noise 7\nloss 2"], ["noise 3\nloss 4"], True),
-        ([".\n.", "5"], [".\n.\n.", "5"], [".", "5"], False),  # a line that prints more or less
-        ([".\n.", "5"], [".\n.\n.", "5"], [".", "6"], True),
-    ],
-)
-def test_what_differs_between_repeats_is_no_evidence(first, repeat, other, differs):
-    assert bool(changes(first, other, [[first, repeat]])) is differs
-
-
 def test_the_same_text_from_another_branch_is_no_difference():
     assert changes(["5", ""], ["", "5"]) == []
-
-
-def test_output_that_was_cut_is_compared_as_far_as_it_is_whole():
-    def differs(*texts):
-        runs = [
-            [printout([text, last], is_cut=True)] for text, last in zip(texts, "aa", strict=True)
-        ]
-        return any(Comparison(runs, Tolerance()).mismatches(runs[0][0], runs[1][0]))
-
-    assert not differs("1\n2\n3\n44", "1\n2\n[[3\n4\n5")
-    assert differs("1\n2\n3\n44", "1\n7\n3\n4")
 
 
 @pytest.mark.parametrize(
@@ -204,3 +181,10 @@ def test_any_text_can_be_read_and_equals_itself(text, other):
     assert ends == sorted(ends)
     assert changes([text], ["", text]) == []
     assert bool(changes(text, other)) == bool(changes(other, text))
+
+
+@given(st.lists(TEXTS, max_size=3).map("\n".join), st.permutations("123456789"))
+def test_lines_that_differ_only_in_digits_are_read_as_each_would_be_alone(text, digits):
+    text += "\n" + text.translate(str.maketrans("123456789", "".join(digits)))
+    spans = [[(at + a, at + b) for a, b in layout.spans] for at, _, layout in read_lines(text)]
+    assert spans == [[(token.start, token.end) for token in line] for line in lines_of(text)]

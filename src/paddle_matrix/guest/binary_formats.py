@@ -1,0 +1,129 @@
+"""Reads the files that are written as protocol buffers: training curves, and Paddle's tensors.
+
+The numbers of the fields are those in event.proto and summary.proto of TensorBoard, record.proto of
+VisualDL, and framework.proto of Paddle.
+"""
+
+import hashlib
+import struct
+from typing import IO, Any, Dict, Iterator, List, Optional, Tuple
+
+Fields = Dict[int, List[Any]]  # the values of each field: integers, or else bytes
+Curves = Dict[str, List[str]]  # for each tag, a line for each step
+
+_FIXED_SIZES = {1: 8, 5: 4}  # by the wire type
+_PADDLE_DTYPES = dict(enumerate(["?", "<i2", "<i4", "<i8", "<f2", "<f4", "<f8"]))
+_PADDLE_DTYPES.update({20: "u1", 21: "i1", 22: "<u2", 23: "<c8", 24: "<c16"})
+_TENSORBOARD_NUMBERS = {1: "f", 2: "d"}  # by a tensor's dtype
+
+
+def read_tensorboard(stream: IO[bytes]) -> Curves:
+    """Read the scalars of an event file, and the mean of each histogram."""
+    curves: Curves = {}
+    for event in _records(stream, checksum_bytes=4):
+        summaries = map(_fields, event.get(5, ()))
+        for value in (_fields(each) for summary in summaries for each in summary.get(1, ())):
+            numbers = _floats(value.get(2, ()), "f") + _means(value.get(5, ()), count=3, total=4)
+            for tensor in map(_fields, value.get(8, ())):
+                code = _TENSORBOARD_NUMBERS.get(tensor.get(1, [0])[0])
+                content = tensor.get(4) or tensor.get(5) or tensor.get(6) or []
+                numbers += _floats(content, code) if code else []
+            _add_point(curves, value.get(1, [b""])[0], event.get(2, [0])[0], numbers)
+    return curves
+
+
+def read_visualdl(stream: IO[bytes]) -> Curves:
+    """Read the scalars of a record file, also those that `add_scalars` has grouped."""
+    curves: Curves = {}
+    for record in _records(stream, checksum_bytes=0):
+        for value in map(_fields, record.get(1, ())):
+            tag, numbers = value.get(2, [b""])[0], _floats(value.get(4, ()), "f")
+            for tagged in map(_fields, value.get(14, ())):
+                tag += b"/" + tagged.get(1, [b""])[0]
+                numbers += _floats(tagged.get(2, [bytes(4)]), "f")
+            _add_point(curves, tag, value.get(1, [0])[0], numbers)
+    return curves
+
+
+def read_tensors(stream: IO[bytes]) -> Optional[Dict[str, Any]]:
+    """Read a .pdiparams file, or one of `save_persistables`. None if it is neither.
+
+    The tensors have no names, and their order is the release's choice. So they are sorted, and
+    each key stands for one place in one set of shapes.
+    """
+    try:
+        arrays = list(_tensors(stream))
+    except (struct.error, ValueError, LookupError, OverflowError, TypeError):
+        return None
+    arrays.sort(key=lambda array: (array.shape, abs(array.astype("complex128")).sum()))
+    shapes = hashlib.sha256(str([array.shape for array in arrays]).encode()).hexdigest()[:6]
+    return {f"tensor {n} of set {shapes}": array for n, array in enumerate(arrays, 1)}
+
+
+def _tensors(stream: Any) -> Iterator[Any]:
+    import numpy
+
+    while stream.peek(1):
+        version, levels = struct.unpack("<IQ", stream.read(12))
+        for _ in range(min(levels, 10)):
+            stream.seek(struct.unpack("<q", stream.read(8))[0], 1)
+        inner_version, size = struct.unpack("<II", stream.read(8))
+        if version or inner_version or size > 1000:
+            raise ValueError("it is no tensor")
+        description = _fields(stream.read(size))
+        dtype, shape = numpy.dtype(_PADDLE_DTYPES[description[1][0]]), description.get(2, [])
+        data = stream.read(int(numpy.prod(shape)) * dtype.itemsize)
+        yield numpy.frombuffer(data, dtype).reshape(shape or [1])
+
+
+def _add_point(curves: Curves, tag: bytes, step: int, numbers: List[float]) -> None:
+    if numbers:
+        line = " ".join([f"step {step}:", *(f"{number:#.8g}" for number in numbers)])
+        curves.setdefault(tag.decode(errors="replace"), []).append(line)
+
+
+def _floats(contents: Any, code: str) -> List[float]:
+    return [number for data in contents for (number,) in struct.iter_unpack("<" + code, data)]
+
+
+def _means(histograms: Any, count: int, total: int) -> List[float]:
+    sums = (
+        [sum(_floats(h.get(n, ()), "d")) for n in (total, count)] for h in map(_fields, histograms)
+    )
+    return [added / number for added, number in sums if number]
+
+
+def _records(stream: IO[bytes], checksum_bytes: int) -> Iterator[Fields]:
+    """Yield each message. It follows its length, and a checksum may follow each of the two."""
+    while True:
+        heading = stream.read(8 + checksum_bytes)
+        size = int.from_bytes(heading[:8], "little")
+        data = stream.read(size + checksum_bytes)
+        if not heading or len(data) < size:  # a writer that was not closed may leave half of one
+            return
+        yield _fields(data[:size])
+
+
+def _fields(data: bytes) -> Fields:
+    fields: Fields = {}
+    position = 0
+    while position < len(data):
+        tag, position = _varint(data, position)
+        value: Any
+        if tag & 7 == 0:
+            value, position = _varint(data, position)
+        else:
+            is_sized = tag & 7 == 2
+            size, start = _varint(data, position) if is_sized else (_FIXED_SIZES[tag & 7], position)
+            value, position = data[start : start + size], start + size
+        fields.setdefault(tag >> 3, []).append(value)
+    return fields
+
+
+def _varint(data: bytes, position: int) -> Tuple[int, int]:
+    number = 0
+    for index, byte in enumerate(data[position : position + 10]):
+        number |= (byte & 0x7F) << (7 * index)
+        if byte < 0x80:
+            return number, position + index + 1
+    raise ValueError("a number has no end")

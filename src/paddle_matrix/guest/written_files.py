@@ -1,0 +1,119 @@
+"""Finds the files that a script has written, and has them read in a process of their own."""
+
+import hashlib
+import os
+import resource
+import select
+import signal
+import time
+from contextlib import suppress
+from typing import Any, Dict, Iterator, List, Set, Tuple
+
+from .file_formats import read_file
+from .frames import BrokenFrame, pack, take_frames
+from .printout import Origin, Printout
+from .scratch import Scratch
+from .values import Entries
+
+_MAX_SECONDS = 300
+_OWN_FILES = ("/tmp/.gaps", "/tmp/.guest.zip")
+_CACHES = {".cache", "__pycache__"}
+
+
+class WrittenFiles:
+    """Make it before the script starts."""
+
+    def __init__(self, scratch: Scratch) -> None:
+        self._scratch = scratch
+        self._before = dict(_states(scratch.root))
+
+    def add_to(self, printout: Printout) -> None:
+        """Read each new or changed file, in the order of their writing."""
+        states = dict(_states(self._scratch.root))
+        paths = [path for path, state in states.items() if state != self._before.get(path)]
+        paths = [path for path in paths if not self._name(path).startswith(_OWN_FILES)]
+        if not paths:
+            return
+        paths.sort(key=lambda path: (states[path][0], path))
+        done: Set[str] = set()
+        with suppress(OSError, BrokenFrame):
+            for event, payload in self._read_in_child(paths):
+                if event["event"] == "produced":
+                    printout.add_entry(event, payload)
+                else:
+                    done.add(event["path"])
+        for path in (path for path in paths if path not in done):
+            printout.add(Origin("unread", path=self._name(path)), b"\n")
+
+    def _read_in_child(self, paths: List[str]) -> Iterator[Tuple[Dict[str, Any], bytes]]:
+        """A file may take any time or memory to read, and the supervisor has to outlive that."""
+        reading, writing = os.pipe()
+        child = os.fork()
+        if not child:
+            try:
+                self._read_all(paths, writing)
+            finally:
+                os._exit(0)
+        os.close(writing)
+        deadline, pending = time.monotonic() + _MAX_SECONDS, bytearray()
+        try:
+            while select.select([reading], [], [], max(0, deadline - time.monotonic()))[0]:
+                data = os.read(reading, 1 << 20)
+                if not data:
+                    return
+                pending += data
+                yield from take_frames(pending)
+        finally:
+            os.close(reading)
+            os.kill(child, signal.SIGKILL)
+            os.waitpid(child, 0)
+
+    def _read_all(self, paths: List[str], descriptor: int) -> None:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # which leads to the host
+        os.environ["OPENBLAS_NUM_THREADS"] = "1"
+        resource.setrlimit(resource.RLIMIT_CPU, (_MAX_SECONDS, _MAX_SECONDS))
+        with open(descriptor, "wb") as pipe:
+
+            def send(event: str, payload: bytes = b"", **details: Any) -> None:
+                pipe.write(pack(dict(details, event=event), payload))
+
+            entries = Entries(send)
+            for path in paths:
+                name = self._name(path)
+                with suppress(Exception):
+                    if _is_cache(name) or not read_file(path, name, entries):
+                        entries.text(("other-file", "", name, ""), _checksum(path))
+                    send("read", path=path)
+
+    def _name(self, path: str) -> str:
+        """Give a file's path from the working folder, from `~` or from `/tmp`."""
+        scratch = self._scratch
+        for folder, start in ((scratch.work, ""), (scratch.home, "~/"), (scratch.root, "/tmp/")):
+            if path.startswith(folder + os.sep):
+                return start + os.fsencode(path[len(folder) + 1 :]).decode(errors="replace")
+        return path
+
+
+def _states(root: str) -> Iterator[Tuple[str, Tuple[int, int, int]]]:
+    """Yield each plain file with what changes when it is written, the time of that first."""
+    folders = [root]
+    while folders:  # `os.walk` would follow the links of `neighbours`
+        with suppress(OSError):
+            for entry in list(os.scandir(folders.pop())):
+                if entry.is_dir(follow_symlinks=False):
+                    folders.append(entry.path)
+                elif entry.is_file(follow_symlinks=False):
+                    state = entry.stat(follow_symlinks=False)
+                    yield entry.path, (state.st_ctime_ns, state.st_size, state.st_ino)
+
+
+def _is_cache(name: str) -> bool:
+    return name.startswith(("~/.", "/tmp/.")) or not _CACHES.isdisjoint(name.split("/"))
+
+
+def _checksum(path: str) -> bytes:
+    content = hashlib.sha256()
+    with open(path, "rb") as stream:
+        for chunk in iter(lambda: stream.read(1 << 20), b""):
+            content.update(chunk)
+    return content.hexdigest().encode()

@@ -1,0 +1,131 @@
+"""Sorts a run's output into *channels*, and finds the same channel in another run.
+
+A channel is all that one statement wrote to one stream, or one key of a file or of `OUTPUTS`.
+"""
+
+import re
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from pathlib import PurePosixPath
+from typing import TypeVar
+
+from paddle_matrix.output.diagnostics import without_frames
+from paddle_matrix.output.facts import FactPair
+from paddle_matrix.output.lines import ARRAY, Layout, Line, read_lines, readable
+from paddle_matrix.results.printouts import Origin, Printout
+
+T = TypeVar("T")
+
+FILE_NAME = "its name"  # the key of the channel that holds a file's path
+
+_STATEMENT_STREAMS = ("stdout", "stderr", "log", "shortened")
+_FILE_STREAMS = ("file", "tensor-file")
+# A line that the next one is written over, as a progress bar does.
+_OVERWRITTEN = re.compile(r"(?<![^\r\n])[^\r\n]*(?:\r(?!\n)|\x1b\[A\n?)|\r[^\r\n]+\Z")
+# Ever looser likenesses of two paths, since a name may have the time or a random part in it.
+_PATH_LIKENESSES: tuple[Callable[[str], Hashable], ...] = (
+    lambda path: path,
+    lambda path: re.sub("[0-9]+", "0", path),
+    lambda path: (path.count("/"), re.sub("[0-9]+", "0", PurePosixPath(path).name)),
+    lambda path: (path.count("/"), re.sub("[0-9]+", "0", PurePosixPath(path).suffix)),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Channel:
+    origin: Origin
+    text: str
+    is_overwritten: bool = False  # its lines do not stay on a terminal
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        if self.origin.holds_arrays:
+            texts = self.text.splitlines()
+            return [Line(t, Layout(((0, len(t)),), ARRAY, ("",)), self.origin) for t in texts]
+        lines = [Line(raw, layout, self.origin) for _, raw, layout in read_lines(self.text)]
+        return lines[:-1] if self.origin.is_cut else lines
+
+    @property
+    def kind(self) -> Hashable:
+        """What it has in common with any channel that can stand in for it."""
+        return self.origin.stream, self.origin.holds_arrays, self.is_overwritten
+
+
+Pair = tuple[Channel | None, Channel | None]
+
+
+@lru_cache(maxsize=32)
+def channels_of(printout: Printout, facts: FactPair) -> list[Channel]:
+    """The channels that are compared, in the order of their first output."""
+    origins = {origin.identity: origin for origin in printout.origins}
+    texts: dict[Hashable, list[str]] = {identity: [] for identity in origins}
+    by_number = [texts[origin.identity] for origin in printout.origins]
+    for number, text in printout.pieces:
+        by_number[number].append(text)
+    channels, named = [], set()
+    for identity, origin in origins.items():
+        if origin.stream in _FILE_STREAMS and origin.path not in named:
+            named.add(origin.path)
+            name = Origin(stream=origin.stream, path=origin.path, key=FILE_NAME)
+            channels.append(Channel(name, facts.replaced(origin.path)))
+        if origin.stream in (*_STATEMENT_STREAMS, *_FILE_STREAMS, "outputs"):
+            text = without_frames(readable("".join(texts[identity]), origin))
+            channels += _split(Channel(origin, facts.replaced(text)))
+    return channels
+
+
+def _split(channel: Channel) -> list[Channel]:
+    """How often a progress bar is drawn depends on the time, so its drawings are kept apart."""
+    if "\r" not in channel.text:
+        return [channel] if channel.text.strip() or channel.origin.is_cut else []
+    overwritten = "\n".join(_OVERWRITTEN.findall(channel.text))
+    parts = [
+        replace(channel, text=_OVERWRITTEN.sub("", channel.text)),
+        replace(channel, text=overwritten, is_overwritten=True),
+    ]
+    return [part for part in parts if part.text.strip()]
+
+
+def paired(ours: Sequence[Channel], theirs: Sequence[Channel]) -> list[Pair]:
+    """Each channel with its like on the other side, or with None."""
+    paths = ([c.origin.path for c in side if c.origin.path] for side in (ours, theirs))
+    our_path = {other: own for own, other in paired_paths(*paths)}
+    renamed = {c: our_path.get(c.origin.path) or c.origin.path for c in theirs}
+
+    def place(channel: Channel) -> Hashable:
+        origin, path = channel.origin, renamed.get(channel, channel.origin.path)
+        return channel.kind, origin.file, origin.line, origin.callers, path, origin.key
+
+    def other_branch(channel: Channel) -> Hashable:
+        """A script may print from one statement on one release, and from another on the next."""
+        return channel.kind if channel.origin.stream in _STATEMENT_STREAMS else channel
+
+    def same_words(channel: Channel) -> Hashable:
+        return other_branch(channel), channel.lines[0].layout.words if channel.lines else ()
+
+    return list(_matched(ours, theirs, [place, same_words]))
+
+
+def paired_paths(ours: Iterable[str], theirs: Iterable[str]) -> list[tuple[str | None, str | None]]:
+    """Each path with that of the same file on the other side. They are in the order of writing."""
+    pairs = _matched(list(dict.fromkeys(ours)), list(dict.fromkeys(theirs)), _PATH_LIKENESSES)
+    return list(pairs)
+
+
+def _matched(
+    ours: Sequence[T], theirs: Sequence[T], likenesses: Iterable[Callable[[T], Hashable]]
+) -> Iterator[tuple[T | None, T | None]]:
+    """Pair items by the first likeness that they share, and in their order among those alike."""
+    partners: dict[T, T] = {}
+    left = dict.fromkeys(theirs)
+    for likeness in likenesses:
+        waiting: dict[Hashable, list[T]] = {}
+        for item in reversed(left):
+            waiting.setdefault(likeness(item), []).append(item)
+        for item in (item for item in ours if waiting and item not in partners):
+            if alike := waiting.get(likeness(item)):
+                partners[item] = alike.pop()
+                del left[partners[item]]
+    yield from ((item, partners.get(item)) for item in ours)
+    yield from ((None, item) for item in left)

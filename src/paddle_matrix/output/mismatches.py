@@ -1,0 +1,189 @@
+"""Finds what differs between two channels by more than its form, whatever the cause."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from paddle_matrix.config.header import Tolerance
+from paddle_matrix.output.alignment import aligned_lines, aligned_tokens
+from paddle_matrix.output.facts import FactPair
+from paddle_matrix.output.lines import WORD, Line
+from paddle_matrix.output.tokens import SPELLED_FORMS, Token
+from paddle_matrix.output.value_comparison import (
+    NumberPair,
+    describe_layout_change,
+    describe_number_change,
+    differing_numbers,
+)
+from paddle_matrix.results.arrays import ArrayStore
+
+if TYPE_CHECKING:
+    from paddle_matrix.output.arrays import Array
+
+# A line of `print(layer)`, and an argument in it. Each release shows a few more of those.
+_LAYER = re.compile(r"\s*(?:\([\w.]+\): )?[A-Z]\w*\(\w+=.*\)")
+_ARGUMENTS = re.compile(r"(?:\w+=[^=,]+(?:, |$))+")
+
+
+class Spot(NamedTuple):
+    """Some tokens of a line. It has none where only the other side has."""
+
+    number: int  # of the line in its channel
+    line: Line
+    tokens: range
+
+    @property
+    def text(self) -> str:
+        return self.line.text(self.tokens.start, self.tokens.stop)
+
+
+class Numbers(NamedTuple):
+    """Those numbers of two values that differ. The fields are as long as each other."""
+
+    positions: "Sequence[int] | Array"
+    before: "Sequence[Any] | Array"
+    after: "Sequence[Any] | Array"
+    rtol: "Sequence[float] | Array"
+    atol: "Sequence[float] | Array"
+    step: "Sequence[float] | Array"  # what the last printed digit is worth
+
+    @classmethod
+    def of(cls, pairs: Sequence[NumberPair]) -> "Numbers":
+        rows = [
+            (
+                p.position,
+                p.before.value,
+                p.after.value,
+                p.rtol,
+                p.atol,
+                max(p.before.step, p.after.step),
+            )
+            for p in pairs
+        ]
+        return cls(*zip(*rows, strict=True))
+
+
+class Mismatch(NamedTuple):
+    """What differs at one place. A side has no spot if it lacks the whole line."""
+
+    kind: Literal["line", "text", "layout", "numbers", "unknown"]
+    before: Spot | None
+    after: Spot | None
+    description: str = ""  # empty for printed numbers, of which `Matcher.describe` makes one
+    numbers: Numbers | None = None
+    compared: int = 0  # how many numbers of a stored array, which may be only samples
+
+    @property
+    def spot(self) -> Spot:
+        spot = self.before or self.after
+        assert spot
+        return spot
+
+    @property
+    def spots(self) -> tuple[Spot, Spot]:
+        """Those of both sides, of a mismatch within a line."""
+        assert self.before
+        assert self.after
+        return self.before, self.after
+
+
+@dataclass
+class Matcher:
+    """Compares the lines of two sides. `arrays` has each side's stored ones."""
+
+    tolerance: Tolerance
+    facts: FactPair
+    arrays: tuple[ArrayStore, ArrayStore]
+    # The first printed numbers that are far apart for their size, but too small to count.
+    tiny: list[Mismatch] = field(default_factory=list)
+
+    def mismatches(self, ours: Sequence[Line], theirs: Sequence[Line]) -> Iterator[Mismatch]:
+        for n, m in aligned_lines(ours, theirs):
+            if n is not None and m is not None:
+                if ours[n].raw != theirs[m].raw:
+                    yield from filter(None, self._in_lines(n, ours[n], m, theirs[m]))
+            elif n is not None:
+                yield Mismatch("line", _whole(n, ours[n]), None, "the line is gone")
+            elif m is not None:
+                yield Mismatch("line", None, _whole(m, theirs[m]), "the line is new")
+
+    def describe(self, mismatch: Mismatch) -> str:
+        if mismatch.description:
+            return mismatch.description
+        before, after = (s.line.token(s.tokens[0]) for s in mismatch.spots)
+        return describe_change(before, after, self.tolerance) or ""
+
+    def _in_lines(self, n: int, one: Line, m: int, other: Line) -> Iterator[Mismatch | None]:
+        if one.origin.holds_arrays:
+            from paddle_matrix.output.stored_arrays import array_mismatch  # NumPy is slow to import
+
+            yield array_mismatch(_whole(n, one), _whole(m, other), self.arrays, self.tolerance)
+            return
+        partners, gaps = aligned_tokens(one.layout, other.layout)
+        our_spans, their_spans = one.layout.spans, other.layout.spans
+        for i, j in partners.items():
+            (start, end), (other_start, other_end) = our_spans[i], their_spans[j]
+            if one.raw[start:end] != other.raw[other_start:other_end]:
+                yield self._in_tokens(
+                    Spot(n, one, range(i, i + 1)), Spot(m, other, range(j, j + 1))
+                )
+        for ours, theirs in gaps:
+            before, after = Spot(n, one, ours), Spot(m, other, theirs)
+            if not _is_added_argument(before, after):
+                yield Mismatch("text", before, after, "the text changed")
+
+    def _in_tokens(self, before: Spot, after: Spot) -> Mismatch | None:
+        one, other = before.line.token(before.tokens[0]), after.line.token(after.tokens[0])
+        if not (one.value and other.value):
+            is_same = one.word == other.word and one.word not in SPELLED_FORMS
+            return None if is_same else Mismatch("text", before, after, "the text changed")
+        if layout := describe_layout_change(one.value, other.value):
+            return Mismatch("layout", before, after, layout)
+        if pairs := list(differing_numbers(one.value, other.value, self.tolerance)):
+            if self.facts.are_versions(one.value, other.value, before.line.origin.code):
+                return None
+            return Mismatch("numbers", before, after, "", Numbers.of(pairs))
+        if change := describe_number_change(one.value, other.value, self.tolerance):
+            return Mismatch("layout", before, after, change)
+        if not self.tiny and any(differing_numbers(one.value, other.value, _FAR_APART)):
+            self.tiny.append(Mismatch("numbers", before, after))
+        return None
+
+
+_FAR_APART = Tolerance(rtol=0.1, atol=math.ulp(0))
+
+
+def describe_change(before: Token, after: Token, tolerance: Tolerance) -> str | None:
+    """Say how two tokens differ. Any time is like any other here, and so is any id or version."""
+    if before.word != after.word:
+        return "the text changed"
+    if not (before.value and after.value):
+        return None
+    layout = describe_layout_change(before.value, after.value)
+    return layout or describe_number_change(before.value, after.value, tolerance)
+
+
+def partner(line: Line, index: int, other: Line | None) -> int | None:
+    """The index of the token that stands in another run's line where this one does."""
+    return aligned_tokens(line.layout, other.layout).partners.get(index) if other else None
+
+
+def has_float(line: Line) -> bool:
+    """Whether it shows a number with a fraction, or an array that is stored."""
+    if line.origin.holds_arrays:
+        return True
+    values = (line.token(n).value for n, kind in enumerate(line.layout.kinds) if kind != WORD)
+    return any(n.kind == "float" for value in values if value for n in value.numbers or ())
+
+
+def _whole(number: int, line: Line) -> Spot:
+    return Spot(number, line, range(line.size))
+
+
+def _is_added_argument(before: Spot, after: Spot) -> bool:
+    added = before.text or after.text
+    is_in_layer = _LAYER.fullmatch(before.line.raw) and _LAYER.fullmatch(after.line.raw)
+    is_one_sided = not (before.tokens and after.tokens)
+    return bool(is_one_sided and is_in_layer and _ARGUMENTS.fullmatch(added))

@@ -1,0 +1,68 @@
+"""A number that one line gives again and again, as two curves."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from paddle_matrix.output.lines import NUMBER, WORD, Line, Slot
+from paddle_matrix.output.mismatches import Mismatch
+from paddle_matrix.results.model import Series
+
+_FEWEST_STEPS = 3
+_MAX_POINTS = 200
+_ROUNDING = 1e-4  # a difference of this share of a number can come from float32 alone
+
+
+def series_of(first: Mismatch, ours: Sequence[Line], theirs: Sequence[Line]) -> Series | None:
+    """The series in the slot of a mismatch, which is the first of that slot."""
+    spot = first.spot
+    if first.kind != "numbers" or spot.line.origin.holds_arrays:
+        return None
+    slot = spot.line.layout.slots[spot.tokens[0]]
+    before, after = list(_points(ours, slot)), list(_points(theirs, slot))
+    length, numbers = min(len(before), len(after)), [number for number, _ in before]
+    if length < _FEWEST_STEPS or spot.number not in numbers[:length]:
+        return None
+    values = [[value for _, value in side[:length]] for side in (before, after)]
+    steps = _counter([ours[number] for number in numbers[:length]], slot) or range(1, length + 1)
+    parting = numbers.index(spot.number)
+    onset = next((n for n in range(parting) if abs(values[0][n] - values[1][n]) > 0), parting)
+    is_rounding = onset < parting or math.isclose(*(v[onset] for v in values), rel_tol=_ROUNDING)
+    shown = sorted({*range(0, length, math.ceil(length / (_MAX_POINTS - 2))), parting, length - 1})
+    curves = [tuple(v[n] if math.isfinite(v[n]) else None for n in shown) for v in values]
+    return Series(
+        name=spot.line.origin.key or _label(spot.line, spot.tokens[0] - slot.distance, slot),
+        length=length,
+        parts_at=steps[parting],
+        rounding_from=steps[onset] if is_rounding else None,
+        steps=tuple(steps[n] for n in shown),
+        before=curves[0],
+        after=curves[1],
+    )
+
+
+def _points(lines: Sequence[Line], slot: Slot) -> Iterator[tuple[int, float]]:
+    """The number of each line that has a single real number in the slot, and that number."""
+    for number, line in enumerate(lines):
+        index = line.layout.indexes.get(slot)
+        if index is not None and line.layout.kinds[index] != WORD:
+            value = line.token(index).value
+            if value and len(value.numbers or ()) == 1 and value.numbers:
+                yield number, value.numbers[0].value.real
+
+
+def _counter(lines: Sequence[Line], measured: Slot) -> list[int] | None:
+    """The first whole number that rises from each of these lines to the next."""
+    first = lines[0].layout
+    for index, slot in enumerate(first.slots[: first.indexes[measured]]):
+        if first.kinds[index] == NUMBER and lines[0].text(index, index + 1).isdecimal():
+            indexes = (line.layout.indexes.get(slot, line.size) for line in lines)
+            texts = [line.text(n, n + 1) for line, n in zip(lines, indexes, strict=True)]
+            steps = [int(text) for text in texts if text.isdecimal() and len(text) < 10]
+            if len(steps) == len(lines) and all(one < other for one, other in pairwise(steps)):
+                return steps
+    return None
+
+
+def _label(line: Line, index: int, slot: Slot) -> str:
+    return line.text(index, index + 1) if slot.label else ""
