@@ -48,8 +48,6 @@ def test_paddle_is_adapted_when_a_second_import_succeeds(run_script):
     assert ran.report["exit_code"] == 0, ran.log
 
 
-def test_outputs_that_need_a_missing_numpy_say_so(run_script):
+def test_plain_outputs_need_no_numpy(run_script):
     ran = run_script("OUTPUTS = {'one': 1.0}", files=BREAKAGES["numpy-lacks-a-module"])
-    assert ran.report["script"]["outputs"] == [
-        {"name": "one", "skipped": "NumPy cannot be imported"}
-    ]
+    assert ran.texts("outputs") == {"one": "1.0\n"}

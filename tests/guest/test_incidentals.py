@@ -2,15 +2,16 @@
 
 import pytest
 
-MOVED = {"tick": 2**-20, "patience": 60}
+MOVED = {"first_step": 0, "patience": 60}
 
 
 def test_every_way_to_tell_the_time_is_moved_and_repeats(run_script):
     script = (
         "import datetime, logging, pickle, time, timeit\n"
         "from time import perf_counter\n"
-        "print(time.strftime('%Y'), time.ctime()[-4:], time.gmtime().tm_year, time.asctime()[-4:],\n"
-        " datetime.datetime.now().year, datetime.datetime.utcnow().year, datetime.date.today().year,\n"
+        "print(time.strftime('%Y'), time.ctime()[-4:], time.gmtime().tm_year, \n"
+        " time.asctime()[-4:], datetime.datetime.now().year,\n"
+        " datetime.datetime.utcnow().year, datetime.date.today().year,\n"
         " logging.Formatter().formatTime(logging.makeLogRecord({}), '%Y'))\n"
         "clocks = pickle.loads(pickle.dumps([time.time, perf_counter, time.monotonic]))\n"
         "for clock in [*clocks, time.process_time, timeit.default_timer]:\n"
@@ -47,7 +48,8 @@ def test_the_weights_of_paddle_1_follow_the_seed(run_script, own_seed):
         "import paddle.fluid as fluid\n"
         f"fluid.default_startup_program().random_seed = {own_seed}\n"
         "weights = [fluid.layers.create_parameter([2], 'float32') for _ in 'ab']\n"
-        "print(*fluid.Executor(fluid.CPUPlace()).run(fluid.default_startup_program(), fetch_list=weights), sep='|')\n"
+        "run = fluid.Executor(fluid.CPUPlace()).run\n"
+        "print(*run(fluid.default_startup_program(), fetch_list=weights), sep='|')\n"
     )
     first, again, other, offset = (
         run_script(script, seed=seed, seed_offset=offset).log

@@ -238,4 +238,4 @@ def test_chinese_text_arrives_whole(product):
 def test_a_number_that_moves_is_reported_although_every_cell_passes(product):
     assert "`minor`, 1.6.1 CPU → 1.7.2 CPU: it moved by 1, from 6 to 7" in product.report()
     assert [drift["output"] for drift in finding(product, "outputs")["drifts"]] == ["minor"]
-    assert any("text is not compared" in note for note in finding(product, "outputs")["notes"])
+    assert finding(product, "outputs")["verdict"] == "changed"

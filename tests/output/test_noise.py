@@ -23,6 +23,7 @@ from tests.support.outputs import compared, verdict
         ("({}, 0.731)", "({}, 0.000)", "({}, 0.802)"),
         ("/tmp/tmpa8_x/m {}", "/tmp/tmpqwer/m {}", "/tmp/tmp0z9k/m {}"),
         ("at 1798911282 {}", "at 1947905251 {}", "at 1798911299 {}"),
+        ("Jan02_18-30-47 {}", "Sep23_04-47-31 {}", "Jan02_18-31-02 {}"),
         ("pid 7 {}", "pid 600 {}", "pid 12 {}"),
         ("run 1b4e28ba {}", "run 73019284 {}", "run ffe01c2d {}"),
     ],
@@ -154,6 +155,11 @@ def test_an_environments_own_versions_are_known(before, after, expected):
     made = []
     assert verdict([before], [after], facts=FACTS, log=made) == expected
     assert bool(made) == (expected == "changed")
+
+
+def test_a_loss_that_falls_because_the_moved_run_trains_for_longer_is_no_time():
+    before, after = ["0.4120", "0.0031"], ["0.2060", "0.0016"]
+    assert verdict(before, after, clock=True, moved_seconds=9) == "not compared"
 
 
 def log_of(values, every=10):

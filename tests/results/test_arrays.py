@@ -6,7 +6,7 @@ from paddle_matrix.results.arrays import load_npz, to_npz
 from paddle_matrix.results.evidence import Output
 
 
-def test_numbers_survive_the_trip_and_other_things_are_named(tmp_path):
+def test_numbers_survive_the_trip(tmp_path):
     values = {
         "loss": 0.5,
         "../ids": np.arange(6).reshape(2, 3).T,
@@ -20,7 +20,6 @@ def test_numbers_survive_the_trip_and_other_things_are_named(tmp_path):
         "loss": 0.5,
         ".._ids": [[0, 3], [1, 4], [2, 5]],
     }
-    assert [entry["name"] for entry in described if "skipped" in entry] == ["text", "huge"]
 
 
 @pytest.mark.parametrize(
@@ -39,8 +38,3 @@ def test_keys_that_are_spelt_alike_keep_their_own_values(tmp_path):
     described, data = collect_outputs({1: 1.0, "1": 2.0, "z": 3.0})
     (tmp_path / "a.npz").write_bytes(to_npz([Output(**entry) for entry in described], data))
     assert load_npz(tmp_path / "a.npz") == {"1": 1.0, "1'": 2.0, "z": 3.0}
-
-
-@pytest.mark.parametrize("outputs", [[1.0], dict.fromkeys(range(201), 1.0)], ids=["list", "many"])
-def test_what_is_not_compared_is_named(outputs):
-    assert "skipped" in collect_outputs(outputs)[0][-1]

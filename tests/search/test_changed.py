@@ -1,6 +1,8 @@
 """The verdict `changed`, from the first run to the reports, against the stand-in runtime."""
 
 import random
+from collections import Counter
+from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -64,17 +66,76 @@ def test_a_second_run_finds_all_its_repeats_in_the_cache(run, stand_in):
     assert len(stand_in.runs) == count
 
 
-@pytest.mark.parametrize("choices", [2, 3, 10, 10**9])
-def test_what_varies_between_runs_is_no_change(run, choices):
-    def draw(seen):
-        return random.Random(f"{seen.paddle} {seen.seed}").randrange(choices)
-
-    assert blame(run(draw))[0] == "passes"
+def test_numbers_that_follow_the_seed_are_compared_seed_for_seed(run):
+    assert blame(run(lambda seen: 1.2345 / seen.seed))[0] == "passes"
+    halved = run(lambda seen: 1.2345 / seen.seed / (1 + (seen.paddle == "3.3.0")), fresh=True)
+    assert blame(halved) == ("changed", "paddle", "3.2.2", "3.3.0")
 
 
-def test_what_uninitialised_memory_holds_is_no_change_even_if_it_repeats(run, product):
-    product.write("bug.py", "x = paddle.empty([1])\nprint(x * 2)")
-    assert blame(run(rounds_to_even_from("3.3.0")))[0] == "passes"
+def unrepeatable(seen, counts):
+    counts[seen.paddle] += 1
+    return random.Random(f"{seen.paddle} {counts[seen.paddle]}").random()
+
+
+def test_a_number_that_never_repeats_is_not_called_a_pass(run, product):
+    with_header(product, 'fail_on = ["changed"]')
+    done = run(partial(unrepeatable, counts=Counter()))
+    (finding,) = done.results.findings
+    assert finding.verdict == "inconclusive"
+    assert "what bug.py:6 prints, since it differs from run to run" in finding.summary
+    assert finding.not_compared
+    assert api.exit_status(done.cells) == 1
+
+
+def test_one_further_run_clears_the_times_of_all_releases(run, product, stand_in):
+    product.write("bug.py", "print(time.time() - start)")
+    done = run(lambda seen: "took 0.00" if seen.is_moved else f"took 1.{seen.paddle[2::2]}")
+    assert blame(done)[0] == "passes"
+    assert [(seen.paddle, seen.seed, seen.warm) for seen in stand_in.runs[4:]] == [
+        ("3.2.0", 1, False)
+    ]
+
+
+@pytest.mark.parametrize(("follows_draws", "verdict"), [(True, "inconclusive"), (False, "changed")])
+def test_other_draws_are_not_blamed_on_the_arithmetic(run, stand_in, follows_draws, verdict):
+    stand_in.draws = lambda seen: seen.paddle
+    done = run(
+        lambda s: f"{0.111 * int(s.paddle[2]) + s.seed_offset * follows_draws}",
+        paddle="3.2.2,3.3.0",
+    )
+    assert blame(done)[0] == verdict
+    assert ("Paddle's random numbers" in done.results.findings[0].summary) == follows_draws
+
+
+def test_a_script_that_fails_under_the_moved_clock_is_not_called_a_pass(product, stand_in):
+    stand_in.behaviour = lambda seen: not seen.is_moved and Passes(seen.paddle[2])
+    done = api.run([product.write("bug.py", SCRIPT)], api.Options(paddle=FOUR, device="cpu"))
+    assert blame(done)[0] == "inconclusive"
+    assert {cell.outcome for cell in done.cells} == {"pass"}
+
+
+def test_output_that_has_been_lost_is_not_called_the_same(run):
+    run(rounds_to_even_from("3.3.0"))
+    next(Path("reports").rglob("3.3.0*.printed")).unlink()
+    (finding,) = api.report().results.findings
+    assert (finding.verdict, "missing or damaged" in finding.summary) == ("inconclusive", True)
+
+
+def test_a_series_is_described_and_drawn(run):
+    def prints(seen):
+        factor = 2 if seen.paddle == "3.3.0" else 1
+        return "\n".join(f"step {n} loss {(factor if n > 5 else 1) / n:.4f}" for n in range(1, 11))
+
+    run(prints)
+    files = api.report(rendering=api.Rendering(formats=("md", "html"))).files
+    texts = {path.suffix: " ".join(path.read_text("utf-8").split()) for path in files}
+    said = (
+        "loss parts at step 6, where its first difference is larger than rounding; "
+        "the last of 10 values is 0.1 against 0.2 (+100%)"
+    )
+    assert said in texts[".md"]
+    assert said in texts[".html"]
+    assert texts[".html"].count("<polyline class=") == 2
 
 
 @pytest.mark.parametrize(
@@ -82,11 +143,9 @@ def test_what_uninitialised_memory_holds_is_no_change_even_if_it_repeats(run, pr
     [
         ("print(loss, time.time())", "loss 0.1 time 0.01 s", "loss 0.9 time 0.02 s", "changed"),
         ("print(loss, time.time())", "0.5 0.01", "nan 0.01", "changed"),
-        ("print(time.time() - start)", "0.1", "0.2", "passes"),
         ("print(bits)", "0x7fc00000", "0x3f800000", "changed"),
         ("print(y)", TENSOR.format(False), TENSOR.format(True), "changed"),
         ("paddle.version.show()", "minor: 2", "minor: 3", "passes"),
-        ("print('python', sys.version_info[:2])", "python (3, 7)", "python (3, 10)", "passes"),
     ],
 )
 def test_what_counts_in_a_line(run, product, code, before, after, verdict):
@@ -95,11 +154,11 @@ def test_what_counts_in_a_line(run, product, code, before, after, verdict):
 
 
 def test_a_change_shows_beside_what_varies(run):
-    def prints(seen):
-        address = random.Random(f"{seen.paddle} {seen.seed}").random()
-        return f"noise {address} value {rounds_to_even_from('3.3.0')(seen)}"
-
-    done = run(prints)
+    counts = Counter()
+    done = run(
+        lambda s: f"noise {unrepeatable(s, counts)} value {rounds_to_even_from('3.3.0')(s)}",
+        paddle="3.2.2,3.3.0",
+    )
     assert blame(done) == ("changed", "paddle", "3.2.2", "3.3.0")
     assert any("differs from run to run" in note for note in done.results.findings[0].notes)
 
@@ -155,11 +214,9 @@ def test_columns_that_ran_apart_need_repeats_of_their_own(run, product, repeat, 
 
 
 def test_a_coin_that_falls_alike_twice_is_not_called_changed(run):
-    def coin(seen):
-        return "heads" if seen.paddle == "3.2.2" or seen.seed > 2 else "tails"
-
-    assert merged_after_runs_apart(run, coin, 2).findings[0].verdict == "inconclusive"
-    assert blame(run(coin, paddle="3.2.2,3.3.0"))[0] == "passes"
+    tosses = iter([1, 1, 1, 0, 1])
+    done = run(lambda seen: 0 if seen.paddle == "3.2.2" else next(tosses), paddle="3.2.2,3.3.0")
+    assert blame(done)[0] == "inconclusive"
 
 
 def test_bisect_finds_it_without_running_every_release(product, stand_in):
@@ -198,7 +255,7 @@ def test_fail_on_holds_among_the_releases_that_pass(product, stand_in):
 def test_a_run_that_fails_by_chance_does_not_hide_a_change_from_fail_on(product, stand_in):
     with_header(product, 'fail_on = ["changed"]')
     stand_in.behaviour = lambda s: (s.paddle, s.seed) != ("3.3.0", 3) and Passes(s.paddle[2])
-    done = api.run([Path("bug.py")], api.Options(paddle="3.2.2,3.3.0", device="cpu"))
+    done = api.run([Path("bug.py")], api.Options(paddle="3.2.2,3.3.0", device="cpu", repeat=3))
     assert (blame(done)[0], api.exit_status(done.cells)) == ("flaky", 1)
 
 
@@ -225,18 +282,12 @@ def test_every_format_shows_both_sides_as_text_and_groups_the_releases(run, prod
     assert not any("\x1b" in text for text in texts.values())
 
 
-def test_a_random_loss_that_is_always_nan_on_one_side_has_changed(run):
-    done = run(lambda seen: "loss nan" if seen.paddle == "3.3.0" else f"loss {1.5 / seen.seed}")
-    assert blame(done) == ("changed", "paddle", "3.2.2", "3.3.0")
-
-
-def test_a_loss_that_is_nan_under_one_seed_has_not(run):
-    def prints(seen):
-        return "loss nan" if (seen.paddle, seen.seed) == ("3.3.0", 1) else f"loss {1.5 / seen.seed}"
-
-    assert blame(run(prints))[0] == "passes"
-
-
 def test_a_line_of_several_versions_is_no_change(run, product):
     product.write("bug.py", "import paddle\nprint(paddle.version.major, paddle.version.minor)\n")
     assert blame(run(lambda seen: seen.paddle.replace(".", " ")[:3]))[0] == "passes"
+
+
+def test_nor_is_the_version_of_python_as_a_tuple(run, product):
+    product.write("bug.py", "print(sys.version_info[:2])")
+    done = run(lambda s: tuple(map(int, s.versions["python"].split(".")[:2])), paddle="2.4.2,2.5.0")
+    assert blame(done)[0] == "passes"

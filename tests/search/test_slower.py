@@ -40,7 +40,7 @@ def test_it_is_confirmed_by_runs_that_take_turns(run, stand_in):
     assert api.exit_status(done.cells) == 0
 
 
-@pytest.mark.parametrize(("before", "after"), [(5, 10), (0.001, 0.5), (3, 3)])
+@pytest.mark.parametrize(("before", "after"), [(5, 6), (0.001, 0.5), (3, 3)])
 def test_a_small_factor_or_a_short_time_is_not_even_timed(run, stand_in, before, after):
     assert run(taking(before, after)).results.findings[0].verdict == "passes"
     assert len(stand_in.runs) == 2
@@ -85,12 +85,21 @@ def test_a_variable_can_slow_it_down_with_either_value(run):
     assert (finding.verdict, finding.axis, finding.after) == ("slower", "A_B", "0")
 
 
-@pytest.mark.parametrize(("megabytes", "is_noted"), [(900, True), (150, False)])
-def test_a_large_growth_in_memory_is_noted(run, megabytes, is_noted):
+@pytest.mark.parametrize(("megabytes", "is_noted"), [(90, True), (60, False)])
+def test_a_growth_in_memory_is_noted(run, megabytes, is_noted):
     done = run(lambda seen: Passes(memory=(megabytes if seen.paddle == "3.3.0" else 50) << 20))
     (finding,) = done.results.findings
     assert finding.verdict == "passes"
-    assert any("of memory on 3.3.0" in note for note in finding.notes) == is_noted
+    assert any("90 MiB on 3.3.0" in note for note in finding.notes) == is_noted
+
+
+@pytest.mark.parametrize(("before", "after", "runs"), [(2, 3, 6), (40, 60, 2)])
+def test_a_smaller_factor_is_noted_and_a_long_run_is_not_repeated_for_it(
+    run, stand_in, before, after, runs
+):
+    (finding,) = run(taking(before, after)).results.findings
+    assert (finding.verdict, len(stand_in.runs)) == ("passes", runs)
+    assert f"{before} s and 1 MiB on 3.2.2 (CPU); {after} s and 1 MiB on 3.3.0" in finding.notes[-1]
 
 
 def test_bisect_finds_it(product, stand_in):

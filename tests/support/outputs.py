@@ -10,7 +10,14 @@ from tests.support.records import printout
 
 
 def compared(
-    before, after, clock=False, facts=({}, {}), draws=(None, None), reseeded=None, log=None
+    before,
+    after,
+    clock=False,
+    facts=({}, {}),
+    draws=(None, None),
+    reseeded=None,
+    log=None,
+    moved_seconds=0,
 ):
     """Each side lists its first run and then its moved runs, of which the last is repeated.
 
@@ -27,7 +34,7 @@ def compared(
                 own = runs[place]
                 given = own[min(1 + experiment.number, len(own) - 1)]
                 given = reseeded[place] if experiment.kind == "reseeded" else given
-                run = _run(given, process=600, read_clock=clock)
+                run = _run(given, process=600, read_clock=clock, seconds=moved_seconds)
                 sides[place] = sides[place].having(experiment, *run)
                 if log is not None:
                     log.append((place, experiment.kind))

@@ -38,7 +38,6 @@ _DEVICE_VARIABLES: dict[Device, dict[str, str]] = {
     },
 }
 _TRACING_TIMEOUT_FACTOR = 2  # times the time limit
-_TICK_SECONDS = 2**-20  # about a microsecond, which a float can add to a date exactly
 
 
 @dataclass(frozen=True)
@@ -111,7 +110,7 @@ def as_experiment(job: Job, experiment: Experiment, patience: float) -> Job:
     if experiment.kind == "reseeded":
         return replace(job, seed_offset=1)
     # The number keeps each from the cache of the others.
-    moved = {"tick": _TICK_SECONDS, "patience": patience, "number": experiment.number}
+    moved = {"first_step": 0, "patience": patience, "number": experiment.number}
     return replace(job, moved=moved, timeout=job.timeout + patience)
 
 

@@ -14,7 +14,7 @@ logger = logging.getLogger(__name__)
 # them. `gpu-place` is not among them: without it, nothing would run on the GPU.
 _DISPENSABLE = ("cpu-place", "static-mode")
 _CPU_PLACE_SOURCE = b"_paddle_matrix/places.py"  # guest/places.py, as a traceback names it
-_LONG_TICK_SECONDS = 61.0
+_FIRST_STEP_SECONDS = 0.125
 
 
 def faithful_attempt(asked: Job, run: Callable[[Job], Attempt], is_trial: bool = False) -> Attempt:
@@ -24,7 +24,7 @@ def faithful_attempt(asked: Job, run: Callable[[Job], Attempt], is_trial: bool =
     """
     job, attempt = _with_needed_adaptations(asked, run)
     if job.moved and attempt.evidence.failed:  # it may have divided by a duration rounded to 0
-        return run(replace(job, moved={**job.moved, "tick": _LONG_TICK_SECONDS}))
+        return run(replace(job, moved={**job.moved, "first_step": _FIRST_STEP_SECONDS}))
     if is_trial or attempt.evidence.looked_for:  # it then runs again with more files
         return attempt
     if not attempt.evidence.failed:

@@ -168,7 +168,7 @@ class Runner:
                 report | {"script": None, "test": None, "thread_exception": None, "adaptations": ()}
             )
         arrays = to_npz(evidence.script.outputs, reply.outputs) if evidence.script else None
-        printout, printed_arrays = printout_in(reply, program)
+        printout, printed_arrays = printout_in(reply, program, evidence.script)
         return Attempt(
             evidence, reply.log, arrays, self.self_check, printout, printed_arrays, reply.trace
         )

@@ -9,7 +9,7 @@ from typing import Any, get_args
 
 from paddle_matrix.logs.stacks import DumpedFrame, dumped_threads
 from paddle_matrix.results.arrays import archived
-from paddle_matrix.results.evidence import Frame
+from paddle_matrix.results.evidence import Frame, ScriptEnd
 from paddle_matrix.results.printouts import Origin, Printout, Stream
 from paddle_matrix.runtimes.session import Reply
 from paddle_matrix.targets.program import Program
@@ -21,13 +21,16 @@ _MAX_FRAMES = 60
 _FILE_AND_LINE = re.compile(r"([^|]+):([0-9]{1,9})(?:\||$)")
 
 
-def printout_in(reply: Reply, program: Program) -> tuple[Printout, bytes | None]:
+def printout_in(
+    reply: Reply, program: Program, end: ScriptEnd | None = None
+) -> tuple[Printout, bytes | None]:
     """What the script produced, with the statement behind each piece, and its arrays."""
     printed, arrays = json.loads(reply.printed or "{}"), io.BytesIO(reply.arrays)
     printout = Printout(
         origins=tuple(_origin(each, program) for each in printed.get("origins", ())),
         pieces=printed.get("pieces", ()),
         process=printed.get("process", 0),
+        seconds=(end and end.seconds) or 0,
         read_clock=printed.get("read_clock", False),
     )
     return printout, archived((name, arrays.read(size)) for name, size in printed.get("arrays", ()))

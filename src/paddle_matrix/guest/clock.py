@@ -5,14 +5,17 @@ Under it every date, duration and rate is far from what a real run shows, and th
 
 import ctypes
 import gc
+import itertools
 import sys
 import time
-from typing import Any, Callable, Dict
+from typing import Any, Callable
 
 from .authors import owner_of, read_stack
 from .imports import when_imported
 
-_START = 1947905251  # 2031-09-23 04:47:31 UTC
+_START = 1947905251
+DATE_AND_TIME = (2031, 9, 23, 4, 47, 31)  # of that moment, in UTC
+_TICK = 2**-20  # about a microsecond, which a float can add to a date exactly
 _REAL_MONOTONIC = time.monotonic
 
 
@@ -35,20 +38,22 @@ class _Module:
 
 
 class Clock:
-    """Each reading advances it by `tick` seconds.
+    """Each reading advances it by a tick. It never runs fast, which would end a time budget early.
 
-    After `patience` real seconds it also runs, so that a loop which waits for it comes to an end.
-    `on_reading` is called once, when the program itself first reads it.
+    The program's n-th reading also adds `first_step / n` seconds, for one that cannot do with
+    durations that round to zero. After `patience` real seconds the clock runs as well, so that a
+    loop which waits for it comes to an end. `on_reading` is called when the program first reads it.
     """
 
     def __init__(
-        self, folder: str, tick: float, patience: float, on_reading: Callable[[], None]
+        self, folder: str, first_step: float, patience: float, on_reading: Callable[[], None]
     ) -> None:
-        self._folder, self._tick, self._on_reading = folder, tick, on_reading
+        self._folder, self._first_step, self._on_reading = folder, first_step, on_reading
         self._runs_from = _REAL_MONOTONIC() + patience
         self._was_read = False
         # How often Paddle reads the clock depends on the release, and must not show in the rest.
-        self._readings: Dict[bool, int] = {True: 0, False: 0}
+        self._elapsed = {True: 0.0, False: 0.0}
+        self._steps = {True: itertools.count(1), False: itertools.count(1)}
 
     def install(self) -> None:
         for name in ("time", "perf_counter", "monotonic", "process_time", "thread_time", "clock"):
@@ -68,13 +73,14 @@ class Clock:
         while frame.f_back and owner_of(frame.f_code.co_filename, self._folder) == "guest":
             frame = frame.f_back
         by_paddle = owner_of(frame.f_code.co_filename, self._folder) == "paddle"
-        self._readings[by_paddle] += 1
         if not self._was_read:
             stack = read_stack(frame, self._folder)
             self._was_read = bool(stack.caller) and not stack.is_importing
             if self._was_read:
                 self._on_reading()
-        return self._readings[by_paddle] * self._tick + max(0, _REAL_MONOTONIC() - self._runs_from)
+        step = self._first_step / next(self._steps[by_paddle]) if self._was_read else 0
+        self._elapsed[by_paddle] += _TICK + step
+        return self._elapsed[by_paddle] + max(0, _REAL_MONOTONIC() - self._runs_from)
 
     def _now(self) -> float:
         return _START + self.elapsed()

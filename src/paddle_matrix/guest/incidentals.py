@@ -28,7 +28,7 @@ def skip_process_ids() -> None:
 
 def move_incidentals(settings: Dict[str, float], folder: str, send: Callable[..., None]) -> None:
     """Call this in the script's process. `settings` are the `Clock`'s."""
-    clock = Clock(folder, settings["tick"], settings["patience"], partial(send, "read-clock"))
+    clock = Clock(folder, settings["first_step"], settings["patience"], partial(send, "read-clock"))
     clock.install()
     when_imported("resource", partial(_shrink_usage, clock, folder))
     when_imported("psutil", partial(_shrink_memory, clock, folder))

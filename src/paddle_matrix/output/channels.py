@@ -22,7 +22,7 @@ FILE_NAME = "its name"  # the key of the channel that holds a file's path
 _STATEMENT_STREAMS = ("stdout", "stderr", "log", "shortened")
 _FILE_STREAMS = ("file", "tensor-file")
 # A line that the next one is written over, as a progress bar does.
-_OVERWRITTEN = re.compile(r"(?<![^\r\n])[^\r\n]*(?:\r(?!\n)|\x1b\[A\n?)|\r[^\r\n]+\Z")
+_OVERWRITTEN = re.compile(r"(?<![^\r\n])[^\r\n]*(?:\r(?!\n)|\x1b\[A\n?)")
 # Ever looser likenesses of two paths, since a name may have the time or a random part in it.
 _PATH_LIKENESSES: tuple[Callable[[str], Hashable], ...] = (
     lambda path: path,
@@ -81,8 +81,8 @@ def _split(channel: Channel) -> list[Channel]:
         return [channel] if channel.text.strip() or channel.origin.is_cut else []
     overwritten = "\n".join(_OVERWRITTEN.findall(channel.text))
     parts = [
-        replace(channel, text=_OVERWRITTEN.sub("", channel.text)),
         replace(channel, text=overwritten, is_overwritten=True),
+        replace(channel, text=_OVERWRITTEN.sub("", channel.text)),
     ]
     return [part for part in parts if part.text.strip()]
 

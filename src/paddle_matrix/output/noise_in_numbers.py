@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from paddle_matrix.guest.clock import DATE_AND_TIME
 from paddle_matrix.output.arrays import Array
 from paddle_matrix.output.lines import NUMBER, WORD, Line
 from paddle_matrix.output.mismatches import Mismatch, Spot, partner
@@ -80,7 +81,8 @@ class _Slot:
         ids = [run.printout.process or 0 for run in (side.first, side.moved[0])]
         if abs(ids[0] - ids[1]) > 2 * _PROCESS_IDS:
             found |= is_whole & (np.maximum(abs(ours - ids[0]), abs(again - ids[1])) < _PROCESS_IDS)
-        if side.read_clock:
+        if side.read_clock and not side.ran_longer:
+            found |= is_whole & np.isin(abs(again), DATE_AND_TIME)
             factor = size / np.maximum(abs(again), self.step / 2)
             is_far = (size > 0) & ((factor >= _CLOCK_FACTOR) | (factor <= 1 / _CLOCK_FACTOR))
             is_alike = (other_size == 0) | (abs(np.log(size / other_size)) < np.log(_SPEED_FACTOR))

@@ -40,6 +40,11 @@ class Reruns(NamedTuple):
     def read_clock(self) -> bool:
         return any(run.printout.read_clock for run in self.moved)
 
+    @property
+    def ran_longer(self) -> bool:
+        """Whether the first moved run did more work, as one that trains for a set time would."""
+        return self.moved[0].printout.seconds > 1.5 * self.first.printout.seconds + 0.5
+
 
 Sides = tuple[Reruns, Reruns]
 

@@ -31,7 +31,7 @@ def series_of(first: Mismatch, ours: Sequence[Line], theirs: Sequence[Line]) -> 
     shown = sorted({*range(0, length, math.ceil(length / (_MAX_POINTS - 2))), parting, length - 1})
     curves = [tuple(v[n] if math.isfinite(v[n]) else None for n in shown) for v in values]
     return Series(
-        name=spot.line.origin.key or _label(spot.line, spot.tokens[0] - slot.distance, slot),
+        name=spot.line.origin.key or _label(spot.line, spot.tokens[0], slot),
         length=length,
         parts_at=steps[parting],
         rounding_from=steps[onset] if is_rounding else None,
@@ -65,4 +65,7 @@ def _counter(lines: Sequence[Line], measured: Slot) -> list[int] | None:
 
 
 def _label(line: Line, index: int, slot: Slot) -> str:
-    return line.text(index, index + 1) if slot.label else ""
+    """The word before a number, unless another number has it."""
+    start = index - slot.distance
+    is_own = slot.label and set(line.layout.kinds[start:index]) == {WORD}
+    return line.text(start, start + 1) if is_own else ""

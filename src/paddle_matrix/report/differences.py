@@ -33,7 +33,7 @@ def describe_change(difference: Difference) -> str:
     last = " against ".join("no finite number" if end is None else f"{end:.6g}" for end in ends)
     if ends[0] and ends[1] is not None:
         last += f" ({100 * (ends[1] - ends[0]) / abs(ends[0]):+.3g}%)"
-    onset = "at once by more than rounding"
+    onset = "where its first difference is larger than rounding"
     if series.rounding_from is not None:
         onset = f"after a first difference of the size of rounding at step {series.rounding_from:,}"
     return (

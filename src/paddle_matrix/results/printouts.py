@@ -65,6 +65,7 @@ class Printout(Record):
     origins: tuple[Origin, ...] = ()
     pieces: tuple[tuple[NonNegativeInt, str], ...] = ()  # each after the index of its origin
     process: int | None = None  # its id. Only paddle-matrix 0.2.0 stored none
+    seconds: float = 0  # that the script itself took
     read_clock: bool = False  # the program asked for the time. Known only of a `moved` run
     experiment: Experiment | None = None
     has_failed: bool = False  # the experiment did not end as the first run did
