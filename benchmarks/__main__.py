@@ -22,6 +22,7 @@ with tempfile.TemporaryDirectory(prefix="paddle-matrix-bench") as name:
         "merge": lambda: footprint.merging(folder),
         "change": footprint.changing_a_package,
         "examples": lambda: comparing.docstring_examples(folder),
+        "logs": lambda: comparing.long_logs(folder),
         "slower": lambda: comparing.slowdowns_under_load(folder),
         "reduce": lambda: reducing.reductions(folder),
         "triage": lambda: triaging.triages(folder),

@@ -38,6 +38,31 @@ while True:
         pass
     time.sleep(random.uniform(0.5, 6))
 """
+# A log in which every line has a date, a duration and a rate. The loss differs from 3/4 of it on.
+_LONG_LOG = """\
+import datetime, time
+import paddle
+
+logits, labels = paddle.to_tensor([[1.0, 2.0, 3.0], [3.0, 1.0, 0.0]]), paddle.to_tensor([2, -100])
+late = float(paddle.nn.functional.cross_entropy(logits, labels))
+for step in range({steps}):
+    start = time.perf_counter()
+    loss = (late if step >= {steps} * 3 // 4 else 1) + sum(range(5000)) / (1e7 + step * 1e3)
+    cost = time.perf_counter() - start
+    print(f"[{{datetime.datetime.now()}}] step {{step}} loss: {{loss:.5f}} "
+          f"batch_cost: {{cost:.6f}} s, ips: {{32 / cost:.1f}}")
+"""
+_MEASURED = """\
+import resource, sys
+from pathlib import Path
+from paddle_matrix import api
+
+script, out = Path(sys.argv[1]), Path(sys.argv[1]).with_suffix("")
+options = api.Options(paddle=sys.argv[2], device="cpu", fresh=True, no_controls=True, out=out)
+(finding,) = api.run([script], options).results.findings
+usage = resource.getrusage(resource.RUSAGE_SELF)
+print(finding.differences[0].series.parts_at, usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+"""
 
 
 class _Stopwatch(Monitor):
@@ -66,6 +91,25 @@ def docstring_examples(folder: Path) -> Iterator[Figure]:
         f"{whole:.0f} s; each cell once {once:.0f} s: {whole / once:.2f}x",
         "within 1.5x",
         whole <= 1.5 * once,
+    )
+
+
+def long_logs(folder: Path) -> Iterator[Figure]:
+    """The processor time and memory of the command itself, without those of the containers."""
+    costs = []
+    for steps in (20_000, 200_000):
+        script = folder / f"log_{steps}.py"
+        script.write_text(_LONG_LOG.format(steps=steps))
+        command = [sys.executable, "-c", _MEASURED, str(script), RELEASES]
+        parting, seconds, kibibytes = map(float, subprocess.check_output(command).split())
+        assert parting == steps * 3 // 4
+        costs.append((seconds, kibibytes / 1024))
+    (short, small), (long, large) = costs
+    yield Figure(
+        "Comparing a training log of 200,000 timed lines on 2.6.2 and 3.3.1",
+        f"{long:.0f} s and {large:.0f} MiB; 20,000 lines take {short:.1f} s and {small:.0f} MiB",
+        "linear",
+        long <= 12 * short and large <= 12 * small,
     )
 
 
