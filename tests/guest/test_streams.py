@@ -104,3 +104,14 @@ def test_all_of_outputs_is_kept(run_script):
     ran = run_script("import numpy\nOUTPUTS = {'label': 'cat', 'm': {'w': numpy.ones([2, 3])}}")
     texts = ran.texts("outputs")
     assert (texts["label"], texts["m.w"].split()[1:]) == ("cat\n", ["float64", "2", "3"])
+
+
+def test_a_shortened_array_is_recorded_whole_in_a_fork_too(run_script):
+    ran = run_script(
+        "import multiprocessing, numpy\n"
+        "print(numpy.ones(5), numpy.ones([50, 40]))\n"
+        "p = multiprocessing.Process(target=print, args=[numpy.ones([50, 40])])\n"
+        "p.start(); p.join()"
+    )
+    first, second = ran.texts("shortened")[""].splitlines()
+    assert (first, first.split()[1:]) == (second, ["float64", "50", "40"])

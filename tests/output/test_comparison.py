@@ -104,6 +104,8 @@ def test_form_is_no_difference(before, after):
         ("1000000001", "1000000002", "the value changed from 1000000001 to 1000000002"),
         ("avg_cost 1.5 min 0", "avg_cost 2.5 min 0", "the value changed from 1.5 to 2.5"),
         ("time 1 s", "time 3 s", "the value changed from 1 to 3"),
+        ("2027-01-02 17:34:42,100.25", "2027-01-02 17:34:42,200.25", "the value changed"),
+        ("best_12.h5", "best_9.h5", "the text changed"),
         ("due at 12:30:45", "due at 12:30:46", "the text changed"),
         ("sha " + "a1" * 20, "sha " + "b2" * 20, "the text changed"),
         ("/tmp/loss_0.41.pdparams", "/tmp/loss_0.20.pdparams", "the value changed"),

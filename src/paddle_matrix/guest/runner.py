@@ -126,10 +126,10 @@ def _run_as_main(job: Dict[str, Any], events: Events) -> None:
 
 def _record_output(folder: str, events: Events) -> Entries:
     """Begin to record what the script prints and logs. Gives what sends any further values."""
-    entries = Entries(events.send)
-    when_imported("logging", partial(record_messages, Streams(folder)))
+    streams, entries = Streams(folder), Entries(events.send)
+    when_imported("logging", partial(record_messages, streams))
     watch_programs(folder, partial(events.send, "started-program", wait=True))
-    record_shortened_arrays(folder, entries)
+    record_shortened_arrays(streams, entries)
     return entries
 
 

@@ -57,7 +57,8 @@ def compute(paddle: Any, on_gpu: bool, image: Any, weights: Any) -> Any:
 def draw(paddle: Any, on_gpu: bool) -> str:
     """Give the first uniform and normal numbers that Paddle draws here after the seed 1."""
     if hasattr(paddle, "to_tensor"):
-        paddle.seed(1)
+        # In a GPU wheel, `seed` may look for a card.
+        (paddle.seed if on_gpu else paddle.framework.core.default_cpu_generator().manual_seed)(1)
         drawn = [paddle.rand([2]).numpy(), paddle.randn([2]).numpy()]
     else:
         fluid = paddle.fluid

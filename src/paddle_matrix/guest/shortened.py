@@ -1,5 +1,6 @@
 """Records the whole of each array that is printed with `...` in its middle."""
 
+import os
 import sys
 from contextlib import suppress
 from functools import partial, wraps
@@ -7,11 +8,22 @@ from typing import Any, Callable, Optional
 
 from .authors import read_stack
 from .imports import when_imported
-from .values import Entries
+from .streams import Streams
+from .values import Entries, line_for
 
 
-def record_shortened_arrays(folder: str, entries: Entries) -> None:
+def record_shortened_arrays(streams: Streams, entries: Entries) -> None:
     """Hook the functions that shorten them, in NumPy, Paddle and pandas."""
+    process = os.getpid()
+
+    def send(array: Any) -> None:
+        stack = read_stack(sys._getframe(), streams.folder)
+        if stack.is_importing or stack.is_warning:
+            return
+        if os.getpid() == process:
+            entries.array(("shortened", stack.places, "", ""), array)
+        else:  # a fork has only the streams, which take no arrays
+            streams.send("shortened", stack.places, line_for(array).encode() + b"\n")
 
     def hook(path: str, shortened: Callable[..., Optional[Any]], module: Any) -> None:
         class_name, _, name = path.rpartition(".")
@@ -24,9 +36,8 @@ def record_shortened_arrays(folder: str, entries: Entries) -> None:
         def record(*args: Any, **kwargs: Any) -> Any:
             with suppress(Exception):
                 array = shortened(*args, **kwargs)
-                stack = None if array is None else read_stack(sys._getframe(), folder)
-                if stack and not (stack.is_importing or stack.is_warning):
-                    entries.array(("shortened", stack.places, "", ""), array)
+                if array is not None:
+                    send(array)
             setattr(owner, name, real)  # for its calls of itself
             try:
                 return real(*args, **kwargs)

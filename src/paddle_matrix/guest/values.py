@@ -27,20 +27,18 @@ class Entries:
             self._send("produced", data[start : start + _CHUNK], origin=place)
 
     def array(self, place: Place, array: Any) -> None:
-        """Send an array's checksum, dtype and shape, and its numbers or else samples of them."""
+        """Send the line for an array, and its numbers or else samples of them."""
         import numpy
 
         flat: Any = numpy.ascontiguousarray(array).reshape(-1)
-        content = hashlib.sha256(flat.view("uint8"))
-        content.update(flat.dtype.str.encode())
+        line, buffer = line_for(array), io.BytesIO()
+        checksum = line.partition(" ")[0]
         is_whole = flat.nbytes <= self._room or flat.size <= _SAMPLES
-        checksum, buffer = content.hexdigest()[:24], io.BytesIO()
         if checksum not in self._sent:
             self._sent.add(checksum)
             self._room -= flat.nbytes * is_whole
             kept = flat if is_whole else flat[:: sampling_step(flat.size)]
             numpy.save(buffer, kept, allow_pickle=False)
-        line = " ".join([checksum, flat.dtype.name, *map(str, array.shape)])
         self._send("produced", buffer.getvalue(), origin=place, array=line)
 
     def data(self, stream: str, path: str, value: Any) -> None:
@@ -53,6 +51,15 @@ class Entries:
                 self.array((stream, "", path, key), leaf)
         for key, own in lines.items():
             self.text((stream, "", path, key), "".join(own).encode(errors="backslashreplace"))
+
+
+def line_for(array: Any) -> str:
+    """Give an array's checksum, dtype and shape."""
+    import numpy
+
+    content = hashlib.sha256(numpy.ascontiguousarray(array).reshape(-1).view("uint8").data)
+    content.update(array.dtype.str.encode())
+    return " ".join([content.hexdigest()[:24], array.dtype.name, *map(str, array.shape)])
 
 
 def sampling_step(size: int) -> int:

@@ -178,7 +178,7 @@ class Watch:
         self.log.add(b"".join(piece for label, piece in pieces if not label or label[0] != "log"))
         for label, piece in pieces:
             if label and label[0] != UNRECORDED:
-                self.printout.add(Origin(*label), piece)
+                self.printout.add(Origin(*label, holds_arrays=label[0] == "shortened"), piece)
             elif not label and piece and self._runs_programs:
                 self.printout.add(Origin("stderr"), piece)
 

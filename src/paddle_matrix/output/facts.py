@@ -44,15 +44,23 @@ class FactPair:
 
         Whole numbers are so only if the statement's `code` speaks of a version.
         """
-        spelled = [[f"{n.value:.{n.decimals}f}" for n in v.numbers or ()] for v in (before, after)]
-        ours, theirs = (".".join(numbers) for numbers in spelled)
-        is_series = len(spelled[0]) == 1 and "." in ours and "." in theirs
-        return (is_series or "version" in code.lower()) and any(
-            f".{ours}." in f".{self.before.get(name)}." and f".{theirs}." in f".{version}."
-            for name, version in self.after.items()
-            if name in _WELL_KNOWN
-            if not is_series or version.startswith(theirs)
-        )
+        if "version" in code.lower():
+            ours, theirs = _spelled(before), _spelled(after)
+            return any(
+                f".{ours}." in f".{one}." and f".{theirs}." in f".{other}."
+                for one, other in self._versions
+            )
+        is_number = before.shape == () and before.numbers and before.numbers[0].decimals in (1, 2)
+        return bool(is_number) and (_spelled(before), _spelled(after)) in self._series
+
+    @cached_property
+    def _versions(self) -> list[tuple[str, str]]:
+        names = (name for name in _WELL_KNOWN if name in self.before and name in self.after)
+        return [(self.before[name], self.after[name]) for name in names]
+
+    @cached_property
+    def _series(self) -> set[tuple[str, str]]:
+        return {(_series_of(one), _series_of(other)) for one, other in self._versions}
 
     @cached_property
     def _patterns(self) -> list[tuple[str, str]]:
@@ -62,11 +70,20 @@ class FactPair:
         return sorted(found, key=lambda each: (-len(each[0]), each))
 
 
+def _spelled(value: Value) -> str:
+    return ".".join(f"{number.value:.{number.decimals}f}" for number in value.numbers or ())
+
+
+def _series_of(version: str) -> str:
+    return ".".join(version.split(".")[:2])
+
+
 def _patterns_of(name: str, value: str) -> Iterator[tuple[str, str]]:
     if name == "commit":
         yield from [(value[:7], rf"{re.escape(value[:7])}[0-9a-f]*")] * (len(value) >= 7)
     elif value.count(".") > 1:
         yield value, rf"(?<![0-9])(?<![0-9]\.){re.escape(value)}(?![0-9]){_BUILD_OF_PYTHON}"
     if name in _WELL_KNOWN:  # within a word, as in `py3.10` or `paddle-2.6`
-        series = ".".join(value.split(".")[:2])
-        yield series, rf"(?:(?<=[A-Za-z_])|(?<=[A-Za-z]-)){re.escape(series)}(?!\.?[0-9])"
+        series = re.escape(_series_of(value))
+        after_letter = rf"(?:(?<=[A-Za-z_]{series})|(?<=[A-Za-z]-{series}))"
+        yield _series_of(value), rf"{series}{after_letter}(?!\.?[0-9])"

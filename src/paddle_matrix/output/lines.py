@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from paddle_matrix.output.diagnostics import without_diagnostics
 from paddle_matrix.output.tokens import VALUE, Token, read_line, token_at
-from paddle_matrix.output.values import read_value
+from paddle_matrix.output.values import Value, read_value
 from paddle_matrix.results.printouts import Origin, Printout, Stream
 
 NUMBER, ARRAY, WORD = "n", "a", "w"  # the kinds of token
@@ -80,8 +80,8 @@ class Line(NamedTuple):
 
     def token(self, index: int) -> Token:
         start, end = self.layout.spans[index]
-        if self.layout.kinds[index] == NUMBER and (number := read_value(self.raw, start)):
-            return Token(start, end, VALUE, number[0])
+        if self.layout.kinds[index] == NUMBER:
+            return Token(start, end, VALUE, _number(self.raw[start:end]))
         return token_at(self.raw, start)
 
     def text(self, start: int = 0, stop: int | None = None) -> str:
@@ -127,6 +127,12 @@ def lines_in(printout: Printout, streams: tuple[Stream, ...] = SHOWN) -> list[Li
 def readable(text: str, origin: Origin) -> str:
     """An origin's text. That of native code, of other programs and of files has no labels."""
     return text if origin.file else without_diagnostics(text)
+
+
+@lru_cache(maxsize=1 << 14)
+def _number(text: str) -> Value | None:
+    found = read_value(text, 0)
+    return found and found[0]
 
 
 def _kind(token: Token, text: str) -> str:

@@ -135,9 +135,11 @@ class Matcher:
                 yield Mismatch("text", before, after, "the text changed")
 
     def _in_tokens(self, before: Spot, after: Spot) -> Mismatch | None:
+        if before.line.layout.words[before.tokens[0]] in SPELLED_FORMS:
+            return Mismatch("text", before, after, "the text changed")
         one, other = before.line.token(before.tokens[0]), after.line.token(after.tokens[0])
         if not (one.value and other.value):
-            is_same = one.word == other.word and one.word not in SPELLED_FORMS
+            is_same = one.word == other.word
             return None if is_same else Mismatch("text", before, after, "the text changed")
         if layout := describe_layout_change(one.value, other.value):
             return Mismatch("layout", before, after, layout)

@@ -1,6 +1,7 @@
 """Rules on numbers that differ: whether they follow the clock, scatter, or have changed."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
@@ -171,6 +172,12 @@ def _numbers_in(again: Line, mismatch: Mismatch, place: int, side: Reruns) -> An
         kept = arrays[1].thinned_to(mismatch.compared)
         return None if kept is None else kept[numbers.positions]
     index = partner(spot.line, spot.tokens[0], again)
+    if (
+        index is not None
+        and again.layout.kinds[index] == NUMBER == spot.line.layout.kinds[spot.tokens[0]]
+    ):
+        with suppress(ValueError):  # the quick way, for all but truth values and complex numbers
+            return [float(again.raw[slice(*again.layout.spans[index])])]
     value = None if index is None else again.token(index).value
     if value is None or not value.numbers:
         return None

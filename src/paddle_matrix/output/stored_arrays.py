@@ -49,7 +49,7 @@ def array_mismatch(
     count = min(0 if each.numbers is None else each.numbers.size for each in (one, other))
     ours, theirs = one.thinned_to(count), other.thinned_to(count)
     if ours is None or theirs is None or ours.size != theirs.size:
-        return Mismatch("unknown", before, after, "its stored numbers are missing or damaged")
+        return Mismatch("unknown", before, after, "it differs, and its numbers are not stored")
     rtol = max(tolerance.rtol, LEAST_RTOL.get(one.layout.dtype or "", 0))
     tolerance = Tolerance(rtol=rtol, atol=tolerance.atol)
     is_whole = count == math.prod(one.layout.shape or ())

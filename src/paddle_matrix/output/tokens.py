@@ -82,11 +82,13 @@ _PLACEHOLDERS = tuple(
 )
 _IMPLIED_DTYPES = {"bool": "bool", "int": "int64", "float": "float64", "complex": "complex128"}
 
+# Of a second. After a comma, other numbers are the next column of a table.
+_FRACTION = r"(?:[._][0-9]{3,9} | ,[0-9]{3}(?=[ \]:|-]))?"
 # Text that is one token, and the word that stands for it.
 _FORMS = {
     "<place>": r"(?:CPU|CUDA|CUDAPinned)?Place\([\w:]{0,20}\) | CPUPlace\b | gpu:[0-9]+ | cpu\b",
     # `linear_0.w_0`, `generated_tensor_3`, `fc_0.tmp_1@GRAD`
-    "<name>": r"""(?: \w{1,80}_[0-9]+(?:\.[a-z_]+[0-9]+)+
+    "<name>": r"""(?: \w{1,80}_[0-9]+(?:\.[a-z_]*_[0-9]+)+
                     | \w{0,80}?(?:tmp|generated_[a-z]+|param)_[0-9]+ ) (?:@\w+)? \b (?!\.[0-9])""",
     "<class>": r"<class[ ]'paddle\.[\w.]+'> | <paddle\.[\w.]+[ ]object[ ]at[ ]0x[0-9a-f]+>",
     "<path>": r"/(?:opt/python|\S{0,200}?site-packages)(?:/[^\s'\"),]*|\b)",  # of the environment
@@ -94,8 +96,9 @@ _FORMS = {
     "<id>": r"""0x[0-9a-f]{9,16}\b | [0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b
                 | (?![0-9]+(?:e[0-9]{1,3})?\b) (?=[a-f]*[0-9]) [0-9a-f]{7,128}\b""",
     "<time>": r"""[0-9]{4}[-/][0-9]{2}[-/][0-9]{2}
-                    (?:[T _-][0-9]{2}(?:[-:_][0-9]{2}){1,2}(?:[.,_][0-9]{3,9})?(?![0-9]))?
-                  | [0-9]{1,4}(?::[0-9]{2}){2}(?:[.,][0-9]{3,9})? | [0-9]{2}:[0-9]{2}(?![0-9.])""",
+                    (?:[T _-][0-9]{2}(?:[-:_][0-9]{2}){1,2}{_FRACTION}(?![0-9]))?
+                  | [0-9]{1,4}(?::[0-9]{2}){2}{_FRACTION} | [0-9]{2}:[0-9]{2}(?![0-9.])
+               """.replace("{_FRACTION}", _FRACTION),
     "<version>": r"[0-9]{1,4}(?:\.[0-9]{1,4}){2}[\w.+]*",
 }
 # The forms whose spelling may be a result. Only an experiment can tell.
