@@ -188,3 +188,14 @@ def test_each_number_of_a_long_line_counts():
         return f"09:35:58 { {n: round(shift + n % 50 / 100, 2) for n in range(5000)} }"
 
     assert verdict([line(0.1)], [line(0.3)], clock=True) == "changed"
+
+
+@pytest.mark.parametrize(
+    ("line", "parting"), [("Epoch {0}: {1}", ("Epoch", 2)), ("epoch 0 loss {1}", ("value", 3))]
+)
+def test_a_step_has_the_lines_own_name_and_number_or_is_counted(line, parting):
+    sides = (
+        ["\n".join(line.format(*each) for each in enumerate([0.9, 0.8, x]))] for x in (0.7, 0.6)
+    )
+    (change,) = compared(*sides).changes
+    assert (change.series.counter, change.series.parts_at) == parting

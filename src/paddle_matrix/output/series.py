@@ -24,7 +24,7 @@ def series_of(first: Mismatch, ours: Sequence[Line], theirs: Sequence[Line]) -> 
     if length < _FEWEST_STEPS or spot.number not in numbers[:length]:
         return None
     values = [[value for _, value in side[:length]] for side in (before, after)]
-    steps = _counter([ours[number] for number in numbers[:length]], slot) or range(1, length + 1)
+    counter, steps = _counter([ours[number] for number in numbers[:length]], slot)
     parting = numbers.index(spot.number)
     onset = next((n for n in range(parting) if abs(values[0][n] - values[1][n]) > 0), parting)
     is_rounding = onset < parting or math.isclose(*(v[onset] for v in values), rel_tol=_ROUNDING)
@@ -33,6 +33,7 @@ def series_of(first: Mismatch, ours: Sequence[Line], theirs: Sequence[Line]) -> 
     return Series(
         name=spot.line.origin.key or _label(spot.line, spot.tokens[0], slot),
         length=length,
+        counter=counter,
         parts_at=steps[parting],
         rounding_from=steps[onset] if is_rounding else None,
         steps=tuple(steps[n] for n in shown),
@@ -51,8 +52,8 @@ def _points(lines: Sequence[Line], slot: Slot) -> Iterator[tuple[int, float]]:
                 yield number, value.numbers[0].value.real
 
 
-def _counter(lines: Sequence[Line], measured: Slot) -> list[int] | None:
-    """The first whole number that rises from each of these lines to the next."""
+def _counter(lines: Sequence[Line], measured: Slot) -> tuple[str, Sequence[int]]:
+    """The name and values of the first whole number that rises from each line to the next."""
     first = lines[0].layout
     for index, slot in enumerate(first.slots[: first.indexes[measured]]):
         if first.kinds[index] == NUMBER and lines[0].text(index, index + 1).isdecimal():
@@ -60,8 +61,9 @@ def _counter(lines: Sequence[Line], measured: Slot) -> list[int] | None:
             texts = [line.text(n, n + 1) for line, n in zip(lines, indexes, strict=True)]
             steps = [int(text) for text in texts if text.isdecimal() and len(text) < 10]
             if len(steps) == len(lines) and all(one < other for one, other in pairwise(steps)):
-                return steps
-    return None
+                name = _label(lines[0], index, slot)
+                return name if name.isascii() and name.isalpha() else "step", steps
+    return "value", range(1, len(lines) + 1)
 
 
 def _label(line: Line, index: int, slot: Slot) -> str:

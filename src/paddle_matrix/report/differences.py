@@ -35,10 +35,11 @@ def describe_change(difference: Difference) -> str:
         last += f" ({100 * (ends[1] - ends[0]) / abs(ends[0]):+.3g}%)"
     onset = "where its first difference is larger than rounding"
     if series.rounding_from is not None:
-        onset = f"after a first difference of the size of rounding at step {series.rounding_from:,}"
+        first = f"{series.counter} {series.rounding_from:,}"
+        onset = f"after a first difference of the size of rounding at {first}"
     return (
-        f"{series.name or 'the series'} parts at step {series.parts_at:,}, {onset}; "
-        f"the last of {series.length:,} values is {last}"
+        f"{series.name or 'the series'} parts at {series.counter} {series.parts_at:,}, "
+        f"{onset}; the last of {series.length:,} values is {last}"
     )
 
 

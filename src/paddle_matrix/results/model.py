@@ -312,6 +312,9 @@ class Series(Record):
 
     name: str = Field(description="The word before it, or its key in a file")
     length: int
+    counter: str = Field(
+        description="What the line calls its steps, or `value` if they are counted"
+    )
     parts_at: int = Field(description="The first step at which it differs beyond the tolerance")
     rounding_from: int | None = Field(
         description="The first step at which it differs at all, if that is only by rounding"

@@ -91,6 +91,7 @@ class Difference:
     file: str | None = None
     line: int | None = None
     key: str = ""  # in a file or in `OUTPUTS`, if it is not printed
+    is_shown: bool = True  # which a logged message is only if a handler writes it
 
     @property
     def kind(self) -> str:
@@ -111,6 +112,7 @@ class SameDifference:
         def is_wanted(found: Difference) -> bool:
             statements = runs.statements_around(found.file, found.line)[-1:]
             is_alike = (found.kind, found.key) == (self.original.kind, self.original.key)
+            is_alike = is_alike and found.is_shown >= self.original.is_shown
             return is_alike and (not focus or _is_focus(statements, focus))
 
         # The original's difference is certain, so one moved run on each side is enough here.
@@ -135,9 +137,10 @@ def differences(runs: Runs, tolerance: Tolerance, rounds: int = 10) -> list[Diff
                 printout = None if trial.evidence.failed else trial.printout
                 sides[place] = sides[place].having(experiment, printout, trial.arrays)
         found = compare(sides[0], sides[1], tolerance)
+    handled = {(o.file, o.line) for o in sides[1].first.origins if o.stream == "log-handler"}
     return [
-        Difference(each.description, each.origin.file, each.origin.line, each.origin.key)
-        for each in (*found.changes, *found.suspected)
+        Difference(text, o.file, o.line, o.key, o.stream != "log" or (o.file, o.line) in handled)
+        for text, o in ((c.description, c.origin) for c in (*found.changes, *found.suspected))
     ]
 
 
