@@ -1,10 +1,15 @@
 """Files, from the guest's readers to the comparison. The readers need no more than NumPy."""
 
 import datetime
+import gzip
+import io
 import json
 import pickle
+import sqlite3
 import struct
+import tarfile
 from argparse import Namespace
+from contextlib import closing
 from types import SimpleNamespace
 
 import numpy as np
@@ -28,8 +33,8 @@ def wrote(tmp_path):
         for name, content in files.items():
             with (tmp_path / "file").open("wb") as stream:
                 content(stream) if callable(content) else stream.write(content)
-            if not read_file(str(tmp_path / "file"), name, entries):
-                entries.text(("other-file", "", name, ""), b"checksum")
+            with (tmp_path / "file").open("rb") as stream:
+                read_file(stream, name, entries)
         return printout_in(SimpleNamespace(**collected.parts(7)), None)
 
     return wrote
@@ -48,7 +53,34 @@ def tensor_file(*arrays):
     return b"".join(one(np.float32(array)) for array in arrays)
 
 
+def tar_of(name, data):
+    def write(stream):
+        with tarfile.open(fileobj=stream, mode="w:gz") as archive:
+            member = tarfile.TarInfo(name)
+            member.size = len(data)
+            archive.addfile(member, io.BytesIO(data))
+
+    return write
+
+
+def database(x):
+    with closing(sqlite3.connect(":memory:")) as connection:
+        connection.execute("CREATE TABLE metrics AS SELECT 1 AS step, ? AS loss", [x])
+        return connection.serialize()
+
+
+def safetensors(x):
+    table = b'{"w": {"dtype": "F32", "shape": [1], "data_offsets": [0, 4]}}'
+    return struct.pack("<Q", len(table)) + table + np.float32(x).tobytes()
+
+
 FORMATS = {
+    "utf16.txt": lambda x: f"loss {x}".encode("utf-16"),
+    "predictions.jsonl.gz": lambda x: gzip.compress(f'{{"p": {x}}}\n{{}}'.encode()),
+    "model.tar.gz": lambda x: tar_of("m/w.pdparams", checkpoint(x)),
+    "metrics.db": database,
+    "model.safetensors": safetensors,
+    "~/.cache/mine/best.pdparams": checkpoint,
     "log.txt": lambda x: f"loss {x}\r\n".encode(),
     "gbk.txt": lambda x: f"损失 {x}".encode("gbk"),
     "bare.csv": lambda x: f"1,{x}\n2,3\n".encode(),
@@ -70,7 +102,7 @@ def test_each_format_is_read_as_values(wrote, name):
     first, close, other = (wrote({name: FORMATS[name](x)}) for x in (0.4076, 0.4076001, 0.2038))
     assert verdict([first], [close]) == "same"
     (change,) = compared([first], [other]).changes
-    assert change.origin.path == name
+    assert change.origin.path.startswith(name.removesuffix(".gz"))
     assert "from 0.4076 to 0.2038" in change.description
 
 
@@ -99,6 +131,14 @@ def test_a_pickle_runs_no_code(wrote, tmp_path):
 )
 def test_which_files_count(wrote, before, after, expected):
     assert verdict([wrote(before)], [wrote(after)]) == expected
+
+
+def test_a_file_of_an_unknown_format_is_not_compared_unless_its_bytes_are_noise(wrote):
+    one, other, third = (
+        wrote({"w.bin": np.arange(n, n + 9, dtype="f4").tobytes()}) for n in range(3)
+    )
+    assert verdict([one], [one]) == verdict([one, third], [other]) == "same"
+    assert verdict([one], [other]) == "not compared"
 
 
 def test_files_that_do_not_count_are_listed(wrote):

@@ -43,6 +43,7 @@ def test_what_follows_the_incidentals_is_noise_and_what_stands_beside_it_counts(
     [
         (["took 0.0", "took 0.0"], ["took 0.1", "took 0.0"], "same"),
         (["1.31it/s", "?it/s"], ["1.20s/it", "?it/s"], "same"),
+        (["0.408 950us", "0.408 1us"], ["0.408 3.0ms SLOW", "0.408 1us"], "same"),
         (["Jan 2", "Sep 23"], ["Jan 3", "Sep 23"], "same"),
         (["data 12%", "data 50%"], ["data 14%", "data 50%"], "same"),
         # A seed that is taken from the clock is the same in all moved runs.
@@ -86,7 +87,11 @@ def test_a_script_that_reads_the_clock(before, after, expected):
         # `empty` is filled alike on both sides.
         (["[0. 0.]", "[77. 77.]"], ["[3.2e+11 0.]", "[77. 77.]"], "same"),
         (["1", "1", "1", "1", "0"], ["0"], "not compared"),
-        ([".\n.", ".\n.\n."], ["."], "not compared"),
+        (["a\nb", "a\nb\nc"], ["a"], "not compared"),
+        (["alive\nalive", "alive"], ["alive"], "same"),
+        (["s0 0.112\ns1 0.334", "s1 0.334\ns0 0.112"], ["s1 0.334\ns0 0.122"], "changed"),
+        (["[1.4660155e+13]", "[77.]"], ["[0.]", "[77.]"], "same"),
+        (["on 127.0.0.1:40311", "on 127.0.0.1:35002"], ["on 127.0.0.1:51773"], "same"),
         (["worker 0\nworker 1", "worker 1\nworker 0"], ["worker 1\nworker 0"], "same"),
         (["rank 0\nrank 1"], ["rank 1\nrank 0"], "changed"),
         (["0.408", None], ["0.204"], "not compared"),
@@ -146,6 +151,7 @@ FACTS = (
         ("版本：2.6.2 (8ce0de5)", "版本：3.0.0rc1 (7688495)", "same"),
         ("3.7.12 | by x | (default, Oct 26) \n[GCC 9.4.0]", "3.10.14 (main) [GCC 12.3.0]", "same"),
         ("accuracy 0.14", "accuracy 0.16", "changed"),
+        ("perplexity 2.6", "perplexity 3.0", "changed"),
         ("count 2", "count 3", "changed"),
         ("loss 2.6", "loss 3.1", "changed"),
         ("10.0.0.1", "10.0.0.2", "changed"),
@@ -199,3 +205,9 @@ def test_a_step_has_the_lines_own_name_and_number_or_is_counted(line, parting):
     )
     (change,) = compared(*sides).changes
     assert (change.series.counter, change.series.parts_at) == parting
+
+
+def test_the_series_of_a_progress_bar_ends_with_its_last_drawing():
+    sides = (["".join(f"\r{n}ms|{n * x:.3f}" for n in range(1, 6))] for x in (0.111, 0.222))
+    (change,) = compared(*sides).changes
+    assert (change.series.name, change.series.after[-1]) == ("", 1.11)

@@ -130,7 +130,7 @@ def test_a_series_is_described_and_drawn(run):
     files = api.report(rendering=api.Rendering(formats=("md", "html"))).files
     texts = {path.suffix: " ".join(path.read_text("utf-8").split()) for path in files}
     said = (
-        "loss parts at step 6, where its first difference is larger than rounding; "
+        "loss first differs at step 6 (0.1667 against 0.3333), by more than rounding; "
         "the last of 10 values is 0.1 against 0.2 (+100%)"
     )
     assert said in texts[".md"]

@@ -93,7 +93,7 @@ def with_output(diff: Diff, finding: Finding) -> Diff:
     texts = zip((first.before, first.after), (first.before_text, first.after_text), strict=True)
     update = {
         "answer": "differs",
-        "summary": "No traced value differs, but the output does.",
+        "summary": f"No traced value differs, but {one_line(first.path or 'the output')} does.",
         "file": first.script_file or first.path,
         "line": first.script_line,
         "code": first.script_code,

@@ -9,7 +9,7 @@ from paddle_matrix.axes import axis_named
 from paddle_matrix.cli.layout import paragraph, verbatim
 from paddle_matrix.report.bugs import BugView
 from paddle_matrix.report.descriptions import describe_group, excerpt, locations
-from paddle_matrix.report.differences import describe_change, side_by_side
+from paddle_matrix.report.differences import in_brief, side_by_side
 from paddle_matrix.report.overview import Overview, Row, answer_in_words
 from paddle_matrix.results.model import Finding
 from paddle_matrix.text import counted, first_few, listed, one_line
@@ -84,7 +84,7 @@ def _entries(overview: Overview, bugs: Sequence[BugView]) -> list[_Entry]:
 
 def _evidence(row: Row) -> str | None:
     if not row.failures:
-        return next(map(describe_change, row.finding.differences), None)
+        return next(map(in_brief, row.finding.differences), None)
     cells = row.failures[0]
     shared = common_ground(cell.failure for cell in cells)
     described = describe_outcome(cells[0].outcome, shared, with_message=not shared.location)

@@ -5,12 +5,14 @@ from dataclasses import replace
 from paddle_matrix.analysis.conclusions import setting_of
 from paddle_matrix.analysis.expectations import updated_expectations, with_steady_message
 from paddle_matrix.analysis.output_expectations import texts_to_expect
+from paddle_matrix.analysis.verdicts import judge
 from paddle_matrix.commands.request import Request
 from paddle_matrix.errors import InputError
 from paddle_matrix.execution.executor import Executor
 from paddle_matrix.results.model import Cell
 from paddle_matrix.targets.scripts import Script
 from paddle_matrix.text import listed
+from paddle_matrix.vocabulary import Verdict
 
 
 def update_headers(request: Request, executor: Executor) -> tuple[Request, list[str]]:
@@ -36,6 +38,12 @@ def update_headers(request: Request, executor: Executor) -> tuple[Request, list[
                 "results are not written into its header."
             )
         prints = texts_to_expect(own, script.header, setting)
+        verdict = judge(script.name, own, setting, (), script.header.tolerance).verdict
+        if verdict is Verdict.CHANGED and not (prints or script.header.fail_on):
+            monitor.note(
+                f"The output of {script.name} differs, but in no text that `prints` can hold. To "
+                'fail on that, put `fail_on = ["changed"]` into its header.'
+            )
         expect = tuple(updated_expectations(script.header.expect, own, prints))
         try:
             if expect != script.header.expect:

@@ -1,10 +1,11 @@
-"""Reads the files that are written as protocol buffers: training curves, and Paddle's tensors.
+"""Reads the binary files of training curves and of tensors.
 
-The numbers of the fields are those in event.proto and summary.proto of TensorBoard, record.proto of
-VisualDL, and framework.proto of Paddle.
+Most are protocol buffers. The numbers of the fields are those in event.proto and summary.proto of
+TensorBoard, record.proto of VisualDL, and framework.proto of Paddle.
 """
 
 import hashlib
+import json
 import struct
 from typing import IO, Any, Dict, Iterator, List, Optional, Tuple
 
@@ -15,25 +16,34 @@ _FIXED_SIZES = {1: 8, 5: 4}  # by the wire type
 _PADDLE_DTYPES = dict(enumerate(["?", "<i2", "<i4", "<i8", "<f2", "<f4", "<f8"]))
 _PADDLE_DTYPES.update({20: "u1", 21: "i1", 22: "<u2", 23: "<c8", 24: "<c16"})
 _TENSORBOARD_NUMBERS = {1: "f", 2: "d"}  # by a tensor's dtype
+_STRING = 7
+_SAFETENSORS_DTYPES = {"BOOL": "?", "BF16": "<u2"}  # the others are named by kind and bits
 
 
 def read_tensorboard(stream: IO[bytes]) -> Curves:
-    """Read the scalars of an event file, and the mean of each histogram."""
+    """Read the scalars and texts of an event file, and the mean of each histogram."""
     curves: Curves = {}
     for event in _records(stream, checksum_bytes=4):
         summaries = map(_fields, event.get(5, ()))
         for value in (_fields(each) for summary in summaries for each in summary.get(1, ())):
             numbers = _floats(value.get(2, ()), "f") + _means(value.get(5, ()), count=3, total=4)
-            for tensor in map(_fields, value.get(8, ())):
+            tensors = list(map(_fields, value.get(8, ())))
+            texts = [
+                text
+                for tensor in tensors
+                if tensor.get(1) == [_STRING]
+                for text in tensor.get(8, ())
+            ]
+            for tensor in tensors:
                 code = _TENSORBOARD_NUMBERS.get(tensor.get(1, [0])[0])
                 content = tensor.get(4) or tensor.get(5) or tensor.get(6) or []
                 numbers += _floats(content, code) if code else []
-            _add_point(curves, value.get(1, [b""])[0], event.get(2, [0])[0], numbers)
+            _add_point(curves, value.get(1, [b""])[0], event.get(2, [0])[0], numbers, texts)
     return curves
 
 
 def read_visualdl(stream: IO[bytes]) -> Curves:
-    """Read the scalars of a record file, also those that `add_scalars` has grouped."""
+    """Read the scalars and texts of a record file."""
     curves: Curves = {}
     for record in _records(stream, checksum_bytes=0):
         for value in map(_fields, record.get(1, ())):
@@ -41,8 +51,23 @@ def read_visualdl(stream: IO[bytes]) -> Curves:
             for tagged in map(_fields, value.get(14, ())):
                 tag += b"/" + tagged.get(1, [b""])[0]
                 numbers += _floats(tagged.get(2, [bytes(4)]), "f")
-            _add_point(curves, tag, value.get(1, [0])[0], numbers)
+            texts = [text for each in value.get(12, ()) for text in _fields(each).get(1, ())]
+            _add_point(curves, tag, value.get(1, [0])[0], numbers, texts)
     return curves
+
+
+def read_safetensors(stream: IO[bytes]) -> Dict[str, Any]:
+    import numpy
+
+    table = json.loads(stream.read(int.from_bytes(stream.read(8), "little")))
+    table.pop("__metadata__", None)
+    start, arrays = stream.tell(), {}
+    for name, entry in table.items():
+        kind, (first, last) = entry["dtype"], entry["data_offsets"]
+        dtype = _SAFETENSORS_DTYPES.get(kind) or f"<{kind[0].lower()}{int(kind[1:]) // 8}"
+        stream.seek(start + first)
+        arrays[name] = numpy.frombuffer(stream.read(last - first), dtype).reshape(entry["shape"])
+    return arrays
 
 
 def read_tensors(stream: IO[bytes]) -> Optional[Dict[str, Any]]:
@@ -53,7 +78,7 @@ def read_tensors(stream: IO[bytes]) -> Optional[Dict[str, Any]]:
     """
     try:
         arrays = list(_tensors(stream))
-    except (struct.error, ValueError, LookupError, OverflowError, TypeError):
+    except (struct.error, ValueError, LookupError, OverflowError, TypeError, OSError):
         return None
     arrays.sort(key=lambda array: (array.shape, abs(array.astype("complex128")).sum()))
     shapes = hashlib.sha256(str([array.shape for array in arrays]).encode()).hexdigest()[:6]
@@ -76,9 +101,15 @@ def _tensors(stream: Any) -> Iterator[Any]:
         yield numpy.frombuffer(data, dtype).reshape(shape or [1])
 
 
-def _add_point(curves: Curves, tag: bytes, step: int, numbers: List[float]) -> None:
-    if numbers:
-        line = " ".join([f"step {step}:", *(f"{number:#.8g}" for number in numbers)])
+def _add_point(
+    curves: Curves, tag: bytes, step: int, numbers: List[float], texts: List[bytes]
+) -> None:
+    words = [f"{number:#.8g}" for number in numbers]
+    words += (
+        text.decode(errors="replace") for text in texts if b"\0" not in text
+    )  # which a picture would have
+    if words:
+        line = " ".join([f"step {step}:", *words])
         curves.setdefault(tag.decode(errors="replace"), []).append(line)
 
 

@@ -1,66 +1,114 @@
 """Reads a file that a script has written as values. Its content says which format it has."""
 
 import csv
+import hashlib
+import io
 import json
 import pickle
+import re
 import zipfile
-from contextlib import suppress
-from typing import IO, Any, Dict, List, Optional
+from contextlib import closing, suppress
+from fnmatch import fnmatch
+from importlib import import_module
+from typing import IO, Any, Callable, Dict, Iterator, List, Optional, Tuple
 
 from . import binary_formats
+from .pickles import read_npy, read_pickles
 from .printout import MAX_TEXT_BYTES
 from .values import Entries
 
-# The parts of an exported program that are text or a pickle. They differ in each release.
-_EXPORTED = (".pdmodel", ".pdiparams.info", ".pbtxt")
+# Each release, and each version of a plotting library, writes other bytes for the same thing.
+_PROGRAMS = (".pdmodel", ".pdiparams.info", "__model__", ".pbtxt", ".onnx", ".nb", ".so", ".o")
+_PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".webp", ".svg", ".eps", ".pdf")
 _PROGRAM_AS_JSON = b'{"base_code":{"magic":"pir"'
-_PARAMETER_NAMES = "StructuredToParameterName@@"  # which `paddle.save` adds to a checkpoint
-_PICTURES = (".svg", ".eps", ".pdf")
+_CACHE = re.compile(r"^(~|/tmp)/\.|(^|/)(\.cache|__pycache__)/")
+_WEIGHTS = (".pdparams", ".pdopt", ".npy", ".npz")  # which count even in a cache
+_NO_TEXT = re.compile(b"[\0-\6\16-\32\34-\37]")  # control characters that no terminal gets
+_COMPRESSORS = {b"\x1f\x8b\x08": "gzip", b"BZh": "bz2", b"\xfd7z": "lzma"}
+_MAX_UNPACKED = 512 << 20
 _MAX_COLUMNS = 200
 
 
-def read_file(path: str, name: str, entries: Entries) -> bool:
-    """Send what a file holds. False if it is none of the formats that are compared."""
-    with open(path, "rb") as stream:
-        start = stream.read(8192)
-        stream.seek(0)
-        if name.endswith(_EXPORTED + _PICTURES) or start.startswith(_PROGRAM_AS_JSON):
-            return False
-        data = _structured(stream, start, name)
-        if data is not None:
-            entries.data("file", name, data)
-            return True
-        stream.seek(0)
-        tensors = binary_formats.read_tensors(stream) if start.startswith(bytes(4)) else None
-        if tensors:
-            entries.data("tensor-file", name, tensors)
-        elif b"\0" not in start:
-            for chunk in iter(lambda: stream.read(1 << 20), b"") if start else [b""]:
-                entries.text(("file", "", name, ""), chunk)
-        return bool(tensors) or b"\0" not in start
+def read_file(stream: Any, name: str, entries: Entries) -> None:
+    """Send what a file holds, or else a hash of it."""
+    start = stream.read(8192)
+    stream.seek(0)
+    is_cache = _CACHE.search(name) and not name.endswith(_WEIGHTS)
+    if (
+        is_cache
+        or name.lower().endswith(_PROGRAMS + _PICTURES)
+        or start.startswith(_PROGRAM_AS_JSON)
+    ):
+        entries.text(("other-file", "", name, ""), _checksum(stream))
+        return
+    members = _members(stream, start, name)
+    if members is not None:
+        for member, data in members:
+            read_file(io.BufferedReader(io.BytesIO(data)), member, entries)
+    else:
+        _read_plain_file(stream, start, name, entries)
 
 
-def _structured(stream: IO[bytes], start: bytes, name: str) -> Any:
+def _read_plain_file(stream: Any, start: bytes, name: str, entries: Entries) -> None:
+    data = _structured(stream, start, name)
+    stream.seek(0)
+    tensors = binary_formats.read_tensors(stream) if start.startswith(bytes(4)) else None
+    stream.seek(0)
+    if data is not None:
+        entries.data("file", name, data)
+    elif tensors:
+        entries.data("tensor-file", name, tensors)
+    elif start.startswith((b"\xff\xfe", b"\xfe\xff")):
+        entries.text(("file", "", name, ""), stream.read().decode("utf-16", "replace").encode())
+    elif _NO_TEXT.search(start):
+        entries.text(("binary-file", "", name, ""), _checksum(stream))
+    else:
+        for chunk in _chunks(stream) if start else [b""]:
+            entries.text(("file", "", name, ""), chunk)
+
+
+def _members(stream: Any, start: bytes, name: str) -> Optional[Iterator[Tuple[str, bytes]]]:
+    """Give the name and content of each file in an archive. None if it is no archive."""
+    if start[:3] in _COMPRESSORS:
+        data = _unpacked(import_module(_COMPRESSORS[start[:3]]).open(stream))
+        return iter([(name.rpartition(".")[0] or name, data)])
+    if start.startswith(b"PK\3\4") and not name.endswith(".npz"):
+        archive = zipfile.ZipFile(stream)
+        names = (each for each in sorted(archive.namelist()) if not each.endswith("/"))
+        return ((f"{name}/{each}", _unpacked(archive.open(each))) for each in names)
+    if start[257:262] == b"ustar":
+        tar = import_module("tarfile").open(fileobj=stream)
+        return ((f"{name}/{m.name}", _unpacked(tar.extractfile(m))) for m in tar if m.isfile())
+    return None
+
+
+def _structured(stream: Any, start: bytes, name: str) -> Any:
     """Give the content as mappings, sequences and arrays, or None if it is not of that kind."""
     if start.startswith(b"\x93NUMPY"):
-        return _read_npy(stream)
-    if start.startswith(b"PK\3\4"):
-        with zipfile.ZipFile(stream) as archive:
-            names = [each for each in archive.namelist() if each.endswith(".npy")]
-            return {each[:-4]: _read_npy(archive.open(each)) for each in names} or None
+        return read_npy(stream)
+    if start.startswith(b"PK"):
+        with suppress(zipfile.BadZipFile), zipfile.ZipFile(stream) as archive:
+            return {each[:-4]: read_npy(archive.open(each)) for each in archive.namelist()}
     if start[:1] == b"\x80" and start[1:2] in (b"\2", b"\3", b"\4", b"\5"):
         with suppress(pickle.UnpicklingError):  # other files may start so by chance
-            return _read_pickles(stream)
-    if "tfevents" in name.rpartition("/")[2]:
-        return binary_formats.read_tensorboard(stream)
-    if "vdlrecords" in name.rpartition("/")[2]:
-        return binary_formats.read_visualdl(stream)
+            return read_pickles(stream)
+    if start.startswith(b"SQLite format 3\0"):
+        return _read_tables(stream.name)
+    readers = (read for pattern, read in _BY_NAME if fnmatch(name.rpartition("/")[2], pattern))
+    stream.seek(0)
     with suppress(ValueError, csv.Error):  # then it is compared as text
-        if name.endswith(".json"):
-            return json.loads(_read_text(stream))
-        if name.endswith((".csv", ".tsv")):
-            return _read_columns(_read_text(stream), "," if name.endswith(".csv") else "\t")
+        return next((read(stream) for read in readers), None)
     return None
+
+
+def _read_tables(path: str) -> Dict[str, Dict[str, List[Any]]]:
+    tables = {}
+    with closing(import_module("sqlite3").connect(path)) as database:
+        for (table,) in list(database.execute("SELECT name FROM sqlite_master WHERE type='table'")):
+            cursor = database.execute('SELECT * FROM "{}"'.format(table.replace('"', '""')))
+            rows, columns = list(cursor), enumerate(cursor.description)
+            tables[table] = {column[0]: [row[n] for row in rows] for n, column in columns}
+    return tables
 
 
 def _read_text(stream: IO[bytes]) -> str:
@@ -80,71 +128,30 @@ def _read_columns(text: str, delimiter: str) -> Optional[Dict[str, List[str]]]:
     return {name: [row[n] or "-" for row in rows] for n, name in enumerate(headings)}
 
 
-def _read_npy(stream: IO[bytes]) -> Any:
-    import io
-
-    import numpy
-
-    file, formats = io.BytesIO(stream.read()), vars(numpy.lib.format)
-    with suppress(ValueError):
-        return formats["read_array"](file, allow_pickle=False)
-    file.seek(0)  # it holds objects, as after `np.save` of a dict
-    formats["read_array_header_{}_0".format(min(2, formats["read_magic"](file)[0]))](file)
-    return _Unpickler(file).load()
+def _unpacked(stream: IO[bytes]) -> bytes:
+    data = stream.read(_MAX_UNPACKED + 1)
+    if len(data) > _MAX_UNPACKED:
+        raise ValueError("it is too large to be unpacked")
+    return data
 
 
-def _read_pickles(stream: Any) -> Any:
-    found = [_Unpickler(stream).load()]
-    while stream.peek(1)[:1] == b"\x80":
-        found.append(_Unpickler(stream).load())
-    return _without_names(found if found[1:] else found[0]) if found != [None] else "None"
+def _chunks(stream: IO[bytes]) -> Iterator[bytes]:
+    return iter(lambda: stream.read(1 << 20), b"")
 
 
-def _without_names(value: Any, depth: int = 0) -> Any:
-    """Drop the names that Paddle generates for tensors, and saves beside them."""
-    if depth > 30:
-        return value
-    if isinstance(value, dict):
-        kept = (key for key in value if key != _PARAMETER_NAMES)
-        return {key: _without_names(value[key], depth + 1) for key in kept}
-    if isinstance(value, tuple) and list(map(_class_name, value[:3])) == ["str", "ndarray"]:
-        return value[1]
-    if isinstance(value, (list, tuple)):
-        return [_without_names(item, depth + 1) for item in value]
-    return value
+def _checksum(stream: IO[bytes]) -> bytes:
+    content = hashlib.sha256()
+    for chunk in _chunks(stream):
+        content.update(chunk)
+    return content.hexdigest().encode()
 
 
-def _class_name(value: Any) -> str:
-    return type(value).__name__
-
-
-class _Unpickler(pickle.Unpickler):
-    """Makes arrays and containers. Any other object becomes a dict of what it would be made of."""
-
-    def find_class(self, module: str, name: str) -> Any:
-        is_plain = module.partition(".")[0] in ("numpy", "collections", "_codecs", "copyreg")
-        is_builtin = module in ("builtins", "__builtin__") and name in _PLAIN_BUILTINS
-        return super().find_class(module, name) if is_plain or is_builtin else _Object
-
-
-_PLAIN_BUILTINS = {"tuple", "list", "dict", "set", "frozenset", "complex", "bytes", "object"}
-_PLAIN_BUILTINS |= {"int", "float"}
-
-
-class _Object(dict):  # type: ignore[type-arg]
-    def __new__(cls, *arguments: Any, **_: Any) -> "_Object":
-        made = super().__new__(cls)
-        made.update({"arguments": arguments} if arguments else {})
-        return made
-
-    def __init__(self, *_: Any, **__: Any) -> None:
-        pass
-
-    def __setstate__(self, state: Any) -> None:
-        self.update(state if isinstance(state, dict) else {"state": state})
-
-    def __call__(self, *arguments: Any) -> "_Object":
-        return _Object(self, *arguments)
-
-    def append(self, item: Any) -> None:
-        self.setdefault("items", []).append(item)
+# The formats that only a file's name tells.
+_BY_NAME: List[Tuple[str, Callable[[IO[bytes]], Any]]] = [
+    ("*tfevents*", binary_formats.read_tensorboard),
+    ("*vdlrecords*", binary_formats.read_visualdl),
+    ("*.safetensors", binary_formats.read_safetensors),
+    ("*.json", lambda stream: json.loads(_read_text(stream))),
+    ("*.csv", lambda stream: _read_columns(_read_text(stream), ",")),
+    ("*.tsv", lambda stream: _read_columns(_read_text(stream), "\t")),
+]

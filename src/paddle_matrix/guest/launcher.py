@@ -7,7 +7,6 @@ import linecache
 import os
 import socket
 import sys
-from contextlib import suppress
 from functools import partial
 from importlib.machinery import PathFinder
 from typing import Any, Dict, List, Set, Tuple
@@ -121,8 +120,7 @@ def _prepare_script_process(pipes: Pipes, work: str) -> None:
     """Give this process its own process group, the job's output and the working folder."""
     os.setpgid(0, 0)
     processes.set_inspectable(True)
-    with suppress(OSError), open("/proc/self/oom_score_adj", "wb") as stream:
-        stream.write(b"1000")  # at the memory limit, the kernel takes the script first
+    processes.die_first_for_memory()
     _redirect(1, pipes.stdout)
     _redirect(2, pipes.stderr)
     os.chdir(work)

@@ -28,6 +28,12 @@ def set_inspectable(allowed: bool) -> None:
     _libc.prctl(_PR_SET_DUMPABLE, int(allowed), 0, 0, 0)
 
 
+def die_first_for_memory() -> None:
+    """Have the kernel take this process, and not the supervisor, at the memory limit."""
+    with suppress(OSError), open("/proc/self/oom_score_adj", "wb") as stream:
+        stream.write(b"1000")
+
+
 def forbid_locking_memory() -> None:
     """Limit locked memory to 64 KiB, for this process and those that it starts.
 

@@ -1,6 +1,5 @@
 """Finds the files that a script has written, and has them read in a process of their own."""
 
-import hashlib
 import os
 import resource
 import select
@@ -9,6 +8,7 @@ import time
 from contextlib import suppress
 from typing import Any, Dict, Iterator, List, Set, Tuple
 
+from . import processes
 from .file_formats import read_file
 from .frames import BrokenFrame, pack, take_frames
 from .printout import Origin, Printout
@@ -17,7 +17,6 @@ from .values import Entries
 
 _MAX_SECONDS = 300
 _OWN_FILES = ("/tmp/.gaps", "/tmp/.guest.zip")
-_CACHES = {".cache", "__pycache__"}
 
 
 class WrittenFiles:
@@ -70,6 +69,8 @@ class WrittenFiles:
 
     def _read_all(self, paths: List[str], descriptor: int) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # which leads to the host
+        processes.set_inspectable(True)  # or it could not write to its own files in /proc
+        processes.die_first_for_memory()
         os.environ["OPENBLAS_NUM_THREADS"] = "1"
         resource.setrlimit(resource.RLIMIT_CPU, (_MAX_SECONDS, _MAX_SECONDS))
         with open(descriptor, "wb") as pipe:
@@ -79,10 +80,8 @@ class WrittenFiles:
 
             entries = Entries(send)
             for path in paths:
-                name = self._name(path)
-                with suppress(Exception):
-                    if _is_cache(name) or not read_file(path, name, entries):
-                        entries.text(("other-file", "", name, ""), _checksum(path))
+                with suppress(Exception), open(path, "rb") as stream:
+                    read_file(stream, self._name(path), entries)
                     send("read", path=path)
 
     def _name(self, path: str) -> str:
@@ -105,15 +104,3 @@ def _states(root: str) -> Iterator[Tuple[str, Tuple[int, int, int]]]:
                 elif entry.is_file(follow_symlinks=False):
                     state = entry.stat(follow_symlinks=False)
                     yield entry.path, (state.st_ctime_ns, state.st_size, state.st_ino)
-
-
-def _is_cache(name: str) -> bool:
-    return name.startswith(("~/.", "/tmp/.")) or not _CACHES.isdisjoint(name.split("/"))
-
-
-def _checksum(path: str) -> bytes:
-    content = hashlib.sha256()
-    with open(path, "rb") as stream:
-        for chunk in iter(lambda: stream.read(1 << 20), b""):
-            content.update(chunk)
-    return content.hexdigest().encode()

@@ -8,15 +8,15 @@ from paddle_matrix.results.printouts import Printout, Stream
 
 _PLACE = re.compile(r"^\S.{0,500}?:[0-9]+: (?=\w+: )", re.MULTILINE)  # with which a warning starts
 _LINE_OF_CODE = re.compile(r"\n  .*\s*\Z")
+_HASHED: tuple[Stream, ...] = ("binary-file", "other-file")
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 _MAX_SEARCHED = 1 << 18  # characters of warnings
 
 
 def new_warnings(before: Printout, after: Printout) -> list[str]:
-    """The warnings that only the second run gives, whatever numbers they have."""
-    known = {re.sub("[0-9]+", "", text) for text in _warnings(before)}
-    unknown = {re.sub("[0-9]+", "", text): text for text in _warnings(after)}
-    return [text for form, text in unknown.items() if form not in known]
+    """The warnings that only the second run gives."""
+    known = set(_warnings(before))
+    return [text for text in dict.fromkeys(_warnings(after)) if text not in known]
 
 
 def lone_files(before: Printout, after: Printout) -> tuple[list[str], list[str]]:
@@ -24,7 +24,7 @@ def lone_files(before: Printout, after: Printout) -> tuple[list[str], list[str]]
 
     A file of values in the working folder is not among them.
     """
-    streams: tuple[tuple[Stream, ...], ...] = (("file", "tensor-file"), ("other-file",))
+    streams: tuple[tuple[Stream, ...], ...] = (("file", "tensor-file"), _HASHED)
     lone: tuple[list[str], list[str]] = ([], [])
     for own in streams:
         ours, theirs = (
@@ -38,7 +38,7 @@ def lone_files(before: Printout, after: Printout) -> tuple[list[str], list[str]]
 
 
 def other_files_that_differ(before: Printout, after: Printout) -> list[str]:
-    ours, theirs = (dict(_texts(run, "other-file")) for run in (before, after))
+    ours, theirs = (dict(_texts(run, *_HASHED)) for run in (before, after))
     pairs = paired_paths(ours, theirs)
     return [one for one, other in pairs if one and other and ours[one] != theirs[other]]
 
@@ -49,7 +49,7 @@ def _warnings(run: Printout) -> Iterator[str]:
     return (" ".join(_COLOURS.sub("", message).split()) for message in messages)
 
 
-def _texts(run: Printout, stream: Stream) -> Iterator[tuple[str, str]]:
+def _texts(run: Printout, *streams: Stream) -> Iterator[tuple[str, str]]:
     """Each piece of a stream, after the path of its file."""
     origins = run.origins
-    return ((origins[n].path, text) for n, text in run.pieces if origins[n].stream == stream)
+    return ((origins[n].path, text) for n, text in run.pieces if origins[n].stream in streams)

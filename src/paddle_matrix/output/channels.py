@@ -37,6 +37,7 @@ class Channel:
     origin: Origin
     text: str
     is_overwritten: bool = False  # its lines do not stay on a terminal
+    whole: "Channel | None" = None  # of which it is the overwritten lines
 
     @cached_property
     def lines(self) -> list[Line]:
@@ -69,7 +70,7 @@ def channels_of(printout: Printout, facts: FactPair) -> list[Channel]:
             named.add(origin.path)
             name = Origin(stream=origin.stream, path=origin.path, key=FILE_NAME)
             channels.append(Channel(name, facts.replaced(origin.path)))
-        if origin.stream in (*_STATEMENT_STREAMS, *_FILE_STREAMS, "outputs"):
+        if origin.stream in (*_STATEMENT_STREAMS, *_FILE_STREAMS, "binary-file", "outputs"):
             text = without_frames(readable("".join(texts[identity]), origin))
             channels += _split(Channel(origin, facts.replaced(text)))
     return channels
@@ -81,7 +82,7 @@ def _split(channel: Channel) -> list[Channel]:
         return [channel] if channel.text.strip() or channel.origin.is_cut else []
     overwritten = "\n".join(_OVERWRITTEN.findall(channel.text))
     parts = [
-        replace(channel, text=overwritten, is_overwritten=True),
+        replace(channel, text=overwritten, is_overwritten=True, whole=channel),
         replace(channel, text=_OVERWRITTEN.sub("", channel.text)),
     ]
     return [part for part in parts if part.text.strip()]

@@ -15,7 +15,12 @@ from paddle_matrix.output.channels import Channel, channels_of, paired
 from paddle_matrix.output.facts import FactPair
 from paddle_matrix.output.lines import Line
 from paddle_matrix.output.mismatches import Matcher, Mismatch
-from paddle_matrix.output.noise_in_text import rule_on_line_counts, rule_on_text
+from paddle_matrix.output.noise_in_text import (
+    in_steady_order,
+    rule_on_hashes,
+    rule_on_line_counts,
+    rule_on_text,
+)
 from paddle_matrix.output.rulings import Rerun, Reruns, Ruling, Sides
 from paddle_matrix.output.series import series_of
 from paddle_matrix.output.sides import Side
@@ -99,7 +104,10 @@ class _Comparer:
             if any("..." in channel.text for channel in printed):
                 self._found.not_compared.append((origin, "only one side prints all of the array"))
             return False
-        return origin.stream != "tensor-file" and origin.path not in self._lone_files
+        return (
+            origin.stream not in ("tensor-file", "binary-file")
+            and origin.path not in self._lone_files
+        )
 
     def _compare_channels(self, ours: Channel | None, theirs: Channel | None, one: Channel) -> None:
         rests = [c.origin.rest for c in (ours, theirs) if c and c.origin.is_cut]
@@ -115,12 +123,17 @@ class _Comparer:
             self._reruns(0, ours, lines[0], bool(rests)),
             self._reruns(1, theirs, lines[1], bool(rests)),
         )
-        for ruling in self._rulings(sides, one):
-            self._note(ruling, one.origin, sides)
+        # A progress bar's series goes on to its last drawing, which stays.
+        curves = [(c.whole or c).lines if c else [] for c in (ours, theirs)]
+        for ruling in self._rulings(in_steady_order(sides), one):
+            self._note(ruling, one.origin, curves)
             if len(self._found.changes) + len(self._found.suspected) >= _MAX_CHANGES:
                 return
 
     def _rulings(self, sides: Sides, channel: Channel) -> Iterator[Ruling]:
+        if channel.origin.stream == "binary-file":
+            yield rule_on_hashes(sides)
+            return
         if ruling := rule_on_line_counts(sides, channel.is_overwritten, self._matcher):
             yield ruling
             return
@@ -139,7 +152,7 @@ class _Comparer:
             else:
                 yield rule_on_text(own, sides, self._draws_differ)
 
-    def _note(self, ruling: Ruling, origin: Origin, sides: Sides) -> None:
+    def _note(self, ruling: Ruling, origin: Origin, curves: Sequence[Sequence[Line]]) -> None:
         found, wanted = self._found, self._wanted_for(ruling)
         if ruling.not_compared or (ruling.is_open and not any(wanted)):
             found.not_compared.append((origin, ruling.not_compared or _FAILS_AGAIN))
@@ -150,9 +163,10 @@ class _Comparer:
             description = self._matcher.describe(first)
             if ruling.is_open:
                 found.suspected.append(Change(first, description))
-            else:
-                series = series_of(first, sides[0].first.lines, sides[1].first.lines)
-                found.changes.append(Change(first, description, series))
+            elif not any(
+                each.series and _is_same_slot(each.mismatch, first) for each in found.changes
+            ):
+                found.changes.append(Change(first, description, series_of(first, *curves)))
 
     def _wanted_for(self, ruling: Ruling) -> Sequence[set[Experiment]]:
         """At first only one side runs again, which is enough to clear dates and durations."""
@@ -182,6 +196,10 @@ class _Comparer:
     ) -> dict[Channel | None, Channel | None]:
         pairs = paired(self._channels[place], channels_of(again, self._facts))
         return {ours: theirs for ours, theirs in pairs if ours}
+
+
+def _is_same_slot(one: Mismatch, other: Mismatch) -> bool:
+    return one.spot.line.origin == other.spot.line.origin and _slot_of(one) == _slot_of(other)
 
 
 def _slot_of(mismatch: Mismatch) -> Hashable:

@@ -8,11 +8,14 @@ from functools import cached_property
 from paddle_matrix.config.fields import FrozenMap
 from paddle_matrix.output.values import Value
 from paddle_matrix.results.model import EnvironmentInfo, Wheel
+from paddle_matrix.results.printouts import Origin
 
 Facts = FrozenMap[str]  # each version by the name of its package, and `commit`
 
 # Those whose versions people shorten, as in `Paddle 2.6`.
 _WELL_KNOWN = ("paddle", "python", "numpy", "cuda", "cudnn")
+_VERSION_WORD = re.compile("version|版本|飞桨")
+_CONDITION = re.compile(r"\bif\b|[<>]|[=!]=|startswith")
 _BUILD_OF_PYTHON = r"(?: [|(][^\[]{1,200}\[GCC [0-9.]+\])?"  # what `sys.version` adds
 
 
@@ -39,28 +42,29 @@ class FactPair:
         present = [pattern for start, pattern in self._patterns if start in text]
         return re.sub("|".join(present), "VERSION", text) if present else text
 
-    def are_versions(self, before: Value, after: Value, code: str) -> bool:
-        """Whether two values are parts of the same version on each side, such as 2.6 and 3.3.
+    def are_versions(self, before: Value, after: Value, line: str, origin: Origin) -> bool:
+        """Whether two values are the same part of one package's version, such as 2.6 and 3.3.
 
-        Whole numbers are so only if the statement's `code` speaks of a version.
+        Any metric may have such values, so the line has to name the package or a version. For whole
+        numbers, the statement has to print a version.
         """
-        if "version" in code.lower():
-            ours, theirs = _spelled(before), _spelled(after)
-            return any(
-                f".{ours}." in f".{one}." and f".{theirs}." in f".{other}."
-                for one, other in self._versions
-            )
-        is_number = before.shape == () and before.numbers and before.numbers[0].decimals in (1, 2)
-        return bool(is_number) and (_spelled(before), _spelled(after)) in self._series
+        is_read = "version" in origin.code.lower() and not _CONDITION.search(origin.code)
+        numbers = before.numbers or ()
+        if not (is_read or (len(numbers) == 1 and numbers[0].decimals in (1, 2))):
+            return False
+        ours, theirs = _parts(before), _parts(after)
+        words = f"{origin.key} {line}".lower()
+        return any(
+            one[start : start + len(ours)] == ours and other[start : start + len(ours)] == theirs
+            for name, one, other in self._versions
+            if is_read or name in words or _VERSION_WORD.search(words)
+            for start in range(3 if is_read else 1)
+        )
 
     @cached_property
-    def _versions(self) -> list[tuple[str, str]]:
+    def _versions(self) -> list[tuple[str, list[str], list[str]]]:
         names = (name for name in _WELL_KNOWN if name in self.before and name in self.after)
-        return [(self.before[name], self.after[name]) for name in names]
-
-    @cached_property
-    def _series(self) -> set[tuple[str, str]]:
-        return {(_series_of(one), _series_of(other)) for one, other in self._versions}
+        return [(name, self.before[name].split("."), self.after[name].split(".")) for name in names]
 
     @cached_property
     def _patterns(self) -> list[tuple[str, str]]:
@@ -70,8 +74,8 @@ class FactPair:
         return sorted(found, key=lambda each: (-len(each[0]), each))
 
 
-def _spelled(value: Value) -> str:
-    return ".".join(f"{number.value:.{number.decimals}f}" for number in value.numbers or ())
+def _parts(value: Value) -> list[str]:
+    return ".".join(f"{n.value:.{n.decimals}f}" for n in value.numbers or ()).split(".")
 
 
 def _series_of(version: str) -> str:

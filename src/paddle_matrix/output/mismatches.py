@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from paddle_matrix.config.header import Tolerance
 from paddle_matrix.output.alignment import aligned_lines, aligned_tokens
+from paddle_matrix.output.channels import FILE_NAME
 from paddle_matrix.output.facts import FactPair
 from paddle_matrix.output.lines import WORD, Line
 from paddle_matrix.output.tokens import SPELLED_FORMS, Token
@@ -105,9 +106,9 @@ class Matcher:
                 if ours[n].raw != theirs[m].raw:
                     yield from filter(None, self._in_lines(n, ours[n], m, theirs[m]))
             elif n is not None:
-                yield Mismatch("line", _whole(n, ours[n]), None, "the line is gone")
+                yield Mismatch("line", _whole(n, ours[n]), None, f"{_noun(ours[n])} is gone")
             elif m is not None:
-                yield Mismatch("line", None, _whole(m, theirs[m]), "the line is new")
+                yield Mismatch("line", None, _whole(m, theirs[m]), f"{_noun(theirs[m])} is new")
 
     def describe(self, mismatch: Mismatch) -> str:
         if mismatch.description:
@@ -144,7 +145,7 @@ class Matcher:
         if layout := describe_layout_change(one.value, other.value):
             return Mismatch("layout", before, after, layout)
         if pairs := list(differing_numbers(one.value, other.value, self.tolerance)):
-            if self.facts.are_versions(one.value, other.value, before.line.origin.code):
+            if self.facts.are_versions(one.value, other.value, before.line.raw, before.line.origin):
                 return None
             return Mismatch("numbers", before, after, "", Numbers.of(pairs))
         if change := describe_number_change(one.value, other.value, self.tolerance):
@@ -178,6 +179,12 @@ def has_float(line: Line) -> bool:
         return True
     values = (line.token(n).value for n, kind in enumerate(line.layout.kinds) if kind != WORD)
     return any(n.kind == "float" for value in values if value for n in value.numbers or ())
+
+
+def _noun(line: Line) -> str:
+    if line.origin.key == FILE_NAME:
+        return "the file"
+    return "the array" if line.origin.holds_arrays else "the line"
 
 
 def _whole(number: int, line: Line) -> Spot:

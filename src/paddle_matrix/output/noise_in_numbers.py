@@ -98,7 +98,7 @@ class _Slot:
         Without a clock, both have to have moved: stray memory may hit the right value by luck.
         """
         (ours, *_), (theirs, *_) = self.moved
-        both_move = ~self._close(ours, self.first[0]) & ~self._close(theirs, self.first[1])
+        both_move = (ours != self.first[0]) & (theirs != self.first[1])
         has_cause = both_move | any(side.read_clock for side in self._sides)
         return np.asarray(self._close(ours, theirs) & has_cause)
 

@@ -19,18 +19,45 @@ from paddle_matrix.output.rulings import (
 from paddle_matrix.output.tokens import SPELLED_FORMS
 from paddle_matrix.output.value_comparison import describe_layout_change
 
+_UNKNOWN_FORMAT = "its bytes differ, and its format is not one that is read"
 _PACED = "the clock decides when it is written"
 
 
+def in_steady_order(sides: Sides) -> Sides:
+    """The same with sorted lines, if a moved run has a side's lines in another order."""
+
+    def texts(run: Rerun) -> list[str]:
+        return [line.raw for line in run.lines]
+
+    def in_order(run: Rerun) -> Rerun:
+        return run._replace(lines=sorted(run.lines, key=lambda line: line.raw))
+
+    pairs = ((texts(side.first), texts(run)) for side in sides for run in side.moved)
+    if not any(one != other and Counter(one) == Counter(other) for one, other in pairs):
+        return sides
+    before, after = (
+        Reruns(in_order(s.first), [*map(in_order, s.moved)], [*map(in_order, s.reseeded)], s.arrays)
+        for s in sides
+    )
+    return before, after
+
+
+def rule_on_hashes(sides: Sides) -> Ruling:
+    """The ruling on a file of an unknown format. If its bytes repeat, they may be a result."""
+    for side in sides:
+        if any(run.lines[0].raw != side.first.lines[0].raw for run in side.moved if run.lines):
+            return Ruling()
+    return Ruling(moved_runs=1) if lacks(sides, 1) else Ruling(not_compared=_UNKNOWN_FORMAT)
+
+
 def rule_on_line_counts(sides: Sides, is_overwritten: bool, matcher: Matcher) -> Ruling | None:
-    """The ruling on a whole channel whose lines come, go or change places from run to run."""
+    """The ruling on a whole channel, if its lines come and go from run to run."""
     reruns = [(side.first.lines, run.lines) for side in sides for run in side.moved]
     if all(len(first) == len(again) for first, again in reruns):
-        texts = [[line.raw for line in side.first.lines] for side in sides]
-        is_shuffled = Counter(texts[0]) == Counter(texts[1]) and any(
-            one.raw != other.raw for pair in reruns for one, other in zip(*pair, strict=True)
-        )
-        return Ruling() if is_shuffled else None
+        return None
+    texts = [{line.raw for line in side.first.lines} for side in sides]
+    if texts[0] == texts[1] and len(texts[0]) == 1:  # such as a sign of life from a thread
+        return Ruling()
     if not (is_overwritten or any(side.read_clock for side in sides)):
         return Ruling(not_compared=DOES_NOT_REPEAT)
     if not is_overwritten and any(map(has_float, chain(*(_lost(*pair) for pair in reruns)))):
@@ -81,6 +108,10 @@ def rule_on_text(mismatches: Sequence[Mismatch], sides: Sides, draws_differ: boo
 def _is_noise(mismatch: Mismatch, sides: Sides) -> bool:
     """Whether it is a date, a name or an id: text that a moved run spells otherwise."""
     spots = mismatch.spots
+    if not lacks(sides, 1) and any(side.read_clock for side in sides):
+        ours, theirs = (side.moved[0].line_of(s) for s, side in zip(spots, sides, strict=True))
+        if ours and theirs and ours.raw == theirs.raw:
+            return True
     if all(len(spot.tokens) == 1 for spot in spots):
         return any(
             _follows(spot, spot.tokens[0], side) for spot, side in zip(spots, sides, strict=True)

@@ -21,17 +21,21 @@ def series_of(first: Mismatch, ours: Sequence[Line], theirs: Sequence[Line]) -> 
     slot = spot.line.layout.slots[spot.tokens[0]]
     before, after = list(_points(ours, slot)), list(_points(theirs, slot))
     length, numbers = min(len(before), len(after)), [number for number, _ in before]
-    if length < _FEWEST_STEPS or spot.number not in numbers[:length]:
+    texts = [(ours[n].raw, theirs[m].raw) for (n, _), (m, _) in zip(before, after, strict=False)]
+    parted = tuple(each.line.raw for each in first.spots)
+    if length < _FEWEST_STEPS or parted not in texts:
         return None
     values = [[value for _, value in side[:length]] for side in (before, after)]
     counter, steps = _counter([ours[number] for number in numbers[:length]], slot)
-    parting = numbers.index(spot.number)
+    parting = texts.index(parted)
     onset = next((n for n in range(parting) if abs(values[0][n] - values[1][n]) > 0), parting)
     is_rounding = onset < parting or math.isclose(*(v[onset] for v in values), rel_tol=_ROUNDING)
     shown = sorted({*range(0, length, math.ceil(length / (_MAX_POINTS - 2))), parting, length - 1})
     curves = [tuple(v[n] if math.isfinite(v[n]) else None for n in shown) for v in values]
     return Series(
-        name=spot.line.origin.key or _label(spot.line, spot.tokens[0], slot),
+        name=" ".join(
+            filter(None, [spot.line.origin.key, _label(spot.line, spot.tokens[0], slot)])
+        ),
         length=length,
         counter=counter,
         parts_at=steps[parting],
@@ -67,7 +71,11 @@ def _counter(lines: Sequence[Line], measured: Slot) -> tuple[str, Sequence[int]]
 
 
 def _label(line: Line, index: int, slot: Slot) -> str:
-    """The word before a number, unless another number has it."""
+    """The word before a number, unless it is the name or the unit of another number."""
     start = index - slot.distance
     is_own = slot.label and set(line.layout.kinds[start:index]) == {WORD}
-    return line.text(start, start + 1) if is_own else ""
+    spans = line.layout.spans
+    is_unit = (
+        start and line.layout.kinds[start - 1] != WORD and spans[start - 1][1] == spans[start][0]
+    )
+    return line.text(start, start + 1) if is_own and not is_unit else ""

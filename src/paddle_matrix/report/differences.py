@@ -8,7 +8,8 @@ from textwrap import fill, wrap
 
 from tabulate import tabulate
 
-from paddle_matrix.results.model import Difference
+from paddle_matrix.results.model import Difference, Series
+from paddle_matrix.text import one_line
 
 _TOKEN = re.compile(r"[\w.+-]+|.", re.DOTALL)  # a word or a number, or else one character
 NO_LINE = "(no such line)"
@@ -29,18 +30,34 @@ def describe_change(difference: Difference) -> str:
     series = difference.series
     if series is None:
         return difference.change
-    ends = series.before[-1], series.after[-1]
-    last = " against ".join("no finite number" if end is None else f"{end:.6g}" for end in ends)
-    if ends[0] and ends[1] is not None:
-        last += f" ({100 * (ends[1] - ends[0]) / abs(ends[0]):+.3g}%)"
-    onset = "where its first difference is larger than rounding"
+    parting = series.steps.index(series.parts_at) if series.parts_at in series.steps else 0
+    onset = "by more than rounding"
     if series.rounding_from is not None:
         first = f"{series.counter} {series.rounding_from:,}"
-        onset = f"after a first difference of the size of rounding at {first}"
+        onset = f"after a difference of the size of rounding at {first}"
     return (
-        f"{series.name or 'the series'} parts at {series.counter} {series.parts_at:,}, "
-        f"{onset}; the last of {series.length:,} values is {last}"
+        f"{series.name or 'the number'} first differs at {series.counter} {series.parts_at:,} "
+        f"({_against(series, parting)}), {onset}; the last of {series.length:,} values is "
+        f"{_against(series, -1, with_share=True)}"
     )
+
+
+def _against(series: Series, index: int, with_share: bool = False) -> str:
+    ours, theirs = series.before[index], series.after[index]
+    if ours is not None and ours == theirs:
+        return f"{ours:.6g} on both sides"
+    both = " against ".join("NaN or infinite" if n is None else f"{n:.7g}" for n in (ours, theirs))
+    if with_share and ours and theirs is not None:
+        return f"{both} ({100 * (theirs - ours) / abs(ours):+.3g}%)"
+    return both
+
+
+def in_brief(difference: Difference) -> str:
+    """A difference in a few words: with its file, and with its line if no number says more."""
+    place = f"{describe_origin(difference)}: " * bool(difference.path or difference.key)
+    is_of_text = not any(map(str.isdigit, difference.change))
+    text = difference.after_text or difference.before_text or ""
+    return place + describe_change(difference) + f": {one_line(text, 80)}" * is_of_text
 
 
 def marked(text: str | None, other: str | None) -> Iterator[tuple[str, bool]]:

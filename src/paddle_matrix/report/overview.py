@@ -252,6 +252,13 @@ class Overview:
             sentences.append(counted(len(self.unexpected), "unexpected result"))
         elif any(_has_checked_expectations(row) for row in self.all_rows):
             sentences.append("None is unexpected")
+        if changed := sum(row.finding.verdict is Verdict.CHANGED for row in self.all_rows):
+            sentences.append(f"The output of {counted(changed, 'script')} changed")
+        if unknown := sum(
+            row.conclusion == Verdict.INCONCLUSIVE and bool(row.finding.not_compared)
+            for row in self.all_rows
+        ):
+            sentences.append(f"The output of {counted(unknown, 'script')} was not all compared")
         if unchecked := {row.script.scenario for row in self.all_rows if row.is_unchecked}:
             sentences.append(f"{counted(len(unchecked), 'scenario')} not checked")
         return ". ".join(sentences) + "."
