@@ -57,3 +57,22 @@ def test_the_weights_of_paddle_1_follow_the_seed(run_script, own_seed):
     )
     assert first == again != offset
     assert (first == other) == (len(set(first.strip().split("|"))) == 1) == bool(own_seed)
+
+
+def test_the_machines_gauges_read_nearly_nothing(run_script):
+    script = (
+        "import os, resource, shutil, tracemalloc\n"
+        "print(os.getloadavg(), shutil.disk_usage('.').free, tracemalloc.get_traced_memory(),\n"
+        " resource.getrusage(0).ru_maxrss)"
+    )
+    assert run_script(script, moved=MOVED).log == "(0.0, 0.0, 0.0) 1 (1, 1) 1\n"
+
+
+@pytest.mark.parametrize("wait", ["time.sleep(0.2)", "threading.Event().wait(0.2)"])
+def test_a_background_thread_waits_for_longer(run_script, wait):
+    script = (
+        "import threading, time\n"
+        f"thread = threading.Thread(target=lambda: {wait}, daemon=True)\n"
+        "thread.start(); thread.join(0.4); print(thread.is_alive())"
+    )
+    assert run_script(script, moved=MOVED).log == "True\n"

@@ -50,10 +50,13 @@ def _warnings_and_files(case: Case, outputs: OutputGroups, ends: Sequence[Cell])
         yield f"A warning is new on {places[1]}: {one_line(text, 200)}"
     if more := len(warnings[_MAX_WARNINGS:]):
         yield f"The log of {places[1]} has further new warnings: {more}."
+    compared = (outputs.between(*pair) for pair in combinations(outputs.groups, 2))
+    unknown = {origin.path for each in compared for origin, _ in each.not_compared}
+    differing = [path for path in other_files_that_differ(before, after) if path not in unknown]
     lists = zip((f"only on {place}" for place in places), lone_files(before, after), strict=True)
     parts = [
         f"{first_few([one_line(path, 60) for path in paths])} {how}"
-        for how, paths in (*lists, ("with other bytes", other_files_that_differ(before, after)))
+        for how, paths in (*lists, ("with other bytes", differing))
         if paths
     ]
     if parts:

@@ -1,20 +1,42 @@
 """Moves all that a result should not depend on, so that the output which follows it shows.
 
-That is the clock, the process id, the figures of memory in use, and the content of `empty` arrays.
-A new process has other addresses and temporary names by itself.
+That is the clock, the process id, the figures of memory and load, and the content of `empty`
+arrays. A new process has other addresses and temporary names by itself.
 """
 
 import os
 import sys
 import threading
+import time
 from functools import partial, wraps
-from typing import Any, Callable, Dict
+from typing import Any, Callable, Dict, List, Optional
 
-from .clock import Clock
+from .clock import Clock, Function
 from .imports import when_imported
 from .patching import called_from
 
 _SKIPPED_IDS = 500
+_STRETCH = 3
+# What tells how much of the machine is in use.
+_GAUGES = {
+    "os": ["getloadavg"],
+    "shutil": ["disk_usage"],
+    "tracemalloc": ["get_traced_memory"],
+    "psutil": [
+        "virtual_memory",
+        "cpu_percent",
+        "Process.cpu_percent",
+        "Process.memory_percent",
+        "Process.memory_info",
+        "Process.memory_full_info",
+    ],
+    "paddle.device.cuda": [
+        "memory_allocated",
+        "max_memory_allocated",
+        "memory_reserved",
+        "max_memory_reserved",
+    ],
+}
 _FILLING = 77  # which every dtype can hold
 
 
@@ -31,9 +53,9 @@ def move_incidentals(settings: Dict[str, float], folder: str, send: Callable[...
     clock = Clock(folder, settings["first_step"], settings["patience"], partial(send, "read-clock"))
     clock.install()
     when_imported("resource", partial(_shrink_usage, clock, folder))
-    when_imported("psutil", partial(_shrink_memory, clock, folder))
-    when_imported("tracemalloc", partial(_shrink_allocations, clock, folder))
-    when_imported("paddle.device.cuda", partial(_shrink_allocations, clock, folder))
+    for module, names in _GAUGES.items():
+        when_imported(module, partial(_shrink_figures, clock, folder, names))
+    _stretch_waits(clock, folder)
     when_imported("numpy", partial(_fill_empty_arrays, folder, _fill_array))
     when_imported("paddle", partial(_fill_empty_arrays, folder, _fill_tensor))
 
@@ -59,26 +81,38 @@ def _shrink_usage(clock: Clock, folder: str, resource: Any) -> None:
     _replace_result(resource, "getrusage", folder, shrunk)
 
 
-def _shrink_memory(clock: Clock, folder: str, psutil: Any) -> None:
+def _shrink_figures(clock: Clock, folder: str, names: List[str], module: Any) -> None:
     def shrunk(figures: Any) -> Any:
-        clock.elapsed()  # these figures pass as those of a clock do
-        is_many = isinstance(figures, tuple)
-        return type(figures)(*[1] * len(figures)) if is_many else 0.0
+        clock.elapsed()  # what follows these figures passes as what follows the clock does
+        if not isinstance(figures, tuple):
+            return 0.0 if isinstance(figures, float) else 1
+        return getattr(figures, "_make", tuple)(map(shrunk, figures))
 
-    for name in ("memory_info", "memory_full_info", "memory_percent", "cpu_percent"):
-        _replace_result(vars(psutil).get("Process"), name, folder, shrunk)
-    for name in ("virtual_memory", "cpu_percent"):
-        _replace_result(psutil, name, folder, shrunk)
+    for class_name, _, name in (each.rpartition(".") for each in names):
+        _replace_result(
+            vars(module).get(class_name) if class_name else module, name, folder, shrunk
+        )
 
 
-def _shrink_allocations(clock: Clock, folder: str, module: Any) -> None:
-    def shrunk(figures: Any) -> Any:
+def _stretch_waits(clock: Clock, folder: str) -> None:
+    """A background thread that wakes every so often tells the time too, by how often it does."""
+    real_wait, real_sleep = threading.Event.wait, time.sleep
+
+    def stretched(seconds: Any, is_own: bool) -> Any:
+        if not (seconds and is_own and threading.current_thread().daemon):
+            return seconds
         clock.elapsed()
-        return (1, 1) if isinstance(figures, tuple) else 1
+        return _STRETCH * seconds
 
-    names = [f"{most}memory_{kind}" for most in ("", "max_") for kind in ("allocated", "reserved")]
-    for name in ("get_traced_memory", *names):
-        _replace_result(module, name, folder, shrunk)
+    def wait(event: threading.Event, timeout: Optional[float] = None) -> bool:
+        return real_wait(event, stretched(timeout, called_from(folder)))
+
+    def sleep(seconds: float) -> None:
+        is_own = sys._getframe(2).f_code.co_filename.startswith(folder)
+        real_sleep(stretched(seconds, is_own))
+
+    threading.Event.wait = wait  # type: ignore[assignment, method-assign]
+    time.sleep = Function(sleep, real_sleep)
 
 
 def _fill_empty_arrays(folder: str, fill: Callable[[Any], Any], module: Any) -> None:
