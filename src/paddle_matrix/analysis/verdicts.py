@@ -285,7 +285,7 @@ def _all_agree(case: Case) -> Assessment:
     else:
         verdict, summary = Verdict.PASSES, f"It passes in every environment that ran ({coverage})."
         if all(c.draws_unseeded and len(c.runs) == 1 for c in case.conclusive):
-            summary += " That is in 1 run each, with random numbers that it does not seed."
+            summary += " That is in 1 run each, with one seed for its random numbers."
     return Assessment(case.finding(verdict, summary))
 
 
