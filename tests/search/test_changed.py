@@ -1,6 +1,7 @@
 """The verdict `changed`, from the first run to the reports, against the stand-in runtime."""
 
 import random
+import shutil
 from collections import Counter
 from functools import partial
 from pathlib import Path
@@ -119,6 +120,12 @@ def test_output_that_has_been_lost_is_not_called_the_same(run):
     next(Path("reports").rglob("3.3.0*.printed")).unlink()
     (finding,) = api.report().results.findings
     assert (finding.verdict, "missing or damaged" in finding.summary) == ("inconclusive", True)
+
+
+def test_but_output_that_was_found_to_be_the_same_stays_so_without_its_files(run):
+    run(lambda seen: "paddle.Size([2])" if seen.paddle == "3.3.0" else "[2]")
+    shutil.rmtree("reports/logs")
+    assert api.report().results.findings[0].verdict == "passes"
 
 
 def test_a_series_is_described_and_drawn(run):

@@ -31,6 +31,7 @@ class Assessment:
     decisive: Sequence[Cell] = ()  # the cells that show the cause which it names
     contrasts: Sequence[Contrast] = ()  # the pairs that it compares across several axes
     experiments: Mapping[Column, Set[Experiment]] = field(default_factory=dict)  # yet to be made
+    same_as: Mapping[Column, str | None] = field(default_factory=dict)  # for the cells' field
     to_time: Sequence[Contrast] = ()  # the pairs that should be timed once more
     # For `changed` and `slower`, the pair that shows it, even if the other is the verdict.
     shown_by: Mapping[Verdict, Contrast] = field(default_factory=dict)

@@ -73,6 +73,7 @@ def conclude(results: Results, folder: ResultFolder) -> Results:
             note = f"OUTPUTS could not be compared. {describe_fault(error)}"
             finding = finding.model_copy(update={"notes": (*finding.notes, note)})
         findings.append(finding)
+        own = [_with_likeness(cell, found.same_as.get(cell.column)) for cell in own]
         cells += held_against_output(own, script, found, folder) if script else own
     answers = tuple(_reproductions(results.scripts, cells, folder))
     cells, findings = _with_what_is_unchecked(results.scripts, cells, findings, answers)
@@ -152,6 +153,12 @@ def _up_to_date(cell: Cell, folder: ResultFolder) -> Cell:
         note = f"On {cell.column} it keeps the outcome of older rules. {describe_fault(error)}"
         return cell.model_copy(update={"notes": tuple(dict.fromkeys([*cell.notes, note]))})
     return judged.model_copy(update={"runs": (judged.outcome,) * len(cell.runs)})
+
+
+def _with_likeness(cell: Cell, same_as: str | None) -> Cell:
+    """Keep what the comparison has found, since results may travel without their files."""
+    is_known = same_as in (None, cell.same_as or cell.printed)
+    return cell if is_known else cell.model_copy(update={"same_as": same_as})
 
 
 def _checked(cell: Cell, script: ScriptInfo | None) -> Cell:

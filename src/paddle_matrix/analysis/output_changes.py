@@ -46,7 +46,8 @@ def with_output_change(found: Assessment, case: Case, outputs: OutputGroups) -> 
             "Run the environments with one command, or run each with `--repeat 5`."
         )
     finding = found.finding.model_copy(update={"not_compared": tuple(gaps[:_MAX_CHANGES])})
-    found = replace(found, finding=finding, experiments=outputs.wanted)
+    same_as = {cell.column: group[0].printed for group in outputs.groups for cell in group}
+    found = replace(found, finding=finding, experiments=outputs.wanted, same_as=same_as)
     return found.noting(*output_notes.asides(case, outputs))
 
 

@@ -15,7 +15,8 @@ _MAX_WARNINGS = 2
 
 def not_compared(case: Case, outputs: OutputGroups) -> Iterator[str]:
     """Each part of the output of which it is not known whether it is the same, with the reason."""
-    if outputs.lost and len({cell.printed for cell in (*outputs.cells, *outputs.lost)}) > 1:
+    known = {cell.same_as or cell.printed for cell in (*outputs.cells, *outputs.lost)}
+    if outputs.lost and len(known) > 1:
         yield f"the stored output of {case.where(outputs.lost)}, since it is missing or damaged."
     for before, after in combinations(outputs.groups, 2):
         for origin, reason in outputs.between(before, after).not_compared:

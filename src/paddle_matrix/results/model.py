@@ -225,6 +225,9 @@ class Cell(InColumn, InScript):
     printed: str | None = Field(
         default=None, description="Hash of its first printout in the .printed file beside the log"
     )
+    same_as: str | None = Field(
+        default=None, description="The `printed` of a cell whose output was found to be the same"
+    )
     experiments: int = Field(
         default=0, description="How many further runs in that file show what its output depends on"
     )
