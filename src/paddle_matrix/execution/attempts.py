@@ -16,6 +16,9 @@ from paddle_matrix.storage import Cache, replacing
 
 logger = logging.getLogger(__name__)
 
+_LARGE_BYTES = 1 << 20
+_MAX_LARGE_BYTES = 2 << 30  # of all large attempts together
+
 
 @dataclass(frozen=True)
 class Attempt:
@@ -79,8 +82,19 @@ class AttemptCache:
                 archive.writestr("printout", attempt.printout.model_dump_json())
                 archive.writestr("printed-arrays", attempt.printed_arrays or b"")
                 archive.writestr("tests", b"\n".join(map(_test_as_line, attempt.tests)))
+            if self._path(key).stat().st_size > _LARGE_BYTES:
+                self._drop_least_used()
         except OSError as error:
             logger.debug("The result %s is not cached: %s", key, error)
+
+    def _drop_least_used(self) -> None:
+        """Keep the large attempts, which hold checkpoints or long logs, within their limit."""
+        states = [(path.stat(), path) for path in self._folder.glob("*.zip")]
+        large = [(s.st_mtime, s.st_size, path) for s, path in states if s.st_size > _LARGE_BYTES]
+        room = _MAX_LARGE_BYTES
+        for _, size, path in sorted(large, reverse=True):
+            if (room := room - size) < 0:
+                path.unlink(missing_ok=True)
 
     def _path(self, key: str) -> Path:
         return self._folder / f"{key}.zip"

@@ -1,5 +1,6 @@
 """Rules on differences of words, of layout and of whole lines."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
@@ -20,6 +21,8 @@ from paddle_matrix.output.tokens import SPELLED_FORMS
 from paddle_matrix.output.value_comparison import describe_layout_change
 
 _UNKNOWN_FORMAT = "its bytes differ, and its format is not one that is read"
+_WORDS_IN_A_NAME = 3
+_IN_PATH_OR_UNIT = re.compile(r"(?:/\S*|[0-9?])\Z")  # what stands before such a word
 _PACED = "the clock decides when it is written"
 
 
@@ -92,10 +95,11 @@ def rule_on_text(mismatches: Sequence[Mismatch], sides: Sides, draws_differ: boo
         return Ruling()
     if lacks(sides, 1):
         return Ruling(left, moved_runs=1)
-    if _any_moves(left, [side.moved for side in sides]):
-        return Ruling(not_compared=DOES_NOT_REPEAT)
+    is_steady = not _any_moves(left, [side.moved for side in sides])
     if lacks(sides, MOVED_RUNS_FOR_A_COIN):
-        return Ruling(left, moved_runs=MOVED_RUNS_FOR_A_COIN)
+        return Ruling(left if is_steady else (), moved_runs=MOVED_RUNS_FOR_A_COIN)
+    if not is_steady:
+        return Ruling(not_compared=DOES_NOT_REPEAT)
     if draws_differ:
         if not all(side.reseeded for side in sides):
             return Ruling(left, wants_reseeded=True)
@@ -107,21 +111,51 @@ def rule_on_text(mismatches: Sequence[Mismatch], sides: Sides, draws_differ: boo
 
 def _is_noise(mismatch: Mismatch, sides: Sides) -> bool:
     """Whether it is a date, a name or an id: text that a moved run spells otherwise."""
-    spots = mismatch.spots
-    if not lacks(sides, 1) and any(side.read_clock for side in sides):
-        ours, theirs = (side.moved[0].line_of(s) for s, side in zip(spots, sides, strict=True))
-        if ours and theirs and ours.raw == theirs.raw:
-            return True
-    if all(len(spot.tokens) == 1 for spot in spots):
-        return any(
-            _follows(spot, spot.tokens[0], side) for spot, side in zip(spots, sides, strict=True)
-        )
-    tokens = [(spot, n, side) for spot, side in zip(spots, sides, strict=True) for n in spot.tokens]
+    places = list(zip(mismatch.spots, sides, strict=True))
+    if not lacks(sides, 1) and (_agree_when_moved(places) or _are_random_names(places)):
+        return True
+    tokens = [(spot, n, side) for spot, side in places for n in spot.tokens]
+    if all(len(spot.tokens) == 1 for spot, _ in places):
+        return any(_follows(*each) for each in tokens)
     worded = [each for each in tokens if any(map(str.isalnum, _text(each[0].line, each[1])))]
     return all(_follows(*each) for each in worded or tokens)
 
 
+def _agree_when_moved(places: Sequence[tuple[Spot, Reruns]]) -> bool:
+    """Whether the two sides have the same text there once they have the same clock."""
+    lines = [side.moved[0].line_of(spot) for spot, side in places]
+    if not (lines[0] and lines[1] and any(side.read_clock for _, side in places)):
+        return False
+    ours, theirs = (_in_run(spot, side.moved[0]) for spot, side in places)
+    return lines[0].raw == lines[1].raw or ours == theirs
+
+
+def _are_random_names(places: Sequence[tuple[Spot, Reruns]]) -> bool:
+    """Whether each run has another word there, in a line that is otherwise much the same."""
+    spellings = []
+    for spot, side in places:
+        whole = spot._replace(tokens=range(spot.line.size))
+        own = Counter(_text(spot.line, n) for n in whole.tokens)
+        others = own - Counter(_in_run(whole, side.moved[0]))
+        if sum(map(str.isalpha, others.elements())) > _WORDS_IN_A_NAME:
+            return False
+        spellings += [spot.text, *(" ".join(_in_run(spot, run)) for run in side.moved)]
+    return len(spellings) > 2 * MOVED_RUNS_FOR_A_COIN and len(set(spellings)) == len(spellings)
+
+
+def _in_run(spot: Spot, run: Rerun) -> list[str]:
+    """The tokens that another run has in the place of a spot's."""
+    again = run.line_of(spot)
+    indexes = (partner(spot.line, index, again) for index in spot.tokens)
+    return [_text(again, index) for index in indexes if again and index is not None]
+
+
 def _follows(spot: Spot, index: int, side: Reruns) -> bool:
+    """Whether a token moves, and is no ordinary word, which could be a label or a judgement."""
+    start, end = spot.line.layout.spans[index]
+    before, word = spot.line.raw[max(0, start - 200) : start], spot.line.raw[start:end]
+    if word.isalpha() and not (_IN_PATH_OR_UNIT.search(before) or word.startswith("tmp")):
+        return False
     for run in side.moved:
         again = run.line_of(spot)
         other = partner(spot.line, index, again)
