@@ -15,11 +15,16 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from paddle_matrix.execution.attempts import Attempt
 from paddle_matrix.execution.source_lines import printout_in
 from paddle_matrix.guest import printout as collecting
 from paddle_matrix.guest import values
 from paddle_matrix.guest.file_formats import read_file
 from paddle_matrix.output.asides import lone_files
+from paddle_matrix.results.arrays import members_of
+from paddle_matrix.results.evidence import Evidence
+from paddle_matrix.results.model import SelfCheck
+from paddle_matrix.secrets.masking import Mask
 from tests.support.outputs import compared, verdict
 
 
@@ -125,7 +130,11 @@ def test_a_pickle_runs_no_code(wrote, tmp_path):
         ({}, {"errors.txt": b""}, "changed"),
         ({"loss_0.41.txt": b"1"}, {"loss_0.20.txt": b"1"}, "changed"),
         ({"m.pdmodel": b"\n\0"}, {"m.json": b'{"base_code":{"magic":"pir"}}'}, "same"),
-        ({"plot.png": b"\x89PNG\0a"}, {"plot.png": b"\x89PNG\0b"}, "same"),
+        ({"p.png": b"Software\0Matplotlib 3.9"}, {"p.png": b"Software\0Matplotlib 3.10"}, "same"),
+        ({"mask.png": b"\x89PNG\0a"}, {"mask.png": b"\x89PNG\0b"}, "not compared"),
+        ({"a.json": b'{"loss": [0.5]}'}, {"a.json": b'{"loss": 0.5}'}, "same"),
+        ({"r.txt": b"astor==0.8\n" * 12}, {"r.txt": b"six==1.17.0\n" * 15}, "same"),
+        ({"r.txt": b"loss==0.8\n"}, {"r.txt": b"loss==0.4\n"}, "changed"),
         ({}, {"/tmp/generated.py": b"x = 1"}, "same"),
     ],
 )
@@ -139,6 +148,27 @@ def test_a_file_of_an_unknown_format_is_not_compared_unless_its_bytes_are_noise(
     )
     assert verdict([one], [one]) == verdict([one, third], [other]) == "same"
     assert verdict([one], [other]) == "not compared"
+
+
+@pytest.mark.parametrize(("loss", "expected"), [(0.408, "same"), (0.204, "changed")])
+def test_a_key_may_be_a_date(wrote, loss, expected):
+    def runs(now, loss):
+        return [
+            wrote({"r.json": json.dumps({t: loss}).encode()}) for t in (now, "2031-09-23 04:47")
+        ]
+
+    before, after = runs("2027-01-02 17:34", 0.408), runs("2027-01-02 17:35", loss)
+    assert verdict(before, after, clock=True) == expected
+
+
+def test_an_array_that_spells_a_hidden_value_is_not_stored(wrote):
+    secret = "zq7Fake9Kx2Lm4"
+    printout, arrays = wrote(
+        {"a.npz": lambda s: np.savez(s, np.frombuffer(secret.encode(), "u1"), [1])}
+    )
+    attempt = Attempt(Evidence(), b"", None, SelfCheck(computed=True), printout, arrays)
+    kept = attempt.masked(Mask({secret: "hidden"})).printed_arrays
+    assert (secret.encode() in kept, len(list(members_of(kept)))) == (False, 1)
 
 
 def test_files_that_do_not_count_are_listed(wrote):

@@ -224,3 +224,19 @@ def test_the_series_of_a_progress_bar_ends_with_its_last_drawing():
     sides = (["".join(f"\r{n}ms|{n * x:.3f}" for n in range(1, 6))] for x in (0.111, 0.222))
     (change,) = compared(*sides).changes
     assert (change.series.name, change.series.after[-1]) == ("", 1.11)
+
+
+def test_durations_are_not_counted_among_the_values_that_changed():
+    sides = ([f"[1.25 {x} 0.731]", f"[0.00 {x} 0.000]"] for x in (0.408, 0.204))
+    before, after = sides
+    (change,) = compared(before, [after[0].replace("1.25", "1.61"), after[1]], clock=True).changes
+    assert change.description == "1 value changed beside noise, the first from 0.408 to 0.204"
+
+
+def test_lines_without_a_steady_order_are_no_series():
+    before, after = (
+        ["a 0.111\na 0.222\na 0.333", "a 0.333\na 0.111\na 0.222"],
+        ["a 0.222\na 0.111\na 0.444"],
+    )
+    (change,) = compared(before, after).changes
+    assert (change.series, "from 0.333 to 0.444" in change.description) == (None, True)

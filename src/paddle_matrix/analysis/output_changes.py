@@ -40,6 +40,9 @@ def with_output_change(found: Assessment, case: Case, outputs: OutputGroups) -> 
         found = replace(found, suspected={Verdict.CHANGED: Contrast(PADDLE, *outputs.undecided[0])})
     elif gaps:
         found = without_comparison(found, case, gaps)
+    elif found.finding.summary:
+        summary = f"{found.finding.summary} The output is the same."
+        found = replace(found, finding=found.finding.model_copy(update={"summary": summary}))
     if undecided := [cell for _, cell in outputs.undecided]:
         found = found.noting(
             f"Its output differs on {case.where(undecided)}, in too few runs to rule out noise. "

@@ -5,7 +5,12 @@ from itertools import combinations
 
 from paddle_matrix.analysis.case import Case
 from paddle_matrix.analysis.output_groups import OutputGroups
-from paddle_matrix.output.asides import lone_files, new_warnings, other_files_that_differ
+from paddle_matrix.output.asides import (
+    lone_files,
+    new_warnings,
+    other_files_that_differ,
+    own_warnings_gone,
+)
 from paddle_matrix.results.model import Cell
 from paddle_matrix.results.printouts import Origin
 from paddle_matrix.text import first_few, one_line
@@ -51,6 +56,8 @@ def _warnings_and_files(case: Case, outputs: OutputGroups, ends: Sequence[Cell])
         yield f"A warning is new on {places[1]}: {one_line(text, 200)}"
     if more := len(warnings[_MAX_WARNINGS:]):
         yield f"The log of {places[1]} has further new warnings: {more}."
+    for text in own_warnings_gone(before, after)[:1]:
+        yield f"A warning of its own is gone on {places[1]}: {one_line(text, 200)}"
     compared = (outputs.between(*pair) for pair in combinations(outputs.groups, 2))
     unknown = {origin.path for each in compared for origin, _ in each.not_compared}
     differing = [path for path in other_files_that_differ(before, after) if path not in unknown]

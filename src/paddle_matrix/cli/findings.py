@@ -112,6 +112,10 @@ def _sentence(row: Row, bug: BugView | None) -> str:
 
 def _most_important(entries: Sequence[_Entry], most: int) -> list[_Entry]:
     ranked = sorted(entries, key=lambda entry: (entry.rows[0].priority, -len(entry.rows)))
+    # One whose output was not all compared is shown, however many others have changed.
+    if unknown := next((each for each in ranked if each.rows[0].is_not_compared), None):
+        place = ranked.index(unknown)
+        ranked.insert(min(place, max(1, most // 2)), ranked.pop(place))
     return sorted(ranked[:most], key=lambda entry: entry.rows[0].script.name.order)
 
 
@@ -129,6 +133,8 @@ def _brief(entry: _Entry) -> Iterator[str]:
     if entry.evidence:
         yield from paragraph(entry.evidence, indent=2)
     finding = entry.rows[0].finding
+    if finding.verdict is Verdict.PASSES and finding.notes:  # which is why it is mentioned
+        yield from paragraph(finding.notes[0], indent=2)
     if finding.before and finding.also_differ:
         axes = listed(axis_named(name).title for name in finding.also_differ)
         yield from paragraph(f"The releases also differ in {axes}, which may be the cause.", 2)

@@ -7,7 +7,7 @@ import zipfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from paddle_matrix.results.arrays import renamed
+from paddle_matrix.results.arrays import archived, members_of, renamed
 from paddle_matrix.results.evidence import Evidence
 from paddle_matrix.results.model import SelfCheck
 from paddle_matrix.results.printouts import NOTHING_PRINTED, Printout
@@ -40,10 +40,16 @@ class Attempt:
         evidence, log, printout = mask((self.evidence, self.log, self.printout))
         tests = tuple(test.masked(mask) for test in self.tests)
         arrays = self.arrays and renamed(self.arrays, mask)
-        shown = replace(
-            self, evidence=evidence, log=log, arrays=arrays, printout=printout, tests=tests
-        )
+        arrays, stored = (_without_values(each, mask) for each in (arrays, self.printed_arrays))
+        shown = Attempt(evidence, log, arrays, self.self_check, printout, stored, self.trace, tests)
         return self if shown == self else shown
+
+
+def _without_values(archive: bytes | None, mask: Mask) -> bytes | None:
+    """An archive of arrays, less those whose bytes spell a hidden value."""
+    if not (archive and mask.is_in(archive)):
+        return archive
+    return archived(member for member in members_of(archive) if not mask.is_in(member[1]))
 
 
 class AttemptCache:

@@ -80,6 +80,8 @@ def read_tensors(stream: IO[bytes]) -> Optional[Dict[str, Any]]:
         arrays = list(_tensors(stream))
     except (struct.error, ValueError, LookupError, OverflowError, TypeError, OSError):
         return None
+    if len(arrays) == 1:
+        return {"": arrays[0]}
     arrays.sort(key=lambda array: (array.shape, abs(array.astype("complex128")).sum()))
     shapes = hashlib.sha256(str([array.shape for array in arrays]).encode()).hexdigest()[:6]
     return {f"tensor {n} of set {shapes}": array for n, array in enumerate(arrays, 1)}

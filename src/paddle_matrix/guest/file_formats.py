@@ -19,7 +19,8 @@ from .values import Entries
 
 # Each release, and each version of a plotting library, writes other bytes for the same thing.
 _PROGRAMS = (".pdmodel", ".pdiparams.info", "__model__", ".pbtxt", ".onnx", ".nb", ".so", ".o")
-_PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".webp", ".svg", ".eps", ".pdf")
+_PLOTS = (".svg", ".eps", ".pdf")
+_PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".bmp", ".webp", ".tif", ".tiff")
 _PROGRAM_AS_JSON = b'{"base_code":{"magic":"pir"'
 _CACHE = re.compile(r"^(~|/tmp)/\.|(^|/)(\.cache|__pycache__)/")
 _WEIGHTS = (".pdparams", ".pdopt", ".npy", ".npz")  # which count even in a cache
@@ -33,13 +34,11 @@ def read_file(stream: Any, name: str, entries: Entries) -> None:
     """Send what a file holds, or else a hash of it."""
     start = stream.read(8192)
     stream.seek(0)
-    is_cache = _CACHE.search(name) and not name.endswith(_WEIGHTS)
-    if (
-        is_cache
-        or name.lower().endswith(_PROGRAMS + _PICTURES)
-        or start.startswith(_PROGRAM_AS_JSON)
-    ):
+    if _does_not_count(name, start):
         entries.text(("other-file", "", name, ""), _checksum(stream))
+        return
+    if name.lower().endswith(_PICTURES):  # which may be a result, such as a predicted mask
+        entries.text(("binary-file", "", name, ""), _checksum(_pixels(stream)))
         return
     members = _members(stream, start, name)
     if members is not None:
@@ -47,6 +46,22 @@ def read_file(stream: Any, name: str, entries: Entries) -> None:
             read_file(io.BufferedReader(io.BytesIO(data)), member, entries)
     else:
         _read_plain_file(stream, start, name, entries)
+
+
+def _does_not_count(name: str, start: bytes) -> bool:
+    is_cache = _CACHE.search(name) and not name.endswith(_WEIGHTS)
+    is_program = name.endswith(_PROGRAMS) or start.startswith(_PROGRAM_AS_JSON)
+    is_plot = name.lower().endswith(_PLOTS) or b"software\0matplotlib" in start.lower()
+    return bool(is_cache or is_program or is_plot)
+
+
+def _pixels(stream: IO[bytes]) -> IO[bytes]:
+    """Give a picture without its compression, if Pillow can read it."""
+    with suppress(Exception):
+        picture = import_module("PIL.Image").open(stream)
+        return io.BytesIO(str(picture.size).encode() + picture.tobytes())
+    stream.seek(0)
+    return stream
 
 
 def _read_plain_file(stream: Any, start: bytes, name: str, entries: Entries) -> None:

@@ -10,6 +10,7 @@ from .snapshots import as_array, kind_of
 
 _SAMPLES = 256  # of an array that there is no room for
 _MAX_DEPTH = 30
+_DIGITS_OF_AN_ID = 8
 _CHUNK = 1 << 20
 
 Place = Tuple[str, str, str, str]  # the first four fields of an `Origin`
@@ -74,9 +75,14 @@ def _leaves(value: Any, key: str, depth: int) -> Iterator[Tuple[str, Any]]:
     kind = kind_of(value)
     if kind == "mapping":
         for name, item in value.items():
-            yield from _leaves(item, f"{key}.{name}" if key else str(name), depth + 1)
+            part = str(name)
+            if sum(map(str.isdigit, part)) >= _DIGITS_OF_AN_ID:  # it may be new in each run
+                yield f"keys({key})", part
+                part = "*"
+            yield from _leaves(item, f"{key}.{part}" if key else part, depth + 1)
     elif kind == "sequence":
-        yield f"len({key})", str(len(value))
+        if len(value) != 1 or kind_of(value[0]) != "number":  # as a scalar was before Paddle 2.5
+            yield f"len({key})", str(len(value))
         for item in value:
             yield from _leaves(item, key, depth + 1)
     elif kind in ("tensor", "array") or _is_like_array(value):

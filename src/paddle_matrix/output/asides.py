@@ -19,6 +19,16 @@ def new_warnings(before: Printout, after: Printout) -> list[str]:
     return [text for text in dict.fromkeys(_warnings(after)) if text not in known]
 
 
+def own_warnings_gone(before: Printout, after: Printout) -> list[str]:
+    """The warnings from statements of the script's own that only the first run has reached."""
+    reached = {origin.identity for origin in after.origins}
+    gone = {
+        n for n, o in enumerate(before.origins) if "warn(" in o.code and o.identity not in reached
+    }
+    pieces = tuple(piece for piece in before.pieces if piece[0] in gone)
+    return new_warnings(after, Printout(origins=before.origins, pieces=pieces))
+
+
 def lone_files(before: Printout, after: Printout) -> tuple[list[str], list[str]]:
     """For each side, the files that only it has, of those whose absence is no change.
 

@@ -125,8 +125,9 @@ class _Comparer:
         )
         # A progress bar's series goes on to its last drawing, which stays.
         curves = [(c.whole or c).lines if c else [] for c in (ours, theirs)]
-        for ruling in self._rulings(in_steady_order(sides), one):
-            self._note(ruling, one.origin, curves)
+        ordered = in_steady_order(sides)
+        for ruling in self._rulings(ordered, one):
+            self._note(ruling, one.origin, curves if ordered is sides else [[], []])
             if len(self._found.changes) + len(self._found.suspected) >= _MAX_CHANGES:
                 return
 

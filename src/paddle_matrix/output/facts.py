@@ -16,6 +16,8 @@ Facts = FrozenMap[str]  # each version by the name of its package, and `commit`
 _WELL_KNOWN = ("paddle", "python", "numpy", "cuda", "cudnn")
 _VERSION_WORD = re.compile("version|版本|飞桨")
 _CONDITION = re.compile(r"\bif\b|[<>]|[=!]=|startswith")
+# What `pip freeze` writes
+_FROZEN = re.compile(r"(?:^[\w.-]+(?:==[0-9][\w.+!]*| @ file:\S+)(?:\n|\Z)){10,}", re.MULTILINE)
 _BUILD_OF_PYTHON = r"(?: [|(][^\[]{1,200}\[GCC [0-9.]+\])?"  # what `sys.version` adds
 
 
@@ -39,8 +41,9 @@ class FactPair:
 
     def replaced(self, text: str) -> str:
         """Text with one word for the facts of either side, which a script may also spell out."""
+        text = _FROZEN.sub("", text) if "==" in text else text
         present = [pattern for start, pattern in self._patterns if start in text]
-        return re.sub("|".join(present), "VERSION", text) if present else text
+        return re.sub("|".join(present), "‹version›", text) if present else text
 
     def are_versions(self, before: Value, after: Value, line: str, origin: Origin) -> bool:
         """Whether two values are the same part of one package's version, such as 2.6 and 3.3.

@@ -24,6 +24,7 @@ from paddle_matrix.output.rulings import (
 )
 from paddle_matrix.output.stored_arrays import StoredArray
 from paddle_matrix.output.value_comparison import corresponding
+from paddle_matrix.text import counted
 
 _CLOCK_FACTOR = 30  # a moved run's clock changes a duration or a rate by far more than this
 _SPEED_FACTOR = 1000  # the same work takes no longer than this on one side, against the other
@@ -147,7 +148,14 @@ class _Slot:
         return np.asarray((one == other) | are_nan | (np.isfinite(gap) & (gap <= allowed)))
 
     def _having(self, chosen: Array) -> list[Mismatch]:
-        return [self._mismatches[number] for number in np.unique(self.owner[chosen])]
+        """The first mismatch with any of these numbers, described without its others."""
+        index = int(np.argmax(chosen))
+        first, own = self._mismatches[self.owner[index]], self.owner == self.owner[index]
+        if chosen[own].all():
+            return [first]
+        count, step = np.count_nonzero(chosen[own]), (f"{side[index]:.7g}" for side in self.first)
+        text = "{} changed beside noise, the first from {} to {}"
+        return [first._replace(description=text.format(counted(int(count), "value"), *step))]
 
     def _in_run(self, place: int, run: Rerun) -> Array:
         """A side's numbers in another run. They are NaN where that has none."""

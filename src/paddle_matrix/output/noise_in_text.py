@@ -20,7 +20,7 @@ from paddle_matrix.output.rulings import (
 from paddle_matrix.output.tokens import SPELLED_FORMS
 from paddle_matrix.output.value_comparison import describe_layout_change
 
-_UNKNOWN_FORMAT = "its bytes differ, and its format is not one that is read"
+_UNKNOWN_FORMAT = "it differs, and is of a kind that is not read as values"
 _WORDS_IN_A_NAME = 3
 _IN_PATH_OR_UNIT = re.compile(r"(?:/\S*|[0-9?])\Z")  # what stands before such a word
 _PACED = "the clock decides when it is written"

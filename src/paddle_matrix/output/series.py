@@ -19,7 +19,9 @@ def series_of(first: Mismatch, ours: Sequence[Line], theirs: Sequence[Line]) -> 
     if first.kind != "numbers" or spot.line.origin.holds_arrays:
         return None
     slot = spot.line.layout.slots[spot.tokens[0]]
-    before, after = list(_points(ours, slot)), list(_points(theirs, slot))
+    # Without a word before it, only the form of its line says what a number is.
+    kinds = None if slot.label else spot.line.layout.kinds
+    before, after = list(_points(ours, slot, kinds)), list(_points(theirs, slot, kinds))
     length, numbers = min(len(before), len(after)), [number for number, _ in before]
     texts = [(ours[n].raw, theirs[m].raw) for (n, _), (m, _) in zip(before, after, strict=False)]
     parted = tuple(each.line.raw for each in first.spots)
@@ -46,10 +48,10 @@ def series_of(first: Mismatch, ours: Sequence[Line], theirs: Sequence[Line]) -> 
     )
 
 
-def _points(lines: Sequence[Line], slot: Slot) -> Iterator[tuple[int, float]]:
+def _points(lines: Sequence[Line], slot: Slot, kinds: str | None) -> Iterator[tuple[int, float]]:
     """The number of each line that has a single real number in the slot, and that number."""
     for number, line in enumerate(lines):
-        index = line.layout.indexes.get(slot)
+        index = line.layout.indexes.get(slot) if kinds in (None, line.layout.kinds) else None
         if index is not None and line.layout.kinds[index] != WORD:
             value = line.token(index).value
             if value and len(value.numbers or ()) == 1 and value.numbers:

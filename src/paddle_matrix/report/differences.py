@@ -56,8 +56,9 @@ def in_brief(difference: Difference) -> str:
     """A difference in a few words: with its file, and with its line if no number says more."""
     place = f"{describe_origin(difference)}: " * bool(difference.path or difference.key)
     is_of_text = not any(map(str.isdigit, difference.change))
-    text = difference.after_text or difference.before_text or ""
-    return place + describe_change(difference) + f": {one_line(text, 80)}" * is_of_text
+    texts = filter(None, (difference.before_text, difference.after_text))
+    shown = " against ".join(one_line(text, 80) for text in texts)
+    return place + describe_change(difference) + f": {shown}" * is_of_text
 
 
 def marked(text: str | None, other: str | None) -> Iterator[tuple[str, bool]]:

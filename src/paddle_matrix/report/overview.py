@@ -53,6 +53,11 @@ class Row:
         return not self.unexpected, not self.differs, not self.fails, is_fine
 
     @property
+    def is_not_compared(self) -> bool:
+        """Whether it is `inconclusive` for a part of its output."""
+        return self.conclusion == Verdict.INCONCLUSIVE and bool(self.finding.not_compared)
+
+    @property
     def fails(self) -> bool:
         return any(cell.outcome.fails for cell in self.current)
 
@@ -254,10 +259,7 @@ class Overview:
             sentences.append("None is unexpected")
         if changed := sum(row.finding.verdict is Verdict.CHANGED for row in self.all_rows):
             sentences.append(f"The output of {counted(changed, 'script')} changed")
-        if unknown := sum(
-            row.conclusion == Verdict.INCONCLUSIVE and bool(row.finding.not_compared)
-            for row in self.all_rows
-        ):
+        if unknown := sum(row.is_not_compared for row in self.all_rows):
             sentences.append(f"The output of {counted(unknown, 'script')} was not all compared")
         if unchecked := {row.script.scenario for row in self.all_rows if row.is_unchecked}:
             sentences.append(f"{counted(len(unchecked), 'scenario')} not checked")

@@ -21,8 +21,8 @@ Stream = Literal[
     "outputs",
     "file",
     "tensor-file",  # tensors without names, as in an exported model
-    "binary-file",  # of an unknown format, so that only a hash is kept
-    "other-file",  # likewise, of a picture, an exported program or a cache
+    "binary-file",  # a picture, or of an unknown format, so that only a hash is kept
+    "other-file",  # likewise, of a plot, an exported program or a cache
     "unread",  # a file or `OUTPUTS` that could not be read
 ]
 

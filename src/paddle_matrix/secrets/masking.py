@@ -42,6 +42,10 @@ class Mask:
         """Mask text, bytes, or all the free text in a record or a collection."""
         return cast(T, self._masked(value)) if self else value
 
+    def is_in(self, data: bytes) -> bool:
+        """Whether binary data holds a value that is too long to be there by chance."""
+        return any(f.encode(errors="replace") in data for f in self._forms if len(f) >= _LONG)
+
     def _masked(self, value: object) -> object:
         match value:
             case Enum():
