@@ -134,6 +134,7 @@ def test_a_pickle_runs_no_code(wrote, tmp_path):
         ({"mask.png": b"\x89PNG\0a"}, {"mask.png": b"\x89PNG\0b"}, "not compared"),
         ({"a.json": b'{"loss": [0.5]}'}, {"a.json": b'{"loss": 0.5}'}, "same"),
         ({"r.txt": b"astor==0.8\n" * 12}, {"r.txt": b"six==1.17.0\n" * 15}, "same"),
+        ({"a.json": b"[[0.5], [0.4]]"}, {"a.json": b"[0.5, 0.4]"}, "same"),
         ({"r.txt": b"loss==0.8\n"}, {"r.txt": b"loss==0.4\n"}, "changed"),
         ({}, {"/tmp/generated.py": b"x = 1"}, "same"),
     ],

@@ -81,8 +81,9 @@ def _leaves(value: Any, key: str, depth: int) -> Iterator[Tuple[str, Any]]:
                 part = "*"
             yield from _leaves(item, f"{key}.{part}" if key else part, depth + 1)
     elif kind == "sequence":
+        sizes = [len(item) if kind_of(item) == "sequence" else 1 for item in value]
         if len(value) != 1 or kind_of(value[0]) != "number":  # as a scalar was before Paddle 2.5
-            yield f"len({key})", str(len(value))
+            yield f"len({key})", str(len(value) if set(sizes) <= {1} else sizes)
         for item in value:
             yield from _leaves(item, key, depth + 1)
     elif kind in ("tensor", "array") or _is_like_array(value):
