@@ -106,6 +106,12 @@ def test_form_is_no_difference(before, after):
         ("time 1 s", "time 3 s", "the value changed from 1 to 3"),
         ("2027-01-02 17:34:42,100.25", "2027-01-02 17:34:42,200.25", "the value changed"),
         ("best_12.h5", "best_9.h5", "the text changed"),
+        (
+            "m_loss1.6964.pdparams",
+            "m_loss2.6964.pdparams",
+            "the value changed from 1.6964 to 2.6964",
+        ),
+        ("000003.jpg", "000002.jpg", "the value changed from 3 to 2"),
         ("due at 12:30:45", "due at 12:30:46", "the text changed"),
         ("sha " + "a1" * 20, "sha " + "b2" * 20, "the text changed"),
         ("/tmp/loss_0.41.pdparams", "/tmp/loss_0.20.pdparams", "the value changed"),

@@ -45,6 +45,9 @@ def test_what_follows_the_incidentals_is_noise_and_what_stands_beside_it_counts(
         (["0.408 950us", "0.408 1us"], ["0.408 3.0ms SLOW", "0.408 1us"], "same"),
         (["eta 1 day, 2:00:00", "eta 0:00:00"], ["eta 23:10:00", "eta 0:00:00"], "same"),
         (["Sat 0.5 9.1", "Tue 0.5 0.0"], ["Sun 0.5 9.7", "Tue 0.5 0.0"], "same"),
+        (["due 2027-01-05", "due 2031-09-26"], ["due 2027-01-04", "due 2031-09-25"], "changed"),
+        (["due 2027-01-05", "due 2031-09-26"], ["due 2027-01-06", "due 2031-09-26"], "same"),
+        (["2027-01-02 19:01:07", "2027-01-02 19:01:15"], ["2027-01-02 19:01:09"], "same"),
         (["Jan 2", "Sep 23"], ["Jan 3", "Sep 23"], "same"),
         (["data 12%", "data 50%"], ["data 14%", "data 50%"], "same"),
         # A seed that is taken from the clock is the same in all moved runs.
@@ -240,3 +243,9 @@ def test_lines_without_a_steady_order_are_no_series():
     )
     (change,) = compared(before, after).changes
     assert (change.series, "from 0.333 to 0.444" in change.description) == (None, True)
+
+
+def test_a_gap_below_atol_is_not_called_rounding():
+    sides = ([log_of([n * rate for n in range(1, 6)])] for rate in (8e-7, 4e-7))
+    (change,) = compared(*sides).changes
+    assert (change.series.parts_at, change.series.rounding_from) == (30, None)

@@ -78,7 +78,7 @@ def _leaves(value: Any, key: str, depth: int) -> Iterator[Tuple[str, Any]]:
             part = str(name)
             if sum(map(str.isdigit, part)) >= _DIGITS_OF_AN_ID:  # it may be new in each run
                 yield f"keys({key})", part
-                part = "*"
+                part = "(any key)"
             yield from _leaves(item, f"{key}.{part}" if key else part, depth + 1)
     elif kind == "sequence":
         sizes = [len(item) if kind_of(item) == "sequence" else 1 for item in value]

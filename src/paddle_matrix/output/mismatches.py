@@ -143,7 +143,8 @@ class Matcher:
             is_same = one.word == other.word
             return None if is_same else Mismatch("text", before, after, "the text changed")
         if layout := describe_layout_change(one.value, other.value):
-            return Mismatch("layout", before, after, layout)
+            is_in_step = before.line.size == after.line.size
+            return Mismatch("layout", before, after, layout if is_in_step else "the text changed")
         if pairs := list(differing_numbers(one.value, other.value, self.tolerance)):
             if self.facts.are_versions(one.value, other.value, before.line.raw, before.line.origin):
                 return None

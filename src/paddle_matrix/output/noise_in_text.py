@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
 
+from paddle_matrix.guest.clock import DATE_AND_TIME
 from paddle_matrix.output.lines import WORD, Line
 from paddle_matrix.output.mismatches import Matcher, Mismatch, Spot, has_float, partner
 from paddle_matrix.output.rulings import (
@@ -23,6 +24,8 @@ from paddle_matrix.output.value_comparison import describe_layout_change
 _UNKNOWN_FORMAT = "it differs, and is of a kind that is not read as values"
 _WORDS_IN_A_NAME = 3
 _IN_PATH_OR_UNIT = re.compile(r"(?:/\S*|[0-9?])\Z")  # what stands before such a word
+_DATE = re.compile(r"([0-9]{4})[-/]([0-9]{2})[-/]([0-9]{2})")
+_FRACTION_OF_SECOND = re.compile(r"(?<=:[0-9]{2})[.,][0-9]+")
 _PACED = "the clock decides when it is written"
 
 
@@ -126,7 +129,8 @@ def _agree_when_moved(places: Sequence[tuple[Spot, Reruns]]) -> bool:
     lines = [side.moved[0].line_of(spot) for spot, side in places]
     if not (lines[0] and lines[1] and any(side.read_clock for _, side in places)):
         return False
-    ours, theirs = (_in_run(spot, side.moved[0]) for spot, side in places)
+    texts = (" ".join(_in_run(spot, side.moved[0])) for spot, side in places)
+    ours, theirs = (_FRACTION_OF_SECOND.sub("", text) for text in texts)
     return lines[0].raw == lines[1].raw or ours == theirs
 
 
@@ -163,8 +167,17 @@ def _follows(spot: Spot, index: int, side: Reruns) -> bool:
             return again is not None
         has_word = WORD in (spot.line.layout.kinds[index], again.layout.kinds[other])
         if (has_word or side.read_clock) and _text(spot.line, index) != _text(again, other):
-            return True
+            return not _is_counted_from_today(word, _text(again, other))
     return False
+
+
+def _is_counted_from_today(first: str, moved: str) -> bool:
+    """Whether a date moves with the clock, at a distance from it that may be a result."""
+    dates = [_DATE.match(text) for text in (first, moved)]
+    if not (dates[0] and dates[1]):
+        return False
+    is_today = tuple(map(int, dates[1].groups())) == DATE_AND_TIME[:3]
+    return not is_today and abs(int(dates[0][1]) - int(dates[1][1])) > 1
 
 
 def _any_moves(mismatches: Sequence[Mismatch], runs: Sequence[Sequence[Rerun]]) -> bool:

@@ -11,6 +11,7 @@ from paddle_matrix.results.model import Series
 _FEWEST_STEPS = 3
 _MAX_POINTS = 200
 _ROUNDING = 1e-4  # a difference of this share of a number can come from float32 alone
+_LAST_DIGIT = 1e-2  # and one of this share from rounding in print
 
 
 def series_of(first: Mismatch, ours: Sequence[Line], theirs: Sequence[Line]) -> Series | None:
@@ -31,7 +32,8 @@ def series_of(first: Mismatch, ours: Sequence[Line], theirs: Sequence[Line]) -> 
     counter, steps = _counter([ours[number] for number in numbers[:length]], slot)
     parting = texts.index(parted)
     onset = next((n for n in range(parting) if abs(values[0][n] - values[1][n]) > 0), parting)
-    is_rounding = onset < parting or math.isclose(*(v[onset] for v in values), rel_tol=_ROUNDING)
+    most = _LAST_DIGIT if onset < parting else _ROUNDING
+    is_rounding = math.isclose(*(side[onset] for side in values), rel_tol=most)
     shown = sorted({*range(0, length, math.ceil(length / (_MAX_POINTS - 2))), parting, length - 1})
     curves = [tuple(v[n] if math.isfinite(v[n]) else None for n in shown) for v in values]
     return Series(
@@ -76,6 +78,7 @@ def _label(line: Line, index: int, slot: Slot) -> str:
     """The word before a number, unless it is the name or the unit of another number."""
     start = index - slot.distance
     is_own = slot.label and set(line.layout.kinds[start:index]) == {WORD}
+    is_own = is_own and not {"]", "|"} & set(line.layout.words[start:index])
     spans = line.layout.spans
     is_unit = (
         start and line.layout.kinds[start - 1] != WORD and spans[start - 1][1] == spans[start][0]

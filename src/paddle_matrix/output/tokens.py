@@ -118,6 +118,7 @@ _NAMED_DTYPE = re.compile(
 # A ruler is as long as its table is wide. Chinese has no spaces, so a digit ends its words.
 _WORD = re.compile(
     r"(?<=[0-9?])[A-Za-z]+/[A-Za-z]+\b | "  # the unit of a rate, such as `it/s`
+    r"(?:[A-Za-z_][A-Za-z0-9_]{0,200})?[A-Za-z_](?=[0-9]{1,9}\.[0-9]) | "  # as in `loss1.69`
     r"[A-Za-z_][A-Za-z0-9_]* | [^\W0-9A-Za-z_]+ | [-=+*|_]{2,}(?![0-9.]) | .",
     re.X | re.S,
 )

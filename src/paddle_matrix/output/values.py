@@ -11,7 +11,7 @@ _UNSIGNED = (
 )
 _REAL = rf"[-+]?{_UNSIGNED}"
 # Paddle 3 writes a negative zero as in `(1.0+-0.0j)`, and NumPy pads as in `1. +0.j`.
-_COMPLEX = rf"(?:(?P<real>{_REAL})[ ]{{0,20}}(?=[-+])(?:\+(?=-))?)?(?P<imaginary>{_REAL})j"
+_COMPLEX = rf"(?:(?P<real>{_REAL})[ ]{{0,20}}(?=[-+])(?:\+(?=-))?)?(?P<imaginary>{_REAL})j\b"
 # One number or truth value, bare or wrapped: `-1.5e3`, `nan`, `(1+2j)` or `np.float32(0.5)`.
 _SCALAR = re.compile(
     rf"""
