@@ -115,3 +115,9 @@ def test_a_shortened_array_is_recorded_whole_in_a_fork_too(run_script):
     )
     first, second = ran.texts("shortened")[""].splitlines()
     assert (first, first.split()[1:]) == (second, ["float64", "50", "40"])
+
+
+def test_the_traceback_of_its_failure_is_no_output_of_the_script(run_script):
+    ran = run_script("raise ValueError('expected 0')")
+    assert "ValueError: expected 0" in ran.log
+    assert ran.pieces == []

@@ -25,7 +25,7 @@ def owner_of(path: str, folder: str) -> str:
     """Name whose code a file is. The user's files are in `folder`."""
     if path.startswith(folder):
         return "user"
-    if path.startswith(_GUEST):
+    if path.startswith(_GUEST) or path == "<string>":  # as which the guest is started
         return "guest"
     _, is_installed, name = path.partition("site-packages/")
     if is_installed:
