@@ -118,6 +118,10 @@ def test_a_shortened_array_is_recorded_whole_in_a_fork_too(run_script):
 
 
 def test_the_traceback_of_its_failure_is_no_output_of_the_script(run_script):
-    ran = run_script("raise ValueError('expected 0')")
+    ran = run_script(
+        "import sys\n"
+        "sys.excepthook = lambda *error: sys.__excepthook__(*error)\n"
+        "raise ValueError('expected 0')"
+    )
     assert "ValueError: expected 0" in ran.log
     assert ran.pieces == []

@@ -18,6 +18,7 @@ class Stack(NamedTuple):
     logger: Optional[str]  # if it passes through `logging`, the owner that has called that
     is_warning: bool  # it passes through `warnings`
     is_importing: bool  # a library is being imported
+    is_failing: bool  # an uncaught exception is being printed, maybe by a library's hook
 
 
 @lru_cache(maxsize=None)
@@ -43,6 +44,7 @@ def read_stack(frame: Optional[FrameType], folder: str) -> Stack:
     """Read the stack from `frame` outwards."""
     places: List[str] = []
     caller, logger, is_warning, is_importing, is_module = "", None, False, False, False
+    is_failing = False
     while frame:
         code = frame.f_code
         owner = owner_of(code.co_filename, folder)
@@ -54,6 +56,7 @@ def read_stack(frame: Optional[FrameType], folder: str) -> Stack:
             caller, logger = caller or owner, owner if logger == "" else logger
         is_warning = is_warning or owner == "warnings"
         is_importing = is_importing or (is_module and owner == "importlib")
+        is_failing = is_failing or (owner == "guest" and code.co_name == "_print_exception")
         is_module = owner != "user" and code.co_name == "<module>"
         frame = frame.f_back
-    return Stack("|".join(places), caller, logger, is_warning, is_importing)
+    return Stack("|".join(places), caller, logger, is_warning, is_importing, is_failing)

@@ -76,6 +76,8 @@ class Streams:
 def _stream_of(stack: Stack, written_to: str) -> str:
     if stack.is_importing or stack.caller == "version" or stack.logger == "paddle":
         return UNRECORDED
+    if stack.is_failing and written_to == "stderr":
+        return UNRECORDED
     if stack.is_warning:
         return "warning"
     if stack.logger is not None:
