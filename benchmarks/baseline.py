@@ -14,12 +14,12 @@ import uv
 from benchmarks.measuring import JOBS, measure
 from paddle_matrix.catalog.builds import shipped_catalog
 from paddle_matrix.progress import Monitor
-from paddle_matrix.provision import layout
-from paddle_matrix.provision.archives import read_archive
-from paddle_matrix.provision.downloads import Downloader
-from paddle_matrix.provision.layers import Archive
-from paddle_matrix.provision.prefixes import write_entry
-from paddle_matrix.provision.stacks import Foundation
+from paddle_matrix.provision.download.downloads import Downloader
+from paddle_matrix.provision.layers import layout
+from paddle_matrix.provision.layers.archives import read_archive
+from paddle_matrix.provision.layers.assemble import Foundation
+from paddle_matrix.provision.layers.layer import Archive
+from paddle_matrix.provision.layers.prefixes import write_entry
 from paddle_matrix.storage import Cache, shipped
 
 REPOSITORY = "paddle-matrix-baseline"

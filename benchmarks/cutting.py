@@ -4,8 +4,8 @@ import statistics
 from collections.abc import Iterator
 
 from benchmarks.measuring import Figure, measure, product
-from paddle_matrix.provision.engine import Engine
-from paddle_matrix.provision.images import Images
+from paddle_matrix.provision.layers.engine import Engine
+from paddle_matrix.provision.layers.images import Images
 
 _ON_CPU = ("--device", "cpu", "--runtime", "docker")
 

@@ -11,11 +11,11 @@ from paddle_matrix.catalog.builds import shipped_catalog
 from paddle_matrix.ownership.files import own_files
 from paddle_matrix.planning.resolver import Resolver
 from paddle_matrix.progress import Monitor
-from paddle_matrix.provision.archives import read_archive
-from paddle_matrix.provision.downloads import cached_path
-from paddle_matrix.provision.engine import Engine
-from paddle_matrix.provision.images import Images
-from paddle_matrix.provision.package_index import CachedIndex
+from paddle_matrix.provision.download.downloads import cached_path
+from paddle_matrix.provision.layers.archives import read_archive
+from paddle_matrix.provision.layers.engine import Engine
+from paddle_matrix.provision.layers.images import Images
+from paddle_matrix.provision.solve.package_index import CachedIndex
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.storage import Cache, shipped
 

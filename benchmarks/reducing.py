@@ -12,16 +12,16 @@ from pysource_minimize import minimize
 
 from benchmarks.measuring import Figure, product
 from paddle_matrix import api
-from paddle_matrix.commands.reduction_question import run_original
-from paddle_matrix.commands.request import read_request
 from paddle_matrix.execution.machine import ThisMachine
-from paddle_matrix.reduction.drafts import Draft
-from paddle_matrix.reduction.nodes import called_name, own_nodes, statements, tag
-from paddle_matrix.reduction.rendering import count_lines, formatted
-from paddle_matrix.search.reduction.baseline import establish
-from paddle_matrix.search.reduction.loop import OutOfTime
-from paddle_matrix.search.reduction.trials import Trials
-from paddle_matrix.targets.source import parse
+from paddle_matrix.scripts.source import parse
+from paddle_matrix.session.request import read_request
+from paddle_matrix.tools.reduce.edits.drafts import Draft
+from paddle_matrix.tools.reduce.edits.nodes import called_name, own_nodes, statements, tag
+from paddle_matrix.tools.reduce.edits.rendering import count_lines, formatted
+from paddle_matrix.tools.reduce.question import run_original
+from paddle_matrix.tools.reduce.search.baseline import establish
+from paddle_matrix.tools.reduce.search.loop import OutOfTime
+from paddle_matrix.tools.reduce.search.trials import Trials
 
 LONG_SCRIPTS = Path(__file__).parent / "long_scripts"
 BUDGET = 120

@@ -107,7 +107,7 @@ def github(monkeypatch):
 def index(monkeypatch):
     """The stand-in package index, which the API now uses."""
     index = StandInIndex()
-    for module in ("commands.request", "execution.host"):
+    for module in ("session.request", "execution.host"):
         monkeypatch.setattr(f"paddle_matrix.{module}.CachedIndex", lambda *_: index)
     return index
 

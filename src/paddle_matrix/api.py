@@ -1,16 +1,10 @@
 """The Python API: these names, and the fields of what they return, stay in later releases."""
 
-from paddle_matrix.commands.bisect import Bisection, bisect
-from paddle_matrix.commands.diff import Diffed, diff
-from paddle_matrix.commands.post import post
-from paddle_matrix.commands.reduce import reduce
-from paddle_matrix.commands.report import Published, Rendering, read_results, report
+from paddle_matrix.commands.report import report
 from paddle_matrix.commands.run import Run, run
 from paddle_matrix.commands.suite import test
-from paddle_matrix.commands.triage.command import Triage, triage
 from paddle_matrix.config.options import Options
 from paddle_matrix.errors import ExitStatus, InputError, PaddleMatrixError, Unavailable
-from paddle_matrix.github.replies import Posted
 from paddle_matrix.logs.explanation import explain
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.bug_reports import Explanation
@@ -19,6 +13,13 @@ from paddle_matrix.results.failure import Failure
 from paddle_matrix.results.model import Cell, Finding, Results
 from paddle_matrix.results.reduction import Reduction
 from paddle_matrix.results.status import exit_status
+from paddle_matrix.session.publishing import Published, Rendering, read_results
+from paddle_matrix.tools.bisect.command import Bisection, bisect
+from paddle_matrix.tools.diff.command import Diffed, diff
+from paddle_matrix.tools.reduce.command import reduce
+from paddle_matrix.tools.triage.command import Triage, triage
+from paddle_matrix.tools.triage.github.comments import Posted
+from paddle_matrix.tools.triage.post import post
 from paddle_matrix.vocabulary import Outcome, Verdict
 
 __all__ = [

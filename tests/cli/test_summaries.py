@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 
 from paddle_matrix.catalog.builds import shipped_catalog
-from paddle_matrix.cli.layout import paragraph
+from paddle_matrix.cli.fitting import paragraph
 from paddle_matrix.cli.summaries import show_report, show_run
-from paddle_matrix.commands.report import Published
 from paddle_matrix.commands.run import Run
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.failure import Failure
 from paddle_matrix.results.model import ScriptInfo
+from paddle_matrix.session.publishing import Published
 from tests.support.records import HOSTILE, cell, large_matrix, overview_of
 
 RELEASES = shipped_catalog().releases

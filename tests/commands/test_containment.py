@@ -71,7 +71,7 @@ def test_a_fault_in_running_costs_that_cell(run, stand_in):
 
 
 def test_a_fault_in_a_verdict_costs_that_verdict(run, monkeypatch):
-    break_for_bad(monkeypatch, "analysis.verdicts._fixed_or_regressed", lambda *_: True)
+    break_for_bad(monkeypatch, "verdicts.assessment._fixed_or_regressed", lambda *_: True)
     results = run().results
     assert [finding.verdict for finding in results.findings] == ["inconclusive", "passes"]
     assert [cell.outcome for cell in results.cells] == ["error", "pass", "pass", "pass"]

@@ -4,8 +4,8 @@ import pytest
 
 from paddle_matrix.config.header import Expectation, Header, parse_header
 from paddle_matrix.errors import InputError
-from paddle_matrix.targets.header_writer import write_expectations
-from paddle_matrix.targets.scripts import find_scripts
+from paddle_matrix.scripts.header_writer import write_expectations
+from paddle_matrix.scripts.script import find_scripts
 from tests.support.records import column
 
 

@@ -16,7 +16,7 @@ from paddle_matrix.guest import self_check
 from paddle_matrix.guest.self_check import NEEDS_DRIVER, cudnn_version
 from paddle_matrix.planning.gpus import Gpu, usable_gpus
 from paddle_matrix.progress import Monitor
-from paddle_matrix.provision.engine import Engine
+from paddle_matrix.provision.layers.engine import Engine
 from paddle_matrix.results.model import SelfCheck
 from paddle_matrix.runtimes import nvidia
 from paddle_matrix.runtimes.docker import DockerRuntime

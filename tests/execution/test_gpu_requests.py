@@ -6,8 +6,8 @@ import pytest
 
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.planning.gpus import Gpu
-from paddle_matrix.provision.engine import Engine
-from paddle_matrix.provision.images import Images
+from paddle_matrix.provision.layers.engine import Engine
+from paddle_matrix.provision.layers.images import Images
 from paddle_matrix.runtimes import nvidia
 from paddle_matrix.runtimes.docker import DockerRuntime
 from paddle_matrix.runtimes.gpu_requests import GpuRequests

@@ -3,12 +3,12 @@
 import pytest
 
 from paddle_matrix import api
-from paddle_matrix.commands.request import MOST_SCRIPTS_UNFORKED
 from paddle_matrix.execution.attempts import Attempt
 from paddle_matrix.execution.retries import faithful_attempt
 from paddle_matrix.results.evidence import Evidence
 from paddle_matrix.results.model import SelfCheck
-from paddle_matrix.runtimes.session import Job
+from paddle_matrix.runtimes.connection import Job
+from paddle_matrix.session.request import MOST_SCRIPTS_UNFORKED
 
 PLAIN, EXPECTING = (
     "import paddle",

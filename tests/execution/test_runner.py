@@ -6,7 +6,7 @@ from paddle_matrix import api
 from paddle_matrix.api import Monitor, Options, Unavailable
 from paddle_matrix.config.matrix import Matrix
 from paddle_matrix.execution.host import Host
-from paddle_matrix.targets.program import Program
+from paddle_matrix.scripts.program import Program
 from tests.support.records import environment
 
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from paddle_matrix.commands.request import MOST_SCRIPTS_UNFORKED
+from paddle_matrix.session.request import MOST_SCRIPTS_UNFORKED
 from tests.support.product import TINY, Product
 
 NEWEST = ("--paddle", "3.3.1", "--device", "cpu")

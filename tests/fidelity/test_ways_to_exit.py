@@ -11,7 +11,7 @@ from paddle_matrix.config.options import Options
 from paddle_matrix.execution.host import Host
 from paddle_matrix.logs.volatile import mask_volatile
 from paddle_matrix.progress import Monitor
-from paddle_matrix.targets.program import Program
+from paddle_matrix.scripts.program import Program
 from tests.support.product import ROOT
 from tests.support.records import environment
 

@@ -9,7 +9,7 @@ from paddle_matrix.config.matrix import Matrix
 from paddle_matrix.config.options import Options
 from paddle_matrix.execution.host import Host
 from paddle_matrix.progress import Monitor
-from paddle_matrix.runtimes.session import Job, Session
+from paddle_matrix.runtimes.connection import Connection, Job
 from tests.support.records import environment
 
 # Some of those that the host sets for every script.
@@ -72,7 +72,7 @@ def run_script(engine):
         pieces = [(printed["origins"][number], text) for number, text in printed["pieces"]]
         return Ran(reply.report, reply.log.decode(errors="backslashreplace"), pieces)
 
-    with closing(Session(host.runtime, image, host.limits, None)) as session:
+    with closing(Connection(host.runtime, image, host.limits, None)) as session:
         yield run
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from paddle_matrix.execution.jobs import PLAIN, RunMode, job_for
 from paddle_matrix.results.model import Conditions
-from paddle_matrix.targets.program import Program
+from paddle_matrix.scripts.program import Program
 from tests.support.records import environment
 
 FLUID = "import numpy as np\nimport paddle.fluid as fluid\n"

@@ -4,7 +4,7 @@ from paddle_matrix import api
 from paddle_matrix.catalog.builds import shipped_catalog
 from paddle_matrix.config.matrix import Matrix
 from paddle_matrix.planning.warnings import warnings_about
-from paddle_matrix.targets.scripts import find_scripts
+from paddle_matrix.scripts.script import find_scripts
 from tests.support.product import ROOT
 
 

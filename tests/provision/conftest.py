@@ -3,7 +3,7 @@ import os
 import pytest
 
 from paddle_matrix.catalog.locks import File
-from paddle_matrix.provision.downloads import Downloader
+from paddle_matrix.provision.download.downloads import Downloader
 from paddle_matrix.storage import Cache
 from tests.support.notes import Notes
 from tests.support.server import Server

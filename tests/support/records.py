@@ -1,6 +1,5 @@
 """Made-up results, for testing what is concluded and rendered from results."""
 
-from paddle_matrix.analysis.conclusions import conclude
 from paddle_matrix.axes import Column
 from paddle_matrix.catalog.builds import shipped_catalog
 from paddle_matrix.ownership.files import own_files
@@ -12,6 +11,7 @@ from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.merge import ResultSet, merge
 from paddle_matrix.results.model import Cell, Results
 from paddle_matrix.results.printouts import Origin, Printout
+from paddle_matrix.verdicts.conclusions import conclude
 
 HOSTILE = (
     "a|b `c` ``` <script>alert(1)</script> <img src=x onerror=alert(1)> @octocat #12 **bold** "

@@ -7,10 +7,10 @@ from contextlib import suppress
 from unittest.mock import patch
 
 from paddle_matrix.guest.probe import PROBE, Probe
-from paddle_matrix.reduction.drafts import Draft
-from paddle_matrix.reduction.passes.context import Context
-from paddle_matrix.reduction.probing import Recording, with_all_probes
-from paddle_matrix.reduction.rendering import plainly
+from paddle_matrix.tools.reduce.edits.drafts import Draft
+from paddle_matrix.tools.reduce.edits.passes.context import Context
+from paddle_matrix.tools.reduce.edits.probing import Recording, with_all_probes
+from paddle_matrix.tools.reduce.edits.rendering import plainly
 
 
 def tree_of(code):

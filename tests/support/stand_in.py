@@ -16,7 +16,7 @@ from paddle_matrix.guest.frames import pack, read_frame
 from paddle_matrix.guest.printout import Origin, Printout
 from paddle_matrix.guest.self_check import MARKER
 from paddle_matrix.planning.packages import Unsolvable
-from paddle_matrix.provision.stacks import Foundation
+from paddle_matrix.provision.layers.assemble import Foundation
 from paddle_matrix.runtimes.base import Capacity
 
 

@@ -10,9 +10,9 @@ from functools import lru_cache
 from paddle_matrix.text import one_line
 from paddle_matrix.vocabulary import version_key
 
-Numbers = tuple[int, ...]
+VersionNumbers = tuple[int, ...]
 
-_COMPARISONS: dict[str, Callable[[Numbers, Numbers], bool]] = {
+_COMPARISONS: dict[str, Callable[[VersionNumbers, VersionNumbers], bool]] = {
     ">=": operator.ge,
     "<=": operator.le,
     ">": operator.gt,
@@ -33,11 +33,11 @@ _MAX_LENGTH = 2000
 class Selector:
     """A union of versions, series and named builds, with at most one range."""
 
-    versions: tuple[Numbers, ...] = ()
+    versions: tuple[VersionNumbers, ...] = ()
     names: tuple[str, ...] = ()
-    bounds: tuple[tuple[str, Numbers], ...] = ()
+    bounds: tuple[tuple[str, VersionNumbers], ...] = ()
     everything: bool = False
-    without: tuple[Numbers, ...] = ()  # `!=` takes a release or series out of all the rest
+    without: tuple[VersionNumbers, ...] = ()  # `!=` takes a release or series out of all the rest
 
     @property
     def series(self) -> list[str]:
@@ -73,11 +73,11 @@ class Selector:
         )
 
 
-def starts_with(version: str, prefix: Numbers) -> bool:
+def starts_with(version: str, prefix: VersionNumbers) -> bool:
     return version_key(version).release[: len(prefix)] == prefix
 
 
-def dotted(numbers: Numbers) -> str:
+def dotted(numbers: VersionNumbers) -> str:
     return ".".join(map(str, numbers))
 
 

@@ -18,7 +18,7 @@ SHIPPED_LOCKS = Path(__file__).with_name(LOCKS)
 FORMAT = 1
 
 Sha256 = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
-Origin = Literal["index", "conda-forge/linux-64", "conda-forge/noarch", "vendor", "user"]
+FileOrigin = Literal["index", "conda-forge/linux-64", "conda-forge/noarch", "vendor", "user"]
 
 
 class Member(BaseModel):
@@ -41,7 +41,7 @@ class File(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     name: Annotated[str, StringConstraints(pattern=r"^\w[\w.+!-]*$")]
-    origin: Origin = "index"
+    origin: FileOrigin = "index"
     urls: tuple[str, ...] = ()
     # Its subfolder in a mirror, where different files have the same name.
     folder: Annotated[str, StringConstraints(pattern=r"^\w+$")] | None = None

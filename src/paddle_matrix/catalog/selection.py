@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from paddle_matrix.axes import DEFAULT, Axis
-from paddle_matrix.axes.selectors import Numbers, dotted, parse_selector, starts_with
+from paddle_matrix.axes.selectors import VersionNumbers, dotted, parse_selector, starts_with
 from paddle_matrix.text import listed
 from paddle_matrix.vocabulary import version_key
 
@@ -59,7 +59,7 @@ def nearest_releases(version: str, releases: Sequence[str]) -> list[str]:
     return sorted(releases, key=distance)
 
 
-def _newest_in(numbers: Numbers, published: Sequence[str]) -> str:
+def _newest_in(numbers: VersionNumbers, published: Sequence[str]) -> str:
     series = [release for release in published if starts_with(release, numbers)]
     if not series:
         nearest = sorted(nearest_releases(dotted(numbers), published)[:2], key=version_key)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from paddle_matrix.ci.gaps import Gap
+from paddle_matrix.ci.unrun import Gap
 from paddle_matrix.text import counted, one_line
 
 Level = Literal["error", "warning"]

@@ -6,14 +6,14 @@ from typing import TypeVar
 from paddle_matrix.axes import CUDA, CUDNN, DEVICE, PADDLE, PYTHON, Axis, Column
 from paddle_matrix.axes.selectors import parse_selector
 from paddle_matrix.ci.exclusions import rule_for
-from paddle_matrix.ci.gaps import Gap
+from paddle_matrix.ci.unrun import Gap
 from paddle_matrix.config.matrix import Project
 from paddle_matrix.config.options import Options
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.planning.columns import ColumnPlanner
 from paddle_matrix.planning.plan import Plan
 from paddle_matrix.results.model import Cell
-from paddle_matrix.targets.scripts import Script
+from paddle_matrix.scripts.script import Script
 from paddle_matrix.text import first_few
 from paddle_matrix.vocabulary import Outcome
 

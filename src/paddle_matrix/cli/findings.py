@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from paddle_matrix.analysis.signatures import common_ground, describe_outcome
 from paddle_matrix.axes import axis_named
-from paddle_matrix.cli.layout import paragraph, verbatim
-from paddle_matrix.report.bugs import BugView
+from paddle_matrix.cli.fitting import paragraph, verbatim
+from paddle_matrix.inputs.bugs.bug_views import BugView
+from paddle_matrix.outcomes.signatures import common_ground, describe_outcome
 from paddle_matrix.report.descriptions import describe_group, excerpt, locations
 from paddle_matrix.report.differences import in_brief, side_by_side
 from paddle_matrix.report.overview import Overview, Row, answer_in_words

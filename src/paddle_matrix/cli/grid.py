@@ -9,7 +9,7 @@ from rich.cells import cell_len
 
 from paddle_matrix.axes import Column
 from paddle_matrix.cli.console import paint
-from paddle_matrix.cli.layout import WIDTH, paragraph, shortened
+from paddle_matrix.cli.fitting import WIDTH, paragraph, shortened
 from paddle_matrix.report.folding import fold_equal_releases, release_spans
 from paddle_matrix.report.overview import Overview, Row, label
 from paddle_matrix.results.model import Cell

@@ -51,7 +51,7 @@ class Command(click.Command):
                     formatter.write_dl(records, col_max=22)
 
 
-class Group(Command, click.Group):
+class CommandGroup(Command, click.Group):
     """The top-level command, which lists its subcommands under `headings`."""
 
     def __init__(self, *args: Any, headings: Mapping[str, Sequence[str]], **settings: Any) -> None:

@@ -13,7 +13,7 @@ import click
 from paddle_matrix._version import VERSION
 from paddle_matrix.cli import reading, running, suites, triage, upkeep
 from paddle_matrix.cli.console import LiveMonitor, complain, echo, inert, make_monitor
-from paddle_matrix.cli.help import Group
+from paddle_matrix.cli.help import CommandGroup
 from paddle_matrix.cli.verbose import verbose_option
 from paddle_matrix.errors import ExitStatus, Interrupted, PaddleMatrixError
 from paddle_matrix.progress import Monitor
@@ -25,7 +25,7 @@ _STOPPABLE = ("run", "test", "triage", "bisect", "diff", "reduce", "build", "cle
 
 
 @click.group(
-    cls=Group,
+    cls=CommandGroup,
     headings={
         "Find a bug": ("run", "bisect", "diff", "reduce", "test", "shell"),
         "Answer a bug report": ("triage", "post", "explain"),

@@ -51,8 +51,9 @@ def report(
     from paddle_matrix.cli.statuses import finish
     from paddle_matrix.cli.summaries import show_report
     from paddle_matrix.commands import report as command
+    from paddle_matrix.session.publishing import Rendering
 
-    published = command.report(folders, out, command.Rendering(**given), monitor)
+    published = command.report(folders, out, Rendering(**given), monitor)
     show_report(published, out, monitor)
     for problem in published.unreadable:
         complain(problem)

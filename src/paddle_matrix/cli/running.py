@@ -103,8 +103,8 @@ def bisect(
       paddle-matrix bisect tests/test_ops.py::test_round --paddle '>=2.6'
     """
     from paddle_matrix.cli.summaries import show_bisection
-    from paddle_matrix.commands import bisect as command
     from paddle_matrix.results.status import exit_status
+    from paddle_matrix.tools.bisect import command
 
     lists = {name: given.pop(name) for name in SUITE_LISTS}
     found = command.bisect(
@@ -138,8 +138,8 @@ def diff(monitor: Monitor, /, script: Path, as_json: bool, **given: Any) -> int:
       paddle-matrix diff bug.py --paddle 2.6.2 --device cpu,gpu --json
     """
     from paddle_matrix.cli.diffs import show_diff
-    from paddle_matrix.commands import diff as command
     from paddle_matrix.results.status import exit_status
+    from paddle_matrix.tools.diff import command
 
     found = command.diff(script, as_options(given), monitor)
     if as_json:
@@ -189,8 +189,8 @@ def reduce(
       paddle-matrix reduce issue.md --paddle 3.3.1 --budget 2m --json
     """
     from paddle_matrix.cli.summaries import show_reduction
-    from paddle_matrix.commands import reduce as command
     from paddle_matrix.results.status import exit_status
+    from paddle_matrix.tools.reduce import command
 
     try:
         found = command.reduce(script, as_options(given), monitor, control, budget)
@@ -257,7 +257,7 @@ def build(monitor: Monitor, /, paths: Paths, strict: bool, **given: Any) -> int:
       paddle-matrix build
       paddle-matrix build --paddle 1.7.2 --cudnn 7.6 --device gpu
     """
-    from paddle_matrix.cli.builds import show_builds
+    from paddle_matrix.cli.built import show_builds
     from paddle_matrix.commands import build as command
 
     builds = command.build(paths, as_options(given), monitor)

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Sequence
 
 from paddle_matrix.ci.annotations import annotations, is_in_github_actions
-from paddle_matrix.ci.gaps import Gap, idle_results, unrun_cells
+from paddle_matrix.ci.unrun import Gap, idle_results, unrun_cells
 from paddle_matrix.cli.console import echo
-from paddle_matrix.cli.layout import paragraph
+from paddle_matrix.cli.fitting import paragraph
 from paddle_matrix.errors import ExitStatus, Obstacle
 from paddle_matrix.results.model import Cell
 from paddle_matrix.results.status import exit_status

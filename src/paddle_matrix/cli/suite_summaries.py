@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from tabulate import tabulate
 
-from paddle_matrix.cli.layout import paragraph, verbatim
-from paddle_matrix.report.suites import FIXED, SuiteView, size_of
+from paddle_matrix.cli.fitting import paragraph, verbatim
+from paddle_matrix.inputs.suites.showing.suite_views import FIXED, SuiteView, size_of
 from paddle_matrix.text import counted, one_line
 from paddle_matrix.vocabulary import REPORT
 

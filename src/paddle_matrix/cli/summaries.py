@@ -6,31 +6,31 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from paddle_matrix.analysis.signatures import describe_outcome
 from paddle_matrix.axes import Column, axis_named
 from paddle_matrix.cli.console import echo, say
 from paddle_matrix.cli.findings import evidence_lines, finding_lines
+from paddle_matrix.cli.fitting import paragraph
 from paddle_matrix.cli.grid import grid_lines
-from paddle_matrix.cli.layout import paragraph
 from paddle_matrix.cli.suite_summaries import suite_lines
-from paddle_matrix.commands.replies.writing import WrittenReply
-from paddle_matrix.commands.report import Published
+from paddle_matrix.inputs.bugs.bug_views import bug_views
+from paddle_matrix.inputs.bugs.reply.writing import WrittenReply
+from paddle_matrix.inputs.suites.showing.suite_views import suite_views
+from paddle_matrix.outcomes.signatures import describe_outcome
 from paddle_matrix.progress import Monitor
-from paddle_matrix.report.bugs import bug_views
 from paddle_matrix.report.descriptions import describe_surprise
 from paddle_matrix.report.fallback import render_safely
 from paddle_matrix.report.markup import plain_text
 from paddle_matrix.report.overview import Overview
-from paddle_matrix.report.suites import suite_views
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import Cell
 from paddle_matrix.results.reduction import Reduction
+from paddle_matrix.session.publishing import Published
 from paddle_matrix.text import counted, first_few
 from paddle_matrix.vocabulary import REPLIES, REPORT, Outcome
 
 if TYPE_CHECKING:
-    from paddle_matrix.commands.bisect import Bisection
     from paddle_matrix.commands.run import Run
+    from paddle_matrix.tools.bisect.command import Bisection
 
 _MAX_REASONS, _MAX_UNEXPECTED, _MAX_CHANGES = 5, 10, 50
 

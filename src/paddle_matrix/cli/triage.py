@@ -75,8 +75,8 @@ def triage(
       paddle-matrix triage issue.md --save scenarios/slow-gather
     """
     from paddle_matrix.cli.summaries import show_unrun
-    from paddle_matrix.commands.triage import command
     from paddle_matrix.results.status import exit_status
+    from paddle_matrix.tools.triage import command
 
     found = command.triage(
         source, as_options(given), monitor, budget=budget, disk=disk, save=save, post=post
@@ -115,7 +115,7 @@ def post(monitor: Monitor, /, url: str, reply: Path | None, out: Path) -> None:
       paddle-matrix post https://github.com/PaddlePaddle/Paddle/issues/24309
       paddle-matrix post PaddlePaddle/Paddle#24309 reports/replies/slow-gather.md
     """
-    from paddle_matrix.commands import post as command
+    from paddle_matrix.tools.triage import post as command
 
     command.post(url, reply, monitor, out=out)
 

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from paddle_matrix.axes import ColumnLabels
 from paddle_matrix.commands.plan import Listing
-from paddle_matrix.commands.request import read_request
 from paddle_matrix.config.options import Options
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.execution.host import Host
@@ -15,9 +14,10 @@ from paddle_matrix.execution.machine import ThisMachine
 from paddle_matrix.execution.runner import Runner
 from paddle_matrix.planning.environments import Environment
 from paddle_matrix.progress import Monitor
-from paddle_matrix.provision.downloads import NotDelivered
-from paddle_matrix.provision.layers import Layer
+from paddle_matrix.provision.download.downloads import NotDelivered
+from paddle_matrix.provision.layers.layer import Layer
 from paddle_matrix.results.model import SelfCheck
+from paddle_matrix.session.request import read_request
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,7 @@ from paddle_matrix.config.axes import AxisOptions
 from paddle_matrix.config.options import RuntimeChoice
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.progress import Monitor
-from paddle_matrix.provision.engine import Engine
-from paddle_matrix.provision.images import Images
-from paddle_matrix.provision.inventory import (
+from paddle_matrix.provision.disk.inventory import (
     DOWNLOADS,
     IRREPLACEABLE,
     Stored,
@@ -18,7 +16,9 @@ from paddle_matrix.provision.inventory import (
     stored_file,
     stored_layers,
 )
-from paddle_matrix.provision.prefixes import Prefixes
+from paddle_matrix.provision.layers.engine import Engine
+from paddle_matrix.provision.layers.images import Images
+from paddle_matrix.provision.layers.prefixes import Prefixes
 from paddle_matrix.runtimes.docker import DockerRuntime
 from paddle_matrix.storage import Cache, remove_drafts
 from paddle_matrix.text import first_few, size

@@ -12,7 +12,6 @@ from paddle_matrix.axes import ColumnLabels
 from paddle_matrix.axes.ranges import describe_releases
 from paddle_matrix.catalog.builds import Catalog
 from paddle_matrix.catalog.locks import needs_vendor
-from paddle_matrix.commands.request import read_request
 from paddle_matrix.config.options import Options
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.execution.host import Host
@@ -20,26 +19,27 @@ from paddle_matrix.execution.machine import ThisMachine
 from paddle_matrix.planning.environments import Environment
 from paddle_matrix.planning.gpus import Gpu, has_code_for, objection
 from paddle_matrix.progress import Monitor
-from paddle_matrix.provision.downloads import Downloader, cached_path, mirror_advice
-from paddle_matrix.provision.processor import processor_model
-from paddle_matrix.provision.sources import MIRROR
-from paddle_matrix.provision.space import nearest_existing
-from paddle_matrix.provision.unread_settings import describe_unread
+from paddle_matrix.provision.disk.space import nearest_existing
+from paddle_matrix.provision.download.downloads import Downloader, cached_path, mirror_advice
+from paddle_matrix.provision.download.sources import MIRROR
+from paddle_matrix.provision.download.unread_settings import describe_unread
+from paddle_matrix.provision.layers.processor import processor_model
 from paddle_matrix.runtimes.docker import DockerRuntime
+from paddle_matrix.session.request import read_request
 from paddle_matrix.text import counted, listed, size
 from paddle_matrix.vocabulary import version_key
 
 _ROOM_FOR_ONE_RELEASE = 6 << 30
 _GLIBC_OF_GITHUB_ACTIONS = "2.28"  # they run on Node 24
 
-Level = Literal["ok", "warning", "problem"]
+Health = Literal["ok", "warning", "problem"]
 
 
 @dataclass(frozen=True)
 class Check:
     """One line of `doctor`'s output."""
 
-    level: Level
+    level: Health
     subject: str
     text: str
     is_column: bool = False  # it is about one environment, and not about the machine
@@ -73,7 +73,7 @@ def doctor(options: Options, monitor: Monitor, sources: bool = False) -> Iterato
 
 
 def _run_check(
-    subject: str, check: Callable[[], tuple[Level, str]], is_column: bool = False
+    subject: str, check: Callable[[], tuple[Health, str]], is_column: bool = False
 ) -> Check:
     try:
         level, text = check()
@@ -175,12 +175,12 @@ def _card(card: Gpu, host: Host, catalog: Catalog) -> Iterator[Check]:
         yield Check("warning", subject, f"cannot run {describe_releases(unfit, catalog.releases)}")
 
 
-def _toolkit(host: Host) -> tuple[Level, str]:
+def _toolkit(host: Host) -> tuple[Health, str]:
     host.check_toolkit()
     return "ok", "A container can be given a GPU"
 
 
-def _readiness(host: Host, environment: Environment) -> tuple[Level, str]:
+def _readiness(host: Host, environment: Environment) -> tuple[Health, str]:
     if environment.cuda:
         host.cards_for(environment.build, environment.python)
         host.check_toolkit()

@@ -10,7 +10,7 @@ from importlib import metadata
 from pathlib import Path
 
 from paddle_matrix.catalog.own_builds import public_part
-from paddle_matrix.provision.space import nearest_existing
+from paddle_matrix.provision.disk.space import nearest_existing
 from paddle_matrix.storage import shipped, write_file
 
 _WORKFLOW = ".github/workflows/matrix.yml"

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from paddle_matrix.axes import ColumnLabels
-from paddle_matrix.ci.jobs import workflow_jobs
-from paddle_matrix.commands.request import Request, read_request
+from paddle_matrix.ci.workflow import workflow_jobs
 from paddle_matrix.config.options import Options
 from paddle_matrix.execution.placeholders import environment_info, unrun_cell
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.planning.environments import Environment
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.model import Results
-from paddle_matrix.targets.scripts import Script
+from paddle_matrix.scripts.script import Script
+from paddle_matrix.session.request import Request, read_request
 
 _NO_RESULTS = (
     "The job for this environment left no results: it was cancelled, it died, "
@@ -62,9 +62,9 @@ class Listing:
 
     def reserve(self, out: Path) -> None:
         """Store every cell as not run, so that after the merge a job that died still shows."""
-        from paddle_matrix.commands.report import Rendering, publish
         from paddle_matrix.results.folder import ResultFolder
         from paddle_matrix.results.merge import ResultSet
+        from paddle_matrix.session.publishing import Rendering, publish
 
         results = Results(
             cells=tuple(unrun_cell(cell, str(cell.obstacle or _NO_RESULTS)) for cell in self.cells),

@@ -8,8 +8,8 @@ from paddle_matrix.commands.plan import Listing
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.execution.host import Host
 from paddle_matrix.progress import Monitor
-from paddle_matrix.provision.layers import Layer
-from paddle_matrix.provision.space import Cost
+from paddle_matrix.provision.disk.space import Cost
+from paddle_matrix.provision.layers.layer import Layer
 from paddle_matrix.vocabulary import Device
 
 

@@ -5,29 +5,29 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from paddle_matrix.axes import Column
-from paddle_matrix.ci.gaps import Gap
+from paddle_matrix.ci.unrun import Gap
 from paddle_matrix.ci.unused import Coverage, unplanned_bugs
-from paddle_matrix.commands.deleted_scripts import deleted_scripts
-from paddle_matrix.commands.expectations import update_headers
-from paddle_matrix.commands.output_folder import prepare_output
-from paddle_matrix.commands.replies.writing import WrittenReply
-from paddle_matrix.commands.report import Published, Rendering, publish
-from paddle_matrix.commands.request import Request, read_request
-from paddle_matrix.commands.scripts_not_run import with_scripts_not_run
+from paddle_matrix.commands.update_expectations import update_headers
 from paddle_matrix.config.options import Options
+from paddle_matrix.confirmation.confirm import confirm
 from paddle_matrix.errors import InputError
 from paddle_matrix.execution.executor import Executor
 from paddle_matrix.execution.ledger import Ledger
 from paddle_matrix.execution.machine import ThisMachine
+from paddle_matrix.inputs.bugs.follow_up import follow_up_reports
+from paddle_matrix.inputs.bugs.reply.writing import WrittenReply
 from paddle_matrix.planning.cells import PlannedCell, plan_cell
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.merge import ResultSet, without_scripts
 from paddle_matrix.results.model import Cell, Results, ScriptInfo
-from paddle_matrix.search.confirmation import confirm
-from paddle_matrix.search.reported import follow_up_reports
+from paddle_matrix.scripts.script import REPRO
+from paddle_matrix.session.deleted_scripts import deleted_scripts
+from paddle_matrix.session.output_folder import prepare_output
+from paddle_matrix.session.publishing import Published, Rendering, publish
+from paddle_matrix.session.request import Request, read_request
+from paddle_matrix.session.scripts_not_run import with_scripts_not_run
 from paddle_matrix.storage import DISK_FULL
-from paddle_matrix.targets.scripts import REPRO
 from paddle_matrix.text import counted, first_few
 from paddle_matrix.vocabulary import RESULTS
 

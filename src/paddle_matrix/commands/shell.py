@@ -8,15 +8,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from paddle_matrix.axes import CUDA, PADDLE, PYTHON, ColumnLabels
-from paddle_matrix.commands.request import Request, read_request
 from paddle_matrix.config.options import Options
 from paddle_matrix.errors import InputError
 from paddle_matrix.execution.machine import ThisMachine
 from paddle_matrix.planning.environments import Environment
 from paddle_matrix.progress import Monitor
 from paddle_matrix.runtimes import nvidia
+from paddle_matrix.scripts.script import Script
+from paddle_matrix.session.request import Request, read_request
 from paddle_matrix.storage import write_file
-from paddle_matrix.targets.scripts import Script
 from paddle_matrix.text import listed
 
 

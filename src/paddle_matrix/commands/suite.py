@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from paddle_matrix.commands.request import read_request
 from paddle_matrix.commands.run import Run, run_request
 from paddle_matrix.config.options import Options
 from paddle_matrix.config.suites import SuiteSettings
 from paddle_matrix.progress import Monitor
+from paddle_matrix.session.request import read_request
 
 
 def test(

@@ -21,7 +21,7 @@ from paddle_matrix.config.fields import (
     Settings,
     Table,
     Texts,
-    Versions,
+    VersionList,
 )
 from paddle_matrix.text import one_line
 from paddle_matrix.vocabulary import Device
@@ -138,7 +138,7 @@ def _one_python(text: str) -> str:
 
 
 _TableInput = dict[str, _Scalar | list[_Scalar]]
-Pythons = Annotated[Versions, AfterValidator(PYTHON.check)]
+Pythons = Annotated[VersionList, AfterValidator(PYTHON.check)]
 Packages = Annotated[
     Table[tuple[str, ...]],
     BeforeValidator(_table_of(Package), json_schema_input_type=_TableInput),
@@ -154,9 +154,11 @@ Variables = Annotated[
 class AxisKeys(Settings):
     """The keys of matrix.yaml that say which environments to run in."""
 
-    paddle: Versions = Field(default="1.5.2,1.6.1,1.7.2", description="Releases, series or a range")
-    cuda: Versions | None = Field(default=None, description="By default what fits the GPU")
-    cudnn: Versions = Field(
+    paddle: VersionList = Field(
+        default="1.5.2,1.6.1,1.7.2", description="Releases, series or a range"
+    )
+    cuda: VersionList | None = Field(default=None, description="By default what fits the GPU")
+    cudnn: VersionList = Field(
         default="7.3,7.6", description="A build that has none of these takes its own"
     )
     devices: Devices = ("cpu", "gpu")
@@ -184,9 +186,9 @@ def _devices(value: object) -> object:
 class AxisOptions:
     """The options that set axes. Each replaces what matrix.yaml says of the same axis."""
 
-    paddle: Versions | None = None
-    cuda: Versions | None = None
-    cudnn: Versions | None = None
+    paddle: VersionList | None = None
+    cuda: VersionList | None = None
+    cudnn: VersionList | None = None
     device: Annotated[Literal[Device, "cpu,gpu"], BeforeValidator(_devices)] | None = None
     python: Pythons | None = None
     packages: Annotated[Texts, BeforeValidator(_option_of(Package)), _each(Package.parse)] = ()
@@ -217,7 +219,7 @@ class AxisOptions:
 class OwnEnvironment(Settings):
     """The environment that a script or suite asks for. Only `paddle` may have several values."""
 
-    paddle: Versions | None = Field(default=None, description="Releases to add to the matrix")
+    paddle: VersionList | None = Field(default=None, description="Releases to add to the matrix")
     python: Annotated[Pythons, AfterValidator(_one_python)] | None = None
     packages: Annotated[Packages, AfterValidator(_require_one_value_each)] = Field(
         default_factory=FrozenMap
@@ -235,10 +237,10 @@ class OwnEnvironment(Settings):
 class ColumnFilter(Settings):
     """Selects some of the environments. A key that is left out matches everything."""
 
-    paddle: Versions | None = None
+    paddle: VersionList | None = None
     device: DeviceName | None = None
-    cuda: Versions | None = None
-    cudnn: Versions | None = None
+    cuda: VersionList | None = None
+    cudnn: VersionList | None = None
     python: Pythons | None = None
     packages: Annotated[Packages, AfterValidator(_refuse_latest)] | None = None
     env: Variables | None = None

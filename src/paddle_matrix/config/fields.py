@@ -100,7 +100,7 @@ def _valid_selector(text: str) -> str:
 
 Seconds = Annotated[float, BeforeValidator(parse_seconds, json_schema_input_type=float | str)]
 Memory = Annotated[int, BeforeValidator(parse_memory, json_schema_input_type=int | str)]
-Versions = Annotated[
+VersionList = Annotated[
     str,
     AfterValidator(_valid_selector),
     BeforeValidator(_joined, json_schema_input_type=str | float | list[str | float]),

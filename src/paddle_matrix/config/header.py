@@ -19,7 +19,7 @@ from paddle_matrix.config.fields import (
     Seconds,
     Settings,
     Texts,
-    Versions,
+    VersionList,
     first_problem,
     normal_key,
     one_or_more,
@@ -91,7 +91,7 @@ class Header(Settings):
     source: str | None = None
     diagnosis: str | None = None
     devices: Devices = ("cpu", "gpu")
-    releases: Versions = "all"
+    releases: VersionList = "all"
     environment: OwnEnvironment = Field(default_factory=OwnEnvironment)
     timeout: Seconds | None = None
     files: Texts = ()

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, StringConstraints
 
 from paddle_matrix.config.axes import OwnEnvironment
-from paddle_matrix.config.fields import Devices, Seconds, Settings, Texts, Versions, one_or_more
+from paddle_matrix.config.fields import Devices, Seconds, Settings, Texts, VersionList, one_or_more
 from paddle_matrix.config.header import Expectation
 
 # What follows the id of a file, a class or a function in the ids of the tests within it.
@@ -61,7 +61,7 @@ class SuiteSettings(Settings):
         default=(), description="Patterns of git-ignored or hidden files to copy too"
     )
     devices: Devices = ("cpu", "gpu")
-    releases: Versions = "all"
+    releases: VersionList = "all"
     environment: OwnEnvironment = Field(default_factory=OwnEnvironment)
     timeout: Seconds | None = Field(default=None, description="Seconds for each test")
     expect: Annotated[tuple[SuiteExpectation, ...], one_or_more(SuiteExpectation)] = ()

@@ -8,7 +8,6 @@ from contextlib import suppress
 from paddle_matrix.config.options import Options
 from paddle_matrix.errors import Interrupted, Unavailable
 from paddle_matrix.execution.attempts import Attempt, AttemptCache
-from paddle_matrix.execution.batches import Batches, Run
 from paddle_matrix.execution.file_supplier import FileSupplier, NumberedRun
 from paddle_matrix.execution.host import Host
 from paddle_matrix.execution.jobs import PLAIN, RunMode
@@ -16,10 +15,11 @@ from paddle_matrix.execution.ledger import Ledger
 from paddle_matrix.execution.recorder import Recorder, ResultSink, SideResults
 from paddle_matrix.execution.scheduler import Scheduler
 from paddle_matrix.execution.tasks import Task
+from paddle_matrix.inputs.suites.running.batches import Batches, WantedRun
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.progress import Monitor
-from paddle_matrix.provision.daemon_pool import DaemonPool
-from paddle_matrix.targets.scripts import Script
+from paddle_matrix.provision.download.daemon_pool import DaemonPool
+from paddle_matrix.scripts.script import Script
 
 logger = logging.getLogger(__name__)
 
@@ -105,7 +105,9 @@ class Executor:
                 self._scheduler.abort()
                 self.host().provisioner.wait_until_idle(1)
 
-    def _run(self, runs: Sequence[Run], label: str, sink: ResultSink, alone: bool = False) -> None:
+    def _run(
+        self, runs: Sequence[WantedRun], label: str, sink: ResultSink, alone: bool = False
+    ) -> None:
         if not runs:
             return
         host = self.host
@@ -137,7 +139,7 @@ class Executor:
             return [task for task in tasks if task.layer.key not in unbuilt]
         return tasks
 
-    def _uncached(self, runs: Iterable[Run], recorder: Recorder) -> Iterator[Task]:
+    def _uncached(self, runs: Iterable[WantedRun], recorder: Recorder) -> Iterator[Task]:
         """Record what the cache has and what cannot run here, and give the rest as tasks."""
         with suppress(Unavailable):  # if the engine is gone, each cell will say so
             self.host().runtime.clear_leftovers()

@@ -5,8 +5,8 @@ from functools import cache
 
 from paddle_matrix.execution.ledger import Ledger
 from paddle_matrix.planning.cells import PlannedCell
-from paddle_matrix.targets.missed_files import Folders, with_missed_files
-from paddle_matrix.targets.scripts import Script
+from paddle_matrix.scripts.missed_files import Folders, with_missed_files
+from paddle_matrix.scripts.script import Script
 
 NumberedRun = tuple[PlannedCell, int]
 RunBatch = Callable[[Sequence[NumberedRun]], None]  # which leaves its results in the ledger

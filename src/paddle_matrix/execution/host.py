@@ -19,18 +19,18 @@ from paddle_matrix.planning.environments import Environment
 from paddle_matrix.planning.gpus import Gpu, select_gpus, usable_gpus
 from paddle_matrix.planning.packages import Wheels
 from paddle_matrix.progress import Monitor
-from paddle_matrix.provision.engine import Engine
-from paddle_matrix.provision.layers import Layer
-from paddle_matrix.provision.package_index import CachedIndex
+from paddle_matrix.provision.layers.engine import Engine
+from paddle_matrix.provision.layers.layer import Layer
 from paddle_matrix.provision.provisioner import Provisioner
-from paddle_matrix.provision.wheel_locks import WheelLocks
+from paddle_matrix.provision.solve.package_index import CachedIndex
+from paddle_matrix.provision.solve.wheel_locks import WheelLocks
 from paddle_matrix.results.model import Conditions, SelfCheck
 from paddle_matrix.runtimes.base import Runtime
+from paddle_matrix.runtimes.connection import Job, guest_digest
 from paddle_matrix.runtimes.docker import DockerRuntime
 from paddle_matrix.runtimes.local import LocalRuntime
-from paddle_matrix.runtimes.session import Job, guest_digest
+from paddle_matrix.scripts.program import Program
 from paddle_matrix.storage import Cache
-from paddle_matrix.targets.program import Program
 
 logger = logging.getLogger(__name__)
 

@@ -13,11 +13,11 @@ from paddle_matrix.guest.tracer import Address
 from paddle_matrix.planning.environments import Environment
 from paddle_matrix.results.model import Conditions
 from paddle_matrix.results.printouts import Experiment
-from paddle_matrix.runtimes.session import Job
+from paddle_matrix.runtimes.connection import Job
+from paddle_matrix.scripts.companions import Companion
+from paddle_matrix.scripts.program import Program
+from paddle_matrix.scripts.shutdown import needs_whole_shutdown
 from paddle_matrix.storage import CHUNK
-from paddle_matrix.targets.companions import Companion
-from paddle_matrix.targets.program import Program
-from paddle_matrix.targets.shutdown import needs_whole_shutdown
 from paddle_matrix.vocabulary import Adaptation, Device
 
 _VARIABLES = {

@@ -1,9 +1,9 @@
 """Turns one attempt into a cell: classifies it, and masks hidden values in what it quotes."""
 
-from paddle_matrix.analysis.suite_outcomes import classify_run
 from paddle_matrix.errors import describe_fault
 from paddle_matrix.execution.attempts import Attempt
 from paddle_matrix.execution.placeholders import unrun_cell
+from paddle_matrix.inputs.suites.judging.suite_outcomes import classify_run
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.results.model import Cell
 

@@ -4,7 +4,7 @@ from paddle_matrix.execution.attempts import Attempt, AttemptCache
 from paddle_matrix.results.evidence import Evidence
 from paddle_matrix.results.model import SelfCheck
 from paddle_matrix.runtimes.base import Runtime
-from paddle_matrix.runtimes.session import guest_digest
+from paddle_matrix.runtimes.connection import guest_digest
 from paddle_matrix.storage import Cache, digest
 
 

@@ -38,8 +38,8 @@ from paddle_matrix.results.model import Cell, EnvironmentInfo, Wheel
 from paddle_matrix.results.printouts import MAX_RUNS, NOTHING_PRINTED, Experiment, Printout
 from paddle_matrix.results.runs import joined_runs
 from paddle_matrix.runtimes.owners import owner_is_dead, owner_mark
+from paddle_matrix.scripts.missed_files import further_files
 from paddle_matrix.storage import describe_os_error, write_file
-from paddle_matrix.targets.missed_files import further_files
 from paddle_matrix.vocabulary import STAGING, Outcome
 
 logger = logging.getLogger(__name__)

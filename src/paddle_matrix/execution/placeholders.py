@@ -1,9 +1,9 @@
 """What is stored for a cell and an environment before anything has run."""
 
+from paddle_matrix.inputs.suites.suite_script import WHOLE_SUITE, Suite
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.planning.environments import Environment
 from paddle_matrix.results.model import Cell, EnvironmentInfo, Wheel
-from paddle_matrix.targets.suites.suite import WHOLE_SUITE, Suite
 from paddle_matrix.vocabulary import Outcome
 
 

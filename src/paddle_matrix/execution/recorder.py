@@ -4,20 +4,20 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from paddle_matrix.analysis.signatures import describe_outcome
 from paddle_matrix.config.fields import FrozenMap
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.execution.attempts import Attempt, AttemptCache
-from paddle_matrix.execution.batches import Batches
 from paddle_matrix.execution.host import Host
 from paddle_matrix.execution.jobs import PLAIN, RunMode
 from paddle_matrix.execution.judging import judged
 from paddle_matrix.execution.ledger import Ledger
 from paddle_matrix.execution.tasks import Task
+from paddle_matrix.inputs.suites.running.batches import Batches
+from paddle_matrix.inputs.suites.suite_script import WHOLE_SUITE, Suite
+from paddle_matrix.outcomes.signatures import describe_outcome
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.progress import Advance
 from paddle_matrix.results.model import Cell
-from paddle_matrix.targets.suites.suite import WHOLE_SUITE, Suite
 from paddle_matrix.vocabulary import Outcome
 
 logger = logging.getLogger(__name__)

@@ -4,9 +4,9 @@ import logging
 from collections.abc import Callable
 from dataclasses import replace
 
-from paddle_matrix.analysis import devices
 from paddle_matrix.execution.attempts import Attempt
-from paddle_matrix.runtimes.session import Job
+from paddle_matrix.outcomes import devices
+from paddle_matrix.runtimes.connection import Job
 
 logger = logging.getLogger(__name__)
 

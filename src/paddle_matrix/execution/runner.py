@@ -15,18 +15,18 @@ from paddle_matrix.execution.known_checks import KnownCheck
 from paddle_matrix.execution.retries import faithful_attempt
 from paddle_matrix.execution.self_check import check_environment
 from paddle_matrix.execution.source_lines import printout_in, threads_in
-from paddle_matrix.execution.suites import Listener, SuiteRun
+from paddle_matrix.inputs.suites.running.suite_run import Listener, SuiteRun
+from paddle_matrix.inputs.suites.suite_script import Suite
 from paddle_matrix.planning.environments import Environment
 from paddle_matrix.planning.gpus import Gpu
-from paddle_matrix.provision.layers import Layer
+from paddle_matrix.provision.layers.layer import Layer
 from paddle_matrix.results.arrays import to_npz
 from paddle_matrix.results.evidence import Evidence
 from paddle_matrix.results.model import SelfCheck
 from paddle_matrix.runtimes import nvidia
-from paddle_matrix.runtimes.session import Job, OnProgress, Reply, Session
-from paddle_matrix.targets.gpu_guards import skips_without_gpu
-from paddle_matrix.targets.program import Program
-from paddle_matrix.targets.suites.suite import Suite
+from paddle_matrix.runtimes.connection import Connection, Job, JobResult, OnProgress
+from paddle_matrix.scripts.gpu_guards import skips_without_gpu
+from paddle_matrix.scripts.program import Program
 
 if TYPE_CHECKING:
     from paddle_matrix.execution.host import Host
@@ -57,7 +57,7 @@ class Runner:
         self._is_claimed, self._trusts_earlier_check = is_claimed, trusts_earlier_check
         self._host, self._environment, self._layer, self._gpu = host, environment, layer, gpu
         self._has_gaps = bool(layer.cut_libraries)
-        self._session: Session | None = None
+        self._session: Connection | None = None
         self._is_checked = True  # by this command, and not only by an earlier one
         self._held = ExitStack()
 
@@ -109,10 +109,10 @@ class Runner:
         if self._session:
             self._session.close()
 
-    def _start(self) -> Session:
+    def _start(self) -> Connection:
         self.close()
         host, key = self._host, (self._layer.key, self._gpu)
-        session = self._session = Session(host.runtime, self._handle, host.limits, self._gpu)
+        session = self._session = Connection(host.runtime, self._handle, host.limits, self._gpu)
         host.monitor.pause()  # a stop that came while it started could not close it
         try:
             seen = host.self_checks.get(key)
@@ -131,7 +131,7 @@ class Runner:
                 known.save(self.self_check)
         return session
 
-    def _check(self, session: Session) -> SelfCheck:
+    def _check(self, session: Connection) -> SelfCheck:
         foundation = self._host.runtime.store.foundation
         seen = check_environment(session, self._environment, foundation, self._gpu)
         if seen.problem and self._environment.changes:
@@ -156,7 +156,7 @@ class Runner:
             session.usable = False
         return attempt
 
-    def _attempt(self, reply: Reply, program: Program, job: Job) -> Attempt:
+    def _attempt(self, reply: JobResult, program: Program, job: Job) -> Attempt:
         report = reply.report | {"timeout": job.timeout, "memory": self._host.limits.memory}
         report["skips_without_gpu"] = skips_without_gpu(program.code)
         report["threads"] = threads_in(reply, program)

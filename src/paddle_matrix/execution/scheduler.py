@@ -14,12 +14,12 @@ from paddle_matrix.errors import Unavailable, describe_fault
 from paddle_matrix.execution.attempts import Attempt
 from paddle_matrix.execution.host import Host
 from paddle_matrix.execution.runner import Runner
-from paddle_matrix.execution.suites import Listener
 from paddle_matrix.execution.tasks import Task
+from paddle_matrix.inputs.suites.running.suite_run import Listener
+from paddle_matrix.inputs.suites.suite_script import Suite
 from paddle_matrix.planning.gpus import Gpu
-from paddle_matrix.provision.daemon_pool import DaemonPool
+from paddle_matrix.provision.download.daemon_pool import DaemonPool
 from paddle_matrix.storage import describe_os_error
-from paddle_matrix.targets.suites.suite import Suite
 
 _STOP_SECONDS = 2
 

@@ -12,9 +12,9 @@ from paddle_matrix.logs.cleaning import plain_lines
 from paddle_matrix.logs.failures import parse_failure
 from paddle_matrix.planning.environments import Environment
 from paddle_matrix.planning.gpus import Gpu
-from paddle_matrix.provision.stacks import Foundation
+from paddle_matrix.provision.layers.assemble import Foundation
 from paddle_matrix.results.model import SelfCheck
-from paddle_matrix.runtimes.session import Job, Reply, Session
+from paddle_matrix.runtimes.connection import Connection, Job, JobResult
 from paddle_matrix.text import one_line
 from paddle_matrix.vocabulary import Device, version_key
 
@@ -23,7 +23,7 @@ _WRONG_NUMBERS = "a known computation gave wrong numbers"
 
 
 def check_environment(
-    session: Session, environment: Environment, foundation: Foundation, gpu: Gpu | None
+    session: Connection, environment: Environment, foundation: Foundation, gpu: Gpu | None
 ) -> SelfCheck:
     """Run the self-check, and give what it saw. Raises `Unavailable` if it fails.
 
@@ -98,7 +98,7 @@ def _other_libraries(seen: SelfCheck, environment: Environment) -> str | None:
     return None
 
 
-def _why_it_died(reply: Reply, foundation: Foundation) -> tuple[str, str | None]:
+def _why_it_died(reply: JobResult, foundation: Foundation) -> tuple[str, str | None]:
     """What ended the self-check early, and the remedy where the host is to blame."""
     if not reply.report.get("started", True):
         return "its process did not start", "Raise `--memory`, or check this machine."

@@ -11,9 +11,9 @@ from paddle_matrix.logs.stacks import DumpedFrame, dumped_threads
 from paddle_matrix.results.arrays import archived
 from paddle_matrix.results.evidence import Frame, ScriptEnd
 from paddle_matrix.results.printouts import Origin, Printout, Stream
-from paddle_matrix.runtimes.session import Reply
-from paddle_matrix.targets.program import Program
-from paddle_matrix.targets.statements import source_file
+from paddle_matrix.runtimes.connection import JobResult
+from paddle_matrix.scripts.program import Program
+from paddle_matrix.scripts.statements import source_file
 
 _MAX_THREADS = 20
 _MAX_FRAMES = 60
@@ -22,7 +22,7 @@ _FILE_AND_LINE = re.compile(r"([^|]+):([0-9]{1,9})(?:\||$)")
 
 
 def printout_in(
-    reply: Reply, program: Program, end: ScriptEnd | None = None
+    reply: JobResult, program: Program, end: ScriptEnd | None = None
 ) -> tuple[Printout, bytes | None]:
     """What the script produced, with the statement behind each piece, and its arrays."""
     printed, arrays = json.loads(reply.printed or "{}"), io.BytesIO(reply.arrays)
@@ -54,7 +54,7 @@ def _origin(recorded: dict[str, Any], program: Program) -> Origin:
     )
 
 
-def threads_in(reply: Reply, program: Program) -> tuple[tuple[Frame, ...], ...]:
+def threads_in(reply: JobResult, program: Program) -> tuple[tuple[Frame, ...], ...]:
     """Where each thread stood, if the script crashed or ran out of time."""
     crashed = reply.report.get("exit_code", 0) < 0
     if not crashed and reply.report.get("killed") != "timeout":

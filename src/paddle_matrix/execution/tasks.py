@@ -8,10 +8,10 @@ from paddle_matrix.execution.host import Host
 from paddle_matrix.execution.jobs import PLAIN, RunMode
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.planning.gpus import Gpu, assign_model
-from paddle_matrix.provision.layers import Layer
+from paddle_matrix.provision.layers.layer import Layer
+from paddle_matrix.scripts.missed_files import notable_neighbours
+from paddle_matrix.scripts.script import Script
 from paddle_matrix.storage import digest
-from paddle_matrix.targets.missed_files import notable_neighbours
-from paddle_matrix.targets.scripts import Script
 
 
 @dataclass(frozen=True, eq=False)

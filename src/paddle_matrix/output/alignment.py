@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import takewhile, zip_longest
 from typing import NamedTuple
 
-from paddle_matrix.output.lines import Layout, Line
+from paddle_matrix.output.lines import Line, LineLayout
 
 _MAX_SEARCHED = 300  # tokens. The search takes quadratic time
 
@@ -28,7 +28,7 @@ def aligned_lines(
 
 
 @lru_cache(maxsize=4096)
-def aligned_tokens(one: Layout, other: Layout) -> Alignment:
+def aligned_tokens(one: LineLayout, other: LineLayout) -> Alignment:
     found = Alignment({}, [])
     for ours, theirs in _blocks(one, other):
         if len(ours) == len(theirs):
@@ -38,7 +38,7 @@ def aligned_tokens(one: Layout, other: Layout) -> Alignment:
     return found
 
 
-def _blocks(one: Layout, other: Layout) -> Iterator[tuple[range, range]]:
+def _blocks(one: LineLayout, other: LineLayout) -> Iterator[tuple[range, range]]:
     ours, theirs = range(len(one.words)), range(len(other.words))
     if one.kinds == other.kinds:
         yield ours, theirs

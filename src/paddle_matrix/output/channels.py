@@ -12,7 +12,7 @@ from typing import TypeVar
 
 from paddle_matrix.output.diagnostics import without_frames
 from paddle_matrix.output.facts import FactPair
-from paddle_matrix.output.lines import ARRAY, Layout, Line, read_lines, readable
+from paddle_matrix.output.lines import ARRAY, Line, LineLayout, read_lines, readable
 from paddle_matrix.results.printouts import Origin, Printout
 
 T = TypeVar("T")
@@ -43,7 +43,7 @@ class Channel:
     def lines(self) -> list[Line]:
         if self.origin.holds_arrays:
             texts = self.text.splitlines()
-            return [Line(t, Layout(((0, len(t)),), ARRAY, ("",)), self.origin) for t in texts]
+            return [Line(t, LineLayout(((0, len(t)),), ARRAY, ("",)), self.origin) for t in texts]
         lines = [Line(raw, layout, self.origin) for _, raw, layout in read_lines(self.text)]
         return lines[:-1] if self.origin.is_cut else lines
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from paddle_matrix.config.fields import FrozenMap
-from paddle_matrix.output.values import Value
+from paddle_matrix.output.printed_values import Value
 from paddle_matrix.results.model import EnvironmentInfo, Wheel
 from paddle_matrix.results.printouts import Origin
 

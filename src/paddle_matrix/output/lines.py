@@ -10,8 +10,8 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from paddle_matrix.output.diagnostics import without_diagnostics
+from paddle_matrix.output.printed_values import Value, read_value
 from paddle_matrix.output.tokens import VALUE, Token, read_line, token_at
-from paddle_matrix.output.values import Value, read_value
 from paddle_matrix.results.printouts import Origin, Printout, Stream
 
 NUMBER, ARRAY, WORD = "n", "a", "w"  # the kinds of token
@@ -32,7 +32,7 @@ class Slot(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class LineLayout:
     """The tokens of all lines that differ only in their digits."""
 
     spans: tuple[tuple[int, int], ...]
@@ -40,7 +40,7 @@ class Layout:
     words: tuple[str, ...]  # with `0` for any digits
 
     @classmethod
-    def of(cls, tokens: list[Token], text: str, start: int) -> "Layout":
+    def of(cls, tokens: list[Token], text: str, start: int) -> "LineLayout":
         spans = tuple((token.start - start, token.end - start) for token in tokens)
         words = tuple(_DIGITS.sub("0", token.word) for token in tokens)
         return cls(spans, "".join(_kind(token, text) for token in tokens), words)
@@ -66,7 +66,7 @@ class Line(NamedTuple):
     """One line of output. An array in it may take several lines of text."""
 
     raw: str
-    layout: Layout
+    layout: LineLayout
     origin: Origin
 
     @property
@@ -91,10 +91,12 @@ class Line(NamedTuple):
         return self.raw[spans[start][0] : spans[last - 1][1]].rstrip() if start < last else ""
 
 
-def read_lines(text: str) -> Iterator[tuple[int, str, Layout]]:
+def read_lines(text: str) -> Iterator[tuple[int, str, LineLayout]]:
     """Yield the position, the text and the layout of each line that has a token."""
     shapes = text.encode(errors="replace").translate(_ZEROS).decode()
-    known: dict[str, list[tuple[str, int, Layout]]] = {}  # by the shape of the first line of text
+    known: dict[
+        str, list[tuple[str, int, LineLayout]]
+    ] = {}  # by the shape of the first line of text
     position = 0
     while position < len(text):
         first_line = _FIRST_LINE.match(shapes, position)
@@ -102,7 +104,11 @@ def read_lines(text: str) -> Iterator[tuple[int, str, Layout]]:
         found = next((each for each in alike if shapes.startswith(each[0], position)), None)
         if found is None:
             tokens, end = read_line(text, position)
-            found = shapes[position : end + 1], end - position, Layout.of(tokens, text, position)
+            found = (
+                shapes[position : end + 1],
+                end - position,
+                LineLayout.of(tokens, text, position),
+            )
             # An open bracket starts an array or does not, depending on the lines that follow.
             if all(found[0].count(a) <= found[0].count(b) for a, b in ("[]", "()")):
                 alike[:] = [found, *alike[: _MAX_SHAPES - 1]]

@@ -21,7 +21,7 @@ from paddle_matrix.output.value_comparison import (
 from paddle_matrix.results.arrays import ArrayStore
 
 if TYPE_CHECKING:
-    from paddle_matrix.output.arrays import Array
+    from paddle_matrix.output.array_comparison import Array
 
 # A line of `print(layer)`, and an argument in it. Each release shows a few more of those.
 _LAYER = re.compile(r"\s*(?:\([\w.]+\): )?[A-Z]\w*\(\w+=.*\)")

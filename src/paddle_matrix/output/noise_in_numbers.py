@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from paddle_matrix.guest.clock import DATE_AND_TIME
-from paddle_matrix.output.arrays import Array
+from paddle_matrix.output.array_comparison import Array
 from paddle_matrix.output.lines import NUMBER, WORD, Line
 from paddle_matrix.output.mismatches import Mismatch, Spot, partner
 from paddle_matrix.output.rulings import (

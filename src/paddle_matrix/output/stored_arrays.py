@@ -7,10 +7,10 @@ import numpy as np
 
 from paddle_matrix.config.header import Tolerance
 from paddle_matrix.guest.values import sampling_step
-from paddle_matrix.output.arrays import Array, compare, differing
+from paddle_matrix.output.array_comparison import Array, compare, differing
 from paddle_matrix.output.mismatches import Mismatch, Numbers, Spot
+from paddle_matrix.output.printed_values import Value
 from paddle_matrix.output.value_comparison import LEAST_RTOL, describe_layout_change
-from paddle_matrix.output.values import Value
 from paddle_matrix.results.arrays import ArrayStore
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from paddle_matrix.output.values import Value, read_value
+from paddle_matrix.output.printed_values import Value, read_value
 
 
 class Token(NamedTuple):

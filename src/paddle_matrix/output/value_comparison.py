@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from paddle_matrix.config.header import Tolerance
-from paddle_matrix.output.values import Number, Value
+from paddle_matrix.output.printed_values import Number, Value
 
 # Two units in the last place. The tolerance is meant for float32 and finer.
 LEAST_RTOL = {"float16": 2e-3, "bfloat16": 1.6e-2}

@@ -11,7 +11,7 @@ from itertools import count
 from pathlib import Path
 
 from paddle_matrix.ownership import seals
-from paddle_matrix.ownership.manifest import MANIFEST, Entry, read_manifest, render_manifest
+from paddle_matrix.ownership.manifest import MANIFEST, ManifestEntry, read_manifest, render_manifest
 from paddle_matrix.progress import Monitor
 from paddle_matrix.storage import file_hash, folder_lock, remove_drafts, replacing, write_file
 from paddle_matrix.text import counted
@@ -43,11 +43,11 @@ class OwnFiles:
             self.vouch(root / MANIFEST)
 
     @property
-    def entries(self) -> dict[Path, Entry]:
+    def entries(self) -> dict[Path, ManifestEntry]:
         """What the manifest says of each file."""
         return {self.root / name: entry for name, entry in self._entries.items()}
 
-    def entry(self, path: Path) -> Entry | None:
+    def entry(self, path: Path) -> ManifestEntry | None:
         return self._entries.get(self._name(path))
 
     def vouch(self, path: Path, sha256: str | None = None) -> None:
@@ -96,7 +96,7 @@ class OwnFiles:
         sha256 = content_hash(content)
         self.make_way(path, sha256)
         write_file(path, content)
-        self.record(path, Entry(sha256=sha256, about=dict(about or {})))
+        self.record(path, ManifestEntry(sha256=sha256, about=dict(about or {})))
 
     def write_sealed(self, path: Path, text: str) -> None:
         """Write a file that carries its own checksum, and so is recognised wherever it goes."""
@@ -111,7 +111,7 @@ class OwnFiles:
         with source.open("rb") as original, replacing(path) as stream:
             shutil.copyfileobj(original, stream)
         shutil.copymode(source, path)
-        self.record(path, Entry(sha256=sha256))
+        self.record(path, ManifestEntry(sha256=sha256))
 
     def rename(self, path: Path, free: Path, about: Mapping[str, str]) -> None:
         """Give a file of the manifest a name that nothing has, and a new note."""
@@ -128,7 +128,7 @@ class OwnFiles:
             self._move_aside(path, standing)
         self._entries.pop(self._name(path), None)
 
-    def record(self, path: Path, entry: Entry) -> None:
+    def record(self, path: Path, entry: ManifestEntry) -> None:
         self._entries[self._name(path)] = entry
 
     def save(self) -> None:

@@ -8,12 +8,12 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from paddle_matrix.axes.ranges import describe_releases
 from paddle_matrix.errors import InputError, Unavailable
+from paddle_matrix.inputs.suites.suite_script import Suite
 from paddle_matrix.planning.environments import Environment
 from paddle_matrix.planning.packages import PackageIndex, Query, Unsolvable, Wheels, script_extras
 from paddle_matrix.planning.resolver import Resolver
-from paddle_matrix.targets.program import Program
-from paddle_matrix.targets.scripts import Script
-from paddle_matrix.targets.suites.suite import Suite
+from paddle_matrix.scripts.program import Program
+from paddle_matrix.scripts.script import Script
 from paddle_matrix.vocabulary import version_key
 
 MAX_CELLS = 100_000

@@ -18,7 +18,7 @@ from paddle_matrix.config.matrix import Project
 from paddle_matrix.config.options import Options
 from paddle_matrix.errors import InputError
 from paddle_matrix.planning.environments import Environment
-from paddle_matrix.planning.hardware import Choice, Hardware, Machine, describe_choices
+from paddle_matrix.planning.hardware import Choice, HardwarePlanner, Machine, describe_choices
 from paddle_matrix.planning.resolver import Resolver
 from paddle_matrix.vocabulary import Device, version_key
 
@@ -39,14 +39,16 @@ class ColumnPlanner:
         self.wanted: Wanted = project.matrix.wanted | options.wanted
 
     @cached_property
-    def hardware(self) -> Hardware:
+    def hardware(self) -> HardwarePlanner:
         catalog = self.resolver.catalog
 
         def series(axis: Axis, known: Sequence[str]) -> list[str]:
             return self._select(axis, lambda text: select_series(axis, text, known) if text else [])
 
         cuda, cudnn = series(CUDA, list(catalog.cuda)), series(CUDNN, catalog.cudnn_versions)
-        return Hardware(catalog, cuda or None, cudnn, insists_on_cudnn=bool(self._options.cudnn))
+        return HardwarePlanner(
+            catalog, cuda or None, cudnn, insists_on_cudnn=bool(self._options.cudnn)
+        )
 
     @property
     def devices(self) -> Sequence[Device]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from paddle_matrix.axes.selectors import parse_selector
 from paddle_matrix.planning.columns import ColumnPlanner
 from paddle_matrix.planning.environments import Environment
-from paddle_matrix.targets.scripts import Script
+from paddle_matrix.scripts.script import Script
 
 _TRIES_PER_RULE = 2  # a rule that also needs a package would match no release, however many
 

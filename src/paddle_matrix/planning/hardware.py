@@ -28,7 +28,7 @@ class Choice(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Hardware:
+class HardwarePlanner:
     """Chooses GPU columns from the CUDA and cuDNN series asked for. Either may hold `default`."""
 
     catalog: Catalog

@@ -11,7 +11,7 @@ from paddle_matrix.config.options import Options
 from paddle_matrix.planning.columns import ColumnPlanner
 from paddle_matrix.planning.environments import Environment
 from paddle_matrix.planning.hardware import describe_choices
-from paddle_matrix.targets.scripts import Script
+from paddle_matrix.scripts.script import Script
 from paddle_matrix.text import first_few, one_line
 
 # The end of the name of a GPU wheel of Paddle 2: `.post112` is for CUDA 11.2.

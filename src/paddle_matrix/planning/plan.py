@@ -26,11 +26,11 @@ from paddle_matrix.planning.expected import checkable_on_a_cpu, expected_environ
 from paddle_matrix.planning.hardware import Machine
 from paddle_matrix.planning.notes import notes_on
 from paddle_matrix.planning.packages import Conflict
+from paddle_matrix.planning.project_fit import suited_to
 from paddle_matrix.planning.reported import as_reported
-from paddle_matrix.planning.requirements import suited_to
 from paddle_matrix.planning.resolver import Resolver
 from paddle_matrix.planning.shared_pytest import with_shared_pytest
-from paddle_matrix.targets.scripts import Script
+from paddle_matrix.scripts.script import Script
 from paddle_matrix.text import first_few, one_line, suggestion
 
 _RECENT_SERIES = 3

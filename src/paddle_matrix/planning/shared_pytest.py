@@ -5,11 +5,11 @@ from contextlib import suppress
 from dataclasses import replace
 
 from paddle_matrix.errors import Unavailable
+from paddle_matrix.inputs.suites.suite_script import Suite
 from paddle_matrix.planning.cells import extras_of, plan_cell
 from paddle_matrix.planning.columns import ColumnPlanner
 from paddle_matrix.planning.environments import Environment
-from paddle_matrix.targets.scripts import Script
-from paddle_matrix.targets.suites.suite import Suite
+from paddle_matrix.scripts.script import Script
 from paddle_matrix.vocabulary import version_key
 
 

@@ -10,8 +10,8 @@ from paddle_matrix.catalog.builds import Catalog
 from paddle_matrix.config.axes import ColumnFilter, Wanted
 from paddle_matrix.config.matrix import Matrix
 from paddle_matrix.planning.cells import required_python
-from paddle_matrix.targets.companions import NEVER_LOCAL
-from paddle_matrix.targets.scripts import Script
+from paddle_matrix.scripts.companions import NEVER_LOCAL
+from paddle_matrix.scripts.script import Script
 from paddle_matrix.text import listed
 
 

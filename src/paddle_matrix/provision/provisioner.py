@@ -10,14 +10,14 @@ from pathlib import Path
 
 from paddle_matrix.catalog.locks import needs_vendor
 from paddle_matrix.progress import Advance, Monitor
-from paddle_matrix.provision.archives import Entry
-from paddle_matrix.provision.budget import DiskBudget
-from paddle_matrix.provision.daemon_pool import DaemonPool
-from paddle_matrix.provision.downloads import Downloader, NotDelivered
-from paddle_matrix.provision.inventory import record_use
-from paddle_matrix.provision.layers import Archive, Layer
-from paddle_matrix.provision.space import MAX_IN_PROGRESS, Cost, Space
-from paddle_matrix.provision.store import LayerStore
+from paddle_matrix.provision.disk.budget import DiskBudget
+from paddle_matrix.provision.disk.inventory import record_use
+from paddle_matrix.provision.disk.space import MAX_IN_PROGRESS, Cost, Space
+from paddle_matrix.provision.download.daemon_pool import DaemonPool
+from paddle_matrix.provision.download.downloads import Downloader, NotDelivered
+from paddle_matrix.provision.layers.archives import Entry
+from paddle_matrix.provision.layers.layer import Archive, Layer
+from paddle_matrix.provision.layers.store import LayerStore
 from paddle_matrix.storage import Cache, exclusive
 
 logger = logging.getLogger(__name__)

@@ -3,40 +3,40 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from paddle_matrix.analysis.signatures import describe_outcome, group_failures
 from paddle_matrix.axes import ColumnLabels
+from paddle_matrix.outcomes.signatures import describe_outcome, group_failures
 from paddle_matrix.results.model import Cell, Finding, Results
 from paddle_matrix.vocabulary import ScriptName, Verdict
 
 
 @dataclass(frozen=True)
-class Change:
+class RunChange:
     script: ScriptName
     subject: str  # a column, "verdict" or "reported bug"
     before: str
     after: str
 
 
-def changes_between(earlier: Results, later: Results) -> Iterator[Change]:
+def changes_between(earlier: Results, later: Results) -> Iterator[RunChange]:
     """The verdicts and answers that changed, then the cells that changed, came or went."""
     verdicts = {finding.name: _verdict(finding) for finding in earlier.findings}
     for finding in later.findings:
         if verdicts.get(finding.name, _verdict(finding)) != _verdict(finding):
-            yield Change(finding.name, "verdict", verdicts[finding.name], _verdict(finding))
+            yield RunChange(finding.name, "verdict", verdicts[finding.name], _verdict(finding))
     answers = {each.scenario: each.answer for each in earlier.reproductions}
     for each in later.reproductions:
         if (answer := answers.get(each.scenario, each.answer)) != each.answer:
-            yield Change(ScriptName(each.scenario), "reported bug", answer, each.answer)
+            yield RunChange(ScriptName(each.scenario), "reported bug", answer, each.answer)
     old = {(cell.name, cell.column): cell for cell in earlier.cells}
     labels = ColumnLabels(cell.column for cell in (*earlier.cells, *later.cells))
     added = []
     for cell in later.cells:
         before = old.pop((cell.name, cell.column), None)
         if before is None:
-            added.append(Change(cell.name, labels.name(cell.column), "absent", _result(cell)))
+            added.append(RunChange(cell.name, labels.name(cell.column), "absent", _result(cell)))
         elif before.flaky != cell.flaky or len(group_failures([before, cell])) > 1:
             reworded = _result(before) == _result(cell)
-            yield Change(
+            yield RunChange(
                 cell.name,
                 labels.name(cell.column),
                 _result(before, reworded),
@@ -44,7 +44,7 @@ def changes_between(earlier: Results, later: Results) -> Iterator[Change]:
             )
     yield from added
     yield from (
-        Change(cell.name, labels.name(cell.column), _result(cell), "absent")
+        RunChange(cell.name, labels.name(cell.column), _result(cell), "absent")
         for cell in old.values()
     )
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from paddle_matrix.analysis.signatures import common_ground, describe_outcome
+from paddle_matrix.outcomes.signatures import common_ground, describe_outcome
 from paddle_matrix.results.failure import Hint
 from paddle_matrix.results.model import Cell, EnvironmentInfo
 from paddle_matrix.text import listed

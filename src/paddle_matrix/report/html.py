@@ -12,14 +12,14 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup
 
-from paddle_matrix.analysis.signatures import describe_outcome
 from paddle_matrix.axes import PADDLE
+from paddle_matrix.inputs.bugs.bug_views import bug_views
+from paddle_matrix.inputs.suites.showing.suite_views import suite_views
+from paddle_matrix.outcomes.signatures import describe_outcome
 from paddle_matrix.report import descriptions, differences, html_filters
-from paddle_matrix.report.bugs import bug_views
 from paddle_matrix.report.curves import curves_of
 from paddle_matrix.report.overview import Overview, Row, label
 from paddle_matrix.report.rerun import rerun_command
-from paddle_matrix.report.suites import suite_views
 from paddle_matrix.results.model import Cell
 from paddle_matrix.text import printable, size
 from paddle_matrix.vocabulary import Outcome, version_key

@@ -3,7 +3,7 @@
 from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from paddle_matrix.analysis.signatures import describe_outcome
+from paddle_matrix.outcomes.signatures import describe_outcome
 from paddle_matrix.report.descriptions import describe_surprise, excerpt
 from paddle_matrix.report.differences import side_by_side
 from paddle_matrix.report.overview import Overview, Row, label

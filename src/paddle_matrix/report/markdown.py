@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import TypeVar
 
-from paddle_matrix.report.bugs import BugView, bug_views
+from paddle_matrix.inputs.bugs.bug_views import BugView, bug_views
+from paddle_matrix.inputs.suites.showing.markdown_suite import suite_blocks
+from paddle_matrix.inputs.suites.showing.suite_views import suite_views
 from paddle_matrix.report.descriptions import (
     describe_adaptation,
     describe_build,
@@ -16,12 +18,10 @@ from paddle_matrix.report.descriptions import (
     locations,
 )
 from paddle_matrix.report.differences import side_by_side
-from paddle_matrix.report.markdown_suite import suite_blocks
 from paddle_matrix.report.markdown_table import MatrixTable
 from paddle_matrix.report.markup import bullets, bytes_of, code, code_block, link, prose, table
 from paddle_matrix.report.overview import Overview, Row, Scenario
 from paddle_matrix.report.rerun import rerun_command
-from paddle_matrix.report.suites import suite_views
 from paddle_matrix.results.failure import Hint
 from paddle_matrix.results.model import Cell
 from paddle_matrix.text import counted, listed

@@ -7,11 +7,11 @@ from functools import cached_property
 from itertools import groupby
 from string import ascii_uppercase
 
-from paddle_matrix.analysis.signatures import group_failures
 from paddle_matrix.axes import Column, ColumnLabels
 from paddle_matrix.axes.ranges import ordered
 from paddle_matrix.catalog.builds import shipped_catalog
-from paddle_matrix.report.changes import Change
+from paddle_matrix.outcomes.signatures import group_failures
+from paddle_matrix.report.changes import RunChange
 from paddle_matrix.results.bug_reports import Answer, Reproduction
 from paddle_matrix.results.failure import Hint
 from paddle_matrix.results.folder import ResultFolder
@@ -156,7 +156,7 @@ class Overview:
 
     results: Results
     folder: ResultFolder
-    changes: Sequence[Change] | None = None  # since the run given with `--against`
+    changes: Sequence[RunChange] | None = None  # since the run given with `--against`
 
     @cached_property
     def rows(self) -> list[Row]:

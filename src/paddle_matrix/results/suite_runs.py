@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from paddle_matrix.axes import Column
 from paddle_matrix.results.model import Cell, Results
 
-Place = tuple[str, Column]  # a suite in an environment
+SuitePlace = tuple[str, Column]  # a suite in an environment
 
 
 def without_former_tests(sources: Sequence[Results], newest: int | None) -> list[Results]:
@@ -15,7 +15,7 @@ def without_former_tests(sources: Sequence[Results], newest: int | None) -> list
     `newest` is the position of the source that has just been made, if there is one.
     """
     tests = [_tests_in(results) for results in sources]
-    latest: dict[Place, tuple[tuple[bool, float], set[str]]] = {}
+    latest: dict[SuitePlace, tuple[tuple[bool, float], set[str]]] = {}
     for position, by_place in enumerate(tests):
         for place, cells in by_place.items():
             age = position == newest, max(_timestamp(cell.finished) for cell in cells)
@@ -34,10 +34,10 @@ def without_former_tests(sources: Sequence[Results], newest: int | None) -> list
     ]
 
 
-def _tests_in(results: Results) -> dict[Place, list[Cell]]:
+def _tests_in(results: Results) -> dict[SuitePlace, list[Cell]]:
     """The cells of tests, from runs of whole suites. One that was not reached has a cell too."""
     whole = {s.scenario for s in results.scripts if s.suite and not s.suite.is_for_one_test}
-    found: dict[Place, list[Cell]] = {}
+    found: dict[SuitePlace, list[Cell]] = {}
     for cell in (c for c in results.cells if c.scenario in whole and _is_test(c)):
         found.setdefault((cell.scenario, cell.column), []).append(cell)
     return found

@@ -10,7 +10,7 @@ from typing import Any
 from docker.errors import NotFound
 
 from paddle_matrix.guest.frames import read_exactly
-from paddle_matrix.provision.engine import ENGINE_ERRORS, Engine
+from paddle_matrix.provision.layers.engine import ENGINE_ERRORS, Engine
 
 logger = logging.getLogger(__name__)
 

@@ -7,8 +7,8 @@ from typing import Protocol
 
 from paddle_matrix.config.matrix import Limits
 from paddle_matrix.planning.gpus import Gpu
+from paddle_matrix.provision.layers.store import LayerStore
 from paddle_matrix.provision.provisioner import Provisioner
-from paddle_matrix.provision.store import LayerStore
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Capacity:
     memory: int
 
 
-class Channel(Protocol):
+class Streams(Protocol):
     """The standard input and output of a process inside an environment."""
 
     @property
@@ -61,7 +61,7 @@ class Runtime(Protocol):
 
     def start(
         self, environment: str, arguments: Sequence[str], limits: Limits, gpu: Gpu | None
-    ) -> Channel:
+    ) -> Streams:
         """Run the environment's Python with these arguments."""
 
     def shell(

@@ -17,10 +17,10 @@ from docker.types import DeviceRequest, LogConfig, Ulimit
 from paddle_matrix.config.matrix import Limits
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.planning.gpus import Gpu
-from paddle_matrix.provision.engine import ASK_DOCTOR, Engine
-from paddle_matrix.provision.images import Images
-from paddle_matrix.provision.layout import PYTHON_PREFIX
-from paddle_matrix.provision.processor import processor_model
+from paddle_matrix.provision.layers.engine import ASK_DOCTOR, Engine
+from paddle_matrix.provision.layers.images import Images
+from paddle_matrix.provision.layers.layout import PYTHON_PREFIX
+from paddle_matrix.provision.layers.processor import processor_model
 from paddle_matrix.provision.provisioner import Provisioner
 from paddle_matrix.runtimes import nvidia
 from paddle_matrix.runtimes.attachment import Attachment, remove_container

@@ -5,7 +5,7 @@ from docker.utils import version_lt
 
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.planning.gpus import Gpu
-from paddle_matrix.provision.engine import Engine
+from paddle_matrix.provision.layers.engine import Engine
 
 _KIND = "nvidia.com/gpu"
 _EVERY_CARD = f"{_KIND}=all"

@@ -12,7 +12,7 @@ from typing import Any
 
 from docker.utils.socket import STDERR, frames_iter
 
-from paddle_matrix.provision.engine import ENGINE_ERRORS
+from paddle_matrix.provision.layers.engine import ENGINE_ERRORS
 
 
 def relay_terminal(stream: Any, terminal: bool, resize: Callable[[int, int], None]) -> None:

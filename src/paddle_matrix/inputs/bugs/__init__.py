@@ -1,0 +1,1 @@
+"""Bug reports, and scenarios that stand for a reported bug."""

@@ -1,0 +1,1 @@
+"""Decides in which environments a reported bug shows."""

@@ -1,0 +1,195 @@
+"""Whether a cell shows the failure that a reporter describes."""
+
+import ast
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import PureWindowsPath
+
+from paddle_matrix.outcomes.signatures import Signature, Strictness
+from paddle_matrix.results.bug_reports import ClaimKind, PastedReport, Status
+from paddle_matrix.results.failure import Failure
+from paddle_matrix.results.folder import ResultFolder
+from paddle_matrix.results.model import Cell
+from paddle_matrix.scripts.source import parse_or_empty
+from paddle_matrix.vocabulary import Outcome
+
+_WORD = re.compile(r"[A-Za-z_]\w+")
+# A message about a missing file: `No such file` or `model path … does not exist`.
+_LOST_FILE = re.compile(
+    r"No such file|not a valid|cannot open"
+    r"|(?:file|path|model)\b.{0,200}(?:not|n't) (?:exist|found)",
+    re.I,
+)
+# A quoted word, which may be a path.
+_PATH = re.compile(r"""["']([^"'\s]{1,300})["']""")
+_MISSING_MODULE = re.compile(r"No module named '(\w+)")
+# What Paddle raises when it has checked its arguments and refuses them.
+_REFUSALS = ("ValueError", "TypeError", "IndexError", "AssertionError", "ZeroDivisionError")
+# A report quotes a message if it has this share of its words, and there are this many or more.
+_LEAST_QUOTED_WORDS, _SHARE_QUOTED = 4, 0.7
+_DISTINCTIVE_START = 40  # characters of a message
+
+
+def names_a_failure(failure: Failure) -> bool:
+    """Whether a report shows enough of an error for a cell to be compared with it."""
+    return bool(failure.exception or failure.location)
+
+
+def missing_from_report(cell: Cell) -> str | None:
+    """The file or module for want of which a cell has failed, if that is why."""
+    failure = cell.failure or Failure()
+    if cell.foreign and (module := _MISSING_MODULE.match(failure.message)):
+        return module[1]
+    if failure.exception == "FileNotFoundError" or _LOST_FILE.search(failure.message):
+        paths = _PATH.findall(failure.script_code or "") + _PATH.findall(failure.message)
+        named = (path for path in paths if path.rstrip("/") in failure.message)
+        return next((PureWindowsPath(path).name for path in named), None)
+    return None
+
+
+class FailureClaim:
+    """Judges the cells of one script against a pasted error, or words such as "it crashes"."""
+
+    def __init__(self, report: PastedReport, cells: Sequence[Cell], folder: ResultFolder) -> None:
+        self._report, self._folder, self._cells = report, folder, cells
+        self._pasted = report.said.failure
+        self.kind: ClaimKind = report.claim.symptom or "unread"
+        if names_a_failure(self._pasted):
+            self.kind = "failure"
+        showing = self._matching_cells()
+        # A failure that drifts from release to release stays theirs.
+        self.present = [
+            cell
+            for cell in cells
+            if cell in showing
+            or (cell.outcome.fails and any(Signature.of(each).matches(cell) for each in showing))
+        ]
+
+    def status(self, cell: Cell) -> Status:
+        if cell in self.present:
+            return "present"
+        if self.kind == "unread" or cell.varies or cell.uncalled:
+            return "unknown"
+        if self.kind == "no-error":
+            return "absent" if self._is_refusal(cell) else "unknown"
+        if cell.outcome is Outcome.PASS:
+            return "absent"
+        return "absent" if self._got_past(cell) or self._crash_became_error(cell) else "unknown"
+
+    def _matching_cells(self) -> list[Cell]:
+        """The cells that end in the way that the report describes."""
+        failing = [c for c in self._cells if c.outcome.fails and not _lacks_a_file(c)]
+        match self.kind:
+            case "failure":
+                theirs = Signature(self._pasted, release=self._report.said.environment.paddle)
+                return [
+                    cell
+                    for cell in self._cells
+                    if (theirs.matches(cell, Strictness.AS_PASTED) and not _lacks_a_file(cell))
+                    or self._was_caught(cell)
+                ]
+            case "crash" | "hang":
+                outcome = Outcome.CRASH if self.kind == "crash" else Outcome.TIMEOUT
+                return [cell for cell in failing if cell.outcome is outcome]
+            case "error":
+                return self._likeliest(failing)
+            case "no-error":
+                return [c for c in self._cells if c.outcome is Outcome.PASS and not c.uncalled]
+        return []
+
+    def _likeliest(self, failing: Sequence[Cell]) -> list[Cell]:
+        """The failures that a report means when it says only that there is an error."""
+        words = set(_WORD.findall(self._report.claim.words.lower()))
+        ended = (Outcome.ERROR, Outcome.CRASH, Outcome.WRONG_RESULT)
+        candidates = [cell for cell in failing if cell.outcome in ended and not cell.foreign]
+        if quoted := [cell for cell in candidates if _is_quoted(cell, words)]:
+            return quoted
+        if self._report.claim.hardware:  # on a CPU, their code may well fail for another reason
+            candidates = [cell for cell in candidates if cell.device == "gpu"]
+        ran = (cell for cell in self._cells if cell.outcome is not Outcome.NOT_RUN)
+        if own := [cell for cell in ran if self._report.order_of(cell.paddle) == "same"]:
+            return [cell for cell in candidates if cell in own]
+        return [cell for cell in candidates if self._is_what_it_is_about(cell, words)]
+
+    def _is_what_it_is_about(self, cell: Cell, words: set[str]) -> bool:
+        """Whether the failing line is the last that counts, or calls what the report names."""
+        code = (cell.failure and cell.failure.script_code) or ""
+        called = set(re.findall(r"\.(\w+)\(", code.lower())) - {"to_tensor"}
+        return bool(called & words) or self._is_last(cell)
+
+    def _was_caught(self, cell: Cell) -> bool:
+        """Whether a script that passes has caught their error and printed it."""
+        start = self._pasted.message[:_DISTINCTIVE_START]
+        if cell.outcome is not Outcome.PASS or "except" not in self._report.code:
+            return False
+        if self._pasted.exception == "AssertionError" or len(start) < _DISTINCTIVE_START / 2:
+            return False
+        return start in " ".join(self._folder.read_log(cell).split())
+
+    def _got_past(self, cell: Cell) -> bool:
+        """Whether it failed only in a later statement than the one of their failure."""
+        own = self._statement_of(cell)
+        return (
+            own is not None
+            and bool(self._reported_statements)
+            and own > max(self._reported_statements)
+        )
+
+    def _crash_became_error(self, cell: Cell) -> bool:
+        is_crash = self.kind == "crash" or (self._pasted.exception or "").startswith("SIG")
+        in_place = (
+            self._statement_of(cell) in self._reported_statements
+            if self._reported_statements
+            else self._is_last(cell)
+        )
+        return is_crash and in_place and self._is_refusal(cell)
+
+    def _is_refusal(self, cell: Cell) -> bool:
+        """Whether Paddle checked the arguments of a call, and raised a proper error."""
+        is_paddles = cell.outcome is Outcome.ERROR and not (cell.foreign or _lacks_a_file(cell))
+        if not (is_paddles and cell.failure):
+            return False
+        if self.kind == "no-error":
+            return not cell.raised_outside_paddle and self._is_last(cell)
+        return cell.failure.exception in _REFUSALS or bool(self.present and cell.failure.location)
+
+    def _is_last(self, cell: Cell) -> bool:
+        """Whether it failed where nothing follows but printing."""
+        own = self._statement_of(cell)
+        later = self._statements[own + 1 :] if own is not None else None
+        return later is not None and all(ast.unparse(node).startswith("print(") for node in later)
+
+    @cached_property
+    def _statements(self) -> list[ast.stmt]:
+        return parse_or_empty(self._report.code).body
+
+    @cached_property
+    def _reported_statements(self) -> set[int]:
+        """The top-level statements in which their failure shows here, or else in their log."""
+        lines = [line.strip() for line in self._report.code.split("\n")]
+        pasted = [n for n, line in enumerate(lines, 1) if line == self._pasted.script_code]
+        seen = [self._statement_of(cell) for cell in self.present]
+        return {n for n in seen or map(self._statement_at, pasted) if n is not None}
+
+    def _statement_of(self, cell: Cell) -> int | None:
+        return self._statement_at(cell.failure.script_line) if cell.failure else None
+
+    def _statement_at(self, line: int | None) -> int | None:
+        """The index of the top-level statement at a line. None in a function, which runs later."""
+        for index, node in enumerate(self._statements):
+            if line and node.lineno <= line <= (node.end_lineno or 0):
+                return None if isinstance(node, ast.FunctionDef | ast.ClassDef) else index
+        return None
+
+
+def _lacks_a_file(cell: Cell) -> bool:
+    failure = cell.failure or Failure()
+    return not _MISSING_MODULE.match(failure.message) and missing_from_report(cell) is not None
+
+
+def _is_quoted(cell: Cell, words: set[str]) -> bool:
+    """Whether the report's words hold most of the first sentence of a cell's message."""
+    sentence = re.split(r"\. |, |\[Hint", cell.failure.message if cell.failure else "")[0]
+    own = set(_WORD.findall(sentence.lower()))
+    return len(own) >= _LEAST_QUOTED_WORDS and len(own & words) >= _SHARE_QUOTED * len(own)

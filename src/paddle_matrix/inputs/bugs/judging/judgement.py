@@ -1,0 +1,164 @@
+"""Decides whether a bug report claims a failure or a wrong value, and judges each cell by that.
+
+A cell's status is `present`, `absent` or `unknown`: whether the reporter's own bug shows in it.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from paddle_matrix.axes import Column
+from paddle_matrix.inputs.bugs.judging.claimed_failures import FailureClaim
+from paddle_matrix.inputs.bugs.judging.claimed_values import Match, Reading, read_output
+from paddle_matrix.inputs.bugs.judging.quoted_values import agreement
+from paddle_matrix.output.tokens import Token
+from paddle_matrix.results.bug_reports import ClaimKind, PastedReport, Status
+from paddle_matrix.results.folder import ResultFolder
+from paddle_matrix.results.model import Cell
+from paddle_matrix.scripts.source import parse_or_empty
+from paddle_matrix.vocabulary import Outcome, version_key
+
+Snippets = Sequence[tuple[PastedReport, Sequence[Cell]]]  # each script of a report, and its cells
+
+# Which status of a column's snippets counts first. One snippet is enough to show a failure, but
+# all have to print what the report quotes.
+_ANY_SNIPPET: Sequence[Status] = ("present", "unknown", "absent")
+_EVERY_SNIPPET: Sequence[Status] = ("absent", "unknown", "present")
+
+
+@dataclass(frozen=True)
+class Judged:
+    """A cell, and whether it shows the reported bug. `reading` is set for a wrong value."""
+
+    cell: Cell
+    status: Status
+    reading: Reading | None = None
+
+    @property
+    def is_right(self) -> bool:
+        """Whether it prints what the report gives as the right value."""
+        return self.reading is not None and self.reading.match is Match.EXPECTED
+
+    def doubted(self) -> "Judged":
+        """A copy in which `absent` has become `unknown`."""
+        return replace(self, status="unknown") if self.status == "absent" else self
+
+
+def judge_columns(
+    snippets: Snippets, folder: ResultFolder
+) -> tuple[ClaimKind, dict[Column, Judged]]:
+    """How the report is read, and what each column shows of it."""
+    failures = [FailureClaim(report, cells, folder) for report, cells in snippets]
+    kind = failures[0].kind
+    showing = [number for number, claim in enumerate(failures) if claim.present]
+    # People say "error" of a wrong value too. Then nothing fails, and they quote the value.
+    if kind == "unread" or (kind == "error" and not showing):
+        values = [(own[0], list(_judge_values(*own, folder, kind == "error"))) for own in snippets]
+        if any(judged for _, judged in values):
+            return "value", _values_by_column(values)
+    # A snippet that never fails in their way is there for comparison.
+    chosen = showing or range(len(snippets))
+    judged = (each for n in chosen for each in _judge_failures(*snippets[n], failures[n], folder))
+    return kind, _by_column(judged, _EVERY_SNIPPET if kind == "no-error" else _ANY_SNIPPET)
+
+
+def _judge_failures(
+    report: PastedReport, cells: Sequence[Cell], claim: FailureClaim, folder: ResultFolder
+) -> Iterator[Judged]:
+    """Judge a snippet by how it fails. An error that has become a wrong value is not gone."""
+    has_right_value = any(quote.role == "expected" for quote in report.claim.quotes)
+    passing = [cell for cell in cells if cell.outcome is Outcome.PASS and has_right_value]
+    right = [
+        c for c in passing if read_output(report, folder.read_printouts(c)).match is Match.EXPECTED
+    ]
+    for cell in cells:
+        judged = Judged(cell, claim.status(cell))
+        # Only if some release prints that value is it known to have been read correctly.
+        yield judged.doubted() if right and cell in passing and cell not in right else judged
+
+
+def _values_by_column(
+    snippets: Sequence[tuple[PastedReport, list[Judged]]],
+) -> dict[Column, Judged]:
+    """What each column shows of the values of all snippets.
+
+    One with a wrong and a right value is a complaint by itself. One with only its output may be
+    that too, or be there for comparison, so it leaves in doubt what another's mere change means.
+    """
+    ever = [judged for _, judged in snippets if any(each.status == "present" for each in judged)]
+    complaints: list[Judged] = []
+    every: list[Judged] = []
+    for report, judged in snippets:
+        roles = {quote.role for quote in report.claim.quotes}
+        complaints += (each for each in judged if each.status == "present" and "expected" in roles)
+        every += judged if "got" in roles or judged in ever or not ever else ()
+    showing = {each.cell.column for each in every if each.status == "present"}
+    every = [j.doubted() if j.cell.column in showing and not j.is_right else j for j in every]
+    return _by_column(every, _EVERY_SNIPPET) | _by_column(complaints, _ANY_SNIPPET)
+
+
+def _judge_values(
+    report: PastedReport, cells: Sequence[Cell], folder: ResultFolder, speaks_of_error: bool
+) -> Iterator[Judged]:
+    """Judge a snippet by its output. Yields nothing if the report quotes none of that."""
+    readings = [read_output(report, folder.read_printouts(cell)) for cell in cells]
+    matches = {reading.match for reading in readings}
+    if matches <= {Match.UNCLEAR} and not any(reading.quotes for reading in readings):
+        return
+    # If they quote no output of its last statement, that may have failed for them.
+    is_open = speaks_of_error and not any(_reaches_end(reading, report) for reading in readings)
+    pairs = zip(cells, readings, strict=True)
+    judged = [Judged(c, _status(c, r.match, matches, report), r) for c, r in pairs]
+    is_unsure = is_open or Match.CONFLICT in matches or _seems_misread(judged, report)
+    yield from (replace(each, status="unknown") if is_unsure else each for each in judged)
+
+
+def _seems_misread(judged: Sequence[Judged], report: PastedReport) -> bool:
+    """Whether the runs suggest that what was taken for the wrong value is not the complaint."""
+    present = [each for each in judged if each.status == "present"]
+    # Releases that are all to have the bug print different things, and it is not said which counts.
+    printed = [each.reading.values for each in present if each.reading]
+    if not all(_agree(printed[0], other) for other in printed[1:]):
+        return True
+    # It is to come only after a release that is at least as new as theirs, and is without it.
+    first = min((version_key(each.cell.paddle) for each in present), default=None)
+    return first is not None and any(
+        version_key(each.cell.paddle) < first
+        for each in judged
+        if report.order_of(each.cell.paddle) in ("same", "later")
+        and each.cell.outcome is Outcome.PASS
+    )
+
+
+def _agree(ours: Sequence[Token], theirs: Sequence[Token]) -> bool:
+    return all(map(agreement, ours, theirs))
+
+
+def _reaches_end(reading: Reading, report: PastedReport) -> bool:
+    last = max((node.lineno for node in parse_or_empty(report.code).body), default=0)
+    origins = (printed.line.origin for printed in reading.lines if reading.quotes)
+    return any(max((origin.line or 0, *origin.callers)) >= last for origin in origins)
+
+
+def _status(cell: Cell, match: Match, matches: set[Match], report: PastedReport) -> Status:
+    """What a cell's output means, given the `matches` of all cells."""
+    if match is Match.SAME or (match is Match.NEARLY and Match.SAME not in matches):
+        return "present"
+    if match is Match.BOTH:  # an input would be the same on every release
+        others: dict[Match, Status] = {Match.EXPECTED: "present", Match.SAME: "absent"}
+        found = [status for other, status in others.items() if other in matches]
+        return found[0] if len(found) == 1 else "unknown"
+    is_reproduced = bool(matches & {Match.SAME, Match.NEARLY})
+    if match is Match.EXPECTED and (is_reproduced or cell.outcome is Outcome.PASS):
+        return "absent"
+    # Other output may only mean that the report was misread, so something has to speak for it.
+    is_supported = is_reproduced or report.order_of(cell.paddle) == "later"
+    is_absent = match is Match.OTHER and is_supported and cell.outcome is Outcome.PASS
+    return "absent" if is_absent else "unknown"
+
+
+def _by_column(judged: Iterable[Judged], precedence: Sequence[Status]) -> dict[Column, Judged]:
+    """For each column, the result whose status comes first in `precedence`."""
+    found: dict[Column, Judged] = {}
+    for each in sorted(judged, key=lambda each: precedence.index(each.status)):
+        found.setdefault(each.cell.column, each)
+    return found

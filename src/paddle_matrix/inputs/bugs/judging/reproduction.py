@@ -1,0 +1,188 @@
+"""The answer to a bug report: on which releases the reporter's own bug shows."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise, product
+
+from paddle_matrix.axes import PADDLE, Axis, Column
+from paddle_matrix.axes.column import in_order
+from paddle_matrix.axes.ranges import ordered
+from paddle_matrix.config.fields import FrozenMap
+from paddle_matrix.inputs.bugs.judging.claimed_failures import missing_from_report
+from paddle_matrix.inputs.bugs.judging.doubts import doubt_about, false_fixes
+from paddle_matrix.inputs.bugs.judging.judgement import Judged, Snippets, judge_columns
+from paddle_matrix.output.lines import lines_in
+from paddle_matrix.results.bug_reports import Answer, PastedReport, ReleaseAnswer, Reproduction
+from paddle_matrix.results.folder import ResultFolder
+from paddle_matrix.text import one_line
+from paddle_matrix.vocabulary import Outcome
+
+_MAX_SHOWN = 300
+_SHOWN_LINES = 3
+_MAX_VARIATIONS = 30
+_DOUBTS_ABOUT_ANSWER_ONLY = (None, "earlier", "own-release")  # each release keeps its status
+
+_Needs = dict[Axis, set[str]]  # for each axis that decides, the values with which the bug shows
+
+
+def reproduce(scenario: str, snippets: Snippets, folder: ResultFolder) -> Reproduction:
+    """Judge the cells of a report's snippets against what its opening post claims."""
+    reports = [report for report, _ in snippets]
+    kind, by_column = judge_columns(snippets, folder)
+    needs = needed_axes(by_column, reports[0])
+    releases = _nearest(by_column.values(), reports[0], needs)
+    doubt = doubt_about(releases, reports)
+    in_doubt = (
+        releases if doubt not in _DOUBTS_ABOUT_ANSWER_ONLY else false_fixes(releases, reports[0])
+    )
+    releases = [each.doubted() if each in in_doubt else each for each in releases]
+    statuses = {each.cell.paddle: each.status for each in releases}
+    answer: Answer = (
+        "not-reproduced" if "absent" in statuses.values() and not doubt else "not-checked"
+    )
+    before, after = _nearest_change(releases, reports[0])
+    got, expected = _quoted(releases, reports) if kind == "value" else ((), ())
+    missing = (missing_from_report(each.cell) for each in releases if each.status == "unknown")
+    return Reproduction(
+        scenario=scenario,
+        answer="reproduced" if "present" in statuses.values() else answer,
+        before=before,
+        after=after,
+        releases=FrozenMap(statuses),
+        kind=kind,
+        got=got,
+        expected=expected,
+        details=tuple(_detail(each, folder) for each in releases),
+        needs=FrozenMap({axis.name: value for axis, value in newest_of(needs).items()}),
+        variations=tuple(_detail(each, folder) for each in _variations(by_column, releases, needs)),
+        also_differ=tuple(axis.name for axis in _confounders(by_column, releases)),
+        is_flaky=is_left_to_chance(by_column.values()),
+        doubt=doubt,
+        missing=next(filter(None, missing), None),
+    )
+
+
+def needed_axes(by_column: Mapping[Column, Judged], report: PastedReport) -> _Needs:
+    """For each axis that decides whether the bug shows, the values with which it does.
+
+    An axis counts if two columns differ in it alone and disagree. A value that contradicts the
+    reporter's own is left out.
+    """
+    present = [column for column, each in by_column.items() if each.status == "present"]
+    absent = [column for column, each in by_column.items() if each.status == "absent"]
+    needs: _Needs = {}
+    for theirs, other in product(present, absent):
+        axes = theirs.differences(other)
+        if len(axes) == 1 and axes[0] not in (PADDLE, *report.lacking_in(theirs)):
+            needs.setdefault(axes[0], set()).add(theirs.value(axes[0]))
+    return needs
+
+
+def newest_of(needs: _Needs) -> dict[Axis, str]:
+    """For each axis, the newest of the values with which the bug shows."""
+    return {axis: max(values, key=axis.sort_key) for axis, values in needs.items()}
+
+
+def is_left_to_chance(judged: Iterable[Judged]) -> bool:
+    """Whether the bug has, in one environment, shown in some runs and not in others."""
+    return any(each.status == "present" and each.cell.flaky for each in judged)
+
+
+def closest_pair(judged: Iterable[Judged]) -> tuple[Column, Column] | None:
+    """A column with the bug and one without, which differ in as few axes as any two do."""
+    known = list(judged)
+    present = [each.cell.column for each in known if each.status == "present"]
+    absent = [each.cell.column for each in known if each.status == "absent"]
+    return min(product(present, absent), key=lambda p: len(p[0].differences(p[1])), default=None)
+
+
+def _confounders(by_column: Mapping[Column, Judged], releases: Sequence[Judged]) -> list[Axis]:
+    """The axes besides Paddle in which even the most alike cells across a boundary differ."""
+    known = [each for each in releases if each.status != "unknown"]
+    axes: list[Axis] = []
+    for sides in (pair for pair in pairwise(known) if pair[0].status != pair[1].status):
+        wanted = [(side.cell.paddle, side.status) for side in sides]
+        pair = closest_pair(j for j in by_column.values() if (j.cell.paddle, j.status) in wanted)
+        axes += pair[0].differences(pair[1]) if pair else []
+    return [axis for axis in in_order(axes) if axis != PADDLE]
+
+
+def _variations(
+    by_column: Mapping[Column, Judged], releases: Sequence[Judged], needs: _Needs
+) -> list[Judged]:
+    """The other cells that ran, if the bug depends on the environment or did not show at all."""
+    if not needs and any(each.status == "present" for each in releases):
+        return []
+    shown = {each.cell.column for each in releases}
+    others = (each for column, each in by_column.items() if column not in shown)
+    ran = (each for each in others if each.cell.outcome is not Outcome.NOT_RUN)
+    return sorted(ran, key=lambda each: each.cell.column.order)[:_MAX_VARIATIONS]
+
+
+def _nearest(judged: Iterable[Judged], report: PastedReport, needs: _Needs) -> list[Judged]:
+    """For each release in order, the cell with an answer that is most like the reporter's."""
+
+    def has_needs(each: Judged) -> bool:
+        return all(each.cell.column.value(axis) in values for axis, values in needs.items())
+
+    def distance(each: Judged) -> tuple[object, ...]:
+        cell = each.cell
+        return (
+            each.status == "unknown",
+            cell.outcome is Outcome.NOT_RUN,
+            len(report.lacking_in(cell.column)),
+            each.status != "present",
+            (cell.device == "gpu") != (report.claim.hardware is not None),
+            cell.column.order,
+        )
+
+    found: dict[str, Judged] = {}
+    for each in sorted((j if has_needs(j) else j.doubted() for j in judged), key=distance):
+        found.setdefault(each.cell.paddle, each)
+    return [found[release] for release in ordered(found)]
+
+
+def _nearest_change(
+    releases: Sequence[Judged], report: PastedReport
+) -> tuple[str | None, str | None]:
+    """The change between present and absent that is nearest to their release, or else the last."""
+    known = [each for each in releases if each.status != "unknown"]
+    own = sum(report.order_of(each.cell.paddle) in ("earlier", None) for each in known)
+    changes = {
+        (before.cell.paddle, after.cell.paddle): abs(position + 0.5 - own)
+        for position, (before, after) in enumerate(pairwise(known))
+        if before.status != after.status
+    }
+    return min(reversed(changes), key=changes.__getitem__) if changes else (None, None)
+
+
+def _quoted(
+    releases: Sequence[Judged], reports: Sequence[PastedReport]
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """What the reporter got, and what they expected.
+
+    A release without the bug shows best which of the quoted lines is the complaint.
+    """
+    readings = [each.reading for each in sorted(releases, key=lambda each: each.status != "absent")]
+    got = next((reading.quotes for reading in readings if reading and reading.quotes), ())
+    expected = [q for report in reports for q in report.claim.quotes if q.role == "expected"]
+    values = [quote for quote in expected if not quote.is_line] or expected
+    return _shortened(each.text for each in got), _shortened(quote.text for quote in values)
+
+
+def _detail(judged: Judged, folder: ResultFolder) -> ReleaseAnswer:
+    cell = judged.cell
+    lines = [each.line for each in judged.reading.lines] if judged.reading else []
+    if not lines and cell.outcome is Outcome.PASS:
+        lines = [line for run in folder.read_printouts(cell)[:1] for line in lines_in(run)]
+    return ReleaseAnswer(
+        release=cell.paddle,
+        status=judged.status,
+        variant=cell.variant,
+        column=cell.column.id,
+        only_differs=judged.status == "absent" and bool(judged.reading) and not judged.is_right,
+        printed=" / ".join(one_line(n.text(), _MAX_SHOWN) for n in lines[-_SHOWN_LINES:]) or None,
+    )
+
+
+def _shortened(texts: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(one_line(text, _MAX_SHOWN) for text in texts))[:_SHOWN_LINES]

@@ -1,0 +1,226 @@
+"""Whether a scenario has shown the bug that it stands for, and whether its workarounds hold.
+
+The header says how the bug shows: under `reported`, or else in its expectations of a failure.
+`reproduction.py` answers the same question for a bug report that was pasted as text.
+"""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from paddle_matrix.axes import PADDLE, Column
+from paddle_matrix.axes.ranges import ordered
+from paddle_matrix.axes.selectors import parse_selector
+from paddle_matrix.config.fields import FrozenMap
+from paddle_matrix.config.header import Expectation
+from paddle_matrix.inputs.bugs.judging.scenario_bug_summary import BugSummary
+from paddle_matrix.output.lines import lines_in
+from paddle_matrix.results.bug_reports import (
+    Answer,
+    ReleaseAnswer,
+    Reproduction,
+    Status,
+    WorkaroundCheck,
+)
+from paddle_matrix.results.folder import ResultFolder
+from paddle_matrix.results.model import Cell, ScriptInfo
+from paddle_matrix.verdicts.expectations import ends_as_described
+from paddle_matrix.verdicts.output_expectations import has_printed
+from paddle_matrix.vocabulary import Device, Outcome, ScriptName
+
+
+@dataclass(frozen=True)
+class Bug:
+    """A bug as one script's header describes it. Without `rules`, only its `source` is known."""
+
+    script: ScriptInfo
+    rules: Sequence[Expectation]
+    folder: ResultFolder
+
+    def status(self, cell: Cell, shown_on: Collection[Device]) -> Status:
+        """What one cell says of the bug. `shown_on` has the devices on which any run showed it."""
+        shows = self.shows_in(cell)
+        if shows:
+            return "present"
+        is_absent = shows is False and self._got_past_it(cell) and self._could_show(cell, shown_on)
+        return "absent" if is_absent else "unknown"
+
+    def shows_in(self, cell: Cell) -> bool | None:
+        """Whether the cell ended as the bug does. None if that cannot be told."""
+        if self.rules:
+            matches = {self._matches(rule, cell) for rule in self.rules}
+            return True if True in matches else None if None in matches else False
+        if cell.outcome is Outcome.PASS:  # the bug may lie in what it prints
+            runs = self.folder.read_printouts(cell)
+            return None if cell.printed and (not runs or lines_in(runs[0])) else False
+        if cell.foreign or not cell.outcome.fails:
+            return None
+        # A header that expects only passes was not written with any error in mind.
+        return True if cell.outcome is Outcome.WRONG_RESULT or not self.script.expect else None
+
+    def _matches(self, rule: Expectation, cell: Cell) -> bool | None:
+        if cell.foreign and not (rule.names_a_failure and rule.covers(cell.column)):
+            return False  # such as a typo, or a missing module
+        if not rule.covers(cell.column):
+            if rule.outcome is Outcome.ERROR and not rule.names_a_failure:
+                return False
+            # A check in Paddle's C++ moves within its file from release to release.
+            file = rule.location and rule.location.partition(":")[0]
+            rule = rule.model_copy(update={"location": file})
+        if not ends_as_described(cell, rule):
+            return False
+        if rule.prints:
+            return has_printed(cell, rule.prints, self.folder, self.script.tolerance)
+        return True
+
+    def _got_past_it(self, cell: Cell) -> bool:
+        """Whether it passed, or raised the proper error that the header expects in its place."""
+        if cell.varies or cell.uncalled or cell.foreign or not cell.outcome.is_conclusive:
+            return False
+        if cell.outcome is Outcome.PASS:
+            return True
+        is_expected = any(r.covers(cell.column) for r in self.script.expect) and not cell.unexpected
+        return is_expected and all(map(_is_cured_by_an_error, self.rules))
+
+    def _could_show(self, cell: Cell, shown_on: Collection[Device]) -> bool:
+        """Whether the cell ran where the bug is to be expected."""
+        is_known_on_cpu = "cpu" in shown_on or any(rule.device == "cpu" for rule in self.rules)
+        if "cpu-place" in cell.adaptations and not is_known_on_cpu:
+            return False  # left alone, the script would have used a GPU
+        # A pass on a release older than the bug counts only beside a run that shows the bug.
+        reached = (_is_within_reach(rule, cell.column, bool(shown_on)) for rule in self.rules)
+        return not self.rules or any(reached)
+
+
+def check_scenario(
+    scripts: Sequence[ScriptInfo],
+    cells: Mapping[ScriptName, Sequence[Cell]],
+    releases: Sequence[str],
+    folder: ResultFolder,
+) -> Reproduction | None:
+    """The answer for one scenario, or None if it stands for no reported bug.
+
+    `scripts` are its variants, `cells` their current results, and `releases` all that exist.
+    """
+    bugs = _bugs_of([script for script in scripts if not script.is_workaround], folder)
+    if not bugs:
+        return None
+    rules = [rule for bug in bugs for rule in bug.rules]
+    pairs = [(bug, cell) for bug in bugs for cell in cells[bug.script.name]]
+    shown_on = {cell.device for bug, cell in pairs if bug.shows_in(cell)}
+    judged = [(cell, bug.status(cell, shown_on)) for bug, cell in pairs]
+    statuses = _by_column(judged)
+    present = [column for column, status in statuses.items() if status == "present"]
+    is_flaky = any(cell.flaky for cell, status in judged if status == "present")
+    details = _by_release(judged, statuses)
+    summary = BugSummary(
+        rules=rules,
+        is_flaky=is_flaky,
+        cells=[cell for cell, _ in judged],
+        statuses=statuses,
+        releases=releases,
+    )
+    return Reproduction(
+        scenario=bugs[0].script.scenario,
+        answer=_answer(statuses, rules),
+        summary=summary.text(),
+        releases=FrozenMap({each.release: each.status for each in details}),
+        details=tuple(details),
+        kind="header",
+        is_flaky=is_flaky,
+        workarounds=tuple(
+            _check_workaround(script, cells[script.name], bugs, present)
+            for script in scripts
+            if script.is_workaround
+        ),
+    )
+
+
+def _bugs_of(scripts: Sequence[ScriptInfo], folder: ResultFolder) -> list[Bug]:
+    """The scripts that show a scenario's bug, by the best description that any header has."""
+    reported = [Bug(script, script.reported, folder) for script in scripts if script.reported]
+    failures = ((s, [rule for rule in s.expect if rule.outcome.fails]) for s in scripts)
+    expected = [Bug(script, rules, folder) for script, rules in failures if rules]
+    sourced = [Bug(script, (), folder) for script in scripts if script.source]
+    return reported or expected or sourced[:1]
+
+
+def _answer(statuses: Mapping[Column, Status], rules: Sequence[Expectation]) -> Answer:
+    if "present" in statuses.values():
+        return "reproduced"
+    absent_on = {column.device for column, status in statuses.items() if status == "absent"}
+    lacks_a_gpu = "gpu" not in absent_on and any(rule.needs_a_gpu for rule in rules)
+    return "not-checked" if lacks_a_gpu or not absent_on else "not-reproduced"
+
+
+def _is_cured_by_an_error(rule: Expectation) -> bool:
+    """Whether the bug is a crash, a hang or a missing error, whose fix may be to raise one."""
+    lacks_an_error = rule.outcome is Outcome.PASS and not rule.prints
+    return lacks_an_error or rule.outcome in (Outcome.CRASH, Outcome.TIMEOUT)
+
+
+def _is_within_reach(rule: Expectation, column: Column, any_release: bool) -> bool:
+    """Whether the column has all that the rule asks for. A later release will do too."""
+    return all(
+        any(
+            column.fits(axis, pattern)
+            or (
+                axis == PADDLE
+                and (any_release or parse_selector(pattern).starts_before(column.paddle))
+            )
+            for pattern in patterns
+        )
+        for axis, patterns in rule.patterns.items()
+    )
+
+
+def _by_column(judged: Iterable[tuple[Cell, Status]]) -> dict[Column, Status]:
+    """For each column: present if one script shows the bug, and absent only if it is from all."""
+    seen: dict[Column, set[Status]] = {}
+    for cell, status in judged:
+        seen.setdefault(cell.column, set()).add(status)
+    precedence = ("present", "unknown", "absent")
+    return {column: min(own, key=precedence.index) for column, own in seen.items()}
+
+
+def _by_release(
+    judged: Iterable[tuple[Cell, Status]], statuses: Mapping[Column, Status]
+) -> list[ReleaseAnswer]:
+    """For each release in order, its column that says the most.
+
+    Unlike a script, a column that says nothing, such as one that did not run, casts no doubt on
+    the others.
+    """
+    precedence = ("present", "absent", "unknown")
+    typical = (cell for cell, status in judged if status == statuses[cell.column])
+    found: dict[str, ReleaseAnswer] = {}
+    for cell in sorted(typical, key=lambda cell: precedence.index(statuses[cell.column])):
+        answer = ReleaseAnswer(
+            release=cell.paddle,
+            status=statuses[cell.column],
+            variant=cell.variant,
+            column=cell.column.id,
+        )
+        found.setdefault(cell.paddle, answer)
+    return [found[release] for release in ordered(found)]
+
+
+def _check_workaround(
+    script: ScriptInfo, cells: Sequence[Cell], bugs: Sequence[Bug], present: Sequence[Column]
+) -> WorkaroundCheck:
+    """A workaround is tested only where the bug shows."""
+
+    def holds(cell: Cell) -> bool:
+        is_sound = cell.outcome is Outcome.PASS and not (cell.flaky or cell.unexpected)
+        return is_sound and not any(bug.shows_in(cell) for bug in bugs)
+
+    tried = [
+        cell
+        for cell in cells
+        if cell.column in present and cell.outcome is not Outcome.NOT_RUN and not cell.uncalled
+    ]
+    return WorkaroundCheck(
+        variant=script.variant,
+        holds_in=tuple(cell.column.id for cell in tried if holds(cell)),
+        fails_in=tuple(cell.column.id for cell in tried if not holds(cell)),
+        untried_in=tuple(c.id for c in present if all(cell.column != c for cell in tried)),
+    )

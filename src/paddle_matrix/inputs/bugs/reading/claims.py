@@ -1,0 +1,134 @@
+"""Reads what a reporter says goes wrong, and what they say of their machine."""
+
+import re
+from collections.abc import Sequence
+from typing import get_args
+
+from paddle_matrix.inputs.bugs.reading.passages import Passage
+from paddle_matrix.inputs.bugs.reading.quotes import role_of
+from paddle_matrix.logs.cleaning import plain_lines
+from paddle_matrix.logs.failures import parse_failure
+from paddle_matrix.results.bug_reports import Claim, Hardware, Symptom
+from paddle_matrix.results.failure import Failure
+from paddle_matrix.text import one_line
+
+_FLAGS = re.IGNORECASE | re.VERBOSE | re.ASCII
+_CLAUSE_END = re.compile(
+    r"[,;。!?\n] | \.\s | \b(?:but|while|whereas|and|rather[ ]than)\b | 但|可是|而|却", _FLAGS
+)
+_SYMPTOMS: dict[Symptom, str] = {
+    "crash": r"""
+        seg(?:mentation)?[ ]?fault | core[ ]?dump | \b(?:aborts?|aborted|FPE)\b
+        | kernel[ ](?:dies|died)
+        | 段错误 | 闪退                               # "segmentation fault", "quits suddenly"
+    """,
+    "hang": r"""
+        \b(?:hangs?|hanging|deadlocks?|freezes|infinite[ ]loop|never[ ](?:returns|ends|finishes))\b
+        | 卡[死住] | hang住 | 死循环 | 死锁           # "gets stuck", "endless loop", "deadlock"
+    """,
+    "error": r"""
+        \b(?:raise|throw|reject|crash|fail(?:s|ed)\b|errors[ ]out)
+        | \b(?:an?|no|any|with|without)[ ](?:[a-z]+ing[ ]|runtime[ ])?(?:\w*error|exception)
+        | 报(?:出?错|异常) | 抛 | 崩溃                # "reports an error", "throws", "crashes"
+        | [运执]行(?:时?出错|失败)                    # "fails to run"
+    """,
+}
+# A clause that denies a failure, wishes for one, or is about another library's.
+_DENIES = re.compile(
+    r"\b(?:no|not|without|silently)\b | n't | [不没未][有会能应该]{0,2}(?:任何)?[报抛崩卡]", _FLAGS
+)
+_WISHES = re.compile(
+    r"\b(?:should|expect(?:ed)?|ought|must)\b | (?<![对相响])应 | 期[望待] | 预期 | 希望", _FLAGS
+)
+_OTHER_LIBRARY = re.compile(r"torch | numpy | tensorflow", _FLAGS)
+_HARDWARE: dict[Hardware, str] = {
+    "other-device": r"""
+        (?<![a-z])(?:[nxi]pu|[dg]cu|mlu|rocm|ascend|iluvatar|metax)(?![a-z])
+        | 昇腾 | 昆仑 | 海光 | 寒武纪                 # the makers of such devices
+    """,
+    "several-cards": r"""
+        distributed\.launch | nccl | multi-?[ ]?(?:gpu|card) | init_parallel_env | fleet\.init
+        | [多两双四八]卡 | 多机                       # "several cards", "several machines"
+    """,
+    "gpu": r"""
+        gpu | cuda | cudnn | cublas | tensorrt | nvidia | \.cu\b | \b(?:[AHV]100|[AH]800|RTX)\b
+        | 显[卡存]                                    # "graphics card", or its memory
+    """,
+}
+# A line that names hardware only to say that there is none.
+_WITHOUT_HARDWARE = re.compile(
+    r"""
+    N/A | :\s*(?:none|false|no|无)\s*$ | \b(?:no|without)[ ](?:an?[ ])?(?:gpu|cuda)
+    | 没有(?:GPU|显卡)
+    """,
+    _FLAGS,
+)
+# "On both the CPU and the GPU", "CPU 和 GPU 上都".
+_ON_BOTH = re.compile(
+    r"[cg]pu.{1,5}[cg]pu[ ]?[上下]?[都均] | both[ ](?:the[ ])?[cg]pu[ ]and", _FLAGS
+)
+# A system other than x86-64 Linux.
+_PLATFORM = re.compile(
+    r"windows | (?<![a-z])win1[01] | mac[ ]?os | macbook | aarch64 | arm64 | jetson", _FLAGS
+)
+# Words for a bug that does not show in every run.
+_SOMETIMES = re.compile(
+    r"""
+    \b(?:sometimes|occasionally|intermittent|randomly[ ](?:fail|crash))
+    | 有时 | 偶[尔发现] | 概率性
+    """,
+    _FLAGS,
+)
+_LINK = re.compile(r"https?://\S+")
+_MAX_WORDS = 2000
+
+
+def reporters_failure(report: Sequence[str], passages: Sequence[Passage]) -> Failure:
+    """The error that a report pastes, unless it is given as another library's or as wished for."""
+    lines = list(report)
+    for passage in passages:
+        if passage.kind == "output" and role_of(passage) == "expected":
+            for index in range(len(passage.lines)):
+                lines[passage.first - 1 + index] = ""
+    return parse_failure(plain_lines("\n".join(lines)))
+
+
+def read_claim(report: Sequence[str], passages: Sequence[Passage]) -> Claim:
+    """What the report's words say, without its quotes, which belong to one script or another."""
+    prose = "\n".join(passage.text for passage in passages if passage.kind != "output")
+    prose = "\n".join(plain_lines(_LINK.sub("", prose)))
+    lines = (line for line in plain_lines("\n".join(report)) if not _WITHOUT_HARDWARE.search(line))
+    text = _LINK.sub("", "\n".join(lines))
+    hardware = next(
+        (name for name, words in _HARDWARE.items() if re.search(words, text, _FLAGS)), None
+    )
+    symptoms, platform = _symptoms(prose), _PLATFORM.search(text)
+    return Claim(
+        symptom=next((name for name in get_args(Symptom) if name in symptoms), None),
+        words=one_line(prose, _MAX_WORDS),
+        hardware=None if hardware == "gpu" and _ON_BOTH.search(prose) else hardware,
+        platform=platform[0] if platform else None,
+        is_intermittent=bool(_SOMETIMES.search(prose)),
+    )
+
+
+def contrasts_devices(claim: Claim) -> bool:
+    """Whether the report may compare the CPU's result with another device's."""
+    return claim.hardware is not None and "cpu" in claim.words.lower()
+
+
+def _symptoms(prose: str) -> set[Symptom]:
+    """What the clauses say that Paddle does. An error both wished for and denied is `no-error`."""
+    found: set[Symptom] = set()
+    is_wanted = is_denied = False
+    for clause in _CLAUSE_END.split(prose):
+        is_others = bool(_OTHER_LIBRARY.search(clause)) and "paddle" not in clause.lower()
+        wishes, denies = bool(_WISHES.search(clause)), bool(_DENIES.search(clause))
+        named = {name for name, words in _SYMPTOMS.items() if re.search(words, clause, _FLAGS)}
+        if not is_others and wishes == denies:  # "it should not crash" says that it does
+            found |= named
+        is_wanted |= "error" in named and (wishes or is_others) and not denies
+        is_denied |= (
+            denies and not (wishes or is_others) and ("error" in named or "silently" in clause)
+        )
+    return {"no-error"} if is_wanted and is_denied and found <= {"error"} else found

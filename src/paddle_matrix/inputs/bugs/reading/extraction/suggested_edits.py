@@ -1,0 +1,115 @@
+"""Drops the fragments that a report offers as a change to its script, or as a workaround.
+
+Appending such a fragment would make a script that nobody ran.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from paddle_matrix.inputs.bugs.reading.extraction.blocks import CodeBlock, Unrecoverable, dedented
+from paddle_matrix.inputs.bugs.reading.extraction.missing_imports import is_predefined
+
+_FLAGS = re.IGNORECASE | re.ASCII
+# Words that replace code: "instead", "改成" (change to), but not "转换成" (convert to).
+_REPLACES = re.compile(
+    r"(?<![转变])[改换][成为用作]|改一下|替换|\b(?:instead|(?:chang|replac)(?:e|ed|ing))\b", _FLAGS
+)
+# "Instead" of a result, and not of code: "I got an error instead", "Instead, it raises".
+_OTHER_RESULT = re.compile(
+    r"\b(?:g[eo]ts?|gives|raises|returns|throws)\b[^,.]{0,60}\binstead\b"
+    r"|\binstead,? (?:I|it|paddle) (?:g[eo]t|gives|raises|returns|throws)",
+    _FLAGS,
+)
+# Words that suppose or add something: "if I", "adding", "如果" (if), "加上" (add).
+_SUPPOSES = re.compile(r"如果|加上|加入|添加|\b(?:if (?:I|you|we)|add|adding)\b", _FLAGS)
+# Words that offer a remedy: "workaround", "解决办法" (solution), "绕过" (get around).
+_REMEDY = re.compile(r"解决[办方][法案]|规避|绕过|\bwork[- ]?around\b|\bthe fix\b", _FLAGS)
+# Words that say that the code works.
+_WORKS = re.compile(
+    r"""
+    (?<![不能法])正常 | 没有?问题             # "normal", "no problem"
+    | [不没][会再有]?[报出]错                 # "gives no error"
+    | 就(?:可以|好|行)(?!复现|重现|看到)      # "then it works", but not "then it reproduces"
+    | \b(?:works|worked|fine|passes|no[ ]error|goes[ ]away)\b
+    """,
+    _FLAGS | re.VERBOSE,
+)
+# Words that say that the code fails.
+_FAILS = re.compile(
+    r"""
+    [报出]错 | 错误 | 异常 | 崩溃         # "error", "exception", "crash"
+    | 重启 | 重新启动 | 不对 | 不正常     # "restarts", "wrong", "abnormal"
+    | error\b | EnforceNotMet
+    | \b(?:fail|crash|raise|throw|segmentation|segfault|traceback|wrong)
+    """,
+    _FLAGS | re.VERBOSE,
+)
+# A line that holds only a fence, such as "```python".
+_FENCE = re.compile(r"\s*+(?:```|~~~)[\w ]{0,20}$")
+# A line that runs nothing by itself: `import a`, `def f():`, `@g` or an indented one.
+_DECLARES = re.compile(r"[\s@)]|(?:import|from|def|class) ")
+_LINES_TO_OUTCOME = 3
+
+
+def without_changes(blocks: Sequence[CodeBlock], report: Sequence[str]) -> Iterator[CodeBlock]:
+    """Yield the blocks, except those that the words around them present as a change.
+
+    A block that later ones depend on is kept. Raise `Unrecoverable` if only the changed script is
+    said to fail, because the place of the change cannot be known.
+    """
+    ends = [0, *(block.lines[-1][0] for block in blocks)]
+    starts = [*(block.lines[0][0] - 1 for block in blocks), len(report)]
+    gaps = [_prose_lines(report[end:start]) for end, start in zip(ends, starts, strict=True)]
+    known: set[str] = set()
+    has_script = has_failed = False
+    for index, block in enumerate(blocks):
+        *earlier, lead = gaps[index] or [""]
+        lead = _OTHER_RESULT.sub("error", lead)
+        # The last words before another block are about that block.
+        after = gaps[index + 1] if block is blocks[-1] else gaps[index + 1][:-1]
+        change = _REPLACES.search(lead) or _SUPPOSES.search(lead)
+        # What is said before a change is mentioned is about the script as it stands.
+        cut = change.start() if change else len(lead)
+        has_failed |= has_script and any(_outcome([s]) is _FAILS for s in (*earlier, lead[:cut]))
+        outcome = _outcome([lead[cut:], *after[:_LINES_TO_OUTCOME]]) if change else None
+        is_offered = _REPLACES.search(lead) or _REMEDY.search(lead) or outcome is _WORKS
+        new = block.usage.binds - known
+        is_needed = any(new & (b.usage.reads - b.usage.binds) for b in blocks[index + 1 :])
+        if not (has_script and is_offered and _is_fragment(block)) or is_needed:
+            known |= block.usage.binds
+            has_script |= _executes_code(block)
+            yield block
+        elif outcome is _FAILS and not has_failed:
+            raise Unrecoverable(
+                block.code[0][0], "it fails only with this change, whose place cannot be known"
+            )
+
+
+def _prose_lines(lines: Sequence[str]) -> list[str]:
+    """Return the lines that are neither blank nor fences."""
+    return [line for line in lines if line.strip() and not _FENCE.match(line)]
+
+
+def _outcome(lines: Iterable[str]) -> re.Pattern[str] | None:
+    """Return `_WORKS` or `_FAILS`, by the first line that says either, or None."""
+    return next(
+        (pattern for line in lines for pattern in (_WORKS, _FAILS) if pattern.search(line)), None
+    )
+
+
+def _executes_code(block: CodeBlock) -> bool:
+    """Return whether the block does more than import, define and set constants."""
+    return bool(block.usage.reads) and not all(
+        _DECLARES.match(line) for _, line in dedented(block.code)
+    )
+
+
+def _is_fragment(block: CodeBlock) -> bool:
+    """Return whether the block cannot stand on its own.
+
+    One that can is a variant of the script, however it is introduced.
+    """
+    usage = block.usage
+    borrows = any(not is_predefined(name) for name in usage.reads - usage.binds)
+    is_piece = len(block.code) == 1 or block.code[0][1][0].isspace()
+    return not usage.imports and (borrows or is_piece)

@@ -1,0 +1,270 @@
+"""The paragraphs of a reply: the answer, the claim, the table, and how the code was run."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from itertools import groupby, pairwise
+from pathlib import Path, PurePosixPath
+
+from paddle_matrix.axes import Axis, axis_named
+from paddle_matrix.axes.ranges import spans
+from paddle_matrix.inputs.bugs.reply.wording import Wording, phrases
+from paddle_matrix.report.markup import bullets, code, code_block, prose, table
+from paddle_matrix.report.overview import Overview, Scenario
+from paddle_matrix.report.rerun import rerun_command
+from paddle_matrix.results.bug_reports import ReleaseAnswer, Reproduction, Status
+from paddle_matrix.results.failure import Failure
+from paddle_matrix.results.folder import safe_name
+from paddle_matrix.results.model import Cell
+from paddle_matrix.text import one_line
+from paddle_matrix.vocabulary import REPLIES, REPLY, Language, Outcome, Verdict
+
+# What a tensor prints that says nothing of its value.
+_INCIDENTAL = re.compile(r" (?:place|stop_gradient)=[\w():]+,")
+# The folders of an absolute path, which may hold a user's name: `/home/me/` or `C:\work\`.
+_FOLDERS = re.compile(r"(?<![\w.])(?:[A-Za-z]:)?(?:[/\\][\w.@+-]+)+[/\\](?=[\w.-])")
+_MAX_IN_TABLE = 160
+
+
+def _language_in(folder: Path, name: str) -> Language:
+    """The language of a report's reply in a folder. Results of format 1 do not store it."""
+    for path in (folder / REPLIES / f"{safe_name(name)}.md", folder / REPLY):
+        with suppress(OSError):
+            lines = path.read_text("utf-8", "replace").split("\n")
+            return "zh" if phrases()["zh"]["repeat"] in lines else "en"
+    return "en"
+
+
+class Reply:
+    """The reply to one bug report, as `run` writes it."""
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        answer: Reproduction,
+        overview: Overview,
+        language: Language | None = None,
+    ) -> None:
+        self._rows, self._answer, self._overview = scenario.rows, answer, overview
+        self._reports = [row.script.pasted for row in self._rows if row.script.pasted]
+        self._report = self._reports[0]
+        language = language or overview.results.lang or self._report.language
+        self._say = Wording(language or _language_in(overview.folder.path, scenario.name))
+        self._by_id = {(c.variant, c.column.id): c for row in self._rows for c in row.current}
+        self._cells = {
+            d.release: self._by_id[d.variant, d.column]
+            for d in answer.details
+            if (d.variant, d.column) in self._by_id
+        }
+        self._ran = [cell for cell in self._cells.values() if cell.outcome is not Outcome.NOT_RUN]
+        self._needs = {axis_named(name): value for name, value in answer.needs.items()}
+        # The releases that gave an answer, and each two of them in a row that disagree.
+        statuses = answer.releases
+        self._known = [release for release, status in statuses.items() if status != "unknown"]
+        self._changes = [(a, b) for a, b in pairwise(self._known) if statuses[a] != statuses[b]]
+
+    def paragraphs(self) -> Iterator[str]:
+        yield self._say.sentences(self._headline())
+        yield from self._claim()
+        yield from self._table()
+        yield from self._how_it_ran()
+        if request := self._request():
+            yield request
+        yield from self._hints()
+        yield self._say("repeat")
+        script = self._rows[0].script.model_copy(update={"path": self._file_name})
+        yield code_block([rerun_command(script, self._ran or self._cells.values())], "sh")
+
+    @property
+    def _file_name(self) -> str:
+        """The report's file without its folders, which are nobody else's business."""
+        script = self._rows[0].script
+        return PurePosixPath(script.path or script.scenario).name
+
+    def _table(self) -> Iterator[str]:
+        if self._ran:
+            yield table(self._say.columns, list(self._table_rows()))
+
+    def _how_it_ran(self) -> Iterator[str]:
+        for key, points in (("edits", self._edits()), ("unchecked", self._unchecked())):
+            if listed := list(points):
+                yield from (self._say(key), bullets(listed))
+
+    def _hints(self) -> list[str]:
+        return self._say.hints([*self._report.said.hints, *(h for c in self._ran for h in c.hints)])
+
+    def _headline(self) -> Iterator[str]:
+        answer = self._answer
+        if answer.answer == "not-checked":
+            yield from (self._say("not-checked"), self._why_not_checked())
+            return
+        status: Status = "present" if answer.answer == "reproduced" else "absent"
+        yield self._say(answer.answer, releases=self._releases_where(status))
+        if answer.needs:
+            yield self._say("needs", values=self._values(self._needs))
+        if status == "present":
+            yield from self._history()
+
+    def _why_not_checked(self) -> str:
+        answer = self._answer
+        reason: str = answer.doubt or (
+            "missing" if answer.missing else "unread" if answer.kind == "unread" else "unclear"
+        )
+        if not self._ran:
+            only_cpu = all(cell.device == "cpu" for cell in self._cells.values())
+            reason = "unrun_gpu" if reason == "gpu" and only_cpu else "unrun"
+        return self._say(f"because_{reason}", **self._facts())
+
+    def _history(self) -> Iterator[str]:
+        """The sentences on when the bug came and went."""
+        releases, changes = self._answer.releases, self._changes
+        for before, after in changes[-2:]:
+            kind = "regressed" if releases[after] == "present" else "fixed"
+            if kind == "regressed" or (before, after) == changes[-1]:
+                yield self._say(self._change_key(kind, before, after), before=before, after=after)
+        if releases[self._known[-1]] == "present" and len(releases) > 1:
+            yield self._say("no_fix")
+        if any(row.finding.verdict is Verdict.FLAKY for row in self._rows):
+            yield self._say("flaky")
+
+    def _change_key(self, kind: str, before: str, after: str) -> str:
+        """The phrase for a change in one release, or for one that lies somewhere between two."""
+        gap = self._overview.releases.index(after) - self._overview.releases.index(before)
+        return f"{kind}_{'in' if gap == 1 else 'between'}"
+
+    def _claim(self) -> Iterator[str]:
+        answer = self._answer
+        if answer.kind == "failure":
+            yield self._say("claim_failure", failure=code(_named(self._report.said.failure)))
+        elif answer.kind == "value":
+            for key, texts in (("claim_got", answer.got), ("claim_expected", answer.expected)):
+                if texts:
+                    yield self._say(
+                        key,
+                        values=self._say("comma").join(code(_INCIDENTAL.sub("", t)) for t in texts),
+                    )
+        elif answer.kind != "unread":
+            yield self._say(f"claim_{answer.kind}")
+
+    def _table_rows(self) -> Iterator[list[str]]:
+        details = [d for d in self._answer.details if self._cells.get(d.release) in self._ran]
+        for (status, seen), group in groupby(details, lambda d: (d.status, self._seen(d))):
+            yield [self._releases(d.release for d in group), self._say(status), seen]
+
+    def _seen(self, detail: ReleaseAnswer) -> str:
+        """What a release printed or raised."""
+        cell = self._by_id[detail.variant, detail.column]
+        if cell.outcome is Outcome.PASS or (detail.printed and detail.status != "unknown"):
+            key, text = (
+                ("prints", _INCIDENTAL.sub("", detail.printed))
+                if detail.printed
+                else ("silent", "")
+            )
+        else:
+            is_raised = cell.outcome not in (Outcome.CRASH, Outcome.TIMEOUT, Outcome.OUT_OF_MEMORY)
+            key = "raises" if is_raised else str(cell.outcome)
+            text = _named(cell.failure or Failure(), with_place=False)
+        shown = code(one_line(text, _MAX_IN_TABLE)).replace("|", r"\|")
+        seen = self._say(key, text=shown, seconds=f"{cell.timeout or 0:g}")
+        if cell.varies:
+            times, runs = str(cell.runs.count(cell.outcome)), str(len(cell.runs))
+            return self._say("at_times", seen=seen, times=times, runs=runs)
+        return seen
+
+    def _edits(self) -> Iterator[str]:
+        """The sentences on how the run differs from the reporter's own."""
+        reports = self._reports
+        for key, items in (
+            ("added", [line for report in reports for line in report.added]),
+            ("called", [line for report in reports for line in report.called]),
+            ("left_out", [name for report in reports for name in report.left_out]),
+            ("supplied", [name for report in reports for name in report.supplied]),
+        ):
+            if items:
+                yield self._say(key, items=self._say("comma").join(map(code, dict.fromkeys(items))))
+        if any(report.displayed for report in reports):
+            yield self._say("displayed")
+        if repaired := sorted({line for report in reports for line in report.repaired}):
+            yield self._say("repaired", lines=", ".join(map(str, repaired[:30])))
+        if skipped := self._report.alternatives:
+            yield self._say("alternatives", lines=", ".join(map(str, skipped[:30])))
+        acted = {name for cell in self._ran for name in cell.adaptations}
+        yield from (
+            self._say(name) for name in ("cpu-place", "gpu-place", "static-mode") if name in acted
+        )
+        if used := {a: value for a, value in self._report.values.items() if self._is_used(a)}:
+            alike = [c.paddle for c in self._ran if not used.keys() & set(self._lacking_in(c))]
+            if alike and len(alike) < len(self._ran):
+                yield self._say(
+                    "as_reported_on", values=self._values(used), releases=self._releases(alike)
+                )
+            else:
+                yield self._say("as_reported", values=self._values(used))
+
+    def _unchecked(self) -> Iterator[str]:
+        """The sentences on what could not be checked."""
+        release = self._report.said.environment.paddle
+        if release is None:
+            yield self._say("own_release_unknown")
+        elif not any(self._report.order_of(cell.paddle) == "same" for cell in self._ran):
+            yield self._say("own_release_unrun", release=prose(release))
+        unused = {a: value for a, value in self._report.values.items() if not self._is_used(a)}
+        if unused and self._ran:
+            yield self._say("own_values_unused", values=self._values(unused))
+        if self._report.claim.hardware and {cell.device for cell in self._ran} == {"cpu"}:
+            yield self._say("only_cpu")
+        if self._report.claim.platform and self._ran:
+            yield self._say("only_linux")
+        if unrun := self._unrun():
+            yield self._say("not_run", releases=self._releases(unrun))
+
+    def _unrun(self) -> list[str]:
+        return [release for release, cell in self._cells.items() if cell not in self._ran]
+
+    def _request(self) -> str | None:
+        """The one thing to ask of the reporter, if the answer needs anything."""
+        answer = self._answer
+        if answer.answer == "reproduced" or not self._ran:
+            return None
+        if answer.missing:
+            key = "missing"
+        elif answer.doubt in ("gpu", "several-cards", "other-device"):
+            key = "cpu_result"
+        elif answer.doubt == "alternative":
+            key = "one_script"
+        elif answer.doubt == "partial":
+            key = "without_other"
+        elif answer.kind in ("unread", "error", "value") and answer.answer == "not-checked":
+            key = "output"
+        else:
+            key = "environment"
+        return self._say(f"ask_{key}", **self._facts())
+
+    def _facts(self) -> dict[str, str]:
+        left_out = self._say("and").join(code(name) for name in self._report.left_out)
+        return {"missing": code(self._answer.missing or ""), "left_out": left_out}
+
+    def _is_used(self, axis: Axis) -> bool:
+        return any(axis not in self._lacking_in(cell) for cell in self._ran)
+
+    def _lacking_in(self, cell: Cell) -> list[Axis]:
+        return self._report.lacking_in(cell.column)
+
+    def _values(self, values: Mapping[Axis, str]) -> str:
+        return self._say.listed(self._say.value(axis, value) for axis, value in values.items())
+
+    def _releases(self, releases: Iterable[str]) -> str:
+        return self._say.listed(spans(releases, self._overview.releases, self._say("to")))
+
+    def _releases_where(self, status: Status) -> str:
+        return self._releases(r for r, each in self._answer.releases.items() if each == status)
+
+
+def _named(failure: Failure, with_place: bool = True) -> str:
+    """`ValueError: the message (conv_op.cc:72)`, with no folders in it."""
+    message = _FOLDERS.sub("", failure.message.partition(" [Hint")[0])
+    text = ": ".join(filter(None, [failure.exception, one_line(message, 200)]))
+    place = failure.function or failure.location
+    if place and (with_place or not message):
+        return f"{text} ({place})" if text else place
+    return text

@@ -1,0 +1,209 @@
+"""The reply of `triage`: one line to act on, then the table, the script and the link."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+from paddle_matrix.axes import DEVICE, Package, axis_named
+from paddle_matrix.axes.axis import SortKey
+from paddle_matrix.catalog.selection import changes_url
+from paddle_matrix.inputs.bugs.reply.paragraphs import Reply
+from paddle_matrix.inputs.bugs.reply.signing import signature
+from paddle_matrix.inputs.bugs.reply.wording import Wording
+from paddle_matrix.report.markup import code, code_block, link, prose
+from paddle_matrix.report.overview import Overview, Scenario
+from paddle_matrix.report.rerun import as_argument, command_line
+from paddle_matrix.results.bug_reports import Explanation, ReleaseAnswer, Reproduction
+from paddle_matrix.results.triage import Threshold, TriageNotes
+from paddle_matrix.vocabulary import Language, version_key
+
+# A longer script is left out, which also keeps a reply far below the size limit of a comment.
+_MAX_SCRIPT_LINES, _MAX_SCRIPT_CHARACTERS = 80, 8000
+
+
+class TriageReply(Reply):
+    """The reply to a bug report that has been through `triage`."""
+
+    def __init__(
+        self, scenario: Scenario, answer: Reproduction, overview: Overview, notes: TriageNotes
+    ) -> None:
+        super().__init__(scenario, answer, overview)
+        self._notes = notes
+
+    def paragraphs(self) -> Iterator[str]:
+        yield self._say.sentences(self._headline())
+        yield from self._table()
+        yield from self._script()
+        yield from self._first_difference()
+        yield from self._links()
+        if claim := self._say.sentences(self._claim()):
+            yield claim
+        yield from self._how_it_ran()
+        if not self._notes.threshold:  # which is what such a hint guesses at
+            yield from self._hints()
+        yield self._say("repeat")
+        yield code_block([self._command()], "sh")
+        if self._notes.issue:
+            yield signature(self._notes.issue)
+
+    def _headline(self) -> Iterator[str]:
+        answer, request = self._answer, self._request()
+        if answer.answer == "reproduced":
+            yield from self._finding()
+        elif answer.answer == "not-reproduced":
+            yield self._say("triage_not_reproduced", releases=self._releases_where("absent"))
+            yield request or ""
+        elif answer.missing:
+            yield self._say("triage_attach", **self._facts())
+        else:
+            yield from (self._say("not-checked"), self._why_not_checked(), request or "")
+
+    def _finding(self) -> Iterator[str]:
+        """The sentences for a bug that has shown. The first says what to do about it."""
+        showing = self._releases_where("present")
+        if self._answer.is_flaky:
+            yield self._say("triage_flaky", releases=showing)
+            return
+        needs = dict(self._needs)
+        package = next((axis for axis in needs if isinstance(axis, Package)), None)
+        if package and not self._is_fixed:
+            value = needs.pop(package)
+            yield self._remedy(package, value)
+            yield self._say("shows_with", values=self._say.value(package, value), releases=showing)
+        elif self._changes:
+            yield self._last_change("triage_fixed" if self._is_fixed else "triage_regressed")
+            yield self._say("shows_on", releases=showing)
+        else:
+            yield self._say("triage_reproduced", releases=showing)
+        if needs.pop(DEVICE, None):
+            yield self._say(f"only_on_{self._needs[DEVICE]}")
+        if needs:
+            yield self._say("only_with", values=self._values(needs))
+        yield from self._after_the_fix() if self._is_fixed else [self._on_the_newest()]
+        if self._changes and any(detail.only_differs for detail in self._answer.details):
+            yield self._say("only_differs")
+
+    def _after_the_fix(self) -> Iterator[str]:
+        """Warn if the first release without the bug may not be right yet."""
+        later = self._known[self._known.index(self._changes[-1][1]) :]
+        if len({d.printed for d in self._answer.details if d.release in later and d.printed}) > 1:
+            yield self._say("changes_again", release=later[-1])
+
+    def _on_the_newest(self) -> str:
+        """What is known of a fix, for a bug that the last release with an answer still has."""
+        last, newest = self._cells[self._known[-1]], self._cells.get(self._notes.newest or "")
+        if last.foreign:
+            return self._say("outside_paddle")
+        if newest is last:
+            return self._say("no_fix")
+        lines = {cell and cell.failure and cell.failure.script_code for cell in (last, newest)}
+        if newest and len(lines) == 1 and all(lines):
+            return self._say("fails_otherwise", release=newest.paddle)
+        return self._say("fix_unknown")
+
+    @property
+    def _is_fixed(self) -> bool:
+        return self._answer.releases[self._known[-1]] == "absent"
+
+    def _last_change(self, kind: str) -> str:
+        before, after = self._changes[-1]
+        return self._say(self._change_key(kind, before, after), before=before, after=after)
+
+    def _remedy(self, package: Package, value: str) -> str:
+        """What to install, for a bug that needs a version of a package, or its absence."""
+        name, threshold = prose(package.title), self._notes.threshold
+        if value == Package.NONE:
+            return self._say("triage_install", package=name)
+        if not (threshold and threshold.package == package.name):
+            return self._say("triage_other_version", package=name, version=prose(value))
+        is_too_new = version_key(threshold.fails) > version_key(threshold.fine)
+        key = "triage_below" if is_too_new else "triage_at_least"
+        return self._say(key, package=name, version=prose(_first_after(threshold)))
+
+    def _table_rows(self) -> Iterator[list[str]]:
+        """The rows of the releases, and then those of any other environments that matter."""
+        answer = self._answer
+        if not answer.variations:
+            yield from super()._table_rows()
+            return
+        ran = (d for d in answer.details if self._cells.get(d.release) in self._ran)
+        every = sorted((*ran, *answer.variations), key=self._place_in_table)
+        rows = groupby(every, lambda d: (self._setup(d), d.status, self._seen(d)))
+        for (setup, status, seen), group in rows:
+            where = [self._releases(d.release for d in group), *setup]
+            yield [self._say("comma").join(where).replace("|", r"\|"), self._say(status), seen]
+
+    def _place_in_table(self, detail: ReleaseAnswer) -> tuple[SortKey, ...]:
+        return self._overview.labels.order(self._by_id[detail.variant, detail.column].column)
+
+    def _setup(self, detail: ReleaseAnswer) -> list[str]:
+        """What sets a row's environment apart, besides its release."""
+        column = self._by_id[detail.variant, detail.column].column
+        axes = dict.fromkeys([*column.chosen_software, *(a for a in self._needs if a.is_software)])
+        named = [axis for axis in axes if column.value(axis) != axis.unspecified]
+        hardware = [column.hardware] if column.device == "gpu" else []
+        return hardware + [self._say.value(axis, column.value(axis)) for axis in named]
+
+    def _script(self) -> Iterator[str]:
+        """The reduced script, or else the one that has shown the bug if that is short."""
+        shown = next((d.variant for d in self._answer.details if d.status == "present"), None)
+        report = next((r.script.pasted for r in self._rows if r.script.variant == shown), None)
+        if not report:
+            return
+        reduced = self._notes.reduced
+        lines = (reduced.text if reduced else report.code).strip("\n").split("\n")
+        if len(lines) <= _MAX_SCRIPT_LINES and sum(map(len, lines)) <= _MAX_SCRIPT_CHARACTERS:
+            yield (
+                self._say("reduced", lines=str(reduced.lines), of=str(reduced.original_lines))
+                if reduced
+                else self._say("script")
+            )
+            yield code_block(lines, "python")
+
+    def _first_difference(self) -> Iterator[str]:
+        diff = self._notes.diff
+        if diff and diff.answer == "differs" and diff.code:
+            sides = self._say.listed(code(side.environment) for side in diff.sides)
+            yield self._say("first_difference", sides=sides, code=code(diff.code))
+
+    def _links(self) -> Iterator[str]:
+        for before, after in self._changes[-2:] if not self._answer.is_flaky else ():
+            if url := changes_url(before, after):
+                yield self._say("changes", before=before, after=after, link=link(url))
+
+    def _unchecked(self) -> Iterator[str]:
+        if self._notes.stopped_by:
+            yield self._say(f"stopped_by_{self._notes.stopped_by}")
+        if axes := [prose(axis_named(name).title) for name in self._answer.also_differ]:
+            yield self._say("also_differ", axes=self._say.listed(axes))
+        if self._answer.answer == "reproduced":
+            first, last = self._known[0], list(self._answer.releases)[-1]
+            if self._answer.releases[first] == "present" and first != self._overview.releases[0]:
+                yield self._say("start_unknown", release=first)
+            if last != self._overview.releases[-1]:
+                yield self._say("later_unrun", release=last)
+        yield from super()._unchecked()
+
+    def _unrun(self) -> list[str]:
+        """With no time left, a release that has no result may well be able to run."""
+        return [] if self._notes.stopped_by in ("time", "interrupt") else super()._unrun()
+
+    def _command(self) -> str:
+        source = self._notes.issue or as_argument(self._file_name)
+        words = [source, *self._notes.arguments, *self._rows[0].script.options]
+        return command_line(["paddle-matrix", "triage", *words])
+
+
+def _first_after(threshold: Threshold) -> str:
+    """The later of its two versions, as a series if it is the first of one."""
+    older, newer = sorted(map(version_key, (threshold.fine, threshold.fails)))
+    return str(newer) if older.release[:2] == newer.release[:2] else f"{newer.major}.{newer.minor}"
+
+
+def request_for_code(
+    said: Explanation, is_damaged: bool, language: Language, issue: str | None
+) -> str:
+    """The reply to a report that has no code, or none that can be recovered."""
+    say = Wording(language)
+    lead = say("triage_damaged_code" if is_damaged else "triage_no_code")
+    signed = [signature(issue)] if issue else []
+    return "\n\n".join([lead, *say.hints(said.hints), *signed]) + "\n"

@@ -1,0 +1,155 @@
+"""Writes and removes the replies of an output folder."""
+
+import os
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain, count
+from pathlib import Path
+
+from paddle_matrix.inputs.bugs import reply
+from paddle_matrix.inputs.bugs.addresses import parse_address
+from paddle_matrix.inputs.bugs.reply.addressee import Addressee, addressees
+from paddle_matrix.ownership.files import OwnFiles
+from paddle_matrix.ownership.manifest import ManifestEntry
+from paddle_matrix.report.fallback import render_safely
+from paddle_matrix.report.overview import Overview
+from paddle_matrix.results.folder import safe_name
+from paddle_matrix.results.model import Results, ScriptInfo
+from paddle_matrix.storage import digest
+from paddle_matrix.vocabulary import REPLIES, REPLY
+
+_CHECKSUM = ".reply.sha256"  # where a folder of paddle-matrix 0.2.0 has the hash of reply.md
+
+
+@dataclass(frozen=True)
+class WrittenReply:
+    path: Path  # reply.md if that holds it, and otherwise the report's own file
+    text: str
+
+
+def withdraw_reply(files: OwnFiles) -> None:
+    """Take reply.md away, so that it cannot pass for the answer to the report that comes next."""
+    _adopt_checksum(files)
+    files.remove(files.root / REPLY)
+    files.record(files.root / REPLY, ManifestEntry())  # which keeps `report` from bringing it back
+
+
+def write_reply(files: OwnFiles, addressee: Addressee, text: str, is_latest: bool) -> WrittenReply:
+    """Write a report's own file, and for the latest report reply.md too."""
+    path = _own_file(files, addressee)
+    earlier = Addressee.noted_in(files.entry(path))
+    if earlier and earlier.is_same_report(addressee):
+        addressee = replace(addressee, posted_on=earlier.posted_on)
+    elif earlier and not earlier.issue:
+        _keep_namesake(files, path, earlier, addressee)
+    files.write(path, text, addressee.as_note())
+    if is_latest:
+        _adopt_checksum(files)
+        files.write(path := files.root / REPLY, text, addressee.as_note())
+    return WrittenReply(path, text)
+
+
+def update_replies(
+    files: OwnFiles, overview: Overview, before: Results, just_run: Collection[str], renew: bool
+) -> dict[str, WrittenReply]:
+    """Write the replies to the reports that have `just_run`, or with `renew` to all of them.
+
+    A report that has left the results loses its reply.
+    """
+    reports = stored_reports(overview.results)
+    gone = stored_reports(before).keys() - {script.scenario for script in overview.results.scripts}
+    for path, addressee in addressees(files).items():
+        if addressee.report in gone:
+            withdraw_reply(files) if path == files.root / REPLY else files.remove(path)
+    due = [name for name in reports if renew or name in just_run]
+    texts = {name: render_safely(partial(reply.render, name=name), overview) for name in due}
+    new = {name: _addressee(reports[name], files) for name in due if texts[name]}
+    latest = _latest(files, new, just_run, is_alone=len(reports) == 1 and not gone)
+    if latest is None and _is_outdated(files, {*new, *gone}):
+        withdraw_reply(files)
+    return {name: write_reply(files, new[name], texts[name], name == latest) for name in new}
+
+
+def stored_reports(results: Results) -> dict[str, ScriptInfo]:
+    """The first script of each bug report, by the report's name."""
+    pasted = sorted((s for s in results.scripts if s.pasted), key=lambda s: s.name.order)
+    return {script.scenario: script for script in reversed(pasted)}
+
+
+def _keep_namesake(files: OwnFiles, path: Path, earlier: Addressee, later: Addressee) -> None:
+    """Keep the reply to another report of the same name, so that `post` does not confuse the two.
+
+    One that was never posted, to a file that has since been rewritten, is only outdated.
+    """
+    is_elsewhere = earlier.location and earlier.location != later.location
+    if (earlier.posted_on or is_elsewhere) and os.path.isfile(path):
+        names = (path.with_stem(f"{path.stem}.earlier-{number}") for number in count(1))
+        kept = next(name for name in names if not os.path.lexists(name))
+        files.rename(path, kept, replace(earlier, report=kept.stem).as_note())
+
+
+def _latest(
+    files: OwnFiles, new: dict[str, Addressee], just_run: Collection[str], is_alone: bool
+) -> str | None:
+    """Which of the new replies belongs in reply.md, if any does."""
+    if just_run:
+        return next(iter(just_run)) if len(just_run) == 1 else None
+    entry = files.entry(files.root / REPLY)
+    if entry is None:  # the results were made elsewhere, or by an older version
+        return next(iter(new), None) if is_alone else None
+    held = Addressee.noted_in(entry)
+    return next((name for name in new if held and held.is_same_report(new[name])), None)
+
+
+def _is_outdated(files: OwnFiles, changed: Collection[str]) -> bool:
+    """Whether reply.md may be an earlier answer to one of these reports, or to a namesake."""
+    entry = files.entry(files.root / REPLY)
+    if entry is None:
+        return bool(changed) and os.path.isfile(files.root / REPLY)
+    held = Addressee.noted_in(entry)
+    return held is not None and held.report in changed
+
+
+def _addressee(script: ScriptInfo, files: OwnFiles) -> Addressee:
+    assert script.pasted
+    issue = (script.triage and script.triage.issue) or _issue_saved_as(script.path, files)
+    said = script.pasted
+    return Addressee(
+        script.scenario,
+        digest(said.title, said.code, said.said.failure),
+        issue,
+        script.location or "",
+    )
+
+
+def _issue_saved_as(path: str | None, files: OwnFiles) -> str:
+    """The URL of the issue whose text `triage` has saved at `path`, if it has."""
+    with suppress(ValueError):
+        name = Path(os.path.realpath(path or "")).relative_to(files.root.resolve())
+        if entry := files.entry(files.root / name):
+            return entry.about.get("issue", "")
+    return ""
+
+
+def _own_file(files: OwnFiles, addressee: Addressee) -> Path:
+    """replies/NAME.md, by the issue's number or the report's name. No two reports share one."""
+    folder = files.root / REPLIES
+    taken = {path: other for path, other in addressees(files).items() if path.parent == folder}
+    for path, other in taken.items():
+        if other.report == addressee.report:
+            return path
+    issue = parse_address(addressee.issue) if addressee.issue else None
+    name = safe_name(addressee.report)
+    names = chain([issue.number] if issue else [], [name], (f"{name}-{n}" for n in count(2)))
+    return next(path for each in names if (path := folder / f"{each}.md") not in taken)
+
+
+def _adopt_checksum(files: OwnFiles) -> None:
+    path = files.root / _CHECKSUM
+    if os.path.isfile(path) and re.fullmatch(rb"[0-9a-f]{64}", checksum := path.read_bytes()):
+        files.record(files.root / REPLY, ManifestEntry(sha256=checksum.decode()))
+        files.vouch(path)
+        files.remove(path)

@@ -1,0 +1,1 @@
+"""A project's files and requirements. They are read as text: none of its code runs on the host."""

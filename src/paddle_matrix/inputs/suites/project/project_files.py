@@ -1,0 +1,189 @@
+"""The files of a project that go into an environment, and why the others do not."""
+
+import os
+import re
+from collections.abc import Collection, Iterable, Iterator
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from paddle_matrix.errors import InputError
+from paddle_matrix.inputs.suites.project.ignoring import IgnoreFiles, Rules, rules_of
+from paddle_matrix.inputs.suites.project.own_output import is_output_folder, is_own_output
+from paddle_matrix.scripts.companions import MAX_BYTES, Companion, file_kind
+from paddle_matrix.storage import file_hash
+from paddle_matrix.text import one_line, size
+
+MAX_FILES = 50_000
+# What tools leave in a project, whether or not anybody has told git to ignore it.
+_GENERATED = {
+    ".git",
+    ".hg",
+    "__pycache__",
+    ".nox",
+    ".tox",
+    ".pytest_cache",
+    ".mypy_cache",
+    ".ruff_cache",
+}
+# The hidden files that pytest and coverage read, and the one that says what is ignored.
+_CONFIGURATION = (".pytest.ini", ".pytest.toml", ".coveragerc*", ".gitignore")
+_CONFIGURATION_OPTION = re.compile(r"\0(?:-c|--config-file|--cov-config)[=\0]([^\0]+)")
+
+_LIST_IT = "List it under `files` in matrix.yaml"
+_IGNORED = f"git ignores it. {_LIST_IT}"
+_HIDDEN = f"it is hidden, and git does not track it. {_LIST_IT}"
+_LEADS_OUT = "it is a link that leads out of the project. Put a copy in its place"
+
+
+class ProjectFiles:
+    """Lists a project's files. `left_out` has the reason for each that a test may miss."""
+
+    def __init__(
+        self,
+        folder: Path,
+        out: Path,
+        never: Collection[Path] = (),
+        patterns: Collection[str] = (),
+        arguments: Iterable[str] = (),
+    ) -> None:
+        """`patterns` add files. So do pytest's `arguments`, if they name its configuration."""
+        self._folder, self._out = folder.resolve(), out.resolve()
+        self._never = {path.resolve() for path in never}
+        named = _CONFIGURATION_OPTION.findall("\0".join(["", *arguments]))
+        self._configuration = {self._folder / name for name in named}
+        self._hidden_patterns = [p for each in patterns for p in each.split("/") if p[:1] == "."]
+        self._own_count = 0  # of the entries seen that come and go with the runs of some tool
+        self.left_out: dict[str, str] = {}
+        found = set(self._within_limits(self._walk(self._folder, rules_of(self._folder), None)))
+        for pattern in patterns:
+            found.update(self._within_limits(self._matching(pattern)))
+        self._paths = sorted(self._within_limits(found))
+        for path in self._paths if patterns else ():
+            self.left_out.pop(self._name(path), None)
+
+    def companions(self) -> tuple[Companion, ...]:
+        try:
+            return tuple(filter(None, map(self._describe, self._paths)))
+        except OSError as error:
+            raise InputError(
+                f"Cannot read {error.filename}: {error.strerror}. Make it readable, or have git "
+                "ignore it."
+            ) from error
+
+    def _walk(
+        self, folder: Path, rules: Rules, output: Path | None, is_named: bool = False
+    ) -> Iterator[Path]:
+        """Yield the files to take below `folder`, and the folders that are to be there empty.
+
+        `output` is the output folder that it lies in, if any. With `is_named`, `files` asks for it.
+        """
+        output = folder if folder == self._out or is_output_folder(folder) else output
+        own_before, is_empty = self._own_count, True
+        for path in self._entries(folder):
+            is_folder = path.is_dir() and not path.is_symlink()
+            if _is_generated(path, is_folder) or is_own_output(path, output):
+                self._own_count += 1
+            elif reason := self._reason_to_leave(path, is_folder, rules, is_named):
+                if is_folder and is_output_folder(path):
+                    self._own_count += 1
+                else:
+                    self.left_out[self._name(path)] = reason
+            else:
+                inner = self._walk(path, rules.within(path), output, is_named) if is_folder else ()
+                for found in inner if is_folder else [path]:
+                    is_empty = False
+                    yield found
+        # A folder that a run makes must not count as a change of the project.
+        is_of_a_run = output or self._own_count > own_before or folder in self._out.parents
+        if is_empty and not is_of_a_run and folder != self._folder:
+            yield folder
+
+    def _entries(self, folder: Path) -> list[Path]:
+        try:
+            return list(folder.iterdir())
+        except PermissionError:
+            self.left_out[self._name(folder)] = "it cannot be read. Make it readable"
+            return []
+
+    def _reason_to_leave(
+        self, path: Path, is_folder: bool, rules: Rules, is_named: bool
+    ) -> str | None:
+        if path in self._never:
+            return f"it holds the settings or the output of paddle-matrix. {_LIST_IT}"
+        if rules.tracks(path):
+            return None
+        if rules.ignores(path, is_folder):
+            return _IGNORED
+        # Below a hidden folder, git may track one file and not the next.
+        hidden = self._hidden_parts(path)
+        if not hidden or (is_named and all(map(self._is_named, hidden))):
+            return None
+        if any(path == each or path in each.parents for each in self._configuration):
+            return None
+        return None if len(hidden) == 1 and not is_folder and _is_harmless(path) else _HIDDEN
+
+    def _hidden_parts(self, path: Path) -> list[str]:
+        return [part for part in path.relative_to(self._folder).parts if part[0] == "."]
+
+    def _is_named(self, hidden: str) -> bool:
+        """Whether `files` names a hidden file or folder. As in a shell, `*` does not."""
+        return any(fnmatchcase(hidden, pattern) for pattern in self._hidden_patterns)
+
+    def _matching(self, pattern: str) -> Iterator[Path]:
+        is_inside = pattern and not pattern.startswith("/") and ".." not in pattern.split("/")
+        if not (matches := list(self._folder.glob(pattern)) if is_inside else []):
+            raise InputError(
+                f"`files` lists `{one_line(pattern)}`, which matches nothing in the project. "
+                "Give a path from the project's folder."
+            )
+        for path in matches:
+            hidden = self._hidden_parts(path)
+            output = self._out if self._out in path.parents else None
+            if not all(map(self._is_named, hidden)) or is_own_output(path, output):
+                continue
+            if path.is_dir() and not path.is_symlink():
+                self.left_out.pop(self._name(path), None)
+                yield from self._walk(path, IgnoreFiles(reads=False), output, is_named=True)
+            else:
+                yield path
+
+    def _name(self, path: Path) -> str:
+        return path.relative_to(self._folder).as_posix()
+
+    def _within_limits(self, paths: Iterable[Path]) -> Iterator[Path]:
+        total = 0
+        for count, path in enumerate(paths, 1):
+            total += path.lstat().st_size
+            if count > MAX_FILES or total > MAX_BYTES:
+                raise InputError(
+                    f"{self._folder} holds more than {MAX_FILES:,} files or {size(MAX_BYTES)}, "
+                    f"such as {path.relative_to(self._folder)}. Have git ignore what the tests do "
+                    "not need."
+                )
+            yield path
+
+    def _describe(self, path: Path) -> Companion | None:
+        name = self._name(path)
+        if path.is_symlink():
+            target = Path(os.path.realpath(path))
+            if target.is_relative_to(self._folder):
+                return Companion(
+                    name, path, kind="link", target=os.path.relpath(target, path.parent)
+                )
+            self.left_out[name] = _LEADS_OUT
+        elif path.is_dir():
+            return Companion(name, path, kind="folder")
+        elif path.is_file():
+            return Companion(name, path, file_hash(path), kind=file_kind(path))
+        return None
+
+
+def _is_generated(path: Path, is_folder: bool) -> bool:
+    marks = ("pyvenv.cfg", "conda-meta") if is_folder else ()  # of a virtual environment
+    return path.name in _GENERATED or any(os.path.exists(path / mark) for mark in marks)
+
+
+def _is_harmless(file: Path) -> bool:
+    """Whether a hidden file configures the tests, or is empty as a `.gitkeep` is."""
+    is_configuration = any(fnmatchcase(file.name, pattern) for pattern in _CONFIGURATION)
+    return is_configuration or (file.name[0] == "." and not file.lstat().st_size)

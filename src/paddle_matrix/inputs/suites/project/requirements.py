@@ -1,0 +1,139 @@
+"""What has to be installed for a project's tests."""
+
+import re
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from packaging.dependency_groups import resolve_dependency_groups
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+
+from paddle_matrix.config.suites import SuiteSettings
+from paddle_matrix.errors import InputError
+from paddle_matrix.inputs.suites.project.metadata import MAX_BYTES, Metadata
+from paddle_matrix.text import one_line, read_text, suggestion
+
+# The usual names of extras, groups and files for tests. The development ones are the fallback.
+_FOR_TESTS, _FOR_DEVELOPMENT = ("test", "tests", "testing"), ("dev", "develop", "development")
+_FILE_NAMES = (
+    *("requirements-{}.txt", "requirements_{}.txt", "{}-requirements.txt", "{}_requirements.txt"),
+    *("requirements/{}.txt", "{}/requirements.txt"),
+)
+_INCLUDE = re.compile(r"(?:-r\s*|--requirement[\s=]\s*)(.+)")  # `-r FILE`
+_PROJECT_ITSELF = re.compile(r"(?:-e\s*|--editable[\s=]\s*)?\./?(\[[^\]]*\])?")  # `-e .[test]`
+# The end of a line that does not say what to install: `# why` or `--hash=sha256:…`.
+_COMMENT_OR_OPTIONS = re.compile(r"(?:^|\s)#.*|\s--(?:hash|config-settings|global-option)\b.*")
+_OPTION_PATH_OR_URL = re.compile(r"-|\.|/|\w+(?:\+\w+)?://|.*\.(?:whl|zip|tar\.gz)$")
+_URL_SECRETS = re.compile(r"(?<=//)[^/\s]*@|\?\S*")  # `user:password@`, and a query string
+
+
+class Requirements:
+    """Sorts a project's requirements into `wanted`, `on_paddle` and `not_installed`.
+
+    Only the first are installed. The last are URLs, paths and pip's options.
+    """
+
+    def __init__(self, folder: Path, metadata: Metadata) -> None:
+        self._folder, self._metadata = folder, metadata
+        self._seen: set[object] = set()  # files and extras, which may include each other
+        self.wanted: set[str] = set()
+        self.on_paddle: set[str] = set()
+        self.not_installed: set[str] = set()
+
+    def add_project(self, settings: SuiteSettings) -> None:
+        """Add what the project needs, and what `settings` name or else the usual for tests."""
+        metadata = self._metadata
+        self.add(metadata.dependencies or (), self._folder / "pyproject.toml")
+        if not metadata.dependencies:
+            main = self._existing(["requirements.txt", "requirements/base.txt"])
+            self._add_chosen((), (), [] if settings.requirements else main)
+            self.not_installed.update(
+                () if self.wanted or settings.requirements else metadata.unread
+            )
+        chosen = (settings.extras, settings.groups, settings.requirements)
+        usual = (self._named(names) for names in (_FOR_TESTS, _FOR_DEVELOPMENT))
+        self._add_chosen(*next(filter(any, (chosen, *usual)), chosen))
+
+    def add(self, lines: Iterable[str], origin: Path) -> None:
+        """Add requirements, or lines of the requirements file at `origin`."""
+        for line in filter(None, (_COMMENT_OR_OPTIONS.sub("", line).strip() for line in lines)):
+            if include := _INCLUDE.fullmatch(line):
+                self._add_file(origin.parent / include[1].strip("\"'"))
+            elif itself := _PROJECT_ITSELF.fullmatch(line):
+                self._add_own_extras(re.findall(r"[\w.-]+", itself[1] or ""))
+            else:
+                self._add_requirement(line, origin)
+
+    def _add_requirement(self, line: str, origin: Path) -> None:
+        shown = one_line(_URL_SECRETS.sub("", line), 200)
+        try:
+            requirement = Requirement(line)
+        except (InvalidRequirement, RecursionError) as error:
+            if not _OPTION_PATH_OR_URL.match(line):
+                raise InputError(
+                    f'{origin}: `{shown}` is not a requirement. Write it like "pandas>=1.0".'
+                ) from error
+            is_paddle = re.search(r"/paddlepaddle[\w.+-]*\.whl", line)
+            (self.on_paddle if is_paddle else self.not_installed).add(shown)
+            return
+        name = canonicalize_name(requirement.name)
+        if name.startswith("paddlepaddle"):
+            self.on_paddle.add(shown)
+        elif name == canonicalize_name(self._metadata.name or ""):
+            self._add_own_extras(requirement.extras)
+        elif requirement.url or name.endswith(("-whl", "-tar-gz")):
+            self.not_installed.add(shown)
+        else:
+            self.wanted.add(str(requirement))
+
+    def _named(self, names: Collection[str]) -> tuple[list[str], list[str], list[str]]:
+        """The extras, groups and requirements files that go by one of these names."""
+        extras, groups = self._metadata.extras, self._metadata.groups
+        return (
+            [extra for extra in extras if extra.lower() in names],
+            [group for group in groups if group.lower() in names],
+            self._existing(pattern.format(name) for name in names for pattern in _FILE_NAMES),
+        )
+
+    def _existing(self, names: Iterable[str]) -> list[str]:
+        return [name for name in names if (self._folder / name).is_file()]
+
+    def _add_chosen(
+        self, extras: Iterable[str], groups: Iterable[str], files: Iterable[str]
+    ) -> None:
+        for extra in extras:
+            self._add_own_extras([_one_of(extra, self._metadata.extras, "extra")])
+        for group in groups:
+            self._add_group(_one_of(group, self._metadata.groups, "dependency group"))
+        for name in files:
+            self._add_file(self._folder / name)
+
+    def _add_own_extras(self, names: Iterable[str]) -> None:
+        wanted = set(map(canonicalize_name, names)) - self._seen
+        self._seen.update(wanted)
+        for name, lines in self._metadata.extras.items():
+            if canonicalize_name(name) in wanted:
+                self.add(lines, self._folder / "pyproject.toml")
+
+    def _add_group(self, name: str) -> None:
+        origin = self._folder / "pyproject.toml"
+        try:
+            self.add(resolve_dependency_groups(self._metadata.groups, name), origin)
+        except ExceptionGroup as errors:
+            problem = one_line(str(errors.exceptions[0]), 150)
+            raise InputError(
+                f"{origin}: The group `{name}` is wrong: {problem}. Correct the group."
+            ) from errors
+
+    def _add_file(self, path: Path) -> None:
+        if path.resolve() not in self._seen:
+            self._seen.add(path.resolve())
+            self.add(read_text(path, MAX_BYTES).replace("\\\n", "").split("\n"), path)
+
+
+def _one_of(name: str, known: Collection[str], kind: str) -> str:
+    for each in known:
+        if canonicalize_name(each) == canonicalize_name(name):
+            return each
+    remedy = suggestion(name, known) if known else "It has none."
+    raise InputError(f"The project has no {kind} `{one_line(name, 40)}`. {remedy}")

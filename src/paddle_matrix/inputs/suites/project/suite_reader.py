@@ -1,0 +1,104 @@
+"""From the settings of a suite to all that running it takes."""
+
+import json
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+from paddle_matrix.config.header import Header
+from paddle_matrix.config.suites import SuiteSettings
+from paddle_matrix.errors import InputError
+from paddle_matrix.inputs.suites.project.metadata import Metadata, read_metadata
+from paddle_matrix.inputs.suites.project.project_files import ProjectFiles
+from paddle_matrix.inputs.suites.project.pytest_settings import required_pytest
+from paddle_matrix.inputs.suites.project.requirements import Requirements
+from paddle_matrix.inputs.suites.project.source_archives import unpacked
+from paddle_matrix.inputs.suites.project.transcripts import transcripts_in
+from paddle_matrix.inputs.suites.suite_script import Suite
+from paddle_matrix.progress import Monitor
+from paddle_matrix.text import printable_name
+from paddle_matrix.vocabulary import ScriptName
+
+_UNKNOWN_VERSION = "0.0.0"
+_PACKAGING_FILES = ("pyproject.toml", "setup.cfg", "setup.py")
+_PLAIN_NAME = re.compile(r"[A-Za-z0-9][\w.-]*", re.ASCII)  # a valid name of a distribution
+
+
+def read_suite(
+    settings: SuiteSettings, out: Path, never: Collection[Path], monitor: Monitor | None = None
+) -> Suite:
+    """Read a suite, which has no project if it has no `path`. Nothing in `never` goes along."""
+    has_project = settings.path is not None
+    given = Path(settings.path or ".")
+    folder = _folder_of(given, out, monitor or Monitor()) if has_project else given
+    metadata = read_metadata(folder) if has_project else Metadata()
+    requirements = Requirements(folder, metadata)
+    if has_project:
+        requirements.add_project(settings)
+    elif settings.extras or settings.groups or settings.requirements:
+        raise InputError("Extras, groups and requirements files need a project. Give its folder.")
+    pytest = required_pytest(folder) if has_project else "pytest"
+    requirements.add([pytest, *settings.dependencies], Path("matrix.yaml"))
+    arguments = tuple(_from_project(word, folder) for word in settings.args)
+    transcripts = transcripts_in(folder) if has_project else set()
+    never = [*never, *transcripts]
+    files = ProjectFiles(folder, out, never, settings.files, arguments) if has_project else None
+    companions = files.companions() if files else ()
+    installation = _installation(folder, metadata) if has_project else {}
+    own_name = metadata.name or folder.resolve().name if has_project else settings.installed_package
+    shared = {
+        key: getattr(settings, key) for key in ("devices", "releases", "environment", "timeout")
+    }
+    needs = {
+        "dependencies": tuple(sorted(requirements.wanted)),
+        "requires_python": metadata.requires_python,
+        "arguments": arguments,
+    }
+    return Suite(
+        name=ScriptName(printable_name(settings.name or own_name or "tests")),
+        path=given,
+        given_as=given,
+        file_name="pytest",
+        source=b"",
+        code=json.dumps(installation),
+        header=Header().model_copy(update=shared | needs),
+        companions=companions,
+        folder=folder,
+        transcripts=tuple(sorted(str(p.relative_to(folder.resolve())) for p in transcripts)),
+        not_copied=dict(sorted(files.left_out.items())) if files else {},
+        modules=frozenset(),
+        uses_fluid=False,
+        uncalled=(),
+        is_idle=False,
+        settings=settings,
+        installation=installation,
+        set_aside=tuple(sorted(requirements.on_paddle)),
+        not_installed=tuple(sorted(requirements.not_installed)),
+    )
+
+
+def _folder_of(given: Path, out: Path, monitor: Monitor) -> Path:
+    if not given.exists():
+        raise InputError(
+            f"{given} does not exist. Give the project's folder; pytest's arguments go after `--`."
+        )
+    return given if given.is_dir() else unpacked(given, out, monitor)
+
+
+def _from_project(argument: str, folder: Path) -> str:
+    """An argument, less the project's place on this machine if it starts with that."""
+    place = f"{folder.resolve()}/"
+    return f"./{argument.removeprefix(place)}" if argument.startswith(place) else argument
+
+
+def _installation(folder: Path, metadata: Metadata) -> dict[str, object]:
+    """What an editable install would set up, as `guest.installation` takes it."""
+    has_src_layout = (folder / "src").is_dir() and not (folder / "src/__init__.py").exists()
+    can_be_installed = any((folder / name).is_file() for name in _PACKAGING_FILES)
+    return {
+        "paths": metadata.source_folders or ["."] * can_be_installed + ["src"] * has_src_layout,
+        "name": metadata.name if _PLAIN_NAME.fullmatch(metadata.name or "") else None,
+        "version": metadata.version or _UNKNOWN_VERSION,
+        "version_file": metadata.version_file,
+        "entry_points": metadata.entry_points,
+    }

@@ -1,0 +1,1 @@
+"""Runs a suite in its environment, and gives each test a cell."""

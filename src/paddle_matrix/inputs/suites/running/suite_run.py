@@ -1,0 +1,204 @@
+"""Runs a suite to its end, in as many processes as that takes.
+
+When a test ends its process, a new one *resumes* with the remaining tests, in the same working
+folder. It lacks what the earlier tests left in memory, and meets their files a second time. So a
+failure there does not count until a *replay* has had it too: a run from the first test on, in a
+fresh copy, without the tests that end their process.
+"""
+
+import json
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+from paddle_matrix.execution.attempts import Attempt
+from paddle_matrix.execution.jobs import RunMode
+from paddle_matrix.inputs.suites.running import unreached_tests as unreached
+from paddle_matrix.inputs.suites.running.fatal_fixtures import FatalFixtures
+from paddle_matrix.inputs.suites.suite_script import WHOLE_SUITE, Suite
+from paddle_matrix.results.evidence import Evidence, TestEnd
+from paddle_matrix.runtimes.connection import Job, JobResult, OnProgress
+
+logger = logging.getLogger(__name__)
+
+_PLAN_FILE = "../pytest.json"  # beside the project, where pytest does not come across it
+_MAX_LOG_OF_A_PASS = 8 << 10  # only its end is kept
+_MAX_REPLAYS = 3  # where each ends in yet another test
+_GPU_UNUSED = "No test used the GPU, so this would be a CPU result. Use `--device cpu`."
+_NO_TESTS = "pytest found no tests. Check pytest's arguments."
+_FAILED = (None, "failed", "error")  # None: the process ended before pytest gave a status
+
+RunJob = Callable[[Job, OnProgress], Attempt]  # as `Session.run`
+AsAttempt = Callable[[JobResult], Attempt]
+
+
+class Listener(Protocol):
+    """Receives a suite's tests while it runs."""
+
+    def collected(self, tests: list[str]) -> None: ...
+
+    def ended(self, attempt: Attempt) -> None:
+        """Take the result of one test or collector. Its evidence says which."""
+
+
+class SuiteRun:
+    """One run of a suite, or of those of its tests that `mode` names."""
+
+    def __init__(
+        self, suite: Suite, job: Job, mode: RunMode, listener: Listener, as_attempt: AsAttempt
+    ) -> None:
+        self._suite, self._job, self._mode, self._listener = suite, job, mode, listener
+        self._as_attempt = as_attempt
+        self._is_alone = mode.tests is not None and not mode.in_order  # no test needs another
+        # Each test with its slot, from the first process that got that far.
+        self._collected: dict[str, str | None] | None = None
+        self._ended: dict[str, Attempt] = {}
+        self._doubted: dict[str, Attempt] = {}  # the failures that wait for a replay
+        self._fatal: list[str] = []  # the tests and collectors that have ended a process
+        self._last_fatal_test: str | None = None
+        self._fixtures = FatalFixtures()
+        self._resumes = self._used_gpu = False
+        self._last_test: str | None = None  # that has ended in the present process
+
+    def run(self, run_job: RunJob) -> Attempt:
+        """Gives the attempt of the suite as a whole, which holds those of its tests."""
+        whole = self._run_to_the_end(run_job)
+        for _ in range(_MAX_REPLAYS):
+            if self._pending() and (self._resumes or self._doubted):
+                self._resumes = False
+                whole = self._run_to_the_end(run_job)
+        for attempt in list(self._doubted.values()):
+            self._keep(attempt)
+        whole = unreached.about(whole, TestEnd(id=WHOLE_SUITE, is_collector=True))
+        if self._mode.tests is None and not self._found_anything() and unreached.is_clean(whole):
+            whole = unreached.missing(whole, WHOLE_SUITE, _NO_TESTS)
+        if self._job.on_gpu and self._mode.tests is None:
+            self._require_gpu_use(whole)
+        for test in self._pending() or ():
+            if test in (self._collected or ()):
+                self._keep(unreached.of_collected_test(test, whole))
+            else:
+                self._keep(unreached.of_uncollected_test(test, whole, self._ended))
+        return replace(whole, tests=tuple(self._ended.values()))
+
+    def _run_to_the_end(self, run_job: RunJob) -> Attempt:
+        """Start one process after another, for as long as each ends in something new."""
+        while True:
+            self._last_test, known = None, len(self._fatal)
+            whole = run_job(self._next_job(), self._on_progress)
+            test = whole.evidence.test
+            if test and test.is_collector and self._resumes:
+                return whole  # it was imported well before, so leave it to the replay
+            if test and test.id not in (WHOLE_SUITE, *self._fatal):
+                logger.info("The process ended in %s", test.id)
+                self._fixtures.note_ending(whole)
+                self._end(whole)
+                self._note_fatal(test.id, test.is_collector)
+                whole = replace(whole, evidence=Evidence(exit_code=0), log=b"")
+            elif self._last_test and self._untried() and not unreached.is_clean(whole):
+                self._note_fatal(self._last_test, is_collector=False)  # as by `pytest.exit`
+            if len(self._fatal) == known or self._untried() == []:
+                return whole
+            self._resumes = self._last_test is not None and not self._is_alone
+
+    def _note_fatal(self, test: str, is_collector: bool) -> None:
+        self._fatal += [test] * (test not in self._fatal)
+        if not (is_collector or self._is_alone):
+            self._last_fatal_test = test
+
+    def _pending(self) -> list[str] | None:
+        """The tests that are asked for and have no result yet. None if they are not known."""
+        asked = sorted(self._mode.tests) if self._mode.tests else self._collected
+        return None if asked is None else [test for test in asked if test not in self._ended]
+
+    def _untried(self) -> list[str] | None:
+        """The tests that no process has come to. None as long as they are not known."""
+        if self._collected is None:
+            return None
+        return [t for t in self._collected if t not in self._ended and t not in self._doubted]
+
+    def _next_job(self) -> Job:
+        slots = {**(self._mode.tests or {}), **(self._collected or {})}
+        plan = {
+            "installation": self._suite.installation,
+            "tests": self._untried() if self._resumes else self._pending(),
+            "slots": {test: slot for test, slot in slots.items() if slot},
+            "with_earlier": not (self._is_alone or self._resumes),
+            "alone": self._is_alone,
+            "skip": self._fatal,
+            "fatal_fixtures": self._fixtures.keys,
+        }
+        files = _WithPlan(self._job, json.dumps(plan))
+        return replace(self._job, script=_PLAN_FILE, files=files, resumes=self._resumes)
+
+    def _on_progress(self, reply: JobResult) -> None:
+        """Handle a test's result or the list of tests. A test can forge it, so trust nothing."""
+        with suppress(ValueError, TypeError):
+            if reply.report:
+                self._end(self._fixtures.result_of(self._as_attempt(reply)))
+            elif self._collected is None:
+                found = dict(json.loads(reply.log)).items()
+                self._collected = {str(test): str(slot) if slot else None for test, slot in found}
+                self._listener.collected(list(self._collected))
+
+    def _end(self, attempt: Attempt) -> None:
+        """Take a test's first result. A later process collects the same files, or replays it."""
+        test = attempt.evidence.test
+        if not test or test.id == WHOLE_SUITE:
+            return
+        self._used_gpu |= test.used_gpu
+        self._last_test = self._last_test if test.is_collector else test.id
+        if test.id in self._ended:
+            return
+        slot = (self._collected or {}).get(test.id)
+        details = {"slot": slot, "follows": None if test.is_collector else self._last_fatal_test}
+        attempt = unreached.about(attempt, test.model_copy(update=details))
+        if self._resumes and _may_be_due_to_restart(test):
+            self._doubted[test.id] = attempt
+        else:
+            self._keep(attempt)
+
+    def _keep(self, attempt: Attempt) -> None:
+        test = attempt.evidence.test
+        assert test
+        if test.status not in _FAILED:
+            attempt = replace(attempt, log=attempt.log[-_MAX_LOG_OF_A_PASS:].strip())
+        self._doubted.pop(test.id, None)
+        self._ended[test.id] = attempt
+        self._listener.ended(attempt)
+
+    def _found_anything(self) -> bool:
+        """Whether there is a test, or a file that was skipped or could not be imported."""
+        tests = (attempt.evidence.test for attempt in self._ended.values())
+        return bool(self._collected) or any(test and test.status != "passed" for test in tests)
+
+    def _require_gpu_use(self, whole: Attempt) -> None:
+        """Mark the passed tests as missing if the suite never used the GPU."""
+        if self._used_gpu or (whole.evidence.script and whole.evidence.script.used_gpu):
+            return
+        for test, attempt in list(self._ended.items()):
+            ending = attempt.evidence.test
+            if ending and not ending.is_collector and ending.status in ("passed", "xpassed"):
+                self._keep(unreached.missing(attempt, test, _GPU_UNUSED))
+
+
+def _may_be_due_to_restart(test: TestEnd) -> bool:
+    """Whether it has failed or has skipped itself. One that ends its process is not replayed."""
+    gave_up = test.status == "skipped" and test.phase == "call"
+    return test.status in ("failed", "error") or gave_up
+
+
+@dataclass(frozen=True)
+class _WithPlan:
+    """A job's files, with a plan for the guest in the place of its script."""
+
+    job: Job
+    plan: str
+
+    def __iter__(self) -> Iterator[tuple[str, bytes]]:
+        files = iter(self.job.files)
+        next(files)
+        yield _PLAN_FILE, self.plan.encode()
+        yield from files

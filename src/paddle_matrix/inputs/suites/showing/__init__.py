@@ -1,0 +1,1 @@
+"""A suite's part of the reports."""

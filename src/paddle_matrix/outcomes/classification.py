@@ -1,0 +1,236 @@
+"""From what was seen of a run to its outcome."""
+
+import re
+import signal
+from dataclasses import dataclass
+from itertools import islice
+
+from paddle_matrix.axes import Column
+from paddle_matrix.logs.cleaning import plain_lines
+from paddle_matrix.logs.failures import describe, last_words, parse_failure, thread_exception
+from paddle_matrix.logs.hints import hints_for
+from paddle_matrix.logs.stacks import crashed_function
+from paddle_matrix.logs.tracebacks import tracebacks_in
+from paddle_matrix.logs.volatile import mask_volatile
+from paddle_matrix.outcomes import devices, other_causes
+from paddle_matrix.outcomes.assertions import (
+    assertion_of_child,
+    printed_assertion,
+    relayed_assertion,
+)
+from paddle_matrix.outcomes.positions import describe_threads, script_position
+from paddle_matrix.outcomes.run_notes import notes_on
+from paddle_matrix.results.evidence import Evidence, Raised
+from paddle_matrix.results.failure import DIED_AT_EXIT, Failure
+from paddle_matrix.results.model import Cell
+from paddle_matrix.text import one_line, size
+from paddle_matrix.vocabulary import Outcome
+
+# Raise it when the rules change: `report` then judges stored runs again from their evidence.
+CLASSIFIER = 6
+
+READ_GPU_CODE = (
+    "The script read Paddle's GPU code, which is cut out of CPU environments to save disk space. "
+    "Run it again with `--whole-wheels`."
+)
+_MEMORY_ERRORS = {"MemoryError", "BadAlloc"}
+_OUT_OF_MEMORY = re.compile(
+    r"Out of memory error on GPU|No enough available GPU memory|Cannot allocate \S{1,20} in GPU"
+    r"|Fail to alloc memory|std::bad_alloc"
+)
+# A line such as `error: no such file` or `train.py: Fatal: …`.
+_COMPLAINT = re.compile(r"(\S{1,100}: )?(error|fatal|failed)\b", re.IGNORECASE)
+_GPU_FAULT = re.compile(r"devices? (are|is/are) busy or unavailable|uncorrectable ECC error")
+
+
+@dataclass(frozen=True)
+class _Judgement:
+    outcome: Outcome
+    failure: Failure | None = None
+    reason: str | None = None
+
+
+def classify(cell: Cell, evidence: Evidence, log: str) -> Cell:
+    """`cell` with everything that follows from the evidence and the log of one run."""
+    script = evidence.script
+    raised = evidence.thread_exception or (script and (script.exception or script.failed_tests))
+    quiet = evidence.exit_code == 0 and not raised and "Traceback (most recent" not in log
+    lines = [] if quiet else plain_lines(log)
+    judged = _judge(evidence, lines, cell.column)
+    reason = devices.reason_to_discard(cell.device, judged.outcome, judged.failure, evidence, log)
+    if reason and not evidence.test:  # a suite's tests choose their own devices
+        judged = _Judgement(Outcome.NOT_RUN, reason=reason)
+    failure = judged.failure and _as_stored(judged.failure, evidence, lines, cell.column)
+    notes = notes_on(evidence, judged.outcome, failure, lines, cell.column)
+    return cell.model_copy(
+        update={
+            "outcome": judged.outcome,
+            "reason": judged.reason,
+            "failure": failure,
+            "hints": hints_for(lines) if judged.outcome.fails else (),
+            "seconds": round(evidence.seconds, 3),
+            "script_seconds": script and script.seconds and round(script.seconds, 4),
+            "peak_memory": script and script.peak_memory,
+            "crashed_when_forked": evidence.heap_damaged,
+            "draws_unseeded": bool(script and script.draws_unseeded),
+            "script_ending": evidence.script.ending if evidence.script else "cut short",
+            "process_ending": _process_ending(evidence),
+            "adaptations": tuple(sorted(set(evidence.adaptations))),
+            "notes": tuple(islice(notes, 10)),
+            "raised_outside_paddle": bool(
+                script and script.exception and not other_causes.involves_paddle(script.exception)
+            ),
+            "classifier": CLASSIFIER,
+        }
+    )
+
+
+def _as_stored(failure: Failure, evidence: Evidence, lines: list[str], column: Column) -> Failure:
+    """The failure with a message that does not vary, marked if the sandbox caused it."""
+    raised = evidence.script.exception if evidence.script else None
+    lack = other_causes.missing_gpu_resource(raised, lines) if column.device == "gpu" else None
+    foreign = other_causes.sandbox_limit(evidence, failure, lines) or lack or failure.foreign
+    message = mask_volatile(failure.message)
+    return failure.model_copy(update={"message": message, "foreign": foreign})
+
+
+def _fault_of_host(evidence: Evidence, lines: list[str], column: Column) -> str | None:
+    """Say what went wrong with the machine or the image, if that is why there is no result."""
+    if not evidence.started:
+        said = one_line(next((line for line in lines if line.strip()), ""), 150)
+        remedy = f"Python says: {said}" if said else "Raise `--memory`, or check this machine."
+        return f"The script's process could not be started. {remedy}"
+    if evidence.looked_for:
+        return _describe_lack(evidence)
+    if evidence.read_gpu_code:
+        return READ_GPU_CODE
+    if evidence.oom_killed and not evidence.reached_limit and evidence.exit_code != 0:
+        return "This machine ran out of memory before the script reached its limit. Lower `--jobs`."
+    faults = (match[0] for line in lines if (match := _GPU_FAULT.search(line)))
+    if column.device == "gpu" and (fault := next(faults, None)):
+        return f"The GPU could not be used ({fault}). Check it with nvidia-smi, and run again."
+    return None
+
+
+def _describe_lack(evidence: Evidence) -> str:
+    name = evidence.looked_for[0]
+    if reason := dict(evidence.left_out).get(name):
+        return (
+            f"The script looks for {one_line(name, 100)}, which is left out since {reason}. Give "
+            "it less data, or move it to a folder of its own."
+        )
+    return (
+        f"The script looks for {one_line(name, 100)}, and has not yet run with it. Run again, or "
+        "name what it needs under `files` in its header."
+    )
+
+
+def _judge(evidence: Evidence, lines: list[str], column: Column) -> _Judgement:
+    script = evidence.script
+    if fault := _fault_of_host(evidence, lines, column):
+        return _Judgement(Outcome.NOT_RUN, reason=fault)
+    if evidence.killed == "memory" or (evidence.oom_killed and evidence.exit_code != 0):
+        message = f"It used more than its {size(evidence.memory)} of memory."
+        return _Judgement(Outcome.OUT_OF_MEMORY, Failure(message=message))
+    if script and script.exception:
+        return _judge_exception(script.exception, lines, column)
+    if script and script.failed_tests:  # one that says something of the bug outranks the others
+        tests = [_judge_exception(raised, lines, column) for raised in script.failed_tests]
+        return next((test for test in tests if test.outcome.is_conclusive), tests[0])
+    if not (script and script.ending == "exited"):  # what follows a failed exit does not count
+        if evidence.killed:
+            return _Judgement(Outcome.TIMEOUT, _timeout(evidence, lines))
+        if evidence.exit_code == 0:
+            return _judge_clean_exit(evidence, lines, column)
+        if (evidence.exit_code or 0) < 0:
+            # Where later releases raise for want of GPU memory, 1.5 aborts.
+            if evidence.exit_code == -signal.SIGABRT and any(map(_OUT_OF_MEMORY.search, lines)):
+                return _Judgement(Outcome.OUT_OF_MEMORY, parse_failure(lines))
+            return _Judgement(Outcome.CRASH, _crash(evidence, lines))
+    return _judge_exit(evidence, lines)
+
+
+def _judge_clean_exit(evidence: Evidence, lines: list[str], column: Column) -> _Judgement:
+    """A pass, unless one of the script's threads or processes failed and nothing looked."""
+    if evidence.thread_exception:
+        return _judge_exception(evidence.thread_exception, [], column)
+    is_watchful = evidence.test or (evidence.script and evidence.script.reads_exit_codes)
+    if not is_watchful and (assertion := assertion_of_child(lines)):
+        return _Judgement(Outcome.WRONG_RESULT, assertion)
+    return _Judgement(Outcome.PASS)
+
+
+def _judge_exception(raised: Raised, lines: list[str], column: Column) -> _Judgement:
+    if not other_causes.is_own_assertion(raised) and (relayed := relayed_assertion(raised, lines)):
+        return _Judgement(Outcome.WRONG_RESULT, relayed)
+    calling_code = raised.frames[-1].code if raised.frames else ""
+    name = one_line(raised.classes[0]) if raised.classes else None
+    failure = describe(name, plain_lines(raised.message), calling_code)
+    update: dict[str, object] = {"cause": thread_exception(list(tracebacks_in(lines)))}
+    update |= script_position(raised.frames)
+    if other_causes.is_own_assertion(raised):
+        outcome = Outcome.WRONG_RESULT
+    elif _MEMORY_ERRORS.intersection(raised.classes) or _OUT_OF_MEMORY.search(raised.message):
+        outcome = Outcome.OUT_OF_MEMORY
+    elif not raised.shadowing_file and (missing := other_causes.missing_api(raised, column.paddle)):
+        outcome, update["message"] = Outcome.INCOMPATIBLE, one_line(missing)
+    else:
+        outcome, update["foreign"] = Outcome.ERROR, other_causes.outside_paddle(raised, "")
+    return _Judgement(outcome, failure.model_copy(update=update))
+
+
+def _judge_exit(evidence: Evidence, lines: list[str]) -> _Judgement:
+    """Judge a run that exited as failed with no exception, from what it printed."""
+    if assertion := printed_assertion(lines):
+        return _Judgement(Outcome.WRONG_RESULT, assertion)
+    text = "\n".join(lines)
+    failure = parse_failure(lines)
+    if not (failure.exception or failure.location):
+        complaints = (line for line in reversed(lines) if _COMPLAINT.match(line))
+        said = (evidence.script and evidence.script.exit_message) or next(complaints, "")
+        known = evidence.exit_code is not None and evidence.exit_code > 0
+        status = f"It exited with status {evidence.exit_code}" if known else "It exited as failed"
+        failure = Failure(message=one_line(f"{status}: {said}" if said else f"{status}."))
+    if other_causes.names_missing_api(failure):  # the script caught it, printed it and gave up
+        return _Judgement(Outcome.INCOMPATIBLE, failure)
+    foreign = other_causes.outside_paddle(None, text)
+    return _Judgement(Outcome.ERROR, failure.model_copy(update={"foreign": foreign}))
+
+
+def _crash(evidence: Evidence, lines: list[str]) -> Failure:
+    uncaught = next((n for n, line in enumerate(lines) if "terminate called after" in line), None)
+    failure = describe(None, lines[uncaught:]) if uncaught is not None else Failure()
+    said = failure.message if failure.location else last_words(lines)
+    stage = DIED_AT_EXIT if evidence.script else ""
+    name = _signal_name(-(evidence.exit_code or 0))
+    update = {
+        "exception": name,
+        "message": f"{stage} {said}".strip(),
+        "function": crashed_function(lines),
+    }
+    # A crash in a thread of Paddle's own belongs to the line that waits for it.
+    return failure.model_copy(update=update | script_position(*evidence.threads[:2]))
+
+
+def _timeout(evidence: Evidence, lines: list[str]) -> Failure:
+    stage = "It finished, but did not exit" if evidence.script else "It did not finish"
+    failure = Failure(
+        message=f"{stage} within {evidence.timeout:g} s.",
+        cause=thread_exception(list(tracebacks_in(lines))),
+        threads=tuple(describe_threads(evidence.threads)),
+    )
+    return failure.model_copy(update=script_position(*evidence.threads))
+
+
+def _process_ending(evidence: Evidence) -> str:
+    if evidence.killed:
+        return f"killed: {evidence.killed}"
+    code = evidence.exit_code or 0
+    return f"signal {_signal_name(-code)}" if code < 0 else f"exit {code}"
+
+
+def _signal_name(number: int) -> str:
+    try:
+        return signal.Signals(number).name
+    except ValueError:
+        return f"SIG{number}"

@@ -1,0 +1,279 @@
+"""Recognizes failures that are not the bug: an API that a release lacks, or a fault elsewhere."""
+
+import re
+import sys
+import tomllib
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from paddle_matrix.results.evidence import Evidence, Frame, Raised
+from paddle_matrix.results.failure import Failure
+from paddle_matrix.scripts.file_names import missing_among
+from paddle_matrix.text import one_line
+from paddle_matrix.vocabulary import version_key
+
+# A failed import: `No module named 'paddle.static'`.
+_MISSING_MODULE = re.compile(r"No module named '([\w.]+)'")
+# A name that a module lacks. One of the two groups holds the module.
+_MISSING_NAME = re.compile(
+    r"""
+    cannot[ ]import[ ]name[ ]'\w+'[ ]from[ ]'([\w.]+)'    # cannot import name 'nn' from 'paddle'
+    | module[ ]'([\w.]+)'[ ]has[ ]no[ ]attr               # module 'paddle' has no attribute 'nn'
+    """,
+    re.VERBOSE,
+)
+# A call that does not fit the signature: `fc() got an unexpected keyword argument 'x'`.
+_BAD_CALL = re.compile(
+    r"""
+    (?:[\w.<>]+\.)? (\w+)\(\)[ ]
+    (?: got[ ]an[ ]unexpected[ ]keyword | got[ ]multiple[ ]values | missing[ ]\d+[ ]required
+      | takes[ ](?:from[ ])?\d+ | takes[ ]no[ ](?:keyword[ ])?arguments
+    )
+    """,
+    re.VERBOSE,
+)
+# What Paddle or CUDA says when there is no usable GPU, such as `Cannot use CUDAPlace`.
+_NEEDS_GPU = re.compile(
+    r"Cannot use (?:CUDA\w*Place|GPU)|CUDA driver version is insufficient|no CUDA-capable device"
+    r"|Invalid CUDAPlace|cudaGetDeviceCount failed|not compiled with (?:CUDA|GPU)|no GPU detected"
+    r"|use wrong place|device should be gpu"
+)
+# What Paddle says when it needs a library that images do not hold. Its warning that TensorRT is
+# missing also comes where none is needed, so that counts only once the TensorRT pass has begun.
+_NOT_LOADED = r"(?:Failed to find dynamic library: ?|dynamic library \()\S{0,200}lib"
+_ABSENT_LIBRARIES = {
+    "NCCL": re.compile(rf"{_NOT_LOADED}nccl"),
+    "cuSPARSELt": re.compile(rf"{_NOT_LOADED}cusparseLt|not support cusparseLt"),
+    "TensorRT": re.compile(
+        rf"{_NOT_LOADED}nvinfer|TensorRT is needed|Load tensorrt (?:api|plugin) \w+ failed"
+        r"|Pass tensorrt_subgraph_pass has not been registered|compile with TENSORRT first"
+        r"|\[tensorrt_subgraph_pass\](?s:.{0,5000})TensorRT dynamic library is not found"
+        r"|TensorRT dynamic library is not found(?s:.{0,20000})\[tensorrt_subgraph_pass\]"
+    ),
+}
+_OTHER_GPU = re.compile(
+    r"Invalid CUDAPlace\([1-9]|The device id [1-9]\d* is out of range|id must (?:be )?less than GPU"
+)
+# Python's words for an operator that a type lacks, such as `bad operand type`.
+_MISSING_OPERATOR = re.compile(
+    r"has no len\(\)|bad operand type|unsupported operand type|does not support item assignment"
+    r"|argument must be a string|not supported between instances"
+)
+# One of Paddle's types as a message quotes it: `'Variable'` or `'paddle.Tensor'`.
+_PADDLE_TYPE = re.compile(r"'(Variable|Parameter|ParamBase|Tensor|paddle\.[\w.]+)'")
+_NETWORK_ERRORS = {"URLError", "gaierror", "RequestException", "MaxRetryError"}
+# This Python's modules, and the better known of those that were removed by 3.13.
+_STANDARD_MODULES = {
+    *sys.stdlib_module_names,
+    "imp",
+    "distutils",
+    "asyncore",
+    "cgi",
+    "imghdr",
+    "pipes",
+}
+ADD_THE_PACKAGE = "Add the package to `dependencies` in its header, or put the module beside it"
+_ATTRIBUTE_HOOKS = ("__getattr__", "__getattribute__")
+# The path that ends the message of an ImportError: ` (/lib/paddle/__init__.py)`.
+_MODULE_PATH = re.compile(r" \(/.*\)$")
+# A call that passes on its caller's arguments: `f(*args)` or `f(self, *inputs)`.
+_FORWARDING_CALL = re.compile(r"\(\s*(?:\w+, )*\*\(?(?:\w*args|inputs|extras)")
+
+
+@cache
+def _api_changes() -> dict[str, Any]:
+    """Load the known changes of Paddle's API from api_changes.toml."""
+    return tomllib.loads(Path(__file__).with_name("api_changes.toml").read_text("utf-8"))
+
+
+def missing_api(raised: Raised, release: str) -> str | None:
+    """Describe the API that the script uses and this release lacks, if that is why it failed.
+
+    A missing name or a refused call counts only where the script itself made it. From deeper inside
+    Paddle it may be the bug, unless it fits a known change.
+    """
+    inside = _frames_past_script(raised)
+    direct = all(
+        frame.function in _ATTRIBUTE_HOOKS or _forwards_arguments(frame) for frame in inside
+    )
+    if direct and _is_absent_from_paddle(raised.classes, raised.message):
+        return _MODULE_PATH.sub("", raised.message)
+    if raised.absent_name:
+        return raised.absent_name
+    if direct and "AttributeError" in raised.classes and raised.of_paddle_class:
+        return raised.message
+    if direct and raised.imports_all_of_paddle:  # a name that `import *` did not bring
+        return raised.message
+    call = _BAD_CALL.match(raised.message) if "TypeError" in raised.classes else None
+    if direct and call and call[1] in raised.paddle_calls:
+        return raised.message
+    change = _known_change(raised, release)
+    return change and f"{one_line(raised.message, 120)} [known change: {change}]"
+
+
+def names_missing_api(failure: Failure) -> bool:
+    """Return whether a printed error says that a module or name of Paddle's is missing.
+
+    This stands in for `missing_api` where the script caught the exception, so only its text is
+    known.
+    """
+    return _is_absent_from_paddle([str(failure.exception)], failure.message)
+
+
+def lacks_operator(failure: Failure) -> bool:
+    """Return whether a tensor does not support an operation, such as `-x` or `len(x)`.
+
+    That can be the very bug, so the outcome stays an error.
+    """
+    refused = failure.exception == "TypeError" and _MISSING_OPERATOR.search(failure.message)
+    return bool(refused and _PADDLE_TYPE.search(failure.message))
+
+
+def outside_paddle(raised: Raised | None, text: str) -> str | None:
+    """Return the cause and the remedy if the failure is not Paddle's fault, or else None.
+
+    `text` is the script's output, which is searched only if there is no exception.
+    """
+    if _NEEDS_GPU.search(raised.message if raised else text[-4000:]):
+        return (
+            "it needs a GPU that this environment does not have. Run it with `--device gpu`, and "
+            "use GPU 0"
+        )
+    if raised is None:
+        return None
+    if raised.shadowing_file:
+        file = one_line(raised.shadowing_file, 100)
+        return f"{file}, which lies beside it, hides the module of that name. Rename the file"
+    if _NETWORK_ERRORS.intersection(raised.classes):
+        return "it needs the network, but scripts run without one. Put the data beside the script"
+    if not all(frame.function in _ATTRIBUTE_HOOKS for frame in _frames_past_script(raised)):
+        return None
+    if "SyntaxError" in raised.classes:
+        return "it is not valid for that Python. Correct it, or choose another `--python`"
+    if "NameError" in raised.classes:
+        return "it uses a name that it never defines. Correct the script"
+    module = _module_lacking(raised.classes, raised.message)
+    if module and "ModuleNotFoundError" in raised.classes and _is_standard(module):
+        return f"it imports {module}, which that Python does not have. Choose another `--python`"
+    if module and "ModuleNotFoundError" in raised.classes and not module.startswith("numpy."):
+        return f"it imports {module}, which is not installed. {ADD_THE_PACKAGE}"
+    return module and (
+        f"it asks for something that the installed {module} lacks. Correct the script, or choose "
+        f"another version with `{'--python' if _is_standard(module) else '--with'}`"
+    )
+
+
+def sandbox_limit(evidence: Evidence, failure: Failure, lines: Sequence[str]) -> str | None:
+    """Return the cause and the remedy if a failure comes from a limit of the sandbox, or None."""
+    if evidence.out_of_processes:
+        return "it reached the limit of processes and threads. Raise `processes` in matrix.yaml"
+    if "No space left on device" in failure.message:
+        return "it fills its folder, which holds a quarter of `--memory` and at most 2 GiB"
+    if "Read-only file system" in failure.message:
+        return (
+            "it writes to a read-only location. Write beside the script, or to a temporary folder"
+        )
+    reasons = {PurePosixPath(name).name: (name, reason) for name, reason in evidence.left_out}
+    for missed in missing_among(reasons, "\n".join(lines[-200:])):
+        if "." in missed or not failure.location:  # to Paddle, a mere word may be a variable
+            name, reason = reasons[missed]
+            return f"it needs {one_line(name, 100)}, which is left out since {reason}"
+    return None
+
+
+def missing_gpu_resource(raised: Raised | None, lines: Sequence[str]) -> str | None:
+    """Return the cause and the remedy if a script needs a second GPU or an absent library.
+
+    Where Paddle's message ends the script, only that counts: the script may have survived what
+    else is in its log.
+    """
+    text = raised.message if raised else ""
+    if not (raised and involves_paddle(raised)):
+        text = "\n".join([*lines[-200:], text])
+    for library, pattern in _ABSENT_LIBRARIES.items():
+        if pattern.search(text):
+            return (
+                f"it needs {library}, which is not installed. Change the script so that it does "
+                f"not need {library}, if the bug still shows that way"
+            )
+    if _OTHER_GPU.search(text):
+        return "it asks for another GPU, but a run gets only GPU 0. Change the script to use GPU 0"
+    return None
+
+
+def may_need_other_versions(failure: Failure) -> bool:
+    """Return whether a failure outside Paddle could go away with another Python or NumPy."""
+    module = _module_lacking([str(failure.exception)], failure.message) or ""
+    lacks_name = _is_standard(module) or module.partition(".")[0] == "numpy"
+    return lacks_name or failure.exception == "SyntaxError"
+
+
+def _is_standard(module: str) -> bool:
+    return module.partition(".")[0] in _STANDARD_MODULES
+
+
+def involves_paddle(raised: Raised) -> bool:
+    """Whether an exception came through Paddle's code, or is about one of its calls or types."""
+    in_traceback = any(frame.package == "paddle" for frame in raised.frames)
+    named = "paddle" in raised.message.lower() or _PADDLE_TYPE.search(raised.message)
+    called = any(f"{name}()" in raised.message for name in raised.paddle_calls)
+    return bool(in_traceback or named or called or raised.of_paddle_class)
+
+
+def is_own_assertion(raised: Raised) -> bool:
+    """Return whether the script's own check failed: an `assert`, or one of a testing library."""
+    checkers = ("numpy", "unittest", "contextlib", "pytest")
+    is_of_pytest = raised.classes[:2] == ("Failed", "OutcomeException")  # `fail`, or `raises`
+    return ("AssertionError" in raised.classes or is_of_pytest) and all(
+        frame.package in checkers for frame in _frames_past_script(raised)
+    )
+
+
+def _frames_past_script(raised: Raised) -> list[Frame]:
+    """Return the frames below the script's last one, innermost first, except those of imports."""
+    past: list[Frame] = []
+    for frame in reversed(raised.frames):
+        if frame.is_own:
+            break
+        if frame.package != "importlib" and not frame.package.startswith("_"):  # import machinery
+            past.append(frame)
+    return past
+
+
+def _forwards_arguments(frame: Frame) -> bool:
+    """Return whether the frame only passes its arguments on, as a decorator or `__call__` does."""
+    forwarded = _FORWARDING_CALL.search(frame.code)
+    return bool(forwarded) or "decorator-gen" in frame.file
+
+
+def _is_absent_from_paddle(classes: Sequence[str], message: str) -> bool:
+    """Return whether the error is about a missing module or name within `paddle`."""
+    return (_module_lacking(classes, message) or "").partition(".")[0] == "paddle"
+
+
+def _module_lacking(classes: Sequence[str], message: str) -> str | None:
+    """Return the module that the error says is missing, or lacks a name. None for other errors."""
+    if not {"ImportError", "ModuleNotFoundError", "AttributeError"}.intersection(classes):
+        return None
+    if match := _MISSING_MODULE.match(message):
+        return match[1]
+    match = _MISSING_NAME.match(message)
+    return (match[1] or match[2]) if match else None
+
+
+def _known_change(raised: Raised, release: str) -> str | None:
+    """Return the description of the entry in api_changes.toml that explains the error, if any."""
+    for change in _api_changes()["message"]:
+        if change["text"] in raised.message:
+            return str(change["description"])
+    if raised.entered is None:
+        return None
+    module, _, name = raised.entered.constructor.rpartition(".")
+    for change in _api_changes()["argument"]:
+        if module.startswith(change["module"]) and name in change["constructors"]:
+            old_call = raised.entered.arguments[change["position"] - 1 :][:1] == (change["type"],)
+            if old_call != (version_key(release) < version_key(change["release"])):
+                return str(change["description"])
+    return None

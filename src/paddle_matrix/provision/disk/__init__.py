@@ -1,0 +1,1 @@
+"""Keeps layers and downloads within the room that there is."""

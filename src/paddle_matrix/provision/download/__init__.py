@@ -1,0 +1,1 @@
+"""Fetches files, from the places that the user's settings name."""

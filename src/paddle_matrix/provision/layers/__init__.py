@@ -1,0 +1,1 @@
+"""Builds the layers of an environment, as Docker images or local folders."""

@@ -1,0 +1,1 @@
+"""Resolves requirements to files, and locks them."""

@@ -1,0 +1,213 @@
+"""Creates locks: for a build of Paddle, and for the glibc and Pythons beneath it."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from packaging.metadata import parse_email
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+
+from paddle_matrix.axes.ranges import ordered
+from paddle_matrix.catalog.builds import Build, DependencyRules, System, shipped_catalog
+from paddle_matrix.catalog.locks import File, Lock
+from paddle_matrix.catalog.own_builds import is_url, public_part, wheel_name
+from paddle_matrix.errors import InputError, Unavailable
+from paddle_matrix.planning.environments import Environment
+from paddle_matrix.planning.packages import Query, Unsolvable, Wheels
+from paddle_matrix.progress import Monitor
+from paddle_matrix.provision.download.downloads import Downloader, cached_path, mirror_advice
+from paddle_matrix.provision.download.sources import Sources
+from paddle_matrix.provision.layers.archives import read_archive
+from paddle_matrix.provision.layers.gpu_code import find_cuts
+from paddle_matrix.provision.layers.layout import paddle_layout
+from paddle_matrix.provision.solve.conda_solver import solve_packages
+from paddle_matrix.provision.solve.gpu_wheels import read_gpu_wheel
+from paddle_matrix.provision.solve.package_index import NO_DATES_NOTE
+from paddle_matrix.provision.solve.project_pages import wheels_by_version
+from paddle_matrix.provision.solve.wheel_solver import UndatedIndex, solve_wheels
+from paddle_matrix.storage import Cache
+from paddle_matrix.text import listed
+
+_GPU_PACKAGE = re.compile(r"(nvidia|cuda)-")  # such as nvidia-cublas-cu12 and cuda-python
+
+
+def lock_build(build: Build, rules: DependencyRules, cache: Cache, monitor: Monitor) -> Lock:
+    """Create the lock of a build. Downloads its wheel, to read its requirements and size."""
+    if build.archived:
+        return Lock(files=_dependencies(build.requirements, build, rules, monitor))
+    others: dict[str, File] = {}
+    if build.address:
+        wheel = _pin_own_wheel(build.address, cache, monitor)
+    else:
+        others = published_wheels(build, monitor)
+        wheel = others.pop(build.python)
+    path = Downloader(cache, monitor).fetch([wheel])
+    is_own_gpu_build = bool(build.address and build.cuda)
+    capabilities = _capabilities(path, wheel, build, monitor) if is_own_gpu_build else ()
+    if build.address and build.kind == "gpu" and not build.cuda:
+        monitor.note(f"{build.release} runs only on the CPU, since matrix.yaml gives it no `cuda`.")
+    files = _dependencies(_declared_requirements(path), build, rules, monitor)
+    gpu_files = tuple(file for file in files if is_own_gpu_build and file.is_from_nvidia)
+    if is_own_gpu_build:
+        _require_cuda_libraries(build, gpu_files)
+    return Lock(
+        wheel=wheel,
+        unpacked=_unpacked_size(path, build),
+        cuts=tuple(find_cuts(path, build.python)) if _is_gpu_wheel_used_on_cpu(build) else (),
+        files=tuple(file for file in files if file not in gpu_files),
+        other_pythons=others,
+        cuda=build.cuda.version if build.cuda and is_own_gpu_build else None,
+        capabilities=capabilities,
+        gpu_files=gpu_files,
+    )
+
+
+def lock_hosted_wheel(environment: Environment, cache: Cache, monitor: Monitor) -> Lock:
+    """The lock of an environment's wheel, as Paddle's host or the mirror has it now.
+
+    It holds only what the catalogue cannot know: the hash, the cards, and what the wheel pins.
+    """
+    build = environment.build
+    wheel = Downloader(cache, monitor).pin(build.wheels(environment.python))
+    path = cached_path(cache, wheel)
+    lock = Lock(wheel=wheel, unpacked=_unpacked_size(path, build))
+    if not build.hosted:  # the dependencies of an archived wheel are locked from its tag
+        return lock
+    capabilities = _capabilities(path, wheel, build, monitor)
+    pins = _gpu_requirements(path, environment)
+    return lock.model_copy(update={"capabilities": capabilities, "gpu_files": pins})
+
+
+def published_wheels(build: Build, monitor: Monitor) -> dict[str, File]:
+    """A build's wheel on the index for each Python, from old to new."""
+    wheels = wheels_by_version(build.project, monitor).get(build.version, {})
+    if build.python not in wheels:
+        raise Unavailable(f"The package index has no wheel of {build} for Python {build.python}.")
+    return {python: wheels[python] for python in ordered(wheels)}
+
+
+def lock_system(system: System) -> Iterator[tuple[str, Lock]]:
+    """The locks of glibc and of each Python, by name."""
+    channel = Sources().channels[0]
+    sysroot = solve_packages(channel, [f"sysroot_linux-64={system.glibc}"], system.glibc)
+    yield "glibc", Lock(files=tuple(f for f in sysroot if f.name.startswith("sysroot")))
+    for python in system.pythons:
+        files = solve_packages(channel, [f"python={python}", *system.packages], system.glibc)
+        yield f"python-{python}", Lock(files=tuple(files))
+
+
+def _dependencies(
+    declared: Iterable[str], build: Build, rules: DependencyRules, monitor: Monitor
+) -> tuple[File, ...]:
+    """Resolve what a build declares to wheels of its date, after applying the catalogue's rules."""
+    without_wheel_yet = {
+        name: version
+        for name, (version, published) in rules.first_wheels.items()
+        if build.date and build.date <= published
+    }
+    requirements = list(rules.always)
+    for text in declared:
+        requirement = _requirement(text, build)
+        name = canonicalize_name(requirement.name)
+        if name not in rules.omit:
+            requirement.name = rules.replace.get(name, name)
+            requirements.append(name if name in without_wheel_yet else str(requirement))
+    pins = tuple(f"{name}=={version}" for name, version in without_wheel_yet.items())
+    query = Query(tuple(requirements), build.python, build.date, tuple(without_wheel_yet), pins)
+    try:
+        try:
+            return solve_wheels(query)
+        except UndatedIndex:
+            if not build.address:  # the catalogue's own locks are always of their time
+                raise
+            monitor.note(NO_DATES_NOTE)
+            return solve_wheels(replace(query, date=None))
+    except Unsolvable as problem:
+        raise Unavailable(
+            f"No set of wheels satisfies what {build} requires on Python {build.python}: {problem}"
+        ) from problem
+
+
+def _require_cuda_libraries(build: Build, pins: Wheels) -> None:
+    """Refuse a wheel for a CUDA that the catalogue lacks, unless it pins its own."""
+    assert build.cuda
+    known = shipped_catalog().cuda
+    if build.cuda.version not in known and not any(file.is_cudnn for file in pins):
+        raise InputError(
+            f"{build.release} does not require NVIDIA's packages, and paddle-matrix has no CUDA "
+            f"{build.cuda.version} to give it. Use a wheel for CUDA {listed(known, 'or')}, or "
+            "remove `cuda` in matrix.yaml to run it on the CPU."
+        )
+
+
+def _requirement(text: str, build: Build) -> Requirement:
+    try:
+        return Requirement(text)
+    except InvalidRequirement as error:
+        raise InputError(f"{build} requires `{text}`, which cannot be read. Rebuild it.") from error
+
+
+def _declared_requirements(wheel: Path) -> list[str]:
+    for entry in read_archive(wheel):
+        if entry.path.endswith(".dist-info/METADATA") and entry.path.count("/") == 1:
+            return parse_email(b"".join(entry.content()))[0].get("requires_dist", [])
+    raise InputError(f"{wheel.name} has no METADATA, so it is not a wheel. Rebuild it.")
+
+
+def _is_gpu_wheel_used_on_cpu(build: Build) -> bool:
+    """Whether it is a GPU wheel that also runs the CPU column, as its release has no CPU wheel."""
+    return build.kind == "gpu" and shipped_catalog().build_for(build.release, "cpu") is build
+
+
+def _unpacked_size(wheel: Path, build: Build) -> int:
+    entries = paddle_layout(build.python, build.kind != "tiny").place(read_archive(wheel))
+    return sum(entry.size for entry in entries)
+
+
+def _capabilities(path: Path, wheel: File, build: Build, monitor: Monitor) -> tuple[str, ...]:
+    """Read a wheel's compute capabilities. Refuses a wheel of another CUDA or release."""
+    assert build.cuda
+    compiled = read_gpu_wheel(path, monitor)
+    cause = None
+    if compiled.cuda not in ("", build.cuda.version):
+        target = "the CPU" if compiled.cuda == "False" else f"CUDA {compiled.cuda}"
+        cause = f"{wheel.name} is built for {target}, and not for CUDA {build.cuda.version}."
+    elif build.hosted and compiled.release not in ("", build.release):
+        cause = f"{wheel.name} holds Paddle {compiled.release}, and not {build.release}."
+    if cause and build.address:
+        raise InputError(f"{cause} Correct the `cuda` of {build.release} in matrix.yaml.")
+    if cause:
+        raise Unavailable(f"{cause} {mirror_advice([wheel.path])}")
+    if not compiled.capabilities:
+        monitor.note(
+            f"{wheel.name} does not show which GPUs it was compiled for. The usual ones for CUDA "
+            f"{build.cuda.version} are assumed. The build is tested on the GPU before any script "
+            "runs."
+        )
+    return compiled.capabilities
+
+
+def _gpu_requirements(wheel: Path, environment: Environment) -> Wheels:
+    """The wheels that a GPU wheel requires beyond the dependencies of its CPU column."""
+    installed = {file.package for file in environment.locked}
+    required = (_requirement(text, environment.build) for text in _declared_requirements(wheel))
+    further = tuple(str(r) for r in required if _GPU_PACKAGE.match(canonicalize_name(r.name)))
+    if not further:
+        return ()
+    pinned = tuple(file.pin for file in environment.locked)
+    try:
+        solved = solve_wheels(Query(further, environment.python, pinned=pinned))
+    except Unsolvable as problem:
+        raise Unavailable(
+            f"No set of wheels satisfies the CUDA packages that {environment.build} requires: "
+            f"{problem} Add an index that has them to pip's settings."
+        ) from problem
+    return tuple(file for file in solved if file.package not in installed)
+
+
+def _pin_own_wheel(address: str, cache: Cache, monitor: Monitor) -> File:
+    given = File(name=wheel_name(address), origin="user", urls=(address,))
+    wheel = Downloader(cache, monitor).pin([given])
+    return wheel.model_copy(update={"urls": (public_part(address),) if is_url(address) else ()})

@@ -1,0 +1,187 @@
+"""Writes expectations into a script's header, and leaves the rest of the file as it is."""
+
+import ast
+import os
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import tomlkit
+
+from paddle_matrix.config.fields import normal_key
+from paddle_matrix.config.header import CLOSING, OPENING, TOOL, Expectation, Header, find_block
+from paddle_matrix.errors import InputError
+from paddle_matrix.scripts.script import Script
+from paddle_matrix.scripts.source import (
+    MAX_SCRIPT_BYTES,
+    decode_source,
+    parse_or_empty,
+    python_encoding,
+)
+from paddle_matrix.scripts.toml_comments import Comments, comments_by_entry, comments_in
+from paddle_matrix.text import encoding_of, read_limited
+
+_CODING = re.compile(r"[ \t]*#.*coding[:=]")  # the encoding line of PEP 263
+_COMMENT_OR_BLANK = re.compile(r"[ \t\f]*(#|$)")
+# A line with its ending. `splitlines` also splits at form feeds, and Python does not.
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\n|\r)|[^\r\n]+")
+
+
+def write_expectations(script: Script, expectations: Sequence[Expectation]) -> None:
+    """Set `expect` in a script's header, adding a header if it has none.
+
+    All else about the file stays. Raises `InputError`, and changes nothing, if that cannot be.
+    """
+    path = script.path
+    data = read_limited(path, MAX_SCRIPT_BYTES)
+    source, text = decode_source(data, path)
+    if source != script.source:
+        raise InputError(f"{path} changed during the run, so it is left as it is. Run again.")
+    encoding = python_encoding(data) or encoding_of(data)
+    edited = _edited(data.decode(encoding), expectations, script, encoding).encode(encoding)
+    _, new_text = decode_source(edited, path)
+    if ast.dump(parse_or_empty(new_text)) != ast.dump(parse_or_empty(text)):
+        raise InputError(
+            f"Writing the header of {path} would change its code. Put the header at the top of "
+            "the file and not inside a string, and save the file as UTF-8."
+        )
+    try:
+        _overwrite(path, edited)
+    except OSError as error:
+        raise InputError(f"Cannot write the header of {path}: {error.strerror}.") from error
+
+
+def header_text(
+    standard: Header,
+    settings: Mapping[str, object],
+    expectations: Sequence[Expectation],
+    reported: Sequence[Expectation],
+) -> str:
+    """A new header, with the `dependencies` and `requires-python` of `standard`."""
+    own = tomlkit.table()
+    own.update({k: _inline(v) if isinstance(v, dict) else v for k, v in settings.items() if v})
+    if reported:
+        own["reported"] = _rules(reported)
+    keys = {"requires-python": standard.requires_python, "dependencies": standard.dependencies}
+    toml = tomlkit.dumps({key: v for key, v in keys.items() if v} | {"tool": {TOOL: own}})
+    return "\n".join(_as_block(_with_expectations(toml.strip(), expectations)))
+
+
+def _as_block(toml: str) -> list[str]:
+    return [OPENING, *(f"# {line}".rstrip() for line in toml.strip().split("\n")), CLOSING]
+
+
+def _edited(text: str, expectations: Sequence[Expectation], script: Script, encoding: str) -> str:
+    newline = next((ending for ending in ("\r\n", "\n", "\r") if ending in text), "\n")
+    lines = _LINE.findall(text)
+    bare = [line.rstrip("\r\n") for line in lines]
+    if block := find_block(bare, script.path):
+        start, end, toml = block.start, block.end + 1, block.toml
+    else:
+        start = end = _lines_that_stay_on_top(bare)
+        toml = ""
+    settings = _escaped(_with_expectations(toml, expectations, script.header.expect), encoding)
+    gap = [""] if not end and text.startswith("#") else []
+    above = "".join(lines[:start])
+    if above and not above.endswith(("\r", "\n")):
+        above += newline
+    return above + newline.join([*_as_block(settings), *gap, "".join(lines[end:])])
+
+
+def _lines_that_stay_on_top(lines: Sequence[str]) -> int:
+    """How many lines a header has to follow: a shebang, and a coding line as PEP 263 places it."""
+    first, second = (*lines, "", "")[:2]
+    if _CODING.match(second) and _COMMENT_OR_BLANK.match(first):
+        return 2
+    return int(first.startswith("#!") or bool(_CODING.match(first)))
+
+
+def _escaped(toml: str, encoding: str) -> str:
+    """`toml` with an escape for each character that the encoding lacks.
+
+    Only a new string can hold one, since all else was read in that encoding.
+    """
+    return "".join(
+        char if char.encode(encoding, "ignore") else f"\\U{ord(char):08x}" for char in toml
+    )
+
+
+def _overwrite(path: Path, data: bytes) -> None:
+    """Write into the file itself, so that it keeps its owner, its permissions and its links."""
+    with path.open("r+b", buffering=0) as stream:
+        length = stream.seek(0, os.SEEK_END)
+        try:  # grow the file first, so that a full disk leaves the script whole
+            while stream.tell() < len(data):
+                stream.write(b"\n" * (len(data) - stream.tell()))
+        except OSError:
+            stream.truncate(length)
+            raise
+        os.pwrite(stream.fileno(), data, 0)
+        stream.truncate(len(data))
+
+
+def _with_expectations(
+    toml: str, expectations: Sequence[Expectation], old: Sequence[Expectation] = ()
+) -> str:
+    """Replace the rules `old` in a header's TOML, keeping its other keys and all its comments."""
+    document = tomlkit.parse(toml + "\n")
+    tools = document.setdefault("tool", tomlkit.table(is_super_table=True))
+    name = next((name for name in tools if normal_key(name) == normal_key(TOOL)), TOOL)
+    settings = tools.setdefault(name, tomlkit.table())
+    key = next((key for key in settings if normal_key(key) == "expect"), "expect")
+    comments: dict[int, Comments] = {}
+    if isinstance(settings.get(key), tomlkit.items.Array):
+        for index, own in comments_by_entry(settings[key].as_string()).items():
+            place = _successor(old[index], expectations) if index < len(old) else len(expectations)
+            comments.setdefault(place, Comments()).above += own.above
+            comments[place].beside += own.beside
+    elif key in settings:  # as `[[tool.paddle-matrix.expect]]`
+        del settings[key]
+    settings[key] = _commented_rules(expectations, comments)
+    if lost := Counter(comments_in(toml)) - Counter(comments_in(tomlkit.dumps(document))):
+        comments.setdefault(0, Comments()).above[:0] = lost.elements()
+        settings[key] = _commented_rules(expectations, comments)
+    return tomlkit.dumps(document)
+
+
+def _successor(rule: Expectation, new: Sequence[Expectation]) -> int:
+    """The index of the new rule that is the same, or else is about the same releases, or 0."""
+
+    def likeness(index: int) -> tuple[bool, bool, bool]:
+        ours, theirs = (set((each.paddle or "").split(",")) for each in (rule, new[index]))
+        return rule == new[index], rule.patterns == new[index].patterns, bool(ours & theirs)
+
+    return max(range(len(new)), key=likeness, default=0)
+
+
+def _commented_rules(
+    expectations: Sequence[Expectation], comments: Mapping[int, Comments]
+) -> tomlkit.items.Array:
+    if not comments:
+        return _rules(expectations)
+    lines = []
+    for index, rule in enumerate(_rules(expectations)):
+        own = comments.get(index, Comments())
+        lines += [
+            *own.above,
+            *own.beside[:-1],
+            "  ".join([f"{rule.as_string()},", *own.beside[-1:]]),
+        ]
+    last = comments.get(len(expectations), Comments())
+    lines += [*last.above, *last.beside]
+    return tomlkit.array("\n    ".join(["[", *lines]) + "\n]")
+
+
+def _rules(expectations: Sequence[Expectation]) -> tomlkit.items.Array:
+    rules = tomlkit.array().multiline(True)
+    for expectation in expectations:
+        rules.append(_inline(expectation.model_dump(mode="json", exclude_none=True)))
+    return rules
+
+
+def _inline(values: dict[str, object]) -> tomlkit.items.InlineTable:
+    table = tomlkit.inline_table()
+    given = {key: value for key, value in values.items() if value is not None}
+    table.update({k: _inline(v) if isinstance(v, dict) else v for k, v in given.items()})
+    return table

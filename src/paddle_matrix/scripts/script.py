@@ -1,0 +1,170 @@
+"""Scripts and scenario folders, found and read."""
+
+import ast
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from paddle_matrix.config.header import Header, find_block, parse_header
+from paddle_matrix.errors import InputError
+from paddle_matrix.scripts.companions import holds_results
+from paddle_matrix.scripts.discovery import discover
+from paddle_matrix.scripts.program import Program
+from paddle_matrix.scripts.source import (
+    assumes_static_mode,
+    imports_of,
+    is_idle,
+    opening_imports,
+    parse_or_empty,
+    read_source,
+    uncalled_functions,
+)
+from paddle_matrix.text import listed, printable_name
+from paddle_matrix.vocabulary import WORKAROUND, ScriptName
+
+REPRO = "repro.py"
+_NOT_SCRIPTS = ("noxfile.py", "setup.py", "conftest.py")
+_MAX_DEPTH = 3
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Script(Program):
+    """A program that has a file, and a row in the results."""
+
+    name: ScriptName
+    path: Path
+    given_as: Path  # what to pass to `run` to run it again
+    modules: frozenset[Path]  # the companions that it imports
+    uses_fluid: bool  # the API of Paddle 1.x
+    uncalled: tuple[str, ...]  # a `main` or tests that it defines and never calls
+    is_idle: bool  # it has `uncalled` functions, and does or checks nothing without them
+
+
+def find_scripts(paths: Iterable[Path]) -> list[Script]:
+    """The scripts that these files and folders hold, in the order of their names."""
+    scripts: dict[ScriptName, Script] = {}
+    for script in (script for path in paths for script in _scripts_at(path)):
+        known = scripts.setdefault(script.name, script)
+        if not known.path.samefile(script.path):
+            raise InputError(
+                f"{known.path} and {script.path} would both be called `{script.name}` in the "
+                "results. Rename one, or run them with different `--out` folders."
+            )
+    return sorted(scripts.values(), key=lambda script: script.name.order)
+
+
+def select_scripts(scripts: Sequence[Script], patterns: Sequence[str]) -> list[Script]:
+    """Those whose `scenario/variant` contains one of the patterns, which may hold wildcards."""
+    if not patterns:
+        return list(scripts)
+    chosen = [
+        script
+        for script in scripts
+        if any(fnmatchcase("/".join(script.name).lower(), f"*{p.lower()}*") for p in patterns)
+    ]
+    if not chosen:
+        names = list(dict.fromkeys(script.name.scenario for script in scripts))
+        raise InputError(
+            f"-k {listed(patterns, 'or')} selects nothing. Try {listed(names[:8], 'or')}."
+        )
+    return chosen
+
+
+def _scripts_at(path: Path) -> list[Script]:
+    if path.is_dir():
+        if scripts := list(_scripts_in(path, _MAX_DEPTH)):
+            return scripts
+        raise InputError(f"The folder {path} holds no script. Put a {REPRO} in it.")
+    if not path.exists():
+        raise InputError(
+            f"{path} does not exist. Give a script, a scenario folder or a bug report."
+        )
+    if path.suffix.lower() not in (".py", "") or not path.is_file():
+        raise InputError(
+            f"{path} is neither a script (.py) nor a bug report (.md, .txt). Save it as one of "
+            "those. For a log, use `paddle-matrix explain`."
+        )
+    name = _folder_name(path.parent) if path.name == REPRO else printable_name(path.stem)
+    return [_read_script(path, ScriptName(name), path)]
+
+
+def _scripts_in(folder: Path, depth: int) -> Iterator[Script]:
+    entries = sorted(path for path in folder.iterdir() if not path.name.startswith((".", "_")))
+    files = [p for p in entries if p.suffix == ".py" and p.is_file() and p.name not in _NOT_SCRIPTS]
+    is_scenario = folder / REPRO in files
+    scripts = [
+        _read_script(path, ScriptName(_folder_name(folder), printable_name(path.stem)), folder)
+        if is_scenario
+        else _read_script(path, ScriptName(printable_name(path.stem)), path)
+        for path in files
+    ]
+    helpers = {module for script in scripts for module in script.modules}
+    yield from (
+        s for s in scripts if s.path not in helpers or s.path.name.startswith((REPRO, WORKAROUND))
+    )
+    if not is_scenario and depth:
+        used = {parent for module in helpers for parent in module.parents}
+        for entry in entries:
+            is_generated = holds_results(entry) or os.path.exists(entry / "pyvenv.cfg")
+            if entry.is_dir() and entry not in used and not is_generated:
+                yield from _scripts_in(entry, depth - 1)
+
+
+def _read_script(path: Path, name: ScriptName, given_as: Path) -> Script:
+    return script_from(*read_source(path), path, name, given_as)
+
+
+def script_from(
+    source: bytes,
+    text: str,
+    path: Path,
+    name: ScriptName,
+    given_as: Path,
+    header: Header | None = None,
+) -> Script:
+    """The script with this content, as if it were saved at `path`. `header` replaces its own."""
+    header = header or parse_header(text, path)
+    lines = text.split("\n")
+    if block := find_block(lines, path):
+        del lines[block.start : block.end + 1]
+    tree = parse_or_empty(text)
+    companions, by_path = discover(path, tree, header)
+    trees = list(by_path.values())
+    uncalled = uncalled_functions(tree)
+    return Script(
+        name=name,
+        path=path,
+        file_name=path.name,
+        given_as=given_as,
+        source=source,
+        code="\n".join(lines).strip(),
+        header=header,
+        companions=companions.collected(),
+        left_out=tuple(sorted(companions.left_out.items())),
+        is_executable=os.access(path, os.X_OK),
+        modules=frozenset(by_path) - {path},
+        opening_imports=opening_imports(tree),
+        assumes_static_mode=assumes_static_mode(trees),
+        uses_fluid=_uses_fluid(text, trees),
+        uncalled=uncalled,
+        is_idle=is_idle(tree, uncalled),
+    )
+
+
+def _uses_fluid(text: str, trees: Sequence[ast.Module]) -> bool:
+    if not trees[0].body:  # it does not parse here
+        return "fluid" in text
+    return any(
+        getattr(node, "attr", None) == "fluid"
+        or any("fluid" in module.split(".") for module in imports_of(node))
+        for tree in trees
+        for node in ast.walk(tree)
+    )
+
+
+def _folder_name(folder: Path) -> str:
+    return (
+        printable_name((folder.resolve() if folder.name in ("", "..") else folder).name) or "repro"
+    )

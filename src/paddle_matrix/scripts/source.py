@@ -1,0 +1,212 @@
+"""Reads a script and inspects its syntax tree, without running it."""
+
+import ast
+import io
+import logging
+import re
+import sys
+import threading
+import tokenize
+import warnings
+from collections.abc import Collection, Iterator
+from functools import lru_cache
+from pathlib import Path
+
+from paddle_matrix.errors import InputError
+from paddle_matrix.text import decode, decodes, encoding_of, read_limited
+
+logger = logging.getLogger(__name__)
+
+MAX_SCRIPT_BYTES = 1 << 20
+
+# Python 3.11 raises `SystemError` if two threads are in `ast.parse` at once.
+_PARSING = threading.Lock()
+_CODING_LINE = re.compile(
+    r"""
+    \A (
+        (?: [^\n]* \n )??                       # PEP 263 allows it on the first or second line
+        [ \t]* \# [^\n]*? coding [:=] [ \t]*
+    )
+    [-\w.]+                                     # the encoding's name, after all that is kept
+    """,
+    re.VERBOSE,
+)
+# Names that show a static graph, and names which show that a script chooses its mode itself.
+_STATIC_NAMES = {"Executor", "ParallelExecutor", "Program", "program_guard", "py_reader"}
+_STATIC_NAMES |= {"default_main_program", "default_startup_program"}
+_MODE_NAMES = {"enable_static", "disable_static", "to_tensor"}
+_OUTPUT_NAMES = {"print", "OUTPUTS"}
+_TEST_RUNNERS = {"main", "TextTestRunner", "globals"}
+# Importing these before Paddle does not rule out a warm start.
+_HARMLESS_IMPORTS = {"numpy", "six", *sys.stdlib_module_names}
+FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
+Definition = FunctionNode | ast.ClassDef
+
+
+def read_source(path: Path) -> tuple[bytes, str]:
+    """Read a script, and return the bytes to give to Python and the script's text.
+
+    A file that Python could not read as it is, such as UTF-16 or undeclared GBK, becomes UTF-8.
+    """
+    return decode_source(read_limited(path, MAX_SCRIPT_BYTES), path)
+
+
+def decode_source(data: bytes, path: Path) -> tuple[bytes, str]:
+    """What `read_source` gives for a file with this content."""
+    if encoding := python_encoding(data):
+        return data, decode(data, encoding)
+    refusal = InputError(f"{path} is not Python source in a known encoding. Save it as UTF-8.")
+    try:
+        text = decode(data, encoding_of(data))
+    except UnicodeError as error:
+        raise refusal from error
+    if "\0" in text:
+        raise refusal
+    return as_utf8(text), text
+
+
+def as_utf8(text: str) -> bytes:
+    """Encode source as UTF-8, and make its coding line, if it has one, say so."""
+    return _CODING_LINE.sub(r"\1utf-8", text).encode(errors="replace")
+
+
+def python_encoding(data: bytes) -> str | None:
+    """The encoding in which Python reads this source (PEP 263), or None if it would refuse it."""
+    try:
+        encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
+    except (SyntaxError, ValueError) as error:
+        logger.debug("Python would refuse the script's encoding: %s", error)
+        return None
+    return encoding if b"\0" not in data and decodes(data, encoding) else None
+
+
+def parse(text: str) -> ast.Module:
+    """Parse source without printing warnings. Raises `SyntaxError` for every kind of failure."""
+    with _PARSING, warnings.catch_warnings(action="ignore"):
+        try:
+            return ast.parse(text)
+        except (ValueError, RecursionError, MemoryError) as error:
+            raise SyntaxError("it cannot be parsed") from error
+
+
+def compiles(text: str) -> bool:
+    """Whether Python would run this source. It parses more, such as a `break` outside a loop."""
+    with _PARSING, warnings.catch_warnings(action="ignore"):
+        try:
+            return bool(compile(text, "<script>", "exec", dont_inherit=True))
+        except SyntaxError:
+            return False
+
+
+def parse_or_empty(text: str) -> ast.Module:
+    """Parse source, or return an empty module if it does not parse.
+
+    Such a script is still run, since the environment's Python may accept what this one does not.
+    """
+    try:
+        return parse(text)
+    except SyntaxError as error:
+        logger.debug("This Python cannot parse the script, so it is not inspected: %s", error)
+        return ast.Module([], [])
+
+
+@lru_cache(maxsize=16)
+def nodes_of(tree: ast.AST) -> tuple[ast.AST, ...]:
+    """Every node of a tree that is never changed. Reading a script asks for them many times."""
+    return tuple(ast.walk(tree))
+
+
+def imports_of(node: ast.AST) -> Iterator[str]:
+    """Yield the modules that a statement may import. A relative one keeps its leading dots."""
+    if isinstance(node, ast.Import):
+        yield from (alias.name for alias in node.names)
+    elif isinstance(node, ast.ImportFrom):
+        module = "." * node.level + (node.module or "")
+        yield module
+        yield from (f"{module}{'.' * bool(node.module)}{alias.name}" for alias in node.names)
+
+
+def opening_imports(tree: ast.Module) -> tuple[str, ...]:
+    """Find which of `paddle` and `paddle.fluid` the script imports before doing anything else.
+
+    These can be imported ahead of time without changing what the script does. A script that first
+    sets a flag, installs a handler or loads another native library needs a fresh process.
+    """
+    found: set[str] = set()
+    for statement in tree.body:
+        if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant):
+            continue
+        modules = [name.split(".") for name in imports_of(statement)]
+        if not modules or any(m[0] not in {"paddle", *_HARMLESS_IMPORTS} for m in modules):
+            break
+        found.update(".".join(module[:length]) for module in modules for length in (1, 2))
+    return tuple(name for name in ("paddle", "paddle.fluid") if name in found)
+
+
+def uncalled_functions(tree: ast.Module) -> tuple[str, ...]:
+    """Find a `main` or tests that the script defines but never uses, so that they would not run."""
+    used = names_in(tree)
+    defined = [node.name for node in tree.body if isinstance(node, Definition) and _is_entry(node)]
+    starts_runner = bool(used & _TEST_RUNNERS)  # which finds tests without their being named
+    return () if starts_runner else tuple(name for name in defined if name not in used)
+
+
+def is_idle(tree: ast.Module, uncalled: Collection[str]) -> bool:
+    """Whether the `uncalled` functions are all that a script does, or have all its checks."""
+    if not (uncalled and _calls_own_code(tree)):
+        return bool(uncalled)
+    unused = [node for node in tree.body if getattr(node, "name", None) in uncalled]
+    others = [node for node in tree.body if node not in unused]
+    shows_something = any(has_assertion(node) or names_in(node) & _OUTPUT_NAMES for node in others)
+    return any(map(has_assertion, unused)) and not shows_something
+
+
+def has_assertion(node: ast.AST) -> bool:
+    is_called = any(name.startswith("assert") for name in names_in(node))
+    return is_called or any(isinstance(each, ast.Assert) for each in ast.walk(node))
+
+
+def _calls_own_code(tree: ast.Module) -> bool:
+    """Whether the script's top level uses any function or class that the script defines."""
+    defined = {node.name for node in tree.body if isinstance(node, Definition)}
+    statements = (node for node in tree.body if not isinstance(node, Definition))
+    return any(defined & names_in(statement) for statement in statements)
+
+
+def _is_entry(node: Definition) -> bool:
+    bases = {name for base in getattr(node, "bases", ()) for name in names_in(base)}
+    is_case = any(name.endswith(("TestCase", "OpTest")) for name in bases)
+    return is_case or node.name == "main" or node.name.lower().startswith("test")
+
+
+def names_in(tree: ast.AST) -> set[str]:
+    """Every variable and attribute that a piece of code mentions."""
+    names = (getattr(node, "id", None) or getattr(node, "attr", None) for node in ast.walk(tree))
+    return set(filter(None, names))
+
+
+def assumes_static_mode(trees: list[ast.Module]) -> bool:
+    """Whether the code builds a static graph, as in Paddle 1.x, and never chooses a mode."""
+    names: set[str] = set()
+    for node in (node for tree in trees for node in ast.walk(tree)):
+        names.update(part for name in imports_of(node) for part in name.split("."))
+        if isinstance(node, ast.Attribute):
+            names.add(node.attr)
+            owner = getattr(node.value, "id", None) or getattr(node.value, "attr", None)
+            if node.attr == "data" and owner in ("fluid", "layers"):
+                names.add("Program")
+    return "fluid" in names and bool(names & _STATIC_NAMES) and not names & _MODE_NAMES
+
+
+def name_bound_by(node: ast.AST) -> str | None:
+    """The name that the node itself binds, apart from its children."""
+    match node:
+        case ast.Name(ctx=ast.Store()):
+            return node.id
+        case ast.alias():
+            return node.asname or node.name.partition(".")[0]
+        case ast.arg():
+            return node.arg
+        case ast.MatchAs() | ast.MatchStar() | ast.ExceptHandler():
+            return node.name
+    return node.name if isinstance(node, Definition) else None

@@ -1,0 +1,283 @@
+"""Paths and options, read and checked: all that can be wrong with a request is found here."""
+
+import errno
+import logging
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from pathlib import Path
+from typing import Self
+
+from paddle_matrix.axes import PYTHON, Axis
+from paddle_matrix.catalog.own_builds import project_catalog, require_current_lock
+from paddle_matrix.config.axes import Wanted
+from paddle_matrix.config.matrix import Project, load_project
+from paddle_matrix.config.options import Options
+from paddle_matrix.config.suites import SuiteSettings
+from paddle_matrix.errors import InputError
+from paddle_matrix.inputs.suites.suite_script import Suite
+from paddle_matrix.planning.columns import ColumnPlanner
+from paddle_matrix.planning.hardware import Machine
+from paddle_matrix.planning.plan import Plan, make_plan
+from paddle_matrix.planning.resolver import Recorded, Resolver
+from paddle_matrix.planning.warnings import warnings_about
+from paddle_matrix.progress import Monitor
+from paddle_matrix.provision.solve.package_index import CachedIndex
+from paddle_matrix.results.bug_reports import PastedReport
+from paddle_matrix.results.model import ScriptInfo
+from paddle_matrix.results.suites import SuiteInfo
+from paddle_matrix.results.triage import TriageNotes
+from paddle_matrix.scripts.script import Script, find_scripts, select_scripts
+from paddle_matrix.secrets.hiding import Secrets, find_secrets
+from paddle_matrix.session.deleted_scripts import location_of
+from paddle_matrix.storage import Cache, describe_os_error
+from paddle_matrix.text import first_few, printable_name, spelled_out
+from paddle_matrix.vocabulary import REPLY, REPORT
+
+logger = logging.getLogger(__name__)
+
+REPORT_SUFFIXES = (".md", ".markdown", ".txt")
+MOST_SCRIPTS_UNFORKED = 20
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a command was given: its options, its project and its scripts."""
+
+    options: Options
+    project: Project
+    scripts: list[Script]
+    pasted: dict[Script, PastedReport]  # the bug report of each script that came from one
+    resolver: Resolver
+    paths: Sequence[Path]  # all that was read
+    found: Sequence[Script]  # all that is there, before `-k` chose
+    machine: Machine | None = None  # that will do the run, if that is known
+    triage: TriageNotes | None = None  # to be stored with its scripts
+
+    @property
+    def planner(self) -> ColumnPlanner:
+        return ColumnPlanner(self.project, self.options, self.resolver, self.machine)
+
+    def for_one_script(self, command: str) -> Self:
+        """The request with one script: of a scenario, the failure itself unless `-k` chose."""
+        if len({script.name.scenario for script in self.scripts}) > 1:
+            names = first_few([script.name for script in self.scripts])
+            raise InputError(
+                f"{command} takes one script, and there are several: {names}. Give one of them."
+            )
+        return replace(self, scripts=self.scripts[:1])
+
+    def plan(self, monitor: Monitor) -> Plan:
+        """The environments and cells that are asked for."""
+        said = (report.said.environment.paddle for report in self.pasted.values())
+        reported = [release for release in said if release]
+        setups = {script: report.values for script, report in self.pasted.items()}
+        plan = make_plan(
+            self.scripts, self.project, self.options, self.resolver, reported, self.machine, setups
+        )
+        for build in {environment.build for environment in plan.environments}:
+            require_current_lock(build)
+        for note in plan.notes:
+            monitor.note(note)
+        logger.info("Planned %d runs in %d environments", len(plan.cells), len(plan.environments))
+        return plan
+
+    def save_extracted(self, monitor: Monitor) -> None:
+        """Write the scripts of bug reports into the output folder, for the user to read."""
+        if self.pasted:
+            from paddle_matrix.inputs.bugs.reading.reports import save_extracted
+
+            for script, report in self.pasted.items():
+                save_extracted(script, report, self.options.out, monitor)
+
+    def describe_scripts(self, scripts: Sequence[Script] | None = None) -> tuple[ScriptInfo, ...]:
+        """Its scripts, or the given ones, as results.json stores them."""
+        axes: list[Axis] = [PYTHON] * bool(self.options.python or self.project.matrix.python)
+        axes += self.planner.wanted
+        secrets = self.resolver.secrets
+        return tuple(
+            ScriptInfo(
+                scenario=script.name.scenario,
+                variant="repro" if script.is_suite else script.name.variant,
+                path=_as_typed(script.given_as),
+                location=location_of(script.given_as),
+                options=self.options.as_arguments(),
+                axes=tuple(axis.name for axis in axes),
+                digest=script.digest,
+                title=script.header.title,
+                source=script.header.source,
+                diagnosis=script.header.diagnosis,
+                expect=tuple(map(secrets.in_rule, script.header.expect)),
+                reported=tuple(map(secrets.in_rule, script.header.reported)),
+                fail_on=script.header.fail_on,
+                tolerance=script.header.tolerance,
+                pasted=self.pasted.get(script),
+                triage=self.triage,
+                suite=secrets.mask(_suite_info(script)),
+            )
+            for script in (self.scripts if scripts is None else scripts)
+        )
+
+
+def read_request(
+    paths: Sequence[Path],
+    options: Options,
+    monitor: Monitor,
+    *,
+    need_scripts: bool = True,
+    suite: SuiteSettings | None = None,
+) -> Request:
+    """Read the scripts at `paths`, or a `suite`, or with neither all that matrix.yaml names."""
+    try:
+        project = load_project(options.config)
+        has_suites = suite is not None or bool(project.matrix.suites and not paths)
+        chosen = () if suite else paths or _default_paths(project, need_scripts and not has_suites)
+        reports = [p for p in chosen if p.suffix.lower() in REPORT_SUFFIXES and not p.is_dir()]
+        scripts = find_scripts(path for path in chosen if path not in reports)
+        pasted = _read_reports(reports, scripts, options.out)
+        suites = _read_suites(suite, project, scripts, options.out, monitor) if has_suites else []
+        found = [*scripts, *pasted, *suites]
+        scripts = _forking_if_many(select_scripts(found, options.select), pasted)
+    except OSError as error:
+        if error.errno == errno.ENOSPC:
+            raise
+        raise InputError(describe_os_error(error)) from error
+    secrets = _secrets_of(options, project, found, pasted)
+    pasted = {script: secrets.mask(report) for script, report in pasted.items()}  # as runs will be
+    exclude = tuple(map(secrets.in_rule, project.matrix.exclude))
+    if exclude != project.matrix.exclude:
+        project = replace(project, matrix=project.matrix.model_copy(update={"exclude": exclude}))
+    shown = replace(options, env=secrets.in_arguments(options.env))
+    logger.info("Read %d scripts, with %r and %r", len(scripts), project.matrix.limits, shown)
+    catalog = project_catalog(project)
+    for warning in warnings_about(scripts, project.matrix, catalog):
+        monitor.note(secrets.mask(warning))
+    index = CachedIndex(Cache.from_environment(), monitor, options.upgrade)
+    resolver = Resolver(catalog, index, cache(partial(_recorded, options)), secrets)
+    return Request(options, project, scripts, pasted, resolver, chosen, found)
+
+
+def _secrets_of(
+    options: Options,
+    project: Project,
+    scripts: Sequence[Script],
+    pasted: dict[Script, PastedReport],
+) -> Secrets:
+    own = (script.header.environment.values for script in scripts)
+    declared: Iterator[Wanted] = (
+        {axis: (value,) for axis, value in values.items()} for values in own if values
+    )
+
+    def written() -> Iterator[str]:
+        yield project.matrix.model_dump_json(exclude_defaults=True)
+        yield from (report.model_dump_json() for report in pasted.values())
+        for script in scripts:
+            yield from (str(script.given_as), script.header.model_dump_json(exclude_defaults=True))
+
+    return find_secrets(options.wanted, [project.matrix.wanted, *declared], written())
+
+
+def _forking_if_many(scripts: list[Script], pasted: Collection[Script]) -> list[Script]:
+    """Let a large batch be forked, except what stands for a bug: a fork can hide memory damage."""
+    plain = {script for script in scripts if not script.is_suite}
+    if len(plain) <= MOST_SCRIPTS_UNFORKED:
+        return scripts
+    bugs = {s.name.scenario for s in plain if s in pasted or s.header.reported or s.header.expect}
+    return [
+        replace(s, may_fork=True) if s in plain and s.name.scenario not in bugs else s
+        for s in scripts
+    ]
+
+
+def _read_suites(
+    asked: SuiteSettings | None,
+    project: Project,
+    others: Sequence[Script],
+    out: Path,
+    monitor: Monitor,
+) -> list[Suite]:
+    from paddle_matrix.inputs.suites.suite_choice import notes_on, read_suites
+
+    suites = read_suites(asked, project, out, monitor)
+    for suite in suites:
+        if suite.name.scenario in (script.name.scenario for script in others):
+            raise project.error(
+                ("suites",), f"A scenario is called `{suite.name}` too. Give the suite a `name`."
+            )
+        for note in notes_on(suite):
+            monitor.note(note)
+    return suites
+
+
+def _suite_info(script: Script) -> SuiteInfo | None:
+    if not isinstance(script, Suite):
+        return None
+    return SuiteInfo(
+        settings=script.settings.model_copy(
+            update={"path": script.settings.path and _as_typed(script.given_as)}
+        ),
+        set_aside=script.set_aside,
+        not_installed=script.not_installed,
+        not_copied=script.notable_absences,
+        transcripts=script.transcripts,
+        is_for_one_test=script.is_for_one_test,
+    )
+
+
+def _recorded(options: Options) -> list[Recorded]:
+    """How the results in the output folder had their packages resolved. They serve as a lock."""
+    if options.upgrade:
+        return []
+    from paddle_matrix.results.folder import ResultFolder
+
+    try:
+        stored = ResultFolder(options.out).read_if_there()
+    except InputError:  # a command that writes there says so
+        return []
+    return [
+        Recorded(
+            e.build, e.column.value(PYTHON), e.requested, tuple(w.as_file() for w in e.packages)
+        )
+        for e in (*stored.environments, *stored.control_environments)
+        if e.build and e.packages
+    ]
+
+
+def _default_paths(project: Project, required: bool) -> list[Path]:
+    paths = [project.folder / name for name in project.matrix.scenarios]
+    if missing := [path for path in paths if not path.exists()]:
+        if not required and "scenarios" not in project.matrix.model_fields_set:
+            return []
+        raise project.error(
+            ("scenarios",),
+            f"There is nothing to run: {missing[0]} does not exist. Give a script, as in "
+            "`paddle-matrix run bug.py`, or start a project with `paddle-matrix init`.",
+        )
+    return paths
+
+
+def _read_reports(
+    reports: Sequence[Path], others: Sequence[Script], out: Path
+) -> dict[Script, PastedReport]:
+    if not reports:
+        return {}
+    from paddle_matrix.inputs.bugs.reading.reports import read_report
+
+    taken = {script.name.scenario: script.path for script in others}
+    found: dict[Script, PastedReport] = {}
+    for path in dict.fromkeys(reports):
+        if (other := taken.setdefault(printable_name(path.stem), path)) != path:
+            raise InputError(f"{other} and {path} would both be called `{path.stem}`. Rename one.")
+        if path.name in (REPORT, REPLY) and path.parent.resolve() == out.resolve():
+            raise InputError(
+                f"The run would overwrite {path} with its own report. Choose another `--out`."
+            )
+        found |= read_report(path, out)
+    return found
+
+
+def _as_typed(path: Path) -> str:
+    """A path from the current folder if it lies below that, so a report suits any checkout."""
+    here = Path.cwd()
+    typed = (path.relative_to(here) if path.is_relative_to(here) else path).as_posix()
+    return spelled_out(typed)

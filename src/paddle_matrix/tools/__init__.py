@@ -1,0 +1,1 @@
+"""The commands that choose their own runs, a folder for each."""

@@ -1,0 +1,188 @@
+"""`bisect`: the release, or the version of a package, in which a script's behaviour changed."""
+
+import math
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from paddle_matrix.axes import PADDLE, PYTHON, Axis, Package
+from paddle_matrix.catalog.selection import changes_url
+from paddle_matrix.commands.run import store
+from paddle_matrix.commands.suite import suite_settings
+from paddle_matrix.config.options import Options
+from paddle_matrix.config.suites import SuiteSettings
+from paddle_matrix.confirmation.confirm import confirm, finding_so_far
+from paddle_matrix.errors import InputError, Interrupted, Unavailable
+from paddle_matrix.execution.executor import Executor
+from paddle_matrix.execution.ledger import Ledger
+from paddle_matrix.execution.machine import ThisMachine
+from paddle_matrix.inputs.suites.suite_choice import for_one_test, locate_test
+from paddle_matrix.progress import Monitor
+from paddle_matrix.provision.disk.space import Cost
+from paddle_matrix.report.rerun import rerun_command
+from paddle_matrix.results.model import Cell, Finding
+from paddle_matrix.session.output_folder import prepare_output
+from paddle_matrix.session.request import Request, read_request
+from paddle_matrix.text import counted, listed
+from paddle_matrix.tools.bisect.halving import SearchLine, Step, answer_of, search
+from paddle_matrix.tools.bisect.search_space import (
+    choose_axis,
+    line_of_cells,
+    line_of_versions,
+    pythons_between,
+)
+from paddle_matrix.vocabulary import Verdict
+
+_SAME_EVERYWHERE = (Verdict.PASSES, Verdict.FAILS_EVERYWHERE, Verdict.API_CHANGE)
+_NOTHING_FAILS = (Verdict.PASSES, Verdict.API_CHANGE, Verdict.CHANGED, Verdict.SLOWER)
+
+
+@dataclass(frozen=True)
+class Bisection:
+    """What `bisect` found."""
+
+    finding: Finding
+    cells: list[Cell]  # those tried, in their order along the axis
+    changes: str | None  # a link to the commits between two releases of Paddle
+    command: str  # runs both sides again, or all that was tried if there is no boundary
+    axis: str = PADDLE.name  # what was searched
+
+
+def bisect(
+    path: Path | str,
+    options: Options | None = None,
+    monitor: Monitor | None = None,
+    match: str | None = None,
+    along: str | None = None,
+    *,
+    project: Path | None = None,
+    args: Sequence[str] = (),
+    extras: Sequence[str] = (),
+    groups: Sequence[str] = (),
+    requirements: Sequence[str] = (),
+) -> Bisection:
+    """Search `options.paddle`, by default every release, or on one release a package's versions.
+
+    `match` follows one failure only. `along` names the axis where the options leave that open.
+    `path` may be a test's id. Its `project`, `args`, `extras`, `groups` and `requirements` are then
+    those of `test`.
+    """
+    options, monitor = options or Options(), monitor or Monitor()
+    prepare_output(options.out, monitor, [path])
+    options = replace(options, paddle=options.paddle or "all", device=options.device or "cpu")
+    if len(options.devices) > 1:
+        raise InputError("bisect searches on one device. Give `--device cpu` or `--device gpu`.")
+    suite = suite_settings(
+        project, args=args, extras=extras, groups=groups, requirements=requirements
+    )
+    request = _read(path, suite, options, monitor)
+    match = request.resolver.secrets.mask(match)  # as the failures will be
+    machine = ThisMachine(options, request.project.matrix, monitor)
+    request = replace(request, machine=machine)
+    (script,), axis = request.scripts, choose_axis(request.planner, along)
+    if axis == PYTHON:
+        asked = options.python or request.project.matrix.python
+        options = replace(options, python=pythons_between(request.planner, asked))
+        request = replace(request, options=options)
+    if isinstance(axis, Package):
+        line = line_of_versions(axis, script, request.planner, monitor)
+    else:
+        line = line_of_cells(axis, request.plan(monitor).cells)
+    request.save_extracted(monitor)
+
+    def counts(cell: Cell) -> bool:
+        """False for a cell whose failure is not the one that `match` asks for."""
+        other_failure = cell.outcome.fails and answer_of(cell, match, axis) is Step.INCONCLUSIVE
+        return match is None or not other_failure
+
+    with Ledger(options.out) as ledger:
+        executor = Executor(options, machine.host, monitor, ledger)
+        built = set() if isinstance(axis, Package) else _announce_cost(executor, line)
+        with suppress(Interrupted):
+            search(executor, axis, line, match, built)
+        confirm(executor, request.planner, counts)
+        cells = store(request, ledger, monitor).cells
+        finding = finding_so_far(executor, script, counts)
+    cells.sort(key=lambda cell: axis.sort_key(cell.column.value(axis)))
+    skipped = [cell.column.value(axis) for cell in cells if not counts(cell)]
+    finding = _with_caveats(finding, axis, list(line), len(cells), skipped)
+    boundary = (finding.before, finding.after) if finding.axis == axis.name else ()
+    sides = [cell for cell in cells if cell.column.value(axis) in boundary]
+    before, after = finding.before, finding.after
+    return Bisection(
+        finding,
+        cells,
+        changes_url(before, after) if axis == PADDLE and sides and before and after else None,
+        rerun_command(request.describe_scripts()[0], sides or cells),
+        axis.name,
+    )
+
+
+def _read(path: Path | str, suite: SuiteSettings, options: Options, monitor: Monitor) -> Request:
+    """The request for a script, or for a test if `path` is the id of one."""
+    if "::" in str(path) and not os.path.exists(path):
+        test, suite = locate_test(str(path), suite)
+        request = read_request((), options, monitor, suite=suite)
+        return replace(request, scripts=[for_one_test(request.scripts, test)])
+    if suite.model_fields_set:
+        raise InputError(
+            f"The options for pytest and its project need a test, but {path} is not the id of a "
+            "test. Give an id such as tests/test_a.py::test_b."
+        )
+    return read_request([Path(path)], options, monitor).for_one_script("bisect")
+
+
+def _announce_cost(executor: Executor, line: SearchLine) -> set[str]:
+    """Say what the search may have to build, and give the values that are already built.
+
+    Raises `Unavailable` if the builds would not fit on the disk.
+    """
+    try:
+        host = executor.host()
+    except Unavailable:  # each cell will say so
+        return set()
+    cells = {value: plan() for value, plan in line.items()}
+    costs = {
+        value: host.space.cost([host.layer(cell.environment)])
+        for value, cell in cells.items()
+        if not cell.obstacle
+    }
+    unbuilt = [cost for cost in costs.values() if cost.store]
+    if steps := min(len(unbuilt), math.ceil(math.log2(len(line))) + 2):
+        cost = Cost(
+            download=sum(cost.download for cost in unbuilt) * steps // len(unbuilt),
+            store=sum(cost.store for cost in unbuilt) * steps // len(unbuilt),
+        )
+        host.monitor.note(
+            f"Of {len(line)} environments, about {steps} may have to be built: {cost}."
+        )
+        host.space.require(cost)
+    return {value for value, cost in costs.items() if not cost.store}
+
+
+def _with_caveats(
+    finding: Finding, axis: Axis, line: list[str], tried: int, skipped: list[str]
+) -> Finding:
+    """Add notes to the finding about the versions that the search skipped or did not try."""
+    notes, summary, untried = list(finding.notes), finding.summary, len(line) - tried
+    noun = "release" if axis == PADDLE else "version"
+    if skipped:
+        values = listed(skipped)
+        notes.append(f"Skipped {values}: the failure there does not fit `--match`.")
+    if skipped and finding.verdict in _NOTHING_FAILS:
+        summary = f"No {noun} that ran has a failure that fits `--match`. Check that text."
+        finding = finding.model_copy(update={"verdict": Verdict.INCONCLUSIVE})
+    elif untried and finding.verdict in _SAME_EVERYWHERE:
+        summary += " The first and the last agree, but a change between them is not ruled out."
+        flag = axis.options[0].flag
+        notes.append(
+            f"Start `{flag}` at a {noun} that behaves differently, or try every {noun} with `run`."
+        )
+    elif untried and finding.before:
+        notes.append(f"{counted(untried, noun)} did not run, so other changes are not ruled out.")
+    if axis.is_software and finding.before in line and finding.after in line:
+        between = line[line.index(finding.before) + 1 : line.index(finding.after)]
+        notes += [f"The change may lie in {listed(between, 'or')} too."] if between else []
+    return finding.model_copy(update={"notes": tuple(notes), "summary": summary})

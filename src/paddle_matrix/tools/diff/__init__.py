@@ -1,0 +1,1 @@
+"""`diff`: the first expression whose value differs between two environments."""

@@ -1,0 +1,1 @@
+"""`reduce`: a short script that fails in the same way as a long one."""

@@ -1,0 +1,161 @@
+"""A `Draft` is one version of the script that is being reduced, and an `Edit` a change to it."""
+
+import ast
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import astuple, dataclass, field, replace
+from functools import cached_property
+from pathlib import PurePosixPath
+
+from paddle_matrix.scripts.source import compiles, parse
+from paddle_matrix.tools.reduce.edits.bindings import Bindings
+from paddle_matrix.tools.reduce.edits.cleanup import used_bindings, without_unused
+from paddle_matrix.tools.reduce.edits.nodes import (
+    Import,
+    Replacements,
+    edited,
+    has_effect,
+    rewritten,
+    tag,
+)
+from paddle_matrix.tools.reduce.edits.weights import Weight, weigh
+
+
+@dataclass(frozen=True)
+class Edit:
+    """A change to one draft. Whether the script still fails after it, only a run can tell."""
+
+    changes: Replacements
+    variant: Hashable = None  # sets it apart from other edits of the same nodes
+    imports: Sequence[str] = ()  # statements that the new code needs
+    only_moves: bool = False  # the script surely computes what it did before, with or without a bug
+    supporting: Sequence[ast.stmt] = ()  # new statements without which that would not be so
+    saving: int = 0  # the least weight that it has to save to be worth a run
+
+    @property
+    def key(self) -> Hashable:
+        """What stands for the same edit of a later draft."""
+        return frozenset(map(tag, self.changes)), self.variant
+
+
+@dataclass(frozen=True)
+class Marks:
+    """The tags of the nodes that edits must respect."""
+
+    failing: frozenset[int] = frozenset()  # the failing statement: one of these has to stay
+    pinned: frozenset[int] = frozenset()  # all of these have to stay
+    kept: frozenset[int] = frozenset()  # calls and statements that may be moved, but not dropped
+    commented: frozenset[int] = frozenset()  # the statements that the user has pinned
+    causes: frozenset[int] = frozenset()  # what gave an operand the shape or dtype that fails
+    sources: frozenset[int] = frozenset()  # the causes that start from no array, as `np.load` does
+
+
+@dataclass(frozen=True, eq=False)
+class Draft:
+    """One version of the script."""
+
+    tree: ast.Module
+    marks: Marks = field(default_factory=Marks)
+    files: frozenset[str] = frozenset()  # the paths of the files beside it
+    arguments: tuple[str, ...] = ()  # on its command line
+
+    @cached_property
+    def text(self) -> str:
+        return ast.unparse(self.tree)
+
+    @cached_property
+    def bindings(self) -> Bindings:
+        return Bindings(self.tree)
+
+    @cached_property
+    def weight(self) -> Weight:
+        return weigh(self.tree, self.names_file)
+
+    @cached_property
+    def tags(self) -> set[int]:
+        return {tag(node) for node in ast.walk(self.tree)}
+
+    def names_file(self, node: ast.AST) -> bool:
+        """Whether a node is a string with the name of a data file, or of a folder of them."""
+        text = node.value if isinstance(node, ast.Constant) else None
+        return isinstance(text, str) and PurePosixPath(text).name in self._file_names
+
+    def mentions(self, path: str) -> bool:
+        """Whether the script mentions a file by its name."""
+        return PurePosixPath(path).stem in self.text
+
+    @cached_property
+    def _file_names(self) -> set[str]:
+        return {part for path in self.files for part in PurePosixPath(path).parts}
+
+    @cached_property
+    def _used(self) -> set[int]:
+        return used_bindings(self.bindings)
+
+    def with_own_marks(self) -> "Draft":
+        """The draft without the marks of nodes that it lacks, such as those of another file."""
+        marks = Marks(*(tags & self.tags for tags in astuple(self.marks)))
+        return replace(self, marks=marks)
+
+    def after(
+        self, edit: Edit, also_keep_unused: bool = False, saving: int = 0
+    ) -> Iterator["Draft"]:
+        """Yield the draft with the edit made, and without what that has left unused.
+
+        With `also_keep_unused`, a second draft keeps the unused code. A draft is not yielded if it
+        saves less than `saving` or nothing, has lost a marked node, reads an undefined name, or
+        does not compile.
+        """
+        changed = _with_imports(rewritten(self.tree, edit.changes), edit.imports)
+        tidy = without_unused(changed, self._used)
+        wanted = self.weight._replace(code=self.weight.code - max(saving, edit.saving))
+        untidy = replace(self, tree=changed)
+        if edit.only_moves and self.marks.kept:
+            untidy = untidy._with_kept_moved(edit)
+        for tree in [tidy, changed] if also_keep_unused and tidy is not changed else [tidy]:
+            draft = replace(untidy, tree=tree)._without_file_readers(self)
+            if draft.weight < wanted and draft._has_marked_nodes() and draft._is_sound(self):
+                yield draft
+
+    def _with_kept_moved(self, edit: Edit) -> "Draft":
+        """Let the calls that an edit has moved take the place of kept nodes that it dissolved."""
+        dissolved = self.marks.kept - self.tags
+        moved = {
+            tag(node)
+            for old, new in edit.changes.items()
+            if dissolved and any(tag(node) in dissolved for node in ast.walk(old))
+            for part in (new if isinstance(new, Sequence) else [new])
+            for node in ast.walk(part)
+            if has_effect(node)
+        }
+        kept = self.marks.kept.union(moved, map(tag, edit.supporting)) & self.tags
+        return replace(self, marks=replace(self.marks, kept=kept))
+
+    def _without_file_readers(self, before: "Draft") -> "Draft":
+        """Let a source go with its data file. A constant shows the data, and a file does not."""
+        lost = self.marks.sources - self.tags if self.marks.sources else None
+        if not lost or self._file_mentions >= before._file_mentions:
+            return self
+        causes, sources = self.marks.causes - lost, self.marks.sources - lost
+        return replace(self, marks=replace(self.marks, causes=causes, sources=sources))
+
+    @cached_property
+    def _file_mentions(self) -> int:
+        return sum(map(self.names_file, ast.walk(self.tree)))
+
+    def _has_marked_nodes(self) -> bool:
+        marks = self.marks
+        can_fail = not marks.failing or not marks.failing.isdisjoint(self.tags)
+        return can_fail and (marks.pinned | marks.kept | marks.causes) <= self.tags
+
+    def _is_sound(self, before: "Draft") -> bool:
+        return self.bindings.undefined <= before.bindings.undefined and compiles(self.text)
+
+
+def _with_imports(tree: ast.Module, imports: Sequence[str]) -> ast.Module:
+    """Put imports before the script's first one, or after those from `__future__`."""
+    if not imports:
+        return tree
+    body = tree.body
+    first = next((n for n, statement in enumerate(body) if isinstance(statement, Import)), 0)
+    first += sum(getattr(statement, "module", None) == "__future__" for statement in body)
+    return edited(tree, body=[*body[:first], *parse("\n".join(imports)).body, *body[first:]])

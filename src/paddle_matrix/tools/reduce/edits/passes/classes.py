@@ -1,0 +1,162 @@
+"""The pass that takes apart a class with one instance, such as a Layer that is used once.
+
+Its attributes become variables, and its methods functions, which later passes inline.
+"""
+
+import ast
+from collections.abc import Iterator
+
+from paddle_matrix.tools.reduce.edits.drafts import Draft, Edit
+from paddle_matrix.tools.reduce.edits.nodes import (
+    N,
+    assigned_name,
+    assignment,
+    called_name,
+    duplicate,
+    edited,
+    is_read,
+    names_bound,
+    names_read,
+    own_nodes,
+    rewritten,
+    standing_for,
+    statements,
+    unused_name,
+)
+from paddle_matrix.tools.reduce.edits.passes.context import Context
+from paddle_matrix.tools.reduce.edits.passes.functions import inlined_body
+
+
+def inline_classes(draft: Draft, _context: Context) -> Iterator[Edit]:
+    """Take apart each class that is named in one call alone."""
+    for owner in (node for node in statements(draft.tree) if isinstance(node, ast.ClassDef)):
+        inside = set(ast.walk(owner))
+        uses = [
+            n for n, found in draft.bindings.sources.items() if owner in found and n not in inside
+        ]
+        if len(uses) != 1 or owner.decorator_list or len(owner.bases) > 1:
+            continue
+        for statement in statements(draft.tree):
+            for node in own_nodes(statement):
+                if isinstance(node, ast.Call) and node.func is uses[0]:
+                    yield from _Instance(draft.tree, owner, statement, node).edits()
+
+
+class _Instance:
+    """The one instance of a class, which `statement` makes by `call`."""
+
+    def __init__(
+        self, tree: ast.Module, owner: ast.ClassDef, statement: ast.stmt, call: ast.Call
+    ) -> None:
+        self._tree, self._owner, self._statement, self._call = tree, owner, statement, call
+        self._methods = {m.name: m for m in owner.body if isinstance(m, ast.FunctionDef)}
+        self._constructor = self._methods.pop("__init__", None)
+        elsewhere = rewritten(tree, {self._constructor: ()} if self._constructor else {})
+        elsewhere = rewritten(elsewhere, dict.fromkeys(self._methods.values(), ()))
+        self._taken = names_bound(elsewhere) | names_read(elsewhere)
+        self._taken |= {n for m in self._methods.values() for n in names_bound(m) - {m.name}}
+        self._is_named = getattr(statement, "value", None) is call and bool(
+            assigned_name(statement)
+        )
+        own_name = assigned_name(statement) if self._is_named else None
+        self._name = own_name or unused_name(owner.name.lower(), self._taken)
+        self._variables = {name: self._variable_for(name) for name in sorted(self._members())}
+
+    def _members(self) -> set[str]:
+        attributes = (node for node in ast.walk(self._owner) if isinstance(node, ast.Attribute))
+        stored = {a.attr for a in attributes if not is_read(a) and _is_name(a.value, "self")}
+        return stored | self._methods.keys()
+
+    def _variable_for(self, member: str) -> str:
+        is_free = member not in self._taken and not member.startswith("__")
+        return member if is_free else unused_name(f"{self._name}_{member.strip('_')}", self._taken)
+
+    def edits(self) -> Iterator[Edit]:
+        simple = (isinstance(each, ast.FunctionDef | ast.Pass) for each in self._owner.body)
+        if not all(simple) or any(method.decorator_list for method in self._methods.values()):
+            return
+        start = self._construction()
+        if start is None:
+            return
+        functions = [
+            _without_self(self._freed(method, "self"), self._variables[name])
+            for name, method in self._methods.items()
+        ]
+        instance = ast.Name(self._name, ast.Load())
+        rest = [] if self._is_named else [rewritten(self._statement, {self._call: instance})]
+        rest = [self._freed(each, self._name) for each in rest]
+        outside = rewritten(self._tree, {self._owner: (), self._statement: ()})
+        uses = self._member_uses(outside, self._name)
+        remains = ast.Module([*rewritten(outside, uses).body, *functions, *start, *rest], [])
+        changes = self._member_uses(self._tree, self._name) | {self._owner: ()}
+        if self._name not in names_read(remains):
+            yield Edit(changes | {self._statement: [*functions, *start, *rest]}, only_moves=True)
+            return
+        # An instance of the base stays, for its methods. Some, such as `eval`, act on the members.
+        base = duplicate(self._owner.bases[0]) if self._owner.bases else None
+        made = assignment(self._name, ast.Call(base or ast.Name("object", ast.Load()), [], []))
+        yield Edit(changes | {self._statement: [made, *functions, *start, *rest]})
+        attachments = list(self._attachments(start))
+        whole = {self._statement: [made, *functions, *start, *attachments, *rest]}
+        # A hook runs when the instance is called, which it no longer is.
+        has_hooks = "hook" in ast.unparse(self._tree)
+        yield Edit(changes | whole, "attached", only_moves=not has_hooks, supporting=attachments)
+
+    def _attachments(self, construction: list[ast.stmt]) -> Iterator[ast.stmt]:
+        """Yield `net.head = head` for each member that the constructor makes by a call."""
+        made = {
+            assigned_name(s) for s in construction if isinstance(getattr(s, "value", 0), ast.Call)
+        }
+        for member, variable in self._variables.items():
+            if variable in made:
+                target = ast.Attribute(ast.Name(self._name, ast.Load()), member, ast.Store())
+                yield assignment(target, ast.Name(variable, ast.Load()))
+
+    def _construction(self) -> list[ast.stmt] | None:
+        """The statements of `__init__`, with the call's arguments."""
+        if not self._constructor:
+            return []
+        calls_base = (s for s in self._constructor.body if _calls_base_constructor(s))
+        own = self._freed(rewritten(self._constructor, dict.fromkeys(calls_base, ())), "self")
+        avoided = self._taken - set(self._variables.values())
+        inlined = inlined_body(_without_self(own, ""), self._call, avoided)
+        return None if inlined is None else [s for s in inlined[0] if not _changes_nothing(s)]
+
+    def _freed(self, code: N, instance: str) -> N:
+        """The code with variables for the members of `instance`."""
+        code = rewritten(code, self._member_uses(code, instance))
+        others = (node for node in ast.walk(code) if _is_name(node, "self"))
+        return rewritten(code, {node: edited(node, id=self._name) for node in others})
+
+    def _member_uses(self, code: ast.AST, instance: str) -> dict[ast.AST, ast.AST]:
+        called = self._variables.get("__call__") or self._variables.get("forward")
+        changes: dict[ast.AST, ast.AST] = {}
+        for node in ast.walk(code):
+            match node:
+                case ast.Attribute(value=value, attr=member) if _is_name(value, instance):
+                    if member in self._variables:
+                        variable = ast.Name(self._variables[member], node.ctx)
+                        changes[node] = standing_for(node, variable)
+                case ast.Call(func=function) if called and _is_name(function, instance):
+                    changes[function] = edited(function, id=called)
+        return changes
+
+
+def _is_name(node: ast.AST, name: str) -> bool:
+    return isinstance(node, ast.Name) and node.id == name
+
+
+def _without_self(method: ast.FunctionDef, name: str) -> ast.FunctionDef:
+    return edited(method, name=name, args=edited(method.args, args=method.args.args[1:]))
+
+
+def _calls_base_constructor(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Expr) and called_name(statement.value) == "__init__"
+
+
+def _changes_nothing(statement: ast.stmt) -> bool:
+    """Whether it is the `width = width` that `self.width = width` has become."""
+    name = assigned_name(statement)
+    return (
+        bool(name) and isinstance(statement, ast.Assign) and _is_name(statement.value, name or "")
+    )

@@ -1,0 +1,171 @@
+"""The first step of `reduce`: an ordinary run, which shows where the script fails and passes."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from paddle_matrix.axes import Column, ColumnLabels
+from paddle_matrix.catalog.selection import select_releases
+from paddle_matrix.commands.run import store
+from paddle_matrix.errors import InputError, Interrupted, Unavailable
+from paddle_matrix.execution.executor import Executor
+from paddle_matrix.execution.ledger import Ledger
+from paddle_matrix.execution.machine import ThisMachine
+from paddle_matrix.inputs.bugs.judging.claimed_values import read_output
+from paddle_matrix.outcomes.signatures import describe_outcome
+from paddle_matrix.planning.cells import PlannedCell, plan_cell
+from paddle_matrix.progress import Monitor
+from paddle_matrix.results.bug_reports import PastedReport, Reproduction
+from paddle_matrix.results.folder import ResultFolder
+from paddle_matrix.results.model import Cell
+from paddle_matrix.results.printouts import Origin
+from paddle_matrix.session.request import Request
+from paddle_matrix.tools.reduce.search.baseline import Question
+from paddle_matrix.tools.reduce.search.control_choice import built_neighbours
+from paddle_matrix.tools.reduce.search.original import Original
+from paddle_matrix.tools.reduce.search.trials import Trial
+from paddle_matrix.vocabulary import Outcome
+
+_Cells = dict[PlannedCell, Cell]
+
+
+def run_original(
+    request: Request, machine: ThisMachine, control: str | None, monitor: Monitor
+) -> tuple[Question, list[Cell]]:
+    """Run and store the original. Gives what there is to reduce, and the cells."""
+    options = request.options
+    asked = request.plan(monitor).cells
+    if not asked:
+        raise InputError(
+            "The `devices` and `releases` in the script's header rule out every environment that "
+            "you asked for. Change `--device` or `--paddle`."
+        )
+    controls = _plan_control(request, control, asked) if control else []
+    request.save_extracted(monitor)
+    with Ledger(options.out) as ledger:
+        executor = Executor(options, machine.host, monitor, ledger)
+        try:
+            executor.run([*asked, *controls])
+        finally:  # whatever went wrong, the cells that ran are kept
+            stored = store(request, ledger, monitor)
+        if monitor.stopped:
+            raise Interrupted
+        cells = ledger.cells()
+        name = asked[0].script.name.scenario
+        answers = stored.results.reproductions if request.pasted else ()
+        answer = next((each for each in answers if each.scenario == name), None)
+        subject = _choose_subject({each: cells[each] for each in asked}, answer)
+        others = {each: cells[each] for each in controls or asked if each != subject}
+        chosen = _choose_control(subject, others, bool(controls))
+        cell = cells[subject]
+        is_quoted = bool(answer and answer.kind == "value" and _is_reported(cell, answer))
+        question = question_about(subject, chosen, request, executor, is_quoted)
+    return replace(question, notes=tuple(_caveats(cell, answer))), stored.cells
+
+
+def question_about(
+    subject: PlannedCell,
+    control: PlannedCell | None,
+    request: Request,
+    executor: Executor,
+    is_quoted: bool,
+) -> Question:
+    """What to reduce, given a cell that has run and perhaps another that has passed.
+
+    `is_quoted` says that the cell prints the wrong value of its bug report.
+    """
+    folder, cell = executor.ledger.folder, executor.ledger.cell(subject)
+    evidence = folder.read_evidence(cell)
+    assert evidence, "a cell that ran has its evidence"
+    return Question(
+        Original(executor.script_of(subject)),
+        subject,
+        Trial(cell, evidence),
+        control,
+        lambda: built_neighbours(subject, request.planner, executor.host()),
+        _origins_of_wrong_value(request.pasted[subject.script], cell, folder) if is_quoted else (),
+    )
+
+
+def _plan_control(
+    request: Request, control: str, asked: Sequence[PlannedCell]
+) -> list[PlannedCell]:
+    try:
+        releases = select_releases(control, request.resolver.catalog.releases)
+    except (InputError, ValueError) as problem:
+        raise InputError(f"--control: {problem}") from problem
+    if len(releases) != 1 or any(each.environment.column.paddle in releases for each in asked):
+        raise InputError(
+            "--control takes one release, other than the one that fails. Write, for example, "
+            "`--paddle 3.3.1 --control 2.6.2`."
+        )
+    # The script's header may keep it to the releases that have the bug.
+    options = replace(request.options, paddle=releases[0], column=None)
+    environments = replace(request, options=options).plan(Monitor()).environments
+    return [plan_cell(s, each, request.resolver) for s in request.scripts for each in environments]
+
+
+def _choose_subject(cells: _Cells, answer: Reproduction | None) -> PlannedCell:
+    """The newest cell with the reporter's bug, or else with a failure, or else that ran."""
+
+    def rank(planned: PlannedCell) -> tuple[bool, ...]:
+        cell = cells[planned]
+        ran = cell.outcome is not Outcome.NOT_RUN
+        return ran, _is_reported(cell, answer), cell.outcome.fails, cell.variant == "repro"
+
+    subject = max(reversed(cells), key=rank)
+    cell = cells[subject]
+    if cell.outcome is Outcome.NOT_RUN:
+        raise Unavailable(f"The script could not run on {_name(cell.column)}. {cell.reason}")
+    if cell.outcome is Outcome.OUT_OF_MEMORY:
+        raise InputError(
+            f"The script runs out of memory on {_name(cell.column)}. That cannot be reduced, since "
+            "any large array fails in the same way. Raise `--memory` to see how the script ends."
+        )
+    if cell.varies:
+        how = "only sometimes" if cell.flaky else "in more than one way"
+        raise InputError(
+            f"The script fails {how} on {_name(cell.column)}. Seed its random numbers, or repeat "
+            "the failing part in a loop until every run ends alike."
+        )
+    return subject
+
+
+def _choose_control(subject: PlannedCell, cells: _Cells, is_named: bool) -> PlannedCell | None:
+    """The last of the script's other cells that passed. Raises if `--control` did not pass."""
+    own = {planned: cell for planned, cell in cells.items() if planned.script is subject.script}
+    passing = [planned for planned, cell in own.items() if cell.outcome is Outcome.PASS]
+    if passing or not is_named:
+        return passing[-1] if passing else None
+    cell = next(iter(own.values()))
+    if cell.outcome is Outcome.NOT_RUN:
+        raise Unavailable(
+            f"--control: The script could not run on {_name(cell.column)}. {cell.reason}"
+        )
+    raise InputError(
+        f"--control: The script does not pass on {_name(cell.column)}, but ends with "
+        f"{describe_outcome(cell.outcome, cell.failure)}. Name a release on which it passes, or "
+        "leave the option out."
+    )
+
+
+def _is_reported(cell: Cell, answer: Reproduction | None) -> bool:
+    """Whether this cell shows the bug that the report describes."""
+    shown = (each for each in (answer.details if answer else ()) if each.status == "present")
+    return any((each.variant, each.column) == (cell.variant, cell.column.id) for each in shown)
+
+
+def _origins_of_wrong_value(report: PastedReport, cell: Cell, folder: ResultFolder) -> list[Origin]:
+    """The statements that print a bug report's wrong value."""
+    reading = read_output(report, folder.read_printouts(cell))
+    return [printed.line.origin for printed in reading.lines]
+
+
+def _caveats(cell: Cell, answer: Reproduction | None) -> Iterator[str]:
+    if answer and not _is_reported(cell, answer):
+        yield "This is not known to be the reporter's bug: see reply.md."
+    if cell.foreign:
+        yield f"This failure is not caused by Paddle: {cell.foreign}"
+
+
+def _name(column: Column) -> str:
+    return ColumnLabels([column]).name(column)

@@ -1,0 +1,100 @@
+"""Finds the calls that caused an error by giving an operand its shape or its dtype.
+
+A constant of the same shape and dtype would fail alike, and hide the mistake. Whether an error is
+about an operand is found by experiment: the script runs again with just that operand changed.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from paddle_matrix.guest.operations import MENDED, Experiment
+from paddle_matrix.tools.reduce.edits.drafts import Draft
+from paddle_matrix.tools.reduce.edits.operands import (
+    FailedOperation,
+    Makers,
+    with_operands_followed,
+)
+from paddle_matrix.tools.reduce.edits.rendering import plainly
+from paddle_matrix.tools.reduce.search.judge import Judge, ScriptRuns
+
+_MAX_OPERANDS = 6
+_MAX_IN_ONE_ROLE = 3  # for each operand, so that a deep network does not stay whole
+_USUAL_DTYPES = ("float32", "int64", "bool")
+
+
+def with_causes_marked(judge: Judge, draft: Draft) -> Draft:
+    """The draft, with marks on what made the operands that its error is about."""
+    (runs,) = judge.trials.map(lambda each: _run(judge, each, None), [draft])
+    failed = FailedOperation.parse(runs.subject().trace)
+    if not (failed and judge.symptom.shows_in(runs, draft.marks.failing)):
+        return draft
+    found = [
+        maker
+        for makers in _Experiments(judge, draft, failed, _words_of(runs)).causes()
+        for maker in _nearest(makers)
+        if maker[0] in draft.tags
+    ]
+    causes = frozenset(number for number, _ in found)
+    sources = causes - {number for number, role in found if role != "source"}
+    marked = replace(draft, marks=replace(draft.marks, causes=causes, sources=sources))
+    return marked if causes and judge.trials.map(judge.accepts, [marked])[0] else draft
+
+
+@dataclass(frozen=True)
+class _Experiments:
+    judge: Judge
+    draft: Draft
+    failed: FailedOperation
+    words: object  # of the failure, with nothing changed
+
+    def causes(self) -> list[Makers]:
+        """What made each dtype that is at fault, or if none is, each shape that has a part."""
+        operands, run_each = self.failed.operands, self.judge.trials.map
+        places = range(min(len(operands), _MAX_OPERANDS))
+        if wrong := _chosen(places, run_each(self._has_wrong_dtype, places)):
+            return [operands[place].dtype_from for place in wrong]
+        involved = _chosen(places, run_each(self._matters_by_shape, places))
+        return [operands[place].shape_from for place in involved]
+
+    def _has_wrong_dtype(self, place: int) -> bool:
+        operands = self.failed.operands
+        dtypes = dict.fromkeys([*(each.dtype for each in operands), *_USUAL_DTYPES])
+        others = (dtype for dtype in dtypes if dtype != operands[place].dtype)
+        # A cast can change the values too: as a `bool`, no label is out of range.
+        return any(self._mends(place, each) for each in others) and not self._mends(place, "values")
+
+    def _matters_by_shape(self, place: int) -> bool:
+        """No shape is known that would be right, so any change in the failure counts."""
+        changed = (self._with(place, change) for change in ("rank", "length"))
+        matters = any(_words_of(runs) != self.words for runs in changed)
+        return matters and not self._mends(place, "values")
+
+    def _mends(self, place: int, change: str) -> bool:
+        """Whether the script gets past the operation."""
+        return MENDED in self._with(place, change).subject().trace
+
+    def _with(self, place: int, change: str) -> ScriptRuns:
+        return _run(self.judge, self.draft, (self.failed.tag, self.failed.turn, place, change))
+
+
+def _run(judge: Judge, draft: Draft, experiment: Experiment | None) -> ScriptRuns:
+    """Run the draft with its operands followed, in the caller's thread."""
+    source = plainly(with_operands_followed(draft.tree, experiment))
+    runs = judge.runs(draft, source, replace(judge.settings, has_probes=True))
+    runs.subject()
+    return runs
+
+
+def _words_of(runs: ScriptRuns) -> object:
+    failure = runs.subject().cell.failure
+    return failure and (failure.exception, failure.location, failure.message)
+
+
+def _chosen(places: Sequence[int], answers: Sequence[bool]) -> list[int]:
+    return [place for place, answer in zip(places, answers, strict=True) if answer]
+
+
+def _nearest(makers: Makers) -> Iterator[tuple[int, str]]:
+    for is_suspect in (True, False):
+        alike = [maker for maker in makers if (maker[1] == "suspect") == is_suspect]
+        yield from alike[:_MAX_IN_ONE_ROLE]

@@ -1,0 +1,141 @@
+"""`triage`: runs a bug report's code in environments that it chooses, and writes a reply."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from paddle_matrix.commands.run import store
+from paddle_matrix.config.options import Options
+from paddle_matrix.confirmation.confirm import confirm
+from paddle_matrix.errors import InputError, Interrupted, Unavailable
+from paddle_matrix.execution.executor import Executor
+from paddle_matrix.execution.ledger import Ledger
+from paddle_matrix.execution.machine import ThisMachine
+from paddle_matrix.inputs.bugs.reading.reports import NoCode
+from paddle_matrix.inputs.bugs.reply.addressee import Addressee
+from paddle_matrix.inputs.bugs.reply.triage_reply import request_for_code
+from paddle_matrix.inputs.bugs.reply.writing import write_reply
+from paddle_matrix.ownership.files import own_files
+from paddle_matrix.planning.cells import plan_cell, required_python
+from paddle_matrix.progress import Monitor
+from paddle_matrix.results.bug_reports import Reproduction
+from paddle_matrix.results.model import Cell, Results
+from paddle_matrix.results.triage import DEFAULT_DISK, DEFAULT_SECONDS, TriageNotes
+from paddle_matrix.session.output_folder import prepare_output
+from paddle_matrix.session.request import Request
+from paddle_matrix.text import printable_name
+from paddle_matrix.tools.triage.details import diff_and_reduce
+from paddle_matrix.tools.triage.github.comments import Posted
+from paddle_matrix.tools.triage.post import post_text
+from paddle_matrix.tools.triage.scenario import require_free, save_scenario
+from paddle_matrix.tools.triage.search.allowance import Budget
+from paddle_matrix.tools.triage.search.candidates import Columns
+from paddle_matrix.tools.triage.search.investigation import investigate
+from paddle_matrix.tools.triage.search.needs import package_threshold
+from paddle_matrix.tools.triage.search.report_runs import ReportRuns
+from paddle_matrix.tools.triage.source import ReportSource, read_source, read_triage_request
+
+
+@dataclass(frozen=True)
+class Triage:
+    """What `triage` found."""
+
+    reply: str  # as it stands in reply.md; its first line is the answer
+    reproduction: Reproduction
+    notes: TriageNotes
+    cells: list[Cell]  # those of this triage
+    results: Results  # all that the output folder now holds
+    files: list[Path]
+    scenario: Path | None = None  # the script that was saved
+    posted: Posted | None = None
+
+
+def triage(
+    source: str | Path,
+    options: Options | None = None,
+    monitor: Monitor | None = None,
+    *,
+    budget: float = DEFAULT_SECONDS,
+    disk: int = DEFAULT_DISK,
+    save: Path | None = None,
+    post: bool = False,
+) -> Triage:
+    """Answer the bug report at `source`: an issue's URL, a file, or `-` for standard input.
+
+    It takes about `budget` seconds and `disk` new bytes at most. `save` is a folder in which to put
+    the case as a scenario. With `post` the reply becomes a comment on the issue. A report without
+    usable code raises `InputError`, after a reply that asks for it has been written.
+    """
+    options, monitor = options or Options(), monitor or Monitor()
+    prepare_output(options.out, monitor, [source])
+    if save:
+        require_free(save)
+    read = read_source(source, options.out, monitor, will_post=post)
+    limits = Budget(monitor, budget, disk)
+    try:
+        request = read_triage_request(read.path, options, limits)
+    except NoCode as problem:
+        raise _ask_for_code(problem, read, options, monitor, post) from problem
+    found = _answer(request, read, limits, save, post)
+    if post and read.issue and not monitor.stopped:
+        return replace(found, posted=post_text(read.issue, found.reply, monitor))
+    return found
+
+
+def _answer(
+    request: Request, source: ReportSource, budget: Budget, save: Path | None, will_post: bool
+) -> Triage:
+    options, script = request.options, request.scripts[0]
+    machine = ThisMachine(options, request.project.matrix, budget)
+    if will_post:
+        machine.host()  # raises with no engine, so that no empty answer replaces an earlier one
+    request = replace(request, machine=machine)
+    columns = Columns(request.planner, machine, required_python(script))
+    arguments = request.resolver.secrets.in_arguments(options.axes_as_arguments())
+    notes = TriageNotes(issue=source.url, arguments=arguments, newest=columns.releases[-1])
+    request.save_extracted(budget)
+    with Ledger(options.out) as ledger:
+        runs = ReportRuns(
+            Executor(options, machine.host, budget, ledger), columns, request.pasted, budget
+        )
+        try:
+            with suppress(Interrupted):
+                investigate(runs)
+                notes = notes.model_copy(update={"threshold": package_threshold(runs)})
+                confirm(runs.executor, columns.planner, with_controls=False)  # they have run
+                notes = diff_and_reduce(runs, request, notes)
+            _explain_if_nothing_ran(runs)
+        finally:  # whatever went wrong, the cells that ran are kept
+            notes = notes.model_copy(update={"stopped_by": notes.stopped_by or budget.shortfall})
+            stored = store(replace(request, triage=notes), ledger, budget)
+        scenario = save_scenario(save, runs, source.url) if save else None
+    name = script.name.scenario
+    answer = next(each for each in stored.results.reproductions if each.scenario == name)
+    reply = stored.replies[name].text
+    return Triage(reply, answer, notes, stored.cells, stored.results, stored.files, scenario)
+
+
+def _explain_if_nothing_ran(runs: ReportRuns) -> None:
+    """If not one environment could be tried, store a cell that says why."""
+    ledger, planner = runs.executor.ledger, runs.columns.planner
+    if ledger.cells():
+        return
+    environment = planner.environments(runs.columns.releases[-1:], None, needs_gpu=True)[0]
+    no_room = Unavailable("No environment fits the budget. Raise `--disk` or `--budget`.")
+    for cell in (plan_cell(script, environment, planner.resolver) for script in runs.scripts):
+        ledger.expect(cell)
+        ledger.refuse(cell, 0, cell.obstacle or no_room)
+
+
+def _ask_for_code(
+    problem: NoCode, source: ReportSource, options: Options, monitor: Monitor, post: bool
+) -> InputError:
+    """Write the reply to a report without usable code, and give the error to end with."""
+    language = problem.language if options.lang == "auto" else options.lang
+    reply = request_for_code(problem.said, problem.is_damaged, language, source.url)
+    addressee = Addressee(printable_name(source.path.stem), issue=source.url or "")
+    with own_files(options.out, monitor) as files:
+        written = write_reply(files, addressee, reply, is_latest=True)
+    if post and source.issue:
+        post_text(source.issue, reply, monitor)
+    return InputError(f"{problem}\n{written.path} asks the reporter for a script.")

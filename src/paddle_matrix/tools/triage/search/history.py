@@ -1,0 +1,99 @@
+"""Bisects on whether the reported bug shows, along the releases or a package's versions."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from itertools import pairwise
+
+from paddle_matrix.axes import DEVICE, PADDLE, Axis, Column, Variable
+from paddle_matrix.results.bug_reports import Status
+from paddle_matrix.tools.triage.search.candidates import AxisValues
+from paddle_matrix.tools.triage.search.report_runs import ReportRuns
+from paddle_matrix.tools.triage.search.steps import next_version
+from paddle_matrix.vocabulary import Outcome
+
+Boundary = tuple[Column, Column]  # a column with the bug, and the next one without it
+
+_MAX_FAULTS = 3  # columns that could not be built or run, after which the rest will fail too
+
+
+def search_releases(
+    runs: ReportRuns, seen: Column, needed: AxisValues, looks_back: bool
+) -> list[Boundary]:
+    """Find the releases in which the bug comes and goes, in the environment of `seen`.
+
+    Releases before that of `seen` are searched only with `looks_back`.
+    """
+    columns = runs.columns
+    values = {a: value for a, value in needed.items() if a != DEVICE} | columns.added_values(seen)
+
+    def column_of(release: str) -> Column | None:
+        return columns.with_values(release, seen.device, values)
+
+    position = columns.releases.index(seen.paddle)
+    older, later = columns.releases[:position] * looks_back, columns.releases[position:]
+    # Resolving a release with other packages takes seconds, so only those with an image are asked.
+    at_hand = runs.built([*older, *later], lambda release: columns.plain(release, seen.device))
+    built = runs.built(at_hand, column_of)
+    if any(map(_is_installed, needed)) and not runs.executor.options.paddle:
+        # The environment is to blame, so the age of Paddle's part in it is not worth a download.
+        older = [release for release in older if release in built]
+    known = {c.paddle: c for c in [*runs.judged] if c == column_of(c.paddle)} | {seen.paddle: seen}
+    boundaries = bisect(runs, PADDLE, [*older, *later], column_of, known, built)
+    if later[-1] not in {column.paddle for column in runs.judged}:  # it cannot have those values
+        runs.run(columns.as_reported(later[-1], runs.report))
+    return boundaries
+
+
+def bisect(
+    runs: ReportRuns,
+    axis: Axis,
+    line: Sequence[str],
+    column_of: Callable[[str], Column | None],
+    known: Mapping[str, Column],
+    built: Collection[str],
+) -> list[Boundary]:
+    """Run versions of `line` until each change lies between neighbours, and repeat both sides.
+
+    `known` has the columns of those that have run already.
+    """
+    tried, left = dict(known), list(line)
+    while runs.faults < _MAX_FAULTS:
+        statuses = {version: runs.judged[column].status for version, column in tried.items()}
+        if axis == PADDLE:
+            left = _since_the_code_runs(left, tried, runs)
+        if not (version := next_version(left, statuses, built)):
+            break
+        if column := runs.run(column_of(version)):
+            tried[version] = column
+        else:
+            left.remove(version)
+    ordered = [tried[version] for version in line if version in tried]
+    sides = [side for boundary in _boundaries(ordered, runs) for side in boundary]
+    runs.repeat(sides)
+    return _boundaries(ordered, runs)
+
+
+def _since_the_code_runs(
+    line: list[str], tried: Mapping[str, Column], runs: ReportRuns
+) -> list[str]:
+    """`line`, less the releases before one that lacks a name which later ones have."""
+    start = 0
+    for position, release in enumerate(line):
+        if judged := runs.judged.get(tried[release]) if release in tried else None:
+            if judged.status != "unknown":
+                break
+            start = position if judged.cell.outcome is Outcome.INCOMPATIBLE else start
+    return line[start:]
+
+
+def _boundaries(ordered: Sequence[Column], runs: ReportRuns) -> list[Boundary]:
+    def status(column: Column) -> Status:
+        return runs.judged[column].status
+
+    turns = pairwise(column for column in ordered if status(column) != "unknown")
+    return [
+        (a, b) if status(a) == "present" else (b, a) for a, b in turns if status(a) != status(b)
+    ]
+
+
+def _is_installed(axis: Axis) -> bool:
+    return axis.is_software and not isinstance(axis, Variable)

@@ -1,0 +1,141 @@
+"""Runs a report's code in one column after another, and judges whether the bug shows."""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+
+from paddle_matrix.axes import Column
+from paddle_matrix.errors import Unavailable
+from paddle_matrix.execution.executor import Executor
+from paddle_matrix.inputs.bugs.follow_up import Reports, repeat_output
+from paddle_matrix.inputs.bugs.judging.judgement import Judged, Snippets, judge_columns
+from paddle_matrix.inputs.bugs.judging.reproduction import reproduce
+from paddle_matrix.planning.cells import PlannedCell, plan_cell
+from paddle_matrix.planning.environments import Environment
+from paddle_matrix.provision.layers.layer import Layer
+from paddle_matrix.results.bug_reports import Reproduction
+from paddle_matrix.tools.triage.search.allowance import Budget
+from paddle_matrix.tools.triage.search.candidates import Columns
+from paddle_matrix.vocabulary import Outcome, version_key
+
+_IN_WORDS = {
+    "present": "the bug shows",
+    "absent": "it does not show",
+    "unknown": "the result is unclear",
+}
+_RUNS_TO_CONFIRM = 4
+_SLOW_SECONDS = 10  # a script that takes longer is run twice at most
+
+
+class ReportRuns:
+    """The runs of one bug report. Each method that runs raises `Interrupted` when time is up."""
+
+    def __init__(
+        self, executor: Executor, columns: Columns, reports: Reports, budget: Budget
+    ) -> None:
+        self.executor, self.columns, self.budget = executor, columns, budget
+        self._reports = reports
+        self.report = next(iter(reports.values()))
+        self.scripts = list(reports)
+        self.judged: dict[Column, Judged] = {}  # the columns that have given a result
+        self.faults = 0  # how many gave none, although their files were available
+        self._tried: set[Column] = set()
+
+    @property
+    def snippets(self) -> Snippets:
+        """Each of the report's scripts with its cells so far."""
+        cells = self.executor.ledger.cells().items()
+        return [(r, [c for p, c in cells if p.script is s]) for s, r in self._reports.items()]
+
+    def answer(self) -> Reproduction:
+        """What the runs so far say of the report."""
+        return reproduce(self.scripts[0].name.scenario, self.snippets, self.executor.ledger.folder)
+
+    def run(self, column: Column | None) -> Column | None:
+        """Run in a column unless that has been done. Gives it as `judged` has it, if it ran."""
+        self.budget.pause()
+        environment = self.columns.environment(column) if column else None
+        if not environment:
+            return None
+        column = environment.column
+        if column not in self._tried:
+            self._tried.add(column)
+            if self._afford(environment):
+                self._run(environment)
+        return column if column in self.judged else None
+
+    def shows_in(self, column: Column) -> Column | None:
+        """Like `run`, but gives the column only if it has the bug."""
+        ran = self.run(column)
+        return ran if ran and self.judged[ran].status == "present" else None
+
+    def showing(self) -> Column | None:
+        """The first column that was run and has the bug."""
+        ran = (cell.environment.column for cell in self.executor.ledger.cells())
+        return next(
+            (c for c in ran if c in self.judged and self.judged[c].status == "present"), None
+        )
+
+    def plainest_showing(self) -> Column | None:
+        """The column with the bug that adds the least to its release; of those, the newest."""
+        showing = (column for column, each in self.judged.items() if each.status == "present")
+        return max(showing, key=lambda c: (-len(c.chosen), version_key(c.paddle)), default=None)
+
+    def repeat(self, columns: Iterable[Column], times: int = _RUNS_TO_CONFIRM) -> None:
+        """Run columns with other seeds, once in a new process, until they have run `times`."""
+        wanted, cells = set(columns), self.executor.ledger.cells()
+        again = [p for p in cells if p.environment.column in wanted]
+        self.executor.confirm(again)
+        quick = (p for p in again if (cells[p].seconds or 0) < _SLOW_SECONDS)
+        self.executor.repeat(dict.fromkeys(quick, times))
+        self._judge()
+
+    def planned(self, column: Column, like: Column | None = None) -> PlannedCell:
+        """The cell in a column, of the script that decides its status or else that of `like`."""
+        name = self.judged[like or column].cell.name
+        cells = self.executor.ledger.cells()
+        return next(p for p in cells if (p.script.name, p.environment.column) == (name, column))
+
+    def built(self, versions: Iterable[str], column_of: Callable[[str], Column | None]) -> set[str]:
+        """Those of `versions` whose column needs nothing to be downloaded or stored."""
+
+        def is_built(column: Column | None) -> bool:
+            environment = self.columns.environment(column) if column else None
+            layers = self._layers(environment) if environment else []
+            return bool(layers) and not self.executor.host().space.cost(layers).store
+
+        return {version for version in versions if is_built(column_of(version))}
+
+    def _afford(self, environment: Environment) -> bool:
+        """Say what building an environment takes. False if the budget does not allow it."""
+        if not (layers := self._layers(environment)):
+            return True
+        host = self.executor.host()
+        if not self.budget.spend(host.space.cost(layers), str(environment.column)):
+            return False
+        with suppress(Unavailable):  # the cells will say that there is no room
+            host.announce(layers, str(environment.column))
+        return True
+
+    def _layers(self, environment: Environment) -> list[Layer]:
+        with suppress(Unavailable):  # the cells will say why they cannot run
+            return [self.executor.host().layer(environment, [script]) for script in self.scripts]
+        return []
+
+    def _run(self, environment: Environment) -> None:
+        column, resolver = environment.column, self.columns.planner.resolver
+        cells = [plan_cell(script, environment, resolver) for script in self.scripts]
+        self.executor.run(cells, f"Running on {column}")
+        repeat_output(self.executor, self._reports)
+        self._judge()
+        if judged := self.judged.get(column):
+            self.budget.note(f"Tried {column}: {_IN_WORDS[judged.status]}.")
+        elif not any(self.executor.ledger.cell(cell).obstacle for cell in cells):
+            self.faults += 1
+
+    def _judge(self) -> None:
+        """Judge all columns anew: what a report means may become clear only from several."""
+        _, judged = judge_columns(self.snippets, self.executor.ledger.folder)
+        cells = self.executor.ledger.cells().values()
+        ran = {cell.column for cell in cells if cell.outcome is not Outcome.NOT_RUN}
+        self.judged = {column: each for column, each in judged.items() if column in ran}
+        self.budget.pause()

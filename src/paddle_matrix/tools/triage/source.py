@@ -1,0 +1,110 @@
+"""What a triage is asked: the report, wherever it comes from, and the bounds of the search."""
+
+import os
+import sys
+from collections import Counter
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from paddle_matrix.config.axes import AxisKeys
+from paddle_matrix.config.options import Options
+from paddle_matrix.errors import InputError
+from paddle_matrix.inputs.bugs.addresses import IssueAddress, parse_address
+from paddle_matrix.inputs.bugs.reading.reports import MAX_REPORT_BYTES
+from paddle_matrix.ownership.files import own_files
+from paddle_matrix.progress import Monitor
+from paddle_matrix.results.folder import safe_name
+from paddle_matrix.session.request import REPORT_SUFFIXES, Request, read_request
+from paddle_matrix.text import read_limited, size
+from paddle_matrix.tools.triage.github.client import GitHub
+from paddle_matrix.tools.triage.github.comments import require_token
+from paddle_matrix.tools.triage.github.issues import find_issue, thread_of
+from paddle_matrix.vocabulary import ISSUES
+
+_STANDARD_INPUT = "-"
+
+
+@dataclass(frozen=True)
+class ReportSource:
+    """A report's file, and the issue that it was read from, if any."""
+
+    path: Path
+    issue: IssueAddress | None = None
+
+    @property
+    def url(self) -> str | None:
+        return self.issue.url if self.issue else None
+
+
+def read_source(source: str | Path, out: Path, monitor: Monitor, will_post: bool) -> ReportSource:
+    """Find the report. An issue, standard input or another kind of file is saved as Markdown."""
+    is_text = isinstance(source, str) and not os.path.exists(source)
+    issue = parse_address(str(source)) if is_text else None
+    if issue:
+        github = GitHub(issue.host, monitor)
+        if will_post:
+            require_token(github)
+        return _saved(
+            thread_of(find_issue(issue, github), monitor), issue.name, out, monitor, issue
+        )
+    if will_post:
+        raise InputError(
+            "--post needs the URL of an issue. For a file, use `paddle-matrix post` afterwards."
+        )
+    if str(source) == _STANDARD_INPUT:
+        return _saved(_read_standard_input(), "issue", out, monitor)
+    path = Path(source)
+    if path.suffix.lower() == ".py" or os.path.isdir(path):
+        raise InputError(
+            f"{path} is not a bug report. Give an issue's URL, or its text as a .md file. "
+            "To search the releases with a script, use `paddle-matrix bisect`."
+        )
+    if path.suffix.lower() in REPORT_SUFFIXES:
+        return ReportSource(path)
+    return _saved(read_limited(path, MAX_REPORT_BYTES), path.stem, out, monitor)
+
+
+def read_triage_request(path: Path, options: Options, monitor: Monitor) -> Request:
+    """Read the report, and ignore the axes of matrix.yaml, since a triage chooses its own."""
+    if not options.device and (options.cuda or options.cudnn):
+        options = replace(options, device="gpu")
+    request = read_request([path], options, monitor)
+    matrix = request.project.matrix
+    is_about_gpu = next(iter(request.pasted.values())).claim.hardware == "gpu"
+    open_axes = AxisKeys(
+        paddle="all", cudnn="default", devices=matrix.devices if is_about_gpu else ("cpu",)
+    )
+    project = replace(request.project, matrix=matrix.model_copy(update=dict(open_axes)))
+    request = replace(request, project=project)
+    _refuse_several_values(request)
+    return request
+
+
+def _refuse_several_values(request: Request) -> None:
+    planner = request.planner
+    columns = Counter((c.paddle, c.device) for c in planner.fixed_columns(planner.releases()))
+    if max([*columns.values(), *map(len, planner.wanted.values())], default=1) > 1:
+        raise InputError(
+            "triage chooses the environments itself, so each option except `--paddle` takes one "
+            "value. To try a report with several values, use `paddle-matrix run`."
+        )
+
+
+def _read_standard_input() -> bytes:
+    data = sys.stdin.buffer.read(MAX_REPORT_BYTES + 1) if sys.stdin else b""
+    if len(data) > MAX_REPORT_BYTES:
+        raise InputError(
+            f"Standard input is larger than the limit of {size(MAX_REPORT_BYTES)}. Shorten it."
+        )
+    if not data.strip():
+        raise InputError("Standard input is empty. Pipe a bug report in, or give its file or URL.")
+    return data
+
+
+def _saved(
+    data: bytes, name: str, out: Path, monitor: Monitor, issue: IssueAddress | None = None
+) -> ReportSource:
+    path = out / ISSUES / f"{safe_name(name)}.md"
+    with own_files(out, monitor) as files:
+        files.write(path, data, {"issue": issue.url} if issue else None)
+    return ReportSource(path, issue)

@@ -1,0 +1,100 @@
+"""Compares the arrays of `OUTPUTS` between cells: where they change, and by how much."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from paddle_matrix.axes import DEVICE, FIXED_AXES, Axis, Column, ColumnLabels
+from paddle_matrix.config.header import Tolerance
+from paddle_matrix.output.array_comparison import Array, compare, gaps_between
+from paddle_matrix.results.model import Cell, Drift
+from paddle_matrix.text import one_line
+
+Load = Callable[[Cell], dict[str, Array] | None]
+
+
+def find_drifts(
+    cells: Sequence[Cell], load: Load, tolerance: Tolerance, labels: ColumnLabels
+) -> Iterator[Drift]:
+    """The outputs that move between cells, which are in the order of `labels`.
+
+    A cell is compared with one of its own release that differs in one axis, if there is any. The
+    others are compared along the releases, with the value at which each output last moved, so that
+    a slow creep shows too. Two cells are loaded at a time.
+    """
+    baselines: dict[str, dict[str, tuple[Cell, Array]]] = {}
+    for cell, reference in _with_references(cells, labels):
+        if reference:
+            baseline = {name: (reference, array) for name, array in (load(reference) or {}).items()}
+        else:
+            baseline = baselines.setdefault(cell.column.hardware, {})
+        if (arrays := load(cell)) is None:
+            continue
+        yield from _added_or_removed(baseline, cell, arrays, labels)
+        for name in baseline.keys() - arrays.keys():
+            del baseline[name]
+        for name, array in arrays.items():
+            earlier, before = baseline.setdefault(name, (cell, array))
+            if difference := compare(before, array, tolerance):
+                change, largest = difference
+                yield Drift(
+                    output=one_line(name),
+                    before=labels.name(earlier.column),
+                    after=labels.name(cell.column),
+                    change=change,
+                    largest=largest,
+                )
+            # A drift names the last cell that still had the old value.
+            baseline[name] = (cell, array if difference else before)
+
+
+def _with_references(
+    cells: Sequence[Cell], labels: ColumnLabels
+) -> Iterator[tuple[Cell, Cell | None]]:
+    """Pair each cell with the one of its release that it is compared with, or with None.
+
+    That is its CPU cell, or else the last before it that differs in one other axis.
+    """
+    latest: dict[tuple[Axis, object], Cell] = {}
+    for cell in cells:
+        keys = [
+            (axis, _other_values(axis, cell.column, labels)) for axis in (DEVICE, *labels.varying)
+        ]
+        yield cell, next((latest[key] for key in keys if key in latest), None)
+        # Along the device, only a CPU cell serves as a reference.
+        latest |= dict.fromkeys(keys if cell.device == "cpu" else keys[1:], cell)
+
+
+def _other_values(axis: Axis, column: Column, labels: ColumnLabels) -> tuple[str, ...]:
+    others = (other for other in (*FIXED_AXES, *labels.varying) if other.name not in axis.parts)
+    return tuple(column.value(other) for other in others)
+
+
+def _added_or_removed(
+    baseline: dict[str, tuple[Cell, Array]],
+    cell: Cell,
+    arrays: dict[str, Array],
+    labels: ColumnLabels,
+) -> Iterator[Drift]:
+    """Outputs that only one side has."""
+    if not baseline:
+        return
+    before, after = (labels.name(c.column) for c in (next(iter(baseline.values()))[0], cell))
+    for name in sorted(baseline.keys() ^ arrays.keys()):
+        change = "it is gone" if name in baseline else "it is new"
+        yield Drift(output=one_line(name), before=before, after=after, change=change)
+
+
+def distances(
+    cells: Sequence[Cell], load: Load, names: set[str], labels: ColumnLabels
+) -> dict[str, dict[str, float]]:
+    """For each named output, how far each column lies from the first that has it."""
+    first: dict[str, Array] = {}
+    found: dict[str, dict[str, float]] = {}
+    for cell in cells:
+        for name, array in (load(cell) or {}).items():
+            if one_line(name) in names and first.setdefault(name, array).shape == array.shape:
+                gap = gaps_between(first[name], array)
+                largest = float(gap[np.isfinite(gap)].max(initial=0))
+                found.setdefault(one_line(name), {})[labels.name(cell.column)] = largest
+    return found

@@ -1,0 +1,159 @@
+"""The verdict `changed`: the script passes, but what it prints, logs or writes differs."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice, pairwise
+
+from paddle_matrix.axes import PADDLE, ColumnLabels
+from paddle_matrix.output.comparison import Change
+from paddle_matrix.output.mismatches import Spot
+from paddle_matrix.results.model import Cell, Difference
+from paddle_matrix.results.printouts import Stream
+from paddle_matrix.text import one_line
+from paddle_matrix.verdicts import caveats, output_notes
+from paddle_matrix.verdicts.case import Assessment, Case
+from paddle_matrix.verdicts.contrasts import Contrast, clearest_contrasts
+from paddle_matrix.verdicts.output_groups import OutputGroup, OutputGroups
+from paddle_matrix.vocabulary import Verdict
+
+_MAX_LINES = 3  # that are shown of each change
+_MAX_CHANGES = 10
+_MAX_TEXT = 400
+_SUBJECTS: dict[Stream, str] = {
+    "log": "What it logs differs",
+    "outputs": "Its `OUTPUTS` differ",
+    "file": "The files that it writes differ",
+    "tensor-file": "The files that it writes differ",
+}
+
+
+def with_output_change(found: Assessment, case: Case, outputs: OutputGroups) -> Assessment:
+    """`found`, or `changed` if cells differ in output, or `inconclusive` if some is not compared.
+
+    The runs that would tell more go into `experiments`.
+    """
+    gaps = list(dict.fromkeys(output_notes.not_compared(case, outputs)))
+    if groups := outputs.changed():
+        found = _changed(found, case, outputs, groups)
+        found = found.noting(*(f"Not compared: {gap}" for gap in gaps[:_MAX_LINES]))
+    elif outputs.undecided:
+        found = replace(found, suspected={Verdict.CHANGED: Contrast(PADDLE, *outputs.undecided[0])})
+    elif gaps:
+        found = without_comparison(found, case, gaps)
+    elif found.finding.summary:
+        summary = f"{found.finding.summary} The output is the same."
+        found = replace(found, finding=found.finding.model_copy(update={"summary": summary}))
+    if undecided := [cell for _, cell in outputs.undecided]:
+        found = found.noting(
+            f"Its output differs on {case.where(undecided)}, in too few runs to rule out noise. "
+            "Run the environments with one command, or run each with `--repeat 5`."
+        )
+    finding = found.finding.model_copy(update={"not_compared": tuple(gaps[:_MAX_CHANGES])})
+    same_as = {cell.column: group[0].printed for group in outputs.groups for cell in group}
+    found = replace(found, finding=finding, experiments=outputs.wanted, same_as=same_as)
+    return found.noting(*output_notes.asides(case, outputs))
+
+
+def without_comparison(found: Assessment, case: Case, gaps: Sequence[str]) -> Assessment:
+    """`inconclusive`, for a script that passes. Each of the `gaps` says what was not compared."""
+    finding = case.finding(
+        Verdict.INCONCLUSIVE,
+        f"It passes, but not all of its output could be compared: {gaps[0]}",
+        not_compared=gaps[:_MAX_CHANGES],
+        notes=[*(f"Nor could this: {gap}" for gap in gaps[1:_MAX_LINES]), *found.finding.notes],
+    )
+    pair = Contrast(PADDLE, case.conclusive[0], case.conclusive[-1])
+    return replace(found, finding=finding, suspected={Verdict.CHANGED: pair})
+
+
+def _contrasts(
+    outputs: OutputGroups, groups: Sequence[Sequence[Cell]]
+) -> tuple[list[Contrast], Contrast]:
+    """The pairs of cells that best show what tells these groups apart, and the one to name."""
+    number_of = {cell.column: number for number, group in enumerate(groups) for cell in group}
+    cells = [cell for cell in outputs.cells if cell.column in number_of]
+    contrasts = clearest_contrasts(cells, lambda cell: number_of[cell.column])
+    return contrasts, contrasts[0] if contrasts else Contrast(PADDLE, groups[0][0], groups[1][0])
+
+
+def _changed(
+    found: Assessment, case: Case, outputs: OutputGroups, groups: Sequence[OutputGroup]
+) -> Assessment:
+    contrasts, shown_by = _contrasts(outputs, groups)
+    places = _places(case, groups)
+    differences = [
+        difference
+        for n, (before, after) in enumerate(islice(pairwise(groups), _MAX_CHANGES))
+        for difference in _differences(outputs.between(before, after).changes, *places[n : n + 2])
+    ]
+    subject = _SUBJECTS.get(differences[0].stream, "What it prints differs")
+    ways = f"one way on {places[0]}, and another on {places[1]}"
+    if len(groups) > 2:
+        ways = f"{len(groups)} ways, on " + "; ".join(places[:_MAX_CHANGES])
+    blame = caveats.blame(case, contrasts)
+    # Of two environments, the phrase that blames an axis has named both already.
+    ways = "" if len(case.asked) == 2 and blame.fields.get("axis") == PADDLE.name else f": {ways}"
+    finding = case.finding(
+        Verdict.CHANGED,
+        f"{subject} {blame.phrase}{ways}. The runs do not show which output is right.",
+        same_output=[[cell.column.id for cell in group] for group in groups],
+        differences=differences,
+        notes=[*blame.notes, *caveats.lacking_api(case), *found.finding.notes],
+        also_depends_on=_other_axes(contrasts, groups),
+        **blame.fields,
+    )
+    return Assessment(finding, contrasts=contrasts, shown_by={Verdict.CHANGED: shown_by})
+
+
+def _places(case: Case, groups: Sequence[Sequence[Cell]]) -> list[str]:
+    """Where each group of cells ran. Control runs are named only if one changed the output."""
+    controls = {control.column for control in case.controls}
+    asked = [[cell.column for cell in group if cell.column not in controls] for group in groups]
+    pairs = zip(groups, asked, strict=True)
+    if any({c.paddle for c in group} != {c.paddle for c in own} for group, own in pairs):
+        return [case.where(group) for group in groups]
+    labels = ColumnLabels(column for own in asked for column in own)
+    return [labels.describe(own, case.releases) for own in asked]
+
+
+def _other_axes(contrasts: Sequence[Contrast], groups: Sequence[Sequence[Cell]]) -> list[str]:
+    """The axes, beside the one that is blamed, along which otherwise equal cells differ too."""
+    axes = [contrast.axis for contrast in contrasts if contrast.is_clear]
+    by_setup: dict[object, set[int]] = {}
+    for number, group in enumerate(groups):
+        for cell in group:
+            by_setup.setdefault(cell.column.without(PADDLE), set()).add(number)
+    if any(len(numbers) > 1 for numbers in by_setup.values()):
+        axes.append(PADDLE)
+    return [axis.name for axis in dict.fromkeys(axes)][1:]
+
+
+def _differences(changes: Sequence[Change], before: str, after: str) -> Iterator[Difference]:
+    for change in changes[:_MAX_LINES]:
+        origin = change.origin
+        yield Difference(
+            before=before,
+            after=after,
+            before_text=_excerpt(change.mismatch.before),
+            after_text=_excerpt(change.mismatch.after),
+            change=change.description,
+            script_file=origin.file and one_line(origin.file),
+            script_line=origin.line,
+            script_code=one_line(origin.code) or None,
+            stream=origin.stream,
+            path=one_line(origin.path) or None,
+            key=one_line(origin.key) or None,
+            series=change.series,
+        )
+
+
+def _excerpt(spot: Spot | None) -> str | None:
+    """A line of output. A long one starts shortly before the spot."""
+    if spot is None:
+        return None
+    line = spot.line
+    if line.origin.holds_arrays:
+        dtype, *shape = line.raw.split()[1:] or ["numbers"]
+        return one_line(f"an array of {dtype}" + f" [{', '.join(shape)}]" * bool(shape))
+    start = max(0, min(spot.tokens.start, line.size) - 3) if len(line.raw) > _MAX_TEXT else 0
+    return "… " * bool(start) + one_line(line.text(start), _MAX_TEXT)

@@ -1,0 +1,87 @@
+import pytest
+
+from paddle_matrix.inputs.bugs.judging.claimed_failures import FailureClaim
+from paddle_matrix.results.bug_reports import Claim, Explanation, PastedReport
+from paddle_matrix.results.failure import Failure
+from paddle_matrix.results.folder import ResultFolder
+from tests.support.records import cell
+
+CODE = "import paddle\na = first()\nb = second(a)\nc = third(b)\n"
+WORDS = "The subscript 'ab' does not have the right number of indices for its operand"
+CRASH = Failure(exception="SIGSEGV", script_code="b = second(a)")
+
+
+def error(message=WORDS, exception="ValueError", line=3, **more):
+    code = CODE.split("\n")[line - 1]
+    return Failure(exception=exception, message=message, script_line=line, script_code=code, **more)
+
+
+@pytest.mark.parametrize(
+    ("theirs", "outcome", "ours", "status"),
+    [
+        (error(location="a.cc:118"), "error", error(location="a.cc:116"), "present"),
+        (error(WORDS.replace("'ab'", "'xyz'")), "error", error(), "present"),
+        (
+            Failure(
+                location="take.cu.h:9",
+                message="Assertion failed. Index is outside the size of input rows",
+            ),
+            "error",
+            error("Each index must be less than the size of input dim", location="take.h:70"),
+            "present",
+        ),
+        (
+            error(
+                "The module 'paddle' which you imported has no attribute 'foo'", "AttributeError"
+            ),
+            "error",
+            error(
+                "The module 'paddle' which you imported has no attribute 'bar'", "AttributeError"
+            ),
+            "unknown",
+        ),
+        (error(), "error", error("Another thing went wrong", line=2), "unknown"),
+        (error(), "error", error("Another thing went wrong"), "unknown"),
+        (error(), "error", error("Another thing went wrong", line=4), "absent"),
+        (CRASH, "error", error(), "absent"),
+        (CRASH, "error", error(line=2), "unknown"),
+        (CRASH, "error", error("No kernel for this type", "RuntimeError"), "unknown"),
+        (
+            CRASH.model_copy(update={"function": "phi::Conv"}),
+            "crash",
+            CRASH.model_copy(update={"function": "phi::Copy"}),
+            "unknown",
+        ),
+        (
+            error("No such file or directory: 'a.npy'", "FileNotFoundError"),
+            "error",
+            error("No such file or directory: 'a.npy'", "FileNotFoundError"),
+            "unknown",
+        ),
+    ],
+)
+def test_a_failure_is_held_against_theirs(tmp_path, theirs, outcome, ours, status):
+    ran = cell("3.3.1", outcome, failure=ours)
+    report = PastedReport(said=Explanation(failure=theirs), code=CODE)
+    assert FailureClaim(report, [ran], ResultFolder(tmp_path)).status(ran) == status
+
+
+@pytest.mark.parametrize(
+    ("symptom", "wanted"),
+    [
+        ("hang", ["absent", "present", "unknown", "unknown"]),
+        ("crash", ["absent", "unknown", "present", "absent"]),
+        ("no-error", ["present", "unknown", "unknown", "absent"]),
+        (None, ["unknown"] * 4),
+    ],
+)
+def test_a_failure_that_is_only_described(tmp_path, symptom, wanted):
+    cells = [
+        cell("3.0.0", "pass"),
+        cell("3.1.0", "timeout", failure=error("", None, line=4)),
+        cell("3.2.0", "crash", failure=error("", "SIGSEGV", line=4)),
+        cell("3.3.0", "error", failure=error(line=4)),
+    ]
+    report = PastedReport(said=Explanation(), claim=Claim(symptom=symptom), code=CODE)
+    claim = FailureClaim(report, cells, ResultFolder(tmp_path))
+    assert list(map(claim.status, cells)) == wanted

@@ -1,0 +1,283 @@
+"""From a report to its answer, against the stand-in runtime."""
+
+import random
+from contextlib import suppress
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from paddle_matrix import api
+from paddle_matrix.inputs.bugs.judging.claimed_values import Match, read_output
+from paddle_matrix.inputs.bugs.reading.reports import read_report
+from paddle_matrix.planning.gpus import Gpu
+from tests.support.records import printout
+from tests.support.reports import CODE, MESSAGE
+from tests.support.stand_in import Passes
+
+RELEASES = ("3.2.1", "3.2.2", "3.3.0")
+
+
+@pytest.fixture
+def answer(product, stand_in):
+    def answer(text, behaviour, **options):
+        stand_in.behaviour = behaviour
+        options = {"paddle": ",".join(RELEASES), "device": "cpu"} | options
+        results = api.run([product.write("issue.md", text)], api.Options(**options)).results
+        return results.reproductions[0]
+
+    return answer
+
+
+def printing(*texts):
+    return lambda seen: Passes(f"{texts[RELEASES.index(seen.paddle)]}\n")
+
+
+def statuses(answer):
+    return " ".join(answer.releases.values())
+
+
+def tensor(numbers, dtype="float32", place="cpu"):
+    return (
+        f"Tensor(shape=[2], dtype={dtype}, place=Place({place}), stop_gradient=True,\n {numbers})"
+    )
+
+
+@pytest.mark.parametrize(
+    ("said", "printed", "wanted"),
+    [
+        ("It gives 0, not 2. It should be 2.", ("0.0", "2.0", "7.0"), "present absent unknown"),
+        ("It gives NaN.", ("[1. nan]", "[1. 2.]", "[1. nan]"), "present unknown present"),
+        ("The result should be [1, 2].", ("[1. 1.]", "[1. 2.]", "text"), "present absent unknown"),
+        (
+            "The dtype should be int64.",
+            ("paddle.int32", "paddle.int64", ""),
+            "present absent unknown",
+        ),
+        (
+            f"```\n{tensor('[0., 1.]', place='gpu:0')}\n```",
+            (tensor("[0., 1.]"), tensor("[0, 1]", "int64"), tensor("[5., 1.]")),
+            "present absent absent",
+        ),
+        (
+            f"```\n{tensor('[0.5, 0.25]')}\ntensor([0.5000, 0.3333], dtype=torch.float32)\n```",
+            (tensor("[0.5, 0.25]"), tensor("[0.5, 0.33333334]"), tensor("[0.5, 0.75]")),
+            "present absent unknown",
+        ),
+        (  # a fix in the last digits
+            "```\n1.0000001\n```\nIt should be 1.0.",
+            ("1.0000001", "1.0", "1.0000002"),
+            "present absent unknown",
+        ),
+        (  # another processor's last digits
+            "```\nloss 0.4076061\n```",
+            ("loss 0.4076060", "loss 0.4076060", "loss 0.1358687"),
+            "present present absent",
+        ),
+        (  # the input agrees everywhere, and is not the complaint
+            "```\nin [1. 2.]\n```\nThen it gives [8, 9].",
+            ("in [1. 2.]\nout [8. 9.]", "in [1. 2.]\nout [3. 4.]", "in [1. 2.]"),
+            "present absent absent",
+        ),
+        (  # the script prints the right value itself
+            "See the screenshot.",
+            ("paddle 3.0\nnumpy nan", "paddle nan\nnumpy nan", "paddle 3.0"),
+            "present absent unknown",
+        ),
+        (
+            "On one:\n```\n1.5\n```\nOn another:\n```\n2.5\n```",
+            ("1.5", "2.5", "3.5"),
+            "unknown unknown unknown",
+        ),
+        (
+            "It used to return 2.5. Now it returns 1.5.",
+            ("2.5", "2.5", "1.5"),
+            "absent absent present",
+        ),
+        ("It prints 2.5, which is what I need.", ("2.5", "2.5", "1.5"), "absent absent present"),
+        ("按照文档，结果是 2.5，但是不对", ("1.5", "2.5", "2.5"), "present absent absent"),
+        ("3.2.1 输出 2.5，之后输出 1.5", ("2.5", "2.5", "1.5"), "unknown unknown unknown"),
+        ("paddle 3.2.1, the result is 2.5", ("1.5", "1.5", "2.5"), "unknown unknown unknown"),
+        ("```\n2.5\n```\nbut I get 1.5", ("1.5", "2.5", "2.5"), "unknown unknown unknown"),
+        ("不是 [0. 2.]，而是 [1. 3.]", ("[1. 3.]", "[0. 2.]", "[0. 2.]"), "present absent absent"),
+        (  # a workaround is printed after the bug
+            "After a cast it returns [1, 2], fine.",
+            ("[1]\n[1 2]", "[1 2]\n[1 2]", "[1 2]\n[1 2]"),
+            "present absent absent",
+        ),
+        (
+            "| input | paddle | numpy |\n|---|---|---|\n| 0.5 | 1.0 | 0.0 |\n| 1.5 | 2.0 | 2.0 |",
+            ("1.0\n2.0", "0.0\n2.0", "0.0\n2.0"),
+            "present absent absent",
+        ),
+        (  # only a line before the result changes
+            "```\npaddle.int32\n[1, 1]\n```\nThat is wrong.",
+            ("paddle.int32\n[1, 1]", "paddle.int64\n[1, 1]", "paddle.int64\n[2, 3]"),
+            "present unknown absent",
+        ),
+        ("The result is odd.", ("1.5", "2.5", "3.5"), "unknown unknown unknown"),
+        ("paddle 3.3.0 prints\n```\n9.5\n```", ("1.5", "1.5", "1.5"), "unknown unknown unknown"),
+        ("paddle 3.2.0 prints\n```\n9.5\n```", ("1.5", "1.5", "1.5"), "absent absent absent"),
+    ],
+)
+def test_a_wrong_value(answer, said, printed, wanted):
+    assert statuses(answer(CODE + said, printing(*printed))) == wanted
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "wanted"),
+    [
+        ("got [1, 2], expected [3, 4]", "got [5, 6], expected [7, 8]", "present present absent"),
+        ("got [1, 2]", "got [5, 6]", "present unknown absent"),
+        ("got [1, 2], expected [3, 4]", "got [5, 6]", "present absent absent"),
+    ],
+)
+def test_a_report_is_not_fixed_while_one_of_its_snippets_is_not(answer, first, second, wanted):
+    def behaviour(seen):
+        if "ones" in seen.source:
+            return printing("[1, 2]", "[3, 4]", "[3, 4]")(seen)
+        return printing("[5, 6]", "[5, 6]", "[7, 8]")(seen)
+
+    one = CODE.replace("sum())", f"sum())  # {first}")
+    other = CODE.replace("sum())", f"sum())  # {second}").replace("ones", "zeros")
+    assert statuses(answer(f"{one}\nAnd another:\n{other}", behaviour)) == wanted
+
+
+def test_an_error_that_becomes_a_wrong_value_is_not_fixed_yet(answer):
+    def behaviour(seen):
+        return MESSAGE if seen.paddle == "3.2.1" else printing("", "[9.5, 1.5]", "[0., 0.]")(seen)
+
+    found = answer(f"It should return [0, 0].\n{CODE}ValueError: {MESSAGE}", behaviour)
+    assert statuses(found) == "present unknown absent"
+
+
+def test_random_numbers_neither_show_a_value_nor_its_absence(answer):
+    def prints(seen):
+        return Passes(f"{random.Random(seen.seed).random()}\n")
+
+    assert answer(f"paddle 3.2.0\n{CODE}```\n0.123456\n```", prints).answer == "not-checked"
+
+
+def test_a_boundary_is_the_one_nearest_to_their_release(answer):
+    text = f"paddle 3.2.1\n{CODE}It gives 0 but should give 2."
+    found = answer(text, printing("0.0", "2.0", "0.0"))
+    assert (found.answer, found.before, found.after) == ("reproduced", "3.2.1", "3.2.2")
+
+
+def test_it_is_never_fixed_by_the_release_on_which_they_fail(answer):
+    found = answer(
+        f"paddle 3.2.2\n{CODE}ValueError: {MESSAGE}", lambda s: s.paddle != "3.2.1" or MESSAGE
+    )
+    assert (statuses(found), found.after) == ("present unknown unknown", None)
+
+
+@pytest.mark.parametrize(
+    ("words", "doubt"),
+    [
+        ("paddle 3.2.2", None),
+        ("paddle 3.2.2 with CUDA 12.6", "gpu"),
+        ("paddle 3.2.2 on an NPU", "other-device"),
+        ("paddle 3.2.2 on Windows", "platform"),
+        ("paddle 2.6.2 on Windows", None),
+        ("paddle 3.2.2, but only sometimes", "intermittent"),
+        ("paddle 3.3.1", "earlier"),
+        ("paddle 3.2.2, numpy 9.9.9", "setup"),
+    ],
+)
+def test_not_reproduced_needs_an_environment_in_which_it_could_have_shown(answer, words, doubt):
+    found = answer(f"{words}\n{CODE}ValueError: {MESSAGE}", lambda _: True)
+    assert (found.answer, found.doubt) == ("not-checked" if doubt else "not-reproduced", doubt)
+
+
+def test_a_check_against_pytorch_that_was_left_out_clears_nothing(answer):
+    code = CODE.replace("print(x.sum())", "import torch\nassert x.sum() == torch.ones(2).sum()")
+    assert answer(f"{code}AssertionError", lambda _: True).doubt == "partial"
+
+
+def test_it_runs_in_their_environment_and_names_the_part_that_matters(answer, stand_in):
+    text = f"Python 3.12.1, numpy 2.4.6\n`FLAGS_a=1 python a.py`\n{CODE}ValueError: {MESSAGE}"
+    found = answer(text, lambda seen: seen.versions["numpy"] != "2.4.6" or MESSAGE)
+    first = stand_in.runs[0]
+    assert (first.versions["python"][:4], first.variables["FLAGS_a"]) == ("3.12", "1")
+    assert (statuses(found), dict(found.needs)) == ("present present present", {"numpy": "2.4.6"})
+
+
+def test_a_bug_that_needs_a_gpu_is_not_fixed_by_a_release_that_ran_only_on_a_cpu(
+    answer, product, stand_in
+):
+    stand_in.cards = [Gpu(0, "GPU-v", "V100", "580.1", "7.0")]
+    product.write("matrix.yaml", "exclude: [{paddle: 3.3.0, device: gpu}]")
+    text = f"paddle 3.2.1\n{CODE}ValueError: {MESSAGE}"
+    found = answer(text, lambda seen: not seen.gpu or MESSAGE, device=None)
+    assert (statuses(found), dict(found.needs)) == ("present present unknown", {"device": "gpu"})
+
+
+def test_an_option_outranks_the_report(answer, stand_in):
+    answer(f"Python 3.12\n{CODE}ValueError: {MESSAGE}", lambda _: MESSAGE, python="3.11")
+    assert {seen.versions["python"][:4] for seen in stand_in.runs} == {"3.11"}
+
+
+def test_a_release_that_their_packages_break_is_tried_with_its_own(answer):
+    def behaviour(seen):
+        is_broken = (seen.paddle, seen.versions["numpy"]) == ("3.2.1", "2.0.2")
+        return "something else entirely" if is_broken else MESSAGE
+
+    found = answer(f"numpy 2.0.2\n{CODE}ValueError: {MESSAGE}", behaviour)
+    assert statuses(found) == "present present present"
+
+
+@pytest.mark.parametrize(
+    ("words", "wanted"),
+    [
+        ("paddle 3.2.2 报错", "unknown present absent"),
+        (f"# {MESSAGE}\nIt fails with CUDA, see the picture.", "unknown present absent"),
+        ("paddle 3.2.2 with CUDA 报错", "unknown unknown unknown"),
+    ],
+)
+def test_an_error_that_is_only_in_a_picture(answer, words, wanted):
+    failures = {"3.2.1": "Some kernel has not been registered", "3.2.2": MESSAGE}
+    assert (
+        statuses(answer(f"{words}\n{CODE}", lambda seen: failures.get(seen.paddle, True))) == wanted
+    )
+
+
+PIECES = [
+    *(
+        "It gives",
+        "should be",
+        "torch",
+        "输出",
+        "```",
+        "\n",
+        "\n\n",
+        ">>> x",
+        "#",
+        "[1, 2]",
+        "[[",
+        "]",
+        "nan",
+    ),
+    *(
+        "0.5",
+        "shape",
+        "float32",
+        "(1+2j)",
+        "...",
+        "Tensor(shape=[2], dtype=float32,",
+        "报错",
+        "<!--",
+        "-->",
+    ),
+]
+
+
+@settings(max_examples=60)
+@given(
+    st.lists(st.sampled_from(PIECES), max_size=25), st.lists(st.sampled_from(PIECES), max_size=9)
+)
+def test_any_words_and_any_output_can_be_compared(product, words, output):
+    path = product.write("issue.md", (CODE + " ".join(words)).encode())
+    with suppress(api.InputError):
+        for report in read_report(path, product.folder).values():
+            compile(report.code, "repro.py", "exec")
+            assert read_output(report, [printout(" ".join(output))]).match in Match

@@ -1,0 +1,215 @@
+"""What is read from a report, before anything runs."""
+
+import pytest
+
+from paddle_matrix.errors import InputError
+from paddle_matrix.inputs.bugs.reading.reports import read_report
+
+CODE = "```python\nimport paddle\nx = paddle.ones([2])\nprint(x.sum())\n```\n"
+
+
+@pytest.fixture
+def read(product):
+    def read(text):
+        (report,) = read_report(product.write("issue.md", text.encode()), product.folder).values()
+        return report
+
+    return read
+
+
+def values(report):
+    return [(quote.role, quote.text) for quote in report.claim.quotes if not quote.is_line]
+
+
+def lines(report):
+    return [(quote.role, quote.text) for quote in report.claim.quotes if quote.is_line]
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "It returns 0.5, but it should be 2.0.",
+        "I get `0.5` instead of `2.0`.",
+        "The result is 0.5 while numpy gives 2.0",
+        "输出是0.5，正确结果应为2.0。",
+        "paddle 得到 0.5，而 torch 得到 2.0",
+        "With Ubuntu 22.04 and 2 cores, paddle.sum(3) gives 0.5; I expected 2.0",
+    ],
+)
+def test_values_in_a_sentence(read, sentence):
+    assert values(read(CODE + sentence)) == [("got", "0.5"), ("expected", "2.0")]
+
+
+@pytest.mark.parametrize(
+    ("lead", "role"),
+    [
+        ("Output:", "got"),
+        ("### Actual behavior", "got"),
+        ("The output is not as expected:", "got"),
+        ("结果与预期不符：", "got"),
+        ("### Expected behavior", "expected"),
+        ("**Expected output**", "expected"),
+        ("PyTorch prints:", "expected"),
+        ("2.5 上结果正常：", "expected"),
+    ],
+)
+def test_the_words_above_a_block_give_its_role(read, lead, role):
+    report = read(f"# It should be 2, as in NumPy\n{CODE}\n{lead}\n\n```\nsum [7. 8.]\n```")
+    assert lines(report)[-1] == (role, "sum [7. 8.]")
+
+
+def test_a_session_shows_its_values_and_ties_each_to_its_line(read):
+    report = read(">>> import paddle\n>>> x = paddle.ones([2])\n>>> x.sum().item()\n3.0\n")
+    assert report.code.split("\n")[2] == "print(repr(x.sum().item()))"
+    assert {(quote.text, quote.script_line) for quote in report.claim.quotes} == {("3.0", 3)}
+
+
+@pytest.mark.parametrize(
+    ("sentence", "symptom"),
+    [
+        ("最后一行报错", "error"),
+        ("This raises an error, see the screenshot.", "error"),
+        ("It causes a segmentation fault.", "crash"),
+        ("It should not segfault.", "crash"),
+        ("程序卡住不动", "hang"),
+        ("It should raise an error, but it does not raise.", "no-error"),
+        ("torch 会报错，paddle 没有报错", "no-error"),
+        ("There is no error, and the value is off.", None),
+        ("The relative error is large.", None),
+    ],
+)
+def test_a_failure_that_is_only_described(read, sentence, symptom):
+    assert read(CODE + sentence).claim.symptom == symptom
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "bob · comment · 2026-01-02",
+        "bob commented on Jan 2",
+        "### @bob commented 3 days ago",
+        "author:\tbob",
+    ],
+)
+def test_a_commenters_error_code_and_release_are_not_the_reporters(read, header):
+    comment = f"{header}\npaddle 2.6.2 on a GPU:\n{CODE.replace('sum', 'max')}ValueError: another"
+    report = read(f"ann commented on Jan 1\n\n{CODE}It prints 5.\n\n{comment}")
+    assert "max" not in report.code
+    assert (report.said.failure.exception, report.claim.hardware) == (None, None)
+    assert report.said.environment.paddle is None
+
+
+def test_code_that_the_reporter_adds_in_a_comment_is_run(read):
+    posts = [
+        ("ann · description", "It fails."),
+        ("bob · comment", "Code?"),
+        ("ann · comment", CODE),
+    ]
+    text = "".join(f"{header} · 2026\n{body}\n" for header, body in posts)
+    assert "x.sum()" in read(text).code
+
+
+def test_another_librarys_error_is_not_the_claim(read):
+    report = read(f"{CODE}PyTorch says:\n```\nRuntimeError: the sizes must match\n```")
+    assert report.said.failure.exception is None
+
+
+@pytest.mark.parametrize(
+    ("words", "hardware"),
+    [
+        ("paddlepaddle-gpu 3.0.0", "gpu"),
+        ("CUDA version: N/A", None),
+        ("CPU和GPU上都这样", None),
+        ("昇腾910B", "other-device"),
+        ("python -m paddle.distributed.launch --gpus 0,1 a.py", "several-cards"),
+        ("The inputs are small.", None),
+    ],
+)
+def test_the_hardware_that_it_points_at(read, words, hardware):
+    assert read(CODE + words).claim.hardware == hardware
+
+
+@pytest.mark.parametrize(
+    ("words", "packages", "variables"),
+    [
+        ("numpy==1.26.4, protobuf 3.20.2", {"numpy": "1.26.4", "protobuf": "3.20.2"}, {}),
+        ("- NumPy version: 2.1", {"numpy": "2.1"}, {}),
+        ("numpy: 3.0", {}, {}),
+        ("It works with numpy 1.26.4.", {}, {}),
+        (
+            "export FLAGS_a=1\nLD_PRELOAD=x.so FLAGS_b=true python a.py",
+            {},
+            {"FLAGS_a": "1", "FLAGS_b": "true"},
+        ),
+        ("With FLAGS_a=0 it works.", {}, {}),
+        ("FLAGS_a=0 python a.py\nFLAGS_a=1 python a.py", {}, {}),
+    ],
+)
+def test_packages_and_variables(read, words, packages, variables):
+    setup = read(CODE + words).setup
+    assert (dict(setup.packages), dict(setup.variables)) == (packages, variables)
+
+
+def test_only_well_known_imports_are_supplied_and_unused_ones_are_dropped(read):
+    imports = "import cv2, mytools, scipy\nimport numpyy\nfrom PIL import Image\n"
+    report = read(f"```python\n{imports}import paddle\npaddle.to_tensor(cv2.a(Image, numpyy))\n```")
+    assert (report.supplied, report.left_out) == (
+        ("opencv-python-headless", "pillow"),
+        ("mytools", "scipy"),
+    )
+
+
+def test_only_paddles_half_is_left_and_every_line_keeps_its_number(read):
+    report = read("""```python
+import torch, paddle
+import torch.nn.functional as F
+class Net(torch.nn.Module):
+    pass
+x = torch.ones(
+    2)
+print(F.relu(x))
+import paddle.nn.functional as F
+x = paddle.ones([2])
+for n in range(2):
+    t = torch.ones(n)
+print(F.relu(x), t)
+```""")
+    compile(report.code, "repro.py", "exec")
+    assert {
+        n: line for n, line in enumerate(report.code.split("\n"), 1) if line[:1] not in "#"
+    } == {
+        1: "import paddle",
+        8: "import paddle.nn.functional as F",
+        9: "x = paddle.ones([2])",
+        10: "for n in range(2):",
+        11: "    pass  # t = torch.ones(n)",
+        12: "print(F.relu(x))",
+    }
+    assert (report.left_out_prints, report.is_partial) == ((7,), False)
+
+
+@pytest.mark.parametrize(
+    ("text", "ending"),
+    [
+        ("def test_it():\n    paddle.ones([1])\n", "test_it()"),
+        ("paddle.ones().prod()遇到空的就报错，我觉得不对。\n\n" + CODE, "print(x.sum())"),
+        ("x = paddle.ones([1])\nprint('one \\\n   two', x)\n", "two', x)"),
+        (f"<!-- Like this:\n{CODE.replace('sum', 'max')}-->\n{CODE}", "print(x.sum())"),
+        (CODE + "I got an error instead when running:\n```python\nx[9]\n```", "print(repr(x[9]))"),
+    ],
+)
+def test_ordinary_forms_are_not_refused_or_dropped(read, text, ending):
+    assert read(text).code.rstrip().endswith(ending)
+
+
+@pytest.mark.parametrize(
+    ("words", "language"),
+    [("### bug描述 Describe the Bug\nIt is wrong.", "en"), ("求和的结果不对，请看看。", "zh")],
+)
+def test_its_language(read, words, language):
+    assert read(f"{words}\n{CODE}").language == language
+
+
+def test_an_expression_that_is_too_deep_to_edit_is_refused(read):
+    with pytest.raises(InputError, match="nested too deeply"):
+        read(CODE.replace("print(x.sum())", "x + " * 600 + "x"))

@@ -1,0 +1,56 @@
+"""How a suite's run ends where no real one can be made to: on a GPU, or with a confused guest."""
+
+import json
+
+import pytest
+
+from paddle_matrix.config.suites import SuiteSettings
+from paddle_matrix.execution.attempts import Attempt
+from paddle_matrix.execution.jobs import PLAIN
+from paddle_matrix.inputs.suites.project.suite_reader import read_suite
+from paddle_matrix.inputs.suites.running.suite_run import SuiteRun
+from paddle_matrix.results.evidence import Evidence
+from paddle_matrix.runtimes.connection import Job, JobResult
+
+
+class Deaf:
+    def collected(self, tests):
+        pass
+
+    def ended(self, attempt):
+        pass
+
+
+def as_attempt(reply):
+    return Attempt(Evidence.model_validate(reply.report), reply.log, None, None)
+
+
+def statuses(tmp_path, ended, ending, on_gpu=False):
+    """Each process collects the tests `a` and `b`, passes those in `ended`, and ends so."""
+
+    def run_job(job, on_progress):
+        on_progress(JobResult({}, json.dumps({"a": None, "b": None}).encode()))
+        on_progress(JobResult({"test": "nonsense"}, b""))
+        for test in ended:
+            on_progress(JobResult({"test": {"id": test, "status": "passed"}}, b""))
+        return as_attempt(JobResult(ending, b""))
+
+    suite = read_suite(SuiteSettings(args="--pyargs x"), tmp_path, [])
+    job = Job("pytest", [], 1, (), {}, on_gpu=on_gpu)
+    whole = SuiteRun(suite, job, PLAIN, Deaf(), as_attempt).run(run_job)
+    return [test.evidence.test.status for test in whole.tests]
+
+
+@pytest.mark.parametrize(("used_gpu", "status"), [(True, "passed"), (False, "missing")])
+def test_passes_that_left_the_gpu_idle_are_no_gpu_results(tmp_path, used_gpu, status):
+    ending = {"exit_code": 0, "script": {"ending": "finished", "used_gpu": used_gpu}}
+    assert statuses(tmp_path, "ab", ending, on_gpu=True) == [status] * 2
+
+
+def test_a_restart_does_not_excuse_an_idle_gpu(tmp_path):
+    ending = {"exit_code": -11, "test": {"id": "b"}}
+    assert statuses(tmp_path, "a", ending, on_gpu=True) == ["missing", None]
+
+
+def test_it_gives_up_once_a_new_process_gets_no_further(tmp_path):
+    assert statuses(tmp_path, "a", {"exit_code": -11}) == ["passed", "missing"]

@@ -1,0 +1,242 @@
+"""The runs that a triage chooses and the line that it opens with, against the stand-in runtime."""
+
+import re
+
+import pytest
+
+from paddle_matrix import api
+from paddle_matrix.errors import Unavailable
+from paddle_matrix.planning.gpus import Gpu
+from paddle_matrix.provision.disk.space import Cost, Space
+from paddle_matrix.tools.triage.search.allowance import Budget
+from paddle_matrix.vocabulary import version_key
+from tests.support.reports import CODE, FAILS, MESSAGE, during, failing
+from tests.support.stand_in import Passes
+
+
+@pytest.fixture
+def built(monkeypatch, stand_in):
+    """The releases that are built, as is each that has run. Any other takes 1 GiB."""
+    releases = set()
+
+    def cost(_, layers):
+        there = releases | {seen.paddle for seen in stand_in.runs}
+        wanted = {layer.label.partition("-")[0] for layer in layers}
+        return Cost(store=len(wanted - there) << 30)
+
+    monkeypatch.setattr(Space, "cost", cost)
+    monkeypatch.setattr(Space, "reserve", cost)
+    return releases
+
+
+def headline(found):
+    return found.reply.partition("\n")[0]
+
+
+def lead(found):
+    return headline(found).split("**")[1]
+
+
+def releases_run(stand_in):
+    return list(dict.fromkeys(seen.paddle for seen in stand_in.runs))
+
+
+@pytest.mark.parametrize(
+    ("theirs", "behaviour", "wanted", "boundary"),
+    [
+        ("3.3.1", during("3.3.0"), "Regressed in 3.3.0; 3.2.2 is fine.", ("3.2.2", "3.3.0")),
+        ("3.3.1", during("2.4.1"), "Regressed in 2.4.1; 2.4.0 is fine.", ("2.4.0", "2.4.1")),
+        ("2.6.2", during("2.5", "2.6.2"), "Fixed in 3.0.0: please upgrade.", ("2.6.2", "3.0.0")),
+        ("2.6", during("2.6.0", "2.6.0"), "Fixed in 2.6.1: please upgrade.", ("2.6.0", "2.6.1")),
+        ("develop", during("2.0", "2.6.2"), "Fixed in 3.0.0: please upgrade.", ("2.6.2", "3.0.0")),
+    ],
+)
+def test_it_finds_the_neighbouring_releases(triage, built, theirs, behaviour, wanted, boundary):
+    found = triage(f"paddle {theirs}\n{FAILS}", behaviour, disk=99 << 30)
+    assert (lead(found), (found.reproduction.before, found.reproduction.after)) == (
+        wanted,
+        boundary,
+    )
+    assert "/compare/v{}...v{}>".format(*boundary) in found.reply
+
+
+def test_it_follows_their_failure_and_no_other(triage):
+    def behaviour(seen):
+        return (
+            "Another kernel is not registered" if seen.paddle == "3.2.2" else during("3.2.2")(seen)
+        )
+
+    found = triage(f"paddle 3.3.1\n{FAILS}", behaviour, paddle=">=3.2")
+    assert lead(found) == "Regressed after 3.2.1 and by 3.3.0."
+
+
+def test_it_follows_a_wrong_value_through_releases_that_all_pass(triage):
+    def behaviour(seen):
+        return Passes("0.0\n" if seen.paddle < "3.1.1" else "2.0\n")
+
+    found = triage(f"paddle 3.0.0\n{CODE}It gives 0 but should give 2.", behaviour, paddle=">=3")
+    assert lead(found) == "Fixed in 3.1.1: please upgrade."
+
+
+def test_paddle_bounds_the_search_and_matrix_yaml_does_not(triage, product, stand_in):
+    product.write("matrix.yaml", "paddle: 1.7.2\npython: [3.6, 3.7]\nexclude: [{paddle: 3.1.0}]")
+    found = triage(f"paddle 3.3.1\n{FAILS}", during("1"), paddle=">=3,<3.2")
+    assert releases_run(stand_in) == ["3.1.1", "3.0.0"]
+    for words in (
+        "Your release, 3.3.1, was not run",
+        "after 3.1.1 were not run",
+        "older than 3.0.0",
+    ):
+        assert words in found.reply
+    assert "paddle-matrix triage issue.md --paddle '>=3,<3.2'" in found.reply
+
+
+def test_a_bug_that_is_gone_from_no_release_that_can_tell_is_not_called_unfixed(triage):
+    def behaviour(seen):
+        return MESSAGE if seen.paddle < "3.2" else "Another kernel is not registered"
+
+    found = triage(f"paddle 3.0.0\n{FAILS}", behaviour, paddle=">=3")
+    assert headline(found).endswith("3.3.1 still fails at that line, with another message.")
+
+
+@pytest.mark.parametrize(
+    ("said", "first", "words"),
+    [
+        (f"ValueError: {MESSAGE}", MESSAGE, "so 3.3.1 is the safer choice."),
+        ("It prints 0.125", Passes("0.125\n"), "please check the output in the table."),
+    ],
+)
+def test_a_fix_whose_result_may_not_be_right_comes_with_a_warning(triage, said, first, words):
+    later = {"3.3.0": Passes("7.5\n"), "3.3.1": Passes("2.0\n")}
+    text = f"paddle 3.2.2\n{CODE}{said}"
+    found = triage(text, lambda seen: later.get(seen.paddle, first), paddle=">=3.2.2")
+    assert (lead(found), words in headline(found)) == ("Fixed in 3.3.0: please upgrade.", True)
+
+
+def test_their_python_is_dropped_from_the_search_once_it_makes_no_difference(triage, stand_in):
+    found = triage(f"paddle 3.3.1, Python 3.12\n{FAILS}", during("3.3.0"))
+    assert {s.paddle for s in stand_in.runs if s.versions["python"][:4] == "3.12"} == {"3.3.1"}
+    assert "with Python 3.12 on 3.3.1" in found.reply
+
+
+def numpy_in(first, last="9"):
+    return failing(
+        lambda s: version_key(first) <= version_key(s.versions["numpy"]) <= version_key(last)
+    )
+
+
+@pytest.mark.parametrize(
+    ("words", "behaviour", "wanted"),
+    [
+        ("Python 3.12, numpy 2.4.6", numpy_in("2.4"), "**Needs NumPy below 2.4.**"),
+        ("numpy 2.4.6", numpy_in("2.4.3"), "**Needs NumPy below 2.4.3.**"),
+        ("numpy 1.21.6", numpy_in("1", "1.99"), "**Needs NumPy 2.0 or later.**"),
+        ("after a reinstall", numpy_in("2.4"), "**Needs NumPy below 2.4.**"),
+        (
+            "Python 3.12, numpy 2.1.1",
+            failing(lambda seen: seen.versions["python"].startswith("3.12")),
+            "It shows only with Python 3.12.",
+        ),
+        (
+            "`FLAGS_a=1 FLAGS_b=1 python a.py`",
+            failing(lambda seen: "FLAGS_b" in seen.variables),
+            "It shows only with `FLAGS_b=1`.",
+        ),
+        (
+            "I ran `FLAGS_a=0 python a.py` and `FLAGS_a=1 python a.py`",
+            failing(lambda seen: seen.variables.get("FLAGS_a") == "1"),
+            "It shows only with `FLAGS_a=1`.",
+        ),
+    ],
+)
+def test_it_names_the_axis_that_decides(triage, words, behaviour, wanted):
+    found = triage(f"paddle 3.3.1, {words}\n{FAILS}", behaviour, paddle="3.3")
+    assert wanted in headline(found)
+    assert found.results.findings[0].verdict == "environment"
+
+
+def test_a_boundary_that_is_numpys_is_not_laid_on_paddle(triage):
+    found = triage(f"paddle 3.0.0\n{FAILS}", numpy_in("2.2"), paddle="2.6.2,3.0.0")
+    assert (lead(found), found.reproduction.after) == ("Needs NumPy below 2.2.", None)
+
+
+def test_a_confounder_that_cannot_be_removed_is_named(triage):
+    found = triage(f"paddle 3.0.0\n{FAILS}", during("3"), paddle="2.6.2,3.0.0", no_controls=True)
+    assert "also differ in NumPy, which could not be ruled out" in found.reply
+
+
+def test_no_old_release_is_downloaded_for_a_packages_fault(triage, built, stand_in):
+    built.add("3.0.0")
+    triage(f"paddle 3.2.0, Python 3.12, numpy 2.4.6\n{FAILS}", numpy_in("2.4"))
+    assert releases_run(stand_in) == ["3.2.0", "3.3.1", "3.0.0"]
+
+
+@pytest.mark.parametrize(("on_cpu", "searched_on"), [(True, "cpu"), (False, "gpu")])
+def test_a_report_about_a_gpu_starts_on_one_if_there_is_one(triage, stand_in, on_cpu, searched_on):
+    stand_in.cards = [Gpu(0, "GPU-v", "V100", "580.1", "7.0")]
+    behaviour = failing(lambda seen: seen.paddle > "2.6.0" and (on_cpu or seen.gpu))
+    text = f"paddle 2.6.2, CUDA 11.8, cuDNN 8.9.2\n{FAILS}"
+    found = triage(text, behaviour, paddle=">=2.6,<3")
+    assert stand_in.runs[0].versions["cudnn"].startswith("8.9")
+    assert {cell.device for cell in found.cells if cell.paddle != "2.6.2"} == {searched_on}
+    assert lead(found) == "Regressed in 2.6.1; 2.6.0 is fine."
+    assert ("only on a GPU" in headline(found)) is not on_cpu
+
+
+def test_a_bug_that_does_not_show_gets_no_sweep(triage, stand_in):
+    found = triage(f"paddle 3.1.0\n{FAILS}", lambda _: True)
+    assert releases_run(stand_in) == ["3.1.0", "3.3.1"]
+    assert headline(found).startswith("**Not reproduced on 3.1.0 and 3.3.1.** Could you paste")
+
+
+def test_a_missing_file_is_asked_for_after_one_environment(triage, stand_in):
+    missing = FileNotFoundError("No such file or directory: '/home/me/best.pdparams'")
+    found = triage(f"paddle 3.1.0\n{FAILS}", lambda _: missing)
+    assert (lead(found), releases_run(stand_in)) == ("Please attach `best.pdparams`", ["3.1.0"])
+
+
+@pytest.mark.parametrize("words", ["", "but only sometimes"])
+def test_a_bug_that_is_left_to_chance_is_called_neither_regressed_nor_fixed(triage, words):
+    def behaviour(seen):
+        return failing(lambda _: (seen.seed + int(seen.paddle[2])) % 2)(seen)
+
+    found = triage(f"paddle 3.1.1 {words}\n{FAILS}", behaviour, paddle=">=3")
+    assert lead(found).endswith("but not in every run.")
+    assert ("compare" in found.reply, bool(re.search(r"in \d+ of \d+ runs", found.reply))) == (
+        False,
+        True,
+    )
+
+
+def test_each_build_is_announced_first_and_the_disk_budget_leaves_an_interval(triage, built):
+    built.update(["3.3.1", "2.6.2"])
+    found = triage(f"paddle 3.3.1\n{FAILS}", during("3.2.1"), disk=1 << 30, no_controls=True)
+    said = [note.partition(",")[0] for note in triage.notes.notes if "3.2.0" in note]
+    assert said == ["3.2.0 CPU is not built yet", "Tried 3.2.0 CPU: it does not show."]
+    assert lead(found) == "Regressed after 3.2.0 and by 3.3.1."
+    assert (found.notes.stopped_by, len(found.cells)) == ("disk", 3)
+
+
+def test_with_no_room_at_all_a_cell_says_so(triage, built):
+    found = triage(f"paddle 3.3.1\n{FAILS}", during("3"), disk=0)
+    assert (lead(found), api.exit_status(found.cells)) == ("Not checked.", 3)
+    assert "Raise `--disk`" in found.cells[0].reason
+
+
+def test_when_the_time_is_up_it_gives_what_it_has(triage, built, stand_in, monkeypatch):
+    left = property(lambda _: 900 * ("3.0.0" not in releases_run(stand_in)))
+    monkeypatch.setattr(Budget, "seconds_left", left)
+    built.add("2.6.2")
+    found = triage(f"paddle 3.3.1\n{FAILS}", during("3.0.0"))
+    assert lead(found).startswith("Regressed ")
+    assert (found.notes.stopped_by, "The time ran out" in found.reply) == ("time", True)
+
+
+def test_a_machine_that_fails_is_not_asked_for_every_release(triage, stand_in):
+    def behaviour(seen):
+        if seen.paddle != "3.3.1":
+            raise Unavailable("The engine is gone.")
+        return MESSAGE
+
+    found = triage(f"paddle 3.3.1\n{FAILS}", behaviour)
+    assert (lead(found), len(releases_run(stand_in))) == ("Reproduced on 3.3.1.", 4)
