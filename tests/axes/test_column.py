@@ -30,6 +30,13 @@ def test_a_column_survives_being_stored():
     assert (read, read.values) == (made, made.values)
 
 
+def test_only_the_chosen_values_identify_a_column():
+    plain = column("3.3.1")
+    knowing = Column.of(dict(reversed(plain.chosen)), {"python": "3.10"})
+    assert {plain, knowing} == {plain}
+    assert plain != column("3.3.1", numpy="2.4")
+
+
 def test_the_device_takes_its_cudnn_along():
     on_cpu, on_gpu = column("1.7.2", numpy="1"), column("1.7.2", "7.6", numpy="1")
     assert on_cpu.without(DEVICE) == on_gpu.without(DEVICE)

@@ -89,7 +89,7 @@ def test_errors_keep_their_statuses():
 def test_a_cell_keeps_its_properties():
     cell = api.Cell(scenario="bug", paddle="1.7.2", device="gpu", cudnn="7.6", outcome="pass")
     column = cell.column
-    assert (column.paddle, column.device, column.cudnn) == column == ("1.7.2", "gpu", "7.6")
+    assert (column.paddle, column.device, column.cudnn) == ("1.7.2", "gpu", "7.6")
     assert (str(column), column.id) == ("1.7.2 cuDNN 7.6", "1.7.2-cudnn7.6")
     assert (column.hardware, str(cell.name)) == ("cuDNN 7.6", "bug")
     assert (cell.flaky, cell.foreign) == (False, None)

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
@@ -28,29 +29,34 @@ _MAX_ID_SUFFIX = 48  # leaves room for the rest in a Docker tag, which may have 
 _UNSAFE_IN_ID = re.compile(r"[^A-Za-z0-9._-]")
 
 
-class Column(tuple[object, ...]):
+@dataclass(frozen=True, eq=False)
+class Column:
     """Where a cell runs. Make one with `Column.of`.
 
     Only the `chosen` values identify a column. A value that the release has anyway is among the
     `defaults`, even if it was asked for, so that one environment is never two columns.
-
-    As a tuple it is `(paddle, device, cudnn)`, as API users know it, followed by a pair for each
-    other chosen value.
     """
 
     chosen: Values
     defaults: Values
+    # `chosen` as one string, which remembers its hash. Columns are keys in many hot loops.
+    _identity: str = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "_identity", repr(self.chosen))
 
     @classmethod
     def of(
         cls, chosen: Mapping[str, str | None], defaults: Mapping[str, str] | None = None
     ) -> Self:
         """The column with these values, which are keyed by the names of their axes."""
-        pairs = _sorted_pairs(chosen)
-        further = (pair for pair in pairs if pair[0] not in OWN_FIELDS)
-        column = cls([*map(chosen.get, OWN_FIELDS), *further])
-        column.chosen, column.defaults = pairs, _sorted_pairs(defaults or {})
-        return column
+        return cls(_sorted_pairs(chosen), _sorted_pairs(defaults or {}))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Column) and self._identity == other._identity
+
+    def __hash__(self) -> int:
+        return hash(self._identity)
 
     @cached_property
     def values(self) -> dict[str, str]:
@@ -64,7 +70,7 @@ class Column(tuple[object, ...]):
     @property
     def place(self) -> tuple[object, ...]:
         """Its release and hardware."""
-        return *self[: len(OWN_FIELDS)], dict(self.chosen).get(CUDA.name)
+        return tuple(map(dict(self.chosen).get, (*OWN_FIELDS, CUDA.name)))
 
     @property
     def record(self) -> dict[str, Any]:
@@ -145,7 +151,7 @@ class Column(tuple[object, ...]):
         suffix = "".join(f"-{axis.slug(self.value(axis))}" for axis in self.chosen_software)
         safe = _UNSAFE_IN_ID.sub("_", suffix)[:_MAX_ID_SUFFIX]
         if safe != suffix:
-            safe += "-" + hashlib.sha256(repr(self.chosen).encode()).hexdigest()[:8]
+            safe += "-" + hashlib.sha256(self._identity.encode()).hexdigest()[:8]
         return f"{self.paddle.replace('+', '_')}-{where}{safe}"
 
     @property
