@@ -1,37 +1,9 @@
 import numpy as np
-import pytest
 
 from paddle_matrix.axes import ColumnLabels
 from paddle_matrix.config.header import Tolerance
-from paddle_matrix.output.array_comparison import compare
 from paddle_matrix.verdicts.drifts import find_drifts
 from tests.support.records import cell
-
-
-@pytest.mark.parametrize(
-    ("before", "after", "change"),
-    [
-        ([1.0, np.nan, np.inf], [1.000001, np.nan, np.inf], None),
-        ([], [], None),
-        ([1, 2], [1.0, 2.0], None),
-        (1.0, 1.5, ("it moved by 0.5, from 1 to 1.5", 0.5)),
-        (
-            [1.0, 2.0],
-            [1.1, 4.0],
-            ("2 of 2 values moved; the furthest, at [1], by 2, from 2 to 4", 2),
-        ),
-        (
-            [1.0, 2.0],
-            [9.0, np.nan],
-            ("2 of 2 values moved; the furthest, at [1], from 2 to nan", None),
-        ),
-        ([10**9], [10**9 + 1], ("it moved by 1, from 1000000000 to 1000000001", 1)),
-        (np.uint8([2]), np.uint8([1]), ("it moved by 1, from 2 to 1", 1)),
-        ([1.0], 1.0, ("the shape changed from [1] to []", None)),
-    ],
-)
-def test_comparison(before, after, change):
-    assert compare(np.asarray(before), np.asarray(after), Tolerance()) == change
 
 
 def labels_of(cells):

@@ -43,6 +43,13 @@ class Change:
     def origin(self) -> Origin:
         return (self.mismatch.after or self.mismatch.spot).line.origin
 
+    @property
+    def gist(self) -> str:
+        """What differs, whatever the numbers: the values, the shape, the dtype or the text."""
+        if self.mismatch.kind == "numbers":
+            return "the values changed"
+        return self.mismatch.gist or self.description
+
 
 @dataclass
 class Comparison:

@@ -6,7 +6,7 @@ from itertools import takewhile
 from paddle_matrix.config.header import Tolerance
 from paddle_matrix.output.alignment import aligned_lines
 from paddle_matrix.output.lines import SHOWN, Line, lines_in
-from paddle_matrix.output.mismatches import Spot, describe_change, partner
+from paddle_matrix.output.mismatches import Spot, partner, tokens_differ
 from paddle_matrix.output.tokens import SPELLED_FORMS, lines_of
 from paddle_matrix.results.printouts import Printout
 
@@ -18,7 +18,7 @@ def contains(printout: Printout, text: str, tolerance: Tolerance) -> bool:
         printed = [token for line in lines_in(printout, streams) for token in line.tokens]
         for start in range(len(printed) - len(wanted) + 1):
             pairs = zip(wanted, printed[start : start + len(wanted)], strict=True)
-            if not any(describe_change(*pair, tolerance) for pair in pairs):
+            if not any(tokens_differ(*pair, tolerance) for pair in pairs):
                 return True
     return False
 
@@ -54,4 +54,4 @@ def _varies(line: Line, index: int, again: Line | None) -> bool:
     other = partner(line, index, again)
     if again is None or other is None:
         return True
-    return bool(describe_change(line.token(index), again.token(other), Tolerance()))
+    return tokens_differ(line.token(index), again.token(other), Tolerance())

@@ -9,23 +9,26 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from paddle_matrix.config.header import Tolerance
 from paddle_matrix.output.alignment import aligned_lines, aligned_tokens
 from paddle_matrix.output.channels import FILE_NAME
+from paddle_matrix.output.closeness import (
+    NumberPair,
+    describe_number_change,
+    differing_numbers,
+    layout_change,
+    type_change,
+)
 from paddle_matrix.output.facts import FactPair
 from paddle_matrix.output.lines import WORD, Line
 from paddle_matrix.output.tokens import SPELLED_FORMS, Token
-from paddle_matrix.output.value_comparison import (
-    NumberPair,
-    describe_layout_change,
-    describe_number_change,
-    differing_numbers,
-)
 from paddle_matrix.results.arrays import ArrayStore
 
 if TYPE_CHECKING:
-    from paddle_matrix.output.array_comparison import Array
+    from paddle_matrix.output.stored_arrays import Array
 
 # A line of `print(layer)`, and an argument in it. Each release shows a few more of those.
 _LAYER = re.compile(r"\s*(?:\([\w.]+\): )?[A-Z]\w*\(\w+=.*\)")
 _ARGUMENTS = re.compile(r"(?:\w+=[^=,]+(?:, |$))+")
+_FAR_APART = Tolerance(rtol=0.1, atol=math.ulp(0))
+_OTHER_TEXT = "the text changed"
 
 
 class Spot(NamedTuple):
@@ -53,15 +56,8 @@ class Numbers(NamedTuple):
     @classmethod
     def of(cls, pairs: Sequence[NumberPair]) -> "Numbers":
         rows = [
-            (
-                p.position,
-                p.before.value,
-                p.after.value,
-                p.rtol,
-                p.atol,
-                max(p.before.step, p.after.step),
-            )
-            for p in pairs
+            (position, one.value, other.value, rtol, atol, max(one.step, other.step))
+            for position, one, other, rtol, atol in pairs
         ]
         return cls(*zip(*rows, strict=True))
 
@@ -75,6 +71,7 @@ class Mismatch(NamedTuple):
     description: str = ""  # empty for printed numbers, of which `Matcher.describe` makes one
     numbers: Numbers | None = None
     compared: int = 0  # how many numbers of a stored array, which may be only samples
+    gist: str = ""  # of a layout: the description without what it was and what it is
 
     @property
     def spot(self) -> Spot:
@@ -113,8 +110,8 @@ class Matcher:
     def describe(self, mismatch: Mismatch) -> str:
         if mismatch.description:
             return mismatch.description
-        before, after = (s.line.token(s.tokens[0]) for s in mismatch.spots)
-        return describe_change(before, after, self.tolerance) or ""
+        before, after = (spot.line.token(spot.tokens[0]).value for spot in mismatch.spots)
+        return describe_number_change(before, after, self.tolerance) if before and after else ""
 
     def _in_lines(self, n: int, one: Line, m: int, other: Line) -> Iterator[Mismatch | None]:
         if one.origin.holds_arrays:
@@ -127,46 +124,42 @@ class Matcher:
         for i, j in partners.items():
             (start, end), (other_start, other_end) = our_spans[i], their_spans[j]
             if one.raw[start:end] != other.raw[other_start:other_end]:
-                yield self._in_tokens(
-                    Spot(n, one, range(i, i + 1)), Spot(m, other, range(j, j + 1))
-                )
+                spots = Spot(n, one, range(i, i + 1)), Spot(m, other, range(j, j + 1))
+                yield self._in_tokens(*spots)
         for ours, theirs in gaps:
             before, after = Spot(n, one, ours), Spot(m, other, theirs)
             if not _is_added_argument(before, after):
-                yield Mismatch("text", before, after, "the text changed")
+                yield Mismatch("text", before, after, _OTHER_TEXT)
 
     def _in_tokens(self, before: Spot, after: Spot) -> Mismatch | None:
         if before.line.layout.words[before.tokens[0]] in SPELLED_FORMS:
-            return Mismatch("text", before, after, "the text changed")
+            return Mismatch("text", before, after, _OTHER_TEXT)
         one, other = before.line.token(before.tokens[0]), after.line.token(after.tokens[0])
         if not (one.value and other.value):
             is_same = one.word == other.word
-            return None if is_same else Mismatch("text", before, after, "the text changed")
-        if layout := describe_layout_change(one.value, other.value):
-            is_in_step = before.line.size == after.line.size
-            return Mismatch("layout", before, after, layout if is_in_step else "the text changed")
+            return None if is_same else Mismatch("text", before, after, _OTHER_TEXT)
+        if layout := layout_change(one.value, other.value):
+            if before.line.size != after.line.size:
+                return Mismatch("layout", before, after, _OTHER_TEXT)
+            return Mismatch("layout", before, after, layout.description, gist=layout.gist)
         if pairs := list(differing_numbers(one.value, other.value, self.tolerance)):
             if self.facts.are_versions(one.value, other.value, before.line.raw, before.line.origin):
                 return None
             return Mismatch("numbers", before, after, "", Numbers.of(pairs))
-        if change := describe_number_change(one.value, other.value, self.tolerance):
-            return Mismatch("layout", before, after, change)
+        if change := type_change(one.value, other.value):
+            return Mismatch("layout", before, after, change.description, gist=change.gist)
         if not self.tiny and any(differing_numbers(one.value, other.value, _FAR_APART)):
             self.tiny.append(Mismatch("numbers", before, after))
         return None
 
 
-_FAR_APART = Tolerance(rtol=0.1, atol=math.ulp(0))
-
-
-def describe_change(before: Token, after: Token, tolerance: Tolerance) -> str | None:
-    """Say how two tokens differ. Any time is like any other here, and so is any id or version."""
-    if before.word != after.word:
-        return "the text changed"
-    if not (before.value and after.value):
-        return None
-    layout = describe_layout_change(before.value, after.value)
-    return layout or describe_number_change(before.value, after.value, tolerance)
+def tokens_differ(before: Token, after: Token, tolerance: Tolerance) -> bool:
+    """Any time is like any other here, and so is any id or version."""
+    one, other = before.value, after.value
+    if not (one and other):
+        return before.word != after.word
+    is_other_kind = layout_change(one, other) or type_change(one, other)
+    return bool(is_other_kind) or any(differing_numbers(one, other, tolerance))
 
 
 def partner(line: Line, index: int, other: Line | None) -> int | None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from paddle_matrix.guest.clock import DATE_AND_TIME
-from paddle_matrix.output.array_comparison import Array
+from paddle_matrix.output.closeness import are_close, corresponding
 from paddle_matrix.output.lines import NUMBER, WORD, Line
 from paddle_matrix.output.mismatches import Mismatch, Spot, partner
 from paddle_matrix.output.rulings import (
@@ -22,8 +22,7 @@ from paddle_matrix.output.rulings import (
     Sides,
     lacks,
 )
-from paddle_matrix.output.stored_arrays import StoredArray
-from paddle_matrix.output.value_comparison import corresponding
+from paddle_matrix.output.stored_arrays import Array, StoredArray
 from paddle_matrix.text import counted
 
 _CLOCK_FACTOR = 30  # a moved run's clock changes a duration or a rate by far more than this
@@ -143,9 +142,7 @@ class _Slot:
         return bool((has_digits & left).any() or np.count_nonzero(left) >= _TELLING_COUNT)
 
     def _close(self, one: Array, other: Array) -> Array:
-        gap, allowed = abs(one - other), self.atol + self.rtol * np.maximum(abs(one), abs(other))
-        are_nan = np.isnan(one) & np.isnan(other)
-        return np.asarray((one == other) | are_nan | (np.isfinite(gap) & (gap <= allowed)))
+        return np.asarray(are_close(one, other, self.rtol, self.atol))
 
     def _having(self, chosen: Array) -> list[Mismatch]:
         """The first mismatch with any of these numbers, described without its others."""

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import chain
 
 from paddle_matrix.guest.clock import DATE_AND_TIME
+from paddle_matrix.output.closeness import layout_change
 from paddle_matrix.output.lines import WORD, Line
 from paddle_matrix.output.mismatches import Matcher, Mismatch, Spot, has_float, partner
 from paddle_matrix.output.rulings import (
@@ -19,7 +20,6 @@ from paddle_matrix.output.rulings import (
     lacks,
 )
 from paddle_matrix.output.tokens import SPELLED_FORMS
-from paddle_matrix.output.value_comparison import describe_layout_change
 
 _UNKNOWN_FORMAT = "it differs, and is of a kind that is not read as values"
 _WORDS_IN_A_NAME = 3
@@ -200,7 +200,7 @@ def _moves(spot: Spot, only_layout: bool, run: Rerun) -> bool:
             return True
         if only_layout:
             ours, theirs = line.token(index).value, again.token(other).value
-            return not (ours and theirs) or bool(describe_layout_change(ours, theirs))
+            return not (ours and theirs) or bool(layout_change(ours, theirs))
         if line.layout.words[index] != again.layout.words[other]:
             return True
     return False

@@ -38,6 +38,11 @@ class Number(NamedTuple):
     decimals: int  # after the point, whatever the exponent
     step: float  # what its last digit is worth
 
+    @property
+    def may_be_rounded(self) -> bool:
+        """A short number such as 2.5 or 0.25 is exact, since trailing zeros are often dropped."""
+        return self.digits >= 3 and self.decimals >= 2
+
 
 @dataclass(frozen=True)
 class Value:

@@ -1,17 +1,24 @@
 """Compares the arrays of files, of `OUTPUTS` and behind `...`, for which a line only stands."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from paddle_matrix.config.header import Tolerance
 from paddle_matrix.guest.values import sampling_step
-from paddle_matrix.output.array_comparison import Array, compare, differing
+from paddle_matrix.output.closeness import (
+    compare_arrays,
+    differing_elements,
+    layout_change,
+    rtol_for,
+)
 from paddle_matrix.output.mismatches import Mismatch, Numbers, Spot
 from paddle_matrix.output.printed_values import Value
-from paddle_matrix.output.value_comparison import LEAST_RTOL, describe_layout_change
 from paddle_matrix.results.arrays import ArrayStore
+
+Array = NDArray[Any]
 
 
 class StoredArray(NamedTuple):
@@ -42,23 +49,23 @@ def array_mismatch(
     before: Spot, after: Spot, stores: tuple[ArrayStore, ArrayStore], tolerance: Tolerance
 ) -> Mismatch | None:
     one, other = map(StoredArray.read, (before.line.raw, after.line.raw), stores)
-    if layout := describe_layout_change(one.layout, other.layout):
-        return Mismatch("layout", before, after, layout)
+    if layout := layout_change(one.layout, other.layout):
+        return Mismatch("layout", before, after, layout.description, gist=layout.gist)
     if one.checksum == other.checksum:
         return None
     count = min(0 if each.numbers is None else each.numbers.size for each in (one, other))
     ours, theirs = one.thinned_to(count), other.thinned_to(count)
     if ours is None or theirs is None or ours.size != theirs.size:
         return Mismatch("unknown", before, after, "it differs, and its numbers are not stored")
-    rtol = max(tolerance.rtol, LEAST_RTOL.get(one.layout.dtype or "", 0))
+    rtol = rtol_for(tolerance, one.layout.dtype)
     tolerance = Tolerance(rtol=rtol, atol=tolerance.atol)
     is_whole = count == math.prod(one.layout.shape or ())
     shape = (one.layout.shape or ()) if is_whole else (count,)
-    change = compare(ours.reshape(shape), theirs.reshape(shape), tolerance)
+    change = compare_arrays(ours.reshape(shape), theirs.reshape(shape), tolerance)
     if change is None:
         too_large = "it differs somewhere, and is too large to have been kept whole"
         return None if is_whole else Mismatch("unknown", before, after, too_large)
-    positions = np.flatnonzero(differing(ours, theirs, tolerance))
+    positions = np.flatnonzero(differing_elements(ours, theirs, tolerance))
     is_exact = ours.dtype.kind in "biu"
     constants = (0, 0, 1) if is_exact else (rtol, tolerance.atol, 0)
     allowed = (np.broadcast_to(np.float32(each), positions.shape) for each in constants)

@@ -6,7 +6,8 @@ import numpy as np
 
 from paddle_matrix.axes import DEVICE, FIXED_AXES, Axis, Column, ColumnLabels
 from paddle_matrix.config.header import Tolerance
-from paddle_matrix.output.array_comparison import Array, compare, gaps_between
+from paddle_matrix.output.closeness import compare_arrays, gaps_between
+from paddle_matrix.output.stored_arrays import Array
 from paddle_matrix.results.model import Cell, Drift
 from paddle_matrix.text import one_line
 
@@ -35,7 +36,7 @@ def find_drifts(
             del baseline[name]
         for name, array in arrays.items():
             earlier, before = baseline.setdefault(name, (cell, array))
-            if difference := compare(before, array, tolerance):
+            if difference := compare_arrays(before, array, tolerance):
                 change, largest = difference
                 yield Drift(
                     output=one_line(name),

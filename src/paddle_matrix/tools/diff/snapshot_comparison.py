@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paddle_matrix.config.header import Tolerance
-from paddle_matrix.output.array_comparison import compare
-from paddle_matrix.output.value_comparison import LEAST_RTOL, is_same_shape
+from paddle_matrix.output.closeness import compare_arrays, dtype_change, rtol_for, shape_change
 from paddle_matrix.tools.diff.traces import Snapshot
 
 Values = Sequence[Snapshot]
@@ -68,24 +67,21 @@ def _layout_change(before: Snapshot, after: Snapshot) -> str | None:
         return "it is None in only one environment"
     if before.shape is None or after.shape is None:
         return None
-    if not is_same_shape(before.shape, after.shape):
-        return f"the shape changed from {list(before.shape)} to {list(after.shape)}"
-    if before.dtype and after.dtype and before.dtype != after.dtype:
-        return f"the dtype changed from {before.dtype} to {after.dtype}"
-    return None
+    change = shape_change(before.shape, after.shape) or dtype_change(before.dtype, after.dtype)
+    return change.description if change else None
 
 
 def _number_change(before: Snapshot, after: Snapshot, tolerance: Tolerance) -> str | None:
     if None in (before.checksum, after.checksum) or before.checksum == after.checksum:
         return None
-    rtol = max(tolerance.rtol, *(LEAST_RTOL.get(part.dtype or "", 0) for part in (before, after)))
+    rtol = rtol_for(tolerance, before.dtype, after.dtype)
     size, is_whole = math.prod(before.shape or ()), bool(before.whole and after.whole)
     ours, theirs = before.numbers(is_whole), after.numbers(is_whole)
     if ours is not None and theirs is not None and ours.size == theirs.size:
         if ours.size == size:
             ours, theirs = (numbers.reshape(before.shape or ()) for numbers in (ours, theirs))
         atol = tolerance.atol + rtol * min(_typical_size(ours), _typical_size(theirs))
-        found = compare(ours, theirs, Tolerance(rtol=rtol, atol=atol))
+        found = compare_arrays(ours, theirs, Tolerance(rtol=rtol, atol=atol))
         if ours.size == size:
             return found[0] if found else None
         if found:

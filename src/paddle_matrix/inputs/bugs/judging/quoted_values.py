@@ -5,9 +5,9 @@ import math
 from dataclasses import replace
 from enum import IntEnum
 
+from paddle_matrix.output.closeness import are_close, corresponding, layout_change
 from paddle_matrix.output.printed_values import Number, Value
 from paddle_matrix.output.tokens import Token
-from paddle_matrix.output.value_comparison import corresponding, describe_layout_change
 
 DISTINCTIVE_DIGITS = 3  # a number with as many is not printed by chance
 _NEARLY = 1e-4  # relative; another processor or device moves the last digits
@@ -24,7 +24,7 @@ def agreement(quoted: Token, printed: Token) -> Agreement:
     if not (quoted.value and printed.value):
         dtype = printed.value.dtype if printed.value else printed.word
         return Agreement.EXACTLY if quoted.word == dtype else Agreement.DIFFERS
-    if describe_layout_change(quoted.value, printed.value):
+    if layout_change(quoted.value, printed.value):
         return Agreement.DIFFERS
     pairs = corresponding(quoted.value, printed.value)
     return min((_of_numbers(*pair) for pair in pairs), default=Agreement.EXACTLY)
@@ -53,7 +53,7 @@ def agreement_with_random(quoted: Token, printed: Token) -> Agreement | None:
     """Compare with random numbers, of which only the layout and a NaN can tell. None if not."""
     if not (quoted.value and printed.value):
         return None
-    if quoted.value.shape != () and describe_layout_change(quoted.value, printed.value):
+    if quoted.value.shape != () and layout_change(quoted.value, printed.value):
         return Agreement.DIFFERS
     if not _has_non_finite(quoted.value):
         return None
@@ -75,24 +75,16 @@ def _has_non_finite(value: Value) -> bool:
 
 
 def _of_numbers(quoted: Number, printed: Number) -> Agreement:
-    parts = zip(
-        (quoted.value.real, quoted.value.imag),
-        (printed.value.real, printed.value.imag),
-        strict=True,
-    )
     are_whole = {quoted.kind, printed.kind} <= {"int", "bool"}
-    # A short number such as 0.5 is exact. A longer one may be rounded.
-    step = max((n.step for n in (quoted, printed) if n.decimals >= 2 and n.digits >= 3), default=0)
-    return min(_of_reals(ours, theirs, step, are_whole) for ours, theirs in parts)
+    step = max((number.step for number in (quoted, printed) if number.may_be_rounded), default=0)
+    real = _of_reals(quoted.value.real, printed.value.real, step, are_whole)
+    return min(real, _of_reals(quoted.value.imag, printed.value.imag, step, are_whole))
 
 
 def _of_reals(quoted: float, printed: float, step: float, are_whole: bool) -> Agreement:
-    if are_whole or not (math.isfinite(quoted) and math.isfinite(printed)):
-        is_same = quoted == printed or (quoted != quoted and printed != printed)  # both NaN
-        return Agreement.EXACTLY if is_same else Agreement.DIFFERS
     if quoted == printed == 0 and math.copysign(1, quoted) != math.copysign(1, printed):
         return Agreement.NEARLY
-    if abs(quoted - printed) <= step * 0.5001:
+    if are_close(quoted, printed, atol=step * 0.5001):
         return Agreement.EXACTLY
-    is_near = math.isclose(quoted, printed, rel_tol=_NEARLY, abs_tol=step)
+    is_near = not are_whole and math.isclose(quoted, printed, rel_tol=_NEARLY, abs_tol=step)
     return Agreement.NEARLY if is_near else Agreement.DIFFERS
