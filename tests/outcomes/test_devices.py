@@ -87,11 +87,6 @@ def test_a_comparison_on_the_cpu_alone_loses_its_own_verdict_and_keeps_errors(sc
     assert judged("cpu", script, "default=cpu default=gpu").outcome == outcome
 
 
-def test_a_stored_run_that_knows_only_of_both_places_keeps_its_outcome():
-    result = judged("cpu", FINISHED, both_places=True)
-    assert (result.outcome, "both were the CPU" in result.notes[0]) == ("pass", True)
-
-
 @pytest.mark.parametrize(
     ("script", "asked", "words"),
     [

@@ -114,3 +114,12 @@ def test_crashes_are_the_same_only_at_one_line_and_function(outcome, one, other,
 def test_a_reduced_failure_may_differ_in_sizes_and_generated_names_alone(one, other, same):
     original, reduced = (cell("1.0", "error", failure=failure) for failure in (one, other))
     assert Signature.of(original).matches(reduced, Strictness.REDUCED) == same
+
+
+def test_a_crash_at_exit_is_not_reduced_to_one_on_the_way():
+    at_exit, on_the_way = (
+        cell("1.0", "crash", failure=Failure(exception="SIGSEGV", at_exit=flag))
+        for flag in (True, False)
+    )
+    assert Signature.of(at_exit).matches(at_exit, Strictness.REDUCED)
+    assert not Signature.of(at_exit).matches(on_the_way, Strictness.REDUCED)

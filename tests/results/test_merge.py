@@ -108,6 +108,6 @@ def test_spellings_of_one_column_are_one_column(merged):
     (only,) = merged(
         [cell("1.7.2", "pass", "7.6")], [cell("v1.7.2.post107", "pass", "7.6.5")]
     ).cells
-    assert only.column == ("1.7.2", "gpu", "7.6")
+    assert only.column.id == "1.7.2-cudnn7.6"
     with pytest.raises(ValueError, match="device is not gpu"):
         Cell(scenario="bug", paddle="1.7.2", cudnn="7.6", outcome="pass")

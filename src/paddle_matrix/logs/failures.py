@@ -99,11 +99,11 @@ def _from_traceback(traceback: Traceback) -> Failure:
     """Build a failure from a traceback, with the user's own line where it can be found."""
     frames, text = traceback.frames, _exception_text(traceback)
     failure = describe(traceback.exception, text, frames[-1].code if frames else "")
-    if not failure.location:  # the lines after a pasted message may be anything
+    if not failure.location:  # the lines after a copied message may be anything
         rest = _paragraph(text[1:12]) if traceback.exception == "AssertionError" else []
         first = [text[0], *rest] if text[0] else _paragraph(text[1:12])
         failure = failure.model_copy(update={"message": one_line(" ".join(first), MAX_MESSAGE)})
-    # Where only a static graph's error was pasted, the frames that made the operator stand in.
+    # Where only a static graph's error was copied, the frames that made the operator stand in.
     own = [frame for frame in frames if frame.is_own] or _recorded_frames(text)
     return _with_line(failure, own)
 
@@ -112,7 +112,7 @@ def _exception_text(traceback: Traceback) -> list[str]:
     """Return the lines that belong to the exception's message.
 
     Paddle's errors run on for pages. Any other ends with its paragraph, so that it does not take in
-    an error pasted after it.
+    an error that is quoted after it.
     """
     text, name = traceback.text, traceback.exception
     if name in _PADDLE_EXCEPTIONS or _FROM_PADDLE.match(text[0]):

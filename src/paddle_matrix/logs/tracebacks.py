@@ -1,9 +1,15 @@
-"""Finds the Python tracebacks in a log, however they were printed and pasted."""
+"""Finds the Python tracebacks in a log, however they were printed and copied."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, takewhile
+
+# What Python says of a failed import: `No module named 'paddle.static'`.
+_NO_MODULE = "No module named '"
+MISSING_MODULE = re.compile(rf"{_NO_MODULE}([\w.]+)'")
+MISSING_PACKAGE = re.compile(rf"{_NO_MODULE}(\w+)")  # the first part, even of a name that is cut
+MISSING_IMPORT = re.compile(r"cannot import name '(\w+)' from '([\w.]+)'")  # a name, and its module
 
 # The first line of a Python traceback, but not of Paddle's `C++ Traceback (most…`.
 _HEADER = re.compile(r"(?<!C\+\+ )(?<!Compile )Traceback \(most recent call last\)")
@@ -121,7 +127,7 @@ def _quoted_code(following: Sequence[str]) -> str:
 
 
 def tracebacks_in(lines: Sequence[str]) -> Iterator[Traceback]:
-    """Yield each traceback in turn. One whose heading was not pasted counts too."""
+    """Yield each traceback in turn. One whose heading was not copied counts too."""
     starts = [number for number, line in enumerate(lines) if _HEADER.search(line)]
     in_thread = False
     for start, end in zip([0, *starts], [*starts, len(lines)], strict=True):

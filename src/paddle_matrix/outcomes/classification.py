@@ -18,10 +18,11 @@ from paddle_matrix.outcomes.assertions import (
     printed_assertion,
     relayed_assertion,
 )
+from paddle_matrix.outcomes.other_causes import FOR_A_SCRIPT, Remedies
 from paddle_matrix.outcomes.positions import describe_threads, script_position
 from paddle_matrix.outcomes.run_notes import notes_on
 from paddle_matrix.results.evidence import Evidence, Raised
-from paddle_matrix.results.failure import DIED_AT_EXIT, Failure
+from paddle_matrix.results.failure import Failure
 from paddle_matrix.results.model import Cell
 from paddle_matrix.text import one_line, size
 from paddle_matrix.vocabulary import Outcome
@@ -50,15 +51,15 @@ class _Judgement:
     reason: str | None = None
 
 
-def classify(cell: Cell, evidence: Evidence, log: str) -> Cell:
+def classify(cell: Cell, evidence: Evidence, log: str, remedies: Remedies = FOR_A_SCRIPT) -> Cell:
     """`cell` with everything that follows from the evidence and the log of one run."""
     script = evidence.script
     raised = evidence.thread_exception or (script and (script.exception or script.failed_tests))
     quiet = evidence.exit_code == 0 and not raised and "Traceback (most recent" not in log
     lines = [] if quiet else plain_lines(log)
-    judged = _judge(evidence, lines, cell.column)
+    judged = _judge(evidence, lines, cell.column, remedies)
     reason = devices.reason_to_discard(cell.device, judged.outcome, judged.failure, evidence, log)
-    if reason and not evidence.test:  # a suite's tests choose their own devices
+    if reason and not evidence.test:  # a test chooses its own devices
         judged = _Judgement(Outcome.NOT_RUN, reason=reason)
     failure = judged.failure and _as_stored(judged.failure, evidence, lines, cell.column)
     notes = notes_on(evidence, judged.outcome, failure, lines, cell.column)
@@ -125,7 +126,7 @@ def _describe_lack(evidence: Evidence) -> str:
     )
 
 
-def _judge(evidence: Evidence, lines: list[str], column: Column) -> _Judgement:
+def _judge(evidence: Evidence, lines: list[str], column: Column, remedies: Remedies) -> _Judgement:
     script = evidence.script
     if fault := _fault_of_host(evidence, lines, column):
         return _Judgement(Outcome.NOT_RUN, reason=fault)
@@ -133,15 +134,15 @@ def _judge(evidence: Evidence, lines: list[str], column: Column) -> _Judgement:
         message = f"It used more than its {size(evidence.memory)} of memory."
         return _Judgement(Outcome.OUT_OF_MEMORY, Failure(message=message))
     if script and script.exception:
-        return _judge_exception(script.exception, lines, column)
+        return _judge_exception(script.exception, lines, column, remedies)
     if script and script.failed_tests:  # one that says something of the bug outranks the others
-        tests = [_judge_exception(raised, lines, column) for raised in script.failed_tests]
+        tests = [_judge_exception(each, lines, column, remedies) for each in script.failed_tests]
         return next((test for test in tests if test.outcome.is_conclusive), tests[0])
     if not (script and script.ending == "exited"):  # what follows a failed exit does not count
         if evidence.killed:
             return _Judgement(Outcome.TIMEOUT, _timeout(evidence, lines))
         if evidence.exit_code == 0:
-            return _judge_clean_exit(evidence, lines, column)
+            return _judge_clean_exit(evidence, lines, column, remedies)
         if (evidence.exit_code or 0) < 0:
             # Where later releases raise for want of GPU memory, 1.5 aborts.
             if evidence.exit_code == -signal.SIGABRT and any(map(_OUT_OF_MEMORY.search, lines)):
@@ -150,17 +151,21 @@ def _judge(evidence: Evidence, lines: list[str], column: Column) -> _Judgement:
     return _judge_exit(evidence, lines)
 
 
-def _judge_clean_exit(evidence: Evidence, lines: list[str], column: Column) -> _Judgement:
+def _judge_clean_exit(
+    evidence: Evidence, lines: list[str], column: Column, remedies: Remedies
+) -> _Judgement:
     """A pass, unless one of the script's threads or processes failed and nothing looked."""
     if evidence.thread_exception:
-        return _judge_exception(evidence.thread_exception, [], column)
+        return _judge_exception(evidence.thread_exception, [], column, remedies)
     is_watchful = evidence.test or (evidence.script and evidence.script.reads_exit_codes)
     if not is_watchful and (assertion := assertion_of_child(lines)):
         return _Judgement(Outcome.WRONG_RESULT, assertion)
     return _Judgement(Outcome.PASS)
 
 
-def _judge_exception(raised: Raised, lines: list[str], column: Column) -> _Judgement:
+def _judge_exception(
+    raised: Raised, lines: list[str], column: Column, remedies: Remedies
+) -> _Judgement:
     if not other_causes.is_own_assertion(raised) and (relayed := relayed_assertion(raised, lines)):
         return _Judgement(Outcome.WRONG_RESULT, relayed)
     calling_code = raised.frames[-1].code if raised.frames else ""
@@ -175,7 +180,7 @@ def _judge_exception(raised: Raised, lines: list[str], column: Column) -> _Judge
     elif not raised.shadowing_file and (missing := other_causes.missing_api(raised, column.paddle)):
         outcome, update["message"] = Outcome.INCOMPATIBLE, one_line(missing)
     else:
-        outcome, update["foreign"] = Outcome.ERROR, other_causes.outside_paddle(raised, "")
+        outcome, update["foreign"] = Outcome.ERROR, other_causes.outside_paddle(raised, remedies)
     return _Judgement(outcome, failure.model_copy(update=update))
 
 
@@ -183,7 +188,6 @@ def _judge_exit(evidence: Evidence, lines: list[str]) -> _Judgement:
     """Judge a run that exited as failed with no exception, from what it printed."""
     if assertion := printed_assertion(lines):
         return _Judgement(Outcome.WRONG_RESULT, assertion)
-    text = "\n".join(lines)
     failure = parse_failure(lines)
     if not (failure.exception or failure.location):
         complaints = (line for line in reversed(lines) if _COMPLAINT.match(line))
@@ -193,7 +197,7 @@ def _judge_exit(evidence: Evidence, lines: list[str]) -> _Judgement:
         failure = Failure(message=one_line(f"{status}: {said}" if said else f"{status}."))
     if other_causes.names_missing_api(failure):  # the script caught it, printed it and gave up
         return _Judgement(Outcome.INCOMPATIBLE, failure)
-    foreign = other_causes.outside_paddle(None, text)
+    foreign = other_causes.lack_of_gpu("\n".join(lines)[-4000:])
     return _Judgement(Outcome.ERROR, failure.model_copy(update={"foreign": foreign}))
 
 
@@ -201,12 +205,12 @@ def _crash(evidence: Evidence, lines: list[str]) -> Failure:
     uncaught = next((n for n, line in enumerate(lines) if "terminate called after" in line), None)
     failure = describe(None, lines[uncaught:]) if uncaught is not None else Failure()
     said = failure.message if failure.location else last_words(lines)
-    stage = DIED_AT_EXIT if evidence.script else ""
-    name = _signal_name(-(evidence.exit_code or 0))
+    stage = "It died while exiting, after a good run." if evidence.script else ""
     update = {
-        "exception": name,
+        "exception": _signal_name(-(evidence.exit_code or 0)),
         "message": f"{stage} {said}".strip(),
         "function": crashed_function(lines),
+        "at_exit": evidence.script is not None,
     }
     # A crash in a thread of Paddle's own belongs to the line that waits for it.
     return failure.model_copy(update=update | script_position(*evidence.threads[:2]))

@@ -141,7 +141,7 @@ def compares_devices(evidence: Evidence) -> bool:
 
 def names_both(evidence: Evidence) -> bool:
     """Whether a script asked for the CPU and for a GPU, whatever for."""
-    return evidence.both_places or bool(_purposes(evidence, "cpu") and _purposes(evidence, "gpu"))
+    return bool(_purposes(evidence, "cpu") and _purposes(evidence, "gpu"))
 
 
 def left_work_on_cpu(evidence: Evidence) -> bool:

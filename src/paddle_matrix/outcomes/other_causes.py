@@ -5,25 +5,19 @@ import sys
 import tomllib
 from collections.abc import Sequence
 from functools import cache
+from itertools import takewhile
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, NamedTuple
 
+from paddle_matrix.logs.tracebacks import MISSING_IMPORT, MISSING_MODULE
 from paddle_matrix.results.evidence import Evidence, Frame, Raised
 from paddle_matrix.results.failure import Failure
 from paddle_matrix.scripts.file_names import missing_among
 from paddle_matrix.text import one_line
 from paddle_matrix.vocabulary import version_key
 
-# A failed import: `No module named 'paddle.static'`.
-_MISSING_MODULE = re.compile(r"No module named '([\w.]+)'")
-# A name that a module lacks. One of the two groups holds the module.
-_MISSING_NAME = re.compile(
-    r"""
-    cannot[ ]import[ ]name[ ]'\w+'[ ]from[ ]'([\w.]+)'    # cannot import name 'nn' from 'paddle'
-    | module[ ]'([\w.]+)'[ ]has[ ]no[ ]attr               # module 'paddle' has no attribute 'nn'
-    """,
-    re.VERBOSE,
-)
+# A name that a module lacks: `module 'paddle' has no attribute 'nn'`.
+_MISSING_ATTRIBUTE = re.compile(r"module '([\w.]+)' has no attr")
 # A call that does not fit the signature: `fc() got an unexpected keyword argument 'x'`.
 _BAD_CALL = re.compile(
     r"""
@@ -74,12 +68,24 @@ _STANDARD_MODULES = {
     "imghdr",
     "pipes",
 }
-ADD_THE_PACKAGE = "Add the package to `dependencies` in its header, or put the module beside it"
 _ATTRIBUTE_HOOKS = ("__getattr__", "__getattribute__")
 # The path that ends the message of an ImportError: ` (/lib/paddle/__init__.py)`.
 _MODULE_PATH = re.compile(r" \(/.*\)$")
 # A call that passes on its caller's arguments: `f(*args)` or `f(self, *inputs)`.
 _FORWARDING_CALL = re.compile(r"\(\s*(?:\w+, )*\*\(?(?:\w*args|inputs|extras)")
+
+
+class Remedies(NamedTuple):
+    """The advice that depends on what kind of program has failed."""
+
+    correct_it: str
+    add_the_package: str
+
+
+FOR_A_SCRIPT = Remedies(
+    "Correct the script",
+    "Add the package to `dependencies` in its header, or put the module beside it",
+)
 
 
 @cache
@@ -131,18 +137,20 @@ def lacks_operator(failure: Failure) -> bool:
     return bool(refused and _PADDLE_TYPE.search(failure.message))
 
 
-def outside_paddle(raised: Raised | None, text: str) -> str | None:
-    """Return the cause and the remedy if the failure is not Paddle's fault, or else None.
-
-    `text` is the script's output, which is searched only if there is no exception.
-    """
-    if _NEEDS_GPU.search(raised.message if raised else text[-4000:]):
-        return (
-            "it needs a GPU that this environment does not have. Run it with `--device gpu`, and "
-            "use GPU 0"
-        )
-    if raised is None:
+def lack_of_gpu(text: str) -> str | None:
+    """Return the cause and the remedy if the text says that there is no usable GPU."""
+    if not _NEEDS_GPU.search(text):
         return None
+    return (
+        "it needs a GPU that this environment does not have. Run it with `--device gpu`, and use "
+        "GPU 0"
+    )
+
+
+def outside_paddle(raised: Raised, remedies: Remedies) -> str | None:
+    """Return the cause and the remedy if an exception is not Paddle's fault, or else None."""
+    if lack := lack_of_gpu(raised.message):
+        return lack
     if raised.shadowing_file:
         file = one_line(raised.shadowing_file, 100)
         return f"{file}, which lies beside it, hides the module of that name. Rename the file"
@@ -153,15 +161,15 @@ def outside_paddle(raised: Raised | None, text: str) -> str | None:
     if "SyntaxError" in raised.classes:
         return "it is not valid for that Python. Correct it, or choose another `--python`"
     if "NameError" in raised.classes:
-        return "it uses a name that it never defines. Correct the script"
+        return f"it uses a name that it never defines. {remedies.correct_it}"
     module = _module_lacking(raised.classes, raised.message)
     if module and "ModuleNotFoundError" in raised.classes and _is_standard(module):
         return f"it imports {module}, which that Python does not have. Choose another `--python`"
     if module and "ModuleNotFoundError" in raised.classes and not module.startswith("numpy."):
-        return f"it imports {module}, which is not installed. {ADD_THE_PACKAGE}"
+        return f"it imports {module}, which is not installed. {remedies.add_the_package}"
     return module and (
-        f"it asks for something that the installed {module} lacks. Correct the script, or choose "
-        f"another version with `{'--python' if _is_standard(module) else '--with'}`"
+        f"it asks for something that the installed {module} lacks. {remedies.correct_it}, or "
+        f"choose another version with `{'--python' if _is_standard(module) else '--with'}`"
     )
 
 
@@ -233,13 +241,8 @@ def is_own_assertion(raised: Raised) -> bool:
 
 def _frames_past_script(raised: Raised) -> list[Frame]:
     """Return the frames below the script's last one, innermost first, except those of imports."""
-    past: list[Frame] = []
-    for frame in reversed(raised.frames):
-        if frame.is_own:
-            break
-        if frame.package != "importlib" and not frame.package.startswith("_"):  # import machinery
-            past.append(frame)
-    return past
+    past = takewhile(lambda frame: not frame.is_own, reversed(raised.frames))
+    return [f for f in past if f.package != "importlib" and not f.package.startswith("_")]
 
 
 def _forwards_arguments(frame: Frame) -> bool:
@@ -257,10 +260,10 @@ def _module_lacking(classes: Sequence[str], message: str) -> str | None:
     """Return the module that the error says is missing, or lacks a name. None for other errors."""
     if not {"ImportError", "ModuleNotFoundError", "AttributeError"}.intersection(classes):
         return None
-    if match := _MISSING_MODULE.match(message):
+    if match := MISSING_MODULE.match(message) or _MISSING_ATTRIBUTE.match(message):
         return match[1]
-    match = _MISSING_NAME.match(message)
-    return (match[1] or match[2]) if match else None
+    match = MISSING_IMPORT.match(message)
+    return match[2] if match else None
 
 
 def _known_change(raised: Raised, release: str) -> str | None:

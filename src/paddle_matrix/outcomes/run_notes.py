@@ -30,7 +30,7 @@ def notes_on(
         )
     if outcome is not Outcome.NOT_RUN:
         yield from _on_devices(evidence, column)
-    if not evidence.test:  # a suite has its own note
+    if not evidence.test:  # a test has its own note
         yield from _on_files(evidence)
     for output in evidence.script.outputs if evidence.script else ():
         if output.skipped:

@@ -9,7 +9,7 @@ from typing import Self
 
 from paddle_matrix.logs.stacks import OUTSIDE_PADDLE, is_of_paddle
 from paddle_matrix.logs.volatile import mask_volatile
-from paddle_matrix.results.failure import DIED_AT_EXIT, Failure
+from paddle_matrix.results.failure import Failure
 from paddle_matrix.results.model import Cell
 from paddle_matrix.vocabulary import Outcome
 
@@ -55,7 +55,7 @@ class Strictness(Enum):
     SAME_CHECK = auto()
     # From a run of a longer script in the same environment: the same check, in the same words.
     REDUCED = auto()
-    # From a pasted log, which is often cut: what it does not show cannot count against a match.
+    # From a log that was copied by hand, and is often cut: what it lacks cannot count against it.
     AS_PASTED = auto()
     # From an expectation: each part that it names is equal, and the others are free.
     NAMED_PARTS = auto()
@@ -88,7 +88,7 @@ class Signature:
                 return _same_but_for_sizes(wanted, seen, cell.outcome)
             case Strictness.AS_PASTED:
                 failed = cell.failure is not None and cell.outcome is not Outcome.PASS
-                return failed and _as_pasted(wanted, seen, cell.outcome, same_release)
+                return failed and _as_quoted(wanted, seen, cell.outcome, same_release)
             case Strictness.NAMED_PARTS:
                 return _has_named_parts(wanted, seen)
             case Strictness.MENTIONED:
@@ -180,42 +180,42 @@ def _same_but_for_sizes(wanted: Failure, seen: Failure, outcome: Outcome) -> boo
     if outcome in (Outcome.WRONG_RESULT, Outcome.TIMEOUT):
         return True  # the message is the script's own, or ours
     if outcome is Outcome.CRASH and not wanted.location:  # it is whatever was printed last
-        return wanted.message.startswith(DIED_AT_EXIT) == seen.message.startswith(DIED_AT_EXIT)
+        return wanted.at_exit == seen.at_exit
     ours, theirs = (_SIZES_AND_NAMES.sub("", f.message.rstrip("…")) for f in (wanted, seen))
     was_cut = wanted.message.endswith("…") or seen.message.endswith("…")
     common = max(_DISTINCTIVE_START, min(len(ours), len(theirs)) - _DISTINCTIVE_START)
     return ours[:common] == theirs[:common] if was_cut else ours == theirs
 
 
-def _as_pasted(pasted: Failure, seen: Failure, outcome: Outcome, same_release: bool) -> bool:
-    """Whether a run's failure is the one in a pasted log, which may be cut short."""
-    exception = pasted.exception or seen.exception
+def _as_quoted(quoted: Failure, seen: Failure, outcome: Outcome, same_release: bool) -> bool:
+    """Whether a run's failure is the one that a log quotes, which may be cut short."""
+    exception = quoted.exception or seen.exception
     if outcome is Outcome.WRONG_RESULT:
-        return exception == "AssertionError" and pasted.script_code in (None, seen.script_code)
-    start = mask_volatile(pasted.message).rstrip("…")
+        return exception == "AssertionError" and quoted.script_code in (None, seen.script_code)
+    start = mask_volatile(quoted.message).rstrip("…")
     was_cut = len(start) > _DISTINCTIVE_START and seen.message.startswith(start)
-    completed = {"exception": exception, "message": seen.message if was_cut else pasted.message}
-    same_check = _same_check(pasted.model_copy(update=completed), seen, same_release)
-    return same_check or _same_words_in_another_build(pasted, seen)
+    completed = {"exception": exception, "message": seen.message if was_cut else quoted.message}
+    same_check = _same_check(quoted.model_copy(update=completed), seen, same_release)
+    return same_check or _same_words_in_another_build(quoted, seen)
 
 
-def _same_words_in_another_build(pasted: Failure, seen: Failure) -> bool:
+def _same_words_in_another_build(quoted: Failure, seen: Failure) -> bool:
     """Whether two messages are one, as builds for another system or device may word and place it.
 
     A quoted token may differ in a long message, unless it is the name of what is missing.
     """
-    if _disagree(pasted.operator, seen.operator) or _is_signal(pasted) or _is_signal(seen):
+    if _disagree(quoted.operator, seen.operator) or _is_signal(quoted) or _is_signal(seen):
         return False
-    if not (pasted.location and seen.location) and _disagree(pasted.exception, seen.exception):
+    if not (quoted.location and seen.location) and _disagree(quoted.exception, seen.exception):
         return False
-    names_matter = _NAMES_WHAT_IS_MISSING.search(pasted.message)
-    ours, theirs = (_words(failure, without_quoted=not names_matter) for failure in (pasted, seen))
+    names_matter = _NAMES_WHAT_IS_MISSING.search(quoted.message)
+    ours, theirs = (_words(failure, without_quoted=not names_matter) for failure in (quoted, seen))
     if min(len(ours), len(theirs)) < _DISTINCTIVE_WORDS:
         return False
-    stems = {_DEVICE_SUFFIX.sub("", failure.location or "") for failure in (pasted, seen)}
+    stems = {_DEVICE_SUFFIX.sub("", failure.location or "") for failure in (quoted, seen)}
     if len(stems) == 1 and stems != {""} and not names_matter:
         # A kernel's assertion is written apart from the CPU's check, so they have less in common.
-        are_two_devices = (".cu" in (pasted.location or "")) != (".cu" in (seen.location or ""))
+        are_two_devices = (".cu" in (quoted.location or "")) != (".cu" in (seen.location or ""))
         return _overlap(
             ours, theirs, _ENOUGH_ACROSS_DEVICES if are_two_devices else _ENOUGH_IN_COMMON
         )

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from paddle_matrix.results.migration import conditions_of
 from paddle_matrix.results.model import Cell, Conditions
 from paddle_matrix.vocabulary import Outcome
 
@@ -55,14 +56,14 @@ def _changed_file(cells: Iterable[Cell]) -> str | None:
 
 
 def _differing(cells: Iterable[Cell]) -> Iterator[str]:
-    distinct = {cell.known_conditions for cell in cells}
+    distinct = {conditions_of(cell) for cell in cells}
     for name in Conditions.model_fields if len(distinct) > 1 else ():
         if len({getattr(conditions, name) for conditions in distinct} - {None}) > 1:
             yield name
 
 
 def _values(name: str, cells: Iterable[Cell]) -> set[Any]:
-    return {getattr(cell.known_conditions, name) for cell in cells} - {None}
+    return {getattr(conditions_of(cell), name) for cell in cells} - {None}
 
 
 def _title(name: str) -> str:

@@ -109,9 +109,8 @@ class Evidence(Record):
     out_of_processes: bool = False  # the limit kept a process or a thread from starting
     read_gpu_code: bool = False  # that had been cut out, so nothing that followed counts
     # The devices that the script asked for, as pairs such as ("executor", "cpu"). The purposes are
-    # listed in analysis/devices.py.
+    # listed in outcomes/devices.py.
     asked: tuple[tuple[str, str], ...] = ()
-    both_places: bool = False  # it made a CPU and a GPU place; only in runs from before `asked`
     skips_without_gpu: bool = False  # its source leaves out all its checks then
     started: bool = True
     warm: bool = False

@@ -4,8 +4,6 @@ from pydantic import Field
 
 from paddle_matrix.results.record import Record
 
-DIED_AT_EXIT = "It died while exiting, after a good run."  # how such a crash's message starts
-
 
 class Failure(Record):
     """A failure cut down to what identifies it."""
@@ -27,6 +25,7 @@ class Failure(Record):
     foreign: str | None = Field(
         default=None, description="Why Paddle is not the cause, if it is not"
     )
+    at_exit: bool = Field(default=False, description="It is a crash after the script had ended")
 
 
 class Hint(Record):

@@ -19,7 +19,7 @@ from paddle_matrix.axes import Column
 from paddle_matrix.errors import InputError
 from paddle_matrix.ownership.files import OwnFiles, Standing
 from paddle_matrix.results.evidence import Evidence
-from paddle_matrix.results.migration import migrate, migrate_printout
+from paddle_matrix.results.migration import migrate, migrate_evidence, migrate_printout
 from paddle_matrix.results.model import FORMAT, Cell, Results
 from paddle_matrix.results.printouts import MAX_RUNS, NOTHING_PRINTED, Printout
 from paddle_matrix.results.recognition import first_value, format_of, is_foreign
@@ -180,7 +180,7 @@ class ResultFolder:
     def read_evidence(self, cell: Cell) -> Evidence | None:
         path = self.cell_file(cell, EVIDENCE)
         with suppress(ValidationError):
-            return Evidence.model_validate_json(path.read_bytes()) if path else None
+            return migrate_evidence(path.read_bytes()) if path else None
         return None
 
     def read_printouts(self, cell: Cell) -> list[Printout]:

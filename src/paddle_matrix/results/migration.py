@@ -1,25 +1,31 @@
 """Results of earlier releases, completed with what is recorded today. No stored value changes."""
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import TypeVar
 
 from paddle_matrix.axes import CUDA, CUDNN, DEVICE, NUMPY, PADDLE, PYTHON
 from paddle_matrix.catalog.builds import shipped_catalog
 from paddle_matrix.catalog.cuda import ORIGINAL_CUDA
 from paddle_matrix.config.fields import FrozenMap
-from paddle_matrix.results.model import Finding, InColumn, Results, SelfCheck
+from paddle_matrix.results.evidence import Evidence
+from paddle_matrix.results.model import Cell, Conditions, Finding, InColumn, Results, SelfCheck
 from paddle_matrix.results.printouts import Experiment, Origin, Printout
-from paddle_matrix.vocabulary import Device, Verdict
+from paddle_matrix.vocabulary import Device, Outcome, Verdict
 
 RecordT = TypeVar("RecordT", bound=InColumn)
 
 # Format 1 has no `axis`, but each of its verdicts could blame only one.
 _BLAMED = dict.fromkeys([Verdict.FIXED, Verdict.REGRESSED, Verdict.MIXED], PADDLE)
 _BLAMED |= {Verdict.ENVIRONMENT: CUDNN, Verdict.DEVICE_SPECIFIC: DEVICE}
+# Up to 0.2.0, only this start of its message marked a crash at exit.
+_DIED_AT_EXIT = "It died while exiting, after a good run."
 
 
 def migrate(results: Results) -> Results:
-    """`results`, with the release's own CUDA, Python and NumPy in each record without axes."""
+    """`results` with the fields that are newer than they are.
+
+    A record without axes gets the release's own CUDA, Python and NumPy.
+    """
     seen = {
         e.column: _axes_from_self_check(e.self_check) for e in results.environments if e.self_check
     }
@@ -32,11 +38,19 @@ def migrate(results: Results) -> Results:
         return record.model_copy(update={"axes": axes, "default_axes": _names(axes)})
 
     update = {
-        "cells": tuple(map(with_axes, results.cells)),
+        "cells": tuple(_with_stage_of_crash(with_axes(cell)) for cell in results.cells),
+        "controls": tuple(map(_with_stage_of_crash, results.controls)),
         "environments": tuple(map(with_axes, results.environments)),
         "findings": tuple(map(_with_axis, results.findings)),
     }
     return results.model_copy(update=update)
+
+
+def _with_stage_of_crash(cell: Cell) -> Cell:
+    failure = cell.failure
+    if failure and cell.outcome is Outcome.CRASH and failure.message.startswith(_DIED_AT_EXIT):
+        return cell.model_copy(update={"failure": failure.model_copy(update={"at_exit": True})})
+    return cell
 
 
 def _with_axis(finding: Finding) -> Finding:
@@ -69,6 +83,33 @@ def _with_cuda(axes: FrozenMap[str], release: str) -> FrozenMap[str]:
 @cache
 def _names(axes: FrozenMap[str]) -> tuple[str, ...]:
     return tuple(axes)
+
+
+def conditions_of(cell: Cell) -> Conditions:
+    """A cell's conditions. Format 1 has only three, in fields of the cell itself.
+
+    They are not filled in on reading, since 0.2.0 has stored null for such a cell.
+    """
+    return cell.conditions or _early_conditions(cell.no_adapt, cell.timeout, cell.memory)
+
+
+@lru_cache(maxsize=1 << 8)
+def _early_conditions(
+    no_adapt: tuple[str, ...], timeout: float | None, memory: int | None
+) -> Conditions:
+    return Conditions(no_adapt=no_adapt, timeout=timeout, memory=memory)
+
+
+class _StoredEvidence(Evidence):
+    both_places: bool = False  # it made a CPU and a GPU place; only in runs from before `asked`
+
+
+def migrate_evidence(data: bytes) -> Evidence:
+    """Read the evidence that any release has stored. Raises `ValidationError` if it is damaged."""
+    fields = dict(_StoredEvidence.model_validate_json(data))
+    if fields.pop("both_places"):
+        fields["asked"] += (("place", "cpu"), ("place", "gpu"))
+    return Evidence(**fields)
 
 
 def migrate_printout(printout: Printout, number: int) -> Printout:

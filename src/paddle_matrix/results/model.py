@@ -269,18 +269,13 @@ class Cell(InColumn, InScript):
         return self.outcome is not Outcome.NOT_RUN or self.test_status in ("skipped", "xfailed")
 
     @property
-    def known_conditions(self) -> Conditions:
-        """Its conditions. Format 1 stores only three of them."""
-        return self.conditions or _early_conditions(self.no_adapt, self.timeout, self.memory)
-
-    @property
     def test_ids(self) -> set[str]:
         """The ids by which a rule may name its test: that of its row, and its `own_id`."""
         return {self.test or "", self.own_id or self.test or ""}
 
     @property
     def ran_locally(self) -> bool:
-        return self.known_conditions.runtime == "local"
+        return self.conditions is not None and self.conditions.runtime == "local"
 
     @property
     def varies(self) -> bool:
@@ -291,13 +286,6 @@ class Cell(InColumn, InScript):
     def flaky(self) -> bool:
         """Whether it passes in some runs, and not in others."""
         return Outcome.PASS in self.runs and self.varies
-
-
-@lru_cache(maxsize=1 << 8)
-def _early_conditions(
-    no_adapt: tuple[str, ...], timeout: float | None, memory: int | None
-) -> Conditions:
-    return Conditions(no_adapt=no_adapt, timeout=timeout, memory=memory)
 
 
 class Drift(Record):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from paddle_matrix.outcomes.classification import READ_GPU_CODE, classify
 from paddle_matrix.outcomes.devices import compares_devices
-from paddle_matrix.outcomes.other_causes import ADD_THE_PACKAGE
+from paddle_matrix.outcomes.other_causes import Remedies
 from paddle_matrix.outcomes.positions import script_position
 from paddle_matrix.results.evidence import Evidence, ScriptEnd, TestEnd
 from paddle_matrix.results.failure import Failure
@@ -22,9 +22,10 @@ _COMPARES_DEVICES = (
 _WITHOUT_RESULT = {"skipped": "Skipped: ", "xfailed": "It fails, as it expects to: ", "missing": ""}
 # pytest's complaint: `ERROR: file or directory not found: x`, or a usage and `pytest: error: …`.
 _REFUSAL = re.compile(r"(?:^ERROR: (?!usage:)|: error: )(.+)", re.MULTILINE)
-_ADD_THE_PACKAGE = (
+_REMEDIES = Remedies(
+    "Correct the test",
     "Add the package with `--with` or `--extra`. If it is a file of the project that git ignores, "
-    "list it under `files` in matrix.yaml"
+    "list it under `files` in matrix.yaml",
 )
 # Such a status does not show where a test fails too, so it cannot be compared across releases.
 _STATUS_OF_PLUGIN = (
@@ -83,15 +84,12 @@ def _notes_on(evidence: Evidence, test: TestEnd) -> Iterator[str]:
 
 def _as_failure(cell: Cell, evidence: Evidence, test: TestEnd, log: str) -> Cell:
     """Judge a test that pytest has failed or that has ended its process, or the suite itself."""
-    if crash := _FORKED_CRASH.search("" if test.exception else test.reason):
+    crash = _FORKED_CRASH.search("" if test.exception else test.reason)
+    if crash:
         evidence = evidence.model_copy(update={"exit_code": -int(crash[1])})
-    elif test.status:
-        ending = ScriptEnd(ending="raised", exception=test.exception)
-        evidence = evidence.model_copy(update={"script": ending, "exit_code": 1})
-    elif test.id and evidence.exit_code == 0:  # `os._exit(0)` is no pass
-        ending = ScriptEnd(ending="exited", exit_message="its process ended with status 0")
-        evidence = evidence.model_copy(update={"script": ending})
-    cell = classify(cell, evidence, log)
+    else:
+        evidence = _as_of_a_script(evidence, test)
+    cell = classify(cell, evidence, log, _REMEDIES)
     statuses = {Outcome.PASS: "passed", Outcome.NOT_RUN: "missing"}
     status = test.status or statuses.get(cell.outcome, "error" if test.is_collector else "failed")
     update: dict[str, object] = {"test_status": status}
@@ -107,11 +105,18 @@ def _as_failure(cell: Cell, evidence: Evidence, test: TestEnd, log: str) -> Cell
         update["failure"] = Failure(message=one_line(test.reason))
     elif cell.failure and evidence.script and evidence.script.fails_without_test:
         update["failure"] = cell.failure.model_copy(update={"foreign": _STATUS_OF_PLUGIN})
-    elif cell.failure and cell.foreign:
-        foreign = cell.foreign.replace(ADD_THE_PACKAGE, _ADD_THE_PACKAGE)
-        foreign = foreign.replace("Correct the script", "Correct the test")
-        update["failure"] = cell.failure.model_copy(update={"foreign": foreign})
     return cell.model_copy(update=update)
+
+
+def _as_of_a_script(evidence: Evidence, test: TestEnd) -> Evidence:
+    """The evidence of a script that has ended as this test did."""
+    if test.status:
+        ending = ScriptEnd(ending="raised", exception=test.exception)
+        return evidence.model_copy(update={"script": ending, "exit_code": 1})
+    if test.id and evidence.exit_code == 0:  # `os._exit(0)` is no pass
+        ending = ScriptEnd(ending="exited", exit_message="its process ended with status 0")
+        return evidence.model_copy(update={"script": ending})
+    return evidence
 
 
 def _ran_out_of_time(evidence: Evidence, test: TestEnd, log: str) -> bool:
