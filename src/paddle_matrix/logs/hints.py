@@ -51,4 +51,5 @@ def _evidence(text: str, match: re.Match[str]) -> str:
     before = _GLOG_PREFIX.sub("", text[text.rfind("\n", 0, match.start()) + 1 : match.start()])
     after = text[match.end() : match.end() + _CONTEXT].partition("\n")[0]
     lead = before if len(before) <= _CONTEXT else "…"
-    return mask_volatile(one_line(lead + match[0] + after + "…" * (len(after) == _CONTEXT)))
+    tail = after if len(after) < _CONTEXT else f"{after}…"
+    return mask_volatile(one_line(lead + match[0] + tail))

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 
-OUTSIDE_PADDLE = "code outside Paddle"  # all that Paddle 2 and later say of such a function
+# All that Paddle 2 and later say of such a function. It is stored as a name, so keep its spelling.
+OUTSIDE_PADDLE = "code outside Paddle"
 
 # In a dump by Python's faulthandler: `Current thread 0x00007f41 (most recent call first):`.
 _THREAD = re.compile(r"(Current thread|Thread) 0x[0-9a-f]+ .*\(most recent call first\):")
@@ -48,9 +49,8 @@ def dumped_threads(lines: Iterable[str], crashed: bool) -> list[list[DumpedFrame
             threads.insert(0, [])  # Python lists the main thread last
             current = threads[0] if heading[1] == "Current thread" else current
         elif threads and (frame := _DUMPED_FRAME.fullmatch(line)):
-            threads[0].insert(
-                0, DumpedFrame(_unescaped(frame[1]), int(frame[2]), _unescaped(frame[3]))
-            )
+            file, function = _unescaped(frame[1]), _unescaped(frame[3])
+            threads[0].insert(0, DumpedFrame(file, int(frame[2]), function))
     if crashed and threads:  # which may be a thread that Python did not start, with no stack
         return [current or [], *(thread for thread in threads if thread is not current)]
     return threads

@@ -5,10 +5,8 @@ from collections.abc import Iterator, Sequence
 from paddle_matrix.results.evidence import Frame
 from paddle_matrix.text import one_line
 
-Stack = Sequence[Frame]
 
-
-def script_position(*stacks: Stack) -> dict[str, object]:
+def script_position(*stacks: Sequence[Frame]) -> dict[str, object]:
     """The fields of a failure for the user's innermost line, in the first stack that has one."""
     own = next(filter(None, map(_innermost_own, stacks)), None)
     if own is None:
@@ -20,7 +18,7 @@ def script_position(*stacks: Stack) -> dict[str, object]:
     }
 
 
-def describe_threads(stacks: Sequence[Stack]) -> Iterator[str]:
+def describe_threads(stacks: Sequence[Sequence[Frame]]) -> Iterator[str]:
     """Say where each thread stood: `thread 2: a.py:7 in feed, inside wait (threading.py:296)`."""
     for number, stack in enumerate(stacks, 1):
         own, places = _innermost_own(stack), []
@@ -32,5 +30,5 @@ def describe_threads(stacks: Sequence[Stack]) -> Iterator[str]:
         yield one_line(f"{name}: {', '.join(places) or 'outside Python code'}")
 
 
-def _innermost_own(stack: Stack) -> Frame | None:
+def _innermost_own(stack: Sequence[Frame]) -> Frame | None:
     return next((frame for frame in reversed(stack) if frame.is_own), None)

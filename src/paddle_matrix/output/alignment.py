@@ -51,9 +51,8 @@ def _blocks(one: LineLayout, other: LineLayout) -> Iterator[tuple[range, range]]
         yield ours, theirs
         return
     words = one.words[start : ours.stop], other.words[start : theirs.stop]
-    for _, first, last, other_first, other_last in SequenceMatcher(
-        None, *words, False
-    ).get_opcodes():
+    matcher = SequenceMatcher(None, *words, autojunk=False)
+    for _, first, last, other_first, other_last in matcher.get_opcodes():
         yield ours[first:last], theirs[other_first:other_last]
 
 

@@ -65,6 +65,10 @@ class Comparison:
         return any(self.wanted)
 
     @property
+    def is_full(self) -> bool:
+        return len(self.changes) + len(self.suspected) >= _MAX_CHANGES
+
+    @property
     def is_same(self) -> bool:
         return not (self.changes or self.not_compared or self.is_open)
 
@@ -94,7 +98,7 @@ class _Comparer:
             channel = ours or theirs
             if channel and channel.origin.path not in unread and self._counts(ours, theirs):
                 self._compare_channels(ours, theirs, channel)
-            if len(found.changes) + len(found.suspected) >= _MAX_CHANGES:
+            if found.is_full:
                 break
         if found.changes:
             found.wanted = (set(), set())
@@ -117,25 +121,21 @@ class _Comparer:
         )
 
     def _compare_channels(self, ours: Channel | None, theirs: Channel | None, one: Channel) -> None:
-        rests = [c.origin.rest for c in (ours, theirs) if c and c.origin.is_cut]
-        is_equal = ours and theirs and ours.text == theirs.text
-        if rests and not (is_equal and rests[0] and rests == rests[:1] * 2):
+        is_cut = any(channel and channel.origin.is_cut for channel in (ours, theirs))
+        if is_cut and not _are_equal_beyond_cut(ours, theirs):
             self._found.not_compared.append((one.origin, "it is too long to have been kept whole"))
-        if is_equal:
+        if ours and theirs and ours.text == theirs.text:
             return
         lines = [channel.lines if channel else [] for channel in (ours, theirs)]
-        if rests:
+        if is_cut:
             lines = [own[: min(map(len, lines))] for own in lines]
-        sides = (
-            self._reruns(0, ours, lines[0], bool(rests)),
-            self._reruns(1, theirs, lines[1], bool(rests)),
-        )
+        sides = self._reruns(0, ours, lines[0], is_cut), self._reruns(1, theirs, lines[1], is_cut)
         # A progress bar's series goes on to its last drawing, which stays.
         curves = [(c.whole or c).lines if c else [] for c in (ours, theirs)]
         ordered = in_steady_order(sides)
         for ruling in self._rulings(ordered, one):
             self._note(ruling, one.origin, curves if ordered is sides else [[], []])
-            if len(self._found.changes) + len(self._found.suspected) >= _MAX_CHANGES:
+            if self._found.is_full:
                 return
 
     def _rulings(self, sides: Sides, channel: Channel) -> Iterator[Ruling]:
@@ -204,6 +204,13 @@ class _Comparer:
     ) -> dict[Channel | None, Channel | None]:
         pairs = paired(self._channels[place], channels_of(again, self._facts))
         return {ours: theirs for ours, theirs in pairs if ours}
+
+
+def _are_equal_beyond_cut(ours: Channel | None, theirs: Channel | None) -> bool:
+    """Whether two channels have the same text, and the same hash of what was not kept."""
+    if not (ours and theirs and ours.origin.is_cut and theirs.origin.is_cut and ours.origin.rest):
+        return False
+    return (ours.text, ours.origin.rest) == (theirs.text, theirs.origin.rest)
 
 
 def _is_same_slot(one: Mismatch, other: Mismatch) -> bool:

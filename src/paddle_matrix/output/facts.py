@@ -7,8 +7,9 @@ from functools import cached_property
 
 from paddle_matrix.config.fields import FrozenMap
 from paddle_matrix.output.printed_values import Value
-from paddle_matrix.results.model import EnvironmentInfo, Wheel
+from paddle_matrix.results.model import EnvironmentInfo, Wheel, versions_of
 from paddle_matrix.results.printouts import Origin
+from paddle_matrix.results.record import version_series
 
 Facts = FrozenMap[str]  # each version by the name of its package, and `commit`
 
@@ -24,8 +25,7 @@ _BUILD_OF_PYTHON = r"(?: [|(][^\[]{1,200}\[GCC [0-9.]+\])?"  # what `sys.version
 def facts_of(environment: EnvironmentInfo | None, dependencies: Iterable[Wheel] = ()) -> Facts:
     if environment is None:
         return FrozenMap()
-    files = (wheel.as_file() for wheel in (*environment.packages, *dependencies))
-    facts = {file.package: file.version for file in files} | {"paddle": environment.paddle}
+    facts = versions_of([*environment.packages, *dependencies]) | {"paddle": environment.paddle}
     for name in (*_WELL_KNOWN, "commit"):
         if seen := getattr(environment.self_check, name, None):
             facts[name] = seen
@@ -81,16 +81,13 @@ def _parts(value: Value) -> list[str]:
     return ".".join(f"{n.value:.{n.decimals}f}" for n in value.numbers or ()).split(".")
 
 
-def _series_of(version: str) -> str:
-    return ".".join(version.split(".")[:2])
-
-
 def _patterns_of(name: str, value: str) -> Iterator[tuple[str, str]]:
     if name == "commit":
-        yield from [(value[:7], rf"{re.escape(value[:7])}[0-9a-f]*")] * (len(value) >= 7)
+        if len(value) >= 7:
+            yield value[:7], rf"{re.escape(value[:7])}[0-9a-f]*"
     elif value.count(".") > 1:
         yield value, rf"(?<![0-9])(?<![0-9]\.){re.escape(value)}(?![0-9]){_BUILD_OF_PYTHON}"
     if name in _WELL_KNOWN:  # within a word, as in `py3.10` or `paddle-2.6`
-        series = re.escape(_series_of(value))
+        series = re.escape(version_series(value))
         after_letter = rf"(?:(?<=[A-Za-z_]{series})|(?<=[A-Za-z]-{series}))"
-        yield _series_of(value), rf"{series}{after_letter}(?!\.?[0-9])"
+        yield version_series(value), rf"{series}{after_letter}(?!\.?[0-9])"

@@ -90,13 +90,15 @@ class Line(NamedTuple):
         spans = self.layout.spans
         return self.raw[spans[start][0] : spans[last - 1][1]].rstrip() if start < last else ""
 
+    def text_at(self, index: int) -> str:
+        return self.text(index, index + 1)
+
 
 def read_lines(text: str) -> Iterator[tuple[int, str, LineLayout]]:
     """Yield the position, the text and the layout of each line that has a token."""
     shapes = text.encode(errors="replace").translate(_ZEROS).decode()
-    known: dict[
-        str, list[tuple[str, int, LineLayout]]
-    ] = {}  # by the shape of the first line of text
+    # By the shape of the first line of text: the whole shape, its length and its layout.
+    known: dict[str, list[tuple[str, int, LineLayout]]] = {}
     position = 0
     while position < len(text):
         first_line = _FIRST_LINE.match(shapes, position)
@@ -104,11 +106,8 @@ def read_lines(text: str) -> Iterator[tuple[int, str, LineLayout]]:
         found = next((each for each in alike if shapes.startswith(each[0], position)), None)
         if found is None:
             tokens, end = read_line(text, position)
-            found = (
-                shapes[position : end + 1],
-                end - position,
-                LineLayout.of(tokens, text, position),
-            )
+            layout = LineLayout.of(tokens, text, position)
+            found = shapes[position : end + 1], end - position, layout
             # An open bracket starts an array or does not, depending on the lines that follow.
             if all(found[0].count(a) <= found[0].count(b) for a, b in ("[]", "()")):
                 alike[:] = [found, *alike[: _MAX_SHAPES - 1]]

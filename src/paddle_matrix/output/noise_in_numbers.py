@@ -203,11 +203,7 @@ def _is_reworded(spot: Spot, again: Line, side: Reruns) -> bool:
     if other is None or again.layout.kinds[other] == WORD:
         return True
     units = (each.layout.words[n + 1 : n + 2] for each, n in ((line, index), (again, other)))
-    return (
-        side.read_clock
-        and len(set(units)) > 1
-        and line.text(index, index + 1) != again.text(other, other + 1)
-    )
+    return side.read_clock and len(set(units)) > 1 and line.text_at(index) != again.text_at(other)
 
 
 def _joined(parts: Sequence[Any]) -> Array:

@@ -64,12 +64,13 @@ def rule_on_line_counts(sides: Sides, is_overwritten: bool, matcher: Matcher) ->
     texts = [{line.raw for line in side.first.lines} for side in sides]
     if texts[0] == texts[1] and len(texts[0]) == 1:  # such as a sign of life from a thread
         return Ruling()
-    if not (is_overwritten or any(side.read_clock for side in sides)):
+    if is_overwritten:
+        if not any(has_float(line) for _, again in reruns for line in again):
+            return Ruling()
+    elif not any(side.read_clock for side in sides):
         return Ruling(not_compared=DOES_NOT_REPEAT)
-    if not is_overwritten and any(map(has_float, chain(*(_lost(*pair) for pair in reruns)))):
+    elif any(map(has_float, chain(*(_lost(*pair) for pair in reruns)))):
         return Ruling(not_compared=_PACED)
-    if is_overwritten and not any(has_float(line) for _, again in reruns for line in again):
-        return Ruling()
     if lacks(sides, 1):
         return Ruling(moved_runs=1)
     # Under the clock of a moved run, both sides write at the same steps.
@@ -120,7 +121,7 @@ def _is_noise(mismatch: Mismatch, sides: Sides) -> bool:
     tokens = [(spot, n, side) for spot, side in places for n in spot.tokens]
     if all(len(spot.tokens) == 1 for spot, _ in places):
         return any(_follows(*each) for each in tokens)
-    worded = [each for each in tokens if any(map(str.isalnum, _text(each[0].line, each[1])))]
+    worded = [each for each in tokens if any(map(str.isalnum, each[0].line.text_at(each[1])))]
     return all(_follows(*each) for each in worded or tokens)
 
 
@@ -139,7 +140,7 @@ def _are_random_names(places: Sequence[tuple[Spot, Reruns]]) -> bool:
     spellings = []
     for spot, side in places:
         whole = spot._replace(tokens=range(spot.line.size))
-        own = Counter(_text(spot.line, n) for n in whole.tokens)
+        own = Counter(spot.line.text_at(n) for n in whole.tokens)
         others = own - Counter(_in_run(whole, side.moved[0]))
         if sum(map(str.isalpha, others.elements())) > _WORDS_IN_A_NAME:
             return False
@@ -151,7 +152,7 @@ def _in_run(spot: Spot, run: Rerun) -> list[str]:
     """The tokens that another run has in the place of a spot's."""
     again = run.line_of(spot)
     indexes = (partner(spot.line, index, again) for index in spot.tokens)
-    return [_text(again, index) for index in indexes if again and index is not None]
+    return [again.text_at(index) for index in indexes if again and index is not None]
 
 
 def _follows(spot: Spot, index: int, side: Reruns) -> bool:
@@ -166,8 +167,8 @@ def _follows(spot: Spot, index: int, side: Reruns) -> bool:
         if again is None or other is None:
             return again is not None
         has_word = WORD in (spot.line.layout.kinds[index], again.layout.kinds[other])
-        if (has_word or side.read_clock) and _text(spot.line, index) != _text(again, other):
-            return not _is_counted_from_today(word, _text(again, other))
+        if (has_word or side.read_clock) and spot.line.text_at(index) != again.text_at(other):
+            return not _is_counted_from_today(word, again.text_at(other))
     return False
 
 
@@ -204,7 +205,3 @@ def _moves(spot: Spot, only_layout: bool, run: Rerun) -> bool:
         if line.layout.words[index] != again.layout.words[other]:
             return True
     return False
-
-
-def _text(line: Line, index: int) -> str:
-    return line.text(index, index + 1)

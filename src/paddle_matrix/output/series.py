@@ -35,19 +35,21 @@ def series_of(first: Mismatch, ours: Sequence[Line], theirs: Sequence[Line]) -> 
     most = _LAST_DIGIT if onset < parting else _ROUNDING
     is_rounding = math.isclose(*(side[onset] for side in values), rel_tol=most)
     shown = sorted({*range(0, length, math.ceil(length / (_MAX_POINTS - 2))), parting, length - 1})
-    curves = [tuple(v[n] if math.isfinite(v[n]) else None for n in shown) for v in values]
+    label = _label(spot.line, spot.tokens[0], slot)
     return Series(
-        name=" ".join(
-            filter(None, [spot.line.origin.key, _label(spot.line, spot.tokens[0], slot)])
-        ),
+        name=" ".join(filter(None, [spot.line.origin.key, label])),
         length=length,
         counter=counter,
         parts_at=steps[parting],
         rounding_from=steps[onset] if is_rounding else None,
         steps=tuple(steps[n] for n in shown),
-        before=curves[0],
-        after=curves[1],
+        before=_curve(values[0], shown),
+        after=_curve(values[1], shown),
     )
+
+
+def _curve(values: Sequence[float], shown: Sequence[int]) -> tuple[float | None, ...]:
+    return tuple(values[n] if math.isfinite(values[n]) else None for n in shown)
 
 
 def _points(lines: Sequence[Line], slot: Slot, kinds: str | None) -> Iterator[tuple[int, float]]:
@@ -56,7 +58,7 @@ def _points(lines: Sequence[Line], slot: Slot, kinds: str | None) -> Iterator[tu
         index = line.layout.indexes.get(slot) if kinds in (None, line.layout.kinds) else None
         if index is not None and line.layout.kinds[index] != WORD:
             value = line.token(index).value
-            if value and len(value.numbers or ()) == 1 and value.numbers:
+            if value and value.numbers and len(value.numbers) == 1:
                 yield number, value.numbers[0].value.real
 
 
@@ -64,9 +66,9 @@ def _counter(lines: Sequence[Line], measured: Slot) -> tuple[str, Sequence[int]]
     """The name and values of the first whole number that rises from each line to the next."""
     first = lines[0].layout
     for index, slot in enumerate(first.slots[: first.indexes[measured]]):
-        if first.kinds[index] == NUMBER and lines[0].text(index, index + 1).isdecimal():
+        if first.kinds[index] == NUMBER and lines[0].text_at(index).isdecimal():
             indexes = (line.layout.indexes.get(slot, line.size) for line in lines)
-            texts = [line.text(n, n + 1) for line, n in zip(lines, indexes, strict=True)]
+            texts = [line.text_at(n) for line, n in zip(lines, indexes, strict=True)]
             steps = [int(text) for text in texts if text.isdecimal() and len(text) < 10]
             if len(steps) == len(lines) and all(one < other for one, other in pairwise(steps)):
                 name = _label(lines[0], index, slot)
@@ -83,4 +85,4 @@ def _label(line: Line, index: int, slot: Slot) -> str:
     is_unit = (
         start and line.layout.kinds[start - 1] != WORD and spans[start - 1][1] == spans[start][0]
     )
-    return line.text(start, start + 1) if is_own and not is_unit else ""
+    return line.text_at(start) if is_own and not is_unit else ""

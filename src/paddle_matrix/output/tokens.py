@@ -132,7 +132,8 @@ def lines_of(text: str) -> Iterator[list[Token]]:
     position = 0
     while position < len(text):
         tokens, end = read_line(text, position)
-        yield from [tokens] if tokens else []
+        if tokens:
+            yield tokens
         position = end + 1
 
 

@@ -39,22 +39,23 @@ def to_npz(described: Sequence[Output], data: bytes) -> bytes | None:
         return None
     import numpy as np
 
-    buffer, offset = io.BytesIO(), 0
+    members: dict[str, bytes] = {}
+    offset = 0
     try:
-        with zipfile.ZipFile(buffer, "w") as archive:
-            for output in outputs:
-                array = np.frombuffer(data, output.dtype, math.prod(output.shape), offset)
-                offset += array.nbytes
-                # The name is the script's text, so it must not be able to act as a path.
-                name = _UNSAFE_IN_NAME.sub("_", output.name)
-                while f"{name}.npy" in archive.namelist():  # as with the keys 1 and "1"
-                    name += "'"
-                with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w") as member:
-                    np.save(member, array.reshape(output.shape), allow_pickle=False)
+        for output in outputs:
+            array = np.frombuffer(data, output.dtype, math.prod(output.shape), offset)
+            offset += array.nbytes
+            # The name is the script's text, so it must not be able to act as a path.
+            name = _UNSAFE_IN_NAME.sub("_", output.name)
+            while f"{name}.npy" in members:  # as with the keys 1 and "1"
+                name += "'"
+            member = io.BytesIO()
+            np.save(member, array.reshape(output.shape), allow_pickle=False)
+            members[f"{name}.npy"] = member.getvalue()
     except (ValueError, TypeError, OverflowError) as error:
         logger.debug("The outputs do not fit their description, and are not kept: %s", error)
         return None
-    return buffer.getvalue()
+    return archived(members.items())
 
 
 def _is_plausible(output: Output) -> bool:
@@ -63,22 +64,17 @@ def _is_plausible(output: Output) -> bool:
 
 def renamed(npz: bytes, new_name: Callable[[str], str]) -> bytes:
     """An .npz file with other names for its arrays. It is `npz` itself if none changes."""
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(io.BytesIO(npz)) as old, zipfile.ZipFile(buffer, "w") as new:
-        names = {f"{new_name(name.removesuffix('.npy'))}.npy": name for name in old.namelist()}
-        if list(names) == old.namelist():
-            return npz
-        for name, before in names.items():
-            new.writestr(zipfile.ZipInfo(name), old.read(before))
-    return buffer.getvalue()
+    old = dict(members_of(npz))
+    new = {f"{new_name(name.removesuffix('.npy'))}.npy": data for name, data in old.items()}
+    return npz if list(new) == list(old) else archived(new.items()) or npz
 
 
 def archived(arrays: Iterable[tuple[str, bytes]]) -> bytes | None:
-    """An archive of .npy files under their checksums, each once. None if there are none."""
+    """An archive of .npy files, by name or checksum, each once. None if there are none."""
     buffer, members = io.BytesIO(), dict(arrays)
     with zipfile.ZipFile(buffer, "w") as archive:
-        for checksum, data in members.items():
-            archive.writestr(zipfile.ZipInfo(checksum), data)
+        for name, data in members.items():
+            archive.writestr(zipfile.ZipInfo(name), data)
     return buffer.getvalue() if members else None
 
 
@@ -103,15 +99,12 @@ class ArrayStore:
 
     def load(self, checksum: str) -> "NDArray[Any] | None":
         """None if it is missing, damaged or not numeric."""
-        import numpy as np
-
         try:
             archive, member = self._members[checksum]
-            array = np.lib.format.read_array(io.BytesIO(archive.read(member)), allow_pickle=False)
+            return _numeric_array(archive.read(member))
         except Exception as error:  # zipfile and NumPy each have their own ways to refuse a file
             logger.debug("Cannot load the array %s: %r", checksum, error)
             return None
-        return array if array.dtype.kind in "biufc" else None
 
     @cached_property
     def _members(self) -> dict[str, tuple[zipfile.ZipFile, zipfile.ZipInfo]]:
@@ -127,21 +120,25 @@ class ArrayStore:
 
 def load_npz(path: Path) -> "Arrays | None":
     """Load arrays by name. Returns None if the file is missing, damaged, huge or not numeric."""
-    import numpy as np
-
     try:
         with zipfile.ZipFile(path) as archive:
             members = archive.infolist()
             if sum(member.file_size for member in members) > _MAX_BYTES:
                 logger.debug("The arrays in %s are too large to load", path)
                 return None
-            arrays = {
-                member.filename.removesuffix(".npy"): np.lib.format.read_array(
-                    io.BytesIO(archive.read(member)), allow_pickle=False
-                )
+            return {
+                member.filename.removesuffix(".npy"): _numeric_array(archive.read(member))
                 for member in members
             }
     except Exception as error:  # zipfile, zlib and NumPy each have their own ways to refuse a file
         logger.debug("Cannot load the arrays in %s: %s", path, error)
         return None
-    return arrays if all(array.dtype.kind in "biufc" for array in arrays.values()) else None
+
+
+def _numeric_array(npy: bytes) -> "NDArray[Any]":
+    import numpy as np
+
+    array = np.lib.format.read_array(io.BytesIO(npy), allow_pickle=False)
+    if array.dtype.kind not in "biufc":
+        raise ValueError(f"{array.dtype} is not numeric")
+    return array

@@ -7,7 +7,7 @@ from pydantic import Field
 from paddle_matrix.axes import PYTHON, Axis, Column, Package, Variable
 from paddle_matrix.config.fields import FrozenMap, Table
 from paddle_matrix.results.failure import Failure, Hint
-from paddle_matrix.results.record import Record
+from paddle_matrix.results.record import Record, version_series
 from paddle_matrix.vocabulary import Language, version_key
 
 Answer = Literal["reproduced", "not-reproduced", "not-checked"]
@@ -109,7 +109,7 @@ class PastedReport(Record):
     @property
     def values(self) -> dict[Axis, str]:
         """The Python, packages and variables that the report names."""
-        python = ".".join((self.said.environment.python or "").split(".")[:2])
+        python = version_series(self.said.environment.python or "")
         values: dict[Axis, str] = {PYTHON: python} if "." in python else {}
         values |= {Package.named(name): value for name, value in self.setup.packages.items()}
         return values | {Variable.named(n): value for n, value in self.setup.variables.items()}

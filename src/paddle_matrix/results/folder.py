@@ -191,7 +191,8 @@ class ResultFolder:
             first, printouts = _printouts_in(path, (status.st_ino, status.st_mtime_ns))
             if first == cell.printed:
                 return list(printouts)
-        return [NOTHING_PRINTED] * (cell.printed == NOTHING_PRINTED.digest)  # which needs no file
+        # An empty printout needs no file.
+        return [NOTHING_PRINTED] if cell.printed == NOTHING_PRINTED.digest else []
 
     def adopt(self, cell: Cell, origin: "ResultFolder") -> Cell:
         """Give a cell's files a name in this folder. `write` brings them here."""

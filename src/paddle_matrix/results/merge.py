@@ -9,7 +9,6 @@ from paddle_matrix.results.conditions import ran_alike
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import Cell, EnvironmentInfo, Results, ScriptInfo
 from paddle_matrix.results.runs import joined_runs
-from paddle_matrix.results.suite_runs import without_former_tests
 from paddle_matrix.text import counted
 from paddle_matrix.vocabulary import Outcome, ScriptName
 
@@ -19,6 +18,7 @@ _MAX_NOTES = 20
 _CONFIRMATION_FIELDS = {"runs", "other_failures", "order_dependent"}
 
 Key = tuple[ScriptName, Column]
+SuitePlace = tuple[str, Column]  # a suite in an environment
 
 
 @dataclass(frozen=True)
@@ -98,9 +98,37 @@ def without_scripts(results: Results, names: Collection[ScriptName]) -> Results:
 
 
 def _without_former_tests(sets: Sequence[ResultSet]) -> list[ResultSet]:
-    newest = next((position for position, each in enumerate(sets) if each.just_made), None)
-    kept = without_former_tests([each.results for each in sets], newest)
-    return [replace(each, results=results) for each, results in zip(sets, kept, strict=True)]
+    """`sets`, less the tests that the latest run of their suite in an environment no longer has."""
+    tests = [_tests_in(each.results) for each in sets]
+    latest: dict[SuitePlace, tuple[tuple[bool, datetime.datetime], set[str]]] = {}
+    for source, by_place in zip(sets, tests, strict=True):
+        for place, cells in by_place.items():
+            age = source.just_made, max(cell.finished or NEVER for cell in cells)
+            if place not in latest or age >= latest[place][0]:
+                latest[place] = age, {cell.variant for cell in cells}
+
+    def exists(cell: Cell) -> bool:
+        found = latest.get((cell.scenario, cell.column)) if _is_test(cell) else None
+        return not found or cell.variant in found[1]
+
+    def pruned(source: ResultSet) -> ResultSet:
+        cells = tuple(filter(exists, source.results.cells))
+        return replace(source, results=source.results.model_copy(update={"cells": cells}))
+
+    return [pruned(source) if own else source for source, own in zip(sets, tests, strict=True)]
+
+
+def _tests_in(results: Results) -> dict[SuitePlace, list[Cell]]:
+    """The cells of tests, from runs of whole suites. One that was not reached has a cell too."""
+    whole = {s.scenario for s in results.scripts if s.suite and not s.suite.is_for_one_test}
+    found: dict[SuitePlace, list[Cell]] = {}
+    for cell in (c for c in results.cells if c.scenario in whole and _is_test(c)):
+        found.setdefault((cell.scenario, cell.column), []).append(cell)
+    return found
+
+
+def _is_test(cell: Cell) -> bool:
+    return bool(cell.test) and not cell.is_collector
 
 
 def _joined(
@@ -145,9 +173,8 @@ def _with_earlier_runs(cell: Cell, held: Cell | None) -> Cell:
     if not held or len(held.runs) <= len(cell.runs) or held.varies or cell.varies:
         return cell
     is_same = (held.outcome, held.failure) == (cell.outcome, cell.failure) and ran_alike(held, cell)
-    return (
-        cell.model_copy(update=held.model_dump(include=_CONFIRMATION_FIELDS)) if is_same else cell
-    )
+    confirmation = held.model_dump(include=_CONFIRMATION_FIELDS)
+    return cell.model_copy(update=confirmation) if is_same else cell
 
 
 def _without_since_resolved(placed: list[SourcedCell]) -> list[SourcedCell]:
@@ -161,11 +188,9 @@ def _without_since_resolved(placed: list[SourcedCell]) -> list[SourcedCell]:
         for request in columns
         if request.is_unresolved
     }
-    ran = (
-        {(cell.name, cell.column) for cell, _ in placed if cell.has_result}
-        if resolutions
-        else set()
-    )
+    if not resolutions:
+        return placed
+    ran = {(cell.name, cell.column) for cell, _ in placed if cell.has_result}
     return [
         (cell, source)
         for cell, source in placed
@@ -217,11 +242,8 @@ def _one_cell_per_key(sources: Sequence[ResultSet], notes: list[str]) -> dict[Ke
     placed: dict[Key, SourcedCell] = {}
     for source in sources:
         for cell in source.results.cells:
-            key = (cell.name, cell.column)
-            rival = placed.get(key)
-            placed[key] = (
-                _resolve_conflict(rival, (cell, source), notes) if rival else (cell, source)
-            )
+            key, own = (cell.name, cell.column), (cell, source)
+            placed[key] = _resolve_conflict(placed[key], own, notes) if key in placed else own
     return placed
 
 
@@ -234,11 +256,8 @@ def _resolve_conflict(first: SourcedCell, second: SourcedCell, notes: list[str])
     files = f"{old_source.folder.file} and {new_source.folder.file}"
     conflict = f"{files} conflict on {new.name} at {new.column}"
     if not ran_alike(old, new):
-        what = (
-            "it with other settings"
-            if old.script_digest == new.script_digest
-            else "different versions of it"
-        )
+        is_one_version = old.script_digest == new.script_digest
+        what = "it with other settings" if is_one_version else "different versions of it"
         notes.append(f"{conflict}: they ran {what}. The later one is shown.")
         return winner
     both = joined_runs([new, old]).model_copy(update={"finished": new.finished})

@@ -10,6 +10,7 @@ from paddle_matrix.config.fields import FrozenMap
 from paddle_matrix.results.evidence import Evidence
 from paddle_matrix.results.model import Cell, Conditions, Finding, InColumn, Results, SelfCheck
 from paddle_matrix.results.printouts import Experiment, Origin, Printout
+from paddle_matrix.results.record import version_series
 from paddle_matrix.vocabulary import Device, Outcome, Verdict
 
 RecordT = TypeVar("RecordT", bound=InColumn)
@@ -61,7 +62,7 @@ def _with_axis(finding: Finding) -> Finding:
 def _axes_from_self_check(check: SelfCheck) -> FrozenMap[str] | None:
     if not (check.python and check.numpy):
         return None
-    return FrozenMap({PYTHON.name: ".".join(check.python.split(".")[:2]), NUMPY.name: check.numpy})
+    return FrozenMap({PYTHON.name: version_series(check.python), NUMPY.name: check.numpy})
 
 
 @cache

@@ -1,7 +1,6 @@
 """results.json. A new field needs a default, so that every older file still opens."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Annotated, Final, Literal, Self
 
@@ -22,7 +21,7 @@ from paddle_matrix.errors import Obstacle
 from paddle_matrix.results.bug_reports import PastedReport, Reproduction
 from paddle_matrix.results.failure import Failure, Hint
 from paddle_matrix.results.printouts import Stream
-from paddle_matrix.results.record import Record
+from paddle_matrix.results.record import Record, VersionText, version_series
 from paddle_matrix.results.suites import SuiteInfo, SuiteSummary
 from paddle_matrix.results.triage import TriageNotes
 from paddle_matrix.vocabulary import (
@@ -35,21 +34,9 @@ from paddle_matrix.vocabulary import (
     ScriptName,
     TestStatus,
     Verdict,
-    version_key,
 )
 
 FORMAT: Final = 2
-
-
-@lru_cache(maxsize=1024)
-def _version(text: str) -> str:
-    """The one spelling of a version that is stored, so that one column does not become two."""
-    version_key(text)
-    return re.sub(r"^v|\.post\d+", "", text.strip(), flags=re.IGNORECASE)
-
-
-def _series(version: str) -> str:
-    return ".".join(version.split(".")[:2])
 
 
 # Many cells share few names and columns, which are asked for often.
@@ -67,8 +54,6 @@ def _column(
 
 _shared = lru_cache(maxsize=1 << 12)(lambda value: value)  # one object for all that are equal
 
-VersionText = Annotated[str, AfterValidator(_version)]
-
 
 class Wheel(Record):
     """One installed package, pinned by the hash of its file."""
@@ -83,6 +68,11 @@ class Wheel(Record):
 
     def as_file(self) -> File:
         return File(name=self.file, sha256=self.sha256, size=self.size)
+
+
+def versions_of(wheels: Iterable[Wheel]) -> dict[str, str]:
+    """Each version by the name of its package."""
+    return {file.package: file.version for file in map(Wheel.as_file, wheels)}
 
 
 class Conditions(Record):
@@ -133,7 +123,7 @@ class InColumn(Record):
 
     paddle: VersionText
     device: Device = "cpu"
-    cudnn: Annotated[VersionText, AfterValidator(_series)] | None = None
+    cudnn: Annotated[VersionText, AfterValidator(version_series)] | None = None
     axes: Annotated[Table[str], AfterValidator(_shared)] = Field(
         default_factory=FrozenMap,
         description="Its CUDA, Python and NumPy, and each package and variable that was asked for",

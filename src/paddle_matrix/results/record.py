@@ -1,7 +1,28 @@
-"""The base of all that is stored."""
+"""The base of all that is stored, and the form in which it holds a version."""
 
-from pydantic import BaseModel, ConfigDict
+import re
+from functools import lru_cache
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, ConfigDict
+
+from paddle_matrix.vocabulary import version_key
 
 
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+@lru_cache(maxsize=1024)
+def _version(text: str) -> str:
+    """The one spelling of a version that is stored, so that one column does not become two."""
+    version_key(text)
+    return re.sub(r"^v|\.post\d+", "", text.strip(), flags=re.IGNORECASE)
+
+
+VersionText = Annotated[str, AfterValidator(_version)]
+
+
+def version_series(version: str) -> str:
+    """`3.10` for `3.10.12`."""
+    return ".".join(version.split(".")[:2])

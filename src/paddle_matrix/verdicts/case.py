@@ -25,7 +25,7 @@ class Setting:
 
 @dataclass(frozen=True)
 class Assessment:
-    """A finding, and the further runs that could confirm it. `search.confirmation` does those."""
+    """A finding, and the further runs that could confirm it. `confirmation/` does those."""
 
     finding: Finding
     decisive: Sequence[Cell] = ()  # the cells that show the cause which it names
@@ -38,10 +38,13 @@ class Assessment:
     # Likewise, for a difference that has not had the further runs which would confirm or clear it.
     suspected: Mapping[Verdict, Contrast] = field(default_factory=dict)
 
+    def revised(self, **fields: object) -> "Assessment":
+        """The same, with other values in some fields of its finding."""
+        return replace(self, finding=self.finding.model_copy(update=fields))
+
     def noting(self, *notes: str) -> "Assessment":
         """The same, with further notes in its finding."""
-        update = {"notes": (*self.finding.notes, *notes)}
-        return replace(self, finding=self.finding.model_copy(update=update)) if notes else self
+        return self.revised(notes=(*self.finding.notes, *notes)) if notes else self
 
 
 class Case:

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from paddle_matrix.axes import DEVICE, PADDLE, Axis
+from paddle_matrix.axes import PADDLE, Axis
 from paddle_matrix.axes.ranges import describe_releases
 from paddle_matrix.results.conditions import tolerated_differences
-from paddle_matrix.results.model import Cell, Wheel
+from paddle_matrix.results.model import Cell, versions_of
 from paddle_matrix.text import counted, listed
 from paddle_matrix.verdicts.case import Case, is_usable_control
 from paddle_matrix.verdicts.contrasts import Contrast
@@ -47,8 +47,9 @@ def blame(case: Case, contrasts: Sequence[Contrast]) -> Blame:
     pair = contrasts[0]
     if not pair.is_clear:
         axes = [pair.axis, *pair.confounders]
-        gpus = " and in their GPUs" * (pair.axis != DEVICE and pair.before.gpu != pair.after.gpu)
-        differences = describe_differences(pair, axes) + gpus
+        differences = describe_differences(pair, axes)
+        if not pair.has_same_gpu:
+            differences += " and in their GPUs"
         note = (
             f"The two most similar environments differ in {differences}. Change one thing at a "
             "time to find the cause."
@@ -60,9 +61,8 @@ def blame(case: Case, contrasts: Sequence[Contrast]) -> Blame:
     if pair.axis != PADDLE:
         notes += other_packages(case, pair.axis, pair.before, pair.after)
         notes += gpu_code_cut(case, pair.before, pair.after)
-        return Blame(
-            f"between {pair.axis.label(before)} and {pair.axis.label(after)}", fields, notes
-        )
+        phrase = f"between {pair.axis.label(before)} and {pair.axis.label(after)}"
+        return Blame(phrase, fields, notes)
     notes += [*skipped_releases(case, pair), *other_builds(case, pair.before, pair.after)]
     notes += confounded(pair)
     also_differ = {"also_differ": [axis.name for axis in pair.confounders]}
@@ -96,7 +96,7 @@ def other_conditions(cells: Sequence[Cell]) -> Iterator[str]:
 def other_dependencies(contrast: Contrast) -> Iterator[str]:
     """Name the script's own dependencies that have different versions in the two cells."""
     sides = (contrast.before, contrast.after)
-    if moved := _describe_other_versions(*(_by_package(cell.dependencies) for cell in sides)):
+    if moved := _describe_other_versions(*(versions_of(cell.dependencies) for cell in sides)):
         yield f"The script's `dependencies` differ too, and could be the cause: {moved}."
 
 
@@ -156,7 +156,7 @@ def broken_paddle(case: Case) -> Iterator[str]:
 
 def _versions(case: Case, cell: Cell) -> dict[str, str]:
     environment = case.setting.environments.get(cell.column)
-    return _by_package([*(environment.packages if environment else ()), *cell.dependencies])
+    return versions_of([*(environment.packages if environment else ()), *cell.dependencies])
 
 
 def _describe_other_versions(first: Mapping[str, str], second: Mapping[str, str]) -> str:
@@ -165,10 +165,6 @@ def _describe_other_versions(first: Mapping[str, str], second: Mapping[str, str]
     moved = [f"{n} ({first[n]} and {second[n]})" for n in shared if first[n] != second[n]]
     more = [counted(len(moved) - _MAX_NAMED, "other")] if len(moved) > _MAX_NAMED else []
     return listed(moved[:_MAX_NAMED] + more)
-
-
-def _by_package(wheels: Iterable[Wheel]) -> dict[str, str]:
-    return {file.package: file.version for file in (wheel.as_file() for wheel in wheels)}
 
 
 def other_failures(case: Case) -> Iterator[str]:

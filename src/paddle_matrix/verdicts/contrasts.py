@@ -3,7 +3,7 @@
 An axis may be named as the cause only if the two cells are equal in everything else.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations, groupby, islice, pairwise, product
 
@@ -36,12 +36,15 @@ class Contrast:
         return [axis for axis in self.confounders if axis in chosen]
 
     @property
+    def has_same_gpu(self) -> bool:
+        """Whether the model of GPU is ruled out, or is part of what is suspected."""
+        return self.axis == DEVICE or self.before.gpu == self.after.gpu
+
+    @property
     def is_clear(self) -> bool:
         """Whether its axis may be blamed: all else is equal, or merely comes with the release."""
-        same_gpu = self.axis == DEVICE or self.before.gpu == self.after.gpu
-        return same_gpu and not (
-            self.chosen_confounders if self.axis == PADDLE else self.confounders
-        )
+        others = self.chosen_confounders if self.axis == PADDLE else self.confounders
+        return self.has_same_gpu and not others
 
     @property
     def failing(self) -> Cell:
@@ -50,6 +53,10 @@ class Contrast:
 
 def passes(cell: Cell) -> bool:
     return cell.outcome is Outcome.PASS
+
+
+def failing_among(cells: Iterable[Cell]) -> list[Cell]:
+    return [cell for cell in cells if not passes(cell)]
 
 
 def disagreeing_groups(
@@ -85,9 +92,7 @@ def clearest_contrasts(cells: Sequence[Cell], key: GroupKey) -> list[Contrast]:
         if key(one) != key(other) and one.column.differences(other.column)
     )
     closest: dict[Axis, Contrast] = {}
-    for pair in sorted(
-        pairs, key=lambda pair: (len(pair.confounders), _values_between(pair, cells))
-    ):
+    for pair in sorted(pairs, key=lambda p: (len(p.confounders), _values_between(p, cells))):
         closest.setdefault(pair.axis, pair)
     return list(closest.values()) or list(filter(None, release_changes(cells, key)))
 
@@ -116,7 +121,9 @@ def closest_disagreement(cells: Sequence[Cell]) -> Contrast | None:
     candidates = (
         _comparable_contrast(one, other)
         for release in _by_release(cells)
-        for one, other in islice(_disagreeing(release), _MAX_PAIRS)
+        for one, other in islice(
+            product(filter(passes, release), failing_among(release)), _MAX_PAIRS
+        )
     )
     return min(filter(None, candidates), key=lambda found: len(found.confounders), default=None)
 
@@ -146,16 +153,11 @@ def _closest_comparable(earlier: Sequence[Cell], later: Sequence[Cell]) -> Contr
 
 def _differs_in_versions_alone(pair: Contrast) -> bool:
     columns = (pair.before.column, pair.after.column)
-    same_gpu = pair.before.gpu == pair.after.gpu
-    return same_gpu and all(can_be_equalised(axis, *columns) for axis in pair.confounders)
+    return pair.has_same_gpu and all(can_be_equalised(axis, *columns) for axis in pair.confounders)
 
 
 def _by_release(cells: Iterable[Cell]) -> list[list[Cell]]:
-    return [list(group) for _, group in groupby(cells, key=lambda cell: cell.paddle)]
-
-
-def _disagreeing(cells: Sequence[Cell]) -> Iterator[tuple[Cell, Cell]]:
-    return product(filter(passes, cells), [cell for cell in cells if not passes(cell)])
+    return consecutive_groups(cells, lambda cell: cell.paddle)
 
 
 def _comparable_contrast(one: Cell, other: Cell) -> Contrast | None:

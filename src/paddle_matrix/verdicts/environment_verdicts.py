@@ -16,12 +16,14 @@ from paddle_matrix.verdicts.contrasts import (
     closest_disagreement,
     consecutive_groups,
     disagreeing_groups,
+    failing_among,
     passes,
     release_changes,
 )
 from paddle_matrix.vocabulary import Verdict
 
 _MAX_OTHER_CAUSES = 3
+_NOT_ALL = "That does not explain every result"
 
 
 def blame_environment(case: Case) -> Assessment | None:
@@ -88,15 +90,13 @@ def _several_causes(case: Case, contrast: Contrast) -> Assessment:
         f"environments differ in {caveats.describe_differences(contrast, axes)}. Change one thing "
         "at a time to find the cause."
     )
-    differ = [axis.name for axis in axes]
-    return Assessment(
-        case.finding(Verdict.INCONCLUSIVE, summary, also_differ=differ), (), [contrast]
-    )
+    finding = case.finding(Verdict.INCONCLUSIVE, summary, also_differ=[axis.name for axis in axes])
+    return Assessment(finding, (), [contrast])
 
 
 def _blame_hardware(case: Case, axis: Axis, groups: Sequence[Sequence[Cell]]) -> Assessment:
     split = [cell for group in groups for cell in group]
-    failing, passing = _failing(split), list(filter(passes, split))
+    failing, passing = failing_among(split), list(filter(passes, split))
     warnings = [hint for cell in failing for hint in cell.hints if hint.id == CUDNN_WARNING]
     notes = [f"Paddle itself warned: {hint.evidence}" for hint in warnings[:1]]
     if axis == CUDA:
@@ -119,13 +119,13 @@ def _blame_hardware(case: Case, axis: Axis, groups: Sequence[Sequence[Cell]]) ->
 
 def _blame_software(case: Case, axis: Axis, groups: Sequence[Sequence[Cell]]) -> Assessment:
     split = [cell for group in groups for cell in group]
-    bad, good = _values(axis, _failing(split)), _values(axis, filter(passes, split))
+    bad, good = _values(axis, failing_among(split)), _values(axis, filter(passes, split))
     details = _finding_fields(axis, split)
     changes: list[Contrast] = []
     if set(bad) & set(good):  # the same value fails in one place and passes in another
         summary = (
             f"It depends on {axis.title}, but not in the same way everywhere: it fails on "
-            f"{case.where(_failing(split))} and passes on {case.where(filter(passes, split))}."
+            f"{case.where(failing_among(split))} and passes on {case.where(filter(passes, split))}."
         )
     else:
         shown = {c.column for c in (*split, *(c for c in case.conclusive if not c.foreign))}
@@ -135,9 +135,8 @@ def _blame_software(case: Case, axis: Axis, groups: Sequence[Sequence[Cell]]) ->
             f"It depends on {axis.title}: on {case.releases_of(split)} it fails "
             f"{_phrase(axis, bad)} and passes {_phrase(axis, good)}.{sentence}"
         )
-        details |= _threshold_fields(axis, bad, good) | {
-            "also_depends_on": [a.name for a in others]
-        }
+        details |= _threshold_fields(axis, bad, good)
+        details["also_depends_on"] = [other.name for other in others]
         if others == [PADDLE]:
             with_bad = [cell for cell in cells if cell.column.value(axis) in bad]
             changes = list(filter(None, release_changes(with_bad)))
@@ -161,12 +160,9 @@ def _other_causes(
     `bad` and `good` are the values of `axis` with which the script fails and passes.
     """
     passing_anyway = [cell for cell in cells if passes(cell) and cell.column.value(axis) in bad]
-    failing = _failing(cells)
+    failing = failing_among(cells)
     if unexplained := [cell for cell in failing if cell.column.value(axis) in good]:
-        return (
-            [],
-            f" That does not explain every result: it also fails on {case.where(unexplained)}.",
-        )
+        return [], f" {_NOT_ALL}: it also fails on {case.where(unexplained)}."
     if not passing_anyway:
         return [], ""
     candidates = [other for other in _chosen_axes(case) if other != axis]
@@ -176,10 +172,7 @@ def _other_causes(
             conditions = [_only(case, other, failing, cells) for other in (*others, axis)]
             lead = "Both matter" if len(others) == 1 else "Several things matter"
             return others, f" {lead}: in these runs, it fails {', and '.join(conditions)}."
-    return (
-        [],
-        f" That does not explain every result: it also passes on {case.where(passing_anyway)}.",
-    )
+    return [], f" {_NOT_ALL}: it also passes on {case.where(passing_anyway)}."
 
 
 def _small_subsets(axes: Sequence[Axis]) -> Iterator[list[Axis]]:
@@ -208,7 +201,7 @@ def _finding_fields(axis: Axis, cells: Sequence[Cell]) -> dict[str, object]:
     """A finding's fields for the blamed axis, and for its values that fail and pass."""
     return {
         "axis": axis.name,
-        "fails_with": _values(axis, _failing(cells)),
+        "fails_with": _values(axis, failing_among(cells)),
         "passes_with": _values(axis, filter(passes, cells)),
     }
 
@@ -222,10 +215,6 @@ def _phrase(axis: Axis, values: Sequence[str]) -> str:
 
 def _values(axis: Axis, cells: Iterable[Cell]) -> list[str]:
     return sorted({cell.column.value(axis) for cell in cells}, key=axis.sort_key)
-
-
-def _failing(cells: Iterable[Cell]) -> list[Cell]:
-    return [cell for cell in cells if not passes(cell)]
 
 
 def _on_gpu(cells: Iterable[Cell]) -> list[Cell]:

@@ -10,10 +10,11 @@ from paddle_matrix.output.mismatches import Spot
 from paddle_matrix.results.model import Cell, Difference
 from paddle_matrix.results.printouts import Stream
 from paddle_matrix.text import one_line
-from paddle_matrix.verdicts import caveats, output_notes
+from paddle_matrix.verdicts import caveats
 from paddle_matrix.verdicts.case import Assessment, Case
 from paddle_matrix.verdicts.contrasts import Contrast, clearest_contrasts
 from paddle_matrix.verdicts.output_groups import OutputGroup, OutputGroups
+from paddle_matrix.verdicts.output_notes import asides, gaps_in
 from paddle_matrix.vocabulary import Verdict
 
 _MAX_LINES = 3  # that are shown of each change
@@ -32,7 +33,7 @@ def with_output_change(found: Assessment, case: Case, outputs: OutputGroups) -> 
 
     The runs that would tell more go into `experiments`.
     """
-    gaps = list(dict.fromkeys(output_notes.not_compared(case, outputs)))
+    gaps = list(dict.fromkeys(gaps_in(case, outputs)))
     if groups := outputs.changed():
         found = _changed(found, case, outputs, groups)
         found = found.noting(*(f"Not compared: {gap}" for gap in gaps[:_MAX_LINES]))
@@ -41,17 +42,16 @@ def with_output_change(found: Assessment, case: Case, outputs: OutputGroups) -> 
     elif gaps:
         found = without_comparison(found, case, gaps)
     elif found.finding.summary:
-        summary = f"{found.finding.summary} The output is the same."
-        found = replace(found, finding=found.finding.model_copy(update={"summary": summary}))
+        found = found.revised(summary=f"{found.finding.summary} The output is the same.")
     if undecided := [cell for _, cell in outputs.undecided]:
         found = found.noting(
             f"Its output differs on {case.where(undecided)}, in too few runs to rule out noise. "
             "Run the environments with one command, or run each with `--repeat 5`."
         )
-    finding = found.finding.model_copy(update={"not_compared": tuple(gaps[:_MAX_CHANGES])})
+    found = found.revised(not_compared=tuple(gaps[:_MAX_CHANGES]))
     same_as = {cell.column: group[0].printed for group in outputs.groups for cell in group}
-    found = replace(found, finding=finding, experiments=outputs.wanted, same_as=same_as)
-    return found.noting(*output_notes.asides(case, outputs))
+    found = replace(found, experiments=outputs.wanted, same_as=same_as)
+    return found.noting(*asides(case, outputs))
 
 
 def without_comparison(found: Assessment, case: Case, gaps: Sequence[str]) -> Assessment:
@@ -154,6 +154,8 @@ def _excerpt(spot: Spot | None) -> str | None:
     line = spot.line
     if line.origin.holds_arrays:
         dtype, *shape = line.raw.split()[1:] or ["numbers"]
-        return one_line(f"an array of {dtype}" + f" [{', '.join(shape)}]" * bool(shape))
+        sizes = f" [{', '.join(shape)}]" if shape else ""
+        return one_line(f"an array of {dtype}{sizes}")
     start = max(0, min(spot.tokens.start, line.size) - 3) if len(line.raw) > _MAX_TEXT else 0
-    return "… " * bool(start) + one_line(line.text(start), _MAX_TEXT)
+    text = one_line(line.text(start), _MAX_TEXT)
+    return f"… {text}" if start else text

@@ -30,15 +30,15 @@ def held_against_output(
         is_open = not (cell.unexpected or cell.stale or cell.outcome is Outcome.NOT_RUN)
         text = _expected_text(cell, script.expect) if is_open else None
         if text and has_printed(cell, text, folder, script.tolerance) is False:
-            yield _unexpected(
-                cell, f'it to print "{one_line(text, 100)}"', _last_line(cell, folder)
-            )
+            expected, instead = f'it to print "{one_line(text, 100)}"', _last_line(cell, folder)
         elif is_open and script.fail_on and cell.flaky:  # only a run that failed is kept of it
-            yield _unexpected(cell, "runs that `fail_on` can compare", "some that fail")
+            expected, instead = "runs that `fail_on` can compare", "some that fail"
         elif is_open and cell.column in broken:
-            yield _unexpected(cell, *broken[cell.column])
+            expected, instead = broken[cell.column]
         else:
             yield cell
+            continue
+        yield cell.model_copy(update={"unexpected": expected, "instead": instead})
 
 
 def _broken_fail_on(
@@ -131,7 +131,3 @@ def _with_any_values(printout: Printout) -> Printout:
 def _last_line(cell: Cell, folder: ResultFolder) -> str:
     lines = lines_in(folder.read_printouts(cell)[0])
     return f'output that ends in "{one_line(lines[-1].text(), 100)}"' if lines else "no output"
-
-
-def _unexpected(cell: Cell, expected: str, instead: str) -> Cell:
-    return cell.model_copy(update={"unexpected": expected, "instead": instead})

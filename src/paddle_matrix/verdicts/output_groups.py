@@ -58,7 +58,8 @@ class OutputGroups:
         chosen = list(pair)
         for group in (group for group in self.groups if pair and group not in chosen):
             ordered = (sorted((group, other), key=self.groups.index) for other in chosen)
-            chosen += [group] * all(self.between(*each).changes for each in ordered)
+            if all(self.between(*each).changes for each in ordered):
+                chosen.append(group)
         return sorted(chosen, key=self.groups.index)
 
     def _place(self, cells: OutputGroup) -> None:
@@ -67,7 +68,8 @@ class OutputGroups:
             if (found := self.between(group, cells)).is_same:
                 group += cells
                 return
-            open_pairs += [(self.leader(group), self.leader(cells))] * found.is_open
+            if found.is_open:
+                open_pairs.append((self.leader(group), self.leader(cells)))
         for pair in open_pairs:
             for cell, wanted in zip(pair, self.comparison(*pair).wanted, strict=True):
                 self.wanted.setdefault(cell.column, set()).update(wanted)

@@ -18,7 +18,7 @@ from paddle_matrix.verdicts.output_groups import OutputGroups
 _MAX_WARNINGS = 2
 
 
-def not_compared(case: Case, outputs: OutputGroups) -> Iterator[str]:
+def gaps_in(case: Case, outputs: OutputGroups) -> Iterator[str]:
     """Each part of the output of which it is not known whether it is the same, with the reason."""
     known = {cell.same_as or cell.printed for cell in (*outputs.cells, *outputs.lost)}
     if outputs.lost and len(known) > 1:

@@ -40,7 +40,8 @@ def _with_pair(found: Assessment, case: Case, pair: Contrast) -> Assessment:
     fast_times, slow_times = times_against(fast, slow), times_against(slow, fast)
     rounds = list(zip(fast_times, slow_times, strict=False))
     if any(
-        None in each or (each[1] or 0) < _FACTOR_IN_EACH_ROUND * (each[0] or 0) for each in rounds
+        quick is None or long is None or long < _FACTOR_IN_EACH_ROUND * quick
+        for quick, long in rounds
     ):
         return found
     # The values of a variable have no order.
@@ -75,12 +76,9 @@ def _with_pair(found: Assessment, case: Case, pair: Contrast) -> Assessment:
 def _slower(
     found: Assessment, case: Case, pair: Contrast, slowdown: Slowdown, times: str
 ) -> Assessment:
-    shown_by = {**found.shown_by, Verdict.SLOWER: pair}
+    found = replace(found, shown_by={**found.shown_by, Verdict.SLOWER: pair})
     if found.finding.verdict is Verdict.CHANGED:
-        finding = found.finding.model_copy(update={"slowdown": slowdown})
-        return replace(found, finding=finding, shown_by=shown_by).noting(
-            f"It is slower too: {times}."
-        )
+        return found.revised(slowdown=slowdown).noting(f"It is slower too: {times}.")
     blame = caveats.blame(case, [pair])
     finding = case.finding(
         Verdict.SLOWER,
@@ -89,7 +87,7 @@ def _slower(
         notes=[*blame.notes, *caveats.lacking_api(case), *found.finding.notes],
         **blame.fields,
     )
-    return replace(found, finding=finding, contrasts=[pair], shown_by=shown_by)
+    return replace(found, finding=finding, contrasts=[pair])
 
 
 def _pairs_far_apart(cells: Sequence[Cell], factor: float, least: float) -> list[Contrast]:

@@ -97,7 +97,7 @@ def with_output(diff: Diff, finding: Finding) -> Diff:
         "file": first.script_file or first.path,
         "line": first.script_line,
         "code": first.script_code,
-        "change": f"{first.key}: " * bool(first.key) + first.change,
+        "change": f"{first.key}: {first.change}" if first.key else first.change,
         "notes": (*(f"On {place}: {text}" for place, text in texts if text), *diff.notes),
     }
     return diff.model_copy(update=update)
@@ -112,7 +112,7 @@ def _none_found(comparison: TraceComparison, sides: Sequence[TracedSide]) -> str
         )
     failure = sides[0].cell.failure
     if failure and all(side.cell.failure for side in sides):
-        place = f" at line {failure.script_line}" * bool(failure.script_line)
+        place = f" at line {failure.script_line}" if failure.script_line else ""
         return f"{values}, but both runs stop{place}, so nothing after that was compared."
     return f"{values}."
 
@@ -133,13 +133,14 @@ def _differing_value(
             "If this call draws random numbers, the same seed may give different numbers in the "
             "two environments. To look further, draw the numbers with NumPy."
         )
+    part = f"{one_line(change.name, 100)}: " if change.name else ""
     return Diff(
         answer="differs",
         summary=f"The first value that differs is that of {_named(step)}{_which_time(step)}.",
         **_place(step.file, step.line, program),
         call=step.call,
         evaluation=step.evaluation,
-        change=f"{one_line(change.name, 100)}: " * bool(change.name) + change.description,
+        change=part + change.description,
         sides=(sides[0].shown(step, change.before), sides[1].shown(found.after, change.after)),
         notes=tuple(notes),
     )
@@ -180,7 +181,8 @@ def _one_sided_failure(
         step = None
     file, line = (step.file, step.line) if step else (file, statement.line)
     where = _named(step) if step else f"{one_line(file)}:{line}"
-    shown = {number: side.shown(step), 1 - number: other.shown(step, _first_value(step))}
+    value = step.values[0] if step and step.values else None
+    shown = {number: side.shown(step), 1 - number: other.shown(step, value)}
     return Diff(
         answer="differs",
         summary=f"No value differs until {where}, where only {side.name} stops.",
@@ -189,10 +191,6 @@ def _one_sided_failure(
         evaluation=step.evaluation if step else None,
         sides=(shown[0], shown[1]),
     )
-
-
-def _first_value(step: Step | None) -> Snapshot | None:
-    return next(iter(step.values), None) if step else None
 
 
 def _caveats(comparison: TraceComparison, sides: Sequence[TracedSide], diff: Diff) -> Iterator[str]:
@@ -241,8 +239,7 @@ def _shown(part: Snapshot) -> TracedValue:
         is_all = numbers.size == math.prod(part.shape or ())
         array = numbers.reshape(part.shape or ()) if is_all else numbers
         written = np.array2string(array, separator=", ", threshold=12, edgeitems=3)
-        text = "samples " * (not is_all) + one_line(
-            re.sub(r"(?<=\[) +| +(?=[],])", "", written), 400
-        )
+        text = one_line(re.sub(r"(?<=\[) +| +(?=[],])", "", written), 400)
+        text = text if is_all else f"samples {text}"
     name = one_line(part.name, 100) or None
     return TracedValue(kind=part.kind, name=name, dtype=part.dtype, shape=part.shape, text=text)

@@ -12,7 +12,7 @@ from paddle_matrix.config.header import Tolerance
 from paddle_matrix.output.closeness import compare_arrays, dtype_change, rtol_for, shape_change
 from paddle_matrix.tools.diff.traces import Snapshot
 
-Values = Sequence[Snapshot]
+Parts = Sequence[Snapshot]  # of one value
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class ValueChange:
         return next(part.name for part in (self.before, self.after) if part)
 
 
-def changes(before: Values, after: Values, tolerance: Tolerance) -> Iterator[ValueChange]:
+def changes(before: Parts, after: Parts, tolerance: Tolerance) -> Iterator[ValueChange]:
     """Yield the parts that differ. A value of which nothing was recorded equals any other."""
     if not (before and after):
         return
@@ -45,7 +45,7 @@ def changes(before: Values, after: Values, tolerance: Tolerance) -> Iterator[Val
             yield ValueChange(ours, theirs, numbers)
 
 
-def paired(before: Values, after: Values) -> Iterator[tuple[Snapshot, Snapshot]]:
+def paired(before: Parts, after: Parts) -> Iterator[tuple[Snapshot, Snapshot]]:
     """The parts of equal name. Where a name repeats, they are paired in their order."""
     waiting: dict[str, list[Snapshot]] = {}
     for part in reversed(after):
@@ -53,7 +53,7 @@ def paired(before: Values, after: Values) -> Iterator[tuple[Snapshot, Snapshot]]
     return ((part, waiting[part.name].pop()) for part in before if waiting.get(part.name))
 
 
-def are_identical(before: Values, after: Values) -> bool:
+def are_identical(before: Parts, after: Parts) -> bool:
     """Whether the parts that both have are equal in every bit."""
     return all(ours.checksum == theirs.checksum for ours, theirs in paired(before, after))
 

@@ -45,9 +45,8 @@ class TraceComparison:
         """The steps up to the divergence whose arrays differ and have only been sampled."""
         wanted = []
         for address, step in self._ours.items():
-            if address in self._theirs and not are_identical(
-                step.values, self._theirs[address].values
-            ):
+            other = self._theirs.get(address)
+            if other and not are_identical(step.values, other.values):
                 wanted.append(address)
             if self.divergence and step is self.divergence.before:
                 break
@@ -98,9 +97,8 @@ class TraceComparison:
             for run in earlier:
                 if address not in run.steps:
                     return False
-                found = changes(
-                    run.steps[address].values, last.steps[address].values, self._tolerance
-                )
+                values = run.steps[address].values, last.steps[address].values
+                found = changes(*values, self._tolerance)
                 if any(numbers or change.is_of_layout for change in found):
                     return False
         return True
