@@ -1,1 +1,4 @@
-"""Reads tracebacks, error messages, versions and likely causes from the text of a log."""
+"""Reads tracebacks, error messages, versions and likely causes from the text of a log.
+
+Start with `explanation`, which gathers all of that.
+"""

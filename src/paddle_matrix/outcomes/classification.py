@@ -2,6 +2,7 @@
 
 import re
 import signal
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -19,9 +20,8 @@ from paddle_matrix.outcomes.assertions import (
     relayed_assertion,
 )
 from paddle_matrix.outcomes.other_causes import FOR_A_SCRIPT, Remedies
-from paddle_matrix.outcomes.positions import describe_threads, script_position
 from paddle_matrix.outcomes.run_notes import notes_on
-from paddle_matrix.results.evidence import Evidence, Raised
+from paddle_matrix.results.evidence import Evidence, Frame, Raised
 from paddle_matrix.results.failure import Failure
 from paddle_matrix.results.model import Cell
 from paddle_matrix.text import one_line, size
@@ -221,7 +221,7 @@ def _timeout(evidence: Evidence, lines: list[str]) -> Failure:
     failure = Failure(
         message=f"{stage} within {evidence.timeout:g} s.",
         cause=thread_exception(list(tracebacks_in(lines))),
-        threads=tuple(describe_threads(evidence.threads)),
+        threads=tuple(_describe_threads(evidence.threads)),
     )
     return failure.model_copy(update=script_position(*evidence.threads))
 
@@ -238,3 +238,31 @@ def _signal_name(number: int) -> str:
         return signal.Signals(number).name
     except ValueError:
         return f"SIG{number}"
+
+
+def script_position(*stacks: Sequence[Frame]) -> dict[str, object]:
+    """The fields of a failure for the user's innermost line, in the first stack that has one."""
+    own = next(filter(None, map(_innermost_own, stacks)), None)
+    if own is None:
+        return {}
+    return {
+        "script_file": one_line(own.file),
+        "script_line": own.line,
+        "script_code": one_line(own.code),
+    }
+
+
+def _describe_threads(stacks: Sequence[Sequence[Frame]]) -> Iterator[str]:
+    """Say where each thread stood: `thread 2: a.py:7 in feed, inside wait (threading.py:296)`."""
+    for number, stack in enumerate(stacks, 1):
+        own, places = _innermost_own(stack), []
+        if own:
+            places.append(f"{own.file}:{own.line} in {own.function}")
+        if stack and stack[-1] is not own:
+            places.append(f"inside {stack[-1].function} ({stack[-1].file}:{stack[-1].line})")
+        name = "main thread" if number == 1 else f"thread {number}"
+        yield one_line(f"{name}: {', '.join(places) or 'outside Python code'}")
+
+
+def _innermost_own(stack: Sequence[Frame]) -> Frame | None:
+    return next((frame for frame in reversed(stack) if frame.is_own), None)

@@ -1,12 +1,11 @@
 """Reads what a program has produced, and compares that between two environments.
 
-Where to start reading:
+Start with `comparison`. It takes these steps:
 
-- text as words and values: `lines`, with `tokens`, `values` and `diagnostics`
-- which parts of two runs belong together: `channels` and `alignment`
-- what differs between two such parts: `mismatches`, with `value_comparison`, `*arrays`, `facts`
-- whether a difference is real, by the further runs of each side: `rulings`, `noise_in_*`
-- all of that for two sides: `comparison`, which takes `sides`
-- what is said beside the verdict: `series` and `asides`
-- what a header or a bug report says is printed: `expected_text`
+- read text as words and values: `lines`, with `tokens` and `printed_values`
+- find which parts of two runs belong together: `channels`
+- find what differs between those: `mismatches`, with `closeness`, `stored_arrays` and `facts`
+- tell change from noise, by further runs: `rulings`, `noise_in_text` and `noise_in_numbers`
+
+`series` and `asides` add to a verdict. `expected_text` looks for what a header says is printed.
 """

@@ -2,6 +2,7 @@
 
 import re
 
+# What Python and Paddle say of themselves, in text that nothing has labelled.
 _FRAME = re.compile(r'^  File "[^"\n]*", line [0-9]+.*(?:\n    .*)*', re.MULTILINE)
 _DIAGNOSTIC = re.compile(
     r"""

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from paddle_matrix.config.header import Tolerance
-from paddle_matrix.output.alignment import aligned_lines
 from paddle_matrix.output.lines import SHOWN, Line, lines_in
-from paddle_matrix.output.mismatches import Spot, partner, tokens_differ
+from paddle_matrix.output.mismatches import Spot, aligned_lines, partner, tokens_differ
 from paddle_matrix.output.tokens import SPELLED_FORMS, lines_of
 from paddle_matrix.results.printouts import Printout
 

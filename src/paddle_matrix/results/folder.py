@@ -22,7 +22,6 @@ from paddle_matrix.results.evidence import Evidence
 from paddle_matrix.results.migration import migrate, migrate_evidence, migrate_printout
 from paddle_matrix.results.model import FORMAT, Cell, Results
 from paddle_matrix.results.printouts import MAX_RUNS, NOTHING_PRINTED, Printout
-from paddle_matrix.results.recognition import first_value, format_of, is_foreign
 from paddle_matrix.storage import digest, file_hash, replacing
 from paddle_matrix.text import one_line, read_limited
 from paddle_matrix.vocabulary import RESULTS, ScriptName
@@ -90,12 +89,12 @@ class ResultFolder:
         except ValidationError as error:
             problem = error.errors(include_input=False)[0]
         else:
-            if not results.cells and is_foreign(first_value(data)):
+            if not results.cells and _is_foreign(_first_value(data)):
                 raise foreign
             return migrate(results)
-        if is_foreign(value := first_value(data)):
+        if _is_foreign(value := _first_value(data)):
             raise foreign
-        if (version := format_of(value) or 0) > FORMAT:
+        if (version := _format_of(value) or 0) > FORMAT:
             raise InputError(
                 f"{self.file} has format {version}, and this version reads up to {FORMAT}. "
                 "Upgrade paddle-matrix."
@@ -261,3 +260,25 @@ def _link_or_copy(source: Path, target: Path) -> None:
         return
     with source.open("rb") as original, replacing(target) as copy:
         shutil.copyfileobj(original, copy)
+
+
+def _first_value(data: bytes) -> object:
+    """The JSON value that a file starts with, or None. JSON Lines have more values after it."""
+    try:
+        return json.JSONDecoder().raw_decode(data.decode(json.detect_encoding(data)).lstrip())[0]
+    except (ValueError, RecursionError):
+        return None
+
+
+def _format_of(value: object) -> int | None:
+    version = value.get("format") if isinstance(value, dict) else None
+    return version if type(version) is int else None
+
+
+def _is_foreign(value: object) -> bool:
+    """Whether a value is plainly another program's. An empty one may be ours, and damaged."""
+    if not isinstance(value, dict):
+        return bool(value)
+    if (version := _format_of(value)) is not None and (version > FORMAT or "cells" in value):
+        return False
+    return not value.keys() <= Results.model_fields.keys()

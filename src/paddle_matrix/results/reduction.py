@@ -8,7 +8,7 @@ from pydantic import Field
 from paddle_matrix.results.model import Cell
 from paddle_matrix.results.record import Record
 
-DEFAULT_BUDGET = 600.0  # seconds
+DEFAULT_BUDGET = 600.0  # seconds, for `reduce`
 
 Stop = Literal["budget", "interrupt", "environment"]
 

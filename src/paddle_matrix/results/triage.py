@@ -7,6 +7,7 @@ from pydantic import Field
 from paddle_matrix.results.diff import Diff
 from paddle_matrix.results.record import Record
 
+# What `triage` may use up.
 DEFAULT_SECONDS = 900.0
 DEFAULT_DISK = 10 << 30
 

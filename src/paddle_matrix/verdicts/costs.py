@@ -10,6 +10,7 @@ from paddle_matrix.verdicts.case import Assessment, Case
 from paddle_matrix.verdicts.contrasts import Contrast
 from paddle_matrix.verdicts.slowdowns import best_seconds, in_seconds, times_against
 
+# For the note on time and memory, which needs less than the verdict does.
 _NOISE = 1.25  # runs of one script in one environment stay within this factor
 _NOTABLE_SECONDS, _NOTABLE_MEMORY = 0.5, 32 << 20  # of the difference
 _ROUNDS_FOR_A_NOTE = 2

@@ -1,20 +1,25 @@
-"""The verdict `changed`: the script passes, but what it prints, logs or writes differs."""
+"""The verdict `changed`, and the notes on what was not compared or differs without counting."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice, pairwise
+from itertools import combinations, islice, pairwise
 
 from paddle_matrix.axes import PADDLE, ColumnLabels
+from paddle_matrix.output.asides import (
+    lone_files,
+    new_warnings,
+    other_files_that_differ,
+    own_warnings_gone,
+)
 from paddle_matrix.output.comparison import Change
 from paddle_matrix.output.mismatches import Spot
 from paddle_matrix.results.model import Cell, Difference
-from paddle_matrix.results.printouts import Stream
-from paddle_matrix.text import one_line
+from paddle_matrix.results.printouts import Origin, Stream
+from paddle_matrix.text import first_few, one_line
 from paddle_matrix.verdicts import caveats
 from paddle_matrix.verdicts.case import Assessment, Case
 from paddle_matrix.verdicts.contrasts import Contrast, clearest_contrasts
 from paddle_matrix.verdicts.output_groups import OutputGroup, OutputGroups
-from paddle_matrix.verdicts.output_notes import asides, gaps_in
 from paddle_matrix.vocabulary import Verdict
 
 _MAX_LINES = 3  # that are shown of each change
@@ -26,6 +31,7 @@ _SUBJECTS: dict[Stream, str] = {
     "file": "The files that it writes differ",
     "tensor-file": "The files that it writes differ",
 }
+_MAX_WARNINGS = 2
 
 
 def with_output_change(found: Assessment, case: Case, outputs: OutputGroups) -> Assessment:
@@ -33,7 +39,7 @@ def with_output_change(found: Assessment, case: Case, outputs: OutputGroups) -> 
 
     The runs that would tell more go into `experiments`.
     """
-    gaps = list(dict.fromkeys(gaps_in(case, outputs)))
+    gaps = list(dict.fromkeys(_gaps(case, outputs)))
     if groups := outputs.changed():
         found = _changed(found, case, outputs, groups)
         found = found.noting(*(f"Not compared: {gap}" for gap in gaps[:_MAX_LINES]))
@@ -51,7 +57,7 @@ def with_output_change(found: Assessment, case: Case, outputs: OutputGroups) -> 
     found = found.revised(not_compared=tuple(gaps[:_MAX_CHANGES]))
     same_as = {cell.column: group[0].printed for group in outputs.groups for cell in group}
     found = replace(found, experiments=outputs.wanted, same_as=same_as)
-    return found.noting(*asides(case, outputs))
+    return found.noting(*_asides(case, outputs))
 
 
 def without_comparison(found: Assessment, case: Case, gaps: Sequence[str]) -> Assessment:
@@ -159,3 +165,65 @@ def _excerpt(spot: Spot | None) -> str | None:
     start = max(0, min(spot.tokens.start, line.size) - 3) if len(line.raw) > _MAX_TEXT else 0
     text = one_line(line.text(start), _MAX_TEXT)
     return f"… {text}" if start else text
+
+
+def _gaps(case: Case, outputs: OutputGroups) -> Iterator[str]:
+    """Each part of the output of which it is not known whether it is the same, with the reason."""
+    known = {cell.same_as or cell.printed for cell in (*outputs.cells, *outputs.lost)}
+    if outputs.lost and len(known) > 1:
+        yield f"the stored output of {case.where(outputs.lost)}, since it is missing or damaged."
+    for before, after in combinations(outputs.groups, 2):
+        for origin, reason in outputs.between(before, after).not_compared:
+            yield f"{_named(origin)}, since {reason}."
+    for side in outputs.sides.values():
+        unread = (origin for origin in side.first.origins if origin.stream == "unread")
+        yield from (f"{_named(origin)}, since it could not be read." for origin in unread)
+
+
+def _asides(case: Case, outputs: OutputGroups) -> Iterator[str]:
+    """Notes on what differs between the first cell and the last, or within a group."""
+    for group in outputs.groups:
+        leader, last = outputs.leader(group), group[-1]
+        tiny = outputs.comparison(leader, last).tiny if last.printed != leader.printed else None
+        if tiny and tiny.before and tiny.after:
+            yield (
+                f"The numbers differ, within the tolerance: {_named(tiny.spot.line.origin)} has "
+                f"{one_line(tiny.before.text, 60)} on {case.where([leader])}, and "
+                f"{one_line(tiny.after.text, 60)} on {case.where([last])}."
+            )
+    if outputs.cells and outputs.cells[0].printed != outputs.cells[-1].printed:
+        yield from _warnings_and_files(case, outputs, [outputs.cells[0], outputs.cells[-1]])
+
+
+def _warnings_and_files(case: Case, outputs: OutputGroups, ends: Sequence[Cell]) -> Iterator[str]:
+    before, after = (outputs.sides[cell.column].first for cell in ends)
+    places = [case.where([cell]) for cell in ends]
+    warnings = new_warnings(before, after)
+    for text in warnings[:_MAX_WARNINGS]:
+        yield f"A warning is new on {places[1]}: {one_line(text, 200)}"
+    if more := len(warnings[_MAX_WARNINGS:]):
+        yield f"The log of {places[1]} has further new warnings: {more}."
+    for text in own_warnings_gone(before, after)[:1]:
+        yield f"A warning of its own is gone on {places[1]}: {one_line(text, 200)}"
+    compared = (outputs.between(*pair) for pair in combinations(outputs.groups, 2))
+    unknown = {origin.path for each in compared for origin, _ in each.not_compared}
+    differing = [path for path in other_files_that_differ(before, after) if path not in unknown]
+    lists = zip((f"only on {place}" for place in places), lone_files(before, after), strict=True)
+    parts = [
+        f"{first_few([one_line(path, 60) for path in paths])} {how}"
+        for how, paths in (*lists, ("with other bytes", differing))
+        if paths
+    ]
+    if parts:
+        yield f"Files that do not count: {'; '.join(parts)}."
+
+
+def _named(origin: Origin) -> str:
+    if origin.file:
+        verb = "logs" if origin.stream == "log" else "prints"
+        return f"what {one_line(origin.file, 60)}:{origin.line} {verb}"
+    if origin.path:
+        return one_line(origin.path, 80)
+    if origin.stream == "outputs":
+        return f"`{one_line(origin.key, 40)}` of `OUTPUTS`"
+    return "what a thread, native code or another program prints"

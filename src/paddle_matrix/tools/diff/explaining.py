@@ -16,9 +16,14 @@ from paddle_matrix.results.model import Cell, Finding
 from paddle_matrix.scripts.program import Program
 from paddle_matrix.scripts.statements import Statement, source_file
 from paddle_matrix.text import counted, first_few, listed, one_line
-from paddle_matrix.tools.diff.snapshot_comparison import are_identical, changes
-from paddle_matrix.tools.diff.trace_comparison import Divergence, Runs, TraceComparison
-from paddle_matrix.tools.diff.traces import Snapshot, Step, TraceGap
+from paddle_matrix.tools.diff.trace_comparison import (
+    Divergence,
+    Runs,
+    TraceComparison,
+    are_identical,
+    changes,
+)
+from paddle_matrix.tools.diff.traces import Snapshot, TracedStep, TraceGap
 from paddle_matrix.vocabulary import Outcome
 
 # The note for each part of a run that tracing could not record.
@@ -55,7 +60,7 @@ class TracedSide:
     cell: Cell
     runs: Runs = ()
 
-    def shown(self, step: Step | None = None, value: Snapshot | None = None) -> DiffSide:
+    def shown(self, step: TracedStep | None = None, value: Snapshot | None = None) -> DiffSide:
         inputs = step.inputs[:_MAX_INPUTS] if step else ()
         return DiffSide(
             environment=self.name,
@@ -225,11 +230,11 @@ def _place(file: str, line: int, program: Program) -> dict[str, Any]:
     return {"file": one_line(file), "line": line, "code": code or None}
 
 
-def _named(step: Step) -> str:
+def _named(step: TracedStep) -> str:
     return f"`{one_line(step.call, 60)}` at {one_line(step.file)}:{step.line}"
 
 
-def _which_time(step: Step) -> str:
+def _which_time(step: TracedStep) -> str:
     return f", in its evaluation number {step.evaluation:,}" if step.evaluation > 1 else ""
 
 

@@ -2,27 +2,46 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from paddle_matrix.config.header import Tolerance
 from paddle_matrix.guest.tracer import Address
+from paddle_matrix.output.closeness import compare_arrays, dtype_change, rtol_for, shape_change
 from paddle_matrix.scripts.data_flow import UNINITIALISED
 from paddle_matrix.scripts.program import Program
 from paddle_matrix.scripts.statements import Statement, source_file
-from paddle_matrix.tools.diff.snapshot_comparison import ValueChange, are_identical, changes, paired
-from paddle_matrix.tools.diff.traces import Step, Trace
+from paddle_matrix.tools.diff.traces import Snapshot, Trace, TracedStep
 
 Runs = Sequence[Trace]  # of one environment; the last has the most detail
+Parts = Sequence[Snapshot]  # of one value
+
+
+@dataclass(frozen=True)
+class ValueChange:
+    """How one part of a value differs."""
+
+    before: Snapshot | None
+    after: Snapshot | None
+    description: str
+    is_of_layout: bool = False  # the dtype, the shape or the number of parts, and not the numbers
+
+    @property
+    def name(self) -> str:
+        return next(part.name for part in (self.before, self.after) if part)
 
 
 @dataclass(frozen=True)
 class Divergence:
     """An evaluation whose value differs between the environments, and repeats within each."""
 
-    before: Step
-    after: Step
+    before: TracedStep
+    after: TracedStep
     changes: Sequence[ValueChange]
 
 
@@ -35,10 +54,12 @@ class TraceComparison:
         self._ours, self._theirs = before[-1].steps, after[-1].steps
         self._counts = [Counter(a[:2] for a in steps) for steps in (self._ours, self._theirs)]
         self.compared = 0
-        self.first_varying: Step | None = None  # from run to run
-        self.first_rounded: Step | None = None  # it differs, but within the tolerance
-        self.first_sampled: Step | None = None  # it differs somewhere, but not in its samples
-        self.parting: Step | None = None  # the first that one side evaluates and the other does not
+        self.first_varying: TracedStep | None = None  # from run to run
+        self.first_rounded: TracedStep | None = None  # it differs, but within the tolerance
+        self.first_sampled: TracedStep | None = None  # it differs somewhere, but not in its samples
+        self.parting: TracedStep | None = (
+            None  # the first that one side evaluates and the other does not
+        )
         self.divergence = self._walk()
 
     def partly_recorded(self) -> list[Address]:
@@ -52,7 +73,7 @@ class TraceComparison:
                 break
         return wanted
 
-    def next_beyond(self, side: int) -> Step | None:
+    def next_beyond(self, side: int) -> TracedStep | None:
         """The step that the other side took next, where the trace of this side (0 or 1) ends."""
         own, others = (self._ours, self._theirs) if side == 0 else (self._theirs, self._ours)
         following = None
@@ -62,7 +83,7 @@ class TraceComparison:
             following = others[address]
         return following
 
-    def inputs_agree(self, before: Step, after: Step) -> bool:
+    def inputs_agree(self, before: TracedStep, after: TracedStep) -> bool:
         return not any(changes(before.inputs, after.inputs, self._tolerance))
 
     def _walk(self) -> Divergence | None:
@@ -82,13 +103,13 @@ class TraceComparison:
                 return Divergence(step, other, found)
         return None
 
-    def _is_time_or_version(self, step: Step) -> bool:
+    def _is_time_or_version(self, step: TracedStep) -> bool:
         """Whether it is a plain number that may be a time or a version, which would differ."""
         statement = self._statement(step)
         is_plain = not any(value.dtype for value in (*step.values, *step.inputs))
         return is_plain and (statement.reads_clock or statement.checks_environment)
 
-    def _statement(self, step: Step) -> Statement:
+    def _statement(self, step: TracedStep) -> Statement:
         return source_file(self._program, step.file).statement_at(step.line)
 
     def _repeats(self, address: Address, numbers: bool = True) -> bool:
@@ -103,14 +124,14 @@ class TraceComparison:
                     return False
         return True
 
-    def _layout_changes(self, before: Step, after: Step) -> list[ValueChange]:
+    def _layout_changes(self, before: TracedStep, after: TracedStep) -> list[ValueChange]:
         """The changes of a value whose numbers vary between runs: its shape or dtype can count."""
         inputs = changes(before.inputs, after.inputs, self._tolerance)
         if any(c.is_of_layout for c in inputs) or not self._repeats(before.address, numbers=False):
             return []
         return [c for c in changes(before.values, after.values, self._tolerance) if c.is_of_layout]
 
-    def _changes(self, before: Step, after: Step) -> list[ValueChange]:
+    def _changes(self, before: TracedStep, after: TracedStep) -> list[ValueChange]:
         if not (found := list(changes(before.values, after.values, self._tolerance))):
             self._note_small_change(before, after)
             return []
@@ -135,8 +156,8 @@ class TraceComparison:
             for ours, theirs in pairs
         )
 
-    def _note_small_change(self, before: Step, after: Step) -> None:
-        for ours, theirs in paired(before.values, after.values):
+    def _note_small_change(self, before: TracedStep, after: TracedStep) -> None:
+        for ours, theirs in _paired(before.values, after.values):
             if ours.checksum != theirs.checksum and ours.dtype and theirs.dtype:
                 samples = ours.numbers(whole=False)
                 has_all = samples is not None and samples.size == math.prod(ours.shape or ())
@@ -144,3 +165,75 @@ class TraceComparison:
                     self.first_rounded = self.first_rounded or before
                 else:
                     self.first_sampled = self.first_sampled or before
+
+
+def changes(before: Parts, after: Parts, tolerance: Tolerance) -> Iterator[ValueChange]:
+    """Yield the parts that differ. A value of which nothing was recorded equals any other."""
+    if not (before and after):
+        return
+    names = [[part.name for part in value if not part.optional] for value in (before, after)]
+    if all(names) and names[0] != names[1]:
+        forms = (_describe_parts(each) for each in names)
+        yield ValueChange(before[0], after[0], "it changed from {} to {}".format(*forms), True)
+        return
+    for ours, theirs in _paired(before, after):
+        if layout := _layout_change(ours, theirs):
+            yield ValueChange(ours, theirs, layout, is_of_layout=True)
+        elif numbers := _number_change(ours, theirs, tolerance):
+            yield ValueChange(ours, theirs, numbers)
+
+
+def _paired(before: Parts, after: Parts) -> Iterator[tuple[Snapshot, Snapshot]]:
+    """The parts of equal name. Where a name repeats, they are paired in their order."""
+    waiting: dict[str, list[Snapshot]] = {}
+    for part in reversed(after):
+        waiting.setdefault(part.name, []).append(part)
+    return ((part, waiting[part.name].pop()) for part in before if waiting.get(part.name))
+
+
+def are_identical(before: Parts, after: Parts) -> bool:
+    """Whether the parts that both have are equal in every bit."""
+    return all(ours.checksum == theirs.checksum for ours, theirs in _paired(before, after))
+
+
+def _describe_parts(names: Sequence[str]) -> str:
+    return "a single value" if names == [""] else f"a sequence of {len(names)}"
+
+
+def _layout_change(before: Snapshot, after: Snapshot) -> str | None:
+    if (before.kind == "none") != (after.kind == "none"):
+        return "it is None in only one environment"
+    if before.shape is None or after.shape is None:
+        return None
+    change = shape_change(before.shape, after.shape) or dtype_change(before.dtype, after.dtype)
+    return change.description if change else None
+
+
+def _number_change(before: Snapshot, after: Snapshot, tolerance: Tolerance) -> str | None:
+    if None in (before.checksum, after.checksum) or before.checksum == after.checksum:
+        return None
+    rtol = rtol_for(tolerance, before.dtype, after.dtype)
+    size, is_whole = math.prod(before.shape or ()), bool(before.whole and after.whole)
+    ours, theirs = before.numbers(is_whole), after.numbers(is_whole)
+    if ours is not None and theirs is not None and ours.size == theirs.size:
+        if ours.size == size:
+            ours, theirs = (numbers.reshape(before.shape or ()) for numbers in (ours, theirs))
+        atol = tolerance.atol + rtol * min(_typical_size(ours), _typical_size(theirs))
+        found = compare_arrays(ours, theirs, Tolerance(rtol=rtol, atol=atol))
+        if ours.size == size:
+            return found[0] if found else None
+        if found:
+            return f"among {ours.size} evenly spread samples, {found[0]}"
+    totals, atol = (before.magnitude, after.magnitude), tolerance.atol * size
+    if not math.isclose(*totals, rel_tol=2 * rtol, abs_tol=atol):
+        return "the sum of its absolute values moved from {:.7g} to {:.7g}".format(*totals)
+    return None
+
+
+def _typical_size(numbers: NDArray[Any]) -> float:
+    """The lower quartile of the absolute values, which a mask of huge numbers leaves alone.
+
+    A number near zero often comes from larger ones that cancel, and has their rounding error.
+    """
+    sizes = np.abs(numbers[np.isfinite(numbers)].astype(np.result_type(numbers, np.float64)))
+    return float(np.quantile(sizes, 0.25, method="lower")) if sizes.size else 0

@@ -39,7 +39,7 @@ class Snapshot(Record):
         return None
 
 
-class Step(Record):
+class TracedStep(Record):
     """One evaluation of one expression."""
 
     file: str
@@ -62,17 +62,17 @@ class _GapNotice(Record):
 
 @dataclass(frozen=True)
 class Trace:
-    steps: dict[Address, Step]  # in the order in which they ended
+    steps: dict[Address, TracedStep]  # in the order in which they ended
     gaps: frozenset[TraceGap]  # the kinds of thing that happened and were not recorded
 
     @classmethod
     def parse(cls, data: bytes) -> Self:
         """Read lines of JSON. The script can write among them, so others are left out."""
-        adapter, records = TypeAdapter[Step | _GapNotice](Step | _GapNotice), []
+        adapter, records = TypeAdapter[TracedStep | _GapNotice](TracedStep | _GapNotice), []
         for line in data.splitlines():
             with suppress(ValidationError):
                 records.append(adapter.validate_json(line))
         return cls(
-            {record.address: record for record in records if isinstance(record, Step)},
+            {record.address: record for record in records if isinstance(record, TracedStep)},
             frozenset(record.gap for record in records if isinstance(record, _GapNotice)),
         )

@@ -3,10 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from paddle_matrix.outcomes.classification import READ_GPU_CODE, classify
+from paddle_matrix.outcomes.classification import READ_GPU_CODE, classify, script_position
 from paddle_matrix.outcomes.devices import compares_devices
 from paddle_matrix.outcomes.other_causes import Remedies
-from paddle_matrix.outcomes.positions import script_position
 from paddle_matrix.results.evidence import Evidence, ScriptEnd, TestEnd
 from paddle_matrix.results.failure import Failure
 from paddle_matrix.results.model import Cell
