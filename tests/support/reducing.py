@@ -7,8 +7,7 @@ from contextlib import suppress
 from unittest.mock import patch
 
 from paddle_matrix.guest.probe import PROBE, Probe
-from paddle_matrix.tools.reduce.edits.drafts import Draft
-from paddle_matrix.tools.reduce.edits.passes.context import Context
+from paddle_matrix.tools.reduce.edits.drafts import Context, Draft
 from paddle_matrix.tools.reduce.edits.probing import Recording, with_all_probes
 from paddle_matrix.tools.reduce.edits.rendering import plainly
 

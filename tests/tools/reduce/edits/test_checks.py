@@ -5,11 +5,10 @@ import textwrap
 
 import pytest
 
-from paddle_matrix.tools.reduce.edits.checks import check_around
+from paddle_matrix.tools.reduce.edits.checks import check_around, tags_in
 from paddle_matrix.tools.reduce.edits.drafts import Draft
 from paddle_matrix.tools.reduce.edits.influences import Influences
 from paddle_matrix.tools.reduce.edits.nodes import statements, tag
-from paddle_matrix.tools.reduce.edits.pins import tags_in
 from paddle_matrix.tools.reduce.edits.probing import with_all_probes
 from paddle_matrix.tools.reduce.edits.rendering import DraftSource
 from tests.support.reducing import record

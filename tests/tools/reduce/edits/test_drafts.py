@@ -7,10 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paddle_matrix.tools.reduce.edits.drafts import Draft, Edit, Marks
+from paddle_matrix.tools.reduce.edits.checks import pinned_statements, tags_in
+from paddle_matrix.tools.reduce.edits.drafts import Context, Draft, Edit, Marks
 from paddle_matrix.tools.reduce.edits.passes import EVERY_PASS
-from paddle_matrix.tools.reduce.edits.passes.context import Context
-from paddle_matrix.tools.reduce.edits.pins import pinned_statements, tags_in
 from tests.support.product import ROOT
 from tests.support.reducing import normal, results, tree_of
 

@@ -2,11 +2,9 @@
 
 import pytest
 
-from paddle_matrix.tools.reduce.edits.drafts import Draft
-from paddle_matrix.tools.reduce.edits.passes.classes import inline_classes
-from paddle_matrix.tools.reduce.edits.passes.context import Context
-from paddle_matrix.tools.reduce.edits.passes.functions import inline_functions
-from paddle_matrix.tools.reduce.edits.passes.unwrapping import unwrap_branches, unwrap_statements
+from paddle_matrix.tools.reduce.edits.drafts import Context, Draft
+from paddle_matrix.tools.reduce.edits.passes.deletion import unwrap_branches, unwrap_statements
+from paddle_matrix.tools.reduce.edits.passes.inlining import inline_classes, inline_functions
 from paddle_matrix.tools.reduce.edits.passes.variables import (
     inline_constants,
     inline_variables,

@@ -10,8 +10,8 @@ import pytest
 from paddle_matrix.guest.probe import PROBE, Probe
 from paddle_matrix.tools.reduce.edits.drafts import Draft, Marks
 from paddle_matrix.tools.reduce.edits.nodes import called_name, tag
-from paddle_matrix.tools.reduce.edits.operands import FailedOperation, with_operands_followed
-from paddle_matrix.tools.reduce.edits.passes.call_arguments import drop_arguments
+from paddle_matrix.tools.reduce.edits.passes.expressions import drop_arguments
+from paddle_matrix.tools.reduce.edits.probing import FailedOperation, with_operands_followed
 from paddle_matrix.tools.reduce.edits.rendering import plainly
 from tests.support.reducing import results, tree_of
 

@@ -2,15 +2,15 @@
 
 import pytest
 
-from paddle_matrix.tools.reduce.edits.drafts import Draft
-from paddle_matrix.tools.reduce.edits.passes import constants, deletion, unwrapping, variables
-from paddle_matrix.tools.reduce.edits.passes.bypass import bypass_operations
-from paddle_matrix.tools.reduce.edits.passes.call_arguments import drop_arguments
-from paddle_matrix.tools.reduce.edits.passes.classes import inline_classes
-from paddle_matrix.tools.reduce.edits.passes.context import Context
-from paddle_matrix.tools.reduce.edits.passes.functions import inline_functions
-from paddle_matrix.tools.reduce.edits.passes.numbers import shrink_numbers
-from paddle_matrix.tools.reduce.edits.passes.original_names import restore_names
+from paddle_matrix.tools.reduce.edits.drafts import Context, Draft
+from paddle_matrix.tools.reduce.edits.passes import constants, deletion, variables
+from paddle_matrix.tools.reduce.edits.passes.expressions import (
+    bypass_operations,
+    drop_arguments,
+    shrink_numbers,
+)
+from paddle_matrix.tools.reduce.edits.passes.inlining import inline_classes, inline_functions
+from paddle_matrix.tools.reduce.edits.passes.variables import restore_names
 from tests.support.reducing import normal, results, tree_of
 
 
@@ -126,15 +126,15 @@ def test_an_operation_is_bypassed_by_a_value_of_its_kind():
 @pytest.mark.parametrize(
     ("each", "code", "wanted"),
     [
-        (unwrapping.unwrap_branches, "if a:\n    f()\nelse:\n    g()", ["f()", "g()"]),
-        (unwrapping.unwrap_statements, "try:\n    f()\nexcept E:\n    g()", ["f()"]),
-        (unwrapping.unwrap_statements, "y = f(x)", ["f(x)"]),
-        (unwrapping.unwrap_statements, "log.info('%s %s', n, f(x))", ["f(x)"]),
+        (deletion.unwrap_branches, "if a:\n    f()\nelse:\n    g()", ["f()", "g()"]),
+        (deletion.unwrap_statements, "try:\n    f()\nexcept E:\n    g()", ["f()"]),
+        (deletion.unwrap_statements, "y = f(x)", ["f(x)"]),
+        (deletion.unwrap_statements, "log.info('%s %s', n, f(x))", ["f(x)"]),
         (variables.inline_constants, "frozen = True\nif frozen:\n    f()", []),
-        (unwrapping.unwrap_loops, "for i in range(9):\n    f()", ["f()"]),
-        (unwrapping.unwrap_loops, "for i in range(3, 9):\n    f(i)", ["i = 3\nf(i)"]),
-        (unwrapping.unwrap_loops, "while a:\n    f()\n    break", []),
-        (unwrapping.unwrap_with_blocks, "with a():\n    f()", ["f()"]),
+        (deletion.unwrap_loops, "for i in range(9):\n    f()", ["f()"]),
+        (deletion.unwrap_loops, "for i in range(3, 9):\n    f(i)", ["i = 3\nf(i)"]),
+        (deletion.unwrap_loops, "while a:\n    f()\n    break", []),
+        (deletion.unwrap_with_blocks, "with a():\n    f()", ["f()"]),
         (drop_arguments, "f(a, b, c=1)", ["f(a, b)", "f(a, c=1)"]),
         (drop_arguments, "Sequential(a, b)", ["Sequential(a)", "Sequential(b)"]),
         (drop_arguments, "x = {'a': a, 'b': b}", ["x = {'b': b}", "x = {'a': a}"]),

@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from paddle_matrix.tools.reduce.edits.literals import ConstantWriter
 from paddle_matrix.tools.reduce.edits.nodes import tag
+from paddle_matrix.tools.reduce.edits.passes.constants import ConstantWriter
 from paddle_matrix.tools.reduce.edits.probing import ProbedValue
 from paddle_matrix.tools.reduce.edits.rendering import count_lines, formatted, plainly
 

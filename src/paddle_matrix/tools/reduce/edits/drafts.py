@@ -1,23 +1,43 @@
 """A `Draft` is one version of the script that is being reduced, and an `Edit` a change to it."""
 
 import ast
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
-from paddle_matrix.scripts.source import compiles, parse
-from paddle_matrix.tools.reduce.edits.bindings import Bindings
-from paddle_matrix.tools.reduce.edits.cleanup import used_bindings, without_unused
+from paddle_matrix.scripts.source import Definition, compiles, parse
+from paddle_matrix.tools.reduce.edits.bindings import Bindings, used_bindings, without_unused
 from paddle_matrix.tools.reduce.edits.nodes import (
     Import,
     Replacements,
     edited,
     has_effect,
+    imported_names,
+    is_literal,
+    is_read,
     rewritten,
     tag,
+    unpacked_pairs,
 )
-from paddle_matrix.tools.reduce.edits.weights import Weight, weigh
+from paddle_matrix.tools.reduce.edits.probing import Recording
+
+# Weights, in units of one node of the syntax tree.
+STATEMENT = 10
+_DEFINITION = 30  # so that inlining pays, although each parameter becomes an assignment
+_IMPORT = 2  # so that a constant pays, although it may need NumPy
+_VARIABLE = 4  # the reader has to look it up
+_DATA_FILE = 5000  # more than any constant that takes its place
+_CHARACTERS_IN_A_NODE = 12
+
+
+class Weight(NamedTuple):
+    """A script's size. Every edit has to lower it, so reducing always ends."""
+
+    code: int
+    numbers: int  # the sum of its integers, which settles a tie
+    names: int  # the length of its variables, which settles a further one
 
 
 @dataclass(frozen=True)
@@ -68,7 +88,7 @@ class Draft:
 
     @cached_property
     def weight(self) -> Weight:
-        return weigh(self.tree, self.names_file)
+        return _weigh(self.tree, self.names_file)
 
     @cached_property
     def tags(self) -> set[int]:
@@ -151,6 +171,18 @@ class Draft:
         return self.bindings.undefined <= before.bindings.undefined and compiles(self.text)
 
 
+@dataclass(frozen=True)
+class Context:
+    """What a pass knows beside the script."""
+
+    recording: Recording = field(default_factory=Recording)  # of this draft, or of an earlier one
+    uses_fluid: bool = False  # constants are to be written in the API of Paddle 1.x
+    original_names: frozenset[str] = frozenset()  # those that the author wrote
+
+
+Pass = Callable[[Draft, Context], Iterator[Edit]]
+
+
 def _with_imports(tree: ast.Module, imports: Sequence[str]) -> ast.Module:
     """Put imports before the script's first one, or after those from `__future__`."""
     if not imports:
@@ -159,3 +191,39 @@ def _with_imports(tree: ast.Module, imports: Sequence[str]) -> ast.Module:
     first = next((n for n, statement in enumerate(body) if isinstance(statement, Import)), 0)
     first += sum(getattr(statement, "module", None) == "__future__" for statement in body)
     return edited(tree, body=[*body[:first], *parse("\n".join(imports)).body, *body[first:]])
+
+
+def _weigh(tree: ast.Module, names_file: Callable[[ast.AST], bool]) -> Weight:
+    modules = imported_names(tree)
+    code, pending = 0, list[ast.AST](tree.body)
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ast.expr) and _is_path_from(node, modules):
+            code += 1
+        elif is_literal(node):
+            code += 1 + len(ast.unparse(node)) // _CHARACTERS_IN_A_NODE
+            code += _DATA_FILE * sum(map(names_file, ast.walk(node)))
+        else:
+            code += _weight_of(node)
+            pending += ast.iter_child_nodes(node)
+    constants = (node.value for node in ast.walk(tree) if isinstance(node, ast.Constant))
+    names = sum(len(node.id) for node in ast.walk(tree) if isinstance(node, ast.Name))
+    return Weight(code, sum(value for value in constants if type(value) is int), names)
+
+
+def _weight_of(node: ast.AST) -> int:
+    if isinstance(node, ast.Pass | Import):
+        return _IMPORT
+    if isinstance(node, ast.stmt):
+        count = len(unpacked_pairs(node)) or 1
+        return _DEFINITION if isinstance(node, Definition) else STATEMENT * count
+    if isinstance(node, ast.Name) and is_read(node):
+        return _VARIABLE
+    return int(isinstance(node, ast.expr | ast.keyword | ast.arg | ast.alias))
+
+
+def _is_path_from(node: ast.expr, modules: dict[str, str]) -> bool:
+    """Whether it is a name such as `paddle.nn.Linear`."""
+    while isinstance(node, ast.Attribute):
+        node = node.value
+    return isinstance(node, ast.Name) and node.id in modules

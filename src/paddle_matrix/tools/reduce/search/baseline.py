@@ -10,23 +10,27 @@ from paddle_matrix.errors import InputError, Unavailable
 from paddle_matrix.outcomes.signatures import describe_outcome
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.results.printouts import Origin
-from paddle_matrix.tools.reduce.edits.checks import always_fails, check_around
+from paddle_matrix.tools.reduce.edits.checks import (
+    always_fails,
+    check_around,
+    operations_in,
+    tags_in,
+)
 from paddle_matrix.tools.reduce.edits.drafts import Draft, Marks
 from paddle_matrix.tools.reduce.edits.influences import Influences
 from paddle_matrix.tools.reduce.edits.nodes import statements, tag
-from paddle_matrix.tools.reduce.edits.pins import operations_in, tags_in
-from paddle_matrix.tools.reduce.search.hangs import hang_in
 from paddle_matrix.tools.reduce.search.judge import Judge
-from paddle_matrix.tools.reduce.search.operand_causes import with_causes_marked
+from paddle_matrix.tools.reduce.search.marking import with_causes_marked, with_strict_check
 from paddle_matrix.tools.reduce.search.original import Original
-from paddle_matrix.tools.reduce.search.strictness import with_strict_check
 from paddle_matrix.tools.reduce.search.symptoms import (
     RunsThatPass,
     SameDifference,
     SameFailure,
     SameHang,
+    deepest_call,
     differences,
     ended_in_paddle,
+    main_stack,
 )
 from paddle_matrix.tools.reduce.search.trials import RunSettings, Trial, Trials, TrialSide
 from paddle_matrix.vocabulary import ADAPTATIONS, Outcome
@@ -34,6 +38,8 @@ from paddle_matrix.vocabulary import ADAPTATIONS, Outcome
 _QUICKEST_FIRST = (RunSettings(skips_shutdown=True), RunSettings(), RunSettings(is_cold=True))
 _SEEDS, _SEEDS_IF_SLOW = 8, 3
 _SLOW_SECONDS = 2
+_FIRST_LIMIT = 1.0  # seconds, of a script that hangs
+_HANG_SAMPLES = 2
 
 
 @dataclass(frozen=True)
@@ -154,7 +160,7 @@ class _BaselineFinder:
         self._judge = replace(self._judge, subject=subject)
 
     def _follow_hang(self) -> None:
-        hang = hang_in(self._judge, self._question.first)
+        hang = _hang_in(self._judge, self._question.first)
         self._judge = replace(
             self._judge,
             symptom=SameHang(self._question.first, bool(hang.loop)),
@@ -276,3 +282,37 @@ def _least_adapted(side: TrialSide, behaves: Callable[[TrialSide], bool]) -> Tri
         fewer = replace(side, adaptations=side.adaptations - {name})
         side = fewer if name == "seed" or behaves(fewer) else side
     return side
+
+
+@dataclass(frozen=True)
+class _Hang:
+    settings: RunSettings  # with a limit at which the script stands where it hangs
+    loop: ast.stmt | None  # in which it goes round, unless it is stuck in one call
+
+
+def _hang_in(judge: Judge, first: Trial) -> _Hang:
+    """Run the original with longer and longer limits, until it stands where `first` timed out."""
+    evidence = first.evidence
+    own = (frame for frame in main_stack(evidence) if frame.is_own)
+    around = [s for frame in own for s in judge.original.statements_around(frame.file, frame.line)]
+    endless = [each for each in around if isinstance(each, ast.While)][-1:]
+    limit = _FIRST_LIMIT
+    while True:
+        all_settings = [RunSettings(seed=n + 1, limit=limit) for n in range(_HANG_SAMPLES)]
+        samples = [judge.original_runs(settings) for settings in all_settings]
+        judge.trials.map(lambda runs: runs.subject(), samples)
+        is_last = limit >= evidence.timeout
+        # A `for` loop may as well be slow, or hold the place where the script hangs later.
+        counted = [each for each in around if isinstance(each, ast.For)][:1] * is_last
+        in_order = [None, *endless] if deepest_call(evidence) else [*endless, None]
+        for loop in (*in_order, *counted):
+            focus = [loop] if loop else around[-1:]
+            hang = SameHang(first, is_looping=loop is not None)
+            if all(hang.shows_in(runs, operations_in(focus)) for runs in samples):
+                return _Hang(all_settings[0], loop)
+        if is_last:
+            raise InputError(
+                f"{judge.original.script.given_as} does not time out at the same place each time. "
+                "It may hang only sometimes, or just be slow: try a longer `--timeout`."
+            )
+        limit = min(limit * 3, evidence.timeout)

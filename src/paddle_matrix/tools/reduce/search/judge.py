@@ -9,8 +9,13 @@ from paddle_matrix.axes import Variable
 from paddle_matrix.results.printouts import Experiment
 from paddle_matrix.scripts.program import Program
 from paddle_matrix.tools.reduce.edits.drafts import Draft
-from paddle_matrix.tools.reduce.edits.operands import FailedOperation, with_operands_followed
-from paddle_matrix.tools.reduce.edits.probing import Recording, with_all_probes, with_probes
+from paddle_matrix.tools.reduce.edits.probing import (
+    FailedOperation,
+    Recording,
+    with_all_probes,
+    with_operands_followed,
+    with_probes,
+)
 from paddle_matrix.tools.reduce.edits.rendering import DraftSource, plainly
 from paddle_matrix.tools.reduce.search.original import Original
 from paddle_matrix.tools.reduce.search.symptoms import (

@@ -11,11 +11,10 @@ from typing import TypeVar
 
 from paddle_matrix.errors import Unavailable, describe_fault
 from paddle_matrix.text import counted
-from paddle_matrix.tools.reduce.edits.drafts import Draft
+from paddle_matrix.tools.reduce.edits.drafts import Context, Draft, Pass
 from paddle_matrix.tools.reduce.edits.nodes import names_bound
 from paddle_matrix.tools.reduce.edits.passes import Passes
-from paddle_matrix.tools.reduce.edits.passes.context import Context, Pass
-from paddle_matrix.tools.reduce.edits.passes.numbers import shrink_numbers
+from paddle_matrix.tools.reduce.edits.passes.expressions import shrink_numbers
 from paddle_matrix.tools.reduce.edits.rendering import count_lines
 from paddle_matrix.tools.reduce.search.judge import Judge
 

@@ -14,10 +14,10 @@ from paddle_matrix.scripts.source import (
     opening_imports,
     parse,
 )
+from paddle_matrix.tools.reduce.edits.checks import pinned_statements, tags_in
 from paddle_matrix.tools.reduce.edits.drafts import Draft, Marks
 from paddle_matrix.tools.reduce.edits.nodes import tag
 from paddle_matrix.tools.reduce.edits.own_modules import fold_modules, with_imports_first
-from paddle_matrix.tools.reduce.edits.pins import pinned_statements, tags_in
 from paddle_matrix.tools.reduce.edits.rendering import DraftSource, count_lines
 
 MAX_LINES = 5000  # of code, with the script's own modules

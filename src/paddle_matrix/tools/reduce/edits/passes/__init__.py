@@ -7,15 +7,14 @@ from collections.abc import Iterator
 from functools import wraps
 from typing import NamedTuple
 
-from paddle_matrix.tools.reduce.edits.drafts import Draft, Edit
-from paddle_matrix.tools.reduce.edits.passes import constants, deletion, unwrapping, variables
-from paddle_matrix.tools.reduce.edits.passes.bypass import bypass_operations
-from paddle_matrix.tools.reduce.edits.passes.call_arguments import drop_arguments
-from paddle_matrix.tools.reduce.edits.passes.classes import inline_classes
-from paddle_matrix.tools.reduce.edits.passes.context import Context, Pass
-from paddle_matrix.tools.reduce.edits.passes.functions import inline_functions
-from paddle_matrix.tools.reduce.edits.passes.numbers import shrink_numbers
-from paddle_matrix.tools.reduce.edits.passes.original_names import restore_names
+from paddle_matrix.tools.reduce.edits.drafts import Context, Draft, Edit, Pass
+from paddle_matrix.tools.reduce.edits.passes import (
+    constants,
+    deletion,
+    expressions,
+    inlining,
+    variables,
+)
 
 
 class Passes(NamedTuple):
@@ -45,28 +44,28 @@ EVERY_PASS = Passes(
         variables.split_assignments,
         deletion.delete_statements,
         constants.replace_inputs,
-        bypass_operations,
-        unwrapping.unwrap_branches,
-        unwrapping.unwrap_statements,
-        unwrapping.unwrap_loops,
-        drop_arguments,
-        inline_functions,
-        inline_classes,
+        expressions.bypass_operations,
+        deletion.unwrap_branches,
+        deletion.unwrap_statements,
+        deletion.unwrap_loops,
+        expressions.drop_arguments,
+        inlining.inline_functions,
+        inlining.inline_classes,
         variables.inline_constants,
-        unwrapping.unwrap_with_blocks,
-        shrink_numbers,
+        deletion.unwrap_with_blocks,
+        expressions.shrink_numbers,
         deletion.delete_imported_names,
     ],
     late=[
         constants.replace_by_varied_constants,
         constants.replace_by_recorded_values,
         variables.inline_variables,
-        restore_names,
+        variables.restore_names,
     ],
 )
 
 # A smaller number could make a wait or a loop end.
-FOR_A_HANG = EVERY_PASS.without(shrink_numbers)
+FOR_A_HANG = EVERY_PASS.without(expressions.shrink_numbers)
 
 # For a check without a control. The others could give it the same values for another reason: a
 # constant in place of the faulty result, or a call without the argument that it ignores.
@@ -74,16 +73,16 @@ KEEPING_VALUES = EVERY_PASS.without(
     constants.replace_by_constants,
     constants.replace_by_varied_constants,
     constants.replace_by_recorded_values,
-    bypass_operations,
-    drop_arguments,
-    unwrapping.unwrap_with_blocks,
-    shrink_numbers,
+    expressions.bypass_operations,
+    expressions.drop_arguments,
+    deletion.unwrap_with_blocks,
+    expressions.shrink_numbers,
 ).only_moving(
-    unwrapping.unwrap_branches,
-    unwrapping.unwrap_statements,
+    deletion.unwrap_branches,
+    deletion.unwrap_statements,
     variables.split_assignments,
     variables.inline_constants,
     variables.inline_variables,
-    inline_functions,
-    inline_classes,
+    inlining.inline_functions,
+    inlining.inline_classes,
 )

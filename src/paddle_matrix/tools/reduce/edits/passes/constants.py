@@ -1,24 +1,34 @@
 """Passes that replace an expression by a constant, and so cut off all that led up to it."""
 
 import ast
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 
-from paddle_matrix.tools.reduce.edits.drafts import Draft, Edit
-from paddle_matrix.tools.reduce.edits.literals import ConstantWriter
+from paddle_matrix.scripts.source import parse
+from paddle_matrix.tools.reduce.edits.drafts import STATEMENT, Context, Draft, Edit
 from paddle_matrix.tools.reduce.edits.nodes import (
     assignment,
     called_name,
     expression,
     imported_names,
+    is_literal,
+    names_bound,
     names_read,
     parents,
     tag,
+    unused_name,
 )
-from paddle_matrix.tools.reduce.edits.passes.context import Context
 from paddle_matrix.tools.reduce.edits.probing import ProbedValue
-from paddle_matrix.tools.reduce.edits.weights import STATEMENT
 
-_Sources = Callable[[ConstantWriter, ast.expr, ProbedValue], Iterator[str]]
+_Sources = Callable[["ConstantWriter", ast.expr, ProbedValue], Iterator[str]]
+_FEW_INTEGERS = 64  # indices and labels, which are as a rule what matters
+_FEW_FLOATS = 16
+_SHORT_LITERAL = 200  # characters
+_UNKNOWN_LENGTH = 2  # stands for the -1 in the shape of a static variable
+_ROUNDED_DIGITS = 3
+_USUAL_NAMES = {"numpy": "np", "paddle.fluid": "fluid", "paddle": "paddle"}
 
 
 def replace_by_constants(draft: Draft, context: Context) -> Iterator[Edit]:
@@ -104,3 +114,148 @@ def _single_rounds(draft: Draft, context: Context) -> Iterator[Edit]:
             start = list(map(assignment, used, map(expression, sources)))
             imports = writer.imports_for(" ".join(sources))
             yield Edit({loop: [*start, *loop.body]}, sources, imports)
+
+
+@dataclass
+class ConstantWriter:
+    """Writes constants under the names by which a script knows NumPy and Paddle."""
+
+    tree: ast.Module
+    uses_fluid: bool  # the API of Paddle 1.x
+    imports: dict[str, str] = field(default_factory=dict)  # that the script lacks, by their name
+
+    def alike(self, value: ProbedValue) -> Iterator[str]:
+        """Yield short constants of the same shape and dtype, the simplest first."""
+        if value.kind == "plain":
+            if len(value.literal) <= _SHORT_LITERAL and not _is_computed_float(value):
+                yield from _checked(value.literal)
+        elif value.kind == "sequence":
+            yield from _tuples([list(self.alike(item)) for item in value.items])
+        elif value.dtype:
+            yield self._ones(value)
+            if not _has_floats(value) and len(value.numbers or ()) <= _FEW_INTEGERS:
+                yield from self.equal(value)
+
+    def varied(self, value: ProbedValue) -> Iterator[str]:
+        """Yield constants for floats that must not all be the same."""
+        if value.kind == "sequence":
+            choices = [[*self.varied(item)] or [*self.alike(item)][-1:] for item in value.items]
+            yield from _tuples(choices)
+        elif _has_floats(value) and value.kind != "variable" and (size := math.prod(value.shape)):
+            spread = f"{self._numpy}.linspace(-1, 1, {size}, dtype={value.dtype!r})"
+            shaping = f".reshape{value.shape}" * (len(value.shape) > 1)
+            if size > 1:
+                yield self._from_array(spread + shaping, value)
+            if 1 < size <= _FEW_FLOATS:
+                yield from self._listed(value, _ROUNDED_DIGITS)
+
+    def equal(self, value: ProbedValue) -> Iterator[str]:
+        """Yield the value itself, however long, if all of it was recorded."""
+        if value.kind == "plain":
+            yield from _checked(value.literal)
+        elif value.kind == "sequence":
+            yield from _tuples([list(self.equal(item)) for item in value.items])
+        else:
+            yield from self._listed(value)
+
+    def imports_for(self, source: str) -> list[str]:
+        """The statements that the script needs before it can use a constant."""
+        return [statement for name, statement in self.imports.items() if f"{name}." in source]
+
+    def _ones(self, value: ProbedValue) -> str:
+        shape = [_UNKNOWN_LENGTH if length < 0 else length for length in value.shape]
+        arguments = f"({shape}, {value.dtype!r})"
+        is_trainable = value.needs_gradient and _has_floats(value)
+        if value.kind == "array":
+            return f"{self._numpy}.ones{arguments}"
+        if not self.uses_fluid:
+            if is_trainable and value.kind == "tensor":
+                return self._from_array(f"{self._numpy}.ones{arguments}", value)
+            return f"{self._module('paddle')}.ones{arguments}"
+        if value.kind == "tensor" and not is_trainable:
+            return self._from_array(f"{self._numpy}.ones{arguments}", value)
+        return f"{self._fluid}.layers.{'create_parameter' if is_trainable else 'ones'}{arguments}"
+
+    def _listed(self, value: ProbedValue, digits: int | None = None) -> Iterator[str]:
+        if not value.numbers or len(value.numbers) != math.prod(value.shape):
+            return
+        with suppress(ValueError):
+            numbers = [self._number(text, digits) for text in value.numbers]
+            arguments = f"({_nested(numbers, value.shape)}, {value.dtype!r})"
+            if value.kind == "tensor" and not self.uses_fluid and not value.needs_gradient:
+                yield f"{self._module('paddle')}.to_tensor{arguments}"
+            else:
+                yield self._from_array(f"{self._numpy}.array{arguments}", value)
+
+    def _from_array(self, array: str, value: ProbedValue) -> str:
+        if value.kind == "array":
+            return array
+        if self.uses_fluid:
+            return f"{self._fluid}.dygraph.to_variable({array})"
+        gradient = ", stop_gradient=False" * (value.needs_gradient and _has_floats(value))
+        return f"{self._module('paddle')}.to_tensor({array}{gradient})"
+
+    def _number(self, text: str, digits: int | None) -> str:
+        """Raises `ValueError` if the text is no number."""
+        if text in ("True", "False"):
+            return text
+        if text.lstrip("-") in ("nan", "inf"):
+            return f"{'-' * text.startswith('-')}{self._numpy}.{text.lstrip('-')}"
+        if text.lstrip("-").isdigit():
+            return str(int(text))
+        if "j" in text:
+            return repr(complex(text))
+        return repr(float(f"{float(text):.{digits}g}" if digits else text))
+
+    @property
+    def _numpy(self) -> str:
+        return self._module("numpy")
+
+    @property
+    def _fluid(self) -> str:
+        return self._module("paddle.fluid")
+
+    def _module(self, path: str) -> str:
+        """The name of a module in the script. If it has none, an import is noted."""
+        known = imported_names(
+            ast.Module([s for s in self.tree.body if not hasattr(s, "body")], [])
+        )
+        if name := next((name for name, meant in known.items() if meant == path), None):
+            return name
+        name = unused_name(_USUAL_NAMES[path], names_bound(self.tree))
+        self.imports[name] = f"import {path}" + f" as {name}" * (name != path)
+        return name
+
+
+def _has_floats(value: ProbedValue) -> bool:
+    return "float" in value.dtype or "complex" in value.dtype
+
+
+def _is_computed_float(value: ProbedValue) -> bool:
+    """Whether it is a number such as 1.5914327, which holds only for the model that gave it."""
+    with suppress(ValueError):
+        return len(value.literal) > 8 and not float(value.literal).is_integer()
+    return False
+
+
+def _checked(source: str) -> Iterator[str]:
+    """Yield source from the guest if it is nothing but a literal."""
+    with suppress(SyntaxError):
+        match parse(source).body:
+            case [ast.Expr(value=value)] if is_literal(value):
+                yield ast.unparse(value)
+
+
+def _tuples(choices: Sequence[Sequence[str]]) -> Iterator[str]:
+    """Yield a tuple of each item's first choice, and one of each item's last."""
+    if choices and all(choices):
+        rows = (", ".join(choice[end] for choice in choices) for end in (0, -1))
+        yield from dict.fromkeys(f"({row},)" for row in rows)
+
+
+def _nested(numbers: Sequence[str], shape: Sequence[int]) -> str:
+    if not shape:
+        return numbers[0]
+    step = len(numbers) // shape[0]
+    rows = (_nested(numbers[n : n + step], shape[1:]) for n in range(0, len(numbers), step))
+    return f"[{', '.join(rows)}]"

@@ -1,12 +1,13 @@
-"""The pass that puts a variable's value where the variable is read."""
+"""Passes that put a variable's value where it is read, or give it its author's name back."""
 
 import ast
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
 
 from paddle_matrix.tools.reduce.edits.checks import condition_variables
-from paddle_matrix.tools.reduce.edits.drafts import Draft, Edit
+from paddle_matrix.tools.reduce.edits.drafts import Context, Draft, Edit
 from paddle_matrix.tools.reduce.edits.moves import Moves, is_immutable
 from paddle_matrix.tools.reduce.edits.nodes import (
     assigned_name,
@@ -15,18 +16,20 @@ from paddle_matrix.tools.reduce.edits.nodes import (
     duplicate,
     is_literal,
     is_read,
+    names_bound,
     names_read,
     own_nodes,
     parents,
+    renaming,
     rewritten,
     root_name,
     statements,
     unpacked_pairs,
 )
-from paddle_matrix.tools.reduce.edits.passes.context import Context
 
 _READABLE_WIDTH = 88  # beyond this, the author's name for a value says more than the saved line
 _SHORT_LITERAL = 16  # characters
+_NUMBER = re.compile(r"_\d+$")  # which inlining adds to a name that is in use
 
 
 def split_assignments(draft: Draft, _context: Context) -> Iterator[Edit]:
@@ -99,3 +102,12 @@ def _variables(draft: Draft) -> Iterator[tuple[ast.Assign, list[ast.Name]]]:
             is_condition = name in conditions and is_literal(statement.value)
             if names and are_sure and not is_condition:
                 yield statement, names
+
+
+def restore_names(draft: Draft, context: Context) -> Iterator[Edit]:
+    """Turn `loss_2` into `loss` once there is no other `loss`."""
+    bound = names_bound(draft.tree)
+    taken = bound | names_read(draft.tree)
+    for name in sorted(bound - context.original_names):
+        if (wanted := _NUMBER.sub("", name)) not in taken:
+            yield Edit(renaming(draft.tree, {name: wanted}), only_moves=True)
