@@ -31,7 +31,7 @@ def check_around(failing: Sequence[ast.stmt]) -> list[ast.stmt]:
     """
     *around, last = failing
     conditions = [statement for statement in around if isinstance(statement, ast.If)]
-    return [*conditions[-1:] * always_fails(last), last]
+    return [*conditions[-1:], last] if always_fails(last) else [last]
 
 
 def always_fails(statement: ast.stmt) -> bool:

@@ -15,7 +15,9 @@ from paddle_matrix.tools.reduce.edits.nodes import (
     edited,
     has_effect,
     imported_names,
+    is_future,
     is_literal,
+    is_path_from,
     is_read,
     rewritten,
     tag,
@@ -189,7 +191,7 @@ def _with_imports(tree: ast.Module, imports: Sequence[str]) -> ast.Module:
         return tree
     body = tree.body
     first = next((n for n, statement in enumerate(body) if isinstance(statement, Import)), 0)
-    first += sum(getattr(statement, "module", None) == "__future__" for statement in body)
+    first += sum(map(is_future, body))
     return edited(tree, body=[*body[:first], *parse("\n".join(imports)).body, *body[first:]])
 
 
@@ -198,7 +200,7 @@ def _weigh(tree: ast.Module, names_file: Callable[[ast.AST], bool]) -> Weight:
     code, pending = 0, list[ast.AST](tree.body)
     while pending:
         node = pending.pop()
-        if isinstance(node, ast.expr) and _is_path_from(node, modules):
+        if is_path_from(node, modules):
             code += 1
         elif is_literal(node):
             code += 1 + len(ast.unparse(node)) // _CHARACTERS_IN_A_NODE
@@ -220,10 +222,3 @@ def _weight_of(node: ast.AST) -> int:
     if isinstance(node, ast.Name) and is_read(node):
         return _VARIABLE
     return int(isinstance(node, ast.expr | ast.keyword | ast.arg | ast.alias))
-
-
-def _is_path_from(node: ast.expr, modules: dict[str, str]) -> bool:
-    """Whether it is a name such as `paddle.nn.Linear`."""
-    while isinstance(node, ast.Attribute):
-        node = node.value
-    return isinstance(node, ast.Name) and node.id in modules

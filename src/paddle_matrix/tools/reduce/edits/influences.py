@@ -5,8 +5,9 @@ Where there is no control, those statements have to stay.
 
 import ast
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import filterfalse
 
 from paddle_matrix.scripts.source import Definition, FunctionNode
 from paddle_matrix.tools.reduce.edits.checks import compares, is_main_guard, is_print_or_log
@@ -45,17 +46,18 @@ class Influences:
         A flag, a count or a minimum says little of how it came about, so each is followed further
         back, with the conditions around it, until an array or a Layer is reached.
         """
-        found = list(check)
         around_check = {outer for statement in check for outer in self._around(statement)}
-        for statement in found:
+
+        def behind(statement: ast.stmt) -> list[ast.stmt]:
             sources = self._value_sources(statement, statement in check or compares(statement))
             outer = [each for each in self._around(statement) if each not in around_check]
             conditions = (each for each in outer if isinstance(each, _Condition))
             # A hook that was never called is registered somewhere.
-            idle = (f for f in outer if isinstance(f, FunctionNode) and not self._ran(f.body[0]))
+            idle = filter(self._is_idle_function, outer)
             users = (user for function in idle for user in self._users_of(function))
-            found += dict.fromkeys(e for e in (*sources, *conditions, *users) if e not in found)
-        return found
+            return [*sources, *conditions, *users]
+
+        return _followed(check, behind)
 
     def values_to_watch(self, deciding: Sequence[ast.stmt]) -> set[int]:
         """The tags of the expressions in them. An array is watched where it is read, not made."""
@@ -113,14 +115,12 @@ class Influences:
         return frozenset(tags)
 
     def _with_functions(self, chosen: Iterable[ast.stmt]) -> list[ast.stmt]:
-        found = [each for each in chosen if not self._is_incidental(each)]
-        for statement in found:
+        def inside_called(statement: ast.stmt) -> Iterator[ast.stmt]:
             functions = (f for f in self._bindings.needs[statement] if isinstance(f, FunctionNode))
             inside = (each for function in functions for each in statements(function))
-            found += dict.fromkeys(
-                s for s in inside if s not in found and not self._is_incidental(s)
-            )
-        return found
+            return filterfalse(self._is_incidental, inside)
+
+        return _followed(filterfalse(self._is_incidental, chosen), inside_called)
 
     def _effects(self, statement: ast.stmt) -> Iterator[ast.AST]:
         """Yield a statement's calls and updates. Of a `print`, only those like `train(model)`."""
@@ -144,21 +144,16 @@ class Influences:
 
     def _origins(self, deciding: Sequence[ast.stmt]) -> list[ast.stmt]:
         """The statements, and all from which they have their values, however indirectly."""
-        found = list(deciding)
-        for statement in found:
-            found += dict.fromkeys(
-                s for s in self._value_sources(statement, True) if s not in found
-            )
-        return found
+        return _followed(deciding, lambda each: self._value_sources(each, follows_arrays=True))
 
     def _read_hidden_state(self, chosen: Sequence[ast.stmt]) -> bool:
         """Whether one reads a scope or a file, or is in a hook that was never called."""
         called = (called_name(node) or "" for each in chosen for node in own_nodes(each))
-        functions = (
-            f for each in chosen for f in self._around(each) if isinstance(f, FunctionNode)
-        )
-        is_idle = any(not self._ran(function.body[0]) for function in functions)
+        is_idle = any(self._is_idle_function(s) for each in chosen for s in self._around(each))
         return is_idle or any(map(_READS_HIDDEN_STATE.search, called))
+
+    def _is_idle_function(self, statement: ast.stmt) -> bool:
+        return isinstance(statement, FunctionNode) and not self._ran(statement.body[0])
 
     def _ran(self, statement: ast.stmt) -> bool:
         return self._recording.has_reached(statement)
@@ -193,7 +188,8 @@ class Influences:
         loops = [n + 1 for n, each in enumerate(earlier) if isinstance(each, ast.For | ast.While)]
         sources = [n for n, each in enumerate(earlier) if read & names_bound(each)]
         is_test = compares(statement) or not names_bound(statement)  # as a check or a condition
-        for each in earlier[min([*sources[:1] * is_test, *(loops[-1:] or [0])]) :]:
+        after_loop = max(loops, default=0)
+        for each in earlier[min([after_loop, *sources]) if is_test else after_loop :]:
             if not isinstance(each, Definition):
                 yield from (each, *statements(each))
         yield statement
@@ -230,6 +226,16 @@ class Influences:
             return None
 
         return {s: set(filter(None, map(name_of, own_nodes(s)))) for s in statements(self._tree)}
+
+
+def _followed(
+    start: Iterable[ast.stmt], step: Callable[[ast.stmt], Iterable[ast.stmt]]
+) -> list[ast.stmt]:
+    """These statements, and then all to which any number of steps lead from them."""
+    found = list(start)
+    for statement in found:
+        found += dict.fromkeys(each for each in step(statement) if each not in found)
+    return found
 
 
 def _is_not_altered_by_paddle(value: ProbedValue | None) -> bool:

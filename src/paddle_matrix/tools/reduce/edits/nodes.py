@@ -2,7 +2,7 @@
 
 import ast
 import copy
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from itertools import count
 from typing import Any, TypeVar
 
@@ -54,7 +54,7 @@ def rewritten(node: N, changes: Replacements) -> N:
                 fields[name] = new or None
         elif isinstance(old, list) and (items := _rewritten_items(old, changes)) != old:
             needs_body = name == "body" and not isinstance(node, ast.Module)
-            fields[name] = items or [ast.Pass()] * needs_body
+            fields[name] = [ast.Pass()] if needs_body and not items else items
     return edited(node, **fields) if fields else node
 
 
@@ -133,6 +133,11 @@ def names_bound(node: ast.AST) -> set[str]:
     return set(filter(None, map(name_bound_by, ast.walk(node))))
 
 
+def names_taken(node: ast.AST) -> set[str]:
+    """The names that a new variable has to avoid."""
+    return names_bound(node) | names_read(node)
+
+
 def imported_names(tree: ast.AST) -> dict[str, str]:
     """Each name that an import binds, and the dotted path of what it stands for."""
     found = {}
@@ -144,6 +149,18 @@ def imported_names(tree: ast.AST) -> dict[str, str]:
             else:
                 found[name] = alias.name if alias.asname else name
     return found
+
+
+def is_future(statement: ast.AST) -> bool:
+    """Whether it imports from `__future__`, so that nothing may be put before it."""
+    return isinstance(statement, ast.ImportFrom) and statement.module == "__future__"
+
+
+def is_path_from(node: ast.AST, modules: Container[str]) -> bool:
+    """Whether it is a name such as `paddle.nn.Linear`."""
+    while isinstance(node, ast.Attribute):
+        node = node.value
+    return isinstance(node, ast.Name) and node.id in modules
 
 
 def root_name(node: ast.AST) -> str | None:
@@ -173,8 +190,8 @@ def unpacked_pairs(statement: ast.AST) -> list[tuple[ast.expr, ast.expr]]:
         case ast.Assign(
             targets=[ast.Tuple(elts=targets) | ast.List(elts=targets)],
             value=ast.Tuple(elts=values) | ast.List(elts=values),
-        ):
-            return list(zip(targets, values, strict=False)) * (len(targets) == len(values))
+        ) if len(targets) == len(values):
+            return list(zip(targets, values, strict=True))
     return []
 
 

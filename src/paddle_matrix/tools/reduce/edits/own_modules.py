@@ -9,6 +9,7 @@ from paddle_matrix.tools.reduce.edits.checks import is_main_guard
 from paddle_matrix.tools.reduce.edits.nodes import (
     Import,
     edited,
+    is_future,
     is_read,
     rewritten,
     standing_for,
@@ -33,7 +34,7 @@ def with_imports_first(tree: ast.Module) -> ast.Module:
     Only then can it be forked from a process that has imported Paddle.
     """
     imports = {ast.unparse(each): each for each in tree.body if isinstance(each, Import)}
-    ordered = sorted(imports.values(), key=lambda each: not _is_future(each))
+    ordered = sorted(imports.values(), key=lambda each: not is_future(each))
     body = [*ordered, *(each for each in tree.body if not isinstance(each, Import))]
     return tree if body == tree.body else edited(tree, body=body)
 
@@ -62,7 +63,7 @@ class _Folder:
                 if isinstance(statement, Import):
                     others = list(self._take(statement, package, names, inserted[top]))
                     if others != statement.names:
-                        changes[statement] = [edited(statement, names=others)] * bool(others)
+                        changes[statement] = [edited(statement, names=others)] if others else []
         body: list[ast.stmt] = []
         for top, before in inserted.items():
             own = rewritten(ast.Module([top], []), changes)
@@ -176,7 +177,3 @@ def _with_name(statement: ast.stmt, names: Mapping[str, str]) -> ast.stmt:
     if isinstance(statement, Definition):
         return edited(statement, name=names[statement.name])
     return statement
-
-
-def _is_future(statement: ast.stmt) -> bool:
-    return isinstance(statement, ast.ImportFrom) and statement.module == "__future__"

@@ -5,9 +5,11 @@ failed and what made each operand as it is (a `FailedOperation`).
 """
 
 import ast
-from collections.abc import Set
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence, Set
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any, Literal, Self
 
 from pydantic import Field, TypeAdapter, ValidationError
@@ -20,18 +22,19 @@ from paddle_matrix.tools.reduce.edits.nodes import (
     edited,
     expression,
     imported_names,
+    is_future,
     is_literal,
+    is_path_from,
     is_read,
     statements,
     tag,
 )
 
-# Expressions that have a value worth knowing, and that may stand inside a call.
-_Computed = ast.Name | ast.Attribute | ast.Subscript | ast.Call | ast.ListComp | ast.DictComp
-_Operation = ast.BinOp | ast.UnaryOp | ast.Compare | ast.IfExp | ast.BoolOp
-LEFT_ALONE = {"annotation", "returns", "decorator_list", "pattern", "type_params", "bases"}
-_OPERATIONS = f"{PROBE}.operations"
-_Followed = ast.Call | ast.BinOp | ast.UnaryOp | ast.Compare | ast.Subscript | ast.Attribute
+# The expressions whose operands are followed.
+_Operation = ast.Call | ast.BinOp | ast.UnaryOp | ast.Compare | ast.Subscript | ast.Attribute
+# Those that have a value worth knowing, and that may stand inside a call.
+_Computed = _Operation | ast.Name | ast.ListComp | ast.DictComp | ast.IfExp | ast.BoolOp
+_LEFT_ALONE = {"annotation", "returns", "decorator_list", "pattern", "type_params", "bases"}
 
 # The tags of operations with their roles, the nearest first. `guest.origins` explains the roles.
 Makers = tuple[tuple[int, Literal["source", "maker", "suspect"]], ...]
@@ -76,70 +79,12 @@ class Recording:
     def value_of(self, node: ast.AST) -> ProbedValue | None:
         return self.values.get(tag(node))
 
+    @property
+    def checksums(self) -> dict[int, int | None]:
+        return {number: value.checksum for number, value in self.values.items()}
+
 
 _REPORT = TypeAdapter[tuple[int, ProbedValue | None]](tuple[int, ProbedValue | None])
-
-
-def with_all_probes(tree: ast.Module) -> ast.Module:
-    """The script, made to report each statement that it reaches and each value that it computes."""
-    methods = {tag(node): "sample" for node in ast.walk(tree) if isinstance(node, ast.expr)}
-    return _probed(tree, methods | {tag(statement): "reach" for statement in statements(tree)})
-
-
-def with_probes(tree: ast.Module, reach: Set[int], watch: Set[int]) -> ast.Module:
-    """The script, made to report if it gets to the nodes `reach`, and the values of `watch`."""
-    return _probed(tree, dict.fromkeys(reach, "reach") | dict.fromkeys(watch, "watch"))
-
-
-def unprobed_functions(tree: ast.Module) -> set[str]:
-    """The functions that get no probes, since `to_static` would take those into its graph."""
-    return compiled_functions(tree) if compiles_functions(tree) else set()
-
-
-def _probed(tree: ast.Module, methods: dict[int, str]) -> ast.Module:
-    return _Prober(methods, unprobed_functions(tree)).inside(tree) if methods else tree
-
-
-@dataclass(frozen=True)
-class _Prober:
-    methods: dict[int, str]  # the probe's method for each tag
-    skipped: set[str]
-
-    def inside(self, node: Any) -> Any:
-        """A copy of a node with probes in its parts."""
-        is_skipped = isinstance(node, ast.FunctionDef) and node.name in self.skipped
-        if is_skipped or isinstance(node, ast.JoinedStr) or not node._fields:
-            return node
-        fields: dict[str, Any] = {}
-        for name, old in ast.iter_fields(node):
-            if name == "func":  # `super()` and `locals()` have to be called by their names
-                fields[name] = self.inside(old)
-            elif isinstance(old, ast.AST) and name not in LEFT_ALONE:
-                (fields[name],) = self._around(old)
-            elif isinstance(old, list) and name not in LEFT_ALONE:
-                fields[name] = [new for item in old for new in self._around(item)]
-        if isinstance(node, ast.For):
-            fields["body"] = [*self._loop_variables(node.target), *fields["body"]]
-        return edited(node, **fields)
-
-    def _around(self, node: Any) -> list[Any]:
-        if not isinstance(node, ast.AST):
-            return [node]
-        new, method = self.inside(node), self.methods.get(tag(node))
-        if method and isinstance(node, _Computed | _Operation) and is_read(node):
-            return [_call(method, node, new)]
-        if method and isinstance(node, ast.stmt) and getattr(node, "module", "") != "__future__":
-            return [ast.Expr(_call(method, node)), new]
-        return [new]
-
-    def _loop_variables(self, target: ast.expr) -> list[ast.stmt]:
-        names = (node for node in ast.walk(target) if isinstance(node, ast.Name))
-        sampled = (name for name in names if self.methods.get(tag(name)) == "sample")
-        return [ast.Expr(_call("sample", name, ast.Name(name.id, ast.Load()))) for name in sampled]
-
-
-def _call(method: str, node: ast.AST, *value: ast.expr) -> ast.Call:
-    return ast.Call(expression(f"{PROBE}.{method}"), [ast.Constant(tag(node)), *value], [])
 
 
 class Operand(Record):
@@ -170,67 +115,123 @@ class FailedOperation(Record):
         return {n for each in self.operands for n, _ in (*each.shape_from, *each.dtype_from)}
 
 
+def with_all_probes(tree: ast.Module) -> ast.Module:
+    """The script, made to report each statement that it reaches and each value that it computes."""
+    methods = {tag(node): "sample" for node in ast.walk(tree) if isinstance(node, ast.expr)}
+    return _probed(tree, methods | {tag(statement): "reach" for statement in statements(tree)})
+
+
+def with_probes(tree: ast.Module, reach: Set[int], watch: Set[int]) -> ast.Module:
+    """The script, made to report if it gets to the nodes `reach`, and the values of `watch`."""
+    return _probed(tree, dict.fromkeys(reach, "reach") | dict.fromkeys(watch, "watch"))
+
+
 def with_operands_followed(tree: ast.Module, experiment: Experiment | None = None) -> ast.Module:
     """The script, made to report a `FailedOperation` if it ends with an exception."""
-    follower = _Follower({PROBE, *imported_names(tree)}, unprobed_functions(tree))
+    follower = _Follower(unprobed_functions(tree), {PROBE, *imported_names(tree)})
     body: list[ast.stmt] = follower.inside(tree).body
-    futures = (n + 1 for n, each in enumerate(body) if getattr(each, "module", "") == "__future__")
-    start = max(futures, default=0)
+    start = max((n + 1 for n, each in enumerate(body) if is_future(each)), default=0)
     into_layers = not compiles_functions(tree)  # `to_static` would compile the probe along
-    head = ast.withitem(expression(f"{_OPERATIONS}({into_layers}, {experiment!r})"))
+    head = ast.withitem(expression(f"{PROBE}.operations({into_layers}, {experiment!r})"))
     whole = ast.With([head], body[start:] or [ast.Pass()], lineno=0)
     return edited(tree, body=[*body[:start], whole])
 
 
+def unprobed_functions(tree: ast.Module) -> set[str]:
+    """The functions that get no probes, since `to_static` would take those into its graph."""
+    return compiled_functions(tree) if compiles_functions(tree) else set()
+
+
+def _probed(tree: ast.Module, methods: dict[int, str]) -> ast.Module:
+    return _Prober(unprobed_functions(tree), methods).inside(tree) if methods else tree
+
+
 @dataclass(frozen=True)
-class _Follower:
-    modules: set[str]
+class _Inserter(ABC):
+    """Copies a tree with calls of the probe in it, wherever Python and `to_static` allow one."""
+
     skipped: set[str]  # functions
 
-    def inside(self, node: Any, operands: frozenset[ast.AST] = frozenset()) -> Any:
-        """A copy of a node in which each operation is followed, and `operands` are handed over."""
+    def inside(self, node: Any) -> Any:
+        """A copy of a node with calls around its parts."""
         is_skipped = isinstance(node, ast.FunctionDef) and node.name in self.skipped
         if is_skipped or isinstance(node, ast.JoinedStr) or not node._fields:
             return node
         fields: dict[str, Any] = {}
         for name, old in ast.iter_fields(node):
-            if name == "func" and isinstance(old, ast.Attribute):  # a method is part of its call
-                fields[name] = self.inside(old, operands)
-            elif isinstance(old, ast.AST) and name not in LEFT_ALONE:
-                (fields[name],) = self._around(old, operands)
-            elif isinstance(old, list) and name not in LEFT_ALONE:
-                fields[name] = [new for item in old for new in self._around(item, operands)]
+            if name == "func" and self._is_part_of_call(old):
+                fields[name] = self.inside(old)
+            elif isinstance(old, ast.AST) and name not in _LEFT_ALONE:
+                (fields[name],) = self._around(old)
+            elif isinstance(old, list) and name not in _LEFT_ALONE:
+                items = (
+                    self._around(item) if isinstance(item, ast.AST) else [item] for item in old
+                )
+                fields[name] = list(chain.from_iterable(items))
         return edited(node, **fields)
 
-    def _around(self, node: Any, operands: frozenset[ast.AST]) -> list[Any]:
-        if not isinstance(node, ast.AST) or is_literal(node) or self._is_library_name(node):
-            return [node]
-        number = ast.Constant(tag(node))
-        if isinstance(node, ast.Assign | ast.AugAssign) and _works_in_place(node):
-            return self._in_place(node, number)
-        if isinstance(node, _Followed) and is_read(node):
-            new = _follower_call(
-                "end", _follower_call("begin", number), self.inside(node, _operands_of(node))
-            )
-        else:
-            new = self.inside(node, operands)
-        return [_follower_call("operand", new) if node in operands else new]
+    @abstractmethod
+    def _is_part_of_call(self, function: ast.expr) -> bool:
+        """Whether what is called gets no call of the probe around itself."""
 
-    def _in_place(self, statement: ast.Assign | ast.AugAssign, number: ast.expr) -> list[ast.stmt]:
+    @abstractmethod
+    def _around(self, node: ast.AST) -> Sequence[ast.AST]:
+        """What takes the place of a part: one node, or for a statement several."""
+
+
+@dataclass(frozen=True)
+class _Prober(_Inserter):
+    methods: dict[int, str]  # the probe's method for each tag
+
+    def _is_part_of_call(self, function: ast.expr) -> bool:
+        return True  # `super()` and `locals()` have to be called by their names
+
+    def _around(self, node: ast.AST) -> Sequence[ast.AST]:
+        new, method = self.inside(node), self.methods.get(tag(node))
+        if isinstance(node, ast.For):
+            new = edited(new, body=[*self._loop_variables(node.target), *new.body])
+        if method and isinstance(node, _Computed) and is_read(node):
+            return [_call(method, _tag_of(node), new)]
+        if method and isinstance(node, ast.stmt) and not is_future(node):
+            return [ast.Expr(_call(method, _tag_of(node))), new]
+        return [new]
+
+    def _loop_variables(self, target: ast.expr) -> Iterator[ast.stmt]:
+        for node in ast.walk(target):
+            if isinstance(node, ast.Name) and self.methods.get(tag(node)) == "sample":
+                yield ast.Expr(_call("sample", _tag_of(node), ast.Name(node.id, ast.Load())))
+
+
+@dataclass(frozen=True)
+class _Follower(_Inserter):
+    modules: set[str]
+    operands: frozenset[ast.AST] = frozenset()  # of the operation that is being copied
+
+    def _is_part_of_call(self, function: ast.expr) -> bool:
+        return isinstance(function, ast.Attribute)  # a method
+
+    def _around(self, node: ast.AST) -> Sequence[ast.AST]:
+        if is_literal(node) or is_path_from(node, self.modules):
+            return [node]
+        if isinstance(node, ast.Assign | ast.AugAssign) and _works_in_place(node):
+            return self._in_place(node)
+        if isinstance(node, _Operation) and is_read(node):
+            new = replace(self, operands=_operands_of(node)).inside(node)
+            new = _call("operations.end", _call("operations.begin", _tag_of(node)), new)
+        else:
+            new = self.inside(node)
+        return [_call("operations.operand", new) if node in self.operands else new]
+
+    def _in_place(self, statement: ast.Assign | ast.AugAssign) -> list[ast.stmt]:
         """Follow `x += y` or `x[i] = y`."""
         name = getattr(getattr(statement, "target", None), "id", None)
-        variable = expression(name or "None")
+        number, variable = _tag_of(statement), expression(name or "None")
         return [
-            ast.Expr(_follower_call("begin", number)),
-            ast.Expr(_follower_call("operand", variable)),
-            self.inside(statement, frozenset([statement.value])),
-            ast.Expr(_follower_call("end", number, variable)),
+            ast.Expr(_call("operations.begin", number)),
+            ast.Expr(_call("operations.operand", variable)),
+            replace(self, operands=frozenset([statement.value])).inside(statement),
+            ast.Expr(_call("operations.end", number, variable)),
         ]
-
-    def _is_library_name(self, node: ast.AST) -> bool:
-        while isinstance(node, ast.Attribute):
-            node = node.value
-        return isinstance(node, ast.Name) and node.id in self.modules
 
 
 def _works_in_place(statement: ast.Assign | ast.AugAssign) -> bool:
@@ -250,5 +251,9 @@ def _operands_of(operation: ast.expr) -> frozenset[ast.AST]:
     return frozenset(each for each in values if not isinstance(each, ast.Slice))
 
 
-def _follower_call(method: str, *arguments: ast.expr) -> ast.Call:
-    return ast.Call(expression(f"{_OPERATIONS}.{method}"), list(arguments), [])
+def _call(method: str, *arguments: ast.expr) -> ast.Call:
+    return ast.Call(expression(f"{PROBE}.{method}"), list(arguments), [])
+
+
+def _tag_of(node: ast.AST) -> ast.expr:
+    return ast.Constant(tag(node))

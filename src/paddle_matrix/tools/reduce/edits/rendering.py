@@ -144,7 +144,7 @@ def _with_strings_in_pieces(tree: ast.Module) -> ast.Module:
 
 def _pieces(node: ast.AST) -> list[str]:
     match node:
-        case ast.Constant(value=str() | bytes() as text):
+        case ast.Constant(value=str() | bytes() as text) if len(repr(text)) > _STRING_PIECE:
             step = _STRING_PIECE * len(text) // len(repr(text)) or 1
             # As much as fits, up to a space if there is one.
             piece = rf"(?s).{{1,{step}}}(?:(?<= )|\Z)|.{{{step}}}"
@@ -153,7 +153,7 @@ def _pieces(node: ast.AST) -> list[str]:
                 if isinstance(text, str)
                 else re.findall(piece.encode(), text)
             )
-            return list(map(repr, found)) * (len(repr(text)) > _STRING_PIECE)
+            return list(map(repr, found))
         case ast.JoinedStr() if len(ast.unparse(node)) > _STRING_PIECE:
             parts = (_pieces(p) or [_f_string(ast.JoinedStr([p]))] for p in node.values)
             return [piece for part in parts for piece in part]

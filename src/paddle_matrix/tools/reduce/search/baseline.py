@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 
 from paddle_matrix.axes import ColumnLabels
@@ -101,7 +101,7 @@ class _BaselineFinder:
         self._trials.close_all_but(*(side.environment for side in sides))
         focus = operations_in(check or self._failing[-1:])
         draft = self._first_draft(Marks(failing=focus, pinned=tags_in(self._pinned)))
-        (recording, _), *_ = self._trials.map(self._judge.record, [draft])
+        recording, _ = self._trials.call(self._judge.record, draft)
         judge = replace(self._judge, reached=recording.reached)
         influences = Influences(draft, recording)
         # A pinned call of the script's own function would mean nothing without that function.
@@ -121,7 +121,7 @@ class _BaselineFinder:
     def _choose_settings(self) -> None:
         """Take the quickest way of running that ends as the first run did."""
         for settings in _QUICKEST_FIRST:
-            if self._trials.map(self._shows, [replace(self._judge, settings=settings)])[0]:
+            if self._trials.call(self._shows, replace(self._judge, settings=settings)):
                 self._judge = replace(self._judge, settings=settings)
                 return
         raise self._unsteady(1, 1 + len(_QUICKEST_FIRST))
@@ -156,18 +156,15 @@ class _BaselineFinder:
         def shows_on(subject: TrialSide) -> bool:
             return self._shows(replace(self._judge, subject=subject))
 
-        (subject,) = self._trials.map(lambda s: _least_adapted(s, shows_on), [self._judge.subject])
+        subject = self._trials.call(lambda s: _least_adapted(s, shows_on), self._judge.subject)
         self._judge = replace(self._judge, subject=subject)
 
     def _follow_hang(self) -> None:
-        hang = _hang_in(self._judge, self._question.first)
-        self._judge = replace(
-            self._judge,
-            symptom=SameHang(self._question.first, bool(hang.loop)),
-            settings=hang.settings,
-        )
-        if hang.loop:  # with less in it, any loop would go on for ever
-            self._failing, self._pinned = [hang.loop], [hang.loop, *statements(hang.loop)]
+        settings, loop = _hang_in(self._judge, self._question.first)
+        symptom = SameHang(self._question.first, is_looping=bool(loop))
+        self._judge = replace(self._judge, symptom=symptom, settings=settings)
+        if loop:  # with less in it, any loop would go on for ever
+            self._failing, self._pinned = [loop], [loop, *statements(loop)]
         self._drop_needless_adaptations()
 
     def _own_check(self) -> list[ast.stmt]:
@@ -192,7 +189,7 @@ class _BaselineFinder:
     def _last_exit(self) -> list[ast.stmt]:
         """The statements around the `sys.exit` that was called, which leaves no traceback."""
         draft = self._original.first_drafts(Marks())[0]
-        (recording, _), *_ = self._trials.map(self._judge.record, [draft])
+        recording, _ = self._trials.call(self._judge.record, draft)
         found = [
             source.statements_around(each.lineno)
             for source in self._original.sources.values()
@@ -240,7 +237,7 @@ class _BaselineFinder:
 
         def tried(planned: PlannedCell) -> TrialSide | None:
             side = TrialSide(planned, frozenset(ADAPTATIONS) - {"gpu-place"})
-            with suppress(*[Unavailable] * (planned is not named)):
+            with nullcontext() if planned is named else suppress(Unavailable):
                 return _least_adapted(side, suits) if suits(side) else None
             return None
 
@@ -266,7 +263,7 @@ class _BaselineFinder:
 
     def _first_draft(self, marks: Marks) -> Draft:
         for draft in self._original.first_drafts(marks):
-            if self._trials.map(self._judge.accepts, [draft])[0]:
+            if self._trials.call(self._judge.accepts, draft):
                 return draft
         raise InputError(
             f"{self._original.script.given_as} behaves differently once it is reformatted, "
@@ -284,14 +281,11 @@ def _least_adapted(side: TrialSide, behaves: Callable[[TrialSide], bool]) -> Tri
     return side
 
 
-@dataclass(frozen=True)
-class _Hang:
-    settings: RunSettings  # with a limit at which the script stands where it hangs
-    loop: ast.stmt | None  # in which it goes round, unless it is stuck in one call
+def _hang_in(judge: Judge, first: Trial) -> tuple[RunSettings, ast.stmt | None]:
+    """Run the original with longer and longer limits, until it stands where `first` timed out.
 
-
-def _hang_in(judge: Judge, first: Trial) -> _Hang:
-    """Run the original with longer and longer limits, until it stands where `first` timed out."""
+    Gives the settings with that limit, and the loop that it goes round, unless a call is stuck.
+    """
     evidence = first.evidence
     own = (frame for frame in main_stack(evidence) if frame.is_own)
     around = [s for frame in own for s in judge.original.statements_around(frame.file, frame.line)]
@@ -303,13 +297,13 @@ def _hang_in(judge: Judge, first: Trial) -> _Hang:
         judge.trials.map(lambda runs: runs.subject(), samples)
         is_last = limit >= evidence.timeout
         # A `for` loop may as well be slow, or hold the place where the script hangs later.
-        counted = [each for each in around if isinstance(each, ast.For)][:1] * is_last
+        counted = [each for each in around if isinstance(each, ast.For)][:1] if is_last else []
         in_order = [None, *endless] if deepest_call(evidence) else [*endless, None]
         for loop in (*in_order, *counted):
             focus = [loop] if loop else around[-1:]
             hang = SameHang(first, is_looping=loop is not None)
             if all(hang.shows_in(runs, operations_in(focus)) for runs in samples):
-                return _Hang(all_settings[0], loop)
+                return all_settings[0], loop
         if is_last:
             raise InputError(
                 f"{judge.original.script.given_as} does not time out at the same place each time. "

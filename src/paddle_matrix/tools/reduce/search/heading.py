@@ -47,7 +47,7 @@ def summary_of(judge: Judge) -> tuple[str, str]:
             return f"Fails the same way as the original on Paddle {subject}{passing}.", how
         case SameDifference(original=difference):
             where = f"As with the original, the output differs on Paddle {control} and {subject}."
-            name = f" in {difference.key!r}" * bool(difference.key)
+            name = f" in {difference.key!r}" if difference.key else ""
             return where, difference.kind + name
     return (
         f"Prints the same as the original on Paddle {subject}.",
@@ -60,7 +60,9 @@ def _ending(first: Trial, is_looping: bool) -> str:
     outcome, failure = first.cell.outcome, first.cell.failure or Failure()
     parts = [describe_outcome(outcome, failure)]
     if outcome is Outcome.TIMEOUT:
-        parts.append(f"after {first.evidence.timeout:g} s" + ", in its loop" * is_looping)
+        parts.append(
+            f"after {first.evidence.timeout:g} s" + (", in its loop" if is_looping else "")
+        )
     if status := exit_status(first.evidence):
         parts.append(f"with exit status {status}")
     call, is_own = deepest_call(first.evidence), is_looping or outcome is Outcome.WRONG_RESULT
@@ -78,8 +80,10 @@ def header_for(judge: Judge, draft: Draft, is_confirmed: bool = True) -> str:
     where, how = summary_of(judge)
     sentences = [where, f"Outcome: {how}"]
     needed = [text for name, text in ADAPTATIONS.items() if name in judge.subject.adaptations]
-    sentences += [f"As for the original, {listed(needed)}."] * bool(needed)
-    sentences += ["Not confirmed in a new process."] * (not is_confirmed)
+    if needed:
+        sentences.append(f"As for the original, {listed(needed)}.")
+    if not is_confirmed:
+        sentences.append("Not confirmed in a new process.")
     wrapper = textwrap.TextWrapper(WIDTH, "# ", "#   ")
     lines = [line for sentence in sentences for line in wrapper.wrap(one_line(sentence, 1000))]
     return "\n".join([*_settings(judge, draft), *lines, ""])
@@ -94,7 +98,7 @@ def _settings(judge: Judge, draft: Draft) -> Iterator[str]:
         own["tolerance"] = header.tolerance.model_dump(exclude_defaults=True)
     settings = {
         "requires-python": header.requires_python,
-        "dependencies": list(header.dependencies) * bool(packages - _ALWAYS_THERE),
+        "dependencies": list(header.dependencies) if packages - _ALWAYS_THERE else [],
         "tool": any(own.values()) and {TOOL: {key: value for key, value in own.items() if value}},
     }
     if toml := tomlkit.dumps({key: value for key, value in settings.items() if value}).strip():

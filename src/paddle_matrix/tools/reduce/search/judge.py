@@ -1,16 +1,13 @@
 """Decides whether a version of the script still shows what the original does."""
 
 import ast
-from collections.abc import Callable, Mapping, Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
-from functools import cache
 
 from paddle_matrix.axes import Variable
-from paddle_matrix.results.printouts import Experiment
 from paddle_matrix.scripts.program import Program
 from paddle_matrix.tools.reduce.edits.drafts import Draft
 from paddle_matrix.tools.reduce.edits.probing import (
-    FailedOperation,
     Recording,
     with_all_probes,
     with_operands_followed,
@@ -23,46 +20,16 @@ from paddle_matrix.tools.reduce.search.symptoms import (
     SameDifference,
     message_or_output,
 )
-from paddle_matrix.tools.reduce.search.trials import RunSettings, Trial, Trials, TrialSide
+from paddle_matrix.tools.reduce.search.trials import (
+    Locate,
+    RunSettings,
+    ScriptRuns,
+    Trials,
+    TrialSide,
+)
 from paddle_matrix.vocabulary import Outcome
 
-Locate = Callable[[str | None, int | None], Sequence[ast.stmt]]
-
 _PROBING_ALLOWANCE = 2  # times the limit
-
-
-class ScriptRuns:
-    """The runs of one program on both sides. Each repeat has the next seed."""
-
-    def __init__(
-        self, judge: "Judge", program: Program, settings: RunSettings, locate: Locate
-    ) -> None:
-        self._judge, self._program, self._settings, self._locate = judge, program, settings, locate
-        self._run = cache(self._run_anew)
-
-    def subject(self, experiment: Experiment | None = None) -> Trial:
-        return self._run(self._judge.subject, 0, experiment)
-
-    def control(self, experiment: Experiment | None = None, repeat: int = 0) -> Trial:
-        return self._run(self._judge.control, repeat, experiment)
-
-    def statements_around(self, file: str | None, line: int | None) -> Sequence[ast.stmt]:
-        return self._locate(file, line)
-
-    @property
-    def recording(self) -> Recording:
-        return Recording.parse(self.subject().trace)
-
-    @property
-    def makers(self) -> set[int]:
-        """The tags of what made the failing operation's operands, if those were followed."""
-        failed = FailedOperation.parse(self.subject().trace)
-        return failed.makers if failed else set()
-
-    def _run_anew(self, side: TrialSide, repeat: int, experiment: Experiment | None) -> Trial:
-        seed = self._settings.seed + repeat
-        settings = replace(self._settings, seed=seed, experiment=experiment)
-        return self._judge.trials.run(side, self._program, settings)
 
 
 @dataclass(frozen=True)
@@ -76,10 +43,7 @@ class RequiredValues:
 
 @dataclass(frozen=True)
 class Judge:
-    """The conditions that a shorter script has to meet. Its methods run scripts.
-
-    They run them in the caller's thread.
-    """
+    """The conditions that a shorter script has to meet. It runs scripts in the caller's thread."""
 
     trials: Trials
     original: Original
@@ -91,7 +55,7 @@ class Judge:
     reached: Set[int] | None = None  # by the original. What is marked among these has to run
 
     def original_runs(self, settings: RunSettings) -> ScriptRuns:
-        return ScriptRuns(self, self.original.script, settings, self.original.statements_around)
+        return self._runs_of(self.original.script, settings, self.original.statements_around)
 
     def runs(self, draft: Draft, source: DraftSource, settings: RunSettings) -> ScriptRuns:
         """The runs of a draft, in the form of this source."""
@@ -99,7 +63,7 @@ class Judge:
         def locate(file: str | None, line: int | None) -> Sequence[ast.stmt]:
             return source.statements_around(line or 0) if file == self.original.file_name else ()
 
-        return ScriptRuns(self, self.original.program(draft, source.text), settings, locate)
+        return self._runs_of(self.original.program(draft, source.text), settings, locate)
 
     def probed_runs(self, draft: Draft, watch: Set[int], seed: int = 1) -> ScriptRuns:
         """The runs of a draft that reports these values, and which marked nodes it reaches."""
@@ -117,7 +81,7 @@ class Judge:
         if not self.symptom.shows_in(runs, draft.marks.failing):
             return False
         seen, marks = runs.recording, draft.marks
-        checksums = {number: value.checksum for number, value in seen.values.items()}
+        checksums = seen.checksums
         reached = seen.reached if self.reached is None else self.reached
         watched = required.checksums.keys() & draft.tags
         return (
@@ -136,11 +100,8 @@ class Judge:
         """
         is_seeded = isinstance(self.symptom, SameDifference)
         runs = self.runs(draft, source, RunSettings(number, is_seeded, is_cold=True))
-        wanted = (
-            self.required.message_or_output
-            if self.required and not self.required.needs_seed
-            else None
-        )
+        required = self.required or RequiredValues()
+        wanted = None if required.needs_seed else required.message_or_output
         return (
             self.symptom.shows_in(runs, draft.marks.failing)
             and wanted in (None, message_or_output(runs, draft.marks.failing))
@@ -153,6 +114,9 @@ class Judge:
         settings = replace(self.settings, has_probes=True, limit=limit)
         runs = self.runs(draft, plainly(with_all_probes(draft.tree)), settings)
         return runs.recording, runs.subject().evidence.seconds
+
+    def _runs_of(self, program: Program, settings: RunSettings, locate: Locate) -> ScriptRuns:
+        return ScriptRuns(self.trials, (self.subject, self.control), program, settings, locate)
 
     def _control_passes(self, runs: ScriptRuns) -> bool:
         return self.control is None or runs.control().cell.outcome is Outcome.PASS

@@ -123,7 +123,7 @@ class Reducer:
         useless: set[Hashable] = set()
 
         def candidates(best: Draft) -> Iterator[_Candidate]:
-            saving = only_large * max(_LARGE_SAVING, int(best.weight.code * _LARGE_SHARE))
+            saving = max(_LARGE_SAVING, int(best.weight.code * _LARGE_SHARE)) if only_large else 0
             for edit in each(best, self._context):
                 key = (each, edit.key)
                 if key in useless or (key, also_keep_unused) in self._rejected:

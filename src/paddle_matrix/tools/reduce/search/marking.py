@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 from paddle_matrix.guest.operations import MENDED, Experiment
 from paddle_matrix.tools.reduce.edits.checks import tags_in
@@ -11,8 +12,9 @@ from paddle_matrix.tools.reduce.edits.influences import Influences
 from paddle_matrix.tools.reduce.edits.nodes import rewritten, statements, tag
 from paddle_matrix.tools.reduce.edits.probing import FailedOperation, Makers, with_operands_followed
 from paddle_matrix.tools.reduce.edits.rendering import plainly
-from paddle_matrix.tools.reduce.search.judge import Judge, RequiredValues, ScriptRuns
+from paddle_matrix.tools.reduce.search.judge import Judge, RequiredValues
 from paddle_matrix.tools.reduce.search.symptoms import message_or_output
+from paddle_matrix.tools.reduce.search.trials import ScriptRuns
 
 _MAX_CALLS_TRIED = 6
 _MAX_OPERANDS = 6
@@ -36,8 +38,7 @@ def with_strict_check(
 
     def observe(seed: int, version: Draft = draft) -> tuple[dict[int, int | None], str]:
         runs = judge.probed_runs(version, watch, seed)
-        checksums = {number: value.checksum for number, value in runs.recording.values.items()}
-        return checksums, message_or_output(runs, draft.marks.failing)
+        return runs.recording.checksums, message_or_output(runs, draft.marks.failing)
 
     (first, said), (again, said_again), (_, reseeded) = judge.trials.map(observe, [1, 1, 2])
     steady = {n: checksum for n, checksum in first.items() if checksum and checksum == again.get(n)}
@@ -75,7 +76,7 @@ def with_causes_marked(judge: Judge, draft: Draft) -> Draft:
     A constant of the same shape and dtype would fail alike, and hide the mistake. Whether an error
     is about an operand is found by experiment: the script runs with just that operand changed.
     """
-    (runs,) = judge.trials.map(lambda each: _run(judge, each, None), [draft])
+    runs = judge.trials.call(lambda each: _run(judge, each, None), draft)
     failed = FailedOperation.parse(runs.subject().trace)
     if not (failed and judge.symptom.shows_in(runs, draft.marks.failing)):
         return draft
@@ -85,10 +86,12 @@ def with_causes_marked(judge: Judge, draft: Draft) -> Draft:
         for maker in _nearest(makers)
         if maker[0] in draft.tags
     ]
+    if not found:
+        return draft
     causes = frozenset(number for number, _ in found)
     sources = causes - {number for number, role in found if role != "source"}
     marked = replace(draft, marks=replace(draft.marks, causes=causes, sources=sources))
-    return marked if causes and judge.trials.map(judge.accepts, [marked])[0] else draft
+    return marked if judge.trials.call(judge.accepts, marked) else draft
 
 
 @dataclass(frozen=True)
@@ -102,9 +105,9 @@ class _Experiments:
         """What made each dtype that is at fault, or if none is, each shape that has a part."""
         operands, run_each = self.failed.operands, self.judge.trials.map
         places = range(min(len(operands), _MAX_OPERANDS))
-        if wrong := _chosen(places, run_each(self._has_wrong_dtype, places)):
+        if wrong := list(compress(places, run_each(self._has_wrong_dtype, places))):
             return [operands[place].dtype_from for place in wrong]
-        involved = _chosen(places, run_each(self._matters_by_shape, places))
+        involved = compress(places, run_each(self._matters_by_shape, places))
         return [operands[place].shape_from for place in involved]
 
     def _has_wrong_dtype(self, place: int) -> bool:
@@ -139,10 +142,6 @@ def _run(judge: Judge, draft: Draft, experiment: Experiment | None) -> ScriptRun
 def _words_of(runs: ScriptRuns) -> object:
     failure = runs.subject().cell.failure
     return failure and (failure.exception, failure.location, failure.message)
-
-
-def _chosen(places: Sequence[int], answers: Sequence[bool]) -> list[int]:
-    return [place for place, answer in zip(places, answers, strict=True) if answer]
 
 
 def _nearest(makers: Makers) -> Iterator[tuple[int, str]]:

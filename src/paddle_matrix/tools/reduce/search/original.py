@@ -83,10 +83,9 @@ class Original:
         marks = replace(
             marks, pinned=marks.pinned | tags_in(pinned), commented=frozenset(map(tag, pinned))
         )
-        forms = [(fold_modules(self.source.tree, modules), files.difference(modules))] * bool(
-            modules
-        )
-        forms.append((self.source.tree, files))
+        forms = [(self.source.tree, files)]
+        if modules:
+            forms.insert(0, (fold_modules(self.source.tree, modules), files.difference(modules)))
         return [
             Draft(tree, marks, beside, self.script.header.arguments).with_own_marks()
             for form, beside in forms

@@ -13,24 +13,13 @@ from paddle_matrix.output.lines import lines_in
 from paddle_matrix.output.sides import Side
 from paddle_matrix.results.arrays import ArrayStore
 from paddle_matrix.results.evidence import Evidence, Frame
-from paddle_matrix.results.printouts import Experiment
 from paddle_matrix.tools.reduce.edits.nodes import own_nodes, tag
-from paddle_matrix.tools.reduce.search.trials import Trial
+from paddle_matrix.tools.reduce.search.trials import ScriptRuns, Trial
 from paddle_matrix.vocabulary import Outcome
 
 
-class SymptomRuns(Protocol):
-    """The runs of one version of the script. Each takes place when it is first asked for."""
-
-    def subject(self, experiment: Experiment | None = None) -> Trial: ...
-
-    def control(self, experiment: Experiment | None = None) -> Trial: ...
-
-    def statements_around(self, file: str | None, line: int | None) -> Sequence[ast.stmt]: ...
-
-
 class KeptSymptom(Protocol):
-    def shows_in(self, runs: SymptomRuns, focus: frozenset[int]) -> bool:
+    def shows_in(self, runs: ScriptRuns, focus: frozenset[int]) -> bool:
         """Whether the runs show it, at a statement that has one of the tags in `focus`."""
 
 
@@ -40,7 +29,7 @@ class SameFailure:
 
     original: Trial
 
-    def shows_in(self, runs: SymptomRuns, focus: frozenset[int]) -> bool:
+    def shows_in(self, runs: ScriptRuns, focus: frozenset[int]) -> bool:
         trial, wanted = runs.subject(), self.original.cell.failure
         if not Signature.of(self.original.cell).matches(trial.cell, Strictness.REDUCED):
             return False
@@ -63,7 +52,7 @@ class SameHang:
     original: Trial
     is_looping: bool = False
 
-    def shows_in(self, runs: SymptomRuns, focus: frozenset[int]) -> bool:
+    def shows_in(self, runs: ScriptRuns, focus: frozenset[int]) -> bool:
         ours, theirs = runs.subject().evidence, self.original.evidence
         if ours.killed != "timeout" or bool(ours.script) != bool(theirs.script):
             return False
@@ -79,7 +68,7 @@ class SameHang:
 class RunsThatPass:
     """No failure at all. The wrong value of a bug report is looked for beside this."""
 
-    def shows_in(self, runs: SymptomRuns, focus: frozenset[int]) -> bool:
+    def shows_in(self, runs: ScriptRuns, focus: frozenset[int]) -> bool:
         return runs.subject().cell.outcome is Outcome.PASS
 
 
@@ -108,7 +97,7 @@ class SameDifference:
     original: OutputDifference
     tolerance: Tolerance
 
-    def shows_in(self, runs: SymptomRuns, focus: frozenset[int]) -> bool:
+    def shows_in(self, runs: ScriptRuns, focus: frozenset[int]) -> bool:
         def is_wanted(found: OutputDifference) -> bool:
             statements = runs.statements_around(found.file, found.line)[-1:]
             is_alike = (found.kind, found.key) == (self.original.kind, self.original.key)
@@ -119,9 +108,7 @@ class SameDifference:
         return all(any(map(is_wanted, differences(runs, self.tolerance, n))) for n in (0, 2))
 
 
-def differences(
-    runs: SymptomRuns, tolerance: Tolerance, rounds: int = 10
-) -> list[OutputDifference]:
+def differences(runs: ScriptRuns, tolerance: Tolerance, rounds: int = 10) -> list[OutputDifference]:
     """What differs between the two sides, as `run` would find. Nothing if one of them fails.
 
     After `rounds` of experiments, what is still suspected counts too.
@@ -148,7 +135,7 @@ def differences(
     ]
 
 
-def message_or_output(runs: SymptomRuns, focus: frozenset[int]) -> str:
+def message_or_output(runs: ScriptRuns, focus: frozenset[int]) -> str:
     """The failure's message, or with none what the statements in `focus` printed."""
     trial = runs.subject()
     if trial.cell.failure:

@@ -1,13 +1,13 @@
 """Runs one version of a script after another, on runners that stay open."""
 
-import logging
+import ast
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, wait
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from typing import Self, TypeVar
 
 from paddle_matrix.execution.host import Host
@@ -25,10 +25,10 @@ from paddle_matrix.results.model import Cell, EnvironmentInfo
 from paddle_matrix.results.printouts import NOTHING_PRINTED, Experiment, Printout
 from paddle_matrix.runtimes import nvidia
 from paddle_matrix.scripts.program import Program
-
-logger = logging.getLogger(__name__)
+from paddle_matrix.tools.reduce.edits.probing import FailedOperation, Recording
 
 T = TypeVar("T")
+Locate = Callable[[str | None, int | None], Sequence[ast.stmt]]
 
 _MAX_WIDTH = 8  # a success makes all candidates after it obsolete, so more would be wasted
 _CLOSING_SECONDS = 5
@@ -126,6 +126,10 @@ class Trials:
                 self.host.monitor.pause()
                 return future.result()
 
+    def call(self, work: Callable[..., T], item: object) -> T:
+        """Do work that calls `run` in one of the threads, so that a stop is noticed meanwhile."""
+        return self.result(self.start(partial(work, item)))
+
     def map(self, work: Callable[..., T], items: Iterable[object]) -> list[T]:
         """Do work that calls `run` for each item, side by side."""
         futures = [self.start(partial(work, item)) for item in items]
@@ -134,7 +138,7 @@ class Trials:
     def run(self, side: TrialSide, program: Program, settings: RunSettings) -> Trial:
         """Run a program once. Raises `Unavailable` if the environment is lost."""
         # Only a cold start can have another hash seed, and that is what a run's number gives.
-        job = self.host.job(program, side.environment, settings.seed * settings.is_cold)
+        job = self.host.job(program, side.environment, settings.seed if settings.is_cold else 0)
         allowed = side.adaptations | ({"seed"} if settings.is_seeded else set())
         job = replace(
             job,
@@ -173,7 +177,8 @@ class Trials:
         finally:
             with self._lock:
                 is_wanted = self._is_open and runner in self._runners
-                self._idle[side.environment] += [runner] * is_wanted
+                if is_wanted:
+                    self._idle[side.environment].append(runner)
             if not is_wanted:
                 runner.close()
 
@@ -186,3 +191,42 @@ class Trials:
         with self._lock:
             self._runners[runner] = side.environment
         return runner.__enter__()
+
+
+class ScriptRuns:
+    """The runs of one program on the subject and the control, each when it is first asked for."""
+
+    def __init__(
+        self,
+        trials: Trials,
+        sides: tuple[TrialSide, TrialSide | None],
+        program: Program,
+        settings: RunSettings,
+        statements_around: Locate,
+    ) -> None:
+        self.statements_around = statements_around
+        self._trials, self._program, self._settings = trials, program, settings
+        self._subject, self._control = sides
+        self._run = cache(self._run_anew)
+
+    def subject(self, experiment: Experiment | None = None) -> Trial:
+        return self._run(self._subject, 0, experiment)
+
+    def control(self, experiment: Experiment | None = None, repeat: int = 0) -> Trial:
+        """Each repeat has the next seed."""
+        return self._run(self._control, repeat, experiment)
+
+    @property
+    def recording(self) -> Recording:
+        return Recording.parse(self.subject().trace)
+
+    @property
+    def makers(self) -> set[int]:
+        """The tags of what made the failing operation's operands, if those were followed."""
+        failed = FailedOperation.parse(self.subject().trace)
+        return failed.makers if failed else set()
+
+    def _run_anew(self, side: TrialSide, repeat: int, experiment: Experiment | None) -> Trial:
+        seed = self._settings.seed + repeat
+        settings = replace(self._settings, seed=seed, experiment=experiment)
+        return self._trials.run(side, self._program, settings)

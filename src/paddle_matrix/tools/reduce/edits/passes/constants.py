@@ -89,7 +89,7 @@ def _edits(draft: Draft, context: Context, sources: _Sources) -> Iterator[Edit]:
         if node in in_messages:  # a constant there would state what the script no longer finds out
             continue
         # A second copy of an array is worse to read than a variable, unless a statement goes.
-        saving = STATEMENT * bool(value.dtype and names_read(node) - modules)
+        saving = STATEMENT if value.dtype and names_read(node) - modules else 0
         for source in sources(writer, node, value):
             changes = {node: expression(source)}
             yield Edit(changes, source, writer.imports_for(source), saving=saving)
@@ -108,9 +108,7 @@ def _single_rounds(draft: Draft, context: Context) -> Iterator[Edit]:
         used = [name for name in names if any(name.id in names_read(s) for s in loop.body)]
         values = [context.recording.value_of(name) for name in used]
         choices = [list(writer.alike(value)) if value else [] for value in values]
-        if not (choices and all(choices)):
-            continue
-        for sources in dict.fromkeys(tuple(choice[end] for choice in choices) for end in (0, -1)):
+        for sources in _firsts_and_lasts(choices):
             start = list(map(assignment, used, map(expression, sources)))
             imports = writer.imports_for(" ".join(sources))
             yield Edit({loop: [*start, *loop.body]}, sources, imports)
@@ -118,7 +116,7 @@ def _single_rounds(draft: Draft, context: Context) -> Iterator[Edit]:
 
 @dataclass
 class ConstantWriter:
-    """Writes constants under the names by which a script knows NumPy and Paddle."""
+    """Writes constants for recorded values, under the script's names for NumPy and Paddle."""
 
     tree: ast.Module
     uses_fluid: bool  # the API of Paddle 1.x
@@ -143,7 +141,7 @@ class ConstantWriter:
             yield from _tuples(choices)
         elif _has_floats(value) and value.kind != "variable" and (size := math.prod(value.shape)):
             spread = f"{self._numpy}.linspace(-1, 1, {size}, dtype={value.dtype!r})"
-            shaping = f".reshape{value.shape}" * (len(value.shape) > 1)
+            shaping = f".reshape{value.shape}" if len(value.shape) > 1 else ""
             if size > 1:
                 yield self._from_array(spread + shaping, value)
             if 1 < size <= _FEW_FLOATS:
@@ -192,7 +190,7 @@ class ConstantWriter:
             return array
         if self.uses_fluid:
             return f"{self._fluid}.dygraph.to_variable({array})"
-        gradient = ", stop_gradient=False" * (value.needs_gradient and _has_floats(value))
+        gradient = ", stop_gradient=False" if value.needs_gradient and _has_floats(value) else ""
         return f"{self._module('paddle')}.to_tensor({array}{gradient})"
 
     def _number(self, text: str, digits: int | None) -> str:
@@ -200,7 +198,8 @@ class ConstantWriter:
         if text in ("True", "False"):
             return text
         if text.lstrip("-") in ("nan", "inf"):
-            return f"{'-' * text.startswith('-')}{self._numpy}.{text.lstrip('-')}"
+            sign = "-" if text.startswith("-") else ""
+            return f"{sign}{self._numpy}.{text.lstrip('-')}"
         if text.lstrip("-").isdigit():
             return str(int(text))
         if "j" in text:
@@ -223,7 +222,7 @@ class ConstantWriter:
         if name := next((name for name, meant in known.items() if meant == path), None):
             return name
         name = unused_name(_USUAL_NAMES[path], names_bound(self.tree))
-        self.imports[name] = f"import {path}" + f" as {name}" * (name != path)
+        self.imports[name] = f"import {path}" if name == path else f"import {path} as {name}"
         return name
 
 
@@ -246,11 +245,14 @@ def _checked(source: str) -> Iterator[str]:
                 yield ast.unparse(value)
 
 
-def _tuples(choices: Sequence[Sequence[str]]) -> Iterator[str]:
-    """Yield a tuple of each item's first choice, and one of each item's last."""
+def _firsts_and_lasts(choices: Sequence[Sequence[str]]) -> Iterator[tuple[str, ...]]:
+    """Yield each item's first choice, and then each item's last. Nothing if one has no choice."""
     if choices and all(choices):
-        rows = (", ".join(choice[end] for choice in choices) for end in (0, -1))
-        yield from dict.fromkeys(f"({row},)" for row in rows)
+        yield from dict.fromkeys(tuple(choice[end] for choice in choices) for end in (0, -1))
+
+
+def _tuples(choices: Sequence[Sequence[str]]) -> Iterator[str]:
+    return (f"({', '.join(row)},)" for row in _firsts_and_lasts(choices))
 
 
 def _nested(numbers: Sequence[str], shape: Sequence[int]) -> str:

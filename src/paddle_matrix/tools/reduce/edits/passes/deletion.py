@@ -11,6 +11,7 @@ from paddle_matrix.tools.reduce.edits.nodes import (
     assigned_name,
     assignment,
     blocks,
+    is_future,
     names_bound,
     names_read,
     own_blocks,
@@ -29,7 +30,7 @@ def drop_what_never_ran(draft: Draft, context: Context) -> Iterator[Edit]:
         if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant):
             return True  # a docstring
         first = statement.body[0] if isinstance(statement, FunctionNode) else statement
-        return tag(first) not in reached and getattr(statement, "module", "") != "__future__"
+        return tag(first) not in reached and not is_future(statement)
 
     def idle_in(owner: ast.AST) -> Iterator[ast.stmt]:
         for statement in (statement for block in own_blocks(owner) for statement in block):
@@ -95,7 +96,7 @@ def unwrap_loops(draft: Draft, _context: Context) -> Iterator[Edit]:
             yield Edit({loop: loop.body})
         elif isinstance(loop, ast.For):
             is_used = any(names_bound(loop.target) & names_read(each) for each in loop.body)
-            start = [assignment(loop.target, _first_of(loop.iter))] * is_used
+            start = [assignment(loop.target, _first_of(loop.iter))] if is_used else []
             yield Edit({loop: [*start, *loop.body]})
 
 

@@ -8,6 +8,7 @@ from paddle_matrix.tools.reduce.edits.drafts import Context, Draft, Edit
 from paddle_matrix.tools.reduce.edits.moves import Moves, is_immutable
 from paddle_matrix.tools.reduce.edits.nodes import (
     N,
+    Replacements,
     assigned_name,
     assignment,
     called_name,
@@ -16,6 +17,7 @@ from paddle_matrix.tools.reduce.edits.nodes import (
     is_read,
     names_bound,
     names_read,
+    names_taken,
     own_nodes,
     renaming,
     rewritten,
@@ -48,20 +50,19 @@ def _inlinings(
     draft: Draft, function: ast.FunctionDef, statement: ast.stmt, call: ast.Call
 ) -> Iterator[Edit]:
     """Yield the edit with the author's names, and then one that avoids the names in use."""
-    outside = rewritten(draft.tree, {function: ()})
-    taken = names_bound(outside) | names_read(outside)
+    taken = names_taken(rewritten(draft.tree, {function: ()}))
     moves = Moves(draft.tree)
     for number, avoided in enumerate((set[str](), taken)):
-        if inlined := inlined_body(function, call, avoided):
+        if inlined := _inlined_body(function, call, avoided):
             body, result = inlined
             is_discarded = isinstance(statement, ast.Expr) and statement.value is call
             is_needed = isinstance(result, ast.Call) or not is_discarded
-            rest = [rewritten(statement, {call: result})] * is_needed
+            rest = [rewritten(statement, {call: result})] if is_needed else []
             is_same = moves.can_inline(function, statement, call, avoided)
             yield Edit({function: (), statement: [*body, *rest]}, number, only_moves=is_same)
 
 
-def inlined_body(
+def _inlined_body(
     function: ast.FunctionDef, call: ast.Call, avoided: set[str]
 ) -> tuple[list[ast.stmt], ast.expr] | None:
     """The statements that do what a call does, and the expression for what it returns.
@@ -75,15 +76,23 @@ def inlined_body(
     if arguments is None or _has_other_exit(body):
         return None
     whole = ast.Module([*body, ast.Expr(result or ast.Constant(None))], [])
-    assigned, read = names_bound(whole), names_read(whole)
-    avoided = avoided - {"_"}
+    start, changes = _handed_over(arguments, whole, avoided - {"_"}, condition_variables(function))
+    *new_body, returned = rewritten_block(whole.body, changes)
+    assert isinstance(returned, ast.Expr)
+    return [*start, *new_body], returned.value
+
+
+def _handed_over(
+    arguments: dict[str, ast.expr], body: ast.Module, avoided: set[str], conditions: set[str]
+) -> tuple[list[ast.stmt], Replacements]:
+    """The assignments ahead of a function's body, and the changes in it, that pass arguments."""
+    assigned, read = names_bound(body), names_read(body)
     everything = avoided | assigned | read | arguments.keys()
     names = {
         name: unused_name(name, everything) for name in (assigned | arguments.keys()) & avoided
     }
     start: list[ast.stmt] = []
     literals: dict[str, ast.expr] = {}
-    conditions = condition_variables(function)
     for parameter, value in arguments.items():
         is_steady = parameter not in assigned
         passed = value.id if isinstance(value, ast.Name) else None
@@ -95,13 +104,11 @@ def inlined_body(
             literals[parameter] = value
         elif parameter in read or parameter in assigned:
             start.append(assignment(names.get(parameter, parameter), value))
-    changes = renaming(whole, names)
-    for node in ast.walk(whole):
+    changes = renaming(body, names)
+    for node in ast.walk(body):
         if isinstance(node, ast.Name) and node.id in literals:
             changes[node] = duplicate(literals[node.id])
-    *new_body, returned = rewritten_block(whole.body, changes)
-    assert isinstance(returned, ast.Expr)
-    return [*start, *new_body], returned.value
+    return start, changes
 
 
 def _arguments_by_parameter(
@@ -162,13 +169,10 @@ class _Instance:
         self._methods = {m.name: m for m in owner.body if isinstance(m, ast.FunctionDef)}
         self._constructor = self._methods.pop("__init__", None)
         elsewhere = rewritten(tree, {self._constructor: ()} if self._constructor else {})
-        elsewhere = rewritten(elsewhere, dict.fromkeys(self._methods.values(), ()))
-        self._taken = names_bound(elsewhere) | names_read(elsewhere)
+        self._taken = names_taken(rewritten(elsewhere, dict.fromkeys(self._methods.values(), ())))
         self._taken |= {n for m in self._methods.values() for n in names_bound(m) - {m.name}}
-        self._is_named = getattr(statement, "value", None) is call and bool(
-            assigned_name(statement)
-        )
-        own_name = assigned_name(statement) if self._is_named else None
+        own_name = assigned_name(statement) if getattr(statement, "value", None) is call else None
+        self._is_named = bool(own_name)
         self._name = own_name or unused_name(owner.name.lower(), self._taken)
         self._variables = {name: self._variable_for(name) for name in sorted(self._members())}
 
@@ -229,7 +233,7 @@ class _Instance:
         calls_base = (s for s in self._constructor.body if _calls_base_constructor(s))
         own = self._freed(rewritten(self._constructor, dict.fromkeys(calls_base, ())), "self")
         avoided = self._taken - set(self._variables.values())
-        inlined = inlined_body(_without_self(own, ""), self._call, avoided)
+        inlined = _inlined_body(_without_self(own, ""), self._call, avoided)
         return None if inlined is None else [s for s in inlined[0] if not _changes_nothing(s)]
 
     def _freed(self, code: N, instance: str) -> N:
@@ -267,6 +271,4 @@ def _calls_base_constructor(statement: ast.stmt) -> bool:
 def _changes_nothing(statement: ast.stmt) -> bool:
     """Whether it is the `width = width` that `self.width = width` has become."""
     name = assigned_name(statement)
-    return (
-        bool(name) and isinstance(statement, ast.Assign) and _is_name(statement.value, name or "")
-    )
+    return isinstance(statement, ast.Assign) and _is_name(statement.value, name or "")

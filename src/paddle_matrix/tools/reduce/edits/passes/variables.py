@@ -18,6 +18,7 @@ from paddle_matrix.tools.reduce.edits.nodes import (
     is_read,
     names_bound,
     names_read,
+    names_taken,
     own_nodes,
     parents,
     renaming,
@@ -29,7 +30,7 @@ from paddle_matrix.tools.reduce.edits.nodes import (
 
 _READABLE_WIDTH = 88  # beyond this, the author's name for a value says more than the saved line
 _SHORT_LITERAL = 16  # characters
-_NUMBER = re.compile(r"_\d+$")  # which inlining adds to a name that is in use
+_ADDED_NUMBER = re.compile(r"_\d+$")  # which inlining adds to a name that is in use
 
 
 def split_assignments(draft: Draft, _context: Context) -> Iterator[Edit]:
@@ -106,8 +107,7 @@ def _variables(draft: Draft) -> Iterator[tuple[ast.Assign, list[ast.Name]]]:
 
 def restore_names(draft: Draft, context: Context) -> Iterator[Edit]:
     """Turn `loss_2` into `loss` once there is no other `loss`."""
-    bound = names_bound(draft.tree)
-    taken = bound | names_read(draft.tree)
-    for name in sorted(bound - context.original_names):
-        if (wanted := _NUMBER.sub("", name)) not in taken:
+    taken = names_taken(draft.tree)
+    for name in sorted(names_bound(draft.tree) - context.original_names):
+        if (wanted := _ADDED_NUMBER.sub("", name)) not in taken:
             yield Edit(renaming(draft.tree, {name: wanted}), only_moves=True)
