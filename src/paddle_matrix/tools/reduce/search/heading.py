@@ -48,7 +48,7 @@ def summary_of(judge: Judge) -> tuple[str, str]:
         case SameDifference(original=difference):
             where = f"As with the original, the output differs on Paddle {control} and {subject}."
             name = f" in {difference.key!r}" if difference.key else ""
-            return where, difference.kind + name
+            return where, difference.gist + name
     return (
         f"Prints the same as the original on Paddle {subject}.",
         "the value that the report complains of",

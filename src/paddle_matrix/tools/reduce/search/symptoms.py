@@ -8,7 +8,7 @@ from typing import Protocol
 
 from paddle_matrix.config.header import Tolerance
 from paddle_matrix.outcomes.signatures import Signature, Strictness
-from paddle_matrix.output.comparison import compare
+from paddle_matrix.output.comparison import Change, compare
 from paddle_matrix.output.lines import lines_in
 from paddle_matrix.output.sides import Side
 from paddle_matrix.results.arrays import ArrayStore
@@ -76,18 +76,11 @@ class RunsThatPass:
 class OutputDifference:
     """One way in which the output of two environments differs."""
 
-    description: str
-    file: str | None = None
-    line: int | None = None
-    key: str = ""  # in a file or in `OUTPUTS`, if it is not printed
-    is_shown: bool = True  # which a logged message is only if a handler writes it
-
-    @property
-    def kind(self) -> str:
-        """What differs, whatever the numbers: the values, the shape, the dtype or the text."""
-        start = self.description.partition(" from ")[0]
-        is_of_numbers = "value" in start or any(map(str.isdigit, start))
-        return "the values changed" if is_of_numbers else start
+    gist: str  # what differs, whatever the numbers
+    file: str | None
+    line: int | None
+    key: str  # in a file or in `OUTPUTS`, if it is not printed
+    is_shown: bool  # which a logged message is only if a handler writes it
 
 
 @dataclass(frozen=True)
@@ -100,7 +93,7 @@ class SameDifference:
     def shows_in(self, runs: ScriptRuns, focus: frozenset[int]) -> bool:
         def is_wanted(found: OutputDifference) -> bool:
             statements = runs.statements_around(found.file, found.line)[-1:]
-            is_alike = (found.kind, found.key) == (self.original.kind, self.original.key)
+            is_alike = (found.gist, found.key) == (self.original.gist, self.original.key)
             is_alike = is_alike and found.is_shown >= self.original.is_shown
             return is_alike and (not focus or _is_focus(statements, focus))
 
@@ -127,12 +120,13 @@ def differences(runs: ScriptRuns, tolerance: Tolerance, rounds: int = 10) -> lis
                 sides[place] = sides[place].having(experiment, printout, trial.arrays)
         found = compare(sides[0], sides[1], tolerance)
     handled = {(o.file, o.line) for o in sides[1].first.origins if o.stream == "log-handler"}
-    return [
-        OutputDifference(
-            text, o.file, o.line, o.key, o.stream != "log" or (o.file, o.line) in handled
-        )
-        for text, o in ((c.description, c.origin) for c in (*found.changes, *found.suspected))
-    ]
+
+    def described(change: Change) -> OutputDifference:
+        origin = change.origin
+        is_shown = origin.stream != "log" or (origin.file, origin.line) in handled
+        return OutputDifference(change.gist, origin.file, origin.line, origin.key, is_shown)
+
+    return [described(change) for change in (*found.changes, *found.suspected)]
 
 
 def message_or_output(runs: ScriptRuns, focus: frozenset[int]) -> str:
