@@ -3,7 +3,7 @@
 from paddle_matrix.outcomes.classification import classify
 from paddle_matrix.results.evidence import Evidence, ScriptEnd
 from paddle_matrix.results.failure import Failure
-from paddle_matrix.results.migration import migrate, migrate_evidence
+from paddle_matrix.results.migration import language_of_reply, migrate, migrate_evidence
 from paddle_matrix.results.model import Results
 from tests.support.records import cell
 
@@ -22,3 +22,10 @@ def test_a_stored_crash_at_exit_equals_a_new_one():
     results = migrate(Results(cells=cells, controls=cells))
     for first, second in (results.cells, results.controls):
         assert (first.failure, first.failure.at_exit, second.failure.at_exit) == (new, True, False)
+
+
+def test_an_earlier_reply_shows_its_language(tmp_path):
+    missing, reply = tmp_path / "bug.md", tmp_path / "reply.md"
+    assert language_of_reply(missing, reply) == "en"
+    reply.write_text("已复现。\n\n复现命令：\n", "utf-8")
+    assert language_of_reply(missing, reply) == "zh"

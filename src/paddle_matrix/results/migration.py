@@ -1,6 +1,8 @@
 """Results of earlier releases, completed with what is recorded today. No stored value changes."""
 
+from contextlib import suppress
 from functools import cache, lru_cache
+from pathlib import Path
 from typing import TypeVar
 
 from paddle_matrix.axes import CUDA, CUDNN, DEVICE, NUMPY, PADDLE, PYTHON
@@ -11,7 +13,7 @@ from paddle_matrix.results.evidence import Evidence
 from paddle_matrix.results.model import Cell, Conditions, Finding, InColumn, Results, SelfCheck
 from paddle_matrix.results.printouts import Experiment, Origin, Printout
 from paddle_matrix.results.record import version_series
-from paddle_matrix.vocabulary import Device, Outcome, Verdict
+from paddle_matrix.vocabulary import Device, Language, Outcome, Verdict
 
 RecordT = TypeVar("RecordT", bound=InColumn)
 
@@ -20,6 +22,7 @@ _BLAMED = dict.fromkeys([Verdict.FIXED, Verdict.REGRESSED, Verdict.MIXED], PADDL
 _BLAMED |= {Verdict.ENVIRONMENT: CUDNN, Verdict.DEVICE_SPECIFIC: DEVICE}
 # Up to 0.2.0, only this start of its message marked a crash at exit.
 _DIED_AT_EXIT = "It died while exiting, after a good run."
+_IN_A_CHINESE_REPLY = "复现命令："  # the line before the command that repeats the run
 
 
 def migrate(results: Results) -> Results:
@@ -111,6 +114,15 @@ def migrate_evidence(data: bytes) -> Evidence:
     if fields.pop("both_places"):
         fields["asked"] += (("place", "cpu"), ("place", "gpu"))
     return Evidence(**fields)
+
+
+def language_of_reply(*places: Path) -> Language:
+    """The language of the first of these replies that exists. Format 1 does not store it."""
+    for path in places:
+        with suppress(OSError):
+            lines = path.read_text("utf-8", "replace").split("\n")
+            return "zh" if _IN_A_CHINESE_REPLY in lines else "en"
+    return "en"
 
 
 def migrate_printout(printout: Printout, number: int) -> Printout:
