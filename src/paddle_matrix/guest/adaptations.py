@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any, Callable, Dict, Optional, Set
 
 from .first_card import Cards
-from .gpu_use import GpuUse, has_loaded_cudnn
 from .imports import around_import, when_imported
 from .patching import hide_from_tracing
 from .places import Places
@@ -26,7 +25,7 @@ class Adapter:
         self._reported: Set[str] = set()
         first_card = "first-card" in self._requested
         self._cards = Cards(first_card, self._send, self._report) if job["on_gpu"] else None
-        self._gpu_use: Optional[GpuUse] = None
+        self._gpu_use: Optional[_GpuUse] = None
         self._places: Optional[Places] = None
         self._import_depth = 0
         self._adapted = False
@@ -48,7 +47,7 @@ class Adapter:
 
     def loaded_cudnn(self) -> bool:
         """Whether this is a GPU cell in which cuDNN has been loaded."""
-        return self._cards is not None and has_loaded_cudnn()
+        return self._cards is not None and _has_loaded_cudnn()
 
     def forget_requests(self) -> None:
         """Report anew which devices are asked for, as for the next test of a suite."""
@@ -72,7 +71,7 @@ class Adapter:
             self._adapted = True
             self._adapt_places(core)
             self._adapt_modes(sys.modules["paddle"])
-            self._gpu_use = GpuUse(core) if self._cards else None
+            self._gpu_use = _GpuUse(core) if self._cards else None
 
     def _adapt_places(self, core: Any) -> None:
         self._sender = hide_from_tracing(core, self._sender)
@@ -110,3 +109,36 @@ class Adapter:
         if name not in self._reported:
             self._reported.add(name)
             self._send("adapted", name=name)
+
+
+class _GpuUse:
+    """Tells whether this process has given the GPU any work since Paddle was imported and seeded.
+
+    Paddle 2.4 and later count the memory that they take on a card. Releases without that counter
+    load cuDNN and cuBLAS when they first have work for one; later ones may do so on import.
+    """
+
+    def __init__(self, core: Any) -> None:
+        self._peak = getattr(core, "device_memory_stat_peak_value", None)
+        self._at_start = self._measure()
+
+    def seen(self) -> bool:
+        """Whether the GPU has surely been used."""
+        return self._measure() > self._at_start
+
+    def _measure(self) -> int:
+        if self._peak is None:
+            return _has_loaded_cudnn() and _has_loaded("/libcublas.so")
+        with suppress(Exception):  # a script can reset either peak
+            return int(self._peak("Allocated", 0) + self._peak("Reserved", 0))
+        return 0
+
+
+def _has_loaded_cudnn() -> bool:
+    return _has_loaded("/libcudnn.so")
+
+
+def _has_loaded(library: str) -> bool:
+    with suppress(OSError), open("/proc/self/maps", encoding="latin-1") as maps:
+        return library in maps.read()
+    return False

@@ -14,13 +14,13 @@ import traceback
 import warnings
 from contextlib import suppress
 from functools import wraps
+from importlib.machinery import PathFinder
 from types import FrameType, ModuleType
-from typing import Any, Callable, Dict, Iterator, List, Optional, Set, Tuple
+from typing import Any, Callable, Dict, Iterator, List, Optional, Sequence, Set, Tuple
 
 from .imports import when_imported
 from .os_text import from_os
 from .patching import is_guest
-from .shadowing import shadowing_file
 
 _MAX_MESSAGE = 30_000
 _MAX_FRAMES = 60
@@ -88,7 +88,7 @@ def describe_exception(error: BaseException, folder: str) -> Dict[str, Any]:
     # These look at the script's objects, which may do anything, and parse its source once more.
     with suppress(Exception), warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        details["shadowing_file"] = shadowing_file(
+        details["shadowing_file"] = _shadowing_file(
             [f for f, _ in frames], details["message"], folder
         )
         if own:
@@ -302,3 +302,26 @@ def _resolve(node: ast.AST, frame: FrameType) -> Any:
         instance = frame.f_locals[frame.f_code.co_varnames[0]]
         return super(frame.f_locals.get("__class__", type(instance)), instance)
     return _UNKNOWN
+
+
+def _shadowing_file(frames: Sequence[FrameType], message: str, folder: str) -> Optional[str]:
+    """Name a file of the user's that a library has imported in place of the module of its name.
+
+    That is if the library's import ran it, or an exception there is about its module.
+    """
+    codes = [frame.f_code for frame in frames if not frame.f_code.co_filename.startswith("<")]
+    is_importing = False
+    for code in (code for code in codes if code.co_name == "<module>"):
+        if is_importing and os.path.dirname(code.co_filename) == folder:
+            return os.path.basename(code.co_filename)
+        is_importing = not code.co_filename.startswith(folder)
+    if all(code.co_filename.startswith(folder) for code in codes):
+        return None
+    elsewhere = [path for path in sys.path if path and not path.startswith(folder)]
+    for file in sorted(set(os.listdir(folder)) - {sys.argv[0]}):
+        name = os.path.splitext(file)[0]
+        is_imported = getattr(sys.modules.get(name), "__file__", None) == os.path.join(folder, file)
+        is_suspect = is_imported and (is_importing or f"'{name}'" in message)
+        if is_suspect and PathFinder.find_spec(name, elsewhere):
+            return file
+    return None

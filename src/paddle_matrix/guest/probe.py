@@ -12,8 +12,7 @@ from collections import Counter
 from contextlib import suppress
 from typing import Any, Callable, Dict, Optional
 
-from .operations import Operations
-from .origins import form_of
+from .operations import Operations, form_of
 from .snapshots import as_array, kind_of
 
 PROBE = "__paddle_matrix_probe__"  # a built-in; Python does not mangle such a name in a class

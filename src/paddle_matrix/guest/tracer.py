@@ -14,9 +14,10 @@ from types import CodeType, FrameType
 from typing import Any, Callable, Dict, Iterable, Iterator, List, Optional, Set, Tuple
 
 from . import snapshots
+from .imports import when_imported
 from .instrumentation import TRACER, Instrumenter, Site, compiled_functions, compiles_functions
+from .patching import Function, wrap
 from .snapshots import MAX_PARTS, Part, Snapshot, kind_of, parts_of
-from .sublayers import Sublayers
 
 MAX_BYTES = 16 << 20  # of the trace, without its whole arrays
 MAX_WHOLE_BYTES = 6 << 20
@@ -26,6 +27,8 @@ _MAX_INPUT_PARTS = 8
 _MAX_INPUT_ITEMS = 1000
 
 Address = Tuple[str, int, int]  # a file, the number of a site in it, and which evaluation
+# Where `Layer` is up to 2.4, and from 2.5.
+_LAYER_MODULES = ("paddle.fluid.dygraph.layers", "paddle.nn.layer.layers")
 
 
 class Tracer:
@@ -39,7 +42,7 @@ class Tracer:
         self._evaluations: Dict[int, int] = Counter()
         self._plain_values: Dict[int, int] = Counter()
         self._inputs: Dict[Tuple[int, int], Dict[int, List[Snapshot]]] = {}  # by frame and site
-        self._sublayers = Sublayers(self._folder, self._sublayer_output)
+        self._sublayers = _Sublayers(self._folder, self._sublayer_output)
         self._room, self._room_for_whole = MAX_BYTES, MAX_WHOLE_BYTES
         self._gaps: Set[str] = set()
         self._thread = get_ident()
@@ -189,3 +192,54 @@ def _effects(site: Site, frame: FrameType) -> List[Part]:
     if site.call in ("step", "minimize"):
         return [(name, tensor, True) for name, tensor in snapshots.trainable_in(frame)]
     return []
+
+
+class _Sublayers:
+    """Notes what each sublayer gives inside a Layer whose code is not the user's, as in a ResNet.
+
+    It wraps `Layer.__call__`. `describe` is given the name and the output of each sublayer.
+    """
+
+    def __init__(self, folder: str, describe: Callable[[str, Any], List[Snapshot]]) -> None:
+        self._folder, self._describe, self._thread = folder, describe, get_ident()
+        # Of the innermost call by the user's code: the names of the sublayers, and their outputs.
+        self._names: Dict[int, str] = {}
+        self._outputs: List[Snapshot] = []
+        self._finished: Dict[int, List[Snapshot]] = {}  # by the frame that made the call
+
+    def watch(self) -> None:
+        for name in _LAYER_MODULES:
+            when_imported(name, lambda module: wrap("Layer.__call__", self._wrap, module.__name__))
+
+    def take(self, frame: FrameType) -> List[Snapshot]:
+        """The outputs within the Layer that this frame has just called, if it has."""
+        return self._finished.pop(id(frame), [])
+
+    def _wrap(self, real_call: Function) -> Function:
+        def call(*arguments: Any, **named: Any) -> Any:
+            caller, layer = sys._getframe(1), arguments[0]
+            if get_ident() != self._thread:
+                return real_call(*arguments, **named)
+            if not caller.f_code.co_filename.startswith(self._folder):
+                output = real_call(*arguments, **named)
+                if id(layer) in self._names and len(self._outputs) < MAX_PARTS:
+                    name = f"{self._names[id(layer)]} ({type(layer).__name__})"
+                    self._outputs += self._describe(name, output)
+                return output
+            outer = self._names, self._outputs
+            self._names, self._outputs = dict(_names_within(layer)), []
+            try:
+                return real_call(*arguments, **named)
+            finally:
+                self._finished[id(caller)] = self._outputs
+                self._names, self._outputs = outer
+
+        return call
+
+
+def _names_within(layer: Any, prefix: str = "") -> Iterator[Tuple[int, str]]:
+    """Yield the `id` of each Layer within this one, with the path to it."""
+    for key, sublayer in vars(layer).get("_sub_layers", {}).items():
+        if sublayer is not None:
+            yield id(sublayer), prefix + key
+            yield from _names_within(sublayer, f"{prefix}{key}.")

@@ -36,7 +36,7 @@ _Operation = ast.Call | ast.BinOp | ast.UnaryOp | ast.Compare | ast.Subscript | 
 _Computed = _Operation | ast.Name | ast.ListComp | ast.DictComp | ast.IfExp | ast.BoolOp
 _LEFT_ALONE = {"annotation", "returns", "decorator_list", "pattern", "type_params", "bases"}
 
-# The tags of operations with their roles, the nearest first. `guest.origins` explains the roles.
+# The tags of operations with their roles, the nearest first. `guest.operations` has the roles.
 Makers = tuple[tuple[int, Literal["source", "maker", "suspect"]], ...]
 
 
