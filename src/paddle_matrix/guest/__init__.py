@@ -11,4 +11,6 @@ Four processes take part, each started by the one above it:
 A script starts *warm* if its launcher has already imported Paddle, which saves seconds, and *cold*
 if its launcher has not. After a warm start it may take a shorter shutdown: see `quick_exit`. The
 host sends this package at the start of each session, so images do not depend on it.
+
+Start reading at `supervisor`, and for what happens in a script's process at `runner`.
 """

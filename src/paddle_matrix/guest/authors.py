@@ -10,7 +10,7 @@ _GUEST = os.path.dirname(__file__) + os.sep
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
 
 
-class Stack(NamedTuple):
+class Authorship(NamedTuple):
     """What a call stack says of its innermost call. An *owner* is what `owner_of` gives."""
 
     places: str  # the user's lines on it, innermost first: `model.py:7|script.py:20`
@@ -40,7 +40,7 @@ def owner_of(path: str, folder: str) -> str:
     return "library"
 
 
-def read_stack(frame: Optional[FrameType], folder: str) -> Stack:
+def read_stack(frame: Optional[FrameType], folder: str) -> Authorship:
     """Read the stack from `frame` outwards."""
     places: List[str] = []
     caller, logger, is_warning, is_importing, is_module = "", None, False, False, False
@@ -59,4 +59,4 @@ def read_stack(frame: Optional[FrameType], folder: str) -> Stack:
         is_failing = is_failing or (owner == "guest" and code.co_name == "_print_exception")
         is_module = owner != "user" and code.co_name == "<module>"
         frame = frame.f_back
-    return Stack("|".join(places), caller, logger, is_warning, is_importing, is_failing)
+    return Authorship("|".join(places), caller, logger, is_warning, is_importing, is_failing)

@@ -1,20 +1,16 @@
-"""Reads the binary files of training curves, of tensors and of pickled objects.
+"""Reads the binary files of training curves and of tensors.
 
 Most are protocol buffers. The numbers of the fields are those in event.proto and summary.proto of
-TensorBoard, record.proto of VisualDL, and framework.proto of Paddle. Pickles, checkpoints and
-NumPy's files are read without making the objects in them.
+TensorBoard, record.proto of VisualDL, and framework.proto of Paddle.
 """
 
 import hashlib
-import io
 import json
-import pickle
 import struct
-from contextlib import suppress
 from typing import IO, Any, Dict, Iterator, List, Optional, Tuple
 
 Fields = Dict[int, List[Any]]  # the values of each field: integers, or else bytes
-Curves = Dict[str, List[str]]  # for each tag, a line for each step
+LinesByTag = Dict[str, List[str]]  # for each tag, a line for each step
 
 _FIXED_SIZES = {1: 8, 5: 4}  # by the wire type
 _PADDLE_DTYPES = dict(enumerate(["?", "<i2", "<i4", "<i8", "<f2", "<f4", "<f8"]))
@@ -22,27 +18,19 @@ _PADDLE_DTYPES.update({20: "u1", 21: "i1", 22: "<u2", 23: "<c8", 24: "<c16"})
 _TENSORBOARD_NUMBERS = {1: "f", 2: "d"}  # by a tensor's dtype
 _STRING = 7
 _SAFETENSORS_DTYPES = {"BOOL": "?", "BF16": "<u2"}  # the others are named by kind and bits
-_PARAMETER_NAMES = "StructuredToParameterName@@"  # which `paddle.save` adds to a checkpoint
-_PLAIN_MODULES = ("numpy", "collections", "_codecs", "copyreg")
-_PLAIN_BUILTINS = {"tuple", "list", "dict", "set", "frozenset", "bytes", "object"}
-_PLAIN_BUILTINS |= {"int", "float", "complex"}
 
 
-def read_tensorboard(stream: IO[bytes]) -> Curves:
+def read_tensorboard(stream: IO[bytes]) -> LinesByTag:
     """Read the scalars and texts of an event file, and the mean of each histogram."""
-    curves: Curves = {}
+    curves: LinesByTag = {}
     for event in _records(stream, checksum_bytes=4):
         summaries = map(_fields, event.get(5, ()))
         for value in (_fields(each) for summary in summaries for each in summary.get(1, ())):
             numbers = _floats(value.get(2, ()), "f") + _means(value.get(5, ()), count=3, total=4)
-            tensors = list(map(_fields, value.get(8, ())))
-            texts = [
-                text
-                for tensor in tensors
-                if tensor.get(1) == [_STRING]
-                for text in tensor.get(8, ())
-            ]
-            for tensor in tensors:
+            texts: List[bytes] = []
+            for tensor in map(_fields, value.get(8, ())):
+                if tensor.get(1) == [_STRING]:
+                    texts += tensor.get(8, ())
                 code = _TENSORBOARD_NUMBERS.get(tensor.get(1, [0])[0])
                 content = tensor.get(4) or tensor.get(5) or tensor.get(6) or []
                 numbers += _floats(content, code) if code else []
@@ -50,9 +38,9 @@ def read_tensorboard(stream: IO[bytes]) -> Curves:
     return curves
 
 
-def read_visualdl(stream: IO[bytes]) -> Curves:
+def read_visualdl(stream: IO[bytes]) -> LinesByTag:
     """Read the scalars and texts of a record file."""
-    curves: Curves = {}
+    curves: LinesByTag = {}
     for record in _records(stream, checksum_bytes=0):
         for value in map(_fields, record.get(1, ())):
             tag, numbers = value.get(2, [b""])[0], _floats(value.get(4, ()), "f")
@@ -112,12 +100,11 @@ def _tensors(stream: Any) -> Iterator[Any]:
 
 
 def _add_point(
-    curves: Curves, tag: bytes, step: int, numbers: List[float], texts: List[bytes]
+    curves: LinesByTag, tag: bytes, step: int, numbers: List[float], texts: List[bytes]
 ) -> None:
     words = [f"{number:#.8g}" for number in numbers]
-    words += (
-        text.decode(errors="replace") for text in texts if b"\0" not in text
-    )  # which a picture would have
+    # A picture would have a null byte.
+    words += (text.decode(errors="replace") for text in texts if b"\0" not in text)
     if words:
         line = " ".join([f"step {step}:", *words])
         curves.setdefault(tag.decode(errors="replace"), []).append(line)
@@ -168,67 +155,3 @@ def _varint(data: bytes, position: int) -> Tuple[int, int]:
         if byte < 0x80:
             return number, position + index + 1
     raise ValueError("a number has no end")
-
-
-def read_npy(stream: IO[bytes]) -> Any:
-    import numpy
-
-    file, formats = io.BytesIO(stream.read()), vars(numpy.lib.format)
-    with suppress(ValueError):
-        return formats["read_array"](file, allow_pickle=False)
-    file.seek(0)  # it holds objects, as after `np.save` of a dict
-    formats["read_array_header_{}_0".format(min(2, formats["read_magic"](file)[0]))](file)
-    return _Unpickler(file).load()
-
-
-def read_pickles(stream: Any) -> Any:
-    found = [_Unpickler(stream).load()]
-    while stream.peek(1)[:1] == b"\x80":
-        found.append(_Unpickler(stream).load())
-    return _without_names(found if found[1:] else found[0]) if found != [None] else "None"
-
-
-def _without_names(value: Any, depth: int = 0) -> Any:
-    """Drop the names that Paddle generates for tensors, and saves beside them."""
-    if depth > 30:
-        return value
-    if isinstance(value, dict):
-        kept = (key for key in value if key != _PARAMETER_NAMES)
-        return {key: _without_names(value[key], depth + 1) for key in kept}
-    if isinstance(value, tuple) and list(map(_class_name, value[:3])) == ["str", "ndarray"]:
-        return value[1]
-    if isinstance(value, (list, tuple)):
-        return [_without_names(item, depth + 1) for item in value]
-    return value
-
-
-def _class_name(value: Any) -> str:
-    return type(value).__name__
-
-
-class _Unpickler(pickle.Unpickler):
-    """Makes arrays and containers. Any other object becomes a dict of what it would be made of."""
-
-    def find_class(self, module: str, name: str) -> Any:
-        is_plain = module.partition(".")[0] in _PLAIN_MODULES
-        is_builtin = module in ("builtins", "__builtin__") and name in _PLAIN_BUILTINS
-        return super().find_class(module, name) if is_plain or is_builtin else _Object
-
-
-class _Object(dict):  # type: ignore[type-arg]
-    def __new__(cls, *arguments: Any, **_: Any) -> "_Object":
-        made = super().__new__(cls)
-        made.update({"arguments": arguments} if arguments else {})
-        return made
-
-    def __init__(self, *_: Any, **__: Any) -> None:
-        pass
-
-    def __setstate__(self, state: Any) -> None:
-        self.update(state if isinstance(state, dict) else {"state": state})
-
-    def __call__(self, *arguments: Any) -> "_Object":
-        return _Object(self, *arguments)
-
-    def append(self, item: Any) -> None:
-        self.setdefault("items", []).append(item)

@@ -19,7 +19,7 @@ _TICK = 2**-20  # about a microsecond, which a float can add to a date exactly
 _REAL_MONOTONIC = time.monotonic
 
 
-class Function:
+class BuiltinLike:
     """Like a built-in function, it does not become a method when it is put in a class."""
 
     def __init__(self, call: Callable[..., Any], real: Any) -> None:
@@ -103,7 +103,7 @@ class Clock:
     @staticmethod
     def _replace(name: str, call: Callable[..., Any]) -> None:
         if hasattr(time, name):
-            setattr(time, name, Function(call, getattr(time, name)))
+            setattr(time, name, BuiltinLike(call, getattr(time, name)))
 
     def _replace_in_datetime(self, module: Any) -> None:
         """Change the class itself, since a subclass would show in pickles and checks of types."""

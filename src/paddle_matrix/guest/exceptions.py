@@ -20,7 +20,7 @@ from typing import Any, Callable, Dict, Iterator, List, Optional, Sequence, Set,
 
 from .imports import when_imported
 from .os_text import from_os
-from .patching import is_guest
+from .patching import is_guest, is_of_paddle
 
 _MAX_MESSAGE = 30_000
 _MAX_FRAMES = 60
@@ -174,16 +174,12 @@ def _source_of(frame: FrameType) -> str:
     return "".join(linecache.getlines(frame.f_code.co_filename))
 
 
-def _is_paddle(thing: object) -> bool:
-    return str(getattr(thing, "__module__", "")).partition(".")[0] == "paddle"
-
-
 def _called_constructor(frames: List[FrameType]) -> Optional[Dict[str, Any]]:
     """Name the Paddle class whose constructor the script called, and its arguments' types."""
     for frame in frames:
         names = frame.f_code.co_varnames[: frame.f_code.co_argcount]
         if frame.f_code.co_name == "__init__" and len(names) > 1:
-            classes = [cls for cls in type(frame.f_locals[names[0]]).__mro__ if _is_paddle(cls)]
+            classes = [cls for cls in type(frame.f_locals[names[0]]).__mro__ if is_of_paddle(cls)]
             return {
                 "constructor": f"{classes[0].__module__}.{classes[0].__name__}" if classes else "",
                 "arguments": [type(frame.f_locals.get(name)).__name__ for name in names[1:5]],
@@ -222,7 +218,7 @@ def _is_of_paddle_class(message: str, frame: FrameType) -> bool:
     source = _source_of(frame)
     if re.search(rf"(\bdef {match[2]}\b|\.{match[2]}\s*=[^=])", source):
         return False
-    return any(_is_paddle(base) for cls in classes for base in cls.__mro__)
+    return any(is_of_paddle(base) for cls in classes for base in cls.__mro__)
 
 
 def _all_classes() -> Set[type]:
@@ -246,10 +242,10 @@ def _paddle_calls(frame: FrameType, line: int, message: str) -> Iterator[str]:
             continue
         callee = _resolve(call.func, frame)
         if callee is not _UNKNOWN:
-            yield from (name for name, target in _targets(callee) if _is_paddle(target))
+            yield from (name for name, target in _targets(callee) if is_of_paddle(target))
         elif isinstance(call.func, ast.Attribute) and call.func.attr not in defined:
             name = call.func.attr  # a method of some result, as in `(a + b).backward()`
-            if any(_is_paddle(cls) and name in vars(cls) for cls in _all_classes()):
+            if any(is_of_paddle(cls) and name in vars(cls) for cls in _all_classes()):
                 yield name
         elif isinstance(call.func, ast.Name):
             yield from _paddle_function_in(message, defined)
@@ -267,11 +263,11 @@ def _paddle_function_in(message: str, defined: Set[str]) -> Iterator[str]:
     owner, name = match.groups()
     if owner:
         classes = [cls for cls in _all_classes() if cls.__name__ == owner]
-        if any(map(_is_paddle, classes)) and all(cls.__module__ != "__main__" for cls in classes):
+        if any(map(is_of_paddle, classes)) and all(cls.__module__ != "__main__" for cls in classes):
             yield name
     elif name not in defined:
         modules = [module for key, module in sys.modules.items() if key.startswith("paddle")]
-        if any(module and _is_paddle(vars(module).get(name)) for module in modules):
+        if any(module and is_of_paddle(vars(module).get(name)) for module in modules):
             yield name
 
 

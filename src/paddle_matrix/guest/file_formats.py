@@ -13,6 +13,7 @@ from importlib import import_module
 from typing import IO, Any, Callable, Dict, Iterator, List, Optional, Tuple
 
 from . import binary_formats
+from .pickles import read_npy, read_pickles
 from .printout import MAX_TEXT_BYTES
 from .values import Entries
 
@@ -99,16 +100,13 @@ def _members(stream: Any, start: bytes, name: str) -> Optional[Iterator[Tuple[st
 def _structured(stream: Any, start: bytes, name: str) -> Any:
     """Give the content as mappings, sequences and arrays, or None if it is not of that kind."""
     if start.startswith(b"\x93NUMPY"):
-        return binary_formats.read_npy(stream)
+        return read_npy(stream)
     if start.startswith(b"PK"):
         with suppress(zipfile.BadZipFile), zipfile.ZipFile(stream) as archive:
-            return {
-                each[:-4]: binary_formats.read_npy(archive.open(each))
-                for each in archive.namelist()
-            }
+            return {each[:-4]: read_npy(archive.open(each)) for each in archive.namelist()}
     if start[:1] == b"\x80" and start[1:2] in (b"\2", b"\3", b"\4", b"\5"):
         with suppress(pickle.UnpicklingError):  # other files may start so by chance
-            return binary_formats.read_pickles(stream)
+            return read_pickles(stream)
     if start.startswith(b"SQLite format 3\0"):
         return _read_tables(stream.name)
     readers = (read for pattern, read in _BY_NAME if fnmatch(name.rpartition("/")[2], pattern))

@@ -11,7 +11,7 @@ import time
 from functools import partial, wraps
 from typing import Any, Callable, Dict, List, Optional
 
-from .clock import Clock, Function
+from .clock import BuiltinLike, Clock
 from .imports import when_imported
 from .patching import called_from
 
@@ -112,7 +112,7 @@ def _stretch_waits(clock: Clock, folder: str) -> None:
         real_sleep(stretched(seconds, is_own))
 
     threading.Event.wait = wait  # type: ignore[assignment, method-assign]
-    time.sleep = Function(sleep, real_sleep)
+    time.sleep = BuiltinLike(sleep, real_sleep)
 
 
 def _fill_empty_arrays(folder: str, fill: Callable[[Any], Any], module: Any) -> None:

@@ -18,44 +18,47 @@ from itertools import islice
 from operator import mul
 from typing import Any, Callable, Dict, Iterable, List, NamedTuple, Optional, Sequence, Tuple
 
-from .snapshots import kind_of
+from .patching import is_of_paddle
+from .snapshots import SHAPED_KINDS, kind_of
 
 _MAX_ITEMS = 16  # of a list or a dict of arrays
 _MAX_DEPTH = 2
 _MAX_REMEMBERED = 1000  # forms of samples
 _DTYPES = {"fp16": "float16", "fp32": "float32", "fp64": "float64", "bf16": "bfloat16"}
 
-Shape = Tuple[int, ...]
+_Shape = Tuple[int, ...]
 # A tag and its role, the nearest first. A `source` had no array to start from, and a `maker`
 # changed one. A `suspect` could have, as `gather` can, although what came out looks the same.
-Makers = Tuple[Tuple[int, str], ...]
+_Makers = Tuple[Tuple[int, str], ...]
 # The tag of an operation, which of its runs, which of its operands, and what to do to that.
-Experiment = Tuple[int, int, int, str]
+OperandChange = Tuple[int, int, int, str]
 MENDED = b'"mended"\n'  # the report that the operation of an experiment has succeeded
 
 
-class Origin(NamedTuple):
-    shape: Shape
+class _Lineage(NamedTuple):
+    """The form of an array, and the operations that gave it that."""
+
+    shape: _Shape
     dtype: str
-    shape_from: Makers = ()
-    dtype_from: Makers = ()
+    shape_from: _Makers = ()
+    dtype_from: _Makers = ()
 
 
-def form_of(array: Any) -> Tuple[Shape, str]:
+def form_of(array: Any) -> Tuple[_Shape, str]:
     """The shape and the dtype of a tensor, a static variable or a NumPy array."""
     dtype = str(array.dtype).rpartition(".")[2].lower()  # `VarType.FP32`, or `paddle.float32`
     return tuple(int(length) for length in array.shape), _DTYPES.get(dtype, dtype)
 
 
-def with_each_array(value: Any, visit: Callable[[Any], Any], depth: int = 0) -> Any:
+def _with_each_array(value: Any, visit: Callable[[Any], Any], depth: int = 0) -> Any:
     """Visit an array, or those in a list or a dict. That is copied only if one is replaced."""
     kind = kind_of(value)
-    if kind in ("tensor", "array", "variable"):
+    if kind in SHAPED_KINDS:
         with suppress(Exception):  # such as a variable without a shape
             return visit(value)
     elif type(value) in (list, tuple, dict) and depth < _MAX_DEPTH:
         keys = islice(value if kind == "mapping" else range(len(value)), _MAX_ITEMS)
-        visited = [(key, with_each_array(value[key], visit, depth + 1)) for key in keys]
+        visited = [(key, _with_each_array(value[key], visit, depth + 1)) for key in keys]
         replaced = {key: item for key, item in visited if item is not value[key]}
         if replaced and kind == "mapping":
             return {**value, **replaced}
@@ -64,7 +67,7 @@ def with_each_array(value: Any, visit: Callable[[Any], Any], depth: int = 0) -> 
     return value
 
 
-class Notes:
+class _Notes:
     """A note on each of some objects, which does not keep them alive."""
 
     def __init__(self) -> None:
@@ -79,48 +82,50 @@ class Notes:
         notes[key] = weakref.ref(subject, lambda _: notes.pop(key, None)), note
 
 
-class Origins:
-    """The origin of each array that is alive."""
+class _Lineages:
+    """The lineage of each array that is alive."""
 
     def __init__(self) -> None:
-        self._known = Notes()
-        self._samples: Dict[Tuple[Shape, str], Origin] = {}
+        self._known = _Notes()
+        self._samples: Dict[Tuple[_Shape, str], _Lineage] = {}
 
-    def of(self, array: Any) -> Origin:
+    def of(self, array: Any) -> _Lineage:
         """An array that no operation gave is from a loop, such as one over a `DataLoader`."""
         known = self._current(array)
         if known is None:
-            known = self._from_samples(array) or Origin(*form_of(array))
+            known = self._from_samples(array) or _Lineage(*form_of(array))
             self._known.set(array, known)
         return known
 
     def note(
-        self, array: Any, tag: int, inputs: Sequence[Origin], weights: Sequence[Origin] = ()
+        self, array: Any, tag: int, inputs: Sequence[_Lineage], weights: Sequence[_Lineage] = ()
     ) -> Any:
         """Note what an operation gave, unless it only handed on an array that was there before."""
         if self._current(array) is None:
-            origin = _derived(Origin(*form_of(array)), tag, inputs, weights)
-            self._known.set(array, origin)
+            lineage = _derived(_Lineage(*form_of(array)), tag, inputs, weights)
+            self._known.set(array, lineage)
             if len(self._samples) > _MAX_REMEMBERED:
                 self._samples.clear()
-            for shape in (origin.shape, origin.shape[1:]):
-                self._samples[shape, origin.dtype] = origin
+            for shape in (lineage.shape, lineage.shape[1:]):
+                self._samples[shape, lineage.dtype] = lineage
         return array
 
-    def _current(self, array: Any) -> Optional[Origin]:
-        known: Optional[Origin] = self._known.get(array)
+    def _current(self, array: Any) -> Optional[_Lineage]:
+        known: Optional[_Lineage] = self._known.get(array)
         return known if known and known[:2] == form_of(array) else None  # or it changed in place
 
-    def _from_samples(self, array: Any) -> Optional[Origin]:
-        """The origin of the latest array from which this batch or this row can have been taken."""
+    def _from_samples(self, array: Any) -> Optional[_Lineage]:
+        """The lineage of the latest array from which this batch or this row can have been taken."""
         shape, dtype = form_of(array)
         sample = self._samples.get((shape[1:], dtype)) or self._samples.get((shape, dtype))
         return sample._replace(shape=shape) if sample else None
 
 
-def _derived(new: Origin, tag: int, inputs: Sequence[Origin], weights: Sequence[Origin]) -> Origin:
+def _derived(
+    new: _Lineage, tag: int, inputs: Sequence[_Lineage], weights: Sequence[_Lineage]
+) -> _Lineage:
     """An operation passes on the shape or the dtype that an input had already, or else makes it."""
-    own: Makers = ((tag, "maker" if inputs else "source"),)
+    own: _Makers = ((tag, "maker" if inputs else "source"),)
     same_shape = [each.shape_from for each in inputs if each.shape == new.shape]
     same_dtype = [each.dtype_from for each in inputs if each.dtype == new.dtype]
     is_elementwise = all(_is_elementwise(each, new) for each in inputs)
@@ -135,17 +140,18 @@ def _derived(new: Origin, tag: int, inputs: Sequence[Origin], weights: Sequence[
     )
 
 
-def _shows_through(operand: Origin, result: Origin) -> bool:
+def _shows_through(operand: _Lineage, result: _Lineage) -> bool:
     """Whether the result still has a length of the operand's, as after an index or `flatten`."""
-    is_flattened = len(result.shape) < len(operand.shape) and _size(result) == _size(operand)
-    return is_flattened or bool(set(operand.shape[1:]) & set(result.shape[1:]) - {1})
+    old, new = operand.shape, result.shape
+    is_flattened = len(new) < len(old) and size_of(new) == size_of(old)
+    return is_flattened or bool(set(old[1:]) & set(new[1:]) - {1})
 
 
-def _size(array: Origin) -> int:
-    return reduce(mul, array.shape, 1)
+def size_of(shape: _Shape) -> int:
+    return reduce(mul, shape, 1)
 
 
-def _is_elementwise(operand: Origin, result: Origin) -> bool:
+def _is_elementwise(operand: _Lineage, result: _Lineage) -> bool:
     """Whether an operand can be a summand, a bias or a scale, and is no index or matrix."""
     lengths = zip(reversed(operand.shape), reversed(result.shape))
     broadcasts = all(ours in (1, theirs) for ours, theirs in lengths)
@@ -154,15 +160,14 @@ def _is_elementwise(operand: Origin, result: Origin) -> bool:
     )
 
 
-def _joined(groups: Iterable[Makers]) -> Makers:
-    found: List[Tuple[int, str]] = [maker for group in groups for maker in group]
-    return tuple(dict.fromkeys(found))
+def _joined(groups: Iterable[_Makers]) -> _Makers:
+    return tuple(dict.fromkeys(maker for group in groups for maker in group))
 
 
 class _Running(NamedTuple):
     tag: int
     turn: int  # how often it has begun
-    operands: List[Origin]
+    operands: List[_Lineage]
     iterators: List[type]  # among its arguments
 
 
@@ -176,12 +181,12 @@ class Operations:
 
     def __init__(self, send: Callable[..., None]) -> None:
         self._send = send
-        self._origins, self._layers, self._stack = Origins(), Notes(), _Stack()
+        self._lineages, self._layers, self._stack = _Lineages(), _Notes(), _Stack()
         self._turns: Dict[int, int] = Counter()
-        self._experiment: Optional[Experiment] = None
+        self._experiment: Optional[OperandChange] = None
         self._may_wrap_layers = False
 
-    def __call__(self, into_layers: bool, experiment: Optional[Experiment]) -> "Operations":
+    def __call__(self, into_layers: bool, experiment: Optional[OperandChange]) -> "Operations":
         self._may_wrap_layers, self._experiment = into_layers, experiment
         return self
 
@@ -203,9 +208,9 @@ class Operations:
     def operand(self, value: Any) -> Any:
         if self._stack.running and hasattr(type(value), "__next__"):
             self._stack.running[-1].iterators.append(type(value))
-        return with_each_array(value, self._take)
+        return _with_each_array(value, self._take)
 
-    def end(self, tag: int, value: Any, weights: Sequence[Origin] = ()) -> Any:
+    def end(self, tag: int, value: Any, weights: Sequence[_Lineage] = ()) -> Any:
         running = self._stack.running
         while running and running[-1].tag != tag:
             running.pop()
@@ -218,13 +223,13 @@ class Operations:
         if kind_of(value) == "layer":
             self._meet_layer(value, tag)
         elif own.operands or not own.iterators:  # `next(batches)` makes nothing itself
-            with_each_array(value, lambda a: self._origins.note(a, tag, own.operands, weights))
+            _with_each_array(value, lambda a: self._lineages.note(a, tag, own.operands, weights))
         return value
 
     def _take(self, array: Any) -> Any:
         own = self._stack.running[-1]
         place = own.tag, own.turn, len(own.operands)
-        own.operands.append(self._origins.of(array))
+        own.operands.append(self._lineages.of(array))
         if self._experiment and self._experiment[:3] == place:
             return _changed(array, self._experiment[3])
         return array
@@ -234,12 +239,12 @@ class Operations:
 
         So it is seen even where Paddle makes the call, as in a `Sequential`.
         """
-        if _is_paddles(type(layer)) and self._layers.get(layer) is None:
+        if is_of_paddle(type(layer)) and self._layers.get(layer) is None:
             self._layers.set(layer, tag)
         if self._may_wrap_layers:
             self._may_wrap_layers = False
             classes = reversed(type(layer).__mro__)
-            self._wrap(next(c for c in classes if _is_paddles(c) and "__call__" in vars(c)))
+            self._wrap(next(c for c in classes if is_of_paddle(c) and "__call__" in vars(c)))
 
     def _wrap(self, base: Any) -> None:
         call = base.__call__
@@ -256,13 +261,9 @@ class Operations:
         base.__call__ = followed
 
 
-def _is_paddles(kind: type) -> bool:
-    return str(kind.__module__).partition(".")[0] == "paddle"
-
-
-def _weights_of(layer: Any) -> List[Origin]:
+def _weights_of(layer: Any) -> List[_Lineage]:
     with suppress(Exception):
-        return [Origin(*form_of(each)) for each in layer.parameters()]
+        return [_Lineage(*form_of(each)) for each in layer.parameters()]
     return []
 
 

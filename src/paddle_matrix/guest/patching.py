@@ -57,5 +57,10 @@ def called_from(folder: str) -> bool:
     return frame.f_code.co_filename.startswith(folder) and not is_guest(frame)
 
 
+def is_of_paddle(thing: object) -> bool:
+    """Whether Paddle defines a class or a function."""
+    return str(getattr(thing, "__module__", "")).partition(".")[0] == "paddle"
+
+
 def is_guest(frame: FrameType) -> bool:
     return os.path.dirname(frame.f_code.co_filename) == os.path.dirname(__file__)

@@ -78,10 +78,8 @@ class Places:
         for name in ("set_device", "_convert_to_place", "_get_paddle_place"):  # these read "gpu:0"
             wrap(name, self._cpu_only)
         tensor: Any = getattr(sys.modules["paddle"], "Tensor", None)
-        symbolic: Any = getattr(
-            sys.modules.get("paddle.pir"), "Value", None
-        )  # as under `to_static`
-        for kind in (tensor, symbolic):
+        symbolic: Any = getattr(sys.modules.get("paddle.pir"), "Value", None)
+        for kind in (tensor, symbolic):  # the second as under `to_static`
             if hasattr(kind, "cuda"):
                 kind.cuda = self._instead(kind.cuda, self._stay_on_cpu)
         for name, device in (("cpu", "cpu"), ("cuda", "gpu"), ("to", None)):
@@ -157,9 +155,8 @@ class Places:
         if remembered:
             return remembered
         if hasattr(given, "use_gpu"):  # a method, except in a NativeConfig
-            return (
-                "gpu" if (given.use_gpu() if callable(given.use_gpu) else given.use_gpu) else "cpu"
-            )
+            uses_gpu = given.use_gpu() if callable(given.use_gpu) else given.use_gpu
+            return "gpu" if uses_gpu else "cpu"
         if not self._cards:
             return None  # a place from Paddle, which may stand for a GPU that was asked for earlier
         return "cpu" if "cpu" in str(given).lower() else "gpu"

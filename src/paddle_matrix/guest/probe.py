@@ -12,8 +12,8 @@ from collections import Counter
 from contextlib import suppress
 from typing import Any, Callable, Dict, Optional
 
-from .operations import Operations, form_of
-from .snapshots import as_array, kind_of
+from .operations import Operations, form_of, size_of
+from .snapshots import SHAPED_KINDS, as_array, kind_of
 
 PROBE = "__paddle_matrix_probe__"  # a built-in; Python does not mangle such a name in a class
 
@@ -68,7 +68,7 @@ def _quietly(describe: Callable[[Any], Description], value: Any) -> Description:
 
 def _describe(value: Any, is_item: bool = False) -> Description:
     kind = kind_of(value)
-    if kind in ("tensor", "array", "variable"):
+    if kind in SHAPED_KINDS:
         return _describe_array(value, kind)
     literal = _literal(value.item() if kind == "number" and hasattr(value, "item") else value)
     if literal:
@@ -81,12 +81,11 @@ def _describe(value: Any, is_item: bool = False) -> Description:
 
 
 def _describe_array(value: Any, kind: str) -> Description:
-    (shape, dtype), size = form_of(value), 1
-    for length in shape:
-        size *= length
+    shape, dtype = form_of(value)
     described: Description = {"kind": kind, "shape": shape, "dtype": dtype}
     described["needs_gradient"] = not getattr(value, "stop_gradient", True)
-    array = as_array(value, kind)[0] if kind != "variable" and size <= MAX_NUMBERS else None
+    is_listed = kind != "variable" and size_of(shape) <= MAX_NUMBERS
+    array = as_array(value, kind)[0] if is_listed else None
     if array is not None:
         described["numbers"] = [str(number) for number in array.reshape(-1)]
     return described

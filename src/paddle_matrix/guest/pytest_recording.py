@@ -12,7 +12,7 @@ import pytest
 from .adaptations import Adapter
 from .exceptions import describe_exception
 from .pytest_fixtures import Fixtures
-from .pytest_selection import Selector, Wrapper
+from .pytest_selection import PlanSelector, Wrapper
 from .streams import wait_until_read
 
 _MAX_OUTPUT = 512 << 10
@@ -29,12 +29,12 @@ _NOT_CALLED = {
 }
 
 
-class Recorder:
+class ResultRecorder:
     """Sends an event before and after each test, and each folder, file or class."""
 
     def __init__(
         self,
-        selector: Selector,
+        selector: PlanSelector,
         fixtures: Fixtures,
         folder: str,
         send: Callable[..., None],

@@ -46,7 +46,7 @@ class KeepGoing:
             outcome.force_result(report)
 
 
-class Selector:
+class PlanSelector:
     """Keeps pytest to the tests of a plan.
 
     The plan has:

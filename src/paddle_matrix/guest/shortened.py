@@ -46,15 +46,14 @@ def record_shortened_arrays(streams: Streams, entries: Entries) -> None:
 
         setattr(owner, name, record)
 
-    for name in ("numpy.core.arrayprint", "numpy._core.arrayprint"):
-        when_imported(name, partial(hook, "_leading_trailing", _of_numpy))
-    when_imported("paddle.tensor.to_string", partial(hook, "_format_tensor", _of_paddle))
-    when_imported(
-        "pandas.io.formats.format", partial(hook, "DataFrameFormatter.truncate", _of_table)
-    )
-    when_imported(
-        "pandas.io.formats.format", partial(hook, "SeriesFormatter._chk_truncate", _of_series)
-    )
+    for module, path, shortened in (
+        ("numpy.core.arrayprint", "_leading_trailing", _of_numpy),
+        ("numpy._core.arrayprint", "_leading_trailing", _of_numpy),
+        ("paddle.tensor.to_string", "_format_tensor", _of_paddle),
+        ("pandas.io.formats.format", "DataFrameFormatter.truncate", _of_table),
+        ("pandas.io.formats.format", "SeriesFormatter._chk_truncate", _of_series),
+    ):
+        when_imported(module, partial(hook, path, shortened))
 
 
 def _of_numpy(array: Any, *_: Any) -> Any:

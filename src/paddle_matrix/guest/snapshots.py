@@ -12,6 +12,7 @@ SAMPLES = 64
 MAX_PARTS = 500  # of one value, such as the parameters of a Layer
 _MAX_DEPTH = 3
 _ARRAY_KINDS = ("tensor", "array")
+SHAPED_KINDS = (*_ARRAY_KINDS, "variable")  # a static variable has no numbers
 # What a class of Paddle's or NumPy's is, by its name.
 _KINDS = {
     "paddle": {"Tensor": "tensor", "VarBase": "tensor", "Layer": "layer"},
@@ -69,7 +70,7 @@ def _holds_only_numbers(items: Any, depth: int = 0) -> bool:
 
 def _parameters(layer: Any, name: str) -> Iterator[Tuple[str, Any]]:
     """Yield a Layer's parameters under the names of their attributes, which every release has."""
-    prefix = name + "." * bool(name)
+    prefix = f"{name}." if name else ""
     for key, parameter in vars(layer).get("_parameters", {}).items():
         if parameter is not None:
             yield prefix + key, parameter

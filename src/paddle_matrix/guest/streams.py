@@ -14,7 +14,7 @@ import time
 from functools import wraps
 from typing import Any, Callable, Iterator, Optional, Tuple
 
-from .authors import Stack, read_stack
+from .authors import Authorship, read_stack
 from .imports import when_imported
 
 # With its label, a piece stays within PIPE_BUF. It is then written whole, and read whole.
@@ -73,7 +73,7 @@ class Streams:
         return self._ioctl(1, termios.FIONREAD, _NO_UNREAD_BYTES) != _NO_UNREAD_BYTES
 
 
-def _stream_of(stack: Stack, written_to: str) -> str:
+def _stream_of(stack: Authorship, written_to: str) -> str:
     if stack.is_importing or stack.caller == "version" or stack.logger == "paddle":
         return UNRECORDED
     if stack.is_failing and written_to == "stderr":

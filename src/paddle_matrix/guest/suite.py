@@ -27,15 +27,15 @@ def run_suite(job: Dict[str, Any], send: Callable[..., None]) -> None:
     import pytest  # only now, since the project may bring plugins
 
     from .pytest_fixtures import Fixtures
-    from .pytest_recording import Recorder
-    from .pytest_selection import KeepGoing, Selector
+    from .pytest_recording import ResultRecorder
+    from .pytest_selection import KeepGoing, PlanSelector
 
     # Make the process look as it does under `python -m pytest`.
     main = sys.modules["__main__"].__file__ = os.path.join(pytest.__path__[0], "__main__.py")
     sys.argv = [main, *map(to_os, job["arguments"])]
     capture_into_files(os.path.dirname(folder))
-    selector, fixtures = Selector(plan, folder), Fixtures(plan["fatal_fixtures"], send)
-    recorder = Recorder(selector, fixtures, folder, send, adapter)
+    selector, fixtures = PlanSelector(plan, folder), Fixtures(plan["fatal_fixtures"], send)
+    recorder = ResultRecorder(selector, fixtures, folder, send, adapter)
     status = int(pytest.main(plugins=[KeepGoing(), selector, fixtures, recorder]))
     is_whole = plan["tests"] is None and not plan["skip"]  # a part may miss a limit on coverage
     fails_without_test = is_whole and status == _SOME_FAILED and not recorder.has_seen_failure

@@ -17,7 +17,7 @@ from . import snapshots
 from .imports import when_imported
 from .instrumentation import TRACER, Instrumenter, Site, compiled_functions, compiles_functions
 from .patching import Function, wrap
-from .snapshots import MAX_PARTS, Part, Snapshot, kind_of, parts_of
+from .snapshots import MAX_PARTS, SHAPED_KINDS, Part, Snapshot, kind_of, parts_of
 
 MAX_BYTES = 16 << 20  # of the trace, without its whole arrays
 MAX_WHOLE_BYTES = 6 << 20
@@ -114,7 +114,7 @@ class Tracer:
     def _note_input(self, key: Tuple[int, int], position: int, name: str, value: Any) -> None:
         is_long = kind_of(value) == "sequence" and len(value) > _MAX_INPUT_ITEMS
         parts = () if is_long else islice(parts_of(value, name or ""), _MAX_INPUT_PARTS)
-        described = [{"kind": "layer"}] * (kind_of(value) == "layer")
+        described = [{"kind": "layer"}] if kind_of(value) == "layer" else []
         self._inputs.setdefault(key, {})[position] = [*described, *self._snapshots(parts, True)]
 
     def _record(
@@ -142,15 +142,12 @@ class Tracer:
             self._send("traced", line)
 
     def _snapshots(
-        self,
-        parts: Iterable[Part],
-        are_inputs: bool = False,
-        is_whole: bool = False,
+        self, parts: Iterable[Part], are_inputs: bool = False, is_whole: bool = False
     ) -> Iterator[Snapshot]:
         """Describe the parts that can be read. Of an input array, no numbers go along."""
         for part in parts:
             with_samples = not (are_inputs and snapshots.is_array(part[1]))
-            limit = self._room_for_whole * is_whole
+            limit = self._room_for_whole if is_whole else 0
             described = None
             with suppress(Exception):
                 described = snapshots.snapshot(part, with_samples, limit)
@@ -180,8 +177,7 @@ def _parts(site: Site, value: Any) -> Iterable[Part]:
         return parts_of(value)
     is_short = kind_of(value) == "sequence" and len(value) <= _MAX_INPUT_PARTS
     named = [(f"[{n}]", item) for n, item in enumerate(value)] if is_short else [("", value)]
-    kinds = ("tensor", "array", "variable")
-    return [(name, item, is_short) for name, item in named if kind_of(item) in kinds]
+    return [(name, item, is_short) for name, item in named if kind_of(item) in SHAPED_KINDS]
 
 
 def _effects(site: Site, frame: FrameType) -> List[Part]:

@@ -13,7 +13,7 @@ _MAX_DEPTH = 30
 _DIGITS_OF_AN_ID = 8
 _CHUNK = 1 << 20
 
-Place = Tuple[str, str, str, str]  # the first four fields of an `Origin`
+OriginFields = Tuple[str, str, str, str]  # the first four fields of an `Origin`
 
 
 class Entries:
@@ -23,11 +23,11 @@ class Entries:
         self._send, self._room = send, MAX_ARRAY_BYTES
         self._sent: Set[str] = set()
 
-    def text(self, place: Place, data: bytes) -> None:
+    def text(self, place: OriginFields, data: bytes) -> None:
         for start in range(0, len(data) or 1, _CHUNK):
             self._send("produced", data[start : start + _CHUNK], origin=place)
 
-    def array(self, place: Place, array: Any) -> None:
+    def array(self, place: OriginFields, array: Any) -> None:
         """Send the line for an array, and its numbers or else samples of them."""
         import numpy
 
@@ -37,7 +37,7 @@ class Entries:
         is_whole = flat.nbytes <= self._room or flat.size <= _SAMPLES
         if checksum not in self._sent:
             self._sent.add(checksum)
-            self._room -= flat.nbytes * is_whole
+            self._room -= flat.nbytes if is_whole else 0
             kept = flat if is_whole else flat[:: sampling_step(flat.size)]
             numpy.save(buffer, kept, allow_pickle=False)
         self._send("produced", buffer.getvalue(), origin=place, array=line)

@@ -105,11 +105,11 @@ class Watch:
             counting = not self._importing
             self._poll(wakeup)
             now = time.monotonic()
-            self._script_seconds += (now - last) * counting
+            self._script_seconds += now - last if counting else 0
             last = now
             if self._own_timeout and self._pid:
                 earlier, waited = waited, processes.seconds_waited_for_a_core(self._pid)
-                self._waited += (waited - earlier) * counting
+                self._waited += waited - earlier if counting else 0
             ended = processes.reap()
             if ended and self._pid is None:
                 self.drain()
@@ -156,9 +156,8 @@ class Watch:
             patience = 2 * _POLL_SECONDS
 
     def _poll(self, wakeup: int) -> None:
-        for descriptor in select.select(
-            [_HOST_INPUT, wakeup, *self._streams], [], [], _POLL_SECONDS
-        )[0]:
+        watched = [_HOST_INPUT, wakeup, *self._streams]
+        for descriptor in select.select(watched, [], [], _POLL_SECONDS)[0]:
             if descriptor == _HOST_INPUT:  # the host sends nothing while a script runs
                 raise HostGone
             if descriptor == wakeup:
@@ -189,10 +188,8 @@ class Watch:
     def _reason_to_kill(self, now: float) -> Optional[str]:
         if self._failed_at is not None and now - self._failed_at > EXIT_GRACE:
             return "hung-at-exit"
-        if (
-            self._script_seconds > self._timeout
-            or now - self._started > self._timeout + IMPORT_ALLOWANCE
-        ):
+        is_overdue = now - self._started > self._timeout + IMPORT_ALLOWANCE
+        if self._script_seconds > self._timeout or is_overdue:
             return "timeout"
         if self._own_timeout and self._script_seconds - self._waited > self._own_timeout:
             return "timeout"

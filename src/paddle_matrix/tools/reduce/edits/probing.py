@@ -15,7 +15,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, TypeAdapter, ValidationError
 
 from paddle_matrix.guest.instrumentation import compiled_functions, compiles_functions
-from paddle_matrix.guest.operations import Experiment
+from paddle_matrix.guest.operations import OperandChange
 from paddle_matrix.guest.probe import PROBE
 from paddle_matrix.results.record import Record
 from paddle_matrix.tools.reduce.edits.nodes import (
@@ -126,13 +126,13 @@ def with_probes(tree: ast.Module, reach: Set[int], watch: Set[int]) -> ast.Modul
     return _probed(tree, dict.fromkeys(reach, "reach") | dict.fromkeys(watch, "watch"))
 
 
-def with_operands_followed(tree: ast.Module, experiment: Experiment | None = None) -> ast.Module:
+def with_operands_followed(tree: ast.Module, change: OperandChange | None = None) -> ast.Module:
     """The script, made to report a `FailedOperation` if it ends with an exception."""
     follower = _Follower(unprobed_functions(tree), {PROBE, *imported_names(tree)})
     body: list[ast.stmt] = follower.inside(tree).body
     start = max((n + 1 for n, each in enumerate(body) if is_future(each)), default=0)
     into_layers = not compiles_functions(tree)  # `to_static` would compile the probe along
-    head = ast.withitem(expression(f"{PROBE}.operations({into_layers}, {experiment!r})"))
+    head = ast.withitem(expression(f"{PROBE}.operations({into_layers}, {change!r})"))
     whole = ast.With([head], body[start:] or [ast.Pass()], lineno=0)
     return edited(tree, body=[*body[:start], whole])
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 
-from paddle_matrix.guest.operations import MENDED, Experiment
+from paddle_matrix.guest.operations import MENDED, OperandChange
 from paddle_matrix.tools.reduce.edits.checks import tags_in
 from paddle_matrix.tools.reduce.edits.drafts import Draft
 from paddle_matrix.tools.reduce.edits.influences import Influences
@@ -131,7 +131,7 @@ class _Experiments:
         return _run(self.judge, self.draft, (self.failed.tag, self.failed.turn, place, change))
 
 
-def _run(judge: Judge, draft: Draft, experiment: Experiment | None) -> ScriptRuns:
+def _run(judge: Judge, draft: Draft, experiment: OperandChange | None) -> ScriptRuns:
     """Run the draft with its operands followed, in the caller's thread."""
     source = plainly(with_operands_followed(draft.tree, experiment))
     runs = judge.runs(draft, source, replace(judge.settings, has_probes=True))
