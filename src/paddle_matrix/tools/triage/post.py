@@ -1,21 +1,28 @@
-"""`post`: a reply becomes the one comment of this tool on an issue."""
+"""`post`: finds the reply that belongs on an issue, and makes it this tool's one comment there."""
 
 import logging
 import os
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from paddle_matrix.errors import InputError
 from paddle_matrix.inputs.bugs.addresses import IssueAddress, parse_address
+from paddle_matrix.inputs.bugs.reading.reports import MAX_REPORT_BYTES
+from paddle_matrix.inputs.bugs.reply import joins_several
 from paddle_matrix.inputs.bugs.reply.addressee import Addressee, addressees
 from paddle_matrix.inputs.bugs.reply.signing import issues_answered_in, signature
-from paddle_matrix.ownership.files import OwnFiles, own_files
+from paddle_matrix.inputs.bugs.reply.writing import stored_reports
+from paddle_matrix.ownership.files import OwnFiles, Standing, own_files
 from paddle_matrix.progress import Monitor
-from paddle_matrix.text import one_line
+from paddle_matrix.results.folder import ResultFolder
+from paddle_matrix.results.model import Results
+from paddle_matrix.session.edited_scripts import with_edits_noticed
+from paddle_matrix.text import first_few, one_line, read_text
 from paddle_matrix.tools.triage.github.client import GitHub
 from paddle_matrix.tools.triage.github.comments import Posted, post_reply
-from paddle_matrix.tools.triage.reply_choice import choose_reply, read_reply
-from paddle_matrix.vocabulary import REPLIES
+from paddle_matrix.vocabulary import REPLIES, REPLY
 
 logger = logging.getLogger(__name__)
 
@@ -24,6 +31,7 @@ _DONE = {
     "edited": "Edited the earlier reply",
     "unchanged": "The earlier reply is up to date",
 }
+_NUMBERED = re.compile(r"(?:issue[-_ ]?)?#?([0-9]{1,12})", re.IGNORECASE)  # the name of a report
 
 
 def post(
@@ -71,3 +79,99 @@ def _note_issue(folder: Path, addressee: Addressee, issue: IssueAddress, monitor
                     files.record(path, entry.model_copy(update={"about": about}))
     except OSError as error:  # the comment stands all the same
         logger.debug("Cannot note the issue in %s: %s", folder, error.strerror)
+
+
+def choose_reply(issue: IssueAddress, out: Path) -> Path:
+    """The file in `out` that answers `issue`. Raises `InputError` unless just one does."""
+    files = OwnFiles(out)
+    stored = ResultFolder(out).read_if_there()
+    reports = stored_reports(stored)
+    replies = {path: each for path, each in addressees(files).items() if os.path.isfile(path)}
+    latest = replies.get(out / REPLY)
+    known = [each for each in replies.values() if each.url.lower() == issue.url.lower()]
+    open_ones = {each.report for each in replies.values() if not each.url}
+    answered = {each.report for each in replies.values()}
+    open_ones |= {name for name in reports if name not in answered}
+    if latest and latest in known:
+        return _as_edited(latest, replies, files, issue)
+    if latest and not latest.url:
+        _require_current(latest, stored, out)
+        # It may be a new answer for an issue that has had one, as well as that to another issue.
+        if len(open_ones) > 1 or known or _is_named_for_another(latest, issue):
+            rivals = (p for p, each in replies.items() if not each.url or each in known)
+            raise _name_the_file(issue, "It is not known which reply is for it", rivals)
+        return _as_edited(latest, replies, files, issue)
+    if len(set(known)) == 1:
+        return _as_edited(known[0], replies, files, issue)
+    if latest and latest.issue and not known:
+        return _as_edited(latest, replies, files, issue)  # GitHub says if it has been transferred
+    if not latest and os.path.isfile(out / REPLY):  # the user's own, or an older version's
+        is_signed = issues_answered_in(read_reply(out / REPLY))
+        sources = [script.triage and script.triage.issue for script in reports.values()]
+        has_no_rival = sources in ([], [None], [issue.url]) and not replies
+        if is_signed or (has_no_rival and not files.entry(out / REPLY)):
+            return out / REPLY
+        raise _name_the_file(
+            issue, "It is not known which reply is for it", [out / REPLY, *replies]
+        )
+    if replies:
+        raise _name_the_file(issue, f"No reply in {out} is known to be for it", replies)
+    raise InputError(
+        f"There is no reply to post in {out}. Write one with `paddle-matrix triage`, or give its "
+        "folder with `--out`, or its file after the URL."
+    )
+
+
+def read_reply(path: Path) -> str:
+    """The text of a reply. Raises `InputError` if it answers several reports."""
+    if joins_several(text := read_text(path, MAX_REPORT_BYTES)):
+        raise InputError(
+            f"{path} holds the replies to several reports. Run `paddle-matrix report` to get a "
+            f"file for each in {REPLIES}/, and post one of those."
+        )
+    return text
+
+
+def _require_current(addressee: Addressee, stored: Results, out: Path) -> None:
+    """Its file may by now hold the next report, which has not run."""
+    others = {script.name for script in stored.scripts if script.scenario != addressee.report}
+    cells = with_edits_noticed(stored, out, just_ran=others).cells
+    if (own := [c for c in cells if c.scenario == addressee.report]) and all(c.stale for c in own):
+        raise InputError(
+            f"Nothing was posted: the report `{addressee.report}` has changed since it was "
+            f"answered. Run it again. To post the earlier answer, give {out / REPLY} after the URL."
+        )
+
+
+def _is_named_for_another(addressee: Addressee, issue: IssueAddress) -> bool:
+    numbered = _NUMBERED.fullmatch(addressee.report)
+    return numbered is not None and int(numbered[1]) != int(issue.number)
+
+
+def _as_edited(
+    addressee: Addressee, replies: Mapping[Path, Addressee], files: OwnFiles, issue: IssueAddress
+) -> Path:
+    """Of the copies of one reply, the one that the user has edited, or else any."""
+    copies = [path for path, each in replies.items() if each == addressee]
+    edited = {p.read_bytes(): p for p in copies if files.standing(p) is not Standing.OURS}
+    if len(edited) == 1:
+        return next(iter(edited.values()))
+    written = {entry.sha256 for path, entry in files.entries.items() if path in copies}
+    moved = [
+        path
+        for path, entry in files.entries.items()
+        if entry.moved_aside and entry.sha256 in written and os.path.isfile(path)
+        if (other := Addressee.noted_in(entry)) and other.digest == addressee.digest
+    ]
+    if edited or moved:
+        versions = edited.values() if edited else [*moved, copies[0]]
+        raise _name_the_file(issue, "Your edits have left several versions of its reply", versions)
+    return min(copies, key=lambda path: len(path.parts))
+
+
+def _name_the_file(issue: IssueAddress, doubt: str, paths: Iterable[Path]) -> InputError:
+    likeliest_first = sorted(paths, key=lambda p: (p.stem != str(issue.number), len(p.parts), p))
+    return InputError(
+        f"Nothing was posted on {issue.url}. {doubt}. If one of these files answers it, give that "
+        f"after the URL: {first_few([str(path) for path in likeliest_first])}."
+    )

@@ -1,17 +1,22 @@
 """The answer to a bug report: on which releases the reporter's own bug shows."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import pairwise, product
+from itertools import pairwise, product, takewhile
 
-from paddle_matrix.axes import PADDLE, Axis, Column
+from paddle_matrix.axes import PADDLE, PYTHON, Axis, Column
 from paddle_matrix.axes.column import in_order
 from paddle_matrix.axes.ranges import ordered
 from paddle_matrix.config.fields import FrozenMap
 from paddle_matrix.inputs.bugs.judging.claimed_failures import missing_from_report
-from paddle_matrix.inputs.bugs.judging.doubts import doubt_about, false_fixes
 from paddle_matrix.inputs.bugs.judging.judgement import Judged, Snippets, judge_columns
 from paddle_matrix.output.lines import lines_in
-from paddle_matrix.results.bug_reports import Answer, PastedReport, ReleaseAnswer, Reproduction
+from paddle_matrix.results.bug_reports import (
+    Answer,
+    Doubt,
+    PastedReport,
+    ReleaseAnswer,
+    Reproduction,
+)
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.text import one_line
 from paddle_matrix.vocabulary import Outcome
@@ -21,7 +26,9 @@ _SHOWN_LINES = 3
 _MAX_VARIATIONS = 30
 _DOUBTS_ABOUT_ANSWER_ONLY = (None, "earlier", "own-release")  # each release keeps its status
 
-_Needs = dict[Axis, set[str]]  # for each axis that decides, the values with which the bug shows
+_NeededValues = dict[
+    Axis, set[str]
+]  # for each axis that decides, the values with which the bug shows
 
 
 def reproduce(scenario: str, snippets: Snippets, folder: ResultFolder) -> Reproduction:
@@ -61,7 +68,7 @@ def reproduce(scenario: str, snippets: Snippets, folder: ResultFolder) -> Reprod
     )
 
 
-def needed_axes(by_column: Mapping[Column, Judged], report: PastedReport) -> _Needs:
+def needed_axes(by_column: Mapping[Column, Judged], report: PastedReport) -> _NeededValues:
     """For each axis that decides whether the bug shows, the values with which it does.
 
     An axis counts if two columns differ in it alone and disagree. A value that contradicts the
@@ -69,7 +76,7 @@ def needed_axes(by_column: Mapping[Column, Judged], report: PastedReport) -> _Ne
     """
     present = [column for column, each in by_column.items() if each.status == "present"]
     absent = [column for column, each in by_column.items() if each.status == "absent"]
-    needs: _Needs = {}
+    needs: _NeededValues = {}
     for theirs, other in product(present, absent):
         axes = theirs.differences(other)
         if len(axes) == 1 and axes[0] not in (PADDLE, *report.lacking_in(theirs)):
@@ -77,7 +84,7 @@ def needed_axes(by_column: Mapping[Column, Judged], report: PastedReport) -> _Ne
     return needs
 
 
-def newest_of(needs: _Needs) -> dict[Axis, str]:
+def newest_of(needs: _NeededValues) -> dict[Axis, str]:
     """For each axis, the newest of the values with which the bug shows."""
     return {axis: max(values, key=axis.sort_key) for axis, values in needs.items()}
 
@@ -107,7 +114,7 @@ def _confounders(by_column: Mapping[Column, Judged], releases: Sequence[Judged])
 
 
 def _variations(
-    by_column: Mapping[Column, Judged], releases: Sequence[Judged], needs: _Needs
+    by_column: Mapping[Column, Judged], releases: Sequence[Judged], needs: _NeededValues
 ) -> list[Judged]:
     """The other cells that ran, if the bug depends on the environment or did not show at all."""
     if not needs and any(each.status == "present" for each in releases):
@@ -118,7 +125,7 @@ def _variations(
     return sorted(ran, key=lambda each: each.cell.column.order)[:_MAX_VARIATIONS]
 
 
-def _nearest(judged: Iterable[Judged], report: PastedReport, needs: _Needs) -> list[Judged]:
+def _nearest(judged: Iterable[Judged], report: PastedReport, needs: _NeededValues) -> list[Judged]:
     """For each release in order, the cell with an answer that is most like the reporter's."""
 
     def has_needs(each: Judged) -> bool:
@@ -186,3 +193,55 @@ def _detail(judged: Judged, folder: ResultFolder) -> ReleaseAnswer:
 
 def _shortened(texts: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(one_line(text, _MAX_SHOWN) for text in texts))[:_SHOWN_LINES]
+
+
+def doubt_about(releases: Sequence[Judged], reports: Sequence[PastedReport]) -> Doubt | None:
+    """Why the bug may not have been able to show, if it showed on none of the releases."""
+    report, claim = reports[0], reports[0].claim
+    if any(each.status == "present" for each in releases):
+        return None
+    absent = [each for each in releases if each.status == "absent"]
+    on_gpu = bool(absent) and all(each.cell.device == "gpu" for each in absent)
+    if claim.hardware and not (claim.hardware == "gpu" and on_gpu):
+        return claim.hardware
+    orders = {report.order_of(each.cell.paddle) for each in absent}
+    is_right = all(each.is_right for each in absent)
+    reasons: dict[Doubt, object] = {
+        "partial": any(map(_may_need_what_is_left_out, reports)) and not is_right,
+        "alternative": report.alternatives,
+        "setup": all(set(report.lacking_in(each.cell.column)) - {PYTHON} for each in absent),
+        # If it is absent only from later releases, it is more likely fixed.
+        "platform": claim.platform and orders & {"same", None},
+        "intermittent": claim.is_intermittent,
+        "earlier": orders == {"earlier"},
+        "own-release": any(_is_open_on_their_release(each, report) for each in releases),
+    }
+    return next((doubt for doubt, holds in reasons.items() if holds and absent), None)
+
+
+def false_fixes(releases: Sequence[Judged], report: PastedReport) -> list[Judged]:
+    """The releases that only seem to have fixed the bug.
+
+    If the bug is gone by the very release on which the reporter sees it, then what went away is not
+    all that they see.
+    """
+    later = list(takewhile(lambda each: each.status != "present", reversed(releases)))
+    gone = [each for each in later if each.status == "absent"]
+    is_too_soon = any(report.order_of(each.cell.paddle) in ("earlier", "same") for each in gone)
+    # If they name only a series, theirs may be one of it that has the bug.
+    showing = {report.order_of(each.cell.paddle) for each in releases if each.status == "present"}
+    return gone if is_too_soon and showing and "same" not in showing else []
+
+
+def _is_open_on_their_release(judged: Judged, report: PastedReport) -> bool:
+    """Whether it does something there that was not taken for their bug, and yet may be."""
+    has_run = judged.cell.outcome is not Outcome.NOT_RUN
+    return has_run and judged.status == "unknown" and report.order_of(judged.cell.paddle) == "same"
+
+
+def _may_need_what_is_left_out(report: PastedReport) -> bool:
+    """Whether their check was left out, or their failure may be a clash of two imports."""
+    failure = report.said.failure
+    is_of_import = (failure.script_code or "").startswith(("import ", "from "))
+    is_of_loading = is_of_import or failure.exception in ("ImportError", "OSError")
+    return report.is_partial or (bool(report.left_out) and is_of_loading)

@@ -6,10 +6,13 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from paddle_matrix.inputs.bugs.reading.claims import contrasts_devices
-from paddle_matrix.inputs.bugs.reading.editing import with_replacements
 from paddle_matrix.inputs.bugs.reading.extraction.programs import Snippet
 from paddle_matrix.inputs.bugs.reading.importable import packages_to_supply
-from paddle_matrix.inputs.bugs.reading.other_frameworks import is_print, without_other_frameworks
+from paddle_matrix.inputs.bugs.reading.other_frameworks import (
+    is_print,
+    with_replacements,
+    without_other_frameworks,
+)
 from paddle_matrix.inputs.bugs.reading.passages import Passage
 from paddle_matrix.inputs.bugs.reading.quotes import quotes_in
 from paddle_matrix.results.bug_reports import PastedReport, Quote

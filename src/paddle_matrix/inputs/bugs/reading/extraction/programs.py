@@ -5,20 +5,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import dropwhile
 
+from paddle_matrix.inputs.bugs.reading.extraction.asides import without_changes, without_mentions
 from paddle_matrix.inputs.bugs.reading.extraction.blocks import LEFT_OUT, Unrecoverable, text_of
-from paddle_matrix.inputs.bugs.reading.extraction.groups import group_parts, unbound_names
-from paddle_matrix.inputs.bugs.reading.extraction.mentions import without_mentions
-from paddle_matrix.inputs.bugs.reading.extraction.missing_imports import usual_import
+from paddle_matrix.inputs.bugs.reading.extraction.names import usual_import
 from paddle_matrix.inputs.bugs.reading.extraction.parts import (
     TEST_CASES,
     Role,
     ScriptPart,
+    group_parts,
     join_suites,
     parts_of,
+    unbound_names,
 )
 from paddle_matrix.inputs.bugs.reading.extraction.regions import report_lines
 from paddle_matrix.inputs.bugs.reading.extraction.scanner import find_blocks
-from paddle_matrix.inputs.bugs.reading.extraction.suggested_edits import without_changes
 
 MAX_BLOCKS = 100
 # An encoding declaration: `# -*- coding: gbk -*-`.

@@ -12,8 +12,7 @@ from paddle_matrix.inputs.bugs.reading.extraction.logical_lines import (
     mask_strings,
     starts_statement,
 )
-from paddle_matrix.inputs.bugs.reading.extraction.missing_imports import is_predefined
-from paddle_matrix.inputs.bugs.reading.extraction.names import usage_in
+from paddle_matrix.inputs.bugs.reading.extraction.names import is_predefined, usage_in
 
 # A sign of a sentence, in a line whose strings and comment are masked.
 _SENTENCE = re.compile(
@@ -94,7 +93,7 @@ _IMPORT_OR_ASSIGNED_CALL = re.compile(r"import \w|\w = [\w.]++\(")
 _SENTENCE_PUNCTUATION = re.compile("[，。？：；,?:]")
 
 
-class Place(Enum):
+class Nearness(Enum):
     """Where a line stands. The closer to code, the likelier it is code itself."""
 
     APART = auto()
@@ -122,7 +121,7 @@ def is_output(node: ast.stmt, known: Container[str]) -> bool:
     return False
 
 
-def is_prose(statement: LogicalLine, known: Container[str], place: Place) -> bool:
+def is_prose(statement: LogicalLine, known: Container[str], place: Nearness) -> bool:
     """Return whether a line that parses is prose all the same, judging by its names and place.
 
     `known` holds the names bound so far.
@@ -133,9 +132,9 @@ def is_prose(statement: LogicalLine, known: Container[str], place: Place) -> boo
     fits = bool(usage.reads) and not unknown
     if not all(name.isascii() for name in usage.reads | usage.binds):
         return not fits or isinstance(node, ast.AnnAssign)
-    if place is Place.IN_SUITE or text.startswith("yield"):
+    if place is Nearness.IN_SUITE or text.startswith("yield"):
         return bool(unknown) and text.isidentifier()
-    if is_output(node, known) or (place is Place.APART and _SETTING.match(text)):
+    if is_output(node, known) or (place is Nearness.APART and _SETTING.match(text)):
         return True
     if isinstance(node, ast.Expr) and not isinstance(node.value, ast.Call):
         is_string = text.endswith(("'", '"')) and isinstance(node.value, ast.Constant)
@@ -144,7 +143,7 @@ def is_prose(statement: LogicalLine, known: Container[str], place: Place) -> boo
         return False
     if _PLAIN_WORDS.fullmatch(text):  # such as `import error` or `return value is wrong`
         return bool(_SENTENCE.search(text) if usage.imports else unknown == usage.reads)
-    return place is Place.APART and bool(_CAPITALIZED_CALL.match(text))
+    return place is Nearness.APART and bool(_CAPITALIZED_CALL.match(text))
 
 
 def is_run_together(line: str) -> bool:

@@ -20,6 +20,7 @@ from paddle_matrix.inputs.bugs.reading.extraction.logical_lines import (
     mask_strings,
     read_statement,
     starts_statement,
+    strip_markup,
 )
 from paddle_matrix.inputs.bugs.reading.extraction.names import usage_in
 from paddle_matrix.inputs.bugs.reading.extraction.regions import (
@@ -28,7 +29,6 @@ from paddle_matrix.inputs.bugs.reading.extraction.regions import (
     indentation,
     python_regions,
 )
-from paddle_matrix.inputs.bugs.reading.extraction.stripping import strip_markup
 from paddle_matrix.scripts.source import parse
 from paddle_matrix.text import one_line
 
@@ -206,7 +206,7 @@ class _Scanner:
             certain = prose.is_certainly_code(line)
             in_python = bool(self.blocks[-1].lines) or (self._language or "").startswith("py")
             expected = certain or in_python or self._precedes_code(position)
-            in_suite = self._place(line) is prose.Place.IN_SUITE
+            in_suite = self._place(line) is prose.Nearness.IN_SUITE
             broken = prose.is_run_together(line) or (certain and amid_code)
             broken |= expected and prose.looks_like_code(line, in_suite)
         else:
@@ -216,12 +216,12 @@ class _Scanner:
                 number, f"`{one_line(line, 60)}` is not valid Python: lines are run together or cut"
             )
 
-    def _place(self, line: str) -> prose.Place:
+    def _place(self, line: str) -> prose.Nearness:
         """Return where the line stands in relation to the current block."""
         lines = self.blocks[-1].lines
         if lines and len(indentation(line)) > len(indentation(lines[0][1])):
-            return prose.Place.IN_SUITE if self._has_suite else prose.Place.AFTER_CODE
-        return prose.Place.AFTER_CODE if self._follows_code else prose.Place.APART
+            return prose.Nearness.IN_SUITE if self._has_suite else prose.Nearness.AFTER_CODE
+        return prose.Nearness.AFTER_CODE if self._follows_code else prose.Nearness.APART
 
     @property
     def _has_suite(self) -> bool:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from paddle_matrix.inputs.bugs.reading.extraction.fences import find_fences
+from paddle_matrix.inputs.bugs.reading.extraction.regions import find_fences
 
 
 @pytest.mark.parametrize(
