@@ -36,11 +36,17 @@ def names_a_failure(failure: Failure) -> bool:
     return bool(failure.exception or failure.location)
 
 
+def missing_module(failure: Failure) -> str | None:
+    """The top-level module that a failure says is not there."""
+    found = _MISSING_MODULE.match(failure.message)
+    return found[1] if found else None
+
+
 def missing_from_report(cell: Cell) -> str | None:
     """The file or module for want of which a cell has failed, if that is why."""
     failure = cell.failure or Failure()
-    if cell.foreign and (module := _MISSING_MODULE.match(failure.message)):
-        return module[1]
+    if cell.foreign and (module := missing_module(failure)):
+        return module
     if failure.exception == "FileNotFoundError" or _LOST_FILE.search(failure.message):
         paths = _PATH.findall(failure.script_code or "") + _PATH.findall(failure.message)
         named = (path for path in paths if path.rstrip("/") in failure.message)
@@ -130,11 +136,7 @@ class FailureClaim:
     def _got_past(self, cell: Cell) -> bool:
         """Whether it failed only in a later statement than the one of their failure."""
         own = self._statement_of(cell)
-        return (
-            own is not None
-            and bool(self._reported_statements)
-            and own > max(self._reported_statements)
-        )
+        return own is not None and own > max(self._reported_statements, default=own)
 
     def _crash_became_error(self, cell: Cell) -> bool:
         is_crash = self.kind == "crash" or (self._pasted.exception or "").startswith("SIG")
@@ -184,8 +186,7 @@ class FailureClaim:
 
 
 def _lacks_a_file(cell: Cell) -> bool:
-    failure = cell.failure or Failure()
-    return not _MISSING_MODULE.match(failure.message) and missing_from_report(cell) is not None
+    return not missing_module(cell.failure or Failure()) and missing_from_report(cell) is not None
 
 
 def _is_quoted(cell: Cell, words: set[str]) -> bool:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from itertools import chain
+from typing import Literal
 
 from paddle_matrix.inputs.bugs.judging.quoted_lines import (
     Printed,
@@ -30,6 +31,8 @@ from paddle_matrix.results.printouts import Printout
 
 _SHOWN_LINES = 3
 
+_Pairs = Sequence[tuple[Quoted, Printed]]  # each quoted line, and the printed one in its place
+
 
 class Match(Enum):
     """How a run's output stands to the report's."""
@@ -42,6 +45,11 @@ class Match(Enum):
     BOTH = auto()  # what they got, and further on what they expected; the first may be an input
     CONFLICT = auto()  # it differs from a quoted line, and is what their words say that they got
     UNCLEAR = auto()
+
+    @property
+    def agrees(self) -> bool:
+        """Whether it is the output that the reporter got."""
+        return self in (Match.SAME, Match.NEARLY)
 
 
 @dataclass(frozen=True)
@@ -57,34 +65,49 @@ class Reading:
 def read_output(report: PastedReport, runs: Sequence[Printout]) -> Reading:
     """Hold a cell's output against a report's quotes. `runs` show what varies by itself."""
     lines = printed_lines(runs) if runs else []
-    quotes = [each for each in map(Quoted, report.claim.quotes) if each.values]
-    got = [each for each in quotes if each.quote.role == "got"]
+    got = _quotes_of(report, "got")
     lined_up = line_up([q for q in got if q.quote.is_line], lines, report.left_out_prints)
     loose = [each for each in got if not each.quote.is_line]
     if lined_up.is_ambiguous:
         return Reading(Match.UNCLEAR, loose)
-    expected = [each for each in quotes if each.quote.role == "expected"] + lined_up.not_run
-    # An array that the prose singles out is the complaint, so lines that agree without it prove
-    # nothing.
+    expected = _quotes_of(report, "expected") + lined_up.not_run
     apart = [each for each in loose if all(each.text not in q.text for q, _ in lined_up.pairs)]
-    arrays = list(filter(_is_array, apart))
-    pairs = [pair for pair in lined_up.pairs if not pair[1].is_reference]
-    if not pairs:
-        references = [each for each in lines if each.is_labelled_as_reference]
-        reading = _read_values(arrays or loose, expected or _as_quotes(references[-1:]), lines)
-        steady = [token for each in lines for token in each.values if token not in each.random]
-        return replace(reading, values=steady)
+    if pairs := [pair for pair in lined_up.pairs if not pair[1].is_reference]:
+        return _read_lines_and_prose(pairs, apart, expected, lines)
+    return _read_prose(list(filter(_is_array, apart)) or loose, expected, lines)
+
+
+def _quotes_of(report: PastedReport, role: Literal["got", "expected"]) -> list[Quoted]:
+    quotes = (Quoted(quote) for quote in report.claim.quotes if quote.role == role)
+    return [each for each in quotes if each.values]
+
+
+def _read_prose(got: list[Quoted], expected: list[Quoted], lines: Sequence[Printed]) -> Reading:
+    """Judge by the values in the report's sentences, where no quoted line was printed."""
+    references = [each for each in lines if each.is_labelled_as_reference]
+    reading = _read_values(got, expected or _as_quotes(references[-1:]), lines)
+    steady = [token for each in lines for token in each.values if token not in each.random]
+    return replace(reading, values=steady)
+
+
+def _read_lines_and_prose(
+    pairs: _Pairs, apart: list[Quoted], expected: list[Quoted], lines: Sequence[Printed]
+) -> Reading:
+    """Judge by the quoted lines, unless the values that stand `apart` from them say otherwise."""
     reading = _read_lines(pairs, expected + _as_quotes([n for n in lines if n.is_reference]))
     differs = reading.match in (Match.OTHER, Match.NEITHER)
     if differs and apart and _read_values(apart, (), reading.lines).match is Match.SAME:
         return replace(reading, match=Match.CONFLICT)
-    if arrays and reading.match in (Match.SAME, Match.NEARLY):
+    # An array that the prose singles out is the complaint, so lines that agree without it prove
+    # nothing.
+    arrays = list(filter(_is_array, apart))
+    if arrays and reading.match.agrees:
         other = _read_values(arrays, expected, lines)
-        return reading if other.match in (Match.SAME, Match.NEARLY) else other
+        return reading if other.match.agrees else other
     return reading
 
 
-def _read_lines(pairs: Sequence[tuple[Quoted, Printed]], expected: Sequence[Quoted]) -> Reading:
+def _read_lines(pairs: _Pairs, expected: Sequence[Quoted]) -> Reading:
     agreements = {pair: list(_agreements(*pair)) for pair in pairs}
     worst = min((a for own in agreements.values() for a, *_ in own), default=Agreement.EXACTLY)
     moved = {
@@ -92,24 +115,29 @@ def _read_lines(pairs: Sequence[tuple[Quoted, Printed]], expected: Sequence[Quot
         for pair, own in agreements.items()
         if (differing := [tokens for a, *tokens in own if a == worst < Agreement.EXACTLY])
     }
+    match = _match_of(list(chain.from_iterable(moved.values())), worst, expected)
+    # The last line is as a rule the result. It has to bear out what the others say.
+    if match in (Match.OTHER, Match.NEITHER) and pairs[-1] not in moved:
+        match = Match.UNCLEAR
+    if match.agrees and not agreements[pairs[-1]]:  # it is random
+        match = Match.UNCLEAR
+    shown = list(moved if moved and match is not Match.UNCLEAR else pairs)[-_SHOWN_LINES:]
+    return Reading(match, [quoted for quoted, _ in shown], [printed for _, printed in shown])
+
+
+def _match_of(moved: Sequence[list[Token]], worst: Agreement, expected: Sequence[Quoted]) -> Match:
+    """What the values that agree `worst` mean. Each is given as quoted, and as printed."""
     comparisons = [  # an expected value that the reporter got as well tells nothing
         (wanted, theirs)
         for wanted in (value for quoted in expected for value in quoted.values)
-        for ours, theirs in chain.from_iterable(moved.values())
+        for ours, theirs in moved
         if loose_agreement(wanted, ours) is not Agreement.EXACTLY
     ]
     if any(loose_agreement(wanted, token) > worst for wanted, token in comparisons):
-        match = Match.EXPECTED
-    elif worst is Agreement.DIFFERS:
-        match = Match.NEITHER if any(could_replace(*pair) for pair in comparisons) else Match.OTHER
-        if pairs[-1] not in moved:  # the last line is as a rule the result, and it is as quoted
-            match = Match.UNCLEAR
-    elif not agreements[pairs[-1]]:  # or it is random
-        match = Match.UNCLEAR
-    else:
-        match = Match.NEARLY if moved else Match.SAME
-    shown = list(moved if moved and match is not Match.UNCLEAR else pairs)[-_SHOWN_LINES:]
-    return Reading(match, [quoted for quoted, _ in shown], [printed for _, printed in shown])
+        return Match.EXPECTED
+    if worst is Agreement.DIFFERS:
+        return Match.NEITHER if any(could_replace(*pair) for pair in comparisons) else Match.OTHER
+    return Match.NEARLY if moved else Match.SAME
 
 
 def _agreements(quoted: Quoted, printed: Printed) -> Iterator[tuple[Agreement, Token, Token]]:
@@ -132,24 +160,23 @@ def _read_values(
         is_last = printed is candidates[-1]
         with_got, with_expected = (_best(quotes, printed, is_last) for quotes in (got, expected))
         if with_got > with_expected:
-            return Reading(
-                Match.SAME if with_got is Agreement.EXACTLY else Match.NEARLY, got, [printed]
-            )
+            match = Match.SAME if with_got is Agreement.EXACTLY else Match.NEARLY
+            return Reading(match, got, [printed])
         if with_expected > with_got:
             return _read_earlier(got, expected, candidates[: candidates.index(printed) + 1])
         if with_got:  # it cannot be told from the right value
             return Reading(Match.UNCLEAR, got, [printed])
-    if not candidates:
-        return Reading(Match.UNCLEAR, got)
-    is_like_got, is_like_expected = (
-        _fits_place(quotes, candidates[-1]) for quotes in (got, expected)
-    )
-    if is_like_got:
-        return Reading(Match.NEITHER if is_like_expected else Match.OTHER, got, candidates[-1:])
+    match = _match_by_place(got, expected, candidates[-1]) if candidates else Match.UNCLEAR
+    return Reading(match, got, candidates[-1:])
+
+
+def _match_by_place(got: Sequence[Quoted], expected: Sequence[Quoted], last: Printed) -> Match:
+    """What the last line means, where no line has what they got or what they expected."""
+    is_like_expected = _fits_place(expected, last)
+    if _fits_place(got, last):
+        return Match.NEITHER if is_like_expected else Match.OTHER
     # A report that gives only the right value complains of any other.
-    return Reading(
-        Match.SAME if is_like_expected and not got else Match.UNCLEAR, got, candidates[-1:]
-    )
+    return Match.SAME if is_like_expected and not got else Match.UNCLEAR
 
 
 def _read_earlier(

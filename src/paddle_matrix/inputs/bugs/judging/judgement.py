@@ -1,16 +1,14 @@
-"""Decides whether a bug report claims a failure or a wrong value, and judges each cell by that.
+"""Decides whether a bug report claims a failure or a wrong value, and judges each cell by that."""
 
-A cell's status is `present`, `absent` or `unknown`: whether the reporter's own bug shows in it.
-"""
-
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from paddle_matrix.axes import Column
 from paddle_matrix.inputs.bugs.judging.claimed_failures import FailureClaim
 from paddle_matrix.inputs.bugs.judging.claimed_values import Match, Reading, read_output
+from paddle_matrix.inputs.bugs.judging.fold import ANY_SCRIPT, EVERY_SCRIPT, fold_columns
+from paddle_matrix.inputs.bugs.judging.fold import Judged as Judged
 from paddle_matrix.inputs.bugs.judging.quoted_values import agreement
-from paddle_matrix.output.tokens import Token
 from paddle_matrix.results.bug_reports import ClaimKind, PastedReport, Status
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import Cell
@@ -18,29 +16,6 @@ from paddle_matrix.scripts.source import parse_or_empty
 from paddle_matrix.vocabulary import Outcome, version_key
 
 Snippets = Sequence[tuple[PastedReport, Sequence[Cell]]]  # each script of a report, and its cells
-
-# Which status of a column's snippets counts first. One snippet is enough to show a failure, but
-# all have to print what the report quotes.
-_ANY_SNIPPET: Sequence[Status] = ("present", "unknown", "absent")
-_EVERY_SNIPPET: Sequence[Status] = ("absent", "unknown", "present")
-
-
-@dataclass(frozen=True)
-class Judged:
-    """A cell, and whether it shows the reported bug. `reading` is set for a wrong value."""
-
-    cell: Cell
-    status: Status
-    reading: Reading | None = None
-
-    @property
-    def is_right(self) -> bool:
-        """Whether it prints what the report gives as the right value."""
-        return self.reading is not None and self.reading.match is Match.EXPECTED
-
-    def doubted(self) -> "Judged":
-        """A copy in which `absent` has become `unknown`."""
-        return replace(self, status="unknown") if self.status == "absent" else self
 
 
 def judge_columns(
@@ -58,7 +33,7 @@ def judge_columns(
     # A snippet that never fails in their way is there for comparison.
     chosen = showing or range(len(snippets))
     judged = (each for n in chosen for each in _judge_failures(*snippets[n], failures[n], folder))
-    return kind, _by_column(judged, _EVERY_SNIPPET if kind == "no-error" else _ANY_SNIPPET)
+    return kind, fold_columns(judged, EVERY_SCRIPT if kind == "no-error" else ANY_SCRIPT)
 
 
 def _judge_failures(
@@ -93,7 +68,7 @@ def _values_by_column(
         every += judged if "got" in roles or judged in ever or not ever else ()
     showing = {each.cell.column for each in every if each.status == "present"}
     every = [j.doubted() if j.cell.column in showing and not j.is_right else j for j in every]
-    return _by_column(every, _EVERY_SNIPPET) | _by_column(complaints, _ANY_SNIPPET)
+    return fold_columns(every, EVERY_SCRIPT) | fold_columns(complaints, ANY_SCRIPT)
 
 
 def _judge_values(
@@ -117,7 +92,7 @@ def _seems_misread(judged: Sequence[Judged], report: PastedReport) -> bool:
     present = [each for each in judged if each.status == "present"]
     # Releases that are all to have the bug print different things, and it is not said which counts.
     printed = [each.reading.values for each in present if each.reading]
-    if not all(_agree(printed[0], other) for other in printed[1:]):
+    if not all(all(map(agreement, printed[0], other)) for other in printed[1:]):
         return True
     # It is to come only after a release that is at least as new as theirs, and is without it.
     first = min((version_key(each.cell.paddle) for each in present), default=None)
@@ -127,10 +102,6 @@ def _seems_misread(judged: Sequence[Judged], report: PastedReport) -> bool:
         if report.order_of(each.cell.paddle) in ("same", "later")
         and each.cell.outcome is Outcome.PASS
     )
-
-
-def _agree(ours: Sequence[Token], theirs: Sequence[Token]) -> bool:
-    return all(map(agreement, ours, theirs))
 
 
 def _reaches_end(reading: Reading, report: PastedReport) -> bool:
@@ -147,18 +118,10 @@ def _status(cell: Cell, match: Match, matches: set[Match], report: PastedReport)
         others: dict[Match, Status] = {Match.EXPECTED: "present", Match.SAME: "absent"}
         found = [status for other, status in others.items() if other in matches]
         return found[0] if len(found) == 1 else "unknown"
-    is_reproduced = bool(matches & {Match.SAME, Match.NEARLY})
+    is_reproduced = any(each.agrees for each in matches)
     if match is Match.EXPECTED and (is_reproduced or cell.outcome is Outcome.PASS):
         return "absent"
     # Other output may only mean that the report was misread, so something has to speak for it.
     is_supported = is_reproduced or report.order_of(cell.paddle) == "later"
     is_absent = match is Match.OTHER and is_supported and cell.outcome is Outcome.PASS
     return "absent" if is_absent else "unknown"
-
-
-def _by_column(judged: Iterable[Judged], precedence: Sequence[Status]) -> dict[Column, Judged]:
-    """For each column, the result whose status comes first in `precedence`."""
-    found: dict[Column, Judged] = {}
-    for each in sorted(judged, key=lambda each: precedence.index(each.status)):
-        found.setdefault(each.cell.column, each)
-    return found

@@ -31,7 +31,7 @@ class Quoted:
 
     @cached_property
     def values(self) -> list[Token]:
-        return _values(self._tokens)
+        return list(filter(is_value, self._tokens))
 
     @cached_property
     def words(self) -> Words:
@@ -82,7 +82,7 @@ def printed_lines(runs: Sequence[Printout]) -> list[Printed]:
     found = []
     for line, varying in varying_tokens(runs)[-_MAX_LINES:]:
         tokens = line.tokens
-        if values := _values(tokens):
+        if values := list(filter(is_value, tokens)):
             found.append(Printed(line, values, [tokens[index] for index in varying]))
     return found
 
@@ -139,11 +139,12 @@ def _best_fit(quotes: Sequence[Quoted], lines: Sequence[Printed]) -> list[tuple[
     return pairs if len(pairs) == len(quotes) else list(last)
 
 
-def _values(tokens: Sequence[Token]) -> list[Token]:
-    return [token for token in tokens if token.value or is_dtype(token.word)]
+def is_value(token: Token) -> bool:
+    """Whether a token is something that a report may complain of: numbers, or a dtype."""
+    return bool(token.value) or is_dtype(token.word)
 
 
 def _words(tokens: Sequence[Token]) -> Words:
     """A line without its punctuation, and with "" for each value."""
-    words = ("" if token.value or is_dtype(token.word) else token.word for token in tokens)
+    words = ("" if is_value(token) else token.word for token in tokens)
     return tuple(word.lower() for word in words if not word or word[0].isalnum())

@@ -1,17 +1,17 @@
-"""The answer to a bug report: on which releases the reporter's own bug shows."""
+"""The answer to a bug report: on which releases the reporter's own bug shows, and any doubt."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise, product, takewhile
 
 from paddle_matrix.axes import PADDLE, PYTHON, Axis, Column
 from paddle_matrix.axes.column import in_order
-from paddle_matrix.axes.ranges import ordered
 from paddle_matrix.config.fields import FrozenMap
 from paddle_matrix.inputs.bugs.judging.claimed_failures import missing_from_report
-from paddle_matrix.inputs.bugs.judging.judgement import Judged, Snippets, judge_columns
+from paddle_matrix.inputs.bugs.judging.fold import Judged, fold_answer, fold_releases
+from paddle_matrix.inputs.bugs.judging.fold import is_left_to_chance as is_left_to_chance
+from paddle_matrix.inputs.bugs.judging.judgement import Snippets, judge_columns
 from paddle_matrix.output.lines import lines_in
 from paddle_matrix.results.bug_reports import (
-    Answer,
     Doubt,
     PastedReport,
     ReleaseAnswer,
@@ -37,24 +37,20 @@ def reproduce(scenario: str, snippets: Snippets, folder: ResultFolder) -> Reprod
     kind, by_column = judge_columns(snippets, folder)
     needs = needed_axes(by_column, reports[0])
     releases = _nearest(by_column.values(), reports[0], needs)
-    doubt = doubt_about(releases, reports)
+    doubt = _doubt_about(releases, reports)
     in_doubt = (
-        releases if doubt not in _DOUBTS_ABOUT_ANSWER_ONLY else false_fixes(releases, reports[0])
+        releases if doubt not in _DOUBTS_ABOUT_ANSWER_ONLY else _false_fixes(releases, reports[0])
     )
     releases = [each.doubted() if each in in_doubt else each for each in releases]
-    statuses = {each.cell.paddle: each.status for each in releases}
-    answer: Answer = (
-        "not-reproduced" if "absent" in statuses.values() and not doubt else "not-checked"
-    )
     before, after = _nearest_change(releases, reports[0])
     got, expected = _quoted(releases, reports) if kind == "value" else ((), ())
     missing = (missing_from_report(each.cell) for each in releases if each.status == "unknown")
     return Reproduction(
         scenario=scenario,
-        answer="reproduced" if "present" in statuses.values() else answer,
+        answer=fold_answer(releases, is_in_doubt=doubt is not None),
         before=before,
         after=after,
-        releases=FrozenMap(statuses),
+        releases=FrozenMap({each.cell.paddle: each.status for each in releases}),
         kind=kind,
         got=got,
         expected=expected,
@@ -87,11 +83,6 @@ def needed_axes(by_column: Mapping[Column, Judged], report: PastedReport) -> _Ne
 def newest_of(needs: _NeededValues) -> dict[Axis, str]:
     """For each axis, the newest of the values with which the bug shows."""
     return {axis: max(values, key=axis.sort_key) for axis, values in needs.items()}
-
-
-def is_left_to_chance(judged: Iterable[Judged]) -> bool:
-    """Whether the bug has, in one environment, shown in some runs and not in others."""
-    return any(each.status == "present" and each.cell.flaky for each in judged)
 
 
 def closest_pair(judged: Iterable[Judged]) -> tuple[Column, Column] | None:
@@ -142,10 +133,7 @@ def _nearest(judged: Iterable[Judged], report: PastedReport, needs: _NeededValue
             cell.column.order,
         )
 
-    found: dict[str, Judged] = {}
-    for each in sorted((j if has_needs(j) else j.doubted() for j in judged), key=distance):
-        found.setdefault(each.cell.paddle, each)
-    return [found[release] for release in ordered(found)]
+    return fold_releases((j if has_needs(j) else j.doubted() for j in judged), distance)
 
 
 def _nearest_change(
@@ -181,21 +169,15 @@ def _detail(judged: Judged, folder: ResultFolder) -> ReleaseAnswer:
     lines = [each.line for each in judged.reading.lines] if judged.reading else []
     if not lines and cell.outcome is Outcome.PASS:
         lines = [line for run in folder.read_printouts(cell)[:1] for line in lines_in(run)]
-    return ReleaseAnswer(
-        release=cell.paddle,
-        status=judged.status,
-        variant=cell.variant,
-        column=cell.column.id,
-        only_differs=judged.status == "absent" and bool(judged.reading) and not judged.is_right,
-        printed=" / ".join(one_line(n.text(), _MAX_SHOWN) for n in lines[-_SHOWN_LINES:]) or None,
-    )
+    shown = (one_line(line.text(), _MAX_SHOWN) for line in lines[-_SHOWN_LINES:])
+    return judged.as_stored(printed=" / ".join(shown) or None)
 
 
 def _shortened(texts: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(one_line(text, _MAX_SHOWN) for text in texts))[:_SHOWN_LINES]
 
 
-def doubt_about(releases: Sequence[Judged], reports: Sequence[PastedReport]) -> Doubt | None:
+def _doubt_about(releases: Sequence[Judged], reports: Sequence[PastedReport]) -> Doubt | None:
     """Why the bug may not have been able to show, if it showed on none of the releases."""
     report, claim = reports[0], reports[0].claim
     if any(each.status == "present" for each in releases):
@@ -219,7 +201,7 @@ def doubt_about(releases: Sequence[Judged], reports: Sequence[PastedReport]) -> 
     return next((doubt for doubt, holds in reasons.items() if holds and absent), None)
 
 
-def false_fixes(releases: Sequence[Judged], report: PastedReport) -> list[Judged]:
+def _false_fixes(releases: Sequence[Judged], report: PastedReport) -> list[Judged]:
     """The releases that only seem to have fixed the bug.
 
     If the bug is gone by the very release on which the reporter sees it, then what went away is not

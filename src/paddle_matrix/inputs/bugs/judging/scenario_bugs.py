@@ -12,10 +12,16 @@ from paddle_matrix.axes.ranges import ordered
 from paddle_matrix.axes.selectors import parse_selector
 from paddle_matrix.config.fields import FrozenMap
 from paddle_matrix.config.header import Expectation
+from paddle_matrix.inputs.bugs.judging.fold import (
+    ANY_SCRIPT,
+    Judged,
+    fold_answer,
+    fold_columns,
+    fold_releases,
+    is_left_to_chance,
+)
 from paddle_matrix.output.lines import lines_in
 from paddle_matrix.results.bug_reports import (
-    Answer,
-    ReleaseAnswer,
     Reproduction,
     Status,
     WorkaroundCheck,
@@ -26,6 +32,10 @@ from paddle_matrix.text import listed
 from paddle_matrix.verdicts.expectations import ends_as_described
 from paddle_matrix.verdicts.output_expectations import has_printed
 from paddle_matrix.vocabulary import Device, Outcome, ScriptName
+
+# Which of a release's columns speaks for it. Unlike a script, a column that says nothing, such as
+# one that did not run, casts no doubt on the others.
+_SAYS_MOST: Sequence[Status] = ("present", "absent", "unknown")
 
 
 @dataclass(frozen=True)
@@ -107,24 +117,19 @@ def check_scenario(
     rules = [rule for bug in bugs for rule in bug.rules]
     pairs = [(bug, cell) for bug in bugs for cell in cells[bug.script.name]]
     shown_on = {cell.device for bug, cell in pairs if bug.shows_in(cell)}
-    judged = [(cell, bug.status(cell, shown_on)) for bug, cell in pairs]
-    statuses = _by_column(judged)
+    judged = [Judged(cell, bug.status(cell, shown_on)) for bug, cell in pairs]
+    by_column = fold_columns(judged, ANY_SCRIPT)
+    by_release = fold_releases(by_column.values(), lambda each: _SAYS_MOST.index(each.status))
+    statuses = {cell.column: by_column[cell.column].status for _, cell in pairs}
     present = [column for column, status in statuses.items() if status == "present"]
-    is_flaky = any(cell.flaky for cell, status in judged if status == "present")
-    details = _by_release(judged, statuses)
-    summary = BugSummary(
-        rules=rules,
-        is_flaky=is_flaky,
-        cells=[cell for cell, _ in judged],
-        statuses=statuses,
-        releases=releases,
-    )
+    is_flaky = is_left_to_chance(judged)
+    summary = _Summary(rules, is_flaky, [cell for _, cell in pairs], statuses, releases)
     return Reproduction(
         scenario=bugs[0].script.scenario,
-        answer=_answer(statuses, rules),
+        answer=fold_answer(by_release, is_in_doubt=_lacks_a_gpu(statuses, rules)),
         summary=summary.text(),
-        releases=FrozenMap({each.release: each.status for each in details}),
-        details=tuple(details),
+        releases=FrozenMap({each.cell.paddle: each.status for each in by_release}),
+        details=tuple(each.as_stored() for each in by_release),
         kind="header",
         is_flaky=is_flaky,
         workarounds=tuple(
@@ -144,12 +149,10 @@ def _bugs_of(scripts: Sequence[ScriptInfo], folder: ResultFolder) -> list[Bug]:
     return reported or expected or sourced[:1]
 
 
-def _answer(statuses: Mapping[Column, Status], rules: Sequence[Expectation]) -> Answer:
-    if "present" in statuses.values():
-        return "reproduced"
+def _lacks_a_gpu(statuses: Mapping[Column, Status], rules: Sequence[Expectation]) -> bool:
+    """Whether the bug needs a GPU, and no run on one was without it."""
     absent_on = {column.device for column, status in statuses.items() if status == "absent"}
-    lacks_a_gpu = "gpu" not in absent_on and any(rule.needs_a_gpu for rule in rules)
-    return "not-checked" if lacks_a_gpu or not absent_on else "not-reproduced"
+    return "gpu" not in absent_on and any(rule.needs_a_gpu for rule in rules)
 
 
 def _is_cured_by_an_error(rule: Expectation) -> bool:
@@ -171,37 +174,6 @@ def _is_within_reach(rule: Expectation, column: Column, any_release: bool) -> bo
         )
         for axis, patterns in rule.patterns.items()
     )
-
-
-def _by_column(judged: Iterable[tuple[Cell, Status]]) -> dict[Column, Status]:
-    """For each column: present if one script shows the bug, and absent only if it is from all."""
-    seen: dict[Column, set[Status]] = {}
-    for cell, status in judged:
-        seen.setdefault(cell.column, set()).add(status)
-    precedence = ("present", "unknown", "absent")
-    return {column: min(own, key=precedence.index) for column, own in seen.items()}
-
-
-def _by_release(
-    judged: Iterable[tuple[Cell, Status]], statuses: Mapping[Column, Status]
-) -> list[ReleaseAnswer]:
-    """For each release in order, its column that says the most.
-
-    Unlike a script, a column that says nothing, such as one that did not run, casts no doubt on
-    the others.
-    """
-    precedence = ("present", "absent", "unknown")
-    typical = (cell for cell, status in judged if status == statuses[cell.column])
-    found: dict[str, ReleaseAnswer] = {}
-    for cell in sorted(typical, key=lambda cell: precedence.index(statuses[cell.column])):
-        answer = ReleaseAnswer(
-            release=cell.paddle,
-            status=statuses[cell.column],
-            variant=cell.variant,
-            column=cell.column.id,
-        )
-        found.setdefault(cell.paddle, answer)
-    return [found[release] for release in ordered(found)]
 
 
 def _check_workaround(
@@ -226,8 +198,8 @@ def _check_workaround(
     )
 
 
-@dataclass(frozen=True, kw_only=True)
-class BugSummary:
+@dataclass(frozen=True)
+class _Summary:
     """What is known of one scenario's bug, to be put into words."""
 
     rules: Sequence[Expectation]  # how and where the bug shows, by the header
@@ -242,7 +214,8 @@ class BugSummary:
         return " ".join(sentences) or "No run shows whether the bug is there."
 
     def _where_it_shows(self) -> Iterator[str]:
-        shows = f"It shows{' in some runs' * self.is_flaky} on {self._where('present')}"
+        lead = "It shows in some runs" if self.is_flaky else "It shows"
+        shows = f"{lead} on {self._where('present')}"
         absent = self._where("absent")
         yield f"{shows}, and not on {absent}." if absent else f"{shows}."
         if all(r.outcome is Outcome.ERROR and not r.names_a_failure for r in self.rules):
@@ -252,6 +225,13 @@ class BugSummary:
         ran = [cell for cell in self.cells if cell.outcome is not Outcome.NOT_RUN]
         if absent := self._where("absent"):
             yield f"It does not show on {absent}."
+        yield from self._what_was_lacking(ran, is_ever_absent=bool(absent))
+        undecided = (cell for cell in ran if self.statuses[cell.column] == "unknown")
+        stopped = [cell.column for cell in undecided if cell.outcome is not Outcome.PASS]
+        if stopped and self.rules:
+            yield f"On {self._describe(stopped)} the script fails in another way."
+
+    def _what_was_lacking(self, ran: Sequence[Cell], is_ever_absent: bool) -> Iterator[str]:
         if not self.cells:
             yield "The script that shows it was left out, or has changed since it ran."
         elif missed := self._rules_not_tried(ran):
@@ -259,16 +239,12 @@ class BugSummary:
             yield f"The bug is known {places}, and no such environment ran."
         elif not ran:
             yield "The script did not run."
-        elif not absent and any("cpu-place" in cell.adaptations for cell in ran):
+        elif not is_ever_absent and any("cpu-place" in cell.adaptations for cell in ran):
             yield "The script would use a GPU, and ran only on the CPU."
-        elif not self.rules and not absent:
+        elif not self.rules and not is_ever_absent:
             yield "The header does not say how the bug shows: add `reported` to it."
         elif not self.rules and all(cell.device == "cpu" for cell in ran):
             yield "Nothing ran on a GPU."
-        undecided = (cell for cell in ran if self.statuses[cell.column] == "unknown")
-        stopped = [cell.column for cell in undecided if cell.outcome is not Outcome.PASS]
-        if stopped and self.rules:
-            yield f"On {self._describe(stopped)} the script fails in another way."
 
     def _rules_not_tried(self, ran: Sequence[Cell]) -> list[Expectation]:
         """All rules if no run was where any of them says, or else those that lacked a GPU."""

@@ -1,0 +1,76 @@
+"""Folds what each cell shows of a bug into columns, then releases, then one answer.
+
+A cell's status is `present`, `absent` or `unknown`: whether the reported bug itself shows in it.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from paddle_matrix.axes import Column
+from paddle_matrix.axes.ranges import ordered
+from paddle_matrix.inputs.bugs.judging.claimed_values import Match, Reading
+from paddle_matrix.results.bug_reports import Answer, ReleaseAnswer, Status
+from paddle_matrix.results.model import Cell
+
+# Which status of a column's scripts counts first. One script is enough to show a failure, but all
+# have to print what a report quotes.
+ANY_SCRIPT: Sequence[Status] = ("present", "unknown", "absent")
+EVERY_SCRIPT: Sequence[Status] = ("absent", "unknown", "present")
+
+
+@dataclass(frozen=True)
+class Judged:
+    """A cell, and whether it shows the reported bug. `reading` is set for a wrong value."""
+
+    cell: Cell
+    status: Status
+    reading: Reading | None = None
+
+    @property
+    def is_right(self) -> bool:
+        """Whether it prints what the report gives as the right value."""
+        return self.reading is not None and self.reading.match is Match.EXPECTED
+
+    def doubted(self) -> "Judged":
+        """A copy in which `absent` has become `unknown`."""
+        return replace(self, status="unknown") if self.status == "absent" else self
+
+    def as_stored(self, printed: str | None = None) -> ReleaseAnswer:
+        return ReleaseAnswer(
+            release=self.cell.paddle,
+            status=self.status,
+            variant=self.cell.variant,
+            column=self.cell.column.id,
+            only_differs=self.status == "absent" and bool(self.reading) and not self.is_right,
+            printed=printed,
+        )
+
+
+def fold_columns(judged: Iterable[Judged], precedence: Sequence[Status]) -> dict[Column, Judged]:
+    """For each column, the cell whose status comes first in `precedence`."""
+    found: dict[Column, Judged] = {}
+    for each in sorted(judged, key=lambda each: precedence.index(each.status)):
+        found.setdefault(each.cell.column, each)
+    return found
+
+
+def fold_releases(columns: Iterable[Judged], rank: Callable[[Judged], Any]) -> list[Judged]:
+    """For each release in order, its column with the lowest `rank`."""
+    found: dict[str, Judged] = {}
+    for each in sorted(columns, key=rank):
+        found.setdefault(each.cell.paddle, each)
+    return [found[release] for release in ordered(found)]
+
+
+def fold_answer(releases: Iterable[Judged], is_in_doubt: bool) -> Answer:
+    """The answer for all releases. With `is_in_doubt`, runs without the bug prove nothing."""
+    statuses = {each.status for each in releases}
+    if "present" in statuses:
+        return "reproduced"
+    return "not-reproduced" if "absent" in statuses and not is_in_doubt else "not-checked"
+
+
+def is_left_to_chance(judged: Iterable[Judged]) -> bool:
+    """Whether the bug has, in one environment, shown in some runs and not in others."""
+    return any(each.status == "present" and each.cell.flaky for each in judged)
