@@ -2,13 +2,16 @@
 
 import ast
 import copy
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from paddle_matrix.inputs.bugs.reading.extraction.names import usage_in
-from paddle_matrix.inputs.bugs.reading.importable import ALWAYS_THERE, OTHER_FRAMEWORKS
 from paddle_matrix.scripts.source import parse
 
+# Reporters compare with these. They are too large to install for that.
+OTHER_FRAMEWORKS = {"torch", "torchvision", "torchaudio", "tensorflow", "keras", "jax", "mindspore"}
+ALWAYS_THERE = {*sys.stdlib_module_names, "paddle", "numpy", "setuptools", "google"}
 _BLOCKS = ("body", "orelse", "finalbody", "handlers")
 
 
@@ -43,9 +46,7 @@ class _Cutter:
 
     def __init__(self, used: set[str]) -> None:
         self._used = used
-        self._other_names: set[str] = (
-            set()
-        )  # the names that now hold something of another framework
+        self._other_names: set[str] = set()  # that now hold something of another framework
         self._paddle_names: set[str] = set()
         self.replacements: dict[ast.stmt, str | None] = {}
         self.modules: set[str] = set()
@@ -80,8 +81,7 @@ class _Cutter:
 
     def _cut_definition(self, node: ast.FunctionDef | ast.ClassDef) -> None:
         """Leave out a definition that has nothing of Paddle's, or else cut its statements."""
-        usage = usage_in(node)
-        free = usage.reads - usage.binds
+        free = usage_in(node).free
         if _header_reads(node) & self._other_names or (
             free & self._other_names and not free & self._paddle_names
         ):
@@ -89,10 +89,8 @@ class _Cutter:
             return
         outer = self._other_names, self._paddle_names
         parameters = {each.arg for each in ast.walk(node) if isinstance(each, ast.arg)}
-        self._other_names, self._paddle_names = (
-            self._other_names - parameters,
-            self._paddle_names | parameters,
-        )
+        self._other_names = self._other_names - parameters
+        self._paddle_names = self._paddle_names | parameters
         self.cut(node.body)
         self._other_names, self._paddle_names = outer
         self._bind({node.name}, self._paddle_names if free & self._paddle_names else set())
@@ -140,14 +138,15 @@ def _header_reads(node: ast.AST) -> set[str]:
 
 
 def with_replacements(source: str, replacements: Mapping[ast.stmt, str | None]) -> str:
-    """`source` with each of these statements replaced by one line of code, or commented out."""
+    """`source` with each of these statements replaced by one line of code, or commented out.
+
+    Every other line keeps its number.
+    """
     lines = [line.encode() for line in source.split("\n")]  # columns count bytes
     for node in sorted(replacements, key=lambda node: (-node.lineno, -node.col_offset)):
         decorators = getattr(node, "decorator_list", ())
-        first, last = (
-            min(each.lineno for each in (node, *decorators)) - 1,
-            (node.end_lineno or 1) - 1,
-        )
+        first = min(each.lineno for each in (node, *decorators)) - 1
+        last = (node.end_lineno or 1) - 1
         before, after = lines[first][: node.col_offset], lines[last][node.end_col_offset :]
         new, old = replacements[node], lines[first : last + 1]
         if new is None and not before.strip() and not after.lstrip().startswith(b";"):
@@ -156,8 +155,6 @@ def with_replacements(source: str, replacements: Mapping[ast.stmt, str | None]) 
             comments[0] = comments[0].replace(b"# ", b"pass  # " if before else b"# ", 1)
             lines[first : last + 1] = comments
         else:
-            lines[first : last + 1] = [
-                before + (new or "pass").encode() + after,
-                *[b""] * (last - first),
-            ]
+            statement = before + (new or "pass").encode() + after
+            lines[first : last + 1] = [statement, *[b""] * (last - first)]
     return b"\n".join(lines).decode()

@@ -5,18 +5,17 @@ from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from paddle_matrix.inputs.bugs.reading.extraction.logical_lines import mask_strings
+from paddle_matrix.inputs.bugs.reading.extraction.logical_lines import PROMPT, comment_in
 from paddle_matrix.inputs.bugs.reading.extraction.regions import Region, regions
 
 PassageKind = Literal["prose", "comment", "output"]
 
-# An interpreter's prompt: `>>>` or `In [3]:`.
-_PROMPT = re.compile(r"\s*(?:>>>|In ?\[[\d ]{0,5}\]:)")
+_PROMPT = re.compile(rf"\s*{PROMPT}")
 # The label of a notebook's output: `Out[3]: `.
 _OUT_LABEL = re.compile(r"^\s*Out ?\[\d{1,5}\]: ?")
 # A heading: `## Output`, or a line in bold.
 _HEADING = re.compile(r"#{1,6} |\*\*[^*]{1,60}\*\*:?$")
-MAX_TEXT = 60_000  # characters; what a reporter claims stands near the top
+_MAX_TEXT = 60_000  # characters; what a reporter claims stands near the top
 _MAX_HEADING = 50  # a longer one is a sentence, which does not speak for its whole section
 _TRIPLE_QUOTES = ("'''", '"""')
 
@@ -42,19 +41,18 @@ def passages_in(report: Sequence[str], code: Container[int]) -> list[Passage]:
     passages: list[Passage] = []
     heading = lead = ""
     title = next((number for number, line in enumerate(report, 1) if line.strip()), 0)
-    room = MAX_TEXT
+    room = _MAX_TEXT
     for region in regions(report):
         for number, kind, line, under in _labelled(region, code):
-            room -= (len(line) + 1) * bool(kind)
-            if room < 0:
-                return passages
             if kind is None:
                 lead = ""
                 continue
+            room -= len(line) + 1
+            if room < 0:
+                return passages
             last = passages[-1] if passages else None
-            if not (last and (last.kind, last.first + len(last.lines)) == (kind, number)) or (
-                under == number
-            ):
+            follows = last and (last.kind, last.first + len(last.lines)) == (kind, number)
+            if not follows or under == number:
                 passages.append(Passage(kind, number, under, heading, lead))
             passages[-1].lines.append(line)
             if kind == "prose" and line.strip():
@@ -79,22 +77,28 @@ def _labelled(
         elif in_string:
             yield number, "output", line, None
         elif number in code or _PROMPT.match(line):
-            under, in_session = (
-                number,
-                bool(_PROMPT.match(line)) or (in_session and "..." in line[:12]),
-            )
+            under, in_session = number, _is_typed_at_prompt(line, in_session)
             yield number, None, line, None
-            if comment := line[len(mask_strings(line)[0]) :]:
+            if comment := comment_in(line):
                 yield number, "comment", comment[1:], number
         elif not stripped:
             if is_fenced and (in_session or not has_code):
                 yield number, "output", line, under
             else:
                 under, in_session = None, False
-        elif stripped[0] in "#＃" and (has_code or (under and not stripped.startswith("##"))):
+        elif _is_comment(stripped, has_code, under):
             yield number, "comment", stripped[1:], under
         elif is_fenced or in_session or _OUT_LABEL.match(line):
             yield number, "output", _OUT_LABEL.sub("", line), under if in_session else None
         else:
             under = None
             yield number, "prose", line, None
+
+
+def _is_typed_at_prompt(line: str, in_session: bool) -> bool:
+    return bool(_PROMPT.match(line)) or (in_session and "..." in line[:12])
+
+
+def _is_comment(line: str, amid_code: bool, under: int | None) -> bool:
+    """Whether a line is a comment on code, and not a heading."""
+    return line[0] in "#＃" and (amid_code or (bool(under) and not line.startswith("##")))

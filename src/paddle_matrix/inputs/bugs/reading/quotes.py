@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Literal
 
+from paddle_matrix.inputs.bugs.judging.quoted_lines import is_value
 from paddle_matrix.inputs.bugs.reading.passages import Passage
 from paddle_matrix.logs.cleaning import PLAIN_PUNCTUATION
 from paddle_matrix.output.diagnostics import without_diagnostics
-from paddle_matrix.output.tokens import Token, is_dtype, lines_of
+from paddle_matrix.output.tokens import Token, lines_of
 from paddle_matrix.results.bug_reports import Quote
 
 QuoteRole = Literal["got", "expected"]
@@ -103,43 +105,56 @@ def quotes_in(
     """
     text = passage.text[:_MAX_PASSAGE].translate(PLAIN_PUNCTUATION)
     text = _NOT_FINITE.sub(lambda match: (match[1] or match[2]).lower(), text)
-    role = "got" if passage.kind == "prose" else role_of(passage, contrasts_devices)
     if any(map(_TABLE_RULE.fullmatch, passage.lines)):
         yield from _table_quotes(text.split("\n"), contrasts_devices)
         return
-    lead, end = passage.lead, 0
     text = _LOGGED_WARNING.sub("", without_diagnostics(text))
-    for tokens in lines_of(text):
-        start, end = max(end, text.rfind("\n", 0, tokens[0].start) + 1), tokens[-1].end
-        line = text[start:end].strip()
-        values = [token for token in tokens if token.value or is_dtype(token.word)]
-        if not values or len(line) > _MAX_QUOTE or _LOG_LINE.match(line):
-            lead = line
-            if passage.kind == "comment" or (line.endswith(":") and passage.kind == "output"):
-                role = _role_in(_last_clause(line.rstrip(":")), contrasts_devices) or role
-            continue
-        if passage.kind == "prose":
-            role = role_of(Passage("prose", 0, None, passage.heading, lead), contrasts_devices)
+    for start, tokens, role in _lines_with_values(passage, text, contrasts_devices):
+        line = text[start : tokens[-1].end].strip()
         own = "expected" if _OTHER_LIBRARYS_OUTPUT.search(line) else role
         is_whole = _may_be_output(passage, tokens, script_line)
         if is_whole:
             yield Quote(text=line, role=own, is_line=True, script_line=script_line)
-        for token in values:
-            clause = _last_clause(text[start : token.start][-200:])
+        position = start
+        for token in filter(is_value, tokens):
+            before, position = text[position : token.start][-200:], token.end
+            clause = _last_clause(before)
             is_first = token is tokens[0] and script_line is not None
-            if _is_introduced(token, clause, text) or is_first:
-                # "According to the docs, it is 2" gives the role in the clause before.
-                sentence = _SENTENCE_END.split(text[start : token.start][-200:])[-1]
-                is_praised = _PRAISES.match(text, token.end) or _WORKS.search(sentence)
-                said = _role_in(clause, contrasts_devices)
-                said = "expected" if is_praised and not _COMPLAINS.search(clause) else said
+            if is_first or _is_introduced(token, clause, text):
+                is_praised = _is_praised(token, before, text)
+                said = "expected" if is_praised else _role_in(clause, contrasts_devices)
                 yield Quote(
                     text=re.sub(r"(?<=[fn])\.$", "", text[token.start : token.end]),
                     role=said or (own if is_whole or is_first else "got"),
                     script_line=script_line,
                     is_shape=bool(_SHAPE.search(clause)),
                 )
-            start = token.end
+
+
+def _lines_with_values(
+    passage: Passage, text: str, contrasts_devices: bool
+) -> Iterator[tuple[int, list[Token], QuoteRole]]:
+    """Yield where each such line starts, its tokens, and the role that the words above give it."""
+    role, lead, end = role_of(passage, contrasts_devices), passage.lead, 0
+    for tokens in lines_of(text):
+        start, end = max(end, text.rfind("\n", 0, tokens[0].start) + 1), tokens[-1].end
+        line = text[start:end].strip()
+        if not any(map(is_value, tokens)) or len(line) > _MAX_QUOTE or _LOG_LINE.match(line):
+            lead = line
+            if passage.kind == "comment" or (line.endswith(":") and passage.kind == "output"):
+                role = _role_in(_last_clause(line.rstrip(":")), contrasts_devices) or role
+        elif passage.kind == "prose":
+            yield start, tokens, role_of(replace(passage, lead=lead), contrasts_devices)
+        else:
+            yield start, tokens, role
+
+
+def _is_praised(token: Token, before: str, text: str) -> bool:
+    """Whether the words around a value give it as a good one."""
+    # "According to the docs, it is 2" says so in the clause before.
+    sentence = _SENTENCE_END.split(before)[-1]
+    is_good = _PRAISES.match(text, token.end) or _WORKS.search(sentence)
+    return bool(is_good) and not _COMPLAINS.search(_last_clause(before))
 
 
 def _table_quotes(lines: Sequence[str], contrasts_devices: bool) -> Iterator[Quote]:

@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from paddle_matrix.inputs.bugs.judging.claimed_failures import names_a_failure
 from paddle_matrix.inputs.bugs.reading.claims import contrasts_devices
 from paddle_matrix.inputs.bugs.reading.extraction.programs import Snippet
 from paddle_matrix.inputs.bugs.reading.importable import packages_to_supply
@@ -26,15 +27,13 @@ def prepare(
 ) -> Iterator[PastedReport]:
     """Yield `report` for each snippet, completed with its code, its edits and its quotes."""
     ends = sorted(max(snippet.report_lines) for snippet in snippets)
+    contrasts = contrasts_devices(report.claim)
     for snippet in snippets:
         own = [passage for passage in passages if _belongs(passage, snippet, ends)]
         paddle_part = without_other_frameworks(snippet.source)
         tree = parse(paddle_part.source)
-        quotes = list(
-            islice(_quotes(own, snippet, tree, contrasts_devices(report.claim)), _MAX_QUOTES)
-        )
-        failure = report.said.failure
-        shown = [] if failure.exception or failure.location else _to_display(tree, quotes)
+        quotes = list(islice(_quotes(own, snippet, tree, contrasts), _MAX_QUOTES))
+        shown = [] if names_a_failure(report.said.failure) else _to_display(tree, quotes)
         prints = {node: f"print(repr({ast.unparse(node.value)}))" for node in shown}
         yield report.model_copy(
             update={

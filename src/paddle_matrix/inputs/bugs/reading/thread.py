@@ -80,5 +80,6 @@ def read_thread(text: str) -> Thread:
         # Code stands only within a post, so a header after it starts the next.
         is_title = not written and line.startswith(("# ", "title:\t"))
         is_code = ("import " in line or "```" in line) and not is_title
-        written += _LINES_ABOVE_A_POST * is_code + bool(line.strip())
+        if line.strip():
+            written += _LINES_ABOVE_A_POST + 1 if is_code else 1
     return Thread(*("\n".join(view) for view in (opening, reporters, lines)))

@@ -50,7 +50,8 @@ _PYTHON2_PRINT = re.compile(r"(\s*+)print(?: ++|(?=[\"']))([^\s(=].*)", re.DOTAL
 _CLAUSE_PREFIXES = {"elif": "if 1: pass\n", "else": "if 1: pass\n"}
 _CLAUSE_PREFIXES |= {"except": "try: pass\n", "finally": "try: pass\n"}
 # An interpreter's prompt: `>>> ` or `In [3]: `.
-_PROMPT = re.compile(r"\s{0,8}(?:>>> ?|In ?\[[\d ]{0,5}\]: ?)")
+PROMPT = r"(?:>>>|In ?\[[\d ]{0,5}\]:)"
+_PROMPT = re.compile(rf"\s{{0,8}}{PROMPT} ?")
 # The prompt of a statement's later lines: `... ` or `...: `.
 _CONTINUATION = re.compile(r"\s{0,8}\.\.\.:?(?: |$)")
 # HTML tags at either end of a line: `<pre><code>` or `<br/>`.
@@ -108,6 +109,16 @@ def mask_strings(line: str, open_quote: str = "") -> tuple[str, str]:
             return "".join(kept) + '"', match[0][0]  # a backslash continues the string
 
 
+def comment_in(line: str) -> str:
+    """Return the comment that ends the line, with its sign, or ""."""
+    return line[len(mask_strings(line)[0]) :]
+
+
+def opens_suite(line: str) -> bool:
+    """Return whether the line's code ends in a colon, so that an indented body follows."""
+    return mask_strings(line)[0].rstrip().endswith(":")
+
+
 def bracket_balance(code: str) -> int:
     """Return how many more brackets the code opens than it closes. Mask its strings first."""
     return sum(map(code.count, "([{")) - sum(map(code.count, ")]}"))
@@ -150,9 +161,11 @@ def _parse_alone(statement: str) -> ast.Module | None:
     it.
     """
     word = re.split(r"\W", statement, maxsplit=1)[0]
-    is_header = mask_strings(statement.rpartition("\n")[2])[0].rstrip().endswith(":")
-    closing = "\n pass" * is_header + "\nfinally: pass" * (word == "try")
-    closing += "\ndef _(): pass" * statement.startswith("@")
+    closing = "\n pass" if opens_suite(statement.rpartition("\n")[2]) else ""
+    if word == "try":
+        closing += "\nfinally: pass"
+    elif statement.startswith("@"):
+        closing += "\ndef _(): pass"
     try:
         tree = parse(_CLAUSE_PREFIXES.get(word, "") + statement + closing)
     except SyntaxError:

@@ -5,9 +5,9 @@ import builtins
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from paddle_matrix.scripts.source import name_bound_by
+from paddle_matrix.scripts.source import Definition, name_bound_by
 
-BUILT_IN = {*dir(builtins), "__file__", "__builtins__", "__class__"} - {"_"}
+_BUILT_IN = {*dir(builtins), "__file__", "__builtins__", "__class__"} - {"_"}
 _DYGRAPH = "paddle.fluid.dygraph"
 _LAYERS = "BatchNorm Conv2D Conv2DTranspose Conv3D Dropout Embedding GroupNorm Layer LayerNorm"
 _LAYERS += " Linear Sequential"
@@ -40,8 +40,7 @@ _IMPORTS = {
 }
 _SINCE_2_0 = {name: f"from paddle.nn import {name}" for name in _LAYERS.split()}
 _SINCE_2_0 |= {"nn": "import paddle.nn as nn", "ParamAttr": "from paddle import ParamAttr"}
-_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 
 
 def usual_import(name: str, uses_fluid: bool = True) -> str | None:
@@ -50,11 +49,6 @@ def usual_import(name: str, uses_fluid: bool = True) -> str | None:
     Some names, such as `nn`, come from another module in scripts that use the `fluid` API.
     """
     return (None if uses_fluid else _SINCE_2_0.get(name)) or _IMPORTS.get(name)
-
-
-def is_predefined(name: str) -> bool:
-    """Return whether the name is a built-in, or one whose import can be added."""
-    return name in BUILT_IN or name in _IMPORTS
 
 
 @dataclass
@@ -66,6 +60,16 @@ class Usage:
     imports: set[str] = field(default_factory=set)  # `*` stands for a star import
     definitions: set[str] = field(default_factory=set)
     attributes: set[str] = field(default_factory=set)
+
+    @property
+    def free(self) -> set[str]:
+        """The names that it reads and does not bind."""
+        return self.reads - self.binds
+
+    @property
+    def undefined(self) -> set[str]:
+        """The free names that are neither built in, nor such that their import can be added."""
+        return {name for name in self.free if name not in _BUILT_IN and name not in _IMPORTS}
 
     def update(self, other: "Usage") -> None:
         """Add all the names of `other`."""
@@ -81,7 +85,7 @@ def usage_in(tree: ast.AST) -> Usage:
         usage.reads.update(name.id for name in _read_by(node))
         if isinstance(node, ast.alias):
             usage.imports.update(_bound_by(node))
-        elif isinstance(node, _DEFINITIONS):
+        elif isinstance(node, Definition):
             usage.definitions.add(node.name)
         elif isinstance(node, ast.Attribute):
             usage.attributes.add(node.attr)
@@ -124,9 +128,9 @@ def names_in(statement: ast.stmt) -> Names:
     for place, node in _module_scope_nodes(statement):
         events += ((place, True, name, 0) for name in _bound_by(node))
         reads = _read_by(node)
-        if isinstance(node, _COMPREHENSIONS):
+        if isinstance(node, _Comprehension):
             reads = _free_in(node)
-        elif isinstance(node, (*_DEFINITIONS, ast.Lambda)):
+        elif isinstance(node, Definition | ast.Lambda):
             names.later |= {name.id: name.lineno for name in reversed(_free_in(node))}
             names.binds.update(_globals_in(node))
             heads = [*getattr(node, "bases", ()), *getattr(node, "decorator_list", ())]
@@ -135,9 +139,9 @@ def names_in(statement: ast.stmt) -> Names:
     for _, binds, name, line in sorted(events):
         if binds:
             names.binds.add(name)
-        elif name not in names.binds and name not in BUILT_IN:
+        elif name not in names.binds and name not in _BUILT_IN:
             names.now.setdefault(name, line)
-    names.later = {name: line for name, line in names.later.items() if name not in BUILT_IN}
+    names.later = {name: line for name, line in names.later.items() if name not in _BUILT_IN}
     return names
 
 
@@ -151,7 +155,7 @@ def _module_scope_nodes(statement: ast.stmt) -> Iterator[tuple[tuple[int, int], 
         elif isinstance(node, ast.withitem):
             place = node.context_expr.lineno, node.context_expr.col_offset
         yield place, node
-        if not isinstance(node, (*_DEFINITIONS, ast.Lambda, *_COMPREHENSIONS)):
+        if not isinstance(node, Definition | ast.Lambda | _Comprehension):
             pending += ((place, child) for child in ast.iter_child_nodes(node))
 
 

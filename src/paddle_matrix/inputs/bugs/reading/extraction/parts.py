@@ -7,16 +7,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from paddle_matrix.inputs.bugs.reading.extraction.blocks import (
-    CodeBlock,
-    Unrecoverable,
+from paddle_matrix.inputs.bugs.reading.extraction.blocks import CodeBlock, Unrecoverable
+from paddle_matrix.inputs.bugs.reading.extraction.logical_lines import opens_suite
+from paddle_matrix.inputs.bugs.reading.extraction.names import Names, Usage, names_in, usage_in
+from paddle_matrix.inputs.bugs.reading.extraction.regions import (
+    NumberedLine,
     dedented,
+    indentation,
     text_of,
 )
-from paddle_matrix.inputs.bugs.reading.extraction.logical_lines import mask_strings
-from paddle_matrix.inputs.bugs.reading.extraction.names import Names, Usage, names_in, usage_in
-from paddle_matrix.inputs.bugs.reading.extraction.regions import NumberedLine, indentation
-from paddle_matrix.scripts.source import parse
+from paddle_matrix.scripts.source import Definition, parse
 
 # A name that no code can spell, through which `unittest.main()` asks for the test cases.
 TEST_CASES = "<test cases>"
@@ -88,7 +88,7 @@ def join_suites(blocks: Sequence[CodeBlock]) -> Iterator[list[NumberedLine]]:
             yield from [lines] if lines else []
             lines, margin = [], len(indentation(first))
         lines += block.lines
-        is_open = len(indentation(last)) > margin or mask_strings(last)[0].rstrip().endswith(":")
+        is_open = len(indentation(last)) > margin or opens_suite(last)
     yield from [lines] if lines else []
 
 
@@ -151,7 +151,7 @@ def _role(statement: ast.stmt, text: str) -> Role:
     """Classify a top-level statement, whose first line is `text`."""
     if isinstance(statement, ast.Import | ast.ImportFrom):
         return Role.IMPORT
-    if isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+    if isinstance(statement, Definition):
         return Role.DEFINITION
     if not isinstance(statement, ast.Expr | ast.Assign):
         return Role.ACTION
@@ -185,7 +185,7 @@ class _Group:
         self.places[part] = min(line, part.line, self.places.get(part, line))
 
 
-def has_action(block: Sequence[ScriptPart]) -> bool:
+def _has_action(block: Sequence[ScriptPart]) -> bool:
     """Return whether the block does more than import, define and configure."""
     return any(part.role is Role.ACTION for part in block)
 
@@ -197,7 +197,7 @@ def group_parts(blocks: Sequence[Sequence[ScriptPart]]) -> list[list[ScriptPart]
     """
     groups: list[_Group] = []
     binders = [_parts_by_name(block) for block in blocks]
-    for index in (index for index, block in enumerate(blocks) if has_action(block)):
+    for index in (index for index, block in enumerate(blocks) if _has_action(block)):
         group = _with_dependencies(index, blocks, binders)
         if groups and _shares_hidden_state(groups[-1].places, blocks[index]):
             group.blocks |= groups[-1].blocks
@@ -246,7 +246,7 @@ def _with_dependencies(
     that whole block.
     """
     own, group = blocks[index], _Group({index})
-    is_active = [has_action(block) for block in blocks]
+    is_active = [_has_action(block) for block in blocks]
     preamble = [
         part
         for block, is_acting in zip(blocks[:index], is_active, strict=False)
@@ -283,9 +283,8 @@ def _shares_hidden_state(earlier: Iterable[ScriptPart], block: Sequence[ScriptPa
     """
     used = _identifiers(block)
     if "Executor" in used and not used & _BUILDS_A_GRAPH:
-        return not any(part.role is Role.IMPORT for part in block) or "run" not in _identifiers(
-            earlier
-        )
+        has_imports = any(part.role is Role.IMPORT for part in block)
+        return not has_imports or "run" not in _identifiers(earlier)
     saves_its_own = any(map(_SAVES.fullmatch, used))
     loads = any(map(_LOADS.fullmatch, used)) and not saves_its_own
     return loads and any(map(_SAVES.fullmatch, _identifiers(earlier)))

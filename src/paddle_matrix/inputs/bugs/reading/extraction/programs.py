@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import dropwhile
 
-from paddle_matrix.inputs.bugs.reading.extraction.asides import without_changes, without_mentions
-from paddle_matrix.inputs.bugs.reading.extraction.blocks import LEFT_OUT, Unrecoverable, text_of
+from paddle_matrix.inputs.bugs.reading.extraction.blocks import LEFT_OUT, Unrecoverable
+from paddle_matrix.inputs.bugs.reading.extraction.mentions import without_changes, without_mentions
 from paddle_matrix.inputs.bugs.reading.extraction.names import usual_import
 from paddle_matrix.inputs.bugs.reading.extraction.parts import (
     TEST_CASES,
@@ -17,7 +17,7 @@ from paddle_matrix.inputs.bugs.reading.extraction.parts import (
     parts_of,
     unbound_names,
 )
-from paddle_matrix.inputs.bugs.reading.extraction.regions import report_lines
+from paddle_matrix.inputs.bugs.reading.extraction.regions import report_lines, text_of
 from paddle_matrix.inputs.bugs.reading.extraction.scanner import find_blocks
 
 MAX_BLOCKS = 100
@@ -51,28 +51,32 @@ def extract_programs(text: str) -> list[Snippet]:
     report = report_lines(text)
     found = list(without_mentions(find_blocks(report), report))
     if len(found) > MAX_BLOCKS:
-        raise Unrecoverable(
-            found[MAX_BLOCKS].lines[0][0], f"there are over {MAX_BLOCKS} blocks of code"
-        )
+        line = found[MAX_BLOCKS].lines[0][0]
+        raise Unrecoverable(line, f"there are over {MAX_BLOCKS} blocks of code")
     every, found = found, list(without_changes(found, report))
     alternatives = tuple(block.code[0][0] for block in every if block not in found)
-    blocks = [parts_of(lines) for lines in join_suites(found)]
-    groups = group_parts(blocks)
-    # Beside a snippet that uses Paddle, one that does not is a comparison, such as PyTorch's way.
-    chosen = [group for group in groups if _uses_paddle(group)]
-    if not chosen and (calls := _obvious_calls(blocks, len(report))):
-        with_calls = group_parts([*blocks[:-1], [*blocks[-1], *calls]])
-        chosen = [group for group in with_calls if _uses_paddle(group)]
-    if not chosen:
-        parts = [part for block in blocks for part in block]
-        _refuse_if_never_called(parts)
-        # An import can be the whole of a bug.
-        is_worth_running = any(part.role in (Role.IMPORT, Role.SETTING) for part in parts)
-        chosen = groups or [parts] * is_worth_running
+    chosen = _worth_running([parts_of(lines) for lines in join_suites(found)], len(report))
     repaired = {number for block in found for number in block.repaired}
     programs = (_program(group, repaired, len(report)) for group in chosen)
     distinct = {program.source: program for program in programs}.values()
     return [replace(program, alternatives=alternatives) for program in distinct]
+
+
+def _worth_running(blocks: list[list[ScriptPart]], last_line: int) -> list[list[ScriptPart]]:
+    """Return the parts of each program to run. `last_line` is the report's."""
+    groups = group_parts(blocks)
+    # Beside a snippet that uses Paddle, one that does not is a comparison, such as PyTorch's way.
+    chosen = list(filter(_uses_paddle, groups))
+    if not chosen and (calls := _obvious_calls(blocks, last_line)):
+        chosen = list(filter(_uses_paddle, group_parts([*blocks[:-1], [*blocks[-1], *calls]])))
+    if chosen:
+        return chosen
+    parts = [part for block in blocks for part in block]
+    _refuse_if_never_called(parts)
+    # An import can be the whole of a bug.
+    if not groups and any(part.role in (Role.IMPORT, Role.SETTING) for part in parts):
+        return [parts]
+    return groups
 
 
 def _reachable(parts: Sequence[ScriptPart], roles: set[Role]) -> list[ScriptPart]:
@@ -138,7 +142,7 @@ def _program(parts: Sequence[ScriptPart], repaired: set[int], last_line: int) ->
     body = [
         (number, line)
         for part in parts
-        if not part.code.startswith("from __future__ ")
+        if part not in futures
         for number, line in part.lines
         if not _CODING_LINE.match(line)
     ]
@@ -146,7 +150,7 @@ def _program(parts: Sequence[ScriptPart], repaired: set[int], last_line: int) ->
     source = "\n\n".join(filter(None, [head, text_of(body).strip("\n")])) + "\n"
     numbers = {number for part in parts for number, _ in part.lines}
     written = [number for number, _ in dropwhile(lambda line: not line[1], body)]
-    origins = [0] * (head.count("\n") + 2) * bool(head) + written
+    origins = [0] * (head.count("\n") + 2) + written if head else written
     called = tuple(line for number, line in body if number > last_line)
     return Snippet(source, tuple(added), tuple(sorted(repaired & numbers)), tuple(origins), called)
 

@@ -3,16 +3,16 @@
 import ast
 import keyword
 import re
-from collections.abc import Container
 from enum import Enum, auto
 
 from paddle_matrix.inputs.bugs.reading.extraction.logical_lines import (
     LogicalLine,
     bracket_balance,
+    comment_in,
     mask_strings,
     starts_statement,
 )
-from paddle_matrix.inputs.bugs.reading.extraction.names import is_predefined, usage_in
+from paddle_matrix.inputs.bugs.reading.extraction.names import usage_in
 
 # A sign of a sentence, in a line whose strings and comment are masked.
 _SENTENCE = re.compile(
@@ -101,7 +101,7 @@ class Nearness(Enum):
     IN_SUITE = auto()
 
 
-def is_output(node: ast.stmt, known: Container[str]) -> bool:
+def is_output(node: ast.stmt, known: set[str]) -> bool:
     """Return whether a statement is output or prose that parses by chance.
 
     Examples are `array([1.])`, `dtype: float32` and `谢谢`. `known` holds the names bound so far.
@@ -111,7 +111,7 @@ def is_output(node: ast.stmt, known: Container[str]) -> bool:
     if isinstance(node, ast.Expr) and isinstance(node.value, ast.Name):
         return node.value.id not in known
     usage = usage_in(node)
-    if any(not name.isascii() and name not in known for name in usage.reads - usage.binds):
+    if any(not name.isascii() and name not in known for name in usage.free):
         return True
     if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
         if getattr(node.value.func, "attr", "") == "Size":  # a shape, as PyTorch prints it
@@ -121,29 +121,32 @@ def is_output(node: ast.stmt, known: Container[str]) -> bool:
     return False
 
 
-def is_prose(statement: LogicalLine, known: Container[str], place: Nearness) -> bool:
+def is_prose(statement: LogicalLine, known: set[str], nearness: Nearness) -> bool:
     """Return whether a line that parses is prose all the same, judging by its names and place.
 
     `known` holds the names bound so far.
     """
     node, text = statement.tree.body[0], statement.text.strip()
     usage = usage_in(statement.tree)
-    unknown = {n for n in usage.reads - usage.binds if n not in known and not is_predefined(n)}
+    unknown = usage.undefined - known
     fits = bool(usage.reads) and not unknown
     if not all(name.isascii() for name in usage.reads | usage.binds):
         return not fits or isinstance(node, ast.AnnAssign)
-    if place is Nearness.IN_SUITE or text.startswith("yield"):
+    if nearness is Nearness.IN_SUITE or text.startswith("yield"):
         return bool(unknown) and text.isidentifier()
-    if is_output(node, known) or (place is Nearness.APART and _SETTING.match(text)):
+    if is_output(node, known) or (nearness is Nearness.APART and _SETTING.match(text)):
         return True
     if isinstance(node, ast.Expr) and not isinstance(node.value, ast.Call):
-        is_string = text.endswith(("'", '"')) and isinstance(node.value, ast.Constant)
-        return not (is_string or (fits and any(name in known for name in usage.reads)))
+        return not (_is_string(node, text) or (fits and usage.reads & known))
     if fits or statement.text[0].isspace():
         return False
     if _PLAIN_WORDS.fullmatch(text):  # such as `import error` or `return value is wrong`
         return bool(_SENTENCE.search(text) if usage.imports else unknown == usage.reads)
-    return place is Nearness.APART and bool(_CAPITALIZED_CALL.match(text))
+    return nearness is Nearness.APART and bool(_CAPITALIZED_CALL.match(text))
+
+
+def _is_string(node: ast.Expr, text: str) -> bool:
+    return text.endswith(("'", '"')) and isinstance(node.value, ast.Constant)
 
 
 def is_run_together(line: str) -> bool:
@@ -154,11 +157,10 @@ def is_run_together(line: str) -> bool:
     if not starts_statement(line) or _NOT_PYTHON.match(code):
         return False
     head = head.replace(").", ".")  # a chain of calls is one statement
+    has_several = len(_STATEMENT_SIGN.findall(head)) > 1
     if head.startswith(("import ", "from ")):
-        return bool(_CALL.search(head)) or len(_STATEMENT_SIGN.findall(head)) > 1
-    return "(" in head and (
-        bool(_CALL_AFTER_CALL.search(head)) or len(_STATEMENT_SIGN.findall(head)) > 1
-    )
+        return has_several or bool(_CALL.search(head))
+    return "(" in head and (has_several or bool(_CALL_AFTER_CALL.search(head)))
 
 
 def hides_code_in_comment(line: str) -> bool:
@@ -166,8 +168,7 @@ def hides_code_in_comment(line: str) -> bool:
 
     Where line breaks are lost, the first comment swallows all the code after it.
     """
-    comment = line[len(mask_strings(line)[0]) :]
-    return len(_IMPORT_OR_ASSIGNED_CALL.findall(comment)) >= 3
+    return len(_IMPORT_OR_ASSIGNED_CALL.findall(comment_in(line))) >= 3
 
 
 def _outside_brackets(code: str) -> str:

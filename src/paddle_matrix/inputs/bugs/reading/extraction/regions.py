@@ -1,4 +1,10 @@
-"""Cuts a report into regions: its fenced blocks, and the unfenced text between them."""
+"""Cuts a report into regions of numbered lines: its fenced blocks, and the text between them.
+
+Reporters break CommonMark's rules: they open a fence at the end of a sentence, close it at the end
+of a line of code, or put it directly after `<details>`. So markdown-it is given an outline of the
+report, in which each line is reduced to its fence marker. Lists, quotes and HTML then cannot hide a
+fence, and their nesting cannot slow the parser down.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -35,6 +41,8 @@ _OTHER_LANGUAGE = re.compile(
 )
 # The start of an import: `import os` or `>>> from a.b import c`.
 _IMPORT = re.compile(r"(?:>>> )?(?:import \w|from [\w.]{1,80} import )")
+# An import that ends on its own line: `from a import b`, but not `from a import (`.
+IMPORT_LINE = re.compile(r"\s*+(?:import|from) [^(\\]*+$")
 
 
 @dataclass(frozen=True)
@@ -135,3 +143,27 @@ def regions(lines: Sequence[str]) -> Iterator[Region]:
 def indentation(line: str) -> str:
     """Return the whitespace that starts the line."""
     return line[: len(line) - len(line.lstrip())]
+
+
+def text_of(lines: Sequence[NumberedLine]) -> str:
+    """Join numbered lines into text."""
+    return "\n".join(line for _, line in lines)
+
+
+def code_lines(lines: Sequence[NumberedLine]) -> list[NumberedLine]:
+    """Return the lines that are neither blank nor comments."""
+    return [(number, line) for number, line in lines if line.lstrip()[:1] not in ("", "#", "＃")]
+
+
+def dedented(lines: Sequence[NumberedLine]) -> list[NumberedLine]:
+    """Remove the indentation that all statements share, if there is any."""
+    code = code_lines(lines)
+    # A selection often starts within its first line's margin, which for an import means nothing.
+    loose = code.pop(0) if len(code) > 1 and IMPORT_LINE.match(code[0][1]) else None
+    margin = indentation(code[0][1]) if code else ""
+    if not all(line.startswith(margin) for _, line in code):
+        return list(lines)
+    return [
+        (number, line.lstrip() if (number, line) == loose else line.removeprefix(margin))
+        for number, line in lines
+    ]

@@ -5,29 +5,26 @@ import re
 from collections.abc import Iterator, Sequence
 
 from paddle_matrix.inputs.bugs.reading.extraction import prose
-from paddle_matrix.inputs.bugs.reading.extraction.blocks import (
-    IMPORT_LINE,
-    LEFT_OUT,
-    CodeBlock,
-    Unrecoverable,
-    code_lines,
-    dedented,
-    text_of,
-)
+from paddle_matrix.inputs.bugs.reading.extraction.blocks import LEFT_OUT, CodeBlock, Unrecoverable
 from paddle_matrix.inputs.bugs.reading.extraction.logical_lines import (
     LogicalLine,
     bracket_balance,
     mask_strings,
+    opens_suite,
     read_statement,
     starts_statement,
     strip_markup,
 )
 from paddle_matrix.inputs.bugs.reading.extraction.names import usage_in
 from paddle_matrix.inputs.bugs.reading.extraction.regions import (
+    IMPORT_LINE,
     NumberedLine,
     Region,
+    code_lines,
+    dedented,
     indentation,
     python_regions,
+    text_of,
 )
 from paddle_matrix.scripts.source import parse
 from paddle_matrix.text import one_line
@@ -133,10 +130,12 @@ class _Scanner:
         end = self._logical_end(position)
         lines = self._lines[position:end]
         statement = read_statement(text_of(lines))
-        self._statements += bool(statement)
+        self._statements += 1 if statement else 0
         if self._statements > MAX_STATEMENTS:
             raise Unrecoverable(lines[0][0], f"over {MAX_STATEMENTS:,} of its lines read as code")
-        if statement and not prose.is_prose(statement, self._bound_names, self._place(lines[0][1])):
+        if statement and not prose.is_prose(
+            statement, self._bound_names, self._nearness(lines[0][1])
+        ):
             return position + self._accept(lines, statement)
         if annotated := self._statement_with_note(position):
             return position + self._accept(lines, annotated)
@@ -152,11 +151,8 @@ class _Scanner:
             raise Unrecoverable(number, "lines are run together behind a comment sign")
         # Outside fences, only a heading may part two scripts; the second imports everything again.
         block = self.blocks[-1]
-        restarts = (
-            IMPORT_LINE.match(first)
-            and not first[0].isspace()
-            and first.strip() in self._seen_lines
-        )
+        is_import = IMPORT_LINE.match(first) and not first[0].isspace()
+        restarts = is_import and first.strip() in self._seen_lines
         if restarts and self._language is None and block.usage.reads:
             self._end_block()
         repaired_lines = [(number + n, line) for n, line in enumerate(statement.text.split("\n"))]
@@ -164,9 +160,8 @@ class _Scanner:
             old[0] for old, new in zip(lines, repaired_lines, strict=False) if old[1] != new[1]
         )
         self.blocks[-1].repaired.update(changed)
-        self._add(
-            self._pending_lines * bool(self.blocks[-1].lines) + repaired_lines, statement.tree
-        )
+        between = self._pending_lines if self.blocks[-1].lines else []
+        self._add(between + repaired_lines, statement.tree)
         return len(repaired_lines)
 
     def _add(self, lines: list[NumberedLine], tree: ast.Module) -> None:
@@ -206,7 +201,7 @@ class _Scanner:
             certain = prose.is_certainly_code(line)
             in_python = bool(self.blocks[-1].lines) or (self._language or "").startswith("py")
             expected = certain or in_python or self._precedes_code(position)
-            in_suite = self._place(line) is prose.Nearness.IN_SUITE
+            in_suite = self._nearness(line) is prose.Nearness.IN_SUITE
             broken = prose.is_run_together(line) or (certain and amid_code)
             broken |= expected and prose.looks_like_code(line, in_suite)
         else:
@@ -216,7 +211,7 @@ class _Scanner:
                 number, f"`{one_line(line, 60)}` is not valid Python: lines are run together or cut"
             )
 
-    def _place(self, line: str) -> prose.Nearness:
+    def _nearness(self, line: str) -> prose.Nearness:
         """Return where the line stands in relation to the current block."""
         lines = self.blocks[-1].lines
         if lines and len(indentation(line)) > len(indentation(lines[0][1])):
@@ -227,9 +222,7 @@ class _Scanner:
     def _has_suite(self) -> bool:
         """Whether the current block ends in an indented body, or in a line that opens one."""
         first, last = self.blocks[-1].lines[0][1], self.blocks[-1].lines[-1][1]
-        return indentation(last) != indentation(first) or mask_strings(last)[0].rstrip().endswith(
-            ":"
-        )
+        return indentation(last) != indentation(first) or opens_suite(last)
 
     @property
     def _follows_code(self) -> bool:

@@ -1,12 +1,16 @@
-"""Drops the blocks of code that a report only mentions, and that are not part of its script."""
+"""Drops the blocks of code that are not part of a report's script.
+
+Some are only mentioned. Others are offered as a change to the script, or as a workaround, and
+appending one of those would make a script that nobody ran.
+"""
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from paddle_matrix.inputs.bugs.reading.extraction.blocks import CodeBlock, Unrecoverable, dedented
+from paddle_matrix.inputs.bugs.reading.extraction.blocks import CodeBlock, Unrecoverable
 from paddle_matrix.inputs.bugs.reading.extraction.logical_lines import mask_strings
-from paddle_matrix.inputs.bugs.reading.extraction.names import is_predefined
+from paddle_matrix.inputs.bugs.reading.extraction.regions import dedented
 
 # Words that ask for a repeat: "again", "then", "再" (again), "第二次" (a second time).
 _ONCE_MORE = re.compile(r"再|又|第二次|然后|接着|\b(?:again|second|twice|then)\b", re.IGNORECASE)
@@ -78,17 +82,12 @@ def without_mentions(blocks: Sequence[CodeBlock], report: Sequence[str]) -> Iter
     variables: set[str] = set()
     for block in blocks:
         usage = block.usage
-        outside = {
-            n for n in usage.reads - usage.binds if not is_predefined(n) and n not in declared
-        }
+        outside = usage.undefined - declared
         feeds = any(readers[name] > (name in usage.reads) for name in usage.binds)
         related = feeds or usage.imports or usage.reads & variables
         quoted = _is_quoted(block, outside, longest) and not _is_repeated_step(block, report)
-        if (
-            quoted
-            or outside & _PADDLE_INTERNALS
-            or (not related and _is_stray(block, outside, longest))
-        ):
+        is_stray = not related and _is_stray(block, outside, longest)
+        if quoted or is_stray or outside & _PADDLE_INTERNALS:
             continue
         variables |= usage.binds - usage.imports
         yield block
@@ -140,9 +139,7 @@ def without_changes(blocks: Sequence[CodeBlock], report: Sequence[str]) -> Itera
     A block that later ones depend on is kept. Raise `Unrecoverable` if only the changed script is
     said to fail, because the place of the change cannot be known.
     """
-    ends = [0, *(block.lines[-1][0] for block in blocks)]
-    starts = [*(block.lines[0][0] - 1 for block in blocks), len(report)]
-    gaps = [_prose_lines(report[end:start]) for end, start in zip(ends, starts, strict=True)]
+    gaps = _words_around(blocks, report)
     known: set[str] = set()
     has_script = has_failed = False
     for index, block in enumerate(blocks):
@@ -157,7 +154,7 @@ def without_changes(blocks: Sequence[CodeBlock], report: Sequence[str]) -> Itera
         outcome = _outcome([lead[cut:], *after[:_LINES_TO_OUTCOME]]) if change else None
         is_offered = _REPLACES.search(lead) or _REMEDY.search(lead) or outcome is _WORKS
         new = block.usage.binds - known
-        is_needed = any(new & (b.usage.reads - b.usage.binds) for b in blocks[index + 1 :])
+        is_needed = any(new & later.usage.free for later in blocks[index + 1 :])
         if not (has_script and is_offered and _is_fragment(block)) or is_needed:
             known |= block.usage.binds
             has_script |= _executes_code(block)
@@ -166,6 +163,13 @@ def without_changes(blocks: Sequence[CodeBlock], report: Sequence[str]) -> Itera
             raise Unrecoverable(
                 block.code[0][0], "it fails only with this change, whose place cannot be known"
             )
+
+
+def _words_around(blocks: Sequence[CodeBlock], report: Sequence[str]) -> list[list[str]]:
+    """Return the prose before each block, and then that after the last."""
+    ends = [0, *(block.lines[-1][0] for block in blocks)]
+    starts = [*(block.lines[0][0] - 1 for block in blocks), len(report)]
+    return [_prose_lines(report[end:start]) for end, start in zip(ends, starts, strict=True)]
 
 
 def _prose_lines(lines: Sequence[str]) -> list[str]:
@@ -192,7 +196,5 @@ def _is_fragment(block: CodeBlock) -> bool:
 
     One that can is a variant of the script, however it is introduced.
     """
-    usage = block.usage
-    borrows = any(not is_predefined(name) for name in usage.reads - usage.binds)
     is_piece = len(block.code) == 1 or block.code[0][1][0].isspace()
-    return not usage.imports and (borrows or is_piece)
+    return not block.usage.imports and (is_piece or bool(block.usage.undefined))
