@@ -1,1 +1,4 @@
-"""A project's files and requirements. They are read as text: none of its code runs on the host."""
+"""A project's files and requirements. They are read as text: none of its code runs on the host.
+
+Start at `suite_reader.read_suite`.
+"""

@@ -5,7 +5,6 @@ import os
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
 
 from pathspec import GitIgnoreSpec
 
@@ -14,24 +13,6 @@ from paddle_matrix.text import read_text
 logger = logging.getLogger(__name__)
 
 _MAX_IGNORE_BYTES = 1 << 20
-
-
-class Rules(Protocol):
-    """What holds for the entries of one folder."""
-
-    def tracks(self, path: Path) -> bool:
-        """Whether git tracks this file, or one in this folder."""
-
-    def ignores(self, path: Path, is_folder: bool) -> bool: ...
-
-    def within(self, folder: Path) -> "Rules":
-        """The rules for one of the folders in it."""
-
-
-def rules_of(project: Path) -> Rules:
-    # A source distribution holds just what its author has chosen.
-    by_files = IgnoreFiles(reads=not (project / "PKG-INFO").exists())
-    return Repository.at(project) or by_files.reading(project)
 
 
 @dataclass(frozen=True)
@@ -52,13 +33,14 @@ class Repository:
         return cls(frozenset(tracked | _parents(tracked)), frozenset(ignored - _parents(ignored)))
 
     def tracks(self, path: Path) -> bool:
+        """Whether git tracks this file, or one in this folder."""
         return path in self.tracked
 
     def ignores(self, path: Path, is_folder: bool) -> bool:
         return path in self.ignored
 
-    def within(self, folder: Path) -> Rules:
-        # A submodule, or another repository.
+    def within(self, folder: Path) -> "Rules":
+        """The rules for one of its folders, which may be a submodule or another repository."""
         return rules_of(folder) if os.path.lexists(folder / ".git") else self
 
 
@@ -73,11 +55,12 @@ class IgnoreFiles:
         return False
 
     def ignores(self, path: Path, is_folder: bool) -> bool:
-        names = ((s, path.relative_to(top).as_posix() + "/" * is_folder) for top, s in self.specs)
+        ending = "/" if is_folder else ""
+        names = ((spec, path.relative_to(top).as_posix() + ending) for top, spec in self.specs)
         answers = (spec.check_file(name).include for spec, name in names)
         return next((answer for answer in answers if answer is not None), False)
 
-    def within(self, folder: Path) -> Rules:
+    def within(self, folder: Path) -> "Rules":
         is_repository = self.reads and os.path.lexists(folder / ".git")
         return (Repository.at(folder) if is_repository else None) or self.reading(folder)
 
@@ -87,6 +70,15 @@ class IgnoreFiles:
             return self
         spec = GitIgnoreSpec.from_lines(read_text(own, _MAX_IGNORE_BYTES).split("\n"))
         return IgnoreFiles(self.reads, ((folder, spec), *self.specs))
+
+
+Rules = Repository | IgnoreFiles  # what holds for the entries of one folder
+
+
+def rules_of(project: Path) -> Rules:
+    # A source distribution holds just what its author has chosen.
+    by_files = IgnoreFiles(reads=not (project / "PKG-INFO").exists())
+    return Repository.at(project) or by_files.reading(project)
 
 
 def _listed(folder: Path, *options: str) -> set[Path]:
@@ -101,6 +93,5 @@ def _listed(folder: Path, *options: str) -> set[Path]:
 
 
 def _parents(paths: set[Path]) -> set[Path]:
-    return {
-        parent for folder in {path.parent for path in paths} for parent in (folder, *folder.parents)
-    }
+    folders = {path.parent for path in paths}
+    return folders | {parent for folder in folders for parent in folder.parents}

@@ -53,9 +53,8 @@ def read_metadata(folder: Path) -> Metadata:
     fields: dict[str, object] = {}
     for path, reader in ((folder / name, reader) for name, reader in readers.items()):
         try:
-            found = (
-                {k: v for k, v in reader(path).items() if v is not None} if path.is_file() else {}
-            )
+            said = reader(path) if path.is_file() else {}
+            found = {name: value for name, value in said.items() if value is not None}
             fields |= Metadata.model_validate(found).model_dump(exclude_unset=True)
         except ValidationError as error:
             where = error.errors()[0]["loc"][0]
@@ -78,9 +77,8 @@ def _pyproject(path: Path) -> dict[str, object]:
     scripts = {"console_scripts": project.get("scripts")} | project.get("entry-points", {})
     # uv and PDM kept these under their own names before there were dependency groups.
     groups = {"dev": _lookup(tool, "uv", "dev-dependencies") or []}
-    groups |= (_lookup(tool, "pdm", "dev-dependencies") or {}) | document.get(
-        "dependency-groups", {}
-    )
+    groups |= _lookup(tool, "pdm", "dev-dependencies") or {}
+    groups |= document.get("dependency-groups", {})
     has_own_form = "dependencies" in poetry and "dependencies" not in project
     return {
         "name": project.get("name") or poetry.get("name"),
@@ -111,15 +109,19 @@ def _source_folders(tool: Mapping[str, Any]) -> Iterator[str]:
     yield from _lookup(tool, "setuptools", "packages", "find", "where") or ()
     for package in _lookup(tool, "hatch", "build", "targets", "wheel", "packages") or ():
         yield str(Path(package).parent)
-    yield from (
-        each["from"] for each in _lookup(tool, "poetry", "packages") or () if "from" in each
-    )
+    poetry_packages = _lookup(tool, "poetry", "packages") or ()
+    yield from (each["from"] for each in poetry_packages if "from" in each)
+
+
+def read_sections(path: Path) -> dict[str, dict[str, str]]:
+    """The sections of a file such as setup.cfg. Raises `configparser.Error`."""
+    parser = configparser.ConfigParser(interpolation=None, strict=False)
+    parser.read_string(read_text(path, MAX_BYTES))
+    return {name: dict(parser[name]) for name in parser.sections()}
 
 
 def _setup_cfg(path: Path) -> dict[str, object]:
-    parser = configparser.ConfigParser(interpolation=None, strict=False)
-    parser.read_string(read_text(path, MAX_BYTES))
-    sections = {name: dict(parser[name]) for name in parser.sections()}
+    sections = read_sections(path)
     options, version = sections.get("options", {}), _lookup(sections, "metadata", "version")
     extras = sections.get("options.extras_require", {})
     root = re.search(r"^\s*=\s*(\S+)", options.get("package_dir", ""), re.MULTILINE)
@@ -151,10 +153,9 @@ def _setup_py(path: Path) -> dict[str, object]:
     keywords = [k for c in calls if ast.unparse(c.func).endswith("setup") for k in c.keywords]
     given: dict[str | None, Any] = {}
     for keyword in keywords:
+        value = variables.get(ast.unparse(keyword.value), keyword.value)
         with suppress(ValueError, TypeError):
-            given[keyword.arg] = ast.literal_eval(
-                variables.get(ast.unparse(keyword.value), keyword.value)
-            )
+            given[keyword.arg] = ast.literal_eval(value)
     extras = {"test": given["tests_require"]} if given.get("tests_require") else {}
     is_computed = any(k.arg == "install_requires" and k.arg not in given for k in keywords)
     points = given.get("entry_points")

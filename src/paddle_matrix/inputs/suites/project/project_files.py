@@ -15,16 +15,8 @@ from paddle_matrix.text import one_line, size
 
 MAX_FILES = 50_000
 # What tools leave in a project, whether or not anybody has told git to ignore it.
-_GENERATED = {
-    ".git",
-    ".hg",
-    "__pycache__",
-    ".nox",
-    ".tox",
-    ".pytest_cache",
-    ".mypy_cache",
-    ".ruff_cache",
-}
+_GENERATED = {".git", ".hg", ".nox", ".tox"}
+_GENERATED |= {"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
 # The hidden files that pytest and coverage read, and the one that says what is ignored.
 _CONFIGURATION = (".pytest.ini", ".pytest.toml", ".coveragerc*", ".gitignore")
 _CONFIGURATION_OPTION = re.compile(r"\0(?:-c|--config-file|--cov-config)[=\0]([^\0]+)")
@@ -167,9 +159,8 @@ class ProjectFiles:
         if path.is_symlink():
             target = Path(os.path.realpath(path))
             if target.is_relative_to(self._folder):
-                return Companion(
-                    name, path, kind="link", target=os.path.relpath(target, path.parent)
-                )
+                relative = os.path.relpath(target, path.parent)
+                return Companion(name, path, kind="link", target=relative)
             self.left_out[name] = _LEADS_OUT
         elif path.is_dir():
             return Companion(name, path, kind="folder")

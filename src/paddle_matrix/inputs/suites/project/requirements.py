@@ -44,12 +44,11 @@ class Requirements:
         """Add what the project needs, and what `settings` name or else the usual for tests."""
         metadata = self._metadata
         self.add(metadata.dependencies or (), self._folder / "pyproject.toml")
-        if not metadata.dependencies:
+        if not metadata.dependencies and not settings.requirements:
             main = self._existing(["requirements.txt", "requirements/base.txt"])
-            self._add_chosen((), (), [] if settings.requirements else main)
-            self.not_installed.update(
-                () if self.wanted or settings.requirements else metadata.unread
-            )
+            self._add_chosen((), (), main)
+            if not self.wanted:
+                self.not_installed.update(metadata.unread)
         chosen = (settings.extras, settings.groups, settings.requirements)
         usual = (self._named(names) for names in (_FOR_TESTS, _FOR_DEVELOPMENT))
         self._add_chosen(*next(filter(any, (chosen, *usual)), chosen))
