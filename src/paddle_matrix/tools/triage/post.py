@@ -3,7 +3,7 @@
 import logging
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from paddle_matrix.inputs.bugs.addresses import IssueAddress, parse_address
 from paddle_matrix.inputs.bugs.reading.reports import MAX_REPORT_BYTES
 from paddle_matrix.inputs.bugs.reply import joins_several
 from paddle_matrix.inputs.bugs.reply.addressee import Addressee, addressees
-from paddle_matrix.inputs.bugs.reply.signing import issues_answered_in, signature
+from paddle_matrix.inputs.bugs.reply.signing import issues_answered_in, signed
 from paddle_matrix.inputs.bugs.reply.writing import stored_reports
 from paddle_matrix.ownership.files import OwnFiles, Standing, own_files
 from paddle_matrix.progress import Monitor
@@ -31,6 +31,7 @@ _DONE = {
     "edited": "Edited the earlier reply",
     "unchanged": "The earlier reply is up to date",
 }
+_NOT_KNOWN = "It is not known which reply is for it"
 _NUMBERED = re.compile(r"(?:issue[-_ ]?)?#?([0-9]{1,12})", re.IGNORECASE)  # the name of a report
 
 
@@ -50,13 +51,13 @@ def post(
         raise InputError(
             f"`{one_line(url, 80)}` is not the address of an issue. Give the issue's URL first."
         )
-    reply, monitor = reply or choose_reply(issue, out), monitor or Monitor()
-    text = read_reply(reply)
+    reply, monitor = reply or _choose_reply(issue, out), monitor or Monitor()
+    text = _read_reply(reply)
     path = Path(os.path.realpath(reply))
     folder = path.parents[1] if path.parent.name == REPLIES else path.parent
     addressee = Addressee.noted_in(OwnFiles(folder).entry(path))
-    if addressee and addressee.issue and text.strip() and not issues_answered_in(text):
-        text = f"{text.strip()}\n\n{signature(addressee.issue)}"  # an edit has taken it out
+    if addressee and addressee.issue:
+        text = signed(text, addressee.issue)  # an edit may have taken the signature out
     posted = post_text(issue, text, monitor)
     if addressee and not addressee.issue:
         _note_issue(folder, addressee, issue, monitor)
@@ -81,39 +82,24 @@ def _note_issue(folder: Path, addressee: Addressee, issue: IssueAddress, monitor
         logger.debug("Cannot note the issue in %s: %s", folder, error.strerror)
 
 
-def choose_reply(issue: IssueAddress, out: Path) -> Path:
+def _choose_reply(issue: IssueAddress, out: Path) -> Path:
     """The file in `out` that answers `issue`. Raises `InputError` unless just one does."""
     files = OwnFiles(out)
     stored = ResultFolder(out).read_if_there()
-    reports = stored_reports(stored)
     replies = {path: each for path, each in addressees(files).items() if os.path.isfile(path)}
     latest = replies.get(out / REPLY)
-    known = [each for each in replies.values() if each.url.lower() == issue.url.lower()]
-    open_ones = {each.report for each in replies.values() if not each.url}
-    answered = {each.report for each in replies.values()}
-    open_ones |= {name for name in reports if name not in answered}
-    if latest and latest in known:
-        return _as_edited(latest, replies, files, issue)
+    known = {each for each in replies.values() if each.url.lower() == issue.url.lower()}
     if latest and not latest.url:
         _require_current(latest, stored, out)
         # It may be a new answer for an issue that has had one, as well as that to another issue.
-        if len(open_ones) > 1 or known or _is_named_for_another(latest, issue):
-            rivals = (p for p, each in replies.items() if not each.url or each in known)
-            raise _name_the_file(issue, "It is not known which reply is for it", rivals)
+        if known or _has_several_open(replies, stored) or _is_named_for_another(latest, issue):
+            rivals = (path for path, each in replies.items() if not each.url or each in known)
+            raise _name_the_file(issue, _NOT_KNOWN, rivals)
         return _as_edited(latest, replies, files, issue)
-    if len(set(known)) == 1:
-        return _as_edited(known[0], replies, files, issue)
-    if latest and latest.issue and not known:
-        return _as_edited(latest, replies, files, issue)  # GitHub says if it has been transferred
-    if not latest and os.path.isfile(out / REPLY):  # the user's own, or an older version's
-        is_signed = issues_answered_in(read_reply(out / REPLY))
-        sources = [script.triage and script.triage.issue for script in reports.values()]
-        has_no_rival = sources in ([], [None], [issue.url]) and not replies
-        if is_signed or (has_no_rival and not files.entry(out / REPLY)):
-            return out / REPLY
-        raise _name_the_file(
-            issue, "It is not known which reply is for it", [out / REPLY, *replies]
-        )
+    if addressee := _addressed_to_issue(latest, known):
+        return _as_edited(addressee, replies, files, issue)
+    if not latest and os.path.isfile(out / REPLY):
+        return _unlisted_reply(issue, files, replies, stored)
     if replies:
         raise _name_the_file(issue, f"No reply in {out} is known to be for it", replies)
     raise InputError(
@@ -122,7 +108,35 @@ def choose_reply(issue: IssueAddress, out: Path) -> Path:
     )
 
 
-def read_reply(path: Path) -> str:
+def _has_several_open(replies: Mapping[Path, Addressee], stored: Results) -> bool:
+    """Whether more than one report has no reply yet, or one that belongs on no known issue."""
+    unanswered = stored_reports(stored).keys() - {each.report for each in replies.values()}
+    return len(unanswered | {each.report for each in replies.values() if not each.url}) > 1
+
+
+def _addressed_to_issue(latest: Addressee | None, known: set[Addressee]) -> Addressee | None:
+    """Which reply is for an issue, given that of reply.md and those that are `known` to name it."""
+    if latest in known:
+        return latest
+    if len(known) == 1:
+        return next(iter(known))
+    # GitHub says if the issue that the latest names has been transferred to this one.
+    return latest if latest and latest.issue and not known else None
+
+
+def _unlisted_reply(
+    issue: IssueAddress, files: OwnFiles, replies: Collection[Path], stored: Results
+) -> Path:
+    """A reply.md that is the user's own, or an older version's, if it can be for no other issue."""
+    path = files.root / REPLY
+    sources = [script.triage and script.triage.issue for script in stored_reports(stored).values()]
+    has_no_rival = sources in ([], [None], [issue.url]) and not replies
+    if issues_answered_in(_read_reply(path)) or (has_no_rival and not files.entry(path)):
+        return path
+    raise _name_the_file(issue, _NOT_KNOWN, [path, *replies])
+
+
+def _read_reply(path: Path) -> str:
     """The text of a reply. Raises `InputError` if it answers several reports."""
     if joins_several(text := read_text(path, MAX_REPORT_BYTES)):
         raise InputError(
@@ -145,7 +159,7 @@ def _require_current(addressee: Addressee, stored: Results, out: Path) -> None:
 
 def _is_named_for_another(addressee: Addressee, issue: IssueAddress) -> bool:
     numbered = _NUMBERED.fullmatch(addressee.report)
-    return numbered is not None and int(numbered[1]) != int(issue.number)
+    return numbered is not None and int(numbered[1]) != issue.number
 
 
 def _as_edited(

@@ -10,6 +10,12 @@ def signature(url: str) -> str:
     return f"<!-- paddle-matrix reply to {url} -->"
 
 
+def signed(reply: str, url: str) -> str:
+    """A reply with the signature for `url` at its end, unless it is empty or has one."""
+    text = reply.strip()
+    return f"{text}\n\n{signature(url)}" if text and not issues_answered_in(reply) else reply
+
+
 def issues_answered_in(text: str) -> list[str]:
     """The URLs in a text's signatures. One in a code block or a quotation is somebody's copy."""
     from markdown_it import MarkdownIt  # every run imports this module, and few need the parser

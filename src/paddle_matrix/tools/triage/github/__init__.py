@@ -1,1 +1,1 @@
-"""GitHub's REST API: reads an issue, and keeps one comment on it up to date."""
+"""GitHub's REST API: `issues` reads an issue, and `comments` keeps one comment on it up to date."""

@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Iterator
 from http import HTTPStatus
-from typing import Any, TypeVar
+from typing import TypeVar
 from urllib.parse import urlsplit
 
 import requests
@@ -41,7 +41,7 @@ class GitHubRefused(Unavailable):
 
     def __init__(self, response: requests.Response) -> None:
         self.code = response.status_code
-        remedy = " Try again later." * (self.code >= HTTPStatus.INTERNAL_SERVER_ERROR)
+        remedy = " Try again later." if self.code >= HTTPStatus.INTERNAL_SERVER_ERROR else ""
         super().__init__(f"GitHub answered HTTP {self.code}{_message_in(response)}.{remedy}")
 
 
@@ -189,7 +189,6 @@ def _parsed(response: requests.Response, kind: type[T]) -> T:
 def _message_in(response: requests.Response) -> str:
     """GitHub's own words for a refusal, in brackets."""
     try:
-        content: Any = response.json()
-        return f" ({one_line(content['message'], 200)})"
+        return f" ({one_line(response.json()['message'], 200)})"
     except (ValueError, KeyError, TypeError):
         return ""

@@ -7,7 +7,7 @@ from typing import Literal
 
 from paddle_matrix.errors import InputError
 from paddle_matrix.inputs.bugs.addresses import IssueAddress, parse_address
-from paddle_matrix.inputs.bugs.reply.signing import issues_answered_in, signature
+from paddle_matrix.inputs.bugs.reply.signing import issues_answered_in, signed
 from paddle_matrix.tools.triage.github.client import GitHub, GitHubRefused
 from paddle_matrix.tools.triage.github.issues import Comment, Issue, User, find_issue
 
@@ -31,7 +31,7 @@ def require_token(github: GitHub) -> None:
 def post_reply(address: IssueAddress, reply: str, github: GitHub) -> Posted:
     """Make `reply` the one comment of this tool, and of this token's owner, on an issue."""
     require_token(github)
-    body = _signed(reply, address)
+    body = _body_of(reply, address)
     issue = find_issue(address, github)
     for url in issues_answered_in(body):
         if not _is_the_same(url, address, issue):
@@ -55,14 +55,10 @@ def post_reply(address: IssueAddress, reply: str, github: GitHub) -> Posted:
     return Posted("edited" if earlier else "created", comment.html_url or address.url)
 
 
-def _signed(reply: str, address: IssueAddress) -> str:
+def _body_of(reply: str, address: IssueAddress) -> str:
     """The body of the comment. Raises `InputError` if the reply cannot be one."""
-    body = (
-        reply.strip()
-        if issues_answered_in(reply)
-        else f"{reply.strip()}\n\n{signature(address.url)}"
-    )
-    if not reply.strip() or not issues_answered_in(body):
+    body = signed(reply, address.url).strip()
+    if not issues_answered_in(body):
         raise InputError(
             "The reply is empty, or ends in a code block that is not closed. Correct it."
         )
@@ -87,13 +83,13 @@ def _is_the_same(url: str, address: IssueAddress, issue: Issue) -> bool:
 
 def _own_reply(issue: Issue) -> Comment | None:
     """The first signed comment by the token's owner. A token can edit other people's as well."""
-    signed = [comment for comment in issue.comments() if comment.is_reply and comment.user]
-    login = _login(issue.github) if signed else None
+    replies = [comment for comment in issue.comments() if comment.is_reply and comment.user]
+    login = _login(issue.github) if replies else None
 
     def is_own(user: User) -> bool:
         return user.login == login if login else user.type == "Bot" or user.login.endswith("[bot]")
 
-    return next((comment for comment in signed if comment.user and is_own(comment.user)), None)
+    return next((comment for comment in replies if comment.user and is_own(comment.user)), None)
 
 
 def _login(github: GitHub) -> str | None:

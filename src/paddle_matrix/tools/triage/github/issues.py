@@ -28,7 +28,7 @@ class Post(BaseModel):
     html_url: str | None = None
 
     def as_text(self, kind: str) -> str:
-        """The post under a header that `issues.thread` knows."""
+        """The post under a header that `read_thread` knows."""
         author = self.user.login if self.user else "ghost"
         return f"{author} · {kind}\n\n{self.body or ''}\n\n"
 
