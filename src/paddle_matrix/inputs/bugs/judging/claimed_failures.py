@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import PureWindowsPath
 
+from paddle_matrix.logs.tracebacks import MISSING_PACKAGE
 from paddle_matrix.outcomes.signatures import Signature, Strictness
 from paddle_matrix.results.bug_reports import ClaimKind, PastedReport, Status
 from paddle_matrix.results.failure import Failure
@@ -23,7 +24,6 @@ _LOST_FILE = re.compile(
 )
 # A quoted word, which may be a path.
 _PATH = re.compile(r"""["']([^"'\s]{1,300})["']""")
-_MISSING_MODULE = re.compile(r"No module named '(\w+)")
 # What Paddle raises when it has checked its arguments and refuses them.
 _REFUSALS = ("ValueError", "TypeError", "IndexError", "AssertionError", "ZeroDivisionError")
 # A report quotes a message if it has this share of its words, and there are this many or more.
@@ -36,17 +36,11 @@ def names_a_failure(failure: Failure) -> bool:
     return bool(failure.exception or failure.location)
 
 
-def missing_module(failure: Failure) -> str | None:
-    """The top-level module that a failure says is not there."""
-    found = _MISSING_MODULE.match(failure.message)
-    return found[1] if found else None
-
-
 def missing_from_report(cell: Cell) -> str | None:
     """The file or module for want of which a cell has failed, if that is why."""
     failure = cell.failure or Failure()
-    if cell.foreign and (module := missing_module(failure)):
-        return module
+    if cell.foreign and (module := MISSING_PACKAGE.match(failure.message)):
+        return module[1]
     if failure.exception == "FileNotFoundError" or _LOST_FILE.search(failure.message):
         paths = _PATH.findall(failure.script_code or "") + _PATH.findall(failure.message)
         named = (path for path in paths if path.rstrip("/") in failure.message)
@@ -186,7 +180,8 @@ class FailureClaim:
 
 
 def _lacks_a_file(cell: Cell) -> bool:
-    return not missing_module(cell.failure or Failure()) and missing_from_report(cell) is not None
+    failure = cell.failure or Failure()
+    return not MISSING_PACKAGE.match(failure.message) and missing_from_report(cell) is not None
 
 
 def _is_quoted(cell: Cell, words: set[str]) -> bool:

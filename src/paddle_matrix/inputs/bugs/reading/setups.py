@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from paddle_matrix.axes import Package
 from paddle_matrix.config.fields import FrozenMap
-from paddle_matrix.inputs.bugs.judging.claimed_failures import missing_module
+from paddle_matrix.logs.tracebacks import MISSING_PACKAGE
 from paddle_matrix.logs.versions import package_version
 from paddle_matrix.results.bug_reports import Setup
 from paddle_matrix.results.failure import Failure
@@ -44,9 +44,9 @@ def read_setup(lines: Sequence[str], failure: Failure, imported: Sequence[str]) 
         for name in dict.fromkeys([*_BESIDE_PADDLE, *imported])
         if (version := package_version(name, lines))
     }
-    missing = missing_module(failure)
-    if missing and missing in _BESIDE_PADDLE[1:]:
-        packages[missing] = Package.NONE
+    missing = MISSING_PACKAGE.match(failure.message)
+    if missing and missing[1] in _BESIDE_PADDLE[1:]:
+        packages[missing[1]] = Package.NONE
     values: dict[str, set[str]] = {}
     for name, value in _assignments(lines):
         values.setdefault(name, set()).add(value)

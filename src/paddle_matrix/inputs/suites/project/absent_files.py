@@ -6,10 +6,12 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePosixPath
 
+from paddle_matrix.logs.tracebacks import MISSING_IMPORT, MISSING_MODULE
+
 _MAX_TEXT = 20_000
 _QUOTED = re.compile(r"""(?=['"`(]([^'"`()\n]{1,300})['"`)])""")
 _WORD = re.compile(r"""[^\s'"`(),:;=\[\]]*[./][^\s'"`(),:;=\[\]]+""")  # `data/a.npy`, unquoted
-_MODULE = re.compile(r"No module named '([\w.]+)'|cannot import name '(\w+)' from '([\w.]+)'")
+_FAILED_IMPORT = re.compile(f"{MISSING_MODULE.pattern}|{MISSING_IMPORT.pattern}")
 
 
 def missed_files(text: str, project: Path, left_out: Mapping[str, str]) -> dict[str, str]:
@@ -40,5 +42,5 @@ def _paths_in(text: str) -> Iterator[str]:
 
 def _modules_in(text: str) -> Iterator[str]:
     """The path, less its ending, of each module that could not be imported."""
-    for module, name, package in _MODULE.findall(text):
+    for module, name, package in _FAILED_IMPORT.findall(text):
         yield (module or f"{package}.{name}").replace(".", "/")
