@@ -1,4 +1,4 @@
-"""Finds the files that this command's own output goes into, as with `> run.log` or `| tee`."""
+"""Finds the files in a project that this command is writing to."""
 
 import os
 import stat
@@ -8,7 +8,10 @@ from pathlib import Path
 
 
 def transcripts_in(folder: Path) -> set[Path]:
-    """They grow during a run, and would make the project look edited afterwards."""
+    """The files that this command's own output goes into, as with `> run.log` or `| tee`.
+
+    They grow during a run, and would make the project look edited afterwards.
+    """
     outputs = {*_files_open_for_writing("self", ("1", "2"))}
     pipes = {target for target in outputs if target.startswith("pipe:")}
     for reader in Path("/proc").glob("[0-9]*") if pipes else ():
