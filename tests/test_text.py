@@ -1,9 +1,11 @@
 import codecs
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from paddle_matrix.errors import InputError
-from paddle_matrix.text import decode_leniently, read_text
+from paddle_matrix.text import decode_leniently, encoding_of, read_text
 
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gbk"]
 LINE = "I0101 step 12 loss 0.53\n"
@@ -14,6 +16,9 @@ TEXTS = {
     "one line": "title = '你好'",
     "nearly utf-8 in gbk": "# 版本\npaddle: 1.7\n",
     "traditional": "# 這個錯誤發生於執行階段\npaddle: 1.7\n",
+    "one comment": "import paddle\n\n# 定义网络\nprint(paddle.ones([2]))\n",
+    "report": "### bug描述 Describe the Bug\n运行时报错了\n```python\nimport paddle\n```\n",
+    "stale coding line": "# coding: gbk\nname = '卷积层'\n",
     "colours": "\x1b[31mError\x1b[0m\n" * 20,
     "colours and chinese": f"\x1b[31m{CHINESE}\x1b[0m" * 20,
     "progress bar": f"step 1\b\b\b\b\b\b{CHINESE}" * 5,
@@ -77,6 +82,16 @@ def test_binary_output_costs_a_log_none_of_its_words():
 def test_a_log_may_be_cut_inside_a_character(cut):
     data = (CHINESE + LINE * 200 + "运行时报错了。\n").encode()
     assert CHINESE in decode_leniently(data[:-cut] + data[11 + cut :])
+
+
+def test_a_gbk_log_may_end_inside_a_character():
+    data = (CHINESE + LINE * 20 + "运行时报错了").encode("gbk")
+    assert decode_leniently(data[:-1]) == f"{CHINESE}{LINE * 20}运行时报错\ufffd"
+
+
+@given(st.lists(st.text(st.characters(codec="utf-8", min_codepoint=1)) | st.just(CHINESE)))
+def test_valid_utf_8_is_read_as_nothing_else(parts):
+    assert encoding_of("".join(parts).encode()) in ("utf-8", "utf-8-sig")
 
 
 @pytest.mark.parametrize("mark", [codecs.BOM_UTF16_LE, b""])

@@ -12,7 +12,6 @@ from paddle_matrix.errors import InputError
 logger = logging.getLogger(__name__)
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030")
-_LEAST_CONFIDENCE = 0.01  # below this, chardet has found no Chinese words
 # chardet takes a log with many bells, backspaces or colour escapes for a binary file.
 _TERMINAL_CONTROLS_AS_SPACES = bytes.maketrans(b"\a\b\x1b", b"   ")
 _TERMINAL_ESCAPE = re.compile(
@@ -64,29 +63,12 @@ def encoding_of(data: bytes) -> str:
     found = chardet.detect(
         data.translate(_TERMINAL_CONTROLS_AS_SPACES),
         include_encodings=_ENCODINGS,
-        no_match_encoding="utf-8",
+        no_match_encoding=None,
         max_bytes=len(data) + 1,
         compat_names=False,
     )
     logger.debug("Reading %s: %s", size(len(data)), found)
-    is_doubtful = found["encoding"] == "gb18030" and found["confidence"] < _LEAST_CONFIDENCE
-    return "utf-8" if is_doubtful and _is_nearly_utf8(data) else found["encoding"] or "utf-8"
-
-
-def _is_nearly_utf8(data: bytes) -> bool:
-    """Whether only a stray byte or two keep this from being UTF-8. Nearly all bytes pass as GBK."""
-    beyond_ascii = [char for char in data.decode(errors="replace") if not char.isascii()]
-    return 2 * beyond_ascii.count("\ufffd") <= len(beyond_ascii) + 1
-
-
-def decodes(data: bytes, encoding: str) -> bool:
-    """Whether all of `data` is valid text in `encoding`."""
-    try:
-        data.decode(encoding)
-    except (UnicodeError, LookupError) as error:
-        logger.debug("The bytes are not %s: %s", encoding, error)
-        return False
-    return True
+    return found["encoding"] or "utf-8"
 
 
 def decode(data: bytes, encoding: str) -> str:

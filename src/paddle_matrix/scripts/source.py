@@ -13,7 +13,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from paddle_matrix.errors import InputError
-from paddle_matrix.text import decode, decodes, encoding_of, read_limited
+from paddle_matrix.text import decode, encoding_of, read_limited
 
 logger = logging.getLogger(__name__)
 
@@ -74,10 +74,11 @@ def python_encoding(data: bytes) -> str | None:
     """The encoding in which Python reads this source (PEP 263), or None if it would refuse it."""
     try:
         encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
-    except (SyntaxError, ValueError) as error:
+        data.decode(encoding)
+    except (SyntaxError, ValueError, LookupError) as error:
         logger.debug("Python would refuse the script's encoding: %s", error)
         return None
-    return encoding if b"\0" not in data and decodes(data, encoding) else None
+    return None if b"\0" in data else encoding
 
 
 def parse(text: str) -> ast.Module:
