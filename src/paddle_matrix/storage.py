@@ -10,7 +10,6 @@ import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, Self
 
@@ -27,59 +26,29 @@ _NO_TIMEOUT = -1
 _DRAFT_SUFFIX = ".paddle-matrix-draft"
 
 
-@dataclass(frozen=True)
 class Cache:
     """The folders of the cache. Nothing is stored outside them, so `clean` knows what is ours."""
 
-    root: Path
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.downloads = root / "downloads"
+        # The hashes and locks recorded at first download, for files whose publisher gives none.
+        self.first_seen = root / "first-seen"
+        # A mark for each download that may not be available again.
+        self.irreplaceable = root / "irreplaceable"
+        self.prefixes = root / "prefixes"  # the environments of the local runtime
+        self.extras = root / "extras"  # locks of the packages that scripts and axes have asked for
+        self.attempts = root / "attempts"  # the cached results of earlier runs
+        # A file for each layer, whose modification time is the layer's last use.
+        self.last_used = root / "last-used"
+        # The key from which the placeholders of hidden values are made.
+        self.placeholder_key = self.first_seen / "placeholder.key"
 
     @classmethod
     def from_environment(cls) -> Self:
-        chosen = os.environ.get("PADDLE_MATRIX_CACHE")
-        return cls(
-            expand_home(chosen).absolute()
-            if chosen
-            else platformdirs.user_cache_path("paddle-matrix")
-        )
-
-    @property
-    def downloads(self) -> Path:
-        return self.root / "downloads"
-
-    @property
-    def first_seen(self) -> Path:
-        """The hashes and locks recorded at first download, for files whose publisher gives none."""
-        return self.root / "first-seen"
-
-    @property
-    def irreplaceable(self) -> Path:
-        """A mark for each download that may not be available again."""
-        return self.root / "irreplaceable"
-
-    @property
-    def prefixes(self) -> Path:
-        """The environments of the local runtime."""
-        return self.root / "prefixes"
-
-    @property
-    def extras(self) -> Path:
-        """Locks of the packages that scripts and axes have asked for."""
-        return self.root / "extras"
-
-    @property
-    def attempts(self) -> Path:
-        """The cached results of earlier runs."""
-        return self.root / "attempts"
-
-    @property
-    def last_used(self) -> Path:
-        """A file for each layer, whose modification time is the layer's last use."""
-        return self.root / "last-used"
-
-    @property
-    def placeholder_key(self) -> Path:
-        """The key from which the placeholders of hidden values are made."""
-        return self.first_seen / "placeholder.key"
+        if chosen := os.environ.get("PADDLE_MATRIX_CACHE"):
+            return cls(expand_home(chosen).absolute())
+        return cls(platformdirs.user_cache_path("paddle-matrix"))
 
     def lock(self, name: str) -> Path:
         """The lock file that guards the download or layer called `name`."""

@@ -117,7 +117,7 @@ def listed(items: Iterable[object], last: str = "and") -> str:
 
 def first_few(items: Sequence[object]) -> str:
     """List five items at most, and say so if there are more."""
-    return listed(items[:5]) + " among others" * (len(items) > 5)
+    return f"{listed(items[:5])} among others" if len(items) > 5 else listed(items)
 
 
 def counted(number: int, noun: str) -> str:

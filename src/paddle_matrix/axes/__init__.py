@@ -1,16 +1,23 @@
-"""The things that can vary between environments, and the columns that their values make."""
+"""The things that can vary between environments, and the columns that their values make.
 
-from paddle_matrix.axes.axis import DEFAULT, Axis, Option
-from paddle_matrix.axes.column import Column
-from paddle_matrix.axes.declarations import (
-    AXIS_OPTIONS,
+Start at `axis` for what an axis is, and at `column` for where a cell runs.
+"""
+
+from paddle_matrix.axes.axis import (
     CUDA,
     CUDNN,
+    DEFAULT,
     DEVICE,
     FIXED_AXES,
-    NUMPY,
     PADDLE,
     PYTHON,
+    Axis,
+    Option,
+)
+from paddle_matrix.axes.column import Column
+from paddle_matrix.axes.families import (
+    AXIS_OPTIONS,
+    NUMPY,
     RELEASE_DEPENDENT_AXES,
     Package,
     Variable,

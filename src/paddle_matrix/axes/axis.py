@@ -1,4 +1,4 @@
-"""The base class of every axis. Its defaults suit an axis whose values are versions."""
+"""What an axis is, and the five that every matrix has, with their options."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from packaging.version import InvalidVersion
 
-from paddle_matrix.axes.selectors import parse_selector
+from paddle_matrix.axes.selectors import dotted, parse_selector
 from paddle_matrix.vocabulary import version_key
 
 DEFAULT = "default"  # stands for whatever the release comes with
@@ -28,7 +28,10 @@ class Option:
 
 @dataclass(frozen=True)
 class Axis:
-    """One thing that can vary, such as the release or a package. Its values are always text."""
+    """One thing that can vary, such as the release or a package. Its values are always text.
+
+    The defaults here suit an axis whose values are versions.
+    """
 
     name: str  # as it stands in results.json
 
@@ -84,3 +87,122 @@ class SeriesAxis(Axis):
 
     def covers(self, pattern: str, value: str) -> bool:
         return super().covers(pattern, value) or value in parse_selector(pattern).series
+
+
+class _Paddle(Axis):
+    is_software = False
+    title = "Paddle"
+    options = (
+        Option(
+            "--paddle",
+            "paddle",
+            "LIST",
+            "Paddle releases: a list (2.6.2,3.3.1), 2.6 for the newest 2.6.x, a range "
+            "('>=2.6,<3.1') or all.",
+        ),
+    )
+
+    def phrase(self, value: str) -> str:
+        return f"on {value}"
+
+
+class _Device(Axis):
+    is_software = False
+    title = "The device"
+    parts = ("device", "cuda", "cudnn")
+    options = (
+        Option(
+            "--device",
+            "device",
+            "[cpu|gpu|cpu,gpu]",
+            "The device, or both.",
+            choices=("cpu", "gpu"),
+        ),
+    )
+
+    def label(self, value: str) -> str:
+        return value.upper()
+
+    def phrase(self, value: str) -> str:
+        return f"on the {value.upper()}"
+
+    def covers(self, pattern: str, value: str) -> bool:
+        return pattern == value
+
+    def arguments(self, values: Sequence[str]) -> list[str]:
+        return super().arguments(values) if len(values) == 1 else []  # both is the default
+
+
+class _Cuda(SeriesAxis):
+    is_software = False
+    title = "CUDA"
+    options = (
+        Option(
+            "--cuda",
+            "cuda",
+            "LIST",
+            "CUDA versions for runs on a GPU.  [default: one that suits the GPU]",
+            repeatable=True,
+        ),
+    )
+
+
+class _Cudnn(SeriesAxis):
+    is_software = False
+    title = "cuDNN"
+    options = (
+        Option(
+            "--cudnn",
+            "cudnn",
+            "LIST",
+            "cuDNN versions for runs on a GPU. `default` is the one that a release was built with.",
+            repeatable=True,
+        ),
+    )
+
+
+class _Python(SeriesAxis):
+    title = "Python"
+    options = (
+        Option(
+            "--python",
+            "python",
+            "LIST",
+            "Python versions: 3.10,3.12, a range or all.  [default: the release's own]",
+            repeatable=True,
+        ),
+    )
+
+    def check(self, text: str) -> str:
+        """`text`, if all that it names are versions of Python. Else raises `ValueError`."""
+        selector = parse_selector(text)
+        wrong = [name for name in selector.names if name != DEFAULT]
+        wrong += [dotted(n) for n in selector.versions if not _is_python(n[:2])]
+        if "3.1" in wrong:
+            raise ValueError(
+                "There is no Paddle for Python 3.1. Write 3.10; where YAML is read as numbers, "
+                'as in a GitHub workflow, it needs quotes: "3.10".'
+            )
+        if wrong:
+            raise ValueError(
+                f"`{wrong[0]}` is not a version of Python that Paddle could run on. "
+                f"Write one such as 3.12, a range (>=3.10), `all` or `{DEFAULT}`."
+            )
+        return text
+
+    def slug(self, value: str) -> str:
+        return f"py{value}"
+
+
+def _is_python(numbers: tuple[int, ...]) -> bool:
+    return numbers == (2, 7) or (3, 5) <= numbers < (3, 100)
+
+
+PADDLE: Axis = _Paddle("paddle")
+DEVICE: Axis = _Device("device")
+CUDA: Axis = _Cuda("cuda")
+CUDNN: Axis = _Cudnn("cudnn")
+PYTHON = _Python("python")
+# The axes that every matrix has, in the order in which a column lists them. Packages and
+# variables follow.
+FIXED_AXES: tuple[Axis, ...] = (PADDLE, DEVICE, CUDA, CUDNN, PYTHON)

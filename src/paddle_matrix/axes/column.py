@@ -7,20 +7,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Self
 
-from paddle_matrix.axes.axis import Axis, SortKey
-from paddle_matrix.axes.declarations import (
-    CUDA,
-    CUDNN,
-    DEVICE,
-    PADDLE,
-    RELEASE_DEPENDENT_AXES,
-    Package,
-    axis_named,
-    position,
-)
+from paddle_matrix.axes.axis import CUDA, CUDNN, DEVICE, PADDLE, Axis, SortKey
+from paddle_matrix.axes.families import RELEASE_DEPENDENT_AXES, Package, axis_named, position
 from paddle_matrix.vocabulary import Device
 
-Values = tuple[tuple[str, str], ...]  # pairs of an axis's name and its value, in a fixed order
+ValuePairs = tuple[tuple[str, str], ...]  # pairs of an axis's name and its value, in a fixed order
 
 # The axes that have a field of their own in results.json. The others are stored under `axes`.
 OWN_FIELDS = (PADDLE.name, DEVICE.name, CUDNN.name)
@@ -37,8 +28,8 @@ class Column:
     `defaults`, even if it was asked for, so that one environment is never two columns.
     """
 
-    chosen: Values
-    defaults: Values
+    chosen: ValuePairs
+    defaults: ValuePairs
     # `chosen` as one string, which remembers its hash. Columns are keys in many hot loops.
     _identity: str = field(init=False, repr=False)
 
@@ -128,7 +119,7 @@ class Column:
         """The chosen values of this column, with one of them set anew."""
         return Column.of(dict(self.chosen) | {axis.name: value})
 
-    def without(self, axis: Axis) -> Values:
+    def without(self, axis: Axis) -> ValuePairs:
         """A key that two columns share if they differ in nothing but `axis`."""
         return tuple(pair for pair in self._compared if pair[0] not in axis.parts)
 
@@ -178,7 +169,7 @@ class Column:
         return (*others, (position(PADDLE.name), PADDLE.sort_key(self.paddle)))
 
     @cached_property
-    def _compared(self) -> Values:
+    def _compared(self) -> ValuePairs:
         axes = {axis.name for axis in (*self.chosen_axes, *RELEASE_DEPENDENT_AXES)}
         return tuple(pair for pair in self.values.items() if pair[0] in axes)
 
@@ -192,6 +183,6 @@ def in_order(axes: Iterable[Axis]) -> list[Axis]:
     return sorted(set(axes), key=lambda axis: position(axis.name))
 
 
-def _sorted_pairs(values: Mapping[str, str | None]) -> Values:
+def _sorted_pairs(values: Mapping[str, str | None]) -> ValuePairs:
     known = ((name, value) for name, value in values.items() if value is not None)
     return tuple(sorted(known, key=lambda pair: position(pair[0])))

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-from paddle_matrix.axes.axis import Axis, SortKey
+from paddle_matrix.axes.axis import CUDA, PADDLE, Axis, SortKey
 from paddle_matrix.axes.column import Column, in_order
-from paddle_matrix.axes.declarations import CUDA, PADDLE, axis_named
+from paddle_matrix.axes.families import axis_named
 from paddle_matrix.axes.ranges import describe_releases
 
 

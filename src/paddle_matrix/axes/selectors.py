@@ -30,7 +30,7 @@ _MAX_LENGTH = 2000
 
 
 @dataclass(frozen=True)
-class Selector:
+class VersionSelector:
     """A union of versions, series and named builds, with at most one range."""
 
     versions: tuple[VersionNumbers, ...] = ()
@@ -82,7 +82,7 @@ def dotted(numbers: VersionNumbers) -> str:
 
 
 @lru_cache(maxsize=1024)
-def parse_selector(text: str) -> Selector:
+def parse_selector(text: str) -> VersionSelector:
     """Parse a list such as `1.6.1,>=2.0`. Raises `ValueError` for text that names no version."""
     terms = _terms(text)
     versions, names, bounds, without = [], [], [], []
@@ -104,7 +104,7 @@ def parse_selector(text: str) -> Selector:
             )
     named = tuple(name for name in names if name != "all")
     everything = "all" in names or len(without) == len(terms)
-    return Selector(tuple(versions), named, tuple(bounds), everything, tuple(without))
+    return VersionSelector(tuple(versions), named, tuple(bounds), everything, tuple(without))
 
 
 def _terms(text: str) -> list[str]:

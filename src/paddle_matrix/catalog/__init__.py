@@ -1,1 +1,1 @@
-"""Which builds exist, where they come from, and their locks."""
+"""Which builds exist, where they come from, and their locks. Start at `builds`."""

@@ -138,7 +138,7 @@ class Catalog:
 
     def cudas_of(self, release: str) -> list[Cuda]:
         """The CUDA of each of those builds, in the same order."""
-        return [build.cuda for build in self._by_release.get(release, ()) if build.cuda]
+        return [build.cuda for build in self.gpu_builds(release) if build.cuda]
 
     def build_for(self, release: str, device: Device, cuda: str | None = None) -> Build | None:
         """The build that fills a release's columns on a device, if there is one."""

@@ -21,24 +21,24 @@ Sha256 = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
 FileOrigin = Literal["index", "conda-forge/linux-64", "conda-forge/noarch", "vendor", "user"]
 
 
-class Member(BaseModel):
-    """One file inside an archive."""
-
+class _Locked(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Member(_Locked):
+    """One file inside an archive."""
 
     path: str
     size: int
     sha256: Sha256
 
 
-class File(BaseModel):
+class File(_Locked):
     """One file to download.
 
     Its `origin` is a registry, `user` for a user's own wheel, or `vendor` for Paddle's and NVIDIA's
     download hosts, which a mirror replaces.
     """
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
     name: Annotated[str, StringConstraints(pattern=r"^\w[\w.+!-]*$")]
     origin: FileOrigin = "index"
@@ -94,10 +94,8 @@ def _wheel_name(file_name: str) -> tuple[str, str]:
     return name, str(version)
 
 
-class Cut(BaseModel):
+class Cut(_Locked):
     """The GPU code to take out of one library of a wheel, and the hash of what is then left."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
     path: str
     offset: int
@@ -105,10 +103,8 @@ class Cut(BaseModel):
     sha256: Sha256
 
 
-class Lock(BaseModel):
+class Lock(_Locked):
     """A build's wheel and its dependencies, or the files of a Python or of glibc."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
     format: Literal[1] = 1
     wheel: File | None = None  # Paddle itself; absent if it could not be downloaded

@@ -36,7 +36,9 @@ def select_series(axis: Axis, text: str, known: Sequence[str]) -> list[str]:
     named = [*selector.names, *selector.series]
     unknown = [name for name in named if name not in (DEFAULT, *known)]
     chosen = [v for v in known if selector.everything or v in named or selector.spans(v)]
-    chosen = [DEFAULT] * (DEFAULT in named) + [v for v in chosen if not selector.leaves_out(v)]
+    chosen = [v for v in chosen if not selector.leaves_out(v)]
+    if DEFAULT in named:
+        chosen.insert(0, DEFAULT)
     if unknown or not chosen:
         raise ValueError(
             f"There is no {axis.title} `{listed(unknown) or text}`. Choose from {listed(known)}, "

@@ -1,1 +1,1 @@
-"""What the user wrote (matrix.yaml, headers and options), as typed values."""
+"""What the user wrote, as typed values. Start at `matrix`, `header` or `options`."""

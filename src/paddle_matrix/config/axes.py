@@ -5,14 +5,14 @@ declared in `paddle_matrix.axes`.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, PlainSerializer
 from pydantic.dataclasses import dataclass
 
 from paddle_matrix.axes import AXIS_OPTIONS, FIXED_AXES, PYTHON, Axis, Column, Package, Variable
-from paddle_matrix.axes.selectors import Selector, parse_selector
+from paddle_matrix.axes.selectors import VersionSelector, parse_selector
 from paddle_matrix.config.fields import (
     DeviceName,
     Devices,
@@ -31,25 +31,21 @@ Wanted = dict[Axis, tuple[str, ...]]  # the values asked for, of each package an
 _Scalar = str | int | float | bool | None
 
 
-def _table_of(family: Family) -> Callable[[object], object]:
-    """A validator for a table of packages or variables. One value may stand for a list."""
-
-    def validate(table: object) -> object:
-        if not isinstance(table, Mapping):
-            return table
-        checked: dict[str, tuple[str, ...]] = {}
-        seen: set[Axis] = set()
-        for name, values in table.items():
-            try:
-                if (axis := family.named(str(name))) in seen:
-                    raise ValueError("It is given twice. List all its values under one key.")
-                checked[name] = _texts(values, family)
-            except ValueError as error:
-                raise KeyProblem(name, f"{one_line(str(name), 40)}: {error}") from error
-            seen.add(axis)
-        return checked
-
-    return validate
+def _table_of(family: Family, table: object) -> object:
+    """Check a table of packages or variables. One value may stand for a list."""
+    if not isinstance(table, Mapping):
+        return table
+    checked: dict[str, tuple[str, ...]] = {}
+    seen: set[Axis] = set()
+    for name, values in table.items():
+        try:
+            if (axis := family.named(str(name))) in seen:
+                raise ValueError("It is given twice. List all its values under one key.")
+            checked[name] = _texts(values, family)
+        except ValueError as error:
+            raise KeyProblem(name, f"{one_line(str(name), 40)}: {error}") from error
+        seen.add(axis)
+    return checked
 
 
 def _texts(values: object, family: Family) -> tuple[str, ...]:
@@ -73,17 +69,16 @@ def _as_text(item: object) -> str:
     return str(item).lower() if isinstance(item, bool) else str(item)
 
 
-def _option_of(family: Family) -> Callable[[object], object]:
+def _option_of(family: Family) -> BeforeValidator:
     """A validator for a repeatable option. From Python it may be a table, as in matrix.yaml."""
 
     def validate(given: object) -> object:
-        if not isinstance(given, Mapping):
+        table = _table_of(family, given)
+        if not isinstance(table, Mapping):
             return given
-        table = _table_of(family)(given)
-        assert isinstance(table, dict)
         return [axis.typed(value) for axis, value in _entries(table, family)]
 
-    return validate
+    return BeforeValidator(validate)
 
 
 def _each(check: Callable[[str], object]) -> AfterValidator:
@@ -132,7 +127,7 @@ def _require_one_value_each(table: Mapping[str, tuple[str, ...]]) -> Mapping[str
 
 def _one_python(text: str) -> str:
     selector = parse_selector(text)
-    if len(selector.versions) != 1 or selector != Selector(selector.versions):
+    if len(selector.versions) != 1 or selector != VersionSelector(selector.versions):
         raise ValueError('Give one version, such as "3.12". `requires-python` takes a range.')
     return selector.series[0]
 
@@ -141,12 +136,12 @@ _TableInput = dict[str, _Scalar | list[_Scalar]]
 Pythons = Annotated[VersionList, AfterValidator(PYTHON.check)]
 Packages = Annotated[
     Table[tuple[str, ...]],
-    BeforeValidator(_table_of(Package), json_schema_input_type=_TableInput),
+    BeforeValidator(partial(_table_of, Package), json_schema_input_type=_TableInput),
     PlainSerializer(_unwrap_single_values),
 ]
 Variables = Annotated[
     Table[tuple[str, ...]],
-    BeforeValidator(_table_of(Variable), json_schema_input_type=_TableInput),
+    BeforeValidator(partial(_table_of, Variable), json_schema_input_type=_TableInput),
     PlainSerializer(_unwrap_single_values),
 ]
 
@@ -191,9 +186,9 @@ class AxisOptions:
     cudnn: VersionList | None = None
     device: Annotated[Literal[Device, "cpu,gpu"], BeforeValidator(_devices)] | None = None
     python: Pythons | None = None
-    packages: Annotated[Texts, BeforeValidator(_option_of(Package)), _each(Package.parse)] = ()
+    packages: Annotated[Texts, _option_of(Package), _each(Package.parse)] = ()
     without: Annotated[Texts, _each(Package.named)] = ()
-    env: Annotated[Texts, BeforeValidator(_option_of(Variable)), _each(Variable.parse)] = ()
+    env: Annotated[Texts, _option_of(Variable), _each(Variable.parse)] = ()
 
     @property
     def devices(self) -> tuple[Device, ...]:
@@ -249,13 +244,9 @@ class ColumnFilter(Settings):
     def patterns(self) -> Wanted:
         """For each axis that it names, the patterns of which a value has to fit one."""
         fixed = ((axis, getattr(self, axis.name)) for axis in FIXED_AXES)
-        return _grouped(
-            [
-                *((axis, pattern) for axis, pattern in fixed if pattern),
-                *_entries(self.packages or {}, Package),
-                *_entries(self.env or {}, Variable),
-            ]
-        )
+        given = [(axis, pattern) for axis, pattern in fixed if pattern]
+        packages, variables = self.packages or {}, self.env or {}
+        return _grouped([*given, *_entries(packages, Package), *_entries(variables, Variable)])
 
     def covers(self, column: Column) -> bool:
         return all(

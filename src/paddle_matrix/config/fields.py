@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Annotated, Any, TypeVar
 
 from pydantic import (
@@ -163,7 +163,8 @@ def first_problem(error: ValidationError) -> tuple[tuple[str | int, ...], str]:
     if isinstance(cause, KeyProblem):
         return (*where, cause.key), str(cause)
     message = str(cause) if cause else _REMEDIES.get(problem["type"], problem["msg"] + ".")
-    return where, f"{_key_path(where)}: {message}" if where else message
+    keys = ".".join(part for part in where if isinstance(part, str))
+    return where, f"{keys}: {message}" if where else message
 
 
 _REMEDIES = {
@@ -173,7 +174,3 @@ _REMEDIES = {
     "dict_type": "Names with values are expected here, such as {numpy: [2.3, 2.4]}.",
     "string_type": "Text is expected here. Write one value, in quotes.",
 }
-
-
-def _key_path(where: Iterable[str | int]) -> str:
-    return ".".join(part for part in where if isinstance(part, str))

@@ -16,6 +16,7 @@ from paddle_matrix.axes.selectors import parse_selector
 from paddle_matrix.config.axes import ColumnFilter, OwnEnvironment
 from paddle_matrix.config.fields import (
     Devices,
+    KeyProblem,
     Seconds,
     Settings,
     Texts,
@@ -189,7 +190,7 @@ def parse_header(text: str, path: Path) -> Header:
     except ValidationError as error:
         where, message = first_problem(error)
         raise problem_at(_line_of(block.toml, where), message) from error
-    except _Misplaced as error:
+    except KeyProblem as error:
         raise problem_at(_line_of(block.toml, (error.key,)), str(error)) from error
     except (ValueError, RecursionError) as error:
         problem, _, position = str(error).partition(" (at line ")
@@ -200,10 +201,8 @@ def parse_header(text: str, path: Path) -> Header:
         ) from error
 
 
-class _Misplaced(Exception):
-    def __init__(self, key: str, remedy: str) -> None:
-        super().__init__(f"`{one_line(key, 40)}` does not belong here. {remedy}")
-        self.key = normal_key(key)
+def _misplaced(key: str, remedy: str) -> KeyProblem:
+    return KeyProblem(key, f"`{one_line(key, 40)}` does not belong here. {remedy}")
 
 
 def _settings(table: dict[str, Any]) -> object:
@@ -211,14 +210,14 @@ def _settings(table: dict[str, Any]) -> object:
         if key not in _STANDARD_KEYS:
             ours = normal_key(key) in Header.model_fields
             remedy = f"Put it under [tool.{TOOL}]." if ours else suggestion(key, _STANDARD_KEYS)
-            raise _Misplaced(key, remedy)
+            raise _misplaced(key, remedy)
     tools = table.get("tool", {})
     if not isinstance(tools, dict):
-        raise _Misplaced("tool", f"Write [tool.{TOOL}].")
+        raise _misplaced("tool", f"Write [tool.{TOOL}].")
     ours_by_name = [name for name in tools if name.lower().startswith("pad")]
     for name in ours_by_name:
         if normal_key(name) != normal_key(TOOL) or len(ours_by_name) > 1:
-            raise _Misplaced(name, f"Write one [tool.{TOOL}].")
+            raise _misplaced(name, f"Write one [tool.{TOOL}].")
     settings = tools[ours_by_name[0]] if ours_by_name else {}
     standard = {key: value for key, value in table.items() if key != "tool"}
     return standard | settings if isinstance(settings, dict) else settings

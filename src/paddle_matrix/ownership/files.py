@@ -144,8 +144,9 @@ class OwnFiles:
 
     def _move_aside(self, path: Path, standing: Standing) -> None:
         is_edited = standing is Standing.EDITED
-        # The underscore keeps a script from running as a variant of its scenario.
-        stem = f"{'_' * (path.suffix == '.py')}{path.stem}.{'edited' if is_edited else 'kept'}"
+        stem = f"{path.stem}.{'edited' if is_edited else 'kept'}"
+        if path.suffix == ".py":
+            stem = f"_{stem}"  # or the script would run as a variant of its scenario
         names = (path.with_name(f"{stem}-{number}{path.suffix}") for number in count(1))
         aside = path.rename(next(name for name in names if not os.path.lexists(name)))
         self._entries.pop(self._name(aside), None)

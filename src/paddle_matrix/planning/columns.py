@@ -165,9 +165,7 @@ class ColumnPlanner:
             PYTHON, lambda text: select_pythons(text, own, known) if text else []
         )
         return [
-            Choice(
-                column.replacing(PYTHON, p), instead_of.replacing(PYTHON, p) if instead_of else None
-            )
+            Choice(column.replacing(PYTHON, p), instead_of and instead_of.replacing(PYTHON, p))
             for p in pythons
         ] or [choice]
 
@@ -185,10 +183,12 @@ class ColumnPlanner:
         sizes = {axis: len(values) for axis, values in self.wanted.items() if len(values) > 1}
         if (count := fixed * math.prod(sizes.values())) > MAX_COLUMNS:
             factors = [f"{size} of {axis.title}" for axis, size in list(sizes.items())[:8]]
+            if len(sizes) > len(factors):
+                factors.append("…")
             amount = f"{count:,}" if count < 10**12 else "trillions of"
             raise InputError(
                 f"This asks for {amount} environments, and the limit is {MAX_COLUMNS:,}. Every "
                 f"value is combined with every other: {fixed} of release, device and Python"
-                f"{''.join(f' x {factor}' for factor in factors)}{' x …' * (len(sizes) > 8)}. "
+                f"{''.join(f' x {factor}' for factor in factors)}. "
                 "Vary fewer things in one run, or use `bisect`."
             )

@@ -44,9 +44,8 @@ class Environment:
     @property
     def left_out(self) -> tuple[str, ...]:
         """The packages that were asked to be absent."""
-        return tuple(
-            sorted(name for name, wanted in self.changes.items() if wanted == Package.NONE)
-        )
+        absent = (name for name, wanted in self.changes.items() if wanted == Package.NONE)
+        return tuple(sorted(absent))
 
     @property
     def image_column(self) -> Column:

@@ -112,9 +112,8 @@ def has_code_for(card: Gpu, cuda: Cuda) -> bool:
     if not card.capability:
         return False
     major, minor = _numbers(card.capability)[:2]
-    return any(
-        built[0] == major and built[1] <= minor for built in map(_numbers, cuda.capabilities)
-    )
+    built = map(_numbers, cuda.capabilities)
+    return any(numbers[0] == major and numbers[1] <= minor for numbers in built)
 
 
 def describe_cards(capabilities: Sequence[str]) -> str:

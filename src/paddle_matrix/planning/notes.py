@@ -32,7 +32,9 @@ def notes_on(
     """
     notes = [*_on_software(environments, planner, project, options)]
     if "gpu" in planner.devices:
-        notes += _on_missing_hardware(environments, releases, planner, project, options)
+        notes += _on_missing_hardware(releases, planner, project, options)
+        if not options.cudnn and CUDNN.name in project.matrix.model_fields_set:
+            notes += _on_other_cudnn(environments, planner)
         notes += _on_other_builds(environments, planner)
     notes += _on_skipped_scripts(environments, scripts, options)
     if any({*script.header.devices} & {*planner.devices} == {"gpu"} for script in scripts):
@@ -57,11 +59,7 @@ def _on_software(
 
 
 def _on_missing_hardware(
-    environments: Sequence[Environment],
-    releases: Sequence[str],
-    planner: ColumnPlanner,
-    project: Project,
-    options: Options,
+    releases: Sequence[str], planner: ColumnPlanner, project: Project, options: Options
 ) -> Iterator[str]:
     """Say which releases lack a CUDA or a cuDNN that was named."""
     catalog = planner.resolver.catalog
@@ -81,16 +79,18 @@ def _on_missing_hardware(
             )
     if suffix := _CUDA_SUFFIX.search(options.paddle or project.matrix.paddle):
         yield f"`{suffix[0]}` does not choose a build. Use `--cuda {suffix[1]}.{suffix[2]}`."
-    if not options.cudnn and CUDNN.name in project.matrix.model_fields_set:
-        wanted = planner.hardware.cudnn
-        columns = (e.column for e in environments if e.column.cudnn and not e.instead_of)
-        others = [column for column in columns if column.cudnn not in wanted]
-        if others and CUDNN.unspecified not in wanted:
-            described = ColumnLabels(others).describe(others, planner.resolver.catalog.releases)
-            yield (
-                "These builds support no cuDNN that matrix.yaml names, so they use their default "
-                f"cuDNN: {described}."
-            )
+
+
+def _on_other_cudnn(environments: Sequence[Environment], planner: ColumnPlanner) -> Iterator[str]:
+    wanted = planner.hardware.cudnn
+    columns = (e.column for e in environments if e.column.cudnn and not e.instead_of)
+    others = [column for column in columns if column.cudnn not in wanted]
+    if others and CUDNN.unspecified not in wanted:
+        described = ColumnLabels(others).describe(others, planner.resolver.catalog.releases)
+        yield (
+            "These builds support no cuDNN that matrix.yaml names, so they use their default "
+            f"cuDNN: {described}."
+        )
 
 
 def _on_other_builds(environments: Sequence[Environment], planner: ColumnPlanner) -> Iterator[str]:

@@ -89,8 +89,9 @@ def with_changes(locked: Wheels, changes: Changes, python: str, index: PackageIn
     except Unsolvable as problem:
         for name in changes.keys() - left_out:
             require_wheel(Package(name), changes[name], python, index)
+        installed = "installed together" if len(requirements) > 1 else "installed"
         raise Conflict(
-            f"{listed(requirements)} cannot be installed {'together ' * (len(requirements) > 1)}"
+            f"{listed(requirements)} cannot be {installed} "
             f"on Python {python}: {problem} Loosen a version, or choose another `--python`."
         ) from problem
     same = {file.pin: file for file in kept}

@@ -3,17 +3,16 @@
 import logging
 import threading
 from collections.abc import Iterable, Iterator, Mapping
-from concurrent.futures import Future, wait
+from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from paddle_matrix.catalog.locks import needs_vendor
 from paddle_matrix.progress import Advance, Monitor
-from paddle_matrix.provision.disk.budget import DiskBudget
 from paddle_matrix.provision.disk.inventory import record_use
-from paddle_matrix.provision.disk.space import MAX_IN_PROGRESS, Cost, Space
-from paddle_matrix.provision.download.daemon_pool import DaemonPool
+from paddle_matrix.provision.disk.space import MAX_IN_PROGRESS, Cost, DiskBudget, Space
+from paddle_matrix.provision.download.daemon_pool import DaemonPool, result_of
 from paddle_matrix.provision.download.downloads import Downloader, NotDelivered
 from paddle_matrix.provision.layers.archives import Entry
 from paddle_matrix.provision.layers.layer import Archive, Layer
@@ -54,16 +53,18 @@ class Provisioner:
         if handle := self._store.find(top):
             logger.debug("%s is built: %s", top.label, handle)
             return self._file_pool.submit(lambda: self._publish(top, handle, name))
+
+        def build(paths: Mapping[Archive, Path]) -> str:
+            return self._publish(top, self._find_or_build(top, paths), name)
+
         files = self._fetch_pool.submit(lambda: self._fetch(top))
-        built = self._build_pool.after(files, lambda paths: self._build(top, paths, name))
+        built = self._build_pool.after(files, build)
         built.add_done_callback(lambda _: self._release_slot(top))
         return built
 
     def wait(self, request: Future[str]) -> str:
         """Wait for a requested layer. Raises `Unavailable` on failure, `Interrupted` on a stop."""
-        while not wait([request], timeout=0.1).done:
-            self._monitor.pause()
-        return request.result()
+        return result_of(request, self._monitor)
 
     def wait_until_idle(self, seconds: float) -> None:
         """Give interrupted work the time to delete its temporary files."""
@@ -114,9 +115,6 @@ class Provisioner:
         finally:
             for future in futures:
                 future.cancel()
-
-    def _build(self, top: Layer, paths: Mapping[Archive, Path], name: str | None) -> str:
-        return self._publish(top, self._find_or_build(top, paths), name)
 
     def _find_or_build(self, layer: Layer, paths: Mapping[Archive, Path]) -> str:
         if handle := self._store.find(layer):

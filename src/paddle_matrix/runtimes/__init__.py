@@ -1,1 +1,1 @@
-"""Where scripts run: in Docker or on this machine, behind one small protocol."""
+"""Where scripts run: in Docker or on this machine. Start at `base`, the protocol of both."""

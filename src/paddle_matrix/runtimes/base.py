@@ -19,7 +19,7 @@ class Capacity:
     memory: int
 
 
-class Streams(Protocol):
+class ProcessStreams(Protocol):
     """The standard input and output of a process inside an environment."""
 
     @property
@@ -61,7 +61,7 @@ class Runtime(Protocol):
 
     def start(
         self, environment: str, arguments: Sequence[str], limits: Limits, gpu: Gpu | None
-    ) -> Streams:
+    ) -> ProcessStreams:
         """Run the environment's Python with these arguments."""
 
     def shell(

@@ -23,11 +23,10 @@ from paddle_matrix.provision.layers.layout import PYTHON_PREFIX
 from paddle_matrix.provision.layers.processor import processor_model
 from paddle_matrix.provision.provisioner import Provisioner
 from paddle_matrix.runtimes import nvidia
-from paddle_matrix.runtimes.attachment import Attachment, remove_container
+from paddle_matrix.runtimes.attachment import Attachment, relay_terminal, remove_container
 from paddle_matrix.runtimes.base import Capacity
 from paddle_matrix.runtimes.gpu_requests import GpuRequests, asks_for_every_card
 from paddle_matrix.runtimes.owners import owner_is_dead, owner_mark
-from paddle_matrix.runtimes.terminal import relay_terminal
 from paddle_matrix.storage import digest
 
 logger = logging.getLogger(__name__)
@@ -177,6 +176,7 @@ class DockerRuntime:
         """The arguments of Docker's host config that isolate and limit a container."""
         # Scratch files count as memory, so their folders must fill before the limit is hit.
         scratch = min(limits.memory // 4, _MAX_SCRATCH)
+        has_local_gpu = gpu and self.engine.shares_this_machine
         return {
             "network_mode": "none",
             "read_only": True,
@@ -196,9 +196,7 @@ class DockerRuntime:
             "auto_remove": True,
             "log_config": LogConfig(type="none"),
             "device_requests": [gpu] if gpu else None,
-            "group_add": nvidia.device_groups()
-            if gpu and self.engine.shares_this_machine
-            else None,
+            "group_add": nvidia.device_groups() if has_local_gpu else None,
         }
 
 

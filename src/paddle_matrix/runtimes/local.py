@@ -94,12 +94,11 @@ class LocalRuntime:
 
 
 class _Pipes:
-    """The `Channel` to a supervisor on this machine, which cleans up and ends when input closes."""
+    """The `ProcessStreams` of a supervisor on this machine, which ends when its input closes."""
 
     def __init__(self, root: Path, arguments: Sequence[str], gpu: Gpu | None) -> None:
-        self.scratch = os.path.realpath(
-            tempfile.mkdtemp(prefix=f"{_SCRATCH_PREFIX}{owner_mark()}-")
-        )
+        scratch = tempfile.mkdtemp(prefix=f"{_SCRATCH_PREFIX}{owner_mark()}-")
+        self.scratch = os.path.realpath(scratch)
         self._closing = threading.Lock()
         self._stderr = b""
         self._in_use = ExitStack()  # keeps `clean` from removing the environment under a script

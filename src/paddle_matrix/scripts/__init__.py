@@ -1,4 +1,4 @@
-"""What runs: a `Program` in memory, a `Script` that has a file, or a project's `Suite`.
+"""What runs: a `Program` in memory, or a `Script` that has a file. Start at `script`.
 
 The files that are copied into the environment along with one of these are its *companions*.
 """

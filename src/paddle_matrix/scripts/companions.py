@@ -185,7 +185,7 @@ class Companions:
         if not (os.path.isfile(path) or os.path.isdir(path)):
             return False
         name = self._name(path)
-        if not Path(os.path.realpath(path)).is_relative_to(self._real_folder):
+        if self._leads_out(path):
             self.left_out[name] = "it is a link that leads out of the script's folder"
             return False
         return name.partition("/")[0].removesuffix(".py") not in NEVER_LOCAL
@@ -196,11 +196,13 @@ class Companions:
         is_up = set(PurePosixPath(pattern).parts) <= {"..", "/"}
         if is_up or pattern.startswith(_SYSTEM_FOLDERS) or not os.path.exists(path):
             return
-        outside = not Path(os.path.realpath(path)).is_relative_to(self._real_folder)
         if os.path.isfile(path) or not pattern.startswith("/"):
             by_detour = pattern.startswith("/") or ".." in PurePosixPath(pattern).parts
             inside = "its path does not stay in the folder" if by_detour else "it is hidden"
-            self.left_out[pattern] = _OUTSIDE if outside else inside
+            self.left_out[pattern] = _OUTSIDE if self._leads_out(path) else inside
+
+    def _leads_out(self, path: Path) -> bool:
+        return not Path(os.path.realpath(path)).is_relative_to(self._real_folder)
 
     def _without_links(self, path: Path) -> Path:
         return self._folder / os.path.relpath(os.path.realpath(path), self._real_folder)

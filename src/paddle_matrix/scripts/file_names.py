@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Collection, Iterable, Iterator
 
-from paddle_matrix.scripts.source import names_in, nodes_of
+from paddle_matrix.scripts.source import name_of, names_in, nodes_of
 
 _MAX_LENGTH = 200
 _PLACEHOLDER = re.compile(r"\{[^{}]{0,40}\}|%[0-9.]{0,5}[sdif]")  # `{name}` or `%03d`
@@ -35,7 +35,7 @@ def patterns_in(tree: ast.Module, stem: str) -> set[str]:
     own folder every such file.
     """
     patterns = {_as_glob(text) for text in _strings(tree)}
-    stems = [_as_glob(stem), *["*"] * lists_own_folder(tree)]
+    stems = [_as_glob(stem), "*"] if _lists_own_folder(tree) else [_as_glob(stem)]
     endings = [p for p in patterns if _FILE_ENDING.fullmatch(p) and p != ".py"]
     if any(_called(node) == "discover" for node in nodes_of(tree)):  # that of unittest
         patterns.add("test*.py")
@@ -59,7 +59,7 @@ def modules_named_in(tree: ast.Module) -> set[str]:
     return set(filter(_MODULE_NAME.fullmatch, _strings(tree))) if by_name else set()
 
 
-def lists_own_folder(tree: ast.Module) -> bool:
+def _lists_own_folder(tree: ast.Module) -> bool:
     """Whether a script asks what is in its own folder, as with `os.listdir(".")`."""
     calls = [node for node in nodes_of(tree) if _called(node) in _LISTERS]
     if not calls:
@@ -130,5 +130,4 @@ def _as_glob(text: str) -> str:
 
 def _called(node: ast.AST) -> str | None:
     """The last part of the name that a node calls, if it is a call."""
-    function = node.func if isinstance(node, ast.Call) else None
-    return getattr(function, "attr", None) or getattr(function, "id", None)
+    return name_of(node.func) if isinstance(node, ast.Call) else None

@@ -3,8 +3,9 @@
 import ast
 import os
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import tomlkit
@@ -19,13 +20,29 @@ from paddle_matrix.scripts.source import (
     parse_or_empty,
     python_encoding,
 )
-from paddle_matrix.scripts.toml_comments import Comments, comments_by_entry, comments_in
 from paddle_matrix.text import encoding_of, read_limited
 
 _CODING = re.compile(r"[ \t]*#.*coding[:=]")  # the encoding line of PEP 263
 _COMMENT_OR_BLANK = re.compile(r"[ \t\f]*(#|$)")
 # A line with its ending. `splitlines` also splits at form feeds, and Python does not.
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\n|\r)|[^\r\n]+")
+# The parts of TOML text that tell where its comments are: strings, comments, braces and newlines.
+_TOKEN = re.compile(
+    r"""
+      "{3} (?:\\.|[^\\])*? "{3,5} | '{3} .*? '{3,5} | " (?:\\.|[^"\\])* " | ' [^']* '
+    | \# [^\n]*
+    | [{}\n]
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+
+
+@dataclass
+class Comments:
+    """The comments that belong to one entry of a list, each with its `#`."""
+
+    above: list[str] = field(default_factory=list)
+    beside: list[str] = field(default_factory=list)
 
 
 def write_expectations(script: Script, expectations: Sequence[Expectation]) -> None:
@@ -132,14 +149,14 @@ def _with_expectations(
     key = next((key for key in settings if normal_key(key) == "expect"), "expect")
     comments: dict[int, Comments] = {}
     if isinstance(settings.get(key), tomlkit.items.Array):
-        for index, own in comments_by_entry(settings[key].as_string()).items():
+        for index, own in _comments_by_entry(settings[key].as_string()).items():
             place = _successor(old[index], expectations) if index < len(old) else len(expectations)
             comments.setdefault(place, Comments()).above += own.above
             comments[place].beside += own.beside
     elif key in settings:  # as `[[tool.paddle-matrix.expect]]`
         del settings[key]
     settings[key] = _commented_rules(expectations, comments)
-    if lost := Counter(comments_in(toml)) - Counter(comments_in(tomlkit.dumps(document))):
+    if lost := Counter(_comments_in(toml)) - Counter(_comments_in(tomlkit.dumps(document))):
         comments.setdefault(0, Comments()).above[:0] = lost.elements()
         settings[key] = _commented_rules(expectations, comments)
     return tomlkit.dumps(document)
@@ -185,3 +202,25 @@ def _inline(values: dict[str, object]) -> tomlkit.items.InlineTable:
     given = {key: value for key, value in values.items() if value is not None}
     table.update({k: _inline(v) if isinstance(v, dict) else v for k, v in given.items()})
     return table
+
+
+def _comments_in(toml: str) -> list[str]:
+    return [token.rstrip() for token in _TOKEN.findall(toml) if token.startswith("#")]
+
+
+def _comments_by_entry(array: str) -> dict[int, Comments]:
+    """The comments in an array of inline tables, by the index of the table that they are about.
+
+    Those after the last line of tables have the index that one more table would have.
+    """
+    found: dict[int, Comments] = defaultdict(Comments)
+    depth, index, has_just_closed = 0, 0, False
+    for token in _TOKEN.findall(array):
+        if token.startswith("#") and has_just_closed:
+            found[index - 1].beside.append(token.rstrip())
+        elif token.startswith("#"):
+            found[index].above.append(token.rstrip())
+        depth += (token == "{") - (token == "}")
+        has_just_closed = token == "}" and not depth
+        index += has_just_closed
+    return dict(found)

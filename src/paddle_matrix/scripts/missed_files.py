@@ -8,6 +8,7 @@ import re
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from enum import StrEnum
 from functools import cache, lru_cache
 from pathlib import Path, PurePosixPath
 
@@ -28,7 +29,6 @@ from paddle_matrix.vocabulary import STAGING
 
 logger = logging.getLogger(__name__)
 
-_TOO_MUCH = f"at most {MAX_FILES:,} files and {size(MAX_BYTES)} are copied with a script"
 _MAX_NAME_BYTES = 512 << 10  # of all of a script's neighbours
 _MAX_OTHER_SCRIPTS = 100  # among them, or a folder of scripts would take quadratic time
 _MAX_GUESSED_BYTES, _MAX_GUESSES = 32 << 20, 100
@@ -37,6 +37,15 @@ _IMPORTED_WITH_PADDLE = {*sys.stdlib_module_names, *NEVER_LOCAL} | {
     *("astor", "cv2", "decorator", "gast", "google", "httpx", "networkx", "requests", "scipy"),
     *("setuptools", "six", "yaml"),
 }
+
+
+class _Refusal(StrEnum):
+    """Why a script cannot have a neighbour."""
+
+    HIDDEN = "it is hidden"
+    NO_PLAIN_FILE = "it is no plain file"
+    UNREADABLE = "it cannot be read"
+    TOO_MUCH = f"at most {MAX_FILES:,} files and {size(MAX_BYTES)} are copied with a script"
 
 
 class Folders:
@@ -67,7 +76,7 @@ class Folders:
         folders = {parent for name in copied for parent in name.parents} | {PurePosixPath()}
         folders |= {PurePosixPath(f.name) for f in script.companions if f.kind == "folder"}
         settled = {*map(str, copied | folders), script.file_name}
-        settled |= {name for name, reason in script.left_out if reason != _TOO_MUCH}
+        settled |= {name for name, reason in script.left_out if reason is not _Refusal.TOO_MUCH}
         names, room = [], _MAX_NAME_BYTES
         for folder in sorted(folders):
             prefix = f"{folder}/" if folder.parts else ""
@@ -93,14 +102,14 @@ def with_missed_files(script: Script, missed: tuple[str, ...], generously: bool)
             found = _with_small_neighbours(replace(script, companions=found))
     except (InputError, OSError) as problem:
         logger.info("%s cannot have %s: %s", script.name, missed[:5], problem)
-        found, left_out = script.companions, left_out | dict.fromkeys(missed, "it cannot be read")
+        found, left_out = script.companions, left_out | dict.fromkeys(missed, _Refusal.UNREADABLE)
     return replace(script, companions=found, left_out=(*sorted(left_out.items()),))
 
 
-def _add(companions: Companions, name: str, path: Path) -> str | None:
+def _add(companions: Companions, name: str, path: Path) -> _Refusal | None:
     """Add an entry, or say why not. Of a large folder, a run shows which part is needed."""
     if not is_inside(name):
-        return "it is hidden"
+        return _Refusal.HIDDEN
     before = companions.paths
     with companions.if_it_fits():
         companions.add_entries([name])
@@ -109,7 +118,8 @@ def _add(companions: Companions, name: str, path: Path) -> str | None:
             companions.add_parent(f"{name}/*")
     if companions.paths != before:
         return None
-    return _TOO_MUCH if os.path.isfile(path) or os.path.isdir(path) else "it is no plain file"
+    is_plain = os.path.isfile(path) or os.path.isdir(path)
+    return _Refusal.TOO_MUCH if is_plain else _Refusal.NO_PLAIN_FILE
 
 
 def _with_small_neighbours(script: Script) -> tuple[Companion, ...]:

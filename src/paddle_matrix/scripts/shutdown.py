@@ -15,11 +15,10 @@ _SHUTDOWN_SENSITIVE = re.compile(
 def needs_whole_shutdown(code: str) -> bool:
     """Whether it could watch how objects end, or keep one where a quick exit does not free it."""
     try:
-        return bool(_SHUTDOWN_SENSITIVE.search(code)) or any(
-            map(_keeps_object, ast.walk(parse(code)))
-        )
+        nodes = ast.walk(parse(code))
     except SyntaxError:  # the environment's Python may accept it
         return True
+    return bool(_SHUTDOWN_SENSITIVE.search(code)) or any(map(_keeps_object, nodes))
 
 
 def _keeps_object(node: ast.AST) -> bool:

@@ -124,7 +124,8 @@ def imports_of(node: ast.AST) -> Iterator[str]:
     elif isinstance(node, ast.ImportFrom):
         module = "." * node.level + (node.module or "")
         yield module
-        yield from (f"{module}{'.' * bool(node.module)}{alias.name}" for alias in node.names)
+        prefix = f"{module}." if node.module else module
+        yield from (prefix + alias.name for alias in node.names)
 
 
 def opening_imports(tree: ast.Module) -> tuple[str, ...]:
@@ -180,10 +181,14 @@ def _is_entry(node: Definition) -> bool:
     return is_case or node.name == "main" or node.name.lower().startswith("test")
 
 
+def name_of(node: ast.AST) -> str | None:
+    """The name of a variable, or the last part of a dotted name. None for any other node."""
+    return getattr(node, "id", None) or getattr(node, "attr", None)
+
+
 def names_in(tree: ast.AST) -> set[str]:
     """Every variable and attribute that a piece of code mentions."""
-    names = (getattr(node, "id", None) or getattr(node, "attr", None) for node in ast.walk(tree))
-    return set(filter(None, names))
+    return set(filter(None, map(name_of, ast.walk(tree))))
 
 
 def assumes_static_mode(trees: list[ast.Module]) -> bool:
@@ -193,8 +198,7 @@ def assumes_static_mode(trees: list[ast.Module]) -> bool:
         names.update(part for name in imports_of(node) for part in name.split("."))
         if isinstance(node, ast.Attribute):
             names.add(node.attr)
-            owner = getattr(node.value, "id", None) or getattr(node.value, "attr", None)
-            if node.attr == "data" and owner in ("fluid", "layers"):
+            if node.attr == "data" and name_of(node.value) in ("fluid", "layers"):
                 names.add("Program")
     return "fluid" in names and bool(names & _STATIC_NAMES) and not names & _MODE_NAMES
 

@@ -38,11 +38,8 @@ class SourceFile:
     def statement_at(self, line: int) -> Statement:
         """The innermost statement that this line is part of."""
         first = self._first_lines.get(line, line)
-        return Statement(
-            first,
-            self.code_at(first),
-            *(first in lines for lines in self._dependent_lines),
-        )
+        flags = (first in lines for lines in self._dependent_lines)
+        return Statement(first, self.code_at(first), *flags)
 
     @cached_property
     def _tree(self) -> ast.Module:

@@ -4,7 +4,7 @@ import pytest
 
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.planning.packages import Query
-from paddle_matrix.provision.download.passwords import with_password_of
+from paddle_matrix.provision.download.indexes import with_password_of
 from paddle_matrix.provision.solve.conda_solver import solve_packages
 from paddle_matrix.provision.solve.package_index import CachedIndex
 from paddle_matrix.storage import Cache

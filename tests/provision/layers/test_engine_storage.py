@@ -12,7 +12,7 @@ from paddle_matrix.catalog.locks import File
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.progress import Monitor
 from paddle_matrix.provision.disk.space import nearest_existing
-from paddle_matrix.provision.layers import engine_storage
+from paddle_matrix.provision.layers import engine
 from paddle_matrix.provision.layers.engine import Engine
 from paddle_matrix.provision.layers.images import Images
 from paddle_matrix.provision.layers.layer import Archive, Layer
@@ -28,8 +28,8 @@ CONTAINERD = {"DriverStatus": [["driver-type", "io.containerd.snapshotter.v1"]]}
 def images(tmp_path, monkeypatch):
     for name in ("docker", "containerd", "moved"):
         (tmp_path / name).mkdir()
-    monkeypatch.setattr(engine_storage, "_CONTAINERD_ROOT", tmp_path / "containerd")
-    monkeypatch.setattr(engine_storage, "_CONTAINERD_SETTINGS", tmp_path / "config.toml")
+    monkeypatch.setattr(engine, "_CONTAINERD_ROOT", tmp_path / "containerd")
+    monkeypatch.setattr(engine, "_CONTAINERD_SETTINGS", tmp_path / "config.toml")
     monkeypatch.setattr(Images, "built", lambda *_: set())
 
     def images(info):

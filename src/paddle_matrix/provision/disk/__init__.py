@@ -1,1 +1,1 @@
-"""Keeps layers and downloads within the room that there is."""
+"""Keeps layers and downloads within the room that there is. Start at `space`."""

@@ -9,8 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from paddle_matrix.axes import PADDLE, PYTHON, Axis
-from paddle_matrix.provision.disk.irreplaceable import is_irreplaceable, mark_of
-from paddle_matrix.provision.download.partial_files import key_of_download
+from paddle_matrix.provision.download.kept_files import is_irreplaceable, key_of_download, mark_of
 from paddle_matrix.provision.layers.layer import Layer
 from paddle_matrix.provision.layers.store import LayerStore
 from paddle_matrix.storage import Cache, write_file

@@ -1,5 +1,6 @@
-"""Works out what missing layers will take, and finds the room for them."""
+"""Works out what missing layers will take, and finds the room for them within the disk budget."""
 
+import logging
 import os
 import shutil
 from collections.abc import Iterable, Sequence
@@ -8,18 +9,94 @@ from itertools import chain, takewhile
 from pathlib import Path
 
 from paddle_matrix.errors import Unavailable
-from paddle_matrix.provision.disk.budget import DiskBudget
-from paddle_matrix.provision.disk.leases import Lease
+from paddle_matrix.progress import Monitor
+from paddle_matrix.provision.disk import leases
+from paddle_matrix.provision.disk.inventory import (
+    IRREPLACEABLE,
+    Stored,
+    stored_downloads,
+    stored_layers,
+)
 from paddle_matrix.provision.download.downloads import cached_path
 from paddle_matrix.provision.layers.layer import Archive, Layer
 from paddle_matrix.provision.layers.store import LayerStore
 from paddle_matrix.storage import Cache
 from paddle_matrix.text import size
 
+logger = logging.getLogger(__name__)
+
+DEFAULT_BUDGET = 50 << 30  # bytes; enough for the CPU image and the wheel of every release
 MAX_IN_PROGRESS = 3  # how many environments are downloaded or built at a time
 
 # For each top layer, the layers of its stack that are still to be built, the lowest first.
 _Missing = dict[Layer, list[Layer]]
+
+
+class DiskBudget:
+    """A limit on the size of a cache's downloads and of the layers that its runs have used.
+
+    Irreplaceable downloads count towards it, but are never freed, and never stop a run.
+    """
+
+    def __init__(
+        self, store: LayerStore, cache: Cache, monitor: Monitor, chosen: int | None = None
+    ) -> None:
+        """An amount `chosen` by the user is a hard limit. A run may exceed the default."""
+        self._store, self._cache, self._monitor = store, cache, monitor
+        self._is_hard_limit = chosen is not None
+        self.amount = DEFAULT_BUDGET if chosen is None else chosen
+
+    def require_fit(self, needed: int) -> None:
+        """Raise `Unavailable` if `needed` bytes exceed a hard limit even with all unused freed."""
+        if not self._is_hard_limit:
+            return
+        stored = self._stored()
+        if sum(item.size for item in stored) + needed <= self.amount:
+            return
+        leases.end_abandoned()
+        in_use = sum(item.size for item in stored if leases.is_leased(item.key))
+        if in_use + needed > self.amount:
+            beside = f", in addition to the {size(in_use)} that runs are using" if in_use else ""
+            raise Unavailable(
+                f"This needs about {size(needed)}{beside}, and the disk budget is "
+                f"{size(self.amount)}. Raise `--disk-budget`, or ask for fewer releases."
+            )
+
+    def make_room(self, needed: int) -> int:
+        """Free what is not in use until `needed` more bytes fit. Gives the room that is left."""
+        stored = self._stored()
+        room = self.amount - sum(item.size for item in stored)
+        if room >= needed:
+            return room
+        leases.end_abandoned()
+        freed = 0
+        # The sort is stable, so at equal times a layer still comes before those beneath it.
+        for item in sorted(stored, key=lambda item: item.last_used):
+            if room + freed < needed and item.kind != IRREPLACEABLE and _remove_if_unused(item):
+                freed += item.size
+        if freed:
+            self._monitor.note(
+                f"Freed {size(freed)} of the least recently used images and downloads, to keep "
+                f"within the disk budget of {size(self.amount)}."
+            )
+        return room + freed
+
+    def _stored(self) -> list[Stored]:
+        layers = stored_layers("layers", self._store, self._cache)
+        ours = [layer for layer in layers if (self._cache.last_used / layer.key).exists()]
+        return [*stored_downloads(self._cache), *ours]
+
+
+def _remove_if_unused(item: Stored) -> bool:
+    with leases.reserved(item.key) as is_free:
+        try:
+            if is_free:
+                logger.info("Freeing %s", item.key)
+                item.remove()
+        except (Unavailable, OSError) as problem:  # as when the user has a container of it
+            logger.debug("%s stays: %s", item.key, problem)
+            return False
+    return is_free
 
 
 @dataclass(frozen=True)
@@ -47,8 +124,8 @@ class Space:
 
     def __init__(self, store: LayerStore, cache: Cache, budget: DiskBudget) -> None:
         self._store, self._cache, self._budget = store, cache, budget
-        self._layers: list[Lease] = []
-        self._downloads: dict[str, Lease] = {}  # by the key of the top layer that needs them
+        self._layers: list[leases.Lease] = []
+        self._downloads: dict[str, leases.Lease] = {}  # by the key of the top layer that needs them
 
     def missing(self, top: Layer) -> list[Layer]:
         """The layers that are still to be built, the lowest first."""
@@ -81,7 +158,7 @@ class Space:
 
     def keep(self, top: Layer) -> None:
         """Keep a layer, and those beneath it, from being freed."""
-        self._layers.append(Lease(layer.key for layer in top.stack))
+        self._layers.append(leases.Lease(layer.key for layer in top.stack))
 
     def make_room(self, tops: Iterable[Layer]) -> None:
         """Free unused layers and downloads until these stacks fit in the budget, if possible."""
@@ -113,7 +190,8 @@ class Space:
         for top, layers in missing.items():
             if layers and top.key not in self._downloads:
                 files = (f for layer in layers for a in layer.archives for f in a.alternatives)
-                self._downloads[top.key] = Lease(str(cached_path(self._cache, f)) for f in files)
+                paths = (str(cached_path(self._cache, file)) for file in files)
+                self._downloads[top.key] = leases.Lease(paths)
         return missing
 
     def _missing(self, tops: Sequence[Layer]) -> _Missing:

@@ -8,13 +8,22 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from typing import Any, TypeVar
+
+from paddle_matrix.progress import Monitor
 
 logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 U = TypeVar("U")
+
+
+def result_of(future: Future[T], monitor: Monitor) -> T:
+    """Wait for a future's result. Raises `Interrupted` as soon as the monitor is stopped."""
+    while not wait([future], timeout=0.05).done:
+        monitor.pause()
+    return future.result()
 
 
 class DaemonPool:

@@ -11,9 +11,12 @@ from paddle_matrix.catalog.locks import File, needs_vendor
 from paddle_matrix.catalog.own_builds import is_url
 from paddle_matrix.errors import Obstacle, Unavailable
 from paddle_matrix.progress import Monitor
-from paddle_matrix.provision.disk.irreplaceable import mark_if_irreplaceable
 from paddle_matrix.provision.disk.leases import Lease
-from paddle_matrix.provision.download.partial_files import PartialFile, key_of_download
+from paddle_matrix.provision.download.kept_files import (
+    PartialFile,
+    key_of_download,
+    mark_if_irreplaceable,
+)
 from paddle_matrix.provision.download.sources import MIRROR, Source, Sources
 from paddle_matrix.provision.download.transfer import (
     Refused,
@@ -157,16 +160,25 @@ class Downloader:
     def probe(self, source: Source, file: File) -> str | None:
         """Ask a source for a file without downloading it. Says what is wrong, if anything is."""
         self._monitor.pause()
-        if source.host in self._failed_hosts:
-            return self._failed_hosts[source.host]
         try:
-            address = source.locate(file, self._retry)
-            with open_stream(address, 0, source.stall_seconds, self._retry):
-                return None
+            with self._minding_failed_hosts(source):
+                address = source.locate(file, self._retry)
+                with open_stream(address, 0, source.stall_seconds, self._retry):
+                    return None
+        except SourceFailed as failure:
+            return str(failure)
+
+    @contextmanager
+    def _minding_failed_hosts(self, source: Source) -> Iterator[None]:
+        """Fail at once if the source's host is known to be down, and note if it turns out to be."""
+        if source.host in self._failed_hosts:
+            raise SourceFailed(self._failed_hosts[source.host])
+        try:
+            yield
         except SourceFailed as failure:
             if failure.host_down:
                 self._failed_hosts[source.host] = str(failure)
-            return str(failure)
+            raise
 
     def _store(self, download: _Download, file: File) -> None:
         path = cached_path(self._cache, file)
@@ -218,14 +230,11 @@ class Downloader:
         for source, partial in partials.items():
             lease = Lease([key_of_download(partial.path)])
             try:
-                if source.host in self._failed_hosts:
-                    raise SourceFailed(self._failed_hosts[source.host])
-                logger.info("Fetching %s from %s", file.name, source.public_address)
-                found = self._download_from(source, file, sha256, partial)
+                with self._minding_failed_hosts(source):
+                    logger.info("Fetching %s from %s", file.name, source.public_address)
+                    found = self._download_from(source, file, sha256, partial)
             except SourceFailed as failure:
                 logger.debug("No %s from %s, which %s", file.name, source.public_address, failure)
-                if failure.host_down:
-                    self._failed_hosts[source.host] = str(failure)
                 problems.append((source, failure))
             except OSError as error:
                 partial.discard()  # give a full disk its space back
@@ -317,9 +326,9 @@ class Downloader:
 
     def _expected_hash(self, file: File) -> str | None:
         record = self._recorded_hash_path(file)
-        return file.sha256 or (
-            record.read_text("ascii", "replace").strip() if record.exists() else None
-        )
+        if file.sha256 or not record.exists():
+            return file.sha256
+        return record.read_text("ascii", "replace").strip()
 
     def _recorded_hash_path(self, file: File) -> Path:
         """Where the hash from the first download is kept, for a file with no published hash."""

@@ -1,11 +1,15 @@
-"""Chooses the package indexes, the conda channel and the certificates from the user's settings."""
+"""Chooses the indexes, conda channel, certificates and passwords from the user's settings."""
 
 import os
 import re
 from collections.abc import Iterator
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote, unquote_to_bytes, urlsplit
 
-from paddle_matrix.catalog.own_builds import is_url
+from requests import PreparedRequest
+from requests.auth import HTTPBasicAuth
+from requests.utils import get_netrc_auth
+
+from paddle_matrix.catalog.own_builds import is_url, public_part
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.provision.download.tool_settings import (
     SettingsTable,
@@ -21,6 +25,9 @@ FIRST_INDEX = "first-index"  # uv's default strategy: the first index with a pac
 CHECK_INDEX = "Check the network, and the index that uv or pip is set to use."
 _CHANNEL = "conda-forge"
 _NAMED_INDEX = re.compile(r"(?P<name>[\w.-]+)=(?P<url>.+)")  # as in `private=https://…`
+_CONDA_TOKEN = re.compile(r"/t/[^/]+(?=/)")  # a private channel is at HOST/t/TOKEN/NAME
+_URL = re.compile(r"https?://\S+")
+_DEFAULT_PORTS = {"http": ":80", "https": ":443"}
 
 
 def package_indexes() -> list[str]:
@@ -129,10 +136,8 @@ def _in_variables(*names: str) -> Iterator[SettingsTable]:
         if named := _NAMED_INDEX.fullmatch(word):
             yield named.groupdict()
         else:
-            known = (
-                i for table in uv_tables() for i in _index_entries(table) if i.get("name") == word
-            )
-            yield next(known, {"url": word})
+            known = (index for table in uv_tables() for index in _index_entries(table))
+            yield next((index for index in known if index.get("name") == word), {"url": word})
 
 
 def _index_entries(table: SettingsTable) -> list[SettingsTable]:
@@ -155,3 +160,44 @@ def _url_with_login(index: SettingsTable) -> str:
         return url
     parts, login = urlsplit(url), f"{user}:{password}".removesuffix(":")
     return parts._replace(netloc=f"{login}@{parts.netloc.rpartition('@')[2]}").geturl()
+
+
+def sign_in(request: PreparedRequest) -> PreparedRequest:
+    """Add the password in a request's URL, or else the one in .netrc. It is a session's `auth`.
+
+    Left to itself, requests prefers .netrc, and drops a token that has no password after it.
+    """
+    url = urlsplit(request.url or "")
+    if url.password is None and (stored := get_netrc_auth(url.geturl())):
+        user, password = (text.encode() for text in stored)
+    elif url.username is not None:
+        user, password = unquote_to_bytes(url.username), unquote_to_bytes(url.password or "")
+    else:
+        return request
+    request.prepare_auth(HTTPBasicAuth(user, password))
+    return request
+
+
+def with_password_of(index: str, link: str) -> str:
+    """Give a link the password of its index, if both have the same scheme, host and port."""
+    target = urlsplit(link)
+    login = urlsplit(index).netloc.rpartition("@")[0]
+    if not login or "@" in target.netloc or _server(link) != _server(index):
+        return link
+    return target._replace(netloc=f"{login}@{target.netloc}").geturl()
+
+
+def without_secrets(address: str) -> str:
+    """Remove the password, the signed query and conda's token from a URL. A path is unchanged."""
+    return _CONDA_TOKEN.sub("", public_part(address)) if "://" in address else address
+
+
+def without_urls(text: str, instead: str) -> str:
+    """Replace every URL in another program's message, since any of them may hold a password."""
+    return _URL.sub(instead, text)
+
+
+def _server(url: str) -> tuple[str, str]:
+    parts = urlsplit(url)
+    host = parts.netloc.rpartition("@")[2].lower()
+    return parts.scheme, host.removesuffix(_DEFAULT_PORTS.get(parts.scheme, ""))

@@ -11,8 +11,13 @@ from urllib3 import Retry
 
 from paddle_matrix.catalog.locks import File
 from paddle_matrix.catalog.own_builds import is_url
-from paddle_matrix.provision.download import indexes
-from paddle_matrix.provision.download.passwords import with_password_of, without_secrets
+from paddle_matrix.provision.download.indexes import (
+    conda_channels,
+    package_indexes,
+    valid_address,
+    with_password_of,
+    without_secrets,
+)
 from paddle_matrix.provision.download.transfer import (
     CONNECT_SECONDS,
     REGISTRY_STALL_SECONDS,
@@ -56,7 +61,7 @@ class Source:
         """The address as a log may show it: without a password or a signed query."""
         return without_secrets(self.address)
 
-    def locate(self, file: File, retry: Retry | None = None) -> str:
+    def locate(self, file: File, retry: Retry) -> str:
         """Return the file's URL or path. Asking an index for it may raise `SourceFailed`."""
         address = _find_on_index(self, file.name, retry) if self.is_index else self.address
         return unquote(urlsplit(address).path) if address.startswith("file:") else address
@@ -70,18 +75,17 @@ class Sources:
 
     @cached_property
     def indexes(self) -> list[str]:
-        return indexes.package_indexes()
+        return package_indexes()
 
     @cached_property
     def channels(self) -> list[str]:
-        return indexes.conda_channels()
+        return conda_channels()
 
     @property
     def lacks_folder(self) -> bool:
         """Whether the mirror is a path at which there is no folder."""
-        return bool(
-            self.mirror and "://" not in self.mirror and not expand_home(self.mirror).is_dir()
-        )
+        mirror = self.mirror
+        return bool(mirror and "://" not in mirror and not expand_home(mirror).is_dir())
 
     def of(self, file: File) -> Iterator[Source]:
         """Yield the sources of a file, best first.
@@ -93,7 +97,7 @@ class Sources:
             yield from self._upstream(file)
             return
         if "://" in self.mirror:
-            base = indexes.valid_address(self.mirror, f"the mirror in {MIRROR}").rstrip("/")
+            base = valid_address(self.mirror, f"the mirror in {MIRROR}").rstrip("/")
             mirrored = Source("the mirror", f"{base}/{quote(file.path)}", is_mirror=True)
         else:
             label = "the mirror, which is not a folder," if self.lacks_folder else "the mirror"
@@ -120,7 +124,7 @@ class Sources:
 
 
 def files_on_index(
-    index: str, package: str, retry: Retry | None, stall_seconds: float = REGISTRY_STALL_SECONDS
+    index: str, package: str, retry: Retry, stall_seconds: float = REGISTRY_STALL_SECONDS
 ) -> "list[DistributionPackage] | None":
     """Read a package's page on an index. None if it has none; raises `SourceFailed` on a fault."""
     from pypi_simple import NoSuchProjectError, PyPISimple, UnsupportedRepoVersionError
@@ -128,9 +132,8 @@ def files_on_index(
     try:
         with http_session(retry) as session:
             client = PyPISimple(index, session=session)
-            return client.get_project_page(
-                package, timeout=(CONNECT_SECONDS, stall_seconds)
-            ).packages
+            page = client.get_project_page(package, timeout=(CONNECT_SECONDS, stall_seconds))
+            return page.packages
     except NoSuchProjectError:
         return None
     except OSError as error:  # as every error of requests is
@@ -139,11 +142,10 @@ def files_on_index(
         raise SourceFailed("does not answer as a package index") from error
 
 
-def _find_on_index(index: Source, name: str, retry: Retry | None) -> str:
+def _find_on_index(index: Source, name: str, retry: Retry) -> str:
     """The URL that a package index gives for the file called `name`."""
-    for file in (
-        files_on_index(index.address, name.partition("-")[0], retry, index.stall_seconds) or ()
-    ):
+    files = files_on_index(index.address, name.partition("-")[0], retry, index.stall_seconds)
+    for file in files or ():
         if file.filename == name:
             return with_password_of(index.address, file.url)
     raise SourceFailed("does not have it")

@@ -16,8 +16,7 @@ from urllib3.exceptions import ConnectTimeoutError, ReadTimeoutError
 from paddle_matrix._version import VERSION
 from paddle_matrix.catalog.own_builds import is_url
 from paddle_matrix.progress import Monitor
-from paddle_matrix.provision.download.indexes import certificates
-from paddle_matrix.provision.download.passwords import sign_in
+from paddle_matrix.provision.download.indexes import certificates, sign_in
 from paddle_matrix.storage import CHUNK
 
 logger = logging.getLogger(__name__)
@@ -107,8 +106,8 @@ def retry_policy(monitor: Monitor) -> urllib3.Retry:
     return retry
 
 
-def http_session(retry: urllib3.Retry | None = None) -> requests.Session:
-    """A session with pip's passwords and certificates. Without `retry` it asks only once."""
+def http_session(retry: urllib3.Retry) -> requests.Session:
+    """A session with pip's passwords and certificates."""
     session = configured(requests.Session(), retry)
     session.auth = sign_in
     return session
@@ -126,11 +125,7 @@ def configured(session: SessionT, retry: urllib3.Retry | None) -> SessionT:
 
 @contextmanager
 def open_stream(
-    address: str,
-    offset: int,
-    stall_seconds: float,
-    retry: urllib3.Retry | None = None,
-    validator: str = "",
+    address: str, offset: int, stall_seconds: float, retry: urllib3.Retry, validator: str = ""
 ) -> Iterator[ByteStream]:
     """Open a URL or a local file, from `offset` if the source can do that.
 
@@ -160,9 +155,7 @@ def open_stream(
 def _http_stream(response: requests.Response, offset: int) -> ByteStream:
     """Work out from a response which part of the file it carries."""
     if response.status_code == requests.codes.range_not_satisfiable:
-        return ByteStream(
-            offset, offset, iter(())
-        )  # nothing is missing; the hash will judge the rest
+        return ByteStream(offset, offset, iter(()))  # nothing is missing; the hash will judge it
     start = 0
     if response.status_code == requests.codes.partial_content:
         if not response.headers.get("Content-Range", "").startswith(f"bytes {offset}-"):

@@ -37,11 +37,10 @@ _SWITCHED_OFF = ("none", "", "0", "false", "no", "off", "disabled", "{}", "[]")
 
 def describe_unread() -> str:
     """Say in one sentence which settings are not read, with the remedy. Empty if there is none."""
-    parts = [
-        f"{listed(names)} ({remedy})"
-        for remedy in _REMEDIES
-        if (names := list(_unread_settings(remedy)))
-    ]
+    unread = {remedy: list(_unread_among(settings)) for remedy, settings in _REMEDIES.items()}
+    if has_local_index():
+        unread[_LOCAL_FILES].append("an index that is a folder or a flat list")
+    parts = [f"{listed(names)} ({remedy})" for remedy, names in unread.items() if names]
     parts += (f"{path} (correct it, as it cannot be parsed)" for path in damaged_files())
     return f"These settings are ignored: {'; '.join(parts)}." if parts else ""
 
@@ -51,16 +50,12 @@ def with_unread_settings(message: str) -> str:
     return f"{message} {describe_unread()}".rstrip()
 
 
-def _unread_settings(remedy: str) -> Iterator[str]:
+def _unread_among(settings: dict[str, tuple[str, ...]]) -> Iterator[str]:
     lookups = {"pip": pip_setting, "uv": uv_setting, "conda": _conda_setting}
-    for tool, names in _REMEDIES[remedy].items():
-        yield from (
-            f"{tool}'s `{name}`"
-            for name in names
-            if _differs_from_default(name, lookups[tool](name))
-        )
-    if remedy == _LOCAL_FILES and has_local_index():
-        yield "an index that is a folder or a flat list"
+    for tool, names in settings.items():
+        for name in names:
+            if _differs_from_default(name, lookups[tool](name)):
+                yield f"{tool}'s `{name}`"
 
 
 def _conda_setting(name: str) -> object:

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Self, cast
 
 from packaging.utils import canonicalize_name
 from zlib_ng import zlib_ng
@@ -46,6 +46,11 @@ class Entry:
     link: str | None = None
     content: Callable[[], Iterable[bytes]] = tuple
     time: int = FILE_TIME
+
+    @classmethod
+    def of(cls, path: str, data: bytes) -> Self:
+        """A file whose content is at hand."""
+        return cls(path, len(data), content=lambda: [data])
 
 
 def read_archive(path: Path, name: str | None = None) -> Iterator[Entry]:

@@ -132,12 +132,10 @@ def _read_header(library: IO[bytes]) -> _Header:
 
 
 def _read_segments(library: IO[bytes], offset: int, count: int) -> list[Segment]:
-    return list(
-        map(Segment._make, _SEGMENT.iter_unpack(_read(library, offset, count * _SEGMENT.size)))
-    )
+    table = _read(library, offset, count * _SEGMENT.size)
+    return [Segment(*fields) for fields in _SEGMENT.iter_unpack(table)]
 
 
 def _read_sections(library: IO[bytes], offset: int, count: int) -> list[Section]:
-    return list(
-        map(Section._make, _SECTION.iter_unpack(_read(library, offset, count * _SECTION.size)))
-    )
+    table = _read(library, offset, count * _SECTION.size)
+    return [Section(*fields) for fields in _SECTION.iter_unpack(table)]

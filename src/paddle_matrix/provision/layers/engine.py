@@ -1,7 +1,8 @@
-"""Connects to a Docker engine, and turns its failures into messages for the user."""
+"""Connects to a Docker engine, finds where it keeps its images, and words its failures."""
 
 import errno
 import logging
+import tomllib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -15,7 +16,6 @@ from docker.errors import APIError, DockerException
 from docker.utils import version_lt
 
 from paddle_matrix.errors import Unavailable
-from paddle_matrix.provision.layers.engine_storage import image_folder, visible_part
 from paddle_matrix.text import one_line
 
 logger = logging.getLogger(__name__)
@@ -25,6 +25,10 @@ _CONNECT_SECONDS = 10
 _REQUEST_SECONDS = 300  # a busy disk slows every request
 ASK_DOCTOR = "Check Docker with `paddle-matrix doctor`."
 ENGINE_ERRORS = (DockerException, OSError, urllib3.exceptions.HTTPError)
+_CONTAINERD_SETTINGS = Path("/etc/containerd/config.toml")
+_CONTAINERD_ROOT = "/var/lib/containerd"
+# containerd keeps each layer compressed too. Paddle's wheels are 22% to 41% of their contents.
+_WITH_COMPRESSED_COPY = 1.4
 
 
 class NoEngine(Unavailable):
@@ -76,7 +80,7 @@ class Engine:
     @property
     def storage(self) -> Path | None:
         """A folder on the disk that holds the images, where that is on this machine."""
-        return visible_part(image_folder(self.info)) if self.shares_this_machine else None
+        return _visible_part(_image_folder(self.info)) if self.shares_this_machine else None
 
     def client(self) -> docker.APIClient:
         """A new client that logs its calls. One client is not safe across threads."""
@@ -126,3 +130,49 @@ def _describe_absence(error: BaseException) -> str:
     if "paramiko" in str(error):
         return "A DOCKER_HOST with ssh:// needs the `ssh` extra. Install paddle-matrix[ssh]."
     return f"No Docker engine answers. Start Docker, or check DOCKER_HOST. {otherwise}"
+
+
+def _image_folder(info: dict[str, Any]) -> Path:
+    """Find the folder that holds the images. Docker's `data-root` does not move containerd's."""
+    apart = _has_containerd_store(info) and not _runs_own_containerd(info)
+    if apart and _visible_part(root := _containerd_root()):
+        return root
+    return Path(info.get("DockerRootDir", "/"))
+
+
+def _visible_part(folder: Path) -> Path | None:
+    """`folder`, or the nearest above it that this user may look at. None if it does not exist.
+
+    It does not where this program runs in a container of its own, beside the engine.
+    """
+    try:
+        folder.stat()
+    except PermissionError:
+        return _visible_part(folder.parent)
+    except OSError:
+        return None
+    return folder
+
+
+def room_for(info: dict[str, Any], size: int) -> int:
+    """Estimate the bytes of disk that a layer with `size` bytes of files takes."""
+    return round(size * _WITH_COMPRESSED_COPY) if _has_containerd_store(info) else size
+
+
+def _has_containerd_store(info: dict[str, Any]) -> bool:
+    return ["driver-type", "io.containerd.snapshotter.v1"] in (info.get("DriverStatus") or [])
+
+
+def _runs_own_containerd(info: dict[str, Any]) -> bool:
+    """Whether the engine started containerd itself, which then stores under the engine's folder."""
+    socket = (info.get("Containerd") or {}).get("Address", "")  # older engines do not say
+    rootless = "name=rootless" in (info.get("SecurityOptions") or [])
+    return rootless or "/docker/containerd/" in socket
+
+
+def _containerd_root() -> Path:
+    try:
+        root = tomllib.loads(_CONTAINERD_SETTINGS.read_text("utf-8")).get("root")
+    except (OSError, ValueError):
+        root = None
+    return Path(str(root or _CONTAINERD_ROOT))

@@ -108,8 +108,6 @@ def _chunks(file: IO[bytes]) -> Iterator[bytes]:
     return iter(partial(file.read, CHUNK), b"")
 
 
-def _hash(file: IO[bytes]) -> str:
-    content = hashlib.sha256()
-    for chunk in _chunks(file):
-        content.update(chunk)
-    return content.hexdigest()
+def _hash(file: io.BufferedRandom) -> str:
+    file.seek(0)
+    return hashlib.file_digest(file, "sha256").hexdigest()

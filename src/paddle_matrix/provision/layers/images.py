@@ -7,6 +7,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -18,8 +19,7 @@ from docker.errors import APIError, ImageNotFound
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.provision.layers.archives import Entry
 from paddle_matrix.provision.layers.assemble import Foundation
-from paddle_matrix.provision.layers.engine import Engine, engine_fault
-from paddle_matrix.provision.layers.engine_storage import room_for
+from paddle_matrix.provision.layers.engine import Engine, engine_fault, room_for
 from paddle_matrix.provision.layers.layer import INTERPRETER, Layer, Recipe
 from paddle_matrix.provision.layers.processor import has_avx
 from paddle_matrix.provision.layers.store import StoredLayer
@@ -108,16 +108,13 @@ class Images:
     def stored(self) -> list[StoredLayer]:
         images = sorted(self._tagged(), key=lambda pair: -int(pair[1]["Size"]))
         with self._engine.request("measure the images") as api:
+
+            def size_of(tag: str, image: dict[str, Any]) -> int:
+                is_first_tag = tag == min(image["RepoTags"])  # an image with several counts once
+                return self.room_for(_own_size(api.history(tag))) if is_first_tag else 0
+
             return [
-                StoredLayer(
-                    name=tag.partition(":")[2],
-                    handle=tag,
-                    # An image with several tags counts once.
-                    size=self.room_for(_own_size(api.history(tag)))
-                    if tag == min(image["RepoTags"])
-                    else 0,
-                    created=image["Created"],
-                )
+                StoredLayer(tag.partition(":")[2], tag, size_of(tag, image), image["Created"])
                 for tag, image in images
             ]
 
@@ -225,12 +222,12 @@ def _own_size(history: list[dict[str, Any]]) -> int:
 
 def _build_context(recipe: Recipe, entries: Iterable[Entry]) -> Iterator[bytes]:
     """Yield the Docker build context as a tar stream, so that no unpacked copy is written."""
-    first = [("Dockerfile", _recipe_entry(recipe.dockerfile))]
+    own = [_recipe_entry("Dockerfile", recipe.dockerfile)]
     if recipe.script:
-        first.append((f"rootfs/opt/paddle-matrix/{recipe.script}", _recipe_entry(recipe.script)))
+        own.append(_recipe_entry(f"rootfs/opt/paddle-matrix/{recipe.script}", recipe.script))
     buffer = bytearray()
-    for path, entry in chain(first, ((f"rootfs/{entry.path}", entry) for entry in entries)):
-        buffer += _tar_header(path, entry)
+    for entry in chain(own, (replace(entry, path=f"rootfs/{entry.path}") for entry in entries)):
+        buffer += _tar_header(entry)
         for chunk in entry.content():
             buffer += chunk
             if len(buffer) >= CHUNK:
@@ -240,13 +237,12 @@ def _build_context(recipe: Recipe, entries: Iterable[Entry]) -> Iterator[bytes]:
     yield bytes(buffer) + bytes(2 * tarfile.BLOCKSIZE)
 
 
-def _recipe_entry(name: str) -> Entry:
-    data = shipped(f"docker/{name}").read_bytes()
-    return Entry(name, len(data), content=lambda: [data])
+def _recipe_entry(path: str, name: str) -> Entry:
+    return Entry.of(path, shipped(f"docker/{name}").read_bytes())
 
 
-def _tar_header(path: str, entry: Entry) -> bytes:
-    header = tarfile.TarInfo(path)
+def _tar_header(entry: Entry) -> bytes:
+    header = tarfile.TarInfo(entry.path)
     header.size, header.mtime = entry.size, entry.time
     header.mode = 0o755 if entry.executable else 0o644
     if entry.link is not None:

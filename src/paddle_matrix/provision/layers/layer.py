@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from paddle_matrix.axes import Package
-from paddle_matrix.axes.column import Values
+from paddle_matrix.axes.column import ValuePairs
 from paddle_matrix.catalog.locks import File, needs_vendor
 from paddle_matrix.planning.packages import Wheels
 from paddle_matrix.provision.layers import layout
@@ -60,7 +60,7 @@ class Archive:
             [read_member(download, member)] if member else read_archive(download)
         )
         if self.source_note:
-            yield _small_file(self.source_note, download.name.encode())
+            yield Entry.of(self.source_note, download.name.encode())
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +74,7 @@ class Layer:
     recipe: Recipe = MODULES
     removes: tuple[str, ...] = ()  # the packages beneath it that it replaces or removes
     links: tuple[Entry, ...] = ()  # symbolic links to add, beyond those in the archives
-    values: Values = ()  # the Python that it is for and the packages that it changes, for `clean`
+    values: ValuePairs = ()  # its Python and the packages that it changes, for `clean`
 
     @cached_property
     def key(self) -> str:
@@ -123,7 +123,7 @@ class Layer:
         yield from self.links
         if self.recipe == PACKAGE_CHANGES:
             manifest = json.dumps({"added": sorted(dist_infos), "removed": self.removes}).encode()
-            yield _small_file(_MANIFEST, manifest)
+            yield Entry.of(_MANIFEST, manifest)
 
     def add(self, label: str, *archives: Archive, links: tuple[Entry, ...] = ()) -> "Layer":
         """A new layer on top of this one."""
@@ -141,10 +141,6 @@ class Layer:
         archives = tuple(Archive((file,), layout.SitePackages(python)) for file in added)
         values = (*self.values, *changed.items())
         return Layer(label, archives, self, recipe=PACKAGE_CHANGES, removes=removes, values=values)
-
-
-def _small_file(path: str, data: bytes) -> Entry:
-    return Entry(path, len(data), content=lambda: [data])
 
 
 @cache

@@ -25,29 +25,25 @@ class Prefixes:
     """The `LayerStore` of the local runtime: whole trees that share files through hard links."""
 
     def __init__(self, cache: Cache, monitor: Monitor) -> None:
-        self._folder = cache.prefixes
+        self.disk = cache.prefixes
         self._monitor = monitor
 
     @property
     def foundation(self) -> Foundation:
         return Foundation(" ".join(platform.libc_ver()), has_glibc=True, avx=has_avx())
 
-    @property
-    def disk(self) -> Path:
-        return self._folder
-
     def room_for(self, size: int) -> int:
         return size
 
     def find(self, layer: Layer) -> str | None:
-        folder = self._folder / layer.name
+        folder = self.disk / layer.name
         return str(folder) if folder.is_dir() else None
 
     def built(self, layers: Iterable[Layer]) -> set[str]:
         return {layer.key for layer in layers if self.find(layer)}
 
     def build(self, layer: Layer, parent: str | None, entries: Iterable[Entry]) -> str:
-        draft = self._folder / f"{layer.name}.draft"
+        draft = self.disk / f"{layer.name}.draft"
         shutil.rmtree(draft, ignore_errors=True)
         try:
             if parent:
@@ -55,7 +51,7 @@ class Prefixes:
             for entry in entries:
                 write_entry(draft.resolve(), entry)
             self._finish(draft, layer)
-            return str(draft.rename(self._folder / layer.name))
+            return str(draft.rename(self.disk / layer.name))
         except OSError as error:
             error.filename = error.filename or str(draft)
             raise Unavailable(describe_os_error(error)) from error
@@ -68,7 +64,7 @@ class Prefixes:
     def stored(self) -> list[StoredLayer]:
         created = {}
         # A name holds the layer's key, which is 20 hexadecimal digits.
-        for folder in self._folder.glob(f"*-{'[0-9a-f]' * 20}*"):
+        for folder in self.disk.glob(f"*-{'[0-9a-f]' * 20}*"):
             with suppress(FileNotFoundError):  # another run is at work here
                 created[folder] = folder.stat().st_ctime
         seen: set[int] = set()
@@ -81,9 +77,8 @@ class Prefixes:
     def remove(self, layer: StoredLayer) -> None:
         try:
             with folder_lock(layer.handle, fcntl.LOCK_EX | fcntl.LOCK_NB):
-                renamed = Path(layer.handle).rename(
-                    f"{layer.handle}.removed"
-                )  # so `find` misses it
+                # `find` misses it from here on, however long the deleting takes.
+                renamed = Path(layer.handle).rename(f"{layer.handle}.removed")
         except BlockingIOError as error:
             raise Unavailable(f"{layer.name} was not removed, since a run is using it.") from error
         shutil.rmtree(renamed)
@@ -142,6 +137,7 @@ def _unseen_size(folder: Path, seen: set[int]) -> int:
         for name in names:
             with suppress(FileNotFoundError):
                 status = os.lstat(os.path.join(parent, name))
-                size += status.st_size * (status.st_ino not in seen)
-                seen.add(status.st_ino)
+                if status.st_ino not in seen:
+                    size += status.st_size
+                    seen.add(status.st_ino)
     return size

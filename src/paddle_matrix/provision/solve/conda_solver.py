@@ -8,7 +8,7 @@ from rattler import BuildString, Channel, GenericVirtualPackage, PackageName, Ve
 
 from paddle_matrix.catalog.locks import File
 from paddle_matrix.errors import Unavailable
-from paddle_matrix.provision.download.passwords import without_urls
+from paddle_matrix.provision.download.indexes import without_urls
 from paddle_matrix.provision.download.unread_settings import with_unread_settings
 from paddle_matrix.text import one_line
 
@@ -34,12 +34,9 @@ def solve_packages(channel: str, specs: Sequence[str], glibc: str) -> list[File]
         )
     except Exception as error:  # rattler's errors have no common base
         cause = one_line(without_urls(str(error), "the channel"))
-        raise Unavailable(
-            with_unread_settings(
-                f"Cannot resolve {' '.join(specs)} on conda-forge: {cause} "
-                "Check the network and your .condarc."
-            )
-        ) from error
+        message = f"Cannot resolve {' '.join(specs)} on conda-forge: {cause}"
+        remedy = "Check the network and your .condarc."
+        raise Unavailable(with_unread_settings(f"{message} {remedy}")) from error
     return [
         File.model_validate(
             {

@@ -25,8 +25,7 @@ from paddle_matrix.provision.layers.layout import paddle_layout
 from paddle_matrix.provision.solve.conda_solver import solve_packages
 from paddle_matrix.provision.solve.gpu_wheels import read_gpu_wheel
 from paddle_matrix.provision.solve.package_index import NO_DATES_NOTE
-from paddle_matrix.provision.solve.project_pages import wheels_by_version
-from paddle_matrix.provision.solve.wheel_solver import UndatedIndex, solve_wheels
+from paddle_matrix.provision.solve.wheel_solver import UndatedIndex, solve_wheels, wheels_by_version
 from paddle_matrix.storage import Cache
 from paddle_matrix.text import listed
 

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import wait
 from contextlib import suppress
 from dataclasses import astuple
 from functools import partial
@@ -16,7 +15,7 @@ from paddle_matrix.errors import InputError, Unavailable
 from paddle_matrix.memo import remembered
 from paddle_matrix.planning.packages import Query, Unsolvable, Wheels
 from paddle_matrix.progress import Monitor
-from paddle_matrix.provision.download.daemon_pool import DaemonPool
+from paddle_matrix.provision.download.daemon_pool import DaemonPool, result_of
 from paddle_matrix.storage import Cache, digest, write_file
 
 logger = logging.getLogger(__name__)
@@ -110,21 +109,17 @@ class CachedIndex:
             return self._call_interruptibly(partial(solve_wheels, query))
 
     def _list_versions(self, package: str) -> Mapping[str, Sequence[str]]:
-        from paddle_matrix.provision.solve.project_pages import wheels_by_version
+        from paddle_matrix.provision.solve.wheel_solver import wheels_by_version
 
         listed = self._call_interruptibly(partial(wheels_by_version, package, self._monitor))
         return {version: list(wheels) for version, wheels in listed.items()}
 
     def _call_interruptibly(self, ask: Callable[[], T]) -> T:
         """Ask in another thread, so that an index that is slow to answer cannot delay a stop."""
-        answer = DaemonPool(1).submit(ask)
-        while not wait([answer], timeout=0.05).done:
-            self._monitor.pause()
-        return answer.result()
+        return result_of(DaemonPool(1).submit(ask), self._monitor)
 
 
 def _public_indexes() -> list[str]:
-    from paddle_matrix.provision.download.indexes import package_indexes
-    from paddle_matrix.provision.download.passwords import without_secrets
+    from paddle_matrix.provision.download.indexes import package_indexes, without_secrets
 
     return [without_secrets(index) for index in package_indexes()]

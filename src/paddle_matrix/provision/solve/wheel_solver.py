@@ -1,4 +1,4 @@
-"""Resolves requirements to wheels with uv, for a given Python and as of a given date."""
+"""Asks the package index: through uv to resolve requirements, and for the wheels of a package."""
 
 import logging
 import os
@@ -7,29 +7,46 @@ import subprocess
 import sys
 import tempfile
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import uv
 from packaging import tags
 from packaging.markers import Environment, default_environment
 from packaging.pylock import PackageWheel, Pylock
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.utils import InvalidWheelFilename, parse_wheel_filename
+from packaging.version import InvalidVersion, Version
 
+from paddle_matrix.catalog.builds import shipped_catalog
 from paddle_matrix.catalog.locks import File
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.planning.packages import Query, Unsolvable, Wheels
+from paddle_matrix.progress import Monitor
 from paddle_matrix.provision.download.indexes import (
     CHECK_INDEX,
+    FIRST_INDEX,
     certificates,
     index_strategy,
     package_indexes,
+    without_urls,
 )
-from paddle_matrix.provision.download.passwords import without_urls
+from paddle_matrix.provision.download.sources import files_on_index
 from paddle_matrix.provision.download.tool_settings import uv_setting
-from paddle_matrix.provision.download.transfer import CONNECT_SECONDS, REGISTRY_STALL_SECONDS
+from paddle_matrix.provision.download.transfer import (
+    CONNECT_SECONDS,
+    REGISTRY_STALL_SECONDS,
+    SourceFailed,
+    retry_policy,
+)
 from paddle_matrix.provision.download.unread_settings import with_unread_settings
 from paddle_matrix.text import one_line
+
+if TYPE_CHECKING:
+    from pypi_simple import DistributionPackage
 
 logger = logging.getLogger(__name__)
 
@@ -148,12 +165,11 @@ def _variables() -> dict[str, str]:
     They go in variables, since any user of the machine can read a password on a command line.
     """
     *extra, default = package_indexes()
+    inherited = {name: v for name, v in os.environ.items() if name not in _OTHER_SOURCE_VARIABLES}
     variables = {
         "UV_HTTP_CONNECT_TIMEOUT": str(CONNECT_SECONDS),
         "UV_HTTP_TIMEOUT": str(REGISTRY_STALL_SECONDS),
-        **{
-            name: value for name, value in os.environ.items() if name not in _OTHER_SOURCE_VARIABLES
-        },
+        **inherited,
         "UV_DEFAULT_INDEX": default,
         "UV_INDEX": " ".join(extra),
         "UV_INDEX_STRATEGY": index_strategy(),
@@ -186,3 +202,43 @@ def _failure(printed: str) -> Unavailable:
         )
     reason = text.partition(_NO_SOLUTION)[2].partition("hint:")[0].lstrip(": ")
     return Unsolvable(one_line(reason, 500))
+
+
+def wheels_by_version(package: str, monitor: Monitor) -> dict[str, dict[str, File]]:
+    """Each version that is not yanked, with a wheel for each Python that has one.
+
+    Empty if no index knows the package. Raises `Unavailable` if one does not answer.
+    """
+    versions: dict[str, dict[str, File]] = {}
+    for file in _listed_files(package, monitor):
+        with suppress(InvalidVersion, InvalidWheelFilename, InvalidSpecifier):
+            wheels = versions.setdefault(str(Version(file.version or "")), {})
+            for python in _pythons_of(file):
+                wheel = File(name=file.filename, size=file.size, sha256=file.digests.get("sha256"))
+                wheels.setdefault(python, wheel)
+    return versions
+
+
+def _pythons_of(file: "DistributionPackage") -> list[str]:
+    """The catalogue's Pythons that can install a wheel, each taken as a late patch release."""
+    own_tags = parse_wheel_filename(file.filename)[3]
+    required = SpecifierSet(file.requires_python or "")
+    return [
+        python
+        for python in shipped_catalog().system.pythons
+        if not own_tags.isdisjoint(supported_tags(python)) and required.contains(f"{python}.99")
+    ]
+
+
+def _listed_files(package: str, monitor: Monitor) -> Iterator["DistributionPackage"]:
+    """Yield the files that the solver can choose from."""
+    logger.info("Listing the versions of %s", package)
+    for index in package_indexes():
+        try:
+            files = files_on_index(index, package, retry_policy(monitor))
+        except SourceFailed as failure:
+            message = f"The package index {failure} when asked for {package}. {CHECK_INDEX}"
+            raise Unavailable(with_unread_settings(message)) from failure
+        yield from (file for file in files or () if not file.is_yanked)
+        if files is not None and index_strategy() == FIRST_INDEX:
+            return

@@ -11,7 +11,7 @@ import pytest
 from paddle_matrix.api import InputError, Options, run
 from paddle_matrix.catalog.locks import File
 from paddle_matrix.errors import Unavailable
-from paddle_matrix.provision.disk import budget, leases
+from paddle_matrix.provision.disk import leases, space
 from paddle_matrix.provision.download.downloads import cached_path
 from paddle_matrix.provision.layers.engine import Engine
 from paddle_matrix.provision.layers.images import Images
@@ -149,7 +149,7 @@ def test_a_run_frees_its_own_downloads_as_it_goes(machine):
 
 
 def test_the_default_gives_way_to_a_run_that_needs_more(machine, monkeypatch):
-    monkeypatch.setattr(budget, "DEFAULT", MB)
+    monkeypatch.setattr(space, "DEFAULT_BUDGET", MB)
     old, *new = (machine.layer() for _ in range(3))
     machine.run(old)
     machine.run(*new)

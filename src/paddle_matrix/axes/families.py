@@ -1,126 +1,25 @@
-"""Every axis, declared once: its options, how its values are read, sorted, shown and matched."""
+"""The axes that a user names, packages and variables, and the way from a name to any axis."""
 
 import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from paddle_matrix.axes.axis import DEFAULT, Axis, Option, SeriesAxis, SortKey
-from paddle_matrix.axes.selectors import dotted, parse_selector
+from paddle_matrix.axes.axis import (
+    CUDA,
+    DEFAULT,
+    FIXED_AXES,
+    PADDLE,
+    PYTHON,
+    Axis,
+    Option,
+    SortKey,
+)
 from paddle_matrix.text import one_line
 
 # A package's name as PEP 503 normalises it.
 _PACKAGE_NAME = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
 _BARE_VERSION = re.compile(r"v?([0-9]+(?:\.[0-9]+)*)(?:\.[x*])?")  # 2.3, v2.3, 2.3.x or 2.3.*
 _VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,99}")
-
-
-class _Paddle(Axis):
-    is_software = False
-    title = "Paddle"
-    options = (
-        Option(
-            "--paddle",
-            "paddle",
-            "LIST",
-            "Paddle releases: a list (2.6.2,3.3.1), 2.6 for the newest 2.6.x, a range "
-            "('>=2.6,<3.1') or all.",
-        ),
-    )
-
-    def phrase(self, value: str) -> str:
-        return f"on {value}"
-
-
-class _Device(Axis):
-    is_software = False
-    title = "The device"
-    parts = ("device", "cuda", "cudnn")
-    options = (
-        Option(
-            "--device",
-            "device",
-            "[cpu|gpu|cpu,gpu]",
-            "The device, or both.",
-            choices=("cpu", "gpu"),
-        ),
-    )
-
-    def label(self, value: str) -> str:
-        return value.upper()
-
-    def phrase(self, value: str) -> str:
-        return f"on the {value.upper()}"
-
-    def covers(self, pattern: str, value: str) -> bool:
-        return pattern == value
-
-    def arguments(self, values: Sequence[str]) -> list[str]:
-        return super().arguments(values) if len(values) == 1 else []  # both is the default
-
-
-class _Cuda(SeriesAxis):
-    is_software = False
-    title = "CUDA"
-    options = (
-        Option(
-            "--cuda",
-            "cuda",
-            "LIST",
-            "CUDA versions for runs on a GPU.  [default: one that suits the GPU]",
-            repeatable=True,
-        ),
-    )
-
-
-class _Cudnn(SeriesAxis):
-    is_software = False
-    title = "cuDNN"
-    options = (
-        Option(
-            "--cudnn",
-            "cudnn",
-            "LIST",
-            "cuDNN versions for runs on a GPU. `default` is the one that a release was built with.",
-            repeatable=True,
-        ),
-    )
-
-
-class _Python(SeriesAxis):
-    title = "Python"
-    options = (
-        Option(
-            "--python",
-            "python",
-            "LIST",
-            "Python versions: 3.10,3.12, a range or all.  [default: the release's own]",
-            repeatable=True,
-        ),
-    )
-
-    def check(self, text: str) -> str:
-        """`text`, if all that it names are versions of Python. Else raises `ValueError`."""
-        selector = parse_selector(text)
-        wrong = [name for name in selector.names if name != DEFAULT]
-        wrong += [dotted(n) for n in selector.versions if not _is_python(n[:2])]
-        if "3.1" in wrong:
-            raise ValueError(
-                "There is no Paddle for Python 3.1. Write 3.10; where YAML is read as numbers, "
-                'as in a GitHub workflow, it needs quotes: "3.10".'
-            )
-        if wrong:
-            raise ValueError(
-                f"`{wrong[0]}` is not a version of Python that Paddle could run on. "
-                f"Write one such as 3.12, a range (>=3.10), `all` or `{DEFAULT}`."
-            )
-        return text
-
-    def slug(self, value: str) -> str:
-        return f"py{value}"
-
-
-def _is_python(numbers: tuple[int, ...]) -> bool:
-    return numbers == (2, 7) or (3, 5) <= numbers < (3, 100)
 
 
 class Package(Axis):
@@ -237,7 +136,7 @@ class Package(Axis):
 
     def typed(self, value: str) -> str:
         """A version, a word or a specifier as `parse` reads it."""
-        return f"{self.name}{'==' * value[:1].isalnum()}{value}"
+        return f"{self.name}=={value}" if value[:1].isalnum() else f"{self.name}{value}"
 
 
 class Variable(Axis):
@@ -333,16 +232,8 @@ class Variable(Axis):
         return f"{self.title}={value}"
 
 
-PADDLE: Axis = _Paddle("paddle")
-DEVICE: Axis = _Device("device")
-CUDA: Axis = _Cuda("cuda")
-CUDNN: Axis = _Cudnn("cudnn")
-PYTHON = _Python("python")
 NUMPY = Package("numpy")
 
-# The axes that every matrix has, in the order in which a column lists them. Packages and
-# variables follow.
-FIXED_AXES: tuple[Axis, ...] = (PADDLE, DEVICE, CUDA, CUDNN, PYTHON)
 # Each release brings its own value of these, and they often matter, so a column records them.
 RELEASE_DEPENDENT_AXES: tuple[Axis, ...] = (CUDA, PYTHON, NUMPY)
 AXIS_OPTIONS = (

@@ -1,15 +1,24 @@
-"""Unfinished downloads, which stay in the cache so that a later run can continue them."""
+"""Two kinds of download that the cache takes care to keep.
 
+An unfinished one stays so that a later run can continue it. An irreplaceable one (a user's wheel, a
+nightly, or a vendor's file) may not be there tomorrow, so nothing frees it unless the user asks for
+everything.
+"""
+
+import re
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Self
 
-from paddle_matrix.catalog.locks import File
+from paddle_matrix.catalog.locks import SHIPPED_LOCKS, File, shipped_lock
 from paddle_matrix.provision.download.sources import Source
 from paddle_matrix.storage import Cache, digest, write_file
 
 _PART, _VALIDATOR = ".part", ".validator"
+_ORIGINS = ("user", "vendor")
+_PADDLE_OR_CUDNN = re.compile(r"paddlepaddle.*\.whl|cudnn-.*\.(?:tgz|tar\.[gx]z)", re.IGNORECASE)
 
 
 def key_of_download(path: Path) -> str:
@@ -55,3 +64,28 @@ class PartialFile:
     @property
     def _validator_path(self) -> Path:
         return self.path.with_suffix(_VALIDATOR)
+
+
+def mark_if_irreplaceable(file: File, download: Path, cache: Cache) -> None:
+    if file.origin in _ORIGINS:
+        write_file(mark_of(download, cache), file.origin)
+
+
+def is_irreplaceable(download: Path, cache: Cache) -> bool:
+    """Whether it is marked so, or is a Paddle or cuDNN that no registry is known to keep."""
+    if mark_of(download, cache).exists():
+        return True
+    may_be = _PADDLE_OR_CUDNN.fullmatch(download.name)
+    return bool(may_be) and download.parent.name not in _folders_of_releases()
+
+
+def mark_of(download: Path, cache: Cache) -> Path:
+    return cache.irreplaceable / f"{download.parent.name}-{download.name}"
+
+
+@cache
+def _folders_of_releases() -> frozenset[str]:
+    """The folders in the cache of those wheels of Paddle's that a package registry has."""
+    locks = (shipped_lock(path.stem) for path in SHIPPED_LOCKS.glob("paddle*.toml"))
+    wheels = (wheel for lock in locks for wheel in (lock.wheel, *lock.other_pythons.values()))
+    return frozenset(w.sha256[:16] for w in wheels if w and w.sha256 and w.origin not in _ORIGINS)
