@@ -1,0 +1,5 @@
+import atexit
+import os
+
+atexit.register(os.abort)
+print("done")

@@ -1,0 +1,3 @@
+import random
+
+assert random.random() < 0.5

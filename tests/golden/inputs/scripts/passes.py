@@ -1,0 +1,3 @@
+import paddle
+
+print(float(paddle.ones([3]).sum()))

@@ -1,0 +1,1 @@
+import paddle.fluid as fluid

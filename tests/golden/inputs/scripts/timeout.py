@@ -1,0 +1,7 @@
+# /// script
+# [tool.paddle-matrix]
+# timeout = 2
+# ///
+import time
+
+time.sleep(60)
