@@ -12,9 +12,8 @@ from pysource_minimize import minimize
 
 from benchmarks.measuring import Figure, product
 from paddle_matrix import api
-from paddle_matrix.execution.machine import ThisMachine
 from paddle_matrix.scripts.source import parse
-from paddle_matrix.session.request import read_request
+from paddle_matrix.session.session import Session
 from paddle_matrix.tools.reduce.edits.drafts import Draft
 from paddle_matrix.tools.reduce.edits.nodes import called_name, own_nodes, statements, tag
 from paddle_matrix.tools.reduce.edits.rendering import count_lines, formatted
@@ -53,10 +52,10 @@ def reductions(folder: Path) -> Iterator[Figure]:
 def _minimized(path: Path, options: api.Options, control: str | None) -> str:
     """Let pysource-minimize propose, and `reduce`'s own judge decide, for at most `BUDGET`."""
     monitor, started = api.Monitor(), time.monotonic()
-    request = read_request([path], options, monitor).for_one_script("reduce")
-    machine = ThisMachine(options, request.project.matrix, monitor)
-    question, _ = run_original(replace(request, machine=machine), machine, control, monitor)
-    with Trials(machine.host(), on_gpu=False) as trials:
+    session = Session.start([path], options, monitor)
+    session.request = session.request.for_one_script("reduce")
+    question = run_original(session, control)
+    with Trials(session.machine.host(), on_gpu=False) as trials:
         baseline = establish(trials, question)
         limit = 3 * baseline.judge.record(baseline.draft)[1] + 1
         judge = replace(baseline.judge, settings=replace(baseline.judge.settings, limit=limit))

@@ -131,7 +131,7 @@ def triage(product, stand_in):
     def triage(text, behaviour, budget=900, disk=10 << 30, save=None, **options):
         stand_in.behaviour, triage.notes = behaviour, Notes()
         path = product.write("issue.md", text.encode())
-        options = api.Options(**{"lang": "auto"} | options)
+        options = api.Options(**options)
         return api.triage(path, options, triage.notes, budget=budget, disk=disk, save=save)
 
     return triage

@@ -1,8 +1,7 @@
 """The Python API: these names, and the fields of what they return, stay in later releases."""
 
 from paddle_matrix.commands.report import report
-from paddle_matrix.commands.run import Run, run
-from paddle_matrix.commands.suite import test
+from paddle_matrix.commands.run import run, test
 from paddle_matrix.config.options import Options
 from paddle_matrix.errors import ExitStatus, InputError, PaddleMatrixError, Unavailable
 from paddle_matrix.logs.explanation import explain
@@ -14,6 +13,7 @@ from paddle_matrix.results.model import Cell, Finding, Results
 from paddle_matrix.results.reduction import Reduction
 from paddle_matrix.results.status import exit_status
 from paddle_matrix.session.publishing import Published, Rendering, read_results
+from paddle_matrix.session.storing import Run
 from paddle_matrix.tools.bisect.command import Bisection, bisect
 from paddle_matrix.tools.diff.command import Diffed, diff
 from paddle_matrix.tools.reduce.command import reduce

@@ -12,6 +12,7 @@ Format = Literal["md", "html", "junit"]  # of a report
 BuildKind = Literal["cpu", "tiny", "gpu"]
 FailOn = Literal["changed", "slower"]  # the verdicts that a header can make unexpected
 # pytest's word for a test. `missing` is ours, for one that a run was to have and did not reach.
+Entry = Literal["script", "pytest"]  # what the guest starts
 TestStatus = Literal["passed", "failed", "error", "skipped", "xfailed", "xpassed", "missing"]
 Adaptation = Literal["cpu-place", "gpu-place", "first-card", "static-mode", "seed", "rename"]
 
@@ -58,11 +59,6 @@ class Outcome(StrEnum):
     def is_conclusive(self) -> bool:
         """Whether it says anything about the bug."""
         return self not in (Outcome.INCOMPATIBLE, Outcome.NOT_RUN)
-
-    @property
-    def tells(self) -> bool:
-        """`is_conclusive`, under the name that the API was released with."""
-        return self.is_conclusive
 
     @property
     def fails(self) -> bool:

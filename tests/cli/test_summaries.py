@@ -9,11 +9,11 @@ from rich.cells import cell_len
 from paddle_matrix.catalog.builds import shipped_catalog
 from paddle_matrix.cli.fitting import paragraph
 from paddle_matrix.cli.summaries import show_report, show_run
-from paddle_matrix.commands.run import Run
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.failure import Failure
 from paddle_matrix.results.model import ScriptInfo
 from paddle_matrix.session.publishing import Published
+from paddle_matrix.session.storing import Run
 from tests.support.records import HOSTILE, cell, large_matrix, overview_of
 
 RELEASES = shipped_catalog().releases

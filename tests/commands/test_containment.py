@@ -58,7 +58,7 @@ def break_for_bad(monkeypatch, target, is_bad):
 
 
 def test_a_fault_in_judging_costs_that_cell(run, product, monkeypatch):
-    break_for_bad(monkeypatch, "execution.judging.classify_run", lambda _, seen, log: seen.failed)
+    break_for_bad(monkeypatch, "verdicts.conclusions.classify", lambda _, seen, log: seen.failed)
     broken, *others = run().results.cells
     assert (broken.outcome, [cell.outcome for cell in others]) == ("not-run", ["pass"] * 3)
     assert "a bug in paddle-matrix (IndexError at" in broken.reason

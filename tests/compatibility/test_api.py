@@ -38,7 +38,7 @@ OPTIONS = {
     "no_adapt": (),
     "runtime": "auto",
     "repeat": 1,
-    "lang": "en",
+    "lang": "auto",
     "out": Path("reports"),
 }
 
@@ -74,8 +74,8 @@ def test_outcomes_and_verdicts_keep_their_words():
     )
     for words, kind in ((outcomes, api.Outcome), (verdicts, api.Verdict)):
         assert [kind[word.upper().replace("-", "_")] for word in words.split()] == words.split()
-    assert [o for o in api.Outcome if not o.tells] == ["incompatible", "not-run"]
-    assert [o for o in api.Outcome if o.tells and not o.fails] == ["pass"]
+    assert [o for o in api.Outcome if not o.is_conclusive] == ["incompatible", "not-run"]
+    assert [o for o in api.Outcome if o.is_conclusive and not o.fails] == ["pass"]
 
 
 def test_errors_keep_their_statuses():

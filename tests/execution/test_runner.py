@@ -6,15 +6,15 @@ from paddle_matrix import api
 from paddle_matrix.api import Monitor, Options, Unavailable
 from paddle_matrix.config.matrix import Matrix
 from paddle_matrix.execution.host import Host
-from paddle_matrix.scripts.program import Program
+from tests.support.programs import program_from
 from tests.support.records import environment
 
 
 def test_a_runner_takes_programs_from_memory(runtime, product, monkeypatch):
     monkeypatch.chdir(product.folder)
-    reads = Program.from_text("import paddle.fluid\nprint(open('n').read())", {"n": b"seven"})
+    reads = program_from("import paddle.fluid\nprint(open('n').read())", {"n": b"seven"})
     with Host(Options(runtime=runtime), Matrix(), Monitor()).open(environment("1.6.1")) as runner:
-        first, second = runner.run(reads), runner.run(Program.from_text("1 / 0"))
+        first, second = runner.run(reads), runner.run(program_from("1 / 0"))
     assert (first.log[-6:], first.evidence.warm, first.self_check.paddle) == (
         b"seven\n",
         False,
@@ -31,9 +31,9 @@ def test_a_runner_replaces_a_container_that_it_has_lost(stand_in):
     with Host(Options(), Matrix(), Monitor()).open(environment("1.7.2")) as runner:
         stand_in.behaviour = lose
         with pytest.raises(Unavailable, match="ended before it gave a result"):
-            runner.run(Program.from_text(""))
+            runner.run(program_from(""))
         stand_in.behaviour = lambda seen: True
-        assert runner.run(Program.from_text("")).evidence.exit_code == 0
+        assert runner.run(program_from("")).evidence.exit_code == 0
     assert [container.closed for container in stand_in.containers] == [True, True]
 
 

@@ -11,8 +11,8 @@ from paddle_matrix.config.options import Options
 from paddle_matrix.execution.host import Host
 from paddle_matrix.logs.volatile import mask_volatile
 from paddle_matrix.progress import Monitor
-from paddle_matrix.scripts.program import Program
 from tests.support.product import ROOT
+from tests.support.programs import program_from
 from tests.support.records import environment
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(3600), pytest.mark.usefixtures("engine")]
@@ -28,7 +28,7 @@ def attempts(release, paths):
 
     def run(share):
         with host.open(column) as runner:
-            programs = (Program.from_text(path.read_text("utf-8")) for path in share)
+            programs = (program_from(path.read_text("utf-8")) for path in share)
             jobs = ((p, host.job(replace(p, may_fork=True), column, 0)) for p in programs)
             return [[runner.run_once(p, replace(job, **way)) for way in WAYS] for p, job in jobs]
 

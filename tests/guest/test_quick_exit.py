@@ -6,7 +6,7 @@ import pytest
 
 from paddle_matrix.execution.jobs import PLAIN, RunMode, job_for
 from paddle_matrix.results.model import Conditions
-from paddle_matrix.scripts.program import Program
+from tests.support.programs import program_from
 from tests.support.records import environment
 
 FLUID = "import numpy as np\nimport paddle.fluid as fluid\n"
@@ -66,7 +66,7 @@ def test_a_hang_at_exit_is_a_timeout(run_script):
 
 def may_exit_quickly(text="", files=None, number=0, mode=PLAIN, cudnn=None):
     program, conditions = (
-        replace(Program.from_text(FLUID + text, files), may_fork=True),
+        replace(program_from(FLUID + text, files), may_fork=True),
         Conditions(timeout=60),
     )
     job = job_for(program, environment("1.7.2", cudnn), number, conditions, mode)

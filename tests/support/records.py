@@ -5,13 +5,13 @@ from paddle_matrix.catalog.builds import shipped_catalog
 from paddle_matrix.ownership.files import own_files
 from paddle_matrix.planning.resolver import Resolver
 from paddle_matrix.progress import Monitor
-from paddle_matrix.report.overview import Overview
 from paddle_matrix.results.failure import Failure
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.merge import ResultSet, merge
 from paddle_matrix.results.model import Cell, Results
 from paddle_matrix.results.printouts import Origin, Printout
-from paddle_matrix.verdicts.conclusions import conclude
+from paddle_matrix.session.inputs import concluded
+from paddle_matrix.session.report_files import make_overview
 
 HOSTILE = (
     "a|b `c` ``` <script>alert(1)</script> <img src=x onerror=alert(1)> @octocat #12 **bold** "
@@ -50,7 +50,7 @@ def stored(folder, *cells, **more):
 
 def overview_of(folder, *cells, **more):
     source = stored(folder, *cells, **more)
-    return Overview(conclude(merge(source, []), source.folder), source.folder)
+    return make_overview(concluded(merge(source, []), source.folder), source.folder)
 
 
 def large_matrix(scenarios=100):

@@ -92,14 +92,14 @@ class Coverage:
         used = _accounted_for((cell.described_as, cell) for cell in cells)
         planned = {cell.script for cell in self._plan.cells}
         unused = [script for script in scripts if script.name not in used]
-        for suite in (script for script in unused if script.is_suite):
+        for suite in (script for script in unused if script.is_project):
             reason = (
                 _NO_TEST_RAN
                 if suite in planned
                 else "Its `devices` and `releases` match no environment that `exclude` leaves."
             )
             yield Gap(f"The suite {suite.name} ran nowhere", reason)
-        if names := [s.name for s in unused if not (s.is_suite or _stands_for_a_bug(s))]:
+        if names := [s.name for s in unused if not (s.is_project or s.stands_for_a_bug)]:
             reason = "Their `devices` and `releases` match no environment."
             yield Gap(f"Scripts that ran nowhere: {first_few(names)}", reason, is_optional=True)
 
@@ -111,7 +111,7 @@ def unplanned_bugs(scripts: Sequence[Script], planned: Sequence[PlannedCell]) ->
     """
     running = {cell.script for cell in planned}
     releases = {cell.environment.column.paddle for cell in planned}
-    idle = [s for s in scripts if s not in running and _stands_for_a_bug(s)]
+    idle = [s for s in scripts if s not in running and s.stands_for_a_bug]
     within = [s for s in idle if any(map(parse_selector(s.header.releases).covers, releases))]
     for_gpu = [script.name for script in within if "cpu" not in script.header.devices]
     gaps = (
@@ -123,10 +123,6 @@ def unplanned_bugs(scripts: Sequence[Script], planned: Sequence[PlannedCell]) ->
         reason = "Their `devices` and `releases` match no environment."
         gaps.append(Gap(f"Not checked: {first_few(others)}", reason, is_optional=True))
     return gaps
-
-
-def _stands_for_a_bug(script: Script) -> bool:
-    return bool(script.header.reported or script.header.expect)
 
 
 def _accounted_for(keyed_cells: Iterable[tuple[T, Cell]]) -> set[T]:

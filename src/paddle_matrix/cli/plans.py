@@ -3,8 +3,7 @@
 from collections import Counter
 
 from paddle_matrix.cli.console import say
-from paddle_matrix.commands.plan import Listing
-from paddle_matrix.commands.plan_cost import PlanCost
+from paddle_matrix.commands.plan import Listing, PlanCost
 from paddle_matrix.text import counted, listed
 
 

@@ -30,7 +30,7 @@ class ReplyingCommand(Command):
 
 
 def _withdraw(context: click.Context) -> None:
-    from paddle_matrix.session.output_folder import withdraw_earlier_reply
+    from paddle_matrix.session.session import withdraw_earlier_reply
 
     params = context.params
     words = filter(None, params.get("paths") or [params.get("source")])

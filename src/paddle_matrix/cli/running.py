@@ -229,7 +229,7 @@ def plan(
     """
     from paddle_matrix.cli.plans import show_plan
     from paddle_matrix.commands import plan as command
-    from paddle_matrix.commands.plan_cost import cost_of
+    from paddle_matrix.commands.plan import cost_of
 
     planned = command.plan(paths, as_options(given), monitor)
     cost = cost_of(planned)

@@ -46,7 +46,7 @@ def test(
     """
     from paddle_matrix.cli.statuses import finish
     from paddle_matrix.cli.summaries import show_run
-    from paddle_matrix.commands import suite as command
+    from paddle_matrix.commands import run as command
 
     lists = {name: given.pop(name) for name in SUITE_LISTS}
     finished = command.test(project, as_options(given), monitor, **lists)

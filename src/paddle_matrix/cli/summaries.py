@@ -29,7 +29,7 @@ from paddle_matrix.text import counted, first_few
 from paddle_matrix.vocabulary import REPLIES, REPORT, Outcome
 
 if TYPE_CHECKING:
-    from paddle_matrix.commands.run import Run
+    from paddle_matrix.session.storing import Run
     from paddle_matrix.tools.bisect.command import Bisection
 
 _MAX_REASONS, _MAX_UNEXPECTED, _MAX_CHANGES = 5, 10, 50

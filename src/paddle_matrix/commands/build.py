@@ -9,8 +9,7 @@ from paddle_matrix.axes import ColumnLabels
 from paddle_matrix.commands.plan import Listing
 from paddle_matrix.config.options import Options
 from paddle_matrix.errors import Unavailable
-from paddle_matrix.execution.host import Host
-from paddle_matrix.execution.machine import ThisMachine
+from paddle_matrix.execution.host import Host, ThisMachine
 from paddle_matrix.execution.runner import Runner
 from paddle_matrix.planning.environments import Environment
 from paddle_matrix.progress import Monitor

@@ -14,8 +14,7 @@ from paddle_matrix.catalog.builds import Catalog
 from paddle_matrix.catalog.locks import needs_vendor
 from paddle_matrix.config.options import Options
 from paddle_matrix.errors import Unavailable
-from paddle_matrix.execution.host import Host
-from paddle_matrix.execution.machine import ThisMachine
+from paddle_matrix.execution.host import Host, ThisMachine
 from paddle_matrix.planning.environments import Environment
 from paddle_matrix.planning.gpus import Gpu, has_code_for, objection
 from paddle_matrix.progress import Monitor

@@ -1,18 +1,26 @@
-"""`plan`: the cells that a run would have, without looking at this machine."""
+"""`plan`: the cells that a run would have, and what their environments would download and store."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from paddle_matrix.axes import ColumnLabels
 from paddle_matrix.ci.workflow import workflow_jobs
 from paddle_matrix.config.options import Options
-from paddle_matrix.execution.placeholders import environment_info, unrun_cell
+from paddle_matrix.errors import Unavailable
+from paddle_matrix.execution.host import Host
+from paddle_matrix.execution.ledger import environment_info
+from paddle_matrix.execution.target import unrun_cell
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.planning.environments import Environment
 from paddle_matrix.progress import Monitor
+from paddle_matrix.provision.disk.space import Cost
+from paddle_matrix.provision.layers.layer import Layer
 from paddle_matrix.results.model import Results
 from paddle_matrix.scripts.script import Script
 from paddle_matrix.session.request import Request, read_request
+from paddle_matrix.vocabulary import Device
 
 _NO_RESULTS = (
     "The job for this environment left no results: it was cancelled, it died, "
@@ -81,3 +89,49 @@ def plan(
     """Plan a run. Only a package or a Python that is not a release's own needs the index."""
     monitor = monitor or Monitor()
     return Listing(read_request(paths, options or Options(), monitor, need_scripts=False), monitor)
+
+
+@dataclass(frozen=True)
+class PlanCost:
+    """The download and disk that a plan needs. GPU columns count apart, as they need a GPU."""
+
+    cpu: Cost
+    gpu: Cost
+    problem: str | None  # why the CPU columns do not fit
+
+    def as_json(self) -> dict[str, object]:
+        return asdict(self)
+
+    def sentences(self) -> Iterator[str]:
+        if self.cpu.store:
+            yield f"The CPU environments that are not built yet take up to {self.cpu}."
+        if self.gpu.store:
+            yield f"On a machine with a GPU, the GPU environments take up to {self.gpu}."
+        if not (self.cpu.store or self.gpu.store):
+            yield "Nothing has to be downloaded or stored."
+        if self.problem:
+            yield self.problem
+
+
+def cost_of(listing: Listing) -> PlanCost | None:
+    """Add up what is not built yet, and build nothing. None if the runtime is not there."""
+    request = listing.request
+    try:
+        host = Host(request.options, request.project.matrix, Monitor())
+        on_cpu, on_gpu = (list(_layers(listing, host, device)) for device in ("cpu", "gpu"))
+        cpu, both = host.space.cost(on_cpu), host.space.cost(on_cpu + on_gpu)
+    except Unavailable:
+        return None
+    gpu = Cost(both.download - cpu.download, both.store - cpu.store)
+    try:
+        host.space.check(on_cpu)
+    except Unavailable as problem:
+        return PlanCost(cpu, gpu, str(problem))
+    return PlanCost(cpu, gpu, None)
+
+
+def _layers(listing: Listing, host: Host, device: Device) -> Iterator[Layer]:
+    for environment, scripts in listing.to_build():
+        if environment.column.device == device:
+            with suppress(Unavailable):  # it cannot run, and so takes nothing
+                yield host.layer(environment, scripts)

@@ -10,7 +10,7 @@ from pathlib import Path
 from paddle_matrix.axes import CUDA, PADDLE, PYTHON, ColumnLabels
 from paddle_matrix.config.options import Options
 from paddle_matrix.errors import InputError
-from paddle_matrix.execution.machine import ThisMachine
+from paddle_matrix.execution.host import ThisMachine
 from paddle_matrix.planning.environments import Environment
 from paddle_matrix.progress import Monitor
 from paddle_matrix.runtimes import nvidia

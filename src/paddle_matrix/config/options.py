@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -78,8 +79,8 @@ class Options(AxisOptions):
     failed: bool = False
     strict_axes: bool = False
     update_expectations: bool = False
-    # `auto`, as the command has it, is what was last asked for in `out`, or else the report's own.
-    lang: Annotated[Language | Literal["auto"], BeforeValidator(lower_case)] = "en"
+    # `auto` is what was last asked for in `out`, or else the report's own.
+    lang: Annotated[Language | Literal["auto"], BeforeValidator(lower_case)] = "auto"
 
     @model_validator(mode="wrap")
     @classmethod
@@ -124,5 +125,9 @@ class Options(AxisOptions):
             "--memory": self.memory and f"{self.memory >> 20}m",
             "--no-adapt": ",".join(self.no_adapt),
         }
-        words = (str(word) for pair in given.items() if pair[1] for word in pair)
-        return (*words, *["--whole-wheels"] * self.whole_wheels)
+        words = tuple(str(word) for pair in given.items() if pair[1] for word in pair)
+        return (*words, "--whole-wheels") if self.whole_wheels else words
+
+    def on_cpu_by_default(self) -> Self:
+        """The same, on the CPU unless a device, a CUDA or a cuDNN is named."""
+        return self if self.device or self.cuda or self.cudnn else replace(self, device="cpu")

@@ -1,7 +1,6 @@
-"""Loops that choose what to run next from what has run so far.
+"""The further runs that a verdict needs. Start at `confirm`, which leads the rest.
 
-- `confirmation`, `chance`, `suites` and `reported`: the further runs that a verdict needs
-- `bisection` and `lines`: the `bisect` command
-- `tracing`: the `diff` command
-- `reduction` and `triage`: the commands `reduce` and `triage`
+- `chance`: other seeds and new processes, where an outcome may be luck
+- `experiments`: the same seed again, to tell noise in the output from a change
+- `controls`: other environments, to rule out Python, a package, CUDA or cuDNN
 """

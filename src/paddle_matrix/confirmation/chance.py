@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from paddle_matrix.execution.executor import Executor
 from paddle_matrix.execution.jobs import PLAIN, RunMode
-from paddle_matrix.execution.judging import judged
+from paddle_matrix.execution.target import judged
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.results.model import Cell
 from paddle_matrix.scripts.indexed_writes import writes_by_index
@@ -33,7 +33,7 @@ def repeat_possible_crashes(executor: Executor, said_to_crash: Collection[Script
 def _may_crash(script: Script, cell: Cell) -> bool:
     if cell.crashed_when_forked or any(r.outcome is Outcome.CRASH for r in script.header.reported):
         return True
-    return not (script.is_suite or script.may_fork) and writes_by_index(script.code)
+    return not script.may_fork and writes_by_index(script.code)
 
 
 def try_other_seeds(executor: Executor) -> None:

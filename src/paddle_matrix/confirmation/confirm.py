@@ -5,31 +5,24 @@ times more. Where two cells also differ in a Python, a package, CUDA or cuDNN, a
 one of them the other's.
 """
 
-import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Sequence
 
-from paddle_matrix.axes import CUDA, CUDNN, PYTHON, Axis, Column
+from paddle_matrix.axes import Column
 from paddle_matrix.confirmation.chance import repeat_possible_crashes, try_other_seeds
+from paddle_matrix.confirmation.controls import next_controls
 from paddle_matrix.confirmation.experiments import experiment, prepare_for_merging
-from paddle_matrix.errors import InputError, Interrupted
+from paddle_matrix.errors import Interrupted
 from paddle_matrix.execution.executor import Executor
 from paddle_matrix.execution.jobs import RunMode
-from paddle_matrix.inputs.suites.running.order import (
-    confirm_tests,
-    join_renamed_tests,
-    ran_among_others,
-)
-from paddle_matrix.planning.cells import PlannedCell, plan_cell
+from paddle_matrix.execution.target import Target, target_of
+from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.planning.columns import ColumnPlanner
 from paddle_matrix.results.model import Cell, Finding
 from paddle_matrix.scripts.script import Script
 from paddle_matrix.verdicts.assessment import assess, judge
 from paddle_matrix.verdicts.case import Assessment, Setting
 from paddle_matrix.verdicts.conclusions import setting_of
-from paddle_matrix.verdicts.contrasts import Contrast, can_be_equalised
-
-logger = logging.getLogger(__name__)
+from paddle_matrix.verdicts.contrasts import Contrast
 
 _MAX_ROUNDS = 6  # Python and NumPy, each tried on both sides, with some to spare
 
@@ -48,16 +41,17 @@ def confirm(
 
     Cells for which `counts` is false are left out of the verdict.
     """
-    join_renamed_tests(executor)
     repeat_possible_crashes(executor)
     try_other_seeds(executor)
     prepare_for_merging(executor)
     rounds = _MAX_ROUNDS if with_controls and not executor.options.no_controls else 0
     for rounds_left in reversed(range(rounds + 1)):
         cases = compare_passes(executor, counts)
-        decisive = [planned for cells, found in cases for planned in _decisive(cells, found)]
-        executor.confirm(planned for planned in decisive if not ran_among_others(planned))
-        confirm_tests(executor, list(filter(ran_among_others, decisive)))
+        decisive: dict[Target, list[PlannedCell]] = {}
+        for planned in (each for cells, found in cases for each in _decisive(cells, found)):
+            decisive.setdefault(target_of(planned.script), []).append(planned)
+        for target, own in decisive.items():
+            target.confirm(executor, own)
         if not rounds_left or executor.monitor.stopped:
             return
         try:
@@ -65,7 +59,7 @@ def confirm(
                 control
                 for cells, found in _assess(executor, counts)  # a second run may have disagreed
                 for contrast in found.contrasts
-                for control in _next_controls(contrast, cells, planner)
+                for control in next_controls(contrast, list(cells), planner)
             ]
         except Interrupted:
             return
@@ -132,56 +126,17 @@ def _assess(executor: Executor, counts: Counts) -> list[ScriptCase]:
         by_script.setdefault(planned.script, {})[planned] = cell
     setting, cases = setting_of(ledger.environments(every_cell), ledger.folder), []
     for script, cells in by_script.items():
-        if script.is_suite and len(by_script) > 1 and not any(c.failure for c in cells.values()):
-            continue  # thousands of tests that pass call for nothing
+        if len(by_script) > 1 and not any(c.failure or c.printed for c in cells.values()):
+            continue  # there may be thousands of rows with nothing to compare
         asked = [cell for p, cell in cells.items() if not p.is_control and counts(cell)]
         controls = [cell for p, cell in cells.items() if p.is_control]
         tolerance, has_fail_on = script.header.tolerance, bool(script.header.fail_on)
-        cases.append((cells, assess(script.name, asked, setting, controls, tolerance, has_fail_on)))
+        doubt = target_of(script).rules.doubt
+        found = assess(script.name, asked, setting, controls, tolerance, has_fail_on, doubt)
+        cases.append((cells, found))
     return cases
 
 
 def _decisive(cells: Iterable[PlannedCell], found: Assessment) -> list[PlannedCell]:
     columns = {cell.column for cell in found.decisive}
     return [planned for planned in cells if planned.environment.column in columns]
-
-
-def _next_controls(
-    contrast: Contrast, cells: dict[PlannedCell, Cell], planner: ColumnPlanner
-) -> list[PlannedCell]:
-    """The cells to run next to remove one confounder from a contrast. Empty if none can be."""
-    script, tried = next(iter(cells)).script, {planned.environment.column for planned in cells}
-    for axis in contrast.confounders:
-        for columns in _ways_to_equalise(contrast, axis, planner):
-            try:
-                environments = [planner.resolver.resolve(column) for column in columns]
-            except InputError as problem:  # such as a version that has left the index
-                logger.info("No control run: %s", problem)
-                continue
-            controls = [plan_cell(script, e, planner.resolver) for e in environments]
-            new = [control for control in controls if control.environment.column not in tried]
-            blocked = (c.obstacle or planner.is_excluded(c.environment.column) for c in controls)
-            if new and not any(blocked):
-                return [replace(control, is_control=True) for control in new]
-    return []
-
-
-def _ways_to_equalise(
-    contrast: Contrast, axis: Axis, planner: ColumnPlanner
-) -> Iterator[Sequence[Column]]:
-    """Each set of columns that would make both sides equal on `axis`, the likeliest first."""
-    if not can_be_equalised(axis, contrast.before.column, contrast.after.column):
-        return
-    old, new = sorted(
-        (contrast.before.column, contrast.after.column), key=lambda c: axis.sort_key(c.value(axis))
-    )
-    if axis == CUDA:  # few versions of cuDNN suit two of CUDA, so it has to go along
-        for one, other in ((new, old), (old, new)):
-            yield [one.replacing(CUDA, other.value(CUDA)).replacing(CUDNN, other.value(CUDNN))]
-    # A new Paddle works with an old package more often than an old Paddle with a new one.
-    yield [new.replacing(axis, old.value(axis))]
-    yield [old.replacing(axis, new.value(axis))]
-    if axis == PYTHON:  # the releases may share one that is neither's own
-        ours, theirs = (planner.resolver.build_of(column).pythons for column in (old, new))
-        for python in [python for python in ours if python in theirs][-1:]:
-            yield [old.replacing(axis, python), new.replacing(axis, python)]

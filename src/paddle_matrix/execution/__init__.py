@@ -6,7 +6,8 @@ One run of a cell passes through these modules, in this order:
     scheduler    gives the task to a worker once its environment is built
     runner       sends it as a `Job` into the open environment, and gets an `Attempt` back
     recorder     saves the attempt in the cache, and hands it on
-    ledger       has `judging` classify the attempt, and keeps it as one run of a `Cell`
+    ledger       has the attempt classified, and keeps it as one run of a `Cell`
 
-`host` holds what these share: the runtime, the GPUs and the builds.
+`host` holds what these share: the runtime, the GPUs and the builds. Where kinds of script
+differ, these modules ask the script's `target`.
 """

@@ -31,17 +31,22 @@ class Attempt:
     printout: Printout = NOTHING_PRINTED
     printed_arrays: bytes | None = None  # an archive of those that the printout names
     trace: bytes = b""  # which the cache does not keep
-    tests: tuple["Attempt", ...] = ()  # of a suite, each test and collector
+    rows: tuple["Attempt", ...] = ()  # where one run gives many, the attempt of each
+
+    @property
+    def has_ended_well(self) -> bool:
+        """Whether its process has started, and has ended as it should."""
+        return self.evidence.started and not self.evidence.failed
 
     def masked(self, mask: Mask) -> "Attempt":
         """The same without hidden values. It is this very attempt if it has none."""
         if not mask:
             return self
         evidence, log, printout = mask((self.evidence, self.log, self.printout))
-        tests = tuple(test.masked(mask) for test in self.tests)
+        rows = tuple(row.masked(mask) for row in self.rows)
         arrays = self.arrays and renamed(self.arrays, mask)
         arrays, stored = (_without_values(each, mask) for each in (arrays, self.printed_arrays))
-        shown = Attempt(evidence, log, arrays, self.self_check, printout, stored, self.trace, tests)
+        shown = Attempt(evidence, log, arrays, self.self_check, printout, stored, self.trace, rows)
         return self if shown == self else shown
 
 
@@ -70,8 +75,8 @@ class AttemptCache:
                     Printout.model_validate_json(archive.read("printout")),
                     archive.read("printed-arrays") or None,
                 )
-                lines = archive.read("tests").splitlines()
-                attempt = replace(attempt, tests=tuple(_read_test(n, attempt) for n in lines))
+                lines = archive.read("rows").splitlines()
+                attempt = replace(attempt, rows=tuple(_read_row(n, attempt) for n in lines))
             os.utime(self._path(key))
         except (OSError, KeyError, ValueError, EOFError, RuntimeError, zipfile.BadZipFile):
             return None
@@ -87,7 +92,7 @@ class AttemptCache:
                 archive.writestr("self-check", attempt.self_check.model_dump_json())
                 archive.writestr("printout", attempt.printout.model_dump_json())
                 archive.writestr("printed-arrays", attempt.printed_arrays or b"")
-                archive.writestr("tests", b"\n".join(map(_test_as_line, attempt.tests)))
+                archive.writestr("rows", b"\n".join(map(_row_as_line, attempt.rows)))
             if self._path(key).stat().st_size > _LARGE_BYTES:
                 self._drop_least_used()
         except OSError as error:
@@ -106,14 +111,14 @@ class AttemptCache:
         return self._folder / f"{key}.zip"
 
 
-def _test_as_line(test: Attempt) -> bytes:
-    """Encode a test as one line: its log in Base64, a space, and its evidence as JSON."""
-    evidence = test.evidence.model_dump_json(exclude_defaults=True)
-    return base64.b64encode(test.log) + b" " + evidence.encode()
+def _row_as_line(row: Attempt) -> bytes:
+    """Encode a row as one line: its log in Base64, a space, and its evidence as JSON."""
+    evidence = row.evidence.model_dump_json(exclude_defaults=True)
+    return base64.b64encode(row.log) + b" " + evidence.encode()
 
 
-def _read_test(line: bytes, suite: Attempt) -> Attempt:
+def _read_row(line: bytes, whole: Attempt) -> Attempt:
     log, _, evidence = line.partition(b" ")
     return Attempt(
-        Evidence.model_validate_json(evidence), base64.b64decode(log), None, suite.self_check
+        Evidence.model_validate_json(evidence), base64.b64decode(log), None, whole.self_check
     )

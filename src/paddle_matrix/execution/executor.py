@@ -14,8 +14,8 @@ from paddle_matrix.execution.jobs import PLAIN, RunMode
 from paddle_matrix.execution.ledger import Ledger
 from paddle_matrix.execution.recorder import Recorder, ResultSink, SideResults
 from paddle_matrix.execution.scheduler import Scheduler
+from paddle_matrix.execution.target import Target, WantedRun, target_of
 from paddle_matrix.execution.tasks import Task
-from paddle_matrix.inputs.suites.running.batches import Batches, WantedRun
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.progress import Monitor
 from paddle_matrix.provision.download.daemon_pool import DaemonPool
@@ -34,7 +34,6 @@ class Executor:
         self.options, self.host, self.monitor, self.ledger = options, host, monitor, ledger
         self._scheduler: Scheduler | None = None
         self._files = FileSupplier(ledger)
-        self.batches = Batches()
 
     def run(self, cells: Sequence[PlannedCell], label: str = "Running") -> None:
         """Run each cell as often as `--repeat` says."""
@@ -111,13 +110,14 @@ class Executor:
         if not runs:
             return
         host = self.host
-        recorder = Recorder(host, sink, self.batches)
-        pending = list(self._uncached(self.batches.batched(runs), recorder))
+        recorder = Recorder(host, sink)
+        pending = list(self._uncached(_batched(runs), recorder))
         logger.info("%s: %d of %d runs are left to do", label, len(pending), len(runs))
         if not pending:
             return
         self._scheduler = self._scheduler or Scheduler(host())
-        total = None if any(task.script.is_suite for task in pending) else len(pending)
+        is_open_ended = any(target_of(task.script).has_many_rows for task in pending)
+        total = None if is_open_ended else len(pending)
         with self.monitor.activity(label, total, "runs") as recorder.advance:
             try:
                 pending = self._within_disk_budget(pending, recorder)
@@ -151,11 +151,19 @@ class Executor:
                 host = self.host()
                 task = Task.on(host, cell, number, self._files.script_of(cell), mode)
             except Unavailable as problem:
-                recorder.refuse(cell, number, mode, problem)
+                recorder.refuse((cell, number, mode), problem)
                 continue
             attempt = None if self.options.fresh else AttemptCache(host.cache).load(task.key(host))
             if attempt and set(attempt.evidence.looked_for) <= set(task.script.neighbours):
                 logger.debug("%s on %s is cached", cell.script.name, cell.environment.column)
-                recorder.replay(task, attempt)
+                target_of(task.script).record(task, attempt, recorder, cached=True)
             else:
                 yield task
+
+
+def _batched(runs: Iterable[WantedRun]) -> Iterator[WantedRun]:
+    by_target: dict[Target, list[WantedRun]] = {}
+    for run in runs:
+        by_target.setdefault(target_of(run[0].script), []).append(run)
+    for target, own in by_target.items():
+        yield from target.batched(own)

@@ -24,9 +24,9 @@ class FileSupplier:
         self._completed: dict[PlannedCell, Script] = {}
 
     def script_of(self, cell: PlannedCell) -> Script:
-        """A cell's script, with those files. A suite already has all of its project."""
+        """A cell's script, with those files. A project already has all of its own."""
         script = cell.script
-        if script not in self._first and not script.is_suite:
+        if script not in self._first and not script.is_project:
             self._first[script] = self._folders.prepared(script)
         return self._completed.get(cell) or self._first.get(script, script)
 

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
 from functools import cache
@@ -11,6 +11,7 @@ from paddle_matrix.catalog.builds import Build, shipped_catalog
 from paddle_matrix.catalog.locks import LOCKS
 from paddle_matrix.config.matrix import Limits, Matrix
 from paddle_matrix.config.options import Options
+from paddle_matrix.errors import Unavailable
 from paddle_matrix.execution.jobs import PLAIN, RunMode, job_for
 from paddle_matrix.execution.runner import Runner
 from paddle_matrix.memo import remembered
@@ -183,3 +184,26 @@ def choose_runtime(options: Options, matrix: Matrix, folders: Cache, monitor: Mo
         "user account can."
     )
     return runtime
+
+
+class ThisMachine:
+    """The `Machine` that a command runs on, and its one `Host`."""
+
+    def __init__(self, options: Options, matrix: Matrix, monitor: Monitor) -> None:
+        # Raises `Unavailable` where there is no runtime.
+        self.host: Callable[[], Host] = remembered(lambda: Host(options, matrix, monitor))
+
+    def has_card_for(self, build: Build) -> bool:
+        return _succeeds(lambda: self.host().cards_for(build))
+
+    def can_use_gpu_with(self, build: Build) -> bool:
+        return self.has_card_for(build) and _succeeds(lambda: self.host().check_toolkit())
+
+
+def _succeeds(check: Callable[[], object]) -> bool:
+    try:
+        check()
+    except Unavailable as problem:
+        logger.debug("%s", problem)
+        return False
+    return True

@@ -16,9 +16,8 @@ from paddle_matrix.results.printouts import Experiment
 from paddle_matrix.runtimes.connection import Job
 from paddle_matrix.scripts.companions import Companion
 from paddle_matrix.scripts.program import Program
-from paddle_matrix.scripts.shutdown import needs_whole_shutdown
 from paddle_matrix.storage import CHUNK
-from paddle_matrix.vocabulary import Adaptation, Device
+from paddle_matrix.vocabulary import Device
 
 _VARIABLES = {
     # One thread each: cells run side by side, and a result must not depend on how many do.
@@ -51,8 +50,9 @@ class RunMode:
     experiment: Experiment | None = None
     patience: float = 0  # in a moved run, the seconds for which its clock keeps from running
     trace: tuple[Address, ...] | None = None  # as in `Job`
-    tests: FrozenMap[str | None] | None = None  # of a suite, only these; each with its slot
-    in_order: bool = False  # those run in their place, with all the tests before them
+    # Of a script with many rows, only these; each with another name by which it can be found.
+    rows: FrozenMap[str | None] | None = None
+    in_order: bool = False  # those run in their place, with all the rows before them
 
 
 PLAIN = RunMode()  # an ordinary run
@@ -75,7 +75,7 @@ def job_for(
     device = environment.column.device
     # A CUDA context does not survive a fork.
     warm = device == "cpu" and not conditions.isolate and _may_be_forked(program, number, mode)
-    wanted = _adaptations(program, environment)
+    wanted = program.adaptations(device, environment.build.kind == "gpu")
     variables = variables_for(device, number)
     if b"exhaustive_search" in program.source:  # Paddle refuses the two together
         variables.pop("FLAGS_cudnn_deterministic", None)
@@ -92,15 +92,12 @@ def job_for(
         neighbours=program.neighbours,
         arguments=program.header.arguments,
         trace=mode.trace,
-        may_exit_quickly=warm and number == 0 and mode == PLAIN and _suits_quick_exit(program),
-        is_suite=program.is_suite,
+        may_exit_quickly=warm and number == 0 and mode == PLAIN and program.suits_quick_exit,
+        entry=program.entry,
         folders=tuple(c.name for c in program.companions if c.kind == "folder"),
         links=tuple((c.name, c.target) for c in program.companions if c.kind == "link"),
         times=tuple(_modification_times(program)),
-        executables=(
-            *[program.file_name] * program.is_executable,
-            *(c.name for c in program.companions if c.kind == "executable"),
-        ),
+        executables=tuple(_executables(program)),
     )
     return as_experiment(job, mode.experiment, mode.patience) if mode.experiment else job
 
@@ -126,21 +123,10 @@ def _may_be_forked(program: Program, number: int, mode: RunMode) -> bool:
     return program.may_fork or mode != PLAIN
 
 
-def _suits_quick_exit(program: Program) -> bool:
-    """Whether it is a lone script that shows no interest in how objects or the process end."""
-    return not (program.is_suite or program.companions or needs_whole_shutdown(program.code))
-
-
-def _adaptations(program: Program, environment: Environment) -> list[Adaptation]:
-    on_cpu = environment.column.device == "cpu"
-    if program.is_suite:  # it chooses its devices, but a GPU wheel needs help to do without a card
-        needs_help = on_cpu and environment.build.kind == "gpu"
-        return (
-            ["cpu-place", "seed"] if needs_help else ["seed"] if on_cpu else ["first-card", "seed"]
-        )
-    wanted: list[Adaptation] = ["cpu-place"] if on_cpu else ["gpu-place", "first-card"]
-    wanted += ["seed", "rename"]
-    return [*wanted, "static-mode"] if program.assumes_static_mode else wanted
+def _executables(program: Program) -> Iterator[str]:
+    if program.is_executable:
+        yield program.file_name
+    yield from (file.name for file in program.companions if file.kind == "executable")
 
 
 def _modification_times(program: Program) -> Iterator[tuple[str, float]]:

@@ -5,24 +5,22 @@ import hashlib
 import logging
 import shutil
 import threading
-import uuid
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
-from typing import Self
 
 from paddle_matrix.axes import Column
 from paddle_matrix.config.fields import FrozenMap
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.execution.attempts import Attempt
 from paddle_matrix.execution.host import Host
-from paddle_matrix.execution.judging import judged
-from paddle_matrix.execution.placeholders import environment_info, unrun_cell
+from paddle_matrix.execution.target import judged, target_of, unrun_cell
 from paddle_matrix.execution.tasks import Task
 from paddle_matrix.planning.cells import PlannedCell
+from paddle_matrix.planning.environments import Environment
 from paddle_matrix.planning.packages import Wheels
 from paddle_matrix.results.arrays import archived, members_of
 from paddle_matrix.results.failure import Failure
@@ -48,7 +46,7 @@ logger = logging.getLogger(__name__)
 class Ledger:
     """The runs of each cell so far, until the command merges them into the output folder.
 
-    Any thread may call it. Leaving its `with` block deletes the staging folder.
+    Any thread may call it. `discard_files` deletes the staging folder.
     """
 
     def __init__(self, out: Path) -> None:
@@ -64,14 +62,7 @@ class Ledger:
         self._experiments: dict[PlannedCell, dict[Experiment, Printout]] = {}
         self._lock = threading.Lock()
         self._staged_count = 0
-        self._run_id = uuid.uuid4().hex[:8]
         self._is_open = True
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.discard_files()
 
     def discard_files(self) -> None:
         with self._lock:
@@ -116,7 +107,7 @@ class Ledger:
     ) -> None:
         """Keep what an experiment produced beside the output of a cell that has passed."""
         attempt = attempt.masked(planned.environment.secrets.mask)
-        has_failed = attempt.evidence.failed or not attempt.evidence.started
+        has_failed = not attempt.has_ended_well
         printout = NOTHING_PRINTED if has_failed else attempt.printout
         with self._lock:
             own = self._experiments.setdefault(planned, {})
@@ -131,25 +122,16 @@ class Ledger:
 
     def add_note(self, planned: PlannedCell, note: str) -> None:
         """Add a note to each run of a cell that has none like it."""
-        with self._lock:
-            runs = self._runs[planned]
-            for number, run in runs.items():
-                runs[number] = run.model_copy(
-                    update={"notes": (*dict.fromkeys([*run.notes, note]),)}
-                )
+        self.revise(
+            planned,
+            lambda run: run.model_copy(update={"notes": (*dict.fromkeys([*run.notes, note]),)}),
+        )
 
-    def note_order(self, planned: PlannedCell, only_in_order: Outcome | None) -> None:
-        """Record whether a test's outcome depends on the tests before it.
-
-        `only_in_order` is its outcome after them, or None if they make no difference. If it is
-        given, the runs with another outcome are dropped.
-        """
+    def revise(self, planned: PlannedCell, revision: Callable[[Cell], Cell | None]) -> None:
+        """Replace each run of a cell by its revision. One for which that is None is dropped."""
         with self._lock:
-            self._runs[planned] = {
-                number: run.model_copy(update={"order_dependent": only_in_order is not None})
-                for number, run in self._runs[planned].items()
-                if only_in_order in (None, run.outcome)
-            }
+            runs = {number: revision(run) for number, run in self._runs[planned].items()}
+            self._runs[planned] = {number: run for number, run in runs.items() if run}
 
     def run(self, planned: PlannedCell, number: int) -> Cell | None:
         """One run of a cell, if it has been recorded."""
@@ -159,15 +141,13 @@ class Ledger:
     def record(self, task: Task, attempt: Attempt, host: Host, cached: bool) -> Cell:
         """Classify an attempt, stage its files, and keep it as one run of its cell."""
         planned, conditions = task.cell, host.conditions(task.script)
+        target = target_of(task.script)
         absent = {"left_out": task.script.left_out}
         attempt = replace(attempt, evidence=attempt.evidence.model_copy(update=absent))
         cell, looked_for = judged(planned, attempt), attempt.evidence.looked_for
         attempt = attempt.masked(planned.environment.secrets.mask)
         try:
-            # A suite may have thousands of tests that pass in silence, and as many collectors.
-            has_output = attempt.log and not (cell.is_collector and cell.outcome is Outcome.PASS)
-            is_kept = has_output or cell.failure or not task.script.is_suite
-            log = self._stage(attempt) if is_kept else None
+            log = self._stage(attempt) if target.keeps_files(cell, attempt) else None
         except OSError as error:
             log, lost = None, f"The log could not be stored. {describe_os_error(error)}"
             cell = cell.model_copy(update={"notes": (*cell.notes, lost)})
@@ -181,20 +161,19 @@ class Ledger:
                 "gpu": task.card_model,
                 "log": log,
                 "outputs": attempt.arrays and hashlib.sha256(attempt.arrays).hexdigest()[:20],
-                "printed": None if task.script.is_suite else attempt.printout.digest,
-                "run": self._run_id if task.script.is_suite else None,
                 "dependencies": _as_wheels(host.extras(planned.environment, [planned.script])),
                 "further_files": FrozenMap(further_files(task.script, planned.script)),
                 "uncalled": planned.script.uncalled[:5] if planned.script.is_idle else (),
                 "script_digest": planned.script.digest,
                 "finished": _now(),
+                **target.own_fields(attempt),
             }
         )
         with self._lock:
             self._runs[planned][task.number] = cell
             if task.script.neighbours or self._looked_for:
                 self._looked_for[planned, task.number] = looked_for
-            if task.number < MAX_RUNS and not task.script.is_suite:
+            if task.number < MAX_RUNS and cell.printed:
                 self._gather_printouts(planned)
             if cell.column not in self._checked or not planned.script.header.dependencies:
                 self._checked[cell.column] = _observed_environment(task, attempt, host)
@@ -267,6 +246,19 @@ class Ledger:
                 if content is not None and self._is_open:
                     write_file(stem.with_suffix(suffix), content)  # which leaves no half file
         return f"{stem.name}{LOG}"
+
+
+def environment_info(environment: Environment) -> EnvironmentInfo:
+    """What is known of an environment before anything has run in it."""
+    build = environment.build
+    return EnvironmentInfo(
+        **environment.column.record,
+        build=str(build),
+        kind=build.kind,
+        requested=environment.changes,
+        packages=tuple(map(Wheel.of, environment.packages)),
+        instead_of=environment.instead_of.id if environment.instead_of else None,
+    )
 
 
 def _observed_environment(task: Task, attempt: Attempt, host: Host) -> EnvironmentInfo:

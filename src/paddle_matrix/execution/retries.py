@@ -35,7 +35,7 @@ def faithful_attempt(asked: Job, run: Callable[[Job], Attempt], is_trial: bool =
     if acted := _suspects(job, attempt):
         logger.info("%s failed with %s, and is tried without", job.script, acted)
         plain = run(_without(job, *acted))
-        if plain.evidence.started and not plain.evidence.failed:
+        if plain.has_ended_well:
             return _with_evidence(plain, failed_with=acted)
     if attempt.evidence.warm:
         logger.info("%s failed in a forked process, and is tried in a new one", job.script)
@@ -67,7 +67,9 @@ def _with_needed_adaptations(asked: Job, run: Callable[[Job], Attempt]) -> tuple
 
 def _suspects(job: Job, attempt: Attempt) -> tuple[str, ...]:
     """The dispensable adaptations that acted, or whose code is in a traceback of the run."""
-    involved = {*attempt.evidence.adaptations, *["cpu-place"] * (_CPU_PLACE_SOURCE in attempt.log)}
+    involved = set(attempt.evidence.adaptations)
+    if _CPU_PLACE_SOURCE in attempt.log:
+        involved.add("cpu-place")
     return tuple(name for name in _DISPENSABLE if name in involved and name in job.adapt)
 
 

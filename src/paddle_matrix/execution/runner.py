@@ -11,12 +11,9 @@ from pydantic import ValidationError
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.execution.attempts import Attempt
 from paddle_matrix.execution.jobs import PLAIN, RunMode
-from paddle_matrix.execution.known_checks import KnownCheck
 from paddle_matrix.execution.retries import faithful_attempt
-from paddle_matrix.execution.self_check import check_environment
+from paddle_matrix.execution.self_check import KnownCheck, check_environment
 from paddle_matrix.execution.source_lines import printout_in, threads_in
-from paddle_matrix.inputs.suites.running.suite_run import Listener, SuiteRun
-from paddle_matrix.inputs.suites.suite_script import Suite
 from paddle_matrix.planning.environments import Environment
 from paddle_matrix.planning.gpus import Gpu
 from paddle_matrix.provision.layers.layer import Layer
@@ -88,21 +85,49 @@ class Runner:
         """
         logger.info("Run %d of %s on %s", number + 1, program.file_name, self._environment.column)
         job = self._host.job(program, self._environment, number, mode)
-        attempt = faithful_attempt(job, partial(self._run, program), is_trial=mode.seed is not None)
-        if not self._is_checked and (attempt.evidence.failed or not attempt.evidence.started):
+        attempt = faithful_attempt(
+            job, partial(self.run_once, program), is_trial=mode.seed is not None
+        )
+        if not self._is_checked and not attempt.has_ended_well:
             self._trusts_earlier_check = False
             self._start()  # raises if the image is at fault, and not the script
         return attempt
 
-    def run_suite(self, suite: Suite, number: int, mode: RunMode, listener: Listener) -> Attempt:
-        """Like `run`, for a suite. `listener` hears of each test as soon as it has ended."""
-        job = self._host.job(suite, self._environment, number, mode)
-        run = SuiteRun(suite, job, mode, listener, partial(self._attempt, program=suite, job=job))
-        return run.run(partial(self._run, suite))
-
-    def run_once(self, program: Program, job: Job) -> Attempt:
+    def run_once(
+        self, program: Program, job: Job, on_progress: OnProgress = lambda _: None
+    ) -> Attempt:
         """Run a job just as it is, with none of the further runs that follow a failure."""
-        return self._run(program, job)
+        session = self._session if self._session and self.is_ready else self._start()
+        try:
+            result = session.run(replace(job, has_gaps=self._has_gaps), on_progress)
+            attempt = self.attempt_from(result, program, job)
+            if self._gpu and attempt.evidence.exit_code != 0 and session.usable:
+                self._check(session)  # raises if the GPU broke or filled up, not the script
+        except Unavailable:
+            session.usable = False
+            self._host.self_checks.pop((self._layer.key, self._gpu), None)
+            raise
+        if self._host.options.isolate:
+            session.usable = False
+        return attempt
+
+    def attempt_from(self, result: JobResult, program: Program, job: Job) -> Attempt:
+        """What the guest has sent about a job, or about one of its rows."""
+        report = result.report | {"timeout": job.timeout, "memory": self._host.limits.memory}
+        report["skips_without_gpu"] = skips_without_gpu(program.code)
+        report["threads"] = threads_in(result, program)
+        try:
+            evidence = Evidence.model_validate(report)
+        except ValidationError:  # the script wrote into the pipe to its supervisor
+            logger.debug("The report on how %s ended is unusable", job.script)
+            evidence = Evidence.model_validate(
+                report | {"script": None, "test": None, "thread_exception": None, "adaptations": ()}
+            )
+        arrays = to_npz(evidence.script.outputs, result.outputs) if evidence.script else None
+        printout, printed_arrays = printout_in(result, program, evidence.script)
+        return Attempt(
+            evidence, result.log, arrays, self.self_check, printout, printed_arrays, result.trace
+        )
 
     def close(self) -> None:
         """End the container and whatever runs in it. Any thread may call this."""
@@ -140,35 +165,3 @@ class Runner:
             with Runner(self._host, plain, self._host.layer(plain), self._gpu, is_claimed=True):
                 logger.info("Paddle fails only with the packages of %s", self._environment.column)
         return seen
-
-    def _run(self, program: Program, job: Job, on_progress: OnProgress = lambda _: None) -> Attempt:
-        session = self._session if self._session and self.is_ready else self._start()
-        try:
-            reply = session.run(replace(job, has_gaps=self._has_gaps), on_progress)
-            attempt = self._attempt(reply, program, job)
-            if self._gpu and attempt.evidence.exit_code != 0 and session.usable:
-                self._check(session)  # raises if the GPU broke or filled up, not the script
-        except Unavailable:
-            session.usable = False
-            self._host.self_checks.pop((self._layer.key, self._gpu), None)
-            raise
-        if self._host.options.isolate:
-            session.usable = False
-        return attempt
-
-    def _attempt(self, reply: JobResult, program: Program, job: Job) -> Attempt:
-        report = reply.report | {"timeout": job.timeout, "memory": self._host.limits.memory}
-        report["skips_without_gpu"] = skips_without_gpu(program.code)
-        report["threads"] = threads_in(reply, program)
-        try:
-            evidence = Evidence.model_validate(report)
-        except ValidationError:  # the script wrote into the pipe to its supervisor
-            logger.debug("The report on how %s ended is unusable", job.script)
-            evidence = Evidence.model_validate(
-                report | {"script": None, "test": None, "thread_exception": None, "adaptations": ()}
-            )
-        arrays = to_npz(evidence.script.outputs, reply.outputs) if evidence.script else None
-        printout, printed_arrays = printout_in(reply, program, evidence.script)
-        return Attempt(
-            evidence, reply.log, arrays, self.self_check, printout, printed_arrays, reply.trace
-        )

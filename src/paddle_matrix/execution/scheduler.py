@@ -7,32 +7,19 @@ from concurrent.futures import FIRST_EXCEPTION, Future, wait
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Protocol
 
 from paddle_matrix.axes import Column
 from paddle_matrix.errors import Unavailable, describe_fault
-from paddle_matrix.execution.attempts import Attempt
 from paddle_matrix.execution.host import Host
+from paddle_matrix.execution.recorder import Recorder
 from paddle_matrix.execution.runner import Runner
+from paddle_matrix.execution.target import target_of
 from paddle_matrix.execution.tasks import Task
-from paddle_matrix.inputs.suites.running.suite_run import Listener
-from paddle_matrix.inputs.suites.suite_script import Suite
 from paddle_matrix.planning.gpus import Gpu
 from paddle_matrix.provision.download.daemon_pool import DaemonPool
 from paddle_matrix.storage import describe_os_error
 
 _STOP_SECONDS = 2
-
-
-class Recipient(Protocol):
-    """Receives the result of each task exactly once, from any thread."""
-
-    def finished(self, task: Task, attempt: Attempt) -> None: ...
-
-    def refused(self, task: Task, problem: Unavailable) -> None: ...
-
-    def listener_for(self, task: Task) -> Listener:
-        """Give the listener that receives a suite's tests while the task is still running."""
 
 
 @dataclass(eq=False)
@@ -58,7 +45,7 @@ class Scheduler:
         self._runners: set[Runner] = set()
         self._workers = DaemonPool(1 << 10)
 
-    def run(self, tasks: Sequence[Task], recipient: Recipient, alone: bool = False) -> None:
+    def run(self, tasks: Sequence[Task], recorder: Recorder, alone: bool = False) -> None:
         """Run the tasks, and return when all are done or the run is stopped.
 
         With `alone`, one environment runs at a time, and in it one task.
@@ -70,7 +57,7 @@ class Scheduler:
         if alone:
             wait([queue.ready for queue in queues])  # a build would take cores too
         for together in ([slot] for slot in slots) if alone else [slots]:
-            work = (partial(self._work, queues, slot, recipient) for slot in together)
+            work = (partial(self._work, queues, slot, recorder) for slot in together)
             for worker in wait(list(map(self._workers.submit, work)), None, FIRST_EXCEPTION).done:
                 worker.result()
 
@@ -98,15 +85,15 @@ class Scheduler:
         with self._changed:
             self._changed.notify_all()
 
-    def _work(self, queues: list[_Queue], gpu: Gpu | None, recipient: Recipient) -> None:
+    def _work(self, queues: list[_Queue], gpu: Gpu | None, recorder: Recorder) -> None:
         while chosen := self._next_queue(queues, gpu):
             queue, task = chosen
             try:
-                self._serve(queue, task, gpu, recipient)
+                self._serve(queue, task, gpu, recorder)
             except Unavailable as problem:
-                self._give_up(queue, task, gpu, problem, recipient)
+                self._give_up(queue, task, gpu, problem, recorder)
             except OSError as error:
-                self._give_up(queue, task, gpu, Unavailable(describe_os_error(error)), recipient)
+                self._give_up(queue, task, gpu, Unavailable(describe_os_error(error)), recorder)
             finally:
                 with self._changed:
                     queue.workers -= 1
@@ -132,31 +119,27 @@ class Scheduler:
             self._changed.notify_all()
             return queue.tasks.popleft() if queue.tasks else None
 
-    def _serve(self, queue: _Queue, first: Task, gpu: Gpu | None, recipient: Recipient) -> None:
+    def _serve(self, queue: _Queue, first: Task, gpu: Gpu | None, recorder: Recorder) -> None:
         """Run tasks in one container. If that raises `Unavailable`, `first` has not run."""
         with self._open(first, gpu) as runner:
             task: Task | None = first
             while task:
-                self._run_task(task, runner, recipient)
+                self._run_task(task, runner, recorder)
                 task = self._take(queue) if runner.is_ready else None
 
-    def _run_task(self, task: Task, runner: Runner, recipient: Recipient) -> None:
+    def _run_task(self, task: Task, runner: Runner, recorder: Recorder) -> None:
         """Run one task. An exception refuses this task, and the others go on."""
         try:
-            if isinstance(task.script, Suite):
-                listener = recipient.listener_for(task)
-                attempt = runner.run_suite(task.script, task.number, task.mode, listener)
-            else:
-                attempt = runner.run(task.script, task.number, task.mode)
+            attempt = target_of(task.script).run(task, runner, recorder)
         except Exception as error:
             self._host.monitor.pause()  # a runner that `abort` closed is no fault
             is_known = isinstance(error, Unavailable)
-            recipient.refused(task, Unavailable(str(error) if is_known else describe_fault(error)))
+            recorder.refused(task, Unavailable(str(error) if is_known else describe_fault(error)))
         else:
-            recipient.finished(task, attempt)
+            recorder.finished(task, attempt)
 
     def _give_up(
-        self, queue: _Queue, task: Task, gpu: Gpu | None, problem: Unavailable, recipient: Recipient
+        self, queue: _Queue, task: Task, gpu: Gpu | None, problem: Unavailable, recorder: Recorder
     ) -> None:
         """Refuse the rest of a queue whose environment failed, unless another card can take it."""
         self._host.monitor.pause()
@@ -167,13 +150,13 @@ class Scheduler:
             if queue.unfit != set(queue.cards):
                 return
         for remaining in iter(partial(self._take, queue), None):
-            recipient.refused(remaining, problem)
+            recorder.refused(remaining, problem)
 
     @contextmanager
     def _open(self, task: Task, gpu: Gpu | None) -> Iterator[Runner]:
         """A runner that `abort` can close, even during its self-check."""
-        # A forked script shares the self-check's import of Paddle, and a suite dwarfs it.
-        is_lone = not (task.script.may_fork or task.script.is_suite)
+        # A forked script shares the self-check's import of Paddle, and a project's run dwarfs it.
+        is_lone = not (task.script.may_fork or task.script.is_project)
         script, environment = task.cell.script, task.cell.environment
         runner = self._host.open(environment, [script], gpu, trusts_earlier_check=is_lone)
         with self._changed:

@@ -6,6 +6,7 @@ from pydantic import ValidationError
 
 from paddle_matrix.axes import NUMPY
 from paddle_matrix.errors import Unavailable
+from paddle_matrix.execution.attempts import Attempt, AttemptCache
 from paddle_matrix.execution.jobs import variables_for
 from paddle_matrix.guest import self_check as program
 from paddle_matrix.logs.cleaning import plain_lines
@@ -13,8 +14,11 @@ from paddle_matrix.logs.failures import parse_failure
 from paddle_matrix.planning.environments import Environment
 from paddle_matrix.planning.gpus import Gpu
 from paddle_matrix.provision.layers.assemble import Foundation
+from paddle_matrix.results.evidence import Evidence
 from paddle_matrix.results.model import SelfCheck
-from paddle_matrix.runtimes.connection import Connection, Job, JobResult
+from paddle_matrix.runtimes.base import Runtime
+from paddle_matrix.runtimes.connection import Connection, Job, JobResult, guest_digest
+from paddle_matrix.storage import Cache, digest
 from paddle_matrix.text import one_line
 from paddle_matrix.vocabulary import Device, version_key
 
@@ -131,3 +135,20 @@ def _failed(environment: Environment, problem: str, remedy: str | None) -> Unava
     return Unavailable(
         f"The self-check of {environment.column} failed: {problem.rstrip('.')}. {remedy or rebuild}"
     )
+
+
+class KnownCheck:
+    """The self-check of exactly this image, on this machine's CPU."""
+
+    def __init__(self, runtime: Runtime, environment: str, cache: Cache) -> None:
+        image = runtime.fingerprint(environment)
+        self._key = image and digest("self-check", image, runtime.identity, guest_digest())
+        self._attempts = AttemptCache(cache)
+
+    def load(self) -> SelfCheck | None:
+        attempt = self._attempts.load(self._key) if self._key else None
+        return attempt.self_check if attempt else None
+
+    def save(self, seen: SelfCheck) -> None:
+        if self._key and not seen.problem:
+            self._attempts.save(self._key, Attempt(Evidence(), b"", None, seen))

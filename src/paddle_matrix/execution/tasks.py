@@ -49,7 +49,7 @@ class Task:
                 script.left_out,
                 job.settings | {"neighbours": notable_neighbours(job.neighbours)},
                 self.mode.occasion,
-                sorted(self.mode.tests or ()),
+                sorted(self.mode.rows or ()),
                 self.mode.in_order,
             ],
             host.conditions(script).model_dump(),

@@ -59,7 +59,7 @@ class Events:
 
 def run_script(job: Dict[str, Any], events: Events) -> None:
     """Run the job's script as `__main__`. Raises `SystemExit` where Python would exit."""
-    if job["is_suite"]:
+    if job["entry"] == "pytest":
         run_suite(job, events.send)
     if not job["skip_shutdown"]:
         _run_as_main(job, events)

@@ -157,7 +157,9 @@ class Supervisor:
             watch = self._run(request)
             # The remaining tests of a suite may go on with the files that the earlier ones wrote.
             was_cut_short = watch.report.get("exit_code") != 0 or "test" in watch.report
-            keeps_files = request["is_suite"] and was_cut_short and self._scratch.restore_guest()
+            keeps_files = (
+                request["entry"] == "pytest" and was_cut_short and self._scratch.restore_guest()
+            )
             usable = watch.report.pop("clean") and (keeps_files or self._scratch.reset())
             parts = watch.parts()
             sizes = [(name, len(data)) for name, data in parts.items()]
@@ -176,10 +178,10 @@ class Supervisor:
         if job["moved"]:
             skip_process_ids()
         launcher = self._launcher(job)
-        written = None if job["is_suite"] else WrittenFiles(self._scratch)
+        written = None if job["entry"] == "pytest" else WrittenFiles(self._scratch)
         reading, writing = (Pipes(*ends) for ends in zip(*(os.pipe() for _ in Pipes._fields)))
         memory = None if self._in_container else job["memory"]
-        forward = self._send_progress if job["is_suite"] else None
+        forward = self._send_progress if job["entry"] == "pytest" else None
         watch = Watch(reading, job["timeout"], job["own_timeout"], memory, forward)
         if launcher is not self._warm:
             watch.log.add(launcher.log.content())
@@ -190,7 +192,7 @@ class Supervisor:
         keep = self._warm.process.pid if self._warm and self._warm.process else None
         clean = processes.end_descendants(keep)
         watch.drain()
-        for output in take_captured(self._scratch.root) if job["is_suite"] else ():
+        for output in take_captured(self._scratch.root) if job["entry"] == "pytest" else ():
             watch.log.add(output)
         for descriptor in (*reading, *writing):
             os.close(descriptor)

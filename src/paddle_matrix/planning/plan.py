@@ -1,9 +1,9 @@
 """Scripts and axes in, cells out. Mistakes in the axes are found here, before anything is built."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from packaging.specifiers import SpecifierSet
 
@@ -26,10 +26,9 @@ from paddle_matrix.planning.expected import checkable_on_a_cpu, expected_environ
 from paddle_matrix.planning.hardware import Machine
 from paddle_matrix.planning.notes import notes_on
 from paddle_matrix.planning.packages import Conflict
-from paddle_matrix.planning.project_fit import suited_to
+from paddle_matrix.planning.project_fit import resolved_versions, suited_to
 from paddle_matrix.planning.reported import as_reported
 from paddle_matrix.planning.resolver import Resolver
-from paddle_matrix.planning.shared_pytest import with_shared_pytest
 from paddle_matrix.scripts.script import Script
 from paddle_matrix.text import first_few, one_line, suggestion
 
@@ -52,7 +51,54 @@ class _Needs(NamedTuple):
     # The Python, packages and variables that its bug report or its header names.
     values: tuple[tuple[Axis, str], ...] = ()
     releases: str | None = None  # `environment.paddle` in its header; these run as well
-    suite: Script | None = None  # whose requirements may call for other packages
+    project: Script | None = None  # whose requirements may call for other packages
+
+    @classmethod
+    def of(cls, script: Script, planner: ColumnPlanner, project: Project, options: Options) -> Self:
+        is_recent = _takes_recent_releases(script, planner, project, options)
+        return cls(
+            recent_among=script.header.releases if is_recent else None,
+            python=required_python(script),
+            gpu="cpu" not in script.header.devices,
+            values=tuple(script.own_values.items()),
+            releases=None if options.paddle else script.header.environment.paddle,
+            project=script if script.is_project else None,
+        )
+
+
+class _Placement:
+    """Which scripts go into which environments, before any is excluded."""
+
+    def __init__(self, scripts: Sequence[Script], planner: ColumnPlanner, options: Options) -> None:
+        self._planner, self._options = planner, options
+        said = (script.reported_release for script in scripts if not options.paddle)
+        self._reported = [
+            r for v in filter(None, said) for r in _releases_near(v, planner.resolver)
+        ]
+        self._may_add = set() if options.paddle or options.column else checkable_on_a_cpu(scripts)
+        self.pairs: list[tuple[Environment, list[Script]]] = []
+        self.asked: set[str] = set()  # the releases, without those that a script adds
+        self.notes: list[str] = []
+
+    def add(self, needs: _Needs, group: list[Script]) -> None:
+        planner = self._planner
+        releases = planner.releases()
+        if needs.recent_among:
+            releases = _recent_releases(needs.recent_among, planner, self._options) or releases
+        self.asked.update(releases)
+        own = _header_releases(needs.releases, planner.resolver, group[0]) if needs.releases else []
+        usual = _environments([*releases, *self._reported, *own], needs, planner)
+        if project := needs.project:
+            group = [project.with_common_versions(resolved_versions(project, usual, planner))]
+        self.pairs += ((environment, group) for environment in usual)
+        for script in filter(self._may_add.__contains__, group):
+            among = partial(_environments, needs=needs, planner=planner)
+            if further := expected_environment(script, usual, planner, among):
+                self.pairs.append((further, [script]))
+                self.notes.append(
+                    f"{script.name} also runs on {further.column}, since none of its expectations "
+                    "is for the other environments."
+                )
 
 
 def make_plan(
@@ -60,57 +106,21 @@ def make_plan(
     project: Project,
     options: Options,
     resolver: Resolver,
-    reported: Sequence[str] = (),
     machine: Machine | None = None,
-    setups: Mapping[Script, Mapping[Axis, str]] | None = None,
 ) -> Plan:
-    """Plan a run.
-
-    `reported` are the releases that bug reports name, which run as well. `setups` has the rest of
-    the environment that each names.
-    """
+    """Plan a run. `machine` is the one that will do it, if that is known."""
     planner = ColumnPlanner(project, options, resolver, machine)
-    added = [] if options.paddle else [r for v in reported for r in _releases_near(v, resolver)]
     groups: dict[_Needs, list[Script]] = {}
     for script in scripts:
-        is_recent = _takes_recent_releases(script, planner, project, options)
-        needs = _Needs(
-            recent_among=script.header.releases if is_recent else None,
-            python=required_python(script),
-            gpu="cpu" not in script.header.devices,
-            values=tuple((setups or {}).get(script, script.header.environment.values).items()),
-            releases=None if options.paddle else script.header.environment.paddle,
-            suite=script if script.is_suite else None,
-        )
-        groups.setdefault(needs, []).append(script)
-    environments: dict[Environment, None] = {}
-    pairs: list[tuple[Environment, list[Script]]] = []
-    asked: set[str] = set()
-    notes: list[str] = []
-    may_add = set() if options.paddle or options.column else checkable_on_a_cpu(scripts)
+        groups.setdefault(_Needs.of(script, planner, project, options), []).append(script)
+    placement = _Placement(scripts, planner, options)
     for needs, group in (groups or {_Needs(): []}).items():
-        releases = planner.releases()
-        if needs.recent_among:
-            releases = _recent_releases(needs.recent_among, planner, options) or releases
-        asked.update(releases)
-        own = _header_releases(needs.releases, resolver, group[0]) if needs.releases else []
-        usual = _environments([*releases, *added, *own], needs, planner)
-        if needs.suite:
-            group = [with_shared_pytest(needs.suite, usual, planner)]
-        pairs += ((environment, group) for environment in usual)
-        environments |= dict.fromkeys(usual)
-        for script in (script for script in group if script in may_add):
-            among = partial(_environments, needs=needs, planner=planner)
-            if further := expected_environment(script, usual, planner, among):
-                pairs.append((further, [script]))
-                environments[further] = None
-                notes.append(
-                    f"{script.name} also runs on {further.column}, since none of its expectations "
-                    "is for the other environments."
-                )
-    _refuse_mistakes(list(environments), scripts)
-    kept = _selected(list(environments), planner, project, options.column)
-    pairs = [(environment, group) for environment, group in pairs if environment in kept]
+        placement.add(needs, group)
+
+    environments = list(dict.fromkeys(environment for environment, _ in placement.pairs))
+    _refuse_mistakes(environments, scripts)
+    kept = _selected(environments, planner, project, options.column)
+    pairs = [(environment, group) for environment, group in placement.pairs if environment in kept]
     refuse_too_many_cells(sum(len(group) for _, group in pairs))
     cells = [
         plan_cell(script, environment, resolver)
@@ -118,8 +128,8 @@ def make_plan(
         for script in group
         if script.header.is_meant_for(environment.column)
     ]
-    notes += notes_on(list(kept), scripts, ordered(asked), planner, project, options)
-    return Plan(list(kept), cells, notes)
+    notes = notes_on(list(kept), scripts, ordered(placement.asked), planner, project, options)
+    return Plan(list(kept), cells, [*placement.notes, *notes])
 
 
 def _environments(
@@ -128,8 +138,8 @@ def _environments(
     """The environments of these releases, for scripts with these needs."""
     usual = planner.environments(releases, needs.python, needs.gpu)
     nearest = [as_reported(each, dict(needs.values), planner) for each in usual]
-    if needs.suite:
-        nearest = [suited_to(each, needs.suite, planner) for each in nearest]
+    if needs.project:
+        nearest = [suited_to(each, needs.project, planner) for each in nearest]
     return list(dict.fromkeys(nearest))
 
 

@@ -22,6 +22,7 @@ from paddle_matrix.guest.watch import IMPORT_ALLOWANCE
 from paddle_matrix.planning.gpus import Gpu
 from paddle_matrix.runtimes.base import Runtime
 from paddle_matrix.text import one_line
+from paddle_matrix.vocabulary import Entry
 
 logger = logging.getLogger(__name__)
 
@@ -64,7 +65,7 @@ class Job:
     skip_shutdown: bool = False  # end the process as soon as the script has ended
     may_exit_quickly: bool = False  # see `guest.quick_exit`
     has_gaps: bool = False  # GPU code has been cut out of Paddle's libraries
-    is_suite: bool = False  # `script` is then a plan for `guest.suite`, and no Python
+    entry: Entry = "script"  # with `pytest`, `script` is a plan for `guest.suite`, and no Python
     # Go on with the files that a suite's last process has left, if the session still has them.
     # Of `files`, only the first is then sent.
     resumes: bool = False

@@ -1,29 +1,25 @@
 """A program to run, held in memory. Nothing here needs it to exist as a file."""
 
-import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
-from typing import ClassVar, Self
+from typing import ClassVar
 
 from paddle_matrix.config.header import Header
 from paddle_matrix.scripts.companions import Companion
-from paddle_matrix.scripts.source import (
-    as_utf8,
-    assumes_static_mode,
-    opening_imports,
-    parse_or_empty,
-)
+from paddle_matrix.scripts.shutdown import needs_whole_shutdown
 from paddle_matrix.storage import digest
+from paddle_matrix.vocabulary import Adaptation, Device, Entry
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Program:
     """Python source, with the files that it needs and the settings of its header."""
 
-    is_suite: ClassVar[bool] = False
+    entry: ClassVar[Entry] = "script"
+    # A project has all its files with it, and gets its requirements as it would from pip.
+    is_project: ClassVar[bool] = False
 
     file_name: str
     source: bytes
@@ -38,22 +34,6 @@ class Program:
     neighbours: tuple[str, ...] = ()
     may_fork: bool = False  # a pass counts even if it was forked from an imported Paddle
 
-    @classmethod
-    def from_text(cls, text: str, files: Mapping[str, bytes] | None = None) -> Self:
-        """A program that was made up on the spot. `files` are put beside it."""
-        tree = parse_or_empty(text)
-        return cls(
-            file_name="program.py",
-            source=as_utf8(text),
-            code=text,
-            companions=tuple(
-                Companion(name, Path(name), hashlib.sha256(data).hexdigest(), data)
-                for name, data in (files or {}).items()
-            ),
-            opening_imports=opening_imports(tree),
-            assumes_static_mode=assumes_static_mode([tree]),
-        )
-
     def mentions(self, pattern: re.Pattern[bytes]) -> bool:
         """Whether its source has the pattern, or that of a module of its own."""
         modules = (file.converted for file in self.companions if file.name.endswith(".py"))
@@ -64,3 +44,18 @@ class Program:
         """A hash that changes with what the program does, and not with what is said about it."""
         files = [file.identity for file in self.companions]
         return digest(self.code, files, self.header.dependencies, self.header.arguments)
+
+    @property
+    def suits_quick_exit(self) -> bool:
+        """Whether it is a lone script that shows no interest in how objects or the process end."""
+        return not (self.is_project or self.companions or needs_whole_shutdown(self.code))
+
+    def adaptations(self, device: Device, is_gpu_wheel: bool) -> list[Adaptation]:
+        """What the guest may change so that it runs on a device."""
+        wanted: list[Adaptation] = ["cpu-place"] if device == "cpu" else ["gpu-place", "first-card"]
+        wanted += ["seed", "rename"]
+        return [*wanted, "static-mode"] if self.assumes_static_mode else wanted
+
+    def preferred_pins(self, python: str, newest: Mapping[str, str]) -> Iterator[list[str]]:
+        """Sets of pins that it would rather have than the `newest` versions, the best first."""
+        return iter(())

@@ -2,11 +2,13 @@
 
 import ast
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import Any, Self
 
+from paddle_matrix.axes import Axis
 from paddle_matrix.config.header import Header, find_block, parse_header
 from paddle_matrix.errors import InputError
 from paddle_matrix.scripts.companions import holds_results
@@ -21,7 +23,8 @@ from paddle_matrix.scripts.source import (
     read_source,
     uncalled_functions,
 )
-from paddle_matrix.text import listed, printable_name
+from paddle_matrix.secrets.masking import Mask
+from paddle_matrix.text import listed, printable_name, spelled_out
 from paddle_matrix.vocabulary import WORKAROUND, ScriptName
 
 REPRO = "repro.py"
@@ -40,6 +43,45 @@ class Script(Program):
     uses_fluid: bool  # the API of Paddle 1.x
     uncalled: tuple[str, ...]  # a `main` or tests that it defines and never calls
     is_idle: bool  # it has `uncalled` functions, and does or checks nothing without them
+
+    @property
+    def typed_path(self) -> str:
+        """`given_as`, from the current folder if it lies below that, so it suits any checkout."""
+        path, here = self.given_as, Path.cwd()
+        return spelled_out(
+            (path.relative_to(here) if path.is_relative_to(here) else path).as_posix()
+        )
+
+    @property
+    def stands_for_a_bug(self) -> bool:
+        return bool(self.header.reported or self.header.expect)
+
+    @property
+    def reported_release(self) -> str | None:
+        """The release on which someone has seen it fail. It runs there as well."""
+        return None
+
+    @property
+    def own_values(self) -> Mapping[Axis, str]:
+        """The Python, packages and variables that it runs with, where no option says otherwise."""
+        return self.header.environment.values
+
+    def public_texts(self) -> Iterator[str]:
+        """What reports show of it in any case, so that a value in there is no secret."""
+        yield str(self.given_as)
+        yield self.header.model_dump_json(exclude_defaults=True)
+
+    def masked(self, mask: Mask) -> Self:
+        """The same, without hidden values in what its runs are compared with."""
+        return self
+
+    def stored_fields(self, mask: Mask) -> dict[str, Any]:
+        """Its name, and the fields of `ScriptInfo` that only its kind has."""
+        return self.name._asdict()
+
+    def with_common_versions(self, resolved: Iterable[Mapping[str, str]]) -> Self:
+        """The same, with `preferred_pins` on what its environments would otherwise differ in."""
+        return self
 
 
 def find_scripts(paths: Iterable[Path]) -> list[Script]:
@@ -105,11 +147,17 @@ def _scripts_in(folder: Path, depth: int) -> Iterator[Script]:
         s for s in scripts if s.path not in helpers or s.path.name.startswith((REPRO, WORKAROUND))
     )
     if not is_scenario and depth:
-        used = {parent for module in helpers for parent in module.parents}
-        for entry in entries:
-            is_generated = holds_results(entry) or os.path.exists(entry / "pyvenv.cfg")
-            if entry.is_dir() and entry not in used and not is_generated:
-                yield from _scripts_in(entry, depth - 1)
+        for entry in _folders_to_search(entries, helpers):
+            yield from _scripts_in(entry, depth - 1)
+
+
+def _folders_to_search(entries: Iterable[Path], helpers: Iterable[Path]) -> Iterator[Path]:
+    """The folders among `entries` that hold no modules of a script and are not generated."""
+    used = {parent for module in helpers for parent in module.parents}
+    for entry in entries:
+        is_generated = holds_results(entry) or os.path.exists(entry / "pyvenv.cfg")
+        if entry.is_dir() and entry not in used and not is_generated:
+            yield entry
 
 
 def _read_script(path: Path, name: ScriptName, given_as: Path) -> Script:

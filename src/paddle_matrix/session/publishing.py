@@ -15,11 +15,11 @@ from paddle_matrix.report.overview import Overview
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.merge import ResultSet, merge
 from paddle_matrix.results.model import Results
-from paddle_matrix.session.edited_scripts import with_edits_noticed
-from paddle_matrix.session.report_files import recognise_unsealed, write_reports
+from paddle_matrix.session.inputs import concluded
+from paddle_matrix.session.report_files import make_overview, recognise_unsealed, write_reports
+from paddle_matrix.session.stored_scripts import with_edits_noticed
 from paddle_matrix.storage import describe_os_error
 from paddle_matrix.text import counted
-from paddle_matrix.verdicts.conclusions import conclude
 from paddle_matrix.vocabulary import Format, Language
 
 
@@ -39,6 +39,7 @@ class Published:
     files: list[Path]
     unreadable: Sequence[str] = ()  # what is wrong with each results file that could not be merged
     changes: Sequence[RunChange] | None = None
+    notes: Sequence[str] = ()  # those of the results, less the ones about the `unreadable`
     replies: Mapping[str, WrittenReply] = field(default_factory=dict)  # by the report's name
 
 
@@ -63,27 +64,29 @@ def publish(
     folder = ResultFolder(out)
     with own_files(out, monitor) as files:
         stored = folder.read_if_there(files)
-        recognise_unsealed(files, Overview(stored, folder))
+        recognise_unsealed(files, make_overview(stored, folder))
         merged = merge(ResultSet(folder, revise(stored)), incoming)
         just_ran = {s.name for each in incoming if each.just_made for s in each.results.scripts}
         merged = with_edits_noticed(merged, out, just_ran)
-        notes = (*merged.notes, *(f"Not merged: {problem}" for problem in unreadable))
+        not_merged = [f"Not merged: {problem}" for problem in unreadable]
+        notes = (*merged.notes, *not_merged)
         update = {"notes": tuple(dict.fromkeys(notes)), "lang": rendering.lang or stored.lang}
-        results = conclude(merged.model_copy(update=update), folder)
+        results = concluded(merged.model_copy(update=update), folder)
         if problems := folder.write(results, files):
             lost = f"{counted(len(problems), 'file')} of the logs could not be stored. "
             notes = (*results.notes, lost + describe_os_error(problems[0]))
             results = results.model_copy(update={"notes": notes})
         folder.remove_unnamed(stored, results, files)
         changes = list(changes_between(earlier, results)) if earlier else None
-        overview = Overview(results, folder, changes)
+        overview = make_overview(results, folder, changes)
         written = write_reports(files, overview, rendering.formats)
         renew = not rendering.keep_replies
         replies = update_replies(files, overview, stored, rendering.just_run, renew)
     if rendering.summary:
         _add_summary(rendering.summary, overview)
     written += [reply.path for reply in replies.values()]
-    return Published(results, written, unreadable, changes, replies)
+    other_notes = [note for note in results.notes if note not in not_merged]
+    return Published(results, written, unreadable, changes, other_notes, replies)
 
 
 def _add_summary(path: Path, overview: Overview) -> None:

@@ -2,7 +2,7 @@
 
 import errno
 import logging
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
@@ -15,7 +15,6 @@ from paddle_matrix.config.matrix import Project, load_project
 from paddle_matrix.config.options import Options
 from paddle_matrix.config.suites import SuiteSettings
 from paddle_matrix.errors import InputError
-from paddle_matrix.inputs.suites.suite_script import Suite
 from paddle_matrix.planning.columns import ColumnPlanner
 from paddle_matrix.planning.hardware import Machine
 from paddle_matrix.planning.plan import Plan, make_plan
@@ -23,20 +22,17 @@ from paddle_matrix.planning.resolver import Recorded, Resolver
 from paddle_matrix.planning.warnings import warnings_about
 from paddle_matrix.progress import Monitor
 from paddle_matrix.provision.solve.package_index import CachedIndex
-from paddle_matrix.results.bug_reports import PastedReport
+from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import ScriptInfo
-from paddle_matrix.results.suites import SuiteInfo
-from paddle_matrix.results.triage import TriageNotes
 from paddle_matrix.scripts.script import Script, find_scripts, select_scripts
 from paddle_matrix.secrets.hiding import Secrets, find_secrets
-from paddle_matrix.session.deleted_scripts import location_of
+from paddle_matrix.session.inputs import INPUTS
+from paddle_matrix.session.stored_scripts import location_of
 from paddle_matrix.storage import Cache, describe_os_error
-from paddle_matrix.text import first_few, printable_name, spelled_out
-from paddle_matrix.vocabulary import REPLY, REPORT
+from paddle_matrix.text import first_few
 
 logger = logging.getLogger(__name__)
 
-REPORT_SUFFIXES = (".md", ".markdown", ".txt")
 MOST_SCRIPTS_UNFORKED = 20
 
 
@@ -47,12 +43,10 @@ class Request:
     options: Options
     project: Project
     scripts: list[Script]
-    pasted: dict[Script, PastedReport]  # the bug report of each script that came from one
     resolver: Resolver
     paths: Sequence[Path]  # all that was read
     found: Sequence[Script]  # all that is there, before `-k` chose
     machine: Machine | None = None  # that will do the run, if that is known
-    triage: TriageNotes | None = None  # to be stored with its scripts
 
     @property
     def planner(self) -> ColumnPlanner:
@@ -69,12 +63,7 @@ class Request:
 
     def plan(self, monitor: Monitor) -> Plan:
         """The environments and cells that are asked for."""
-        said = (report.said.environment.paddle for report in self.pasted.values())
-        reported = [release for release in said if release]
-        setups = {script: report.values for script, report in self.pasted.items()}
-        plan = make_plan(
-            self.scripts, self.project, self.options, self.resolver, reported, self.machine, setups
-        )
+        plan = make_plan(self.scripts, self.project, self.options, self.resolver, self.machine)
         for build in {environment.build for environment in plan.environments}:
             require_current_lock(build)
         for note in plan.notes:
@@ -82,24 +71,15 @@ class Request:
         logger.info("Planned %d runs in %d environments", len(plan.cells), len(plan.environments))
         return plan
 
-    def save_extracted(self, monitor: Monitor) -> None:
-        """Write the scripts of bug reports into the output folder, for the user to read."""
-        if self.pasted:
-            from paddle_matrix.inputs.bugs.reading.reports import save_extracted
-
-            for script, report in self.pasted.items():
-                save_extracted(script, report, self.options.out, monitor)
-
     def describe_scripts(self, scripts: Sequence[Script] | None = None) -> tuple[ScriptInfo, ...]:
         """Its scripts, or the given ones, as results.json stores them."""
-        axes: list[Axis] = [PYTHON] * bool(self.options.python or self.project.matrix.python)
+        axes: list[Axis] = [PYTHON] if self.options.python or self.project.matrix.python else []
         axes += self.planner.wanted
         secrets = self.resolver.secrets
         return tuple(
             ScriptInfo(
-                scenario=script.name.scenario,
-                variant="repro" if script.is_suite else script.name.variant,
-                path=_as_typed(script.given_as),
+                **script.stored_fields(secrets.mask),
+                path=script.typed_path,
                 location=location_of(script.given_as),
                 options=self.options.as_arguments(),
                 axes=tuple(axis.name for axis in axes),
@@ -111,9 +91,6 @@ class Request:
                 reported=tuple(map(secrets.in_rule, script.header.reported)),
                 fail_on=script.header.fail_on,
                 tolerance=script.header.tolerance,
-                pasted=self.pasted.get(script),
-                triage=self.triage,
-                suite=secrets.mask(_suite_info(script)),
             )
             for script in (self.scripts if scripts is None else scripts)
         )
@@ -132,18 +109,18 @@ def read_request(
         project = load_project(options.config)
         has_suites = suite is not None or bool(project.matrix.suites and not paths)
         chosen = () if suite else paths or _default_paths(project, need_scripts and not has_suites)
-        reports = [p for p in chosen if p.suffix.lower() in REPORT_SUFFIXES and not p.is_dir()]
-        scripts = find_scripts(path for path in chosen if path not in reports)
-        pasted = _read_reports(reports, scripts, options.out)
-        suites = _read_suites(suite, project, scripts, options.out, monitor) if has_suites else []
-        found = [*scripts, *pasted, *suites]
-        scripts = _forking_if_many(select_scripts(found, options.select), pasted)
+        found = _read_paths(chosen, options.out)
+        if has_suites:
+            from paddle_matrix.inputs.suites.suite_choice import read_suites  # slow to import
+
+            found += read_suites(suite, project, found, options.out, monitor)
     except OSError as error:
         if error.errno == errno.ENOSPC:
             raise
         raise InputError(describe_os_error(error)) from error
-    secrets = _secrets_of(options, project, found, pasted)
-    pasted = {script: secrets.mask(report) for script, report in pasted.items()}  # as runs will be
+    secrets = _secrets_of(options, project, found)
+    found = [script.masked(secrets.mask) for script in found]  # as their runs will be
+    scripts = _forking_if_many(select_scripts(found, options.select))
     exclude = tuple(map(secrets.in_rule, project.matrix.exclude))
     if exclude != project.matrix.exclude:
         project = replace(project, matrix=project.matrix.model_copy(update={"exclude": exclude}))
@@ -154,15 +131,22 @@ def read_request(
         monitor.note(secrets.mask(warning))
     index = CachedIndex(Cache.from_environment(), monitor, options.upgrade)
     resolver = Resolver(catalog, index, cache(partial(_recorded, options)), secrets)
-    return Request(options, project, scripts, pasted, resolver, chosen, found)
+    return Request(options, project, scripts, resolver, chosen, found)
 
 
-def _secrets_of(
-    options: Options,
-    project: Project,
-    scripts: Sequence[Script],
-    pasted: dict[Script, PastedReport],
-) -> Secrets:
+def _read_paths(paths: Sequence[Path], out: Path) -> list[Script]:
+    """Read each file as the kind of input that its suffix names, and the rest as plain scripts."""
+    claimed = {
+        kind: [p for p in paths if p.suffix.lower() in kind.suffixes and not p.is_dir()]
+        for kind in INPUTS
+    }
+    found = find_scripts(p for p in paths if not any(p in own for own in claimed.values()))
+    for kind, own in claimed.items():
+        found += kind.read(own, found, out)
+    return found
+
+
+def _secrets_of(options: Options, project: Project, scripts: Sequence[Script]) -> Secrets:
     own = (script.header.environment.values for script in scripts)
     declared: Iterator[Wanted] = (
         {axis: (value,) for axis, value in values.items()} for values in own if values
@@ -170,66 +154,28 @@ def _secrets_of(
 
     def written() -> Iterator[str]:
         yield project.matrix.model_dump_json(exclude_defaults=True)
-        yield from (report.model_dump_json() for report in pasted.values())
         for script in scripts:
-            yield from (str(script.given_as), script.header.model_dump_json(exclude_defaults=True))
+            yield from script.public_texts()
 
     return find_secrets(options.wanted, [project.matrix.wanted, *declared], written())
 
 
-def _forking_if_many(scripts: list[Script], pasted: Collection[Script]) -> list[Script]:
+def _forking_if_many(scripts: list[Script]) -> list[Script]:
     """Let a large batch be forked, except what stands for a bug: a fork can hide memory damage."""
-    plain = {script for script in scripts if not script.is_suite}
+    plain = {script for script in scripts if not script.is_project}
     if len(plain) <= MOST_SCRIPTS_UNFORKED:
         return scripts
-    bugs = {s.name.scenario for s in plain if s in pasted or s.header.reported or s.header.expect}
+    bugs = {script.name.scenario for script in plain if script.stands_for_a_bug}
     return [
         replace(s, may_fork=True) if s in plain and s.name.scenario not in bugs else s
         for s in scripts
     ]
 
 
-def _read_suites(
-    asked: SuiteSettings | None,
-    project: Project,
-    others: Sequence[Script],
-    out: Path,
-    monitor: Monitor,
-) -> list[Suite]:
-    from paddle_matrix.inputs.suites.suite_choice import notes_on, read_suites
-
-    suites = read_suites(asked, project, out, monitor)
-    for suite in suites:
-        if suite.name.scenario in (script.name.scenario for script in others):
-            raise project.error(
-                ("suites",), f"A scenario is called `{suite.name}` too. Give the suite a `name`."
-            )
-        for note in notes_on(suite):
-            monitor.note(note)
-    return suites
-
-
-def _suite_info(script: Script) -> SuiteInfo | None:
-    if not isinstance(script, Suite):
-        return None
-    return SuiteInfo(
-        settings=script.settings.model_copy(
-            update={"path": script.settings.path and _as_typed(script.given_as)}
-        ),
-        set_aside=script.set_aside,
-        not_installed=script.not_installed,
-        not_copied=script.notable_absences,
-        transcripts=script.transcripts,
-        is_for_one_test=script.is_for_one_test,
-    )
-
-
 def _recorded(options: Options) -> list[Recorded]:
     """How the results in the output folder had their packages resolved. They serve as a lock."""
     if options.upgrade:
         return []
-    from paddle_matrix.results.folder import ResultFolder
-
     try:
         stored = ResultFolder(options.out).read_if_there()
     except InputError:  # a command that writes there says so
@@ -254,30 +200,3 @@ def _default_paths(project: Project, required: bool) -> list[Path]:
             "`paddle-matrix run bug.py`, or start a project with `paddle-matrix init`.",
         )
     return paths
-
-
-def _read_reports(
-    reports: Sequence[Path], others: Sequence[Script], out: Path
-) -> dict[Script, PastedReport]:
-    if not reports:
-        return {}
-    from paddle_matrix.inputs.bugs.reading.reports import read_report
-
-    taken = {script.name.scenario: script.path for script in others}
-    found: dict[Script, PastedReport] = {}
-    for path in dict.fromkeys(reports):
-        if (other := taken.setdefault(printable_name(path.stem), path)) != path:
-            raise InputError(f"{other} and {path} would both be called `{path.stem}`. Rename one.")
-        if path.name in (REPORT, REPLY) and path.parent.resolve() == out.resolve():
-            raise InputError(
-                f"The run would overwrite {path} with its own report. Choose another `--out`."
-            )
-        found |= read_report(path, out)
-    return found
-
-
-def _as_typed(path: Path) -> str:
-    """A path from the current folder if it lies below that, so a report suits any checkout."""
-    here = Path.cwd()
-    typed = (path.relative_to(here) if path.is_relative_to(here) else path).as_posix()
-    return spelled_out(typed)

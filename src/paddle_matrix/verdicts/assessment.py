@@ -3,13 +3,12 @@
 A cause is named only if the cells rule out the others. Otherwise the verdict is `inconclusive`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from paddle_matrix.axes import PADDLE, PYTHON
 from paddle_matrix.config.header import Tolerance
 from paddle_matrix.errors import describe_fault
-from paddle_matrix.inputs.suites.judging.suite_doubts import unless_due_to_the_runner
 from paddle_matrix.outcomes.other_causes import may_need_other_versions
 from paddle_matrix.outcomes.signatures import Signature, group_failures
 from paddle_matrix.results.conditions import obstacle_to_blame, obstacle_to_comparison
@@ -34,6 +33,8 @@ from paddle_matrix.vocabulary import Outcome, ScriptName, Verdict, version_key
 _LANGUAGE_ERRORS = ("AttributeError", "TypeError")
 _SUSPICIONS = {Verdict.CHANGED: "its output differs", Verdict.SLOWER: "it seems to slow down"}
 
+Doubt = Callable[[Case, Assessment], Assessment]  # may withhold the verdict that was found
+
 
 def judge(
     name: ScriptName,
@@ -53,6 +54,7 @@ def assess(
     controls: Sequence[Cell] = (),
     tolerance: Tolerance | None = None,
     always_compare: bool = False,
+    doubt: Doubt = lambda _, found: found,
 ) -> Assessment:
     """The verdict on one script, with the cells that it rests on.
 
@@ -60,19 +62,19 @@ def assess(
     """
     try:
         case = Case(name, cells, controls, setting)
-        return _assess(case, controls, tolerance or Tolerance(), always_compare)
+        return _assess(case, controls, tolerance or Tolerance(), always_compare, doubt)
     except Exception as error:  # it must not cost the other scripts their verdicts
         summary = f"The results of this script could not be compared. {describe_fault(error)}"
         return Assessment(Finding(**name._asdict(), verdict=Verdict.INCONCLUSIVE, summary=summary))
 
 
 def _assess(
-    case: Case, controls: Sequence[Cell], tolerance: Tolerance, always_compare: bool
+    case: Case, controls: Sequence[Cell], tolerance: Tolerance, always_compare: bool, doubt: Doubt
 ) -> Assessment:
     """Take the verdict of the first rule that applies, and add the notes common to all."""
     rules = (_flaky, _no_answer, blame_environment, blame_device, blame_several, _blame_release)
     found = next(filter(None, (rule(case) for rule in rules)), None) or _all_agree(case)
-    found = unless_due_to_the_runner(case, _check_run_conditions(case, found))
+    found = doubt(case, _check_run_conditions(case, found))
     if found.finding.verdict in (Verdict.PASSES, Verdict.API_CHANGE):
         found = _with_output_and_time(found, case, tolerance)
     elif always_compare:

@@ -4,19 +4,25 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from paddle_matrix.results.failure import Failure
-from paddle_matrix.tools.bisect.halving import Step, answer_of, next_step
+from paddle_matrix.session.bisection import bisect_line
+from paddle_matrix.tools.bisect.halving import next_value, status_of
 from tests.support.records import cell
 
-ANSWERS = {"F": Step.FAILS, "P": Step.PASSES, "s": Step.INCONCLUSIVE, "-": Step.NOT_RUN}
+STATUSES = {"F": "present", "P": "absent", "s": "unknown", "-": "unknown"}  # `-` cannot run
 
 
 def search(truth, built=()):
     """The positions tried, in order."""
-    releases, answers = [str(n) for n in range(len(truth))], {}
-    while release := next_step(releases, answers, [str(n) for n in built]):
-        assert release not in answers
-        answers[release] = ANSWERS[truth[int(release)]]
-    return [int(release) for release in answers]
+    statuses, built = {}, [str(n) for n in built]
+
+    def try_value(release):
+        assert release not in statuses
+        statuses[release] = STATUSES[truth[int(release)]]
+        return truth[int(release)] != "-"
+
+    line = [str(n) for n in range(len(truth))]
+    bisect_line(line, try_value, statuses.copy, lambda *known: next_value(*known, built))
+    return [int(release) for release in statuses]
 
 
 @given(st.integers(1, 40), st.integers(1, 40))
@@ -58,5 +64,5 @@ def test_a_typo_does_not_cost_every_release():
 
 def test_only_the_followed_failure_counts():
     failed = cell("1.7.2", "error", failure=Failure(location="conv_op.cc:90", message="a (b"))
-    answers = [answer_of(failed, match) for match in (None, "CONV_op", r"cc:\d+", "a (b", "pool")]
-    assert answers == [Step.FAILS] * 4 + [Step.INCONCLUSIVE]
+    answers = [status_of(failed, match) for match in (None, "CONV_op", r"cc:\d+", "a (b", "pool")]
+    assert answers == ["present"] * 4 + ["unknown"]

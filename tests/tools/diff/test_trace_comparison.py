@@ -8,8 +8,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from paddle_matrix.scripts.program import Program
 from paddle_matrix.tools.diff.trace_comparison import TraceComparison
+from tests.support.programs import program_from
 from tests.support.tracing import traced
 
 X = np.linspace(1, 2, 6, dtype="float32")
@@ -17,7 +17,7 @@ X = np.linspace(1, 2, 6, dtype="float32")
 
 def compare(text, *ops, **given):
     """Trace twice with each `op`, as `diff` does: the second time with the arrays that differ."""
-    program, runs, whole = Program.from_text(textwrap.dedent(text)), [[], []], ()
+    program, runs, whole = program_from(textwrap.dedent(text)), [[], []], ()
     for _ in range(2):
         for side, op in enumerate(ops):
             own = {"np": np, "x": X.copy(), "op": op, "lib": SimpleNamespace(version=side)}

@@ -9,10 +9,10 @@ import pytest
 
 from paddle_matrix import api
 from paddle_matrix.execution.host import Host
-from paddle_matrix.scripts.program import Program
 from paddle_matrix.session.request import read_request
 from paddle_matrix.tools.reduce.search.trials import RunSettings, Trials, TrialSide
 from tests.support.product import ROOT, TINY
+from tests.support.programs import program_from
 
 LONG = ROOT / "benchmarks/long_scripts"
 FLUID = "import numpy as np\nimport paddle.fluid as fluid\n"
@@ -253,7 +253,7 @@ def test_a_candidate_that_spins_or_sleeps_is_cut_off_long_before_the_timeout(doc
     options = api.Options(paddle="1.6.1", device="cpu", timeout=800)
     request = read_request([docker_product.write("bug.py", "")], options, api.Monitor())
     (planned,) = request.plan(api.Monitor()).cells
-    programs = map(Program.from_text, ["while True: pass", "import time\ntime.sleep(700)"])
+    programs = map(program_from, ["while True: pass", "import time\ntime.sleep(700)"])
     with Trials(Host(options, request.project.matrix, api.Monitor()), on_gpu=False) as trials:
         ended = trials.map(
             lambda p: trials.run(TrialSide(planned), p, RunSettings(limit=0.2)), programs

@@ -1,34 +1,34 @@
 """The further runs that the answer to a bug report needs."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 
-from paddle_matrix.axes import Axis, Column
 from paddle_matrix.confirmation.chance import repeat_possible_crashes
+from paddle_matrix.confirmation.controls import available, with_values_of
 from paddle_matrix.confirmation.experiments import FIRST, experiment
-from paddle_matrix.errors import InputError, Interrupted
+from paddle_matrix.errors import Interrupted
 from paddle_matrix.execution.executor import Executor
 from paddle_matrix.inputs.bugs.judging.claimed_failures import names_a_failure
-from paddle_matrix.inputs.bugs.judging.judgement import judge_columns
+from paddle_matrix.inputs.bugs.judging.judgement import Snippets, judge_columns
+from paddle_matrix.inputs.bugs.report_script import ReportScript
 from paddle_matrix.planning.cells import PlannedCell, plan_cell
 from paddle_matrix.planning.columns import ColumnPlanner
 from paddle_matrix.results.bug_reports import PastedReport
-from paddle_matrix.scripts.script import Script
 from paddle_matrix.vocabulary import Outcome, version_key
 
 _RUNS_OF_OUTPUT = 3  # with as many seeds, to tell a wrong value from a random one
 _TIME = re.compile(rb"time")
 
-Reports = Mapping[Script, PastedReport]
+Reports = Sequence[ReportScript]
 
 
 def follow_up_reports(executor: Executor, planner: ColumnPlanner, reports: Reports) -> None:
     """Repeat output that is held against a report, and try the bug without their environment."""
     repeat_output(executor, reports)
-    by_scenario: dict[str, dict[Script, PastedReport]] = {}
-    for script, report in reports.items():
-        by_scenario.setdefault(script.name.scenario, {})[script] = report
+    by_scenario: dict[str, list[ReportScript]] = {}
+    for script in reports:
+        by_scenario.setdefault(script.name.scenario, []).append(script)
     with suppress(Interrupted):
         further = [
             cell for own in by_scenario.values() for cell in _plainer_cells(executor, planner, own)
@@ -42,9 +42,9 @@ def repeat_output(executor: Executor, reports: Reports) -> None:
 
     One that is said to crash runs again too.
     """
-    repeat_possible_crashes(executor, {s for s, report in reports.items() if _is_a_crash(report)})
+    repeat_possible_crashes(executor, {s for s in reports if _is_a_crash(s.report)})
     quoting = {
-        s for s, r in reports.items() if r.claim.quotes and not names_a_failure(r.said.failure)
+        s for s in reports if s.report.claim.quotes and not names_a_failure(s.report.said.failure)
     }
     cells = executor.ledger.cells().items()
     passing = [p for p, cell in cells if p.script in quoting and cell.outcome is Outcome.PASS]
@@ -66,38 +66,26 @@ def _plainer_cells(
     Where the bug shows, one release goes without each of their values in turn. Where a release
     fails in another way, it goes without all of them, since they may not suit it.
     """
-    ran = {p: cell for p, cell in executor.ledger.cells().items() if p.script in reports}
-    snippets = [(r, [c for p, c in ran.items() if p.script is s]) for s, r in reports.items()]
-    _, judged = judge_columns(snippets, executor.ledger.folder)
-    report = snippets[0][0]
+    _, judged = judge_columns(snippets_so_far(executor, reports), executor.ledger.folder)
+    report = reports[0].report
     theirs = [axis for axis in report.values if not planner.is_given(axis)]
     present = [column for column, each in judged.items() if each.status == "present"]
     release = report.said.environment.paddle
     wanted = [
-        _without(column, theirs)
+        with_values_of(column, theirs, None)
         for column, each in judged.items()
         if each.status == "unknown" and each.cell.outcome is not Outcome.PASS
         if each.cell.outcome is not Outcome.INCOMPATIBLE and not each.cell.obstacle
     ]
     if present and not executor.options.no_controls:
         own = max(present, key=lambda c: (c.paddle == release, version_key(c.paddle)))
-        wanted += [_without(own, [axis]) for axis in theirs]
-    return [
-        cell for cell in _planned(wanted, reports, planner) if cell.environment.column not in judged
-    ]
+        wanted += [with_values_of(own, [axis], None) for axis in theirs]
+    environments = filter(None, (available(column, planner) for column in dict.fromkeys(wanted)))
+    untried = (environment for environment in environments if environment.column not in judged)
+    return [plan_cell(script, each, planner.resolver) for each in untried for script in reports]
 
 
-def _without(column: Column, axes: Sequence[Axis]) -> Column:
-    names = {axis.name for axis in axes}
-    return Column.of({name: value for name, value in column.chosen if name not in names})
-
-
-def _planned(
-    columns: Iterable[Column], scripts: Iterable[Script], planner: ColumnPlanner
-) -> Iterator[PlannedCell]:
-    """The cells of those columns that exist."""
-    for column in dict.fromkeys(columns):
-        with suppress(InputError):
-            environment = planner.resolver.resolve(column)
-            if not (environment.obstacle or planner.is_excluded(environment.column)):
-                yield from (plan_cell(script, environment, planner.resolver) for script in scripts)
+def snippets_so_far(executor: Executor, reports: Reports) -> Snippets:
+    """What is said of each of a report's scripts, with its cells."""
+    cells = executor.ledger.cells().items()
+    return [(s.report, [cell for p, cell in cells if p.script is s]) for s in reports]

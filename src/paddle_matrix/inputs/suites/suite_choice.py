@@ -18,7 +18,11 @@ _PROJECT_FILES = ("pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg", "setup
 
 
 def read_suites(
-    asked: SuiteSettings | None, project: Project, out: Path, monitor: Monitor
+    asked: SuiteSettings | None,
+    project: Project,
+    others: Sequence[Script],
+    out: Path,
+    monitor: Monitor,
 ) -> list[Suite]:
     """The suite that is `asked` for, or all those of matrix.yaml.
 
@@ -31,10 +35,23 @@ def read_suites(
     names = [suite.name for suite in suites]
     if twice := [name for name in names if names.count(name) > 1]:
         raise project.error(("suites",), f"Two suites are called `{twice[0]}`. Give each a `name`.")
+    for suite in suites:
+        if suite.name.scenario in (script.name.scenario for script in others):
+            raise project.error(
+                ("suites",), f"A scenario is called `{suite.name}` too. Give the suite a `name`."
+            )
+        for note in _notes_on(suite):
+            monitor.note(note)
     return suites
 
 
-def notes_on(suite: Suite) -> Iterator[str]:
+def suite_settings(project: Path | None, **lists: Sequence[str]) -> SuiteSettings:
+    """The settings with just those fields set that were given."""
+    given = {"path": project and str(project)} | {key: tuple(own) for key, own in lists.items()}
+    return SuiteSettings.model_validate({key: value for key, value in given.items() if value})
+
+
+def _notes_on(suite: Suite) -> Iterator[str]:
     """Say which of a suite's requirements are not followed, and which files stay behind."""
     if names := suite.notable_absences:
         yield (

@@ -9,24 +9,19 @@ from pathlib import Path
 
 from paddle_matrix.axes import PADDLE, PYTHON, Axis, Package
 from paddle_matrix.catalog.selection import changes_url
-from paddle_matrix.commands.run import store
-from paddle_matrix.commands.suite import suite_settings
 from paddle_matrix.config.options import Options
 from paddle_matrix.config.suites import SuiteSettings
-from paddle_matrix.confirmation.confirm import confirm, finding_so_far
+from paddle_matrix.confirmation.confirm import finding_so_far
 from paddle_matrix.errors import InputError, Interrupted, Unavailable
 from paddle_matrix.execution.executor import Executor
-from paddle_matrix.execution.ledger import Ledger
-from paddle_matrix.execution.machine import ThisMachine
-from paddle_matrix.inputs.suites.suite_choice import for_one_test, locate_test
+from paddle_matrix.inputs.suites.suite_choice import for_one_test, locate_test, suite_settings
 from paddle_matrix.progress import Monitor
 from paddle_matrix.provision.disk.space import Cost
-from paddle_matrix.report.rerun import rerun_command
 from paddle_matrix.results.model import Cell, Finding
-from paddle_matrix.session.output_folder import prepare_output
-from paddle_matrix.session.request import Request, read_request
+from paddle_matrix.session.report_files import command_to_repeat
+from paddle_matrix.session.session import Session
 from paddle_matrix.text import counted, listed
-from paddle_matrix.tools.bisect.halving import SearchLine, Step, answer_of, search
+from paddle_matrix.tools.bisect.halving import SearchLine, search, status_of
 from paddle_matrix.tools.bisect.search_space import (
     choose_axis,
     line_of_cells,
@@ -70,42 +65,39 @@ def bisect(
     those of `test`.
     """
     options, monitor = options or Options(), monitor or Monitor()
-    prepare_output(options.out, monitor, [path])
     options = replace(options, paddle=options.paddle or "all", device=options.device or "cpu")
     if len(options.devices) > 1:
         raise InputError("bisect searches on one device. Give `--device cpu` or `--device gpu`.")
     suite = suite_settings(
         project, args=args, extras=extras, groups=groups, requirements=requirements
     )
-    request = _read(path, suite, options, monitor)
+    session = _start(path, suite, options, monitor)
+    request = session.request
     match = request.resolver.secrets.mask(match)  # as the failures will be
-    machine = ThisMachine(options, request.project.matrix, monitor)
-    request = replace(request, machine=machine)
     (script,), axis = request.scripts, choose_axis(request.planner, along)
     if axis == PYTHON:
         asked = options.python or request.project.matrix.python
         options = replace(options, python=pythons_between(request.planner, asked))
-        request = replace(request, options=options)
+        request = session.request = replace(request, options=options)
     if isinstance(axis, Package):
         line = line_of_versions(axis, script, request.planner, monitor)
     else:
-        line = line_of_cells(axis, request.plan(monitor).cells)
-    request.save_extracted(monitor)
+        line = line_of_cells(axis, session.plan().cells)
 
     def counts(cell: Cell) -> bool:
         """False for a cell whose failure is not the one that `match` asks for."""
-        other_failure = cell.outcome.fails and answer_of(cell, match, axis) is Step.INCONCLUSIVE
+        other_failure = cell.outcome.fails and status_of(cell, match, axis) == "unknown"
         return match is None or not other_failure
 
-    with Ledger(options.out) as ledger:
-        executor = Executor(options, machine.host, monitor, ledger)
+    with session:
+        executor = session.executor
         built = set() if isinstance(axis, Package) else _announce_cost(executor, line)
         with suppress(Interrupted):
             search(executor, axis, line, match, built)
-        confirm(executor, request.planner, counts)
-        cells = store(request, ledger, monitor).cells
+        session.confirm(counts)
         finding = finding_so_far(executor, script, counts)
-    cells.sort(key=lambda cell: axis.sort_key(cell.column.value(axis)))
+
+    cells = sorted(session.stored.cells, key=lambda cell: axis.sort_key(cell.column.value(axis)))
     skipped = [cell.column.value(axis) for cell in cells if not counts(cell)]
     finding = _with_caveats(finding, axis, list(line), len(cells), skipped)
     boundary = (finding.before, finding.after) if finding.axis == axis.name else ()
@@ -115,23 +107,27 @@ def bisect(
         finding,
         cells,
         changes_url(before, after) if axis == PADDLE and sides and before and after else None,
-        rerun_command(request.describe_scripts()[0], sides or cells),
+        command_to_repeat(request.describe_scripts()[0], sides or cells),
         axis.name,
     )
 
 
-def _read(path: Path | str, suite: SuiteSettings, options: Options, monitor: Monitor) -> Request:
-    """The request for a script, or for a test if `path` is the id of one."""
+def _start(path: Path | str, suite: SuiteSettings, options: Options, monitor: Monitor) -> Session:
+    """The session for a script, or for a test if `path` is the id of one."""
     if "::" in str(path) and not os.path.exists(path):
         test, suite = locate_test(str(path), suite)
-        request = read_request((), options, monitor, suite=suite)
-        return replace(request, scripts=[for_one_test(request.scripts, test)])
+        session = Session.start((), options, monitor, suite)
+        one_test = for_one_test(session.request.scripts, test)
+        session.request = replace(session.request, scripts=[one_test])
+        return session
     if suite.model_fields_set:
         raise InputError(
             f"The options for pytest and its project need a test, but {path} is not the id of a "
             "test. Give an id such as tests/test_a.py::test_b."
         )
-    return read_request([Path(path)], options, monitor).for_one_script("bisect")
+    session = Session.start([Path(path)], options, monitor)
+    session.request = session.request.for_one_script("bisect")
+    return session
 
 
 def _announce_cost(executor: Executor, line: SearchLine) -> set[str]:

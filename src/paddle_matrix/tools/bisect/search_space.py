@@ -25,19 +25,8 @@ def choose_axis(planner: ColumnPlanner, along: str | None) -> Axis:
     That is the one named by `along`; else the release, if there are several; else the Python or the
     one package that has a range of versions.
     """
-    columns = planner.fixed_columns(planner.releases())
     packages = [axis for axis in planner.wanted if isinstance(axis, Package)]
-    per_release = {(c.paddle, c.value(PYTHON)) for c in columns}
-    releases = {release for release, _ in per_release}
-    varying = [axis for axis, values in planner.wanted.items() if len(values) > 1]
-    varying = [PYTHON] * (len(per_release) > len(releases)) + varying
-    varying = [PADDLE] * (len(releases) > 1) + varying
-    for library in (CUDA, CUDNN):
-        if len({(column.paddle, column.value(library)) for column in columns}) > len(releases):
-            raise InputError(
-                f"bisect varies one thing at a time. Choose one {library.title} with "
-                f"`{library.options[0].flag}`, or each release's own with `default`."
-            )
+    varying = _varying_axes(planner)
     ranges = [axis for axis in packages if planner.wanted[axis][0][0] in "<>!~"]
     candidates = [_named(along, packages)] if along else varying[:1] or ranges or packages
     if len(candidates) > 1:
@@ -56,6 +45,25 @@ def choose_axis(planner: ColumnPlanner, along: str | None) -> Axis:
             f"`{others[0].options[0].flag}`."
         )
     return axis
+
+
+def _varying_axes(planner: ColumnPlanner) -> list[Axis]:
+    """The axes that have several values. Raises `InputError` if CUDA or cuDNN is among them."""
+    columns = planner.fixed_columns(planner.releases())
+    releases = {column.paddle for column in columns}
+
+    def varies_in_a_release(axis: Axis) -> bool:
+        return len({(column.paddle, column.value(axis)) for column in columns}) > len(releases)
+
+    for library in filter(varies_in_a_release, (CUDA, CUDNN)):
+        raise InputError(
+            f"bisect varies one thing at a time. Choose one {library.title} with "
+            f"`{library.options[0].flag}`, or each release's own with `default`."
+        )
+    varying: list[Axis] = [PADDLE] if len(releases) > 1 else []
+    if varies_in_a_release(PYTHON):
+        varying.append(PYTHON)
+    return varying + [axis for axis, values in planner.wanted.items() if len(values) > 1]
 
 
 def pythons_between(planner: ColumnPlanner, asked: str | None) -> str:
@@ -101,12 +109,10 @@ def line_of_versions(
             "or another `--python`."
         )
     first, *_, last = steps
-    lacking = len(versions) - len(steps)
-    monitor.note(
-        f"Searching {package.title} {first} to {last} on {column.paddle}, with Python {python}."
-        + f" That leaves out {counted(lacking, 'version')}, which cannot be used there."
-        * bool(lacking)
-    )
+    note = f"Searching {package.title} {first} to {last} on {column.paddle}, with Python {python}."
+    if lacking := len(versions) - len(steps):
+        note += f" That leaves out {counted(lacking, 'version')}, which cannot be used there."
+    monitor.note(note)
 
     def plan(step: Column) -> PlannedCell:
         return plan_cell(script, resolver.resolve(step), resolver)

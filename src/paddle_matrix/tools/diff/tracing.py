@@ -9,7 +9,7 @@ from paddle_matrix.errors import Interrupted
 from paddle_matrix.execution.attempts import Attempt
 from paddle_matrix.execution.executor import Executor
 from paddle_matrix.execution.jobs import RunMode
-from paddle_matrix.execution.judging import judged
+from paddle_matrix.execution.target import judged
 from paddle_matrix.guest.tracer import Address
 from paddle_matrix.outcomes.signatures import Signature, describe_outcome
 from paddle_matrix.output.comparison import compare
@@ -92,7 +92,7 @@ def _other_ending(planned: PlannedCell, side: TracedSide, attempt: Attempt | Non
     if Signature.of(side.cell).matches(traced):
         return None
     plainly, now = (describe_outcome(cell.outcome, cell.failure) for cell in (side.cell, traced))
-    remedy = " A longer `--timeout` may help." * (traced.outcome is Outcome.TIMEOUT)
+    remedy = " A longer `--timeout` may help." if traced.outcome is Outcome.TIMEOUT else ""
     return (
         f"Tracing changes the outcome on {side.name}, or it varies by itself: {plainly} without "
         f"tracing, and {now} with it. So the values cannot be compared.{remedy}"

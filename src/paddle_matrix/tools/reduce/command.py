@@ -3,19 +3,17 @@
 import ast
 import time
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from paddle_matrix.config.options import Options
 from paddle_matrix.errors import InputError
 from paddle_matrix.execution.host import Host
-from paddle_matrix.execution.machine import ThisMachine
+from paddle_matrix.inputs.bugs.report_script import from_reports
 from paddle_matrix.ownership.files import OwnFiles, own_files
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.folder import safe_name
 from paddle_matrix.results.reduction import DEFAULT_BUDGET, Reduction
-from paddle_matrix.session.output_folder import prepare_output
-from paddle_matrix.session.request import read_request
+from paddle_matrix.session.session import Session
 from paddle_matrix.text import first_few
 from paddle_matrix.tools.reduce.edits.drafts import Draft
 from paddle_matrix.tools.reduce.edits.nodes import imported_names
@@ -50,19 +48,14 @@ def reduce(
     does not fail, or only sometimes.
     """
     options, monitor, started = options or Options(), monitor or Monitor(), time.monotonic()
-    prepare_output(options.out, monitor, [path])
-    if not (options.device or options.cuda or options.cudnn):
-        options = replace(options, device="cpu")
-    request = read_request([path], options, monitor)
-    request = request if request.pasted else request.for_one_script("reduce")
-    machine = ThisMachine(options, request.project.matrix, monitor)
-    request = replace(request, machine=machine)
-    for script in request.scripts:  # what cannot be reduced is found before anything runs
+    session = Session.start([path], options.on_cpu_by_default(), monitor)
+    if not from_reports(session.request.scripts):
+        session.request = session.request.for_one_script("reduce")
+    for script in session.request.scripts:  # what cannot be reduced is found before anything runs
         _destination(Original(script), options.out)
-    question, cells = run_original(request, machine, control, monitor)
-    found = shorten(question, machine.host(), budget)
+    found = shorten(run_original(session, control), session.machine.host(), budget)
     seconds = round(time.monotonic() - started, 1)
-    return found.model_copy(update={"seconds": seconds, "cells": tuple(cells)})
+    return found.model_copy(update={"seconds": seconds, "cells": tuple(session.stored.cells)})
 
 
 def shorten(question: Question, host: Host, budget: float) -> Reduction:

@@ -5,12 +5,9 @@ from dataclasses import replace
 
 from paddle_matrix.axes import Column, ColumnLabels
 from paddle_matrix.catalog.selection import select_releases
-from paddle_matrix.commands.run import store
 from paddle_matrix.errors import InputError, Interrupted, Unavailable
-from paddle_matrix.execution.executor import Executor
-from paddle_matrix.execution.ledger import Ledger
-from paddle_matrix.execution.machine import ThisMachine
 from paddle_matrix.inputs.bugs.judging.claimed_values import read_output
+from paddle_matrix.inputs.bugs.report_script import ReportScript
 from paddle_matrix.outcomes.signatures import describe_outcome
 from paddle_matrix.planning.cells import PlannedCell, plan_cell
 from paddle_matrix.progress import Monitor
@@ -19,6 +16,7 @@ from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import Cell
 from paddle_matrix.results.printouts import Origin
 from paddle_matrix.session.request import Request
+from paddle_matrix.session.session import Session
 from paddle_matrix.tools.reduce.search.baseline import Question
 from paddle_matrix.tools.reduce.search.control_choice import built_neighbours
 from paddle_matrix.tools.reduce.search.original import Original
@@ -28,61 +26,51 @@ from paddle_matrix.vocabulary import Outcome
 _Cells = dict[PlannedCell, Cell]
 
 
-def run_original(
-    request: Request, machine: ThisMachine, control: str | None, monitor: Monitor
-) -> tuple[Question, list[Cell]]:
-    """Run and store the original. Gives what there is to reduce, and the cells."""
-    options = request.options
-    asked = request.plan(monitor).cells
+def run_original(session: Session, control: str | None) -> Question:
+    """Run and store the original, and give what there is to reduce."""
+    asked = session.plan().cells
     if not asked:
         raise InputError(
             "The `devices` and `releases` in the script's header rule out every environment that "
             "you asked for. Change `--device` or `--paddle`."
         )
-    controls = _plan_control(request, control, asked) if control else []
-    request.save_extracted(monitor)
-    with Ledger(options.out) as ledger:
-        executor = Executor(options, machine.host, monitor, ledger)
-        try:
-            executor.run([*asked, *controls])
-        finally:  # whatever went wrong, the cells that ran are kept
-            stored = store(request, ledger, monitor)
-        if monitor.stopped:
+    controls = _plan_control(session.request, control, asked) if control else []
+    with session:
+        session.run([*asked, *controls])
+        answers = session.store().results.reproductions
+        if session.monitor.stopped:
             raise Interrupted
-        cells = ledger.cells()
-        name = asked[0].script.name.scenario
-        answers = stored.results.reproductions if request.pasted else ()
-        answer = next((each for each in answers if each.scenario == name), None)
+        cells, script = session.executor.ledger.cells(), asked[0].script
+        own = (each for each in answers if each.scenario == script.name.scenario)
+        answer = next(own, None) if isinstance(script, ReportScript) else None
         subject = _choose_subject({each: cells[each] for each in asked}, answer)
         others = {each: cells[each] for each in controls or asked if each != subject}
         chosen = _choose_control(subject, others, bool(controls))
         cell = cells[subject]
         is_quoted = bool(answer and answer.kind == "value" and _is_reported(cell, answer))
-        question = question_about(subject, chosen, request, executor, is_quoted)
-    return replace(question, notes=tuple(_caveats(cell, answer))), stored.cells
+        question = question_about(subject, chosen, session, is_quoted)
+    return replace(question, notes=tuple(_caveats(cell, answer)))
 
 
 def question_about(
-    subject: PlannedCell,
-    control: PlannedCell | None,
-    request: Request,
-    executor: Executor,
-    is_quoted: bool,
+    subject: PlannedCell, control: PlannedCell | None, session: Session, is_quoted: bool
 ) -> Question:
     """What to reduce, given a cell that has run and perhaps another that has passed.
 
     `is_quoted` says that the cell prints the wrong value of its bug report.
     """
+    executor, script = session.executor, subject.script
     folder, cell = executor.ledger.folder, executor.ledger.cell(subject)
     evidence = folder.read_evidence(cell)
     assert evidence, "a cell that ran has its evidence"
+    report = script.report if is_quoted and isinstance(script, ReportScript) else None
     return Question(
         Original(executor.script_of(subject)),
         subject,
         Trial(cell, evidence),
         control,
-        lambda: built_neighbours(subject, request.planner, executor.host()),
-        _origins_of_wrong_value(request.pasted[subject.script], cell, folder) if is_quoted else (),
+        lambda: built_neighbours(subject, session.request.planner, executor.host()),
+        _origins_of_wrong_value(report, cell, folder) if report else (),
     )
 
 

@@ -4,25 +4,21 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from paddle_matrix.commands.run import store
 from paddle_matrix.config.options import Options
-from paddle_matrix.confirmation.confirm import confirm
 from paddle_matrix.errors import InputError, Interrupted, Unavailable
-from paddle_matrix.execution.executor import Executor
-from paddle_matrix.execution.ledger import Ledger
-from paddle_matrix.execution.machine import ThisMachine
 from paddle_matrix.inputs.bugs.reading.reports import NoCode
 from paddle_matrix.inputs.bugs.reply.addressee import Addressee
 from paddle_matrix.inputs.bugs.reply.triage_reply import request_for_code
 from paddle_matrix.inputs.bugs.reply.writing import write_reply
+from paddle_matrix.inputs.bugs.report_script import from_reports
 from paddle_matrix.ownership.files import own_files
 from paddle_matrix.planning.cells import plan_cell, required_python
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.bug_reports import Reproduction
 from paddle_matrix.results.model import Cell, Results
 from paddle_matrix.results.triage import DEFAULT_DISK, DEFAULT_SECONDS, TriageNotes
-from paddle_matrix.session.output_folder import prepare_output
 from paddle_matrix.session.request import Request
+from paddle_matrix.session.session import Session, prepare_output
 from paddle_matrix.text import printable_name
 from paddle_matrix.tools.triage.details import diff_and_reduce
 from paddle_matrix.tools.triage.github.comments import Posted
@@ -85,29 +81,24 @@ def triage(
 def _answer(
     request: Request, source: ReportSource, budget: Budget, save: Path | None, will_post: bool
 ) -> Triage:
-    options, script = request.options, request.scripts[0]
-    machine = ThisMachine(options, request.project.matrix, budget)
-    if will_post:
-        machine.host()  # raises with no engine, so that no empty answer replaces an earlier one
-    request = replace(request, machine=machine)
-    columns = Columns(request.planner, machine, required_python(script))
-    arguments = request.resolver.secrets.in_arguments(options.axes_as_arguments())
+    session, script = Session(request, budget), request.scripts[0]
+    if will_post:  # with no engine this raises, so that no empty answer replaces an earlier one
+        session.machine.host()
+    columns = Columns(session.request.planner, session.machine, required_python(script))
+    arguments = request.resolver.secrets.in_arguments(request.options.axes_as_arguments())
     notes = TriageNotes(issue=source.url, arguments=arguments, newest=columns.releases[-1])
-    request.save_extracted(budget)
-    with Ledger(options.out) as ledger:
-        runs = ReportRuns(
-            Executor(options, machine.host, budget, ledger), columns, request.pasted, budget
-        )
+    with session:
+        runs = ReportRuns(session.executor, columns, from_reports(request.found), budget)
         try:
             with suppress(Interrupted):
                 investigate(runs)
                 notes = notes.model_copy(update={"threshold": package_threshold(runs)})
-                confirm(runs.executor, columns.planner, with_controls=False)  # they have run
-                notes = diff_and_reduce(runs, request, notes)
+                session.confirm(with_controls=False)  # they have run
+                notes = diff_and_reduce(runs, session, notes)
             _explain_if_nothing_ran(runs)
-        finally:  # whatever went wrong, the cells that ran are kept
+        finally:  # whatever went wrong, the notes are stored with the cells
             notes = notes.model_copy(update={"stopped_by": notes.stopped_by or budget.shortfall})
-            stored = store(replace(request, triage=notes), ledger, budget)
+            stored = session.store(triage=notes)
         scenario = save_scenario(save, runs, source.url) if save else None
     name = script.name.scenario
     answer = next(each for each in stored.results.reproductions if each.scenario == name)

@@ -5,7 +5,7 @@ from paddle_matrix.errors import PaddleMatrixError
 from paddle_matrix.inputs.bugs.judging.reproduction import closest_pair
 from paddle_matrix.results.bug_reports import Reproduction
 from paddle_matrix.results.triage import ShortScript, TriageNotes
-from paddle_matrix.session.request import Request
+from paddle_matrix.session.session import Session
 from paddle_matrix.tools.diff.tracing import first_difference
 from paddle_matrix.tools.reduce.command import shorten
 from paddle_matrix.tools.reduce.edits.rendering import count_lines
@@ -17,7 +17,7 @@ _LONG_SCRIPT = 20  # lines of code; a shorter one is shown as it is
 _SECONDS_TO_CONFIRM = 30  # kept back from a reduction, for the runs that confirm its result
 
 
-def diff_and_reduce(runs: ReportRuns, request: Request, notes: TriageNotes) -> TriageNotes:
+def diff_and_reduce(runs: ReportRuns, session: Session, notes: TriageNotes) -> TriageNotes:
     """Add to `notes` what `diff` and `reduce` find, where they apply."""
     answer = runs.answer()
     bad, good = _sides(runs, answer)
@@ -38,7 +38,7 @@ def diff_and_reduce(runs: ReportRuns, request: Request, notes: TriageNotes) -> T
     if seconds <= 0:
         return notes.model_copy(update={"stopped_by": "time"})
     try:
-        question = question_about(subject, control, request, runs.executor, answer.kind == "value")
+        question = question_about(subject, control, session, answer.kind == "value")
         found = shorten(question, runs.executor.host(), seconds)
     except PaddleMatrixError as problem:  # the rest of the reply stands without it
         runs.budget.note(f"The script is not reduced. {problem}")

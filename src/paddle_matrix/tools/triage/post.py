@@ -18,7 +18,7 @@ from paddle_matrix.ownership.files import OwnFiles, Standing, own_files
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import Results
-from paddle_matrix.session.edited_scripts import with_edits_noticed
+from paddle_matrix.session.stored_scripts import with_edits_noticed
 from paddle_matrix.text import first_few, one_line, read_text
 from paddle_matrix.tools.triage.github.client import GitHub
 from paddle_matrix.tools.triage.github.comments import Posted, post_reply

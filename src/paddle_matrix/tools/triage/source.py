@@ -10,11 +10,13 @@ from paddle_matrix.config.axes import AxisKeys
 from paddle_matrix.config.options import Options
 from paddle_matrix.errors import InputError
 from paddle_matrix.inputs.bugs.addresses import IssueAddress, parse_address
+from paddle_matrix.inputs.bugs.bug_input import BugInput
 from paddle_matrix.inputs.bugs.reading.reports import MAX_REPORT_BYTES
+from paddle_matrix.inputs.bugs.report_script import from_reports
 from paddle_matrix.ownership.files import own_files
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.folder import safe_name
-from paddle_matrix.session.request import REPORT_SUFFIXES, Request, read_request
+from paddle_matrix.session.request import Request, read_request
 from paddle_matrix.text import read_limited, size
 from paddle_matrix.tools.triage.github.client import GitHub
 from paddle_matrix.tools.triage.github.comments import require_token
@@ -59,7 +61,7 @@ def read_source(source: str | Path, out: Path, monitor: Monitor, will_post: bool
             f"{path} is not a bug report. Give an issue's URL, or its text as a .md file. "
             "To search the releases with a script, use `paddle-matrix bisect`."
         )
-    if path.suffix.lower() in REPORT_SUFFIXES:
+    if path.suffix.lower() in BugInput.suffixes:
         return ReportSource(path)
     return _saved(read_limited(path, MAX_REPORT_BYTES), path.stem, out, monitor)
 
@@ -70,7 +72,7 @@ def read_triage_request(path: Path, options: Options, monitor: Monitor) -> Reque
         options = replace(options, device="gpu")
     request = read_request([path], options, monitor)
     matrix = request.project.matrix
-    is_about_gpu = next(iter(request.pasted.values())).claim.hardware == "gpu"
+    is_about_gpu = from_reports(request.found)[0].report.claim.hardware == "gpu"
     open_axes = AxisKeys(
         paddle="all", cudnn="default", devices=matrix.devices if is_about_gpu else ("cpu",)
     )

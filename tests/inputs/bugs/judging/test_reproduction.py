@@ -278,6 +278,6 @@ PIECES = [
 def test_any_words_and_any_output_can_be_compared(product, words, output):
     path = product.write("issue.md", (CODE + " ".join(words)).encode())
     with suppress(api.InputError):
-        for report in read_report(path, product.folder).values():
+        for report in (script.report for script in read_report(path, product.folder)):
             compile(report.code, "repro.py", "exec")
             assert read_output(report, [printout(" ".join(output))]).match in Match

@@ -11,8 +11,8 @@ CODE = "```python\nimport paddle\nx = paddle.ones([2])\nprint(x.sum())\n```\n"
 @pytest.fixture
 def read(product):
     def read(text):
-        (report,) = read_report(product.write("issue.md", text.encode()), product.folder).values()
-        return report
+        (script,) = read_report(product.write("issue.md", text.encode()), product.folder)
+        return script.report
 
     return read
 

@@ -13,14 +13,6 @@ from paddle_matrix.results.evidence import Evidence
 from paddle_matrix.runtimes.connection import Job, JobResult
 
 
-class Deaf:
-    def collected(self, tests):
-        pass
-
-    def ended(self, attempt):
-        pass
-
-
 def as_attempt(reply):
     return Attempt(Evidence.model_validate(reply.report), reply.log, None, None)
 
@@ -37,8 +29,8 @@ def statuses(tmp_path, ended, ending, on_gpu=False):
 
     suite = read_suite(SuiteSettings(args="--pyargs x"), tmp_path, [])
     job = Job("pytest", [], 1, (), {}, on_gpu=on_gpu)
-    whole = SuiteRun(suite, job, PLAIN, Deaf(), as_attempt).run(run_job)
-    return [test.evidence.test.status for test in whole.tests]
+    whole = SuiteRun(suite, job, PLAIN, as_attempt, [].append, [].append).run(run_job)
+    return [test.evidence.test.status for test in whole.rows]
 
 
 @pytest.mark.parametrize(("used_gpu", "status"), [(True, "passed"), (False, "missing")])

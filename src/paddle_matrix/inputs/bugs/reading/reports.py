@@ -13,13 +13,12 @@ from paddle_matrix.inputs.bugs.reading.passages import passages_in
 from paddle_matrix.inputs.bugs.reading.setups import read_setup
 from paddle_matrix.inputs.bugs.reading.snippets import prepare
 from paddle_matrix.inputs.bugs.reading.thread import Thread, read_thread
+from paddle_matrix.inputs.bugs.report_script import ReportScript
 from paddle_matrix.logs.cleaning import plain_lines
 from paddle_matrix.logs.explanation import explain
-from paddle_matrix.ownership.files import own_files
-from paddle_matrix.progress import Monitor
 from paddle_matrix.results.bug_reports import PastedReport
 from paddle_matrix.results.folder import safe_name
-from paddle_matrix.scripts.script import Script, script_from
+from paddle_matrix.scripts.script import script_from
 from paddle_matrix.scripts.source import as_utf8
 from paddle_matrix.text import printable_name, read_text
 from paddle_matrix.vocabulary import EXTRACTED, ScriptName
@@ -37,7 +36,7 @@ class NoCode(InputError):
         self.is_damaged = is_damaged
 
 
-def read_report(path: Path, out: Path) -> dict[Script, PastedReport]:
+def read_report(path: Path, out: Path) -> list[ReportScript]:
     """Each script in the report, with what the reporter said. Its path lies under `out`."""
     thread = read_thread(read_text(path, MAX_REPORT_BYTES))
     snippets, text = _snippets(thread, path)
@@ -58,28 +57,21 @@ def read_report(path: Path, out: Path) -> dict[Script, PastedReport]:
         raise InputError(f"{path}: Its code is nested too deeply. Run it as a .py file.") from error
     supplied = [name for report in reports for name in report.supplied]
     setup = read_setup(plain_lines("\n".join(lines)), said.failure, supplied)
-    return {
-        _script(report, number, path, out): report.model_copy(update={"setup": setup})
+    return [
+        _script(report.model_copy(update={"setup": setup}), number, path, out)
         for number, report in enumerate(reports, 1)
-    }
+    ]
 
 
-def _script(report: PastedReport, number: int, path: Path, out: Path) -> Script:
+def _script(report: PastedReport, number: int, path: Path, out: Path) -> ReportScript:
     name = ScriptName(printable_name(path.stem), "repro" if number == 1 else f"snippet_{number}")
     saved_as = out / EXTRACTED / safe_name(path.stem) / f"{name.variant}.py"
     # A stranger's header may ask for packages and a Python, but for nothing else.
     asked = parse_header(report.code, saved_as).model_dump(include=_STANDARD_KEYS)
     asked["dependencies"] = tuple(dict.fromkeys([*asked["dependencies"], *report.supplied]))
     header = Header().model_copy(update=asked)
-    return script_from(as_utf8(report.code), report.code, saved_as, name, path, header)
-
-
-def save_extracted(script: Script, report: PastedReport, out: Path, monitor: Monitor) -> None:
-    """Write a report's script to its path, which lies under `out`."""
-    with own_files(out, monitor) as files:
-        files.write(script.path, script.source)
-    added = f", and added: {'; '.join(report.added)}" if report.added else "."
-    monitor.note(f"Saved the code of {script.given_as} as {script.path}{added}")
+    script = script_from(as_utf8(report.code), report.code, saved_as, name, path, header)
+    return ReportScript(**vars(script), report=report)
 
 
 def _snippets(thread: Thread, path: Path) -> tuple[list[Snippet], str]:

@@ -4,15 +4,15 @@ Besides its tests, a suite has *collectors*: the folders, files and classes that
 suite itself. One gets a row only if it fails somewhere, as a file does that cannot be imported.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 
 from paddle_matrix.axes import Column
 from paddle_matrix.config.suites import holds
 from paddle_matrix.inputs.suites.judging.suite_ids import Sighting, renamed, shared_names
 from paddle_matrix.results.merge import NEVER
-from paddle_matrix.results.model import Cell, Results, Wheel
-from paddle_matrix.vocabulary import Outcome
+from paddle_matrix.results.model import Cell, Results
+from paddle_matrix.vocabulary import Outcome, ScriptName
 
 
 def with_tidy_suites(results: Results) -> Results:
@@ -45,14 +45,20 @@ def _tidied(cells: Sequence[Cell]) -> list[Cell]:
         there = {cell.name for cell in own}
         lacking = (c for c in failing.values() if c.is_collector and c.name not in there)
         kept += (cell for collector in lacking for cell in _implied_pass(collector, own))
-    # The wheels are alike throughout a column. They stay where a verdict may name them.
-    wheels = {c.column: c.dependencies for own in by_column.values() for c in own if c.dependencies}
-    firsts = set(map(id, {c.column: c for c in reversed(kept) if c.dependencies}.values()))
-    slim = (
-        _with_wheels(c, wheels.get(c.column, ()) if c.name in failing or id(c) in firsts else ())
-        for c in kept
-    )
+    slim = _with_fewer_wheels(kept, [cell for own in by_column.values() for cell in own], failing)
     return sorted(slim, key=lambda cell: (cell.name.order, cell.column.order))
+
+
+def _with_fewer_wheels(
+    kept: Sequence[Cell], every: Sequence[Cell], failing: Collection[ScriptName]
+) -> Iterator[Cell]:
+    """The wheels are alike throughout a column. They stay where a verdict may name them."""
+    wheels = {cell.column: cell.dependencies for cell in every if cell.dependencies}
+    firsts = set(map(id, {c.column: c for c in reversed(kept) if c.dependencies}.values()))
+    for cell in kept:
+        own = wheels.get(cell.column, ()) if cell.name in failing or id(cell) in firsts else ()
+        is_settled = bool(cell.dependencies) == bool(own)
+        yield cell if is_settled else cell.model_copy(update={"dependencies": own})
 
 
 def _current(cells: Sequence[Cell]) -> list[Cell]:
@@ -60,16 +66,21 @@ def _current(cells: Sequence[Cell]) -> list[Cell]:
     if not any(cell.test_status and not cell.stale for cell in cells):
         return list(cells)
     # A test may have been renamed, and a suite that could not run there has run after all.
-    cells = [cell for cell in cells if not cell.stale and (cell.test or cell.test_status)]
-    for collector in [cell for cell in cells if cell.is_collector and not _is_idle(cell)]:
-        within = [cell for cell in cells if holds(collector.test or "", cell.test or "")]
-        # The tests that it kept from running are not from its own run, unless it died at exit.
-        other_runs = [cell for cell in within if cell.run != collector.run]
-        if any((cell.finished or NEVER) > (collector.finished or NEVER) for cell in other_runs):
-            other_runs = [collector]
-        outdated = set(map(id, other_runs))
-        cells = [cell for cell in cells if id(cell) not in outdated]
-    return list(cells)
+    kept = [cell for cell in cells if not cell.stale and (cell.test or cell.test_status)]
+    for collector in [cell for cell in kept if cell.is_collector and not _is_idle(cell)]:
+        outdated = set(map(id, _outdated_around(collector, kept)))
+        kept = [cell for cell in kept if id(cell) not in outdated]
+    return kept
+
+
+def _outdated_around(collector: Cell, cells: Sequence[Cell]) -> list[Cell]:
+    """A collector that did not pass, if a test in it has run since; or else those tests."""
+    within = [cell for cell in cells if holds(collector.test or "", cell.test or "")]
+    # The tests that it kept from running are not from its own run, unless it died at exit.
+    other_runs = [cell for cell in within if cell.run != collector.run]
+    if any((cell.finished or NEVER) > (collector.finished or NEVER) for cell in other_runs):
+        return [collector]
+    return other_runs
 
 
 def _implied_pass(collector: Cell, column: Sequence[Cell]) -> Iterator[Cell]:
@@ -88,8 +99,3 @@ def _has_failed(cell: Cell) -> bool:
 def _is_idle(cell: Cell) -> bool:
     """Whether it is a collector that passed, and so needs no row."""
     return cell.is_collector and cell.outcome is Outcome.PASS
-
-
-def _with_wheels(cell: Cell, wheels: tuple[Wheel, ...]) -> Cell:
-    is_settled = bool(cell.dependencies) == bool(wheels)
-    return cell if is_settled else cell.model_copy(update={"dependencies": wheels})

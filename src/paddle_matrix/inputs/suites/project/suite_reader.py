@@ -14,6 +14,7 @@ from paddle_matrix.inputs.suites.project.pytest_settings import required_pytest
 from paddle_matrix.inputs.suites.project.requirements import Requirements
 from paddle_matrix.inputs.suites.project.source_archives import unpacked
 from paddle_matrix.inputs.suites.project.transcripts import transcripts_in
+from paddle_matrix.inputs.suites.running.suite_target import SuiteTarget
 from paddle_matrix.inputs.suites.suite_script import Suite
 from paddle_matrix.progress import Monitor
 from paddle_matrix.text import printable_name
@@ -32,13 +33,7 @@ def read_suite(
     given = Path(settings.path or ".")
     folder = _folder_of(given, out, monitor or Monitor()) if has_project else given
     metadata = read_metadata(folder) if has_project else Metadata()
-    requirements = Requirements(folder, metadata)
-    if has_project:
-        requirements.add_project(settings)
-    elif settings.extras or settings.groups or settings.requirements:
-        raise InputError("Extras, groups and requirements files need a project. Give its folder.")
-    pytest = required_pytest(folder) if has_project else "pytest"
-    requirements.add([pytest, *settings.dependencies], Path("matrix.yaml"))
+    requirements = _requirements(settings, folder, metadata)
     arguments = tuple(_from_project(word, folder) for word in settings.args)
     transcripts = transcripts_in(folder) if has_project else set()
     never = [*never, *transcripts]
@@ -70,11 +65,23 @@ def read_suite(
         uses_fluid=False,
         uncalled=(),
         is_idle=False,
+        target=SuiteTarget(),
         settings=settings,
         installation=installation,
         set_aside=tuple(sorted(requirements.on_paddle)),
         not_installed=tuple(sorted(requirements.not_installed)),
     )
+
+
+def _requirements(settings: SuiteSettings, folder: Path, metadata: Metadata) -> Requirements:
+    requirements, pytest = Requirements(folder, metadata), "pytest"
+    if settings.path is not None:
+        requirements.add_project(settings)
+        pytest = required_pytest(folder)
+    elif settings.extras or settings.groups or settings.requirements:
+        raise InputError("Extras, groups and requirements files need a project. Give its folder.")
+    requirements.add([pytest, *settings.dependencies], Path("matrix.yaml"))
+    return requirements
 
 
 def _folder_of(given: Path, out: Path, monitor: Monitor) -> Path:
@@ -93,10 +100,11 @@ def _from_project(argument: str, folder: Path) -> str:
 
 def _installation(folder: Path, metadata: Metadata) -> dict[str, object]:
     """What an editable install would set up, as `guest.installation` takes it."""
-    has_src_layout = (folder / "src").is_dir() and not (folder / "src/__init__.py").exists()
-    can_be_installed = any((folder / name).is_file() for name in _PACKAGING_FILES)
+    usual = ["."] if any((folder / name).is_file() for name in _PACKAGING_FILES) else []
+    if (folder / "src").is_dir() and not (folder / "src/__init__.py").exists():
+        usual.append("src")
     return {
-        "paths": metadata.source_folders or ["."] * can_be_installed + ["src"] * has_src_layout,
+        "paths": metadata.source_folders or usual,
         "name": metadata.name if _PLAIN_NAME.fullmatch(metadata.name or "") else None,
         "version": metadata.version or _UNKNOWN_VERSION,
         "version_file": metadata.version_file,

@@ -1,11 +1,12 @@
 """Confirms the tests whose outcome changes, and finds those that depend on earlier tests."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from paddle_matrix.execution.executor import Executor
 from paddle_matrix.execution.jobs import PLAIN, RunMode
 from paddle_matrix.inputs.suites.judging.suite_ids import Sighting, renamed, shared_names
-from paddle_matrix.inputs.suites.suite_script import WHOLE_SUITE, Suite
+from paddle_matrix.inputs.suites.suite_script import WHOLE_SUITE, Suite, cell_of
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.results.model import Cell
 from paddle_matrix.vocabulary import Outcome
@@ -17,6 +18,8 @@ _FURTHER_RUNS = (PLAIN, _IN_ORDER, PLAIN, _IN_ORDER)
 # environment, one that fails every other time does so once in 512; with two, once in 8.
 _RUNS_OF_A_QUICK_TEST = 5
 _QUICK_SECONDS = 30
+
+Outcomes = dict[PlannedCell, Outcome]
 
 
 def ran_among_others(cell: PlannedCell) -> bool:
@@ -35,34 +38,52 @@ def join_renamed_tests(executor: Executor) -> None:
     runs = ((ledger.run(cell, n), n) for cell in tests for n in range(executor.options.repeat))
     shared = shared_names(Sighting(run, (run.column, number)) for run, number in runs if run)
     for cell in (cell for cell in tests if cell.script.name in shared):
-        row = executor.batches.cell_of(cell, shared[cell.script.name].variant)
+        row = cell_of(cell, shared[cell.script.name].variant)
         ledger.expect(row)
         for number, run in ledger.take(cell).items():
             ledger.put(row, number, renamed(run, shared))
 
 
-def confirm_tests(executor: Executor, cells: Sequence[PlannedCell]) -> None:
+def confirm_tests(executor: Executor, cells: Sequence[PlannedCell]) -> list[PlannedCell]:
     """Run each of these tests again without the rest of its suite, unless that has been done.
 
     They run backwards, so that none comes after another that it came after before. One that then
-    ends otherwise is flaky, unless further runs show that the tests before it decide.
+    ends otherwise is flaky, unless further runs show that the tests before it decide. Gives those.
     """
     ledger = executor.ledger
     new = [cell for cell in cells if ledger.cell(cell).order_dependent is None]
     in_suite = {cell: ledger.cell(cell).outcome for cell in new}
     alone = _outcomes(executor, new, PLAIN, "Confirming")
-    suspects = [c for c in new if alone[c] not in (in_suite[c], Outcome.NOT_RUN)]
+    dependent = _decided_by_order(executor, in_suite, alone)
+    _rule_out_chance(executor, {c: alone[c] for c in new if alone[c] is in_suite[c]})
+    for cell in new:
+        if alone[cell] is not Outcome.NOT_RUN or not executor.monitor.stopped:
+            only_in_order = in_suite[cell] if cell in dependent else None
+            ledger.revise(cell, partial(_with_order, only_in_order))
+    return dependent
+
+
+def _decided_by_order(executor: Executor, in_suite: Outcomes, alone: Outcomes) -> list[PlannedCell]:
+    suspects = [c for c in in_suite if alone[c] not in (in_suite[c], Outcome.NOT_RUN)]
     for mode in _FURTHER_RUNS:
         seen = _outcomes(executor, suspects, mode, "Seeing whether the order matters")
         suspects = [c for c in suspects if seen[c] is (in_suite if mode.in_order else alone)[c]]
-    steady = [c for c in new if alone[c] is in_suite[c] and _is_quick(ledger.cell(c))]
+    return suspects
+
+
+def _rule_out_chance(executor: Executor, so_far: Outcomes) -> None:
+    steady = [cell for cell in so_far if _is_quick(executor.ledger.cell(cell))]
     for _ in range(2, _RUNS_OF_A_QUICK_TEST):
         seen = _outcomes(executor, steady, PLAIN, "Ruling out chance")
-        unsteady = {cell.script for cell in steady if seen[cell] is not in_suite[cell]}
+        unsteady = {cell.script for cell in steady if seen[cell] is not so_far[cell]}
         steady = [cell for cell in steady if cell.script not in unsteady]
-    for cell in (c for c in new if alone[c] is not Outcome.NOT_RUN or not executor.monitor.stopped):
-        ledger.note_order(cell, in_suite[cell] if cell in suspects else None)
-    executor.batches.order_dependent.update(cell.script.name for cell in suspects)
+
+
+def _with_order(only_in_order: Outcome | None, run: Cell) -> Cell | None:
+    """A run, if it counts for a test that has this outcome only after the tests before it."""
+    if only_in_order not in (None, run.outcome):
+        return None
+    return run.model_copy(update={"order_dependent": only_in_order is not None})
 
 
 def _is_quick(cell: Cell) -> bool:
@@ -71,7 +92,7 @@ def _is_quick(cell: Cell) -> bool:
 
 def _outcomes(
     executor: Executor, cells: Sequence[PlannedCell], mode: RunMode, label: str
-) -> dict[PlannedCell, Outcome]:
+) -> Outcomes:
     """Give each cell one more run, and say how that ended."""
     numbers = {cell: executor.ledger.runs_of(cell) for cell in cells}
     executor.run_again(numbers, label, mode)

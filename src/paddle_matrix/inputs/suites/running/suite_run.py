@@ -11,7 +11,6 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Protocol
 
 from paddle_matrix.execution.attempts import Attempt
 from paddle_matrix.execution.jobs import RunMode
@@ -28,30 +27,28 @@ _MAX_LOG_OF_A_PASS = 8 << 10  # only its end is kept
 _MAX_REPLAYS = 3  # where each ends in yet another test
 _GPU_UNUSED = "No test used the GPU, so this would be a CPU result. Use `--device cpu`."
 _NO_TESTS = "pytest found no tests. Check pytest's arguments."
-_FAILED = (None, "failed", "error")  # None: the process ended before pytest gave a status
+FAILED = (None, "failed", "error")  # None: the process ended before pytest gave a status
 
-RunJob = Callable[[Job, OnProgress], Attempt]  # as `Session.run`
+RunJob = Callable[[Job, OnProgress], Attempt]  # as `Runner.run_once`
 AsAttempt = Callable[[JobResult], Attempt]
-
-
-class Listener(Protocol):
-    """Receives a suite's tests while it runs."""
-
-    def collected(self, tests: list[str]) -> None: ...
-
-    def ended(self, attempt: Attempt) -> None:
-        """Take the result of one test or collector. Its evidence says which."""
 
 
 class SuiteRun:
     """One run of a suite, or of those of its tests that `mode` names."""
 
     def __init__(
-        self, suite: Suite, job: Job, mode: RunMode, listener: Listener, as_attempt: AsAttempt
+        self,
+        suite: Suite,
+        job: Job,
+        mode: RunMode,
+        as_attempt: AsAttempt,
+        on_collected: Callable[[list[str]], None],
+        on_ended: Callable[[Attempt], None],
     ) -> None:
-        self._suite, self._job, self._mode, self._listener = suite, job, mode, listener
-        self._as_attempt = as_attempt
-        self._is_alone = mode.tests is not None and not mode.in_order  # no test needs another
+        """`on_ended` gets each test's and collector's result at once. Its evidence says which."""
+        self._suite, self._job, self._mode, self._as_attempt = suite, job, mode, as_attempt
+        self._on_collected, self._on_ended = on_collected, on_ended
+        self._is_alone = mode.rows is not None and not mode.in_order  # no test needs another
         # Each test with its slot, from the first process that got that far.
         self._collected: dict[str, str | None] | None = None
         self._ended: dict[str, Attempt] = {}
@@ -72,16 +69,16 @@ class SuiteRun:
         for attempt in list(self._doubted.values()):
             self._keep(attempt)
         whole = unreached.about(whole, TestEnd(id=WHOLE_SUITE, is_collector=True))
-        if self._mode.tests is None and not self._found_anything() and unreached.is_clean(whole):
+        if self._mode.rows is None and not self._found_anything() and whole.has_ended_well:
             whole = unreached.missing(whole, WHOLE_SUITE, _NO_TESTS)
-        if self._job.on_gpu and self._mode.tests is None:
+        if self._job.on_gpu and self._mode.rows is None:
             self._require_gpu_use(whole)
         for test in self._pending() or ():
             if test in (self._collected or ()):
                 self._keep(unreached.of_collected_test(test, whole))
             else:
                 self._keep(unreached.of_uncollected_test(test, whole, self._ended))
-        return replace(whole, tests=tuple(self._ended.values()))
+        return replace(whole, rows=tuple(self._ended.values()))
 
     def _run_to_the_end(self, run_job: RunJob) -> Attempt:
         """Start one process after another, for as long as each ends in something new."""
@@ -97,20 +94,21 @@ class SuiteRun:
                 self._end(whole)
                 self._note_fatal(test.id, test.is_collector)
                 whole = replace(whole, evidence=Evidence(exit_code=0), log=b"")
-            elif self._last_test and self._untried() and not unreached.is_clean(whole):
+            elif self._last_test and self._untried() and not whole.has_ended_well:
                 self._note_fatal(self._last_test, is_collector=False)  # as by `pytest.exit`
             if len(self._fatal) == known or self._untried() == []:
                 return whole
             self._resumes = self._last_test is not None and not self._is_alone
 
     def _note_fatal(self, test: str, is_collector: bool) -> None:
-        self._fatal += [test] * (test not in self._fatal)
+        if test not in self._fatal:
+            self._fatal.append(test)
         if not (is_collector or self._is_alone):
             self._last_fatal_test = test
 
     def _pending(self) -> list[str] | None:
         """The tests that are asked for and have no result yet. None if they are not known."""
-        asked = sorted(self._mode.tests) if self._mode.tests else self._collected
+        asked = sorted(self._mode.rows) if self._mode.rows else self._collected
         return None if asked is None else [test for test in asked if test not in self._ended]
 
     def _untried(self) -> list[str] | None:
@@ -120,7 +118,7 @@ class SuiteRun:
         return [t for t in self._collected if t not in self._ended and t not in self._doubted]
 
     def _next_job(self) -> Job:
-        slots = {**(self._mode.tests or {}), **(self._collected or {})}
+        slots = {**(self._mode.rows or {}), **(self._collected or {})}
         plan = {
             "installation": self._suite.installation,
             "tests": self._untried() if self._resumes else self._pending(),
@@ -141,7 +139,7 @@ class SuiteRun:
             elif self._collected is None:
                 found = dict(json.loads(reply.log)).items()
                 self._collected = {str(test): str(slot) if slot else None for test, slot in found}
-                self._listener.collected(list(self._collected))
+                self._on_collected(list(self._collected))
 
     def _end(self, attempt: Attempt) -> None:
         """Take a test's first result. A later process collects the same files, or replays it."""
@@ -163,11 +161,11 @@ class SuiteRun:
     def _keep(self, attempt: Attempt) -> None:
         test = attempt.evidence.test
         assert test
-        if test.status not in _FAILED:
+        if test.status not in FAILED:
             attempt = replace(attempt, log=attempt.log[-_MAX_LOG_OF_A_PASS:].strip())
         self._doubted.pop(test.id, None)
         self._ended[test.id] = attempt
-        self._listener.ended(attempt)
+        self._on_ended(attempt)
 
     def _found_anything(self) -> bool:
         """Whether there is a test, or a file that was skipped or could not be imported."""

@@ -16,14 +16,14 @@ _LEFT_OUT = (
 
 
 def of_collected_test(test: str, whole: Attempt) -> Attempt:
-    return missing(whole, test, _LEFT_OUT if is_clean(whole) else _NOT_REACHED)
+    return missing(whole, test, _LEFT_OUT if whole.has_ended_well else _NOT_REACHED)
 
 
 def of_uncollected_test(test: str, whole: Attempt, ended: Mapping[str, Attempt]) -> Attempt:
     """It inherits a failure of its collector, if there is one."""
     for attempt in (*ended.values(), whole):
         holder = attempt.evidence.test
-        has_ended_well = (holder and holder.status == "passed") or is_clean(attempt)
+        has_ended_well = (holder and holder.status == "passed") or attempt.has_ended_well
         if holder and holder.is_collector and holds(holder.id, test) and not has_ended_well:
             return about(attempt, holder.model_copy(update={"id": test, "is_collector": False}))
     near = next((each for each in ended if each.startswith(test)), None)
@@ -34,11 +34,6 @@ def of_uncollected_test(test: str, whole: Attempt, ended: Mapping[str, Attempt])
 def about(attempt: Attempt, test: TestEnd) -> Attempt:
     """The attempt, as the evidence of `test`."""
     return replace(attempt, evidence=attempt.evidence.model_copy(update={"test": test}))
-
-
-def is_clean(attempt: Attempt) -> bool:
-    """Whether its process has ended, and as it should."""
-    return attempt.evidence.started and not attempt.evidence.failed
 
 
 def missing(like: Attempt, test: str, reason: str) -> Attempt:

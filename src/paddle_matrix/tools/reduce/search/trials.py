@@ -12,9 +12,9 @@ from typing import Self, TypeVar
 
 from paddle_matrix.execution.host import Host
 from paddle_matrix.execution.jobs import as_experiment
-from paddle_matrix.execution.judging import judged
-from paddle_matrix.execution.placeholders import environment_info
+from paddle_matrix.execution.ledger import environment_info
 from paddle_matrix.execution.runner import Runner
+from paddle_matrix.execution.target import judged
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.planning.environments import Environment
 from paddle_matrix.planning.gpus import Gpu

@@ -1,11 +1,12 @@
 """The columns that a triage can choose from: any release, with or without a reporter's values."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 
 from packaging.specifiers import SpecifierSet
 
 from paddle_matrix.axes import CUDA, CUDNN, Axis, Column
+from paddle_matrix.confirmation.controls import available
 from paddle_matrix.errors import InputError
 from paddle_matrix.planning.columns import ColumnPlanner
 from paddle_matrix.planning.environments import Environment
@@ -51,10 +52,8 @@ class Columns:
         return {axis: value for axis, value in values.items() if value != plain.value(axis)}
 
     def environment(self, column: Column) -> Environment | None:
-        with suppress(InputError):  # such as a version that has left the index
-            environment = self.planner.resolver.resolve(column)
-            return environment if self._exists(environment) else None
-        return None
+        environment = available(column, self.planner)
+        return environment if environment and self._exists(environment) else None
 
     def _plain(self, release: str, device: Device) -> Environment | None:
         if device not in self.planner.devices:
@@ -78,10 +77,3 @@ class Columns:
             return False
         is_optional_gpu = environment.cuda and "cpu" in self.planner.devices
         return not is_optional_gpu or self._machine.can_use_gpu_with(environment.build)
-
-
-def with_values_of(column: Column, axes: Sequence[Axis], other: Column) -> Column:
-    """`column`, with what `other` has on these axes."""
-    names = {name for axis in axes for name in axis.parts}
-    kept = {name: value for name, value in column.chosen if name not in names}
-    return Column.of(kept | {name: value for name, value in other.values.items() if name in names})

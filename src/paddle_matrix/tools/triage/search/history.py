@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from paddle_matrix.axes import DEVICE, PADDLE, Axis, Column, Variable
 from paddle_matrix.results.bug_reports import Status
+from paddle_matrix.session.bisection import Statuses, bisect_line
 from paddle_matrix.tools.triage.search.candidates import AxisValues
 from paddle_matrix.tools.triage.search.report_runs import ReportRuns
 from paddle_matrix.tools.triage.search.steps import next_version
@@ -29,7 +30,7 @@ def search_releases(
         return columns.with_values(release, seen.device, values)
 
     position = columns.releases.index(seen.paddle)
-    older, later = columns.releases[:position] * looks_back, columns.releases[position:]
+    older, later = columns.releases[:position] if looks_back else [], columns.releases[position:]
     # Resolving a release with other packages takes seconds, so only those with an image are asked.
     at_hand = runs.built([*older, *later], lambda release: columns.plain(release, seen.device))
     built = runs.built(at_hand, column_of)
@@ -55,17 +56,22 @@ def bisect(
 
     `known` has the columns of those that have run already.
     """
-    tried, left = dict(known), list(line)
-    while runs.faults < _MAX_FAULTS:
-        statuses = {version: runs.judged[column].status for version, column in tried.items()}
-        if axis == PADDLE:
-            left = _since_the_code_runs(left, tried, runs)
-        if not (version := next_version(left, statuses, built)):
-            break
+    tried = dict(known)
+
+    def try_version(version: str) -> bool:
         if column := runs.run(column_of(version)):
             tried[version] = column
-        else:
-            left.remove(version)
+        return column is not None
+
+    def statuses() -> Statuses:
+        return {version: runs.judged[column].status for version, column in tried.items()}
+
+    def next_step(left: Sequence[str], so_far: Statuses) -> str | None:
+        if axis == PADDLE:
+            left = _since_the_code_runs(left, tried, runs)
+        return next_version(left, so_far, built) if runs.faults < _MAX_FAULTS else None
+
+    bisect_line(line, try_version, statuses, next_step)
     ordered = [tried[version] for version in line if version in tried]
     sides = [side for boundary in _boundaries(ordered, runs) for side in boundary]
     runs.repeat(sides)
@@ -73,8 +79,8 @@ def bisect(
 
 
 def _since_the_code_runs(
-    line: list[str], tried: Mapping[str, Column], runs: ReportRuns
-) -> list[str]:
+    line: Sequence[str], tried: Mapping[str, Column], runs: ReportRuns
+) -> Sequence[str]:
     """`line`, less the releases before one that lacks a name which later ones have."""
     start = 0
     for position, release in enumerate(line):

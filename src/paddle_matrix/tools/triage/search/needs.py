@@ -7,12 +7,12 @@ from itertools import pairwise
 
 from paddle_matrix.axes import DEVICE, PADDLE, PYTHON, Axis, Column, Package
 from paddle_matrix.axes.ranges import ordered
+from paddle_matrix.confirmation.controls import exchanges, with_values_of
 from paddle_matrix.errors import InputError, Unavailable
 from paddle_matrix.inputs.bugs.judging.judgement import Judged
 from paddle_matrix.inputs.bugs.judging.reproduction import closest_pair, needed_axes, newest_of
 from paddle_matrix.planning.packages import matching_versions
 from paddle_matrix.results.triage import Threshold
-from paddle_matrix.tools.triage.search.candidates import with_values_of
 from paddle_matrix.tools.triage.search.history import Boundary, bisect
 from paddle_matrix.tools.triage.search.report_runs import ReportRuns
 
@@ -47,10 +47,9 @@ def blame_at_boundaries(runs: ReportRuns, boundaries: Sequence[Boundary]) -> Col
     for present, absent in boundaries:
         if not (others := [axis for axis in present.differences(absent) if axis != PADDLE]):
             continue
-        # A new Paddle works with an old package more often than an old Paddle with a new one.
         old, new = sorted((present, absent), key=lambda column: PADDLE.sort_key(column.paddle))
-        for side, model in ((new, old), (old, new)):
-            control = runs.run(with_values_of(side, others, model))
+        for side, exchanged in exchanges(old, new, others):
+            control = runs.run(exchanged)
             status = runs.judged[control].status if control else "unknown"
             if status == runs.judged[side].status:
                 break

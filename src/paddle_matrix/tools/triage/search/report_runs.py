@@ -6,8 +6,8 @@ from contextlib import suppress
 from paddle_matrix.axes import Column
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.execution.executor import Executor
-from paddle_matrix.inputs.bugs.follow_up import Reports, repeat_output
-from paddle_matrix.inputs.bugs.judging.judgement import Judged, Snippets, judge_columns
+from paddle_matrix.inputs.bugs.follow_up import Reports, repeat_output, snippets_so_far
+from paddle_matrix.inputs.bugs.judging.judgement import Judged, judge_columns
 from paddle_matrix.inputs.bugs.judging.reproduction import reproduce
 from paddle_matrix.planning.cells import PlannedCell, plan_cell
 from paddle_matrix.planning.environments import Environment
@@ -33,22 +33,15 @@ class ReportRuns:
         self, executor: Executor, columns: Columns, reports: Reports, budget: Budget
     ) -> None:
         self.executor, self.columns, self.budget = executor, columns, budget
-        self._reports = reports
-        self.report = next(iter(reports.values()))
-        self.scripts = list(reports)
+        self.scripts, self.report = reports, reports[0].report
         self.judged: dict[Column, Judged] = {}  # the columns that have given a result
         self.faults = 0  # how many gave none, although their files were available
         self._tried: set[Column] = set()
 
-    @property
-    def snippets(self) -> Snippets:
-        """Each of the report's scripts with its cells so far."""
-        cells = self.executor.ledger.cells().items()
-        return [(r, [c for p, c in cells if p.script is s]) for s, r in self._reports.items()]
-
     def answer(self) -> Reproduction:
         """What the runs so far say of the report."""
-        return reproduce(self.scripts[0].name.scenario, self.snippets, self.executor.ledger.folder)
+        snippets = snippets_so_far(self.executor, self.scripts)
+        return reproduce(self.scripts[0].name.scenario, snippets, self.executor.ledger.folder)
 
     def run(self, column: Column | None) -> Column | None:
         """Run in a column unless that has been done. Gives it as `judged` has it, if it ran."""
@@ -125,7 +118,7 @@ class ReportRuns:
         column, resolver = environment.column, self.columns.planner.resolver
         cells = [plan_cell(script, environment, resolver) for script in self.scripts]
         self.executor.run(cells, f"Running on {column}")
-        repeat_output(self.executor, self._reports)
+        repeat_output(self.executor, self.scripts)
         self._judge()
         if judged := self.judged.get(column):
             self.budget.note(f"Tried {column}: {_IN_WORDS[judged.status]}.")
@@ -134,7 +127,8 @@ class ReportRuns:
 
     def _judge(self) -> None:
         """Judge all columns anew: what a report means may become clear only from several."""
-        _, judged = judge_columns(self.snippets, self.executor.ledger.folder)
+        snippets = snippets_so_far(self.executor, self.scripts)
+        _, judged = judge_columns(snippets, self.executor.ledger.folder)
         cells = self.executor.ledger.cells().values()
         ran = {cell.column for cell in cells if cell.outcome is not Outcome.NOT_RUN}
         self.judged = {column: each for column, each in judged.items() if column in ran}

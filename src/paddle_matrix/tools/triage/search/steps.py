@@ -4,13 +4,12 @@ Unlike `bisect`, it starts from a version that has the bug and works outwards, b
 young and each old release costs gigabytes.
 """
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby, pairwise
 
 from paddle_matrix.results.bug_reports import Status
+from paddle_matrix.session.bisection import Statuses, nearest_built
 from paddle_matrix.vocabulary import version_key
-
-Statuses = Mapping[str, Status]
 
 
 def next_version(
@@ -33,12 +32,12 @@ def next_version(
         is_blind = statuses[older] == statuses[newer] == "unknown"
         if gap and not is_blind and before != after and "present" in (before, after):
             target = _middle(gap, line) if before else _further_back(gap, line, statuses)
-            return _nearest_built(target, gap, built)
+            return nearest_built(gap, gap.index(target), built)
     # One version that cannot tell is stepped over. Two suggest that no older one can either.
     gap = line[: line.index(tried[0])]
     oldest = [statuses[version] for version in tried[:2]]
     if gap and (oldest[0] == "present" or oldest == ["unknown", "present"]):
-        return _nearest_built(_further_back(gap, line, statuses, gap[0]), gap, built)
+        return nearest_built(gap, gap.index(_further_back(gap, line, statuses, gap[0])), built)
     return None
 
 
@@ -65,11 +64,6 @@ def _further_back(
     stride = 2 ** (len(showing) - 1)
     earlier = (own[-1] for own in reversed(series[: max(showing[0] - stride + 1, 0)]))
     return next((version for version in earlier if version in gap), otherwise or _middle(gap, line))
-
-
-def _nearest_built(target: str, gap: Sequence[str], built: Collection[str]) -> str:
-    there = (version for version in gap if version in built)
-    return min(there, key=lambda v: abs(gap.index(v) - gap.index(target)), default=target)
 
 
 def _by_series(line: Sequence[str]) -> list[list[str]]:

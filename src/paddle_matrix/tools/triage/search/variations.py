@@ -53,7 +53,8 @@ def _settings(report: PastedReport, columns: Columns) -> Iterator[AxisValues]:
 
 def _suspected_packages(report: PastedReport) -> list[Package]:
     names = packages_blamed_by(report.said.hints)
-    names += ["numpy"] * bool(_FRESH_INSTALL.search(report.claim.words))
+    if _FRESH_INSTALL.search(report.claim.words):
+        names.append("numpy")
     return [Package.named(name) for name in dict.fromkeys(names)]
 
 

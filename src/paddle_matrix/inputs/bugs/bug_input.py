@@ -1,0 +1,94 @@
+"""Where bug reports, and scenarios that stand for a bug, take part in a command."""
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+
+from paddle_matrix.catalog.builds import shipped_catalog
+from paddle_matrix.errors import InputError, describe_fault
+from paddle_matrix.execution.executor import Executor
+from paddle_matrix.inputs.bugs.follow_up import follow_up_reports
+from paddle_matrix.inputs.bugs.judging.reproduction import reproduce
+from paddle_matrix.inputs.bugs.judging.scenario_bugs import check_scenario
+from paddle_matrix.inputs.bugs.report_script import from_reports
+from paddle_matrix.inputs.input import Input
+from paddle_matrix.ownership.files import own_files
+from paddle_matrix.planning.columns import ColumnPlanner
+from paddle_matrix.progress import Monitor
+from paddle_matrix.results.bug_reports import Reproduction
+from paddle_matrix.results.folder import ResultFolder
+from paddle_matrix.results.model import Cell, Results, ScriptInfo
+from paddle_matrix.scripts.script import Script
+from paddle_matrix.text import printable_name
+from paddle_matrix.vocabulary import REPLY, REPORT, ScriptName
+
+logger = logging.getLogger(__name__)
+
+
+class BugInput(Input):
+    suffixes = (".md", ".markdown", ".txt")
+
+    def read(self, paths: Sequence[Path], others: Sequence[Script], out: Path) -> list[Script]:
+        taken = {script.name.scenario: script.path for script in others}
+        found: list[Script] = []
+        for path in dict.fromkeys(paths):
+            if (other := taken.setdefault(printable_name(path.stem), path)) != path:
+                raise InputError(
+                    f"{other} and {path} would both be called `{path.stem}`. Rename one."
+                )
+            if path.name in (REPORT, REPLY) and path.parent.resolve() == out.resolve():
+                raise InputError(
+                    f"The run would overwrite {path} with its own report. Choose another `--out`."
+                )
+            found += _read(path, out)
+        return found
+
+    def prepare(self, scripts: Sequence[Script], out: Path, monitor: Monitor) -> None:
+        """Write the scripts of bug reports into the output folder, for the user to read."""
+        for script in from_reports(scripts):
+            with own_files(out, monitor) as files:
+                files.write(script.path, script.source)
+            added = f", and added: {'; '.join(script.report.added)}" if script.report.added else "."
+            monitor.note(f"Saved the code of {script.given_as} as {script.path}{added}")
+
+    def follow_up(
+        self, scripts: Sequence[Script], executor: Executor, planner: ColumnPlanner
+    ) -> None:
+        if not (executor.options.failed or executor.options.column):
+            follow_up_reports(executor, planner, from_reports(scripts))
+
+    def owns(self, script: ScriptInfo) -> bool:
+        return script.pasted is not None
+
+    def read_again(self, script: ScriptInfo, path: Path, out: Path) -> Iterable[Script]:
+        return _read(path, out)
+
+    def conclude(self, results: Results, folder: ResultFolder) -> Results:
+        return results.model_copy(update={"reproductions": tuple(_answers(results, folder))})
+
+
+def _read(path: Path, out: Path) -> Sequence[Script]:
+    from paddle_matrix.inputs.bugs.reading.reports import read_report  # slow to import
+
+    return read_report(path, out)
+
+
+def _answers(results: Results, folder: ResultFolder) -> Iterator[Reproduction]:
+    """The answer to each bug report, and for each scenario that stands for a reported bug."""
+    scripts = [script for script in results.scripts if not script.suite]
+    current: dict[ScriptName, list[Cell]] = {script.name: [] for script in scripts}
+    for cell in (cell for cell in results.cells if cell.name in current and not cell.stale):
+        current[cell.name].append(cell)
+    for scenario, group in groupby(scripts, lambda script: script.scenario):
+        variants = list(group)
+        try:
+            if snippets := [(s.pasted, current[s.name]) for s in variants if s.pasted]:
+                yield reproduce(scenario, snippets, folder)
+            elif answer := check_scenario(variants, current, shipped_catalog().releases, folder):
+                yield answer
+        except Exception as error:
+            logger.warning(
+                "The report `%s` could not be judged. %s", scenario, describe_fault(error)
+            )
+            yield Reproduction(scenario=scenario, answer="not-checked", kind="unread")

@@ -1,0 +1,53 @@
+"""Where pytest suites take part in a command."""
+
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from pathlib import Path
+
+from paddle_matrix.config.matrix import load_project
+from paddle_matrix.execution.executor import Executor
+from paddle_matrix.inputs.input import Input
+from paddle_matrix.inputs.suites.judging.suite_cells import with_tidy_suites
+from paddle_matrix.inputs.suites.judging.suite_rules import SuiteRules
+from paddle_matrix.inputs.suites.judging.suite_summary import summarize
+from paddle_matrix.inputs.suites.running.order import join_renamed_tests
+from paddle_matrix.planning.columns import ColumnPlanner
+from paddle_matrix.results.folder import ResultFolder
+from paddle_matrix.results.model import Results, ScriptInfo
+from paddle_matrix.scripts.script import Script
+
+
+class SuiteInput(Input):
+    """A suite is named by its settings and not by a file, so `suite_choice` reads it."""
+
+    rules = SuiteRules()
+
+    def follow_up(
+        self, scripts: Sequence[Script], executor: Executor, planner: ColumnPlanner
+    ) -> None:
+        join_renamed_tests(executor)
+
+    def owns(self, script: ScriptInfo) -> bool:
+        return script.suite is not None
+
+    def read_again(self, script: ScriptInfo, path: Path, out: Path) -> Iterable[Script]:
+        """An archive is not unpacked for this."""
+        from paddle_matrix.inputs.suites.project.suite_reader import read_suite  # slow to import
+
+        assert script.suite
+        config = (Path(word) for flag, word in pairwise(script.options) if flag == "--config")
+        document = load_project(next(config, None)).document
+        never = [path / name for name in script.suite.transcripts]
+        never += [document.path] if document else []
+        settings = script.suite.settings.model_copy(update={"name": script.scenario})
+        return [read_suite(settings, out, never)] if path.is_dir() else []
+
+    def tidy(self, results: Results) -> Results:
+        return with_tidy_suites(results)
+
+    def conclude(self, results: Results, folder: ResultFolder) -> Results:
+        summaries = tuple(
+            summarize(script, (cell for cell in results.cells if cell.scenario == script.scenario))
+            for script in filter(self.owns, results.scripts)
+        )
+        return results.model_copy(update={"suites": summaries})

@@ -1,0 +1,87 @@
+"""Notices the stored scripts that have been deleted, renamed or edited since they ran."""
+
+import os
+from collections.abc import Collection, Sequence
+from functools import cache
+from pathlib import Path
+
+from paddle_matrix.errors import InputError
+from paddle_matrix.results.merge import with_staleness
+from paddle_matrix.results.model import Cell, Results, ScriptInfo
+from paddle_matrix.scripts.missed_files import have_changed
+from paddle_matrix.scripts.script import Script, find_scripts
+from paddle_matrix.session.inputs import input_of
+from paddle_matrix.storage import digest
+from paddle_matrix.vocabulary import ScriptName
+
+_UNREADABLE = "unreadable"  # the digest of what an edit has broken
+
+
+def location_of(path: Path) -> str:
+    """A hash of where a file is, which gives nothing of this machine away."""
+    return digest(os.path.abspath(path))
+
+
+def deleted_scripts(
+    stored: Sequence[ScriptInfo], paths: Sequence[Path], found: Sequence[Script]
+) -> set[ScriptName]:
+    """The stored scripts that no longer exist, given that `found` are all those at `paths`.
+
+    Results get copied between machines, so a missing file alone proves nothing. The script must
+    also have run from this same path, or belong to a scenario that was just read. Format 1 stores
+    no location: there it must lie in a folder that was just read, or exist under another name.
+    """
+    names, digests = {script.name for script in found}, {script.digest for script in found}
+    read = [Path(os.path.abspath(path)) for path in paths]
+    reports = {s.name.scenario for s in found if s.given_as != s.path and s.given_as.is_file()}
+    scenarios = {(s.name.scenario, Path(os.path.abspath(s.given_as))) for s in found}
+
+    def is_deleted(script: ScriptInfo, path: Path) -> bool:
+        was_read = (script.scenario, path) in scenarios
+        if script.pasted and script.scenario in reports:  # the report has no such snippet
+            return True
+        if os.path.exists(path / f"{script.variant}.py" if os.path.isdir(path) else path):
+            return False
+        if script.location:
+            return was_read or script.location == location_of(path)
+        return any(map(path.is_relative_to, read)) or script.digest in digests
+
+    # A name with a backslash was stored with escapes, and so is no longer a usable path.
+    candidates = (
+        s
+        for s in stored
+        if s.name not in names and not s.suite and "\\" not in f"{s.path}{s.variant}"
+    )
+    return {s.name for s in candidates if s.path and is_deleted(s, Path(os.path.abspath(s.path)))}
+
+
+def with_edits_noticed(results: Results, out: Path, just_ran: Collection[ScriptName]) -> Results:
+    """`results`, in which the cells of whatever has changed since it ran are stale.
+
+    Results get copied to where a path means another file, so its location has to match too.
+    """
+    read = cache(lambda path: find_scripts([path]))
+    current: dict[ScriptName, Script] = {}
+
+    def as_it_is(script: ScriptInfo) -> ScriptInfo:
+        path = Path(script.path or "")
+        is_here = script.location == location_of(path) and os.path.exists(path)
+        if script.name in just_ran or not is_here:
+            return script
+        try:
+            kind = input_of(script)
+            found = kind.read_again(script, path, out) if kind else read(path)
+        except (InputError, OSError):
+            return script.model_copy(update={"digest": _UNREADABLE})
+        if now := next((s for s in found if s.name == script.name), None):
+            current[script.name] = now
+        return script.model_copy(update={"digest": now.digest}) if now else script
+
+    scripts = tuple(map(as_it_is, results.scripts))
+    has_other_files = cache(have_changed)
+
+    def is_outdated(cell: Cell) -> bool:
+        script = current.get(cell.name) if cell.further_files else None
+        return script is not None and has_other_files(script, cell.further_files)
+
+    return with_staleness(results.model_copy(update={"scripts": scripts}), is_outdated)

@@ -1,0 +1,129 @@
+"""Merges the runs of one command into its output folder."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from paddle_matrix.ci.unrun import Gap
+from paddle_matrix.execution.ledger import Ledger
+from paddle_matrix.inputs.bugs.reply.writing import WrittenReply
+from paddle_matrix.inputs.bugs.report_script import from_reports
+from paddle_matrix.progress import Monitor
+from paddle_matrix.results.merge import ResultSet, without_scripts
+from paddle_matrix.results.model import Cell, Results, ScriptInfo
+from paddle_matrix.session.publishing import Published, Rendering, publish
+from paddle_matrix.session.request import Request
+from paddle_matrix.session.stored_scripts import deleted_scripts
+from paddle_matrix.storage import DISK_FULL
+from paddle_matrix.text import counted, first_few
+from paddle_matrix.vocabulary import RESULTS, ScriptName
+
+
+@dataclass(frozen=True)
+class Run:
+    """What `run` gives back."""
+
+    cells: list[Cell]  # those of this run
+    results: Results  # all that the output folder now holds
+    files: list[Path]
+    unused: Sequence[Gap] = ()  # what was asked for and no cell accounts for
+    replies: Mapping[str, WrittenReply] = field(default_factory=dict)  # by the report's name
+
+
+def store(
+    request: Request,
+    ledger: Ledger,
+    monitor: Monitor,
+    unused: Sequence[Gap],
+    about_scripts: Mapping[str, object],
+) -> Run:
+    """Merge what the ledger holds into the output folder, and render the reports."""
+    asked, controls = ledger.cells(), ledger.cells(controls=True)
+    cells = list(asked.values())
+    ran = {cell.described_as for cell in cells}
+    scripts = (script for script in request.describe_scripts() if script.name in ran)
+    fresh = Results(
+        notes=tuple(map(str, unused)),
+        cells=tuple(cells),
+        scripts=tuple(script.model_copy(update=about_scripts) for script in scripts),
+        environments=ledger.environments(asked),
+        controls=tuple(controls.values()),
+        control_environments=ledger.environments(controls),
+    )
+    published = _publish(request, ResultSet(ledger.folder, fresh, just_made=True), ledger, monitor)
+    results = published.results
+    _note_earlier_results(cells, results, monitor)
+    return Run(_as_stored(cells, results), results, published.files, unused, published.replies)
+
+
+def _note_earlier_results(cells: Sequence[Cell], results: Results, monitor: Monitor) -> None:
+    own = {(cell.name, cell.column) for cell in cells if cell.has_result}
+    kept = [
+        c
+        for c in results.cells
+        if c.has_result and (c.name, c.column) not in own and not c.is_collector
+    ]
+    if kept:
+        monitor.note(f"The report also holds {counted(len(kept), 'result')} of earlier runs.")
+    if stale := sum(bool(cell.stale and cell.test) for cell in kept):
+        monitor.note(
+            f"{stale:,} of them are left out, since the project's files or pytest's arguments have "
+            "changed. Run those environments again, and have git ignore any output files."
+        )
+
+
+def _as_stored(cells: Sequence[Cell], results: Results) -> list[Cell]:
+    """A run's cells as they have been concluded. A suite's collectors have a row only at times."""
+    stored = {(cell.name, cell.column): cell for cell in results.cells}
+    rows = {name for name, _ in stored}
+    kept = (
+        c
+        for c in cells
+        if (c.name, c.column) in stored
+        or (c.name in rows and not (c.is_collector and c.has_result))
+    )
+    return [stored.get((c.name, c.column), c) if c.has_result else c for c in kept]
+
+
+def _publish(request: Request, source: ResultSet, ledger: Ledger, monitor: Monitor) -> Published:
+    """Publish a run's results. If the disk is too full for them, their logs make room."""
+    out, lang = request.options.out, request.options.lang
+    reports = from_reports(request.scripts)
+    rendering = Rendering(
+        formats=("md", *request.options.formats),
+        lang=None if lang == "auto" else lang,
+        just_run={script.name.scenario for script in reports},
+        keep_replies=bool(reports) or lang == "auto",
+    )
+
+    def revise(stored: Results) -> Results:
+        gone = deleted_scripts(stored.scripts, request.paths, request.found)
+        if names := sorted(map(str, gone)):
+            monitor.note(f"Dropped the results of what no longer exists: {first_few(names)}.")
+        ran = {cell.described_as for cell in source.results.cells}
+        return _with_scripts_not_run(without_scripts(stored, gone), request, ran)
+
+    try:
+        return publish(out, [source], rendering, monitor, revise=revise)
+    except OSError as error:
+        if error.errno not in DISK_FULL or error.filename != str(out / RESULTS):
+            raise
+    monitor.note("The disk is full, so this run's logs are left out. They stay in the cache.")
+    ledger.discard_files()
+    return publish(out, [source], rendering, monitor, revise=revise)
+
+
+def _with_scripts_not_run(
+    stored: Results, request: Request, ran: Collection[ScriptName]
+) -> Results:
+    """`stored`, with the new variants of the scenarios that ran."""
+    known = {*ran, *(script.name for script in stored.scripts)}
+    scenarios = {name.scenario for name in ran}
+    new = [s for s in request.found if s.name.scenario in scenarios and s.name not in known]
+    added = filter(_bears_on_the_bug, request.describe_scripts(new))
+    return stored.model_copy(update={"scripts": (*stored.scripts, *added)})
+
+
+def _bears_on_the_bug(script: ScriptInfo) -> bool:
+    """Whether the answer about its scenario's bug has to say that this script was not checked."""
+    return bool(script.reported or script.expect or script.source or script.is_workaround)
