@@ -7,8 +7,7 @@ from functools import partial
 from typing import Any, Callable, Dict, Optional, Set
 
 from .first_card import Cards
-from .imports import around_import, when_imported
-from .patching import hide_from_tracing
+from .patching import around_import, hide_from_tracing, when_imported
 from .places import Places
 from .seeds import Seeds
 

@@ -11,7 +11,7 @@ import time
 from typing import Any, Callable
 
 from .authors import owner_of, read_stack
-from .imports import when_imported
+from .patching import when_imported
 
 _START = 1947905251
 DATE_AND_TIME = (2031, 9, 23, 4, 47, 31)  # of that moment, in UTC

@@ -1,4 +1,4 @@
-"""Describes an exception for the host, which decides what it means.
+"""Notices exceptions, and describes each for the host, which decides what it means.
 
 This has to happen in the script's process, where its frames and objects still exist.
 """
@@ -10,6 +10,7 @@ import linecache
 import os
 import re
 import sys
+import threading
 import traceback
 import warnings
 from contextlib import suppress
@@ -17,10 +18,10 @@ from functools import wraps
 from importlib.machinery import PathFinder
 from types import FrameType, ModuleType
 from typing import Any, Callable, Dict, Iterator, List, Optional, Sequence, Set, Tuple
+from weakref import WeakSet
 
-from .imports import when_imported
 from .os_text import from_os
-from .patching import is_guest, is_of_paddle
+from .patching import called_from, is_guest, is_of_paddle, when_imported
 
 _MAX_MESSAGE = 30_000
 _MAX_FRAMES = 60
@@ -62,6 +63,37 @@ class FailedTests:
             method(*args, **kwargs)
 
         return record
+
+
+def watch_threads(folder: str, on_exception: Callable[[BaseException], None]) -> None:
+    """Call `on_exception` for the threads that the user's files under `folder` start.
+
+    Python only prints an exception that ends one. A library answers for its own threads: a data
+    loader hands their errors on to the script.
+    """
+    own: "WeakSet[threading.Thread]" = WeakSet()  # noqa: UP037
+    real_start = threading.Thread.start
+    # What Python calls while it handles the exception. A script that replaces it has caught that.
+    hook_name = "excepthook" if hasattr(threading, "excepthook") else "_format_exc"
+    real_hook = getattr(threading, hook_name)
+
+    @wraps(real_start)
+    def start(thread: threading.Thread) -> None:
+        if called_from(folder):
+            own.add(thread)
+        real_start(thread)
+
+    @wraps(real_hook)
+    def hook(*arguments: Any) -> Any:
+        error = sys.exc_info()[1]
+        is_failure = not (isinstance(error, SystemExit) or sys.is_finalizing())
+        with suppress(Exception):
+            if error and is_failure and threading.current_thread() in own:
+                on_exception(error)
+        return real_hook(*arguments)
+
+    threading.Thread.start = start  # type: ignore[assignment, method-assign]
+    setattr(threading, hook_name, hook)
 
 
 def describe_exception(error: BaseException, folder: str) -> Dict[str, Any]:

@@ -14,7 +14,7 @@ from contextlib import suppress
 from functools import partial
 from typing import List, Tuple
 
-from .imports import around_import
+from .patching import around_import
 
 _ALIGNMENT = 2 << 20  # a gap up to this long only aligns the segments of a library
 _COVER = ".gaps"

@@ -12,8 +12,7 @@ from functools import partial, wraps
 from typing import Any, Callable, Dict, List, Optional
 
 from .clock import BuiltinLike, Clock
-from .imports import when_imported
-from .patching import called_from
+from .patching import called_from, when_imported
 
 _SKIPPED_IDS = 500
 _STRETCH = 3

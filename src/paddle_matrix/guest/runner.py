@@ -13,18 +13,16 @@ from importlib.machinery import SourceFileLoader
 from typing import Any, Callable, Dict
 
 from .adaptations import Adapter
-from .exceptions import FailedTests, describe_exception
+from .exceptions import FailedTests, describe_exception, watch_threads
 from .frames import pack
-from .imports import around_import, when_imported
 from .incidentals import move_incidentals
-from .log_messages import record_messages
 from .os_text import to_os
 from .outputs import collect_outputs
+from .patching import around_import, when_imported
 from .probe import PROBE, Probe
 from .shortened import record_shortened_arrays
-from .streams import Streams, wait_until_read, watch_programs
+from .streams import Streams, record_messages, wait_until_read, watch_programs
 from .suite import run_suite
-from .threads import watch_threads
 from .tracer import Tracer
 from .usage import Meter
 from .values import Entries

@@ -7,7 +7,7 @@ from functools import partial, wraps
 from typing import Any, Callable, Optional
 
 from .authors import read_stack
-from .imports import when_imported
+from .patching import when_imported
 from .streams import Streams
 from .values import Entries, line_for
 

@@ -5,7 +5,7 @@ import os
 import signal
 from functools import partial
 
-from .imports import around_import
+from .patching import around_import
 
 
 def request_signal() -> int:

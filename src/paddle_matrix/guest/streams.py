@@ -11,11 +11,12 @@ import select
 import sys
 import termios
 import time
+from contextlib import suppress
 from functools import wraps
 from typing import Any, Callable, Iterator, Optional, Tuple
 
 from .authors import Authorship, read_stack
-from .imports import when_imported
+from .patching import when_imported
 
 # With its label, a piece stays within PIPE_BUF. It is then written whole, and read whole.
 _PIECE_BYTES = 3000
@@ -26,6 +27,7 @@ _PATIENCE_SECONDS = 0.5
 
 UNRECORDED = "unrecorded"  # the stream of what goes only into the log
 Label = Tuple[str, str]  # a `Stream` of `results.printouts`, and the user's lines
+_LOGGING_METHODS = ("info", "warning", "error", "critical", "log")
 
 
 class Streams:
@@ -127,3 +129,47 @@ def split_labelled(data: bytes) -> Iterator[Tuple[Optional[Label], bytes]]:
             return
         position = label.end() + int(label[1])
         yield (label[2].decode(), label[3].decode(errors="replace")), data[label.end() : position]
+
+
+def record_messages(streams: Streams, logging: Any) -> None:
+    """Record the messages that a script and its libraries send to `logging`, before any handler.
+
+    Importing Paddle 1.7, or 2.5 and later, configures the root logger, so that a script's own
+    `basicConfig` does nothing there. The same message then has another format from one release to
+    the next, or is not shown at all.
+
+    This hooks two checks that return before the message is handled, and so are on no one's stack.
+    """
+    if not hasattr(logging, "Logger"):  # a logging.py of the user's
+        return
+    real_filter, real_check = logging.Logger.filter, logging.Logger.isEnabledFor
+    usual_fields = {*vars(logging.makeLogRecord({})), "message", "asctime"}
+
+    def send(record: Any, *authors: str) -> None:
+        stack = read_stack(sys._getframe(), streams.folder)
+        if stack.logger in authors and not (stack.is_warning or stack.is_importing):
+            extra = [f"{k}={v}" for k, v in vars(record).items() if k not in usual_fields]
+            text = " ".join([record.getMessage(), *extra]) + "\n"
+            streams.send("log", stack.places, text.encode(errors="backslashreplace"))
+
+    @wraps(real_filter)
+    def filter_and_record(logger: Any, record: Any) -> Any:
+        is_kept = real_filter(logger, record)
+        with suppress(Exception):  # a faulty message is for the handler to report
+            if is_kept:
+                send(record, "user", "library")
+        return is_kept
+
+    @wraps(real_check)
+    def check_and_record(logger: Any, level: int) -> Any:
+        is_enabled = real_check(logger, level)
+        with suppress(Exception):
+            call = sys._getframe(1)
+            if not is_enabled and level >= logging.INFO and call.f_code.co_name in _LOGGING_METHODS:
+                msg, args, options = (call.f_locals[name] for name in ("msg", "args", "kwargs"))
+                record = logging.LogRecord(logger.name, level, "", 0, msg, args, None)
+                vars(record).update(options.get("extra") or {})
+                send(record, "user")
+        return is_enabled
+
+    logging.Logger.filter, logging.Logger.isEnabledFor = filter_and_record, check_and_record

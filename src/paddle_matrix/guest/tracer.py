@@ -14,9 +14,8 @@ from types import CodeType, FrameType
 from typing import Any, Callable, Dict, Iterable, Iterator, List, Optional, Set, Tuple
 
 from . import snapshots
-from .imports import when_imported
 from .instrumentation import TRACER, Instrumenter, Site, compiled_functions, compiles_functions
-from .patching import Function, wrap
+from .patching import Function, when_imported, wrap
 from .snapshots import MAX_PARTS, SHAPED_KINDS, Part, Snapshot, kind_of, parts_of
 
 MAX_BYTES = 16 << 20  # of the trace, without its whole arrays
