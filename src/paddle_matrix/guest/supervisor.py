@@ -12,7 +12,7 @@ import sys
 import time
 from contextlib import suppress
 from functools import partial
-from typing import Any, Dict, List, Optional, Set
+from typing import Any, Dict, List, Optional, Set, Tuple
 
 from . import gaps, processes
 from .captured import take_captured
@@ -170,7 +170,7 @@ class Supervisor:
             _send(header, b"".join(parts.values()))
 
     def _run(self, job: Dict[str, Any]) -> Watch:
-        """Run one job, kill the processes that it leaves, and complete its report."""
+        """Run one job, and complete its report."""
         if not job["resumes"]:
             self._scratch.complete(job)
         renamed = self._rename_if_shadowing(job)
@@ -179,24 +179,10 @@ class Supervisor:
             skip_process_ids()
         launcher = self._launcher(job)
         written = None if job["entry"] == "pytest" else WrittenFiles(self._scratch)
-        reading, writing = (Pipes(*ends) for ends in zip(*(os.pipe() for _ in Pipes._fields)))
-        memory = None if self._in_container else job["memory"]
-        forward = self._send_progress if job["entry"] == "pytest" else None
-        watch = Watch(reading, job["timeout"], job["own_timeout"], memory, forward)
-        if launcher is not self._warm:
-            watch.log.add(launcher.log.content())
         oom_kills, refused_forks = processes.oom_kills(), processes.refused_forks()
-        if launcher.alive:
-            launcher.start(job, writing)
-            watch.run(self._wakeup)
-        keep = self._warm.process.pid if self._warm and self._warm.process else None
-        clean = processes.end_descendants(keep)
-        watch.drain()
-        for output in take_captured(self._scratch.root) if job["entry"] == "pytest" else ():
-            watch.log.add(output)
-        for descriptor in (*reading, *writing):
-            os.close(descriptor)
-        watch.report["adaptations"] += ["rename"] * renamed
+        watch, clean = self._start_and_watch(job, launcher)
+        if renamed:
+            watch.report["adaptations"].append("rename")
         watch.report.update(
             warm=launcher is self._warm,
             looked_for=neighbours.looked_for(),
@@ -209,6 +195,26 @@ class Supervisor:
         if written and watch.report.get("exit_code") == 0:
             written.add_to(watch.printout)
         return watch
+
+    def _start_and_watch(self, job: Dict[str, Any], launcher: Launcher) -> Tuple[Watch, bool]:
+        """Watch a script to its end. Also says whether each process that it left could be ended."""
+        reading, writing = (Pipes(*ends) for ends in zip(*(os.pipe() for _ in Pipes._fields)))
+        memory = None if self._in_container else job["memory"]
+        forward = self._send_progress if job["entry"] == "pytest" else None
+        watch = Watch(reading, job["timeout"], job["own_timeout"], memory, forward)
+        if launcher is not self._warm:
+            watch.log.add(launcher.log.content())
+        if launcher.alive:
+            launcher.start(job, writing)
+            watch.run(self._wakeup)
+        keep = self._warm.process.pid if self._warm and self._warm.process else None
+        clean = processes.end_descendants(keep)
+        watch.drain()
+        for output in take_captured(self._scratch.root) if job["entry"] == "pytest" else ():
+            watch.log.add(output)
+        for descriptor in (*reading, *writing):
+            os.close(descriptor)
+        return watch, clean
 
     def _send_progress(self, report: Dict[str, Any], payload: bytes) -> None:
         """Send the host a part of a job's result, ahead of the rest."""
