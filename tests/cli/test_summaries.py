@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 
 from paddle_matrix.catalog.builds import shipped_catalog
-from paddle_matrix.cli.fitting import paragraph
+from paddle_matrix.cli.console import paragraph
 from paddle_matrix.cli.summaries import show_report, show_run
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.failure import Failure

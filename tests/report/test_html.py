@@ -6,7 +6,8 @@ from playwright.sync_api import sync_playwright
 
 from paddle_matrix.report import html
 from paddle_matrix.report.differences import marked
-from paddle_matrix.results.failure import Failure
+from paddle_matrix.results.bug_reports import Explanation, PastedReport, Versions
+from paddle_matrix.results.failure import Failure, Hint
 from paddle_matrix.results.model import ScriptInfo
 from tests.support.records import HOSTILE, cell, large_matrix, overview_of
 
@@ -58,6 +59,24 @@ def test_a_cell_opens_its_failure_log_and_command_as_text(show, tmp_path):
     )
     assert page.locator("img").count() == 0
     assert page.text_content(".boundary em") == "regressed: 1.6.1 → 1.7.2"
+
+
+def test_a_scripts_section_shows_its_text_as_text(show):
+    text = f"{{0}} {HOSTILE}"
+    said = Explanation(failure=Failure(), environment=Versions())
+    pasted = PastedReport(said=said, language="en", added=[text])
+    hint = Hint(id="a", **dict.fromkeys(["title", "remedy", "evidence", "source"], text))
+    page = show(
+        *(
+            cell(release, "error", failure=Failure(location=f"{text}.cc:{line}"), hints=[hint])
+            for line, release in enumerate(["1.6.1", "1.7.2"])
+        ),
+        scripts=[ScriptInfo(scenario="bug", diagnosis=text, pasted=pasted)],
+    )
+    section = page.locator("section.scenario")
+    assert "Added to the reporter's code: {0} a|b `c`" in section.text_content()
+    assert section.locator("b").all_text_contents()[1:] == ["The author's diagnosis", "Hint"]
+    assert section.locator("img, script, a").count() == 0
 
 
 def test_filters(show):

@@ -1,8 +1,7 @@
-"""The command line: arguments in, text out. `main` is the entry point.
+"""The command line: arguments in, text out. Start at `main`.
 
-- Commands and their options: `running`, `suites`, `triage`, `reading` and `upkeep`, with the shared
-  `arguments`, `verbose`, `replying`, and `help` for the layout of `--help`
-- What a run prints: `summaries`, from `grid`, `findings` and `suite_summaries`, fitted by `layout`
-- What other commands print: `diffs`, `explanations` and `plans`
+- A tool's command and its printing are in the module of its name. The other commands are in
+  `running`, `reading` and `upkeep`. All share `arguments` and `help`.
+- What a run prints is in `summaries`, with `grid` and `findings`. These are imported late.
 - All printing and progress goes through `console`, which makes a script's text harmless.
 """

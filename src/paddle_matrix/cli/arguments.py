@@ -1,9 +1,9 @@
-"""The options that commands share, each defined once."""
+"""The options that commands share, each defined once, and the ways to read them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 import click
 
@@ -11,6 +11,9 @@ from paddle_matrix.axes import AXIS_OPTIONS, Option
 from paddle_matrix.cli.help import Command, GroupedOption
 from paddle_matrix.errors import Obstacle
 from paddle_matrix.vocabulary import ADAPTATIONS, Format
+
+if TYPE_CHECKING:
+    from paddle_matrix.config.options import Options
 
 F = TypeVar("F", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path, readable=False)
@@ -249,27 +252,21 @@ _OPTIONS: dict[str, Callable[[Any], Any]] = {
     ),
 }
 
-AXES = (*(option.field for option in AXIS_OPTIONS), "config", "column", "upgrade")
-SUITE = ("pyargs", "extras", "groups", "requirements")
-SUITE_LISTS = ("args", *SUITE[1:])  # what a `PytestCommand` makes of those
-STORAGE = ("runtime", "whole_wheels", "disk_budget")
-HOST = (*STORAGE, "gpus", "cdi", "no_cdi")
-RUNNING = (
-    "jobs",
-    "timeout",
-    "memory",
-    "repeat",
-    "fresh",
-    "isolate",
-    "no_adapt",
-    "no_controls",
-    "out",
-    "formats",
-)
+_STORAGE = ("runtime", "whole_wheels", "disk_budget")
+_LIMITS = ("jobs", "timeout", "memory")
+_SUITE_LISTS = ("extras", "groups", "requirements")
+# Options that commands take together.
+_SETS = {
+    "axes": (*(option.field for option in AXIS_OPTIONS), "config", "column", "upgrade"),
+    "suite": ("pyargs", *_SUITE_LISTS),
+    "storage": _STORAGE,
+    "host": (*_STORAGE, "gpus", "cdi", "no_cdi"),
+    "runs": (*_LIMITS, "repeat", "fresh", "isolate", "no_adapt", "no_controls", "out", "formats"),
+}
 
 
 class PytestCommand(Command):
-    """A command that gets what follows `--`, and its own `--pyargs`, as its parameter `args`."""
+    """A command that gets a suite's options, with what follows `--`, as its parameter `suite`."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         own = args[: args.index("--")] if "--" in args else args
@@ -279,18 +276,59 @@ class PytestCommand(Command):
         except click.MissingParameter:  # as in `bisect -- -odd-name.py`
             rest, passed_on = super().parse_args(ctx, args), []
         package = ctx.params.pop("pyargs", None)
-        ctx.params["args"] = (*(["--pyargs", package] if package else []), *passed_on)
+        suite = ctx.params["suite"] = {name: ctx.params.pop(name, ()) for name in _SUITE_LISTS}
+        suite["args"] = (*(["--pyargs", package] if package else []), *passed_on)
         return rest
 
     def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
         return [*super().collect_usage_pieces(ctx), "[-- PYTEST_ARGS]"]
 
 
-def options(*names: str) -> Callable[[F], F]:
-    """A decorator that gives a command these options."""
+class ReplyingCommand(Command):
+    """Withdraws reply.md even if it refuses its options, or `post` would send an earlier answer."""
+
+    def make_context(
+        self,
+        info_name: str | None,
+        args: list[str],
+        parent: click.Context | None = None,
+        **extra: Any,
+    ) -> click.Context:
+        try:
+            return super().make_context(info_name, list(args), parent, **extra)
+        except click.UsageError:
+            lenient = extra | {"resilient_parsing": True, "ignore_unknown_options": True}
+            _withdraw(super().make_context(info_name, args, parent, **lenient))
+            raise
+
+    def invoke(self, ctx: click.Context) -> Any:
+        _withdraw(ctx)
+        return super().invoke(ctx)
+
+
+def _withdraw(context: click.Context) -> None:
+    from paddle_matrix.session.session import withdraw_earlier_reply
+
+    params = context.params
+    words = filter(None, params.get("paths") or [params.get("source")])
+    if params.get("out"):
+        given = [word for word in words if not str(word).startswith("--")]
+        withdraw_earlier_reply(params["out"], context.obj, given)
+
+
+def as_options(given: dict[str, Any]) -> "Options":
+    from paddle_matrix.config.options import Options
+
+    given["lang"] = given.get("lang") or "auto"
+    return Options(**given)
+
+
+def options(*names: str, without: Collection[str] = ()) -> Callable[[F], F]:
+    """A decorator that gives a command these options, and sets of options."""
+    chosen = [each for name in names for each in _SETS.get(name, [name]) if each not in without]
 
     def decorate(command: F) -> F:
-        for name in reversed(names):
+        for name in reversed(chosen):
             command = _OPTIONS[name](command)
         return command
 

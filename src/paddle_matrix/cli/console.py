@@ -8,18 +8,23 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import TYPE_CHECKING
 
 import click
 
 from paddle_matrix.progress import Advance, Monitor, Unit
-from paddle_matrix.text import printable, size
+from paddle_matrix.text import one_line, printable, size
 
 if TYPE_CHECKING:
+    from rich.console import Console
     from rich.progress import Progress
 
 # A CI runner obeys lines such as `::error::` and `##[group]`, whoever printed them.
 _WORKFLOW_COMMAND = re.compile(r"^([^\S\n]*:)(?=:)|(#)(?=#(?:vso)?\[|#teamcity\[)", re.MULTILINE)
+WIDTH = 80  # in columns, of which a Chinese character takes two
+_HANGING_INDENT = 2
+_LONGEST_PARAGRAPH = 1200
 _WORTH_A_LINE = 20 << 20
 _PLAIN_INTERVAL = 30
 
@@ -33,6 +38,35 @@ def paint(text: str, colour: str | None) -> str:
     """`text` made safe to print, in a colour. Click drops that where there is no terminal."""
     plain = inert(text)
     return plain if os.environ.get("NO_COLOR") or not colour else click.style(plain, fg=colour)
+
+
+def paragraph(text: str, indent: int = 0, colour: str | None = None) -> list[str]:
+    """Lines that are safe to print. Those after the first are indented further."""
+    from rich.text import Text
+
+    room = WIDTH - indent - _HANGING_INDENT
+    lines = Text(one_line(text, _LONGEST_PARAGRAPH)).wrap(_ruler(), room)
+    indents = [indent, *[indent + _HANGING_INDENT] * (len(lines) - 1)]
+    return [
+        paint(" " * spaces + line.plain.rstrip(), colour)
+        for spaces, line in zip(indents, lines, strict=True)
+    ]
+
+
+def verbatim(line: str, indent: int = 0) -> list[str]:
+    """A line whose spacing matters, such as one of a table. It is wrapped only if it must be."""
+    from rich.cells import cell_len
+
+    fits = indent + cell_len(line) <= WIDTH
+    return [paint(" " * indent + line, None)] if fits else paragraph(line, indent)
+
+
+@cache
+def _ruler() -> "Console":
+    """A console that only measures. Nothing is printed through it."""
+    from rich.console import Console
+
+    return Console(width=WIDTH)
 
 
 def echo(text: str, err: bool = False) -> None:
@@ -52,6 +86,10 @@ def echo(text: str, err: bool = False) -> None:
 
 def say(text: str = "", colour: str | None = None) -> None:
     echo(paint(text, colour))
+
+
+def say_wrapped(text: str, indent: int = 0, colour: str | None = None) -> None:
+    echo("\n".join(paragraph(text, indent, colour)))
 
 
 def say_json(value: object) -> None:

@@ -4,15 +4,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from paddle_matrix.axes import axis_named
-from paddle_matrix.cli.fitting import paragraph, verbatim
-from paddle_matrix.inputs.bugs.bug_views import BugView
+from paddle_matrix.cli.console import paragraph, verbatim
+from paddle_matrix.inputs.bugs.showing import BugView
 from paddle_matrix.outcomes.signatures import common_ground, describe_outcome
-from paddle_matrix.report.descriptions import describe_group, excerpt, locations
+from paddle_matrix.report.descriptions import describe_other_axes, excerpt
 from paddle_matrix.report.differences import in_brief, side_by_side
-from paddle_matrix.report.overview import Overview, Row, answer_in_words
+from paddle_matrix.report.overview import Overview, Row
+from paddle_matrix.report.script_section import failure_line, location_lines
 from paddle_matrix.results.model import Finding
-from paddle_matrix.text import counted, first_few, listed, one_line
+from paddle_matrix.text import counted, first_few, one_line
 from paddle_matrix.vocabulary import REPORT, Verdict
 
 _MAX_LINES = 30  # unless there is only one finding
@@ -36,6 +36,11 @@ class _Entry:
     @property
     def opening(self) -> list[str]:
         return paragraph(f"{first_few([row.script.name for row in self.rows])}: {self.sentence}")
+
+    def lines(self, *remarks: str) -> Iterator[str]:
+        yield from self.opening
+        for text in [self.evidence, *remarks] if self.evidence else remarks:
+            yield from paragraph(text, indent=2)
 
 
 def finding_lines(overview: Overview, bugs: Sequence[BugView]) -> Iterator[str]:
@@ -93,7 +98,7 @@ def _evidence(row: Row) -> str | None:
 
 def _is_remarkable(row: Row) -> bool:
     finding = row.finding
-    is_said = row.reproduction and row.conclusion == answer_in_words(row.reproduction.answer)
+    is_said = row.reproduction and row.ruling == row.reproduction.answer
     is_quiet = finding.verdict is Verdict.PASSES or is_said  # with its scenario's bug
     return not is_quiet or bool(finding.notes or finding.drifts)
 
@@ -102,10 +107,10 @@ def _sentence(row: Row, bug: BugView | None) -> str:
     """The answer about its bug, if it has one, and its verdict unless that adds nothing."""
     if bug is None:
         return row.finding.summary
-    parts = [f"{bug.answer.capitalize()}.", bug.where, *bug.workarounds]
+    parts = [f"{bug.answer_in_words.capitalize()}.", bug.where, *bug.workarounds]
     verdict = row.finding.verdict
     is_about_the_bug = bug.answer == "reproduced" and not row.script.is_workaround
-    is_quiet = verdict is Verdict.PASSES or row.conclusion == bug.answer == "not checked"
+    is_quiet = verdict is Verdict.PASSES or row.ruling == bug.answer == "not-checked"
     is_said = is_quiet or (is_about_the_bug and verdict in _SAID_BY_AN_ANSWER)
     return " ".join(parts if is_said or row.script.pasted else [*parts, row.finding.summary])
 
@@ -129,36 +134,21 @@ def _as_many_as_fit(entries: Sequence[_Entry]) -> list[_Entry]:
 
 def _brief(entry: _Entry) -> Iterator[str]:
     """The sentence, one line of evidence, and the warning that a reader must not miss."""
-    yield from entry.opening
-    if entry.evidence:
-        yield from paragraph(entry.evidence, indent=2)
     finding = entry.rows[0].finding
-    if finding.verdict is Verdict.PASSES and finding.notes:  # which is why it is mentioned
-        yield from paragraph(finding.notes[0], indent=2)
-    if finding.before and finding.also_differ:
-        axes = listed(axis_named(name).title for name in finding.also_differ)
-        yield from paragraph(f"The releases also differ in {axes}, which may be the cause.", 2)
+    reason = finding.notes[:1] if finding.verdict is Verdict.PASSES else ()  # why it is mentioned
+    return entry.lines(*reason, *describe_other_axes(finding))
 
 
 def _detailed(entry: _Entry, overview: Overview) -> Iterator[str]:
-    if len(entry.rows) > 1:
-        yield from entry.opening
-        yield from paragraph(entry.evidence, indent=2) if entry.evidence else ()
-        for note in entry.rows[0].finding.notes:
-            yield from paragraph(note, indent=2)
+    row, *others = entry.rows
+    if others:
+        yield from entry.lines(*row.finding.notes)
         return
-    (row,) = entry.rows
     yield from entry.opening
     for cells in row.failures[:_MAX_OF_A_KIND]:
-        yield from paragraph(f"{overview.where(cells)}: {describe_group(cells)}", indent=2)
-        yield from _indented(excerpt(cells)[:2])
-        if len(places := locations(cells)) > 1:
-            yield from _indented([f"at {p} on {overview.where(own)}" for p, own in places.items()])
+        yield from paragraph(str(failure_line(cells, overview)), indent=2)
+        for detail in [*excerpt(cells)[:2], *location_lines(cells, overview)[:_MAX_OF_A_KIND]]:
+            yield from paragraph(one_line(str(detail), _MAX_EXCERPT_LINE), indent=4)
     for drift in row.finding.drifts[:_MAX_OF_A_KIND]:
         yield from paragraph(f"{drift.output}, {drift.before} to {drift.after}: {drift.change}", 2)
     yield from evidence_lines(row.finding)
-
-
-def _indented(texts: Sequence[str]) -> Iterator[str]:
-    for text in texts[:_MAX_OF_A_KIND]:
-        yield from paragraph(one_line(text, _MAX_EXCERPT_LINE), indent=4)

@@ -5,12 +5,10 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import NamedTuple
 
-from rich.cells import cell_len
+from rich.cells import cell_len, chop_cells
 
 from paddle_matrix.axes import Column
-from paddle_matrix.cli.console import paint
-from paddle_matrix.cli.fitting import WIDTH, paragraph, shortened
-from paddle_matrix.report.folding import fold_equal_releases, release_spans
+from paddle_matrix.cli.console import WIDTH, paint, paragraph
 from paddle_matrix.report.overview import Overview, Row, label
 from paddle_matrix.results.model import Cell
 from paddle_matrix.text import counted, one_line
@@ -23,10 +21,10 @@ _NARROWEST_NAMES = 26
 _SHORTEST_RANGE = 3  # fewer equal releases are folded only for want of room
 _GAP = "  "
 _NO_CELL = "-"
+_ELLIPSIS = "..."
 
 _GOOD = ("pass", "passes", "fixed")
-_UNDECIDED = ("not-run", "stale", "incompatible", "api-change", "inconclusive", "not checked")
-
+_UNDECIDED = ("not-run", "stale", "incompatible", "api-change", "inconclusive", "not-checked")
 
 # For a grid that is too wide for words. Capital letters are kept for equal outputs.
 _SIGNS = {
@@ -57,7 +55,15 @@ class _Line:
 
     def name(self, width: int = WIDTH) -> str:
         more = f" and {self.others:,} more" if self.others else ""
-        return shortened(one_line(str(self.row.script.name)), width - len(more)) + more
+        return _shortened(one_line(str(self.row.script.name)), width - len(more)) + more
+
+
+def _shortened(text: str, width: int) -> str:
+    """`text` with its middle left out if it is too wide. Names differ most at their ends."""
+    if cell_len(text) <= width:
+        return text
+    half = (width - len(_ELLIPSIS)) // 2
+    return chop_cells(text, half)[0] + _ELLIPSIS + chop_cells(text[::-1], half)[0][::-1]
 
 
 def grid_lines(overview: Overview) -> Iterator[str]:
@@ -81,7 +87,7 @@ def _distinct_lines(overview: Overview) -> list[_Line]:
         return [_Line(row) for row in overview.rows]
     alike: dict[object, list[Row]] = {}
     for row in overview.rows:
-        key = row.conclusion, row.script.is_workaround, *map(row.entry, overview.columns)
+        key = row.ruling, row.script.is_workaround, *map(row.entry, overview.columns)
         alike.setdefault(key, []).append(row)
     return [_Line(first, len(others)) for first, *others in alike.values()]
 
@@ -95,7 +101,7 @@ def _tables(overview: Overview, lines: Sequence[_Line]) -> Iterator[list[str] | 
     """The grid in each of its forms, from the easiest to read to the narrowest."""
     rows = [line.row for line in lines]
     used = [column for column in overview.columns if any(column in row.cells for row in rows)]
-    folded = fold_equal_releases(overview, rows, used)
+    folded = overview.fold(rows, used)
     only_ranges = [
         part
         for group in folded
@@ -155,12 +161,12 @@ def _joined(texts: Sequence[_Text], widths: Sequence[int]) -> str:
 
 
 def _header(overview: Overview, group: Sequence[Column]) -> list[str]:
-    parts = [*overview.labels.setup_parts(group[0]), *release_spans(overview, group, "-")]
+    parts = [*overview.labels.setup_parts(group[0]), *overview.release_spans(group, "-")]
     return [one_line(part) for part in parts]
 
 
 def _verdict(row: Row) -> _Text:
-    return _Text(row.conclusion, _colour_of(row.conclusion))
+    return _Text(row.conclusion, _colour_of(row.ruling))
 
 
 def _entry(row: Row, column: Column) -> _Text:
@@ -169,7 +175,7 @@ def _entry(row: Row, column: Column) -> _Text:
         return _Text(_NO_CELL)
     if cell.unexpected:
         return _Text(row.state(cell) + "!", "red")
-    proves_nothing = row.conclusion == "not checked"
+    proves_nothing = row.ruling == "not-checked"
     return _Text(row.state(cell), None if proves_nothing else _colour_of(label(cell)))
 
 
@@ -178,7 +184,7 @@ def _sign(row: Row, column: Column) -> _Text:
     if cell is None:
         return entry
     sign = row.letters.get(column.id) or _SIGNS[label(cell)]
-    return entry._replace(text=sign + "!" * bool(cell.unexpected))
+    return entry._replace(text=f"{sign}!" if cell.unexpected else sign)
 
 
 def _colour_of(word: str) -> str:
@@ -189,8 +195,8 @@ def _as_list(overview: Overview, line: _Line) -> Iterator[str]:
     """One script's results, as a line for each outcome with the environments that have it."""
     yield from paragraph(f"{line.name()}: {line.row.conclusion}")
     by_entry: dict[str, list[Cell]] = {}
-    for column in (column for column in overview.columns if column in line.row.cells):
-        by_entry.setdefault(_entry(line.row, column).text, []).append(line.row.cells[column])
+    for cell in overview.shown_of(line.row):
+        by_entry.setdefault(_entry(line.row, cell.column).text, []).append(cell)
     for entry, cells in list(by_entry.items())[:_MAX_LINES_OF_A_LIST]:
         yield from paragraph(one_line(f"{entry} on {overview.where(cells)}", 3 * WIDTH), indent=2)
 

@@ -17,7 +17,7 @@ Heading = Literal[
     "This machine",
 ]
 
-_EXAMPLES = "\b\nExample"  # how the paragraph of examples starts in a command's docstring
+_UNWRAPPED = "\b"  # Click's mark on a paragraph that keeps its lines, as only the examples do
 
 
 class GroupedOption(click.Option):
@@ -33,7 +33,7 @@ class Command(click.Command):
 
     def format_help_text(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         summary, *rest = inspect.cleandoc(self.help or "").split("\n\n")
-        examples_first = sorted(rest, key=lambda paragraph: not paragraph.startswith(_EXAMPLES))
+        examples_first = sorted(rest, key=lambda paragraph: not paragraph.startswith(_UNWRAPPED))
         for paragraph in (summary, *examples_first):
             formatter.write_paragraph()
             formatter.write_text(paragraph)

@@ -11,7 +11,7 @@ from typing import NoReturn
 import click
 
 from paddle_matrix._version import VERSION
-from paddle_matrix.cli import reading, running, suites, triage, upkeep
+from paddle_matrix.cli import bisect, diff, reading, reduce, running, test, triage, upkeep
 from paddle_matrix.cli.console import LiveMonitor, complain, echo, inert, make_monitor
 from paddle_matrix.cli.help import CommandGroup
 from paddle_matrix.cli.verbose import verbose_option
@@ -20,6 +20,8 @@ from paddle_matrix.progress import Monitor
 
 logger = logging.getLogger(__name__)
 
+_TOOLS = (bisect.bisect, diff.diff, reduce.reduce, test.test, *triage.COMMANDS)
+_COMMANDS = (*running.COMMANDS, *_TOOLS, *reading.COMMANDS, *upkeep.COMMANDS)
 # These watch the monitor and stop in good order. The others just end.
 _STOPPABLE = ("run", "test", "triage", "bisect", "diff", "reduce", "build", "clean")
 
@@ -34,11 +36,7 @@ _STOPPABLE = ("run", "test", "triage", "bisect", "diff", "reduce", "build", "cle
     },
     epilog="Exit status: 0 all is as expected, 1 an unexpected result, 2 bad input, 3 could not "
     "run, 130 or 143 interrupted.",
-    commands=[
-        verbose_option(c)
-        for group in (running, suites, triage, reading, upkeep)
-        for c in group.COMMANDS
-    ],
+    commands=[verbose_option(command) for command in _COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 80},
 )
 @click.version_option(VERSION, message="%(prog)s %(version)s")

@@ -15,8 +15,10 @@ from paddle_matrix.text import decode_leniently, size
 
 if TYPE_CHECKING:
     from paddle_matrix.commands.schema import Subject
+    from paddle_matrix.results.bug_reports import Explanation
 
 _LOG_END = 4 << 20  # of a longer log, this much of the start and of the end is read
+_PARTS = {"paddle": "Paddle", "cuda": "CUDA", "cudnn": "cuDNN", "python": "Python"}
 
 
 @click.command(cls=Command)
@@ -76,7 +78,6 @@ def explain(monitor: Monitor, /, log: Path, as_json: bool) -> None:
       paddle-matrix explain train.log
       python train.py 2>&1 | paddle-matrix explain - --json
     """
-    from paddle_matrix.cli.explanations import show_explanation
     from paddle_matrix.logs import explanation
 
     data = _read_ends(log, monitor)
@@ -88,7 +89,7 @@ def explain(monitor: Monitor, /, log: Path, as_json: bool) -> None:
     if as_json:
         say_json(found.model_dump(mode="json"))
     else:
-        show_explanation(found)
+        _show_explanation(found)
 
 
 def _read_ends(log: Path, monitor: Monitor) -> bytes:
@@ -100,6 +101,38 @@ def _read_ends(log: Path, monitor: Monitor) -> bytes:
     if total > _LOG_END:
         monitor.note(f"The log is long: only its first and last {size(_LOG_END)} are read.")
     return head + tail
+
+
+def _show_explanation(found: "Explanation") -> None:
+    failure = found.failure
+    own_line = f"{failure.script_file}:{failure.script_line}: {failure.script_code or ''}"
+    facts = {
+        "Exception": failure.exception,
+        "Operator": failure.operator,
+        "Function": failure.function,
+        "Location": failure.location,
+        "Message": failure.message or (failure.location and "(empty)"),
+        "Cause": failure.cause and f"{failure.cause} (in another thread)",
+        "Your line": failure.script_line and own_line,
+    }
+    if not any(facts.values()):
+        say("No failure was recognised in this text.")
+    versions = (f"{_PARTS[part]} {version or 'unknown'}" for part, version in found.environment)
+    for name, value in (facts | {"Environment": ", ".join(versions)}).items():
+        if value:
+            say(f"{name + ':':<13}{value}")
+    for hint in found.hints:
+        say(f"\nHint (from the log, not measured): {hint.title}.", "yellow")
+        parts = {
+            "Evidence": hint.evidence,
+            "Remedy": hint.remedy,
+            "Fixed in": hint.fixed_in,
+            "Scenario": hint.scenario and f"scenarios/{hint.scenario}",
+            "Source": hint.source,
+        }
+        for name, text in parts.items():
+            if text:
+                say(f"  {name + ':':<11}{text}")
 
 
 @click.command(cls=Command)

@@ -1,46 +1,31 @@
 """The commands that plan, build and run scripts."""
 
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from paddle_matrix.cli.arguments import (
-    AXES,
-    FOLDER,
-    HOST,
-    PATH,
-    RUNNING,
-    STORAGE,
-    SUITE,
-    SUITE_LISTS,
-    PytestCommand,
-    options,
-    seconds,
-)
-from paddle_matrix.cli.console import say_json
+from paddle_matrix.cli.arguments import FOLDER, PATH, ReplyingCommand, as_options, options
+from paddle_matrix.cli.console import say, say_json, say_wrapped
 from paddle_matrix.cli.help import Command
-from paddle_matrix.cli.replying import ReplyingCommand
-from paddle_matrix.errors import ExitStatus, Interrupted, Obstacle
+from paddle_matrix.errors import ExitStatus, Obstacle
 from paddle_matrix.progress import Monitor
+from paddle_matrix.text import counted, listed
 
 if TYPE_CHECKING:
-    from paddle_matrix.config.options import Options
+    from paddle_matrix.commands.build import Built
+    from paddle_matrix.commands.plan import Listing, PlanCost
 
 Paths = tuple[Path, ...]
 _MAX_JOBS = 256
-
-
-def as_options(given: dict[str, Any]) -> "Options":
-    from paddle_matrix.config.options import Options
-
-    given["lang"] = given.get("lang") or "auto"
-    return Options(**given)
+_HEADINGS = ("Environment", "Paddle", "CUDA", "cuDNN", "Image, or what is missing")
 
 
 @click.command(cls=ReplyingCommand)
 @click.argument("paths", nargs=-1, type=PATH)
-@options(*AXES, "select", *HOST, *RUNNING, "failed", "update_expectations", "lang")
+@options("axes", "select", "host", "runs", "failed", "update_expectations", "lang")
 @options("strict", "strict_axes", "tolerate")
 @click.pass_obj
 def run(
@@ -70,143 +55,9 @@ def run(
     return finish(finished.cells, strict or given["strict_axes"], tolerate, finished.unused)
 
 
-@click.command(cls=PytestCommand)
-@click.argument("script")
-@click.option(
-    "--match", metavar="TEXT", help="Follow only a failure that holds this text or pattern."
-)
-@click.option("--along", metavar="NAME", help="What to search: paddle, python or a package.")
-@click.option("--project", type=PATH, help="The project of a test that is given by its id.")
-@options(*SUITE, *AXES, "select", *HOST, *RUNNING, "strict", "as_json")
-@click.pass_obj
-def bisect(
-    monitor: Monitor,
-    /,
-    script: str,
-    project: Path | None,
-    match: str | None,
-    along: str | None,
-    strict: bool,
-    as_json: bool,
-    **given: Any,
-) -> int:
-    """Find the release in which a script or a test changed.
-
-    Searches every release on the CPU, unless --paddle or --device say otherwise. Given one
-    release, it searches the versions of a package.
-
-    \b
-    Examples:
-      paddle-matrix bisect bug.py --paddle '>=1.7,<2.6'
-      paddle-matrix bisect bug.py --match batch_norm_op.cc --json
-      paddle-matrix bisect bug.py --paddle 3.3.1 --with 'numpy>=2'
-      paddle-matrix bisect tests/test_ops.py::test_round --paddle '>=2.6'
-    """
-    from paddle_matrix.cli.summaries import show_bisection
-    from paddle_matrix.results.status import exit_status
-    from paddle_matrix.tools.bisect import command
-
-    lists = {name: given.pop(name) for name in SUITE_LISTS}
-    found = command.bisect(
-        script, as_options(given), monitor, match, along, project=project, **lists
-    )
-    if as_json:
-        say_json(
-            found.finding.model_dump(mode="json")
-            | {"changes": found.changes, "command": found.command}
-        )
-    else:
-        show_bisection(found)
-    return exit_status(found.cells, strict)
-
-
-@click.command(cls=Command)
-@click.argument("script", type=PATH)
-@options(*AXES, "select", *HOST, *(name for name in RUNNING if name != "no_controls"))
-@options("as_json")
-@click.pass_obj
-def diff(monitor: Monitor, /, script: Path, as_json: bool, **given: Any) -> int:
-    """Find the first value that differs between two environments.
-
-    The options must ask for exactly two environments, such as two releases. They run on the CPU,
-    unless --device says otherwise.
-
-    \b
-    Examples:
-      paddle-matrix diff bug.py --paddle 2.6.2,3.3.1
-      paddle-matrix diff bug.py --paddle 3.3.1 --python 3.10,3.12
-      paddle-matrix diff bug.py --paddle 2.6.2 --device cpu,gpu --json
-    """
-    from paddle_matrix.cli.diffs import show_diff
-    from paddle_matrix.results.status import exit_status
-    from paddle_matrix.tools.diff import command
-
-    found = command.diff(script, as_options(given), monitor)
-    if as_json:
-        say_json(found.diff.model_dump(mode="json"))
-    else:
-        show_diff(found.diff)
-    return exit_status(found.cells, strict=True)  # with one side missing, nothing was compared
-
-
-@click.command(cls=Command)
-@click.argument("script", type=PATH)
-@click.option(
-    "--control",
-    metavar="RELEASE",
-    help="A release without the bug. The short script has to stay free of the bug there.  "
-    "[default: for a failed assertion, one whose image is already built]",
-)
-@click.option(
-    "--budget",
-    type=seconds,
-    default="10m",
-    metavar="TIME",
-    show_default=True,
-    help="How long to search. The shortest script so far is then the result.",
-)
-@options(*AXES, "select", *HOST, *(n for n in RUNNING if n not in ("no_controls", "isolate")))
-@options("as_json")
-@click.pass_obj
-def reduce(
-    monitor: Monitor,
-    /,
-    script: Path,
-    control: str | None,
-    budget: float,
-    as_json: bool,
-    **given: Any,
-) -> int:
-    """Shorten a script to the few lines that fail in the same way.
-
-    The script itself is never changed. A line with the comment `# keep` stays. Ctrl-C leaves the
-    shortest script so far.
-
-    \b
-    Examples:
-      paddle-matrix reduce train.py --paddle 1.7.2
-      paddle-matrix reduce train.py --paddle 3.3.1 --control 2.6.2
-      paddle-matrix reduce issue.md --paddle 3.3.1 --budget 2m --json
-    """
-    from paddle_matrix.cli.summaries import show_reduction
-    from paddle_matrix.results.status import exit_status
-    from paddle_matrix.tools.reduce import command
-
-    try:
-        found = command.reduce(script, as_options(given), monitor, control, budget)
-    except Interrupted:
-        monitor.note("Interrupted before the search began, so no script was written.")
-        raise
-    if as_json:
-        say_json(found.model_dump(mode="json"))
-    else:
-        show_reduction(found)
-    return ExitStatus.NOT_RUN if found.stopped_by == "environment" else exit_status(found.cells)
-
-
 @click.command(cls=Command)
 @click.argument("paths", nargs=-1, type=PATH)
-@options(*AXES, "select", *STORAGE, "as_json")
+@options("axes", "select", "storage", "as_json")
 @click.option(
     "--out",
     "reserve",
@@ -227,12 +78,10 @@ def plan(
       paddle-matrix plan --paddle '>=1.7,<2'
       paddle-matrix plan --json --out parts/plan
     """
-    from paddle_matrix.cli.plans import show_plan
     from paddle_matrix.commands import plan as command
-    from paddle_matrix.commands.plan import cost_of
 
     planned = command.plan(paths, as_options(given), monitor)
-    cost = cost_of(planned)
+    cost = command.cost_of(planned)
     if reserve:
         planned.reserve(reserve)
     if as_json:
@@ -240,12 +89,33 @@ def plan(
             monitor.note(f"GitHub runs at most {_MAX_JOBS} jobs of one matrix. Vary fewer things.")
         say_json(planned.as_json() | {"cost": cost and cost.as_json()})
         return
-    show_plan(planned, cost)
+    _show_plan(planned, cost)
+
+
+def _show_plan(planned: "Listing", cost: "PlanCost | None") -> None:
+    names = [planned.labels.name(environment.column) for environment in planned.environments]
+    counts, width = Counter(cell.environment for cell in planned.cells), max([16, *map(len, names)])
+    for name, environment in zip(names, planned.environments, strict=True):
+        say(f"{name:<{width}}  {environment.build!s:<34}{counted(counts[environment], 'script')}")
+        if environment.obstacle:
+            say(f"  will not run: {environment.obstacle}", "yellow")
+    if planned.labels.shared:
+        say(f"All with {listed(planned.labels.shared)}.")
+    for cell in planned.cells:
+        if cell.obstacle and not cell.environment.obstacle:
+            name = planned.labels.name(cell.environment.column)
+            say(f"{cell.script.name} will not run on {name}: {cell.obstacle}", "yellow")
+    scripts = dict.fromkeys(str(cell.script.name) for cell in planned.cells)
+    say(f"\n{counted(len(planned.cells), 'run')} in all, of {counted(len(scripts), 'script')}:")
+    for name in scripts:
+        say(f"  {name}")
+    if cost:
+        say("\n".join(["", *cost.sentences()]))
 
 
 @click.command(cls=Command)
 @click.argument("paths", nargs=-1, type=PATH)
-@options(*AXES, "select", *STORAGE, "strict")
+@options("axes", "select", "storage", "strict")
 @click.pass_obj
 def build(monitor: Monitor, /, paths: Paths, strict: bool, **given: Any) -> int:
     """Build the images that `run` would use, and check them.
@@ -257,18 +127,61 @@ def build(monitor: Monitor, /, paths: Paths, strict: bool, **given: Any) -> int:
       paddle-matrix build
       paddle-matrix build --paddle 1.7.2 --cudnn 7.6 --device gpu
     """
-    from paddle_matrix.cli.built import show_builds
     from paddle_matrix.commands import build as command
 
     builds = command.build(paths, as_options(given), monitor)
-    show_builds(builds, monitor)
+    _show_builds(builds, monitor)
     built = [each.problem is None for each in builds]
     return ExitStatus.OK if (all(built) if strict else any(built)) else ExitStatus.NOT_RUN
 
 
+def _show_builds(builds: Sequence["Built"], monitor: Monitor) -> None:
+    from tabulate import tabulate
+
+    rows = [_row(built) for built in builds]
+    table = tabulate(rows, _HEADINGS, "plain", disable_numparse=True, missingval="-")
+    heading, *lines = table.splitlines()
+    say(heading)
+    for built, line in zip(builds, lines, strict=True):
+        say(line, "yellow" if built.problem else None)
+    for problem in _problems(builds):
+        say()
+        say_wrapped(problem, colour="yellow")
+    seen = [built.seen for built in builds if built.seen and built.seen.cudnn]
+    for cudnn, source in dict.fromkeys((each.cudnn, each.cudnn_source) for each in seen):
+        monitor.note(f"cuDNN {cudnn} is from {source}.")
+    if seen:
+        monitor.note("CUDA and cuDNN were only loaded. Nothing was computed on a GPU.")
+
+
+def _row(built: "Built") -> Sequence[str | None]:
+    if seen := built.seen:
+        return built.name, seen.paddle, seen.cuda, seen.cudnn, built.handle
+    if built.handle:
+        return built.name, None, None, None, f"fails its check: {built.handle}"
+    missing = listed(built.missing_files) or "see below"
+    return built.name, None, None, None, f"not built: {missing}"
+
+
+def _problems(builds: Sequence["Built"]) -> Iterator[str]:
+    """Each problem once, after the environments that have it."""
+    from paddle_matrix.guest.self_check import NEEDS_DRIVER
+
+    names: dict[str, list[str]] = {}
+    for built in builds:
+        if built.problem:
+            names.setdefault(str(built.problem), []).append(built.name)
+        elif built.seen and built.seen.problem:
+            problem = built.seen.problem.rstrip(".")
+            state = "was not checked" if problem == NEEDS_DRIVER else "does not work here"
+            text = f"Paddle {state}: {problem}."
+            names.setdefault(text, []).append(built.name)
+    yield from (f"{listed(those)}: {text}" for text, those in names.items())
+
+
 @click.command(cls=Command)
 @click.argument("paths", nargs=-1, type=PATH)
-@options(*AXES, *HOST, "memory")
+@options("axes", "host", "memory")
 @click.pass_obj
 def shell(monitor: Monitor, /, paths: Paths, **given: Any) -> int:
     """Open a shell in one environment, with the script in it.
@@ -283,4 +196,4 @@ def shell(monitor: Monitor, /, paths: Paths, **given: Any) -> int:
     return command.shell(paths, as_options(given), monitor)
 
 
-COMMANDS = (run, bisect, diff, reduce, plan, build, shell)
+COMMANDS = (run, plan, build, shell)

@@ -4,8 +4,7 @@ from collections.abc import Collection, Sequence
 
 from paddle_matrix.ci.annotations import annotations, is_in_github_actions
 from paddle_matrix.ci.unrun import Gap, idle_results, unrun_cells
-from paddle_matrix.cli.console import echo
-from paddle_matrix.cli.fitting import paragraph
+from paddle_matrix.cli.console import echo, say_wrapped
 from paddle_matrix.errors import ExitStatus, Obstacle
 from paddle_matrix.results.model import Cell
 from paddle_matrix.results.status import exit_status
@@ -20,7 +19,7 @@ def finish(
     """`unused` is what was asked for, and has no cell."""
     idle = list(idle_results(cells, tolerate))
     for gap in [*unused, *idle] if strict else ():
-        echo("\n".join(paragraph(str(gap), colour="yellow")))
+        say_wrapped(str(gap), colour="yellow")
     status = exit_status(cells, strict, tolerate)
     if strict and status is ExitStatus.OK and any(gap.fails_despite(tolerate) for gap in unused):
         status = ExitStatus.NOT_RUN

@@ -1,26 +1,30 @@
 """The commands `triage` and `post`, which answer an issue."""
 
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from paddle_matrix.axes import Column
 from paddle_matrix.cli.arguments import (
-    AXES,
     FOLDER,
-    HOST,
     PATH,
-    RUNNING,
+    ReplyingCommand,
     amount_of_disk,
+    as_options,
     options,
     seconds,
 )
 from paddle_matrix.cli.console import say, say_json
 from paddle_matrix.cli.help import Command
-from paddle_matrix.cli.replying import ReplyingCommand
-from paddle_matrix.cli.running import as_options
 from paddle_matrix.progress import Monitor
-from paddle_matrix.text import listed
+from paddle_matrix.text import first_few, listed
+from paddle_matrix.vocabulary import Outcome
+
+if TYPE_CHECKING:
+    from paddle_matrix.results.model import Cell
+    from paddle_matrix.tools.triage.command import Triage
 
 
 @click.command(cls=ReplyingCommand)
@@ -48,7 +52,7 @@ from paddle_matrix.text import listed
     help="Save the report's script in DIR, as a regression test.",
 )
 @click.option("--post", is_flag=True, help="Post the reply on the issue. Needs GITHUB_TOKEN.")
-@options(*(name for name in AXES if name != "column"), *HOST, *RUNNING, "lang", "strict", "as_json")
+@options("axes", "host", "runs", "lang", "strict", "as_json", without=["column"])
 @click.pass_obj
 def triage(
     monitor: Monitor,
@@ -74,22 +78,38 @@ def triage(
       paddle-matrix triage issue.md --paddle '>=2.6' --budget 5m
       paddle-matrix triage issue.md --save scenarios/slow-gather
     """
-    from paddle_matrix.cli.summaries import show_unrun
     from paddle_matrix.results.status import exit_status
     from paddle_matrix.tools.triage import command
 
     found = command.triage(
         source, as_options(given), monitor, budget=budget, disk=disk, save=save, post=post
     )
-    show_unrun(found.cells, monitor)
+    _show_unrun(found.cells, monitor)
     if as_json:
-        parts = (found.reproduction, found.notes)
-        fields = {key: v for part in parts for key, v in part.model_dump(mode="json").items()}
-        say_json(fields | {"headline": found.reply.partition("\n")[0], "reply": found.reply})
+        say_json(_as_json(found, given["out"]))
     else:
         say(found.reply.rstrip("\n"))
     monitor.note(f"Wrote {listed(found.files)}.")
     return exit_status(found.cells, strict)
+
+
+def _show_unrun(cells: Iterable["Cell"], monitor: Monitor) -> None:
+    """Say why cells did not run. A reply leaves that out, since it is about this machine."""
+    by_reason: dict[str | None, list[Column]] = {}
+    for cell in (cell for cell in cells if cell.outcome is Outcome.NOT_RUN):
+        by_reason.setdefault(cell.reason, []).append(cell.column)
+    for reason, columns in by_reason.items():
+        monitor.note(f"Not run on {first_few(list(dict.fromkeys(columns)))}: {reason}")
+
+
+def _as_json(found: "Triage", out: Path) -> dict[str, Any]:
+    from paddle_matrix.inputs.bugs.reply import headline
+    from paddle_matrix.results.folder import ResultFolder
+    from paddle_matrix.session.report_files import make_overview
+
+    fields = found.reproduction.model_dump(mode="json") | found.notes.model_dump(mode="json")
+    answer = headline(make_overview(found.results, ResultFolder(out)), found.reproduction.scenario)
+    return fields | {"headline": answer, "reply": found.reply}
 
 
 @click.command(cls=Command)

@@ -1,26 +1,29 @@
 """The commands that look after a host and a project."""
 
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from paddle_matrix.cli.arguments import AXES, HOST, PATH, options, seconds
+from paddle_matrix.cli.arguments import PATH, as_options, options, seconds
 from paddle_matrix.cli.console import paint, say
 from paddle_matrix.cli.help import Command
-from paddle_matrix.cli.running import as_options
 from paddle_matrix.errors import ExitStatus, InputError, Unavailable
 from paddle_matrix.progress import Monitor
 from paddle_matrix.text import size
 from paddle_matrix.vocabulary import version_key
+
+if TYPE_CHECKING:
+    from paddle_matrix.provision.disk.inventory import Stored
 
 _LEVEL_COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
 
 
 @click.command(cls=Command)
 @click.option("--sources", is_flag=True, help="Also check that each download source answers.")
-@options(*AXES, *HOST, "strict")
+@options("axes", "host", "strict")
 @click.pass_obj
 def doctor(monitor: Monitor, /, sources: bool, strict: bool, **given: Any) -> int:
     """Check this machine, and say which environments it can run.
@@ -146,8 +149,6 @@ def clean(
       paddle-matrix clean --with numpy    # the images that change NumPy
       paddle-matrix clean --older-than 30d
     """
-    from tabulate import tabulate
-
     from paddle_matrix.commands import clean as command
 
     chosen = as_options(given)
@@ -159,6 +160,24 @@ def clean(
     )
     if narrowed:
         stored = command.spare_irreplaceable(stored, monitor)
+    if stored:
+        say(_table_of_sizes(stored) + "\n")
+    total = size(sum(item.size for item in stored))
+    if dry_run and (everything or narrowed):
+        say(f"Without --dry-run, this would free {total}. Nothing was removed.")
+    elif not (everything or narrowed):
+        say(
+            f"{total} in all. Nothing was removed; "
+            "--paddle, --python, --with, --older-than, --downloads or --all frees it."
+        )
+    else:
+        say(f"Freed {size(command.remove_stored(stored, given['runtime'], monitor))}.")
+
+
+def _table_of_sizes(stored: Sequence["Stored"]) -> str:
+    """How much each release takes, of each kind of thing that is stored."""
+    from tabulate import tabulate
+
     sizes: Counter[tuple[str | None, str]] = Counter()
     for item in stored:
         sizes[item.release, item.kind] += item.size
@@ -168,17 +187,7 @@ def clean(
         [r or "shared", *(size(sizes[r, k]) if sizes[r, k] else "" for k in kinds)]
         for r in releases
     ]
-    if rows:
-        say(tabulate(rows, ["release", *kinds], disable_numparse=True) + "\n")
-    if dry_run and (everything or narrowed):
-        say(f"Without --dry-run, this would free {size(sizes.total())}. Nothing was removed.")
-    elif not (everything or narrowed):
-        say(
-            f"{size(sizes.total())} in all. Nothing was removed; "
-            "--paddle, --python, --with, --older-than, --downloads or --all frees it."
-        )
-    else:
-        say(f"Freed {size(command.remove_stored(stored, given['runtime'], monitor))}.")
+    return tabulate(rows, ["release", *kinds], disable_numparse=True)
 
 
 @click.command(cls=Command)

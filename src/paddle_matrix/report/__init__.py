@@ -1,7 +1,7 @@
 """Renders stored results. Start at `overview`, which arranges them for every format.
 
-- Shared by the formats and the terminal: `bugs`, `suites`, `descriptions`, `differences`,
-  `folding`, `changes` and `rerun`
-- The formats: `markdown`, `html` and `junit`, each with helpers of the same prefix; and `reply`
-- `markup` escapes Markdown, and `fallback` keeps one faulty cell from costing the whole report.
+- `script_section` lays out what is said of a script, for each format to draw.
+- The formats are `markdown` (with `markup` and `size_limit`), `html` (with `charts`) and `junit`.
+- `input_parts` is how an input other than a script adds to them.
+- `fallback` keeps one faulty cell from costing the whole report.
 """

@@ -16,6 +16,9 @@ class RunChange:
     before: str
     after: str
 
+    def describe(self, arrow: str = "→") -> str:
+        return f"{self.script}, {self.subject}: {self.before} {arrow} {self.after}"
+
 
 def changes_between(earlier: Results, later: Results) -> Iterator[RunChange]:
     """The verdicts and answers that changed, then the cells that changed, came or went."""
@@ -31,17 +34,12 @@ def changes_between(earlier: Results, later: Results) -> Iterator[RunChange]:
     labels = ColumnLabels(cell.column for cell in (*earlier.cells, *later.cells))
     added = []
     for cell in later.cells:
-        before = old.pop((cell.name, cell.column), None)
+        before, place = old.pop((cell.name, cell.column), None), labels.name(cell.column)
         if before is None:
-            added.append(RunChange(cell.name, labels.name(cell.column), "absent", _result(cell)))
+            added.append(RunChange(cell.name, place, "absent", _result(cell)))
         elif before.flaky != cell.flaky or len(group_failures([before, cell])) > 1:
             reworded = _result(before) == _result(cell)
-            yield RunChange(
-                cell.name,
-                labels.name(cell.column),
-                _result(before, reworded),
-                _result(cell, reworded),
-            )
+            yield RunChange(cell.name, place, _result(before, reworded), _result(cell, reworded))
     yield from added
     yield from (
         RunChange(cell.name, labels.name(cell.column), _result(cell), "absent")

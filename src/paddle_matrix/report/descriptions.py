@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from paddle_matrix.axes import axis_named
 from paddle_matrix.outcomes.signatures import common_ground, describe_outcome
 from paddle_matrix.results.failure import Hint
-from paddle_matrix.results.model import Cell, EnvironmentInfo
+from paddle_matrix.results.model import Cell, EnvironmentInfo, Finding
 from paddle_matrix.text import listed
 from paddle_matrix.vocabulary import ADAPTATIONS, BUILD_KINDS
 
@@ -40,19 +41,22 @@ def excerpt(cells: Sequence[Cell]) -> list[str]:
     return [line for line in lines if line]
 
 
-def locations(cells: Sequence[Cell]) -> dict[str, list[Cell]]:
-    """One failure's C++ locations, which drift from release to release."""
-    found: dict[str, list[Cell]] = {}
-    for cell in cells:
-        if cell.failure and cell.failure.location:
-            found.setdefault(cell.failure.location, []).append(cell)
-    return found
+def describe_other_axes(finding: Finding) -> list[str]:
+    """A warning, if more than the release differs across the finding's boundary."""
+    if not (finding.before and finding.also_differ):
+        return []
+    axes = listed(axis_named(name).title for name in finding.also_differ)
+    return [f"The releases also differ in {axes}, which may be the cause."]
+
+
+def describe_remedy(hint: Hint) -> str:
+    fixed = f" Fixed in {hint.fixed_in}." if hint.fixed_in else ""
+    return f"{hint.title}. {hint.remedy}{fixed}"
 
 
 def describe_hint(hint: Hint) -> str:
-    fixed = f" Fixed in {hint.fixed_in}." if hint.fixed_in else ""
     known = f" See the scenario `{hint.scenario}`." if hint.scenario else ""
-    return f"{hint.title}. {hint.remedy}{fixed}{known}"
+    return describe_remedy(hint) + known
 
 
 def describe_adaptation(name: str) -> str:

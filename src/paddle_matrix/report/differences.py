@@ -54,11 +54,13 @@ def _against(series: Series, index: int, with_share: bool = False) -> str:
 
 def in_brief(difference: Difference) -> str:
     """A difference in a few words: with its file, and with its line if no number says more."""
-    place = f"{describe_origin(difference)}: " * bool(difference.path or difference.key)
-    is_of_text = not any(map(str.isdigit, difference.change))
+    brief = describe_change(difference)
+    if difference.path or difference.key:
+        brief = f"{describe_origin(difference)}: {brief}"
+    if any(map(str.isdigit, difference.change)):
+        return brief
     texts = filter(None, (difference.before_text, difference.after_text))
-    shown = " against ".join(one_line(text, 80) for text in texts)
-    return place + describe_change(difference) + f": {shown}" * is_of_text
+    return f"{brief}: {' against '.join(one_line(text, 80) for text in texts)}"
 
 
 def marked(text: str | None, other: str | None) -> Iterator[tuple[str, bool]]:

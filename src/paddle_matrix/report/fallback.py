@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from paddle_matrix.errors import describe_fault
+from paddle_matrix.report.input_parts import ReportPart
 from paddle_matrix.report.overview import Overview, Row
 from paddle_matrix.results.model import Cell, Finding, ScriptInfo
 
@@ -45,7 +46,8 @@ def _renderable(row: Row, render: Renderer, overview: Overview, note: str) -> Ro
         return partial
     name = row.script.name._asdict()
     finding = Finding(**name, verdict=row.finding.verdict, summary=note)
-    return Row(ScriptInfo(**name), finding, {column: _bare(c) for column, c in row.cells.items()})
+    cells = {column: _bare(cell) for column, cell in row.cells.items()}
+    return Row(ScriptInfo(**name), finding, cells, ReportPart())
 
 
 def _bare(cell: Cell) -> Cell:
@@ -53,10 +55,9 @@ def _bare(cell: Cell) -> Cell:
 
 
 def _only(overview: Overview, rows: Sequence[Row]) -> Overview:
-    suites = (script for script in overview.results.scripts if script.suite)
     update = {
         "cells": tuple(cell for row in rows for cell in row.cells.values()),
         "findings": tuple(row.finding for row in rows),
-        "scripts": (*suites, *(row.script for row in rows if not row.script.suite)),
+        "scripts": (*overview.results.scripts, *(row.script for row in rows)),  # the last counts
     }
     return replace(overview, results=overview.results.model_copy(update=update))

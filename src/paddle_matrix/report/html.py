@@ -3,31 +3,28 @@
 import base64
 import hashlib
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import groupby
 from pathlib import Path
 
 import jinja2
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
-from paddle_matrix.axes import PADDLE
-from paddle_matrix.inputs.bugs.bug_views import bug_views
-from paddle_matrix.inputs.suites.showing.suite_views import suite_views
+from paddle_matrix.axes import DEVICE, Axis, Column, axis_named
+from paddle_matrix.axes.column import in_order
 from paddle_matrix.outcomes.signatures import describe_outcome
-from paddle_matrix.report import descriptions, differences, html_filters
-from paddle_matrix.report.curves import curves_of
+from paddle_matrix.report import charts, descriptions, differences, script_section
 from paddle_matrix.report.overview import Overview, Row, label
-from paddle_matrix.report.rerun import rerun_command
+from paddle_matrix.report.script_section import CodeSpan, Link, Phrase
 from paddle_matrix.results.model import Cell
 from paddle_matrix.text import printable, size
-from paddle_matrix.vocabulary import Outcome, version_key
+from paddle_matrix.vocabulary import Outcome
 
 _ASSETS = Path(__file__).with_name("html_assets")
 _LOG_TAIL = 24 << 10
 _LOG_BUDGET = 16 << 20
-_FIRST_BUGS = 20  # the others are behind a click, so that the grid is within reach
 _PAGE_ROWS = 200  # shown at first; a browser takes seconds to lay out thousands
 
 # Each state has a sign of its own, so that the grid does not rely on colour.
@@ -47,21 +44,12 @@ _SIGNS_OF_TESTS = {"skipped": "–", "xfailed": "x"}
 
 
 @dataclass(frozen=True)
-class Stretch:
-    """Neighbouring releases with one state, on a timeline."""
+class _Filter:
+    """A drop-down list. One that would offer no choice is left out."""
 
-    state: str
-    text: str  # the state, with the letter of its output
-    releases: list[str]
-    boundary: bool  # whether the finding's boundary lies at its start
-
-
-@dataclass(frozen=True)
-class Point:
-    x: float
-    y: float
-    column: str
-    distance: float
+    key: str
+    title: str
+    choices: dict[str, str]  # each value, and its text
 
 
 class _Texts:
@@ -77,41 +65,36 @@ class _Texts:
 def render(overview: Overview) -> str:
     """The whole page, with its style, script and logs inside it."""
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_ASSETS),
+        loader=jinja2.FunctionLoader(lambda path: (_ASSETS / path).read_text("utf-8")),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["with_code"] = _with_code
+    environment.filters["inline"] = _inline
     scenarios = overview.scenarios
     if len(overview.rows) > _PAGE_ROWS:  # the first page must not hide what matters
         scenarios = sorted(scenarios, key=lambda scenario: scenario.priority)
-    bugs = bug_views(overview)
-    if len(bugs) > _FIRST_BUGS:
-        bugs.sort(key=lambda bug: bug.scenario.priority)
     script = (_ASSETS / "report.js").read_text("utf-8")
     page = environment.get_template("report.html").render(
         overview=overview,
         descriptions=descriptions,
         label=label,
-        bugs=bugs,
-        first_bugs=_FIRST_BUGS,
-        suites=suite_views(overview),
+        script_section=script_section,
         scenarios=scenarios,
         anchors={each.name: f"scenario-{number}" for number, each in enumerate(scenarios, 1)},
         page_rows=_PAGE_ROWS,
-        filters=html_filters,
+        row_filters=_row_filters(overview),
+        column_filters=_column_filters(overview),
+        values_of=_values_of,
         differences=differences,
         signs=SIGNS | _SIGNS_OF_TESTS,
-        states={label(cell) for row in overview.rows for cell in _shown(row, overview)},
+        states={label(cell) for row in overview.rows for cell in overview.shown_of(row)},
         setups=[
             (parts, list(c)) for parts, c in groupby(overview.columns, overview.labels.setup_parts)
         ],
         names=[overview.labels.name(column) for column in overview.columns],
-        timelines=partial(_timelines, overview),
-        plot=_plot,
-        curves_of=curves_of,
+        charts=charts,
         data=_cell_data(overview, [row for scenario in scenarios for row in scenario.rows]),
         style=(_ASSETS / "report.css").read_text("utf-8"),
         script=script,
@@ -120,15 +103,18 @@ def render(overview: Overview) -> str:
     return printable(page)
 
 
-def _with_code(text: str) -> Markup:
+def _inline(text: str | Phrase) -> Markup:
     """Escaped text, in which each span between backticks is set as code."""
-    parts = re.split(r"`([^`]{1,200})`", text)
-    code = Markup("<code>{}</code>")
-    return Markup().join(code.format(p) if number % 2 else p for number, p in enumerate(parts))
-
-
-def _shown(row: Row, overview: Overview) -> list[Cell]:
-    return [row.cells[column] for column in overview.columns if column in row.cells]
+    match text:
+        case Phrase():
+            template = re.sub(r"\*\*(.+?)\*\*", r"<b>\1</b>", str(escape(text.template)))
+            return Markup(template).format(*map(_inline, text.values))
+        case CodeSpan():
+            return Markup("<code>{}</code>").format(text)
+        case Link():
+            return escape(text)
+    parts = enumerate(re.split(r"`([^`]{1,200})`", text))
+    return Markup().join(_inline(CodeSpan(part)) if number % 2 else part for number, part in parts)
 
 
 def _cell_data(overview: Overview, rows: Sequence[Row]) -> dict[str, object]:
@@ -137,12 +123,13 @@ def _cell_data(overview: Overview, rows: Sequence[Row]) -> dict[str, object]:
     positions = {column: number for number, column in enumerate(overview.columns)}
     cells = {}
     for number, row in enumerate(rows):
-        for cell in _shown(row, overview):
+        for cell in overview.shown_of(row):
             log = cell.log and f"Left out for size. It is in {cell.log}."
             if cell.log and budget > 0:
                 log = printable(overview.folder.read_log(cell, _LOG_TAIL))
-                budget -= len(log) * (log not in texts.numbers)
-            parts = (_summary(cell), log or "", rerun_command(row.script, [cell]))
+                if log not in texts.numbers:
+                    budget -= len(log)
+            parts = (_summary(cell), log or "", row.part.rerun_command(row.script, [cell]))
             cells[f"{number},{positions[cell.column]}"] = [texts.number(part) for part in parts]
     shared = [printable(text) for text in texts.numbers]
     return {"cells": cells, "texts": shared, "pageRows": _PAGE_ROWS}
@@ -170,36 +157,31 @@ def _summary(cell: Cell) -> str:
     return "\n".join(filter(None, lines))
 
 
-def _timelines(overview: Overview, row: Row) -> Iterator[tuple[str, list[Stretch]]]:
-    """A strip of releases for each setup, such as `CPU`, in which the script ran."""
-    labels = overview.labels
-    after = row.finding.after if row.finding.axis == PADDLE.name else None
-    for setup, group in groupby(_shown(row, overview), lambda cell: labels.setup(cell.column)):
-        cells = list(group)
-        if any(cell.outcome is not Outcome.NOT_RUN for cell in cells):
-            yield setup, list(_stretches(row, cells, after))
+def _row_filters(overview: Overview) -> list[_Filter]:
+    """Filters of scripts: by their verdict, and by the axis that the verdict blames."""
+    verdicts = Counter((row.ruling, row.conclusion) for row in overview.rows)
+    causes = Counter(row.finding.axis for row in overview.rows if row.finding.axis)
+    by_verdict = {str(key): f"{words} ({n:,})" for (key, words), n in verdicts.most_common()}
+    by_cause = {name: f"{_title(axis_named(name))} ({n:,})" for name, n in causes.most_common()}
+    filters = [_Filter("verdict", "Verdict", by_verdict), _Filter("axis", "Depends on", by_cause)]
+    return [each for each in filters if each.choices]
 
 
-def _stretches(row: Row, cells: Sequence[Cell], after: str | None) -> Iterator[Stretch]:
-    def key(cell: Cell) -> tuple[str, str, bool]:
-        is_later = after is not None and version_key(cell.paddle) >= version_key(after)
-        return label(cell), row.state(cell), is_later
+def _column_filters(overview: Overview) -> list[_Filter]:
+    """Filters of environments: one for each axis in which they differ."""
+    filters = []
+    for axis in in_order(axis for column in overview.columns for axis in column.chosen_axes):
+        values = {column.value(axis) for column in overview.columns if column.has(axis)}
+        if len(values) > 1:
+            choices = {value: value for value in sorted(values, key=axis.sort_key)}
+            filters.append(_Filter(axis.name, _title(axis), choices))
+    return filters
 
-    for (state, text, _), run in groupby(cells, key):
-        releases = [cell.paddle for cell in run]
-        yield Stretch(state, text, releases, releases[0] == after)
+
+def _values_of(column: Column, filters: list[_Filter]) -> dict[str, str]:
+    """The column's value for each of those filters."""
+    return {each.key: column.value(axis_named(each.key)) for each in filters}
 
 
-def _plot(distances: dict[str, float]) -> Sequence[Point]:
-    """Points in a box of 100 by 100, from the first column at the lower left."""
-    highest = max(distances.values()) or 1
-    steps = max(1, len(distances) - 1)
-    return [
-        Point(
-            round(100 * number / steps, 1),
-            round(100 - 100 * (distance / highest), 1),
-            column,
-            distance,
-        )
-        for number, (column, distance) in enumerate(distances.items())
-    ]
+def _title(axis: Axis) -> str:
+    return "Device" if axis == DEVICE else axis.title

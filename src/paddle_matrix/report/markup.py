@@ -31,7 +31,7 @@ def _escaped(text: str) -> str:
 def code(text: str) -> str:
     line = one_line(text) or " "
     fence = "`" * (_longest_backticks(line) + 1)
-    pad = " " * ("`" in line)
+    pad = " " if "`" in line else ""
     return f"{fence}{pad}{line}{pad}{fence}"
 
 
@@ -62,11 +62,6 @@ def table(headers: Sequence[str], rows: Sequence[Sequence[str]], padded: bool = 
 
 def bullets(items: Iterable[str]) -> str:
     return "\n".join(f"- {item}" for item in items)
-
-
-def bytes_of(*blocks: str) -> int:
-    """How much room these blocks take, each with an empty line after it."""
-    return sum(len(block.encode()) + 2 for block in blocks)
 
 
 def _longest_backticks(text: str) -> int:

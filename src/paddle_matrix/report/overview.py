@@ -1,17 +1,19 @@
 """Results arranged for reading. Every format says the same things, so they are worked out here."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
 from string import ascii_uppercase
 
 from paddle_matrix.axes import Column, ColumnLabels
-from paddle_matrix.axes.ranges import ordered
+from paddle_matrix.axes.ranges import ordered, spans
 from paddle_matrix.catalog.builds import shipped_catalog
 from paddle_matrix.outcomes.signatures import group_failures
 from paddle_matrix.report.changes import RunChange
+from paddle_matrix.report.descriptions import describe_surprise
+from paddle_matrix.report.input_parts import ReportPart, ReportSection, part_for
 from paddle_matrix.results.bug_reports import Answer, Reproduction
 from paddle_matrix.results.failure import Hint
 from paddle_matrix.results.folder import ResultFolder
@@ -34,28 +36,34 @@ class Row:
     script: ScriptInfo
     finding: Finding
     cells: dict[Column, Cell]
+    part: ReportPart
     reproduction: Reproduction | None = None  # of its scenario, if that stands for a reported bug
 
     @property
-    def conclusion(self) -> str:
+    def ruling(self) -> Verdict | Answer:
         """Its verdict, or the answer about its bug where that says more."""
         bug = self.reproduction
         if self.is_unchecked and self.finding.verdict is Verdict.INCONCLUSIVE and not self.fails:
-            return answer_in_words("not-checked")
+            return "not-checked"
         if bug and self.finding.verdict.is_pass and bug.overrules_a_pass_of(self.script.variant):
-            return answer_in_words(bug.answer)
-        return self.finding.verdict.value
+            return bug.answer
+        return self.finding.verdict
+
+    @property
+    def conclusion(self) -> str:
+        """The `ruling`, as it is shown."""
+        ruling = self.ruling
+        return ruling.value if isinstance(ruling, Verdict) else answer_in_words(ruling)
 
     @property
     def priority(self) -> tuple[bool, ...]:
         """A sort key: unexpected results first, then differences, failures and the rest."""
-        is_fine = self.conclusion == Verdict.PASSES
-        return not self.unexpected, not self.differs, not self.fails, is_fine
+        return not self.unexpected, not self.differs, not self.fails, self.ruling is Verdict.PASSES
 
     @property
     def is_not_compared(self) -> bool:
         """Whether it is `inconclusive` for a part of its output."""
-        return self.conclusion == Verdict.INCONCLUSIVE and bool(self.finding.not_compared)
+        return self.ruling is Verdict.INCONCLUSIVE and bool(self.finding.not_compared)
 
     @property
     def fails(self) -> bool:
@@ -156,12 +164,13 @@ class Overview:
 
     results: Results
     folder: ResultFolder
+    parts: Sequence[ReportPart]
     changes: Sequence[RunChange] | None = None  # since the run given with `--against`
 
     @cached_property
     def rows(self) -> list[Row]:
-        """The rows that a grid shows: all but a suite's tests that fail nowhere, as expected."""
-        return [r for r in self.all_rows if not r.script.suite or r.failures or r.unexpected]
+        """The rows that a grid shows."""
+        return [row for row in self.all_rows if not row.part.hides(row)]
 
     @cached_property
     def all_rows(self) -> list[Row]:
@@ -176,7 +185,8 @@ class Overview:
                 script = script.model_copy(update={"variant": name.variant, "test": cells[0].test})
             cells.sort(key=lambda cell: places[cell.column])
             by_column = {cell.column: cell for cell in cells}
-            return Row(script, findings[name], by_column, answers.get(name.scenario))
+            part = part_for(script, self.parts)
+            return Row(script, findings[name], by_column, part, answers.get(name.scenario))
 
         by_name = groupby(self.results.cells, key=lambda cell: cell.name)
         return [row(name, list(cells)) for name, cells in by_name]
@@ -187,12 +197,21 @@ class Overview:
         return replace(self, results=self.results.model_copy(update={"cells": tuple(in_order)}))
 
     @property
-    def without_suites(self) -> "Overview":
-        suites = {summary.scenario for summary in self.results.suites}
-        if not suites:
+    def openings(self) -> list[ReportSection]:
+        return [section for part in self.parts for section in part.openings(self)]
+
+    @cached_property
+    def sections(self) -> list[ReportSection]:
+        return [section for part in self.parts for section in part.sections(self)]
+
+    @property
+    def outside_sections(self) -> "Overview":
+        """The same findings, with only the scenarios that no part's section shows."""
+        shown = {name for section in self.sections for name in section.scenarios}
+        if not shown:
             return self  # with all that it has worked out already
-        cells = tuple(cell for cell in self.results.cells if cell.scenario not in suites)
-        return replace(self, results=self.results.model_copy(update={"cells": cells, "suites": ()}))
+        cells = tuple(cell for cell in self.results.cells if cell.scenario not in shown)
+        return replace(self, results=self.results.model_copy(update={"cells": cells}))
 
     @cached_property
     def scenarios(self) -> list[Scenario]:
@@ -209,11 +228,30 @@ class Overview:
         used = {place for row in self.all_rows for place, c in row.cells.items() if c.has_result}
         return [column for column in self.labels.columns if column in used]
 
+    def shown_of(self, row: Row) -> list[Cell]:
+        """The row's cells in the columns that a table shows."""
+        return [row.cells[column] for column in self.columns if column in row.cells]
+
     @cached_property
     def releases(self) -> list[str]:
         """Every release that exists, so that a span never takes in one that did not run."""
         own = (column.paddle for column in self.labels.columns)
         return ordered([*shipped_catalog().releases, *own])
+
+    def are_adjacent(self, before: str, after: str) -> bool:
+        """Whether no release lies between these two."""
+        return self.releases.index(after) - self.releases.index(before) == 1
+
+    def release_spans(self, columns: Iterable[Column], dash: str) -> list[str]:
+        return spans((column.paddle for column in columns), self.releases, dash)
+
+    def fold(self, rows: Sequence[Row], columns: Sequence[Column]) -> list[list[Column]]:
+        """Group neighbouring columns that differ only in their release, and in none of `rows`."""
+
+        def contents(column: Column) -> object:
+            return self.labels.setup(column), [row.entry(column) for row in rows]
+
+        return [list(group) for _, group in groupby(columns, contents)]
 
     @cached_property
     def unexpected(self) -> list[Cell]:
@@ -233,6 +271,9 @@ class Overview:
         """How many cells were seeded. Nearly all are, so reports say it once."""
         return sum("seed" in cell.adaptations for cell in self.results.cells if not cell.stale)
 
+    def describe_unexpected(self, cell: Cell) -> str:
+        return f"{cell.name} on {self.name(cell)}: {describe_surprise(cell)}"
+
     def describe_unrun(self, cells: Sequence[Cell]) -> str:
         """Where these cells are, and of which scripts if others did run there."""
         if set(self.columns).isdisjoint(cell.column for cell in cells):
@@ -243,41 +284,45 @@ class Overview:
     @cached_property
     def headline(self) -> str:
         """The sentences that say what ran, and count the outcomes."""
+        return ". ".join([*self._on_the_cells(), *self._on_the_rows()]) + "."
+
+    def _on_the_cells(self) -> Iterator[str]:
         current = [cell for row in self.all_rows for cell in row.current]
         ran = [cell for cell in current if cell.outcome is not Outcome.NOT_RUN]
         used = {cell.column for cell in ran}
-        sentences = [self._what_ran(ran, len(used)) if ran else "Nothing ran"]
+        yield self._what_ran(ran, len(used)) if ran else "Nothing ran"
+        if inherited := sum(bool(cell.inherited_from) for cell in ran):
+            yield f"{counted(inherited, 'more result')} inherited from a fixture"
         if skipped := sum(cell.has_result for cell in current) - len(ran):
-            sentences.append(f"{skipped:,} skipped or expected to fail")
+            yield f"{skipped:,} skipped or expected to fail"
         if unrun := sum(not cell.has_result and cell.column in used for cell in current):
-            sentences.append(f"{unrun:,} more could not run")
+            yield f"{unrun:,} more could not run"
         if stale := len(self.results.cells) - len(current):
-            sentences.append(f"{counted(stale, 'stale result')}, from before a script was changed")
+            yield f"{counted(stale, 'stale result')}, from before a script was changed"
+
+    def _on_the_rows(self) -> Iterator[str]:
         if self.unexpected:
-            sentences.append(counted(len(self.unexpected), "unexpected result"))
+            yield counted(len(self.unexpected), "unexpected result")
         elif any(_has_checked_expectations(row) for row in self.all_rows):
-            sentences.append("None is unexpected")
+            yield "None is unexpected"
         if changed := sum(row.finding.verdict is Verdict.CHANGED for row in self.all_rows):
-            sentences.append(f"The output of {counted(changed, 'script')} changed")
+            yield f"The output of {counted(changed, 'script')} changed"
         if unknown := sum(row.is_not_compared for row in self.all_rows):
-            sentences.append(f"The output of {counted(unknown, 'script')} was not all compared")
+            yield f"The output of {counted(unknown, 'script')} was not all compared"
         if unchecked := {row.script.scenario for row in self.all_rows if row.is_unchecked}:
-            sentences.append(f"{counted(len(unchecked), 'scenario')} not checked")
-        return ". ".join(sentences) + "."
+            yield f"{counted(len(unchecked), 'scenario')} not checked"
 
     def _what_ran(self, ran: Sequence[Cell], used: int) -> str:
         """`Ran 13 scripts in 2 of 9 environments: 20 pass, 6 error`."""
-        inherited = sum(bool(cell.inherited_from) for cell in ran)
         ran = [cell for cell in ran if not cell.inherited_from]
         names = {(c.scenario, c.variant, c.test) for c in ran if not c.is_collector}
         kinds = Counter("script" if test is None else "test" for *_, test in names)
         what = listed(counted(number, kind) for kind, number in sorted(kinds.items())) or "no test"
         asked = len(self.labels.columns)
-        where = f"{used:,} of " * (used < asked) + counted(asked, "environment")
+        share = f"{used:,} of " if used < asked else ""
         tally = Counter(cell.outcome for cell in ran)
         outcomes = ", ".join(f"{tally[each]:,} {each}" for each in Outcome if tally[each])
-        others = f". {counted(inherited, 'more result')} inherited from a fixture" * bool(inherited)
-        return f"Ran {what} in {where}: {outcomes}{others}"
+        return f"Ran {what} in {share}{counted(asked, 'environment')}: {outcomes}"
 
     @property
     def shared(self) -> str:
@@ -309,9 +354,7 @@ class Overview:
 
 
 def _has_checked_expectations(row: Row) -> bool:
-    if row.is_unchecked and row.script.suite:
-        return False
-    rules = row.script.suite.settings.expect if row.script.suite else row.script.expect
+    rules = row.part.expectations(row)
     ran = (cell for cell in row.current if cell.outcome is not Outcome.NOT_RUN)
     return any(rule.covers(cell.column) for cell in ran for rule in rules)
 

@@ -1,33 +1,25 @@
-"""The command that runs a script or a suite again."""
+"""The command that runs a script again."""
 
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 
 from paddle_matrix.axes import Variable
 from paddle_matrix.axes.labels import arguments_for
 from paddle_matrix.results.model import Cell, ScriptInfo
 
 
-def rerun_command(script: ScriptInfo, cells: Iterable[Cell]) -> str:
-    """The command that runs a script in these cells again, with each package at its version."""
-    cells = list(cells)
+def rerun_command(script: ScriptInfo, cells: Collection[Cell]) -> str:
+    """The command that runs a script in these cells again."""
     path = as_argument(script.path or script.scenario)
+    return command_line(["paddle-matrix", "run", path, *rerun_options(script, cells)])
+
+
+def rerun_options(script: ScriptInfo, cells: Collection[Cell]) -> list[str]:
+    """The options that choose these cells, with each package at its version."""
     words = arguments_for((cell.column for cell in cells), script.axes)
     if repeats := max((len(cell.runs) for cell in cells if cell.varies), default=0):
         words += ["--repeat", str(repeats)]
-    words += script.options
-    if not script.suite:
-        return command_line(["paddle-matrix", "run", path, *words])
-    settings = script.suite.settings
-    chosen = {"--extra": settings.extras, "--group": settings.groups, "-r": settings.requirements}
-    words += (word for flag, names in chosen.items() for name in names for word in (flag, name))
-    arguments = list(settings.args)
-    if script.suite.is_for_one_test and settings.path and cells and cells[0].test:
-        arguments.append(cells[0].test)
-    passed_on = ["--", *arguments] * bool(arguments)
-    return command_line(
-        ["paddle-matrix", "test", *[path] * bool(settings.path), *words, *passed_on]
-    )
+    return [*words, *script.options]
 
 
 def command_line(words: Sequence[str]) -> str:

@@ -2,19 +2,19 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
-from itertools import groupby, pairwise
-from pathlib import Path, PurePosixPath
+from itertools import chain, groupby, pairwise
+from pathlib import PurePosixPath
 
 from paddle_matrix.axes import Axis, axis_named
 from paddle_matrix.axes.ranges import spans
-from paddle_matrix.inputs.bugs.reply.wording import Wording, phrases
+from paddle_matrix.inputs.bugs.reply.wording import Wording
 from paddle_matrix.report.markup import bullets, code, code_block, prose, table
 from paddle_matrix.report.overview import Overview, Scenario
 from paddle_matrix.report.rerun import rerun_command
 from paddle_matrix.results.bug_reports import ReleaseAnswer, Reproduction, Status
 from paddle_matrix.results.failure import Failure
 from paddle_matrix.results.folder import safe_name
+from paddle_matrix.results.migration import language_of_reply
 from paddle_matrix.results.model import Cell
 from paddle_matrix.text import one_line
 from paddle_matrix.vocabulary import REPLIES, REPLY, Language, Outcome, Verdict
@@ -24,15 +24,6 @@ _INCIDENTAL = re.compile(r" (?:place|stop_gradient)=[\w():]+,")
 # The folders of an absolute path, which may hold a user's name: `/home/me/` or `C:\work\`.
 _FOLDERS = re.compile(r"(?<![\w.])(?:[A-Za-z]:)?(?:[/\\][\w.@+-]+)+[/\\](?=[\w.-])")
 _MAX_IN_TABLE = 160
-
-
-def _language_in(folder: Path, name: str) -> Language:
-    """The language of a report's reply in a folder. Results of format 1 do not store it."""
-    for path in (folder / REPLIES / f"{safe_name(name)}.md", folder / REPLY):
-        with suppress(OSError):
-            lines = path.read_text("utf-8", "replace").split("\n")
-            return "zh" if phrases()["zh"]["repeat"] in lines else "en"
-    return "en"
 
 
 class Reply:
@@ -49,7 +40,11 @@ class Reply:
         self._reports = [row.script.pasted for row in self._rows if row.script.pasted]
         self._report = self._reports[0]
         language = language or overview.results.lang or self._report.language
-        self._say = Wording(language or _language_in(overview.folder.path, scenario.name))
+        if language is None:
+            out = overview.folder.path
+            own_file = out / REPLIES / f"{safe_name(scenario.name)}.md"
+            language = language_of_reply(own_file, out / REPLY)
+        self._say = Wording(language)
         self._by_id = {(c.variant, c.column.id): c for row in self._rows for c in row.current}
         self._cells = {
             d.release: self._by_id[d.variant, d.column]
@@ -63,8 +58,18 @@ class Reply:
         self._known = [release for release, status in statuses.items() if status != "unknown"]
         self._changes = [(a, b) for a, b in pairwise(self._known) if statuses[a] != statuses[b]]
 
+    @property
+    def headline(self) -> str:
+        """The first paragraph, which gives the answer."""
+        return self._say.sentences(self._headline())
+
+    @property
+    def grounds(self) -> str:
+        """Where the bug shows, or why that is not known."""
+        return self._say.sentences(self._grounds())
+
     def paragraphs(self) -> Iterator[str]:
-        yield self._say.sentences(self._headline())
+        yield self.headline
         yield from self._claim()
         yield from self._table()
         yield from self._how_it_ran()
@@ -86,7 +91,8 @@ class Reply:
             yield table(self._say.columns, list(self._table_rows()))
 
     def _how_it_ran(self) -> Iterator[str]:
-        for key, points in (("edits", self._edits()), ("unchecked", self._unchecked())):
+        edits = chain(self._changes_to_the_code(), self._changes_to_the_run())
+        for key, points in (("edits", edits), ("unchecked", self._unchecked())):
             if listed := list(points):
                 yield from (self._say(key), bullets(listed))
 
@@ -94,12 +100,16 @@ class Reply:
         return self._say.hints([*self._report.said.hints, *(h for c in self._ran for h in c.hints)])
 
     def _headline(self) -> Iterator[str]:
+        yield self._say(self._answer.answer)
+        yield from self._grounds()
+
+    def _grounds(self) -> Iterator[str]:
         answer = self._answer
         if answer.answer == "not-checked":
-            yield from (self._say("not-checked"), self._why_not_checked())
+            yield self._why_not_checked()
             return
         status: Status = "present" if answer.answer == "reproduced" else "absent"
-        yield self._say(answer.answer, releases=self._releases_where(status))
+        yield self._say(f"{status}_on", releases=self._releases_where(status))
         if answer.needs:
             yield self._say("needs", values=self._values(self._needs))
         if status == "present":
@@ -121,16 +131,16 @@ class Reply:
         for before, after in changes[-2:]:
             kind = "regressed" if releases[after] == "present" else "fixed"
             if kind == "regressed" or (before, after) == changes[-1]:
-                yield self._say(self._change_key(kind, before, after), before=before, after=after)
+                yield self._change(kind, before, after)
         if releases[self._known[-1]] == "present" and len(releases) > 1:
             yield self._say("no_fix")
         if any(row.finding.verdict is Verdict.FLAKY for row in self._rows):
             yield self._say("flaky")
 
-    def _change_key(self, kind: str, before: str, after: str) -> str:
-        """The phrase for a change in one release, or for one that lies somewhere between two."""
-        gap = self._overview.releases.index(after) - self._overview.releases.index(before)
-        return f"{kind}_{'in' if gap == 1 else 'between'}"
+    def _change(self, kind: str, before: str, after: str) -> str:
+        """The sentence on a change in one release, or on one that lies somewhere between two."""
+        when = "in" if self._overview.are_adjacent(before, after) else "between"
+        return self._say(f"{kind}_{when}", before=before, after=after)
 
     def _claim(self) -> Iterator[str]:
         answer = self._answer
@@ -140,8 +150,7 @@ class Reply:
             for key, texts in (("claim_got", answer.got), ("claim_expected", answer.expected)):
                 if texts:
                     yield self._say(
-                        key,
-                        values=self._say("comma").join(code(_INCIDENTAL.sub("", t)) for t in texts),
+                        key, values=self._say.codes(_INCIDENTAL.sub("", t) for t in texts)
                     )
         elif answer.kind != "unread":
             yield self._say(f"claim_{answer.kind}")
@@ -155,11 +164,8 @@ class Reply:
         """What a release printed or raised."""
         cell = self._by_id[detail.variant, detail.column]
         if cell.outcome is Outcome.PASS or (detail.printed and detail.status != "unknown"):
-            key, text = (
-                ("prints", _INCIDENTAL.sub("", detail.printed))
-                if detail.printed
-                else ("silent", "")
-            )
+            key = "prints" if detail.printed else "silent"
+            text = _INCIDENTAL.sub("", detail.printed or "")
         else:
             is_raised = cell.outcome not in (Outcome.CRASH, Outcome.TIMEOUT, Outcome.OUT_OF_MEMORY)
             key = "raises" if is_raised else str(cell.outcome)
@@ -171,8 +177,8 @@ class Reply:
             return self._say("at_times", seen=seen, times=times, runs=runs)
         return seen
 
-    def _edits(self) -> Iterator[str]:
-        """The sentences on how the run differs from the reporter's own."""
+    def _changes_to_the_code(self) -> Iterator[str]:
+        """The sentences on how the code that ran differs from the reporter's own."""
         reports = self._reports
         for key, items in (
             ("added", [line for report in reports for line in report.added]),
@@ -181,13 +187,16 @@ class Reply:
             ("supplied", [name for report in reports for name in report.supplied]),
         ):
             if items:
-                yield self._say(key, items=self._say("comma").join(map(code, dict.fromkeys(items))))
+                yield self._say(key, items=self._say.codes(dict.fromkeys(items)))
         if any(report.displayed for report in reports):
             yield self._say("displayed")
         if repaired := sorted({line for report in reports for line in report.repaired}):
             yield self._say("repaired", lines=", ".join(map(str, repaired[:30])))
         if skipped := self._report.alternatives:
             yield self._say("alternatives", lines=", ".join(map(str, skipped[:30])))
+
+    def _changes_to_the_run(self) -> Iterator[str]:
+        """The sentences on how the run was adapted, and on what it took from the report."""
         acted = {name for cell in self._ran for name in cell.adaptations}
         yield from (
             self._say(name) for name in ("cpu-place", "gpu-place", "static-mode") if name in acted

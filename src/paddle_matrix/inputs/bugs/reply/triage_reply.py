@@ -30,7 +30,7 @@ class TriageReply(Reply):
         self._notes = notes
 
     def paragraphs(self) -> Iterator[str]:
-        yield self._say.sentences(self._headline())
+        yield self.headline
         yield from self._table()
         yield from self._script()
         yield from self._first_difference()
@@ -70,7 +70,8 @@ class TriageReply(Reply):
             yield self._remedy(package, value)
             yield self._say("shows_with", values=self._say.value(package, value), releases=showing)
         elif self._changes:
-            yield self._last_change("triage_fixed" if self._is_fixed else "triage_regressed")
+            kind = "triage_fixed" if self._is_fixed else "triage_regressed"
+            yield self._change(kind, *self._changes[-1])
             yield self._say("shows_on", releases=showing)
         else:
             yield self._say("triage_reproduced", releases=showing)
@@ -103,10 +104,6 @@ class TriageReply(Reply):
     @property
     def _is_fixed(self) -> bool:
         return self._answer.releases[self._known[-1]] == "absent"
-
-    def _last_change(self, kind: str) -> str:
-        before, after = self._changes[-1]
-        return self._say(self._change_key(kind, before, after), before=before, after=after)
 
     def _remedy(self, package: Package, value: str) -> str:
         """What to install, for a bug that needs a version of a package, or its absence."""

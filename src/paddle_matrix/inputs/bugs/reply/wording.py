@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from paddle_matrix.axes import Axis, Package, Variable
+from paddle_matrix.report.descriptions import describe_remedy
 from paddle_matrix.report.markup import code, prose
 from paddle_matrix.results.failure import Hint
 from paddle_matrix.vocabulary import Language
@@ -36,6 +37,9 @@ class Wording:
         *most, last = items
         return self("and").join(filter(None, [self("comma").join(most), last]))
 
+    def codes(self, texts: Iterable[str]) -> str:
+        return self("comma").join(map(code, texts))
+
     def value(self, axis: Axis, value: str) -> str:
         """`NumPy 2.4.6`, `no setuptools`, or a variable with its value as code."""
         if isinstance(axis, Variable):
@@ -48,5 +52,4 @@ class Wording:
         return [self("hint", text=prose(self._text_of(hint))) for hint in distinct.values()]
 
     def _text_of(self, hint: Hint) -> str:
-        fixed = f" Fixed in {hint.fixed_in}." if hint.fixed_in else ""
-        return self._phrases.get("hints", {}).get(hint.id) or f"{hint.title}. {hint.remedy}{fixed}"
+        return self._phrases.get("hints", {}).get(hint.id) or describe_remedy(hint)

@@ -4,21 +4,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from paddle_matrix.axes import axis_named
+from paddle_matrix.axes import Column
 from paddle_matrix.axes.ranges import describe_releases
+from paddle_matrix.config.suites import holds
 from paddle_matrix.inputs.suites.judging.suite_summary import ReleaseChange, last_change
-from paddle_matrix.inputs.suites.showing.suite_warnings import (
-    absence_of,
-    idle_expectations,
-    skipped_but_passing,
-)
-from paddle_matrix.outcomes.signatures import cause_of, common_ground, describe_outcome
-from paddle_matrix.report.descriptions import excerpt
+from paddle_matrix.outcomes.signatures import cause_of
+from paddle_matrix.report.descriptions import describe_group, describe_other_axes, excerpt
 from paddle_matrix.report.overview import Overview, Row
-from paddle_matrix.report.rerun import rerun_command
 from paddle_matrix.results.model import Cell, ScriptInfo
 from paddle_matrix.results.suites import SuiteColumn, SuiteSummary
-from paddle_matrix.text import counted, first_few, listed, one_line
+from paddle_matrix.text import counted, first_few, one_line
 from paddle_matrix.vocabulary import Outcome, TestStatus, Verdict, version_key
 
 # In the order in which pytest counts them.
@@ -77,7 +72,7 @@ class SuiteView:
             found[title].setdefault((when, cause_of(cell)), []).append((row, cell))
         return {
             title: [
-                _group(when, members, absence_of(members[0][0], self._tested, self._overview))
+                _group(when, members, _absence_of(members[0][0], self._tested, self._overview))
                 for (when, _), members in sorted(groups.items(), key=lambda pair: -len(pair[1]))
             ]
             for title, groups in found.items()
@@ -101,7 +96,7 @@ class SuiteView:
             return "There is no release on which everything passes."
         partly = any(c.reason and self._release_of(c) in releases for c in self._summary.columns)
         span = describe_releases(releases, self._overview.releases)
-        return f"Everything passes on {span}{', in the environments that ran' * partly}."
+        return f"Everything passes on {span}{', in the environments that ran' if partly else ''}."
 
     @property
     def counts(self) -> tuple[list[str], list[list[str]]]:
@@ -113,7 +108,8 @@ class SuiteView:
 
     @property
     def warnings(self) -> list[str]:
-        return [*skipped_but_passing(self._rows, self._overview), *idle_expectations(self._rows)]
+        """What the counts would hide: tests that are newly skipped, and rules that cover none."""
+        return [*_skipped_but_passing(self._rows, self._overview), *_idle_expectations(self._rows)]
 
     @property
     def notes(self) -> Iterator[str]:
@@ -131,7 +127,8 @@ class SuiteView:
     @property
     def command(self) -> str:
         every = [cell for row in self._rows for cell in row.cells.values()]
-        return rerun_command(self._script, [cell for cell in every if not cell.stale] or every)
+        current = [cell for cell in every if not cell.stale]
+        return self._rows[0].part.rerun_command(self._script, current or every)
 
     @cached_property
     def _tested(self) -> list[Cell]:
@@ -157,8 +154,7 @@ class SuiteView:
         return self._by_id[column.column].paddle if column.column in self._by_id else None
 
     def _when(self, change: ReleaseChange) -> str:
-        releases = self._overview.releases
-        if releases.index(change.after) - releases.index(change.before) == 1:
+        if self._overview.are_adjacent(change.before, change.after):
             return f"since {change.after}"
         return f"after {change.before} and by {change.after}"
 
@@ -195,14 +191,13 @@ def _typical_failure(row: Row, change: ReleaseChange | None) -> Cell:
 
 def _group(when: str, members: Sequence[tuple[Row, Cell]], remarks: Iterable[str]) -> FailureGroup:
     cells = [cell for _, cell in members]
-    what = describe_outcome(cells[0].outcome, common_ground(cell.failure for cell in cells))
     count = counted(len(cells), "test")
     if len(cells) == 1 and cells[0].is_collector:
         count = "1 file, folder or class" if cells[0].test else "The whole suite"
     notes = [note for row, cell in members for note in _remarks(row, cell)]
     notes += remarks
     return FailureGroup(
-        f"{count}, {when}: {what}",
+        f"{count}, {when}: {describe_group(cells)}",
         excerpt(cells[:1]),
         [_named(row, cell) for row, cell in members],
         list(dict.fromkeys(notes))[:3],
@@ -234,10 +229,57 @@ def _remarks(row: Row, cell: Cell) -> Iterator[str]:
         yield f"A pass takes {longest:.0f} s, so it may just be slow. Raise `--timeout`."
     if any(each.order_dependent and not each.failure for each in row.current):
         yield "What passes only after other tests may fail just because one of those does."
-    if finding.before and finding.also_differ:
-        axes = listed(axis_named(name).title for name in finding.also_differ)
-        yield f"The releases also differ in {axes}, which may be the cause."
+    yield from describe_other_axes(finding)
     if finding.verdict is Verdict.MIXED:
         yield finding.summary
     if other := next((each for each in row.current if each.own_id), None):
         yield f"Its id varies. On {other.column} it is `{one_line(other.own_id or '', 200)}`."
+
+
+def _skipped_but_passing(rows: Sequence[Row], overview: Overview) -> Iterator[str]:
+    """Yield a sentence for each set of columns that skip the same tests, which pass elsewhere."""
+    passing = [row.script.test or "" for row in rows if _passes_somewhere(row)]
+    known = set(passing)
+    by_column: dict[Column, dict[str, Cell]] = {}
+    for cell in (c for row in rows for c in row.current if c.test_status == "skipped"):
+        name = cell.test or ""
+        tests = (t for t in passing if holds(name, t)) if cell.is_collector else known & {name}
+        for test in tests:
+            by_column.setdefault(cell.column, {})[test] = cell
+    alike: dict[tuple[str, ...], list[Cell]] = {}
+    for skipped in by_column.values():
+        alike.setdefault(tuple(skipped), []).append(next(iter(skipped.values())))
+    for names, cells in alike.items():
+        yield (
+            f"Skipped on {overview.where(cells)}, and passing elsewhere: "
+            f"{counted(len(names), 'test')}, as in `{one_line(cells[0].test or '', 200)}`. "
+            f"{cells[0].reason or ''}"
+        ).strip()
+
+
+def _idle_expectations(rows: Sequence[Row]) -> Iterator[str]:
+    """Yield a sentence for each expectation whose `test` is none of the suite's."""
+    suite = rows[0].script.suite
+    cells = [row.current[0] for row in rows if row.current]
+    if not suite or suite.is_for_one_test or all(cell.is_collector for cell in cells):
+        return
+    unopened = [cell.test or "" for cell in cells if cell.is_collector]
+    ids = {name for row in rows for cell in row.current for name in cell.test_ids}
+    for rule in suite.settings.expect:
+        is_used = any(map(rule.is_about, ids))
+        if not (is_used or any(map(rule.may_be_within, unopened))):
+            yield f"The expectation for `{one_line(rule.test, 200)}` covers no test that was found."
+
+
+def _absence_of(row: Row, tested: Sequence[Cell], overview: Overview) -> Iterator[str]:
+    """Yield a sentence if a test that never passes does not exist in all the `tested` columns."""
+    lacking = [cell for cell in tested if cell.column not in row.cells]
+    if lacking and not (_passes_somewhere(row) or any(c.is_collector for c in row.current)):
+        yield (
+            f"No test has this id on {overview.where(lacking)}. If it has another id there, the "
+            "failure may be new."
+        )
+
+
+def _passes_somewhere(row: Row) -> bool:
+    return any(cell.outcome is Outcome.PASS and not cell.is_collector for cell in row.current)

@@ -1,12 +1,16 @@
-"""The reported bugs, as every format lists them: the answer, where, and the workaround."""
+"""The reported bugs' part of the reports: each one's answer, where it shows, and its workaround."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from paddle_matrix.inputs.bugs.reply.paragraphs import Reply
-from paddle_matrix.report.markup import plain_text
-from paddle_matrix.report.overview import Overview, Scenario, answer_in_words
-from paddle_matrix.results.bug_reports import Reproduction, WorkaroundCheck
+from paddle_matrix.report.input_parts import ReportPart, ReportSection
+from paddle_matrix.report.markup import plain_text, prose, table
+from paddle_matrix.report.overview import Overview, Row, Scenario, answer_in_words
+from paddle_matrix.report.script_section import Block, Paragraph, Phrase, quoted
+from paddle_matrix.report.size_limit import left_out, most_important
+from paddle_matrix.results.bug_reports import Answer, Reproduction, WorkaroundCheck
 from paddle_matrix.results.model import ScriptInfo
 from paddle_matrix.vocabulary import WORKAROUND
 
@@ -17,9 +21,46 @@ class BugView:
 
     scenario: Scenario
     title: str | None
-    answer: str  # `reproduced`, `not reproduced` or `not checked`
+    answer: Answer
     where: str  # sentences on where it shows, or on why that is not known
     workarounds: list[str]  # a sentence on each
+
+    @property
+    def answer_in_words(self) -> str:
+        return answer_in_words(self.answer)
+
+    @property
+    def way_out(self) -> str:
+        return " ".join(self.workarounds) or "No workaround is given."
+
+
+@dataclass(frozen=True)
+class BugTable(ReportSection):
+    bugs: Sequence[BugView]
+    template = Path(__file__).with_name("bug_table.html")
+
+    def markdown(self, room: int) -> list[str]:
+        def cells(bug: BugView) -> list[str]:
+            title = f": {prose(bug.title, 200)}" if bug.title else ""
+            name, answer = prose(bug.scenario.name, 100) + title, f"**{bug.answer_in_words}**"
+            return [name, answer, prose(bug.where, 600), prose(bug.way_out, 600)]
+
+        rows = most_important(self.bugs, lambda bug: bug.scenario.priority, cells, room)
+        grid = table(["Bug", "Answer", "Where", "Workaround"], rows, padded=False)
+        return ["## Reported bugs", grid, *left_out(len(self.bugs) - len(rows), "bug")]
+
+
+class BugsPart(ReportPart):
+    def owns(self, script: ScriptInfo) -> bool:
+        return script.pasted is not None
+
+    def remarks(self, row: Row) -> Iterator[Block]:
+        if row.script.pasted and (added := row.script.pasted.added):
+            yield Paragraph(Phrase("Added to the reporter's code: {}.", quoted(added)))
+
+    def openings(self, overview: Overview) -> list[ReportSection]:
+        bugs = bug_views(overview)
+        return [BugTable(bugs)] if bugs else []
 
 
 def bug_views(overview: Overview) -> list[BugView]:
@@ -31,7 +72,7 @@ def bug_views(overview: Overview) -> list[BugView]:
         BugView(
             scenario,
             _title(scenario.lead),
-            answer_in_words(answer.answer),
+            answer.answer,
             _where(scenario, answer, overview),
             [_workaround(check, scenario, overview) for check in answer.workarounds],
         )
@@ -50,8 +91,7 @@ def _where(scenario: Scenario, answer: Reproduction, overview: Overview) -> str:
     """For a pasted report, what its reply says after the answer itself, so that the two agree."""
     if not scenario.lead.pasted:
         return answer.summary
-    opening = next(Reply(scenario, answer, overview, language="en").paragraphs())
-    return plain_text(opening).partition(". ")[2]
+    return plain_text(Reply(scenario, answer, overview, language="en").grounds)
 
 
 def _workaround(check: WorkaroundCheck, scenario: Scenario, overview: Overview) -> str:

@@ -1,0 +1,91 @@
+"""The command `bisect`, and what it prints."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from paddle_matrix.axes import axis_named
+from paddle_matrix.cli.arguments import PATH, PytestCommand, as_options, options
+from paddle_matrix.cli.console import echo, say, say_json, say_wrapped
+from paddle_matrix.progress import Monitor
+from paddle_matrix.vocabulary import Outcome
+
+if TYPE_CHECKING:
+    from paddle_matrix.tools.bisect.command import Bisection
+
+
+@click.command(cls=PytestCommand)
+@click.argument("script")
+@click.option(
+    "--match", metavar="TEXT", help="Follow only a failure that holds this text or pattern."
+)
+@click.option("--along", metavar="NAME", help="What to search: paddle, python or a package.")
+@click.option("--project", type=PATH, help="The project of a test that is given by its id.")
+@options("suite", "axes", "select", "host", "runs", "strict", "as_json")
+@click.pass_obj
+def bisect(
+    monitor: Monitor,
+    /,
+    script: str,
+    project: Path | None,
+    suite: dict[str, Any],
+    match: str | None,
+    along: str | None,
+    strict: bool,
+    as_json: bool,
+    **given: Any,
+) -> int:
+    """Find the release in which a script or a test changed.
+
+    Searches every release on the CPU, unless --paddle or --device say otherwise. Given one
+    release, it searches the versions of a package.
+
+    \b
+    Examples:
+      paddle-matrix bisect bug.py --paddle '>=1.7,<2.6'
+      paddle-matrix bisect bug.py --match batch_norm_op.cc --json
+      paddle-matrix bisect bug.py --paddle 3.3.1 --with 'numpy>=2'
+      paddle-matrix bisect tests/test_ops.py::test_round --paddle '>=2.6'
+    """
+    from paddle_matrix.results.status import exit_status
+    from paddle_matrix.tools.bisect import command
+
+    found = command.bisect(
+        script, as_options(given), monitor, match, along, project=project, **suite
+    )
+    if as_json:
+        say_json(
+            found.finding.model_dump(mode="json")
+            | {"changes": found.changes, "command": found.command}
+        )
+    else:
+        _show(found)
+    return exit_status(found.cells, strict)
+
+
+def _show(found: "Bisection") -> None:
+    from paddle_matrix.cli.findings import evidence_lines
+    from paddle_matrix.outcomes.signatures import describe_outcome
+
+    for cell in found.cells:
+        said = (
+            cell.reason
+            if cell.outcome is Outcome.NOT_RUN
+            else describe_outcome(cell.outcome, cell.failure)
+        )
+        value = cell.column.value(axis_named(found.axis))
+        say_wrapped(f"{value}: {'flaky' if cell.flaky else said}")
+    finding = found.finding
+    say()
+    say_wrapped(f"{finding.name} ({finding.verdict}): {finding.summary}")
+    for line in evidence_lines(finding):
+        echo(line)
+    if finding.before:
+        blamed = axis_named(finding.axis or found.axis)
+        title = f"{blamed.title} " if blamed.is_software else ""
+        say(f"Boundary: {title}{finding.before} -> {finding.after}")
+    # An address and a command stay on one line each, to be copied.
+    if found.changes:
+        say(f"Changes:  {found.changes}")
+    say(f"Repeat:   {found.command}")
