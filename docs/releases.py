@@ -4,7 +4,7 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-from paddle_matrix.axes.ranges import describe_releases
+from paddle_matrix.axes.selectors import describe_releases
 from paddle_matrix.catalog.builds import Build, shipped_catalog
 from paddle_matrix.vocabulary import BUILD_KINDS
 

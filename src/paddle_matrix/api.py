@@ -7,11 +7,12 @@ from paddle_matrix.errors import ExitStatus, InputError, PaddleMatrixError, Unav
 from paddle_matrix.logs.explanation import explain
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.bug_reports import Explanation
-from paddle_matrix.results.diff import Diff
+from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.failure import Failure
-from paddle_matrix.results.model import Cell, Finding, Results
-from paddle_matrix.results.reduction import Reduction
+from paddle_matrix.results.finding import Finding
+from paddle_matrix.results.model import Results
 from paddle_matrix.results.status import exit_status
+from paddle_matrix.results.tool_answers import Diff, Reduction
 from paddle_matrix.session.publishing import Published, Rendering, read_results
 from paddle_matrix.session.storing import Run
 from paddle_matrix.tools.bisect.command import Bisection, bisect

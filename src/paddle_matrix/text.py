@@ -1,7 +1,6 @@
 """Decodes the files that people save, and formats text for messages."""
 
 import difflib
-import logging
 import os
 import re
 from collections.abc import Iterable, Sequence
@@ -9,11 +8,7 @@ from pathlib import Path
 
 from paddle_matrix.errors import InputError
 
-logger = logging.getLogger(__name__)
-
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030")
-# chardet takes a log with many bells, backspaces or colour escapes for a binary file.
-_TERMINAL_CONTROLS_AS_SPACES = bytes.maketrans(b"\a\b\x1b", b"   ")
 _TERMINAL_ESCAPE = re.compile(
     r"""
     \x1b (?:
@@ -61,13 +56,12 @@ def encoding_of(data: bytes) -> str:
     import chardet  # slow to load, and `--help` must stay quick
 
     found = chardet.detect(
-        data.translate(_TERMINAL_CONTROLS_AS_SPACES),
+        data,
         include_encodings=_ENCODINGS,
         no_match_encoding=None,
         max_bytes=len(data) + 1,
         compat_names=False,
     )
-    logger.debug("Reading %s: %s", size(len(data)), found)
     return found["encoding"] or "utf-8"
 
 

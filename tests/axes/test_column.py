@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from paddle_matrix.axes import DEVICE, NUMPY, PYTHON, Column, ColumnLabels, Variable, axis_named
-from paddle_matrix.results.model import Cell
+from paddle_matrix.results.cell import Cell
 from tests.support.records import column
 
 values = st.text(max_size=80).filter(str.isprintable)

@@ -9,7 +9,7 @@ from benchmarks.docstrings import write_examples
 from paddle_matrix.config.matrix import Matrix
 from paddle_matrix.config.options import Options
 from paddle_matrix.execution.host import Host
-from paddle_matrix.logs.volatile import mask_volatile
+from paddle_matrix.logs.cleaning import mask_volatile
 from paddle_matrix.progress import Monitor
 from tests.support.product import ROOT
 from tests.support.programs import program_from

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from paddle_matrix.execution.jobs import PLAIN, RunMode, job_for
-from paddle_matrix.results.model import Conditions
+from paddle_matrix.results.cell import Conditions
 from tests.support.programs import program_from
 from tests.support.records import environment
 

@@ -2,8 +2,7 @@
 
 import pytest
 
-from paddle_matrix.ownership.files import OwnFiles, Standing, own_files
-from paddle_matrix.ownership.manifest import MANIFEST
+from paddle_matrix.ownership.files import MANIFEST, OwnFiles, Standing, own_files
 from tests.support.notes import Notes
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from paddle_matrix.report.differences import side_by_side
-from paddle_matrix.results.model import Difference
+from paddle_matrix.results.finding import Difference
 
 
 @pytest.mark.parametrize(

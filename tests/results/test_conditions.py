@@ -7,7 +7,7 @@ import pytest
 from paddle_matrix import api
 from paddle_matrix.config.axes import AxisOptions
 from paddle_matrix.config.matrix import Limits
-from paddle_matrix.results.model import Conditions
+from paddle_matrix.results.cell import Conditions
 
 # These choose what runs, when, or where its results go. A card's model is part of each cell.
 # A script that reads what was cut from a wheel has no outcome at all.

@@ -4,8 +4,9 @@ import pytest
 
 from paddle_matrix.ownership.files import own_files
 from paddle_matrix.progress import Monitor
+from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.merge import merge
-from paddle_matrix.results.model import Cell, ScriptInfo
+from paddle_matrix.results.model import ScriptInfo
 from tests.support.records import cell, stored
 
 

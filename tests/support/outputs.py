@@ -2,8 +2,7 @@
 
 from paddle_matrix.config.fields import FrozenMap
 from paddle_matrix.config.header import Tolerance
-from paddle_matrix.output.comparison import compare
-from paddle_matrix.output.sides import Side
+from paddle_matrix.output.comparison import Side, compare
 from paddle_matrix.results.arrays import ArrayStore
 from paddle_matrix.results.printouts import Printout
 from tests.support.records import printout

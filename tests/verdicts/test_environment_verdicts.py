@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from paddle_matrix.axes import axis_named
+from paddle_matrix.results.cell import Wheel
 from paddle_matrix.results.failure import Failure
-from paddle_matrix.results.model import EnvironmentInfo, Wheel
+from paddle_matrix.results.model import EnvironmentInfo
 from paddle_matrix.verdicts.assessment import judge
 from paddle_matrix.verdicts.case import Setting
 from paddle_matrix.vocabulary import ScriptName

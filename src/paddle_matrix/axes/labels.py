@@ -6,7 +6,7 @@ from itertools import groupby
 from paddle_matrix.axes.axis import CUDA, PADDLE, Axis, SortKey
 from paddle_matrix.axes.column import Column, in_order
 from paddle_matrix.axes.families import axis_named
-from paddle_matrix.axes.ranges import describe_releases
+from paddle_matrix.axes.selectors import describe_releases
 
 
 class ColumnLabels:

@@ -8,7 +8,7 @@ from paddle_matrix.catalog.builds import shipped_catalog
 from paddle_matrix.ci.exclusions import exclude_line, rules_for
 from paddle_matrix.config.axes import ColumnFilter
 from paddle_matrix.errors import Obstacle
-from paddle_matrix.results.model import Cell, Unchecked
+from paddle_matrix.results.cell import Cell, Unchecked
 from paddle_matrix.text import first_few
 
 

@@ -12,7 +12,7 @@ from paddle_matrix.config.options import Options
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.planning.columns import ColumnPlanner
 from paddle_matrix.planning.plan import Plan
-from paddle_matrix.results.model import Cell
+from paddle_matrix.results.cell import Cell
 from paddle_matrix.scripts.script import Script
 from paddle_matrix.text import first_few
 from paddle_matrix.vocabulary import Outcome

@@ -11,7 +11,7 @@ from paddle_matrix.cli.help import Command
 from paddle_matrix.progress import Monitor
 
 if TYPE_CHECKING:
-    from paddle_matrix.results.diff import Diff, TracedValue
+    from paddle_matrix.results.tool_answers import Diff, TracedValue
 
 _COLOURS = {"differs": "red", "none-found": "green", "unknown": "yellow"}
 _KINDS = {"none": "None", "layer": "a Layer", "variable": "a variable of a static graph"}

@@ -11,7 +11,7 @@ from paddle_matrix.report.descriptions import describe_other_axes, excerpt
 from paddle_matrix.report.differences import in_brief, side_by_side
 from paddle_matrix.report.overview import Overview, Row
 from paddle_matrix.report.script_section import failure_line, location_lines
-from paddle_matrix.results.model import Finding
+from paddle_matrix.results.finding import Finding
 from paddle_matrix.text import counted, first_few, one_line
 from paddle_matrix.vocabulary import REPORT, Verdict
 

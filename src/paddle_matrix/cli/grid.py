@@ -10,7 +10,7 @@ from rich.cells import cell_len, chop_cells
 from paddle_matrix.axes import Column
 from paddle_matrix.cli.console import WIDTH, paint, paragraph
 from paddle_matrix.report.overview import Overview, Row, label
-from paddle_matrix.results.model import Cell
+from paddle_matrix.results.cell import Cell
 from paddle_matrix.text import counted, one_line
 from paddle_matrix.vocabulary import REPORT
 

@@ -50,8 +50,7 @@ def report(
       paddle-matrix report parts/ --out reports --format md,junit
       paddle-matrix report --against last-week/
     """
-    from paddle_matrix.cli.statuses import finish
-    from paddle_matrix.cli.summaries import show_report
+    from paddle_matrix.cli.summaries import finish, show_report
     from paddle_matrix.commands import report as command
     from paddle_matrix.session.publishing import Rendering
 

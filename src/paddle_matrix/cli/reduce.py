@@ -13,7 +13,7 @@ from paddle_matrix.progress import Monitor
 from paddle_matrix.text import counted
 
 if TYPE_CHECKING:
-    from paddle_matrix.results.reduction import Reduction
+    from paddle_matrix.results.tool_answers import Reduction
 
 
 @click.command(cls=Command)

@@ -46,8 +46,7 @@ def run(
       paddle-matrix run issue.md --lang zh
       paddle-matrix run -k batch-norm --repeat 5 --format html
     """
-    from paddle_matrix.cli.statuses import finish
-    from paddle_matrix.cli.summaries import show_run
+    from paddle_matrix.cli.summaries import finish, show_run
     from paddle_matrix.commands import run as command
 
     finished = command.run(paths, as_options(given), monitor)

@@ -1,15 +1,18 @@
-"""What a run and a merge print when they end."""
+"""What a run and a merge print when they end, and their exit status."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from paddle_matrix.ci.annotations import annotations, is_in_github_actions
+from paddle_matrix.ci.unrun import Gap, idle_results, unrun_cells
 from paddle_matrix.cli.console import echo, paragraph, say, say_wrapped
 from paddle_matrix.cli.findings import finding_lines
 from paddle_matrix.cli.grid import grid_lines
 from paddle_matrix.cli.test import suite_lines
+from paddle_matrix.errors import ExitStatus, Obstacle
 from paddle_matrix.inputs.bugs.reply import headline
 from paddle_matrix.inputs.bugs.reply.writing import WrittenReply
 from paddle_matrix.inputs.bugs.showing import bug_views
@@ -18,7 +21,9 @@ from paddle_matrix.progress import Monitor
 from paddle_matrix.report.fallback import render_safely
 from paddle_matrix.report.markup import plain_text
 from paddle_matrix.report.overview import Overview
+from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.folder import ResultFolder
+from paddle_matrix.results.status import exit_status
 from paddle_matrix.session.publishing import Published
 from paddle_matrix.session.report_files import make_overview
 from paddle_matrix.text import counted, first_few
@@ -109,3 +114,26 @@ def _totals(overview: Overview, remark: str) -> Iterator[str]:
     if (more := len(overview.unexpected) - _MAX_UNEXPECTED) > 0:
         yield f"And {counted(more, 'more unexpected result')}: see {REPORT}."
     yield from paragraph(f"{overview.headline} {remark}")
+
+
+def finish(
+    cells: Sequence[Cell],
+    strict: bool,
+    tolerate: Collection[Obstacle],
+    unused: Sequence[Gap] = (),
+) -> ExitStatus:
+    """`unused` is what was asked for, and has no cell."""
+    idle = list(idle_results(cells, tolerate))
+    for gap in [*unused, *idle] if strict else ():
+        say_wrapped(str(gap), colour="yellow")
+    status = exit_status(cells, strict, tolerate)
+    if strict and status is ExitStatus.OK and any(gap.fails_despite(tolerate) for gap in unused):
+        status = ExitStatus.NOT_RUN
+    if is_in_github_actions():
+        gaps = [*unrun_cells(cells), *unused, *idle]
+        is_fatal = strict or status is ExitStatus.NOT_RUN
+        errors = [gap for gap in gaps if is_fatal and gap.fails_despite(tolerate)]
+        warnings = [gap for gap in gaps if gap not in errors]
+        for line in (*annotations("error", errors), *annotations("warning", warnings)):
+            echo(line)
+    return status

@@ -44,8 +44,7 @@ def test(
       paddle-matrix test ../mylib --extra vision -- tests/unit -m 'not slow'
       paddle-matrix test --with mylib --pyargs mylib
     """
-    from paddle_matrix.cli.statuses import finish
-    from paddle_matrix.cli.summaries import show_run
+    from paddle_matrix.cli.summaries import finish, show_run
     from paddle_matrix.commands import run as command
 
     finished = command.test(project, as_options(given), monitor, **suite)

@@ -23,7 +23,7 @@ from paddle_matrix.text import first_few, listed
 from paddle_matrix.vocabulary import Outcome
 
 if TYPE_CHECKING:
-    from paddle_matrix.results.model import Cell
+    from paddle_matrix.results.cell import Cell
     from paddle_matrix.tools.triage.command import Triage
 
 

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Literal
 
 from paddle_matrix.axes import ColumnLabels
-from paddle_matrix.axes.ranges import describe_releases
+from paddle_matrix.axes.selectors import describe_releases
 from paddle_matrix.catalog.builds import Catalog
 from paddle_matrix.catalog.locks import needs_vendor
 from paddle_matrix.config.options import Options

@@ -13,8 +13,9 @@ from paddle_matrix.errors import InputError
 from paddle_matrix.inputs.bugs.report_script import from_reports
 from paddle_matrix.planning.cells import PlannedCell, plan_cell
 from paddle_matrix.progress import Monitor
+from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.folder import ResultFolder
-from paddle_matrix.results.model import Cell, Results, ScriptInfo
+from paddle_matrix.results.model import Results, ScriptInfo
 from paddle_matrix.scripts.script import REPRO
 from paddle_matrix.session.inputs import INPUTS
 from paddle_matrix.session.request import Request

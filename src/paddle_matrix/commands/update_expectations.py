@@ -5,7 +5,7 @@ from dataclasses import replace
 from paddle_matrix.errors import InputError
 from paddle_matrix.execution.executor import Executor
 from paddle_matrix.progress import Monitor
-from paddle_matrix.results.model import Cell
+from paddle_matrix.results.cell import Cell
 from paddle_matrix.scripts.script import Script
 from paddle_matrix.session.request import Request
 from paddle_matrix.text import listed

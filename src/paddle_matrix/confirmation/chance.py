@@ -7,9 +7,9 @@ from paddle_matrix.execution.executor import Executor
 from paddle_matrix.execution.jobs import PLAIN, RunMode
 from paddle_matrix.execution.target import judged
 from paddle_matrix.planning.cells import PlannedCell
-from paddle_matrix.results.model import Cell
-from paddle_matrix.scripts.indexed_writes import writes_by_index
+from paddle_matrix.results.cell import Cell
 from paddle_matrix.scripts.script import Script
+from paddle_matrix.scripts.traits import writes_by_index
 from paddle_matrix.text import counted
 from paddle_matrix.vocabulary import Outcome
 

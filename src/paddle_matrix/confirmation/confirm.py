@@ -17,7 +17,8 @@ from paddle_matrix.execution.jobs import RunMode
 from paddle_matrix.execution.target import Target, target_of
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.planning.columns import ColumnPlanner
-from paddle_matrix.results.model import Cell, Finding
+from paddle_matrix.results.cell import Cell
+from paddle_matrix.results.finding import Finding
 from paddle_matrix.scripts.script import Script
 from paddle_matrix.verdicts.assessment import assess, judge
 from paddle_matrix.verdicts.case import Assessment, Setting

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 
 from paddle_matrix.execution.executor import Executor
 from paddle_matrix.execution.jobs import RunMode, patience_after
-from paddle_matrix.output.rulings import MOVED_RUNS_FOR_A_COIN
+from paddle_matrix.output.noise import MOVED_RUNS_FOR_A_COIN
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.results.printouts import NOTHING_PRINTED, Experiment
 from paddle_matrix.scripts.script import Script

@@ -25,7 +25,8 @@ from paddle_matrix.provision.layers.layer import Layer
 from paddle_matrix.provision.provisioner import Provisioner
 from paddle_matrix.provision.solve.package_index import CachedIndex
 from paddle_matrix.provision.solve.wheel_locks import WheelLocks
-from paddle_matrix.results.model import Conditions, SelfCheck
+from paddle_matrix.results.cell import Conditions
+from paddle_matrix.results.model import SelfCheck
 from paddle_matrix.runtimes.base import Runtime
 from paddle_matrix.runtimes.connection import Job, guest_digest
 from paddle_matrix.runtimes.docker import DockerRuntime

@@ -11,7 +11,7 @@ from paddle_matrix.config.fields import FrozenMap
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.guest.tracer import Address
 from paddle_matrix.planning.environments import Environment
-from paddle_matrix.results.model import Conditions
+from paddle_matrix.results.cell import Conditions
 from paddle_matrix.results.printouts import Experiment
 from paddle_matrix.runtimes.connection import Job
 from paddle_matrix.scripts.companions import Companion

@@ -23,6 +23,7 @@ from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.planning.environments import Environment
 from paddle_matrix.planning.packages import Wheels
 from paddle_matrix.results.arrays import archived, members_of
+from paddle_matrix.results.cell import Cell, Wheel
 from paddle_matrix.results.failure import Failure
 from paddle_matrix.results.folder import (
     ARRAYS,
@@ -32,9 +33,9 @@ from paddle_matrix.results.folder import (
     PRINTED_ARRAYS,
     ResultFolder,
 )
-from paddle_matrix.results.model import Cell, EnvironmentInfo, Wheel
+from paddle_matrix.results.merge import joined_runs
+from paddle_matrix.results.model import EnvironmentInfo
 from paddle_matrix.results.printouts import MAX_RUNS, NOTHING_PRINTED, Experiment, Printout
-from paddle_matrix.results.runs import joined_runs
 from paddle_matrix.runtimes.owners import owner_is_dead, owner_mark
 from paddle_matrix.scripts.missed_files import further_files
 from paddle_matrix.storage import describe_os_error, write_file

@@ -13,7 +13,7 @@ from paddle_matrix.execution.tasks import Task
 from paddle_matrix.outcomes.signatures import describe_outcome
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.progress import Advance
-from paddle_matrix.results.model import Cell
+from paddle_matrix.results.cell import Cell
 from paddle_matrix.vocabulary import Outcome
 
 logger = logging.getLogger(__name__)

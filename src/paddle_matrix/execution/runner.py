@@ -22,8 +22,8 @@ from paddle_matrix.results.evidence import Evidence
 from paddle_matrix.results.model import SelfCheck
 from paddle_matrix.runtimes import nvidia
 from paddle_matrix.runtimes.connection import Connection, Job, JobResult, OnProgress
-from paddle_matrix.scripts.gpu_guards import skips_without_gpu
 from paddle_matrix.scripts.program import Program
+from paddle_matrix.scripts.traits import skips_without_gpu
 
 if TYPE_CHECKING:
     from paddle_matrix.execution.host import Host

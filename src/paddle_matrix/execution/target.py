@@ -9,7 +9,7 @@ from paddle_matrix.execution.jobs import RunMode
 from paddle_matrix.execution.runner import Runner
 from paddle_matrix.execution.tasks import Task
 from paddle_matrix.planning.cells import PlannedCell
-from paddle_matrix.results.model import Cell
+from paddle_matrix.results.cell import Cell
 from paddle_matrix.scripts.script import Script
 from paddle_matrix.verdicts.conclusions import Rules
 from paddle_matrix.vocabulary import Outcome

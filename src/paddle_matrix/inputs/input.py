@@ -6,6 +6,7 @@ from pathlib import Path
 from paddle_matrix.execution.executor import Executor
 from paddle_matrix.planning.columns import ColumnPlanner
 from paddle_matrix.progress import Monitor
+from paddle_matrix.report.input_parts import ReportPart
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import Results, ScriptInfo
 from paddle_matrix.scripts.script import Script
@@ -21,6 +22,7 @@ class Input:
 
     suffixes: tuple[str, ...] = ()  # of the files that it reads
     rules = Rules()  # by which its stored results are judged
+    part = ReportPart()  # which says what stored scripts it owns, and shows them
 
     def read(self, paths: Sequence[Path], others: Sequence[Script], out: Path) -> Sequence[Script]:
         """The scripts in its files. They may not take the names of the `others`."""
@@ -34,12 +36,8 @@ class Input:
     ) -> None:
         """Do what has to come between the runs of the matrix and those that confirm a verdict."""
 
-    def owns(self, script: ScriptInfo) -> bool:
-        """Whether a stored script is of this kind."""
-        return False
-
     def read_again(self, script: ScriptInfo, path: Path, out: Path) -> Iterable[Script]:
-        """What is now at the path of a stored script that it owns."""
+        """What is now at the path of a stored script of this kind."""
         return ()
 
     def tidy(self, results: Results) -> Results:

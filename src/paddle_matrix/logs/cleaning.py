@@ -1,4 +1,4 @@
-"""Removes from a log what terminals, Markdown and Chinese input methods have added to it."""
+"""Removes from a log what terminals, Markdown and input methods add, and what varies by run."""
 
 import html
 import re
@@ -27,6 +27,15 @@ PLAIN_PUNCTUATION = _FULL_WIDTH | {0xA0: 32, 0x3000: 32, 0x200B: None, 0xFEFF: N
 PLAIN_PUNCTUATION |= {0x201C: 34, 0x201D: 34, 0x2018: 39, 0x2019: 39}
 # A colour code whose escape character was lost or spelled out: `[31m` or `^[[1;31m`.
 _LOST_ESCAPE = re.compile(r"(?:\^\[|\\x1b|\\033|\\u001b|\ufffd)?\[[0-9]{1,2}(?:;[0-9]{1,3}){0,5}m")
+_VOLATILE = re.compile(
+    r"""
+    \b0x[0-9a-f]{6,16}\b                # an address
+    | (?<=/)tmp[a-z0-9_]{8}(?![a-z0-9])  # a name from `tempfile`
+    | (?<![\w.])-?[0-9]{9,20}\b         # an integer read from memory that was never written
+    | (?<![\w.])-?[0-9.]{1,20}e[-+](?:[2-9][0-9]|[1-3][0-9]{2})\b  # or such a float
+    """,
+    re.VERBOSE,
+)
 
 
 def plain_lines(text: str) -> list[str]:
@@ -47,3 +56,8 @@ def _undecorated(line: str) -> str:
         return line.strip("` ") or line
     inner = line.strip("`*")
     return inner if inner and line[0] == line[-1] and inner.count("`") % 2 == 0 else line
+
+
+def mask_volatile(text: str) -> str:
+    """Replace addresses, garbage numbers and temporary names by `…`, so that failures compare."""
+    return _VOLATILE.sub("…", text)

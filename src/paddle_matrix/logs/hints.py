@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from paddle_matrix.logs.volatile import mask_volatile
+from paddle_matrix.logs.cleaning import mask_volatile
 from paddle_matrix.results.failure import Hint
 from paddle_matrix.text import one_line
 

@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from itertools import islice
 
 from paddle_matrix.axes import Column
-from paddle_matrix.logs.cleaning import plain_lines
+from paddle_matrix.logs.cleaning import mask_volatile, plain_lines
 from paddle_matrix.logs.failures import describe, last_words, parse_failure, thread_exception
 from paddle_matrix.logs.hints import hints_for
 from paddle_matrix.logs.stacks import crashed_function
 from paddle_matrix.logs.tracebacks import tracebacks_in
-from paddle_matrix.logs.volatile import mask_volatile
 from paddle_matrix.outcomes import devices, other_causes
 from paddle_matrix.outcomes.assertions import (
     assertion_of_child,
@@ -21,9 +20,9 @@ from paddle_matrix.outcomes.assertions import (
 )
 from paddle_matrix.outcomes.other_causes import FOR_A_SCRIPT, Remedies
 from paddle_matrix.outcomes.run_notes import notes_on
+from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.evidence import Evidence, Frame, Raised
 from paddle_matrix.results.failure import Failure
-from paddle_matrix.results.model import Cell
 from paddle_matrix.text import one_line, size
 from paddle_matrix.vocabulary import Outcome
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Self
 
+from paddle_matrix.logs.cleaning import mask_volatile
 from paddle_matrix.logs.stacks import OUTSIDE_PADDLE, is_of_paddle
-from paddle_matrix.logs.volatile import mask_volatile
+from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.failure import Failure
-from paddle_matrix.results.model import Cell
 from paddle_matrix.vocabulary import Outcome
 
 _WORD = re.compile(r"[^\W\d_]+")  # a run of letters
@@ -56,7 +56,7 @@ class Strictness(Enum):
     # From a run of a longer script in the same environment: the same check, in the same words.
     REDUCED = auto()
     # From a log that was copied by hand, and is often cut: what it lacks cannot count against it.
-    AS_PASTED = auto()
+    AS_QUOTED = auto()
     # From an expectation: each part that it names is equal, and the others are free.
     NAMED_PARTS = auto()
     # From `bisect --match`: its message is text or a pattern that the failure's description holds.
@@ -86,7 +86,7 @@ class Signature:
                 return _same_line_and_check(wanted, seen, cell.outcome, same_release)
             case Strictness.REDUCED:
                 return _same_but_for_sizes(wanted, seen, cell.outcome)
-            case Strictness.AS_PASTED:
+            case Strictness.AS_QUOTED:
                 failed = cell.failure is not None and cell.outcome is not Outcome.PASS
                 return failed and _as_quoted(wanted, seen, cell.outcome, same_release)
             case Strictness.NAMED_PARTS:

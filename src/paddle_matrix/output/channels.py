@@ -10,9 +10,8 @@ from functools import cached_property, lru_cache
 from pathlib import PurePosixPath
 from typing import TypeVar
 
-from paddle_matrix.output.diagnostics import without_frames
 from paddle_matrix.output.facts import FactPair
-from paddle_matrix.output.lines import ARRAY, Line, LineLayout, read_lines, readable
+from paddle_matrix.output.lines import ARRAY, Line, LineLayout, read_lines, readable, without_frames
 from paddle_matrix.results.printouts import Origin, Printout
 
 T = TypeVar("T")

@@ -5,30 +5,69 @@ Where the experiments are missing, the comparison says which it wants.
 """
 
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 from itertools import chain
+from typing import Self
 
+from paddle_matrix.config.fields import FrozenMap
 from paddle_matrix.config.header import Tolerance
 from paddle_matrix.output.asides import lone_files
 from paddle_matrix.output.channels import Channel, channels_of, paired
-from paddle_matrix.output.facts import FactPair
+from paddle_matrix.output.facts import FactPair, Facts, facts_of
 from paddle_matrix.output.lines import Line
 from paddle_matrix.output.mismatches import Matcher, Mismatch
-from paddle_matrix.output.noise_in_text import (
+from paddle_matrix.output.noise import (
+    Rerun,
+    Reruns,
+    Ruling,
+    Sides,
     in_steady_order,
     rule_on_hashes,
     rule_on_line_counts,
     rule_on_text,
 )
-from paddle_matrix.output.rulings import Rerun, Reruns, Ruling, Sides
 from paddle_matrix.output.series import series_of
-from paddle_matrix.output.sides import Side
-from paddle_matrix.results.model import Series
-from paddle_matrix.results.printouts import Experiment, Origin, Printout
+from paddle_matrix.results.arrays import ArrayStore
+from paddle_matrix.results.cell import Wheel
+from paddle_matrix.results.finding import Series
+from paddle_matrix.results.model import EnvironmentInfo
+from paddle_matrix.results.printouts import NOTHING_PRINTED, Experiment, Origin, Printout
 
 _MAX_CHANGES = 20
 _FAILS_AGAIN = "the script failed in the further run that tells noise from change"
+
+
+@dataclass(frozen=True)
+class Side:
+    first: Printout
+    experiments: tuple[Printout, ...] = ()
+    facts: Facts = field(default_factory=FrozenMap)
+    draws: str | None = None  # Paddle's first random numbers in this environment
+    arrays: ArrayStore = field(default_factory=ArrayStore, compare=False)
+
+    @classmethod
+    def of(
+        cls,
+        runs: Sequence[Printout],
+        arrays: ArrayStore,
+        environment: EnvironmentInfo | None,
+        dependencies: Sequence[Wheel] = (),
+    ) -> Self:
+        """The side of a cell with these runs. Those with other seeds take no part."""
+        experiments = tuple(run for run in runs[1:] if run.experiment)
+        draws = environment.self_check.draws if environment and environment.self_check else None
+        return cls(runs[0], experiments, facts_of(environment, dependencies), draws, arrays)
+
+    def having(self, experiment: Experiment, run: Printout | None, arrays: bytes | None) -> Self:
+        """The same with one more experiment. Its `run` is None if it has failed."""
+        experiments = (*self.experiments, (run or NOTHING_PRINTED).of(experiment, run is None))
+        return replace(self, experiments=experiments, arrays=self.arrays.having(arrays))
+
+    def runs_of(self, kind: str) -> list[Printout]:
+        """The experiments of one kind that have ended well, in their order."""
+        own = (run for run in self.experiments if run.experiment and run.experiment.kind == kind)
+        return [run for run in own if not run.has_failed]
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,8 @@ from functools import cached_property
 
 from paddle_matrix.config.fields import FrozenMap
 from paddle_matrix.output.printed_values import Value
-from paddle_matrix.results.model import EnvironmentInfo, Wheel, versions_of
+from paddle_matrix.results.cell import Wheel, versions_of
+from paddle_matrix.results.model import EnvironmentInfo
 from paddle_matrix.results.printouts import Origin
 from paddle_matrix.results.record import version_series
 

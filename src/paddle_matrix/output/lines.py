@@ -9,7 +9,6 @@ from functools import cached_property, lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
-from paddle_matrix.output.diagnostics import without_diagnostics
 from paddle_matrix.output.printed_values import Value, read_value
 from paddle_matrix.output.tokens import VALUE, Token, read_line, token_at
 from paddle_matrix.results.printouts import Origin, Printout, Stream
@@ -21,6 +20,16 @@ _ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 _FIRST_LINE = re.compile(r"[^\r\n]+")
 _DIGITS = re.compile("[0-9]+")
 _MAX_SHAPES = 8  # that are remembered for lines which start alike
+# What Python and Paddle say of themselves, in text that nothing has labelled.
+_FRAME = re.compile(r'^  File "[^"\n]*", line [0-9]+.*(?:\n    .*)*', re.MULTILINE)
+_DIAGNOSTIC = re.compile(
+    r"""
+    ^(?: \S+\.py:[0-9]+:[ ]\w*Warning:.* (?:\n[ ][ ].*)?                  # with its line of code
+       | [IWE][0-9]{4}[ ][0-9:.]{15}[ ]+[0-9]+[ ](?!\S+\.py:).*           # glog's, from C++
+    )
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
 
 
 class Slot(NamedTuple):
@@ -145,3 +154,13 @@ def _kind(token: Token, text: str) -> str:
         return WORD
     is_bare = token.value.shape == () and not token.value.dtype and token.value.numbers
     return NUMBER if is_bare and read_value(text, token.start) else ARRAY
+
+
+def without_frames(text: str) -> str:
+    """Text without the frames of its tracebacks, which each Python and each release write anew."""
+    return _FRAME.sub("", text) if '  File "' in text else text
+
+
+def without_diagnostics(text: str) -> str:
+    """Text with spaces in the place of warnings and of the log of Paddle's C++."""
+    return _DIAGNOSTIC.sub(lambda match: re.sub(".", " ", match[0]), text)

@@ -11,7 +11,7 @@ from paddle_matrix.guest.clock import DATE_AND_TIME
 from paddle_matrix.output.closeness import are_close, corresponding
 from paddle_matrix.output.lines import NUMBER, WORD, Line
 from paddle_matrix.output.mismatches import Mismatch, Spot, partner
-from paddle_matrix.output.rulings import (
+from paddle_matrix.output.noise import (
     DOES_NOT_REPEAT,
     MOVED_RUNS_FOR_A_COIN,
     MOVED_RUNS_FOR_A_SPREAD,

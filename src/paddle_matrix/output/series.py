@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from paddle_matrix.output.lines import NUMBER, WORD, Line, Slot
 from paddle_matrix.output.mismatches import Mismatch
-from paddle_matrix.results.model import Series
+from paddle_matrix.results.finding import Series
 
 _FEWEST_STEPS = 3
 _MAX_POINTS = 200

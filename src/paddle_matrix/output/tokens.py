@@ -240,3 +240,8 @@ _READERS: tuple[Callable[[str, int], Token | None], ...] = (
     _plain_value,
     _word,
 )
+
+
+def is_value(token: Token) -> bool:
+    """Whether a token is something that a report may complain of: numbers, or a dtype."""
+    return bool(token.value) or is_dtype(token.word)

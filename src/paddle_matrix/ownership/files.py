@@ -1,6 +1,7 @@
-"""Writes and deletes files outside the cache. What is not ours is first moved aside."""
+"""Writes and deletes files outside the cache, and lists them. What is not ours is moved aside."""
 
 import hashlib
+import json
 import os
 import shutil
 import stat
@@ -10,14 +11,41 @@ from enum import Enum, auto
 from itertools import count
 from pathlib import Path
 
+from pydantic import BaseModel, ConfigDict
+
 from paddle_matrix.ownership import seals
-from paddle_matrix.ownership.manifest import MANIFEST, ManifestEntry, read_manifest, render_manifest
 from paddle_matrix.progress import Monitor
 from paddle_matrix.storage import file_hash, folder_lock, remove_drafts, replacing, write_file
 from paddle_matrix.text import counted
 
+MANIFEST = "paddle-matrix-files.json"  # not hidden, since CI artifacts leave hidden files out
 _MAX_NOTES = 20
 _MAX_SEALED_BYTES = 512 << 20
+
+
+class ManifestEntry(BaseModel):
+    """What is known of one file. It outlasts a file that the user deletes."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    sha256: str = ""  # of the file as it was written
+    about: dict[str, str] = {}  # what its writer has noted, such as the issue that it answers
+    moved_aside: bool = False
+
+
+def read_manifest(folder: Path) -> dict[str, ManifestEntry] | None:
+    """The entries by their paths from `folder`. None if there is no manifest that can be read."""
+    if os.path.isfile(folder / MANIFEST):
+        with suppress(OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            listed = json.loads((folder / MANIFEST).read_bytes())["files"]
+            inside = (name for name in listed if not {"", ".."} & set(name.split("/")))
+            return {name: ManifestEntry.model_validate(listed[name]) for name in inside}
+    return None
+
+
+def render_manifest(entries: Mapping[str, ManifestEntry]) -> str:
+    listed = {name: entry.model_dump(exclude_defaults=True) for name, entry in entries.items()}
+    return json.dumps({"files": listed}, indent=1, sort_keys=True) + "\n"
 
 
 class Standing(Enum):

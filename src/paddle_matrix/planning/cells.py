@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
-from paddle_matrix.axes.ranges import describe_releases
+from paddle_matrix.axes.selectors import describe_releases
 from paddle_matrix.errors import InputError, Unavailable
 from paddle_matrix.planning.environments import Environment
 from paddle_matrix.planning.packages import PackageIndex, Query, Unsolvable, Wheels, script_extras

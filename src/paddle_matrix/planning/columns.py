@@ -10,8 +10,7 @@ from typing import TypeVar
 from packaging.specifiers import SpecifierSet
 
 from paddle_matrix.axes import CUDA, CUDNN, DEVICE, PADDLE, PYTHON, Axis, Column, ColumnLabels
-from paddle_matrix.axes.ranges import describe_releases, ordered
-from paddle_matrix.axes.selectors import parse_selector
+from paddle_matrix.axes.selectors import describe_releases, ordered, parse_selector
 from paddle_matrix.catalog.selection import select_pythons, select_releases, select_series
 from paddle_matrix.config.axes import Wanted
 from paddle_matrix.config.matrix import Project

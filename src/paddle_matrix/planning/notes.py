@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from paddle_matrix.axes import CUDA, CUDNN, FIXED_AXES, NUMPY, ColumnLabels
-from paddle_matrix.axes.ranges import describe_releases
-from paddle_matrix.axes.selectors import parse_selector
+from paddle_matrix.axes.selectors import describe_releases, parse_selector
 from paddle_matrix.config.matrix import Project
 from paddle_matrix.config.options import Options
 from paddle_matrix.planning.columns import ColumnPlanner

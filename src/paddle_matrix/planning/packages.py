@@ -9,7 +9,7 @@ from typing import Protocol
 from packaging.specifiers import SpecifierSet
 
 from paddle_matrix.axes import Package
-from paddle_matrix.axes.ranges import describe_releases, ordered
+from paddle_matrix.axes.selectors import describe_releases, ordered
 from paddle_matrix.catalog.builds import PROJECT_KINDS, Build, DependencyRules
 from paddle_matrix.catalog.locks import File
 from paddle_matrix.errors import InputError, Unavailable

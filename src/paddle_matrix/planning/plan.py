@@ -8,8 +8,7 @@ from typing import NamedTuple, Self
 from packaging.specifiers import SpecifierSet
 
 from paddle_matrix.axes import Axis
-from paddle_matrix.axes.ranges import ordered
-from paddle_matrix.axes.selectors import parse_selector
+from paddle_matrix.axes.selectors import ordered, parse_selector
 from paddle_matrix.catalog.selection import nearest_releases, newest_series, select_releases
 from paddle_matrix.config.matrix import Project
 from paddle_matrix.config.options import Options
@@ -22,13 +21,12 @@ from paddle_matrix.planning.cells import (
 )
 from paddle_matrix.planning.columns import ColumnPlanner
 from paddle_matrix.planning.environments import Environment
-from paddle_matrix.planning.expected import checkable_on_a_cpu, expected_environment
 from paddle_matrix.planning.hardware import Machine
 from paddle_matrix.planning.notes import notes_on
 from paddle_matrix.planning.packages import Conflict
 from paddle_matrix.planning.project_fit import resolved_versions, suited_to
-from paddle_matrix.planning.reported import as_reported
 from paddle_matrix.planning.resolver import Resolver
+from paddle_matrix.planning.tailoring import as_reported, checkable_on_a_cpu, expected_environment
 from paddle_matrix.scripts.script import Script
 from paddle_matrix.text import first_few, one_line, suggestion
 

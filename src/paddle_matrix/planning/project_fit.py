@@ -12,8 +12,8 @@ from paddle_matrix.planning.cells import extras_of, plan_cell, required_python
 from paddle_matrix.planning.columns import ColumnPlanner
 from paddle_matrix.planning.environments import Environment
 from paddle_matrix.planning.packages import PADDLE_PROJECTS, Query, Unsolvable
-from paddle_matrix.planning.reported import with_values
 from paddle_matrix.planning.resolver import by_nearness
+from paddle_matrix.planning.tailoring import with_values
 from paddle_matrix.scripts.script import Script
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from packaging.specifiers import SpecifierSet
 
 from paddle_matrix.axes import CUDA, DEFAULT, NUMPY, PYTHON, Column, Package, Variable
-from paddle_matrix.axes.ranges import describe_releases
+from paddle_matrix.axes.selectors import describe_releases
 from paddle_matrix.catalog.builds import Build, Catalog
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.planning.environments import Environment

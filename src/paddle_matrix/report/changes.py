@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 from paddle_matrix.axes import ColumnLabels
 from paddle_matrix.outcomes.signatures import describe_outcome, group_failures
-from paddle_matrix.results.model import Cell, Finding, Results
+from paddle_matrix.results.cell import Cell
+from paddle_matrix.results.finding import Finding
+from paddle_matrix.results.model import Results
 from paddle_matrix.vocabulary import ScriptName, Verdict
 
 

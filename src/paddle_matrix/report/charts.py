@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from paddle_matrix.axes import PADDLE
 from paddle_matrix.report.overview import Overview, Row, label
-from paddle_matrix.results.model import Cell, Series
+from paddle_matrix.results.cell import Cell
+from paddle_matrix.results.finding import Series
 from paddle_matrix.vocabulary import Outcome, version_key
 
 Points = list[tuple[float, float]]

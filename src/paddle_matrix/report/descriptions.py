@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 from paddle_matrix.axes import axis_named
 from paddle_matrix.outcomes.signatures import common_ground, describe_outcome
+from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.failure import Hint
-from paddle_matrix.results.model import Cell, EnvironmentInfo, Finding
+from paddle_matrix.results.finding import Finding
+from paddle_matrix.results.model import EnvironmentInfo
 from paddle_matrix.text import listed
 from paddle_matrix.vocabulary import ADAPTATIONS, BUILD_KINDS
 

@@ -8,7 +8,7 @@ from textwrap import fill, wrap
 
 from tabulate import tabulate
 
-from paddle_matrix.results.model import Difference, Series
+from paddle_matrix.results.finding import Difference, Series
 from paddle_matrix.text import one_line
 
 _TOKEN = re.compile(r"[\w.+-]+|.", re.DOTALL)  # a word or a number, or else one character

@@ -6,7 +6,9 @@ from dataclasses import replace
 from paddle_matrix.errors import describe_fault
 from paddle_matrix.report.input_parts import ReportPart
 from paddle_matrix.report.overview import Overview, Row
-from paddle_matrix.results.model import Cell, Finding, ScriptInfo
+from paddle_matrix.results.cell import Cell
+from paddle_matrix.results.finding import Finding
+from paddle_matrix.results.model import ScriptInfo
 
 Renderer = Callable[[Overview], str]
 

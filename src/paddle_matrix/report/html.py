@@ -18,7 +18,7 @@ from paddle_matrix.outcomes.signatures import describe_outcome
 from paddle_matrix.report import charts, descriptions, differences, script_section
 from paddle_matrix.report.overview import Overview, Row, label
 from paddle_matrix.report.script_section import CodeSpan, Link, Phrase
-from paddle_matrix.results.model import Cell
+from paddle_matrix.results.cell import Cell
 from paddle_matrix.text import printable, size
 from paddle_matrix.vocabulary import Outcome
 

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, ClassVar
 
 from paddle_matrix.config.header import Expectation
 from paddle_matrix.report.rerun import rerun_command
-from paddle_matrix.results.model import Cell, ScriptInfo
+from paddle_matrix.results.cell import Cell
+from paddle_matrix.results.model import ScriptInfo
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element

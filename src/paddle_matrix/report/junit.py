@@ -7,7 +7,7 @@ from paddle_matrix.outcomes.signatures import describe_outcome
 from paddle_matrix.report.descriptions import describe_surprise, excerpt
 from paddle_matrix.report.differences import side_by_side
 from paddle_matrix.report.overview import Overview, Row, label
-from paddle_matrix.results.model import Cell
+from paddle_matrix.results.cell import Cell
 from paddle_matrix.text import printable
 from paddle_matrix.vocabulary import Outcome
 

@@ -8,23 +8,18 @@ from itertools import groupby
 from string import ascii_uppercase
 
 from paddle_matrix.axes import Column, ColumnLabels
-from paddle_matrix.axes.ranges import ordered, spans
+from paddle_matrix.axes.selectors import ordered, spans
 from paddle_matrix.catalog.builds import shipped_catalog
 from paddle_matrix.outcomes.signatures import group_failures
 from paddle_matrix.report.changes import RunChange
 from paddle_matrix.report.descriptions import describe_surprise
 from paddle_matrix.report.input_parts import ReportPart, ReportSection, part_for
 from paddle_matrix.results.bug_reports import Answer, Reproduction
+from paddle_matrix.results.cell import Cell, InColumn
 from paddle_matrix.results.failure import Hint
+from paddle_matrix.results.finding import Finding
 from paddle_matrix.results.folder import ResultFolder
-from paddle_matrix.results.model import (
-    Cell,
-    EnvironmentInfo,
-    Finding,
-    InColumn,
-    Results,
-    ScriptInfo,
-)
+from paddle_matrix.results.model import EnvironmentInfo, Results, ScriptInfo
 from paddle_matrix.text import counted, first_few, listed
 from paddle_matrix.vocabulary import Outcome, ScriptName, Verdict
 

@@ -5,7 +5,8 @@ from collections.abc import Collection, Sequence
 
 from paddle_matrix.axes import Variable
 from paddle_matrix.axes.labels import arguments_for
-from paddle_matrix.results.model import Cell, ScriptInfo
+from paddle_matrix.results.cell import Cell
+from paddle_matrix.results.model import ScriptInfo
 
 
 def rerun_command(script: ScriptInfo, cells: Collection[Cell]) -> str:

@@ -11,8 +11,8 @@ from paddle_matrix.report.descriptions import (
     excerpt,
 )
 from paddle_matrix.report.overview import Overview, Row, Scenario
+from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.failure import Hint
-from paddle_matrix.results.model import Cell
 from paddle_matrix.text import listed
 
 Style = Literal["muted", "aside", "hint"]  # a class of the HTML page's style sheet

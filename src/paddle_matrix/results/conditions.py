@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from paddle_matrix.results.cell import Cell, Conditions
 from paddle_matrix.results.migration import conditions_of
-from paddle_matrix.results.model import Cell, Conditions
 from paddle_matrix.vocabulary import Outcome
 
 # These differ wherever CI jobs or the runs of several weeks are merged. They are named in a note,

@@ -18,9 +18,10 @@ from pydantic_core import PydanticSerializationError
 from paddle_matrix.axes import Column
 from paddle_matrix.errors import InputError
 from paddle_matrix.ownership.files import OwnFiles, Standing
+from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.evidence import Evidence
 from paddle_matrix.results.migration import migrate, migrate_evidence, migrate_printout
-from paddle_matrix.results.model import FORMAT, Cell, Results
+from paddle_matrix.results.model import FORMAT, Results
 from paddle_matrix.results.printouts import MAX_RUNS, NOTHING_PRINTED, Printout
 from paddle_matrix.storage import digest, file_hash, replacing
 from paddle_matrix.text import one_line, read_limited

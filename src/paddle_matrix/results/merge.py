@@ -1,15 +1,15 @@
-"""Merges sets of results. Where two results of a cell conflict, a note says which was kept."""
+"""Merges sets of results, and the runs of one cell. Where two conflict, a note says which stays."""
 
 import datetime
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from paddle_matrix.axes import Column
+from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.conditions import ran_alike
 from paddle_matrix.results.folder import ResultFolder
-from paddle_matrix.results.model import Cell, EnvironmentInfo, Results, ScriptInfo
-from paddle_matrix.results.runs import joined_runs
-from paddle_matrix.text import counted
+from paddle_matrix.results.model import EnvironmentInfo, Results, ScriptInfo
+from paddle_matrix.text import counted, one_line
 from paddle_matrix.vocabulary import Outcome, ScriptName
 
 NEVER = datetime.datetime.min.replace(tzinfo=datetime.UTC)  # when a cell without a time finished
@@ -19,6 +19,7 @@ _CONFIRMATION_FIELDS = {"runs", "other_failures", "order_dependent"}
 
 Key = tuple[ScriptName, Column]
 SuitePlace = tuple[str, Column]  # a suite in an environment
+_MAX_OTHER_FAILURES = 3
 
 
 @dataclass(frozen=True)
@@ -296,3 +297,37 @@ def _environments(every: Iterable[EnvironmentInfo]) -> tuple[EnvironmentInfo, ..
     checked_last = sorted(every, key=lambda environment: environment.self_check is not None)
     by_column = {environment.column: environment for environment in checked_last}
     return tuple(by_column[column] for column in sorted(by_column, key=lambda c: c.order))
+
+
+def joined_runs(runs: Sequence[Cell]) -> Cell:
+    """The first run that failed, since that has the evidence, with the outcomes of all.
+
+    A failure that may be Paddle's outranks one that is not.
+    """
+    shown = min(runs, key=lambda run: (not run.outcome.fails, bool(run.foreign)))
+    others = [other for run in runs for other in run.other_failures]
+    others += (
+        _describe_run(run)
+        for run in runs
+        if run.failure and _kind_of_failure(run) != _kind_of_failure(shown)
+    )
+    update = {
+        "runs": tuple(outcome for run in runs for outcome in run.runs or [run.outcome]),
+        "other_failures": tuple(dict.fromkeys(others))[:_MAX_OTHER_FAILURES],
+        "cached": all(run.cached for run in runs),
+    }
+    return shown.model_copy(update=update)
+
+
+def _kind_of_failure(run: Cell) -> tuple[object, ...]:
+    """How a run failed, without its message, which may quote values that vary."""
+    failure = run.failure
+    return run.outcome, failure and (failure.exception, failure.location, failure.script_line)
+
+
+def _describe_run(run: Cell) -> str:
+    """`error at line 7 (ValueError: Shape mismatch)`."""
+    assert run.failure
+    where = f" at line {run.failure.script_line}" if run.failure.script_line else ""
+    said = ": ".join(filter(None, [run.failure.exception, one_line(run.failure.message, 150)]))
+    return f"{run.outcome}{where} ({said})" if said else f"{run.outcome}{where}"

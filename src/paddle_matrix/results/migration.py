@@ -9,8 +9,10 @@ from paddle_matrix.axes import CUDA, CUDNN, DEVICE, NUMPY, PADDLE, PYTHON
 from paddle_matrix.catalog.builds import shipped_catalog
 from paddle_matrix.catalog.cuda import ORIGINAL_CUDA
 from paddle_matrix.config.fields import FrozenMap
+from paddle_matrix.results.cell import Cell, Conditions, InColumn
 from paddle_matrix.results.evidence import Evidence
-from paddle_matrix.results.model import Cell, Conditions, Finding, InColumn, Results, SelfCheck
+from paddle_matrix.results.finding import Finding
+from paddle_matrix.results.model import Results, SelfCheck
 from paddle_matrix.results.printouts import Experiment, Origin, Printout
 from paddle_matrix.results.record import version_series
 from paddle_matrix.vocabulary import Device, Language, Outcome, Verdict

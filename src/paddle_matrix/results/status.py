@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from paddle_matrix.errors import ExitStatus, Obstacle
-from paddle_matrix.results.model import Cell
+from paddle_matrix.results.cell import Cell
 
 
 def exit_status(

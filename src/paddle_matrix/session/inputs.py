@@ -12,7 +12,7 @@ INPUTS: tuple[Input, ...] = (BugInput(), SuiteInput())
 
 def input_of(script: ScriptInfo) -> Input | None:
     """The kind of a stored script. None for a plain one."""
-    return next((kind for kind in INPUTS if kind.owns(script)), None)
+    return next((kind for kind in INPUTS if kind.part.owns(script)), None)
 
 
 def concluded(results: Results, folder: ResultFolder) -> Results:

@@ -5,18 +5,18 @@ from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
-from paddle_matrix.inputs.bugs.showing import BugsPart
-from paddle_matrix.inputs.suites.showing.part import SuitesPart
 from paddle_matrix.ownership.files import OwnFiles, Standing, content_hash
 from paddle_matrix.report.changes import RunChange
 from paddle_matrix.report.fallback import render_safely
 from paddle_matrix.report.input_parts import part_for
 from paddle_matrix.report.overview import Overview
+from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.folder import ResultFolder
-from paddle_matrix.results.model import Cell, Results, ScriptInfo
+from paddle_matrix.results.model import Results, ScriptInfo
+from paddle_matrix.session.inputs import INPUTS
 from paddle_matrix.vocabulary import HTML_REPORT, REPORT, Format
 
-PARTS = (SuitesPart(), BugsPart())
+_PARTS = [kind.part for kind in INPUTS]
 FILES: dict[Format, str] = {"md": REPORT, "html": HTML_REPORT, "junit": "junit.xml"}
 
 _RENDERERS: dict[Format, str] = {"md": "markdown"}  # others are in the module of their name
@@ -28,12 +28,12 @@ def make_overview(
     results: Results, folder: ResultFolder, changes: Sequence[RunChange] | None = None
 ) -> Overview:
     """Results arranged for every format, with what each kind of input adds to them."""
-    return Overview(results, folder, PARTS, changes)
+    return Overview(results, folder, _PARTS, changes)
 
 
 def command_to_repeat(script: ScriptInfo, cells: Sequence[Cell]) -> str:
     """The command that runs a script, or what else it stands for, in these cells again."""
-    return part_for(script, PARTS).rerun_command(script, cells)
+    return part_for(script, _PARTS).rerun_command(script, cells)
 
 
 def recognise_unsealed(files: OwnFiles, stored: Overview) -> None:

@@ -18,8 +18,8 @@ from paddle_matrix.ownership.files import own_files
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.planning.plan import Plan
 from paddle_matrix.progress import Monitor
+from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.folder import ResultFolder
-from paddle_matrix.results.model import Cell
 from paddle_matrix.session.inputs import INPUTS
 from paddle_matrix.session.request import Request, read_request
 from paddle_matrix.session.storing import Run, store

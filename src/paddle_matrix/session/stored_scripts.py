@@ -6,8 +6,9 @@ from functools import cache
 from pathlib import Path
 
 from paddle_matrix.errors import InputError
+from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.merge import with_staleness
-from paddle_matrix.results.model import Cell, Results, ScriptInfo
+from paddle_matrix.results.model import Results, ScriptInfo
 from paddle_matrix.scripts.missed_files import have_changed
 from paddle_matrix.scripts.script import Script, find_scripts
 from paddle_matrix.session.inputs import input_of

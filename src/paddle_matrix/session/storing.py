@@ -9,8 +9,9 @@ from paddle_matrix.execution.ledger import Ledger
 from paddle_matrix.inputs.bugs.reply.writing import WrittenReply
 from paddle_matrix.inputs.bugs.report_script import from_reports
 from paddle_matrix.progress import Monitor
+from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.merge import ResultSet, without_scripts
-from paddle_matrix.results.model import Cell, Results, ScriptInfo
+from paddle_matrix.results.model import Results, ScriptInfo
 from paddle_matrix.session.publishing import Published, Rendering, publish
 from paddle_matrix.session.request import Request
 from paddle_matrix.session.stored_scripts import deleted_scripts

@@ -11,14 +11,14 @@ from paddle_matrix.config.header import Tolerance
 from paddle_matrix.errors import describe_fault
 from paddle_matrix.outcomes.other_causes import may_need_other_versions
 from paddle_matrix.outcomes.signatures import Signature, group_failures
+from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.conditions import obstacle_to_blame, obstacle_to_comparison
-from paddle_matrix.results.model import Cell, Finding
+from paddle_matrix.results.finding import Finding
 from paddle_matrix.results.printouts import NOTHING_PRINTED
 from paddle_matrix.text import counted, listed, one_line
 from paddle_matrix.verdicts import caveats
 from paddle_matrix.verdicts.case import Assessment, Case, Setting
 from paddle_matrix.verdicts.contrasts import Contrast, passes, release_changes
-from paddle_matrix.verdicts.costs import with_costs
 from paddle_matrix.verdicts.environment_verdicts import (
     blame_device,
     blame_environment,
@@ -26,7 +26,7 @@ from paddle_matrix.verdicts.environment_verdicts import (
 )
 from paddle_matrix.verdicts.output_changes import with_output_change, without_comparison
 from paddle_matrix.verdicts.output_groups import OutputGroups
-from paddle_matrix.verdicts.slowdowns import with_slowdown
+from paddle_matrix.verdicts.slowdowns import with_costs, with_slowdown
 from paddle_matrix.vocabulary import Outcome, ScriptName, Verdict, version_key
 
 # What Python raises for a method, an operator or an argument that only a later Python has.

@@ -5,10 +5,12 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from paddle_matrix.axes import Column, ColumnLabels
-from paddle_matrix.axes.ranges import describe_releases, ordered
+from paddle_matrix.axes.selectors import describe_releases, ordered
 from paddle_matrix.outcomes.signatures import Signature
+from paddle_matrix.results.cell import Cell
+from paddle_matrix.results.finding import Finding
 from paddle_matrix.results.folder import ResultFolder
-from paddle_matrix.results.model import Cell, EnvironmentInfo, Finding
+from paddle_matrix.results.model import EnvironmentInfo
 from paddle_matrix.results.printouts import Experiment
 from paddle_matrix.verdicts.contrasts import Contrast, consecutive_groups, passes
 from paddle_matrix.vocabulary import Outcome, ScriptName, Verdict, version_key

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from paddle_matrix.axes import PADDLE, Axis
-from paddle_matrix.axes.ranges import describe_releases
+from paddle_matrix.axes.selectors import describe_releases
+from paddle_matrix.results.cell import Cell, versions_of
 from paddle_matrix.results.conditions import tolerated_differences
-from paddle_matrix.results.model import Cell, versions_of
 from paddle_matrix.text import counted, listed
 from paddle_matrix.verdicts.case import Case, is_usable_control
 from paddle_matrix.verdicts.contrasts import Contrast

@@ -11,17 +11,12 @@ from paddle_matrix.config.header import Tolerance
 from paddle_matrix.errors import describe_fault
 from paddle_matrix.outcomes.classification import CLASSIFIER, classify
 from paddle_matrix.results.arrays import load_npz
+from paddle_matrix.results.cell import Cell, Unchecked
 from paddle_matrix.results.conditions import obstacle_to_comparison
 from paddle_matrix.results.evidence import Evidence
+from paddle_matrix.results.finding import Finding
 from paddle_matrix.results.folder import ARRAYS, ResultFolder
-from paddle_matrix.results.model import (
-    Cell,
-    EnvironmentInfo,
-    Finding,
-    Results,
-    ScriptInfo,
-    Unchecked,
-)
+from paddle_matrix.results.model import EnvironmentInfo, Results, ScriptInfo
 from paddle_matrix.text import listed
 from paddle_matrix.verdicts.assessment import assess
 from paddle_matrix.verdicts.case import Assessment, Case, Setting

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import combinations, groupby, islice, pairwise, product
 
 from paddle_matrix.axes import DEVICE, PADDLE, Axis, Column
-from paddle_matrix.results.model import Cell
+from paddle_matrix.results.cell import Cell
 from paddle_matrix.vocabulary import Outcome
 
 _MAX_PAIRS = 2000  # looked at in one release, in which a thousand columns could make 250,000

@@ -8,7 +8,8 @@ from paddle_matrix.axes import DEVICE, FIXED_AXES, Axis, Column, ColumnLabels
 from paddle_matrix.config.header import Tolerance
 from paddle_matrix.output.closeness import compare_arrays, gaps_between
 from paddle_matrix.output.stored_arrays import Array
-from paddle_matrix.results.model import Cell, Drift
+from paddle_matrix.results.cell import Cell
+from paddle_matrix.results.finding import Drift
 from paddle_matrix.text import one_line
 
 Load = Callable[[Cell], dict[str, Array] | None]

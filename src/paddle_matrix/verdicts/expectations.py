@@ -6,8 +6,7 @@ from difflib import SequenceMatcher
 
 from paddle_matrix.axes import PADDLE, Axis, Column
 from paddle_matrix.axes.column import in_order
-from paddle_matrix.axes.ranges import ordered
-from paddle_matrix.axes.selectors import dotted, parse_selector
+from paddle_matrix.axes.selectors import dotted, ordered, parse_selector
 from paddle_matrix.config.header import Expectation
 from paddle_matrix.outcomes.signatures import (
     Signature,
@@ -16,8 +15,8 @@ from paddle_matrix.outcomes.signatures import (
     describe_outcome,
     group_failures,
 )
+from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.failure import Failure
-from paddle_matrix.results.model import Cell
 from paddle_matrix.vocabulary import Outcome
 
 # What two runs in a row may share, and a later one need not.

@@ -13,7 +13,8 @@ from paddle_matrix.output.asides import (
 )
 from paddle_matrix.output.comparison import Change
 from paddle_matrix.output.mismatches import Spot
-from paddle_matrix.results.model import Cell, Difference
+from paddle_matrix.results.cell import Cell
+from paddle_matrix.results.finding import Difference
 from paddle_matrix.results.printouts import Origin, Stream
 from paddle_matrix.text import first_few, one_line
 from paddle_matrix.verdicts import caveats

@@ -7,8 +7,9 @@ from paddle_matrix.axes import Column, Variable
 from paddle_matrix.config.header import Expectation, Header, Tolerance
 from paddle_matrix.output.expected_text import contains, texts_ending_at
 from paddle_matrix.output.lines import lines_in
+from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.folder import ResultFolder
-from paddle_matrix.results.model import Cell, ScriptInfo
+from paddle_matrix.results.model import ScriptInfo
 from paddle_matrix.results.printouts import Printout
 from paddle_matrix.text import one_line
 from paddle_matrix.verdicts.case import Assessment, Setting

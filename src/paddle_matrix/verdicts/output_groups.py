@@ -5,11 +5,10 @@ from itertools import combinations
 
 from paddle_matrix.axes import Column
 from paddle_matrix.config.header import Tolerance
-from paddle_matrix.output.comparison import Comparison, compare
-from paddle_matrix.output.sides import Side
+from paddle_matrix.output.comparison import Comparison, Side, compare
 from paddle_matrix.results.arrays import ArrayStore
+from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.folder import ARRAYS, PRINTED_ARRAYS
-from paddle_matrix.results.model import Cell
 from paddle_matrix.results.printouts import Experiment
 from paddle_matrix.verdicts.case import Setting
 

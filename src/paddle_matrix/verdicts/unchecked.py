@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from paddle_matrix.config.header import Expectation
 from paddle_matrix.errors import Obstacle
 from paddle_matrix.results.bug_reports import Reproduction
-from paddle_matrix.results.model import Cell, Finding, ScriptInfo, Unchecked
+from paddle_matrix.results.cell import Cell, Unchecked
+from paddle_matrix.results.finding import Finding
+from paddle_matrix.results.model import ScriptInfo
 from paddle_matrix.vocabulary import Outcome, Verdict
 
 

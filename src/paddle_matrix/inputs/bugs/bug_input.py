@@ -12,13 +12,15 @@ from paddle_matrix.inputs.bugs.follow_up import follow_up_reports
 from paddle_matrix.inputs.bugs.judging.reproduction import reproduce
 from paddle_matrix.inputs.bugs.judging.scenario_bugs import check_scenario
 from paddle_matrix.inputs.bugs.report_script import from_reports
+from paddle_matrix.inputs.bugs.showing import BugsPart
 from paddle_matrix.inputs.input import Input
 from paddle_matrix.ownership.files import own_files
 from paddle_matrix.planning.columns import ColumnPlanner
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.bug_reports import Reproduction
+from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.folder import ResultFolder
-from paddle_matrix.results.model import Cell, Results, ScriptInfo
+from paddle_matrix.results.model import Results, ScriptInfo
 from paddle_matrix.scripts.script import Script
 from paddle_matrix.text import printable_name
 from paddle_matrix.vocabulary import REPLY, REPORT, ScriptName
@@ -28,6 +30,7 @@ logger = logging.getLogger(__name__)
 
 class BugInput(Input):
     suffixes = (".md", ".markdown", ".txt")
+    part = BugsPart()
 
     def read(self, paths: Sequence[Path], others: Sequence[Script], out: Path) -> list[Script]:
         taken = {script.name.scenario: script.path for script in others}
@@ -57,9 +60,6 @@ class BugInput(Input):
     ) -> None:
         if not (executor.options.failed or executor.options.column):
             follow_up_reports(executor, planner, from_reports(scripts))
-
-    def owns(self, script: ScriptInfo) -> bool:
-        return script.pasted is not None
 
     def read_again(self, script: ScriptInfo, path: Path, out: Path) -> Iterable[Script]:
         return _read(path, out)

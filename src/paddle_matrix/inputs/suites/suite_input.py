@@ -11,6 +11,7 @@ from paddle_matrix.inputs.suites.judging.suite_cells import with_tidy_suites
 from paddle_matrix.inputs.suites.judging.suite_rules import SuiteRules
 from paddle_matrix.inputs.suites.judging.suite_summary import summarize
 from paddle_matrix.inputs.suites.running.order import join_renamed_tests
+from paddle_matrix.inputs.suites.showing.part import SuitesPart
 from paddle_matrix.planning.columns import ColumnPlanner
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import Results, ScriptInfo
@@ -21,14 +22,12 @@ class SuiteInput(Input):
     """A suite is named by its settings and not by a file, so `suite_choice` reads it."""
 
     rules = SuiteRules()
+    part = SuitesPart()
 
     def follow_up(
         self, scripts: Sequence[Script], executor: Executor, planner: ColumnPlanner
     ) -> None:
         join_renamed_tests(executor)
-
-    def owns(self, script: ScriptInfo) -> bool:
-        return script.suite is not None
 
     def read_again(self, script: ScriptInfo, path: Path, out: Path) -> Iterable[Script]:
         """An archive is not unpacked for this."""
@@ -48,6 +47,6 @@ class SuiteInput(Input):
     def conclude(self, results: Results, folder: ResultFolder) -> Results:
         summaries = tuple(
             summarize(script, (cell for cell in results.cells if cell.scenario == script.scenario))
-            for script in filter(self.owns, results.scripts)
+            for script in filter(self.part.owns, results.scripts)
         )
         return results.model_copy(update={"suites": summaries})

@@ -8,9 +8,9 @@ from typing import Any, Self
 
 from paddle_matrix.config.suites import SuiteSettings
 from paddle_matrix.execution.target import Target
-from paddle_matrix.inputs.suites.project.absent_files import missed_files
+from paddle_matrix.inputs.suites.project.project_files import missed_files
 from paddle_matrix.planning.cells import PlannedCell
-from paddle_matrix.results.suites import SuiteInfo
+from paddle_matrix.results.suite_records import SuiteInfo
 from paddle_matrix.scripts.script import Script
 from paddle_matrix.secrets.masking import Mask
 from paddle_matrix.vocabulary import Adaptation, Device, ScriptName, version_key

@@ -9,7 +9,7 @@ from packaging.metadata import parse_email
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-from paddle_matrix.axes.ranges import ordered
+from paddle_matrix.axes.selectors import ordered
 from paddle_matrix.catalog.builds import Build, DependencyRules, System, shipped_catalog
 from paddle_matrix.catalog.locks import File, Lock
 from paddle_matrix.catalog.own_builds import is_url, public_part, wheel_name

@@ -17,7 +17,8 @@ from paddle_matrix.execution.executor import Executor
 from paddle_matrix.inputs.suites.suite_choice import for_one_test, locate_test, suite_settings
 from paddle_matrix.progress import Monitor
 from paddle_matrix.provision.disk.space import Cost
-from paddle_matrix.results.model import Cell, Finding
+from paddle_matrix.results.cell import Cell
+from paddle_matrix.results.finding import Finding
 from paddle_matrix.session.report_files import command_to_repeat
 from paddle_matrix.session.session import Session
 from paddle_matrix.text import counted, listed

@@ -6,8 +6,7 @@ from functools import partial
 from packaging.specifiers import SpecifierSet
 
 from paddle_matrix.axes import CUDA, CUDNN, DEFAULT, PADDLE, PYTHON, Axis, Column, Package
-from paddle_matrix.axes.ranges import ordered
-from paddle_matrix.axes.selectors import dotted, parse_selector
+from paddle_matrix.axes.selectors import dotted, ordered, parse_selector
 from paddle_matrix.errors import InputError
 from paddle_matrix.planning.cells import PlannedCell, plan_cell, required_python
 from paddle_matrix.planning.columns import ColumnPlanner

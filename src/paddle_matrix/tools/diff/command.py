@@ -9,8 +9,8 @@ from paddle_matrix.confirmation.confirm import compare_passes, finding_so_far
 from paddle_matrix.errors import InputError
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.progress import Monitor
-from paddle_matrix.results.diff import Diff
-from paddle_matrix.results.model import Cell
+from paddle_matrix.results.cell import Cell
+from paddle_matrix.results.tool_answers import Diff
 from paddle_matrix.session.session import Session
 from paddle_matrix.text import counted, first_few
 

@@ -10,9 +10,10 @@ import numpy as np
 
 from paddle_matrix.guest.tracer import MAX_PLAIN_VALUES
 from paddle_matrix.outcomes.signatures import describe_outcome
-from paddle_matrix.results.diff import Diff, DiffSide, TracedValue
+from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.failure import Failure
-from paddle_matrix.results.model import Cell, Finding
+from paddle_matrix.results.finding import Finding
+from paddle_matrix.results.tool_answers import Diff, DiffSide, TracedValue
 from paddle_matrix.scripts.program import Program
 from paddle_matrix.scripts.statements import Statement, source_file
 from paddle_matrix.text import counted, first_few, listed, one_line

@@ -13,9 +13,8 @@ from numpy.typing import NDArray
 from paddle_matrix.config.header import Tolerance
 from paddle_matrix.guest.tracer import Address
 from paddle_matrix.output.closeness import compare_arrays, dtype_change, rtol_for, shape_change
-from paddle_matrix.scripts.data_flow import UNINITIALISED
 from paddle_matrix.scripts.program import Program
-from paddle_matrix.scripts.statements import Statement, source_file
+from paddle_matrix.scripts.statements import UNINITIALISED, Statement, source_file
 from paddle_matrix.tools.diff.traces import Snapshot, Trace, TracedStep
 
 Runs = Sequence[Trace]  # of one environment; the last has the most detail

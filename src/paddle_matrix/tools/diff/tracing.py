@@ -12,12 +12,12 @@ from paddle_matrix.execution.jobs import RunMode
 from paddle_matrix.execution.target import judged
 from paddle_matrix.guest.tracer import Address
 from paddle_matrix.outcomes.signatures import Signature, describe_outcome
+from paddle_matrix.output.comparison import Side as OutputSide
 from paddle_matrix.output.comparison import compare
-from paddle_matrix.output.sides import Side as OutputSide
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.results.arrays import ArrayStore
-from paddle_matrix.results.diff import Diff
 from paddle_matrix.results.folder import PRINTED_ARRAYS
+from paddle_matrix.results.tool_answers import Diff
 from paddle_matrix.tools.diff.explaining import TracedSide, explain_diff, no_answer
 from paddle_matrix.tools.diff.trace_comparison import TraceComparison
 from paddle_matrix.tools.diff.traces import Trace

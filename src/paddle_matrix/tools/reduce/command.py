@@ -12,7 +12,7 @@ from paddle_matrix.inputs.bugs.report_script import from_reports
 from paddle_matrix.ownership.files import OwnFiles, own_files
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.folder import safe_name
-from paddle_matrix.results.reduction import DEFAULT_BUDGET, Reduction
+from paddle_matrix.results.tool_answers import DEFAULT_BUDGET, Reduction
 from paddle_matrix.session.session import Session
 from paddle_matrix.text import first_few
 from paddle_matrix.tools.reduce.edits.drafts import Draft

@@ -12,8 +12,8 @@ from paddle_matrix.outcomes.signatures import describe_outcome
 from paddle_matrix.planning.cells import PlannedCell, plan_cell
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.bug_reports import PastedReport, Reproduction
+from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.folder import ResultFolder
-from paddle_matrix.results.model import Cell
 from paddle_matrix.results.printouts import Origin
 from paddle_matrix.session.request import Request
 from paddle_matrix.session.session import Session

@@ -15,8 +15,9 @@ from paddle_matrix.ownership.files import own_files
 from paddle_matrix.planning.cells import plan_cell, required_python
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.bug_reports import Reproduction
-from paddle_matrix.results.model import Cell, Results
-from paddle_matrix.results.triage import DEFAULT_DISK, DEFAULT_SECONDS, TriageNotes
+from paddle_matrix.results.cell import Cell
+from paddle_matrix.results.model import Results
+from paddle_matrix.results.tool_answers import DEFAULT_DISK, DEFAULT_SECONDS, TriageNotes
 from paddle_matrix.session.request import Request
 from paddle_matrix.session.session import Session, prepare_output
 from paddle_matrix.text import printable_name

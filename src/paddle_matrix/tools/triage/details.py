@@ -4,7 +4,7 @@ from paddle_matrix.axes import Column
 from paddle_matrix.errors import PaddleMatrixError
 from paddle_matrix.inputs.bugs.judging.reproduction import closest_pair
 from paddle_matrix.results.bug_reports import Reproduction
-from paddle_matrix.results.triage import ShortScript, TriageNotes
+from paddle_matrix.results.tool_answers import ShortScript, TriageNotes
 from paddle_matrix.session.session import Session
 from paddle_matrix.tools.diff.tracing import first_difference
 from paddle_matrix.tools.reduce.command import shorten

@@ -11,8 +11,12 @@ from paddle_matrix.errors import InputError
 from paddle_matrix.inputs.bugs.addresses import IssueAddress, parse_address
 from paddle_matrix.inputs.bugs.reading.reports import MAX_REPORT_BYTES
 from paddle_matrix.inputs.bugs.reply import joins_several
-from paddle_matrix.inputs.bugs.reply.addressee import Addressee, addressees
-from paddle_matrix.inputs.bugs.reply.signing import issues_answered_in, signed
+from paddle_matrix.inputs.bugs.reply.addressee import (
+    Addressee,
+    addressees,
+    issues_answered_in,
+    signed,
+)
 from paddle_matrix.inputs.bugs.reply.writing import stored_reports
 from paddle_matrix.ownership.files import OwnFiles, Standing, own_files
 from paddle_matrix.progress import Monitor

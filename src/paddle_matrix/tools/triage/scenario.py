@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from paddle_matrix.axes import PYTHON, Axis, Column
-from paddle_matrix.axes.ranges import ordered
+from paddle_matrix.axes.selectors import ordered
 from paddle_matrix.catalog.builds import shipped_catalog
 from paddle_matrix.config.axes import ColumnFilter
 from paddle_matrix.config.header import Expectation
 from paddle_matrix.errors import InputError
-from paddle_matrix.inputs.bugs.judging.judgement import Judged
+from paddle_matrix.inputs.bugs.judging.fold import Judged
 from paddle_matrix.ownership.files import own_files
 from paddle_matrix.results.bug_reports import Reproduction
 from paddle_matrix.scripts.header_writer import header_text

@@ -6,9 +6,10 @@ from markdown_it import MarkdownIt
 from paddle_matrix.config.suites import SuiteExpectation, SuiteSettings
 from paddle_matrix.inputs.suites.showing.suite_views import suite_views
 from paddle_matrix.report import markdown
+from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.failure import Failure
-from paddle_matrix.results.model import Cell, ScriptInfo
-from paddle_matrix.results.suites import SuiteInfo
+from paddle_matrix.results.model import ScriptInfo
+from paddle_matrix.results.suite_records import SuiteInfo
 from tests.support.records import HOSTILE, overview_of
 
 SUITE = ScriptInfo(scenario="lib", suite=SuiteInfo(settings=SuiteSettings(path="lib")))

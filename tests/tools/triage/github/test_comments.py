@@ -4,7 +4,7 @@ import pytest
 
 from paddle_matrix.errors import InputError, Unavailable
 from paddle_matrix.inputs.bugs.addresses import parse_address
-from paddle_matrix.inputs.bugs.reply.signing import signature
+from paddle_matrix.inputs.bugs.reply.addressee import signature
 from paddle_matrix.progress import Monitor
 from paddle_matrix.tools.triage.github.client import GitHub
 from paddle_matrix.tools.triage.github.comments import post_reply

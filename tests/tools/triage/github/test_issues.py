@@ -8,7 +8,7 @@ from paddle_matrix.errors import InputError, Unavailable
 from paddle_matrix.inputs.bugs.addresses import parse_address
 from paddle_matrix.inputs.bugs.reading.reports import MAX_REPORT_BYTES
 from paddle_matrix.inputs.bugs.reading.thread import read_thread
-from paddle_matrix.inputs.bugs.reply.signing import signature
+from paddle_matrix.inputs.bugs.reply.addressee import signature
 from paddle_matrix.tools.triage.github.client import GitHub
 from paddle_matrix.tools.triage.github.issues import find_issue, thread_of
 from tests.support.github import ISSUE, ISSUE_PATH, WORKFLOW, GitHubServer, user

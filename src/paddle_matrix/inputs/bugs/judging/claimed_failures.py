@@ -9,9 +9,9 @@ from pathlib import PureWindowsPath
 from paddle_matrix.logs.tracebacks import MISSING_PACKAGE
 from paddle_matrix.outcomes.signatures import Signature, Strictness
 from paddle_matrix.results.bug_reports import ClaimKind, PastedReport, Status
+from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.failure import Failure
 from paddle_matrix.results.folder import ResultFolder
-from paddle_matrix.results.model import Cell
 from paddle_matrix.scripts.source import parse_or_empty
 from paddle_matrix.vocabulary import Outcome
 
@@ -86,7 +86,7 @@ class FailureClaim:
                 return [
                     cell
                     for cell in self._cells
-                    if (theirs.matches(cell, Strictness.AS_PASTED) and not _lacks_a_file(cell))
+                    if (theirs.matches(cell, Strictness.AS_QUOTED) and not _lacks_a_file(cell))
                     or self._was_caught(cell)
                 ]
             case "crash" | "hang":

@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from paddle_matrix.axes import Column
-from paddle_matrix.axes.ranges import ordered
+from paddle_matrix.axes.selectors import ordered
 from paddle_matrix.inputs.bugs.judging.claimed_values import Match, Reading
 from paddle_matrix.results.bug_reports import Answer, ReleaseAnswer, Status
-from paddle_matrix.results.model import Cell
+from paddle_matrix.results.cell import Cell
 
 # Which status of a column's scripts counts first. One script is enough to show a failure, but all
 # have to print what a report quotes.

@@ -6,12 +6,11 @@ from dataclasses import replace
 from paddle_matrix.axes import Column
 from paddle_matrix.inputs.bugs.judging.claimed_failures import FailureClaim
 from paddle_matrix.inputs.bugs.judging.claimed_values import Match, Reading, read_output
-from paddle_matrix.inputs.bugs.judging.fold import ANY_SCRIPT, EVERY_SCRIPT, fold_columns
-from paddle_matrix.inputs.bugs.judging.fold import Judged as Judged
+from paddle_matrix.inputs.bugs.judging.fold import ANY_SCRIPT, EVERY_SCRIPT, Judged, fold_columns
 from paddle_matrix.inputs.bugs.judging.quoted_values import agreement
 from paddle_matrix.results.bug_reports import ClaimKind, PastedReport, Status
+from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.folder import ResultFolder
-from paddle_matrix.results.model import Cell
 from paddle_matrix.scripts.source import parse_or_empty
 from paddle_matrix.vocabulary import Outcome, version_key
 

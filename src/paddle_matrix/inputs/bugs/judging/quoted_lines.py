@@ -8,7 +8,7 @@ from functools import cached_property
 from paddle_matrix.inputs.bugs.judging.quoted_values import agreement
 from paddle_matrix.output.expected_text import varying_tokens
 from paddle_matrix.output.lines import Line
-from paddle_matrix.output.tokens import Token, is_dtype, lines_of
+from paddle_matrix.output.tokens import Token, is_value, lines_of
 from paddle_matrix.results.bug_reports import Quote
 from paddle_matrix.results.printouts import Printout
 
@@ -137,11 +137,6 @@ def _best_fit(quotes: Sequence[Quoted], lines: Sequence[Printed]) -> list[tuple[
             pairs.append((quoted, printed))
     last = zip(quotes, lines[-len(quotes) :], strict=True)
     return pairs if len(pairs) == len(quotes) else list(last)
-
-
-def is_value(token: Token) -> bool:
-    """Whether a token is something that a report may complain of: numbers, or a dtype."""
-    return bool(token.value) or is_dtype(token.word)
 
 
 def _words(tokens: Sequence[Token]) -> Words:

@@ -7,8 +7,12 @@ from paddle_matrix.axes import PADDLE, PYTHON, Axis, Column
 from paddle_matrix.axes.column import in_order
 from paddle_matrix.config.fields import FrozenMap
 from paddle_matrix.inputs.bugs.judging.claimed_failures import missing_from_report
-from paddle_matrix.inputs.bugs.judging.fold import Judged, fold_answer, fold_releases
-from paddle_matrix.inputs.bugs.judging.fold import is_left_to_chance as is_left_to_chance
+from paddle_matrix.inputs.bugs.judging.fold import (
+    Judged,
+    fold_answer,
+    fold_releases,
+    is_left_to_chance,
+)
 from paddle_matrix.inputs.bugs.judging.judgement import Snippets, judge_columns
 from paddle_matrix.output.lines import lines_in
 from paddle_matrix.results.bug_reports import (

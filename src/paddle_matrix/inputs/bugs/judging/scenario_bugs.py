@@ -8,8 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from paddle_matrix.axes import DEVICE, PADDLE, Column, ColumnLabels
-from paddle_matrix.axes.ranges import ordered
-from paddle_matrix.axes.selectors import parse_selector
+from paddle_matrix.axes.selectors import ordered, parse_selector
 from paddle_matrix.config.fields import FrozenMap
 from paddle_matrix.config.header import Expectation
 from paddle_matrix.inputs.bugs.judging.fold import (
@@ -26,8 +25,9 @@ from paddle_matrix.results.bug_reports import (
     Status,
     WorkaroundCheck,
 )
+from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.folder import ResultFolder
-from paddle_matrix.results.model import Cell, ScriptInfo
+from paddle_matrix.results.model import ScriptInfo
 from paddle_matrix.text import listed
 from paddle_matrix.verdicts.expectations import ends_as_described
 from paddle_matrix.verdicts.output_expectations import has_printed

@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Literal
 
-from paddle_matrix.inputs.bugs.judging.quoted_lines import is_value
 from paddle_matrix.inputs.bugs.reading.passages import Passage
 from paddle_matrix.logs.cleaning import PLAIN_PUNCTUATION
-from paddle_matrix.output.diagnostics import without_diagnostics
-from paddle_matrix.output.tokens import Token, lines_of
+from paddle_matrix.output.lines import without_diagnostics
+from paddle_matrix.output.tokens import Token, is_value, lines_of
 from paddle_matrix.results.bug_reports import Quote
 
 QuoteRole = Literal["got", "expected"]

@@ -4,13 +4,11 @@ from pathlib import Path
 
 from paddle_matrix.config.header import Header, parse_header
 from paddle_matrix.errors import InputError
-from paddle_matrix.inputs.bugs.reading.claims import read_claim, reporters_failure
-from paddle_matrix.inputs.bugs.reading.extraction.blocks import Unrecoverable
+from paddle_matrix.inputs.bugs.reading.claims import read_claim, read_setup, reporters_failure
 from paddle_matrix.inputs.bugs.reading.extraction.programs import Snippet, extract_programs
 from paddle_matrix.inputs.bugs.reading.extraction.regions import report_lines
-from paddle_matrix.inputs.bugs.reading.extraction.scanner import find_blocks
+from paddle_matrix.inputs.bugs.reading.extraction.scanner import Unrecoverable, find_blocks
 from paddle_matrix.inputs.bugs.reading.passages import passages_in
-from paddle_matrix.inputs.bugs.reading.setups import read_setup
 from paddle_matrix.inputs.bugs.reading.snippets import prepare
 from paddle_matrix.inputs.bugs.reading.thread import Thread, read_thread
 from paddle_matrix.inputs.bugs.report_script import ReportScript

@@ -8,7 +8,6 @@ from itertools import islice
 from paddle_matrix.inputs.bugs.judging.claimed_failures import names_a_failure
 from paddle_matrix.inputs.bugs.reading.claims import contrasts_devices
 from paddle_matrix.inputs.bugs.reading.extraction.programs import Snippet
-from paddle_matrix.inputs.bugs.reading.importable import packages_to_supply
 from paddle_matrix.inputs.bugs.reading.other_frameworks import (
     is_print,
     with_replacements,
@@ -17,9 +16,23 @@ from paddle_matrix.inputs.bugs.reading.other_frameworks import (
 from paddle_matrix.inputs.bugs.reading.passages import Passage
 from paddle_matrix.inputs.bugs.reading.quotes import quotes_in
 from paddle_matrix.results.bug_reports import PastedReport, Quote
-from paddle_matrix.scripts.source import parse
+from paddle_matrix.scripts.source import imports_of, parse
 
 _MAX_QUOTES = 200
+# The well-known modules that are installed for a report, and the packages that have them. No other
+# is: a stranger's misspelt import would fetch whatever bears that name.
+DISTRIBUTIONS = {
+    "PIL": "pillow",
+    "cv2": "opencv-python-headless",
+    "skimage": "scikit-image",
+    "sklearn": "scikit-learn",
+    "yaml": "pyyaml",
+    **{name: name for name in ("einops", "matplotlib", "mpmath", "packaging", "pandas", "psutil")},
+    **{name: name for name in ("pytest", "scipy", "six", "sympy", "tqdm")},
+    **{name: name for name in ("paddle2onnx", "paddleclas", "paddlenlp", "paddleocr", "paddleseg")},
+    **{name: name for name in ("paddleslim", "paddlex", "pgl", "visualdl")},
+}
+MAX_SUPPLIED = 8
 
 
 def prepare(
@@ -87,3 +100,8 @@ def _to_display(tree: ast.Module, quotes: Sequence[Quote]) -> list[ast.Expr]:
     ]
     last = bare[-1:] if quotes and not any(map(is_print, ast.walk(tree))) else []
     return [n for n in bare if n.lineno in quoted or n in last or not isinstance(n.value, ast.Call)]
+
+
+def packages_to_supply(tree: ast.AST) -> list[str]:
+    modules = {name.partition(".")[0] for node in ast.walk(tree) for name in imports_of(node)}
+    return sorted({DISTRIBUTIONS[name] for name in modules if name in DISTRIBUTIONS})[:MAX_SUPPLIED]

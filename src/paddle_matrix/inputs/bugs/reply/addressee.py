@@ -1,11 +1,13 @@
-"""Whom a reply is for."""
+"""Whom a reply is for, as noted in its folder and in the hidden line that ends it."""
 
+import re
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Self
 
-from paddle_matrix.ownership.files import OwnFiles
-from paddle_matrix.ownership.manifest import ManifestEntry
+from paddle_matrix.ownership.files import ManifestEntry, OwnFiles
+
+_SIGNATURE = re.compile(r"<!-- paddle-matrix reply to (\S+) -->\s*")
 
 
 @dataclass(frozen=True)
@@ -42,3 +44,22 @@ def addressees(files: OwnFiles) -> dict[Path, Addressee]:
         (path, Addressee.noted_in(e)) for path, e in files.entries.items() if not e.moved_aside
     )
     return {path: addressee for path, addressee in noted if addressee}
+
+
+def signature(url: str) -> str:
+    """The line for a reply to the issue at `url`. GitHub does not show it."""
+    return f"<!-- paddle-matrix reply to {url} -->"
+
+
+def signed(reply: str, url: str) -> str:
+    """A reply with the signature for `url` at its end, unless it is empty or has one."""
+    text = reply.strip()
+    return f"{text}\n\n{signature(url)}" if text and not issues_answered_in(reply) else reply
+
+
+def issues_answered_in(text: str) -> list[str]:
+    """The URLs in a text's signatures. One in a code block or a quotation is somebody's copy."""
+    from markdown_it import MarkdownIt  # every run imports this module, and few need the parser
+
+    blocks = (t for t in MarkdownIt().parse(text) if t.type == "html_block" and t.level == 0)
+    return [match[1] for block in blocks if (match := _SIGNATURE.fullmatch(block.content))]

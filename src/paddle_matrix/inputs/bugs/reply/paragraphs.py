@@ -6,16 +6,16 @@ from itertools import chain, groupby, pairwise
 from pathlib import PurePosixPath
 
 from paddle_matrix.axes import Axis, axis_named
-from paddle_matrix.axes.ranges import spans
+from paddle_matrix.axes.selectors import spans
 from paddle_matrix.inputs.bugs.reply.wording import Wording
 from paddle_matrix.report.markup import bullets, code, code_block, prose, table
 from paddle_matrix.report.overview import Overview, Scenario
 from paddle_matrix.report.rerun import rerun_command
 from paddle_matrix.results.bug_reports import ReleaseAnswer, Reproduction, Status
+from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.failure import Failure
 from paddle_matrix.results.folder import safe_name
 from paddle_matrix.results.migration import language_of_reply
-from paddle_matrix.results.model import Cell
 from paddle_matrix.text import one_line
 from paddle_matrix.vocabulary import REPLIES, REPLY, Language, Outcome, Verdict
 

@@ -10,8 +10,9 @@ from itertools import groupby
 from paddle_matrix.axes import Column
 from paddle_matrix.config.suites import holds
 from paddle_matrix.inputs.suites.judging.suite_ids import Sighting, renamed, shared_names
+from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.merge import NEVER
-from paddle_matrix.results.model import Cell, Results
+from paddle_matrix.results.model import Results
 from paddle_matrix.vocabulary import Outcome, ScriptName
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from paddle_matrix.axes import PADDLE
-from paddle_matrix.axes.ranges import ordered
-from paddle_matrix.results.model import Cell
+from paddle_matrix.axes.selectors import ordered
+from paddle_matrix.results.cell import Cell
 from paddle_matrix.text import listed, one_line
 from paddle_matrix.verdicts.case import Assessment, Case
 from paddle_matrix.verdicts.contrasts import passes

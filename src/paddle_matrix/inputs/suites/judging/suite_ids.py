@@ -7,7 +7,7 @@ parameter's text. The test's *slot* stays: its function, and the position of its
 from collections.abc import Hashable, Iterable, Mapping
 from typing import NamedTuple
 
-from paddle_matrix.results.model import Cell
+from paddle_matrix.results.cell import Cell
 from paddle_matrix.vocabulary import ScriptName
 
 

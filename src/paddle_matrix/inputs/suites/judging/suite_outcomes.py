@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from paddle_matrix.outcomes.classification import READ_GPU_CODE, classify, script_position
 from paddle_matrix.outcomes.devices import compares_devices
 from paddle_matrix.outcomes.other_causes import Remedies
+from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.evidence import Evidence, ScriptEnd, TestEnd
 from paddle_matrix.results.failure import Failure
-from paddle_matrix.results.model import Cell
 from paddle_matrix.text import one_line
 from paddle_matrix.vocabulary import Outcome
 

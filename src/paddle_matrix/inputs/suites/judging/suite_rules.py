@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from paddle_matrix.config.suites import SuiteExpectation
 from paddle_matrix.inputs.suites.judging.suite_doubts import unless_due_to_the_runner
 from paddle_matrix.inputs.suites.judging.suite_outcomes import classify_run
+from paddle_matrix.results.cell import Cell, Unchecked
 from paddle_matrix.results.evidence import Evidence
-from paddle_matrix.results.model import Cell, Finding, ScriptInfo, Unchecked
+from paddle_matrix.results.finding import Finding
+from paddle_matrix.results.model import ScriptInfo
 from paddle_matrix.text import listed
 from paddle_matrix.verdicts.case import Assessment, Case
 from paddle_matrix.verdicts.conclusions import Rules

@@ -6,10 +6,12 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from paddle_matrix.axes import Column
-from paddle_matrix.axes.ranges import ordered
+from paddle_matrix.axes.selectors import ordered
 from paddle_matrix.config.fields import FrozenMap
-from paddle_matrix.results.model import Cell, Finding, ScriptInfo
-from paddle_matrix.results.suites import SuiteColumn, SuiteSummary
+from paddle_matrix.results.cell import Cell
+from paddle_matrix.results.finding import Finding
+from paddle_matrix.results.model import ScriptInfo
+from paddle_matrix.results.suite_records import SuiteColumn, SuiteSummary
 from paddle_matrix.vocabulary import Outcome, Verdict, version_key
 
 _BY_RELEASE = (Verdict.REGRESSED, Verdict.FIXED, Verdict.MIXED, Verdict.API_CHANGE)

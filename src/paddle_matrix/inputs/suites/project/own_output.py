@@ -1,10 +1,13 @@
 """Tells what paddle-matrix has written in a project from the project's own files beside that."""
 
+import os
 import re
+import stat
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from paddle_matrix.ownership.manifest import MANIFEST
+from paddle_matrix.ownership.files import MANIFEST
 from paddle_matrix.vocabulary import (
     EXTRACTED,
     HTML_REPORT,
@@ -49,3 +52,26 @@ def is_output_folder(folder: Path) -> bool:
             with (folder / RESULTS).open("rb") as stream:
                 return bool(_START_OF_RESULTS.match(stream.read(100)))
     return False
+
+
+def transcripts_in(folder: Path) -> set[Path]:
+    """The files that this command's own output goes into, as with `> run.log` or `| tee`.
+
+    They grow during a run, and would make the project look edited afterwards.
+    """
+    outputs = {*_files_open_for_writing("self", ("1", "2"))}
+    pipes = {target for target in outputs if target.startswith("pipe:")}
+    for reader in Path("/proc").glob("[0-9]*") if pipes else ():
+        with suppress(OSError):
+            if os.readlink(reader / "fd/0") in pipes:
+                outputs.update(_files_open_for_writing(reader.name, os.listdir(reader / "fd")))
+    paths = map(Path, outputs)
+    return {path for path in paths if path.is_relative_to(folder.resolve()) and path.is_file()}
+
+
+def _files_open_for_writing(process: str, descriptors: Iterable[str]) -> Iterator[str]:
+    for descriptor in descriptors:
+        with suppress(OSError):
+            link = f"/proc/{process}/fd/{descriptor}"
+            if os.lstat(link).st_mode & stat.S_IWUSR:
+                yield os.readlink(link)

@@ -1,14 +1,16 @@
-"""The files of a project that go into an environment, and why the others do not."""
+"""The files of a project that go into an environment, and those left out that a test missed."""
 
 import os
+import posixpath
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from paddle_matrix.errors import InputError
 from paddle_matrix.inputs.suites.project.ignoring import IgnoreFiles, Rules, rules_of
 from paddle_matrix.inputs.suites.project.own_output import is_output_folder, is_own_output
+from paddle_matrix.logs.tracebacks import MISSING_IMPORT, MISSING_MODULE
 from paddle_matrix.scripts.companions import MAX_BYTES, Companion, file_kind
 from paddle_matrix.storage import file_hash
 from paddle_matrix.text import one_line, size
@@ -25,6 +27,10 @@ _LIST_IT = "List it under `files` in matrix.yaml"
 _IGNORED = f"git ignores it. {_LIST_IT}"
 _HIDDEN = f"it is hidden, and git does not track it. {_LIST_IT}"
 _LEADS_OUT = "it is a link that leads out of the project. Put a copy in its place"
+_MAX_TEXT = 20_000
+_QUOTED = re.compile(r"""(?=['"`(]([^'"`()\n]{1,300})['"`)])""")
+_WORD = re.compile(r"""[^\s'"`(),:;=\[\]]*[./][^\s'"`(),:;=\[\]]+""")  # `data/a.npy`, unquoted
+_FAILED_IMPORT = re.compile(f"{MISSING_MODULE.pattern}|{MISSING_IMPORT.pattern}")
 
 
 class ProjectFiles:
@@ -178,3 +184,35 @@ def _is_harmless(file: Path) -> bool:
     """Whether a hidden file configures the tests, or is empty as a `.gitkeep` is."""
     is_configuration = any(fnmatchcase(file.name, pattern) for pattern in _CONFIGURATION)
     return is_configuration or (file.name[0] == "." and not file.lstat().st_size)
+
+
+def missed_files(text: str, project: Path, left_out: Mapping[str, str]) -> dict[str, str]:
+    """The files that a failure's text names, that exist in the project and that were left out.
+
+    Each comes with the reason. A file of the same name in another folder does not count.
+    """
+    text, missed = text[-_MAX_TEXT:], {}
+    for name in dict.fromkeys(_paths_in(text)):
+        holders = (name, *map(str, PurePosixPath(name).parents))
+        reason = next((left_out[holder] for holder in holders if holder in left_out), None)
+        if reason and os.path.lexists(project / name):
+            missed[name] = reason
+        elif "." not in posixpath.basename(name):  # a saved model, by the stem of its files
+            stem = f"{name}.pd"
+            missed |= {each: why for each, why in left_out.items() if each.startswith(stem)}
+    for stem in _modules_in(text):
+        module = re.compile(rf"(?:src/)?{re.escape(stem)}(?:\.py|(?:\.[\w-]+)?\.so)?")
+        missed |= {name: reason for name, reason in left_out.items() if module.fullmatch(name)}
+    return missed
+
+
+def _paths_in(text: str) -> Iterator[str]:
+    for word in (*_QUOTED.findall(text), *_WORD.findall(text)):
+        if "\0" not in word:
+            yield posixpath.normpath(word.rstrip(".") or ".")
+
+
+def _modules_in(text: str) -> Iterator[str]:
+    """The path, less its ending, of each module that could not be imported."""
+    for module, name, package in _FAILED_IMPORT.findall(text):
+        yield (module or f"{package}.{name}").replace(".", "/")

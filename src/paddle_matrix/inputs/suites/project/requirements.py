@@ -1,7 +1,10 @@
-"""What has to be installed for a project's tests."""
+"""What has to be installed for a project's tests, and which pytest its settings call for."""
 
+import configparser
 import re
+import tomllib
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from packaging.dependency_groups import resolve_dependency_groups
@@ -10,7 +13,7 @@ from packaging.utils import canonicalize_name
 
 from paddle_matrix.config.suites import SuiteSettings
 from paddle_matrix.errors import InputError
-from paddle_matrix.inputs.suites.project.metadata import MAX_BYTES, Metadata
+from paddle_matrix.inputs.suites.project.metadata import MAX_BYTES, Metadata, read_sections
 from paddle_matrix.text import one_line, read_text, suggestion
 
 # The usual names of extras, groups and files for tests. The development ones are the fallback.
@@ -25,6 +28,12 @@ _PROJECT_ITSELF = re.compile(r"(?:-e\s*|--editable[\s=]\s*)?\./?(\[[^\]]*\])?") 
 _COMMENT_OR_OPTIONS = re.compile(r"(?:^|\s)#.*|\s--(?:hash|config-settings|global-option)\b.*")
 _OPTION_PATH_OR_URL = re.compile(r"-|\.|/|\w+(?:\+\w+)?://|.*\.(?:whl|zip|tar\.gz)$")
 _URL_SECRETS = re.compile(r"(?<=//)[^/\s]*@|\?\S*")  # `user:password@`, and a query string
+_READS_TOML = "9"  # the first that reads pytest.toml, and [tool.pytest] itself
+# In the order in which pytest looks for them.
+_PYTEST_FILES = (
+    *("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini"),
+    *("pyproject.toml", "tox.ini", "setup.cfg"),
+)
 
 
 class Requirements:
@@ -136,3 +145,28 @@ def _one_of(name: str, known: Collection[str], kind: str) -> str:
             return each
     remedy = suggestion(name, known) if known else "It has none."
     raise InputError(f"The project has no {kind} `{one_line(name, 40)}`. {remedy}")
+
+
+def required_pytest(folder: Path) -> str:
+    """The requirement on pytest. An older one would refuse the settings, or silently miss them."""
+    for path in (folder / name for name in _PYTEST_FILES if (folder / name).is_file()):
+        # pytest says itself what is wrong with a file.
+        with suppress(tomllib.TOMLDecodeError, configparser.Error, AttributeError, TypeError):
+            if (oldest := _oldest_for(path)) is not None:
+                return f"pytest>={oldest}" if re.fullmatch(r"\d+(\.\d+)*", oldest) else "pytest"
+    return "pytest"
+
+
+def _oldest_for(path: Path) -> str | None:
+    """The oldest version that suits a file, or "" for any. None if it has no settings of pytest."""
+    if path.suffix != ".toml":
+        section = read_sections(path).get("tool:pytest" if path.name == "setup.cfg" else "pytest")
+        return None if section is None else section.get("minversion", "")
+    document = tomllib.loads(read_text(path, MAX_BYTES))
+    table = (document.get("tool", {}) if path.name == "pyproject.toml" else document).get("pytest")
+    if table and "ini_options" in table:
+        return str(table["ini_options"].get("minversion", ""))
+    if not table:
+        return None
+    oldest = str(table.get("minversion", ""))
+    return oldest if re.match(r"9|\d\d", oldest) else _READS_TOML

@@ -9,11 +9,10 @@ from paddle_matrix.config.header import Header
 from paddle_matrix.config.suites import SuiteSettings
 from paddle_matrix.errors import InputError
 from paddle_matrix.inputs.suites.project.metadata import Metadata, read_metadata
+from paddle_matrix.inputs.suites.project.own_output import transcripts_in
 from paddle_matrix.inputs.suites.project.project_files import ProjectFiles
-from paddle_matrix.inputs.suites.project.pytest_settings import required_pytest
-from paddle_matrix.inputs.suites.project.requirements import Requirements
+from paddle_matrix.inputs.suites.project.requirements import Requirements, required_pytest
 from paddle_matrix.inputs.suites.project.source_archives import unpacked
-from paddle_matrix.inputs.suites.project.transcripts import transcripts_in
 from paddle_matrix.inputs.suites.running.suite_target import SuiteTarget
 from paddle_matrix.inputs.suites.suite_script import Suite
 from paddle_matrix.progress import Monitor

@@ -8,7 +8,7 @@ from paddle_matrix.execution.jobs import PLAIN, RunMode
 from paddle_matrix.inputs.suites.judging.suite_ids import Sighting, renamed, shared_names
 from paddle_matrix.inputs.suites.suite_script import WHOLE_SUITE, Suite, cell_of
 from paddle_matrix.planning.cells import PlannedCell
-from paddle_matrix.results.model import Cell
+from paddle_matrix.results.cell import Cell
 from paddle_matrix.vocabulary import Outcome
 
 _IN_ORDER = RunMode(in_order=True)

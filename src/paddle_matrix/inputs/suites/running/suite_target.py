@@ -17,7 +17,7 @@ from paddle_matrix.inputs.suites.running.order import confirm_tests, ran_among_o
 from paddle_matrix.inputs.suites.running.suite_run import FAILED, SuiteRun
 from paddle_matrix.inputs.suites.suite_script import WHOLE_SUITE, cell_of, suite_of
 from paddle_matrix.planning.cells import PlannedCell
-from paddle_matrix.results.model import Cell
+from paddle_matrix.results.cell import Cell
 from paddle_matrix.vocabulary import Outcome, ScriptName
 
 

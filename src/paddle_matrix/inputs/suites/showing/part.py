@@ -19,7 +19,9 @@ from paddle_matrix.report.markup import bullets, code_block, prose, table
 from paddle_matrix.report.overview import Overview, Row, label
 from paddle_matrix.report.rerun import as_argument, command_line, rerun_options
 from paddle_matrix.report.size_limit import ELSEWHERE, bytes_of, first_that_fit
-from paddle_matrix.results.model import Cell, Finding, ScriptInfo
+from paddle_matrix.results.cell import Cell
+from paddle_matrix.results.finding import Finding
+from paddle_matrix.results.model import ScriptInfo
 from paddle_matrix.text import counted, printable
 from paddle_matrix.vocabulary import Outcome
 

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from paddle_matrix.axes import Column
-from paddle_matrix.axes.ranges import describe_releases
+from paddle_matrix.axes.selectors import describe_releases
 from paddle_matrix.config.suites import holds
 from paddle_matrix.inputs.suites.judging.suite_summary import ReleaseChange, last_change
 from paddle_matrix.outcomes.signatures import cause_of
 from paddle_matrix.report.descriptions import describe_group, describe_other_axes, excerpt
 from paddle_matrix.report.overview import Overview, Row
-from paddle_matrix.results.model import Cell, ScriptInfo
-from paddle_matrix.results.suites import SuiteColumn, SuiteSummary
+from paddle_matrix.results.cell import Cell
+from paddle_matrix.results.model import ScriptInfo
+from paddle_matrix.results.suite_records import SuiteColumn, SuiteSummary
 from paddle_matrix.text import counted, first_few, one_line
 from paddle_matrix.vocabulary import Outcome, TestStatus, Verdict, version_key
 

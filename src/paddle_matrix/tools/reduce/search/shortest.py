@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from paddle_matrix.errors import InputError, Interrupted, Unavailable
-from paddle_matrix.results.reduction import Stop
+from paddle_matrix.results.tool_answers import Stop
 from paddle_matrix.tools.reduce.edits.drafts import Draft
 from paddle_matrix.tools.reduce.edits.passes import EVERY_PASS, FOR_A_HANG, KEEPING_VALUES
 from paddle_matrix.tools.reduce.edits.rendering import DraftSource

@@ -8,9 +8,8 @@ from typing import Protocol
 
 from paddle_matrix.config.header import Tolerance
 from paddle_matrix.outcomes.signatures import Signature, Strictness
-from paddle_matrix.output.comparison import Change, compare
+from paddle_matrix.output.comparison import Change, Side, compare
 from paddle_matrix.output.lines import lines_in
-from paddle_matrix.output.sides import Side
 from paddle_matrix.results.arrays import ArrayStore
 from paddle_matrix.results.evidence import Evidence, Frame
 from paddle_matrix.tools.reduce.edits.nodes import own_nodes, tag

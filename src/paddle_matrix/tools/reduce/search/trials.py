@@ -20,8 +20,9 @@ from paddle_matrix.planning.environments import Environment
 from paddle_matrix.planning.gpus import Gpu
 from paddle_matrix.progress import Advance
 from paddle_matrix.provision.download.daemon_pool import DaemonPool
+from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.evidence import Evidence
-from paddle_matrix.results.model import Cell, EnvironmentInfo
+from paddle_matrix.results.model import EnvironmentInfo
 from paddle_matrix.results.printouts import NOTHING_PRINTED, Experiment, Printout
 from paddle_matrix.runtimes import nvidia
 from paddle_matrix.scripts.program import Program

@@ -7,7 +7,7 @@ from typing import Literal
 
 from paddle_matrix.errors import InputError
 from paddle_matrix.inputs.bugs.addresses import IssueAddress, parse_address
-from paddle_matrix.inputs.bugs.reply.signing import issues_answered_in, signed
+from paddle_matrix.inputs.bugs.reply.addressee import issues_answered_in, signed
 from paddle_matrix.tools.triage.github.client import GitHub, GitHubRefused
 from paddle_matrix.tools.triage.github.issues import Comment, Issue, User, find_issue
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from paddle_matrix.errors import InputError
 from paddle_matrix.inputs.bugs.addresses import IssueAddress
 from paddle_matrix.inputs.bugs.reading.reports import MAX_REPORT_BYTES
-from paddle_matrix.inputs.bugs.reply.signing import issues_answered_in
+from paddle_matrix.inputs.bugs.reply.addressee import issues_answered_in
 from paddle_matrix.progress import Monitor
 from paddle_matrix.text import one_line, size
 from paddle_matrix.tools.triage.github.client import GitHub, GitHubRefused

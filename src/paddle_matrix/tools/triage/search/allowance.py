@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 
 from paddle_matrix.progress import Advance, Monitor, Unit
 from paddle_matrix.provision.disk.space import Cost
-from paddle_matrix.results.triage import Shortfall
+from paddle_matrix.results.tool_answers import Shortfall
 
 # No large build starts in the last part of the time, which is for confirming and reducing.
 _LARGE_BUILD, _SHARE_TO_FINISH = 300 << 20, 1 / 3

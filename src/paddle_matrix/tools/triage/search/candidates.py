@@ -11,7 +11,7 @@ from paddle_matrix.errors import InputError
 from paddle_matrix.planning.columns import ColumnPlanner
 from paddle_matrix.planning.environments import Environment
 from paddle_matrix.planning.hardware import Machine
-from paddle_matrix.planning.reported import as_reported, with_values
+from paddle_matrix.planning.tailoring import as_reported, with_values
 from paddle_matrix.results.bug_reports import PastedReport
 from paddle_matrix.vocabulary import Device
 

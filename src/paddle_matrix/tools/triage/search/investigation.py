@@ -6,7 +6,7 @@ from itertools import chain
 from paddle_matrix.axes import Column
 from paddle_matrix.catalog.selection import nearest_releases
 from paddle_matrix.inputs.bugs.judging.claimed_failures import missing_from_report
-from paddle_matrix.inputs.bugs.judging.reproduction import is_left_to_chance
+from paddle_matrix.inputs.bugs.judging.fold import is_left_to_chance
 from paddle_matrix.tools.triage.search.history import search_releases
 from paddle_matrix.tools.triage.search.needs import (
     bisect_package,

@@ -6,13 +6,13 @@ from functools import partial
 from itertools import pairwise
 
 from paddle_matrix.axes import DEVICE, PADDLE, PYTHON, Axis, Column, Package
-from paddle_matrix.axes.ranges import ordered
+from paddle_matrix.axes.selectors import ordered
 from paddle_matrix.confirmation.controls import exchanges, with_values_of
 from paddle_matrix.errors import InputError, Unavailable
-from paddle_matrix.inputs.bugs.judging.judgement import Judged
+from paddle_matrix.inputs.bugs.judging.fold import Judged
 from paddle_matrix.inputs.bugs.judging.reproduction import closest_pair, needed_axes, newest_of
 from paddle_matrix.planning.packages import matching_versions
-from paddle_matrix.results.triage import Threshold
+from paddle_matrix.results.tool_answers import Threshold
 from paddle_matrix.tools.triage.search.history import Boundary, bisect
 from paddle_matrix.tools.triage.search.report_runs import ReportRuns
 

@@ -7,7 +7,8 @@ from paddle_matrix.axes import Column
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.execution.executor import Executor
 from paddle_matrix.inputs.bugs.follow_up import Reports, repeat_output, snippets_so_far
-from paddle_matrix.inputs.bugs.judging.judgement import Judged, judge_columns
+from paddle_matrix.inputs.bugs.judging.fold import Judged
+from paddle_matrix.inputs.bugs.judging.judgement import judge_columns
 from paddle_matrix.inputs.bugs.judging.reproduction import reproduce
 from paddle_matrix.planning.cells import PlannedCell, plan_cell
 from paddle_matrix.planning.environments import Environment

@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import islice
 
 from paddle_matrix.axes import Axis, Column, Package, Variable
-from paddle_matrix.axes.ranges import ordered
+from paddle_matrix.axes.selectors import ordered
 from paddle_matrix.errors import InputError, Unavailable
 from paddle_matrix.logs.hints import packages_blamed_by
 from paddle_matrix.planning.packages import matching_versions

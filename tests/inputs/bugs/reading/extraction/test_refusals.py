@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paddle_matrix.inputs.bugs.reading.extraction.blocks import Unrecoverable
 from paddle_matrix.inputs.bugs.reading.extraction.programs import extract_programs
+from paddle_matrix.inputs.bugs.reading.extraction.scanner import Unrecoverable
 
 HEAD = "import paddle\nx = paddle.ones([2])\n"
 MEGABYTE = 1 << 20

@@ -8,9 +8,9 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from paddle_matrix.inputs.bugs.reading.extraction.blocks import CodeBlock, Unrecoverable
 from paddle_matrix.inputs.bugs.reading.extraction.logical_lines import mask_strings
 from paddle_matrix.inputs.bugs.reading.extraction.regions import dedented
+from paddle_matrix.inputs.bugs.reading.extraction.scanner import CodeBlock, Unrecoverable
 
 # Words that ask for a repeat: "again", "then", "再" (again), "第二次" (a second time).
 _ONCE_MORE = re.compile(r"再|又|第二次|然后|接着|\b(?:again|second|twice|then)\b", re.IGNORECASE)

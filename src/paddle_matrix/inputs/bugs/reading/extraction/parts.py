@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from paddle_matrix.inputs.bugs.reading.extraction.blocks import CodeBlock, Unrecoverable
 from paddle_matrix.inputs.bugs.reading.extraction.logical_lines import opens_suite
 from paddle_matrix.inputs.bugs.reading.extraction.names import Names, Usage, names_in, usage_in
 from paddle_matrix.inputs.bugs.reading.extraction.regions import (
@@ -16,6 +15,7 @@ from paddle_matrix.inputs.bugs.reading.extraction.regions import (
     indentation,
     text_of,
 )
+from paddle_matrix.inputs.bugs.reading.extraction.scanner import CodeBlock, Unrecoverable
 from paddle_matrix.scripts.source import Definition, parse
 
 # A name that no code can spell, through which `unittest.main()` asks for the test cases.

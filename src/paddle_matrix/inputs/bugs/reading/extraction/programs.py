@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import dropwhile
 
-from paddle_matrix.inputs.bugs.reading.extraction.blocks import LEFT_OUT, Unrecoverable
 from paddle_matrix.inputs.bugs.reading.extraction.mentions import without_changes, without_mentions
 from paddle_matrix.inputs.bugs.reading.extraction.names import usual_import
 from paddle_matrix.inputs.bugs.reading.extraction.parts import (
@@ -18,7 +17,11 @@ from paddle_matrix.inputs.bugs.reading.extraction.parts import (
     unbound_names,
 )
 from paddle_matrix.inputs.bugs.reading.extraction.regions import report_lines, text_of
-from paddle_matrix.inputs.bugs.reading.extraction.scanner import find_blocks
+from paddle_matrix.inputs.bugs.reading.extraction.scanner import (
+    LEFT_OUT,
+    Unrecoverable,
+    find_blocks,
+)
 
 MAX_BLOCKS = 100
 # An encoding declaration: `# -*- coding: gbk -*-`.

@@ -3,9 +3,9 @@
 import ast
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
 from paddle_matrix.inputs.bugs.reading.extraction import prose
-from paddle_matrix.inputs.bugs.reading.extraction.blocks import LEFT_OUT, CodeBlock, Unrecoverable
 from paddle_matrix.inputs.bugs.reading.extraction.logical_lines import (
     LogicalLine,
     bracket_balance,
@@ -15,7 +15,7 @@ from paddle_matrix.inputs.bugs.reading.extraction.logical_lines import (
     starts_statement,
     strip_markup,
 )
-from paddle_matrix.inputs.bugs.reading.extraction.names import usage_in
+from paddle_matrix.inputs.bugs.reading.extraction.names import Usage, usage_in
 from paddle_matrix.inputs.bugs.reading.extraction.regions import (
     IMPORT_LINE,
     NumberedLine,
@@ -29,6 +29,7 @@ from paddle_matrix.inputs.bugs.reading.extraction.regions import (
 from paddle_matrix.scripts.source import parse
 from paddle_matrix.text import one_line
 
+LEFT_OUT = "part of the code is left out there"
 MAX_CODE = 200_000
 MAX_STATEMENTS = 25_000
 # A line after which Python quotes code: `File "a.py", line 1` or `a.py:3: UserWarning`.
@@ -42,6 +43,31 @@ _MAX_STATEMENT_LINES = 2000
 _MAX_REREAD = 2_000_000
 # Each line counts as this many more characters, so that blank lines are not free.
 _COST_OF_A_LINE = 20
+
+
+class Unrecoverable(Exception):
+    """The code cannot be recovered without guessing. `line` is the report's line at fault."""
+
+    def __init__(self, line: int, problem: str) -> None:
+        super().__init__(problem)
+        self.line = line
+
+
+@dataclass(eq=False)
+class CodeBlock:
+    """Lines of code with no prose between them, and the names that they use.
+
+    `repaired` holds the numbers of the lines that had to be corrected.
+    """
+
+    lines: list[NumberedLine] = field(default_factory=list)
+    repaired: set[int] = field(default_factory=set)
+    usage: Usage = field(default_factory=Usage)
+
+    @property
+    def code(self) -> list[NumberedLine]:
+        """The lines that are neither blank nor comments."""
+        return code_lines(self.lines)
 
 
 def find_blocks(lines: Sequence[str]) -> list[CodeBlock]:

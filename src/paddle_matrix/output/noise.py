@@ -1,32 +1,82 @@
-"""Rules on differences of words, of layout and of whole lines."""
+"""What further runs say of a difference of words, layout or lines: change, noise, or not known."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import chain
+from typing import NamedTuple
 
 from paddle_matrix.guest.clock import DATE_AND_TIME
 from paddle_matrix.output.closeness import layout_change
 from paddle_matrix.output.lines import WORD, Line
 from paddle_matrix.output.mismatches import Matcher, Mismatch, Spot, has_float, partner
-from paddle_matrix.output.rulings import (
-    DOES_NOT_REPEAT,
-    MOVED_RUNS_FOR_A_COIN,
-    OTHER_DRAWS,
-    Rerun,
-    Reruns,
-    Ruling,
-    Sides,
-    lacks,
-)
 from paddle_matrix.output.tokens import SPELLED_FORMS
+from paddle_matrix.results.arrays import ArrayStore
+from paddle_matrix.results.printouts import Printout
 
+# A number with several digits that comes out twice is no accident. A coin needs more: with five
+# runs on each side, it looks like a change once in 512 times.
+MOVED_RUNS_FOR_A_COIN = 4
+MOVED_RUNS_FOR_A_SPREAD = 2
+
+DOES_NOT_REPEAT = "it differs from run to run, even with the same seed"
+OTHER_DRAWS = "it depends on Paddle's random numbers, and the same seed gives others on each side"
 _UNKNOWN_FORMAT = "it differs, and is of a kind that is not read as values"
 _WORDS_IN_A_NAME = 3
 _IN_PATH_OR_UNIT = re.compile(r"(?:/\S*|[0-9?])\Z")  # what stands before such a word
 _DATE = re.compile(r"([0-9]{4})[-/]([0-9]{2})[-/]([0-9]{2})")
 _FRACTION_OF_SECOND = re.compile(r"(?<=:[0-9]{2})[.,][0-9]+")
 _PACED = "the clock decides when it is written"
+
+
+class Rerun(NamedTuple):
+    """One channel in one experiment."""
+
+    printout: Printout
+    lines: Sequence[Line]
+
+    def line_of(self, spot: Spot) -> Line | None:
+        return self.lines[spot.number] if spot.number < len(self.lines) else None
+
+
+class Reruns(NamedTuple):
+    """One channel in the first run of a side, and in that side's experiments."""
+
+    first: Rerun
+    moved: Sequence[Rerun]
+    reseeded: Sequence[Rerun]
+    arrays: ArrayStore
+
+    @property
+    def read_clock(self) -> bool:
+        return any(run.printout.read_clock for run in self.moved)
+
+    @property
+    def ran_longer(self) -> bool:
+        """Whether the first moved run did more work, as one that trains for a set time would."""
+        return self.moved[0].printout.seconds > 1.5 * self.first.printout.seconds + 0.5
+
+
+Sides = tuple[Reruns, Reruns]
+
+
+@dataclass(frozen=True)
+class Ruling:
+    """The default says that the difference is noise."""
+
+    changed: Sequence[Mismatch] = ()  # as far as the runs show; it is sure if none are wanted
+    not_compared: str | None = None  # why
+    moved_runs: int = 0  # how many each side should have, if one has fewer
+    wants_reseeded: bool = False
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self.moved_runs or self.wants_reseeded)
+
+
+def lacks(sides: Sides, moved_runs: int) -> bool:
+    return any(len(side.moved) < moved_runs for side in sides)
 
 
 def in_steady_order(sides: Sides) -> Sides:
