@@ -9,7 +9,7 @@ from tabulate import tabulate
 from benchmarks import comparing, cutting, footprint, reducing, running, suites, triaging
 from benchmarks.baseline import Baseline
 from benchmarks.measuring import JOBS
-from paddle_matrix.provision.layers.processor import processor_model
+from paddle_matrix.provision.layers.assemble import processor_model
 
 with tempfile.TemporaryDirectory(prefix="paddle-matrix-bench") as name:
     folder = Path(name).resolve()

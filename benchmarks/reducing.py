@@ -19,7 +19,7 @@ from paddle_matrix.tools.reduce.edits.nodes import called_name, own_nodes, state
 from paddle_matrix.tools.reduce.edits.rendering import count_lines, formatted
 from paddle_matrix.tools.reduce.question import run_original
 from paddle_matrix.tools.reduce.search.baseline import establish
-from paddle_matrix.tools.reduce.search.loop import OutOfTime
+from paddle_matrix.tools.reduce.search.shortest import OutOfTime
 from paddle_matrix.tools.reduce.search.trials import Trials
 
 LONG_SCRIPTS = Path(__file__).parent / "long_scripts"

@@ -7,11 +7,10 @@ from paddle_matrix.errors import ExitStatus, InputError, PaddleMatrixError, Unav
 from paddle_matrix.logs.explanation import explain
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.bug_reports import Explanation
-from paddle_matrix.results.cell import Cell
-from paddle_matrix.results.failure import Failure
+from paddle_matrix.results.cell import Cell, exit_status
+from paddle_matrix.results.evidence import Failure
 from paddle_matrix.results.finding import Finding
 from paddle_matrix.results.model import Results
-from paddle_matrix.results.status import exit_status
 from paddle_matrix.results.tool_answers import Diff, Reduction
 from paddle_matrix.session.publishing import Published, Rendering, read_results
 from paddle_matrix.session.storing import Run
@@ -19,7 +18,7 @@ from paddle_matrix.tools.bisect.command import Bisection, bisect
 from paddle_matrix.tools.diff.command import Diffed, diff
 from paddle_matrix.tools.reduce.command import reduce
 from paddle_matrix.tools.triage.command import Triage, triage
-from paddle_matrix.tools.triage.github.comments import Posted
+from paddle_matrix.tools.triage.github.issues import Posted
 from paddle_matrix.tools.triage.post import post
 from paddle_matrix.vocabulary import Outcome, Verdict
 

@@ -3,9 +3,8 @@
 import pytest
 
 from paddle_matrix import api
-from paddle_matrix.ci.annotations import annotations
-from paddle_matrix.ci.exclusions import exclude_line
-from paddle_matrix.ci.unrun import Gap, unrun_cells
+from paddle_matrix.ci.unrun import Gap, exclude_line, unrun_cells
+from paddle_matrix.ci.workflow import annotations
 from paddle_matrix.cli.summaries import finish
 from paddle_matrix.planning.gpus import Gpu
 from tests.support.records import HOSTILE, cell

@@ -10,7 +10,7 @@ from paddle_matrix.catalog.builds import shipped_catalog
 from paddle_matrix.cli.console import paragraph
 from paddle_matrix.cli.summaries import show_report, show_run
 from paddle_matrix.progress import Monitor
-from paddle_matrix.results.failure import Failure
+from paddle_matrix.results.evidence import Failure
 from paddle_matrix.results.model import ScriptInfo
 from paddle_matrix.session.publishing import Published
 from paddle_matrix.session.storing import Run

@@ -9,8 +9,7 @@ from paddle_matrix.planning.gpus import Gpu
 from paddle_matrix.provision.layers.engine import Engine
 from paddle_matrix.provision.layers.images import Images
 from paddle_matrix.runtimes import nvidia
-from paddle_matrix.runtimes.docker import DockerRuntime
-from paddle_matrix.runtimes.gpu_requests import GpuRequests
+from paddle_matrix.runtimes.docker import DockerRuntime, GpuRequests
 
 CARD = Gpu(1, "GPU-b", "T4", "535.1", "7.5")
 PODMAN = {"BuildahVersion": "1.43.1", "ServerVersion": "5.8.2"}

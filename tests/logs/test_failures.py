@@ -9,7 +9,7 @@ from paddle_matrix.logs.explanation import explain
 from paddle_matrix.logs.failures import describe
 from paddle_matrix.logs.messages import MAX_MESSAGE
 from paddle_matrix.results.bug_reports import Explanation
-from paddle_matrix.results.failure import Failure
+from paddle_matrix.results.evidence import Failure
 
 SITE = "/srv/env/lib/python3.7/site-packages/paddle/fluid"
 SOURCE = "/paddle/paddle/fluid/operators/tile_op.cc:52"

@@ -2,8 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from paddle_matrix.logs.explanation import explain
-from paddle_matrix.logs.hints import rules
+from paddle_matrix.logs.explanation import explain, rules
 
 ROOT = Path(__file__).parents[2]
 OLD_CUDNN = "Paddle is compiled with CUDNN 7.6, but CUDNN version in your machine is 7.1, so"

@@ -2,7 +2,7 @@ import pytest
 
 from paddle_matrix.logs.stacks import OUTSIDE_PADDLE
 from paddle_matrix.outcomes.signatures import Signature, Strictness, common_ground, group_failures
-from paddle_matrix.results.failure import Failure
+from paddle_matrix.results.evidence import Failure
 from tests.support.records import cell
 
 

@@ -1,4 +1,4 @@
-from paddle_matrix.output.asides import new_warnings, own_warnings_gone
+from paddle_matrix.output.channels import new_warnings, own_warnings_gone
 from paddle_matrix.results.printouts import Origin, Printout
 
 OF_PADDLE = ("paddle.old()", "/opt/p.py:7: Warning: \x1b[93m\nAPI is deprecated\n  f()\n")

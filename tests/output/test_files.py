@@ -16,11 +16,11 @@ import numpy as np
 import pytest
 
 from paddle_matrix.execution.attempts import Attempt
-from paddle_matrix.execution.source_lines import printout_in
+from paddle_matrix.execution.runner import printout_in
 from paddle_matrix.guest import printout as collecting
 from paddle_matrix.guest import values
 from paddle_matrix.guest.file_formats import read_file
-from paddle_matrix.output.asides import lone_files
+from paddle_matrix.output.channels import lone_files
 from paddle_matrix.results.arrays import members_of
 from paddle_matrix.results.evidence import Evidence
 from paddle_matrix.results.model import SelfCheck

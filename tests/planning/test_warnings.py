@@ -3,7 +3,7 @@ import pytest
 from paddle_matrix import api
 from paddle_matrix.catalog.builds import shipped_catalog
 from paddle_matrix.config.matrix import Matrix
-from paddle_matrix.planning.warnings import warnings_about
+from paddle_matrix.planning.notes import warnings_about
 from paddle_matrix.scripts.script import find_scripts
 from tests.support.product import ROOT
 

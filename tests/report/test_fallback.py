@@ -1,7 +1,7 @@
 from paddle_matrix.config.suites import SuiteSettings
 from paddle_matrix.report import markdown
 from paddle_matrix.report.fallback import render_safely
-from paddle_matrix.results.failure import Failure
+from paddle_matrix.results.evidence import Failure
 from paddle_matrix.results.model import ScriptInfo
 from paddle_matrix.results.suite_records import SuiteInfo
 from tests.support.records import cell, overview_of

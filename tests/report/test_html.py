@@ -7,7 +7,7 @@ from playwright.sync_api import sync_playwright
 from paddle_matrix.report import html
 from paddle_matrix.report.differences import marked
 from paddle_matrix.results.bug_reports import Explanation, PastedReport, Versions
-from paddle_matrix.results.failure import Failure, Hint
+from paddle_matrix.results.evidence import Failure, Hint
 from paddle_matrix.results.model import ScriptInfo
 from tests.support.records import HOSTILE, cell, large_matrix, overview_of
 

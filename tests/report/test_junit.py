@@ -1,7 +1,7 @@
 from xml.etree import ElementTree
 
 from paddle_matrix.report import junit
-from paddle_matrix.results.failure import Failure
+from paddle_matrix.results.evidence import Failure
 from tests.support.records import HOSTILE, cell, overview_of
 
 

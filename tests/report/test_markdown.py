@@ -6,7 +6,7 @@ from markdown_it import MarkdownIt
 
 from paddle_matrix.report import markdown
 from paddle_matrix.report.markup import prose
-from paddle_matrix.results.failure import Failure
+from paddle_matrix.results.evidence import Failure
 from paddle_matrix.results.model import ScriptInfo
 from paddle_matrix.text import one_line
 from tests.support.records import HOSTILE, cell, large_matrix, overview_of

@@ -1,8 +1,7 @@
 """What earlier releases stored in another form. tests/compatibility has their whole folders."""
 
 from paddle_matrix.outcomes.classification import classify
-from paddle_matrix.results.evidence import Evidence, ScriptEnd
-from paddle_matrix.results.failure import Failure
+from paddle_matrix.results.evidence import Evidence, Failure, ScriptEnd
 from paddle_matrix.results.migration import language_of_reply, migrate, migrate_evidence
 from paddle_matrix.results.model import Results
 from tests.support.records import cell

@@ -1,7 +1,7 @@
 import pytest
 
 from paddle_matrix import api
-from paddle_matrix.scripts.traits import skips_without_gpu
+from paddle_matrix.scripts.source import skips_without_gpu
 
 HAS_GPU = "paddle.is_compiled_with_cuda()"
 TEST = "def test(): np.testing.assert_allclose(a, b)\n"

@@ -6,13 +6,13 @@ from paddle_matrix.ownership.files import own_files
 from paddle_matrix.planning.resolver import Resolver
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.cell import Cell
-from paddle_matrix.results.failure import Failure
+from paddle_matrix.results.evidence import Failure
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.merge import ResultSet, merge
 from paddle_matrix.results.model import Results
 from paddle_matrix.results.printouts import Origin, Printout
 from paddle_matrix.session.inputs import concluded
-from paddle_matrix.session.report_files import make_overview
+from paddle_matrix.session.publishing import make_overview
 
 HOSTILE = (
     "a|b `c` ``` <script>alert(1)</script> <img src=x onerror=alert(1)> @octocat #12 **bold** "

@@ -8,7 +8,7 @@ from importlib.machinery import SourceFileLoader
 from unittest import mock
 
 from paddle_matrix.guest.tracer import Tracer
-from paddle_matrix.tools.diff.traces import Trace
+from paddle_matrix.tools.diff.trace_comparison import Trace
 
 
 def traced(text, whole=(), **given):

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paddle_matrix.logs.hints import CUDNN_WARNING
-from paddle_matrix.results.failure import Failure, Hint
+from paddle_matrix.logs.explanation import CUDNN_WARNING
+from paddle_matrix.results.evidence import Failure, Hint
 from paddle_matrix.results.model import EnvironmentInfo
 from paddle_matrix.verdicts.assessment import judge
 from paddle_matrix.verdicts.case import Setting

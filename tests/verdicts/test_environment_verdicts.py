@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from paddle_matrix.axes import axis_named
 from paddle_matrix.results.cell import Wheel
-from paddle_matrix.results.failure import Failure
+from paddle_matrix.results.evidence import Failure
 from paddle_matrix.results.model import EnvironmentInfo
 from paddle_matrix.verdicts.assessment import judge
 from paddle_matrix.verdicts.case import Setting

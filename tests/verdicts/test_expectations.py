@@ -1,7 +1,7 @@
 import pytest
 
 from paddle_matrix.config.header import Expectation
-from paddle_matrix.results.failure import Failure
+from paddle_matrix.results.evidence import Failure
 from paddle_matrix.verdicts.expectations import unmet_expectation, updated_expectations
 from tests.support.records import cell
 

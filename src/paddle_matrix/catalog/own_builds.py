@@ -8,8 +8,14 @@ from urllib.parse import unquote, urlsplit
 
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 
-from paddle_matrix.catalog.builds import Build, Catalog, shipped_catalog
-from paddle_matrix.catalog.cuda import ORIGINAL_CUDA, Cuda, unlisted_cuda
+from paddle_matrix.catalog.builds import (
+    ORIGINAL_CUDA,
+    Build,
+    Catalog,
+    Cuda,
+    shipped_catalog,
+    unlisted_cuda,
+)
 from paddle_matrix.catalog.locks import LOCKS, File, read_lock
 from paddle_matrix.config.matrix import OwnBuild, Project
 from paddle_matrix.errors import InputError

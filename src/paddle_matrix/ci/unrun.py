@@ -1,11 +1,16 @@
-"""What a run was asked for and did not do, and the gaps that its `not-run` cells leave."""
+"""What a run was asked for and did not do, and the `exclude` that would leave it out."""
 
-from collections.abc import Collection, Iterator, Sequence
+import io
+import sys
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
-from paddle_matrix.axes import ColumnLabels
+from pydantic import ValidationError
+from ruamel.yaml import YAML
+
+from paddle_matrix.axes import Axis, Column, ColumnLabels
 from paddle_matrix.catalog.builds import shipped_catalog
-from paddle_matrix.ci.exclusions import exclude_line, rules_for
 from paddle_matrix.config.axes import ColumnFilter
 from paddle_matrix.errors import Obstacle
 from paddle_matrix.results.cell import Cell, Unchecked
@@ -67,3 +72,42 @@ def idle_results(cells: Sequence[Cell], tolerate: Collection[Obstacle]) -> Itera
         excuse = next((obstacle for obstacle in why.obstacles if obstacle in tolerate), None)
         remedy = " That needs a GPU." if "needs-gpu" in why.obstacles else ""
         yield Gap(f"Not checked: {first_few(list(names))}", why.reason + remedy, excuse)
+
+
+def rule_for(values: Mapping[Axis, str]) -> ColumnFilter | None:
+    """The rule that names these values. None if no rule can, as for a package's `latest`."""
+    try:
+        return ColumnFilter.model_validate(ColumnFilter.keys_for(values))
+    except ValidationError:
+        return None
+
+
+def rules_for(unwanted: Sequence[Column], kept: Collection[Column]) -> list[ColumnFilter]:
+    """A few short rules that together cover the `unwanted` columns, and none of the `kept`."""
+    rules: list[ColumnFilter] = []
+    for column in unwanted:
+        if not any(rule.covers(column) for rule in rules):
+            harmless = [rule for rule in _rules_covering(column) if not any(map(rule.covers, kept))]
+            rules += sorted(harmless, key=lambda rule: -sum(map(rule.covers, unwanted)))[:1]
+    return rules
+
+
+def exclude_line(rules: Sequence[ColumnFilter]) -> str:
+    """The line for matrix.yaml, such as `exclude: [{paddle: 1.6.1, device: gpu}]`."""
+    return f"exclude: [{', '.join(map(_as_yaml, rules))}]"
+
+
+def _rules_covering(column: Column) -> Iterator[ColumnFilter]:
+    """Rules of one, two and then all of a column's values."""
+    values = [(axis, column.value(axis)) for axis in column.chosen_axes]
+    for size in dict.fromkeys([1, 2, len(values)]):
+        rules = (rule_for(dict(pairs)) for pairs in combinations(values, size))
+        yield from (rule for rule in rules if rule and rule.covers(column))
+
+
+def _as_yaml(rule: ColumnFilter) -> str:
+    yaml, text = YAML(typ="safe", pure=True), io.StringIO()
+    yaml.default_flow_style, yaml.width = True, sys.maxsize
+    yaml.representer.sort_base_mapping_type_on_output = False
+    yaml.dump(rule.model_dump(mode="json", exclude_none=True), text)
+    return text.getvalue().strip()

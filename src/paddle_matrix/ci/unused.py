@@ -5,8 +5,7 @@ from typing import TypeVar
 
 from paddle_matrix.axes import CUDA, CUDNN, DEVICE, PADDLE, PYTHON, Axis, Column
 from paddle_matrix.axes.selectors import parse_selector
-from paddle_matrix.ci.exclusions import rule_for
-from paddle_matrix.ci.unrun import Gap
+from paddle_matrix.ci.unrun import Gap, rule_for
 from paddle_matrix.config.matrix import Project
 from paddle_matrix.config.options import Options
 from paddle_matrix.planning.cells import PlannedCell

@@ -33,7 +33,7 @@ def diff(monitor: Monitor, /, script: Path, as_json: bool, **given: Any) -> int:
       paddle-matrix diff bug.py --paddle 3.3.1 --python 3.10,3.12
       paddle-matrix diff bug.py --paddle 2.6.2 --device cpu,gpu --json
     """
-    from paddle_matrix.results.status import exit_status
+    from paddle_matrix.results.cell import exit_status
     from paddle_matrix.tools.diff import command
 
     found = command.diff(script, as_options(given), monitor)

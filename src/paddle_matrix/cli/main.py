@@ -1,12 +1,13 @@
-"""The `paddle-matrix` command: signals, errors and exit statuses, for all of its subcommands."""
+"""The `paddle-matrix` command: signals, errors, `--verbose` and exit statuses, for all commands."""
 
 import gc
 import io
 import logging
+import platform
 import signal
 import sys
 import traceback
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 import click
 
@@ -14,16 +15,51 @@ from paddle_matrix._version import VERSION
 from paddle_matrix.cli import bisect, diff, reading, reduce, running, test, triage, upkeep
 from paddle_matrix.cli.console import LiveMonitor, complain, echo, inert, make_monitor
 from paddle_matrix.cli.help import CommandGroup
-from paddle_matrix.cli.verbose import verbose_option
 from paddle_matrix.errors import ExitStatus, Interrupted, PaddleMatrixError
 from paddle_matrix.progress import Monitor
 
+if TYPE_CHECKING:
+    from paddle_matrix.progress import Monitor
+
+_FORMAT = "%(asctime)s.%(msecs)03d %(module)s: %(message)s"
 logger = logging.getLogger(__name__)
 
 _TOOLS = (bisect.bisect, diff.diff, reduce.reduce, test.test, *triage.COMMANDS)
 _COMMANDS = (*running.COMMANDS, *_TOOLS, *reading.COMMANDS, *upkeep.COMMANDS)
 # These watch the monitor and stop in good order. The others just end.
 _STOPPABLE = ("run", "test", "triage", "bisect", "diff", "reduce", "build", "clean")
+
+
+class _MonitorHandler(logging.Handler):
+    """Prints through the monitor, which keeps progress bars whole and a CI log's commands out."""
+
+    def __init__(self, monitor: "Monitor") -> None:
+        super().__init__()
+        self._monitor = monitor
+        self.setFormatter(logging.Formatter(_FORMAT, "%H:%M:%S"))
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._monitor.note(self.format(record))
+
+
+def _start_logging(context: click.Context, _option: click.Parameter, wanted: bool) -> None:
+    logger = logging.getLogger("paddle_matrix")
+    if wanted and not logger.handlers and context.obj:
+        logger.addHandler(_MonitorHandler(context.obj))
+        logger.setLevel(logging.DEBUG)
+        python = sys.version.split()[0]
+        logger.info("paddle-matrix %s on Python %s, %s", VERSION, python, platform.platform())
+
+
+verbose_option = click.option(
+    "--verbose",
+    "-v",
+    is_flag=True,
+    expose_value=False,
+    is_eager=True,
+    callback=_start_logging,
+    help="Log each step and each call to Docker.",
+)
 
 
 @click.group(

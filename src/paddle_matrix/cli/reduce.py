@@ -54,7 +54,7 @@ def reduce(
       paddle-matrix reduce train.py --paddle 3.3.1 --control 2.6.2
       paddle-matrix reduce issue.md --paddle 3.3.1 --budget 2m --json
     """
-    from paddle_matrix.results.status import exit_status
+    from paddle_matrix.results.cell import exit_status
     from paddle_matrix.tools.reduce import command
 
     try:

@@ -6,8 +6,8 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from paddle_matrix.ci.annotations import annotations, is_in_github_actions
 from paddle_matrix.ci.unrun import Gap, idle_results, unrun_cells
+from paddle_matrix.ci.workflow import annotations, is_in_github_actions
 from paddle_matrix.cli.console import echo, paragraph, say, say_wrapped
 from paddle_matrix.cli.findings import finding_lines
 from paddle_matrix.cli.grid import grid_lines
@@ -21,11 +21,9 @@ from paddle_matrix.progress import Monitor
 from paddle_matrix.report.fallback import render_safely
 from paddle_matrix.report.markup import plain_text
 from paddle_matrix.report.overview import Overview
-from paddle_matrix.results.cell import Cell
+from paddle_matrix.results.cell import Cell, exit_status
 from paddle_matrix.results.folder import ResultFolder
-from paddle_matrix.results.status import exit_status
-from paddle_matrix.session.publishing import Published
-from paddle_matrix.session.report_files import make_overview
+from paddle_matrix.session.publishing import Published, make_overview
 from paddle_matrix.text import counted, first_few
 from paddle_matrix.vocabulary import REPLIES, REPORT
 

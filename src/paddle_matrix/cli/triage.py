@@ -78,7 +78,7 @@ def triage(
       paddle-matrix triage issue.md --paddle '>=2.6' --budget 5m
       paddle-matrix triage issue.md --save scenarios/slow-gather
     """
-    from paddle_matrix.results.status import exit_status
+    from paddle_matrix.results.cell import exit_status
     from paddle_matrix.tools.triage import command
 
     found = command.triage(
@@ -105,7 +105,7 @@ def _show_unrun(cells: Iterable["Cell"], monitor: Monitor) -> None:
 def _as_json(found: "Triage", out: Path) -> dict[str, Any]:
     from paddle_matrix.inputs.bugs.reply import headline
     from paddle_matrix.results.folder import ResultFolder
-    from paddle_matrix.session.report_files import make_overview
+    from paddle_matrix.session.publishing import make_overview
 
     fields = found.reproduction.model_dump(mode="json") | found.notes.model_dump(mode="json")
     answer = headline(make_overview(found.results, ResultFolder(out)), found.reproduction.scenario)

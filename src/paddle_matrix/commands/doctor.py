@@ -22,7 +22,7 @@ from paddle_matrix.provision.disk.space import nearest_existing
 from paddle_matrix.provision.download.downloads import Downloader, cached_path, mirror_advice
 from paddle_matrix.provision.download.sources import MIRROR
 from paddle_matrix.provision.download.unread_settings import describe_unread
-from paddle_matrix.provision.layers.processor import processor_model
+from paddle_matrix.provision.layers.assemble import processor_model
 from paddle_matrix.runtimes.docker import DockerRuntime
 from paddle_matrix.session.request import read_request
 from paddle_matrix.text import counted, listed, size

@@ -9,7 +9,7 @@ from paddle_matrix.execution.target import judged
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.results.cell import Cell
 from paddle_matrix.scripts.script import Script
-from paddle_matrix.scripts.traits import writes_by_index
+from paddle_matrix.scripts.source import writes_by_index
 from paddle_matrix.text import counted
 from paddle_matrix.vocabulary import Outcome
 

@@ -17,14 +17,13 @@ from paddle_matrix.config.fields import FrozenMap
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.execution.attempts import Attempt
 from paddle_matrix.execution.host import Host
-from paddle_matrix.execution.target import judged, target_of, unrun_cell
-from paddle_matrix.execution.tasks import Task
+from paddle_matrix.execution.target import Task, judged, target_of, unrun_cell
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.planning.environments import Environment
 from paddle_matrix.planning.packages import Wheels
 from paddle_matrix.results.arrays import archived, members_of
 from paddle_matrix.results.cell import Cell, Wheel
-from paddle_matrix.results.failure import Failure
+from paddle_matrix.results.evidence import Failure
 from paddle_matrix.results.folder import (
     ARRAYS,
     EVIDENCE,
@@ -36,7 +35,7 @@ from paddle_matrix.results.folder import (
 from paddle_matrix.results.merge import joined_runs
 from paddle_matrix.results.model import EnvironmentInfo
 from paddle_matrix.results.printouts import MAX_RUNS, NOTHING_PRINTED, Experiment, Printout
-from paddle_matrix.runtimes.owners import owner_is_dead, owner_mark
+from paddle_matrix.runtimes.base import owner_is_dead, owner_mark
 from paddle_matrix.scripts.missed_files import further_files
 from paddle_matrix.storage import describe_os_error, write_file
 from paddle_matrix.vocabulary import STAGING, Outcome

@@ -8,8 +8,7 @@ from paddle_matrix.execution.attempts import Attempt, AttemptCache
 from paddle_matrix.execution.host import Host
 from paddle_matrix.execution.jobs import PLAIN, RunMode
 from paddle_matrix.execution.ledger import Ledger
-from paddle_matrix.execution.target import WantedRun, judged, target_of
-from paddle_matrix.execution.tasks import Task
+from paddle_matrix.execution.target import Task, WantedRun, judged, target_of
 from paddle_matrix.outcomes.signatures import describe_outcome
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.progress import Advance

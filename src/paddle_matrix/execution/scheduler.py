@@ -13,8 +13,7 @@ from paddle_matrix.errors import Unavailable, describe_fault
 from paddle_matrix.execution.host import Host
 from paddle_matrix.execution.recorder import Recorder
 from paddle_matrix.execution.runner import Runner
-from paddle_matrix.execution.target import target_of
-from paddle_matrix.execution.tasks import Task
+from paddle_matrix.execution.target import Task, target_of
 from paddle_matrix.planning.gpus import Gpu
 from paddle_matrix.provision.download.daemon_pool import DaemonPool
 from paddle_matrix.storage import describe_os_error

@@ -8,7 +8,7 @@ from pathlib import PureWindowsPath
 from paddle_matrix.logs.messages import MAX_MESSAGE, read_message
 from paddle_matrix.logs.stacks import crashed_function
 from paddle_matrix.logs.tracebacks import LoggedFrame, Traceback, frames_in, tracebacks_in
-from paddle_matrix.results.failure import Failure
+from paddle_matrix.results.evidence import Failure
 from paddle_matrix.text import one_line
 
 # As shells say it in English and Chinese, as Paddle does, and as Windows gives it in a status.

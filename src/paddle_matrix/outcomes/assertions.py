@@ -7,8 +7,7 @@ from itertools import pairwise, takewhile
 from paddle_matrix.logs.cleaning import plain_lines
 from paddle_matrix.logs.messages import MAX_MESSAGE
 from paddle_matrix.logs.tracebacks import LoggedFrame, frames_in, tracebacks_in
-from paddle_matrix.results.evidence import Raised
-from paddle_matrix.results.failure import Failure
+from paddle_matrix.results.evidence import Failure, Raised
 from paddle_matrix.text import one_line
 
 # The files whose functions check something on the script's behalf. `to_static` turns an `assert`

@@ -15,8 +15,7 @@ The guest records each request as a purpose and a device. The purposes are:
 
 import re
 
-from paddle_matrix.results.evidence import Evidence
-from paddle_matrix.results.failure import Failure
+from paddle_matrix.results.evidence import Evidence, Failure
 from paddle_matrix.text import listed
 from paddle_matrix.vocabulary import Device, Outcome
 

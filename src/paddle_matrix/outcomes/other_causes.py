@@ -10,9 +10,8 @@ from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from paddle_matrix.logs.tracebacks import MISSING_IMPORT, MISSING_MODULE
-from paddle_matrix.results.evidence import Evidence, Frame, Raised
-from paddle_matrix.results.failure import Failure
-from paddle_matrix.scripts.file_names import missing_among
+from paddle_matrix.results.evidence import Evidence, Failure, Frame, Raised
+from paddle_matrix.scripts.discovery import missing_among
 from paddle_matrix.text import one_line
 from paddle_matrix.vocabulary import version_key
 

@@ -10,7 +10,7 @@ from typing import Self
 from paddle_matrix.logs.cleaning import mask_volatile
 from paddle_matrix.logs.stacks import OUTSIDE_PADDLE, is_of_paddle
 from paddle_matrix.results.cell import Cell
-from paddle_matrix.results.failure import Failure
+from paddle_matrix.results.evidence import Failure
 from paddle_matrix.vocabulary import Outcome
 
 _WORD = re.compile(r"[^\W\d_]+")  # a run of letters

@@ -12,8 +12,7 @@ from typing import Self
 
 from paddle_matrix.config.fields import FrozenMap
 from paddle_matrix.config.header import Tolerance
-from paddle_matrix.output.asides import lone_files
-from paddle_matrix.output.channels import Channel, channels_of, paired
+from paddle_matrix.output.channels import Channel, channels_of, lone_files, paired
 from paddle_matrix.output.facts import FactPair, Facts, facts_of
 from paddle_matrix.output.lines import Line
 from paddle_matrix.output.mismatches import Matcher, Mismatch

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import shutil
 import stat
 from collections.abc import Iterator, Mapping
@@ -13,7 +14,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
 
-from paddle_matrix.ownership import seals
+from paddle_matrix.ownership import files as seals
 from paddle_matrix.progress import Monitor
 from paddle_matrix.storage import file_hash, folder_lock, remove_drafts, replacing, write_file
 from paddle_matrix.text import counted
@@ -21,6 +22,10 @@ from paddle_matrix.text import counted
 MANIFEST = "paddle-matrix-files.json"  # not hidden, since CI artifacts leave hidden files out
 _MAX_NOTES = 20
 _MAX_SEALED_BYTES = 512 << 20
+_COMMENTS = {".toml": "# {}"} | dict.fromkeys([".md", ".html", ".xml"], "<!-- {} -->")
+_SEAL = re.compile(rb"^(?:#|<!--) paddle-matrix checksum ([0-9a-f]{16})(?: -->)?\r?$\n?", re.M)
+
+SUFFIXES = frozenset(_COMMENTS)  # of the files that can have a seal
 
 
 class ManifestEntry(BaseModel):
@@ -230,3 +235,33 @@ def _holds(path: Path, sha256: str | None) -> bool:
     with suppress(OSError):
         return bool(sha256) and stat.S_ISREG(path.lstat().st_mode) and file_hash(path) == sha256
     return False
+
+
+def sealed(text: str, suffix: str) -> bytes:
+    """The content of a file with this suffix: `text`, and a comment with its checksum."""
+    body = text.removesuffix("\n").encode(errors="replace") + b"\n"
+    comment = _COMMENTS[suffix].format(f"paddle-matrix checksum {_checksum(body)}")
+    return body + f"{comment}\n".encode()
+
+
+def is_intact(content: bytes) -> bool | None:
+    """Whether the content fits its seal. None if it has none."""
+    body, checksum = _split(content)
+    return None if checksum is None else checksum == _checksum(body)
+
+
+def without_seal(content: bytes) -> bytes:
+    return _split(content)[0]
+
+
+def _split(content: bytes) -> tuple[bytes, str | None]:
+    """An earlier seal is part of the text, such as of a log that a report quotes."""
+    if not (seals := list(_SEAL.finditer(content))):
+        return content, None
+    last = seals[-1]
+    return content[: last.start()] + content[last.end() :], last[1].decode()
+
+
+def _checksum(body: bytes) -> str:
+    """git may change the line endings of a file that it checks out, and that is no edit."""
+    return hashlib.sha256(body.replace(b"\r\n", b"\n")).hexdigest()[:16]

@@ -24,9 +24,14 @@ from paddle_matrix.planning.environments import Environment
 from paddle_matrix.planning.hardware import Machine
 from paddle_matrix.planning.notes import notes_on
 from paddle_matrix.planning.packages import Conflict
-from paddle_matrix.planning.project_fit import resolved_versions, suited_to
 from paddle_matrix.planning.resolver import Resolver
-from paddle_matrix.planning.tailoring import as_reported, checkable_on_a_cpu, expected_environment
+from paddle_matrix.planning.tailoring import (
+    as_reported,
+    checkable_on_a_cpu,
+    expected_environment,
+    resolved_versions,
+    suited_to,
+)
 from paddle_matrix.scripts.script import Script
 from paddle_matrix.text import first_few, one_line, suggestion
 

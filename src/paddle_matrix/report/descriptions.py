@@ -1,13 +1,15 @@
-"""Failures, hints and environments in words, the same in every format."""
+"""Failures, hints, environments and the command to run again, the same in every format."""
 
-from collections.abc import Sequence
+import shlex
+from collections.abc import Collection, Sequence
 
-from paddle_matrix.axes import axis_named
+from paddle_matrix.axes import Variable, axis_named
+from paddle_matrix.axes.labels import arguments_for
 from paddle_matrix.outcomes.signatures import common_ground, describe_outcome
 from paddle_matrix.results.cell import Cell
-from paddle_matrix.results.failure import Hint
+from paddle_matrix.results.evidence import Hint
 from paddle_matrix.results.finding import Finding
-from paddle_matrix.results.model import EnvironmentInfo
+from paddle_matrix.results.model import EnvironmentInfo, ScriptInfo
 from paddle_matrix.text import listed
 from paddle_matrix.vocabulary import ADAPTATIONS, BUILD_KINDS
 
@@ -91,3 +93,37 @@ def describe_self_check(environment: EnvironmentInfo) -> str:
             f"driver {seen.driver}",
         ]
     return ", ".join(filter(None, parts))
+
+
+def rerun_command(script: ScriptInfo, cells: Collection[Cell]) -> str:
+    """The command that runs a script in these cells again."""
+    path = as_argument(script.path or script.scenario)
+    return command_line(["paddle-matrix", "run", path, *rerun_options(script, cells)])
+
+
+def rerun_options(script: ScriptInfo, cells: Collection[Cell]) -> list[str]:
+    """The options that choose these cells, with each package at its version."""
+    words = arguments_for((cell.column for cell in cells), script.axes)
+    if repeats := max((len(cell.runs) for cell in cells if cell.varies), default=0):
+        words += ["--repeat", str(repeats)]
+    return [*words, *script.options]
+
+
+def command_line(words: Sequence[str]) -> str:
+    """Words for a shell. A hidden value comes from the shell's own variable of the same name."""
+    hidden: dict[str, list[str]] = {}
+    for word in words:
+        name, _, value = word.partition("=")
+        if name.isidentifier() and Variable.is_hidden(value):
+            hidden.setdefault(name, []).append(word)
+    from_shell = {
+        word: f'{name}="${name}_{number}"' if len(own) > 1 else f'{name}="${name}"'
+        for name, own in hidden.items()
+        for number, word in enumerate(own, 1)
+    }
+    return " ".join(from_shell.get(word) or shlex.quote(word) for word in words)
+
+
+def as_argument(path: str) -> str:
+    """A path in a form that a command does not take for an option."""
+    return f"./{path}" if path.startswith("-") else path

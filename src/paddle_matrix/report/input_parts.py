@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from paddle_matrix.config.header import Expectation
-from paddle_matrix.report.rerun import rerun_command
+from paddle_matrix.report.descriptions import rerun_command
 from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.model import ScriptInfo
 

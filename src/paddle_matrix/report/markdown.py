@@ -10,7 +10,20 @@ from paddle_matrix.report.descriptions import (
     describe_self_check,
 )
 from paddle_matrix.report.differences import side_by_side
-from paddle_matrix.report.markup import bullets, code, code_block, link, prose, table
+from paddle_matrix.report.markup import (
+    LIST_ITEMS,
+    beginning_of,
+    bullets,
+    bytes_of,
+    capped,
+    code,
+    code_block,
+    left_out,
+    link,
+    most_important,
+    prose,
+    table,
+)
 from paddle_matrix.report.overview import Overview, Row, Scenario, label
 from paddle_matrix.report.script_section import (
     Block,
@@ -24,14 +37,6 @@ from paddle_matrix.report.script_section import (
     adaptation_blocks,
     row_blocks,
     workaround_blocks,
-)
-from paddle_matrix.report.size_limit import (
-    LIST_ITEMS,
-    beginning_of,
-    bytes_of,
-    capped,
-    left_out,
-    most_important,
 )
 from paddle_matrix.text import counted
 

@@ -16,7 +16,7 @@ from paddle_matrix.report.descriptions import describe_surprise
 from paddle_matrix.report.input_parts import ReportPart, ReportSection, part_for
 from paddle_matrix.results.bug_reports import Answer, Reproduction
 from paddle_matrix.results.cell import Cell, InColumn
-from paddle_matrix.results.failure import Hint
+from paddle_matrix.results.evidence import Hint
 from paddle_matrix.results.finding import Finding
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import EnvironmentInfo, Results, ScriptInfo

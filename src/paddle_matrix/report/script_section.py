@@ -12,7 +12,7 @@ from paddle_matrix.report.descriptions import (
 )
 from paddle_matrix.report.overview import Overview, Row, Scenario
 from paddle_matrix.results.cell import Cell
-from paddle_matrix.results.failure import Hint
+from paddle_matrix.results.evidence import Hint
 from paddle_matrix.text import listed
 
 Style = Literal["muted", "aside", "hint"]  # a class of the HTML page's style sheet

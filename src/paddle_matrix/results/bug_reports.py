@@ -6,7 +6,7 @@ from pydantic import Field
 
 from paddle_matrix.axes import PYTHON, Axis, Column, Package, Variable
 from paddle_matrix.config.fields import FrozenMap, Table
-from paddle_matrix.results.failure import Failure, Hint
+from paddle_matrix.results.evidence import Failure, Hint
 from paddle_matrix.results.record import Record, version_series
 from paddle_matrix.vocabulary import Language, version_key
 

@@ -1,6 +1,6 @@
-"""One script in one environment, as results.json holds it."""
+"""One script in one environment, and the exit status that a set of such cells stands for."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Annotated, Self
 
@@ -10,8 +10,8 @@ from paddle_matrix.axes import Column
 from paddle_matrix.axes.column import OWN_FIELDS
 from paddle_matrix.catalog.locks import File
 from paddle_matrix.config.fields import FrozenMap, Table
-from paddle_matrix.errors import Obstacle
-from paddle_matrix.results.failure import Failure, Hint
+from paddle_matrix.errors import ExitStatus, Obstacle
+from paddle_matrix.results.evidence import Failure, Hint
 from paddle_matrix.results.record import Record, VersionText, version_series
 from paddle_matrix.vocabulary import (
     Device,
@@ -257,3 +257,25 @@ class Cell(InColumn, InScript):
     def flaky(self) -> bool:
         """Whether it passes in some runs, and not in others."""
         return Outcome.PASS in self.runs and self.varies
+
+
+def exit_status(
+    cells: Sequence[Cell], strict: bool = False, tolerate: Collection[Obstacle] = ()
+) -> ExitStatus:
+    """The exit status for these cells. An unexpected result outranks a cell that did not run.
+
+    With `strict`, every cell has to be a current result that checks what its script stands for.
+    An obstacle in `tolerate` excuses a cell, but never a run in which nothing ran.
+    """
+    if any(cell.unexpected for cell in cells):
+        return ExitStatus.UNEXPECTED
+    nothing_ran = bool(cells) and not any(cell.has_result and not cell.stale for cell in cells)
+    has_gaps = strict and any(_is_gap(cell, tolerate) for cell in cells)
+    return ExitStatus.NOT_RUN if nothing_ran or has_gaps else ExitStatus.OK
+
+
+def _is_gap(cell: Cell, tolerate: Collection[Obstacle]) -> bool:
+    if not cell.has_result:
+        return cell.obstacle not in tolerate
+    unchecked = cell.unchecked and not any(each in tolerate for each in cell.unchecked.obstacles)
+    return cell.stale or bool(unchecked)

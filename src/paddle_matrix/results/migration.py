@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from paddle_matrix.axes import CUDA, CUDNN, DEVICE, NUMPY, PADDLE, PYTHON
-from paddle_matrix.catalog.builds import shipped_catalog
-from paddle_matrix.catalog.cuda import ORIGINAL_CUDA
+from paddle_matrix.catalog.builds import ORIGINAL_CUDA, shipped_catalog
 from paddle_matrix.config.fields import FrozenMap
 from paddle_matrix.results.cell import Cell, Conditions, InColumn
 from paddle_matrix.results.evidence import Evidence

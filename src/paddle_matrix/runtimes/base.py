@@ -1,7 +1,11 @@
-"""What a runtime has to offer."""
+"""What a runtime has to offer, and the marks by which it knows what a dead run has left."""
 
+import os
+import socket
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Protocol
 
@@ -9,6 +13,7 @@ from paddle_matrix.config.matrix import Limits
 from paddle_matrix.planning.gpus import Gpu
 from paddle_matrix.provision.layers.store import LayerStore
 from paddle_matrix.provision.provisioner import Provisioner
+from paddle_matrix.storage import digest
 
 
 @dataclass(frozen=True)
@@ -79,3 +84,31 @@ class Runtime(Protocol):
 
     def clear_leftovers(self) -> None:
         """Remove what killed runs left, and nothing of a live run's."""
+
+
+@cache
+def _machine() -> str:
+    """A name for this host and namespace, the only place where its process numbers hold."""
+    namespace = ""
+    with suppress(OSError):
+        namespace = os.readlink("/proc/self/ns/pid")
+    return digest(socket.gethostname(), namespace)[:10]
+
+
+def owner_mark() -> str:
+    """Identify this process as `MACHINE.PID`, for a container's label or a folder's name."""
+    return f"{_machine()}.{os.getpid()}"
+
+
+def owner_is_dead(mark: str) -> bool:
+    """Whether the run behind a mark has ended. False where that cannot be known."""
+    machine, _, pid = mark.partition(".")
+    if machine != _machine() or not pid.isdecimal():
+        return False
+    try:
+        os.kill(int(pid), 0)
+    except ProcessLookupError:
+        return True
+    except (PermissionError, OverflowError):
+        pass
+    return False

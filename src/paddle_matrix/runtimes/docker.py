@@ -13,20 +13,19 @@ from pathlib import Path
 from typing import Any
 
 from docker.types import DeviceRequest, LogConfig, Ulimit
+from docker.utils import version_lt
 
 from paddle_matrix.config.matrix import Limits
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.planning.gpus import Gpu
+from paddle_matrix.provision.layers.assemble import processor_model
 from paddle_matrix.provision.layers.engine import ASK_DOCTOR, Engine
 from paddle_matrix.provision.layers.images import Images
 from paddle_matrix.provision.layers.layout import PYTHON_PREFIX
-from paddle_matrix.provision.layers.processor import processor_model
 from paddle_matrix.provision.provisioner import Provisioner
 from paddle_matrix.runtimes import nvidia
 from paddle_matrix.runtimes.attachment import Attachment, relay_terminal, remove_container
-from paddle_matrix.runtimes.base import Capacity
-from paddle_matrix.runtimes.gpu_requests import GpuRequests, asks_for_every_card
-from paddle_matrix.runtimes.owners import owner_is_dead, owner_mark
+from paddle_matrix.runtimes.base import Capacity, owner_is_dead, owner_mark
 from paddle_matrix.storage import digest
 
 logger = logging.getLogger(__name__)
@@ -35,6 +34,10 @@ OWNER_LABEL = "paddle-matrix.owner"
 _PYTHON = f"/{PYTHON_PREFIX}/bin/python"
 _MAX_SCRATCH = 2 << 30
 _ABANDONED_SECONDS = 3600  # a stopped container of this age is removed, whoever owns it
+_KIND = "nvidia.com/gpu"
+_EVERY_CARD = f"{_KIND}=all"
+_FIRST_PODMAN_WITH_CDI = "5.4"
+_WRITE_SPECIFICATION = "`sudo nvidia-ctk cdi generate --output=/etc/cdi/nvidia.yaml`"
 
 
 class DockerRuntime:
@@ -207,3 +210,63 @@ tarfile.open(fileobj=io.BytesIO(sys.stdin.buffer.read(int(sys.argv[1])))).extrac
 print(flush=True)
 sys.stdin.buffer.read()
 """
+
+
+class GpuRequests:
+    """Asks through the Container Device Interface (CDI), or else through NVIDIA's older hook."""
+
+    def __init__(self, engine: Engine, cdi: bool | None = None) -> None:
+        """Unless `cdi` decides, CDI is used with Podman, and where Docker lists NVIDIA's GPUs."""
+        self._engine = engine
+        self._listed = {device.get("ID") for device in engine.info.get("DiscoveredDevices") or ()}
+        is_usual = engine.is_podman or _EVERY_CARD in self._listed
+        self._uses_cdi = is_usual if cdi is None else cdi
+
+    @property
+    def engine_knows_nvidia(self) -> bool:
+        """Whether the engine shows that NVIDIA's toolkit has been set up for it."""
+        runtimes = () if self._engine.is_podman else self._engine.info.get("Runtimes") or ()
+        return _EVERY_CARD in self._listed or "nvidia" in runtimes
+
+    def request(self, gpu: Gpu | None) -> DeviceRequest:
+        """Ask for a card, or with None for all. Raises `Unavailable` if the engine cannot listen.
+
+        A card that has no CDI name of its own, as under WSL 2, comes along with all the others.
+        """
+        version = self._engine.info.get("ServerVersion", "").partition("-")[0]
+        if self._engine.is_podman and version_lt(version, _FIRST_PODMAN_WITH_CDI):
+            raise Unavailable(
+                f"Podman {version} ignores a request for a GPU. Upgrade it to "
+                f"{_FIRST_PODMAN_WITH_CDI} or later, or use `--runtime local`."
+            )
+        if self._engine.is_podman and not self._uses_cdi:
+            raise Unavailable("Podman hands over a GPU only through CDI. Leave out `--no-cdi`.")
+        if self._uses_cdi:
+            names = (f"{_KIND}={gpu.uuid}", f"{_KIND}={gpu.index}") if gpu else ()
+            name = next((name for name in names if name in self._listed), _EVERY_CARD)
+            return DeviceRequest(driver="cdi", device_ids=[name])
+        # Without ids or a count there is no GPU, and no error.
+        cards = {"device_ids": [gpu.uuid]} if gpu else {"count": -1}
+        return DeviceRequest(capabilities=[["gpu"]], **cards)
+
+    @property
+    def remedy(self) -> str:
+        """What to do when a container that asks for a card does not start."""
+        if self._uses_cdi and _EVERY_CARD in self._listed:
+            return (
+                "The CDI specification may be older than the driver. Write it again with "
+                f"{_WRITE_SPECIFICATION}, or use `--no-cdi`."
+            )
+        if self._uses_cdi:
+            return (
+                "Install the NVIDIA container toolkit on the machine that runs the containers. "
+                f"Then, and after each new driver, run {_WRITE_SPECIFICATION}."
+            )
+        return (
+            "Install the NVIDIA container toolkit on the machine that runs Docker and restart "
+            "Docker, or use `--runtime local`."
+        )
+
+
+def asks_for_every_card(request: DeviceRequest) -> bool:
+    return bool(request.count == -1 or request.device_ids == [_EVERY_CARD])

@@ -17,13 +17,12 @@ from paddle_matrix.config.matrix import Limits
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.planning.gpus import Gpu
 from paddle_matrix.progress import Monitor
+from paddle_matrix.provision.layers.assemble import is_linux_x86_64, processor_model
 from paddle_matrix.provision.layers.layout import CUDA_LIBRARIES, PYTHON_PREFIX
 from paddle_matrix.provision.layers.prefixes import Prefixes
-from paddle_matrix.provision.layers.processor import is_linux_x86_64, processor_model
 from paddle_matrix.provision.provisioner import Provisioner
 from paddle_matrix.runtimes import nvidia
-from paddle_matrix.runtimes.base import Capacity
-from paddle_matrix.runtimes.owners import owner_is_dead, owner_mark
+from paddle_matrix.runtimes.base import Capacity, owner_is_dead, owner_mark
 from paddle_matrix.storage import Cache, describe_os_error, digest, folder_lock
 
 logger = logging.getLogger(__name__)

@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from paddle_matrix.config.header import Header
 from paddle_matrix.scripts.companions import Companion
-from paddle_matrix.scripts.traits import needs_whole_shutdown
+from paddle_matrix.scripts.source import needs_whole_shutdown
 from paddle_matrix.storage import digest
 from paddle_matrix.vocabulary import Adaptation, Device, Entry
 

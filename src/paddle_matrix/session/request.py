@@ -17,9 +17,9 @@ from paddle_matrix.config.suites import SuiteSettings
 from paddle_matrix.errors import InputError
 from paddle_matrix.planning.columns import ColumnPlanner
 from paddle_matrix.planning.hardware import Machine
+from paddle_matrix.planning.notes import warnings_about
 from paddle_matrix.planning.plan import Plan, make_plan
 from paddle_matrix.planning.resolver import Recorded, Resolver
-from paddle_matrix.planning.warnings import warnings_about
 from paddle_matrix.progress import Monitor
 from paddle_matrix.provision.solve.package_index import CachedIndex
 from paddle_matrix.results.folder import ResultFolder

@@ -24,8 +24,11 @@ from paddle_matrix.verdicts.environment_verdicts import (
     blame_environment,
     blame_several,
 )
-from paddle_matrix.verdicts.output_changes import with_output_change, without_comparison
-from paddle_matrix.verdicts.output_groups import OutputGroups
+from paddle_matrix.verdicts.output_changes import (
+    OutputGroups,
+    with_output_change,
+    without_comparison,
+)
 from paddle_matrix.verdicts.slowdowns import with_costs, with_slowdown
 from paddle_matrix.vocabulary import Outcome, ScriptName, Verdict, version_key
 

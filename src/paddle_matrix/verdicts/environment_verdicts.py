@@ -6,7 +6,7 @@ from itertools import combinations
 from paddle_matrix.axes import CUDA, DEVICE, PADDLE, Axis
 from paddle_matrix.axes.column import in_order
 from paddle_matrix.axes.selectors import ordered
-from paddle_matrix.logs.hints import CUDNN_WARNING
+from paddle_matrix.logs.explanation import CUDNN_WARNING
 from paddle_matrix.results.cell import Cell
 from paddle_matrix.text import listed
 from paddle_matrix.verdicts import caveats

@@ -16,7 +16,7 @@ from paddle_matrix.outcomes.signatures import (
     group_failures,
 )
 from paddle_matrix.results.cell import Cell
-from paddle_matrix.results.failure import Failure
+from paddle_matrix.results.evidence import Failure
 from paddle_matrix.vocabulary import Outcome
 
 # What two runs in a row may share, and a later one need not.

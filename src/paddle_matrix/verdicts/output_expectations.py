@@ -14,7 +14,7 @@ from paddle_matrix.results.printouts import Printout
 from paddle_matrix.text import one_line
 from paddle_matrix.verdicts.case import Assessment, Setting
 from paddle_matrix.verdicts.contrasts import Contrast, passes
-from paddle_matrix.verdicts.output_groups import OutputGroups
+from paddle_matrix.verdicts.output_changes import OutputGroups
 from paddle_matrix.vocabulary import Outcome, Verdict
 
 _MAX_WRITTEN = 500  # characters of output that go into a header

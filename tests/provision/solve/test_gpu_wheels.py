@@ -5,7 +5,7 @@ import pytest
 from paddle_matrix.catalog.builds import shipped_catalog
 from paddle_matrix.progress import Monitor
 from paddle_matrix.provision.download.downloads import Downloader
-from paddle_matrix.provision.solve.gpu_wheels import GpuWheelFacts, read_gpu_wheel
+from paddle_matrix.provision.solve.locking import GpuWheelFacts, read_gpu_wheel
 from paddle_matrix.storage import Cache
 from tests.support.server import zip_of
 

@@ -3,7 +3,7 @@ import math
 from hypothesis import given
 from hypothesis import strategies as st
 
-from paddle_matrix.results.failure import Failure
+from paddle_matrix.results.evidence import Failure
 from paddle_matrix.session.bisection import bisect_line
 from paddle_matrix.tools.bisect.halving import next_value, status_of
 from tests.support.records import cell

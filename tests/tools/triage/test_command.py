@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 
 from paddle_matrix import api
 from paddle_matrix.inputs.bugs.reply.addressee import issues_answered_in
-from paddle_matrix.tools.triage.github.comments import MAX_COMMENT_CHARACTERS
+from paddle_matrix.tools.triage.github.issues import MAX_COMMENT_CHARACTERS
 from tests.support.github import ISSUE, user
 from tests.support.product import NO_ENGINE
 from tests.support.reports import CODE, FAILS, MESSAGE, during

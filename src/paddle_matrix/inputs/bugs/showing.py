@@ -6,10 +6,9 @@ from pathlib import Path
 
 from paddle_matrix.inputs.bugs.reply.paragraphs import Reply
 from paddle_matrix.report.input_parts import ReportPart, ReportSection
-from paddle_matrix.report.markup import plain_text, prose, table
+from paddle_matrix.report.markup import left_out, most_important, plain_text, prose, table
 from paddle_matrix.report.overview import Overview, Row, Scenario, answer_in_words
 from paddle_matrix.report.script_section import Block, Paragraph, Phrase, quoted
-from paddle_matrix.report.size_limit import left_out, most_important
 from paddle_matrix.results.bug_reports import Answer, Reproduction, WorkaroundCheck
 from paddle_matrix.results.model import ScriptInfo
 from paddle_matrix.vocabulary import WORKAROUND

@@ -140,8 +140,7 @@ class Downloader:
         for file in alternatives:
             with self._turn_for(file):
                 if download := self._download(file, file.sha256, problems):
-                    facts = {"size": download.partial.size, "sha256": download.sha256}
-                    pinned = file.model_copy(update=facts)
+                    pinned = file.revised(size=download.partial.size, sha256=download.sha256)
                     self._store(download, pinned)
                     return pinned
         raise self._not_delivered(alternatives, problems)

@@ -1,6 +1,10 @@
-"""Which layers an environment is made of, and in which order."""
+"""Which layers an environment is made of on this machine's processor, and in which order."""
 
+import logging
+import platform
 from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
 
 from paddle_matrix.axes import PYTHON
 from paddle_matrix.catalog.locks import File, Lock, shipped_lock
@@ -10,7 +14,32 @@ from paddle_matrix.provision.layers import layout
 from paddle_matrix.provision.layers.gpu_code import WithoutGpuCode
 from paddle_matrix.provision.layers.layer import INTERPRETER, LIBRARIES, Archive, Layer
 
+logger = logging.getLogger(__name__)
 _CUDA_EXPANSION = 2  # unpacked size over download size, for a toolkit or cuDNN
+
+
+@cache
+def _first_core() -> dict[str, str]:
+    """The fields of the first core in /proc/cpuinfo, or none where that file is missing."""
+    try:
+        text = Path("/proc/cpuinfo").read_text("ascii", "replace").partition("\n\n")[0]
+    except OSError as error:
+        logger.debug("The processor's features are unknown: %s", error)
+        return {}
+    pairs = (line.partition(":") for line in text.splitlines())
+    return {key.strip(): value.strip() for key, _, value in pairs}
+
+
+def has_avx() -> bool:
+    return "avx" in _first_core().get("flags", "").split()
+
+
+def processor_model() -> str:
+    return _first_core().get("model name", platform.machine())
+
+
+def is_linux_x86_64() -> bool:
+    return platform.system() == "Linux" and platform.machine() == "x86_64"
 
 
 @dataclass(frozen=True)

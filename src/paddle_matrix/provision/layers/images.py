@@ -18,10 +18,9 @@ from docker.errors import APIError, ImageNotFound
 
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.provision.layers.archives import Entry
-from paddle_matrix.provision.layers.assemble import Foundation
+from paddle_matrix.provision.layers.assemble import Foundation, has_avx
 from paddle_matrix.provision.layers.engine import Engine, engine_fault, room_for
 from paddle_matrix.provision.layers.layer import INTERPRETER, Layer, Recipe
-from paddle_matrix.provision.layers.processor import has_avx
 from paddle_matrix.provision.layers.store import StoredLayer
 from paddle_matrix.storage import CHUNK, digest, shipped
 

@@ -13,10 +13,9 @@ from pathlib import Path
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.progress import Monitor
 from paddle_matrix.provision.layers.archives import Entry
-from paddle_matrix.provision.layers.assemble import Foundation
+from paddle_matrix.provision.layers.assemble import Foundation, has_avx
 from paddle_matrix.provision.layers.layer import PACKAGE_CHANGES, Layer
 from paddle_matrix.provision.layers.layout import PYTHON_PREFIX
-from paddle_matrix.provision.layers.processor import has_avx
 from paddle_matrix.provision.layers.store import StoredLayer
 from paddle_matrix.storage import Cache, describe_os_error, folder_lock, shipped
 

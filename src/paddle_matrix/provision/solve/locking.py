@@ -1,8 +1,9 @@
-"""Creates locks: for a build of Paddle, and for the glibc and Pythons beneath it."""
+"""Creates and finds locks: for a wheel of Paddle, and for the glibc and Pythons beneath it."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from packaging.metadata import parse_email
@@ -10,8 +11,8 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from paddle_matrix.axes.selectors import ordered
-from paddle_matrix.catalog.builds import Build, DependencyRules, System, shipped_catalog
-from paddle_matrix.catalog.locks import File, Lock
+from paddle_matrix.catalog.builds import Build, Cuda, DependencyRules, System, shipped_catalog
+from paddle_matrix.catalog.locks import File, Lock, read_lock, render_lock
 from paddle_matrix.catalog.own_builds import is_url, public_part, wheel_name
 from paddle_matrix.errors import InputError, Unavailable
 from paddle_matrix.planning.environments import Environment
@@ -23,13 +24,31 @@ from paddle_matrix.provision.layers.archives import read_archive
 from paddle_matrix.provision.layers.gpu_code import find_cuts
 from paddle_matrix.provision.layers.layout import paddle_layout
 from paddle_matrix.provision.solve.conda_solver import solve_packages
-from paddle_matrix.provision.solve.gpu_wheels import read_gpu_wheel
 from paddle_matrix.provision.solve.package_index import NO_DATES_NOTE
 from paddle_matrix.provision.solve.wheel_solver import UndatedIndex, solve_wheels, wheels_by_version
-from paddle_matrix.storage import Cache
+from paddle_matrix.storage import Cache, describe_os_error, exclusive, write_file
 from paddle_matrix.text import listed
 
 _GPU_PACKAGE = re.compile(r"(nvidia|cuda)-")  # such as nvidia-cublas-cu12 and cuda-python
+# `paddle/version.py` or `paddle/version/__init__.py`, perhaps under the wheel's `.data` folder.
+# The next three patterns read variables that it assigns.
+_VERSION_FILE = re.compile(r"(?:[^/]+\.data/\w+/)?paddle/version(?:/__init__)?\.py")
+_RELEASE = re.compile(r"""^full_version\s*=\s*['"](\d+\.\d+\.\d+)""", re.MULTILINE)
+_CUDA_VERSION = re.compile(r"""^cuda_version\s*=\s*['"](\d+\.\d+|False)""", re.MULTILINE)
+_ARCHITECTURES = re.compile(r"^compiled_cuda_archs\s*=\s*(\[[^]]*\]|.*)", re.MULTILINE)
+# The header of one piece of machine code in the `.nv_fatbin` section of a library.
+_MACHINE_CODE = re.compile(
+    rb"""
+    \x02\x00 \x01\x01      # its kind (1 would be PTX) and the format's version
+    .\x00\x00\x00          # the size of the header
+    .{4} \x00{4}           # the size of the code
+    .{12}
+    (.) \x00\x00\x00       # the architecture, such as 86
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+# A library that is linked in may bring a few kernels for a card on which Paddle's own do not run.
+_MIN_SHARE_OF_KERNELS = 0.25
 
 
 def lock_build(build: Build, rules: DependencyRules, cache: Cache, monitor: Monitor) -> Lock:
@@ -210,3 +229,93 @@ def _pin_own_wheel(address: str, cache: Cache, monitor: Monitor) -> File:
     given = File(name=wheel_name(address), origin="user", urls=(address,))
     wheel = Downloader(cache, monitor).pin([given])
     return wheel.model_copy(update={"urls": (public_part(address),) if is_url(address) else ()})
+
+
+@dataclass(frozen=True)
+class GpuWheelFacts:
+    """What a wheel was compiled for. A field is empty if the wheel does not show it."""
+
+    cuda: str  # `False` in a CPU wheel
+    capabilities: tuple[str, ...]  # NVIDIA's compute capabilities, such as 8.6
+    release: str = ""
+
+
+def read_gpu_wheel(wheel: Path, monitor: Monitor) -> GpuWheelFacts:
+    """Read a wheel's CUDA version, compute capabilities and release.
+
+    Paddle 3 lists its GPU architectures in its version file. In an older wheel they are found by
+    counting the pieces of machine code in its libraries.
+    """
+    files = (entry for entry in read_archive(wheel) if _VERSION_FILE.fullmatch(entry.path))
+    text = next((b"".join(file.content()).decode(errors="replace") for file in files), "")
+    numbers = {int(number) for number in re.findall(r"\d+", _find(_ARCHITECTURES, text))}
+    architectures = sorted(numbers or _architectures_in_code(wheel, monitor))
+    capabilities = tuple(f"{number // 10}.{number % 10}" for number in architectures)
+    return GpuWheelFacts(_find(_CUDA_VERSION, text), capabilities, _find(_RELEASE, text))
+
+
+def _find(pattern: re.Pattern[str], text: str) -> str:
+    return match[1] if (match := pattern.search(text)) else ""
+
+
+def _architectures_in_code(wheel: Path, monitor: Monitor) -> set[int]:
+    counts: Counter[int] = Counter()
+    for library in (entry for entry in read_archive(wheel) if entry.path.endswith(".so")):
+        # A header that lies across two chunks is missed, which is one in thousands.
+        for chunk in library.content():
+            monitor.pause()
+            counts.update(map(ord, _MACHINE_CODE.findall(chunk)))
+    enough = max(counts.values(), default=0) * _MIN_SHARE_OF_KERNELS
+    return {architecture for architecture, count in counts.items() if count >= enough}
+
+
+def lock_name(build: Build, python: str) -> str:
+    """The file that locks a hosted wheel: `paddlepaddle-gpu-3.3.1-cu126-py3.10.toml`."""
+    folder = build.hosted.folder if build.hosted else None
+    parts = (build.project, build.version, folder, f"py{python}")
+    return f"{'-'.join(filter(None, parts))}.toml"
+
+
+class WheelLocks:
+    """Looks in the project's folder of locks, and then among those made on this machine."""
+
+    def __init__(self, project_locks: Path, cache: Cache, monitor: Monitor) -> None:
+        self._folders = (project_locks, cache.first_seen)
+        self._cache, self._monitor = cache, monitor
+        self._found: dict[tuple[Build, str], Lock] = {}
+
+    def find(self, build: Build, python: str) -> Lock | None:
+        """The lock of a build's wheel, if it needs and has one. Downloads nothing."""
+        if build.address:
+            return build.lock
+        if build.needs_vendor and (build, python) not in self._found:
+            paths = (folder / lock_name(build, python) for folder in self._folders)
+            if path := next(filter(Path.exists, paths), None):
+                self._found[build, python] = read_lock(path)
+        return self._found.get((build, python))
+
+    def cuda_of(self, build: Build, python: str) -> Cuda:
+        """A GPU build's CUDA, with the cards that its wheel really has code for once it is read."""
+        assert build.cuda
+        lock = self.find(build, python)
+        if lock and lock.capabilities:
+            return replace(build.cuda, capabilities=lock.capabilities)
+        return build.cuda
+
+    def ensure(self, environment: Environment) -> None:
+        """Download and lock a hosted wheel that has no lock yet. Raises `Unavailable`."""
+        build, python = environment.build, environment.python
+        if not build.hosted or environment.obstacle or self.find(build, python):
+            return
+        from paddle_matrix.provision.solve.locking import lock_hosted_wheel
+
+        name = lock_name(build, python)
+        try:
+            with exclusive(self._cache.lock(name), self._monitor, str(build)):
+                if not self.find(build, python):
+                    lock = lock_hosted_wheel(environment, self._cache, self._monitor)
+                    write_file(self._cache.first_seen / name, render_lock(lock))
+        except InputError as problem:  # a wrong file on a mirror costs only its own columns
+            raise Unavailable(str(problem)) from problem
+        except OSError as error:
+            raise Unavailable(describe_os_error(error)) from error

@@ -19,7 +19,7 @@ from paddle_matrix.progress import Monitor
 from paddle_matrix.provision.disk.space import Cost
 from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.finding import Finding
-from paddle_matrix.session.report_files import command_to_repeat
+from paddle_matrix.session.publishing import command_to_repeat
 from paddle_matrix.session.session import Session
 from paddle_matrix.text import counted, listed
 from paddle_matrix.tools.bisect.halving import SearchLine, search, status_of

@@ -10,7 +10,7 @@ from paddle_matrix.outcomes.signatures import Signature, Strictness
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.results.bug_reports import Status
 from paddle_matrix.results.cell import Cell
-from paddle_matrix.results.failure import Failure
+from paddle_matrix.results.evidence import Failure
 from paddle_matrix.session.bisection import Statuses, bisect_line, nearest_built
 from paddle_matrix.vocabulary import Outcome, Verdict
 

@@ -11,7 +11,7 @@ import numpy as np
 from paddle_matrix.guest.tracer import MAX_PLAIN_VALUES
 from paddle_matrix.outcomes.signatures import describe_outcome
 from paddle_matrix.results.cell import Cell
-from paddle_matrix.results.failure import Failure
+from paddle_matrix.results.evidence import Failure
 from paddle_matrix.results.finding import Finding
 from paddle_matrix.results.tool_answers import Diff, DiffSide, TracedValue
 from paddle_matrix.scripts.program import Program
@@ -20,11 +20,13 @@ from paddle_matrix.text import counted, first_few, listed, one_line
 from paddle_matrix.tools.diff.trace_comparison import (
     Divergence,
     Runs,
+    Snapshot,
     TraceComparison,
+    TracedStep,
+    TraceGap,
     are_identical,
     changes,
 )
-from paddle_matrix.tools.diff.traces import Snapshot, TracedStep, TraceGap
 from paddle_matrix.vocabulary import Outcome
 
 # The note for each part of a run that tracing could not record.

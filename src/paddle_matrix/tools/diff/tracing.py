@@ -19,8 +19,7 @@ from paddle_matrix.results.arrays import ArrayStore
 from paddle_matrix.results.folder import PRINTED_ARRAYS
 from paddle_matrix.results.tool_answers import Diff
 from paddle_matrix.tools.diff.explaining import TracedSide, explain_diff, no_answer
-from paddle_matrix.tools.diff.trace_comparison import TraceComparison
-from paddle_matrix.tools.diff.traces import Trace
+from paddle_matrix.tools.diff.trace_comparison import Trace, TraceComparison
 from paddle_matrix.vocabulary import Outcome
 
 # Floats that come out equal twice are not random. Whole numbers may be, and get more runs.

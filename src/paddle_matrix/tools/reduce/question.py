@@ -1,15 +1,19 @@
 """The first step of `reduce`: an ordinary run, which shows where the script fails and passes."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 
 from paddle_matrix.axes import Column, ColumnLabels
-from paddle_matrix.catalog.selection import select_releases
+from paddle_matrix.catalog.selection import nearest_releases, select_releases
 from paddle_matrix.errors import InputError, Interrupted, Unavailable
+from paddle_matrix.execution.host import Host
 from paddle_matrix.inputs.bugs.judging.claimed_values import read_output
 from paddle_matrix.inputs.bugs.report_script import ReportScript
 from paddle_matrix.outcomes.signatures import describe_outcome
-from paddle_matrix.planning.cells import PlannedCell, plan_cell
+from paddle_matrix.planning.cells import PlannedCell, plan_cell, required_python
+from paddle_matrix.planning.columns import ColumnPlanner
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.bug_reports import PastedReport, Reproduction
 from paddle_matrix.results.cell import Cell
@@ -18,12 +22,12 @@ from paddle_matrix.results.printouts import Origin
 from paddle_matrix.session.request import Request
 from paddle_matrix.session.session import Session
 from paddle_matrix.tools.reduce.search.baseline import Question
-from paddle_matrix.tools.reduce.search.control_choice import built_neighbours
 from paddle_matrix.tools.reduce.search.original import Original
 from paddle_matrix.tools.reduce.search.trials import Trial
-from paddle_matrix.vocabulary import Outcome
+from paddle_matrix.vocabulary import Outcome, version_key
 
 _Cells = dict[PlannedCell, Cell]
+_MAX_TRIED = 6
 
 
 def run_original(session: Session, control: str | None) -> Question:
@@ -157,3 +161,28 @@ def _caveats(cell: Cell, answer: Reproduction | None) -> Iterator[str]:
 
 def _name(column: Column) -> str:
     return ColumnLabels([column]).name(column)
+
+
+def built_neighbours(subject: PlannedCell, planner: ColumnPlanner, host: Host) -> list[PlannedCell]:
+    """The script in built environments near its own. Nothing is downloaded for a guess."""
+    return list(islice(_built(subject, planner, host), _MAX_TRIED))
+
+
+def _built(subject: PlannedCell, planner: ColumnPlanner, host: Host) -> Iterator[PlannedCell]:
+    """Yield its release without changed packages and variables, then one release of each series."""
+    script, own = subject.script, subject.environment
+    if own.unchanged != own:
+        yield plan_cell(script, own.unchanged, planner.resolver)
+    series_seen = set()
+    for release in nearest_releases(own.column.paddle, planner.resolver.catalog.releases):
+        series = version_key(release).release[:2]
+        if release == own.column.paddle or series in series_seen:
+            continue
+        with suppress(InputError, Unavailable):  # the options may not suit that release
+            for environment in planner.environments([release], required_python(script), False):
+                cell = plan_cell(script, environment, planner.resolver)
+                is_comparable = environment.column.device == own.column.device and not cell.obstacle
+                if is_comparable and not host.space.cost([host.layer(environment)]).store:
+                    series_seen.add(series)
+                    yield cell
+                    break

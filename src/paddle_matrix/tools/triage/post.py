@@ -25,7 +25,7 @@ from paddle_matrix.results.model import Results
 from paddle_matrix.session.stored_scripts import with_edits_noticed
 from paddle_matrix.text import first_few, one_line, read_text
 from paddle_matrix.tools.triage.github.client import GitHub
-from paddle_matrix.tools.triage.github.comments import Posted, post_reply
+from paddle_matrix.tools.triage.github.issues import Posted, post_reply
 from paddle_matrix.vocabulary import REPLIES, REPLY
 
 logger = logging.getLogger(__name__)

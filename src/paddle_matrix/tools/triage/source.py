@@ -19,8 +19,7 @@ from paddle_matrix.results.folder import safe_name
 from paddle_matrix.session.request import Request, read_request
 from paddle_matrix.text import read_limited, size
 from paddle_matrix.tools.triage.github.client import GitHub
-from paddle_matrix.tools.triage.github.comments import require_token
-from paddle_matrix.tools.triage.github.issues import find_issue, thread_of
+from paddle_matrix.tools.triage.github.issues import find_issue, require_token, thread_of
 from paddle_matrix.vocabulary import ISSUES
 
 _STANDARD_INPUT = "-"

@@ -2,7 +2,7 @@ import pytest
 
 from paddle_matrix.inputs.bugs.judging.claimed_failures import FailureClaim
 from paddle_matrix.results.bug_reports import Claim, Explanation, PastedReport
-from paddle_matrix.results.failure import Failure
+from paddle_matrix.results.evidence import Failure
 from paddle_matrix.results.folder import ResultFolder
 from tests.support.records import cell
 

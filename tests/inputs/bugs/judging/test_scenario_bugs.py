@@ -3,7 +3,7 @@
 import pytest
 
 from paddle_matrix.axes.selectors import parse_selector
-from paddle_matrix.results.failure import Failure
+from paddle_matrix.results.evidence import Failure
 from paddle_matrix.results.model import ScriptInfo
 from tests.support.records import cell, overview_of
 

@@ -5,10 +5,10 @@ import pytest
 from markdown_it import MarkdownIt
 
 from paddle_matrix.inputs.bugs import reply
-from paddle_matrix.inputs.bugs.reply.wording import phrases
-from paddle_matrix.logs.hints import rules
+from paddle_matrix.inputs.bugs.reply.paragraphs import phrases
+from paddle_matrix.logs.explanation import rules
 from paddle_matrix.results.bug_reports import ClaimKind, Doubt, Explanation, PastedReport, Versions
-from paddle_matrix.results.failure import Failure
+from paddle_matrix.results.evidence import Failure
 from paddle_matrix.results.model import ScriptInfo
 from tests.support.records import HOSTILE, cell, overview_of
 

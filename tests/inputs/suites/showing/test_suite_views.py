@@ -7,7 +7,7 @@ from paddle_matrix.config.suites import SuiteExpectation, SuiteSettings
 from paddle_matrix.inputs.suites.showing.suite_views import suite_views
 from paddle_matrix.report import markdown
 from paddle_matrix.results.cell import Cell
-from paddle_matrix.results.failure import Failure
+from paddle_matrix.results.evidence import Failure
 from paddle_matrix.results.model import ScriptInfo
 from paddle_matrix.results.suite_records import SuiteInfo
 from tests.support.records import HOSTILE, overview_of

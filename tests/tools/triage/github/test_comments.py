@@ -7,7 +7,7 @@ from paddle_matrix.inputs.bugs.addresses import parse_address
 from paddle_matrix.inputs.bugs.reply.addressee import signature
 from paddle_matrix.progress import Monitor
 from paddle_matrix.tools.triage.github.client import GitHub
-from paddle_matrix.tools.triage.github.comments import post_reply
+from paddle_matrix.tools.triage.github.issues import post_reply
 from tests.support.github import ISSUE, ISSUE_PATH, WORKFLOW, user
 
 COMMENTS, NONE_YET = f"{ISSUE_PATH}/comments", (200, {}, [])

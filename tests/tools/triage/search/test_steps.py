@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from paddle_matrix.catalog.builds import shipped_catalog
-from paddle_matrix.tools.triage.search.steps import next_version
+from paddle_matrix.tools.triage.search.history import next_version
 
 LINE = shipped_catalog().releases
 POSITIONS = st.integers(0, len(LINE) - 1)

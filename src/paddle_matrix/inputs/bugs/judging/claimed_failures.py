@@ -10,7 +10,7 @@ from paddle_matrix.logs.tracebacks import MISSING_PACKAGE
 from paddle_matrix.outcomes.signatures import Signature, Strictness
 from paddle_matrix.results.bug_reports import ClaimKind, PastedReport, Status
 from paddle_matrix.results.cell import Cell
-from paddle_matrix.results.failure import Failure
+from paddle_matrix.results.evidence import Failure
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.scripts.source import parse_or_empty
 from paddle_matrix.vocabulary import Outcome

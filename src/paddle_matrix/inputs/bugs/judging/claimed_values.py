@@ -10,20 +10,18 @@ from enum import Enum, auto
 from itertools import chain
 from typing import Literal
 
-from paddle_matrix.inputs.bugs.judging.quoted_lines import (
-    Printed,
-    Quoted,
-    line_up,
-    printed_by,
-    printed_lines,
-)
-from paddle_matrix.inputs.bugs.judging.quoted_values import (
+from paddle_matrix.inputs.bugs.judging.quoted_output import (
     DISTINCTIVE_DIGITS,
     Agreement,
+    Printed,
+    Quoted,
     agreement,
     agreement_with_random,
     could_replace,
+    line_up,
     loose_agreement,
+    printed_by,
+    printed_lines,
 )
 from paddle_matrix.output.tokens import Token
 from paddle_matrix.results.bug_reports import PastedReport, Quote

@@ -7,7 +7,7 @@ from paddle_matrix.axes import Column
 from paddle_matrix.inputs.bugs.judging.claimed_failures import FailureClaim
 from paddle_matrix.inputs.bugs.judging.claimed_values import Match, Reading, read_output
 from paddle_matrix.inputs.bugs.judging.fold import ANY_SCRIPT, EVERY_SCRIPT, Judged, fold_columns
-from paddle_matrix.inputs.bugs.judging.quoted_values import agreement
+from paddle_matrix.inputs.bugs.judging.quoted_output import agreement
 from paddle_matrix.results.bug_reports import ClaimKind, PastedReport, Status
 from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.folder import ResultFolder

@@ -13,7 +13,7 @@ from paddle_matrix.logs.failures import parse_failure
 from paddle_matrix.logs.tracebacks import MISSING_PACKAGE
 from paddle_matrix.logs.versions import package_version
 from paddle_matrix.results.bug_reports import Claim, Hardware, Setup, Symptom
-from paddle_matrix.results.failure import Failure
+from paddle_matrix.results.evidence import Failure
 from paddle_matrix.text import one_line
 
 _FLAGS = re.IGNORECASE | re.VERBOSE | re.ASCII

@@ -1,29 +1,72 @@
 """The paragraphs of a reply: the answer, the claim, the table, and how the code was run."""
 
 import re
+import tomllib
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
 from itertools import chain, groupby, pairwise
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
+from typing import Any
 
-from paddle_matrix.axes import Axis, axis_named
+from paddle_matrix.axes import Axis, Package, Variable, axis_named
 from paddle_matrix.axes.selectors import spans
-from paddle_matrix.inputs.bugs.reply.wording import Wording
+from paddle_matrix.report.descriptions import describe_remedy, rerun_command
 from paddle_matrix.report.markup import bullets, code, code_block, prose, table
 from paddle_matrix.report.overview import Overview, Scenario
-from paddle_matrix.report.rerun import rerun_command
 from paddle_matrix.results.bug_reports import ReleaseAnswer, Reproduction, Status
 from paddle_matrix.results.cell import Cell
-from paddle_matrix.results.failure import Failure
+from paddle_matrix.results.evidence import Failure, Hint
 from paddle_matrix.results.folder import safe_name
 from paddle_matrix.results.migration import language_of_reply
 from paddle_matrix.text import one_line
 from paddle_matrix.vocabulary import REPLIES, REPLY, Language, Outcome, Verdict
 
+_FOR_MAINTAINERS = ("file-not-found",)  # hints whose remedy is about this tool
 # What a tensor prints that says nothing of its value.
 _INCIDENTAL = re.compile(r" (?:place|stop_gradient)=[\w():]+,")
 # The folders of an absolute path, which may hold a user's name: `/home/me/` or `C:\work\`.
 _FOLDERS = re.compile(r"(?<![\w.])(?:[A-Za-z]:)?(?:[/\\][\w.@+-]+)+[/\\](?=[\w.-])")
 _MAX_IN_TABLE = 160
+
+
+@cache
+def phrases() -> dict[str, dict[str, Any]]:
+    return tomllib.loads(Path(__file__).with_name("phrases.toml").read_text("utf-8"))
+
+
+class Wording:
+    """Fills in the phrases of phrases.toml. The values of placeholders are Markdown."""
+
+    def __init__(self, language: Language) -> None:
+        self._phrases = phrases()[language]
+        self.columns: list[str] = self._phrases["columns"]
+
+    def __call__(self, key: str, **values: str) -> str:
+        return str(self._phrases[key]).format(**values)
+
+    def sentences(self, sentences: Iterable[str]) -> str:
+        return self("sentences").join(sentences).strip()
+
+    def listed(self, items: Iterable[str]) -> str:
+        *most, last = items
+        return self("and").join(filter(None, [self("comma").join(most), last]))
+
+    def codes(self, texts: Iterable[str]) -> str:
+        return self("comma").join(map(code, texts))
+
+    def value(self, axis: Axis, value: str) -> str:
+        """`NumPy 2.4.6`, `no setuptools`, or a variable with its value as code."""
+        if isinstance(axis, Variable):
+            return code(axis.label(value))
+        return prose(self("none", name=axis.title) if value == Package.NONE else axis.label(value))
+
+    def hints(self, hints: Iterable[Hint]) -> list[str]:
+        """A paragraph for each distinct hint that is of use to a reporter."""
+        distinct = {hint.id: hint for hint in hints if hint.id not in _FOR_MAINTAINERS}
+        return [self("hint", text=prose(self._text_of(hint))) for hint in distinct.values()]
+
+    def _text_of(self, hint: Hint) -> str:
+        return self._phrases.get("hints", {}).get(hint.id) or describe_remedy(hint)
 
 
 class Reply:

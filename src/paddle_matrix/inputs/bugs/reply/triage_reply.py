@@ -7,11 +7,10 @@ from paddle_matrix.axes import DEVICE, Package, axis_named
 from paddle_matrix.axes.axis import SortKey
 from paddle_matrix.catalog.selection import changes_url
 from paddle_matrix.inputs.bugs.reply.addressee import signature
-from paddle_matrix.inputs.bugs.reply.paragraphs import Reply
-from paddle_matrix.inputs.bugs.reply.wording import Wording
+from paddle_matrix.inputs.bugs.reply.paragraphs import Reply, Wording
+from paddle_matrix.report.descriptions import as_argument, command_line
 from paddle_matrix.report.markup import code, code_block, link, prose
 from paddle_matrix.report.overview import Overview, Scenario
-from paddle_matrix.report.rerun import as_argument, command_line
 from paddle_matrix.results.bug_reports import Explanation, ReleaseAnswer, Reproduction
 from paddle_matrix.results.tool_answers import Threshold, TriageNotes
 from paddle_matrix.vocabulary import Language, version_key

@@ -4,16 +4,51 @@ Besides its tests, a suite has *collectors*: the folders, files and classes that
 suite itself. One gets a row only if it fails somewhere, as a file does that cannot be imported.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
+from typing import NamedTuple
 
 from paddle_matrix.axes import Column
 from paddle_matrix.config.suites import holds
-from paddle_matrix.inputs.suites.judging.suite_ids import Sighting, renamed, shared_names
 from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.merge import NEVER
 from paddle_matrix.results.model import Results
 from paddle_matrix.vocabulary import Outcome, ScriptName
+
+
+class Sighting(NamedTuple):
+    cell: Cell
+    session: Hashable  # equal for the cells of one run of the suite
+
+
+def shared_names(sightings: Iterable[Sighting]) -> dict[ScriptName, ScriptName]:
+    """For each name of a test that has several, the one that comes last among the `sightings`.
+
+    An id that is found in several slots is steadier than they are, and so stays as it is.
+    """
+    slots: dict[ScriptName, set[str | None]] = {}
+    in_slot: dict[tuple[str, str], list[Sighting]] = {}
+    for sighting in sightings:
+        cell = sighting.cell
+        slots.setdefault(cell.name, set()).add(cell.slot)
+        if cell.slot:
+            in_slot.setdefault((cell.scenario, cell.slot), []).append(sighting)
+    shared: dict[ScriptName, ScriptName] = {}
+    for group in in_slot.values():
+        own = [(cell.name, session) for cell, session in group if len(slots[cell.name]) == 1]
+        if len({session for _, session in own}) == len(own):
+            shared |= {name: own[-1][0] for name, _ in own if name != own[-1][0]}
+    return shared
+
+
+def renamed(cell: Cell, names: Mapping[ScriptName, ScriptName]) -> Cell:
+    """The cell under its shared name, with pytest's id as its `own_id`."""
+    if cell.name not in names:
+        return cell
+    test, own = names[cell.name].variant, cell.own_id or cell.test
+    return cell.model_copy(
+        update={"variant": test, "test": test, "own_id": own if own != test else None}
+    )
 
 
 def with_tidy_suites(results: Results) -> Results:

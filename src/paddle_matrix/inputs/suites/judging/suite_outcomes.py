@@ -7,8 +7,7 @@ from paddle_matrix.outcomes.classification import READ_GPU_CODE, classify, scrip
 from paddle_matrix.outcomes.devices import compares_devices
 from paddle_matrix.outcomes.other_causes import Remedies
 from paddle_matrix.results.cell import Cell
-from paddle_matrix.results.evidence import Evidence, ScriptEnd, TestEnd
-from paddle_matrix.results.failure import Failure
+from paddle_matrix.results.evidence import Evidence, Failure, ScriptEnd, TestEnd
 from paddle_matrix.text import one_line
 from paddle_matrix.vocabulary import Outcome
 

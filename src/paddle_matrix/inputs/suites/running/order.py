@@ -5,7 +5,7 @@ from functools import partial
 
 from paddle_matrix.execution.executor import Executor
 from paddle_matrix.execution.jobs import PLAIN, RunMode
-from paddle_matrix.inputs.suites.judging.suite_ids import Sighting, renamed, shared_names
+from paddle_matrix.inputs.suites.judging.suite_cells import Sighting, renamed, shared_names
 from paddle_matrix.inputs.suites.suite_script import WHOLE_SUITE, Suite, cell_of
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.results.cell import Cell

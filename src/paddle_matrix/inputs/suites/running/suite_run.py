@@ -8,14 +8,13 @@ fresh copy, without the tests that end their process.
 
 import json
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from paddle_matrix.config.suites import holds
 from paddle_matrix.execution.attempts import Attempt
 from paddle_matrix.execution.jobs import RunMode
-from paddle_matrix.inputs.suites.running import unreached_tests as unreached
-from paddle_matrix.inputs.suites.running.fatal_fixtures import FatalFixtures
 from paddle_matrix.inputs.suites.suite_script import WHOLE_SUITE, Suite
 from paddle_matrix.results.evidence import Evidence, TestEnd
 from paddle_matrix.runtimes.connection import Job, JobResult, OnProgress
@@ -31,6 +30,12 @@ FAILED = (None, "failed", "error")  # None: the process ended before pytest gave
 
 RunJob = Callable[[Job, OnProgress], Attempt]  # as `Runner.run_once`
 AsAttempt = Callable[[JobResult], Attempt]
+_ENDINGS_TO_BELIEVE = 3
+_NOT_REACHED = "pytest ended before it came to this test. Run again."
+_LEFT_OUT = (
+    "pytest collected this test but did not run it. Check pytest's arguments, and that every "
+    "process collects the same tests."
+)
 
 
 class SuiteRun:
@@ -68,16 +73,16 @@ class SuiteRun:
                 whole = self._run_to_the_end(run_job)
         for attempt in list(self._doubted.values()):
             self._keep(attempt)
-        whole = unreached.about(whole, TestEnd(id=WHOLE_SUITE, is_collector=True))
+        whole = about(whole, TestEnd(id=WHOLE_SUITE, is_collector=True))
         if self._mode.rows is None and not self._found_anything() and whole.has_ended_well:
-            whole = unreached.missing(whole, WHOLE_SUITE, _NO_TESTS)
+            whole = missing(whole, WHOLE_SUITE, _NO_TESTS)
         if self._job.on_gpu and self._mode.rows is None:
             self._require_gpu_use(whole)
         for test in self._pending() or ():
             if test in (self._collected or ()):
-                self._keep(unreached.of_collected_test(test, whole))
+                self._keep(of_collected_test(test, whole))
             else:
-                self._keep(unreached.of_uncollected_test(test, whole, self._ended))
+                self._keep(of_uncollected_test(test, whole, self._ended))
         return replace(whole, rows=tuple(self._ended.values()))
 
     def _run_to_the_end(self, run_job: RunJob) -> Attempt:
@@ -152,7 +157,7 @@ class SuiteRun:
             return
         slot = (self._collected or {}).get(test.id)
         details = {"slot": slot, "follows": None if test.is_collector else self._last_fatal_test}
-        attempt = unreached.about(attempt, test.model_copy(update=details))
+        attempt = about(attempt, test.model_copy(update=details))
         if self._resumes and _may_be_due_to_restart(test):
             self._doubted[test.id] = attempt
         else:
@@ -179,7 +184,7 @@ class SuiteRun:
         for test, attempt in list(self._ended.items()):
             ending = attempt.evidence.test
             if ending and not ending.is_collector and ending.status in ("passed", "xpassed"):
-                self._keep(unreached.missing(attempt, test, _GPU_UNUSED))
+                self._keep(missing(attempt, test, _GPU_UNUSED))
 
 
 def _may_be_due_to_restart(test: TestEnd) -> bool:
@@ -200,3 +205,64 @@ class _WithPlan:
         next(files)
         yield _PLAN_FILE, self.plan.encode()
         yield from files
+
+
+class FatalFixtures:
+    """The fixtures that have ended several processes in the same way, and never been set up."""
+
+    def __init__(self) -> None:
+        self._endings: dict[str, list[Attempt]] = {}
+        self._survived: set[str] = set()
+
+    @property
+    def keys(self) -> list[str]:
+        return sorted(key for key in self._endings if self._is_fatal(key))
+
+    def note_ending(self, attempt: Attempt) -> None:
+        """Take the attempt of a test in which a process has ended."""
+        if attempt.evidence.test and (key := attempt.evidence.test.fixture):
+            self._endings.setdefault(key, []).append(attempt)
+
+    def result_of(self, attempt: Attempt) -> Attempt:
+        """A test's own result, or the one that it inherits because it needs a fatal fixture."""
+        test = attempt.evidence.test
+        self._survived.update(test.survived if test else ())
+        if not test or test.fixture not in self._endings:
+            return attempt
+        last = self._endings[test.fixture][-1]
+        assert last.evidence.test
+        ending = TestEnd(id=test.id, fixture=test.fixture, inherited_from=last.evidence.test.id)
+        evidence = last.evidence.model_copy(update={"test": ending, "seconds": 0})
+        return replace(last, evidence=evidence)
+
+    def _is_fatal(self, key: str) -> bool:
+        endings = [attempt.evidence for attempt in self._endings[key]]
+        is_alike = len({(ending.exit_code, ending.killed) for ending in endings}) == 1
+        return is_alike and len(endings) >= _ENDINGS_TO_BELIEVE and key not in self._survived
+
+
+def of_collected_test(test: str, whole: Attempt) -> Attempt:
+    return missing(whole, test, _LEFT_OUT if whole.has_ended_well else _NOT_REACHED)
+
+
+def of_uncollected_test(test: str, whole: Attempt, ended: Mapping[str, Attempt]) -> Attempt:
+    """It inherits a failure of its collector, if there is one."""
+    for attempt in (*ended.values(), whole):
+        holder = attempt.evidence.test
+        has_ended_well = (holder and holder.status == "passed") or attempt.has_ended_well
+        if holder and holder.is_collector and holds(holder.id, test) and not has_ended_well:
+            return about(attempt, holder.model_copy(update={"id": test, "is_collector": False}))
+    near = next((each for each in ended if each.startswith(test)), None)
+    remedy = f"Did you mean `{near}`?" if near else "Check the id and pytest's arguments."
+    return missing(whole, test, f"pytest found no such test in this environment. {remedy}")
+
+
+def about(attempt: Attempt, test: TestEnd) -> Attempt:
+    """The attempt, as the evidence of `test`."""
+    return replace(attempt, evidence=attempt.evidence.model_copy(update={"test": test}))
+
+
+def missing(like: Attempt, test: str, reason: str) -> Attempt:
+    """An attempt which says that `test` did not run, and why."""
+    ending = TestEnd(id=test, is_collector=test == WHOLE_SUITE, status="missing", reason=reason)
+    return replace(like, evidence=Evidence(test=ending), log=b"")

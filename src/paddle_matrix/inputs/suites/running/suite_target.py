@@ -10,8 +10,7 @@ from paddle_matrix.execution.attempts import Attempt
 from paddle_matrix.execution.executor import Executor
 from paddle_matrix.execution.recorder import Recorder
 from paddle_matrix.execution.runner import Runner
-from paddle_matrix.execution.target import Target, WantedRun, judged
-from paddle_matrix.execution.tasks import Task
+from paddle_matrix.execution.target import Target, Task, WantedRun, judged
 from paddle_matrix.inputs.suites.judging.suite_rules import SuiteRules
 from paddle_matrix.inputs.suites.running.order import confirm_tests, ran_among_others
 from paddle_matrix.inputs.suites.running.suite_run import FAILED, SuiteRun

@@ -13,12 +13,24 @@ from paddle_matrix.inputs.suites.showing.suite_views import (
     suite_views,
 )
 from paddle_matrix.outcomes.signatures import describe_outcome
-from paddle_matrix.report.descriptions import describe_surprise, excerpt
+from paddle_matrix.report.descriptions import (
+    as_argument,
+    command_line,
+    describe_surprise,
+    excerpt,
+    rerun_options,
+)
 from paddle_matrix.report.input_parts import ReportPart, ReportSection
-from paddle_matrix.report.markup import bullets, code_block, prose, table
+from paddle_matrix.report.markup import (
+    ELSEWHERE,
+    bullets,
+    bytes_of,
+    code_block,
+    first_that_fit,
+    prose,
+    table,
+)
 from paddle_matrix.report.overview import Overview, Row, label
-from paddle_matrix.report.rerun import as_argument, command_line, rerun_options
-from paddle_matrix.report.size_limit import ELSEWHERE, bytes_of, first_that_fit
 from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.finding import Finding
 from paddle_matrix.results.model import ScriptInfo
