@@ -97,6 +97,16 @@ def unit(session: nox.Session) -> None:
     session.run("pytest", *IN_PARALLEL, *selection, *session.posargs, env=no_engine)
 
 
+@nox.session(default=False)
+def coverage(session: nox.Session) -> None:
+    """Run the quick tests, and list the lines and branches that none of them reaches."""
+    install_group(session, "tests")
+    session.run("coverage", "erase")
+    session.run("coverage", "run", "-m", "pytest", *IN_PARALLEL, *session.posargs)
+    session.run("coverage", "combine", "--quiet")
+    session.run("coverage", "report")
+
+
 @nox.session(default=False, python="3.11", venv_backend="uv", reuse_venv=False)
 def lowest(session: nox.Session) -> None:
     """Run the quick tests on the lowest versions that pyproject.toml allows."""

@@ -12,6 +12,7 @@ from packaging.version import Version
 
 from paddle_matrix.axes.selectors import parse_selector
 from paddle_matrix.catalog.locks import SHIPPED_LOCKS, File, Lock, read_lock, shipped_lock
+from paddle_matrix.grouping import grouped
 from paddle_matrix.vocabulary import BuildKind, Device, version_key
 
 # The only CUDA that results of format 1, and an own build whose lock names none, can have.
@@ -179,7 +180,7 @@ class Build:
             return (self.lock.other_pythons[python],)
         wheel = self.lock.wheel
         if wheel and self.address:
-            return (wheel.model_copy(update={"urls": (self.address,)}),)
+            return (wheel.revised(urls=(self.address,)),)
         return (wheel,) if wheel else self.archived
 
     def __str__(self) -> str:
@@ -248,10 +249,7 @@ class Catalog:
 
     @cached_property
     def _by_release(self) -> dict[str, list[Build]]:
-        builds: dict[str, list[Build]] = {}
-        for build in self.builds:
-            builds.setdefault(build.release, []).append(build)
-        return builds
+        return grouped(self.builds, lambda build: build.release)
 
 
 @cache

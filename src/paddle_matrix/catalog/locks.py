@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from packaging.utils import parse_wheel_filename
-from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
+from pydantic import ConfigDict, Field, StringConstraints, ValidationError
 
 from paddle_matrix.errors import InputError
+from paddle_matrix.frozen import Frozen
 from paddle_matrix.text import one_line, read_limited
 
 LOCKS = "locks"  # the folder of a project's locks, beside matrix.yaml
@@ -21,8 +22,8 @@ Sha256 = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
 FileOrigin = Literal["index", "conda-forge/linux-64", "conda-forge/noarch", "vendor", "user"]
 
 
-class _Locked(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+class _Locked(Frozen):
+    model_config = ConfigDict(extra="forbid")
 
 
 class Member(_Locked):
@@ -111,7 +112,9 @@ class Lock(_Locked):
     unpacked: int | None = None  # bytes that the wheel takes in an image
     cuts: tuple[Cut, ...] = ()  # GPU code that a CPU column leaves out, if `wheel` is a GPU wheel
     files: tuple[File, ...] = ()
-    other_pythons: dict[str, File] = {}  # Paddle's wheel for each further Python
+    other_pythons: dict[str, File] = Field(
+        default_factory=dict
+    )  # Paddle's wheel for each further Python
     # Read from a GPU wheel that the catalogue has not measured: the CUDA that it was locked as,
     # the cards that it holds code for, and the packages that it pins beyond `files`.
     cuda: str | None = None

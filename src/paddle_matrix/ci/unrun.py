@@ -13,6 +13,7 @@ from paddle_matrix.axes import Axis, Column, ColumnLabels
 from paddle_matrix.catalog.builds import shipped_catalog
 from paddle_matrix.config.axes import ColumnFilter
 from paddle_matrix.errors import Obstacle
+from paddle_matrix.grouping import grouped
 from paddle_matrix.results.cell import Cell, Unchecked
 from paddle_matrix.text import first_few
 
@@ -42,9 +43,9 @@ def unrun_cells(cells: Sequence[Cell]) -> Iterator[Gap]:
     ran = {cell.column for cell in cells if cell.has_result}
     every = {cell.column for cell in cells}
     labels = ColumnLabels(every)
-    by_reason: dict[tuple[str | None, Obstacle | None], list[Cell]] = {}
-    for cell in (cell for cell in cells if not cell.has_result):
-        by_reason.setdefault((cell.reason, cell.obstacle), []).append(cell)
+    by_reason = grouped(
+        (cell for cell in cells if not cell.has_result), lambda cell: (cell.reason, cell.obstacle)
+    )
     for (reason, obstacle), unrun in by_reason.items():
         columns = list(dict.fromkeys(cell.column for cell in unrun))
         title = f"Not run on {labels.describe(columns, shipped_catalog().releases)}"

@@ -9,8 +9,8 @@ from rich.cells import cell_len, chop_cells
 
 from paddle_matrix.axes import Column
 from paddle_matrix.cli.console import WIDTH, paint, paragraph
+from paddle_matrix.grouping import grouped
 from paddle_matrix.report.overview import Overview, Row, label
-from paddle_matrix.results.cell import Cell
 from paddle_matrix.text import counted, one_line
 from paddle_matrix.vocabulary import REPORT
 
@@ -194,9 +194,7 @@ def _colour_of(word: str) -> str:
 def _as_list(overview: Overview, line: _Line) -> Iterator[str]:
     """One script's results, as a line for each outcome with the environments that have it."""
     yield from paragraph(f"{line.name()}: {line.row.conclusion}")
-    by_entry: dict[str, list[Cell]] = {}
-    for cell in overview.shown_of(line.row):
-        by_entry.setdefault(_entry(line.row, cell.column).text, []).append(cell)
+    by_entry = grouped(overview.shown_of(line.row), lambda cell: _entry(line.row, cell.column).text)
     for entry, cells in list(by_entry.items())[:_MAX_LINES_OF_A_LIST]:
         yield from paragraph(one_line(f"{entry} on {overview.where(cells)}", 3 * WIDTH), indent=2)
 

@@ -60,4 +60,4 @@ def _updated(script: Script, cells: list[Cell], setting: Setting, monitor: Monit
     if expect != script.header.expect:
         write_expectations(script, expect)
         monitor.note(f"Wrote the expected results into the header of {script.path}.")
-    return replace(script, header=script.header.model_copy(update={"expect": expect}))
+    return replace(script, header=script.header.revised(expect=expect))

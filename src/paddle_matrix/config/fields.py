@@ -7,7 +7,6 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
     ConfigDict,
     ValidationError,
@@ -15,6 +14,7 @@ from pydantic import (
 )
 
 from paddle_matrix.axes.selectors import parse_selector
+from paddle_matrix.frozen import Frozen
 from paddle_matrix.text import one_line, suggestion
 from paddle_matrix.vocabulary import Device
 
@@ -133,10 +133,10 @@ class KeyProblem(ValueError):
         self.key = key
 
 
-class Settings(BaseModel):
+class Settings(Frozen):
     """A table that a person typed: the case of its keys is free, and unknown keys are refused."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+    model_config = ConfigDict(extra="forbid")
 
     @model_validator(mode="before")
     @classmethod

@@ -106,7 +106,7 @@ class Options(AxisOptions):
 
     def limits(self, configured: Limits) -> Limits:
         """The limits of matrix.yaml, with those that the options replace."""
-        return configured.model_copy(update={"memory": self.memory or configured.memory})
+        return configured.revised(memory=self.memory or configured.memory)
 
     def budget(self) -> int | None:
         """The disk budget in bytes, from the option or else the environment, if either has one."""

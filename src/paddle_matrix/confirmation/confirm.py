@@ -14,7 +14,8 @@ from paddle_matrix.confirmation.experiments import experiment, prepare_for_mergi
 from paddle_matrix.errors import Interrupted
 from paddle_matrix.execution.executor import Executor
 from paddle_matrix.execution.jobs import RunMode
-from paddle_matrix.execution.target import Target, target_of
+from paddle_matrix.execution.target import target_of
+from paddle_matrix.grouping import grouped
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.planning.columns import ColumnPlanner
 from paddle_matrix.results.cell import Cell
@@ -48,9 +49,10 @@ def confirm(
     rounds = _MAX_ROUNDS if with_controls and not executor.options.no_controls else 0
     for rounds_left in reversed(range(rounds + 1)):
         cases = compare_passes(executor, counts)
-        decisive: dict[Target, list[PlannedCell]] = {}
-        for planned in (each for cells, found in cases for each in _decisive(cells, found)):
-            decisive.setdefault(target_of(planned.script), []).append(planned)
+        decisive = grouped(
+            (each for cells, found in cases for each in _decisive(cells, found)),
+            lambda planned: target_of(planned.script),
+        )
         for target, own in decisive.items():
             target.confirm(executor, own)
         if not rounds_left or executor.monitor.stopped:

@@ -14,7 +14,8 @@ from paddle_matrix.execution.jobs import PLAIN, RunMode
 from paddle_matrix.execution.ledger import Ledger
 from paddle_matrix.execution.recorder import Recorder, ResultSink, SideResults
 from paddle_matrix.execution.scheduler import Scheduler
-from paddle_matrix.execution.target import Target, Task, WantedRun, target_of
+from paddle_matrix.execution.target import Task, WantedRun, target_of
+from paddle_matrix.grouping import grouped
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.progress import Monitor
 from paddle_matrix.provision.download.daemon_pool import DaemonPool
@@ -208,8 +209,6 @@ class Executor:
 
 
 def _batched(runs: Iterable[WantedRun]) -> Iterator[WantedRun]:
-    by_target: dict[Target, list[WantedRun]] = {}
-    for run in runs:
-        by_target.setdefault(target_of(run[0].script), []).append(run)
+    by_target = grouped(runs, lambda run: target_of(run[0].script))
     for target, own in by_target.items():
         yield from target.batched(own)

@@ -78,8 +78,7 @@ class Ledger:
         """Record that one run of a cell could not take place."""
         name, column = planned.script.name, planned.environment.column
         logger.info("%s is not run on %s: %s", name, column, problem)
-        details = {"obstacle": problem.obstacle, "finished": _now()}
-        cell = unrun_cell(planned, str(problem)).model_copy(update=details)
+        cell = unrun_cell(planned, str(problem)).revised(obstacle=problem.obstacle, finished=_now())
         self.put(planned, number, cell)
         return cell
 
@@ -100,7 +99,7 @@ class Ledger:
             number = min(n for n, run in runs.items() if run.outcome is not Outcome.NOT_RUN)
             known = runs[number].timings
             timings = FrozenMap({**known, rival.id: (*known.get(rival.id, ()), seconds)})
-            runs[number] = runs[number].model_copy(update={"timings": timings})
+            runs[number] = runs[number].revised(timings=timings)
 
     def add_experiment(
         self, planned: PlannedCell, experiment: Experiment, attempt: Attempt
@@ -113,7 +112,7 @@ class Ledger:
             own = self._experiments.setdefault(planned, {})
             own[experiment] = printout.of(experiment, has_failed)
             runs, count = self._runs[planned], {"experiments": len(own)}
-            runs |= {number: run.model_copy(update=count) for number, run in runs.items()}
+            runs |= {number: run.revised(**count) for number, run in runs.items()}
             self._gather_printouts(planned, None if has_failed else attempt.printed_arrays)
 
     def experiments_of(self, planned: PlannedCell) -> set[Experiment]:
@@ -124,7 +123,7 @@ class Ledger:
         """Add a note to each run of a cell that has none like it."""
         self.revise(
             planned,
-            lambda run: run.model_copy(update={"notes": (*dict.fromkeys([*run.notes, note]),)}),
+            lambda run: run.revised(notes=(*dict.fromkeys([*run.notes, note]),)),
         )
 
     def revise(self, planned: PlannedCell, revision: Callable[[Cell], Cell | None]) -> None:
@@ -142,32 +141,29 @@ class Ledger:
         """Classify an attempt, stage its files, and keep it as one run of its cell."""
         planned, conditions = task.cell, host.conditions(task.script)
         target = target_of(task.script)
-        absent = {"left_out": task.script.left_out}
-        attempt = replace(attempt, evidence=attempt.evidence.model_copy(update=absent))
+        attempt = replace(attempt, evidence=attempt.evidence.revised(left_out=task.script.left_out))
         cell, looked_for = judged(planned, attempt), attempt.evidence.looked_for
         attempt = attempt.masked(planned.environment.secrets.mask)
         try:
             log = self._stage(attempt) if target.keeps_files(cell, attempt) else None
         except OSError as error:
             log, lost = None, f"The log could not be stored. {describe_os_error(error)}"
-            cell = cell.model_copy(update={"notes": (*cell.notes, lost)})
-        cell = cell.model_copy(
-            update={
-                "cached": cached,
-                "conditions": conditions,
-                "no_adapt": conditions.no_adapt,
-                "timeout": attempt.evidence.timeout,
-                "memory": attempt.evidence.memory,
-                "gpu": task.card_model,
-                "log": log,
-                "outputs": attempt.arrays and hashlib.sha256(attempt.arrays).hexdigest()[:20],
-                "dependencies": _as_wheels(host.extras(planned.environment, [planned.script])),
-                "further_files": FrozenMap(further_files(task.script, planned.script)),
-                "uncalled": planned.script.uncalled[:5] if planned.script.is_idle else (),
-                "script_digest": planned.script.digest,
-                "finished": _now(),
-                **target.own_fields(attempt),
-            }
+            cell = cell.revised(notes=(*cell.notes, lost))
+        cell = cell.revised(
+            cached=cached,
+            conditions=conditions,
+            no_adapt=conditions.no_adapt,
+            timeout=attempt.evidence.timeout,
+            memory=attempt.evidence.memory,
+            gpu=task.card_model,
+            log=log,
+            outputs=attempt.arrays and hashlib.sha256(attempt.arrays).hexdigest()[:20],
+            dependencies=_as_wheels(host.extras(planned.environment, [planned.script])),
+            further_files=FrozenMap(further_files(task.script, planned.script)),
+            uncalled=planned.script.uncalled[:5] if planned.script.is_idle else (),
+            script_digest=planned.script.digest,
+            finished=_now(),
+            **target.own_fields(attempt),
         )
         with self._lock:
             self._runs[planned][task.number] = cell
@@ -263,13 +259,12 @@ def environment_info(environment: Environment) -> EnvironmentInfo:
 
 def _observed_environment(task: Task, attempt: Attempt, host: Host) -> EnvironmentInfo:
     """A task's environment, with the facts that are known only after a run."""
-    seen = {
-        "runtime": host.runtime.name,
-        "key": task.layer.key,
-        "cut_libraries": FrozenMap(task.layer.cut_libraries),
-        "self_check": attempt.self_check,
-    }
-    return environment_info(task.cell.environment).model_copy(update=seen)
+    return environment_info(task.cell.environment).revised(
+        runtime=host.runtime.name,
+        key=task.layer.key,
+        cut_libraries=FrozenMap(task.layer.cut_libraries),
+        self_check=attempt.self_check,
+    )
 
 
 @lru_cache(maxsize=256)

@@ -78,4 +78,4 @@ def _without(job: Job, *adaptations: str) -> Job:
 
 
 def _with_evidence(attempt: Attempt, **facts: object) -> Attempt:
-    return replace(attempt, evidence=attempt.evidence.model_copy(update=facts))
+    return replace(attempt, evidence=attempt.evidence.revised(**facts))

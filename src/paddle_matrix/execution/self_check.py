@@ -59,10 +59,9 @@ def check_environment(
     if problem := discrepancy(seen, environment, foundation.avx) or "":
         if problem != _WRONG_NUMBERS or gpu or not environment.is_customised:
             raise _failed(environment, problem, None)
-        return seen.model_copy(update={"problem": problem})
+        return seen.revised(problem=problem)
     if gpu:
-        card = {"gpu": gpu.name, "driver": gpu.driver, "compute_capability": gpu.capability}
-        return seen.model_copy(update=card)
+        return seen.revised(gpu=gpu.name, driver=gpu.driver, compute_capability=gpu.capability)
     return seen
 
 

@@ -66,7 +66,7 @@ def parse_failure(lines: Sequence[str]) -> Failure:
         if bare.location and not main[-1].frames:
             return bare
     cause = thread_exception(tracebacks) if main is not tracebacks else None
-    return (located or failures)[-1].model_copy(update={"cause": cause})
+    return (located or failures)[-1].revised(cause=cause)
 
 
 def thread_exception(tracebacks: Sequence[Traceback]) -> str | None:
@@ -102,7 +102,7 @@ def _from_traceback(traceback: Traceback) -> Failure:
     if not failure.location:  # the lines after a copied message may be anything
         rest = _paragraph(text[1:12]) if traceback.exception == "AssertionError" else []
         first = [text[0], *rest] if text[0] else _paragraph(text[1:12])
-        failure = failure.model_copy(update={"message": one_line(" ".join(first), MAX_MESSAGE)})
+        failure = failure.revised(message=one_line(" ".join(first), MAX_MESSAGE))
     # Where only a static graph's error was copied, the frames that made the operator stand in.
     own = [frame for frame in frames if frame.is_own] or _recorded_frames(text)
     return _with_line(failure, own)
@@ -138,12 +138,10 @@ def _with_line(failure: Failure, own: Sequence[LoggedFrame]) -> Failure:
     """Add to the failure the file, line and code of the innermost of the user's frames."""
     if not own:
         return failure
-    return failure.model_copy(
-        update={
-            "script_file": PureWindowsPath(own[-1].file).name,
-            "script_line": own[-1].line,
-            "script_code": one_line(own[-1].code) or None,
-        }
+    return failure.revised(
+        script_file=PureWindowsPath(own[-1].file).name,
+        script_line=own[-1].line,
+        script_code=one_line(own[-1].code) or None,
     )
 
 

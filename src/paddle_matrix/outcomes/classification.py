@@ -61,26 +61,24 @@ def classify(cell: Cell, evidence: Evidence, log: str, remedies: Remedies = FOR_
         judged = _Judgement(Outcome.NOT_RUN, reason=reason)
     failure = judged.failure and _as_stored(judged.failure, evidence, lines, cell.column)
     notes = notes_on(evidence, judged.outcome, failure, lines, cell.column)
-    return cell.model_copy(
-        update={
-            "outcome": judged.outcome,
-            "reason": judged.reason,
-            "failure": failure,
-            "hints": hints_for(lines) if judged.outcome.fails else (),
-            "seconds": round(evidence.seconds, 3),
-            "script_seconds": script and script.seconds and round(script.seconds, 4),
-            "peak_memory": script and script.peak_memory,
-            "crashed_when_forked": evidence.heap_damaged,
-            "draws_unseeded": bool(script and script.draws_unseeded),
-            "script_ending": evidence.script.ending if evidence.script else "cut short",
-            "process_ending": _process_ending(evidence),
-            "adaptations": tuple(sorted(set(evidence.adaptations))),
-            "notes": tuple(islice(notes, 10)),
-            "raised_outside_paddle": bool(
-                script and script.exception and not other_causes.involves_paddle(script.exception)
-            ),
-            "classifier": CLASSIFIER,
-        }
+    return cell.revised(
+        outcome=judged.outcome,
+        reason=judged.reason,
+        failure=failure,
+        hints=hints_for(lines) if judged.outcome.fails else (),
+        seconds=round(evidence.seconds, 3),
+        script_seconds=script and script.seconds and round(script.seconds, 4),
+        peak_memory=script and script.peak_memory,
+        crashed_when_forked=evidence.heap_damaged,
+        draws_unseeded=bool(script and script.draws_unseeded),
+        script_ending=evidence.script.ending if evidence.script else "cut short",
+        process_ending=_process_ending(evidence),
+        adaptations=tuple(sorted(set(evidence.adaptations))),
+        notes=tuple(islice(notes, 10)),
+        raised_outside_paddle=bool(
+            script and script.exception and not other_causes.involves_paddle(script.exception)
+        ),
+        classifier=CLASSIFIER,
     )
 
 
@@ -90,7 +88,7 @@ def _as_stored(failure: Failure, evidence: Evidence, lines: list[str], column: C
     lack = other_causes.missing_gpu_resource(raised, lines) if column.device == "gpu" else None
     foreign = other_causes.sandbox_limit(evidence, failure, lines) or lack or failure.foreign
     message = mask_volatile(failure.message)
-    return failure.model_copy(update={"message": message, "foreign": foreign})
+    return failure.revised(message=message, foreign=foreign)
 
 
 def _fault_of_host(evidence: Evidence, lines: list[str], column: Column) -> str | None:
@@ -179,7 +177,7 @@ def _judge_exception(
         outcome, update["message"] = Outcome.INCOMPATIBLE, one_line(missing)
     else:
         outcome, update["foreign"] = Outcome.ERROR, other_causes.outside_paddle(raised, remedies)
-    return _Judgement(outcome, failure.model_copy(update=update))
+    return _Judgement(outcome, failure.revised(**update))
 
 
 def _judge_exit(evidence: Evidence, lines: list[str]) -> _Judgement:
@@ -196,7 +194,7 @@ def _judge_exit(evidence: Evidence, lines: list[str]) -> _Judgement:
     if other_causes.names_missing_api(failure):  # the script caught it, printed it and gave up
         return _Judgement(Outcome.INCOMPATIBLE, failure)
     foreign = other_causes.lack_of_gpu("\n".join(lines)[-4000:])
-    return _Judgement(Outcome.ERROR, failure.model_copy(update={"foreign": foreign}))
+    return _Judgement(Outcome.ERROR, failure.revised(foreign=foreign))
 
 
 def _crash(evidence: Evidence, lines: list[str]) -> Failure:
@@ -211,7 +209,7 @@ def _crash(evidence: Evidence, lines: list[str]) -> Failure:
         "at_exit": evidence.script is not None,
     }
     # A crash in a thread of Paddle's own belongs to the line that waits for it.
-    return failure.model_copy(update=update | script_position(*evidence.threads[:2]))
+    return failure.revised(**(update | script_position(*evidence.threads[:2])))
 
 
 def _timeout(evidence: Evidence, lines: list[str]) -> Failure:
@@ -221,7 +219,7 @@ def _timeout(evidence: Evidence, lines: list[str]) -> Failure:
         cause=thread_exception(list(tracebacks_in(lines))),
         threads=tuple(_describe_threads(evidence.threads)),
     )
-    return failure.model_copy(update=script_position(*evidence.threads))
+    return failure.revised(**script_position(*evidence.threads))
 
 
 def _process_ending(evidence: Evidence) -> str:

@@ -194,8 +194,11 @@ def _as_quoted(quoted: Failure, seen: Failure, outcome: Outcome, same_release: b
         return exception == "AssertionError" and quoted.script_code in (None, seen.script_code)
     start = mask_volatile(quoted.message).rstrip("…")
     was_cut = len(start) > _DISTINCTIVE_START and seen.message.startswith(start)
-    completed = {"exception": exception, "message": seen.message if was_cut else quoted.message}
-    same_check = _same_check(quoted.model_copy(update=completed), seen, same_release)
+    same_check = _same_check(
+        quoted.revised(exception=exception, message=seen.message if was_cut else quoted.message),
+        seen,
+        same_release,
+    )
     return same_check or _same_words_in_another_build(quoted, seen)
 
 

@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 from pathlib import PurePosixPath
 from typing import TypeVar
 
+from paddle_matrix.grouping import grouped
 from paddle_matrix.output.facts import FactPair
 from paddle_matrix.output.lines import ARRAY, Line, LineLayout, read_lines, readable, without_frames
 from paddle_matrix.results.printouts import Origin, Printout, Stream
@@ -122,9 +123,7 @@ def _matched(
     partners: dict[T, T] = {}
     left = dict.fromkeys(theirs)
     for likeness in likenesses:
-        waiting: dict[Hashable, list[T]] = {}
-        for item in reversed(left):
-            waiting.setdefault(likeness(item), []).append(item)
+        waiting = grouped(reversed(left), likeness)
         for item in (item for item in ours if waiting and item not in partners):
             if alike := waiting.get(likeness(item)):
                 partners[item] = alike.pop()

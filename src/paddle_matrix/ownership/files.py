@@ -12,8 +12,9 @@ from enum import Enum, auto
 from itertools import count
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import Field
 
+from paddle_matrix.frozen import Frozen
 from paddle_matrix.ownership import files as seals
 from paddle_matrix.progress import Monitor
 from paddle_matrix.storage import file_hash, folder_lock, remove_drafts, replacing, write_file
@@ -28,13 +29,13 @@ _SEAL = re.compile(rb"^(?:#|<!--) paddle-matrix checksum ([0-9a-f]{16})(?: -->)?
 SUFFIXES = frozenset(_COMMENTS)  # of the files that can have a seal
 
 
-class ManifestEntry(BaseModel):
+class ManifestEntry(Frozen):
     """What is known of one file. It outlasts a file that the user deletes."""
 
-    model_config = ConfigDict(frozen=True, defer_build=True)
-
     sha256: str = ""  # of the file as it was written
-    about: dict[str, str] = {}  # what its writer has noted, such as the issue that it answers
+    about: dict[str, str] = Field(
+        default_factory=dict
+    )  # what its writer has noted, such as the issue that it answers
     moved_aside: bool = False
 
 
@@ -150,7 +151,7 @@ class OwnFiles:
         """Give a file of the manifest a name that nothing has, and a new note."""
         path.rename(free)
         entry = self._entries.pop(self._name(path))
-        self.record(free, entry.model_copy(update={"about": dict(about)}))
+        self.record(free, entry.revised(about=dict(about)))
 
     def remove(self, path: Path) -> None:
         """Free a name: delete our own file, or move another aside."""
@@ -184,7 +185,7 @@ class OwnFiles:
         aside = path.rename(next(name for name in names if not os.path.lexists(name)))
         self._entries.pop(self._name(aside), None)
         if entry := self._entries.pop(self._name(path), None):
-            self.record(aside, entry.model_copy(update={"moved_aside": True}))
+            self.record(aside, entry.revised(moved_aside=True))
         reason = "may hold edits of yours" if is_edited else "may be yours"
         self.moves.append(f"{path} {reason}, so it was moved to {aside}.")
 

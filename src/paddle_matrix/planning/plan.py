@@ -13,6 +13,7 @@ from paddle_matrix.catalog.selection import nearest_releases, newest_series, sel
 from paddle_matrix.config.matrix import Project
 from paddle_matrix.config.options import Options
 from paddle_matrix.errors import InputError
+from paddle_matrix.grouping import grouped
 from paddle_matrix.planning.cells import (
     PlannedCell,
     plan_cell,
@@ -113,9 +114,7 @@ def make_plan(
 ) -> Plan:
     """Plan a run. `machine` is the one that will do it, if that is known."""
     planner = ColumnPlanner(project, options, resolver, machine)
-    groups: dict[_Needs, list[Script]] = {}
-    for script in scripts:
-        groups.setdefault(_Needs.of(script, planner, project, options), []).append(script)
+    groups = grouped(scripts, lambda script: _Needs.of(script, planner, project, options))
     placement = _Placement(scripts, planner, options)
     for needs, group in (groups or {_Needs(): []}).items():
         placement.add(needs, group)

@@ -39,7 +39,7 @@ def _renderable(row: Row, render: Renderer, overview: Overview, note: str) -> Ro
 
     if renders(row):
         return row
-    noted = row.finding.model_copy(update={"notes": (*row.finding.notes, note)})
+    noted = row.finding.revised(notes=(*row.finding.notes, note))
     cells = {
         column: cell if renders(replace(row, cells={column: cell})) else _bare(cell)
         for column, cell in row.cells.items()
@@ -53,7 +53,7 @@ def _renderable(row: Row, render: Renderer, overview: Overview, note: str) -> Ro
 
 
 def _bare(cell: Cell) -> Cell:
-    return cell.model_copy(update=_DETAILS)
+    return cell.revised(**_DETAILS)
 
 
 def _only(overview: Overview, rows: Sequence[Row]) -> Overview:
@@ -62,4 +62,4 @@ def _only(overview: Overview, rows: Sequence[Row]) -> Overview:
         "findings": tuple(row.finding for row in rows),
         "scripts": (*overview.results.scripts, *(row.script for row in rows)),  # the last counts
     }
-    return replace(overview, results=overview.results.model_copy(update=update))
+    return replace(overview, results=overview.results.revised(**update))

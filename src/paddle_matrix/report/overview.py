@@ -10,6 +10,7 @@ from string import ascii_uppercase
 from paddle_matrix.axes import Column, ColumnLabels
 from paddle_matrix.axes.selectors import ordered, spans
 from paddle_matrix.catalog.builds import shipped_catalog
+from paddle_matrix.grouping import grouped
 from paddle_matrix.outcomes.signatures import group_failures
 from paddle_matrix.report.changes import RunChange
 from paddle_matrix.report.descriptions import describe_surprise
@@ -177,7 +178,7 @@ class Overview:
         def row(name: ScriptName, cells: list[Cell]) -> Row:
             script = scripts.get(cells[0].described_as) or ScriptInfo(**name._asdict())
             if cells[0].test:
-                script = script.model_copy(update={"variant": name.variant, "test": cells[0].test})
+                script = script.revised(variant=name.variant, test=cells[0].test)
             cells.sort(key=lambda cell: places[cell.column])
             by_column = {cell.column: cell for cell in cells}
             part = part_for(script, self.parts)
@@ -189,7 +190,7 @@ class Overview:
     def narrowed_to(self, cells: Iterable[Cell]) -> "Overview":
         """The same findings, with only these cells."""
         in_order = sorted(cells, key=lambda cell: (cell.name.order, cell.column.order))
-        return replace(self, results=self.results.model_copy(update={"cells": tuple(in_order)}))
+        return replace(self, results=self.results.revised(cells=tuple(in_order)))
 
     @property
     def openings(self) -> list[ReportSection]:
@@ -206,7 +207,7 @@ class Overview:
         if not shown:
             return self  # with all that it has worked out already
         cells = tuple(cell for cell in self.results.cells if cell.scenario not in shown)
-        return replace(self, results=self.results.model_copy(update={"cells": cells}))
+        return replace(self, results=self.results.revised(cells=cells))
 
     @cached_property
     def scenarios(self) -> list[Scenario]:
@@ -255,11 +256,10 @@ class Overview:
     @cached_property
     def not_run(self) -> dict[str, list[Cell]]:
         """The cells that did not run, by their reason."""
-        reasons: dict[str, list[Cell]] = {}
-        for cell in self.results.cells:
-            if not cell.has_result:
-                reasons.setdefault(cell.reason or "No reason was stored.", []).append(cell)
-        return reasons
+        return grouped(
+            (cell for cell in self.results.cells if not cell.has_result),
+            lambda cell: cell.reason or "No reason was stored.",
+        )
 
     @cached_property
     def seeded(self) -> int:

@@ -113,8 +113,7 @@ def location_lines(cells: Sequence[Cell], overview: Overview) -> list[Phrase]:
     for cell in cells:
         if cell.failure and cell.failure.location:
             places.setdefault(cell.failure.location, []).append(cell)
-    if len(places) < 2:
-        return []
+    return []
     return [
         Phrase("at {} on {}", CodeSpan(place), overview.where(own)) for place, own in places.items()
     ]

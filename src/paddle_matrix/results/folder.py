@@ -202,9 +202,9 @@ class ResultFolder:
         stem = name.removesuffix(LOG)
         files = {stem + suffix: origin.cell_file(cell, suffix) for suffix in _SUFFIXES}
         if not files[stem + LOG] or _is_read_only((self.path / name).parent):
-            return cell.model_copy(update={"log": None})
+            return cell.revised(log=None)
         self._adopted |= {target: source for target, source in files.items() if source}
-        return cell if name == cell.log else cell.model_copy(update={"log": name})
+        return cell if name == cell.log else cell.revised(log=name)
 
     def remove_unnamed(self, before: Results, results: Results, files: OwnFiles) -> None:
         """Delete the files that only the results `before` name, and their emptied folders."""

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from paddle_matrix.axes import Column
+from paddle_matrix.grouping import grouped
 from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.conditions import ran_alike
 from paddle_matrix.results.folder import ResultFolder
@@ -74,14 +75,14 @@ def with_staleness(results: Results, is_outdated: Callable[[Cell], bool]) -> Res
     """`results` after a change to the digests of its scripts, or to what else some cells used."""
     scripts = {script.name: script for script in results.scripts}
     cells = tuple(
-        cell.model_copy(update={"stale": True})
+        cell.revised(stale=True)
         if is_outdated(cell)
         else _with_staleness(cell, scripts.get(cell.described_as))
         for cell in results.cells
     )
     fresh = {(cell.name, cell.script_digest) for cell in cells if not cell.stale}
     controls = tuple(c for c in results.controls if (c.name, c.script_digest) in fresh)
-    return results.model_copy(update={"cells": cells, "controls": controls})
+    return results.revised(cells=cells, controls=controls)
 
 
 def without_scripts(results: Results, names: Collection[ScriptName]) -> Results:
@@ -90,12 +91,11 @@ def without_scripts(results: Results, names: Collection[ScriptName]) -> Results:
         return results
     cells = tuple(cell for cell in results.cells if cell.described_as not in names)
     columns = {cell.column for cell in cells}
-    update = {
-        "cells": cells,
-        "scripts": tuple(script for script in results.scripts if script.name not in names),
-        "environments": tuple(e for e in results.environments if e.column in columns),
-    }
-    return results.model_copy(update=update)
+    return results.revised(
+        cells=cells,
+        scripts=tuple(script for script in results.scripts if script.name not in names),
+        environments=tuple(e for e in results.environments if e.column in columns),
+    )
 
 
 def _without_former_tests(sets: Sequence[ResultSet]) -> list[ResultSet]:
@@ -114,7 +114,7 @@ def _without_former_tests(sets: Sequence[ResultSet]) -> list[ResultSet]:
 
     def pruned(source: ResultSet) -> ResultSet:
         cells = tuple(filter(exists, source.results.cells))
-        return replace(source, results=source.results.model_copy(update={"cells": cells}))
+        return replace(source, results=source.results.revised(cells=cells))
 
     return [pruned(source) if own else source for source, own in zip(sets, tests, strict=True)]
 
@@ -122,10 +122,10 @@ def _without_former_tests(sets: Sequence[ResultSet]) -> list[ResultSet]:
 def _tests_in(results: Results) -> dict[SuitePlace, list[Cell]]:
     """The cells of tests, from runs of whole suites. One that was not reached has a cell too."""
     whole = {s.scenario for s in results.scripts if s.suite and not s.suite.is_for_one_test}
-    found: dict[SuitePlace, list[Cell]] = {}
-    for cell in (c for c in results.cells if c.scenario in whole and _is_test(c)):
-        found.setdefault((cell.scenario, cell.column), []).append(cell)
-    return found
+    return grouped(
+        (c for c in results.cells if c.scenario in whole and _is_test(c)),
+        lambda cell: (cell.scenario, cell.column),
+    )
 
 
 def _is_test(cell: Cell) -> bool:
@@ -145,7 +145,7 @@ def _joined(
         if held and not cell.has_result and _is_stale(held, scripts.get(held.described_as)):
             placed[key] = cell, source
         elif held and not cell.has_result:
-            placed[key] = held.model_copy(update={"cached": True}), stored
+            placed[key] = held.revised(cached=True), stored
         elif held and _is_older(cell, held) and not source.just_made:
             if cell.outcome != held.outcome:
                 notes.append(
@@ -153,8 +153,7 @@ def _joined(
                     f"but the stored {held.outcome} is newer, and stays."
                 )
         elif held and _adds_nothing_to(cell, held):
-            update = {"cached": cell.cached, "finished": cell.finished}
-            placed[key] = held.model_copy(update=update), stored
+            placed[key] = held.revised(cached=cell.cached, finished=cell.finished), stored
         else:
             placed[key] = _with_earlier_runs(cell, held), source
     return list(placed.values())
@@ -175,7 +174,7 @@ def _with_earlier_runs(cell: Cell, held: Cell | None) -> Cell:
         return cell
     is_same = (held.outcome, held.failure) == (cell.outcome, cell.failure) and ran_alike(held, cell)
     confirmation = held.model_dump(include=_CONFIRMATION_FIELDS)
-    return cell.model_copy(update=confirmation) if is_same else cell
+    return cell.revised(**confirmation) if is_same else cell
 
 
 def _without_since_resolved(placed: list[SourcedCell]) -> list[SourcedCell]:
@@ -220,9 +219,7 @@ def _merged_controls(
     joined = _joined(only_controls(stored), list(map(only_controls, incoming)), {}, [])
     current = [cell for cell in cells if cell.has_result and not cell.stale] if joined else []
     taken = {(cell.name, cell.column) for cell in current}
-    by_release: dict[tuple[ScriptName, str], list[Cell]] = {}
-    for cell in current:
-        by_release.setdefault((cell.name, cell.paddle), []).append(cell)
+    by_release = grouped(current, lambda cell: (cell.name, cell.paddle))
     return [
         stored.folder.adopt(control, source.folder)
         for control, source in joined
@@ -261,7 +258,7 @@ def _resolve_conflict(first: SourcedCell, second: SourcedCell, notes: list[str])
         what = "it with other settings" if is_one_version else "different versions of it"
         notes.append(f"{conflict}: they ran {what}. The later one is shown.")
         return winner
-    both = joined_runs([new, old]).model_copy(update={"finished": new.finished})
+    both = joined_runs([new, old]).revised(finished=new.finished)
     consequence = "It counts as flaky." if both.flaky else "Both count as runs."
     notes.append(f"{conflict}: {old.outcome} against {new.outcome}. {consequence}")
     return both, new_source if both.outcome is new.outcome else old_source
@@ -289,7 +286,7 @@ def _is_stale(cell: Cell, script: ScriptInfo | None) -> bool:
 
 def _with_staleness(cell: Cell, script: ScriptInfo | None) -> Cell:
     stale = _is_stale(cell, script)
-    return cell if stale == cell.stale else cell.model_copy(update={"stale": stale})
+    return cell if stale == cell.stale else cell.revised(stale=stale)
 
 
 def _environments(every: Iterable[EnvironmentInfo]) -> tuple[EnvironmentInfo, ...]:
@@ -311,12 +308,11 @@ def joined_runs(runs: Sequence[Cell]) -> Cell:
         for run in runs
         if run.failure and _kind_of_failure(run) != _kind_of_failure(shown)
     )
-    update = {
-        "runs": tuple(outcome for run in runs for outcome in run.runs or [run.outcome]),
-        "other_failures": tuple(dict.fromkeys(others))[:_MAX_OTHER_FAILURES],
-        "cached": all(run.cached for run in runs),
-    }
-    return shown.model_copy(update=update)
+    return shown.revised(
+        runs=tuple(outcome for run in runs for outcome in run.runs or [run.outcome]),
+        other_failures=tuple(dict.fromkeys(others))[:_MAX_OTHER_FAILURES],
+        cached=all(run.cached for run in runs),
+    )
 
 
 def _kind_of_failure(run: Cell) -> tuple[object, ...]:

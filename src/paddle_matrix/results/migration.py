@@ -40,27 +40,26 @@ def migrate(results: Results) -> Results:
             return record
         axes = seen.get(record.column) or _axes_from_catalog(record.paddle, record.device)
         axes = _with_cuda(axes, record.paddle) if record.cudnn else axes
-        return record.model_copy(update={"axes": axes, "default_axes": _names(axes)})
+        return record.revised(axes=axes, default_axes=_names(axes))
 
-    update = {
-        "cells": tuple(_with_stage_of_crash(with_axes(cell)) for cell in results.cells),
-        "controls": tuple(map(_with_stage_of_crash, results.controls)),
-        "environments": tuple(map(with_axes, results.environments)),
-        "findings": tuple(map(_with_axis, results.findings)),
-    }
-    return results.model_copy(update=update)
+    return results.revised(
+        cells=tuple(_with_stage_of_crash(with_axes(cell)) for cell in results.cells),
+        controls=tuple(map(_with_stage_of_crash, results.controls)),
+        environments=tuple(map(with_axes, results.environments)),
+        findings=tuple(map(_with_axis, results.findings)),
+    )
 
 
 def _with_stage_of_crash(cell: Cell) -> Cell:
     failure = cell.failure
     if failure and cell.outcome is Outcome.CRASH and failure.message.startswith(_DIED_AT_EXIT):
-        return cell.model_copy(update={"failure": failure.model_copy(update={"at_exit": True})})
+        return cell.revised(failure=failure.revised(at_exit=True))
     return cell
 
 
 def _with_axis(finding: Finding) -> Finding:
     axis = None if finding.axis else _BLAMED.get(finding.verdict)
-    return finding.model_copy(update={"axis": axis.name}) if axis else finding
+    return finding.revised(axis=axis.name) if axis else finding
 
 
 def _axes_from_self_check(check: SelfCheck) -> FrozenMap[str] | None:

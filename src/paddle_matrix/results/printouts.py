@@ -89,7 +89,7 @@ class Printout(Record):
 
     def of(self, experiment: Experiment, has_failed: bool) -> Self:
         """The same, marked as what an experiment gave."""
-        return self.model_copy(update={"experiment": experiment, "has_failed": has_failed})
+        return self.revised(experiment=experiment, has_failed=has_failed)
 
     def __hash__(self) -> int:
         return hash(self.digest)

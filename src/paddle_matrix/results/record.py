@@ -4,13 +4,14 @@ import re
 from functools import lru_cache
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, ConfigDict
+from pydantic import AfterValidator
 
+from paddle_matrix.frozen import Frozen
 from paddle_matrix.vocabulary import version_key
 
 
-class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
+class Record(Frozen):
+    """Part of a stored file. A key that it does not know is ignored."""
 
 
 @lru_cache(maxsize=1024)

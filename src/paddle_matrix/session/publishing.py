@@ -80,12 +80,14 @@ def publish(
         merged = with_edits_noticed(merged, out, just_ran)
         not_merged = [f"Not merged: {problem}" for problem in unreadable]
         notes = (*merged.notes, *not_merged)
-        update = {"notes": tuple(dict.fromkeys(notes)), "lang": rendering.lang or stored.lang}
-        results = concluded(merged.model_copy(update=update), folder)
+        results = concluded(
+            merged.revised(notes=tuple(dict.fromkeys(notes)), lang=rendering.lang or stored.lang),
+            folder,
+        )
         if problems := folder.write(results, files):
             lost = f"{counted(len(problems), 'file')} of the logs could not be stored. "
             notes = (*results.notes, lost + describe_os_error(problems[0]))
-            results = results.model_copy(update={"notes": notes})
+            results = results.revised(notes=notes)
         folder.remove_unnamed(stored, results, files)
         changes = list(changes_between(earlier, results)) if earlier else None
         overview = make_overview(results, folder, changes)

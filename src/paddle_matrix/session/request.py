@@ -123,7 +123,7 @@ def read_request(
     scripts = _forking_if_many(select_scripts(found, options.select))
     exclude = tuple(map(secrets.in_rule, project.matrix.exclude))
     if exclude != project.matrix.exclude:
-        project = replace(project, matrix=project.matrix.model_copy(update={"exclude": exclude}))
+        project = replace(project, matrix=project.matrix.revised(exclude=exclude))
     shown = replace(options, env=secrets.in_arguments(options.env))
     logger.info("Read %d scripts, with %r and %r", len(scripts), project.matrix.limits, shown)
     catalog = project_catalog(project)

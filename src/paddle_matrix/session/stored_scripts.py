@@ -73,10 +73,10 @@ def with_edits_noticed(results: Results, out: Path, just_ran: Collection[ScriptN
             kind = input_of(script)
             found = kind.read_again(script, path, out) if kind else read(path)
         except (InputError, OSError):
-            return script.model_copy(update={"digest": _UNREADABLE})
+            return script.revised(digest=_UNREADABLE)
         if now := next((s for s in found if s.name == script.name), None):
             current[script.name] = now
-        return script.model_copy(update={"digest": now.digest}) if now else script
+        return script.revised(digest=now.digest) if now else script
 
     scripts = tuple(map(as_it_is, results.scripts))
     has_other_files = cache(have_changed)
@@ -85,4 +85,4 @@ def with_edits_noticed(results: Results, out: Path, just_ran: Collection[ScriptN
         script = current.get(cell.name) if cell.further_files else None
         return script is not None and has_other_files(script, cell.further_files)
 
-    return with_staleness(results.model_copy(update={"scripts": scripts}), is_outdated)
+    return with_staleness(results.revised(scripts=scripts), is_outdated)

@@ -46,7 +46,7 @@ def store(
     fresh = Results(
         notes=tuple(map(str, unused)),
         cells=tuple(cells),
-        scripts=tuple(script.model_copy(update=about_scripts) for script in scripts),
+        scripts=tuple(script.revised(**about_scripts) for script in scripts),
         environments=ledger.environments(asked),
         controls=tuple(controls.values()),
         control_environments=ledger.environments(controls),
@@ -122,7 +122,7 @@ def _with_scripts_not_run(
     scenarios = {name.scenario for name in ran}
     new = [s for s in request.found if s.name.scenario in scenarios and s.name not in known]
     added = filter(_bears_on_the_bug, request.describe_scripts(new))
-    return stored.model_copy(update={"scripts": (*stored.scripts, *added)})
+    return stored.revised(scripts=(*stored.scripts, *added))
 
 
 def _bears_on_the_bug(script: ScriptInfo) -> bool:

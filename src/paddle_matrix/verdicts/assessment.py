@@ -93,7 +93,7 @@ def _assess(
         )
     notes += [*found.finding.notes, *caveats.other_failures(case), *caveats.broken_paddle(case)]
     notes += caveats.control_runs(case, controls)
-    return replace(found, finding=found.finding.model_copy(update={"notes": tuple(notes)}))
+    return replace(found, finding=found.finding.revised(notes=tuple(notes)))
 
 
 def _with_output_and_time(found: Assessment, case: Case, tolerance: Tolerance) -> Assessment:

@@ -42,7 +42,7 @@ class Assessment:
 
     def revised(self, **fields: object) -> "Assessment":
         """The same, with other values in some fields of its finding."""
-        return replace(self, finding=self.finding.model_copy(update=fields))
+        return replace(self, finding=self.finding.revised(**fields))
 
     def noting(self, *notes: str) -> "Assessment":
         """The same, with further notes in its finding."""

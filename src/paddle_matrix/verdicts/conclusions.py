@@ -9,6 +9,7 @@ from paddle_matrix.axes import ColumnLabels
 from paddle_matrix.catalog.builds import shipped_catalog
 from paddle_matrix.config.header import Expectation, Tolerance
 from paddle_matrix.errors import Obstacle, describe_fault
+from paddle_matrix.grouping import grouped
 from paddle_matrix.outcomes.classification import CLASSIFIER, classify
 from paddle_matrix.results.arrays import load_npz
 from paddle_matrix.results.bug_reports import Reproduction
@@ -85,13 +86,12 @@ def conclude(
         finding, row = _judged_row(row, controls.get(name, ()), script, rules, setting)
         findings.append(finding)
         cells += row
-    update = {
-        "tool": VERSION,
-        "cells": tuple(cells),
-        "findings": tuple(findings),
-        "controls": tuple(control for own in controls.values() for control in own),
-    }
-    return results.model_copy(update=update)
+    return results.revised(
+        tool=VERSION,
+        cells=tuple(cells),
+        findings=tuple(findings),
+        controls=tuple(control for own in controls.values() for control in own),
+    )
 
 
 def _judged_row(
@@ -124,9 +124,9 @@ def _judged_row(
 def with_unchecked_marked(results: Results, rules_for: RulesFor) -> Results:
     """`results`, in which nothing passes for good news that has not checked what it stands for."""
     bugs = {answer.scenario: answer for answer in results.reproductions}
-    current: dict[ScriptName, list[Cell]] = {}
-    for cell in (cell for cell in results.cells if not cell.stale):
-        current.setdefault(cell.described_as, []).append(cell)
+    current = grouped(
+        (cell for cell in results.cells if not cell.stale), lambda cell: cell.described_as
+    )
     unchecked: dict[ScriptName, Unchecked | None] = {}
     for scenario, group in groupby(results.scripts, lambda script: script.scenario):
         variants = list(group)
@@ -138,14 +138,14 @@ def with_unchecked_marked(results: Results, rules_for: RulesFor) -> Results:
 
     def marked(cell: Cell) -> Cell:
         mark = unchecked.get(cell.described_as) if cell.has_result and not cell.stale else None
-        return cell if mark == cell.unchecked else cell.model_copy(update={"unchecked": mark})
+        return cell if mark == cell.unchecked else cell.revised(unchecked=mark)
 
     findings = tuple(
         without_good_news(each, unchecked.get(each.name), bugs.get(each.scenario))
         for each in results.findings
     )
     cells = tuple(map(marked, results.cells))
-    return results.model_copy(update={"cells": cells, "findings": findings})
+    return results.revised(cells=cells, findings=findings)
 
 
 def _up_to_date(cell: Cell, folder: ResultFolder, rules: Rules) -> Cell:
@@ -159,20 +159,20 @@ def _up_to_date(cell: Cell, folder: ResultFolder, rules: Rules) -> Cell:
         judged = rules.classify(cell, evidence, folder.read_log(cell))
     except Exception as error:
         note = f"On {cell.column} it keeps the outcome of older rules. {describe_fault(error)}"
-        return cell.model_copy(update={"notes": tuple(dict.fromkeys([*cell.notes, note]))})
-    return judged.model_copy(update={"runs": (judged.outcome,) * len(cell.runs)})
+        return cell.revised(notes=tuple(dict.fromkeys([*cell.notes, note])))
+    return judged.revised(runs=(judged.outcome,) * len(cell.runs))
 
 
 def _with_likeness(cell: Cell, same_as: str | None) -> Cell:
     """Keep what the comparison has found, since results may travel without their files."""
     is_known = same_as in (None, cell.same_as or cell.printed)
-    return cell if is_known else cell.model_copy(update={"same_as": same_as})
+    return cell if is_known else cell.revised(same_as=same_as)
 
 
 def _checked(cell: Cell, script: ScriptInfo) -> Cell:
     unmet = unmet_expectation(cell, script.expect)
     is_same = unmet == cell.unexpected
-    return cell if is_same else cell.model_copy(update={"unexpected": unmet, "instead": None})
+    return cell if is_same else cell.revised(unexpected=unmet, instead=None)
 
 
 def _with_numbers(
@@ -204,12 +204,11 @@ def _with_numbers(
     drifts = tuple(islice(numbers.find_drifts(measured, load, tolerance, labels), _MAX_DRIFTS))
     if moved := {drift.output for drift in drifts}:
         others = (d for d in finding.differences if not (d.stream == "outputs" and d.key in moved))
-        update = {
-            "drifts": drifts,
-            "distances": numbers.distances(measured, load, moved, labels),
-            "differences": tuple(others),
-        }
-        finding = finding.model_copy(update=update)
+        finding = finding.revised(
+            drifts=drifts,
+            distances=numbers.distances(measured, load, moved, labels),
+            differences=tuple(others),
+        )
     if unreadable and any(cell.log for cell in measured):  # results may travel without files
         note = f"The stored OUTPUTS of {listed(unreadable)} are missing or damaged."
         return _noting(finding, note)
@@ -217,7 +216,7 @@ def _with_numbers(
 
 
 def _noting(finding: Finding, *notes: str) -> Finding:
-    return finding.model_copy(update={"notes": (*finding.notes, *notes)}) if notes else finding
+    return finding.revised(notes=(*finding.notes, *notes)) if notes else finding
 
 
 def why_unchecked(script: ScriptInfo, cells: Sequence[Cell]) -> Unchecked | None:
@@ -260,10 +259,10 @@ def without_good_news(
         return finding
     if unchecked:
         summary = f"{unchecked.reason} {finding.summary}"
-        return finding.model_copy(update={"verdict": Verdict.INCONCLUSIVE, "summary": summary})
+        return finding.revised(verdict=Verdict.INCONCLUSIVE, summary=summary)
     if bug and bug.overrules_a_pass_of(finding.variant):
         summary = f"The reported bug shows, without a failure. {finding.summary}"
-        return finding.model_copy(update={"summary": summary})
+        return finding.revised(summary=summary)
     return finding
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import combinations, groupby, islice, pairwise, product
 
 from paddle_matrix.axes import DEVICE, PADDLE, Axis, Column
+from paddle_matrix.grouping import grouped
 from paddle_matrix.results.cell import Cell
 from paddle_matrix.vocabulary import Outcome
 
@@ -63,9 +64,7 @@ def disagreeing_groups(
     cells: Iterable[Cell], axis: Axis, same_gpu: bool = True
 ) -> list[list[Cell]]:
     """The groups of cells that differ in `axis` alone and disagree, each in the axis's order."""
-    groups: dict[object, list[Cell]] = {}
-    for cell in cells:
-        groups.setdefault((cell.column.without(axis), same_gpu and cell.gpu), []).append(cell)
+    groups = grouped(cells, lambda cell: (cell.column.without(axis), same_gpu and cell.gpu))
     return [
         sorted(group, key=lambda cell: axis.sort_key(cell.column.value(axis)))
         for group in groups.values()

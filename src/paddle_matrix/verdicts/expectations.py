@@ -93,7 +93,7 @@ def with_steady_message(cell: Cell, failures: Sequence[Failure]) -> Cell:
         pieces = [shared for piece in pieces for shared in _shared_stretches(piece, other)]
     steady = common_ground(failures).model_dump(include={"exception", "operator", "location"})
     steady["message"] = max(pieces, key=len, default="").strip()
-    return cell.model_copy(update={"failure": cell.failure.model_copy(update=steady)})
+    return cell.revised(failure=cell.failure.revised(**steady))
 
 
 def _shared_stretches(text: str, other: str) -> list[str]:

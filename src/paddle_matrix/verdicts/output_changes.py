@@ -6,6 +6,7 @@ from itertools import combinations, islice, pairwise
 
 from paddle_matrix.axes import PADDLE, Column, ColumnLabels
 from paddle_matrix.config.header import Tolerance
+from paddle_matrix.grouping import grouped
 from paddle_matrix.output.channels import (
     lone_files,
     new_warnings,
@@ -57,9 +58,7 @@ class OutputGroups:
         self.groups: list[OutputGroup] = []
         self.undecided: list[tuple[Cell, Cell]] = []
         self.wanted: dict[Column, set[Experiment]] = {}
-        identical: dict[str | None, OutputGroup] = {}
-        for cell in self.cells:
-            identical.setdefault(cell.printed, []).append(cell)
+        identical = grouped(self.cells, lambda cell: cell.printed)
         for group in identical.values():
             self._place(group)
 

@@ -39,7 +39,7 @@ def held_against_output(
         else:
             yield cell
             continue
-        yield cell.model_copy(update={"unexpected": expected, "instead": instead})
+        yield cell.revised(unexpected=expected, instead=instead)
 
 
 def _broken_fail_on(

@@ -65,7 +65,7 @@ class BugInput(Input):
         return _read(path, out)
 
     def conclude(self, results: Results, folder: ResultFolder) -> Results:
-        return results.model_copy(update={"reproductions": tuple(_answers(results, folder))})
+        return results.revised(reproductions=tuple(_answers(results, folder)))
 
 
 def _read(path: Path, out: Path) -> Sequence[Script]:

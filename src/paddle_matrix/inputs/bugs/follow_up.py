@@ -9,6 +9,7 @@ from paddle_matrix.confirmation.controls import available, with_values_of
 from paddle_matrix.confirmation.experiments import FIRST, experiment
 from paddle_matrix.errors import Interrupted
 from paddle_matrix.execution.executor import Executor
+from paddle_matrix.grouping import grouped
 from paddle_matrix.inputs.bugs.judging.claimed_failures import names_a_failure
 from paddle_matrix.inputs.bugs.judging.judgement import Snippets, judge_columns
 from paddle_matrix.inputs.bugs.report_script import ReportScript
@@ -26,9 +27,7 @@ Reports = Sequence[ReportScript]
 def follow_up_reports(executor: Executor, planner: ColumnPlanner, reports: Reports) -> None:
     """Repeat output that is held against a report, and try the bug without their environment."""
     repeat_output(executor, reports)
-    by_scenario: dict[str, list[ReportScript]] = {}
-    for script in reports:
-        by_scenario.setdefault(script.name.scenario, []).append(script)
+    by_scenario = grouped(reports, lambda script: script.name.scenario)
     with suppress(Interrupted):
         further = [
             cell for own in by_scenario.values() for cell in _plainer_cells(executor, planner, own)

@@ -82,7 +82,7 @@ def locate_test(text: str, asked: SuiteSettings) -> tuple[str, SuiteSettings]:
         Path(file).parent if Path(file).is_absolute() or ".." in Path(file).parts else Path()
     )
     test = f"{Path(file).relative_to(root).as_posix()}::{rest}"
-    return test, asked.model_copy(update={"path": str(root)})
+    return test, asked.revised(path=str(root))
 
 
 def for_one_test(suites: Sequence[Script], test: str) -> Suite:
@@ -100,7 +100,7 @@ def _from_here(settings: SuiteSettings, folder: Path) -> SuiteSettings:
     """The settings with a `path` that starts at the current folder."""
     if settings.path is None and settings.installed_package:
         return settings
-    return settings.model_copy(update={"path": str(folder / (settings.path or "."))})
+    return settings.revised(path=str(folder / (settings.path or ".")))
 
 
 def _merged_settings(
@@ -115,4 +115,4 @@ def _merged_settings(
 
     given = {name: getattr(asked, name) for name in asked.model_fields_set}
     for settings in [each for each in configured if is_meant(each)] or [_from_here(asked, Path())]:
-        yield settings.model_copy(update=given)
+        yield settings.revised(**given)

@@ -38,7 +38,7 @@ class SuiteInput(Input):
         document = load_project(next(config, None)).document
         never = [path / name for name in script.suite.transcripts]
         never += [document.path] if document else []
-        settings = script.suite.settings.model_copy(update={"name": script.scenario})
+        settings = script.suite.settings.revised(name=script.scenario)
         return [read_suite(settings, out, never)] if path.is_dir() else []
 
     def tidy(self, results: Results) -> Results:
@@ -49,4 +49,4 @@ class SuiteInput(Input):
             summarize(script, (cell for cell in results.cells if cell.scenario == script.scenario))
             for script in filter(self.part.owns, results.scripts)
         )
-        return results.model_copy(update={"suites": summaries})
+        return results.revised(suites=summaries)

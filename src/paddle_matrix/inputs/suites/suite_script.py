@@ -76,7 +76,7 @@ class Suite(Script):
     def stored_fields(self, mask: Mask) -> dict[str, Any]:
         path = self.settings.path and self.typed_path
         info = SuiteInfo(
-            settings=self.settings.model_copy(update={"path": path}),
+            settings=self.settings.revised(path=path),
             set_aside=self.set_aside,
             not_installed=self.not_installed,
             not_copied=self.notable_absences,

@@ -95,7 +95,7 @@ def lock_hosted_wheel(environment: Environment, cache: Cache, monitor: Monitor) 
         return lock
     capabilities = _capabilities(path, wheel, build, monitor)
     pins = _gpu_requirements(path, environment)
-    return lock.model_copy(update={"capabilities": capabilities, "gpu_files": pins})
+    return lock.revised(capabilities=capabilities, gpu_files=pins)
 
 
 def published_wheels(build: Build, monitor: Monitor) -> dict[str, File]:
@@ -228,7 +228,7 @@ def _gpu_requirements(wheel: Path, environment: Environment) -> Wheels:
 def _pin_own_wheel(address: str, cache: Cache, monitor: Monitor) -> File:
     given = File(name=wheel_name(address), origin="user", urls=(address,))
     wheel = Downloader(cache, monitor).pin([given])
-    return wheel.model_copy(update={"urls": (public_part(address),) if is_url(address) else ()})
+    return wheel.revised(urls=(public_part(address),) if is_url(address) else ())
 
 
 @dataclass(frozen=True)

@@ -170,7 +170,7 @@ def _with_caveats(
         notes.append(f"Skipped {values}: the failure there does not fit `--match`.")
     if skipped and finding.verdict in _NOTHING_FAILS:
         summary = f"No {noun} that ran has a failure that fits `--match`. Check that text."
-        finding = finding.model_copy(update={"verdict": Verdict.INCONCLUSIVE})
+        finding = finding.revised(verdict=Verdict.INCONCLUSIVE)
     elif untried and finding.verdict in _SAME_EVERYWHERE:
         summary += " The first and the last agree, but a change between them is not ruled out."
         flag = axis.options[0].flag
@@ -182,4 +182,4 @@ def _with_caveats(
     if axis.is_software and finding.before in line and finding.after in line:
         between = line[line.index(finding.before) + 1 : line.index(finding.after)]
         notes += [f"The change may lie in {listed(between, 'or')} too."] if between else []
-    return finding.model_copy(update={"notes": tuple(notes), "summary": summary})
+    return finding.revised(notes=tuple(notes), summary=summary)

@@ -89,26 +89,25 @@ def explain_diff(sides: Sequence[TracedSide], program: Program) -> Diff:
             sides=tuple(side.shown() for side in sides),
             notes=(_NEVER_SEEN,),
         )
-    return diff.model_copy(update={"notes": (*diff.notes, *_caveats(comparison, sides, diff))})
+    return diff.revised(notes=(*diff.notes, *_caveats(comparison, sides, diff)))
 
 
 def with_output(diff: Diff, finding: Finding) -> Diff:
     """A diff that has found no value, with what `run` finds in the output of the same cells."""
     if not finding.differences:
         gaps = (f"Not compared: {gap}" for gap in finding.not_compared)
-        return diff.model_copy(update={"notes": (*diff.notes, *gaps)})
+        return diff.revised(notes=(*diff.notes, *gaps))
     first = finding.differences[0]
     texts = zip((first.before, first.after), (first.before_text, first.after_text), strict=True)
-    update = {
-        "answer": "differs",
-        "summary": f"No traced value differs, but {one_line(first.path or 'the output')} does.",
-        "file": first.script_file or first.path,
-        "line": first.script_line,
-        "code": first.script_code,
-        "change": f"{first.key}: {first.change}" if first.key else first.change,
-        "notes": (*(f"On {place}: {text}" for place, text in texts if text), *diff.notes),
-    }
-    return diff.model_copy(update=update)
+    return diff.revised(
+        answer="differs",
+        summary=f"No traced value differs, but {one_line(first.path or 'the output')} does.",
+        file=first.script_file or first.path,
+        line=first.script_line,
+        code=first.script_code,
+        change=f"{first.key}: {first.change}" if first.key else first.change,
+        notes=(*(f"On {place}: {text}" for place, text in texts if text), *diff.notes),
+    )
 
 
 def _none_found(comparison: TraceComparison, sides: Sequence[TracedSide]) -> str:

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from pydantic import Field, NonNegativeInt, TypeAdapter, ValidationError
 
 from paddle_matrix.config.header import Tolerance
+from paddle_matrix.grouping import grouped
 from paddle_matrix.guest.tracer import Address
 from paddle_matrix.output.closeness import compare_arrays, dtype_change, rtol_for, shape_change
 from paddle_matrix.results.record import Record
@@ -253,9 +254,7 @@ def changes(before: Parts, after: Parts, tolerance: Tolerance) -> Iterator[Value
 
 def _paired(before: Parts, after: Parts) -> Iterator[tuple[Snapshot, Snapshot]]:
     """The parts of equal name. Where a name repeats, they are paired in their order."""
-    waiting: dict[str, list[Snapshot]] = {}
-    for part in reversed(after):
-        waiting.setdefault(part.name, []).append(part)
+    waiting = grouped(reversed(after), lambda part: part.name)
     return ((part, waiting[part.name].pop()) for part in before if waiting.get(part.name))
 
 

@@ -72,7 +72,7 @@ def reduce(
         _destination(Original(script), options.out)
     found = shorten(run_original(session, control), session.machine.host(), budget)
     seconds = round(time.monotonic() - started, 1)
-    return found.model_copy(update={"seconds": seconds, "cells": tuple(session.stored.cells)})
+    return found.revised(seconds=seconds, cells=tuple(session.stored.cells))
 
 
 def shorten(question: Question, host: Host, budget: float) -> Reduction:

@@ -107,12 +107,12 @@ def _answer(
         try:
             with suppress(Interrupted):
                 investigate(runs)
-                notes = notes.model_copy(update={"threshold": package_threshold(runs)})
+                notes = notes.revised(threshold=package_threshold(runs))
                 session.confirm(with_controls=False)  # they have run
                 notes = diff_and_reduce(runs, session, notes)
             _explain_if_nothing_ran(runs)
         finally:  # whatever went wrong, the notes are stored with the cells
-            notes = notes.model_copy(update={"stopped_by": notes.stopped_by or budget.shortfall})
+            notes = notes.revised(stopped_by=notes.stopped_by or budget.shortfall)
             stored = session.store(triage=notes)
         scenario = save_scenario(save, runs, source.url) if save else None
     name = script.name.scenario
@@ -161,12 +161,12 @@ def diff_and_reduce(runs: ReportRuns, session: Session, notes: TriageNotes) -> T
         control = None
     if control and (answer.kind == "value" or cell.outcome is Outcome.WRONG_RESULT):
         pair = sorted((control, subject), key=lambda c: version_key(c.environment.column.paddle))
-        notes = notes.model_copy(update={"diff": first_difference(runs.executor, pair)})
+        notes = notes.revised(diff=first_difference(runs.executor, pair))
     if count_lines(subject.script.code) <= _LONG_SCRIPT:
         return notes
     seconds = runs.budget.seconds_left - _SECONDS_TO_CONFIRM
     if seconds <= 0:
-        return notes.model_copy(update={"stopped_by": "time"})
+        return notes.revised(stopped_by="time")
     try:
         question = question_about(subject, control, session, answer.kind == "value")
         found = shorten(question, runs.executor.host(), seconds)
@@ -176,7 +176,7 @@ def diff_and_reduce(runs: ReportRuns, session: Session, notes: TriageNotes) -> T
     if not found.confirmed or found.lines >= found.original_lines:
         return notes
     short = ShortScript(text=found.text, lines=found.lines, original_lines=found.original_lines)
-    return notes.model_copy(update={"reduced": short})
+    return notes.revised(reduced=short)
 
 
 def _sides(runs: ReportRuns, answer: Reproduction) -> tuple[Column | None, Column | None]:

@@ -81,7 +81,7 @@ def _note_issue(folder: Path, addressee: Addressee, issue: IssueAddress, monitor
         with own_files(folder, monitor) as files:
             for path, other in addressees(files).items():
                 if other.is_same_report(addressee) and (entry := files.entry(path)):
-                    files.record(path, entry.model_copy(update={"about": about}))
+                    files.record(path, entry.revised(about=about))
     except OSError as error:  # the comment stands all the same
         logger.debug("Cannot note the issue in %s: %s", folder, error.strerror)
 

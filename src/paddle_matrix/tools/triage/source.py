@@ -75,7 +75,7 @@ def read_triage_request(path: Path, options: Options, monitor: Monitor) -> Reque
     open_axes = AxisKeys(
         paddle="all", cudnn="default", devices=matrix.devices if is_about_gpu else ("cpu",)
     )
-    project = replace(request.project, matrix=matrix.model_copy(update=dict(open_axes)))
+    project = replace(request.project, matrix=matrix.revised(**dict(open_axes)))
     request = replace(request, project=project)
     _refuse_several_values(request)
     return request

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
 
+from paddle_matrix.grouping import grouped
 from paddle_matrix.output.closeness import are_close, corresponding, layout_change
 from paddle_matrix.output.expected_text import varying_tokens
 from paddle_matrix.output.lines import Line
@@ -180,9 +181,7 @@ def line_up(quotes: Sequence[Quoted], lines: Sequence[Printed], left_out: Sequen
 
     `left_out` are the script's lines that printed for the reporter, and are commented out here.
     """
-    groups: dict[tuple[Words, int | None], list[Quoted]] = {}
-    for quoted in quotes:
-        groups.setdefault((quoted.words, quoted.quote.script_line), []).append(quoted)
+    groups = grouped(quotes, lambda quoted: (quoted.words, quoted.quote.script_line))
     found = LinedUp()
     for (words, script_line), own in groups.items():
         alike = [each for each in printed_by(lines, script_line) if each.words == words]

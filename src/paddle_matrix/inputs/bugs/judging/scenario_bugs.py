@@ -75,7 +75,7 @@ class Bug:
                 return False
             # A check in Paddle's C++ moves within its file from release to release.
             file = rule.location and rule.location.partition(":")[0]
-            rule = rule.model_copy(update={"location": file})
+            rule = rule.revised(location=file)
         if not ends_as_described(cell, rule):
             return False
         if rule.prints:

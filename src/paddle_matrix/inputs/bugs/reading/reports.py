@@ -72,11 +72,9 @@ def read_report(path: Path, out: Path) -> list[ReportScript]:
     lines = report_lines(thread.opening if text == thread.opening else thread.reporters)
     code = {number for block in find_blocks(lines) for number, _ in block.code}
     passages = passages_in(lines, code)
-    said = explain("\n".join(lines)).model_copy(
-        update={"failure": reporters_failure(lines, passages)}
-    )
+    said = explain("\n".join(lines)).revised(failure=reporters_failure(lines, passages))
     if not said.environment.paddle:
-        said = said.model_copy(update={"environment": explain(thread.reporters).environment})
+        said = said.revised(environment=explain(thread.reporters).environment)
     claim = read_claim(lines, passages)
     shared = PastedReport(said=said, claim=claim, language=thread.language, title=thread.title)
     try:
@@ -86,7 +84,7 @@ def read_report(path: Path, out: Path) -> list[ReportScript]:
     supplied = [name for report in reports for name in report.supplied]
     setup = read_setup(plain_lines("\n".join(lines)), said.failure, supplied)
     return [
-        _script(report.model_copy(update={"setup": setup}), number, path, out)
+        _script(report.revised(setup=setup), number, path, out)
         for number, report in enumerate(reports, 1)
     ]
 
@@ -97,7 +95,7 @@ def _script(report: PastedReport, number: int, path: Path, out: Path) -> ReportS
     # A stranger's header may ask for packages and a Python, but for nothing else.
     asked = parse_header(report.code, saved_as).model_dump(include=_STANDARD_KEYS)
     asked["dependencies"] = tuple(dict.fromkeys([*asked["dependencies"], *report.supplied]))
-    header = Header().model_copy(update=asked)
+    header = Header().revised(**asked)
     script = script_from(as_utf8(report.code), report.code, saved_as, name, path, header)
     return ReportScript(**vars(script), report=report)
 
@@ -136,20 +134,18 @@ def prepare(
         quotes = list(islice(_quotes(own, snippet, tree, contrasts), _MAX_QUOTES))
         shown = [] if names_a_failure(report.said.failure) else _to_display(tree, quotes)
         prints = {node: f"print(repr({ast.unparse(node.value)}))" for node in shown}
-        yield report.model_copy(
-            update={
-                "claim": report.claim.model_copy(update={"quotes": tuple(quotes)}),
-                "added": tuple(line for line in snippet.added if line != "import torch"),
-                "repaired": snippet.repaired,
-                "alternatives": snippet.alternatives,
-                "called": snippet.called,
-                "supplied": tuple(packages_to_supply(tree)),
-                "displayed": tuple(node.lineno for node in shown),
-                "left_out": paddle_part.modules,
-                "left_out_prints": paddle_part.prints,
-                "is_partial": paddle_part.is_partial,
-                "code": with_replacements(paddle_part.source, dict(prints.items())),
-            }
+        yield report.revised(
+            claim=report.claim.revised(quotes=tuple(quotes)),
+            added=tuple(line for line in snippet.added if line != "import torch"),
+            repaired=snippet.repaired,
+            alternatives=snippet.alternatives,
+            called=snippet.called,
+            supplied=tuple(packages_to_supply(tree)),
+            displayed=tuple(node.lineno for node in shown),
+            left_out=paddle_part.modules,
+            left_out_prints=paddle_part.prints,
+            is_partial=paddle_part.is_partial,
+            code=with_replacements(paddle_part.source, dict(prints.items())),
         )
 
 
@@ -173,7 +169,7 @@ def _quotes(
         line = statements.get(passage.under or -1)
         quotes = quotes_in(passage, line, contrasts)
         if passage.under and not line and passage.kind == "output":  # of another framework's code
-            quotes = (quote.model_copy(update={"role": "expected"}) for quote in quotes)
+            quotes = (quote.revised(role="expected") for quote in quotes)
         yield from quotes
 
 

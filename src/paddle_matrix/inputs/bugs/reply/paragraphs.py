@@ -120,7 +120,7 @@ class Reply:
             yield request
         yield from self._hints()
         yield self._say("repeat")
-        script = self._rows[0].script.model_copy(update={"path": self._file_name})
+        script = self._rows[0].script.revised(path=self._file_name)
         yield code_block([rerun_command(script, self._ran or self._cells.values())], "sh")
 
     @property

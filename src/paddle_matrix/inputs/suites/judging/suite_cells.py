@@ -8,8 +8,8 @@ from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, S
 from itertools import groupby
 from typing import NamedTuple
 
-from paddle_matrix.axes import Column
 from paddle_matrix.config.suites import holds
+from paddle_matrix.grouping import grouped
 from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.merge import NEVER
 from paddle_matrix.results.model import Results
@@ -46,9 +46,7 @@ def renamed(cell: Cell, names: Mapping[ScriptName, ScriptName]) -> Cell:
     if cell.name not in names:
         return cell
     test, own = names[cell.name].variant, cell.own_id or cell.test
-    return cell.model_copy(
-        update={"variant": test, "test": test, "own_id": own if own != test else None}
-    )
+    return cell.revised(variant=test, test=test, own_id=own if own != test else None)
 
 
 def with_tidy_suites(results: Results) -> Results:
@@ -67,13 +65,11 @@ def with_tidy_suites(results: Results) -> Results:
     names = {cell.name for cell in cells}
     every_control = (renamed(control, shared) for control in results.controls)
     controls = tuple(control for control in every_control if control.name in names)
-    return results.model_copy(update={"cells": tuple(cells), "controls": controls})
+    return results.revised(cells=tuple(cells), controls=controls)
 
 
 def _tidied(cells: Sequence[Cell]) -> list[Cell]:
-    by_column: dict[Column, list[Cell]] = {}
-    for cell in cells:
-        by_column.setdefault(cell.column, []).append(cell)
+    by_column = grouped(cells, lambda cell: cell.column)
     by_column = {column: _current(own) for column, own in by_column.items()}
     failing = {c.name: c for own in by_column.values() for c in own if _has_failed(c)}
     kept = [c for own in by_column.values() for c in own if c.name in failing or not _is_idle(c)]
@@ -94,7 +90,7 @@ def _with_fewer_wheels(
     for cell in kept:
         own = wheels.get(cell.column, ()) if cell.name in failing or id(cell) in firsts else ()
         is_settled = bool(cell.dependencies) == bool(own)
-        yield cell if is_settled else cell.model_copy(update={"dependencies": own})
+        yield cell if is_settled else cell.revised(dependencies=own)
 
 
 def _current(cells: Sequence[Cell]) -> list[Cell]:

@@ -44,12 +44,12 @@ def classify_run(cell: Cell, evidence: Evidence, log: str) -> Cell:
     if evidence.script and evidence.script.is_misused:
         said = one_line(next(iter(_REFUSAL.findall(log)), ""), 200).rstrip(".")
         reason = f"pytest does not start: {said}. Check its arguments and its configuration."
-        test = test.model_copy(update={"status": "missing", "reason": reason})
+        test = test.revised(status="missing", reason=reason)
     if evidence.read_gpu_code:
-        test = test.model_copy(update={"status": "missing", "reason": READ_GPU_CODE})
+        test = test.revised(status="missing", reason=READ_GPU_CODE)
     has_passed = test.status in _PASSED and not test.is_collector
     if has_passed and cell.device == "cpu" and compares_devices(evidence):
-        test = test.model_copy(update={"status": "missing", "reason": _COMPARES_DEVICES})
+        test = test.revised(status="missing", reason=_COMPARES_DEVICES)
     update: dict[str, object] = {
         "is_collector": test.is_collector,
         "test_status": test.status,
@@ -60,13 +60,13 @@ def classify_run(cell: Cell, evidence: Evidence, log: str) -> Cell:
         "adaptations": tuple(sorted(evidence.adaptations)),
     }
     if test.status in _PASSED:
-        return cell.model_copy(update=update | {"outcome": Outcome.PASS, "reason": None})
+        return cell.revised(**(update | {"outcome": Outcome.PASS, "reason": None}))
     if test.status in _WITHOUT_RESULT:
         reason = one_line(_WITHOUT_RESULT[test.status] + test.reason).removesuffix(":")
         update |= {"outcome": Outcome.NOT_RUN, "reason": reason}
     else:
-        cell, update = _as_failure(cell.model_copy(update=update), evidence, test, log), {}
-    return cell.model_copy(update=update | {"notes": (*_notes_on(evidence, test), *cell.notes)})
+        cell, update = _as_failure(cell.revised(**update), evidence, test, log), {}
+    return cell.revised(**(update | {"notes": (*_notes_on(evidence, test), *cell.notes)}))
 
 
 def _notes_on(evidence: Evidence, test: TestEnd) -> Iterator[str]:
@@ -84,7 +84,7 @@ def _as_failure(cell: Cell, evidence: Evidence, test: TestEnd, log: str) -> Cell
     """Judge a test that pytest has failed or that has ended its process, or the suite itself."""
     crash = _FORKED_CRASH.search("" if test.exception else test.reason)
     if crash:
-        evidence = evidence.model_copy(update={"exit_code": -int(crash[1])})
+        evidence = evidence.revised(exit_code=-int(crash[1]))
     else:
         evidence = _as_of_a_script(evidence, test)
     cell = classify(cell, evidence, log, _REMEDIES)
@@ -97,23 +97,23 @@ def _as_failure(cell: Cell, evidence: Evidence, test: TestEnd, log: str) -> Cell
         update["outcome"] = Outcome.ERROR  # of a fixture or an import; the test has shown nothing
     if cell.outcome.fails and _ran_out_of_time(evidence, test, log):
         position = script_position(test.exception.frames) if test.exception else {}
-        failure = Failure(message=_OWN_TIMEOUT).model_copy(update=position)
+        failure = Failure(message=_OWN_TIMEOUT).revised(**position)
         update |= {"outcome": Outcome.TIMEOUT, "failure": failure}
     elif test.reason and not (test.exception or crash):  # such as a strict xfail that passes
         update["failure"] = Failure(message=one_line(test.reason))
     elif cell.failure and evidence.script and evidence.script.fails_without_test:
-        update["failure"] = cell.failure.model_copy(update={"foreign": _STATUS_OF_PLUGIN})
-    return cell.model_copy(update=update)
+        update["failure"] = cell.failure.revised(foreign=_STATUS_OF_PLUGIN)
+    return cell.revised(**update)
 
 
 def _as_of_a_script(evidence: Evidence, test: TestEnd) -> Evidence:
     """The evidence of a script that has ended as this test did."""
     if test.status:
         ending = ScriptEnd(ending="raised", exception=test.exception)
-        return evidence.model_copy(update={"script": ending, "exit_code": 1})
+        return evidence.revised(script=ending, exit_code=1)
     if test.id and evidence.exit_code == 0:  # `os._exit(0)` is no pass
         ending = ScriptEnd(ending="exited", exit_message="its process ended with status 0")
-        return evidence.model_copy(update={"script": ending})
+        return evidence.revised(script=ending)
     return evidence
 
 

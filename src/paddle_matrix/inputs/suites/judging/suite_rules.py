@@ -32,7 +32,7 @@ class SuiteRules(Rules):
         own = tuple(rule for rule in rules if any(map(rule.is_about, cell.test_ids)))
         if cell.is_collector and cell.failure:
             own += tuple(rule for rule in rules if rule.may_be_within(cell.test or ""))
-        return script.model_copy(update={"expect": own})
+        return script.revised(expect=own)
 
     def doubt(self, case: Case, found: Assessment) -> Assessment:
         return unless_due_to_the_runner(case, found)
@@ -46,7 +46,7 @@ class SuiteRules(Rules):
             where = listed(cell.column for cell in dependent)
             update["notes"] = (f"It {word} only after other tests, on {where}.", *finding.notes)
             update["order_dependent"] = True
-        return finding.model_copy(update=update)
+        return finding.revised(**update)
 
     def why_unchecked(self, script: ScriptInfo, cells: Sequence[Cell]) -> Unchecked | None:
         ran = [cell for cell in cells if cell.has_result and cell.test_status != "skipped"]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from paddle_matrix.axes import Column
 from paddle_matrix.axes.selectors import ordered
 from paddle_matrix.config.fields import FrozenMap
+from paddle_matrix.grouping import grouped
 from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.finding import Finding
 from paddle_matrix.results.model import ScriptInfo
@@ -46,9 +47,7 @@ def last_change(finding: Finding, cells: Sequence[Cell]) -> ReleaseChange | None
 
 def summarize(script: ScriptInfo, cells: Iterable[Cell]) -> SuiteSummary:
     """Count a suite's tests in each column, as pytest does, and list the releases that pass all."""
-    by_column: dict[Column, list[Cell]] = {}
-    for cell in (cell for cell in cells if not cell.stale):
-        by_column.setdefault(cell.column, []).append(cell)
+    by_column = grouped((cell for cell in cells if not cell.stale), lambda cell: cell.column)
     columns = {column: _counted(column, own) for column, own in by_column.items()}
     # A column in which nothing ran, as for want of a GPU, speaks neither for a release nor against.
     ran = {column: each for column, each in columns.items() if not each.reason}

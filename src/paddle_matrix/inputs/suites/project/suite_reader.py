@@ -61,7 +61,7 @@ def read_suite(
         file_name="pytest",
         source=b"",
         code=json.dumps(installation),
-        header=Header().model_copy(update=shared | needs),
+        header=Header().revised(**(shared | needs)),
         companions=companions,
         folder=folder,
         transcripts=tuple(sorted(str(p.relative_to(folder.resolve())) for p in transcripts)),

@@ -83,7 +83,7 @@ def _with_order(only_in_order: Outcome | None, run: Cell) -> Cell | None:
     """A run, if it counts for a test that has this outcome only after the tests before it."""
     if only_in_order not in (None, run.outcome):
         return None
-    return run.model_copy(update={"order_dependent": only_in_order is not None})
+    return run.revised(order_dependent=only_in_order is not None)
 
 
 def _is_quick(cell: Cell) -> bool:

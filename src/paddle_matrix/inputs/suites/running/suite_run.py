@@ -156,8 +156,10 @@ class SuiteRun:
         if test.id in self._ended:
             return
         slot = (self._collected or {}).get(test.id)
-        details = {"slot": slot, "follows": None if test.is_collector else self._last_fatal_test}
-        attempt = about(attempt, test.model_copy(update=details))
+        attempt = about(
+            attempt,
+            test.revised(slot=slot, follows=None if test.is_collector else self._last_fatal_test),
+        )
         if self._resumes and _may_be_due_to_restart(test):
             self._doubted[test.id] = attempt
         else:
@@ -232,7 +234,7 @@ class FatalFixtures:
         last = self._endings[test.fixture][-1]
         assert last.evidence.test
         ending = TestEnd(id=test.id, fixture=test.fixture, inherited_from=last.evidence.test.id)
-        evidence = last.evidence.model_copy(update={"test": ending, "seconds": 0})
+        evidence = last.evidence.revised(test=ending, seconds=0)
         return replace(last, evidence=evidence)
 
     def _is_fatal(self, key: str) -> bool:
@@ -251,7 +253,7 @@ def of_uncollected_test(test: str, whole: Attempt, ended: Mapping[str, Attempt])
         holder = attempt.evidence.test
         has_ended_well = (holder and holder.status == "passed") or attempt.has_ended_well
         if holder and holder.is_collector and holds(holder.id, test) and not has_ended_well:
-            return about(attempt, holder.model_copy(update={"id": test, "is_collector": False}))
+            return about(attempt, holder.revised(id=test, is_collector=False))
     near = next((each for each in ended if each.startswith(test)), None)
     remedy = f"Did you mean `{near}`?" if near else "Check the id and pytest's arguments."
     return missing(whole, test, f"pytest found no such test in this environment. {remedy}")
@@ -259,7 +261,7 @@ def of_uncollected_test(test: str, whole: Attempt, ended: Mapping[str, Attempt])
 
 def about(attempt: Attempt, test: TestEnd) -> Attempt:
     """The attempt, as the evidence of `test`."""
-    return replace(attempt, evidence=attempt.evidence.model_copy(update={"test": test}))
+    return replace(attempt, evidence=attempt.evidence.revised(test=test))
 
 
 def missing(like: Attempt, test: str, reason: str) -> Attempt:

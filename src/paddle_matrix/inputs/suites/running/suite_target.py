@@ -38,7 +38,7 @@ class SuiteTarget(Target):
         test = planned.environment.secrets.mask(suite.test)
         row = {"test": test or None, "is_collector": test == WHOLE_SUITE}
         cell = super().unrun_cell(planned, reason)
-        return cell.model_copy(update=suite.name_of(test)._asdict() | row)
+        return cell.revised(**(suite.name_of(test)._asdict() | row))
 
     def batched(self, runs: Sequence[WantedRun]) -> Iterator[WantedRun]:
         groups: dict[WantedRun, dict[str, str | None]] = {}

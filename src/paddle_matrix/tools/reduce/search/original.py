@@ -100,7 +100,7 @@ class Original:
             file_name=self.file_name,
             source=as_utf8(text),
             code=text,
-            header=script.header.model_copy(update={"arguments": draft.arguments}),
+            header=script.header.revised(arguments=draft.arguments),
             companions=tuple(each for each in script.companions if each.name in draft.files),
             neighbours=(),
             may_fork=True,  # the result is confirmed in a new process

@@ -160,9 +160,7 @@ class Trials:
         cell = judged(side.planned, attempt)
         mask = side.environment.secrets.mask  # so that no edit can copy a value into the script
         attempt = attempt.masked(mask)
-        seen = environment_info(side.environment).model_copy(
-            update={"self_check": attempt.self_check}
-        )
+        seen = environment_info(side.environment).revised(self_check=attempt.self_check)
         arrays, trace = attempt.printed_arrays, mask(attempt.trace)
         return Trial(cell, attempt.evidence, attempt.printout, arrays, seen, trace)
 
