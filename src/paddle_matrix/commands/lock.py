@@ -13,12 +13,8 @@ from paddle_matrix.config.options import Options
 from paddle_matrix.errors import InputError, Unavailable
 from paddle_matrix.ownership.files import Standing, content_hash, own_files, without_seal
 from paddle_matrix.progress import Monitor
-from paddle_matrix.provision.solve.locking import (
-    lock_build,
-    lock_hosted_wheel,
-    lock_name,
-    lock_system,
-)
+from paddle_matrix.provision.solve.locking import lock_build, lock_hosted_wheel, lock_system
+from paddle_matrix.provision.solve.wheel_locks import lock_name
 from paddle_matrix.session.request import read_request
 from paddle_matrix.storage import Cache
 

@@ -23,8 +23,8 @@ from paddle_matrix.progress import Monitor
 from paddle_matrix.provision.layers.engine import Engine
 from paddle_matrix.provision.layers.layer import Layer
 from paddle_matrix.provision.provisioner import Provisioner
-from paddle_matrix.provision.solve.locking import WheelLocks
 from paddle_matrix.provision.solve.package_index import CachedIndex
+from paddle_matrix.provision.solve.wheel_locks import WheelLocks
 from paddle_matrix.results.cell import Conditions
 from paddle_matrix.results.model import SelfCheck
 from paddle_matrix.runtimes.base import Runtime

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from paddle_matrix.execution.executor import Executor
 from paddle_matrix.planning.columns import ColumnPlanner
 from paddle_matrix.progress import Monitor
 from paddle_matrix.report.input_parts import ReportPart
@@ -11,6 +11,9 @@ from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import Results, ScriptInfo
 from paddle_matrix.scripts.script import Script
 from paddle_matrix.verdicts.conclusions import Rules
+
+if TYPE_CHECKING:
+    from paddle_matrix.execution.executor import Executor
 
 
 class Input:
@@ -32,7 +35,7 @@ class Input:
         """Do what has to come before the first run. Of `scripts`, it picks out its own."""
 
     def follow_up(
-        self, scripts: Sequence[Script], executor: Executor, planner: ColumnPlanner
+        self, scripts: Sequence[Script], executor: "Executor", planner: ColumnPlanner
     ) -> None:
         """Do what has to come between the runs of the matrix and those that confirm a verdict."""
 

@@ -113,7 +113,8 @@ def location_lines(cells: Sequence[Cell], overview: Overview) -> list[Phrase]:
     for cell in cells:
         if cell.failure and cell.failure.location:
             places.setdefault(cell.failure.location, []).append(cell)
-    return []
+    if len(places) < 2:
+        return []
     return [
         Phrase("at {} on {}", CodeSpan(place), overview.where(own)) for place, own in places.items()
     ]

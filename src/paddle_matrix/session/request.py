@@ -2,6 +2,7 @@
 
 import errno
 import logging
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -26,9 +27,7 @@ from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import ScriptInfo
 from paddle_matrix.scripts.script import Script, find_scripts, select_scripts
 from paddle_matrix.secrets.hiding import Secrets, find_secrets
-from paddle_matrix.session.inputs import INPUTS
-from paddle_matrix.session.stored_scripts import location_of
-from paddle_matrix.storage import Cache, describe_os_error
+from paddle_matrix.storage import Cache, describe_os_error, digest
 from paddle_matrix.text import first_few
 
 logger = logging.getLogger(__name__)
@@ -136,6 +135,10 @@ def read_request(
 
 def _read_paths(paths: Sequence[Path], out: Path) -> list[Script]:
     """Read each file as the kind of input that its suffix names, and the rest as plain scripts."""
+    if all(path.suffix == ".py" or path.is_dir() for path in paths):
+        return find_scripts(paths)
+    from paddle_matrix.session.inputs import INPUTS  # which `plan` seldom has to wait for
+
     claimed = {
         kind: [p for p in paths if p.suffix.lower() in kind.suffixes and not p.is_dir()]
         for kind in INPUTS
@@ -200,3 +203,8 @@ def _default_paths(project: Project, required: bool) -> list[Path]:
             "`paddle-matrix run bug.py`, or start a project with `paddle-matrix init`.",
         )
     return paths
+
+
+def location_of(path: Path) -> str:
+    """A hash of where a file is, which gives nothing of this machine away."""
+    return digest(os.path.abspath(path))

@@ -12,15 +12,10 @@ from paddle_matrix.results.model import Results, ScriptInfo
 from paddle_matrix.scripts.missed_files import have_changed
 from paddle_matrix.scripts.script import Script, find_scripts
 from paddle_matrix.session.inputs import input_of
-from paddle_matrix.storage import digest
+from paddle_matrix.session.request import location_of
 from paddle_matrix.vocabulary import ScriptName
 
 _UNREADABLE = "unreadable"  # the digest of what an edit has broken
-
-
-def location_of(path: Path) -> str:
-    """A hash of where a file is, which gives nothing of this machine away."""
-    return digest(os.path.abspath(path))
 
 
 def deleted_scripts(

@@ -11,7 +11,8 @@ from paddle_matrix import api
 from paddle_matrix.catalog.locks import read_lock
 from paddle_matrix.planning.gpus import Gpu
 from paddle_matrix.progress import Monitor
-from paddle_matrix.provision.solve.locking import WheelLocks, lock_hosted_wheel
+from paddle_matrix.provision.solve.locking import lock_hosted_wheel
+from paddle_matrix.provision.solve.wheel_locks import WheelLocks
 from paddle_matrix.storage import Cache
 from tests.provision.layers.test_images import output_of
 from tests.support.records import environment

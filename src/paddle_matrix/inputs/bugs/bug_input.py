@@ -4,11 +4,10 @@ import logging
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from paddle_matrix.catalog.builds import shipped_catalog
 from paddle_matrix.errors import InputError, describe_fault
-from paddle_matrix.execution.executor import Executor
-from paddle_matrix.inputs.bugs.follow_up import follow_up_reports
 from paddle_matrix.inputs.bugs.judging.reproduction import reproduce
 from paddle_matrix.inputs.bugs.judging.scenario_bugs import check_scenario
 from paddle_matrix.inputs.bugs.report_script import from_reports
@@ -24,6 +23,9 @@ from paddle_matrix.results.model import Results, ScriptInfo
 from paddle_matrix.scripts.script import Script
 from paddle_matrix.text import printable_name
 from paddle_matrix.vocabulary import REPLY, REPORT, ScriptName
+
+if TYPE_CHECKING:
+    from paddle_matrix.execution.executor import Executor
 
 logger = logging.getLogger(__name__)
 
@@ -56,10 +58,13 @@ class BugInput(Input):
             monitor.note(f"Saved the code of {script.given_as} as {script.path}{added}")
 
     def follow_up(
-        self, scripts: Sequence[Script], executor: Executor, planner: ColumnPlanner
+        self, scripts: Sequence[Script], executor: "Executor", planner: ColumnPlanner
     ) -> None:
-        if not (executor.options.failed or executor.options.column):
-            follow_up_reports(executor, planner, from_reports(scripts))
+        reports = from_reports(scripts)
+        if reports and not (executor.options.failed or executor.options.column):
+            from paddle_matrix.inputs.bugs.follow_up import follow_up_reports
+
+            follow_up_reports(executor, planner, reports)
 
     def read_again(self, script: ScriptInfo, path: Path, out: Path) -> Iterable[Script]:
         return _read(path, out)
@@ -69,7 +74,7 @@ class BugInput(Input):
 
 
 def _read(path: Path, out: Path) -> Sequence[Script]:
-    from paddle_matrix.inputs.bugs.reading.reports import read_report  # slow to import
+    from paddle_matrix.inputs.bugs.reading.reports import read_report
 
     return read_report(path, out)
 

@@ -3,19 +3,21 @@
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from paddle_matrix.config.matrix import load_project
-from paddle_matrix.execution.executor import Executor
 from paddle_matrix.inputs.input import Input
 from paddle_matrix.inputs.suites.judging.suite_cells import with_tidy_suites
 from paddle_matrix.inputs.suites.judging.suite_rules import SuiteRules
 from paddle_matrix.inputs.suites.judging.suite_summary import summarize
-from paddle_matrix.inputs.suites.running.order import join_renamed_tests
 from paddle_matrix.inputs.suites.showing.part import SuitesPart
 from paddle_matrix.planning.columns import ColumnPlanner
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import Results, ScriptInfo
 from paddle_matrix.scripts.script import Script
+
+if TYPE_CHECKING:
+    from paddle_matrix.execution.executor import Executor
 
 
 class SuiteInput(Input):
@@ -25,13 +27,16 @@ class SuiteInput(Input):
     part = SuitesPart()
 
     def follow_up(
-        self, scripts: Sequence[Script], executor: Executor, planner: ColumnPlanner
+        self, scripts: Sequence[Script], executor: "Executor", planner: ColumnPlanner
     ) -> None:
-        join_renamed_tests(executor)
+        if any(script.entry == "pytest" for script in scripts):
+            from paddle_matrix.inputs.suites.running.order import join_renamed_tests
+
+            join_renamed_tests(executor)
 
     def read_again(self, script: ScriptInfo, path: Path, out: Path) -> Iterable[Script]:
         """An archive is not unpacked for this."""
-        from paddle_matrix.inputs.suites.project.suite_reader import read_suite  # slow to import
+        from paddle_matrix.inputs.suites.project.suite_reader import read_suite
 
         assert script.suite
         config = (Path(word) for flag, word in pairwise(script.options) if flag == "--config")

@@ -1,4 +1,4 @@
-"""Creates and finds locks: for a wheel of Paddle, and for the glibc and Pythons beneath it."""
+"""Creates locks: for a build of Paddle, and for the glibc and Pythons beneath it."""
 
 import re
 from collections import Counter
@@ -11,8 +11,8 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from paddle_matrix.axes.selectors import ordered
-from paddle_matrix.catalog.builds import Build, Cuda, DependencyRules, System, shipped_catalog
-from paddle_matrix.catalog.locks import File, Lock, read_lock, render_lock
+from paddle_matrix.catalog.builds import Build, DependencyRules, System, shipped_catalog
+from paddle_matrix.catalog.locks import File, Lock
 from paddle_matrix.catalog.own_builds import is_url, public_part, wheel_name
 from paddle_matrix.errors import InputError, Unavailable
 from paddle_matrix.planning.environments import Environment
@@ -26,7 +26,7 @@ from paddle_matrix.provision.layers.layout import paddle_layout
 from paddle_matrix.provision.solve.conda_solver import solve_packages
 from paddle_matrix.provision.solve.package_index import NO_DATES_NOTE
 from paddle_matrix.provision.solve.wheel_solver import UndatedIndex, solve_wheels, wheels_by_version
-from paddle_matrix.storage import Cache, describe_os_error, exclusive, write_file
+from paddle_matrix.storage import Cache
 from paddle_matrix.text import listed
 
 _GPU_PACKAGE = re.compile(r"(nvidia|cuda)-")  # such as nvidia-cublas-cu12 and cuda-python
@@ -267,55 +267,3 @@ def _architectures_in_code(wheel: Path, monitor: Monitor) -> set[int]:
             counts.update(map(ord, _MACHINE_CODE.findall(chunk)))
     enough = max(counts.values(), default=0) * _MIN_SHARE_OF_KERNELS
     return {architecture for architecture, count in counts.items() if count >= enough}
-
-
-def lock_name(build: Build, python: str) -> str:
-    """The file that locks a hosted wheel: `paddlepaddle-gpu-3.3.1-cu126-py3.10.toml`."""
-    folder = build.hosted.folder if build.hosted else None
-    parts = (build.project, build.version, folder, f"py{python}")
-    return f"{'-'.join(filter(None, parts))}.toml"
-
-
-class WheelLocks:
-    """Looks in the project's folder of locks, and then among those made on this machine."""
-
-    def __init__(self, project_locks: Path, cache: Cache, monitor: Monitor) -> None:
-        self._folders = (project_locks, cache.first_seen)
-        self._cache, self._monitor = cache, monitor
-        self._found: dict[tuple[Build, str], Lock] = {}
-
-    def find(self, build: Build, python: str) -> Lock | None:
-        """The lock of a build's wheel, if it needs and has one. Downloads nothing."""
-        if build.address:
-            return build.lock
-        if build.needs_vendor and (build, python) not in self._found:
-            paths = (folder / lock_name(build, python) for folder in self._folders)
-            if path := next(filter(Path.exists, paths), None):
-                self._found[build, python] = read_lock(path)
-        return self._found.get((build, python))
-
-    def cuda_of(self, build: Build, python: str) -> Cuda:
-        """A GPU build's CUDA, with the cards that its wheel really has code for once it is read."""
-        assert build.cuda
-        lock = self.find(build, python)
-        if lock and lock.capabilities:
-            return replace(build.cuda, capabilities=lock.capabilities)
-        return build.cuda
-
-    def ensure(self, environment: Environment) -> None:
-        """Download and lock a hosted wheel that has no lock yet. Raises `Unavailable`."""
-        build, python = environment.build, environment.python
-        if not build.hosted or environment.obstacle or self.find(build, python):
-            return
-        from paddle_matrix.provision.solve.locking import lock_hosted_wheel
-
-        name = lock_name(build, python)
-        try:
-            with exclusive(self._cache.lock(name), self._monitor, str(build)):
-                if not self.find(build, python):
-                    lock = lock_hosted_wheel(environment, self._cache, self._monitor)
-                    write_file(self._cache.first_seen / name, render_lock(lock))
-        except InputError as problem:  # a wrong file on a mirror costs only its own columns
-            raise Unavailable(str(problem)) from problem
-        except OSError as error:
-            raise Unavailable(describe_os_error(error)) from error

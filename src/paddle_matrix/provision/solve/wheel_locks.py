@@ -1,0 +1,66 @@
+"""Finds and creates the locks of wheels for which the catalogue ships none.
+
+Those are a user's own wheels, and the wheels that only Paddle's download hosts have.
+"""
+
+from dataclasses import replace
+from pathlib import Path
+
+from paddle_matrix.catalog.builds import Build, Cuda
+from paddle_matrix.catalog.locks import Lock, read_lock, render_lock
+from paddle_matrix.errors import InputError, Unavailable
+from paddle_matrix.planning.environments import Environment
+from paddle_matrix.progress import Monitor
+from paddle_matrix.storage import Cache, describe_os_error, exclusive, write_file
+
+
+def lock_name(build: Build, python: str) -> str:
+    """The file that locks a hosted wheel: `paddlepaddle-gpu-3.3.1-cu126-py3.10.toml`."""
+    folder = build.hosted.folder if build.hosted else None
+    parts = (build.project, build.version, folder, f"py{python}")
+    return f"{'-'.join(filter(None, parts))}.toml"
+
+
+class WheelLocks:
+    """Looks in the project's folder of locks, and then among those made on this machine."""
+
+    def __init__(self, project_locks: Path, cache: Cache, monitor: Monitor) -> None:
+        self._folders = (project_locks, cache.first_seen)
+        self._cache, self._monitor = cache, monitor
+        self._found: dict[tuple[Build, str], Lock] = {}
+
+    def find(self, build: Build, python: str) -> Lock | None:
+        """The lock of a build's wheel, if it needs and has one. Downloads nothing."""
+        if build.address:
+            return build.lock
+        if build.needs_vendor and (build, python) not in self._found:
+            paths = (folder / lock_name(build, python) for folder in self._folders)
+            if path := next(filter(Path.exists, paths), None):
+                self._found[build, python] = read_lock(path)
+        return self._found.get((build, python))
+
+    def cuda_of(self, build: Build, python: str) -> Cuda:
+        """A GPU build's CUDA, with the cards that its wheel really has code for once it is read."""
+        assert build.cuda
+        lock = self.find(build, python)
+        if lock and lock.capabilities:
+            return replace(build.cuda, capabilities=lock.capabilities)
+        return build.cuda
+
+    def ensure(self, environment: Environment) -> None:
+        """Download and lock a hosted wheel that has no lock yet. Raises `Unavailable`."""
+        build, python = environment.build, environment.python
+        if not build.hosted or environment.obstacle or self.find(build, python):
+            return
+        from paddle_matrix.provision.solve.locking import lock_hosted_wheel
+
+        name = lock_name(build, python)
+        try:
+            with exclusive(self._cache.lock(name), self._monitor, str(build)):
+                if not self.find(build, python):
+                    lock = lock_hosted_wheel(environment, self._cache, self._monitor)
+                    write_file(self._cache.first_seen / name, render_lock(lock))
+        except InputError as problem:  # a wrong file on a mirror costs only its own columns
+            raise Unavailable(str(problem)) from problem
+        except OSError as error:
+            raise Unavailable(describe_os_error(error)) from error
