@@ -2,6 +2,9 @@ import pytest
 
 from paddle_matrix.errors import InputError
 from paddle_matrix.scripts.script import find_scripts, select_scripts
+from tests.support.product import ROOT
+
+GOLDEN_RESULTS = ROOT / "tests/golden/stored/scripts/results.json"
 
 
 @pytest.fixture
@@ -131,11 +134,26 @@ def test_only_static_code_of_the_old_kind_gets_static_mode(script, text, static)
     assert script(text).assumes_static_mode is static
 
 
-def test_a_folder_of_results_is_not_taken_along(product):
-    for name in ("output/results.json", "output/report.md", "data/results.json"):
-        product.write(name, "")
-    (script,) = find_scripts([product.write("bug.py", "save, load = 'output', 'data'")])
-    assert [file.name for file in script.companions] == ["data/results.json"]
+@pytest.mark.parametrize(
+    ("results", "is_ours"),
+    [
+        (GOLDEN_RESULTS.read_bytes(), True),
+        (b'{\r\n"format": 1,\r\n"cells": []}', True),
+        (b'{"accuracy": 0.9}', False),
+        (b'{"format": 2, "scores": []}', False),
+        (b"", False),
+    ],
+    ids=["as-written", "of-format-1", "metrics", "another-format", "empty"],
+)
+def test_only_a_folder_of_our_results_is_neither_copied_nor_searched(product, results, is_ours):
+    product.write("output/results.json", results)
+    product.write("output/report.md", "# Results")
+    product.write("output/other.py", "")
+    product.write("bug.py", "folder = 'output'")
+    script, *others = find_scripts([product.folder])
+    copied = [] if is_ours else ["output/other.py", "output/report.md", "output/results.json"]
+    assert [file.name for file in script.companions] == copied
+    assert [each.name.scenario for each in others] == ([] if is_ours else ["other"])
 
 
 def test_a_workaround_runs_even_if_another_imports_it(product):

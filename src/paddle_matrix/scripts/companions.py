@@ -6,7 +6,7 @@ import os
 import re
 import stat
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Literal
@@ -15,7 +15,7 @@ from paddle_matrix.errors import InputError
 from paddle_matrix.scripts.source import read_source
 from paddle_matrix.storage import file_hash
 from paddle_matrix.text import size
-from paddle_matrix.vocabulary import HTML_REPORT, REPORT, RESULTS
+from paddle_matrix.vocabulary import RESULTS
 
 logger = logging.getLogger(__name__)
 
@@ -26,6 +26,7 @@ NEVER_LOCAL = ("paddle", "numpy")  # a file of such a name must not shadow the i
 # An environment has its own of these, so a script that names one does not mean this machine's.
 _SYSTEM_FOLDERS = ("/bin/", "/dev/", "/etc/", "/lib", "/proc/", "/sbin/", "/sys/", "/usr/")
 _OUTSIDE = "it lies outside the script's folder"
+_START_OF_RESULTS = re.compile(rb'\{\s*"format": \d+,\s*"(?:tool|cells)"')
 
 
 class TooMuch(InputError):
@@ -216,12 +217,15 @@ def file_kind(path: Path) -> Literal["file", "executable"]:
 
 
 def holds_results(folder: Path) -> bool:
-    """Whether a folder is the `--out` of an earlier run.
+    """Whether a folder is the `--out` of an earlier run, going by how its results.json starts.
 
     A script may happen to name it, but it changes with every run and must not be copied.
     """
-    has_report = any(os.path.isfile(folder / name) for name in (REPORT, HTML_REPORT))
-    return has_report and os.path.isfile(folder / RESULTS)
+    with suppress(OSError):
+        if (folder / RESULTS).is_file():
+            with (folder / RESULTS).open("rb") as stream:
+                return bool(_START_OF_RESULTS.match(stream.read(100)))
+    return False
 
 
 def is_inside(name: str) -> bool:
