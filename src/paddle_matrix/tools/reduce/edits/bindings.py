@@ -5,6 +5,7 @@ import builtins
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from paddle_matrix.scripts.source import Definition, name_bound_by
 from paddle_matrix.tools.reduce.edits.nodes import (
@@ -72,6 +73,18 @@ class Bindings:
             return self._attributes.get(node.attr, set())
         return self.sources.get(node, set()) if isinstance(node, ast.Name) else set()
 
+    def reads_of(self, binding: ast.AST) -> list[ast.Name]:
+        """The names that may have their value from a binding."""
+        return self._reads.get(binding, [])
+
+    @cached_property
+    def _reads(self) -> dict[ast.AST, list[ast.Name]]:
+        reads = defaultdict(list)
+        for name, found in self.sources.items():
+            for binding in found:
+                reads[binding].append(name)
+        return reads
+
     def _walk(self, block: list[ast.stmt], scope: _Scope, reaching: _Reaching) -> None:
         for statement in block:
             nodes = own_nodes(statement)
@@ -120,8 +133,7 @@ class Bindings:
     def _note_reads(
         self, statement: ast.stmt, nodes: list[ast.AST], scope: _Scope, reaching: _Reaching
     ) -> None:
-        inner = (node for node in nodes if isinstance(node, Comprehension | ast.Lambda))
-        local = set[str]().union(*map(names_bound, inner))
+        local = set[str]().union(*map(names_bound, _inner_scopes(nodes)))
         updated = statement.target if isinstance(statement, ast.AugAssign) else None
         for node in nodes:
             if isinstance(node, ast.Attribute) and (is_read(node) or node is updated):
@@ -139,8 +151,9 @@ class Bindings:
     ) -> None:
         if isinstance(statement, ast.Global | ast.Nonlocal):
             scope.declared_outside.update(statement.names)
-        for node in _outside_inner_scopes(nodes):
-            if name := name_bound_by(node):
+        inner = {part for each in _inner_scopes(nodes) for part in ast.walk(each)}
+        for node in nodes:
+            if node not in inner and (name := name_bound_by(node)):
                 binding = node if isinstance(statement, Import) else statement
                 self._add(binding, scope)
                 # `import a.b` and `import a.c` both contribute to `a`.
@@ -186,10 +199,8 @@ class Bindings:
             self.needs[statement].update(self._attributes.get(attribute, ()))
 
 
-def _outside_inner_scopes(nodes: list[ast.AST]) -> Iterator[ast.AST]:
-    scopes = (node for node in nodes if isinstance(node, Comprehension | ast.Lambda))
-    inside = {part for scope in scopes for part in ast.walk(scope)}
-    return (node for node in nodes if node not in inside)
+def _inner_scopes(nodes: list[ast.AST]) -> Iterator[ast.AST]:
+    return (node for node in nodes if isinstance(node, Comprehension | ast.Lambda))
 
 
 def _filled_by(statement: ast.stmt) -> ast.expr | None:

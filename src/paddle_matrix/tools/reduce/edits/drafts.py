@@ -96,14 +96,15 @@ class Draft:
     def tags(self) -> set[int]:
         return {tag(node) for node in ast.walk(self.tree)}
 
+    @cached_property
+    def file_mentions(self) -> int:
+        """How many of its strings name a data file."""
+        return sum(map(self.names_file, ast.walk(self.tree)))
+
     def names_file(self, node: ast.AST) -> bool:
         """Whether a node is a string with the name of a data file, or of a folder of them."""
         text = node.value if isinstance(node, ast.Constant) else None
         return isinstance(text, str) and PurePosixPath(text).name in self._file_names
-
-    def mentions(self, path: str) -> bool:
-        """Whether the script mentions a file by its name."""
-        return PurePosixPath(path).stem in self.text
 
     @cached_property
     def _file_names(self) -> set[str]:
@@ -112,6 +113,10 @@ class Draft:
     @cached_property
     def _used(self) -> set[int]:
         return used_bindings(self.bindings)
+
+    def marked(self, **tags: frozenset[int]) -> "Draft":
+        """The draft with other tags in these fields of its `Marks`."""
+        return replace(self, marks=replace(self.marks, **tags))
 
     def with_own_marks(self) -> "Draft":
         """The draft without the marks of nodes that it lacks, such as those of another file."""
@@ -149,20 +154,14 @@ class Draft:
             for node in ast.walk(part)
             if has_effect(node)
         }
-        kept = self.marks.kept.union(moved, map(tag, edit.supporting)) & self.tags
-        return replace(self, marks=replace(self.marks, kept=kept))
+        return self.marked(kept=self.marks.kept.union(moved, map(tag, edit.supporting)) & self.tags)
 
     def _without_file_readers(self, before: "Draft") -> "Draft":
         """Let a source go with its data file. A constant shows the data, and a file does not."""
         lost = self.marks.sources - self.tags if self.marks.sources else None
-        if not lost or self._file_mentions >= before._file_mentions:
+        if not lost or self.file_mentions >= before.file_mentions:
             return self
-        causes, sources = self.marks.causes - lost, self.marks.sources - lost
-        return replace(self, marks=replace(self.marks, causes=causes, sources=sources))
-
-    @cached_property
-    def _file_mentions(self) -> int:
-        return sum(map(self.names_file, ast.walk(self.tree)))
+        return self.marked(causes=self.marks.causes - lost, sources=self.marks.sources - lost)
 
     def _has_marked_nodes(self) -> bool:
         marks = self.marks

@@ -107,7 +107,8 @@ class Influences:
         tags = set[int]()
         for each in ran:
             is_idle_loop = isinstance(each, ast.For) and not any(map(effects.get, statements(each)))
-            tags.update([] if is_idle_loop else map(tag, effects[each]))
+            if not is_idle_loop:
+                tags.update(map(tag, effects[each]))
             if isinstance(each, ast.If) and not is_main_guard(each):
                 skipped = (s for s in statements(each) if not self._ran(s))
                 branches = [s for s in self._with_functions(skipped) if not self._ran(s)]

@@ -22,6 +22,7 @@ from paddle_matrix.tools.reduce.edits.nodes import (
 )
 
 _Repeater = ast.For | ast.While | ast.Lambda | FunctionNode | Comprehension
+_Deferred = FunctionNode | ast.Lambda | ast.GeneratorExp  # runs later than where it stands
 
 
 class Moves:
@@ -98,9 +99,7 @@ class Moves:
         block = block_of(start, self._tree)
         later, around = block[block.index(start) + 1 :], set(self._around(read))
         deferring = around.difference(self._around(start))
-        if any(
-            isinstance(each, FunctionNode | ast.Lambda | ast.GeneratorExp) for each in deferring
-        ):
+        if any(isinstance(each, _Deferred) for each in deferring):
             return []
         return next((later[: n + 1] for n, each in enumerate(later) if each in around), [])
 

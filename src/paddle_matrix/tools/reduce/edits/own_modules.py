@@ -25,7 +25,7 @@ def fold_modules(script: ast.Module, files: Mapping[str, ast.Module]) -> ast.Mod
     that comes later. What this gets wrong, such as an import by a computed name, a run will show.
     """
     folder = _Folder(files, _top_level_names(script))
-    return edited(script, body=folder.fold(script, package=""))
+    return edited(script, body=folder.fold(script, package="", names={}))
 
 
 def with_imports_first(tree: ast.Module) -> ast.Module:
@@ -50,11 +50,8 @@ class _Folder:
         # `module:NAME` stands for another module.
         self._exports: dict[str, dict[str, str]] = {}
 
-    def fold(
-        self, tree: ast.Module, package: str, names: dict[str, str] | None = None
-    ) -> list[ast.stmt]:
+    def fold(self, tree: ast.Module, package: str, names: dict[str, str]) -> list[ast.stmt]:
         """The statements of a file, with those of its modules. `names` gets what it imports."""
-        names = {} if names is None else names
         changes: dict[ast.AST, list[ast.stmt]] = {}
         inserted: dict[ast.stmt, list[ast.stmt]] = {}
         for top in tree.body:
@@ -101,16 +98,12 @@ class _Folder:
             if name in self._trees and name not in self._exports:
                 tree = self._trees[name]
                 tree = edited(tree, body=[s for s in tree.body if not is_main_guard(s)])
-                own = _top_level_names(tree)
-                prefix = name.rpartition(".")[2]
-                names = self._exports[name] = {
-                    each: unused_name(f"{prefix}_{each}", self._taken)
-                    if each in self._taken
-                    else each
-                    for each in own
-                }
+                parent, _, prefix = name.rpartition(".")
+                names = self._exports[name] = {each: each for each in _top_level_names(tree)}
+                for each in names.keys() & self._taken:
+                    names[each] = unused_name(f"{prefix}_{each}", self._taken)
                 self._taken.update(names.values())
-                package = name if name in self._packages else name.rpartition(".")[0]
+                package = name if name in self._packages else parent
                 body = [_with_name(statement, names) for statement in tree.body]
                 code += self.fold(edited(tree, body=body), package, names)
         return code

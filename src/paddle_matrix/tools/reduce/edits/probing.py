@@ -70,7 +70,8 @@ class Recording:
                 reached.add(number)
                 if values.pop(number, None):
                     varying.add(number)
-                values |= {number: value} if value else {}
+                if value:
+                    values[number] = value
         return cls(reached, values, varying)
 
     def has_reached(self, node: ast.AST) -> bool:
@@ -244,7 +245,8 @@ def _operands_of(operation: ast.expr) -> frozenset[ast.AST]:
     match operation:
         case ast.Call(func=function):
             parts.remove(function)
-            parts += [function.value] if isinstance(function, ast.Attribute) else []
+            if isinstance(function, ast.Attribute):
+                parts.append(function.value)
         case ast.Subscript(value=value, slice=ast.Tuple(elts=indices)):
             parts = [value, *indices]
     values = (p.value if isinstance(p, ast.keyword | ast.Starred) else p for p in parts)

@@ -148,12 +148,9 @@ def _pieces(node: ast.AST) -> list[str]:
             step = _STRING_PIECE * len(text) // len(repr(text)) or 1
             # As much as fits, up to a space if there is one.
             piece = rf"(?s).{{1,{step}}}(?:(?<= )|\Z)|.{{{step}}}"
-            found = (
-                re.findall(piece, text)
-                if isinstance(text, str)
-                else re.findall(piece.encode(), text)
-            )
-            return list(map(repr, found))
+            if isinstance(text, bytes):
+                return list(map(repr, re.findall(piece.encode(), text)))
+            return list(map(repr, re.findall(piece, text)))
         case ast.JoinedStr() if len(ast.unparse(node)) > _STRING_PIECE:
             parts = (_pieces(p) or [_f_string(ast.JoinedStr([p]))] for p in node.values)
             return [piece for part in parts for piece in part]

@@ -1,6 +1,6 @@
 """The runs behind `reduce`: which edits of a script leave it failing in the same way.
 
-`baseline` runs the original script to learn what to look for. `shortest` then tries the changes
+`baseline` runs the `original` script to learn what to look for. `shortest` then tries the changes
 that `edits` proposes. The terms are:
 
 - *symptom*: what a shorter script has to keep showing, such as an error or a hang (`symptoms`)

@@ -106,16 +106,16 @@ class _BaselineFinder:
         influences = Influences(draft, recording)
         # A pinned call of the script's own function would mean nothing without that function.
         pinned = (each for each in statements(draft.tree) if tag(each) in draft.marks.commented)
-        draft = replace(draft, marks=replace(draft.marks, kept=influences.effects_in(pinned)))
+        draft = draft.marked(kept=influences.effects_in(pinned))
         if check and not judge.control:
             return Baseline(*with_strict_check(judge, draft, check, influences))
         if outcome is Outcome.ERROR:
             draft = with_causes_marked(judge, draft)
         return Baseline(judge, draft)
 
-    def _shows(self, judge: Judge, settings: RunSettings | None = None) -> bool:
+    def _shows(self, judge: Judge) -> bool:
         """Whether the original shows a judge's symptom."""
-        runs = judge.original_runs(settings or judge.settings)
+        runs = judge.original_runs(judge.settings)
         return judge.symptom.shows_in(runs, operations_in(self._failing[-1:]))
 
     def _choose_settings(self) -> None:
@@ -131,10 +131,9 @@ class _BaselineFinder:
         judge, first = self._judge, self._question.first
         is_slow = (first.cell.script_seconds or 0) > _SLOW_SECONDS or judge.settings.is_cold
         total = max(_SEEDS_IF_SLOW if is_slow else _SEEDS, self._trials.host.options.repeat)
-        all_settings = [replace(judge.settings, seed=seed) for seed in range(2, total + 1)]
-        alike = 1 + sum(
-            self._trials.map(lambda settings: self._shows(judge, settings), all_settings)
-        )
+        reseeded = (replace(judge.settings, seed=seed) for seed in range(2, total + 1))
+        judges = [replace(judge, settings=settings) for settings in reseeded]
+        alike = 1 + sum(self._trials.map(self._shows, judges))
         if alike < total:
             raise self._unsteady(alike, total)
 
@@ -156,7 +155,7 @@ class _BaselineFinder:
         def shows_on(subject: TrialSide) -> bool:
             return self._shows(replace(self._judge, subject=subject))
 
-        subject = self._trials.call(lambda s: _least_adapted(s, shows_on), self._judge.subject)
+        subject = self._trials.call(_least_adapted, self._judge.subject, shows_on)
         self._judge = replace(self._judge, subject=subject)
 
     def _follow_hang(self) -> None:
@@ -242,7 +241,9 @@ class _BaselineFinder:
             return None
 
         named = self._question.control
-        cells = [named] if named else self._question.neighbours() if may_search else []
+        if not (named or may_search):
+            return
+        cells = [named] if named else self._question.neighbours()
         width = self._trials.width
         for start in range(0, len(cells), width):
             if found := list(filter(None, self._trials.map(tried, cells[start : start + width]))):
@@ -250,12 +251,9 @@ class _BaselineFinder:
                 return
         if named:
             other = ColumnLabels([named.environment.column]).name(named.environment.column)
-            passes = self._question.first.cell.outcome is Outcome.PASS
-            problem = (
-                f"passes on {self._name}, and no difference repeats on"
-                if passes
-                else "sometimes fails on"
-            )
+            problem = "sometimes fails on"
+            if self._question.first.cell.outcome is Outcome.PASS:
+                problem = f"passes on {self._name}, and no difference repeats on"
             raise InputError(
                 f"{self._original.script.given_as} {problem} {other}. Name a release on which it "
                 "fails, and as `--control` one on which it always does what it should."

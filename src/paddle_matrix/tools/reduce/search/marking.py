@@ -64,10 +64,8 @@ def with_strict_check(
     else:
         leading = near
     kept = influences.effects_in(leading).union(map(tag, deciding))
-    marks = replace(
-        draft.marks, pinned=draft.marks.pinned | tags_in(own), kept=draft.marks.kept | kept
-    )
-    return replace(judge, required=required), replace(draft, marks=marks)
+    marked = draft.marked(pinned=draft.marks.pinned | tags_in(own), kept=draft.marks.kept | kept)
+    return replace(judge, required=required), marked
 
 
 def with_causes_marked(judge: Judge, draft: Draft) -> Draft:
@@ -76,7 +74,7 @@ def with_causes_marked(judge: Judge, draft: Draft) -> Draft:
     A constant of the same shape and dtype would fail alike, and hide the mistake. Whether an error
     is about an operand is found by experiment: the script runs with just that operand changed.
     """
-    runs = judge.trials.call(lambda each: _run(judge, each, None), draft)
+    runs = judge.trials.call(_run, judge, draft, None)
     failed = FailedOperation.parse(runs.subject().trace)
     if not (failed and judge.symptom.shows_in(runs, draft.marks.failing)):
         return draft
@@ -90,7 +88,7 @@ def with_causes_marked(judge: Judge, draft: Draft) -> Draft:
         return draft
     causes = frozenset(number for number, _ in found)
     sources = causes - {number for number, role in found if role != "source"}
-    marked = replace(draft, marks=replace(draft.marks, causes=causes, sources=sources))
+    marked = draft.marked(causes=causes, sources=sources)
     return marked if judge.trials.call(judge.accepts, marked) else draft
 
 

@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
 from typing import TypeVar
 
 from paddle_matrix.errors import InputError, Interrupted, Unavailable, describe_fault
@@ -33,34 +34,92 @@ _SLOW_SECONDS = 2.0
 # An edit is large if it saves this share of the script's weight, and at least this much.
 _LARGE_SHARE, _LARGE_SAVING = 1 / 15, 40
 _MAX_LOSSES = 3  # of the environment, one after another
-
-_Candidate = tuple[Hashable, Draft]  # with the key of its edit
 _COLD_RUNS = 2
 _FURTHER_SEEDS = range(2, 7)
 _CAREFUL_SEEDS = 6
 _LAST_WITH_FLUID = version_key("2.4.2")
 
+_Candidate = tuple[Hashable, Draft]  # with the key of its edit
 
-class OutOfTime(Exception):
+
+@dataclass(frozen=True)
+class Shortest:
+    draft: Draft
+    is_confirmed: bool  # its finished text has been run in a new process
+    stopped_by: Stop | None
+
+
+def shortest(
+    baseline: Baseline, finished: Callable[[Draft], DraftSource], budget: float
+) -> Shortest:
+    """The shortest draft whose `finished` text shows the symptom, within `budget` seconds."""
+    judge, reducer = baseline.judge, _Reducer(baseline, budget)
+    is_hang = isinstance(judge.symptom, SameHang)
+
+    def is_confirmed(draft: Draft) -> bool:
+        source, trials = finished(draft), judge.trials
+        seeds, numbers = ((), [1]) if is_hang else (_FURTHER_SEEDS, range(1, _COLD_RUNS + 1))
+        return all(trials.map(lambda seed: judge.accepts(draft, seed), seeds)) and all(
+            trials.map(lambda number: judge.confirms(draft, source, number), numbers)
+        )
+
+    try:
+        stop = reducer.shorten()
+        if not _go_back_to_confirmed(reducer.history, is_confirmed) and not (stop or is_hang):
+            reducer.seeds = _CAREFUL_SEEDS  # an edit had left the failure to chance
+            stop = reducer.shorten()
+            _go_back_to_confirmed(reducer.history, is_confirmed)
+    except Interrupted:
+        return Shortest(reducer.best, False, "interrupt")
+    except Unavailable as problem:
+        judge.trials.host.monitor.note(str(problem))
+        return Shortest(reducer.best, False, "environment")
+    return Shortest(reducer.best, True, stop)
+
+
+def _go_back_to_confirmed(history: list[Draft], is_confirmed: Callable[[Draft], bool]) -> bool:
+    """Drop the drafts after the last that is confirmed. Returns whether the very last one was."""
+    if is_confirmed(history[-1]):
+        return True
+    count = bisect_left(history[:-1], True, key=lambda draft: not is_confirmed(draft))
+    if not count:
+        raise InputError(
+            "The script does not fail in the same way in a new process with unseeded random "
+            "numbers, so it may fail only sometimes. Seed them in the script."
+        )
+    del history[count:]
+    return False
+
+
+def _passes_for(judge: Judge) -> Passes:
+    if judge.required:
+        return KEEPING_VALUES
+    return FOR_A_HANG if isinstance(judge.symptom, SameHang) else EVERY_PASS
+
+
+class _OutOfTime(Exception):
     """The time budget has been used."""
 
 
-class Reducer:
+class _Reducer:
     """Shortens a draft. `best` holds the shortest so far, even if the search is cut short."""
 
-    def __init__(self, judge: Judge, draft: Draft, passes: Passes, uses_fluid: bool) -> None:
+    def __init__(self, baseline: Baseline, budget: float) -> None:
+        judge, draft = baseline.judge, baseline.draft
         self.history = [draft]  # each shorter than the one before
         self.seeds = 1  # under how many a candidate has to hold
-        self._judge, self._passes = judge, passes
+        self._judge, self._deadline = judge, time.monotonic() + budget
         self._has_fixed_limit = judge.settings.limit is not None
+        has_fluid = version_key(judge.subject.environment.column.paddle) <= _LAST_WITH_FLUID
         self._context = Context(
-            uses_fluid=uses_fluid, original_names=frozenset(names_bound(draft.tree))
+            uses_fluid=has_fluid and judge.original.script.uses_fluid,
+            original_names=frozenset(names_bound(draft.tree)),
         )
         self._verdicts: dict[Hashable, Future[bool]] = {}
         self._rejected: set[Hashable] = set()  # the keys of edits
         self._broken: set[Pass] = set()
         self._recorded: Draft | None = None  # the draft that the context is of
-        self._seconds = self._deadline = 0.0
+        self._seconds = 0.0  # that the recorded draft takes
         self._losses = 0
         self._lines_said = count_lines(draft.text)
 
@@ -68,10 +127,19 @@ class Reducer:
     def best(self) -> Draft:
         return self.history[-1]
 
-    def shorten(self, deadline: float) -> None:
-        """Go on until no pass gains. Raises `OutOfTime`, `Interrupted` or `Unavailable`."""
-        self._deadline = deadline
-        usual, late = self._passes
+    def shorten(self) -> Stop | None:
+        """Go on until no pass gains, or the time is up. Raises `Interrupted` or `Unavailable`."""
+        try:
+            self._use_up_passes()
+        except _OutOfTime:  # still leave out the files that the best script no longer needs
+            self._deadline = math.inf
+            self._rejected.clear()
+            self._drop_inputs()
+            return "budget"
+        return None
+
+    def _use_up_passes(self) -> None:
+        usual, late = _passes_for(self._judge)
         before = None
         while self.best is not before:  # an edit that was rejected may hold after a later one
             before = self.best
@@ -99,18 +167,12 @@ class Reducer:
     def _record(self) -> None:
         """Learn what runs in the best script, and limit candidates by the seconds that it takes."""
         judge, best = self._judge, self.best
-        recording, seconds = self._wait(judge.trials.start(lambda: judge.record(best)))
+        recording, seconds = self._wait(judge.trials.start(judge.record, best))
         self._recorded, self._seconds = best, seconds
         self._context = replace(self._context, recording=recording)
         if not self._has_fixed_limit:
             settings = replace(judge.settings, limit=_LIMIT_FACTOR * seconds + _LIMIT_MARGIN)
             self._judge = replace(judge, settings=settings)
-
-    def finish_early(self) -> None:
-        """After `OutOfTime`, leave out the files that the best script no longer needs."""
-        self._deadline = math.inf
-        self._rejected.clear()
-        self._drop_inputs()
 
     def _drop_inputs(self) -> None:
         """Leave out the command line and the files beside the script, where it does without."""
@@ -119,7 +181,7 @@ class Reducer:
 
     def _with_fewer_inputs(self) -> Iterator[_Candidate]:
         best = self.best
-        named = {name for name in best.files if best.mentions(name)}
+        named = {name for name in best.files if PurePosixPath(name).stem in best.text}
         groups = [best.files, best.files - named, *(frozenset([name]) for name in sorted(named))]
         if best.arguments:
             yield "arguments", replace(best, arguments=())
@@ -139,7 +201,8 @@ class Reducer:
                     continue
                 self._check_time()
                 drafts = list(best.after(edit, also_keep_unused, saving))
-                useless.update([] if drafts else [key])
+                if not drafts:
+                    useless.add(key)
                 yield from (((key, bool(n)), draft) for n, draft in enumerate(drafts))
 
         while self._adopt_first(self._catching_faults(each, candidates(self.best))):
@@ -154,7 +217,7 @@ class Reducer:
         """Yield a pass's candidates. If the pass raises, report that and stop using it."""
         try:
             yield from candidates
-        except OutOfTime:
+        except _OutOfTime:
             raise
         except Exception as error:
             self._broken.add(each)
@@ -206,67 +269,4 @@ class Reducer:
     def _check_time(self) -> None:
         self._judge.trials.host.monitor.pause()
         if time.monotonic() > self._deadline:
-            raise OutOfTime
-
-
-@dataclass(frozen=True)
-class Shortest:
-    draft: Draft
-    is_confirmed: bool  # its finished text has been run in a new process
-    stopped_by: Stop | None
-
-
-def shortest(
-    baseline: Baseline, finished: Callable[[Draft], DraftSource], budget: float
-) -> Shortest:
-    """The shortest draft whose `finished` text shows the symptom, within `budget` seconds."""
-    judge, deadline = baseline.judge, time.monotonic() + budget
-    is_hang = isinstance(judge.symptom, SameHang)
-    passes = KEEPING_VALUES if judge.required else FOR_A_HANG if is_hang else EVERY_PASS
-    has_fluid = version_key(judge.subject.environment.column.paddle) <= _LAST_WITH_FLUID
-    uses_fluid = has_fluid and judge.original.script.uses_fluid
-    reducer = Reducer(judge, baseline.draft, passes, uses_fluid)
-
-    def is_confirmed(draft: Draft) -> bool:
-        source, trials = finished(draft), judge.trials
-        seeds, numbers = ((), [1]) if is_hang else (_FURTHER_SEEDS, range(1, _COLD_RUNS + 1))
-        return all(trials.map(lambda seed: judge.accepts(draft, seed), seeds)) and all(
-            trials.map(lambda number: judge.confirms(draft, source, number), numbers)
-        )
-
-    try:
-        stop = _shorten(reducer, deadline)
-        if not _go_back_to_confirmed(reducer.history, is_confirmed) and not (stop or is_hang):
-            reducer.seeds = _CAREFUL_SEEDS  # an edit had left the failure to chance
-            stop = _shorten(reducer, deadline)
-            _go_back_to_confirmed(reducer.history, is_confirmed)
-    except Interrupted:
-        return Shortest(reducer.best, False, "interrupt")
-    except Unavailable as problem:
-        judge.trials.host.monitor.note(str(problem))
-        return Shortest(reducer.best, False, "environment")
-    return Shortest(reducer.best, True, stop)
-
-
-def _shorten(reducer: Reducer, deadline: float) -> Stop | None:
-    try:
-        reducer.shorten(deadline)
-    except OutOfTime:
-        reducer.finish_early()
-        return "budget"
-    return None
-
-
-def _go_back_to_confirmed(history: list[Draft], is_confirmed: Callable[[Draft], bool]) -> bool:
-    """Drop the drafts after the last that is confirmed. Returns whether the very last one was."""
-    if is_confirmed(history[-1]):
-        return True
-
-    count = bisect_left(history[:-1], True, key=lambda draft: not is_confirmed(draft))
-    if not count:
-        raise InputError(
-            "The script does not fail in the same way in a new process with unseeded random "
-            "numbers, so it may fail only sometimes. Seed them in the script."
-        )
-    del history[count:]
-    return False
+            raise _OutOfTime

@@ -59,7 +59,7 @@ class SameHang:
         places = [runs.statements_around(frame.file, frame.line) for frame in own]
         if self.is_looping:
             return any(_is_focus(statements, focus) for statements in places)
-        is_there = _is_focus(places[-1][-1:], focus) if places and focus else not focus
+        is_there = not focus or (bool(places) and _is_focus(places[-1][-1:], focus))
         return is_there and deepest_call(ours) == deepest_call(theirs)
 
 

@@ -114,9 +114,9 @@ class Trials:
         closing = DaemonPool(len(others))
         wait([closing.submit(runner.close) for runner in others], _CLOSING_SECONDS)
 
-    def start(self, work: Callable[[], T]) -> Future[T]:
+    def start(self, work: Callable[..., T], *arguments: object) -> Future[T]:
         """Begin work that calls `run`, as soon as a thread is free."""
-        return self._threads.submit(work)
+        return self._threads.submit(partial(work, *arguments))
 
     def result(self, future: Future[T], check: Callable[[], None] = lambda: None) -> T:
         """Wait for work. Raises `Interrupted` on a stop, and whatever `check` raises meanwhile."""
@@ -127,13 +127,13 @@ class Trials:
                 self.host.monitor.pause()
                 return future.result()
 
-    def call(self, work: Callable[..., T], item: object) -> T:
+    def call(self, work: Callable[..., T], *arguments: object) -> T:
         """Do work that calls `run` in one of the threads, so that a stop is noticed meanwhile."""
-        return self.result(self.start(partial(work, item)))
+        return self.result(self.start(work, *arguments))
 
     def map(self, work: Callable[..., T], items: Iterable[object]) -> list[T]:
         """Do work that calls `run` for each item, side by side."""
-        futures = [self.start(partial(work, item)) for item in items]
+        futures = [self.start(work, item) for item in items]
         return [self.result(future) for future in futures]
 
     def run(self, side: TrialSide, program: Program, settings: RunSettings) -> Trial:

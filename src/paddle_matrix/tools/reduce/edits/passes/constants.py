@@ -70,7 +70,7 @@ def replace_inputs(draft: Draft, context: Context) -> Iterator[Edit]:
 
 def replace_by_recorded_values(draft: Draft, context: Context) -> Iterator[Edit]:
     """Put a whole recorded value, however long, where that frees the script of a data file."""
-    if any(map(draft.names_file, ast.walk(draft.tree))):
+    if draft.file_mentions:
         yield from _edits(draft, context, lambda writer, _, value: writer.equal(value))
 
 

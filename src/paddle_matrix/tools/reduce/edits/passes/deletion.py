@@ -75,7 +75,6 @@ def unwrap_branches(draft: Draft, _context: Context) -> Iterator[Edit]:
 
 def unwrap_statements(draft: Draft, _context: Context) -> Iterator[Edit]:
     """Replace a `try` by its body, and `x = f()`, `return f()` or `print(f())` by `f()`."""
-    read = set[ast.AST]().union(*draft.bindings.sources.values())
     for statement in statements(draft.tree):
         match statement:
             case ast.Expr(value=ast.Call(args=arguments)) if is_print_or_log(statement):
@@ -85,8 +84,8 @@ def unwrap_statements(draft: Draft, _context: Context) -> Iterator[Edit]:
                 inside = [*statement.body, *statement.orelse, *statement.finalbody]
                 yield Edit({statement: inside})
             case ast.Assign(value=ast.Call() as call) | ast.Return(value=ast.Call() as call):
-                is_unread = bool(assigned_name(statement)) and statement not in read
-                yield Edit({statement: ast.Expr(call)}, only_moves=is_unread)
+                is_unread = assigned_name(statement) and not draft.bindings.reads_of(statement)
+                yield Edit({statement: ast.Expr(call)}, only_moves=bool(is_unread))
 
 
 def unwrap_loops(draft: Draft, _context: Context) -> Iterator[Edit]:

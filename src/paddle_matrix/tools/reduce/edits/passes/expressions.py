@@ -117,12 +117,9 @@ def shrink_numbers(draft: Draft, _context: Context) -> Iterator[Edit]:
             places.setdefault(node.value, []).append(node)
     for old in sorted((n for n in places if n >= _SMALLEST_WORTH_SHRINKING), reverse=True):
         for new in sorted({2, old // 8, old // 2} - {0, 1}):
-            changes: dict[ast.AST, ast.AST | tuple[()]] = {
-                node: ast.Constant(new) for node in places[old]
-            }
-            for row in (row for row in rows if len(row.elts) == old):
-                changes |= dict.fromkeys(row.elts[new:], ())
-            yield Edit(changes, new)
+            lowered = {node: ast.Constant(new) for node in places[old]}
+            cut = (item for row in rows if len(row.elts) == old for item in row.elts[new:])
+            yield Edit({**lowered, **dict.fromkeys(cut, ())}, new)
 
 
 def _rows_in(call: ast.AST) -> list[ast.List]:

@@ -39,9 +39,7 @@ def inline_functions(draft: Draft, _context: Context) -> Iterator[Edit]:
     for statement, call, name in calls:
         match list(draft.bindings.sources.get(name, ())):
             case [ast.FunctionDef(decorator_list=[]) as function]:
-                is_only_use = (
-                    sum(function in found for found in draft.bindings.sources.values()) == 1
-                )
+                is_only_use = len(draft.bindings.reads_of(function)) == 1
                 if is_only_use and statement not in statements(function):
                     yield from _inlinings(draft, function, statement, call)
 
@@ -71,7 +69,8 @@ def _inlined_body(
     """
     *body, last = function.body
     result = last.value if isinstance(last, ast.Return) else None
-    body += [] if isinstance(last, ast.Return | ast.Pass) else [last]
+    if not isinstance(last, ast.Return | ast.Pass):
+        body.append(last)
     arguments = _arguments_by_parameter(function.args, call)
     if arguments is None or _has_other_exit(body):
         return None
@@ -148,9 +147,7 @@ def inline_classes(draft: Draft, _context: Context) -> Iterator[Edit]:
     """
     for owner in (node for node in statements(draft.tree) if isinstance(node, ast.ClassDef)):
         inside = set(ast.walk(owner))
-        uses = [
-            n for n, found in draft.bindings.sources.items() if owner in found and n not in inside
-        ]
+        uses = [name for name in draft.bindings.reads_of(owner) if name not in inside]
         if len(uses) != 1 or owner.decorator_list or len(owner.bases) > 1:
             continue
         for statement in statements(draft.tree):

@@ -2,7 +2,6 @@
 
 import ast
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
 
@@ -91,13 +90,9 @@ def inline_variables(draft: Draft, _context: Context) -> Iterator[Edit]:
 
 def _variables(draft: Draft) -> Iterator[tuple[ast.Assign, list[ast.Name]]]:
     """Yield each `x = …` with the names that read it, if they can read nothing else."""
-    reads: dict[ast.AST, list[ast.Name]] = defaultdict(list)
-    for read, sources in draft.bindings.sources.items():
-        for source in sources:
-            reads[source].append(read)
     conditions = condition_variables(draft.tree)
     for statement in statements(draft.tree):
-        names = reads[statement]
+        names = draft.bindings.reads_of(statement)
         are_sure = all(is_read(read) and len(draft.bindings.sources[read]) == 1 for read in names)
         if isinstance(statement, ast.Assign) and (name := assigned_name(statement)):
             is_condition = name in conditions and is_literal(statement.value)
