@@ -11,6 +11,8 @@ from .patching import around_import, hide_from_tracing, when_imported
 from .places import Places
 from .seeds import Seeds
 
+_CUDNN, _CUBLAS = "/libcudnn.so", "/libcublas.so"
+
 
 class Adapter:
     """Applies the adaptations that a job asks for, and reports each one that takes effect."""
@@ -46,7 +48,7 @@ class Adapter:
 
     def loaded_cudnn(self) -> bool:
         """Whether this is a GPU cell in which cuDNN has been loaded."""
-        return self._cards is not None and _has_loaded_cudnn()
+        return self._cards is not None and _has_loaded(_CUDNN)
 
     def forget_requests(self) -> None:
         """Report anew which devices are asked for, as for the next test of a suite."""
@@ -127,14 +129,10 @@ class _GpuUse:
 
     def _measure(self) -> int:
         if self._peak is None:
-            return _has_loaded_cudnn() and _has_loaded("/libcublas.so")
+            return _has_loaded(_CUDNN) and _has_loaded(_CUBLAS)
         with suppress(Exception):  # a script can reset either peak
             return int(self._peak("Allocated", 0) + self._peak("Reserved", 0))
         return 0
-
-
-def _has_loaded_cudnn() -> bool:
-    return _has_loaded("/libcudnn.so")
 
 
 def _has_loaded(library: str) -> bool:

@@ -26,7 +26,7 @@ def read_tensorboard(stream: IO[bytes]) -> LinesByTag:
     for event in _records(stream, checksum_bytes=4):
         summaries = map(_fields, event.get(5, ()))
         for value in (_fields(each) for summary in summaries for each in summary.get(1, ())):
-            numbers = _floats(value.get(2, ()), "f") + _means(value.get(5, ()), count=3, total=4)
+            numbers = [*_floats(value.get(2, ()), "f"), *_means(value.get(5, ()))]
             texts: List[bytes] = []
             for tensor in map(_fields, value.get(8, ())):
                 if tensor.get(1) == [_STRING]:
@@ -114,11 +114,11 @@ def _floats(contents: Any, code: str) -> List[float]:
     return [number for data in contents for (number,) in struct.iter_unpack("<" + code, data)]
 
 
-def _means(histograms: Any, count: int, total: int) -> List[float]:
-    sums = (
-        [sum(_floats(h.get(n, ()), "d")) for n in (total, count)] for h in map(_fields, histograms)
-    )
-    return [added / number for added, number in sums if number]
+def _means(histograms: Any) -> Iterator[float]:
+    for histogram in map(_fields, histograms):
+        count, total = (sum(_floats(histogram.get(field, ()), "d")) for field in (3, 4))
+        if count:
+            yield total / count
 
 
 def _records(stream: IO[bytes], checksum_bytes: int) -> Iterator[Fields]:

@@ -12,9 +12,8 @@ _READ = re.compile(
     rf"|\b{_READER}(?:[^()]|\(\))*?{_MOVE}"
 )
 _CALLED_WITH = re.compile(rf"([\w.]+\()[^()]*{_MOVE}")  # the `net(` of `net(x.cpu())`
-_CALLED_WITH_NAME = re.compile(
-    r"\b(?!print)(\w+\(\w+)\.(?:cuda|to)\("
-)  # the `net(x` of `net(x.cuda())`
+# The `net(x` of `net(x.cuda())`.
+_CALLED_WITH_NAME = re.compile(r"\b(?!print)(\w+\(\w+)\.(?:cuda|to)\(")
 _MOVED_NAME = re.compile(r"(?<![\w.])(\w+)\.(?:cuda|to)\(")
 _CHECK = re.compile(r"assert|allclose|array_equal")
 

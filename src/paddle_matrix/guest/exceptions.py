@@ -120,21 +120,19 @@ def describe_exception(error: BaseException, folder: str) -> Dict[str, Any]:
     # These look at the script's objects, which may do anything, and parse its source once more.
     with suppress(Exception), warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        details["shadowing_file"] = _shadowing_file(
-            [f for f, _ in frames], details["message"], folder
-        )
+        stack = [frame for frame, _ in frames]
+        details["shadowing_file"] = _shadowing_file(stack, details["message"], folder)
         if own:
             script_frame, line = frames[own[-1]]
-            details["entered"] = _called_constructor([frame for frame, _ in frames[own[-1] + 1 :]])
+            details["entered"] = _called_constructor(stack[own[-1] + 1 :])
             if isinstance(error, ImportError):
                 details["message"] = _with_module_name(details["message"], *frames[-1])
             if isinstance(error, TypeError):
                 calls = _paddle_calls(script_frame, line, details["message"])
                 details["paddle_calls"] = sorted(set(calls))
             if isinstance(error, NameError):
-                details["imports_all_of_paddle"] = bool(
-                    _STAR_IMPORT.search(_source_of(script_frame))
-                )
+                star_import = _STAR_IMPORT.search(_source_of(script_frame))
+                details["imports_all_of_paddle"] = bool(star_import)
             if isinstance(error, AttributeError):
                 details["of_paddle_class"] = _is_of_paddle_class(details["message"], script_frame)
             details["absent_name"] = _absent_name(details["message"], script_frame)

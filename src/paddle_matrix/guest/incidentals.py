@@ -88,9 +88,8 @@ def _shrink_figures(clock: Clock, folder: str, names: List[str], module: Any) ->
         return getattr(figures, "_make", tuple)(map(shrunk, figures))
 
     for class_name, _, name in (each.rpartition(".") for each in names):
-        _replace_result(
-            vars(module).get(class_name) if class_name else module, name, folder, shrunk
-        )
+        owner = vars(module).get(class_name) if class_name else module
+        _replace_result(owner, name, folder, shrunk)
 
 
 def _stretch_waits(clock: Clock, folder: str) -> None:
@@ -115,8 +114,9 @@ def _stretch_waits(clock: Clock, folder: str) -> None:
 
 
 def _fill_empty_arrays(folder: str, fill: Callable[[Any], Any], module: Any) -> None:
-    for name in ("empty", "empty_like") if os.path.dirname(module.__file__) != folder else ():
-        _replace_result(module, name, folder, fill)
+    if os.path.dirname(module.__file__) != folder:  # or it is a file of the user's
+        for name in ("empty", "empty_like"):
+            _replace_result(module, name, folder, fill)
 
 
 def _fill_array(array: Any) -> Any:

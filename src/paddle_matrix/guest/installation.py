@@ -41,7 +41,7 @@ def install(project: Dict[str, Any], folder: str) -> None:
     site = os.path.join(os.path.dirname(folder), "site")
     paths = [os.path.normpath(os.path.join(folder, to_os(path))) for path in project["paths"]]
     _add_to_path(paths, site, _folder_of_namesake(project["name"]))
-    _put_first("PATH", [os.path.join(site, "bin")])
+    _put_first("PATH", os.path.join(site, "bin"))
     if project["name"]:
         _write_metadata(project, site)
     for line in project["entry_points"].get("console_scripts", ()):
@@ -69,7 +69,7 @@ def _add_to_path(paths: List[str], site: str, namesake: Optional[str]) -> None:
     sys.path.insert(1, site)
     code = _SITE_CUSTOMIZE.format(paths=paths, own=[*paths, site], namesake=namesake)
     _write(os.path.join(site, "sitecustomize.py"), code)
-    _put_first("PYTHONPATH", [site])
+    _put_first("PYTHONPATH", site)
 
 
 def _write_metadata(project: Dict[str, Any], site: str) -> None:
@@ -79,9 +79,8 @@ def _write_metadata(project: Dict[str, Any], site: str) -> None:
     groups = (
         "\n".join([f"[{group}]", *lines, ""]) for group, lines in project["entry_points"].items()
     )
-    _write(
-        os.path.join(info, "METADATA"), f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
-    )
+    metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
+    _write(os.path.join(info, "METADATA"), metadata)
     _write(os.path.join(info, "entry_points.txt"), "".join(groups))
 
 
@@ -100,5 +99,5 @@ def _write(path: str, text: str) -> None:
         stream.write(text)
 
 
-def _put_first(variable: str, paths: List[str]) -> None:
-    os.environ[variable] = os.pathsep.join(filter(None, [*paths, os.environ.get(variable)]))
+def _put_first(variable: str, path: str) -> None:
+    os.environ[variable] = os.pathsep.join(filter(None, [path, os.environ.get(variable)]))

@@ -117,10 +117,8 @@ class Instrumenter(ast.NodeTransformer):
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
         site = self._site(node, _symbol(node.op))
-        node.left, node.right = (
-            self._operand(site, 0, node.left),
-            self._operand(site, 1, node.right),
-        )
+        node.left = self._operand(site, 0, node.left)
+        node.right = self._operand(site, 1, node.right)
         return _tracer_call("result", [site], node)
 
     def visit_UnaryOp(self, node: ast.UnaryOp) -> ast.AST:

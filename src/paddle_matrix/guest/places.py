@@ -57,10 +57,7 @@ class Places:
         self._core, self._scratch, self._cards = core, scratch, cards
         self._send, self._report = send, report
         self._noted: Set[Tuple[str, str]] = set()
-        self._asked_as: Dict[str, Any] = {
-            "cpu": WeakValueDictionary(),
-            "gpu": WeakValueDictionary(),
-        }
+        self._asked_as: Dict[str, Any] = {each: WeakValueDictionary() for each in ("cpu", "gpu")}
         self._moves_to_gpu = False
 
     def move_to_cpu(self) -> None:
@@ -149,8 +146,9 @@ class Places:
     def _device_of(self, given: Any) -> Optional[str]:
         """Give "cpu" or "gpu" for a name, a place or a predictor's config, if that can be told."""
         if isinstance(given, str):
-            name = given.lower()
-            return "cpu" if name == "cpu" else "gpu" if name.startswith(_GPU_NAMES) else None
+            if given.lower().startswith(_GPU_NAMES):
+                return "gpu"
+            return "cpu" if given.lower() == "cpu" else None
         remembered = self._recall(given)
         if remembered:
             return remembered

@@ -121,15 +121,14 @@ class ResultRecorder:
         """Take a report into the result, if it is worse than those before it."""
         status = _status_of(report, phase)
         is_subtest = hasattr(report, "context")
-        if (status == "passed" and phase not in ("call", "collect")) or (
-            is_subtest and not report.failed
-        ):
+        if status == "passed" and phase not in ("call", "collect"):
+            return
+        if is_subtest and not report.failed:
             return
         if report.failed:
             self._tracebacks.append(report.longreprtext[-_MAX_TRACEBACK:])
-            self._result["exception"] = self._result.get("exception") or getattr(
-                report, _EXCEPTION, None
-            )
+            if not self._result.get("exception"):
+                self._result["exception"] = getattr(report, _EXCEPTION, None)
         earlier = self._result.get("status")
         if not earlier or _STATUSES.index(status) > _STATUSES.index(earlier):
             self._result.update(status=status, phase=phase, reason=_reason_in(report)[:_MAX_REASON])
@@ -140,12 +139,8 @@ class ResultRecorder:
 
     def _send_captured(self, report: Any, phase: str) -> None:
         """Add to the log what pytest has captured in one phase, which a crash would lose."""
-        titles = (
-            f"Captured stdout{phase}",
-            f"Captured stderr{phase}",
-            "captured stdout",
-            "captured stderr",
-        )
+        titles = [f"Captured stdout{phase}", f"Captured stderr{phase}"]
+        titles += ["captured stdout", "captured stderr"]  # as pytest-forked has them
         for text in (text for title, text in report.sections if title in titles):
             self._send("captured", text[-_MAX_OUTPUT:].encode(errors="replace"))
 

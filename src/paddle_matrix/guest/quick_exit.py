@@ -126,7 +126,7 @@ def _has_ended(thing: Any) -> bool:
 
 def _ends_quietly(kind: type) -> bool:
     """Whether the end of such an object runs neither a finalizer nor an unknown destructor."""
-    if "pybind11" not in type(kind).__name__:
-        return "__del__" not in vars(kind)
-    is_enum = "__members__" in vars(kind)
-    return "__del__" not in vars(kind) and (is_enum or kind.__name__ in _PLAIN_CLASSES)
+    if "__del__" in vars(kind):
+        return False
+    is_native, is_enum = "pybind11" in type(kind).__name__, "__members__" in vars(kind)
+    return not is_native or is_enum or kind.__name__ in _PLAIN_CLASSES

@@ -81,8 +81,9 @@ class Seeds:
 
     def offset_operators(self) -> None:
         """Add the offset to the seeds that single operators are given."""
-        for name in ("Block._prepend_op", "Block.append_op") if self._offset else ():
-            wrap(name, partial(_with_seeds, lambda given: given and given + self._offset))
+        if self._offset:
+            for name in ("Block._prepend_op", "Block.append_op"):
+                wrap(name, partial(_with_seeds, lambda given: given and given + self._offset))
 
     def were_used(self) -> bool:
         """Whether another seed would have given the script other numbers. Ask at its end."""

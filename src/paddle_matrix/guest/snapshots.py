@@ -37,9 +37,8 @@ def kind_of(value: Any) -> Optional[str]:
 @lru_cache(maxsize=1024)
 def _kind_of_class(of_value: type) -> Optional[str]:
     classes = ((str(each.__module__).partition(".")[0], each.__name__) for each in of_value.__mro__)
-    return next(
-        filter(None, (_KINDS.get(package, {}).get(name) for package, name in classes)), None
-    )
+    kinds = (_KINDS.get(package, {}).get(name) for package, name in classes)
+    return next(filter(None, kinds), None)
 
 
 def is_array(value: object) -> bool:

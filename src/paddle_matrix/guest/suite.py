@@ -40,8 +40,9 @@ def run_suite(job: Dict[str, Any], send: Callable[..., None]) -> None:
     is_whole = plan["tests"] is None and not plan["skip"]  # a part may miss a limit on coverage
     fails_without_test = is_whole and status == _SOME_FAILED and not recorder.has_seen_failure
     failed = status not in _COMPLETED or fails_without_test or bool(recorder.startup_error)
+    ending = "exited" if failed else "finished"
     script = {
-        "ending": "raised" if recorder.startup_error else "exited" if failed else "finished",
+        "ending": "raised" if recorder.startup_error else ending,
         "exception": recorder.startup_error,
         "used_gpu": adapter.used_gpu(),
         "is_misused": status == _USAGE_ERROR and not recorder.startup_error,

@@ -210,8 +210,9 @@ class Supervisor:
         keep = self._warm.process.pid if self._warm and self._warm.process else None
         clean = processes.end_descendants(keep)
         watch.drain()
-        for output in take_captured(self._scratch.root) if job["entry"] == "pytest" else ():
-            watch.log.add(output)
+        if job["entry"] == "pytest":
+            for output in take_captured(self._scratch.root):
+                watch.log.add(output)
         for descriptor in (*reading, *writing):
             os.close(descriptor)
         return watch, clean

@@ -22,6 +22,8 @@ _POLL_SECONDS = 0.05
 _DUMP_SECONDS = 1.0
 _HOST_INPUT = 0
 
+_Forward = Callable[[Dict[str, Any], bytes], None]  # takes a report and a log
+
 
 class HostGone(Exception):
     """The host closed the session, or died."""
@@ -65,7 +67,7 @@ class Watch:
         timeout: float,
         own_timeout: Optional[float],
         memory: Optional[int],
-        forward: Optional[Callable[[Dict[str, Any], bytes], None]] = None,
+        forward: Optional[_Forward],
     ) -> None:
         """Watch these pipes. Pass `memory` if no container enforces it.
 
@@ -251,12 +253,7 @@ class Watch:
         elif self._forward:
             self._handle_of_suite(event, payload, self._forward)
 
-    def _handle_of_suite(
-        self,
-        event: Dict[str, Any],
-        payload: bytes,
-        forward: Callable[[Dict[str, Any], bytes], None],
-    ) -> None:
+    def _handle_of_suite(self, event: Dict[str, Any], payload: bytes, forward: _Forward) -> None:
         """Handle a suite's events. `report["test"]` names the running test, in case it crashes."""
         kind, now = event["event"], time.monotonic()
         if kind == "captured":
