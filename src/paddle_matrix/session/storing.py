@@ -89,12 +89,11 @@ def _as_stored(cells: Sequence[Cell], results: Results) -> list[Cell]:
 def _publish(request: Request, source: ResultSet, ledger: Ledger, monitor: Monitor) -> Published:
     """Publish a run's results. If the disk is too full for them, their logs make room."""
     out, lang = request.options.out, request.options.lang
-    reports = from_reports(request.scripts)
     rendering = Rendering(
         formats=("md", *request.options.formats),
         lang=None if lang == "auto" else lang,
-        just_run={script.name.scenario for script in reports},
-        keep_replies=bool(reports) or lang == "auto",
+        just_run={script.name.scenario for script in from_reports(request.scripts)},
+        keep_replies=bool(from_reports(request.found)) or lang == "auto",
     )
 
     def revise(stored: Results) -> Results:

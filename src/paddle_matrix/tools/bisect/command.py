@@ -20,7 +20,8 @@ from paddle_matrix.provision.disk.space import Cost
 from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.finding import Finding
 from paddle_matrix.session.publishing import command_to_repeat
-from paddle_matrix.session.session import Session
+from paddle_matrix.session.request import Request, read_request
+from paddle_matrix.session.session import Session, prepare_output
 from paddle_matrix.text import counted, listed
 from paddle_matrix.tools.bisect.halving import SearchLine, search, status_of
 from paddle_matrix.tools.bisect.search_space import (
@@ -66,13 +67,14 @@ def bisect(
     those of `test`.
     """
     options, monitor = options or Options(), monitor or Monitor()
+    prepare_output(options.out, monitor, [path])
     options = replace(options, paddle=options.paddle or "all", device=options.device or "cpu")
     if len(options.devices) > 1:
         raise InputError("bisect searches on one device. Give `--device cpu` or `--device gpu`.")
     suite = suite_settings(
         project, args=args, extras=extras, groups=groups, requirements=requirements
     )
-    session = _start(path, suite, options, monitor)
+    session = Session(_read(path, suite, options, monitor), monitor)
     request = session.request
     match = request.resolver.secrets.mask(match)  # as the failures will be
     (script,), axis = request.scripts, choose_axis(request.planner, along)
@@ -113,22 +115,18 @@ def bisect(
     )
 
 
-def _start(path: Path | str, suite: SuiteSettings, options: Options, monitor: Monitor) -> Session:
-    """The session for a script, or for a test if `path` is the id of one."""
+def _read(path: Path | str, suite: SuiteSettings, options: Options, monitor: Monitor) -> Request:
+    """The request for a script, or for a test if `path` is the id of one."""
     if "::" in str(path) and not os.path.exists(path):
         test, suite = locate_test(str(path), suite)
-        session = Session.start((), options, monitor, suite)
-        one_test = for_one_test(session.request.scripts, test)
-        session.request = replace(session.request, scripts=[one_test])
-        return session
+        request = read_request((), options, monitor, suite=suite)
+        return replace(request, scripts=[for_one_test(request.scripts, test)])
     if suite.model_fields_set:
         raise InputError(
             f"The options for pytest and its project need a test, but {path} is not the id of a "
             "test. Give an id such as tests/test_a.py::test_b."
         )
-    session = Session.start([Path(path)], options, monitor)
-    session.request = session.request.for_one_script("bisect")
-    return session
+    return read_request([Path(path)], options, monitor).for_one_script("bisect")
 
 
 def _announce_cost(executor: Executor, line: SearchLine) -> set[str]:
