@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from paddle_matrix.config.options import Options
 
 F = TypeVar("F", bound=Callable[..., Any])
+Values = tuple[str, ...]
 PATH = click.Path(path_type=Path, readable=False)
 FOLDER = click.Path(path_type=Path, readable=False, file_okay=False)
 
@@ -39,9 +40,7 @@ def _complete_release(_context: click.Context, _option: click.Parameter, typed: 
     return [earlier + comma + r for r in ("all", *shipped_catalog().releases) if r.startswith(last)]
 
 
-def _complete(
-    choices: tuple[str, ...],
-) -> Callable[[click.Context, click.Parameter, str], list[str]]:
+def _complete(choices: Values) -> Callable[[click.Context, click.Parameter, str], list[str]]:
     return lambda _context, _option, typed: [word for word in choices if word.startswith(typed)]
 
 
@@ -49,32 +48,24 @@ def _choice(*choices: str) -> click.Choice[str]:
     return click.Choice(choices, case_sensitive=False)
 
 
-def _joined(
-    _context: click.Context, _option: click.Parameter, lists: tuple[str, ...]
-) -> str | None:
+def _joined(_context: click.Context, _option: click.Parameter, lists: Values) -> str | None:
     """The values of a list option that may be given several times, as one list."""
     return ",".join(lists) if lists else None
 
 
-def _words(*choices: str) -> Callable[[click.Context, click.Parameter, str], tuple[str, ...]]:
-    """A callback that reads a comma-separated list of these choices."""
-
-    def read(context: click.Context, option: click.Parameter, text: str) -> tuple[str, ...]:
-        words = text.replace(",", " ").split()
-        return tuple(_choice(*choices).convert(word, option, context) for word in words)
-
-    return read
+def _listed_choices(text: str, *choices: str) -> Values:
+    """Read a comma-separated list of these choices. Click adds the option's name to an error."""
+    words = text.replace(",", " ").split()
+    return tuple(_choice(*choices).convert(word, None, None) for word in words)
 
 
-def _obstacles(context: click.Context, option: click.Parameter, text: str) -> tuple[str, ...]:
-    words = _words("none", *get_args(Obstacle))(context, option, text)
+def _obstacles(_context: click.Context, _option: click.Parameter, text: str) -> Values:
+    words = _listed_choices(text, "none", *get_args(Obstacle))
     return tuple(word for word in words if word != "none")
 
 
-def _formats(
-    context: click.Context, option: click.Parameter, lists: tuple[str, ...]
-) -> tuple[str, ...]:
-    return _words(*get_args(Format))(context, option, ",".join(lists)) or ("md",)
+def _formats(_context: click.Context, _option: click.Parameter, lists: Values) -> Values:
+    return _listed_choices(",".join(lists), *get_args(Format)) or ("md",)
 
 
 # The headings under which `--help` lists the options. Each makes the options that belong to it.

@@ -55,10 +55,8 @@ def bisect(
         script, as_options(given), monitor, match, along, project=project, **suite
     )
     if as_json:
-        say_json(
-            found.finding.model_dump(mode="json")
-            | {"changes": found.changes, "command": found.command}
-        )
+        finding = found.finding.model_dump(mode="json")
+        say_json(finding | {"changes": found.changes, "command": found.command})
     else:
         _show(found)
     return exit_status(found.cells, strict)
@@ -69,11 +67,8 @@ def _show(found: "Bisection") -> None:
     from paddle_matrix.outcomes.signatures import describe_outcome
 
     for cell in found.cells:
-        said = (
-            cell.reason
-            if cell.outcome is Outcome.NOT_RUN
-            else describe_outcome(cell.outcome, cell.failure)
-        )
+        has_run = cell.outcome is not Outcome.NOT_RUN
+        said = describe_outcome(cell.outcome, cell.failure) if has_run else cell.reason
         value = cell.column.value(axis_named(found.axis))
         say_wrapped(f"{value}: {'flaky' if cell.flaky else said}")
     finding = found.finding

@@ -73,16 +73,15 @@ def evidence_lines(finding: Finding) -> Iterator[str]:
 
 def _entries(overview: Overview, bugs: Sequence[BugView]) -> list[_Entry]:
     unsaid = {bug.scenario.name: bug for bug in bugs}  # each goes with its scenario's first row
+    # Details are of one script, so scripts share an entry only where those would not fit.
+    may_share = len(overview.rows) > _MAX_FINDINGS
     alike: dict[object, _Entry] = {}
     for row in overview.rows:
         bug = unsaid.pop(row.script.scenario, None)
         has_run = any(cell.has_result for cell in row.current)  # or else a later line says why
         if bug or (has_run and (_is_remarkable(row) or len(overview.rows) == 1)):
             entry = _Entry([], _sentence(row, bug), _evidence(row))
-            # Details are of one script, so scripts share an entry only where those would not fit.
-            key = (
-                (entry.sentence, entry.evidence) if len(overview.rows) > _MAX_FINDINGS else id(row)
-            )
+            key = (entry.sentence, entry.evidence) if may_share else row.script.name
             alike.setdefault((key, row.finding.notes), entry).rows.append(row)
     return list(alike.values())
 

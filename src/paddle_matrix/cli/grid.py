@@ -188,7 +188,9 @@ def _sign(row: Row, column: Column) -> _Text:
 
 
 def _colour_of(word: str) -> str:
-    return "green" if word in _GOOD else "yellow" if word in _UNDECIDED else "red"
+    if word in _GOOD:
+        return "green"
+    return "yellow" if word in _UNDECIDED else "red"
 
 
 def _as_list(overview: Overview, line: _Line) -> Iterator[str]:

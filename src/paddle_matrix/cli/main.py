@@ -7,7 +7,7 @@ import platform
 import signal
 import sys
 import traceback
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
 import click
 
@@ -18,12 +18,9 @@ from paddle_matrix.cli.help import CommandGroup
 from paddle_matrix.errors import ExitStatus, Interrupted, PaddleMatrixError
 from paddle_matrix.progress import Monitor
 
-if TYPE_CHECKING:
-    from paddle_matrix.progress import Monitor
-
-_FORMAT = "%(asctime)s.%(msecs)03d %(module)s: %(message)s"
 logger = logging.getLogger(__name__)
 
+_LOG_FORMAT = "%(asctime)s.%(msecs)03d %(module)s: %(message)s"
 _TOOLS = (bisect.bisect, diff.diff, reduce.reduce, test.test, *triage.COMMANDS)
 _COMMANDS = (*running.COMMANDS, *_TOOLS, *reading.COMMANDS, *upkeep.COMMANDS)
 # These watch the monitor and stop in good order. The others just end.
@@ -33,25 +30,25 @@ _STOPPABLE = ("run", "test", "triage", "bisect", "diff", "reduce", "build", "cle
 class _MonitorHandler(logging.Handler):
     """Prints through the monitor, which keeps progress bars whole and a CI log's commands out."""
 
-    def __init__(self, monitor: "Monitor") -> None:
+    def __init__(self, monitor: Monitor) -> None:
         super().__init__()
         self._monitor = monitor
-        self.setFormatter(logging.Formatter(_FORMAT, "%H:%M:%S"))
+        self.setFormatter(logging.Formatter(_LOG_FORMAT, "%H:%M:%S"))
 
     def emit(self, record: logging.LogRecord) -> None:
         self._monitor.note(self.format(record))
 
 
 def _start_logging(context: click.Context, _option: click.Parameter, wanted: bool) -> None:
-    logger = logging.getLogger("paddle_matrix")
-    if wanted and not logger.handlers and context.obj:
-        logger.addHandler(_MonitorHandler(context.obj))
-        logger.setLevel(logging.DEBUG)
+    package_logger = logging.getLogger("paddle_matrix")
+    if wanted and not package_logger.handlers and context.obj:
+        package_logger.addHandler(_MonitorHandler(context.obj))
+        package_logger.setLevel(logging.DEBUG)
         python = sys.version.split()[0]
         logger.info("paddle-matrix %s on Python %s, %s", VERSION, python, platform.platform())
 
 
-verbose_option = click.option(
+_verbose_option = click.option(
     "--verbose",
     "-v",
     is_flag=True,
@@ -72,11 +69,11 @@ verbose_option = click.option(
     },
     epilog="Exit status: 0 all is as expected, 1 an unexpected result, 2 bad input, 3 could not "
     "run, 130 or 143 interrupted.",
-    commands=[verbose_option(command) for command in _COMMANDS],
+    commands=[_verbose_option(command) for command in _COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 80},
 )
 @click.version_option(VERSION, message="%(prog)s %(version)s")
-@verbose_option
+@_verbose_option
 def cli() -> None:
     """Run a PaddlePaddle script in many environments, and see where a bug lives.
 

@@ -1,7 +1,7 @@
 """The commands that plan, build and run scripts."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +11,7 @@ from paddle_matrix.cli.arguments import FOLDER, PATH, ReplyingCommand, as_option
 from paddle_matrix.cli.console import say, say_json, say_wrapped
 from paddle_matrix.cli.help import Command
 from paddle_matrix.errors import ExitStatus, Obstacle
+from paddle_matrix.grouping import grouped
 from paddle_matrix.progress import Monitor
 from paddle_matrix.text import counted, listed
 
@@ -87,8 +88,8 @@ def plan(
         if len(planned.environments) > _MAX_JOBS:
             monitor.note(f"GitHub runs at most {_MAX_JOBS} jobs of one matrix. Vary fewer things.")
         say_json(planned.as_json() | {"cost": cost and cost.as_json()})
-        return
-    _show_plan(planned, cost)
+    else:
+        _show_plan(planned, cost)
 
 
 def _show_plan(planned: "Listing", cost: "PlanCost | None") -> None:
@@ -143,9 +144,10 @@ def _show_builds(builds: Sequence["Built"], monitor: Monitor) -> None:
     say(heading)
     for built, line in zip(builds, lines, strict=True):
         say(line, "yellow" if built.problem else None)
-    for problem in _problems(builds):
-        say()
-        say_wrapped(problem, colour="yellow")
+    for problem, own in grouped(builds, _problem_of).items():
+        if problem:
+            say()
+            say_wrapped(f"{listed(built.name for built in own)}: {problem}", colour="yellow")
     seen = [built.seen for built in builds if built.seen and built.seen.cudnn]
     for cudnn, source in dict.fromkeys((each.cudnn, each.cudnn_source) for each in seen):
         monitor.note(f"cuDNN {cudnn} is from {source}.")
@@ -162,20 +164,16 @@ def _row(built: "Built") -> Sequence[str | None]:
     return built.name, None, None, None, f"not built: {missing}"
 
 
-def _problems(builds: Sequence["Built"]) -> Iterator[str]:
-    """Each problem once, after the environments that have it."""
+def _problem_of(built: "Built") -> str | None:
     from paddle_matrix.guest.self_check import NEEDS_DRIVER
 
-    names: dict[str, list[str]] = {}
-    for built in builds:
-        if built.problem:
-            names.setdefault(str(built.problem), []).append(built.name)
-        elif built.seen and built.seen.problem:
-            problem = built.seen.problem.rstrip(".")
-            state = "was not checked" if problem == NEEDS_DRIVER else "does not work here"
-            text = f"Paddle {state}: {problem}."
-            names.setdefault(text, []).append(built.name)
-    yield from (f"{listed(those)}: {text}" for text, those in names.items())
+    if built.problem:
+        return str(built.problem)
+    if not (built.seen and built.seen.problem):
+        return None
+    problem = built.seen.problem.rstrip(".")
+    state = "was not checked" if problem == NEEDS_DRIVER else "does not work here"
+    return f"Paddle {state}: {problem}."
 
 
 @click.command(cls=Command)

@@ -115,15 +115,13 @@ def _totals(overview: Overview, remark: str) -> Iterator[str]:
 
 
 def finish(
-    cells: Sequence[Cell],
-    strict: bool,
-    tolerate: Collection[Obstacle],
-    unused: Sequence[Gap] = (),
+    cells: Sequence[Cell], strict: bool, tolerate: Collection[Obstacle], unused: Sequence[Gap] = ()
 ) -> ExitStatus:
-    """`unused` is what was asked for, and has no cell."""
+    """Name the gaps, and give the exit status. `unused` was asked for, and has no cell."""
     idle = list(idle_results(cells, tolerate))
-    for gap in [*unused, *idle] if strict else ():
-        say_wrapped(str(gap), colour="yellow")
+    if strict:
+        for gap in [*unused, *idle]:
+            say_wrapped(str(gap), colour="yellow")
     status = exit_status(cells, strict, tolerate)
     if strict and status is ExitStatus.OK and any(gap.fails_despite(tolerate) for gap in unused):
         status = ExitStatus.NOT_RUN

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from paddle_matrix.axes import Column
 from paddle_matrix.cli.arguments import (
     FOLDER,
     PATH,
@@ -18,6 +17,7 @@ from paddle_matrix.cli.arguments import (
 )
 from paddle_matrix.cli.console import say, say_json
 from paddle_matrix.cli.help import Command
+from paddle_matrix.grouping import grouped
 from paddle_matrix.progress import Monitor
 from paddle_matrix.text import first_few, listed
 from paddle_matrix.vocabulary import Outcome
@@ -95,11 +95,10 @@ def triage(
 
 def _show_unrun(cells: Iterable["Cell"], monitor: Monitor) -> None:
     """Say why cells did not run. A reply leaves that out, since it is about this machine."""
-    by_reason: dict[str | None, list[Column]] = {}
-    for cell in (cell for cell in cells if cell.outcome is Outcome.NOT_RUN):
-        by_reason.setdefault(cell.reason, []).append(cell.column)
-    for reason, columns in by_reason.items():
-        monitor.note(f"Not run on {first_few(list(dict.fromkeys(columns)))}: {reason}")
+    unrun = (cell for cell in cells if cell.outcome is Outcome.NOT_RUN)
+    for reason, own in grouped(unrun, lambda cell: cell.reason).items():
+        columns = list(dict.fromkeys(cell.column for cell in own))
+        monitor.note(f"Not run on {first_few(columns)}: {reason}")
 
 
 def _as_json(found: "Triage", out: Path) -> dict[str, Any]:

@@ -41,7 +41,8 @@ def doctor(monitor: Monitor, /, sources: bool, strict: bool, **given: Any) -> in
         click.echo(level + paint(f"{check.subject + ':':<17} {check.text}", None))
         if check.is_column:
             can_run.append(check.level != "problem")
-    return ExitStatus.OK if can_run and (all if strict else any)(can_run) else ExitStatus.NOT_RUN
+    is_usable = any(can_run) and (all(can_run) or not strict)
+    return ExitStatus.OK if is_usable else ExitStatus.NOT_RUN
 
 
 @click.command(cls=Command)
@@ -97,12 +98,13 @@ def lock(monitor: Monitor, /, catalog: bool, hosted: bool, **given: Any) -> int:
             "No locks ship for the wheels on Paddle's own servers. Leave out `--catalog`, or else "
             "`--hosted`, `--device`, `--cuda` and `--python`."
         )
-    status = ExitStatus.OK
-    for result in (
+    results = (
         command.lock_hosted(as_options(given), monitor)
         if hosted
         else command.lock(given["config"], given["paddle"], catalog, monitor)
-    ):
+    )
+    status = ExitStatus.OK
+    for result in results:
         if isinstance(result, Unavailable):
             say(f"{'failed':<10}{result}", "yellow")
             status = ExitStatus.NOT_RUN
@@ -163,13 +165,11 @@ def clean(
     if stored:
         say(_table_of_sizes(stored) + "\n")
     total = size(sum(item.size for item in stored))
-    if dry_run and (everything or narrowed):
+    if not (everything or narrowed):
+        ways = "--paddle, --python, --with, --older-than, --downloads or --all"
+        say(f"{total} in all. Nothing was removed; {ways} frees it.")
+    elif dry_run:
         say(f"Without --dry-run, this would free {total}. Nothing was removed.")
-    elif not (everything or narrowed):
-        say(
-            f"{total} in all. Nothing was removed; "
-            "--paddle, --python, --with, --older-than, --downloads or --all frees it."
-        )
     else:
         say(f"Freed {size(command.remove_stored(stored, given['runtime'], monitor))}.")
 

@@ -12,7 +12,7 @@ from paddle_matrix.results.finding import Difference, Series
 from paddle_matrix.text import one_line
 
 _TOKEN = re.compile(r"[\w.+-]+|.", re.DOTALL)  # a word or a number, or else one character
-NO_LINE = "(no such line)"
+_NO_LINE = "(no such line)"
 
 
 def describe_origin(difference: Difference) -> str:
@@ -66,7 +66,7 @@ def in_brief(difference: Difference) -> str:
 def marked(text: str | None, other: str | None) -> Iterator[tuple[str, bool]]:
     """The pieces of one line of output, each with whether the other line lacks it."""
     if not (text and other):
-        yield text or NO_LINE, False
+        yield text or _NO_LINE, False
         return
     ours, theirs = _TOKEN.findall(text), _TOKEN.findall(other)
     for change, start, end, _, _ in SequenceMatcher(None, ours, theirs, False).get_opcodes():
@@ -80,7 +80,7 @@ def side_by_side(differences: Sequence[Difference], column_width: int = 46) -> I
     for (origin, *headers), group in runs:
         own = list(group)
         # tabulate can wrap too, but it then converts each text, which turns "False" into True.
-        texts = dict.fromkeys((d.before_text or NO_LINE, d.after_text or NO_LINE) for d in own)
+        texts = dict.fromkeys((d.before_text or _NO_LINE, d.after_text or _NO_LINE) for d in own)
         rows = [[fill(text, column_width) for text in row] for row in (headers, *texts)]
         table = tabulate(rows, "firstrow", "presto", disable_numparse=True)
         yield origin

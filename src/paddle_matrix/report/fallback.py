@@ -12,8 +12,6 @@ from paddle_matrix.results.model import ScriptInfo
 
 Renderer = Callable[[Overview], str]
 
-_DETAILS = {"failure": None, "hints": (), "notes": (), "log": None, "adaptations": ()}
-
 
 def render_safely(render: Renderer, overview: Overview) -> str:
     """What `render` gives. What it fails on is shown by its outcome or verdict alone."""
@@ -53,13 +51,13 @@ def _renderable(row: Row, render: Renderer, overview: Overview, note: str) -> Ro
 
 
 def _bare(cell: Cell) -> Cell:
-    return cell.revised(**_DETAILS)
+    return cell.revised(failure=None, hints=(), notes=(), log=None, adaptations=())
 
 
 def _only(overview: Overview, rows: Sequence[Row]) -> Overview:
-    update = {
-        "cells": tuple(cell for row in rows for cell in row.cells.values()),
-        "findings": tuple(row.finding for row in rows),
-        "scripts": (*overview.results.scripts, *(row.script for row in rows)),  # the last counts
-    }
-    return replace(overview, results=overview.results.revised(**update))
+    results = overview.results.revised(
+        cells=tuple(cell for row in rows for cell in row.cells.values()),
+        findings=tuple(row.finding for row in rows),
+        scripts=(*overview.results.scripts, *(row.script for row in rows)),  # the last counts
+    )
+    return replace(overview, results=results)

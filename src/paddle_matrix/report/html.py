@@ -17,7 +17,6 @@ from paddle_matrix.axes import DEVICE, PADDLE, Axis, Column, axis_named
 from paddle_matrix.axes.column import in_order
 from paddle_matrix.outcomes.signatures import describe_outcome
 from paddle_matrix.report import descriptions, differences, script_section
-from paddle_matrix.report import html as charts
 from paddle_matrix.report.overview import Overview, Row, label
 from paddle_matrix.report.script_section import CodeSpan, Link, Phrase
 from paddle_matrix.results.cell import Cell
@@ -42,9 +41,9 @@ SIGNS = {
     "incompatible": "∅",
     "not-run": "·",
     "stale": "s",
+    "skipped": "–",
+    "xfailed": "x",
 }
-_SIGNS_OF_TESTS = {"skipped": "–", "xfailed": "x"}
-Points = list[tuple[float, float]]
 
 
 @dataclass(frozen=True)
@@ -54,16 +53,6 @@ class _Filter:
     key: str
     title: str
     choices: dict[str, str]  # each value, and its text
-
-
-class _Texts:
-    """Each distinct text once. A large matrix repeats few logs and reasons many times."""
-
-    def __init__(self) -> None:
-        self.numbers: dict[str, int] = {"": 0}
-
-    def number(self, text: str) -> int:
-        return self.numbers.setdefault(text, len(self.numbers))
 
 
 def render(overview: Overview) -> str:
@@ -79,6 +68,7 @@ def render(overview: Overview) -> str:
     scenarios = overview.scenarios
     if len(overview.rows) > _PAGE_ROWS:  # the first page must not hide what matters
         scenarios = sorted(scenarios, key=lambda scenario: scenario.priority)
+    setups = groupby(overview.columns, overview.labels.setup_parts)
     script = (_ASSETS / "report.js").read_text("utf-8")
     page = environment.get_template("report.html").render(
         overview=overview,
@@ -92,13 +82,13 @@ def render(overview: Overview) -> str:
         column_filters=_column_filters(overview),
         values_of=_values_of,
         differences=differences,
-        signs=SIGNS | _SIGNS_OF_TESTS,
+        signs=SIGNS,
         states={label(cell) for row in overview.rows for cell in overview.shown_of(row)},
-        setups=[
-            (parts, list(c)) for parts, c in groupby(overview.columns, overview.labels.setup_parts)
-        ],
+        setups=[(parts, list(columns)) for parts, columns in setups],
         names=[overview.labels.name(column) for column in overview.columns],
-        charts=charts,
+        timelines_of=_timelines,
+        series_chart=_series_chart,
+        distance_chart=_distance_chart,
         data=_cell_data(overview, [row for scenario in scenarios for row in scenario.rows]),
         style=(_ASSETS / "report.css").read_text("utf-8"),
         script=script,
@@ -123,7 +113,8 @@ def _inline(text: str | Phrase) -> Markup:
 
 def _cell_data(overview: Overview, rows: Sequence[Row]) -> dict[str, object]:
     """What the page shows when a cell is opened, by row and column."""
-    texts, budget = _Texts(), _LOG_BUDGET
+    # Each distinct text is stored once, since a large matrix repeats few logs many times.
+    texts, budget = {"": 0}, _LOG_BUDGET
     positions = {column: number for number, column in enumerate(overview.columns)}
     cells = {}
     for number, row in enumerate(rows):
@@ -131,20 +122,17 @@ def _cell_data(overview: Overview, rows: Sequence[Row]) -> dict[str, object]:
             log = cell.log and f"Left out for size. It is in {cell.log}."
             if cell.log and budget > 0:
                 log = printable(overview.folder.read_log(cell, _LOG_TAIL))
-                if log not in texts.numbers:
+                if log not in texts:
                     budget -= len(log)
             parts = (_summary(cell), log or "", row.part.rerun_command(row.script, [cell]))
-            cells[f"{number},{positions[cell.column]}"] = [texts.number(part) for part in parts]
-    shared = [printable(text) for text in texts.numbers]
-    return {"cells": cells, "texts": shared, "pageRows": _PAGE_ROWS}
+            numbers = [texts.setdefault(part, len(texts)) for part in parts]
+            cells[f"{number},{positions[cell.column]}"] = numbers
+    return {"cells": cells, "texts": list(map(printable, texts)), "pageRows": _PAGE_ROWS}
 
 
 def _summary(cell: Cell) -> str:
-    lines = [
-        describe_outcome(cell.outcome, cell.failure),
-        cell.reason,
-        *descriptions.excerpt([cell]),
-    ]
+    lines = [describe_outcome(cell.outcome, cell.failure), cell.reason]
+    lines += descriptions.excerpt([cell])
     if cell.unexpected:
         lines.append(f"Unexpected: {descriptions.describe_surprise(cell)}")
     if cell.varies:
@@ -191,31 +179,19 @@ def _title(axis: Axis) -> str:
     return "Device" if axis == DEVICE else axis.title
 
 
-class SeriesChart(NamedTuple):
-    before: list[Points]  # a value that is not finite breaks the line
-    after: list[Points]
+_Points = list[tuple[float, float]]
+
+
+class _SeriesChart(NamedTuple):
+    before: list[_Points]  # a value that is not finite breaks the line
+    after: list[_Points]
     parting: float  # where the two part, from the left
     lowest: float
     highest: float
 
 
-class Stretch(NamedTuple):
-    """Neighbouring releases with one state, on a timeline."""
-
-    state: str
-    text: str  # the state, with the letter of its output
-    releases: list[str]
-    boundary: bool  # whether the finding's boundary lies at its start
-
-
-class Point(NamedTuple):
-    x: float
-    y: float
-    column: str
-    distance: float
-
-
-def series_chart(series: Series) -> SeriesChart:
+def _series_chart(series: Series) -> _SeriesChart:
+    """Both sides of a series, in percent of the chart's width and height."""
     values = [value for value in (*series.before, *series.after) if value is not None]
     lowest, highest = min(values, default=0), max(values, default=0)
 
@@ -225,7 +201,7 @@ def series_chart(series: Series) -> SeriesChart:
     def from_top(value: float) -> float:
         return round(100 * (highest / 2 - value / 2) / (highest / 2 - lowest / 2 or 1), 2)
 
-    def lines(own: tuple[float | None, ...]) -> list[Points]:
+    def lines(own: tuple[float | None, ...]) -> list[_Points]:
         stretches = groupby(zip(series.steps, own, strict=False), lambda point: point[1] is None)
         return [
             [(from_left(step), from_top(value or 0)) for step, value in points]
@@ -234,10 +210,19 @@ def series_chart(series: Series) -> SeriesChart:
         ]
 
     parting = from_left(series.parts_at)
-    return SeriesChart(lines(series.before), lines(series.after), parting, lowest, highest)
+    return _SeriesChart(lines(series.before), lines(series.after), parting, lowest, highest)
 
 
-def timelines(overview: Overview, row: Row) -> Iterator[tuple[str, list[Stretch]]]:
+class _Stretch(NamedTuple):
+    """Neighbouring releases with one state, on a timeline."""
+
+    state: str
+    text: str  # the state, with the letter of its output
+    releases: list[str]
+    boundary: bool  # whether the finding's boundary lies at its start
+
+
+def _timelines(overview: Overview, row: Row) -> Iterator[tuple[str, list[_Stretch]]]:
     """A strip of releases for each setup, such as `CPU`, in which the script ran."""
     labels = overview.labels
     after = row.finding.after if row.finding.axis == PADDLE.name else None
@@ -247,21 +232,28 @@ def timelines(overview: Overview, row: Row) -> Iterator[tuple[str, list[Stretch]
             yield setup, list(_stretches(row, cells, after))
 
 
-def _stretches(row: Row, cells: Sequence[Cell], after: str | None) -> Iterator[Stretch]:
+def _stretches(row: Row, cells: Sequence[Cell], after: str | None) -> Iterator[_Stretch]:
     def key(cell: Cell) -> tuple[str, str, bool]:
         is_later = after is not None and version_key(cell.paddle) >= version_key(after)
         return label(cell), row.state(cell), is_later
 
     for (state, text, _), run in groupby(cells, key):
         releases = [cell.paddle for cell in run]
-        yield Stretch(state, text, releases, releases[0] == after)
+        yield _Stretch(state, text, releases, releases[0] == after)
 
 
-def distance_chart(distances: dict[str, float]) -> list[Point]:
+class _Point(NamedTuple):
+    x: float
+    y: float
+    column: str
+    distance: float
+
+
+def _distance_chart(distances: dict[str, float]) -> list[_Point]:
     """A point for each column, from the first at the lower left."""
     highest = max(distances.values()) or 1
     steps = max(1, len(distances) - 1)
     return [
-        Point(round(100 * number / steps, 1), round(100 - 100 * (far / highest), 1), column, far)
+        _Point(round(100 * number / steps, 1), round(100 - 100 * (far / highest), 1), column, far)
         for number, (column, far) in enumerate(distances.items())
     ]

@@ -61,10 +61,7 @@ def _case(cell: Cell, column: str) -> Element:
 
 def _count(element: Element) -> None:
     tags = Counter(child.tag for child in element.iter())
-    totals = {
-        "tests": tags["testcase"],
-        "failures": tags["failure"],
-        "errors": tags["error"],
-        "skipped": tags["skipped"],
-    }
-    element.attrib.update({key: str(value) for key, value in totals.items()})
+    element.set("tests", str(tags["testcase"]))
+    element.set("failures", str(tags["failure"]))
+    element.set("errors", str(tags["error"]))
+    element.set("skipped", str(tags["skipped"]))

@@ -184,13 +184,7 @@ class _MatrixTable:
 
     @property
     def headers(self) -> list[str]:
-        names = (
-            self._setup(group[0])
-            if self._histories
-            else f"{self._span(group)} {self._setup(group[0])}"
-            for group in self._groups
-        )
-        return ["Script", "Verdict", *names]
+        return ["Script", "Verdict", *map(self._header, self._groups)]
 
     def cells(self, row: Row) -> list[str]:
         entries = (
@@ -198,6 +192,10 @@ class _MatrixTable:
             for group in self._groups
         )
         return [prose(str(row.script.name), 100), row.conclusion, *entries]
+
+    def _header(self, group: Sequence[Column]) -> str:
+        setup = self._setup(group[0])
+        return setup if self._histories else f"{self._span(group)} {setup}"
 
     def _setup(self, column: Column) -> str:
         return prose(self._overview.labels.setup(column))

@@ -129,30 +129,6 @@ class Scenario:
     def priority(self) -> tuple[bool, ...]:
         return min(row.priority for row in self.rows)
 
-    @property
-    def adaptations(self) -> dict[str, list[Cell]]:
-        found: dict[str, list[Cell]] = {}
-        for cell in (cell for row in self.rows for cell in row.current):
-            for name in cell.adaptations:
-                found.setdefault(name, []).append(cell)
-        return dict(sorted(found.items()))
-
-    @property
-    def workarounds(self) -> list[tuple[Row, list[Cell]]]:
-        """Each workaround with the cells in which it passed while the failure itself failed.
-
-        Empty for a reported bug, whose workarounds have been checked against that very bug.
-        """
-        if self.rows[0].reproduction:
-            return []
-        failed = {cell.column for cell in self.rows[0].current if cell.outcome.fails}
-        found = [
-            (row, [c for c in row.current if c.column in failed and label(c) == Outcome.PASS])
-            for row in self.rows[1:]
-            if row.script.is_workaround
-        ]
-        return [(row, cells) for row, cells in found if cells]
-
 
 @dataclass(frozen=True)
 class Overview:
@@ -256,10 +232,8 @@ class Overview:
     @cached_property
     def not_run(self) -> dict[str, list[Cell]]:
         """The cells that did not run, by their reason."""
-        return grouped(
-            (cell for cell in self.results.cells if not cell.has_result),
-            lambda cell: cell.reason or "No reason was stored.",
-        )
+        unrun = (cell for cell in self.results.cells if not cell.has_result)
+        return grouped(unrun, lambda cell: cell.reason or "No reason was stored.")
 
     @cached_property
     def seeded(self) -> int:
@@ -336,10 +310,8 @@ class Overview:
     def environments(self) -> list[tuple[str, EnvironmentInfo]]:
         """Each environment under its name, with those of control runs last."""
         own = sorted(self.results.environments, key=lambda e: self.labels.order(e.column))
-        controls = self.results.control_environments
-        return [(self.name(e), e) for e in own] + [
-            (f"{e.column} (control run)", e) for e in controls
-        ]
+        controls = [(f"{e.column} (control run)", e) for e in self.results.control_environments]
+        return [(self.name(e), e) for e in own] + controls
 
     def name(self, record: InColumn) -> str:
         return self.labels.name(record.column)
@@ -360,7 +332,9 @@ def answer_in_words(answer: Answer) -> str:
 
 def label(cell: Cell) -> str:
     """The one word that stands for a cell in a table."""
-    if cell.stale or cell.flaky:
-        return "stale" if cell.stale else "flaky"
+    if cell.stale:
+        return "stale"
+    if cell.flaky:
+        return "flaky"
     is_skipped = cell.outcome is Outcome.NOT_RUN and cell.has_result
     return str(cell.test_status) if is_skipped else cell.outcome.value

@@ -4,16 +4,18 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from paddle_matrix.grouping import grouped
 from paddle_matrix.report.descriptions import (
     describe_adaptation,
     describe_group,
     describe_hint,
     excerpt,
 )
-from paddle_matrix.report.overview import Overview, Row, Scenario
+from paddle_matrix.report.overview import Overview, Row, Scenario, label
 from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.evidence import Hint
 from paddle_matrix.text import listed
+from paddle_matrix.vocabulary import Outcome
 
 Style = Literal["muted", "aside", "hint"]  # a class of the HTML page's style sheet
 
@@ -109,15 +111,13 @@ def failure_line(cells: Sequence[Cell], overview: Overview) -> Phrase:
 
 def location_lines(cells: Sequence[Cell], overview: Overview) -> list[Phrase]:
     """One failure's C++ locations, if they drift from release to release."""
-    places: dict[str, list[Cell]] = {}
-    for cell in cells:
-        if cell.failure and cell.failure.location:
-            places.setdefault(cell.failure.location, []).append(cell)
-    if len(places) < 2:
-        return []
-    return [
-        Phrase("at {} on {}", CodeSpan(place), overview.where(own)) for place, own in places.items()
+    places = grouped(cells, lambda cell: cell.failure.location if cell.failure else None)
+    lines = [
+        Phrase("at {} on {}", CodeSpan(place), overview.where(own))
+        for place, own in places.items()
+        if place
     ]
+    return lines if len(lines) > 1 else []
 
 
 def _hint(hint: Hint) -> Paragraph:
@@ -127,17 +127,28 @@ def _hint(hint: Hint) -> Paragraph:
 
 
 def workaround_blocks(scenario: Scenario, overview: Overview) -> Iterator[Block]:
+    """Where each workaround passed while the failure itself failed.
+
+    Nothing for a reported bug, whose workarounds have been checked against that very bug.
+    """
+    first, *variants = scenario.rows
+    if first.reproduction:
+        return
+    failed = {cell.column for cell in first.current if cell.outcome.fails}
     words = "**Workaround:** {} passed where the failure occurs, on {}."
-    for row, cells in scenario.workarounds:
-        yield Paragraph(Phrase(words, CodeSpan(row.script.variant), overview.where(cells)))
+    for row in variants:
+        passed = [c for c in row.current if c.column in failed and label(c) == Outcome.PASS]
+        if passed and row.script.is_workaround:
+            yield Paragraph(Phrase(words, CodeSpan(row.script.variant), overview.where(passed)))
 
 
 def adaptation_blocks(scenario: Scenario, overview: Overview) -> Iterator[Block]:
     """The changes that let a scenario run. Seeding is left to the end of the report."""
-    for name, cells in scenario.adaptations.items():
-        if name != "seed":
-            variants = dict.fromkeys(cell.variant for cell in cells)
-            is_partial = len(variants) < len(scenario.rows)
-            which = Phrase(" in {}", quoted(variants, listed)) if is_partial else ""
-            where, change = overview.where(cells), describe_adaptation(name)
-            yield Paragraph(Phrase("To let it run{} on {}, {}.", which, where, change), "aside")
+    current = [cell for row in scenario.rows for cell in row.current]
+    for name in sorted({name for cell in current for name in cell.adaptations} - {"seed"}):
+        cells = [cell for cell in current if name in cell.adaptations]
+        variants = dict.fromkeys(cell.variant for cell in cells)
+        is_partial = len(variants) < len(scenario.rows)
+        which = Phrase(" in {}", quoted(variants, listed)) if is_partial else ""
+        where, change = overview.where(cells), describe_adaptation(name)
+        yield Paragraph(Phrase("To let it run{} on {}, {}.", which, where, change), "aside")
