@@ -1,6 +1,6 @@
 """The reported bugs' part of the reports: each one's answer, where it shows, and its workaround."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,28 +9,56 @@ from paddle_matrix.report.input_parts import ReportPart, ReportSection
 from paddle_matrix.report.markup import left_out, most_important, plain_text, prose, table
 from paddle_matrix.report.overview import Overview, Row, Scenario, answer_in_words
 from paddle_matrix.report.script_section import Block, Paragraph, Phrase, quoted
-from paddle_matrix.results.bug_reports import Answer, Reproduction, WorkaroundCheck
+from paddle_matrix.results.bug_reports import Reproduction, WorkaroundCheck
 from paddle_matrix.results.model import ScriptInfo
 from paddle_matrix.vocabulary import WORKAROUND
 
 
-@dataclass(frozen=True)
 class BugView:
     """One reported bug, in plain text."""
 
-    scenario: Scenario
-    title: str | None
-    answer: Answer
-    where: str  # sentences on where it shows, or on why that is not known
-    workarounds: list[str]  # a sentence on each
+    def __init__(self, scenario: Scenario, reproduction: Reproduction, overview: Overview) -> None:
+        self.scenario, self._reproduction, self._overview = scenario, reproduction, overview
+        self.answer = reproduction.answer
+        self.answer_in_words = answer_in_words(self.answer)
 
     @property
-    def answer_in_words(self) -> str:
-        return answer_in_words(self.answer)
+    def title(self) -> str | None:
+        lead = self.scenario.lead
+        if lead.pasted:
+            return lead.pasted.title
+        return None if lead.is_workaround else lead.title
+
+    @property
+    def where(self) -> str:
+        """Where it shows, or why that is not known. For a pasted report, as its reply says."""
+        if not self.scenario.lead.pasted:
+            return self._reproduction.summary
+        return plain_text(Reply(self.scenario, self._reproduction, self._overview, "en").grounds)
+
+    @property
+    def workarounds(self) -> list[str]:
+        """A sentence on each."""
+        return [self._describe(check) for check in self._reproduction.workarounds]
 
     @property
     def way_out(self) -> str:
         return " ".join(self.workarounds) or "No workaround is given."
+
+    def _describe(self, check: WorkaroundCheck) -> str:
+        name = "The workaround" if check.variant == WORKAROUND else f"`{check.variant}`"
+        if check.fails_in:
+            holds = f"holds on {self._places(check.holds_in)}, but " if check.holds_in else ""
+            return f"{name} {holds}does not hold on {self._places(check.fails_in)}."
+        if not check.holds_in:
+            return f"{name} was not checked."
+        if check.untried_in:
+            return f"{name} holds on {self._places(check.holds_in)}, and was not checked elsewhere."
+        return f"{name} holds."
+
+    def _places(self, column_ids: Collection[str]) -> str:
+        cells = (cell for row in self.scenario.rows for cell in row.cells.values())
+        return self._overview.where(cell for cell in cells if cell.column.id in column_ids)
 
 
 @dataclass(frozen=True)
@@ -67,43 +95,4 @@ def bug_views(overview: Overview) -> list[BugView]:
     if not overview.results.reproductions:
         return []
     answered = ((each, each.rows[0].reproduction) for each in overview.scenarios)
-    return [
-        BugView(
-            scenario,
-            _title(scenario.lead),
-            answer.answer,
-            _where(scenario, answer, overview),
-            [_workaround(check, scenario, overview) for check in answer.workarounds],
-        )
-        for scenario, answer in answered
-        if answer
-    ]
-
-
-def _title(lead: ScriptInfo) -> str | None:
-    if lead.pasted:
-        return lead.pasted.title
-    return None if lead.is_workaround else lead.title
-
-
-def _where(scenario: Scenario, answer: Reproduction, overview: Overview) -> str:
-    """For a pasted report, what its reply says after the answer itself, so that the two agree."""
-    if not scenario.lead.pasted:
-        return answer.summary
-    return plain_text(Reply(scenario, answer, overview, language="en").grounds)
-
-
-def _workaround(check: WorkaroundCheck, scenario: Scenario, overview: Overview) -> str:
-    def where(ids: Iterable[str]) -> str:
-        cells = {cell.column.id: cell for row in scenario.rows for cell in row.cells.values()}
-        return overview.where(cells[each] for each in ids if each in cells)
-
-    name = "The workaround" if check.variant == WORKAROUND else f"`{check.variant}`"
-    if check.fails_in:
-        holds = f"holds on {where(check.holds_in)}, but " if check.holds_in else ""
-        return f"{name} {holds}does not hold on {where(check.fails_in)}."
-    if not check.holds_in:
-        return f"{name} was not checked."
-    if check.untried_in:
-        return f"{name} holds on {where(check.holds_in)}, and was not checked elsewhere."
-    return f"{name} holds."
+    return [BugView(scenario, answer, overview) for scenario, answer in answered if answer]

@@ -9,6 +9,7 @@ from typing import Any
 
 from paddle_matrix.axes import Column
 from paddle_matrix.axes.selectors import ordered
+from paddle_matrix.grouping import grouped
 from paddle_matrix.inputs.bugs.judging.claimed_values import Match, Reading
 from paddle_matrix.results.bug_reports import Answer, ReleaseAnswer, Status
 from paddle_matrix.results.cell import Cell
@@ -57,10 +58,8 @@ def fold_columns(judged: Iterable[Judged], precedence: Sequence[Status]) -> dict
 
 def fold_releases(columns: Iterable[Judged], rank: Callable[[Judged], Any]) -> list[Judged]:
     """For each release in order, its column with the lowest `rank`."""
-    found: dict[str, Judged] = {}
-    for each in sorted(columns, key=rank):
-        found.setdefault(each.cell.paddle, each)
-    return [found[release] for release in ordered(found)]
+    by_release = grouped(columns, lambda each: each.cell.paddle)
+    return [min(by_release[release], key=rank) for release in ordered(by_release)]
 
 
 def fold_answer(releases: Iterable[Judged], is_in_doubt: bool) -> Answer:

@@ -26,7 +26,10 @@ def judge_columns(
     showing = [number for number, claim in enumerate(failures) if claim.present]
     # People say "error" of a wrong value too. Then nothing fails, and they quote the value.
     if kind == "unread" or (kind == "error" and not showing):
-        values = [(own[0], list(_judge_values(*own, folder, kind == "error"))) for own in snippets]
+        values = [
+            (report, _judge_values(report, cells, folder, speaks_of_error=kind == "error"))
+            for report, cells in snippets
+        ]
         if any(judged for _, judged in values):
             return "value", _values_by_column(values)
     # A snippet that never fails in their way is there for comparison.
@@ -72,18 +75,18 @@ def _values_by_column(
 
 def _judge_values(
     report: PastedReport, cells: Sequence[Cell], folder: ResultFolder, speaks_of_error: bool
-) -> Iterator[Judged]:
-    """Judge a snippet by its output. Yields nothing if the report quotes none of that."""
+) -> list[Judged]:
+    """Judge a snippet by its output. Empty if the report quotes none of that."""
     readings = [read_output(report, folder.read_printouts(cell)) for cell in cells]
     matches = {reading.match for reading in readings}
     if matches <= {Match.UNCLEAR} and not any(reading.quotes for reading in readings):
-        return
+        return []
     # If they quote no output of its last statement, that may have failed for them.
     is_open = speaks_of_error and not any(_reaches_end(reading, report) for reading in readings)
     pairs = zip(cells, readings, strict=True)
     judged = [Judged(c, _status(c, r.match, matches, report), r) for c, r in pairs]
     is_unsure = is_open or Match.CONFLICT in matches or _seems_misread(judged, report)
-    yield from (replace(each, status="unknown") if is_unsure else each for each in judged)
+    return [replace(each, status="unknown") for each in judged] if is_unsure else judged
 
 
 def _seems_misread(judged: Sequence[Judged], report: PastedReport) -> bool:

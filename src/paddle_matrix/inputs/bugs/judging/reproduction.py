@@ -1,6 +1,6 @@
 """The answer to a bug report: on which releases the reporter's own bug shows, and any doubt."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise, product, takewhile
 
 from paddle_matrix.axes import PADDLE, PYTHON, Axis, Column
@@ -15,12 +15,7 @@ from paddle_matrix.inputs.bugs.judging.fold import (
 )
 from paddle_matrix.inputs.bugs.judging.judgement import Snippets, judge_columns
 from paddle_matrix.output.lines import lines_in
-from paddle_matrix.results.bug_reports import (
-    Doubt,
-    PastedReport,
-    ReleaseAnswer,
-    Reproduction,
-)
+from paddle_matrix.results.bug_reports import Doubt, PastedReport, ReleaseAnswer, Reproduction
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.text import one_line
 from paddle_matrix.vocabulary import Outcome
@@ -30,23 +25,22 @@ _SHOWN_LINES = 3
 _MAX_VARIATIONS = 30
 _DOUBTS_ABOUT_ANSWER_ONLY = (None, "earlier", "own-release")  # each release keeps its status
 
-_NeededValues = dict[
-    Axis, set[str]
-]  # for each axis that decides, the values with which the bug shows
+# For each axis that decides, the values with which the bug shows.
+_NeededValues = dict[Axis, set[str]]
 
 
 def reproduce(scenario: str, snippets: Snippets, folder: ResultFolder) -> Reproduction:
     """Judge the cells of a report's snippets against what its opening post claims."""
     reports = [report for report, _ in snippets]
+    report = reports[0]  # they all have the same words and environment
     kind, by_column = judge_columns(snippets, folder)
-    needs = needed_axes(by_column, reports[0])
-    releases = _nearest(by_column.values(), reports[0], needs)
+    needs = needed_axes(by_column, report)
+    releases = _nearest(by_column.values(), report, needs)
     doubt = _doubt_about(releases, reports)
-    in_doubt = (
-        releases if doubt not in _DOUBTS_ABOUT_ANSWER_ONLY else _false_fixes(releases, reports[0])
-    )
+    is_about_answer = doubt in _DOUBTS_ABOUT_ANSWER_ONLY
+    in_doubt = _false_fixes(releases, report) if is_about_answer else releases
     releases = [each.doubted() if each in in_doubt else each for each in releases]
-    before, after = _nearest_change(releases, reports[0])
+    before, after = _nearest_change(releases, report)
     got, expected = _quoted(releases, reports) if kind == "value" else ((), ())
     missing = (missing_from_report(each.cell) for each in releases if each.status == "unknown")
     return Reproduction(
@@ -74,10 +68,8 @@ def needed_axes(by_column: Mapping[Column, Judged], report: PastedReport) -> _Ne
     An axis counts if two columns differ in it alone and disagree. A value that contradicts the
     reporter's own is left out.
     """
-    present = [column for column, each in by_column.items() if each.status == "present"]
-    absent = [column for column, each in by_column.items() if each.status == "absent"]
     needs: _NeededValues = {}
-    for theirs, other in product(present, absent):
+    for theirs, other in _contrasts(by_column.values()):
         axes = theirs.differences(other)
         if len(axes) == 1 and axes[0] not in (PADDLE, *report.lacking_in(theirs)):
             needs.setdefault(axes[0], set()).add(theirs.value(axes[0]))
@@ -91,10 +83,14 @@ def newest_of(needs: _NeededValues) -> dict[Axis, str]:
 
 def closest_pair(judged: Iterable[Judged]) -> tuple[Column, Column] | None:
     """A column with the bug and one without, which differ in as few axes as any two do."""
-    known = list(judged)
-    present = [each.cell.column for each in known if each.status == "present"]
-    absent = [each.cell.column for each in known if each.status == "absent"]
-    return min(product(present, absent), key=lambda p: len(p[0].differences(p[1])), default=None)
+    return min(_contrasts(list(judged)), key=lambda p: len(p[0].differences(p[1])), default=None)
+
+
+def _contrasts(judged: Collection[Judged]) -> Iterator[tuple[Column, Column]]:
+    """Every pair of a column with the bug and one without."""
+    present = [each.cell.column for each in judged if each.status == "present"]
+    absent = [each.cell.column for each in judged if each.status == "absent"]
+    return product(present, absent)
 
 
 def _confounders(by_column: Mapping[Column, Judged], releases: Sequence[Judged]) -> list[Axis]:

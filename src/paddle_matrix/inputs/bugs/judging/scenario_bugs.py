@@ -7,7 +7,7 @@ The header says how the bug shows: under `reported`, or else in its expectations
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from paddle_matrix.axes import DEVICE, PADDLE, Column, ColumnLabels
+from paddle_matrix.axes import DEVICE, PADDLE, Axis, Column, ColumnLabels
 from paddle_matrix.axes.selectors import ordered, parse_selector
 from paddle_matrix.config.fields import FrozenMap
 from paddle_matrix.config.header import Expectation
@@ -20,11 +20,7 @@ from paddle_matrix.inputs.bugs.judging.fold import (
     is_left_to_chance,
 )
 from paddle_matrix.output.lines import lines_in
-from paddle_matrix.results.bug_reports import (
-    Reproduction,
-    Status,
-    WorkaroundCheck,
-)
+from paddle_matrix.results.bug_reports import Reproduction, Status, WorkaroundCheck
 from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import ScriptInfo
@@ -39,7 +35,7 @@ _SAYS_MOST: Sequence[Status] = ("present", "absent", "unknown")
 
 
 @dataclass(frozen=True)
-class Bug:
+class _Bug:
     """A bug as one script's header describes it. Without `rules`, only its `source` is known."""
 
     script: ScriptInfo
@@ -58,7 +54,9 @@ class Bug:
         """Whether the cell ended as the bug does. None if that cannot be told."""
         if self.rules:
             matches = {self._matches(rule, cell) for rule in self.rules}
-            return True if True in matches else None if None in matches else False
+            if True in matches:
+                return True
+            return None if None in matches else False
         if cell.outcome is Outcome.PASS:  # the bug may lie in what it prints
             runs = self.folder.read_printouts(cell)
             return None if cell.printed and (not runs or lines_in(runs[0])) else False
@@ -140,12 +138,12 @@ def check_scenario(
     )
 
 
-def _bugs_of(scripts: Sequence[ScriptInfo], folder: ResultFolder) -> list[Bug]:
+def _bugs_of(scripts: Sequence[ScriptInfo], folder: ResultFolder) -> list[_Bug]:
     """The scripts that show a scenario's bug, by the best description that any header has."""
-    reported = [Bug(script, script.reported, folder) for script in scripts if script.reported]
+    reported = [_Bug(script, script.reported, folder) for script in scripts if script.reported]
     failures = ((s, [rule for rule in s.expect if rule.outcome.fails]) for s in scripts)
-    expected = [Bug(script, rules, folder) for script, rules in failures if rules]
-    sourced = [Bug(script, (), folder) for script in scripts if script.source]
+    expected = [_Bug(script, rules, folder) for script, rules in failures if rules]
+    sourced = [_Bug(script, (), folder) for script in scripts if script.source]
     return reported or expected or sourced[:1]
 
 
@@ -163,21 +161,19 @@ def _is_cured_by_an_error(rule: Expectation) -> bool:
 
 def _is_within_reach(rule: Expectation, column: Column, any_release: bool) -> bool:
     """Whether the column has all that the rule asks for. A later release will do too."""
-    return all(
-        any(
-            column.fits(axis, pattern)
-            or (
-                axis == PADDLE
-                and (any_release or parse_selector(pattern).starts_before(column.paddle))
-            )
-            for pattern in patterns
+
+    def reaches(axis: Axis, pattern: str) -> bool:
+        if column.fits(axis, pattern):
+            return True
+        return axis == PADDLE and (
+            any_release or parse_selector(pattern).starts_before(column.paddle)
         )
-        for axis, patterns in rule.patterns.items()
-    )
+
+    return all(any(reaches(axis, p) for p in patterns) for axis, patterns in rule.patterns.items())
 
 
 def _check_workaround(
-    script: ScriptInfo, cells: Sequence[Cell], bugs: Sequence[Bug], present: Sequence[Column]
+    script: ScriptInfo, cells: Sequence[Cell], bugs: Sequence[_Bug], present: Sequence[Column]
 ) -> WorkaroundCheck:
     """A workaround is tested only where the bug shows."""
 

@@ -4,35 +4,27 @@ import ast
 import copy
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 from paddle_matrix.inputs.bugs.reading.extraction.names import usage_in
+from paddle_matrix.results.bug_reports import PastedReport
 from paddle_matrix.scripts.source import parse
 
 # Reporters compare with these. They are too large to install for that.
-OTHER_FRAMEWORKS = {"torch", "torchvision", "torchaudio", "tensorflow", "keras", "jax", "mindspore"}
-ALWAYS_THERE = {*sys.stdlib_module_names, "paddle", "numpy", "setuptools", "google"}
+_FRAMEWORKS = {"torch", "torchvision", "torchaudio", "tensorflow", "keras", "jax", "mindspore"}
+_ALWAYS_THERE = {*sys.stdlib_module_names, "paddle", "numpy", "setuptools", "google"}
 _BLOCKS = ("body", "orelse", "finalbody", "handlers")
 
 
-@dataclass(frozen=True)
-class PaddlePart:
-    """A script with only the part that Paddle can run alone, and what was left out of it."""
-
-    source: str
-    modules: tuple[str, ...]  # that are left out
-    prints: tuple[int, ...]  # the lines of the calls of `print` that are left out
-    is_partial: bool  # something that is left out uses Paddle, or a value from it
-
-
-def without_other_frameworks(source: str) -> PaddlePart:
+def without_other_frameworks(report: PastedReport) -> PastedReport:
     """Comment out other frameworks, all that comes from them, and unused third-party imports."""
-    tree = parse(source)
+    tree = parse(report.code)
     cutter = _Cutter(usage_in(tree).reads)
     cutter.cut(tree.body)
-    source = with_replacements(source, cutter.replacements)
-    return PaddlePart(
-        source, tuple(sorted(cutter.modules)), tuple(cutter.prints), cutter.is_partial
+    return report.revised(
+        code=with_replacements(report.code, cutter.replacements),
+        left_out=tuple(sorted(cutter.modules)),
+        left_out_prints=tuple(cutter.prints),
+        is_partial=cutter.is_partial,
     )
 
 
@@ -49,9 +41,9 @@ class _Cutter:
         self._other_names: set[str] = set()  # that now hold something of another framework
         self._paddle_names: set[str] = set()
         self.replacements: dict[ast.stmt, str | None] = {}
-        self.modules: set[str] = set()
-        self.prints: list[int] = []
-        self.is_partial = False
+        self.modules: set[str] = set()  # that are left out
+        self.prints: list[int] = []  # the lines of the calls of `print` that are left out
+        self.is_partial = False  # something that is left out uses Paddle, or a value from it
 
     def cut(self, block: Sequence[ast.stmt]) -> None:
         for node in block:
@@ -68,7 +60,7 @@ class _Cutter:
             module = (getattr(node, "module", None) or alias.name).partition(".")[0]
             name = alias.asname or alias.name.partition(".")[0]
             is_unused = name not in (*self._used, "*") and not module.startswith("paddle")
-            if module in OTHER_FRAMEWORKS or (is_unused and module not in ALWAYS_THERE):
+            if module in _FRAMEWORKS or (is_unused and module not in _ALWAYS_THERE):
                 self.modules.add(module)
                 self._bind({name}, self._other_names)
             else:

@@ -41,7 +41,7 @@ _STANDARD_KEYS = {"dependencies", "requires_python"}
 _MAX_QUOTES = 200
 # The well-known modules that are installed for a report, and the packages that have them. No other
 # is: a stranger's misspelt import would fetch whatever bears that name.
-DISTRIBUTIONS = {
+_DISTRIBUTIONS = {
     "PIL": "pillow",
     "cv2": "opencv-python-headless",
     "skimage": "scikit-image",
@@ -52,7 +52,7 @@ DISTRIBUTIONS = {
     **{name: name for name in ("paddle2onnx", "paddleclas", "paddlenlp", "paddleocr", "paddleseg")},
     **{name: name for name in ("paddleslim", "paddlex", "pgl", "visualdl")},
 }
-MAX_SUPPLIED = 8
+_MAX_SUPPLIED = 8
 
 
 class NoCode(InputError):
@@ -77,8 +77,12 @@ def read_report(path: Path, out: Path) -> list[ReportScript]:
         said = said.revised(environment=explain(thread.reporters).environment)
     claim = read_claim(lines, passages)
     shared = PastedReport(said=said, claim=claim, language=thread.language, title=thread.title)
+    ends = sorted(max(snippet.report_lines) for snippet in snippets)
     try:
-        reports = list(prepare(snippets, passages, shared))
+        reports = [
+            _prepared(snippet, [each for each in passages if _belongs(each, snippet, ends)], shared)
+            for snippet in snippets
+        ]
     except RecursionError as error:
         raise InputError(f"{path}: Its code is nested too deeply. Run it as a .py file.") from error
     supplied = [name for report in reports for name in report.supplied]
@@ -121,32 +125,24 @@ def _snippets(thread: Thread, path: Path) -> tuple[list[Snippet], str]:
     )
 
 
-def prepare(
-    snippets: Sequence[Snippet], passages: Sequence[Passage], report: PastedReport
-) -> Iterator[PastedReport]:
-    """Yield `report` for each snippet, completed with its code, its edits and its quotes."""
-    ends = sorted(max(snippet.report_lines) for snippet in snippets)
+def _prepared(snippet: Snippet, passages: Sequence[Passage], shared: PastedReport) -> PastedReport:
+    """The report completed for one snippet: with its code, its edits, and its passages' quotes."""
+    report = without_other_frameworks(shared.revised(code=snippet.source))
+    tree = parse(report.code)
     contrasts = contrasts_devices(report.claim)
-    for snippet in snippets:
-        own = [passage for passage in passages if _belongs(passage, snippet, ends)]
-        paddle_part = without_other_frameworks(snippet.source)
-        tree = parse(paddle_part.source)
-        quotes = list(islice(_quotes(own, snippet, tree, contrasts), _MAX_QUOTES))
-        shown = [] if names_a_failure(report.said.failure) else _to_display(tree, quotes)
-        prints = {node: f"print(repr({ast.unparse(node.value)}))" for node in shown}
-        yield report.revised(
-            claim=report.claim.revised(quotes=tuple(quotes)),
-            added=tuple(line for line in snippet.added if line != "import torch"),
-            repaired=snippet.repaired,
-            alternatives=snippet.alternatives,
-            called=snippet.called,
-            supplied=tuple(packages_to_supply(tree)),
-            displayed=tuple(node.lineno for node in shown),
-            left_out=paddle_part.modules,
-            left_out_prints=paddle_part.prints,
-            is_partial=paddle_part.is_partial,
-            code=with_replacements(paddle_part.source, dict(prints.items())),
-        )
+    quotes = tuple(islice(_quotes(passages, snippet, tree, contrasts), _MAX_QUOTES))
+    shown = [] if names_a_failure(report.said.failure) else _to_display(tree, quotes)
+    prints = {node: f"print(repr({ast.unparse(node.value)}))" for node in shown}
+    return report.revised(
+        claim=report.claim.revised(quotes=quotes),
+        added=tuple(line for line in snippet.added if line != "import torch"),
+        repaired=snippet.repaired,
+        alternatives=snippet.alternatives,
+        called=snippet.called,
+        supplied=tuple(_packages_to_supply(tree)),
+        displayed=tuple(node.lineno for node in shown),
+        code=with_replacements(report.code, dict(prints.items())),
+    )
 
 
 def _belongs(passage: Passage, snippet: Snippet, ends: Sequence[int]) -> bool:
@@ -186,6 +182,7 @@ def _to_display(tree: ast.Module, quotes: Sequence[Quote]) -> list[ast.Expr]:
     return [n for n in bare if n.lineno in quoted or n in last or not isinstance(n.value, ast.Call)]
 
 
-def packages_to_supply(tree: ast.AST) -> list[str]:
+def _packages_to_supply(tree: ast.AST) -> list[str]:
     modules = {name.partition(".")[0] for node in ast.walk(tree) for name in imports_of(node)}
-    return sorted({DISTRIBUTIONS[name] for name in modules if name in DISTRIBUTIONS})[:MAX_SUPPLIED]
+    known = modules & _DISTRIBUTIONS.keys()
+    return sorted(_DISTRIBUTIONS[name] for name in known)[:_MAX_SUPPLIED]

@@ -1,4 +1,8 @@
-"""The answer to a bug report, ready to post. Start at `paragraphs`, which uses phrases.toml."""
+"""The answer to a bug report, ready to post. Start at `paragraphs`, which uses phrases.toml.
+
+`triage_reply` is the form that `triage` gives it. `writing` keeps the files of replies, and
+`addressee` notes whom each is for.
+"""
 
 from paddle_matrix.inputs.bugs.reply.paragraphs import Reply
 from paddle_matrix.inputs.bugs.reply.triage_reply import TriageReply

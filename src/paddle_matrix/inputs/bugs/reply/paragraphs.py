@@ -22,6 +22,7 @@ from paddle_matrix.text import one_line
 from paddle_matrix.vocabulary import REPLIES, REPLY, Language, Outcome, Verdict
 
 _FOR_MAINTAINERS = ("file-not-found",)  # hints whose remedy is about this tool
+_ADAPTATIONS_TO_TELL = ("cpu-place", "gpu-place", "static-mode")
 # What a tensor prints that says nothing of its value.
 _INCIDENTAL = re.compile(r" (?:place|stop_gradient)=[\w():]+,")
 # The folders of an absolute path, which may hold a user's name: `/home/me/` or `C:\work\`.
@@ -89,12 +90,10 @@ class Reply:
             language = language_of_reply(own_file, out / REPLY)
         self._say = Wording(language)
         self._by_id = {(c.variant, c.column.id): c for row in self._rows for c in row.current}
-        self._cells = {
-            d.release: self._by_id[d.variant, d.column]
-            for d in answer.details
-            if (d.variant, d.column) in self._by_id
-        }
+        shown = [d for d in answer.details if (d.variant, d.column) in self._by_id]
+        self._cells = {d.release: self._cell_of(d) for d in shown}
         self._ran = [cell for cell in self._cells.values() if cell.outcome is not Outcome.NOT_RUN]
+        self._details = [d for d in shown if self._cell_of(d) in self._ran]
         self._needs = {axis_named(name): value for name, value in answer.needs.items()}
         # The releases that gave an answer, and each two of them in a row that disagree.
         statuses = answer.releases
@@ -160,12 +159,16 @@ class Reply:
 
     def _why_not_checked(self) -> str:
         answer = self._answer
-        reason: str = answer.doubt or (
-            "missing" if answer.missing else "unread" if answer.kind == "unread" else "unclear"
-        )
+        reason: str
         if not self._ran:
             only_cpu = all(cell.device == "cpu" for cell in self._cells.values())
-            reason = "unrun_gpu" if reason == "gpu" and only_cpu else "unrun"
+            reason = "unrun_gpu" if answer.doubt == "gpu" and only_cpu else "unrun"
+        elif answer.doubt:
+            reason = answer.doubt
+        elif answer.missing:
+            reason = "missing"
+        else:
+            reason = "unread" if answer.kind == "unread" else "unclear"
         return self._say(f"because_{reason}", **self._facts())
 
     def _history(self) -> Iterator[str]:
@@ -192,20 +195,21 @@ class Reply:
         elif answer.kind == "value":
             for key, texts in (("claim_got", answer.got), ("claim_expected", answer.expected)):
                 if texts:
-                    yield self._say(
-                        key, values=self._say.codes(_INCIDENTAL.sub("", t) for t in texts)
-                    )
+                    values = self._say.codes(_INCIDENTAL.sub("", text) for text in texts)
+                    yield self._say(key, values=values)
         elif answer.kind != "unread":
             yield self._say(f"claim_{answer.kind}")
 
     def _table_rows(self) -> Iterator[list[str]]:
-        details = [d for d in self._answer.details if self._cells.get(d.release) in self._ran]
-        for (status, seen), group in groupby(details, lambda d: (d.status, self._seen(d))):
+        for (status, seen), group in groupby(self._details, lambda d: (d.status, self._seen(d))):
             yield [self._releases(d.release for d in group), self._say(status), seen]
+
+    def _cell_of(self, detail: ReleaseAnswer) -> Cell:
+        return self._by_id[detail.variant, detail.column]
 
     def _seen(self, detail: ReleaseAnswer) -> str:
         """What a release printed or raised."""
-        cell = self._by_id[detail.variant, detail.column]
+        cell = self._cell_of(detail)
         if cell.outcome is Outcome.PASS or (detail.printed and detail.status != "unknown"):
             key = "prints" if detail.printed else "silent"
             text = _INCIDENTAL.sub("", detail.printed or "")
@@ -241,17 +245,14 @@ class Reply:
     def _changes_to_the_run(self) -> Iterator[str]:
         """The sentences on how the run was adapted, and on what it took from the report."""
         acted = {name for cell in self._ran for name in cell.adaptations}
-        yield from (
-            self._say(name) for name in ("cpu-place", "gpu-place", "static-mode") if name in acted
-        )
+        yield from (self._say(name) for name in _ADAPTATIONS_TO_TELL if name in acted)
         if used := {a: value for a, value in self._report.values.items() if self._is_used(a)}:
+            values = self._values(used)
             alike = [c.paddle for c in self._ran if not used.keys() & set(self._lacking_in(c))]
             if alike and len(alike) < len(self._ran):
-                yield self._say(
-                    "as_reported_on", values=self._values(used), releases=self._releases(alike)
-                )
+                yield self._say("as_reported_on", values=values, releases=self._releases(alike))
             else:
-                yield self._say("as_reported", values=self._values(used))
+                yield self._say("as_reported", values=values)
 
     def _unchecked(self) -> Iterator[str]:
         """The sentences on what could not be checked."""

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from paddle_matrix.axes import DEVICE, Package, axis_named
-from paddle_matrix.axes.axis import SortKey
 from paddle_matrix.catalog.selection import changes_url
 from paddle_matrix.inputs.bugs.reply.addressee import signature
 from paddle_matrix.inputs.bugs.reply.paragraphs import Reply, Wording
@@ -78,7 +77,10 @@ class TriageReply(Reply):
             yield self._say(f"only_on_{self._needs[DEVICE]}")
         if needs:
             yield self._say("only_with", values=self._values(needs))
-        yield from self._after_the_fix() if self._is_fixed else [self._on_the_newest()]
+        if self._is_fixed:
+            yield from self._after_the_fix()
+        else:
+            yield self._on_the_newest()
         if self._changes and any(detail.only_differs for detail in self._answer.details):
             yield self._say("only_differs")
 
@@ -117,23 +119,20 @@ class TriageReply(Reply):
 
     def _table_rows(self) -> Iterator[list[str]]:
         """The rows of the releases, and then those of any other environments that matter."""
-        answer = self._answer
-        if not answer.variations:
+        variations = self._answer.variations
+        if not variations:
             yield from super()._table_rows()
             return
-        ran = (d for d in answer.details if self._cells.get(d.release) in self._ran)
-        every = sorted((*ran, *answer.variations), key=self._place_in_table)
+        order = self._overview.labels.order
+        every = sorted((*self._details, *variations), key=lambda d: order(self._cell_of(d).column))
         rows = groupby(every, lambda d: (self._setup(d), d.status, self._seen(d)))
         for (setup, status, seen), group in rows:
             where = [self._releases(d.release for d in group), *setup]
             yield [self._say("comma").join(where).replace("|", r"\|"), self._say(status), seen]
 
-    def _place_in_table(self, detail: ReleaseAnswer) -> tuple[SortKey, ...]:
-        return self._overview.labels.order(self._by_id[detail.variant, detail.column].column)
-
     def _setup(self, detail: ReleaseAnswer) -> list[str]:
         """What sets a row's environment apart, besides its release."""
-        column = self._by_id[detail.variant, detail.column].column
+        column = self._cell_of(detail).column
         axes = dict.fromkeys([*column.chosen_software, *(a for a in self._needs if a.is_software)])
         named = [axis for axis in axes if column.value(axis) != axis.unspecified]
         hardware = [column.hardware] if column.device == "gpu" else []
@@ -148,11 +147,10 @@ class TriageReply(Reply):
         reduced = self._notes.reduced
         lines = (reduced.text if reduced else report.code).strip("\n").split("\n")
         if len(lines) <= _MAX_SCRIPT_LINES and sum(map(len, lines)) <= _MAX_SCRIPT_CHARACTERS:
-            yield (
-                self._say("reduced", lines=str(reduced.lines), of=str(reduced.original_lines))
-                if reduced
-                else self._say("script")
-            )
+            if reduced:
+                yield self._say("reduced", lines=str(reduced.lines), of=str(reduced.original_lines))
+            else:
+                yield self._say("script")
             yield code_block(lines, "python")
 
     def _first_difference(self) -> Iterator[str]:
@@ -162,7 +160,9 @@ class TriageReply(Reply):
             yield self._say("first_difference", sides=sides, code=code(diff.code))
 
     def _links(self) -> Iterator[str]:
-        for before, after in self._changes[-2:] if not self._answer.is_flaky else ():
+        if self._answer.is_flaky:
+            return
+        for before, after in self._changes[-2:]:
             if url := changes_url(before, after):
                 yield self._say("changes", before=before, after=after, link=link(url))
 

@@ -47,7 +47,8 @@ def write_reply(files: OwnFiles, addressee: Addressee, text: str, is_latest: boo
     files.write(path, text, addressee.as_note())
     if is_latest:
         _adopt_checksum(files)
-        files.write(path := files.root / REPLY, text, addressee.as_note())
+        path = files.root / REPLY
+        files.write(path, text, addressee.as_note())
     return WrittenReply(path, text)
 
 
@@ -61,8 +62,10 @@ def update_replies(
     reports = stored_reports(overview.results)
     gone = stored_reports(before).keys() - {script.scenario for script in overview.results.scripts}
     for path, addressee in addressees(files).items():
-        if addressee.report in gone:
-            withdraw_reply(files) if path == files.root / REPLY else files.remove(path)
+        if addressee.report in gone and path == files.root / REPLY:
+            withdraw_reply(files)
+        elif addressee.report in gone:
+            files.remove(path)
     due = [name for name in reports if renew or name in just_run]
     texts = {name: render_safely(partial(reply.render, name=name), overview) for name in due}
     new = {name: _addressee(reports[name], files) for name in due if texts[name]}
@@ -115,13 +118,8 @@ def _is_outdated(files: OwnFiles, changed: Collection[str]) -> bool:
 def _addressee(script: ScriptInfo, files: OwnFiles) -> Addressee:
     assert script.pasted
     issue = (script.triage and script.triage.issue) or _issue_saved_as(script.path, files)
-    said = script.pasted
-    return Addressee(
-        script.scenario,
-        digest(said.title, said.code, said.said.failure),
-        issue,
-        script.location or "",
-    )
+    contents = digest(script.pasted.title, script.pasted.code, script.pasted.said.failure)
+    return Addressee(script.scenario, contents, issue, script.location or "")
 
 
 def _issue_saved_as(path: str | None, files: OwnFiles) -> str:

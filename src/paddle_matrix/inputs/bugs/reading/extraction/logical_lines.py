@@ -137,7 +137,8 @@ def _repairs(text: str) -> Iterator[str]:
     yield text
     text = HTML_ENTITY.sub(lambda match: html.unescape(match[0]).replace("\xa0", " "), text)
     text = _BOLD_DUNDER.sub(r"__\1__", text).replace("\\_", "_")
-    yield (text := "\n".join(map(_plain_outside_strings, text.split("\n"))))
+    text = "\n".join(map(_plain_outside_strings, text.split("\n")))
+    yield text
     if printing := _PYTHON2_PRINT.fullmatch(text):
         *earlier, last = printing[2].split("\n")
         end = len(mask_strings(last)[0].rstrip())

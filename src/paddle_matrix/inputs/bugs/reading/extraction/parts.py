@@ -85,11 +85,13 @@ def join_suites(blocks: Sequence[CodeBlock]) -> Iterator[list[NumberedLine]]:
         first, last = block.code[0][1], block.code[-1][1]
         indented = len(indentation(first)) > margin and not first.lstrip().startswith("import ")
         if not (is_open and (indented or _CLAUSE.match(first.lstrip()))):
-            yield from [lines] if lines else []
+            if lines:
+                yield lines
             lines, margin = [], len(indentation(first))
         lines += block.lines
         is_open = len(indentation(last)) > margin or opens_suite(last)
-    yield from [lines] if lines else []
+    if lines:
+        yield lines
 
 
 def parts_of(block: Sequence[NumberedLine]) -> list[ScriptPart]:
@@ -196,7 +198,7 @@ def group_parts(blocks: Sequence[Sequence[ScriptPart]]) -> list[list[ScriptPart]
     A program has the parts of its own blocks, and those that it borrows from others.
     """
     groups: list[_Group] = []
-    binders = [_parts_by_name(block) for block in blocks]
+    binders = [parts_by_name(block) for block in blocks]
     for index in (index for index, block in enumerate(blocks) if _has_action(block)):
         group = _with_dependencies(index, blocks, binders)
         if groups and _shares_hidden_state(groups[-1].places, blocks[index]):
@@ -210,10 +212,10 @@ def group_parts(blocks: Sequence[Sequence[ScriptPart]]) -> list[list[ScriptPart]
     return [sorted(g.places, key=lambda part: (g.places[part], part.line)) for g in groups]
 
 
-def _parts_by_name(block: Sequence[ScriptPart]) -> dict[str, list[ScriptPart]]:
-    """Map each name that the block binds to the parts that bind it."""
+def parts_by_name(parts: Iterable[ScriptPart]) -> dict[str, list[ScriptPart]]:
+    """Map each name that the parts bind to those that bind it."""
     binders: dict[str, list[ScriptPart]] = {}
-    for part in block:
+    for part in parts:
         for name in part.names.binds:
             binders.setdefault(name, []).append(part)
     return binders

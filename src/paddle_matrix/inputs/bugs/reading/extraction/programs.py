@@ -13,6 +13,7 @@ from paddle_matrix.inputs.bugs.reading.extraction.parts import (
     ScriptPart,
     group_parts,
     join_suites,
+    parts_by_name,
     parts_of,
     unbound_names,
 )
@@ -23,7 +24,7 @@ from paddle_matrix.inputs.bugs.reading.extraction.scanner import (
     find_blocks,
 )
 
-MAX_BLOCKS = 100
+_MAX_BLOCKS = 100
 # An encoding declaration: `# -*- coding: gbk -*-`.
 _CODING_LINE = re.compile(r"\s*#.{0,40}coding[:=]")
 _SIGNS_OF_FLUID = {"fluid", "dygraph", "layers", "to_variable", "guard", "FC", "Pool2D"}
@@ -52,12 +53,12 @@ def extract_programs(text: str) -> list[Snippet]:
     Raise `Unrecoverable`, with the line, where a program could only be guessed.
     """
     report = report_lines(text)
-    found = list(without_mentions(find_blocks(report), report))
-    if len(found) > MAX_BLOCKS:
-        line = found[MAX_BLOCKS].lines[0][0]
-        raise Unrecoverable(line, f"there are over {MAX_BLOCKS} blocks of code")
-    every, found = found, list(without_changes(found, report))
-    alternatives = tuple(block.code[0][0] for block in every if block not in found)
+    blocks = list(without_mentions(find_blocks(report), report))
+    if len(blocks) > _MAX_BLOCKS:
+        line = blocks[_MAX_BLOCKS].lines[0][0]
+        raise Unrecoverable(line, f"there are over {_MAX_BLOCKS} blocks of code")
+    found = list(without_changes(blocks, report))
+    alternatives = tuple(block.code[0][0] for block in blocks if block not in found)
     chosen = _worth_running([parts_of(lines) for lines in join_suites(found)], len(report))
     repaired = {number for block in found for number in block.repaired}
     programs = (_program(group, repaired, len(report)) for group in chosen)
@@ -84,10 +85,7 @@ def _worth_running(blocks: list[list[ScriptPart]], last_line: int) -> list[list[
 
 def _reachable(parts: Sequence[ScriptPart], roles: set[Role]) -> list[ScriptPart]:
     """Return the parts with these roles, and the imports and definitions that they need."""
-    declared: dict[str, list[ScriptPart]] = {}
-    for part in parts:
-        for name in part.names.binds if part.role in (Role.IMPORT, Role.DEFINITION) else ():
-            declared.setdefault(name, []).append(part)
+    declared = parts_by_name(p for p in parts if p.role in (Role.IMPORT, Role.DEFINITION))
     reached = {part for part in parts if part.role in roles}
     pending = list(reached)
     while pending:

@@ -27,8 +27,6 @@ _OPENING = re.compile(
     re.ASCII | re.VERBOSE,
 )
 _MAX_OPENING_LENGTH = 50
-NumberedLine = tuple[int, str]
-
 # Unusual spaces become plain ones, and those of zero width are dropped.
 _BLANKS = dict.fromkeys([0xA0, *range(0x2002, 0x200B)], " ") | {0x3000: "  "}
 _BLANKS |= dict.fromkeys([0x200B, 0xFEFF], "")
@@ -43,6 +41,47 @@ _OTHER_LANGUAGE = re.compile(
 _IMPORT = re.compile(r"(?:>>> )?(?:import \w|from [\w.]{1,80} import )")
 # An import that ends on its own line: `from a import b`, but not `from a import (`.
 IMPORT_LINE = re.compile(r"\s*+(?:import|from) [^(\\]*+$")
+
+NumberedLine = tuple[int, str]
+
+
+@dataclass(frozen=True)
+class Region:
+    """A fenced block, or the text between two. Its lines keep their numbers in the report."""
+
+    language: str | None  # "" if its fence names none, and None outside fences
+    lines: list[NumberedLine]
+
+
+def report_lines(text: str) -> list[str]:
+    """Split a report into lines, without control characters, unusual spaces or `>` quoting."""
+    return [_QUOTE.sub("", line) for line in printable(text).translate(_BLANKS).split("\n")]
+
+
+def python_regions(lines: Sequence[str]) -> Iterator[Region]:
+    """Yield the regions that may hold Python.
+
+    A fence labelled as another language is skipped unless it has an import, since labels are often
+    wrong.
+    """
+    for region in regions(lines):
+        other = _OTHER_LANGUAGE.fullmatch(region.language or "")
+        if not other or any(_IMPORT.match(line) for _, line in region.lines):
+            yield region
+
+
+def regions(lines: Sequence[str]) -> Iterator[Region]:
+    """Cut the report into fenced blocks and the text between them."""
+    numbered, position = list(enumerate(lines, 1)), 0
+    for fence in find_fences(lines):
+        yield Region(None, numbered[position : fence.start])
+        margin, body = indentation(lines[fence.start]), numbered[fence.start + 1 : fence.end]
+        if fence.is_closed:  # code may stand before the closing marker
+            number, last = body.pop()
+            body.append((number, last.rstrip().rstrip(fence.marker[0])))
+        yield Region(fence.language, [(number, line.removeprefix(margin)) for number, line in body])
+        position = fence.end
+    yield Region(None, numbered[position:])
 
 
 @dataclass(frozen=True)
@@ -99,45 +138,6 @@ def _skip_unless_opening(state: StateBlock, line: int, _end: int, _silent: bool)
         return False
     state.line = line + 1
     return True
-
-
-@dataclass(frozen=True)
-class Region:
-    """A fenced block, or the text between two. Its lines keep their numbers in the report."""
-
-    language: str | None  # "" if its fence names none, and None outside fences
-    lines: list[NumberedLine]
-
-
-def report_lines(text: str) -> list[str]:
-    """Split a report into lines, without control characters, unusual spaces or `>` quoting."""
-    return [_QUOTE.sub("", line) for line in printable(text).translate(_BLANKS).split("\n")]
-
-
-def python_regions(lines: Sequence[str]) -> Iterator[Region]:
-    """Yield the regions that may hold Python.
-
-    A fence labelled as another language is skipped unless it has an import, since labels are often
-    wrong.
-    """
-    for region in regions(lines):
-        other = _OTHER_LANGUAGE.fullmatch(region.language or "")
-        if not other or any(_IMPORT.match(line) for _, line in region.lines):
-            yield region
-
-
-def regions(lines: Sequence[str]) -> Iterator[Region]:
-    """Cut the report into fenced blocks and the text between them."""
-    numbered, position = list(enumerate(lines, 1)), 0
-    for fence in find_fences(lines):
-        yield Region(None, numbered[position : fence.start])
-        margin, body = indentation(lines[fence.start]), numbered[fence.start + 1 : fence.end]
-        if fence.is_closed:  # code may stand before the closing marker
-            number, last = body.pop()
-            body.append((number, last.rstrip().rstrip(fence.marker[0])))
-        yield Region(fence.language, [(number, line.removeprefix(margin)) for number, line in body])
-        position = fence.end
-    yield Region(None, numbered[position:])
 
 
 def indentation(line: str) -> str:

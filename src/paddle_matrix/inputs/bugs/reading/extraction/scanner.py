@@ -30,8 +30,8 @@ from paddle_matrix.scripts.source import parse
 from paddle_matrix.text import one_line
 
 LEFT_OUT = "part of the code is left out there"
-MAX_CODE = 200_000
-MAX_STATEMENTS = 25_000
+_MAX_CODE = 200_000
+_MAX_STATEMENTS = 25_000
 # A line after which Python quotes code: `File "a.py", line 1` or `a.py:3: UserWarning`.
 _FRAME = re.compile(r'\s*+(?:File ["“]|\S{1,300}\.py:\d+: \w{0,40}Warning)')
 # A numbered line of a notebook's traceback: `----> 4 f(x)` or `3 x = 1`.
@@ -157,8 +157,8 @@ class _Scanner:
         lines = self._lines[position:end]
         statement = read_statement(text_of(lines))
         self._statements += 1 if statement else 0
-        if self._statements > MAX_STATEMENTS:
-            raise Unrecoverable(lines[0][0], f"over {MAX_STATEMENTS:,} of its lines read as code")
+        if self._statements > _MAX_STATEMENTS:
+            raise Unrecoverable(lines[0][0], f"over {_MAX_STATEMENTS:,} of its lines read as code")
         if statement and not prose.is_prose(
             statement, self._bound_names, self._nearness(lines[0][1])
         ):
@@ -193,8 +193,8 @@ class _Scanner:
     def _add(self, lines: list[NumberedLine], tree: ast.Module) -> None:
         """Append lines to the current block and record their names, within the size limit."""
         self._size += sum(len(line) + 1 for _, line in code_lines(lines))
-        if self._size > MAX_CODE:
-            raise Unrecoverable(lines[0][0], f"it has over {MAX_CODE:,} characters of code")
+        if self._size > _MAX_CODE:
+            raise Unrecoverable(lines[0][0], f"it has over {_MAX_CODE:,} characters of code")
         block, usage = self.blocks[-1], usage_in(tree)
         block.lines += lines
         block.usage.update(usage)
