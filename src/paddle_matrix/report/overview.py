@@ -289,9 +289,11 @@ class Overview:
         what = listed(counted(number, kind) for kind, number in sorted(kinds.items())) or "no test"
         asked = len(self.labels.columns)
         share = f"{used:,} of " if used < asked else ""
-        tally = Counter(cell.outcome for cell in ran)
+        sentence = f"Ran {what} in {share}{counted(asked, 'environment')}"
+        # As pytest does, count a file of tests if it cannot be collected, but never as a pass.
+        tally = Counter(c.outcome for c in ran if not c.is_collector or c.outcome != Outcome.PASS)
         outcomes = ", ".join(f"{tally[each]:,} {each}" for each in Outcome if tally[each])
-        return f"Ran {what} in {share}{counted(asked, 'environment')}: {outcomes}"
+        return f"{sentence}: {outcomes}" if outcomes else sentence
 
     @property
     def shared(self) -> str:
