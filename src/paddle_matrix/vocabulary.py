@@ -11,8 +11,8 @@ Language = Literal["en", "zh"]
 Format = Literal["md", "html", "junit"]  # of a report
 BuildKind = Literal["cpu", "tiny", "gpu"]
 FailOn = Literal["changed", "slower"]  # the verdicts that a header can make unexpected
-# pytest's word for a test. `missing` is ours, for one that a run was to have and did not reach.
 Entry = Literal["script", "pytest"]  # what the guest starts
+# pytest's word for a test. `missing` is ours, for one that a run was to have and did not reach.
 TestStatus = Literal["passed", "failed", "error", "skipped", "xfailed", "xpassed", "missing"]
 Adaptation = Literal["cpu-place", "gpu-place", "first-card", "static-mode", "seed", "rename"]
 
@@ -27,11 +27,7 @@ REDUCED = "reduced"  # the folder in it for what `reduce` writes
 
 WORKAROUND = "workaround"  # how the name of a variant that avoids the failure starts
 
-BUILD_KINDS: dict[BuildKind, str] = {
-    "cpu": "CPU wheel",
-    "tiny": "tiny build",
-    "gpu": "GPU wheel",
-}
+BUILD_KINDS: dict[BuildKind, str] = {"cpu": "CPU wheel", "tiny": "tiny build", "gpu": "GPU wheel"}
 
 ADAPTATIONS: dict[Adaptation, str] = {
     "cpu-place": "a GPU place, or the default place, was replaced by the CPU",

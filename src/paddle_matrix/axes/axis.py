@@ -82,7 +82,7 @@ class Axis:
         return [self.options[0].flag, ",".join(values)]
 
 
-class SeriesAxis(Axis):
+class _SeriesAxis(Axis):
     """An axis whose values name a series, so that `7.6.5` means the value `7.6`."""
 
     def covers(self, pattern: str, value: str) -> bool:
@@ -133,7 +133,7 @@ class _Device(Axis):
         return super().arguments(values) if len(values) == 1 else []  # both is the default
 
 
-class _Cuda(SeriesAxis):
+class _Cuda(_SeriesAxis):
     is_software = False
     title = "CUDA"
     options = (
@@ -147,7 +147,7 @@ class _Cuda(SeriesAxis):
     )
 
 
-class _Cudnn(SeriesAxis):
+class _Cudnn(_SeriesAxis):
     is_software = False
     title = "cuDNN"
     options = (
@@ -161,7 +161,7 @@ class _Cudnn(SeriesAxis):
     )
 
 
-class _Python(SeriesAxis):
+class _Python(_SeriesAxis):
     title = "Python"
     options = (
         Option(

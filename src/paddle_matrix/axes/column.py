@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
@@ -30,11 +30,6 @@ class Column:
 
     chosen: ValuePairs
     defaults: ValuePairs
-    # `chosen` as one string, which remembers its hash. Columns are keys in many hot loops.
-    _identity: str = field(init=False, repr=False)
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "_identity", repr(self.chosen))
 
     @classmethod
     def of(
@@ -48,6 +43,11 @@ class Column:
 
     def __hash__(self) -> int:
         return hash(self._identity)
+
+    @cached_property
+    def _identity(self) -> str:
+        """`chosen` as one string, which remembers its hash. Columns are keys in many hot loops."""
+        return repr(self.chosen)
 
     @cached_property
     def values(self) -> dict[str, str]:
@@ -125,9 +125,8 @@ class Column:
 
     def differences(self, other: "Column") -> list[Axis]:
         """The axes on which the two differ, apart from packages that neither has chosen."""
-        both_know = (
-            a for a in RELEASE_DEPENDENT_AXES if a.name in self.values.keys() & other.values
-        )
+        shared = self.values.keys() & other.values
+        both_know = (axis for axis in RELEASE_DEPENDENT_AXES if axis.name in shared)
         axes = in_order([*self.chosen_axes, *other.chosen_axes, *both_know])
         differing = [axis for axis in axes if self.value(axis) != other.value(axis)]
         parts = {name for axis in differing for name in axis.parts if name != axis.name}
@@ -163,10 +162,8 @@ class Column:
     @cached_property
     def order(self) -> tuple[tuple[tuple[int, str], SortKey], ...]:
         """A sort key that needs no other column. The release comes last, so it varies fastest."""
-        others = [
-            (position(a.name), a.sort_key(self.value(a))) for a in self.chosen_axes if a != PADDLE
-        ]
-        return (*others, (position(PADDLE.name), PADDLE.sort_key(self.paddle)))
+        axes = (*(axis for axis in self.chosen_axes if axis != PADDLE), PADDLE)
+        return tuple((position(axis.name), axis.sort_key(self.value(axis))) for axis in axes)
 
     @cached_property
     def _compared(self) -> ValuePairs:

@@ -4,16 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from paddle_matrix.axes.axis import (
-    CUDA,
-    DEFAULT,
-    FIXED_AXES,
-    PADDLE,
-    PYTHON,
-    Axis,
-    Option,
-    SortKey,
-)
+from paddle_matrix.axes.axis import CUDA, DEFAULT, FIXED_AXES, PADDLE, PYTHON, Axis, Option, SortKey
 from paddle_matrix.text import one_line
 
 # A package's name as PEP 503 normalises it.

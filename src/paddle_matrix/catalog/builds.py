@@ -2,7 +2,7 @@
 
 import datetime
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
@@ -51,81 +51,6 @@ class Hosted:
         name = f"paddlepaddle_gpu-{version}-{tag}-{abi}-linux_x86_64.whl"
         urls = tuple(f"{url}/{name}" for url in self.urls)
         return File(name=name, origin="vendor", urls=urls, folder=self.folder)
-
-
-@cache
-def cuda_versions() -> dict[str, Cuda]:
-    data = _data()
-    return {
-        version: Cuda(
-            version=version,
-            minimum_driver=table["minimum_driver"],
-            capabilities=tuple(table["capabilities"]),
-            libraries=tuple(table.get("libraries", data["toolkit"]["libraries"])),
-            toolkit=tuple(File(**file) for file in table.get("toolkit", ())),
-            cudnn={
-                series: tuple(File(**file) for file in files)
-                for name in table["cudnn"]
-                for series, files in data["cudnn"][name].items()
-            },
-            default_cudnn=table["default_cudnn"],
-        )
-        for version, table in data["cuda"].items()
-    }
-
-
-def unlisted_cuda(version: str, pins: Sequence[File]) -> Cuda:
-    """A CUDA that gpu.toml lacks, for a wheel whose `pins` supply it and its cuDNN.
-
-    It is otherwise taken to be like the last listed one before it: NVIDIA's drivers run every minor
-    version of a CUDA that they support.
-    """
-    listed = sorted(cuda_versions().values(), key=lambda cuda: version_key(cuda.version))
-    earlier = [cuda for cuda in listed if version_key(cuda.version) < version_key(version)]
-    nearest = earlier[-1] if earlier else listed[0]
-    same_major = version_key(nearest.version).major == version_key(version).major
-    pinned = {".".join(f.version.split(".")[:2]): (f,) for f in pins if f.is_cudnn}
-    return replace(
-        nearest,
-        version=version,
-        toolkit=(),
-        cudnn=(nearest.cudnn if same_major or not pinned else {}) | pinned,
-        default_cudnn=next(iter(pinned), nearest.default_cudnn),
-    )
-
-
-def cuda_of_listed_wheel(release: str) -> Cuda:
-    """The CUDA of the GPU wheel that catalog.toml lists for a release."""
-    (entry,) = _entries("listed", release)
-    return _cuda_of(entry)
-
-
-def hosted_wheels(release: str) -> Iterator[tuple[str, Cuda, Hosted]]:
-    """The version, CUDA and address of each build of a release on Paddle's hosts."""
-    for entry in _entries("hosted", release):
-        urls = tuple(url.format(release=release) for url in entry["urls"])
-        yield release + entry.get("suffix", ""), _cuda_of(entry), Hosted(urls, entry.get("folder"))
-
-
-def _entries(kind: str, release: str) -> list[dict[str, Any]]:
-    return [entry for entry in _data()[kind] if parse_selector(entry["releases"]).covers(release)]
-
-
-def _cuda_of(entry: dict[str, Any]) -> Cuda:
-    """The CUDA that an entry of gpu.toml names, with the entry's overrides applied."""
-    cuda = cuda_versions()[entry["cuda"]]
-    usable = parse_selector(entry.get("cudnn_versions", "all"))
-    return replace(
-        cuda,
-        capabilities=tuple(entry.get("capabilities", cuda.capabilities)),
-        cudnn={series: files for series, files in cuda.cudnn.items() if usable.covers(series)},
-        default_cudnn=entry.get("default_cudnn", cuda.default_cudnn),
-    )
-
-
-@cache
-def _data() -> dict[str, Any]:
-    return tomllib.loads(Path(__file__).with_name("gpu.toml").read_text("utf-8"))
 
 
 @dataclass(frozen=True)
@@ -254,14 +179,19 @@ class Catalog:
 
 @cache
 def shipped_catalog() -> Catalog:
-    data = tomllib.loads(Path(__file__).with_name("catalog.toml").read_text("utf-8"))
+    data = _read("catalog.toml")
     listed = list(_builds(data))
     return Catalog(
         builds=(*listed, *_hosted_builds(listed)),
-        cuda=cuda_versions(),
+        cuda=_cuda_versions(),
         dependencies=DependencyRules(**data["dependencies"]),
         system=System(**data["system"]),
     )
+
+
+@cache
+def _read(name: str) -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_name(name).read_text("utf-8"))
 
 
 def _rank_for_cpu(build: Build) -> int:
@@ -280,6 +210,7 @@ def _builds(data: dict[str, Any]) -> Iterator[Build]:
             project, version = pin.split("==")
             release = Version(version).base_version
             archived = release in requirements and project in archive["folders"]
+            is_for_gpu = PROJECT_KINDS[project] == "gpu"
             yield Build(
                 release=release,
                 project=project,
@@ -287,7 +218,7 @@ def _builds(data: dict[str, Any]) -> Iterator[Build]:
                 python=series["python"],
                 date=series["date"],
                 lock_path=SHIPPED_LOCKS / f"{project}-{version}.toml",
-                cuda=cuda_of_listed_wheel(release) if PROJECT_KINDS[project] == "gpu" else None,
+                cuda=_cuda_of(*_gpu_entries("listed", release)) if is_for_gpu else None,
                 libraries=tuple(libraries[name] for name in series.get("libraries", ())),
                 archived=_archived_wheels(archive, project, version) if archived else (),
                 requirements=(*requirements["common"], *requirements[release]) if archived else (),
@@ -298,9 +229,14 @@ def _hosted_builds(listed: list[Build]) -> Iterator[Build]:
     """The builds on Paddle's hosts. Each shares the lock of its release's CPU column."""
     for release in dict.fromkeys(build.release for build in listed):
         cpu_build = min((build for build in listed if build.release == release), key=_rank_for_cpu)
-        for version, cuda, hosted in hosted_wheels(release):
+        for entry in _gpu_entries("hosted", release):
+            urls = tuple(url.format(release=release) for url in entry["urls"])
             yield replace(
-                cpu_build, project="paddlepaddle-gpu", version=version, cuda=cuda, hosted=hosted
+                cpu_build,
+                project="paddlepaddle-gpu",
+                version=release + entry.get("suffix", ""),
+                cuda=_cuda_of(entry),
+                hosted=Hosted(urls, entry.get("folder")),
             )
 
 
@@ -311,3 +247,42 @@ def _archived_wheels(archive: dict[str, Any], project: str, version: str) -> tup
     folders = (f.format(release=Version(version).base_version) for f in archive["folders"][project])
     urls = tuple(f"{archive['host']}/{folder}/{name}" for folder in folders)
     return File(name=name, origin="vendor", urls=urls), File(name=f"{stem}-manylinux1_x86_64.whl")
+
+
+@cache
+def _cuda_versions() -> dict[str, Cuda]:
+    data = _read("gpu.toml")
+    return {
+        version: Cuda(
+            version=version,
+            minimum_driver=table["minimum_driver"],
+            capabilities=tuple(table["capabilities"]),
+            libraries=tuple(table.get("libraries", data["toolkit"]["libraries"])),
+            toolkit=tuple(File(**file) for file in table.get("toolkit", ())),
+            cudnn={
+                series: tuple(File(**file) for file in files)
+                for name in table["cudnn"]
+                for series, files in data["cudnn"][name].items()
+            },
+            default_cudnn=table["default_cudnn"],
+        )
+        for version, table in data["cuda"].items()
+    }
+
+
+def _gpu_entries(kind: str, release: str) -> list[dict[str, Any]]:
+    """What gpu.toml says of a release's `hosted` wheels, or of the one that is `listed`."""
+    entries = _read("gpu.toml")[kind]
+    return [entry for entry in entries if parse_selector(entry["releases"]).covers(release)]
+
+
+def _cuda_of(entry: dict[str, Any]) -> Cuda:
+    """The CUDA that an entry of gpu.toml names, with the entry's overrides applied."""
+    cuda = _cuda_versions()[entry["cuda"]]
+    usable = parse_selector(entry.get("cudnn_versions", "all"))
+    return replace(
+        cuda,
+        capabilities=tuple(entry.get("capabilities", cuda.capabilities)),
+        cudnn={series: files for series, files in cuda.cudnn.items() if usable.covers(series)},
+        default_cudnn=entry.get("default_cudnn", cuda.default_cudnn),
+    )

@@ -112,9 +112,8 @@ class Lock(_Locked):
     unpacked: int | None = None  # bytes that the wheel takes in an image
     cuts: tuple[Cut, ...] = ()  # GPU code that a CPU column leaves out, if `wheel` is a GPU wheel
     files: tuple[File, ...] = ()
-    other_pythons: dict[str, File] = Field(
-        default_factory=dict
-    )  # Paddle's wheel for each further Python
+    # Paddle's wheel for each further Python.
+    other_pythons: dict[str, File] = Field(default_factory=dict)
     # Read from a GPU wheel that the catalogue has not measured: the CUDA that it was locked as,
     # the cards that it holds code for, and the packages that it pins beyond `files`.
     cuda: str | None = None

@@ -8,19 +8,14 @@ from urllib.parse import unquote, urlsplit
 
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 
-from paddle_matrix.catalog.builds import (
-    ORIGINAL_CUDA,
-    Build,
-    Catalog,
-    Cuda,
-    shipped_catalog,
-    unlisted_cuda,
-)
+from paddle_matrix.axes.selectors import ordered
+from paddle_matrix.catalog.builds import ORIGINAL_CUDA, Build, Catalog, Cuda, shipped_catalog
 from paddle_matrix.catalog.locks import LOCKS, File, read_lock
 from paddle_matrix.config.matrix import OwnBuild, Project
 from paddle_matrix.errors import InputError
 from paddle_matrix.storage import expand_home, file_hash
 from paddle_matrix.text import listed, one_line
+from paddle_matrix.vocabulary import version_key
 
 _DEFAULT_PYTHON = "3.7"  # for a wheel that suits every Python
 
@@ -123,4 +118,24 @@ def _own_cuda(version: str, lock_path: Path, catalog: Catalog) -> Cuda:
     pins: tuple[File, ...] = ()
     with suppress(InputError):  # `lock` has yet to write it, or is about to replace it
         pins = read_lock(lock_path).gpu_files
-    return unlisted_cuda(version, pins)
+    return _unlisted_cuda(version, pins, catalog)
+
+
+def _unlisted_cuda(version: str, pins: tuple[File, ...], catalog: Catalog) -> Cuda:
+    """A CUDA that gpu.toml lacks, for a wheel whose `pins` supply it and its cuDNN.
+
+    It is otherwise taken to be like the last listed one before it: NVIDIA's drivers run every minor
+    version of a CUDA that they support.
+    """
+    known = ordered(catalog.cuda)
+    earlier = [each for each in known if version_key(each) < version_key(version)]
+    nearest = catalog.cuda[earlier[-1] if earlier else known[0]]
+    same_major = version_key(nearest.version).major == version_key(version).major
+    pinned = {".".join(f.version.split(".")[:2]): (f,) for f in pins if f.is_cudnn}
+    return replace(
+        nearest,
+        version=version,
+        toolkit=(),
+        cudnn=(nearest.cudnn if same_major or not pinned else {}) | pinned,
+        default_cudnn=next(iter(pinned), nearest.default_cudnn),
+    )

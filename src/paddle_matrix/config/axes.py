@@ -43,9 +43,13 @@ def _table_of(family: Family, table: object) -> object:
                 raise ValueError("It is given twice. List all its values under one key.")
             checked[name] = _texts(values, family)
         except ValueError as error:
-            raise KeyProblem(name, f"{one_line(str(name), 40)}: {error}") from error
+            raise _problem_with(name, str(error)) from error
         seen.add(axis)
     return checked
+
+
+def _problem_with(key: str, message: str) -> KeyProblem:
+    return KeyProblem(key, f"{one_line(str(key), 40)}: {message}")
 
 
 def _texts(values: object, family: Family) -> tuple[str, ...]:
@@ -111,17 +115,15 @@ def _unwrap_single_values(table: Mapping[str, tuple[str, ...]]) -> dict[str, str
 def _refuse_latest(table: Mapping[str, tuple[str, ...]]) -> Mapping[str, tuple[str, ...]]:
     for name, values in table.items():
         if Package.LATEST in (value.strip().lower() for value in values):
-            raise KeyProblem(
-                name,
-                f"{one_line(name, 40)}: A rule cannot say `{Package.LATEST}`, since that changes. "
-                'Write a version or a range, such as ">=2.4".',
-            )
+            cause = f"A rule cannot say `{Package.LATEST}`, since that changes."
+            raise _problem_with(name, f'{cause} Write a version or a range, such as ">=2.4".')
     return table
 
 
 def _require_one_value_each(table: Mapping[str, tuple[str, ...]]) -> Mapping[str, tuple[str, ...]]:
-    for name in (name for name, values in table.items() if len(values) > 1):
-        raise KeyProblem(name, f"{one_line(name, 40)}: Give one value. matrix.yaml takes several.")
+    for name, values in table.items():
+        if len(values) > 1:
+            raise _problem_with(name, "Give one value. matrix.yaml takes several.")
     return table
 
 
@@ -206,9 +208,12 @@ class AxisOptions:
 
     def axes_as_arguments(self) -> tuple[str, ...]:
         """These options as the words of a command line."""
-        given = ((option.flag, getattr(self, option.field) or ()) for option in AXIS_OPTIONS)
-        pairs = ((flag, v) for flag, own in given for v in ([own] if isinstance(own, str) else own))
-        return tuple(word for pair in pairs for word in pair)
+        words = []
+        for option in AXIS_OPTIONS:
+            given = getattr(self, option.field) or ()
+            for value in [given] if isinstance(given, str) else given:
+                words += [option.flag, value]
+        return tuple(words)
 
 
 class OwnEnvironment(Settings):

@@ -5,13 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Annotated, Any, TypeVar
 
-from pydantic import (
-    AfterValidator,
-    BeforeValidator,
-    ConfigDict,
-    ValidationError,
-    model_validator,
-)
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, ValidationError, model_validator
 
 from paddle_matrix.axes.selectors import parse_selector
 from paddle_matrix.frozen import Frozen
@@ -50,7 +44,7 @@ def parse_seconds(value: object) -> float:
     return float(seconds)
 
 
-def parse_memory(value: object) -> int:
+def _parse_memory(value: object) -> int:
     amount = int(_quantity(value, _BYTES))
     if not MIN_MEMORY <= amount < 1 << 50:
         raise ValueError(
@@ -99,7 +93,7 @@ def _valid_selector(text: str) -> str:
 
 
 Seconds = Annotated[float, BeforeValidator(parse_seconds, json_schema_input_type=float | str)]
-Memory = Annotated[int, BeforeValidator(parse_memory, json_schema_input_type=int | str)]
+Memory = Annotated[int, BeforeValidator(_parse_memory, json_schema_input_type=int | str)]
 VersionList = Annotated[
     str,
     AfterValidator(_valid_selector),

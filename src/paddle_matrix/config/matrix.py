@@ -7,14 +7,7 @@ from typing import Annotated
 from pydantic import Field, StringConstraints, ValidationError, WithJsonSchema
 
 from paddle_matrix.config.axes import AxisKeys, ColumnFilter
-from paddle_matrix.config.fields import (
-    Memory,
-    Seconds,
-    Settings,
-    Texts,
-    first_problem,
-    one_or_more,
-)
+from paddle_matrix.config.fields import Memory, Seconds, Settings, Texts, first_problem, one_or_more
 from paddle_matrix.config.suites import SuiteSettings
 from paddle_matrix.config.yaml_document import Document, Location, read_yaml
 from paddle_matrix.errors import InputError

@@ -24,12 +24,8 @@ from paddle_matrix.errors import InputError
 from paddle_matrix.text import one_line, suggestion
 from paddle_matrix.vocabulary import ADAPTATIONS, Adaptation, Format, Language
 
-_FLAGS = {
-    "packages": "--with",
-    "select": "-k",
-    "formats": "--format",
-}  # where the flag is not the field's name
-
+# The flags that are not their field's name.
+_FLAGS = {"packages": "--with", "select": "-k", "formats": "--format"}
 _BUDGET_VARIABLE = "PADDLE_MATRIX_DISK_BUDGET"
 
 RuntimeChoice = Literal["auto", "docker", "local"]
@@ -59,9 +55,8 @@ class Options(AxisOptions):
     select: Texts = ()  # -k
     runtime: Annotated[RuntimeChoice, BeforeValidator(lower_case)] = "auto"
     out: Path = Path("reports")
-    formats: Annotated[tuple[Format, ...], one_or_more(Format)] = (
-        "md",
-    )  # report.md is written anyway
+    # report.md is written whatever this says.
+    formats: Annotated[tuple[Format, ...], one_or_more(Format)] = ("md",)
     jobs: Annotated[int, Field(ge=1, le=512)] | None = None
     gpus: str | None = None
     cdi: bool = False
@@ -97,7 +92,7 @@ class Options(AxisOptions):
         """Whether to ask for GPUs through CDI. None leaves that to the engine."""
         if self.cdi and self.no_cdi:
             raise InputError("--cdi and --no-cdi contradict each other. Give only one.")
-        return True if self.cdi else False if self.no_cdi else None
+        return self.cdi if self.cdi or self.no_cdi else None
 
     @property
     def project_folder(self) -> Path:

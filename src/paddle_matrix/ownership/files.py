@@ -1,4 +1,8 @@
-"""Writes and deletes files outside the cache, and lists them. What is not ours is moved aside."""
+"""Writes and deletes files outside the cache. What is not ours is moved aside.
+
+A folder's *manifest* lists what was written there. A file that may be copied or committed alone,
+such as report.md, has a *seal* instead: a comment with its checksum.
+"""
 
 import hashlib
 import json
@@ -15,7 +19,6 @@ from pathlib import Path
 from pydantic import Field
 
 from paddle_matrix.frozen import Frozen
-from paddle_matrix.ownership import files as seals
 from paddle_matrix.progress import Monitor
 from paddle_matrix.storage import file_hash, folder_lock, remove_drafts, replacing, write_file
 from paddle_matrix.text import counted
@@ -23,35 +26,18 @@ from paddle_matrix.text import counted
 MANIFEST = "paddle-matrix-files.json"  # not hidden, since CI artifacts leave hidden files out
 _MAX_NOTES = 20
 _MAX_SEALED_BYTES = 512 << 20
+# The form of a comment, by the suffix of each kind of file that can have a seal.
 _COMMENTS = {".toml": "# {}"} | dict.fromkeys([".md", ".html", ".xml"], "<!-- {} -->")
 _SEAL = re.compile(rb"^(?:#|<!--) paddle-matrix checksum ([0-9a-f]{16})(?: -->)?\r?$\n?", re.M)
-
-SUFFIXES = frozenset(_COMMENTS)  # of the files that can have a seal
 
 
 class ManifestEntry(Frozen):
     """What is known of one file. It outlasts a file that the user deletes."""
 
     sha256: str = ""  # of the file as it was written
-    about: dict[str, str] = Field(
-        default_factory=dict
-    )  # what its writer has noted, such as the issue that it answers
+    # What its writer has noted, such as the issue that it answers.
+    about: dict[str, str] = Field(default_factory=dict)
     moved_aside: bool = False
-
-
-def read_manifest(folder: Path) -> dict[str, ManifestEntry] | None:
-    """The entries by their paths from `folder`. None if there is no manifest that can be read."""
-    if os.path.isfile(folder / MANIFEST):
-        with suppress(OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            listed = json.loads((folder / MANIFEST).read_bytes())["files"]
-            inside = (name for name in listed if not {"", ".."} & set(name.split("/")))
-            return {name: ManifestEntry.model_validate(listed[name]) for name in inside}
-    return None
-
-
-def render_manifest(entries: Mapping[str, ManifestEntry]) -> str:
-    listed = {name: entry.model_dump(exclude_defaults=True) for name, entry in entries.items()}
-    return json.dumps({"files": listed}, indent=1, sort_keys=True) + "\n"
 
 
 class Standing(Enum):
@@ -69,7 +55,7 @@ class OwnFiles:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.moves: list[str] = []  # a sentence for each thing that was moved aside
-        self._stored = read_manifest(root)
+        self._stored = _read_manifest(root)
         self._entries = dict(self._stored or {})
         self._vouched: dict[Path, str | None] = {}
         self._folders = {root}  # those that are known to be real folders
@@ -102,9 +88,10 @@ class OwnFiles:
         with suppress(PermissionError):
             if written := (entry and entry.sha256) or self._vouched.get(path):
                 return Standing.OURS if file_hash(path) == written else Standing.EDITED
-            may_be_sealed = path.suffix in seals.SUFFIXES and status.st_size <= _MAX_SEALED_BYTES
-            if may_be_sealed and (intact := seals.is_intact(path.read_bytes())) is not None:
-                return Standing.OURS if intact else Standing.EDITED
+            if path.suffix in _COMMENTS and status.st_size <= _MAX_SEALED_BYTES:
+                body, checksum = _split_off_seal(path.read_bytes())
+                if checksum:
+                    return Standing.OURS if checksum == _checksum(body) else Standing.EDITED
         return Standing.FOREIGN
 
     def make_way(self, path: Path, sha256: str | None = None) -> None:
@@ -134,7 +121,9 @@ class OwnFiles:
 
     def write_sealed(self, path: Path, text: str) -> None:
         """Write a file that carries its own checksum, and so is recognised wherever it goes."""
-        content = seals.sealed(text, path.suffix)
+        body = text.removesuffix("\n").encode(errors="replace") + b"\n"
+        seal = _COMMENTS[path.suffix].format(f"paddle-matrix checksum {_checksum(body)}")
+        content = body + f"{seal}\n".encode()
         self.make_way(path, content_hash(content))
         write_file(path, content)
 
@@ -174,7 +163,9 @@ class OwnFiles:
         }
         if entries != (self._stored or {}):
             self.make_way(self.root / MANIFEST)
-            write_file(self.root / MANIFEST, render_manifest(entries))
+            listed = {name: e.model_dump(exclude_defaults=True) for name, e in entries.items()}
+            text = json.dumps({"files": listed}, indent=1, sort_keys=True)
+            write_file(self.root / MANIFEST, text + "\n")
 
     def _move_aside(self, path: Path, standing: Standing) -> None:
         is_edited = standing is Standing.EDITED
@@ -226,6 +217,16 @@ def own_files(root: Path, monitor: Monitor) -> Iterator[OwnFiles]:
                 monitor.note(f"Moved {counted(more, 'more file')} in {root} aside in that way.")
 
 
+def _read_manifest(folder: Path) -> dict[str, ManifestEntry] | None:
+    """The entries by their paths from `folder`. None if there is no manifest that can be read."""
+    if os.path.isfile(folder / MANIFEST):
+        with suppress(OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            listed = json.loads((folder / MANIFEST).read_bytes())["files"]
+            inside = (name for name in listed if not {"", ".."} & set(name.split("/")))
+            return {name: ManifestEntry.model_validate(listed[name]) for name in inside}
+    return None
+
+
 def content_hash(content: str | bytes) -> str:
     """The SHA-256 of the file that `content` would make."""
     data = content.encode(errors="replace") if isinstance(content, str) else content
@@ -238,24 +239,11 @@ def _holds(path: Path, sha256: str | None) -> bool:
     return False
 
 
-def sealed(text: str, suffix: str) -> bytes:
-    """The content of a file with this suffix: `text`, and a comment with its checksum."""
-    body = text.removesuffix("\n").encode(errors="replace") + b"\n"
-    comment = _COMMENTS[suffix].format(f"paddle-matrix checksum {_checksum(body)}")
-    return body + f"{comment}\n".encode()
-
-
-def is_intact(content: bytes) -> bool | None:
-    """Whether the content fits its seal. None if it has none."""
-    body, checksum = _split(content)
-    return None if checksum is None else checksum == _checksum(body)
-
-
 def without_seal(content: bytes) -> bytes:
-    return _split(content)[0]
+    return _split_off_seal(content)[0]
 
 
-def _split(content: bytes) -> tuple[bytes, str | None]:
+def _split_off_seal(content: bytes) -> tuple[bytes, str | None]:
     """An earlier seal is part of the text, such as of a log that a report quotes."""
     if not (seals := list(_SEAL.finditer(content))):
         return content, None

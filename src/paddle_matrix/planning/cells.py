@@ -7,14 +7,13 @@ from dataclasses import dataclass, field, replace
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from paddle_matrix.axes.selectors import describe_releases
-from paddle_matrix.errors import InputError, Unavailable
+from paddle_matrix.errors import Unavailable
 from paddle_matrix.planning.environments import Environment
 from paddle_matrix.planning.packages import PackageIndex, Query, Unsolvable, Wheels, script_extras
 from paddle_matrix.planning.resolver import Resolver
 from paddle_matrix.scripts.program import Program
 from paddle_matrix.scripts.script import Script
 
-MAX_CELLS = 100_000
 # The remedies for dependencies that cannot be resolved.
 _FOR_A_SCRIPT = (
     "Check the names and loosen the versions in the script's `dependencies`, or use `--with`, "
@@ -76,11 +75,3 @@ def required_python(script: Script) -> SpecifierSet | None:
         return SpecifierSet(script.header.requires_python or "") or None
     except InvalidSpecifier:
         return None
-
-
-def refuse_too_many_cells(count: int) -> None:
-    if count > MAX_CELLS:
-        raise InputError(
-            f"This asks for {count:,} runs, and the limit is {MAX_CELLS:,}. Choose fewer scripts "
-            "with `-k`, or fewer releases with `--paddle`."
-        )

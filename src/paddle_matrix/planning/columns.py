@@ -3,9 +3,8 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
-from typing import TypeVar
 
 from packaging.specifiers import SpecifierSet
 
@@ -23,8 +22,6 @@ from paddle_matrix.vocabulary import Device, version_key
 
 MAX_COLUMNS = 1000
 
-T = TypeVar("T")
-
 
 class ColumnPlanner:
     """Combines the values of all axes. An option overrides matrix.yaml for the same axis."""
@@ -33,29 +30,25 @@ class ColumnPlanner:
         self, project: Project, options: Options, resolver: Resolver, machine: Machine | None = None
     ) -> None:
         """With a `machine`, the GPU columns are those that suit its cards."""
-        self._project, self._options, self.resolver = project, options, resolver
+        self.project, self.options, self.resolver = project, options, resolver
+        self.catalog = resolver.catalog
         self._machine = machine
         self.wanted: Wanted = project.matrix.wanted | options.wanted
 
     @cached_property
     def hardware(self) -> HardwarePlanner:
-        catalog = self.resolver.catalog
-
-        def series(axis: Axis, known: Sequence[str]) -> list[str]:
-            return self._select(axis, lambda text: select_series(axis, text, known) if text else [])
-
-        cuda, cudnn = series(CUDA, list(catalog.cuda)), series(CUDNN, catalog.cudnn_versions)
-        return HardwarePlanner(
-            catalog, cuda or None, cudnn, insists_on_cudnn=bool(self._options.cudnn)
+        cuda = self._select(CUDA, partial(select_series, CUDA, known=list(self.catalog.cuda)))
+        cudnn = self._select(
+            CUDNN, partial(select_series, CUDNN, known=self.catalog.cudnn_versions)
         )
+        return HardwarePlanner(self.catalog, cuda, cudnn, insists_on_cudnn=bool(self.options.cudnn))
 
     @property
     def devices(self) -> Sequence[Device]:
-        return self._options.devices or self._project.matrix.devices
+        return self.options.devices or self.project.matrix.devices
 
     def releases(self) -> list[str]:
-        known = self.resolver.catalog.releases
-        return self._select(PADDLE, lambda selector: select_releases(selector or "all", known))
+        return self._select(PADDLE, partial(select_releases, releases=self.catalog.releases))
 
     def environments(
         self, releases: Sequence[str], requires_python: SpecifierSet | None, needs_gpu: bool
@@ -72,9 +65,8 @@ class ColumnPlanner:
                 continue
             resolved = self._environments_on(column, requires_python)
             if instead_of:
-                pairs = zip(
-                    resolved, self._environments_on(instead_of, requires_python), strict=True
-                )
+                replaced = self._environments_on(instead_of, requires_python)
+                pairs = zip(resolved, replaced, strict=True)
                 resolved = [replace(new, instead_of=old.column) for new, old in pairs]
             for environment in resolved:
                 found.setdefault(environment.column, environment)
@@ -86,13 +78,13 @@ class ColumnPlanner:
         Of CUDA and cuDNN only the options count, since matrix.yaml always has a cuDNN.
         """
         if axis in (CUDA, CUDNN):
-            return bool(self._options.cuda or self._options.cudnn)
+            return bool(self.options.cuda or self.options.cudnn)
         if axis == PYTHON:
-            return bool(self._options.python or self._project.matrix.python)
+            return bool(self.options.python or self.project.matrix.python)
         return axis in self.wanted
 
     def is_excluded(self, column: Column) -> bool:
-        return any(rule.covers(column) for rule in self._project.matrix.exclude)
+        return any(rule.covers(column) for rule in self.project.matrix.exclude)
 
     def fixed_columns(self, releases: Sequence[str]) -> list[Column]:
         """Each combination of release, device, CUDA, cuDNN and Python: the fixed axes."""
@@ -102,22 +94,19 @@ class ColumnPlanner:
         """A release's combinations of CUDA and cuDNN."""
         if not self._machine:
             return list(map(Choice, self.hardware.columns(release)))
-        fits = self._machine.has_card_for
-        return self.hardware.choices_for_machine(
-            release, fits, lambda column: not self.is_excluded(column)
-        )
+        return self.hardware.choices_for_machine(release, self._machine, self.is_excluded)
 
     def _is_hidden_gpu_column(self, column: Column) -> bool:
         """Whether to leave out a GPU column that this machine cannot run and nothing asked for.
 
         The GPU columns of Paddle 1.x and of a user's own build are never left out.
         """
-        build, options = self.resolver.build_of(column), self._options
+        build, options = self.resolver.build_of(column), self.options
         always_shows = build.address or version_key(build.release).major < 2
         if always_shows or not (self._machine and column.cudnn):
             return False
         asked = (options.device, options.cuda, options.cudnn, options.column, options.strict_axes)
-        if any(asked) or self._project.matrix.model_fields_set & {"devices", "cuda"}:
+        if any(asked) or self.project.matrix.model_fields_set & {"devices", "cuda"}:
             return False
         return not self._machine.can_use_gpu_with(build)
 
@@ -128,8 +117,8 @@ class ColumnPlanner:
             on_cpu = [Choice(Column.of({PADDLE.name: release, DEVICE.name: "cpu"}))]
             hardware += self.gpu_choices(release) if device == "gpu" else on_cpu
         choices = [with_python for choice in hardware for with_python in self._on_pythons(choice)]
-        if not choices and not self._options.column:
-            catalog = self.resolver.catalog
+        if not choices and not self.options.column:
+            catalog = self.catalog
             raise InputError(
                 f"There is no GPU build of {describe_releases(releases, catalog.releases)} with "
                 f"the CUDA and cuDNN asked for. {describe_choices(catalog, ordered(releases)[-1])} "
@@ -153,30 +142,29 @@ class ColumnPlanner:
 
     def _is_named(self, release: str) -> bool:
         """Whether the release was asked for by name, and not through a range or `all`."""
-        selector = parse_selector(self._options.paddle or self._project.matrix.paddle)
+        selector = parse_selector(self.options.paddle or self.project.matrix.paddle)
         return not (selector.everything or selector.spans(release))
 
     def _on_pythons(self, choice: Choice) -> list[Choice]:
         """The column on each Python that is asked for, or itself if that is left open."""
         column, instead_of = choice
-        own, known = self.resolver.build_of(column).pythons, self.resolver.catalog.system.pythons
-        pythons = self._select(
-            PYTHON, lambda text: select_pythons(text, own, known) if text else []
-        )
+        own, known = self.resolver.build_of(column).pythons, self.catalog.system.pythons
+        pythons = self._select(PYTHON, lambda text: select_pythons(text, own, known))
         return [
             Choice(column.replacing(PYTHON, p), instead_of and instead_of.replacing(PYTHON, p))
             for p in pythons
         ] or [choice]
 
-    def _select(self, axis: Axis, select: Callable[[str | None], T]) -> T:
+    def _select(self, axis: Axis, select: Callable[[str], list[str]]) -> list[str]:
         """Call `select` with the option's text, or else matrix.yaml's. An error names which."""
-        option = getattr(self._options, axis.name)
+        option = getattr(self.options, axis.name)
+        text = option or getattr(self.project.matrix, axis.name)
         try:
-            return select(option or getattr(self._project.matrix, axis.name))
+            return select(text) if text else []
         except ValueError as error:
             if option:
                 raise InputError(f"--{axis.name}: {error}") from error
-            raise self._project.error((axis.name,), f"{axis.name}: {error}") from error
+            raise self.project.error((axis.name,), f"{axis.name}: {error}") from error
 
     def _refuse_too_many(self, fixed: int) -> None:
         sizes = {axis: len(values) for axis, values in self.wanted.items() if len(values) > 1}

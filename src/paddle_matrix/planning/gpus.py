@@ -101,7 +101,7 @@ def objection(card: Gpu, cuda: Cuda) -> str | None:
     if not has_code_for(card, cuda):
         return (
             f"The CUDA {cuda.version} build holds no code for the {card.name} (compute capability "
-            f"{card.capability}), only for {describe_cards(cuda.capabilities)}, and would compute "
+            f"{card.capability}), only for {_describe_cards(cuda.capabilities)}, and would compute "
             "wrong numbers on it."
         )
     return None
@@ -116,7 +116,7 @@ def has_code_for(card: Gpu, cuda: Cuda) -> bool:
     return any(numbers[0] == major and numbers[1] <= minor for numbers in built)
 
 
-def describe_cards(capabilities: Sequence[str]) -> str:
+def _describe_cards(capabilities: Sequence[str]) -> str:
     """Name the GPU generations of compute capabilities: `Volta to Ampere (7.0, 7.5 and 8.0)`."""
     ordered = sorted(capabilities, key=_numbers)
     names = dict.fromkeys(map(_generation, (ordered[0], ordered[-1])))
@@ -135,17 +135,21 @@ def usable_gpus(cards: Sequence[Gpu], cuda: Cuda, others: Sequence[Cuda] = ()) -
     """
     if usable := [card for card in cards if objection(card, cuda) is None]:
         return usable
-    card, remedy = cards[0], ""
-    if card.capability and not has_code_for(card, cuda):
-        remedy = " `paddle-matrix doctor` lists the releases that this GPU can run."
-        suitable = (other for other in others if has_code_for(card, other))
-        if other := min(suitable, key=lambda c: bool(objection(card, c)), default=None):
-            remedy = f" The CUDA {other.version} build supports this GPU"
-            if objection(card, other):
-                remedy += f", but needs driver {other.minimum_driver}."
-            else:
-                remedy += ". Choose it with `--cuda` and `--cudnn`."
+    card = cards[0]
+    lacks_code = card.capability and not has_code_for(card, cuda)
+    remedy = f" {_suggest_build(card, others)}" if lacks_code else ""
     raise UnfitCard(f"{objection(card, cuda)}{remedy}")
+
+
+def _suggest_build(card: Gpu, others: Sequence[Cuda]) -> str:
+    suitable = [other for other in others if has_code_for(card, other)]
+    if not suitable:
+        return "`paddle-matrix doctor` lists the releases that this GPU can run."
+    other = min(suitable, key=lambda each: bool(objection(card, each)))
+    supports = f"The CUDA {other.version} build supports this GPU"
+    if objection(card, other):
+        return f"{supports}, but needs driver {other.minimum_driver}."
+    return f"{supports}. Choose it with `--cuda` and `--cudnn`."
 
 
 def assign_model(cards: Sequence[Gpu], script: str) -> Gpu:

@@ -31,7 +31,7 @@ class HardwarePlanner:
     """Chooses GPU columns from the CUDA and cuDNN series asked for. Either may hold `default`."""
 
     catalog: Catalog
-    cuda: Sequence[str] | None  # None leaves the choice of a build open
+    cuda: Sequence[str]  # if empty, it leaves the choice of a build open
     cudnn: Sequence[str]
     # True for `--cudnn`. A cuDNN in matrix.yaml is only a preference, since it covers all releases:
     # a build that lacks it takes its own default.
@@ -46,19 +46,20 @@ class HardwarePlanner:
         ]
 
     def choices_for_machine(
-        self, release: str, fits: Callable[[Build], bool], allowed: Callable[[Column], bool]
+        self, release: str, machine: Machine, is_excluded: Callable[[Column], bool]
     ) -> list[Choice]:
         """A release's GPU columns, moved to another build if the machine cannot run the usual one.
 
-        That happens only if no CUDA was asked for, and takes the first build that `fits`. A column
+        That happens only if no CUDA was asked for, and takes the first build that fits. A column
         with no counterpart on that build stays, so that its cells can say why they did not run.
         """
         planned, builds = self.columns(release), self.catalog.gpu_builds(release)
+        fits = machine.has_card_for
         usual = planned and self.catalog.build_for(release, "gpu", planned[0].cuda)
         if usual and len(builds) > 1 and not self.cuda and not fits(usual):
             for cuda in (build.cuda for build in builds if build.cuda and fits(build)):
                 columns = (_column(release, cuda, cudnn) for cudnn in self._cudnns_of(cuda))
-                if available := list(filter(allowed, columns)):
+                if available := [column for column in columns if not is_excluded(column)]:
                     return list(self._pair_up(planned, available, cuda.default_cudnn))
         return [Choice(column) for column in planned]
 
@@ -82,7 +83,7 @@ class HardwarePlanner:
 
     def _cudas_of(self, release: str) -> list[Cuda]:
         available = self.catalog.cudas_of(release)
-        if self.cuda is None:
+        if not self.cuda:
             return [cuda for cuda in available if self._cudnns_of(cuda)][:1]
         default = available[:1] if DEFAULT in self.cuda else []
         return [cuda for cuda in available if cuda.version in self.cuda or cuda in default]

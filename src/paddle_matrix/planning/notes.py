@@ -2,15 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby
-from pathlib import Path
 
-from paddle_matrix.axes import CUDA, CUDNN, FIXED_AXES, NUMPY, Column, ColumnLabels
+from paddle_matrix.axes import CUDA, CUDNN, FIXED_AXES, NUMPY, PYTHON, Column, ColumnLabels
 from paddle_matrix.axes.selectors import describe_releases, dotted, parse_selector
 from paddle_matrix.catalog.builds import Catalog
 from paddle_matrix.config.axes import ColumnFilter, Wanted
-from paddle_matrix.config.matrix import Matrix, Project
-from paddle_matrix.config.options import Options
+from paddle_matrix.config.matrix import Matrix
+from paddle_matrix.grouping import grouped
 from paddle_matrix.planning.cells import required_python
 from paddle_matrix.planning.columns import ColumnPlanner
 from paddle_matrix.planning.environments import Environment
@@ -28,47 +26,41 @@ def notes_on(
     scripts: Sequence[Script],
     releases: Sequence[str],
     planner: ColumnPlanner,
-    project: Project,
-    options: Options,
 ) -> list[str]:
     """Describe the choices that planning made, and what it left out.
 
     `releases` are all that were asked for, including those that got no environment.
     """
-    notes = [*_on_software(environments, planner, project, options)]
+    notes = [*_on_software(environments, planner)]
     if "gpu" in planner.devices:
-        notes += _on_missing_hardware(releases, planner, project, options)
-        if not options.cudnn and CUDNN.name in project.matrix.model_fields_set:
+        notes += _on_missing_hardware(releases, planner)
+        if not planner.options.cudnn and CUDNN.name in planner.project.matrix.model_fields_set:
             notes += _on_other_cudnn(environments, planner)
         notes += _on_other_builds(environments, planner)
-    notes += _on_skipped_scripts(environments, scripts, options)
+    if not planner.options.column:
+        notes += _on_skipped_scripts(environments, scripts)
     if any({*script.header.devices} & {*planner.devices} == {"gpu"} for script in scripts):
         notes += _without_gpu_build(planner)
     return list(dict.fromkeys(notes))
 
 
-def _on_software(
-    environments: Sequence[Environment], planner: ColumnPlanner, project: Project, options: Options
-) -> Iterator[str]:
-    if not (options.python or project.matrix.python):
-        for environment in (e for e in environments if e.python != e.build.python):
-            if not environment.obstacle:
-                yield (
-                    f"Paddle {environment.build.release} runs on Python {environment.python}, "
-                    f"since its default Python {environment.build.python} does not suit the "
-                    "packages or the `requires-python` asked for. Use `--python` to choose another."
-                )
-    for rule in project.matrix.exclude:
+def _on_software(environments: Sequence[Environment], planner: ColumnPlanner) -> Iterator[str]:
+    for environment in () if planner.is_given(PYTHON) else environments:
+        if environment.python != environment.build.python and not environment.obstacle:
+            yield (
+                f"Paddle {environment.build.release} runs on Python {environment.python}, "
+                f"since its default Python {environment.build.python} does not suit the "
+                "packages or the `requires-python` asked for. Use `--python` to choose another."
+            )
+    for rule in planner.project.matrix.exclude:
         for axis in rule.patterns.keys() - planner.wanted.keys() - {*FIXED_AXES, NUMPY}:
             yield f"`exclude` names {axis.title}, which nothing sets or varies. Check the spelling."
 
 
-def _on_missing_hardware(
-    releases: Sequence[str], planner: ColumnPlanner, project: Project, options: Options
-) -> Iterator[str]:
+def _on_missing_hardware(releases: Sequence[str], planner: ColumnPlanner) -> Iterator[str]:
     """Say which releases lack a CUDA or a cuDNN that was named."""
-    catalog = planner.resolver.catalog
-    asked = {CUDA: options.cuda or project.matrix.cuda, CUDNN: options.cudnn}
+    catalog, options, matrix = planner.catalog, planner.options, planner.project.matrix
+    asked = {CUDA: options.cuda or matrix.cuda, CUDNN: options.cudnn}
     named = [(axis, s) for axis, text in asked.items() if text for s in parse_selector(text).series]
     for axis, series in named:
         if lacking := [
@@ -82,7 +74,7 @@ def _on_missing_hardware(
                 "each release is used unless `--cuda` names more, and the cuDNN must suit that "
                 "build."
             )
-    if suffix := _CUDA_SUFFIX.search(options.paddle or project.matrix.paddle):
+    if suffix := _CUDA_SUFFIX.search(options.paddle or matrix.paddle):
         yield f"`{suffix[0]}` does not choose a build. Use `--cuda {suffix[1]}.{suffix[2]}`."
 
 
@@ -91,7 +83,7 @@ def _on_other_cudnn(environments: Sequence[Environment], planner: ColumnPlanner)
     columns = (e.column for e in environments if e.column.cudnn and not e.instead_of)
     others = [column for column in columns if column.cudnn not in wanted]
     if others and CUDNN.unspecified not in wanted:
-        described = ColumnLabels(others).describe(others, planner.resolver.catalog.releases)
+        described = ColumnLabels(others).describe(others, planner.catalog.releases)
         yield (
             "These builds support no cuDNN that matrix.yaml names, so they use their default "
             f"cuDNN: {described}."
@@ -100,7 +92,7 @@ def _on_other_cudnn(environments: Sequence[Environment], planner: ColumnPlanner)
 
 def _on_other_builds(environments: Sequence[Environment], planner: ColumnPlanner) -> Iterator[str]:
     if columns := [e.column for e in environments if e.instead_of]:
-        described = ColumnLabels(columns).describe(columns, planner.resolver.catalog.releases)
+        described = ColumnLabels(columns).describe(columns, planner.catalog.releases)
         yield (
             f"This machine's GPU cannot run the usual builds, so these run instead: {described}. "
             "Use `--cuda` to choose a build."
@@ -108,11 +100,9 @@ def _on_other_builds(environments: Sequence[Environment], planner: ColumnPlanner
 
 
 def _on_skipped_scripts(
-    environments: Sequence[Environment], scripts: Sequence[Script], options: Options
+    environments: Sequence[Environment], scripts: Sequence[Script]
 ) -> Iterator[str]:
     """Name the scripts that get no cell, since they are meant for other devices or releases."""
-    if options.column:
-        return
     columns = [environment.column for environment in environments]
     skipped = [script for script in scripts if not any(map(script.header.is_meant_for, columns))]
     running = {script.name.scenario for script in {*scripts} - {*skipped}}
@@ -130,9 +120,8 @@ def _on_skipped_scripts(
 
 
 def _without_gpu_build(planner: ColumnPlanner) -> Iterator[str]:
-    catalog = planner.resolver.catalog
-    if lacking := [r for r in planner.releases() if not catalog.build_for(r, "gpu")]:
-        releases = describe_releases(lacking, catalog.releases)
+    if lacking := [r for r in planner.releases() if not planner.catalog.gpu_builds(r)]:
+        releases = describe_releases(lacking, planner.catalog.releases)
         yield f"There is no GPU build of {releases}, so scripts that need a GPU do not run there."
 
 
@@ -146,9 +135,8 @@ def warnings_about(scripts: Sequence[Script], matrix: Matrix, catalog: Catalog) 
             )
         if script.header.requires_python and not required_python(script):
             yield f'{script.path}: `requires-python` is unreadable and ignored. Write ">=3.10".'
-        yield from _rules_that_never_apply(
-            f"{script.path}: `expect`", script.header.expect, catalog
-        )
+        origin = f"{script.path}: `expect`"
+        yield from _rules_that_never_apply(origin, script.header.expect, catalog)
     yield from _shadowing_files(scripts)
     for rule in matrix.exclude:  # these may overlap
         yield from _rules_that_never_apply("`exclude`", [rule], catalog)
@@ -156,21 +144,14 @@ def warnings_about(scripts: Sequence[Script], matrix: Matrix, catalog: Catalog) 
 
 def _shadowing_files(scripts: Sequence[Script]) -> Iterator[str]:
     """Warn of a paddle.py or a numpy.py, which hides the real package only under plain `python`."""
-    modules = {f"{name}.py" for name in NEVER_LOCAL}
-    for folder, group in groupby(sorted(scripts, key=_folder), _folder):
+    for folder, group in sorted(grouped(scripts, lambda script: script.path.parent).items()):
         everywhere = set.intersection(*({script.path, *script.modules} for script in group))
-        files = [
-            p for p in sorted(folder.glob("*.py")) if p.name in modules and p not in everywhere
-        ]
-        if files:
+        shadowing = {path for path in folder.glob("*.py") if path.stem in NEVER_LOCAL}
+        if files := sorted(shadowing - everywhere):
             yield (
                 f"Other scripts run without {listed(files[:5])}. Under a plain `python`, such a "
                 "file would hide the module of the same name, which can break the import of Paddle."
             )
-
-
-def _folder(script: Script) -> Path:
-    return script.path.parent
 
 
 def _rules_that_never_apply(
@@ -187,9 +168,7 @@ def _rules_that_never_apply(
                 "spelling."
             )
         elif all(any(_covers_hardware(other, column) for other in earlier) for column in covered):
-            named = (
-                f"{axis.name} {listed(values, 'or')}" for axis, values in rule.patterns.items()
-            )
+            named = (f"{axis.name} {listed(own, 'or')}" for axis, own in rule.patterns.items())
             yield (
                 f"{origin} has a rule for {', '.join(named) or 'every environment'} that never "
                 "applies: it matches no environment, or earlier rules cover all that it matches. "

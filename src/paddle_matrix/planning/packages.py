@@ -88,7 +88,7 @@ def with_changes(locked: Wheels, changes: Changes, python: str, index: PackageIn
         )
     except Unsolvable as problem:
         for name in changes.keys() - left_out:
-            require_wheel(Package(name), changes[name], python, index)
+            _require_wheel(Package(name), changes[name], python, index)
         installed = "installed together" if len(requirements) > 1 else "installed"
         raise Conflict(
             f"{listed(requirements)} cannot be {installed} "
@@ -135,7 +135,7 @@ def matching_versions(
     )
 
 
-def require_wheel(package: Package, specifier: str, python: str, index: PackageIndex) -> None:
+def _require_wheel(package: Package, specifier: str, python: str, index: PackageIndex) -> None:
     """Raise `Unsolvable`, saying what does exist, unless a fitting wheel exists for this Python."""
     fitting = matching_versions(package, specifier, index)
     pythons = ordered(chain.from_iterable(fitting.values()))

@@ -9,17 +9,13 @@ from packaging.specifiers import SpecifierSet
 
 from paddle_matrix.axes import Axis
 from paddle_matrix.axes.selectors import ordered, parse_selector
+from paddle_matrix.catalog.builds import Catalog
 from paddle_matrix.catalog.selection import nearest_releases, newest_series, select_releases
 from paddle_matrix.config.matrix import Project
 from paddle_matrix.config.options import Options
 from paddle_matrix.errors import InputError
 from paddle_matrix.grouping import grouped
-from paddle_matrix.planning.cells import (
-    PlannedCell,
-    plan_cell,
-    refuse_too_many_cells,
-    required_python,
-)
+from paddle_matrix.planning.cells import PlannedCell, plan_cell, required_python
 from paddle_matrix.planning.columns import ColumnPlanner
 from paddle_matrix.planning.environments import Environment
 from paddle_matrix.planning.hardware import Machine
@@ -36,6 +32,7 @@ from paddle_matrix.planning.tailoring import (
 from paddle_matrix.scripts.script import Script
 from paddle_matrix.text import first_few, one_line, suggestion
 
+MAX_CELLS = 100_000
 _RECENT_SERIES = 3
 
 
@@ -58,14 +55,14 @@ class _Needs(NamedTuple):
     project: Script | None = None  # whose requirements may call for other packages
 
     @classmethod
-    def of(cls, script: Script, planner: ColumnPlanner, project: Project, options: Options) -> Self:
-        is_recent = _takes_recent_releases(script, planner, project, options)
+    def of(cls, script: Script, planner: ColumnPlanner) -> Self:
+        is_recent = _takes_recent_releases(script, planner)
         return cls(
             recent_among=script.header.releases if is_recent else None,
             python=required_python(script),
             gpu="cpu" not in script.header.devices,
             values=tuple(script.own_values.items()),
-            releases=None if options.paddle else script.header.environment.paddle,
+            releases=None if planner.options.paddle else script.header.environment.paddle,
             project=script if script.is_project else None,
         )
 
@@ -73,12 +70,10 @@ class _Needs(NamedTuple):
 class _Placement:
     """Which scripts go into which environments, before any is excluded."""
 
-    def __init__(self, scripts: Sequence[Script], planner: ColumnPlanner, options: Options) -> None:
-        self._planner, self._options = planner, options
+    def __init__(self, scripts: Sequence[Script], planner: ColumnPlanner) -> None:
+        self._planner, options = planner, planner.options
         said = (script.reported_release for script in scripts if not options.paddle)
-        self._reported = [
-            r for v in filter(None, said) for r in _releases_near(v, planner.resolver)
-        ]
+        self._reported = [r for v in filter(None, said) for r in _releases_near(v, planner.catalog)]
         self._may_add = set() if options.paddle or options.column else checkable_on_a_cpu(scripts)
         self.pairs: list[tuple[Environment, list[Script]]] = []
         self.asked: set[str] = set()  # the releases, without those that a script adds
@@ -88,9 +83,9 @@ class _Placement:
         planner = self._planner
         releases = planner.releases()
         if needs.recent_among:
-            releases = _recent_releases(needs.recent_among, planner, self._options) or releases
+            releases = _recent_releases(needs.recent_among, planner) or releases
         self.asked.update(releases)
-        own = _header_releases(needs.releases, planner.resolver, group[0]) if needs.releases else []
+        own = _header_releases(needs.releases, planner.catalog, group[0]) if needs.releases else []
         usual = _environments([*releases, *self._reported, *own], needs, planner)
         if project := needs.project:
             group = [project.with_common_versions(resolved_versions(project, usual, planner))]
@@ -114,14 +109,14 @@ def make_plan(
 ) -> Plan:
     """Plan a run. `machine` is the one that will do it, if that is known."""
     planner = ColumnPlanner(project, options, resolver, machine)
-    groups = grouped(scripts, lambda script: _Needs.of(script, planner, project, options))
-    placement = _Placement(scripts, planner, options)
+    groups = grouped(scripts, lambda script: _Needs.of(script, planner))
+    placement = _Placement(scripts, planner)
     for needs, group in (groups or {_Needs(): []}).items():
         placement.add(needs, group)
 
     environments = list(dict.fromkeys(environment for environment, _ in placement.pairs))
     _refuse_mistakes(environments, scripts)
-    kept = _selected(environments, planner, project, options.column)
+    kept = _selected(environments, planner)
     pairs = [(environment, group) for environment, group in placement.pairs if environment in kept]
     refuse_too_many_cells(sum(len(group) for _, group in pairs))
     cells = [
@@ -130,7 +125,7 @@ def make_plan(
         for script in group
         if script.header.is_meant_for(environment.column)
     ]
-    notes = notes_on(list(kept), scripts, ordered(placement.asked), planner, project, options)
+    notes = notes_on(list(kept), scripts, ordered(placement.asked), planner)
     return Plan(list(kept), cells, [*placement.notes, *notes])
 
 
@@ -145,48 +140,45 @@ def _environments(
     return list(dict.fromkeys(nearest))
 
 
-def _takes_recent_releases(
-    script: Script, planner: ColumnPlanner, project: Project, options: Options
-) -> bool:
+def _takes_recent_releases(script: Script, planner: ColumnPlanner) -> bool:
     """Whether a script runs on the newest releases, since nothing says that it needs old ones."""
+    options = planner.options
     # cuDNN 7 is for the old releases alone.
     old_cudnn = options.cudnn and all(series.startswith("7.") for series in planner.hardware.cudnn)
     needs_old = script.header.releases == "all" and (script.uses_fluid or old_cudnn)
-    return not (project.document or options.paddle or needs_old)
+    return not (planner.project.document or options.paddle or needs_old)
 
 
-def _recent_releases(among: str, planner: ColumnPlanner, options: Options) -> list[str]:
+def _recent_releases(among: str, planner: ColumnPlanner) -> list[str]:
     """The last of each recent series, among those that have the CUDA and cuDNN asked for."""
-    releases = list(filter(parse_selector(among).covers, planner.resolver.catalog.releases))
-    if options.cuda or options.cudnn:
-        releases = [
-            release for release in releases if planner.hardware.columns(release)
-        ] or releases
+    releases = list(filter(parse_selector(among).covers, planner.catalog.releases))
+    if planner.options.cuda or planner.options.cudnn:
+        releases = list(filter(planner.hardware.columns, releases)) or releases
     return newest_series(releases, _RECENT_SERIES)
 
 
-def _header_releases(selector: str, resolver: Resolver, script: Script) -> list[str]:
+def _header_releases(selector: str, catalog: Catalog, script: Script) -> list[str]:
     try:
-        return select_releases(selector, resolver.catalog.releases)
+        return select_releases(selector, catalog.releases)
     except ValueError as error:
         raise InputError(f"{script.path}: environment.paddle: {error}") from error
 
 
-def _releases_near(release: str, resolver: Resolver) -> list[str]:
+def _releases_near(release: str, catalog: Catalog) -> list[str]:
     """The release nearest to a reported one, and the nearest that needs no vendor's host."""
-    builds = [build for build in resolver.catalog.builds if not build.address]
+    builds = [build for build in catalog.builds if not build.address]
     every = {build.release for build in builds}
     on_index = {build.release for build in builds if not build.needs_vendor}
     return [nearest_releases(release, sorted(among))[0] for among in (every, on_index)]
 
 
-def _selected(
-    environments: list[Environment], planner: ColumnPlanner, project: Project, only: str | None
-) -> dict[Environment, None]:
+def _selected(environments: list[Environment], planner: ColumnPlanner) -> dict[Environment, None]:
     """The environments that `exclude` and `--column` leave, as an ordered set."""
     kept = [e for e in environments if not any(map(planner.is_excluded, e.columns))]
     if not kept:
-        raise project.error(("exclude",), "This excludes every environment asked for. Narrow it.")
+        problem = "This excludes every environment asked for. Narrow it."
+        raise planner.project.error(("exclude",), problem)
+    only = planner.options.column
     ids = [column.id for environment in kept for column in environment.columns]
     if only and only not in ids:
         raise InputError(
@@ -194,6 +186,14 @@ def _selected(
             f"them: {first_few(ids)}."
         )
     return dict.fromkeys(e for e in kept if not only or only in (c.id for c in e.columns))
+
+
+def refuse_too_many_cells(count: int) -> None:
+    if count > MAX_CELLS:
+        raise InputError(
+            f"This asks for {count:,} runs, and the limit is {MAX_CELLS:,}. Choose fewer scripts "
+            "with `-k`, or fewer releases with `--paddle`."
+        )
 
 
 def _refuse_mistakes(environments: Sequence[Environment], scripts: Sequence[Script]) -> None:

@@ -153,9 +153,8 @@ class Resolver:
 
     def _require_hardware(self, column: Column) -> None:
         build = self.catalog.build_for(column.paddle, "gpu", column.cuda)
-        if column.device == "gpu" and not (
-            build and build.cuda and column.cudnn in build.cuda.cudnn
-        ):
+        is_built = build and build.cuda and column.cudnn in build.cuda.cudnn
+        if column.device == "gpu" and not is_built:
             raise Unavailable(
                 f"Paddle {column.paddle} has no GPU build with the CUDA and cuDNN asked for. "
                 f"{describe_choices(self.catalog, column.paddle)} Choose with `--cuda` and "

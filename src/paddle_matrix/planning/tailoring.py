@@ -97,7 +97,7 @@ def expected_environment(
 
 def _named_releases(script: Script, planner: ColumnPlanner) -> Iterator[str]:
     """The newest releases of each rule for a CPU: first those that need no vendor's host."""
-    catalog, header = planner.resolver.catalog, script.header
+    catalog, header = planner.catalog, script.header
     is_meant = parse_selector(header.releases).covers
 
     def is_hard_to_get(release: str) -> bool:

@@ -105,7 +105,7 @@ class Connection:
         self.usable = True
         self._keeps_files = False  # those of a suite whose process was cut short
         self._memory = limits.memory
-        self._unsent_guest_code = guest_archive()
+        self._unsent_guest_code = _guest_archive()
         arguments = ["-I", "-c", _BOOTSTRAP, str(len(self._unsent_guest_code))]
         self._channel = runtime.start(environment, arguments, limits, gpu)
 
@@ -174,7 +174,7 @@ class Connection:
 
 
 @cache
-def guest_archive() -> bytes:
+def _guest_archive() -> bytes:
     """The guest package as a zip file that Python can run. The same sources give the same bytes."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
@@ -185,4 +185,4 @@ def guest_archive() -> bytes:
 
 @cache
 def guest_digest() -> str:
-    return hashlib.sha256(guest_archive()).hexdigest()
+    return hashlib.sha256(_guest_archive()).hexdigest()

@@ -32,8 +32,16 @@ logger = logging.getLogger(__name__)
 
 OWNER_LABEL = "paddle-matrix.owner"
 _PYTHON = f"/{PYTHON_PREFIX}/bin/python"
+# Unpacks the script's files, says so, and then holds the container open until the host leaves.
+_SHELL = """\
+import io, sys, tarfile
+tarfile.open(fileobj=io.BytesIO(sys.stdin.buffer.read(int(sys.argv[1])))).extractall("/tmp")
+print(flush=True)
+sys.stdin.buffer.read()
+"""
 _MAX_SCRATCH = 2 << 30
 _ABANDONED_SECONDS = 3600  # a stopped container of this age is removed, whoever owns it
+# The names of the Container Device Interface (CDI) for NVIDIA's cards.
 _KIND = "nvidia.com/gpu"
 _EVERY_CARD = f"{_KIND}=all"
 _FIRST_PODMAN_WITH_CDI = "5.4"
@@ -151,7 +159,7 @@ class DockerRuntime:
         request = self._gpus.request(gpu) if gpu or all_gpus else None
         remedy = self._gpus.remedy if request else ASK_DOCTOR
         variables = {"HOME": "/tmp", "TMPDIR": Attachment.scratch}
-        if gpu and request and asks_for_every_card(request):
+        if gpu and request and request.device_ids == [_EVERY_CARD]:
             variables["CUDA_VISIBLE_DEVICES"] = gpu.uuid
         try:
             with self.engine.request("start a container", remedy) as api:
@@ -203,17 +211,8 @@ class DockerRuntime:
         }
 
 
-# Unpacks the script's files, says so, and then holds the container open until the host leaves.
-_SHELL = """\
-import io, sys, tarfile
-tarfile.open(fileobj=io.BytesIO(sys.stdin.buffer.read(int(sys.argv[1])))).extractall("/tmp")
-print(flush=True)
-sys.stdin.buffer.read()
-"""
-
-
 class GpuRequests:
-    """Asks through the Container Device Interface (CDI), or else through NVIDIA's older hook."""
+    """Asks the engine for cards: through CDI, or else through NVIDIA's older hook."""
 
     def __init__(self, engine: Engine, cdi: bool | None = None) -> None:
         """Unless `cdi` decides, CDI is used with Podman, and where Docker lists NVIDIA's GPUs."""
@@ -266,7 +265,3 @@ class GpuRequests:
             "Install the NVIDIA container toolkit on the machine that runs Docker and restart "
             "Docker, or use `--runtime local`."
         )
-
-
-def asks_for_every_card(request: DeviceRequest) -> bool:
-    return bool(request.count == -1 or request.device_ids == [_EVERY_CARD])

@@ -1,4 +1,4 @@
-"""Works out, without running a script, which of the files beside it it needs."""
+"""Works out which of the files beside a script it needs: from its source, or from its log."""
 
 import ast
 import os
@@ -8,7 +8,6 @@ from pathlib import Path
 
 from paddle_matrix.config.header import Header
 from paddle_matrix.errors import InputError
-from paddle_matrix.scripts import discovery
 from paddle_matrix.scripts.companions import NEVER_LOCAL, Companions, is_inside
 from paddle_matrix.scripts.source import imports_of, name_of, names_in, nodes_of, parse_or_empty
 from paddle_matrix.text import one_line
@@ -45,8 +44,8 @@ def discover(
     """What goes with a script, and the syntax trees of the script and of its own modules."""
     found = Companions(script)
     trees = _add_imported(found, script, tree)
-    patterns = discovery.patterns_in_arguments(header.arguments).union(
-        *(discovery.patterns_in(module, script.stem) for module in trees.values())
+    patterns = _patterns_in_arguments(header.arguments).union(
+        *(_patterns_in(module, script.stem) for module in trees.values())
     )
     for pattern in sorted(patterns):
         _add_mentioned(found, script.parent, pattern)
@@ -76,10 +75,10 @@ def _add_imported(found: Companions, script: Path, tree: ast.Module) -> dict[Pat
 def _import_candidates(folder: Path, path: Path, tree: ast.Module) -> Iterator[Path]:
     """Yield every path at which an import of this module could lie, existing or not."""
     # A script may put a folder beside it on sys.path, and then it names that folder.
-    names = filter(is_inside, discovery.patterns_in(tree, path.stem))
+    names = filter(is_inside, _patterns_in(tree, path.stem))
     roots = [folder, *filter(os.path.isdir, (folder / name for name in names))]
     imported = {name for node in nodes_of(tree) for name in imports_of(node)}
-    for module in imported | discovery.modules_named_in(tree):
+    for module in imported | _modules_named_in(tree):
         dots = len(module) - len(module.lstrip("."))
         parts = module[dots:].split(".")
         if not dots and parts[0] in NEVER_LOCAL:
@@ -94,7 +93,7 @@ def _add_mentioned(found: Companions, folder: Path, pattern: str) -> None:
     """Add what a string may stand for: files, a saved model, or a file yet to be written."""
     if not is_inside(pattern):
         found.note_if_there(pattern)
-    elif not (discovery.is_specific(pattern) and found.add_matches(pattern)):
+    elif not (_is_specific(pattern) and found.add_matches(pattern)):
         found.add_parent(pattern)
         # Paddle names the files of a saved model by their common start.
         if any(os.path.exists(folder / (pattern + ending)) for ending in _MODEL_ENDINGS):
@@ -110,11 +109,11 @@ def _add_named_in_data(found: Companions, folder: Path, read: set[Path]) -> None
         for path in unread:
             if path.is_file() and (length := path.stat().st_size) <= budget:
                 budget -= length
-                for pattern in sorted(discovery.paths_in_data(path.read_bytes(), entries)):
+                for pattern in sorted(_paths_in_data(path.read_bytes(), entries)):
                     _add_mentioned(found, folder, pattern)
 
 
-def patterns_in(tree: ast.Module, stem: str) -> set[str]:
+def _patterns_in(tree: ast.Module, stem: str) -> set[str]:
     """Each string that could name files, as a glob: `f"part{n}.npy"` gives `part*.npy`.
 
     An ending such as `.csv` names the file of the script's `stem`, and in a script that lists its
@@ -128,18 +127,18 @@ def patterns_in(tree: ast.Module, stem: str) -> set[str]:
     return patterns | {start + ending for start in stems for ending in endings}
 
 
-def patterns_in_arguments(arguments: Iterable[str]) -> set[str]:
+def _patterns_in_arguments(arguments: Iterable[str]) -> set[str]:
     """Each argument as a glob, and the value of each that looks like `--name=value`."""
     words = (word for given in arguments for word in (given, given.partition("=")[2]))
     return {_as_glob(word) for word in words if len(word) <= _MAX_LENGTH}
 
 
-def is_specific(pattern: str) -> bool:
+def _is_specific(pattern: str) -> bool:
     """Whether a pattern has no star, or an ending such as `.npy`. `"{}"` must not match all."""
     return "*" not in pattern or bool(_FILE_ENDING.search(pattern) and pattern.count("*") < 4)
 
 
-def modules_named_in(tree: ast.Module) -> set[str]:
+def _modules_named_in(tree: ast.Module) -> set[str]:
     """The strings that could name a module, in a script that imports modules by name."""
     by_name = any(_called(node) in _IMPORTERS for node in nodes_of(tree))
     return set(filter(_MODULE_NAME.fullmatch, _strings(tree))) if by_name else set()
@@ -157,29 +156,6 @@ def _lists_own_folder(tree: ast.Module) -> bool:
     return any(_means_here(call, aliases) for call in calls)
 
 
-def paths_in_data(data: bytes, entries: Collection[str]) -> set[str]:
-    """The words of a config or list file that are paths into one of `entries`, as globs."""
-    words = (word.removeprefix("./") for word in _WORD.findall(os.fsdecode(data)))
-    return {_as_glob(word) for word in words if word.partition("/")[0] in entries}
-
-
-def missing_among(names: Iterable[str], log: str) -> list[str]:
-    """Those of the file names that a log says are missing, with or without their ending."""
-    text = "\n".join(line[:2000] for line in log.split("\n") if _MISSING.search(line))
-    return [name for name in names if _is_mentioned(name, text)]
-
-
-def _is_mentioned(name: str, text: str) -> bool:
-    """Whether text holds a file's name. A plain word counts only in quotes or as part of a path."""
-    stem = name.partition(".")[0] or name
-    if stem not in text:
-        return False
-    forms = [rf"""['"`(/]{re.escape(stem)}['"`).]"""]  # 'data', (data) or /data.csv
-    if "." in name:
-        forms.append(rf"(?<![\w.-]){re.escape(name)}(?![\w/-])")  # data.csv as a word of its own
-    return bool(re.search("|".join(forms), text))
-
-
 def _means_here(expression: ast.AST, aliases: set[str]) -> bool:
     """Whether an expression names the script's folder, and nothing in it."""
     strings = set(_strings(expression))
@@ -191,12 +167,17 @@ def _means_here(expression: ast.AST, aliases: set[str]) -> bool:
     return bool(strings or by_default or only_star or names_in(expression) & aliases)
 
 
+def _paths_in_data(data: bytes, entries: Collection[str]) -> set[str]:
+    """The words of a config or list file that are paths into one of `entries`, as globs."""
+    words = (word.removeprefix("./") for word in _WORD.findall(os.fsdecode(data)))
+    return {_as_glob(word) for word in words if word.partition("/")[0] in entries}
+
+
 def _strings(tree: ast.AST) -> Iterator[str]:
     """Yield each short string. Where one is put together, `*` stands for the unknown parts."""
-    texts = (_text_of(node) for node in nodes_of(tree))
-    return (
-        text for text in texts if text.strip("*") and len(text) <= _MAX_LENGTH and "\n" not in text
-    )
+    for text in map(_text_of, nodes_of(tree)):
+        if text.strip("*") and len(text) <= _MAX_LENGTH and "\n" not in text:
+            yield text
 
 
 def _text_of(node: ast.AST, depth: int = 8) -> str:
@@ -217,3 +198,20 @@ def _as_glob(text: str) -> str:
 def _called(node: ast.AST) -> str | None:
     """The last part of the name that a node calls, if it is a call."""
     return name_of(node.func) if isinstance(node, ast.Call) else None
+
+
+def missing_among(names: Iterable[str], log: str) -> list[str]:
+    """Those of the file names that a log says are missing, with or without their ending."""
+    text = "\n".join(line[:2000] for line in log.split("\n") if _MISSING.search(line))
+    return [name for name in names if _is_mentioned(name, text)]
+
+
+def _is_mentioned(name: str, text: str) -> bool:
+    """Whether text holds a file's name. A plain word counts only in quotes or as part of a path."""
+    stem = name.partition(".")[0] or name
+    if stem not in text:
+        return False
+    forms = [rf"""['"`(/]{re.escape(stem)}['"`).]"""]  # 'data', (data) or /data.csv
+    if "." in name:
+        forms.append(rf"(?<![\w.-]){re.escape(name)}(?![\w/-])")  # data.csv as a word of its own
+    return bool(re.search("|".join(forms), text))

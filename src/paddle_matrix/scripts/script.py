@@ -48,9 +48,8 @@ class Script(Program):
     def typed_path(self) -> str:
         """`given_as`, from the current folder if it lies below that, so it suits any checkout."""
         path, here = self.given_as, Path.cwd()
-        return spelled_out(
-            (path.relative_to(here) if path.is_relative_to(here) else path).as_posix()
-        )
+        shortest = path.relative_to(here) if path.is_relative_to(here) else path
+        return spelled_out(shortest.as_posix())
 
     @property
     def stands_for_a_bug(self) -> bool:
@@ -143,9 +142,9 @@ def _scripts_in(folder: Path, depth: int) -> Iterator[Script]:
         for path in files
     ]
     helpers = {module for script in scripts for module in script.modules}
-    yield from (
-        s for s in scripts if s.path not in helpers or s.path.name.startswith((REPRO, WORKAROUND))
-    )
+    for script in scripts:
+        if script.path not in helpers or script.path.name.startswith((REPRO, WORKAROUND)):
+            yield script
     if not is_scenario and depth:
         for entry in _folders_to_search(entries, helpers):
             yield from _scripts_in(entry, depth - 1)
@@ -213,6 +212,5 @@ def _uses_fluid(text: str, trees: Sequence[ast.Module]) -> bool:
 
 
 def _folder_name(folder: Path) -> str:
-    return (
-        printable_name((folder.resolve() if folder.name in ("", "..") else folder).name) or "repro"
-    )
+    name = folder.resolve().name if folder.name in ("", "..") else folder.name
+    return printable_name(name) or "repro"

@@ -1,4 +1,4 @@
-"""Reads a script and inspects its syntax tree, without running it."""
+"""Reads and parses a script, and tells from its syntax tree what it does, without running it."""
 
 import ast
 import io
@@ -18,6 +18,9 @@ from paddle_matrix.text import decode, encoding_of, read_limited
 logger = logging.getLogger(__name__)
 
 MAX_SCRIPT_BYTES = 1 << 20
+
+FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
+Definition = FunctionNode | ast.ClassDef
 
 # Python 3.11 raises `SystemError` if two threads are in `ast.parse` at once.
 _PARSING = threading.Lock()
@@ -39,9 +42,7 @@ _OUTPUT_NAMES = {"print", "OUTPUTS"}
 _TEST_RUNNERS = {"main", "TextTestRunner", "globals"}
 # Importing these before Paddle does not rule out a warm start.
 _HARMLESS_IMPORTS = {"numpy", "six", *sys.stdlib_module_names}
-FunctionNode = ast.FunctionDef | ast.AsyncFunctionDef
-Definition = FunctionNode | ast.ClassDef
-_ASKS_FOR_A_GPU = {"is_compiled_with_cuda"}
+_ASKS_FOR_A_GPU = "is_compiled_with_cuda"
 _LEAVING = {"exit", "quit", "_exit", "SystemExit"}
 _WRITES_BY_INDEX = re.compile(r"scatter|index_(?:put|add|fill)|put_along_axis")
 # The modules and names by which a script can watch a shutdown, damage the memory that it frees, or
@@ -125,6 +126,30 @@ def nodes_of(tree: ast.AST) -> tuple[ast.AST, ...]:
     return tuple(ast.walk(tree))
 
 
+def name_of(node: ast.AST) -> str | None:
+    """The name of a variable, or the last part of a dotted name. None for any other node."""
+    return getattr(node, "id", None) or getattr(node, "attr", None)
+
+
+def names_in(tree: ast.AST) -> set[str]:
+    """Every variable and attribute that a piece of code mentions."""
+    return set(filter(None, map(name_of, ast.walk(tree))))
+
+
+def name_bound_by(node: ast.AST) -> str | None:
+    """The name that the node itself binds, apart from its children."""
+    match node:
+        case ast.Name(ctx=ast.Store()):
+            return node.id
+        case ast.alias():
+            return node.asname or node.name.partition(".")[0]
+        case ast.arg():
+            return node.arg
+        case ast.MatchAs() | ast.MatchStar() | ast.ExceptHandler():
+            return node.name
+    return node.name if isinstance(node, Definition) else None
+
+
 def imports_of(node: ast.AST) -> Iterator[str]:
     """Yield the modules that a statement may import. A relative one keeps its leading dots."""
     if isinstance(node, ast.Import):
@@ -167,11 +192,11 @@ def is_idle(tree: ast.Module, uncalled: Collection[str]) -> bool:
         return bool(uncalled)
     unused = [node for node in tree.body if getattr(node, "name", None) in uncalled]
     others = [node for node in tree.body if node not in unused]
-    shows_something = any(has_assertion(node) or names_in(node) & _OUTPUT_NAMES for node in others)
-    return any(map(has_assertion, unused)) and not shows_something
+    shows_something = any(_has_assertion(node) or names_in(node) & _OUTPUT_NAMES for node in others)
+    return any(map(_has_assertion, unused)) and not shows_something
 
 
-def has_assertion(node: ast.AST) -> bool:
+def _has_assertion(node: ast.AST) -> bool:
     is_called = any(name.startswith("assert") for name in names_in(node))
     return is_called or any(isinstance(each, ast.Assert) for each in ast.walk(node))
 
@@ -189,16 +214,6 @@ def _is_entry(node: Definition) -> bool:
     return is_case or node.name == "main" or node.name.lower().startswith("test")
 
 
-def name_of(node: ast.AST) -> str | None:
-    """The name of a variable, or the last part of a dotted name. None for any other node."""
-    return getattr(node, "id", None) or getattr(node, "attr", None)
-
-
-def names_in(tree: ast.AST) -> set[str]:
-    """Every variable and attribute that a piece of code mentions."""
-    return set(filter(None, map(name_of, ast.walk(tree))))
-
-
 def assumes_static_mode(trees: list[ast.Module]) -> bool:
     """Whether the code builds a static graph, as in Paddle 1.x, and never chooses a mode."""
     names: set[str] = set()
@@ -211,23 +226,9 @@ def assumes_static_mode(trees: list[ast.Module]) -> bool:
     return "fluid" in names and bool(names & _STATIC_NAMES) and not names & _MODE_NAMES
 
 
-def name_bound_by(node: ast.AST) -> str | None:
-    """The name that the node itself binds, apart from its children."""
-    match node:
-        case ast.Name(ctx=ast.Store()):
-            return node.id
-        case ast.alias():
-            return node.asname or node.name.partition(".")[0]
-        case ast.arg():
-            return node.arg
-        case ast.MatchAs() | ast.MatchStar() | ast.ExceptHandler():
-            return node.name
-    return node.name if isinstance(node, Definition) else None
-
-
 def skips_without_gpu(code: str) -> bool:
     """Whether it exits early if Paddle has no CUDA, or reaches its assertions only if it has."""
-    if not any(name in code for name in _ASKS_FOR_A_GPU):
+    if _ASKS_FOR_A_GPU not in code:
         return False
     body = list(_top_level(parse_or_empty(code).body))
     guards = [node for node in body if isinstance(node, ast.If) and _is_guard(node.test)]
@@ -244,13 +245,15 @@ def skips_without_gpu(code: str) -> bool:
 
 def _top_level(statements: Sequence[ast.stmt]) -> Iterator[ast.stmt]:
     for node in statements:
-        is_main = isinstance(node, ast.If) and "__name__" in names_in(node.test)
-        yield from node.body if isinstance(node, ast.If) and is_main else [node]
+        if isinstance(node, ast.If) and "__name__" in names_in(node.test):
+            yield from node.body
+        else:
+            yield node
 
 
 def _is_guard(test: ast.expr) -> bool:
     call = test.operand if isinstance(test, ast.UnaryOp) else test
-    return isinstance(call, ast.Call) and bool(names_in(call.func) & _ASKS_FOR_A_GPU)
+    return isinstance(call, ast.Call) and _ASKS_FOR_A_GPU in names_in(call.func)
 
 
 def _checks(statements: Sequence[ast.stmt], module: Sequence[ast.stmt]) -> bool:
@@ -259,7 +262,7 @@ def _checks(statements: Sequence[ast.stmt], module: Sequence[ast.stmt]) -> bool:
     pending = [node for node in statements if node not in unseen.values()]
     while pending:
         node = pending.pop()
-        if has_assertion(node) or "main" in names_in(node) - unseen.keys():  # as of unittest
+        if _has_assertion(node) or "main" in names_in(node) - unseen.keys():  # as of unittest
             return True
         pending += (unseen.pop(name) for name in names_in(node) & unseen.keys())
     return False
@@ -267,21 +270,20 @@ def _checks(statements: Sequence[ast.stmt], module: Sequence[ast.stmt]) -> bool:
 
 def writes_by_index(code: str) -> bool:
     """Paddle leaves some such indices unchecked, and a write out of range may go unnoticed."""
-    nodes = list(nodes_of(parse_or_empty(code)))
-    counters = {
-        name for node in nodes if isinstance(node, ast.For) for name in names_in(node.target)
-    }
+    nodes = nodes_of(parse_or_empty(code))
+    loops = (node for node in nodes if isinstance(node, ast.For))
+    counters = {name for loop in loops for name in names_in(loop.target)}
 
     def is_computed(part: ast.AST) -> bool:
         is_variable = isinstance(part, ast.Name) and part.id not in counters
         return is_variable or isinstance(part, ast.List)
 
-    return any(
-        any(map(is_computed, ast.walk(node.slice)))
-        if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store)
-        else isinstance(node, ast.Attribute) and _WRITES_BY_INDEX.match(node.attr)
-        for node in nodes
-    )
+    def writes(node: ast.AST) -> bool:
+        if isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store):
+            return any(map(is_computed, ast.walk(node.slice)))
+        return isinstance(node, ast.Attribute) and bool(_WRITES_BY_INDEX.match(node.attr))
+
+    return any(map(writes, nodes))
 
 
 def needs_whole_shutdown(code: str) -> bool:

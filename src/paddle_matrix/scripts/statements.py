@@ -10,19 +10,75 @@ from paddle_matrix.scripts.program import Program
 from paddle_matrix.scripts.source import names_in, parse_or_empty
 
 # The functions that tell the time.
-CLOCKS = {"time", "perf_counter", "monotonic", "process_time", "now", "timeit", "default_timer"}
-CLOCKS |= {"time_ns", "perf_counter_ns", "monotonic_ns", "utcnow", "elapsed_time"}
+_CLOCKS = {"time", "perf_counter", "monotonic", "process_time", "now", "timeit", "default_timer"}
+_CLOCKS |= {"time_ns", "perf_counter_ns", "monotonic_ns", "utcnow", "elapsed_time"}
 # The functions that give an uninitialised array.
 UNINITIALISED = {"empty", "empty_like", "new_empty"}
 # What a script uses to ask which versions, devices and settings it has been given.
-ENVIRONMENT_CHECKS = {"__version__", "version", "version_info", "hasattr", "getattr", "isinstance"}
-ENVIRONMENT_CHECKS |= {"environ", "getenv", "get_flags", "signature", "get_cudnn_version"}
-ENVIRONMENT_CHECKS |= {"is_compiled_with_cuda", "device_count", "get_device", "place"}
+_ENVIRONMENT_CHECKS = {"__version__", "version", "version_info", "hasattr", "getattr", "isinstance"}
+_ENVIRONMENT_CHECKS |= {"environ", "getenv", "get_flags", "signature", "get_cudnn_version"}
+_ENVIRONMENT_CHECKS |= {"is_compiled_with_cuda", "device_count", "get_device", "place"}
 
 _MAX_ROUNDS = 20
 
 
-def lines_depending_on(tree: ast.Module, sources: Collection[str]) -> set[int]:
+@dataclass(frozen=True)
+class Statement:
+    line: int  # its first, since Pythons disagree on which line of a long statement is running
+    code: str  # the text of that line
+    reads_clock: bool
+    checks_environment: bool
+    is_uninitialised: bool  # it uses an array that may hold whatever its memory held
+
+
+class SourceFile:
+    """One Python file of the user's."""
+
+    def __init__(self, source: bytes) -> None:
+        self._text = decode_source(source)
+        self._lines = self._text.split("\n")
+
+    def code_at(self, line: int) -> str:
+        return self._lines[line - 1].strip()[:300] if 0 < line <= len(self._lines) else ""
+
+    def statement_at(self, line: int) -> Statement:
+        """The innermost statement that this line is part of."""
+        first = self._first_lines.get(line, line)
+        flags = (first in lines for lines in self._dependent_lines)
+        return Statement(first, self.code_at(first), *flags)
+
+    @cached_property
+    def _tree(self) -> ast.Module:
+        return parse_or_empty(self._text)
+
+    @cached_property
+    def _dependent_lines(self) -> list[set[int]]:
+        """The lines for each of a `Statement`'s flags, in their order."""
+        clocks, empty = (_functions_among(self._tree, each) for each in (_CLOCKS, UNINITIALISED))
+        sources = (clocks, _ENVIRONMENT_CHECKS, empty)
+        return [_lines_depending_on(self._tree, names) for names in sources]
+
+    @cached_property
+    def _first_lines(self) -> dict[int, int]:
+        statements = (node for node in ast.walk(self._tree) if isinstance(node, ast.stmt))
+        return {  # the walk meets inner statements later
+            line: node.lineno
+            for node in statements
+            for line in range(node.lineno, (node.end_lineno or node.lineno) + 1)
+        }
+
+
+@lru_cache(maxsize=64)
+def source_file(program: Program, name: str) -> SourceFile:
+    """The file of this name in a program's folder. It is empty if its text is not known."""
+    renamed = program.file_name.removesuffix(".py") + "-script.py"  # by the `rename` adaptation
+    if name in (program.file_name, renamed):
+        return SourceFile(program.source)
+    sources = (file.converted for file in program.companions if file.name == name)
+    return SourceFile((name.endswith(".py") and next(sources, None)) or b"")
+
+
+def _lines_depending_on(tree: ast.Module, sources: Collection[str]) -> set[int]:
     """The first lines of the statements that use one of these names, or what came from one.
 
     Scopes and the order of statements are ignored, so it errs towards too many.
@@ -37,7 +93,7 @@ def lines_depending_on(tree: ast.Module, sources: Collection[str]) -> set[int]:
     return {node.lineno for node in statements if _own_names(node) & names}
 
 
-def functions_among(tree: ast.Module, names: set[str]) -> set[str]:
+def _functions_among(tree: ast.Module, names: set[str]) -> set[str]:
     """These names, less those that the script has only as a variable, as in `time = arange(9)`."""
     nodes = list(ast.walk(tree))
     variables = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
@@ -78,59 +134,3 @@ def _own_names(statement: ast.stmt) -> set[str]:
     """The names in a statement, without those in the blocks beneath it."""
     parts = (part for part in ast.iter_child_nodes(statement) if isinstance(part, ast.expr))
     return {name for part in parts for name in names_in(part)}
-
-
-@dataclass(frozen=True)
-class Statement:
-    line: int  # its first, since Pythons disagree on which line of a long statement is running
-    code: str  # the text of that line
-    reads_clock: bool
-    checks_environment: bool
-    is_uninitialised: bool  # it uses an array that may hold whatever its memory held
-
-
-class SourceFile:
-    """One Python file of the user's."""
-
-    def __init__(self, source: bytes) -> None:
-        self._text = decode_source(source)
-        self._lines = self._text.split("\n")
-
-    def code_at(self, line: int) -> str:
-        return self._lines[line - 1].strip()[:300] if 0 < line <= len(self._lines) else ""
-
-    def statement_at(self, line: int) -> Statement:
-        """The innermost statement that this line is part of."""
-        first = self._first_lines.get(line, line)
-        flags = (first in lines for lines in self._dependent_lines)
-        return Statement(first, self.code_at(first), *flags)
-
-    @cached_property
-    def _tree(self) -> ast.Module:
-        return parse_or_empty(self._text)
-
-    @cached_property
-    def _dependent_lines(self) -> list[set[int]]:
-        """The lines for each of a `Statement`'s flags, in their order."""
-        clocks, empty = (functions_among(self._tree, each) for each in (CLOCKS, UNINITIALISED))
-        sources = (clocks, ENVIRONMENT_CHECKS, empty)
-        return [lines_depending_on(self._tree, names) for names in sources]
-
-    @cached_property
-    def _first_lines(self) -> dict[int, int]:
-        statements = (node for node in ast.walk(self._tree) if isinstance(node, ast.stmt))
-        return {  # the walk meets inner statements later
-            line: node.lineno
-            for node in statements
-            for line in range(node.lineno, (node.end_lineno or node.lineno) + 1)
-        }
-
-
-@lru_cache(maxsize=64)
-def source_file(program: Program, name: str) -> SourceFile:
-    """The file of this name in a program's folder. It is empty if its text is not known."""
-    renamed = program.file_name.removesuffix(".py") + "-script.py"  # by the `rename` adaptation
-    if name in (program.file_name, renamed):
-        return SourceFile(program.source)
-    sources = (file.converted for file in program.companions if file.name == name)
-    return SourceFile((name.endswith(".py") and next(sources, None)) or b"")

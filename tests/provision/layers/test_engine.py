@@ -49,7 +49,7 @@ def test_a_forbidden_engine(monkeypatch):
 
     monkeypatch.setenv("DOCKER_HOST", NO_ENGINE["DOCKER_HOST"])
     monkeypatch.setattr("socket.socket.connect", refuse)
-    with pytest.raises(engine.NoEngine, match="Join the `docker` group"):
+    with pytest.raises(Unavailable, match="Join the `docker` group"):
         engine.Engine()
 
 

@@ -39,7 +39,7 @@ class DiskBudget:
     """
 
     def __init__(
-        self, store: LayerStore, cache: Cache, monitor: Monitor, chosen: int | None = None
+        self, store: LayerStore, cache: Cache, monitor: Monitor, chosen: int | None
     ) -> None:
         """An amount `chosen` by the user is a hard limit. A run may exceed the default."""
         self._store, self._cache, self._monitor = store, cache, monitor

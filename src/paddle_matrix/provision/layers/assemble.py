@@ -18,30 +18,6 @@ logger = logging.getLogger(__name__)
 _CUDA_EXPANSION = 2  # unpacked size over download size, for a toolkit or cuDNN
 
 
-@cache
-def _first_core() -> dict[str, str]:
-    """The fields of the first core in /proc/cpuinfo, or none where that file is missing."""
-    try:
-        text = Path("/proc/cpuinfo").read_text("ascii", "replace").partition("\n\n")[0]
-    except OSError as error:
-        logger.debug("The processor's features are unknown: %s", error)
-        return {}
-    pairs = (line.partition(":") for line in text.splitlines())
-    return {key.strip(): value.strip() for key, _, value in pairs}
-
-
-def has_avx() -> bool:
-    return "avx" in _first_core().get("flags", "").split()
-
-
-def processor_model() -> str:
-    return _first_core().get("model name", platform.machine())
-
-
-def is_linux_x86_64() -> bool:
-    return platform.system() == "Linux" and platform.machine() == "x86_64"
-
-
 @dataclass(frozen=True)
 class Foundation:
     """What a runtime builds environments on. Its methods lay out their stacks of layers."""
@@ -135,3 +111,27 @@ def _linked_libraries(environment: Environment) -> list[Archive]:
         for library in environment.build.libraries
         if not in_toolkit.issuperset(library.names)
     ]
+
+
+def has_avx() -> bool:
+    return "avx" in _first_core().get("flags", "").split()
+
+
+def processor_model() -> str:
+    return _first_core().get("model name", platform.machine())
+
+
+def is_linux_x86_64() -> bool:
+    return platform.system() == "Linux" and platform.machine() == "x86_64"
+
+
+@cache
+def _first_core() -> dict[str, str]:
+    """The fields of the first core in /proc/cpuinfo, or none where that file is missing."""
+    try:
+        text = Path("/proc/cpuinfo").read_text("ascii", "replace").partition("\n\n")[0]
+    except OSError as error:
+        logger.debug("The processor's features are unknown: %s", error)
+        return {}
+    pairs = (line.partition(":") for line in text.splitlines())
+    return {key.strip(): value.strip() for key, _, value in pairs}

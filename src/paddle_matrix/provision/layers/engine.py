@@ -31,10 +31,6 @@ _CONTAINERD_ROOT = "/var/lib/containerd"
 _WITH_COMPRESSED_COPY = 1.4
 
 
-class NoEngine(Unavailable):
-    """No Docker engine answers, or this user may not use it."""
-
-
 class Engine:
     """A Docker engine that has answered, is recent enough, and runs Linux on x86-64."""
 
@@ -46,7 +42,7 @@ class Engine:
                 self.info: dict[str, Any] = client.info()
         except ENGINE_ERRORS as error:
             logger.debug("No engine: %s", error)
-            raise NoEngine(_describe_absence(error)) from error
+            raise Unavailable(_describe_absence(error)) from error
         facts = ("ServerVersion", "OperatingSystem", "Driver", "NCPU", "MemTotal")
         logger.info("Engine: %s", {name: self.info.get(name) for name in facts})
         if version_lt(self.api_version, MINIMUM_API):
@@ -80,7 +76,28 @@ class Engine:
     @property
     def storage(self) -> Path | None:
         """A folder on the disk that holds the images, where that is on this machine."""
-        return _visible_part(_image_folder(self.info)) if self.shares_this_machine else None
+        if not self.shares_this_machine:
+            return None
+        # Docker's `data-root` does not move containerd's folder.
+        is_apart = self._has_containerd_store and not self._runs_own_containerd
+        apart = _visible_part(_containerd_root()) if is_apart else None
+        return apart or _visible_part(Path(self.info.get("DockerRootDir", "/")))
+
+    def room_for(self, size: int) -> int:
+        """Estimate the bytes of disk that a layer with `size` bytes of files takes."""
+        return round(size * _WITH_COMPRESSED_COPY) if self._has_containerd_store else size
+
+    @property
+    def _has_containerd_store(self) -> bool:
+        status = self.info.get("DriverStatus") or []
+        return ["driver-type", "io.containerd.snapshotter.v1"] in status
+
+    @property
+    def _runs_own_containerd(self) -> bool:
+        """Whether it started containerd itself, which then stores under the engine's folder."""
+        socket = (self.info.get("Containerd") or {}).get("Address", "")  # older engines do not say
+        rootless = "name=rootless" in (self.info.get("SecurityOptions") or [])
+        return rootless or "/docker/containerd/" in socket
 
     def client(self) -> docker.APIClient:
         """A new client that logs its calls. One client is not safe across threads."""
@@ -132,14 +149,6 @@ def _describe_absence(error: BaseException) -> str:
     return f"No Docker engine answers. Start Docker, or check DOCKER_HOST. {otherwise}"
 
 
-def _image_folder(info: dict[str, Any]) -> Path:
-    """Find the folder that holds the images. Docker's `data-root` does not move containerd's."""
-    apart = _has_containerd_store(info) and not _runs_own_containerd(info)
-    if apart and _visible_part(root := _containerd_root()):
-        return root
-    return Path(info.get("DockerRootDir", "/"))
-
-
 def _visible_part(folder: Path) -> Path | None:
     """`folder`, or the nearest above it that this user may look at. None if it does not exist.
 
@@ -152,22 +161,6 @@ def _visible_part(folder: Path) -> Path | None:
     except OSError:
         return None
     return folder
-
-
-def room_for(info: dict[str, Any], size: int) -> int:
-    """Estimate the bytes of disk that a layer with `size` bytes of files takes."""
-    return round(size * _WITH_COMPRESSED_COPY) if _has_containerd_store(info) else size
-
-
-def _has_containerd_store(info: dict[str, Any]) -> bool:
-    return ["driver-type", "io.containerd.snapshotter.v1"] in (info.get("DriverStatus") or [])
-
-
-def _runs_own_containerd(info: dict[str, Any]) -> bool:
-    """Whether the engine started containerd itself, which then stores under the engine's folder."""
-    socket = (info.get("Containerd") or {}).get("Address", "")  # older engines do not say
-    rootless = "name=rootless" in (info.get("SecurityOptions") or [])
-    return rootless or "/docker/containerd/" in socket
 
 
 def _containerd_root() -> Path:

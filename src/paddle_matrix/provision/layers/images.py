@@ -19,7 +19,7 @@ from docker.errors import APIError, ImageNotFound
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.provision.layers.archives import Entry
 from paddle_matrix.provision.layers.assemble import Foundation, has_avx
-from paddle_matrix.provision.layers.engine import Engine, engine_fault, room_for
+from paddle_matrix.provision.layers.engine import Engine, engine_fault
 from paddle_matrix.provision.layers.layer import INTERPRETER, Layer, Recipe
 from paddle_matrix.provision.layers.store import StoredLayer
 from paddle_matrix.storage import CHUNK, digest, shipped
@@ -63,7 +63,7 @@ class Images:
         return self._engine.storage
 
     def room_for(self, size: int) -> int:
-        return room_for(self._engine.info, size)
+        return self._engine.room_for(size)
 
     def find(self, layer: Layer) -> str | None:
         return next((tag for tag, _ in self._tagged() if tag.endswith(f"-{layer.key}")), None)
@@ -88,14 +88,12 @@ class Images:
                 decode=True,
             )
             problem = _follow_build(api, events)
-        python_failed = layer.recipe == INTERPRETER and any(
-            words in (problem or "") for words in _FAILED_RUN_STEP
-        )
-        if self._base_image and python_failed:
+        if not problem:
+            return tag
+        has_failed_to_run = any(words in problem for words in _FAILED_RUN_STEP)
+        if self._base_image and layer.recipe == INTERPRETER and has_failed_to_run:
             raise Unavailable(_UNFIT_BASE.format(self._base_image))
-        if problem:
-            raise engine_fault(doing, problem)
-        return tag
+        raise engine_fault(doing, problem)
 
     def publish(self, layer: Layer, handle: str, name: str) -> str:
         tag = f"{ENVIRONMENTS}:{name}-{layer.key}"

@@ -1,4 +1,4 @@
-"""Creates locks: for a build of Paddle, and for the glibc and Pythons beneath it."""
+"""Creates locks: for a build of Paddle, from what its wheel holds, and for glibc and Python."""
 
 import re
 from collections import Counter
@@ -55,28 +55,40 @@ def lock_build(build: Build, rules: DependencyRules, cache: Cache, monitor: Moni
     """Create the lock of a build. Downloads its wheel, to read its requirements and size."""
     if build.archived:
         return Lock(files=_dependencies(build.requirements, build, rules, monitor))
-    others: dict[str, File] = {}
     if build.address:
-        wheel = _pin_own_wheel(build.address, cache, monitor)
-    else:
-        others = published_wheels(build, monitor)
-        wheel = others.pop(build.python)
+        return _lock_own_wheel(build, rules, cache, monitor)
+    wheels = wheels_by_version(build.project, monitor).get(build.version, {})
+    if build.python not in wheels:
+        raise Unavailable(f"The package index has no wheel of {build} for Python {build.python}.")
+    wheel = wheels.pop(build.python)
     path = Downloader(cache, monitor).fetch([wheel])
-    is_own_gpu_build = bool(build.address and build.cuda)
-    capabilities = _capabilities(path, wheel, build, monitor) if is_own_gpu_build else ()
-    if build.address and build.kind == "gpu" and not build.cuda:
+    return Lock(
+        wheel=wheel,
+        files=_dependencies(_declared_requirements(path), build, rules, monitor),
+        unpacked=_unpacked_size(path, build),
+        cuts=tuple(find_cuts(path, build.python)) if _is_gpu_wheel_used_on_cpu(build) else (),
+        other_pythons={python: wheels[python] for python in ordered(wheels)},
+    )
+
+
+def _lock_own_wheel(build: Build, rules: DependencyRules, cache: Cache, monitor: Monitor) -> Lock:
+    assert build.address
+    given = File(name=wheel_name(build.address), origin="user", urls=(build.address,))
+    urls = (public_part(build.address),) if is_url(build.address) else ()
+    wheel = Downloader(cache, monitor).pin([given]).revised(urls=urls)
+    path = cached_path(cache, wheel)
+    capabilities = _capabilities(path, wheel, build, monitor) if build.cuda else ()
+    if build.kind == "gpu" and not build.cuda:
         monitor.note(f"{build.release} runs only on the CPU, since matrix.yaml gives it no `cuda`.")
     files = _dependencies(_declared_requirements(path), build, rules, monitor)
-    gpu_files = tuple(file for file in files if is_own_gpu_build and file.is_from_nvidia)
-    if is_own_gpu_build:
+    gpu_files = tuple(file for file in files if build.cuda and file.is_from_nvidia)
+    if build.cuda:
         _require_cuda_libraries(build, gpu_files)
     return Lock(
         wheel=wheel,
         unpacked=_unpacked_size(path, build),
-        cuts=tuple(find_cuts(path, build.python)) if _is_gpu_wheel_used_on_cpu(build) else (),
         files=tuple(file for file in files if file not in gpu_files),
-        other_pythons=others,
-        cuda=build.cuda.version if build.cuda and is_own_gpu_build else None,
+        cuda=build.cuda.version if build.cuda else None,
         capabilities=capabilities,
         gpu_files=gpu_files,
     )
@@ -96,14 +108,6 @@ def lock_hosted_wheel(environment: Environment, cache: Cache, monitor: Monitor) 
     capabilities = _capabilities(path, wheel, build, monitor)
     pins = _gpu_requirements(path, environment)
     return lock.revised(capabilities=capabilities, gpu_files=pins)
-
-
-def published_wheels(build: Build, monitor: Monitor) -> dict[str, File]:
-    """A build's wheel on the index for each Python, from old to new."""
-    wheels = wheels_by_version(build.project, monitor).get(build.version, {})
-    if build.python not in wheels:
-        raise Unavailable(f"The package index has no wheel of {build} for Python {build.python}.")
-    return {python: wheels[python] for python in ordered(wheels)}
 
 
 def lock_system(system: System) -> Iterator[tuple[str, Lock]]:
@@ -223,12 +227,6 @@ def _gpu_requirements(wheel: Path, environment: Environment) -> Wheels:
             f"{problem} Add an index that has them to pip's settings."
         ) from problem
     return tuple(file for file in solved if file.package not in installed)
-
-
-def _pin_own_wheel(address: str, cache: Cache, monitor: Monitor) -> File:
-    given = File(name=wheel_name(address), origin="user", urls=(address,))
-    wheel = Downloader(cache, monitor).pin([given])
-    return wheel.revised(urls=(public_part(address),) if is_url(address) else ())
 
 
 @dataclass(frozen=True)

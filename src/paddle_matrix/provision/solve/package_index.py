@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import astuple
 from functools import partial
 from pathlib import Path
@@ -69,9 +68,10 @@ class CachedIndex:
         return files
 
     def _load(self, path: Path) -> Wheels | None:
-        with suppress(InputError):  # it is missing or damaged
+        try:
             return None if self._upgrade else read_lock(path).files
-        return None
+        except InputError:  # it is missing or damaged
+            return None
 
     def _ask(self, queries: Sequence[Query]) -> tuple[Wheels, bool]:
         self._monitor.pause()

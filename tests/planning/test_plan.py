@@ -4,8 +4,7 @@ from paddle_matrix.catalog.own_builds import project_catalog
 from paddle_matrix.config.matrix import load_project
 from paddle_matrix.config.options import Options
 from paddle_matrix.errors import InputError
-from paddle_matrix.planning.cells import refuse_too_many_cells
-from paddle_matrix.planning.plan import make_plan
+from paddle_matrix.planning.plan import make_plan, refuse_too_many_cells
 from paddle_matrix.planning.resolver import Resolver
 
 
