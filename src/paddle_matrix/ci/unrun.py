@@ -14,7 +14,7 @@ from paddle_matrix.catalog.builds import shipped_catalog
 from paddle_matrix.config.axes import ColumnFilter
 from paddle_matrix.errors import Obstacle
 from paddle_matrix.grouping import grouped
-from paddle_matrix.results.cell import Cell, Unchecked
+from paddle_matrix.results.cell import Cell
 from paddle_matrix.text import first_few
 
 
@@ -54,7 +54,7 @@ def unrun_cells(cells: Sequence[Cell]) -> Iterator[Gap]:
         # A rule may reach beyond these columns, but only to those that have the same obstacle.
         alike = {cell.column for cell in cells if obstacle and cell.obstacle == obstacle}
         kept = ran | (every - alike - set(columns))
-        rules = rules_for([column for column in columns if column not in ran], kept) if ran else []
+        rules = _rules_for([column for column in columns if column not in ran], kept) if ran else []
         yield Gap(title, reason or "No reason was stored.", obstacle, rules)
 
 
@@ -65,14 +65,13 @@ def idle_results(cells: Sequence[Cell], tolerate: Collection[Obstacle]) -> Itera
     if stale := list(dict.fromkeys(cell.described_as for cell in cells if cell.stale)):
         remedy = "Run it again in each of its environments, or start afresh with another `--out`."
         yield Gap(f"Changed since it ran: {first_few(stale)}", remedy)
-    unchecked: dict[Unchecked, dict[str, None]] = {}
-    for cell in cells:
-        if cell.unchecked:
-            unchecked.setdefault(cell.unchecked, {})[cell.scenario] = None
-    for why, names in unchecked.items():
+    for why, own in grouped(cells, lambda cell: cell.unchecked).items():
+        if not why:
+            continue
         excuse = next((obstacle for obstacle in why.obstacles if obstacle in tolerate), None)
         remedy = " That needs a GPU." if "needs-gpu" in why.obstacles else ""
-        yield Gap(f"Not checked: {first_few(list(names))}", why.reason + remedy, excuse)
+        names = list(dict.fromkeys(cell.scenario for cell in own))
+        yield Gap(f"Not checked: {first_few(names)}", why.reason + remedy, excuse)
 
 
 def rule_for(values: Mapping[Axis, str]) -> ColumnFilter | None:
@@ -83,7 +82,7 @@ def rule_for(values: Mapping[Axis, str]) -> ColumnFilter | None:
         return None
 
 
-def rules_for(unwanted: Sequence[Column], kept: Collection[Column]) -> list[ColumnFilter]:
+def _rules_for(unwanted: Sequence[Column], kept: Collection[Column]) -> list[ColumnFilter]:
     """A few short rules that together cover the `unwanted` columns, and none of the `kept`."""
     rules: list[ColumnFilter] = []
     for column in unwanted:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from typing import Literal, TypedDict
+from typing import Literal
 
 from paddle_matrix.ci.unrun import Gap
 from paddle_matrix.planning.environments import Environment
@@ -16,14 +16,7 @@ _ESCAPED_IN_MESSAGE = str.maketrans({"%": "%25"})
 _ESCAPED_IN_TITLE = str.maketrans({"%": "%25", ":": "%3A", ",": "%2C"})
 
 
-class WorkflowJob(TypedDict):
-    name: str
-    is_whole: bool  # it runs every environment, and otherwise only those on the CPU
-    needs_gpu: bool
-    needs_vendor: bool  # one of its wheels comes from Paddle's servers, or from the mirror
-
-
-def workflow_jobs(environments: Sequence[Environment]) -> list[WorkflowJob]:
+def workflow_jobs(environments: Sequence[Environment]) -> list[dict[str, object]]:
     """One job for the whole matrix and, if that needs a GPU runner, one for its CPU part.
 
     A verdict may need repeats, alternating timings and control runs of any two environments, so
@@ -36,13 +29,14 @@ def workflow_jobs(environments: Sequence[Environment]) -> list[WorkflowJob]:
     return jobs
 
 
-def _job(name: str, environments: Sequence[Environment], is_whole: bool) -> WorkflowJob:
-    return WorkflowJob(
-        name=name,
-        is_whole=is_whole,
-        needs_gpu=any(environment.column.device == "gpu" for environment in environments),
-        needs_vendor=any(environment.build.needs_vendor for environment in environments),
-    )
+def _job(name: str, environments: Sequence[Environment], is_whole: bool) -> dict[str, object]:
+    return {
+        "name": name,
+        "is_whole": is_whole,  # it runs every environment, and otherwise only those on the CPU
+        "needs_gpu": any(environment.column.device == "gpu" for environment in environments),
+        # One of its wheels comes from Paddle's servers, or from the mirror.
+        "needs_vendor": any(environment.build.needs_vendor for environment in environments),
+    }
 
 
 def is_in_github_actions() -> bool:

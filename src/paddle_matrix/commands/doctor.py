@@ -66,19 +66,16 @@ def doctor(options: Options, monitor: Monitor, sources: bool = False) -> Iterato
         yield from _sources(host, [e for e in environments if not e.obstacle])
     labels = ColumnLabels(environment.column for environment in environments)
     for environment in environments:
-        yield _run_check(
-            labels.name(environment.column), partial(_readiness, host, environment), is_column=True
-        )
+        check = _run_check(labels.name(environment.column), partial(_readiness, host, environment))
+        yield replace(check, is_column=True)
 
 
-def _run_check(
-    subject: str, check: Callable[[], tuple[Health, str]], is_column: bool = False
-) -> Check:
+def _run_check(subject: str, check: Callable[[], tuple[Health, str]]) -> Check:
     try:
         level, text = check()
     except Unavailable as problem:
         level, text = "problem", str(problem)
-    return Check(level, subject, text, is_column)
+    return Check(level, subject, text)
 
 
 def _engine(host: Host) -> Iterator[Check]:
@@ -122,14 +119,13 @@ def _disks(host: Host) -> Iterator[Check]:
             continue
         existing = nearest_existing(folder)
         free = shutil.disk_usage(existing).free
+        room = f"{folder} has {size(free)} free"
         if subject == "cache" and not (existing.is_dir() and os.access(existing, os.W_OK)):
             yield Check("problem", subject, f"{folder} cannot be written. Set PADDLE_MATRIX_CACHE.")
         elif free < _ROOM_FOR_ONE_RELEASE:
-            yield Check(
-                "warning", subject, f"{folder} has {size(free)} free. Use `paddle-matrix clean`."
-            )
+            yield Check("warning", subject, f"{room}. Use `paddle-matrix clean`.")
         else:
-            yield Check("ok", subject, f"{folder} has {size(free)} free")
+            yield Check("ok", subject, room)
 
 
 def _gpus(host: Host, catalog: Catalog) -> Iterator[Check]:
@@ -143,9 +139,8 @@ def _gpus(host: Host, catalog: Catalog) -> Iterator[Check]:
     if isinstance(host.runtime, DockerRuntime) and cards:
         yield _run_check("toolkit", partial(_toolkit, host))
     elif isinstance(host.runtime, DockerRuntime):
-        yield Check(
-            "warning", "toolkit", "The NVIDIA container toolkit cannot be tried without a GPU."
-        )
+        text = "The NVIDIA container toolkit cannot be tried without a GPU."
+        yield Check("warning", "toolkit", text)
 
 
 def _card(card: Gpu, host: Host, catalog: Catalog) -> Iterator[Check]:
@@ -163,7 +158,7 @@ def _card(card: Gpu, host: Host, catalog: Catalog) -> Iterator[Check]:
     for release in catalog.releases:
         fitting = (b for b in catalog.gpu_builds(release) if b in reasons and not reasons[b])
         if build := next(fitting, None):
-            source = ", from Paddle's servers" * build.needs_vendor
+            source = ", from Paddle's servers" if build.needs_vendor else ""
             groups.setdefault(f"CUDA {cudas[build].version}{source}", []).append(release)
     runs = (
         f"{describe_releases(those, catalog.releases)} ({how})" for how, those in groups.items()
@@ -204,13 +199,9 @@ def _readiness(host: Host, environment: Environment) -> tuple[Health, str]:
 
 def _sources(host: Host, environments: list[Environment]) -> Iterator[Check]:
     """Ask for the largest file of each layer at each of its sources. One has to answer."""
-    stacks = [host.layer(environment).stack for environment in environments]
-    largest = [
-        max(layer.archives, key=lambda archive: archive.download_size)
-        for stack in stacks
-        for layer in stack
-        if layer.archives
-    ]
+    layers = [layer for environment in environments for layer in host.layer(environment).stack]
+    archives = [layer.archives for layer in layers if layer.archives]
+    largest = [max(own, key=lambda archive: archive.download_size) for own in archives]
     downloader, failing = Downloader(host.cache, host.monitor), set()
     for files in dict.fromkeys(archive.alternatives for archive in largest):
         answers = [
@@ -224,6 +215,6 @@ def _sources(host: Host, environments: list[Environment]) -> Iterator[Check]:
         else:
             yield Check("problem", files[0].path, text)
             failing |= {"vendor", files[0].origin}  # a mirror replaces the vendors' hosts
-    wanted = (a.alternatives for stack in stacks for layer in stack for a in layer.archives)
+    wanted = (archive.alternatives for own in archives for archive in own)
     if names := downloader.mirror_lacks(files for files in wanted if files[0].origin in failing):
         yield Check("problem", "mirror", mirror_advice(names))

@@ -41,11 +41,8 @@ def lock(
             yield _write(SHIPPED_LOCKS / f"{name}.toml", system_lock, monitor)
     for build in builds:
         monitor.pause()
-        yield _write(
-            build.lock_path,
-            lock_build(build, catalog.dependencies, Cache.from_environment(), monitor),
-            monitor,
-        )
+        locked = lock_build(build, catalog.dependencies, Cache.from_environment(), monitor)
+        yield _write(build.lock_path, locked, monitor)
 
 
 def lock_hosted(options: Options, monitor: Monitor) -> Iterator[tuple[Path, bool] | Unavailable]:

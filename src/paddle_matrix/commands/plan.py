@@ -17,6 +17,7 @@ from paddle_matrix.planning.environments import Environment
 from paddle_matrix.progress import Monitor
 from paddle_matrix.provision.disk.space import Cost
 from paddle_matrix.provision.layers.layer import Layer
+from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import Results
 from paddle_matrix.scripts.script import Script
 from paddle_matrix.session.request import Request, read_request
@@ -70,7 +71,6 @@ class Listing:
 
     def reserve(self, out: Path) -> None:
         """Store every cell as not run, so that after the merge a job that died still shows."""
-        from paddle_matrix.results.folder import ResultFolder
         from paddle_matrix.results.merge import ResultSet
         from paddle_matrix.session.publishing import Rendering, publish
 

@@ -7,12 +7,7 @@ from paddle_matrix.errors import InputError
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.folder import ResultFolder, find_result_folders
 from paddle_matrix.results.merge import ResultSet
-from paddle_matrix.session.publishing import (
-    Published,
-    Rendering,
-    publish,
-    read_results,
-)
+from paddle_matrix.session.publishing import Published, Rendering, publish, read_results
 from paddle_matrix.vocabulary import RESULTS
 
 
@@ -42,9 +37,8 @@ def report(
 def _result_folders(roots: Sequence[Path], out: Path) -> list[ResultFolder]:
     found: dict[Path, Path] = {}
     for root in roots:
-        below = (
-            [root.parent] if root.name == RESULTS and root.is_file() else find_result_folders(root)
-        )
+        is_results_file = root.name == RESULTS and root.is_file()
+        below = [root.parent] if is_results_file else find_result_folders(root)
         if not below:
             raise InputError(
                 f"There is no {RESULTS} in or below {root}. Give a run's `--out` folder."

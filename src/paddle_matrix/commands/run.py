@@ -5,15 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from paddle_matrix.axes import Column
-from paddle_matrix.ci.unrun import Gap
-from paddle_matrix.ci.unused import Coverage, unplanned_bugs
+from paddle_matrix.ci.unused import Coverage
 from paddle_matrix.commands.update_expectations import update_headers
 from paddle_matrix.config.options import Options
 from paddle_matrix.errors import InputError
 from paddle_matrix.inputs.bugs.report_script import from_reports
 from paddle_matrix.planning.cells import PlannedCell, plan_cell
 from paddle_matrix.progress import Monitor
-from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import Results, ScriptInfo
 from paddle_matrix.scripts.script import REPRO
@@ -94,25 +92,16 @@ def _whole_matrix(session: Session) -> list[PlannedCell]:
             "The scripts' `devices` and `releases` leave nothing to run. Change `--device` or "
             "`--paddle`."
         )
-    coverage = Coverage(plan, request.planner, request.project, request.options)
-
-    def gaps_in(cells: Sequence[Cell]) -> list[Gap]:
-        unused = coverage.gaps(request.scripts, cells) if request.options.strict_axes else []
-        return unused + unplanned_bugs(request.scripts, plan.cells)
-
-    session.gaps_in = gaps_in
+    matrix = request.project.matrix
+    session.gaps_in = Coverage(request.scripts, plan, request.planner, matrix, request.options).gaps
     return plan.cells
 
 
 def _note_namesakes(request: Request, stored: Results, monitor: Monitor) -> None:
     earlier = {script.name: script for script in stored.scripts}
     for script in request.describe_scripts():
-        other = earlier.get(script.name)
-        if (
-            other
-            and _scenario_path(other) != _scenario_path(script)
-            and other.digest != script.digest
-        ):
+        other = earlier.get(script.name, script)
+        if _scenario_path(other) != _scenario_path(script) and other.digest != script.digest:
             monitor.note(
                 f"The stored results of `{script.name}` are of {other.path}. Those of "
                 f"{script.path} replace them; to keep both, stop now and choose another `--out`."

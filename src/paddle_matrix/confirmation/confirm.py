@@ -28,7 +28,6 @@ from paddle_matrix.verdicts.contrasts import Contrast
 
 _MAX_ROUNDS = 6  # Python and NumPy, each tried on both sides, with some to spare
 
-
 Counts = Callable[[Cell], bool]  # whether a cell counts towards the verdict
 ScriptCase = tuple[dict[PlannedCell, Cell], Assessment]  # one script's cells, and its verdict
 
@@ -100,7 +99,9 @@ def _time_pairs(executor: Executor, pairs: Sequence[tuple[PlannedCell, PlannedCe
             turn = len(executor.ledger.cell(planned).timings.get(column.id, ()))
             runs[planned, RunMode(occasion=f"turn {turn} with {column.id}")] = column
     attempts = executor.run_aside(list(runs), "Timing", alone=True)
-    for (planned, mode), column in runs.items() if not executor.monitor.stopped else ():
+    if executor.monitor.stopped:
+        return bool(pairs)
+    for (planned, mode), column in runs.items():
         evidence = attempts[planned, mode].evidence if (planned, mode) in attempts else None
         passed = evidence.script if evidence and not evidence.failed else None
         executor.ledger.add_timing(planned, column, passed.seconds if passed else None)
@@ -124,11 +125,10 @@ def _assess(executor: Executor, counts: Counts) -> list[ScriptCase]:
     """For each script: its cells and control runs, and the verdict so far."""
     ledger = executor.ledger
     every_cell = ledger.cells(controls=True) | ledger.cells()
-    by_script: dict[Script, dict[PlannedCell, Cell]] = {}
-    for planned, cell in every_cell.items():
-        by_script.setdefault(planned.script, {})[planned] = cell
+    by_script = grouped(every_cell, lambda planned: planned.script)
     setting, cases = setting_of(ledger.environments(every_cell), ledger.folder), []
-    for script, cells in by_script.items():
+    for script, own in by_script.items():
+        cells = {planned: every_cell[planned] for planned in own}
         if len(by_script) > 1 and not any(c.failure or c.printed for c in cells.values()):
             continue  # there may be thousands of rows with nothing to compare
         asked = [cell for p, cell in cells.items() if not p.is_control and counts(cell)]

@@ -4,10 +4,10 @@ from collections.abc import Collection, Mapping
 
 from paddle_matrix.execution.executor import Executor
 from paddle_matrix.execution.jobs import RunMode, patience_after
+from paddle_matrix.grouping import grouped
 from paddle_matrix.output.noise import MOVED_RUNS_FOR_A_COIN
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.results.printouts import NOTHING_PRINTED, Experiment
-from paddle_matrix.scripts.script import Script
 from paddle_matrix.vocabulary import Outcome
 
 FIRST = Experiment("moved")
@@ -34,10 +34,8 @@ def prepare_for_merging(executor: Executor) -> None:
     Its output may be compared with that of another command, when nothing can be run any more.
     """
     count = min(executor.options.repeat - 1, MOVED_RUNS_FOR_A_COIN)
-    by_script: dict[Script, list[PlannedCell]] = {}
     cells = executor.ledger.cells() if count else {}
-    for planned in cells:
-        by_script.setdefault(planned.script, []).append(planned)
+    by_script = grouped(cells, lambda planned: planned.script)
     lone = (planned for planned, *others in by_script.values() if not others)
     wanted = {
         planned: [Experiment("moved", number) for number in range(count)]

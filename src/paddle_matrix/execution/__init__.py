@@ -9,5 +9,6 @@ One run of a cell passes through these modules, in this order:
     ledger       has the attempt classified, and keeps it as one run of a `Cell`
 
 `host` holds what these share: the runtime, the GPUs and the builds. Where kinds of script
-differ, these modules ask the script's `target`.
+differ, these modules ask the script's `target`. `self_check` vouches for an environment, and
+`retries` make sure that a failure is the script's own.
 """

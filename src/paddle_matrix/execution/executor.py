@@ -29,48 +29,6 @@ _MAX_ROUNDS = 8  # a run that still lacks something after these stays `not-run`
 logger = logging.getLogger(__name__)
 
 
-class FileSupplier:
-    """Reruns cells with more files, and remembers which files each cell needed."""
-
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger, self._folders = ledger, Folders()
-        self._with_files = cache(with_missed_files)  # each cell is likely to miss the same
-        self._first: dict[Script, Script] = {}
-        self._completed: dict[PlannedCell, Script] = {}
-
-    def script_of(self, cell: PlannedCell) -> Script:
-        """A cell's script, with those files. A project already has all of its own."""
-        script = cell.script
-        if script not in self._first and not script.is_project:
-            self._first[script] = self._folders.prepared(script)
-        return self._completed.get(cell) or self._first.get(script, script)
-
-    def run(self, runs: Sequence[NumberedRun], run_batch: RunBatch) -> None:
-        """Do the runs, and again those that have looked for something that they did not have."""
-        run_batch(runs)
-        for round_number in range(_MAX_ROUNDS):
-            # A script that stops at each missing file would otherwise get them one by one.
-            if not (runs := self._supply(runs, generously=round_number > 0)):
-                return
-            run_batch(runs)
-
-    def _supply(self, runs: Sequence[NumberedRun], generously: bool) -> list[NumberedRun]:
-        """Give cells what these runs have looked for. Returns the runs to do again."""
-        lacking = {run: names for run in runs if (names := self._ledger.looked_for(*run))}
-        wanted: dict[PlannedCell, set[str]] = {}
-        for (cell, _), names in lacking.items():
-            wanted.setdefault(cell, set()).update(names)
-        changed = set()
-        for cell, own in wanted.items():
-            script = self.script_of(cell)
-            missed = tuple(sorted(own.intersection(script.neighbours)))
-            fuller = self._with_files(script, missed, generously)
-            if (fuller.companions, fuller.left_out) != (script.companions, script.left_out):
-                self._completed[cell] = self._folders.with_neighbours(fuller)
-                changed.add(cell)
-        return [run for run in lacking if run[0] in changed]
-
-
 class Executor:
     """Runs batches of cells into a ledger. A stop ends a batch early, and keeps what finished."""
 
@@ -80,7 +38,7 @@ class Executor:
         """Where `host` raises `Unavailable` for want of a runtime, every cell is `not-run`."""
         self.options, self.host, self.monitor, self.ledger = options, host, monitor, ledger
         self._scheduler: Scheduler | None = None
-        self._files = FileSupplier(ledger)
+        self._files = _FileSupplier(ledger)
 
     def run(self, cells: Sequence[PlannedCell], label: str = "Running") -> None:
         """Run each cell as often as `--repeat` says."""
@@ -156,13 +114,12 @@ class Executor:
     ) -> None:
         if not runs:
             return
-        host = self.host
-        recorder = Recorder(host, sink)
+        recorder = Recorder(self.host, sink)
         pending = list(self._uncached(_batched(runs), recorder))
         logger.info("%s: %d of %d runs are left to do", label, len(pending), len(runs))
         if not pending:
             return
-        self._scheduler = self._scheduler or Scheduler(host())
+        self._scheduler = self._scheduler or Scheduler(self.host())
         is_open_ended = any(target_of(task.script).has_many_rows for task in pending)
         total = None if is_open_ended else len(pending)
         with self.monitor.activity(label, total, "runs") as recorder.advance:
@@ -209,6 +166,44 @@ class Executor:
 
 
 def _batched(runs: Iterable[WantedRun]) -> Iterator[WantedRun]:
-    by_target = grouped(runs, lambda run: target_of(run[0].script))
-    for target, own in by_target.items():
+    for target, own in grouped(runs, lambda run: target_of(run[0].script)).items():
         yield from target.batched(own)
+
+
+class _FileSupplier:
+    """Reruns cells with more files, and remembers which files each cell needed."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger, self._folders = ledger, Folders()
+        self._with_files = cache(with_missed_files)  # each cell is likely to miss the same
+        self._first: dict[Script, Script] = {}
+        self._completed: dict[PlannedCell, Script] = {}
+
+    def script_of(self, cell: PlannedCell) -> Script:
+        """A cell's script, with those files. A project already has all of its own."""
+        script = cell.script
+        if script not in self._first and not script.is_project:
+            self._first[script] = self._folders.prepared(script)
+        return self._completed.get(cell) or self._first.get(script, script)
+
+    def run(self, runs: Sequence[NumberedRun], run_batch: RunBatch) -> None:
+        """Do the runs, and again those that have looked for something that they did not have."""
+        run_batch(runs)
+        for round_number in range(_MAX_ROUNDS):
+            # A script that stops at each missing file would otherwise get them one by one.
+            if not (runs := self._supply(runs, generously=round_number > 0)):
+                return
+            run_batch(runs)
+
+    def _supply(self, runs: Sequence[NumberedRun], generously: bool) -> list[NumberedRun]:
+        """Give cells what these runs have looked for. Returns the runs to do again."""
+        lacking = {run: names for run in runs if (names := self._ledger.looked_for(*run))}
+        changed = set()
+        for cell, own in grouped(lacking, lambda run: run[0]).items():
+            script, wanted = self.script_of(cell), {name for run in own for name in lacking[run]}
+            missed = tuple(sorted(wanted.intersection(script.neighbours)))
+            fuller = self._with_files(script, missed, generously)
+            if (fuller.companions, fuller.left_out) != (script.companions, script.left_out):
+                self._completed[cell] = self._folders.with_neighbours(fuller)
+                changed.add(cell)
+        return [run for run in lacking if run[0] in changed]

@@ -74,23 +74,18 @@ class Ledger:
         with self._lock:
             self._runs.setdefault(planned, {})
 
-    def refuse(self, planned: PlannedCell, number: int, problem: Unavailable) -> Cell:
+    def refuse(self, planned: PlannedCell, number: int, problem: Unavailable) -> None:
         """Record that one run of a cell could not take place."""
         name, column = planned.script.name, planned.environment.column
         logger.info("%s is not run on %s: %s", name, column, problem)
         cell = unrun_cell(planned, str(problem)).revised(obstacle=problem.obstacle, finished=_now())
-        self.put(planned, number, cell)
-        return cell
-
-    def put(self, planned: PlannedCell, number: int, run: Cell) -> None:
-        """Set or replace run `number` of a cell that is already expected."""
         with self._lock:
-            self._runs[planned][number] = run
+            self._runs[planned][number] = cell
 
-    def take(self, planned: PlannedCell) -> dict[int, Cell]:
-        """Remove a cell, and give its runs by their numbers."""
+    def move(self, planned: PlannedCell, other: PlannedCell) -> None:
+        """Remove a cell, and give its runs to the `other`."""
         with self._lock:
-            return self._runs.pop(planned)
+            self._runs.setdefault(other, {}).update(self._runs.pop(planned))
 
     def add_timing(self, planned: PlannedCell, rival: Column, seconds: float | None) -> None:
         """Record the time of a run that alternated with runs in `rival`. None if it failed."""
@@ -111,8 +106,8 @@ class Ledger:
         with self._lock:
             own = self._experiments.setdefault(planned, {})
             own[experiment] = printout.of(experiment, has_failed)
-            runs, count = self._runs[planned], {"experiments": len(own)}
-            runs |= {number: run.revised(**count) for number, run in runs.items()}
+            runs = self._runs[planned]
+            runs |= {number: run.revised(experiments=len(own)) for number, run in runs.items()}
             self._gather_printouts(planned, None if has_failed else attempt.printed_arrays)
 
     def experiments_of(self, planned: PlannedCell) -> set[Experiment]:
@@ -121,10 +116,7 @@ class Ledger:
 
     def add_note(self, planned: PlannedCell, note: str) -> None:
         """Add a note to each run of a cell that has none like it."""
-        self.revise(
-            planned,
-            lambda run: run.revised(notes=(*dict.fromkeys([*run.notes, note]),)),
-        )
+        self.revise(planned, lambda run: run.revised(notes=(*dict.fromkeys([*run.notes, note]),)))
 
     def revise(self, planned: PlannedCell, revision: Callable[[Cell], Cell | None]) -> None:
         """Replace each run of a cell by its revision. One for which that is None is dropped."""

@@ -1,4 +1,7 @@
-"""Runs programs in one environment. It judges nothing, and writes nothing to the output folder."""
+"""Runs programs in one environment, and makes an `Attempt` of what the guest sends back.
+
+It judges nothing, and writes nothing to the output folder.
+"""
 
 import io
 import json
@@ -64,18 +67,16 @@ class Runner:
         """
         self._is_claimed, self._trusts_earlier_check = is_claimed, trusts_earlier_check
         self._host, self._environment, self._layer, self._gpu = host, environment, layer, gpu
-        self._has_gaps = bool(layer.cut_libraries)
-        self._session: Connection | None = None
+        self._connection: Connection | None = None
         self._is_checked = True  # by this command, and not only by an earlier one
         self._held = ExitStack()
 
     def __enter__(self) -> Self:
+        host = self._host
+        self._handle = host.provisioner.wait(host.build(self._environment, self._layer))
         with ExitStack() as held:
-            self._handle = self._host.provisioner.wait(
-                self._host.build(self._environment, self._layer)
-            )
             if self._gpu and not self._is_claimed:
-                held.enter_context(nvidia.claim(self._gpu, self._host.monitor))
+                held.enter_context(nvidia.claim(self._gpu, host.monitor))
             held.callback(self.close)
             self._start()
             self._held = held.pop_all()
@@ -87,7 +88,7 @@ class Runner:
     @property
     def is_ready(self) -> bool:
         """Whether the next program can run without a new container."""
-        return self._session is not None and self._session.usable
+        return self._connection is not None and self._connection.usable
 
     def run(self, program: Program, number: int = 0, mode: RunMode = PLAIN) -> Attempt:
         """Run a program. Each `number` has its own seed.
@@ -108,25 +109,25 @@ class Runner:
         self, program: Program, job: Job, on_progress: OnProgress = lambda _: None
     ) -> Attempt:
         """Run a job just as it is, with none of the further runs that follow a failure."""
-        session = self._session if self._session and self.is_ready else self._start()
+        connection = self._connection if self._connection and self.is_ready else self._start()
         try:
-            result = session.run(replace(job, has_gaps=self._has_gaps), on_progress)
-            attempt = self.attempt_from(result, program, job)
-            if self._gpu and attempt.evidence.exit_code != 0 and session.usable:
-                self._check(session)  # raises if the GPU broke or filled up, not the script
+            sent = replace(job, has_gaps=bool(self._layer.cut_libraries))
+            attempt = self.attempt_from(connection.run(sent, on_progress), program, job)
+            if self._gpu and attempt.evidence.exit_code != 0 and connection.usable:
+                self._check(connection)  # raises if the GPU broke or filled up, not the script
         except Unavailable:
-            session.usable = False
+            connection.usable = False
             self._host.self_checks.pop((self._layer.key, self._gpu), None)
             raise
         if self._host.options.isolate:
-            session.usable = False
+            connection.usable = False
         return attempt
 
     def attempt_from(self, result: JobResult, program: Program, job: Job) -> Attempt:
         """What the guest has sent about a job, or about one of its rows."""
         report = result.report | {"timeout": job.timeout, "memory": self._host.limits.memory}
         report["skips_without_gpu"] = skips_without_gpu(program.code)
-        report["threads"] = threads_in(result, program)
+        report["threads"] = _threads_in(result, program)
         try:
             evidence = Evidence.model_validate(report)
         except ValidationError:  # the script wrote into the pipe to its supervisor
@@ -142,34 +143,34 @@ class Runner:
 
     def close(self) -> None:
         """End the container and whatever runs in it. Any thread may call this."""
-        if self._session:
-            self._session.close()
+        if self._connection:
+            self._connection.close()
 
     def _start(self) -> Connection:
         self.close()
         host, key = self._host, (self._layer.key, self._gpu)
-        session = self._session = Connection(host.runtime, self._handle, host.limits, self._gpu)
+        connection = Connection(host.runtime, self._handle, host.limits, self._gpu)
+        self._connection = connection
         host.monitor.pause()  # a stop that came while it started could not close it
         try:
             seen = host.self_checks.get(key)
-            known = (
-                None if seen or self._gpu else KnownCheck(host.runtime, self._handle, host.cache)
-            )
+            is_new_on_cpu = not (seen or self._gpu)
+            known = KnownCheck(host.runtime, self._handle, host.cache) if is_new_on_cpu else None
             earlier = known.load() if known and self._trusts_earlier_check else None
-            self.self_check = seen or earlier or self._check(session)
+            self.self_check = seen or earlier or self._check(connection)
         except Unavailable:
-            session.usable = False
+            connection.usable = False
             raise
         self._is_checked = earlier is None
         if self._is_checked:
             host.self_checks[key] = self.self_check
             if known:
                 known.save(self.self_check)
-        return session
+        return connection
 
-    def _check(self, session: Connection) -> SelfCheck:
+    def _check(self, connection: Connection) -> SelfCheck:
         foundation = self._host.runtime.store.foundation
-        seen = check_environment(session, self._environment, foundation, self._gpu)
+        seen = check_environment(connection, self._environment, foundation, self._gpu)
         if seen.problem and self._environment.changes:
             # The packages are to blame only if the image beneath them is sound.
             plain = self._environment.unchanged
@@ -179,10 +180,10 @@ class Runner:
 
 
 def printout_in(
-    reply: JobResult, program: Program, end: ScriptEnd | None = None
+    result: JobResult, program: Program, end: ScriptEnd | None = None
 ) -> tuple[Printout, bytes | None]:
     """What the script produced, with the statement behind each piece, and its arrays."""
-    printed, arrays = json.loads(reply.printed or "{}"), io.BytesIO(reply.arrays)
+    printed, arrays = json.loads(result.printed or "{}"), io.BytesIO(result.arrays)
     printout = Printout(
         origins=tuple(_origin(each, program) for each in printed.get("origins", ())),
         pieces=printed.get("pieces", ()),
@@ -211,13 +212,13 @@ def _origin(recorded: dict[str, Any], program: Program) -> Origin:
     )
 
 
-def threads_in(reply: JobResult, program: Program) -> tuple[tuple[Frame, ...], ...]:
+def _threads_in(result: JobResult, program: Program) -> tuple[tuple[Frame, ...], ...]:
     """Where each thread stood, if the script crashed or ran out of time."""
-    crashed = reply.report.get("exit_code", 0) < 0
-    if not crashed and reply.report.get("killed") != "timeout":
+    crashed = result.report.get("exit_code", 0) < 0
+    if not crashed and result.report.get("killed") != "timeout":
         return ()
     # A script that turns faulthandler on itself has its dump in the log.
-    dump = reply.stack_dumps or reply.log * crashed
+    dump = result.stack_dumps or (result.log if crashed else b"")
     threads = dumped_threads(dump.decode(errors="replace").split("\n"), crashed)[:_MAX_THREADS]
     return tuple(
         tuple(_frame(frame, program) for frame in thread if not _is_runner(frame))[-_MAX_FRAMES:]

@@ -27,7 +27,7 @@ _WRONG_NUMBERS = "a known computation gave wrong numbers"
 
 
 def check_environment(
-    session: Connection, environment: Environment, foundation: Foundation, gpu: Gpu | None
+    connection: Connection, environment: Environment, foundation: Foundation, gpu: Gpu | None
 ) -> SelfCheck:
     """Run the self-check, and give what it saw. Raises `Unavailable` if it fails.
 
@@ -45,21 +45,21 @@ def check_environment(
         variables=variables_for(device),
         arguments=(program.WITHOUT_CARD if environment.cuda and not gpu else device,),
     )
-    reply = session.run(job)
-    answer = reply.log.decode(errors="replace").rpartition(program.MARKER)[2].partition("\n")[0]
+    result = connection.run(job)
+    answer = result.log.decode(errors="replace").rpartition(program.MARKER)[2].partition("\n")[0]
     try:
         seen = SelfCheck.model_validate_json(answer)
     except ValidationError as error:
-        problem, remedy = _why_it_died(reply, foundation)
-        imported = program.IMPORTED.encode() in reply.log
+        problem, remedy = _why_it_died(result, foundation)
+        imported = program.IMPORTED.encode() in result.log
         # On a GPU, a failure after the import may be the GPU's fault, so it is not a result.
         if remedy or not environment.is_customised or (gpu and imported):
             raise _failed(environment, problem, remedy) from error
         return SelfCheck(computed=False, problem=problem)
-    if problem := discrepancy(seen, environment, foundation.avx) or "":
-        if problem != _WRONG_NUMBERS or gpu or not environment.is_customised:
-            raise _failed(environment, problem, None)
-        return seen.revised(problem=problem)
+    if wrong := discrepancy(seen, environment, foundation.avx):
+        if wrong != _WRONG_NUMBERS or gpu or not environment.is_customised:
+            raise _failed(environment, wrong, None)
+        return seen.revised(problem=wrong)
     if gpu:
         return seen.revised(gpu=gpu.name, driver=gpu.driver, compute_capability=gpu.capability)
     return seen
@@ -101,23 +101,21 @@ def _other_libraries(seen: SelfCheck, environment: Environment) -> str | None:
     return None
 
 
-def _why_it_died(reply: JobResult, foundation: Foundation) -> tuple[str, str | None]:
+def _why_it_died(result: JobResult, foundation: Foundation) -> tuple[str, str | None]:
     """What ended the self-check early, and the remedy where the host is to blame."""
-    if not reply.report.get("started", True):
+    if not result.report.get("started", True):
         return "its process did not start", "Raise `--memory`, or check this machine."
-    if reply.report.get("oom_killed") or reply.report.get("killed") == "memory":
+    if result.report.get("oom_killed") or result.report.get("killed") == "memory":
         return "Paddle does not fit in the memory limit", "Raise `--memory`."
-    if reply.report.get("killed"):
+    if result.report.get("killed"):
         return f"it did not finish within {_TIMEOUT_SECONDS} s", "Check the load on this machine."
-    lines = plain_lines(reply.log.decode(errors="replace"))
+    lines = plain_lines(result.log.decode(errors="replace"))
     failure = parse_failure(lines)
     said = ": ".join(filter(None, [failure.exception, failure.message]))
     problem = one_line(said or next(filter(None, reversed(lines)), "it died"), 200)
     if foundation.has_glibc and "GLIBC" in problem:
-        return (
-            problem,
-            "This release needs an older glibc: use `--runtime docker`, with no `base_image`.",
-        )
+        remedy = "This release needs an older glibc: use `--runtime docker`, with no `base_image`."
+        return problem, remedy
     if program.NO_DRIVER_LINK in lines:
         return problem, (
             f"{program.NO_DRIVER_LINK} Update the NVIDIA container toolkit and its CDI "
@@ -137,7 +135,7 @@ def _failed(environment: Environment, problem: str, remedy: str | None) -> Unava
 
 
 class KnownCheck:
-    """The self-check of exactly this image, on this machine's CPU."""
+    """Remembers that exactly this image has passed on this CPU, to spare an import of Paddle."""
 
     def __init__(self, runtime: Runtime, environment: str, cache: Cache) -> None:
         image = runtime.fingerprint(environment)

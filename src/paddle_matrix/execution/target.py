@@ -134,7 +134,7 @@ def judged(planned: PlannedCell, attempt: Attempt) -> Cell:
     shown = _classified(planned, masked)
     if (shown.outcome, bool(shown.foreign)) == (cell.outcome, bool(cell.foreign)):
         return shown
-    return cell.revised(**({name: mask(getattr(cell, name)) for name in _QUOTING_FIELDS}))
+    return cell.revised(**{name: mask(getattr(cell, name)) for name in _QUOTING_FIELDS})
 
 
 def _classified(planned: PlannedCell, attempt: Attempt) -> Cell:

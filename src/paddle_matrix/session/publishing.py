@@ -27,7 +27,6 @@ from paddle_matrix.vocabulary import HTML_REPORT, REPORT, Format, Language
 
 _PARTS = [kind.part for kind in INPUTS]
 FILES: dict[Format, str] = {"md": REPORT, "html": HTML_REPORT, "junit": "junit.xml"}
-
 _RENDERERS: dict[Format, str] = {"md": "markdown"}  # others are in the module of their name
 _TITLES = (b"# paddle-matrix report", b"<title>paddle-matrix", b'<testsuites name="paddle-matrix"')
 _TITLE_WITHIN = 4096
@@ -74,24 +73,20 @@ def publish(
     folder = ResultFolder(out)
     with own_files(out, monitor) as files:
         stored = folder.read_if_there(files)
-        recognise_unsealed(files, make_overview(stored, folder))
+        _recognise_unsealed(files, make_overview(stored, folder))
         merged = merge(ResultSet(folder, revise(stored)), incoming)
         just_ran = {s.name for each in incoming if each.just_made for s in each.results.scripts}
         merged = with_edits_noticed(merged, out, just_ran)
         not_merged = [f"Not merged: {problem}" for problem in unreadable]
-        notes = (*merged.notes, *not_merged)
-        results = concluded(
-            merged.revised(notes=tuple(dict.fromkeys(notes)), lang=rendering.lang or stored.lang),
-            folder,
-        )
+        notes = tuple(dict.fromkeys([*merged.notes, *not_merged]))
+        results = concluded(merged.revised(notes=notes, lang=rendering.lang or stored.lang), folder)
         if problems := folder.write(results, files):
             lost = f"{counted(len(problems), 'file')} of the logs could not be stored. "
-            notes = (*results.notes, lost + describe_os_error(problems[0]))
-            results = results.revised(notes=notes)
+            results = results.revised(notes=(*results.notes, lost + describe_os_error(problems[0])))
         folder.remove_unnamed(stored, results, files)
         changes = list(changes_between(earlier, results)) if earlier else None
         overview = make_overview(results, folder, changes)
-        written = write_reports(files, overview, rendering.formats)
+        written = _write_reports(files, overview, rendering.formats)
         renew = not rendering.keep_replies
         replies = update_replies(files, overview, stored, rendering.just_run, renew)
     if rendering.summary:
@@ -119,19 +114,16 @@ def command_to_repeat(script: ScriptInfo, cells: Sequence[Cell]) -> str:
     return part_for(script, _PARTS).rerun_command(script, cells)
 
 
-def recognise_unsealed(files: OwnFiles, stored: Overview) -> None:
+def _recognise_unsealed(files: OwnFiles, stored: Overview) -> None:
     """A report of ours with no seal, as 0.2.0 wrote it, is unedited if its results render to it."""
     for name, file in FILES.items():
         path = files.root / file
-        if (
-            stored.results.findings
-            and files.standing(path) is Standing.FOREIGN
-            and _has_title(path)
-        ):
+        is_unsealed = files.standing(path) is Standing.FOREIGN and _has_title(path)
+        if is_unsealed and stored.results.findings:
             files.vouch(path, content_hash(_render(name, stored)))
 
 
-def write_reports(files: OwnFiles, overview: Overview, formats: Sequence[Format]) -> list[Path]:
+def _write_reports(files: OwnFiles, overview: Overview, formats: Sequence[Format]) -> list[Path]:
     """Write these formats. Our report in another must not go on showing older results either."""
     ours = (Standing.OURS, Standing.EDITED)
     present = (name for name, file in FILES.items() if files.standing(files.root / file) in ours)

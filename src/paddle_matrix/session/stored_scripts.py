@@ -42,12 +42,9 @@ def deleted_scripts(
             return was_read or script.location == location_of(path)
         return any(map(path.is_relative_to, read)) or script.digest in digests
 
+    missing = (script for script in stored if script.name not in names and not script.suite)
     # A name with a backslash was stored with escapes, and so is no longer a usable path.
-    candidates = (
-        s
-        for s in stored
-        if s.name not in names and not s.suite and "\\" not in f"{s.path}{s.variant}"
-    )
+    candidates = (script for script in missing if "\\" not in f"{script.path}{script.variant}")
     return {s.name for s in candidates if s.path and is_deleted(s, Path(os.path.abspath(s.path)))}
 
 

@@ -59,11 +59,8 @@ def store(
 
 def _note_earlier_results(cells: Sequence[Cell], results: Results, monitor: Monitor) -> None:
     own = {(cell.name, cell.column) for cell in cells if cell.has_result}
-    kept = [
-        c
-        for c in results.cells
-        if c.has_result and (c.name, c.column) not in own and not c.is_collector
-    ]
+    every = (cell for cell in results.cells if cell.has_result and not cell.is_collector)
+    kept = [cell for cell in every if (cell.name, cell.column) not in own]
     if kept:
         monitor.note(f"The report also holds {counted(len(kept), 'result')} of earlier runs.")
     if stale := sum(bool(cell.stale and cell.test) for cell in kept):
@@ -77,12 +74,12 @@ def _as_stored(cells: Sequence[Cell], results: Results) -> list[Cell]:
     """A run's cells as they have been concluded. A suite's collectors have a row only at times."""
     stored = {(cell.name, cell.column): cell for cell in results.cells}
     rows = {name for name, _ in stored}
-    kept = (
-        c
-        for c in cells
-        if (c.name, c.column) in stored
-        or (c.name in rows and not (c.is_collector and c.has_result))
-    )
+
+    def has_a_place(cell: Cell) -> bool:
+        is_idle = cell.is_collector and cell.has_result
+        return (cell.name, cell.column) in stored or (cell.name in rows and not is_idle)
+
+    kept = filter(has_a_place, cells)
     return [stored.get((c.name, c.column), c) if c.has_result else c for c in kept]
 
 

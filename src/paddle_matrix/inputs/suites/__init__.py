@@ -1,4 +1,5 @@
-"""A project's pytest suite: its files, what it needs installed, and how it is imported.
+"""A project's pytest suite, in which each test is a row. Start at `suite_script`.
 
-None of a project's code runs on the host, so all of this is read from its files as text.
+`suite_choice` has `project` read the suites that a command means. `running` gives each test a cell,
+`judging` its outcome, and `showing` its place in the reports. `suite_input` joins in the command.
 """

@@ -77,10 +77,9 @@ def locate_test(text: str, asked: SuiteSettings) -> tuple[str, SuiteSettings]:
     if asked.path or asked.installed_package or not Path(file).is_file():
         return text, asked
     folders = Path(file).parents
-    root = next((f for f in folders if any((f / name).exists() for name in _PROJECT_FILES)), None)
-    root = root or (
-        Path(file).parent if Path(file).is_absolute() or ".." in Path(file).parts else Path()
-    )
+    projects = (f for f in folders if any((f / name).exists() for name in _PROJECT_FILES))
+    is_elsewhere = Path(file).is_absolute() or ".." in Path(file).parts
+    root = next(projects, Path(file).parent if is_elsewhere else Path())
     test = f"{Path(file).relative_to(root).as_posix()}::{rest}"
     return test, asked.revised(path=str(root))
 

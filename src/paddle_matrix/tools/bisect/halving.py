@@ -14,9 +14,8 @@ from paddle_matrix.results.evidence import Failure
 from paddle_matrix.session.bisection import Statuses, bisect_line, nearest_built
 from paddle_matrix.vocabulary import Outcome, Verdict
 
-SearchLine = Mapping[
-    str, Callable[[], PlannedCell]
-]  # each value in order, and how to plan its cell
+# Each value in order, and how to plan its cell.
+SearchLine = Mapping[str, Callable[[], PlannedCell]]
 
 
 def search(

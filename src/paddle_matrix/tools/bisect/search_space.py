@@ -158,9 +158,7 @@ def _python_for(
     fitting = [python for python in by_nearness(build) if resolver.satisfies(python, requires)]
 
     def coverage(python: str) -> tuple[int, int]:
-        positions = [
-            n for n, version in enumerate(ordered(versions)) if python in versions[version]
-        ]
+        positions = [n for n, each in enumerate(ordered(versions)) if python in versions[each]]
         return max(positions, default=-1), len(positions)
 
     return max(fitting or [build.python], key=coverage)

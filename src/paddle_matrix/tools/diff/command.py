@@ -28,9 +28,8 @@ def diff(path: Path, options: Options | None = None, monitor: Monitor | None = N
     from paddle_matrix.tools.diff.explaining import with_output  # NumPy is slow to import
     from paddle_matrix.tools.diff.tracing import first_difference
 
-    session = Session.start(
-        [path], (options or Options()).on_cpu_by_default(), monitor or Monitor()
-    )
+    options, monitor = options or Options(), monitor or Monitor()
+    session = Session.start([path], options.on_cpu_by_default(), monitor)
     session.request = session.request.for_one_script("diff")
     pair = _require_two(session.plan().cells)
     with session:

@@ -87,7 +87,7 @@ def shorten(question: Question, host: Host, budget: float) -> Reduction:
             found = shortest(baseline, lambda draft: _final_source(judge, draft), budget)
         text = _final_source(judge, found.draft, found.is_confirmed).text
         written = _write(judge.original, found.draft, text, host.options.out, monitor)
-    where, how = summary_of(judge)
+    where, how = _summary_of(judge)
     return Reduction(
         script=written,
         lines=count_lines(text),
@@ -113,7 +113,7 @@ def _opening_note(judge: Judge) -> str:
 
 
 def _final_source(judge: Judge, draft: Draft, is_confirmed: bool = True) -> DraftSource:
-    return formatted(draft.tree, draft.marks.commented, header_for(judge, draft, is_confirmed))
+    return formatted(draft.tree, draft.marks.commented, _header_for(judge, draft, is_confirmed))
 
 
 def _destination(original: Original, out: Path) -> Path:
@@ -181,7 +181,7 @@ def name_of(side: TrialSide) -> str:
     return ", ".join([labels.name(side.environment.column), *labels.shared])
 
 
-def summary_of(judge: Judge) -> tuple[str, str]:
+def _summary_of(judge: Judge) -> tuple[str, str]:
     """Say where a reduced script shows its symptom, and what that is."""
     subject, control = name_of(judge.subject), judge.control and name_of(judge.control)
     match judge.symptom:
@@ -193,10 +193,8 @@ def summary_of(judge: Judge) -> tuple[str, str]:
             where = f"As with the original, the output differs on Paddle {control} and {subject}."
             name = f" in {difference.key!r}" if difference.key else ""
             return where, difference.gist + name
-    return (
-        f"Prints the same as the original on Paddle {subject}.",
-        "the value that the report complains of",
-    )
+    where = f"Prints the same as the original on Paddle {subject}."
+    return where, "the value that the report complains of"
 
 
 def _ending(first: Trial, is_looping: bool) -> str:
@@ -204,9 +202,8 @@ def _ending(first: Trial, is_looping: bool) -> str:
     outcome, failure = first.cell.outcome, first.cell.failure or Failure()
     parts = [describe_outcome(outcome, failure)]
     if outcome is Outcome.TIMEOUT:
-        parts.append(
-            f"after {first.evidence.timeout:g} s" + (", in its loop" if is_looping else "")
-        )
+        place = ", in its loop" if is_looping else ""
+        parts.append(f"after {first.evidence.timeout:g} s{place}")
     if status := exit_status(first.evidence):
         parts.append(f"with exit status {status}")
     call, is_own = deepest_call(first.evidence), is_looping or outcome is Outcome.WRONG_RESULT
@@ -220,8 +217,8 @@ def _ending(first: Trial, is_looping: bool) -> str:
     return text
 
 
-def header_for(judge: Judge, draft: Draft, is_confirmed: bool = True) -> str:
-    where, how = summary_of(judge)
+def _header_for(judge: Judge, draft: Draft, is_confirmed: bool = True) -> str:
+    where, how = _summary_of(judge)
     sentences = [where, f"Outcome: {how}"]
     needed = [text for name, text in ADAPTATIONS.items() if name in judge.subject.adaptations]
     if needed:

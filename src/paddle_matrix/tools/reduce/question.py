@@ -8,12 +8,10 @@ from itertools import islice
 from paddle_matrix.axes import Column, ColumnLabels
 from paddle_matrix.catalog.selection import nearest_releases, select_releases
 from paddle_matrix.errors import InputError, Interrupted, Unavailable
-from paddle_matrix.execution.host import Host
 from paddle_matrix.inputs.bugs.judging.claimed_values import read_output
 from paddle_matrix.inputs.bugs.report_script import ReportScript
 from paddle_matrix.outcomes.signatures import describe_outcome
 from paddle_matrix.planning.cells import PlannedCell, plan_cell, required_python
-from paddle_matrix.planning.columns import ColumnPlanner
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.bug_reports import PastedReport, Reproduction
 from paddle_matrix.results.cell import Cell
@@ -73,7 +71,7 @@ def question_about(
         subject,
         Trial(cell, evidence),
         control,
-        lambda: built_neighbours(subject, session.request.planner, executor.host()),
+        lambda: list(islice(_built_neighbours(subject, session), _MAX_TRIED)),
         _origins_of_wrong_value(report, cell, folder) if report else (),
     )
 
@@ -163,13 +161,12 @@ def _name(column: Column) -> str:
     return ColumnLabels([column]).name(column)
 
 
-def built_neighbours(subject: PlannedCell, planner: ColumnPlanner, host: Host) -> list[PlannedCell]:
-    """The script in built environments near its own. Nothing is downloaded for a guess."""
-    return list(islice(_built(subject, planner, host), _MAX_TRIED))
+def _built_neighbours(subject: PlannedCell, session: Session) -> Iterator[PlannedCell]:
+    """Yield the script in built environments near its own. Nothing is downloaded for a guess.
 
-
-def _built(subject: PlannedCell, planner: ColumnPlanner, host: Host) -> Iterator[PlannedCell]:
-    """Yield its release without changed packages and variables, then one release of each series."""
+    First comes its release without changed packages and variables, then one release of each series.
+    """
+    planner, host = session.request.planner, session.executor.host()
     script, own = subject.script, subject.environment
     if own.unchanged != own:
         yield plan_cell(script, own.unchanged, planner.resolver)

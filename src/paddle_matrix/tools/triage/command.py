@@ -109,7 +109,7 @@ def _answer(
                 investigate(runs)
                 notes = notes.revised(threshold=package_threshold(runs))
                 session.confirm(with_controls=False)  # they have run
-                notes = diff_and_reduce(runs, session, notes)
+                notes = _diff_and_reduce(runs, session, notes)
             _explain_if_nothing_ran(runs)
         finally:  # whatever went wrong, the notes are stored with the cells
             notes = notes.revised(stopped_by=notes.stopped_by or budget.shortfall)
@@ -147,7 +147,7 @@ def _ask_for_code(
     return InputError(f"{problem}\n{written.path} asks the reporter for a script.")
 
 
-def diff_and_reduce(runs: ReportRuns, session: Session, notes: TriageNotes) -> TriageNotes:
+def _diff_and_reduce(runs: ReportRuns, session: Session, notes: TriageNotes) -> TriageNotes:
     """Add to `notes` what `diff` and `reduce` find, where they apply."""
     answer = runs.answer()
     bad, good = _sides(runs, answer)

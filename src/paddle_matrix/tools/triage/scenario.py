@@ -41,22 +41,20 @@ def save_scenario(folder: Path, runs: ReportRuns, url: str | None) -> Path | Non
     script, values = runs.planned(seen).script, _values_of(seen, runs)
     judged = _evidence(runs, answer, seen, values)
     releases = ordered(each.cell.paddle for each in judged)
-    # The newest release of all speaks for those to come.
-    newest = shipped_catalog().releases[-1]
     weekly = {release for release in (answer.before, answer.after, releases[-1]) if release}
     settings = {
         "title": runs.report.title,
         "source": url,
         "devices": [seen.device],
         "releases": f">={releases[0].partition('+')[0]}",
-        "environment": {"paddle": _selector(weekly, newest)} | ColumnFilter.keys_for(values),
+        "environment": {"paddle": _selector(weekly)} | ColumnFilter.keys_for(values),
     }
-    expect = list(_expectations(runs, judged, seen, values, newest))
+    expect = list(_expectations(runs, judged, seen, values))
     showing = [each for each in judged if each.status == "present"]
     # A bare `pass` describes only a bug that consists in the lack of an error.
     reported = [
         rule
-        for rule in _expectations(runs, showing, seen, values, newest)
+        for rule in _expectations(runs, showing, seen, values)
         if rule.outcome.fails or rule.prints or answer.kind == "no-error"
     ]
     header = header_text(script.header, settings, expect, reported)
@@ -90,13 +88,9 @@ def _evidence(
 
 
 def _expectations(
-    runs: ReportRuns,
-    judged: Sequence[Judged],
-    seen: Column,
-    values: dict[Axis, str],
-    newest: str,
+    runs: ReportRuns, judged: Sequence[Judged], seen: Column, values: dict[Axis, str]
 ) -> Iterator[Expectation]:
-    """A rule for each way in which releases have ended. That of `newest` covers all later ones."""
+    """A rule for each way in which releases have ended. The newest covers all later ones."""
     ledger, cells, prints = runs.executor.ledger, [], {}
     for each in judged:
         planned = runs.planned(each.cell.column, like=seen)
@@ -106,13 +100,13 @@ def _expectations(
             prints[cell.column] = text
         cells.append(cell)
     for rule in updated_expectations((), cells, prints):
-        releases = _selector((rule.paddle or "").split(","), newest)
+        releases = _selector((rule.paddle or "").split(","))
         where = ColumnFilter.keys_for(values) | {"paddle": releases}
         what = rule.model_dump(exclude=set(ColumnFilter.model_fields))
         yield Expectation.model_validate(what | where | {"device": seen.device})
 
 
-def _selector(releases: Iterable[str], newest: str) -> str:
-    return ",".join(
-        f">={release}" if release == newest else release for release in ordered(releases)
-    )
+def _selector(releases: Iterable[str]) -> str:
+    """These releases. The newest of all speaks for those to come."""
+    newest = shipped_catalog().releases[-1]
+    return ",".join(f">={each}" if each == newest else each for each in ordered(releases))

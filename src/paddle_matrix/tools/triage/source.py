@@ -45,9 +45,8 @@ def read_source(source: str | Path, out: Path, monitor: Monitor, will_post: bool
         github = GitHub(issue.host, monitor)
         if will_post:
             require_token(github)
-        return _saved(
-            thread_of(find_issue(issue, github), monitor), issue.name, out, monitor, issue
-        )
+        thread = thread_of(find_issue(issue, github), monitor)
+        return _saved(thread, issue.name, out, monitor, issue)
     if will_post:
         raise InputError(
             "--post needs the URL of an issue. For a file, use `paddle-matrix post` afterwards."

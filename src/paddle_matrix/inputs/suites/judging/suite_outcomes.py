@@ -50,23 +50,23 @@ def classify_run(cell: Cell, evidence: Evidence, log: str) -> Cell:
     has_passed = test.status in _PASSED and not test.is_collector
     if has_passed and cell.device == "cpu" and compares_devices(evidence):
         test = test.revised(status="missing", reason=_COMPARES_DEVICES)
-    update: dict[str, object] = {
-        "is_collector": test.is_collector,
-        "test_status": test.status,
-        "slot": test.slot,
-        "follows": test.follows,
-        "inherited_from": test.inherited_from,
-        "seconds": round(evidence.seconds, 3),
-        "adaptations": tuple(sorted(evidence.adaptations)),
-    }
+    cell = cell.revised(
+        is_collector=test.is_collector,
+        test_status=test.status,
+        slot=test.slot,
+        follows=test.follows,
+        inherited_from=test.inherited_from,
+        seconds=round(evidence.seconds, 3),
+        adaptations=tuple(sorted(evidence.adaptations)),
+    )
     if test.status in _PASSED:
-        return cell.revised(**(update | {"outcome": Outcome.PASS, "reason": None}))
+        return cell.revised(outcome=Outcome.PASS, reason=None)
     if test.status in _WITHOUT_RESULT:
         reason = one_line(_WITHOUT_RESULT[test.status] + test.reason).removesuffix(":")
-        update |= {"outcome": Outcome.NOT_RUN, "reason": reason}
+        cell = cell.revised(outcome=Outcome.NOT_RUN, reason=reason)
     else:
-        cell, update = _as_failure(cell.revised(**update), evidence, test, log), {}
-    return cell.revised(**(update | {"notes": (*_notes_on(evidence, test), *cell.notes)}))
+        cell = _as_failure(cell, evidence, test, log)
+    return cell.revised(notes=(*_notes_on(evidence, test), *cell.notes))
 
 
 def _notes_on(evidence: Evidence, test: TestEnd) -> Iterator[str]:

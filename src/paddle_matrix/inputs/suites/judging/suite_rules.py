@@ -35,18 +35,27 @@ class SuiteRules(Rules):
         return script.revised(expect=own)
 
     def doubt(self, case: Case, found: Assessment) -> Assessment:
-        return unless_due_to_the_runner(case, found)
+        """`found`, or else `inconclusive`. The further runs that it asks for may clear that up."""
+        if not (found.finding.axis and any(cell.test_status for cell in case.asked)):
+            return found
+        for cells in _compared(case, found):
+            passing, failing = list(filter(passes, cells)), [c for c in cells if not passes(c)]
+            if doubt := _other_pytest(passing, failing) or _restart(case, passing, failing):
+                seen = f"It fails on {case.where(failing)} and passes on {case.where(passing)}"
+                summary = f"{seen}, but {doubt}"
+                finding = case.finding(Verdict.INCONCLUSIVE, summary)
+                return replace(found, finding=finding, decisive=[*found.decisive, *cells])
+        return found
 
     def completed(self, finding: Finding, cells: Sequence[Cell]) -> Finding:
-        update: dict[str, object] = {"test": cells[0].test}
+        finding = finding.revised(test=cells[0].test)
         if all(cell.outcome is Outcome.NOT_RUN for cell in cells) and cells[-1].reason:
-            update["summary"] = cells[-1].reason
+            finding = finding.revised(summary=cells[-1].reason)
         if dependent := [cell for cell in cells if cell.order_dependent and not cell.stale]:
             word = "passes" if dependent[0].outcome is Outcome.PASS else "fails"
-            where = listed(cell.column for cell in dependent)
-            update["notes"] = (f"It {word} only after other tests, on {where}.", *finding.notes)
-            update["order_dependent"] = True
-        return finding.revised(**update)
+            note = f"It {word} only after other tests, on {listed(c.column for c in dependent)}."
+            return finding.revised(notes=(note, *finding.notes), order_dependent=True)
+        return finding
 
     def why_unchecked(self, script: ScriptInfo, cells: Sequence[Cell]) -> Unchecked | None:
         ran = [cell for cell in cells if cell.has_result and cell.test_status != "skipped"]
@@ -64,20 +73,6 @@ def _expectations(script: ScriptInfo) -> Sequence[SuiteExpectation]:
 def _checks(cell: Cell, rule: SuiteExpectation) -> bool:
     is_about = any(map(rule.is_about, cell.test_ids))
     return rule.covers(cell.column) and (is_about or bool(cell.unexpected))
-
-
-def unless_due_to_the_runner(case: Case, found: Assessment) -> Assessment:
-    """`found`, or else `inconclusive`. The further runs that it asks for may clear the doubt."""
-    if not (found.finding.axis and any(cell.test_status for cell in case.asked)):
-        return found
-    for cells in _compared(case, found):
-        passing, failing = list(filter(passes, cells)), [c for c in cells if not passes(c)]
-        if doubt := _other_pytest(passing, failing) or _restart(case, passing, failing):
-            seen = f"It fails on {case.where(failing)} and passes on {case.where(passing)}"
-            summary = f"{seen}, but {doubt}"
-            finding = case.finding(Verdict.INCONCLUSIVE, summary)
-            return replace(found, finding=finding, decisive=[*found.decisive, *cells])
-    return found
 
 
 def _compared(case: Case, found: Assessment) -> list[Sequence[Cell]]:

@@ -27,6 +27,7 @@ from paddle_matrix.vocabulary import UNPACKED, ScriptName
 
 _UNKNOWN_VERSION = "0.0.0"
 _PACKAGING_FILES = ("pyproject.toml", "setup.cfg", "setup.py")
+_AS_IN_A_HEADER = ("devices", "releases", "environment", "timeout")
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9][\w.-]*", re.ASCII)  # a valid name of a distribution
 
 
@@ -46,14 +47,12 @@ def read_suite(
     companions = files.companions() if files else ()
     installation = _installation(folder, metadata) if has_project else {}
     own_name = metadata.name or folder.resolve().name if has_project else settings.installed_package
-    shared = {
-        key: getattr(settings, key) for key in ("devices", "releases", "environment", "timeout")
-    }
-    needs = {
-        "dependencies": tuple(sorted(requirements.wanted)),
-        "requires_python": metadata.requires_python,
-        "arguments": arguments,
-    }
+    header = Header().revised(
+        **{key: getattr(settings, key) for key in _AS_IN_A_HEADER},
+        dependencies=tuple(sorted(requirements.wanted)),
+        requires_python=metadata.requires_python,
+        arguments=arguments,
+    )
     return Suite(
         name=ScriptName(printable_name(settings.name or own_name or "tests")),
         path=given,
@@ -61,7 +60,7 @@ def read_suite(
         file_name="pytest",
         source=b"",
         code=json.dumps(installation),
-        header=Header().revised(**(shared | needs)),
+        header=header,
         companions=companions,
         folder=folder,
         transcripts=tuple(sorted(str(p.relative_to(folder.resolve())) for p in transcripts)),
@@ -126,7 +125,8 @@ def unpacked(archive: Path, out: Path, monitor: Monitor) -> Path:
     with own_files(out, monitor) as files:
         files.make_folder(target.parent)
         with tempfile.TemporaryDirectory(dir=target.parent) as draft:
-            _unpack(archive, fresh := Path(draft, "files"))
+            fresh = Path(draft, "files")
+            _unpack(archive, fresh)
             if target.is_symlink() or _contents(fresh) != _contents(target):
                 files.make_way(target)
                 fresh.rename(target)
@@ -162,7 +162,8 @@ def _unpack(archive: Path, folder: Path) -> None:
 def _require_room(archive: Path, sizes: Iterable[int]) -> None:
     total = 0
     for count, amount in enumerate(sizes, 1):
-        if (total := total + amount) > MAX_BYTES or count > MAX_FILES:
+        total += amount
+        if total > MAX_BYTES or count > MAX_FILES:
             raise InputError(
                 f"{archive} holds more than {MAX_FILES:,} files or {size(MAX_BYTES)}. Unpack it, "
                 "and delete what the tests do not need."

@@ -38,10 +38,8 @@ def join_renamed_tests(executor: Executor) -> None:
     runs = ((ledger.run(cell, n), n) for cell in tests for n in range(executor.options.repeat))
     shared = shared_names(Sighting(run, (run.column, number)) for run, number in runs if run)
     for cell in (cell for cell in tests if cell.script.name in shared):
-        row = cell_of(cell, shared[cell.script.name].variant)
-        ledger.expect(row)
-        for number, run in ledger.take(cell).items():
-            ledger.put(row, number, renamed(run, shared))
+        ledger.revise(cell, partial(renamed, names=shared))
+        ledger.move(cell, cell_of(cell, shared[cell.script.name].variant))
 
 
 def confirm_tests(executor: Executor, cells: Sequence[PlannedCell]) -> list[PlannedCell]:

@@ -24,18 +24,18 @@ logger = logging.getLogger(__name__)
 _PLAN_FILE = "../pytest.json"  # beside the project, where pytest does not come across it
 _MAX_LOG_OF_A_PASS = 8 << 10  # only its end is kept
 _MAX_REPLAYS = 3  # where each ends in yet another test
+_ENDINGS_TO_BELIEVE = 3  # that a fixture ends every process
 _GPU_UNUSED = "No test used the GPU, so this would be a CPU result. Use `--device cpu`."
 _NO_TESTS = "pytest found no tests. Check pytest's arguments."
-FAILED = (None, "failed", "error")  # None: the process ended before pytest gave a status
-
-RunJob = Callable[[Job, OnProgress], Attempt]  # as `Runner.run_once`
-AsAttempt = Callable[[JobResult], Attempt]
-_ENDINGS_TO_BELIEVE = 3
 _NOT_REACHED = "pytest ended before it came to this test. Run again."
 _LEFT_OUT = (
     "pytest collected this test but did not run it. Check pytest's arguments, and that every "
     "process collects the same tests."
 )
+FAILED = (None, "failed", "error")  # None: the process ended before pytest gave a status
+
+RunJob = Callable[[Job, OnProgress], Attempt]  # as `Runner.run_once`
+AsAttempt = Callable[[JobResult], Attempt]
 
 
 class SuiteRun:
@@ -60,7 +60,7 @@ class SuiteRun:
         self._doubted: dict[str, Attempt] = {}  # the failures that wait for a replay
         self._fatal: list[str] = []  # the tests and collectors that have ended a process
         self._last_fatal_test: str | None = None
-        self._fixtures = FatalFixtures()
+        self._fixtures = _FatalFixtures()
         self._resumes = self._used_gpu = False
         self._last_test: str | None = None  # that has ended in the present process
 
@@ -73,16 +73,16 @@ class SuiteRun:
                 whole = self._run_to_the_end(run_job)
         for attempt in list(self._doubted.values()):
             self._keep(attempt)
-        whole = about(whole, TestEnd(id=WHOLE_SUITE, is_collector=True))
+        whole = _about(whole, TestEnd(id=WHOLE_SUITE, is_collector=True))
         if self._mode.rows is None and not self._found_anything() and whole.has_ended_well:
-            whole = missing(whole, WHOLE_SUITE, _NO_TESTS)
+            whole = _missing(whole, WHOLE_SUITE, _NO_TESTS)
         if self._job.on_gpu and self._mode.rows is None:
             self._require_gpu_use(whole)
         for test in self._pending() or ():
             if test in (self._collected or ()):
-                self._keep(of_collected_test(test, whole))
+                self._keep(_of_collected_test(test, whole))
             else:
-                self._keep(of_uncollected_test(test, whole, self._ended))
+                self._keep(_of_uncollected_test(test, whole, self._ended))
         return replace(whole, rows=tuple(self._ended.values()))
 
     def _run_to_the_end(self, run_job: RunJob) -> Attempt:
@@ -156,10 +156,8 @@ class SuiteRun:
         if test.id in self._ended:
             return
         slot = (self._collected or {}).get(test.id)
-        attempt = about(
-            attempt,
-            test.revised(slot=slot, follows=None if test.is_collector else self._last_fatal_test),
-        )
+        follows = None if test.is_collector else self._last_fatal_test
+        attempt = _about(attempt, test.revised(slot=slot, follows=follows))
         if self._resumes and _may_be_due_to_restart(test):
             self._doubted[test.id] = attempt
         else:
@@ -186,7 +184,7 @@ class SuiteRun:
         for test, attempt in list(self._ended.items()):
             ending = attempt.evidence.test
             if ending and not ending.is_collector and ending.status in ("passed", "xpassed"):
-                self._keep(missing(attempt, test, _GPU_UNUSED))
+                self._keep(_missing(attempt, test, _GPU_UNUSED))
 
 
 def _may_be_due_to_restart(test: TestEnd) -> bool:
@@ -209,7 +207,7 @@ class _WithPlan:
         yield from files
 
 
-class FatalFixtures:
+class _FatalFixtures:
     """The fixtures that have ended several processes in the same way, and never been set up."""
 
     def __init__(self) -> None:
@@ -234,8 +232,7 @@ class FatalFixtures:
         last = self._endings[test.fixture][-1]
         assert last.evidence.test
         ending = TestEnd(id=test.id, fixture=test.fixture, inherited_from=last.evidence.test.id)
-        evidence = last.evidence.revised(test=ending, seconds=0)
-        return replace(last, evidence=evidence)
+        return replace(last, evidence=last.evidence.revised(test=ending, seconds=0))
 
     def _is_fatal(self, key: str) -> bool:
         endings = [attempt.evidence for attempt in self._endings[key]]
@@ -243,28 +240,28 @@ class FatalFixtures:
         return is_alike and len(endings) >= _ENDINGS_TO_BELIEVE and key not in self._survived
 
 
-def of_collected_test(test: str, whole: Attempt) -> Attempt:
-    return missing(whole, test, _LEFT_OUT if whole.has_ended_well else _NOT_REACHED)
+def _of_collected_test(test: str, whole: Attempt) -> Attempt:
+    return _missing(whole, test, _LEFT_OUT if whole.has_ended_well else _NOT_REACHED)
 
 
-def of_uncollected_test(test: str, whole: Attempt, ended: Mapping[str, Attempt]) -> Attempt:
+def _of_uncollected_test(test: str, whole: Attempt, ended: Mapping[str, Attempt]) -> Attempt:
     """It inherits a failure of its collector, if there is one."""
     for attempt in (*ended.values(), whole):
         holder = attempt.evidence.test
         has_ended_well = (holder and holder.status == "passed") or attempt.has_ended_well
         if holder and holder.is_collector and holds(holder.id, test) and not has_ended_well:
-            return about(attempt, holder.revised(id=test, is_collector=False))
+            return _about(attempt, holder.revised(id=test, is_collector=False))
     near = next((each for each in ended if each.startswith(test)), None)
     remedy = f"Did you mean `{near}`?" if near else "Check the id and pytest's arguments."
-    return missing(whole, test, f"pytest found no such test in this environment. {remedy}")
+    return _missing(whole, test, f"pytest found no such test in this environment. {remedy}")
 
 
-def about(attempt: Attempt, test: TestEnd) -> Attempt:
+def _about(attempt: Attempt, test: TestEnd) -> Attempt:
     """The attempt, as the evidence of `test`."""
     return replace(attempt, evidence=attempt.evidence.revised(test=test))
 
 
-def missing(like: Attempt, test: str, reason: str) -> Attempt:
+def _missing(like: Attempt, test: str, reason: str) -> Attempt:
     """An attempt which says that `test` did not run, and why."""
     ending = TestEnd(id=test, is_collector=test == WHOLE_SUITE, status="missing", reason=reason)
     return replace(like, evidence=Evidence(test=ending), log=b"")

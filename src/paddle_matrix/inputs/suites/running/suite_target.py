@@ -110,7 +110,8 @@ class SuiteTarget(Target):
 
     def _record_test(self, task: Task, attempt: Attempt, recorder: Recorder, cached: bool) -> None:
         test = attempt.evidence.test
-        if _is_wanted(task, name := test.id if test else WHOLE_SUITE):
+        name = test.id if test else WHOLE_SUITE
+        if _is_wanted(task, name):
             row = cell_of(task.cell, name)
             recorder.sink.expect(row)
             if test and test.slot:

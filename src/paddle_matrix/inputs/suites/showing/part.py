@@ -76,7 +76,24 @@ class SuitesPart(ReportPart):
         return [SuiteSection(view) for view in suite_views(overview)]
 
     def junit_elements(self, overview: Overview) -> list[Element]:
-        return pytest_suites(overview)
+        """A `testsuite` for each suite in each column, with the cases that pytest would write."""
+        suites: dict[str, Element] = {}
+        for row in overview.all_rows:
+            if not row.script.suite:
+                continue
+            rules = row.script.suite.settings.expect
+            cells = row.cells.values()
+            for cell in (c for c in cells if not c.is_collector or c.outcome is not Outcome.PASS):
+                name = printable(f"{cell.scenario} on {overview.name(cell)}")
+                if name not in suites:
+                    suites[name] = Element("testsuite", name=name)
+                    if cell.ran_locally:
+                        properties = SubElement(suites[name], "properties")
+                        SubElement(properties, "property", name="runtime", value="local")
+                own = (rule for rule in rules if rule.is_about(cell.test or ""))
+                is_covered = any(rule.covers(cell.column) for rule in own)
+                suites[name].append(_test_case(cell, name, row.finding, is_covered))
+        return list(suites.values())
 
 
 @dataclass(frozen=True)
@@ -126,26 +143,6 @@ def _closing(view: SuiteView) -> Iterator[str]:
     if notes := list(view.notes):
         yield bullets(map(prose, notes))
     yield code_block([view.command], "sh")
-
-
-def pytest_suites(overview: Overview) -> list[Element]:
-    """A `testsuite` for each suite in each column, with the cases that pytest would write."""
-    suites: dict[str, Element] = {}
-    for row in overview.all_rows:
-        if not row.script.suite:
-            continue
-        rules = row.script.suite.settings.expect
-        cells = row.cells.values()
-        for cell in (c for c in cells if not c.is_collector or c.outcome is not Outcome.PASS):
-            name = printable(f"{cell.scenario} on {overview.name(cell)}")
-            if name not in suites:
-                suites[name] = Element("testsuite", name=name)
-                if cell.ran_locally:
-                    properties = SubElement(suites[name], "properties")
-                    SubElement(properties, "property", name="runtime", value="local")
-            is_covered = any(r.is_about(cell.test or "") and r.covers(cell.column) for r in rules)
-            suites[name].append(_test_case(cell, name, row.finding, is_covered))
-    return list(suites.values())
 
 
 def _test_case(cell: Cell, suite: str, finding: Finding, has_expectation: bool) -> Element:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import get_args
 
 from paddle_matrix.axes import Column
 from paddle_matrix.axes.selectors import describe_releases
@@ -18,15 +19,7 @@ from paddle_matrix.text import counted, first_few, one_line
 from paddle_matrix.vocabulary import Outcome, TestStatus, Verdict, version_key
 
 # In the order in which pytest counts them.
-STATUSES: Sequence[TestStatus] = (
-    "passed",
-    "failed",
-    "error",
-    "skipped",
-    "xfailed",
-    "xpassed",
-    "missing",
-)
+_STATUSES: Sequence[TestStatus] = get_args(TestStatus)
 NEWLY_FAILING, FIXED = "Newly failing", "Fixed"
 _TITLES = {
     Verdict.ENVIRONMENT: "Failing in some environments",
@@ -103,7 +96,7 @@ class SuiteView:
     def counts(self) -> tuple[list[str], list[list[str]]]:
         """The headers and the rows of the table of counts."""
         ran = [column for column in self._columns if not column.reason]
-        used = [s for n, s in enumerate(STATUSES) if n < 2 or any(s in c.counts for c in ran)]
+        used = [s for n, s in enumerate(_STATUSES) if n < 2 or any(s in c.counts for c in ran)]
         rows = [[self._name_of(c), *(f"{c.counts.get(s, 0):,}" for s in used)] for c in ran]
         return ["Environment", *("not reached" if s == "missing" else s for s in used)], rows
 
@@ -144,9 +137,8 @@ class SuiteView:
     @property
     def _columns(self) -> list[SuiteColumn]:
         known = (column for column in self._summary.columns if column.column in self._by_id)
-        return sorted(
-            known, key=lambda c: self._overview.labels.order(self._by_id[c.column].column)
-        )
+        order = self._overview.labels.order
+        return sorted(known, key=lambda each: order(self._by_id[each.column].column))
 
     def _name_of(self, column: SuiteColumn) -> str:
         return self._overview.name(self._by_id[column.column])
@@ -184,9 +176,8 @@ def _title_of(row: Row, change: ReleaseChange | None) -> str:
 def _typical_failure(row: Row, change: ReleaseChange | None) -> Cell:
     """The failure at the change, or else on the newest release."""
     failing = [cell for cells in row.failures for cell in cells]
-    at_change = [
-        cell for cell in failing if change and cell.paddle in (change.before, change.after)
-    ]
+    sides = (change.before, change.after) if change else ()
+    at_change = [cell for cell in failing if cell.paddle in sides]
     return max(at_change or failing, key=lambda cell: version_key(cell.paddle))
 
 

@@ -1,1 +1,1 @@
-"""GitHub's REST API: `issues` reads an issue, and `comments` keeps one comment on it up to date."""
+"""GitHub's REST API: `issues` reads an issue and comments on it, through the `client`."""

@@ -83,10 +83,11 @@ def _since_the_code_runs(
     """`line`, less the releases before one that lacks a name which later ones have."""
     start = 0
     for position, release in enumerate(line):
-        if judged := runs.judged.get(tried[release]) if release in tried else None:
-            if judged.status != "unknown":
-                break
-            start = position if judged.cell.outcome is Outcome.INCOMPATIBLE else start
+        judged = runs.judged[tried[release]] if release in tried else None
+        if judged and judged.status != "unknown":
+            break
+        if judged and judged.cell.outcome is Outcome.INCOMPATIBLE:
+            start = position
     return line[start:]
 
 

@@ -86,7 +86,7 @@ def _look_elsewhere(runs: ReportRuns, theirs: Column) -> None:
         runs.repeat([theirs])
     if not runs.showing():
         runs.run(columns.as_reported(columns.releases[-1], report))
-    suggested = suggested_columns(theirs, report, columns)
+    suggested = _suggested_columns(theirs, report, columns)
     while not runs.showing() and (column := next(filter(None, suggested), None)):
         runs.run(column)
 
@@ -106,7 +106,7 @@ def _find_cause(runs: ReportRuns, seen: Column) -> None:
     runs.repeat([*chain(*boundaries), *deciding_columns(runs)] or [seen])
 
 
-def suggested_columns(
+def _suggested_columns(
     theirs: Column, report: PastedReport, columns: Columns
 ) -> Iterator[Column | None]:
     """Yield the columns to try, the cheapest first. `theirs` is the nearest to the reporter's."""

@@ -114,8 +114,7 @@ def _alike(runs: ReportRuns, column: Column, axis: Axis) -> list[Judged]:
 def _versions_between(runs: ReportRuns, package: Package, pair: Boundary) -> list[str]:
     low, high = ends = ordered(side.value(package) for side in pair)
     with suppress(InputError, Unavailable):
-        versions = matching_versions(
-            package, f">={low},<={high}", runs.columns.planner.resolver.index
-        )
+        index = runs.columns.planner.resolver.index
+        versions = matching_versions(package, f">={low},<={high}", index)
         return ordered([*ends, *(v for v in versions if pair[0].value(PYTHON) in versions[v])])
     return []

@@ -60,18 +60,16 @@ class ReportRuns:
     def shows_in(self, column: Column) -> Column | None:
         """Like `run`, but gives the column only if it has the bug."""
         ran = self.run(column)
-        return ran if ran and self.judged[ran].status == "present" else None
+        return ran if ran and self._has_bug(ran) else None
 
     def showing(self) -> Column | None:
         """The first column that was run and has the bug."""
         ran = (cell.environment.column for cell in self.executor.ledger.cells())
-        return next(
-            (c for c in ran if c in self.judged and self.judged[c].status == "present"), None
-        )
+        return next(filter(self._has_bug, ran), None)
 
     def plainest_showing(self) -> Column | None:
         """The column with the bug that adds the least to its release; of those, the newest."""
-        showing = (column for column, each in self.judged.items() if each.status == "present")
+        showing = filter(self._has_bug, self.judged)
         return max(showing, key=lambda c: (-len(c.chosen), version_key(c.paddle)), default=None)
 
     def repeat(self, columns: Iterable[Column], times: int = _RUNS_TO_CONFIRM) -> None:
@@ -98,6 +96,9 @@ class ReportRuns:
             return bool(layers) and not self.executor.host().space.cost(layers).store
 
         return {version for version in versions if is_built(column_of(version))}
+
+    def _has_bug(self, column: Column) -> bool:
+        return column in self.judged and self.judged[column].status == "present"
 
     def _afford(self, environment: Environment) -> bool:
         """Say what building an environment takes. False if the budget does not allow it."""
