@@ -93,12 +93,12 @@ class Coverage:
     def _unused_scripts(self, cells: Sequence[Cell]) -> Iterator[Gap]:
         """A suite is named in matrix.yaml, so it has to run. A folder may hold spare scripts."""
         used = _accounted_for((cell.described_as, cell) for cell in cells)
-        planned = {cell.script for cell in self.plan.cells}
+        planned = {cell.script.name for cell in self.plan.cells}  # a suite may be planned as a copy
         unused = [script for script in self.scripts if script.name not in used]
         for suite in (script for script in unused if script.is_project):
             reason = (
                 _NO_TEST_RAN
-                if suite in planned
+                if suite.name in planned
                 else "Its `devices` and `releases` match no environment that `exclude` leaves."
             )
             yield Gap(f"The suite {suite.name} ran nowhere", reason)
