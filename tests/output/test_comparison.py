@@ -146,6 +146,14 @@ def test_substance_is(before, after, change):
     assert len(changes(after, before)) == 1
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [("(1.7e308+1.7e308j)", "(1+2j)"), ("[1.00e999, (nan+1j)]", "[1.00e999, (1+2j)]")],
+)
+def test_complex_numbers_at_the_limits_of_a_float_are_compared(before, after):
+    assert len(changes(before, after)) == 1
+
+
 def test_the_same_text_from_another_branch_is_no_difference():
     assert changes(["5", ""], ["", "5"]) == []
 

@@ -49,10 +49,15 @@ def are_close(one: Any, other: Any, rtol: Any = 0, atol: Any = 0) -> Any:
 
     Given arrays, it answers for each element.
     """
-    gap = abs(one - other)
-    is_allowed = (gap <= atol + rtol * abs(one)) | (gap <= atol + rtol * abs(other))
+    gap = _size(one - other)
+    is_allowed = (gap <= atol + rtol * _size(one)) | (gap <= atol + rtol * _size(other))
     are_nan = (one != one) & (other != other)
     return (one == other) | are_nan | (is_allowed & (gap < math.inf))
+
+
+def _size(number: Any) -> Any:
+    """`abs`, which can raise OverflowError for a complex number that is huge or has a NaN."""
+    return math.hypot(number.real, number.imag) if isinstance(number, complex) else abs(number)
 
 
 def rtol_for(tolerance: Tolerance, *dtypes: str | None) -> float:
