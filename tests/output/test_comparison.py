@@ -137,12 +137,16 @@ def test_form_is_no_difference(before, after):
         ("paddle.int64", "paddle.float32", "the text changed"),
         ("information", "infinite", "the text changed"),
         ("a", "a b", "the text changed"),
+        ("step 1 nan", "step 1 inf", "the value changed from nan to inf"),
+        ("step 1 True", "step 1 False", "the value changed from True to False"),
+        ("[True, True]", "[True, False]", "1 of 2 values changed"),
         ("a\nc", "a\nb\nc", "the line is new"),
     ],
 )
 def test_substance_is(before, after, change):
-    (found,) = changes(before, after)
-    assert found.startswith(change)
+    (found,) = compared([before], [after]).changes
+    assert found.description.startswith(change)
+    assert found.has_figures == any(map(str.isdigit, found.description))
     assert len(changes(after, before)) == 1
 
 

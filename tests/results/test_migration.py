@@ -23,6 +23,14 @@ def test_a_stored_crash_at_exit_equals_a_new_one():
         assert (first.failure, first.failure.at_exit, second.failure.at_exit) == (new, True, False)
 
 
+def test_a_stored_difference_knows_whether_its_change_has_figures():
+    sides = {"before": "a", "after": "b", "before_text": "1", "after_text": "2"}
+    differences = [sides | {"change": c} for c in ("the text changed", "it moved from 1 to 2")]
+    finding = {"scenario": "bug", "verdict": "changed", "differences": differences}
+    (migrated,) = migrate(Results(cells=(), findings=[finding])).findings
+    assert [each.has_figures for each in migrated.differences] == [False, True]
+
+
 def test_an_earlier_reply_shows_its_language(tmp_path):
     missing, reply = tmp_path / "bug.md", tmp_path / "reply.md"
     assert language_of_reply(missing, reply) == "en"

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from paddle_matrix.logs.explanation import CUDNN_WARNING
 from paddle_matrix.results.evidence import Failure, Hint
 from paddle_matrix.results.model import EnvironmentInfo
-from paddle_matrix.verdicts.assessment import judge
+from paddle_matrix.verdicts.assessment import assess, judge
 from paddle_matrix.verdicts.case import Setting
 from paddle_matrix.vocabulary import Outcome, ScriptName
 from tests.support.records import cell, column
@@ -112,6 +112,16 @@ def test_a_missing_package_is_never_a_fix_in_paddle():
     mixed = finding_of([missing, cell("1.9.0", "pass")])
     assert (mixed.verdict, "imports cv2" in mixed.summary) == ("inconclusive", True)
     assert finding_of([missing]).summary == "Paddle is not at fault: on 1.8.0 (CPU) it imports cv2."
+
+
+@pytest.mark.parametrize("always_compare", [False, True])
+@pytest.mark.parametrize(("others", "in_summary"), [("-..", True), ("-E.", False), ("-", True)])
+def test_a_cause_outside_paddle_is_said_once(others, in_summary, always_compare):
+    missing = cell("1.8.0", "error", failure=Failure(foreign="it imports cv2"))
+    cells = [missing, *cells_of(others)[1:]]
+    found = assess(ScriptName("bug"), cells, Setting(RELEASES), always_compare=always_compare)
+    texts = (found.finding.summary, " ".join(found.finding.notes))
+    assert ["imports cv2" in text for text in texts] == [in_summary, not in_summary]
 
 
 def test_a_stale_cell_makes_no_boundary():

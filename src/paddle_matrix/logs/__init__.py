@@ -1,4 +1,4 @@
 """Reads tracebacks, error messages, versions and likely causes from the text of a log.
 
-Start with `explanation`, which gathers all of that.
+Start with `explanation`, which gathers all of that. The readers take the lines of `cleaning`.
 """

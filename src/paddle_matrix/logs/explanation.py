@@ -20,6 +20,14 @@ _GLOG_PREFIX = re.compile(r"^[IWEF]\d{4} [\d:.]{8,16} +\d{1,8} \S{1,80}\] ")
 _CONTEXT = 80
 
 
+def explain(text: str) -> Explanation:
+    """Read the failure, the environment and the hints from a log or a whole bug report."""
+    lines = plain_lines(text)
+    return Explanation(
+        failure=parse_failure(lines), environment=read_versions(lines), hints=hints_for(lines)
+    )
+
+
 @cache
 def rules() -> list[dict[str, Any]]:
     """Load the rules from hints.toml, with their patterns compiled."""
@@ -56,11 +64,3 @@ def _evidence(text: str, match: re.Match[str]) -> str:
     lead = before if len(before) <= _CONTEXT else "…"
     tail = after if len(after) < _CONTEXT else f"{after}…"
     return mask_volatile(one_line(lead + match[0] + tail))
-
-
-def explain(text: str) -> Explanation:
-    """Read the failure, the environment and the hints from a log or a whole bug report."""
-    lines = plain_lines(text)
-    return Explanation(
-        failure=parse_failure(lines), environment=read_versions(lines), hints=hints_for(lines)
-    )

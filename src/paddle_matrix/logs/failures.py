@@ -1,7 +1,7 @@
 """Reads from a log the failure that ended the program."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import takewhile
 from pathlib import PureWindowsPath
 
@@ -69,7 +69,7 @@ def parse_failure(lines: Sequence[str]) -> Failure:
     return (located or failures)[-1].revised(cause=cause)
 
 
-def thread_exception(tracebacks: Sequence[Traceback]) -> str | None:
+def thread_exception(tracebacks: Iterable[Traceback]) -> str | None:
     """Return the first exception of a background thread, such as a data reader's, as one line."""
     for traceback in tracebacks:
         if traceback.in_thread:
@@ -87,12 +87,8 @@ def last_words(lines: Sequence[str]) -> str:
 def describe(exception: str | None, text: Sequence[str], calling_code: str = "") -> Failure:
     """Build a failure from an exception's name and text, and the line of Python that raised it."""
     found = read_message(text, calling_code)
-    return Failure(
-        exception=exception,
-        operator=found.operator,
-        location=found.location,
-        message=found.message if found.location else one_line(" ".join(text), MAX_MESSAGE),
-    )
+    message = found.message if found.location else one_line(" ".join(text), MAX_MESSAGE)
+    return found.revised(exception=exception, message=message)
 
 
 def _from_traceback(traceback: Traceback) -> Failure:
@@ -149,10 +145,8 @@ def _without_traceback(lines: Sequence[str]) -> Failure:
     """Build a failure from a log with no usable traceback: a C++ error, or a signal."""
     found, text = read_message(lines, amid_prose=True), "\n".join(lines)
     named = _THROWN.search(text) or _SUMMARY_LABEL.search(text)
-    failure = Failure(
+    failure = found.revised(
         exception=named[1] if named else _signal_in(text),
-        operator=found.operator,
-        location=found.location,
         message=found.message or last_words(lines),
         function=crashed_function(lines),
     )

@@ -10,8 +10,8 @@ up to 1.5   Invoke operator X error. … C++ Callstacks: MESSAGE at [FILE:LINE]
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from paddle_matrix.results.evidence import Failure
 from paddle_matrix.text import one_line
 
 # A C++ file and a line, as two groups: `conv_op.cc:72`.
@@ -89,18 +89,9 @@ MAX_MESSAGE = 600
 _WORD_BOUNDARY = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
 
 
-@dataclass(frozen=True)
-class PaddleMessage:
-    """What Paddle says of an error. `location` is a C++ file and line: `conv_op.cc:72`."""
-
-    operator: str | None
-    location: str | None
-    message: str
-
-
 def read_message(
     lines: Sequence[str], calling_code: str = "", *, amid_prose: bool = False
-) -> PaddleMessage:
+) -> Failure:
     """Find the operator, the C++ location and the message in an error's text.
 
     `lines` start with the exception's text, or with `amid_prose` are a whole report. `calling_code`
@@ -112,7 +103,7 @@ def read_message(
     if location and not operator:
         call = _FAST_PATH_CALL.search(calling_code)
         operator = call[1] if call else _operator_on_stack(lines, location)
-    return PaddleMessage(operator, location, message)
+    return Failure(operator=operator, location=location, message=message)
 
 
 def _located_message(lines: Sequence[str], amid_prose: bool) -> tuple[int, str | None, str]:

@@ -100,10 +100,9 @@ def frames_in(lines: Sequence[str]) -> list[LoggedFrame]:
         if match := _FRAME.match(line):
             code = _quoted_code(lines[number + 1 : number + 1 + _LINES_TO_HERE])
             in_dump = line.startswith(" in ", match.end())  # a crash dump quotes no code
-            no_code = in_dump or _EXCEPTION.match(code)
-            frames.append(
-                LoggedFrame(_display_name(match[1]), int(match[2]), "" if no_code else code)
-            )
+            if in_dump or _EXCEPTION.match(code):
+                code = ""
+            frames.append(LoggedFrame(_display_name(match[1]), int(match[2]), code))
         elif match := _NOTEBOOK_FRAME.match(line):
             notebook_file = _display_name(match["new"] or match["old"] or "<cell>")
         elif match := _ARROW.match(line):
@@ -187,4 +186,5 @@ def _exceptions_in_prose(lines: Sequence[str]) -> Iterator[tuple[int, re.Match[s
 def _message_in(match: re.Match[str]) -> str:
     """Return a matched exception's message. In a quotation, it ends at the closing quote."""
     message, opening = (match[2] or "").strip(), match.string[: match.start()][-1:]
-    return message.rpartition(opening)[0] or message if opening in ("`", '"') else message
+    quoted = message.rpartition(opening)[0] if opening in ("`", '"') else ""
+    return quoted or message

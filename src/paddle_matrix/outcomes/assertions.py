@@ -25,12 +25,13 @@ _ASSERTION = "AssertionError"
 
 def relayed_assertion(raised: Raised, log: Sequence[str]) -> Failure | None:
     """The script's own assertion, if an exception only reports it from a worker or a callback."""
-    quoted = plain_lines(raised.message)
     if callback := _FROM_CALLBACK.search(raised.message):
-        return _assertion_in_callback(callback)
+        found = _CALLBACK_FRAME.findall(raised.message, callback.end())
+        frames = [LoggedFrame(file, int(line), "") for file, line in reversed(found)]
+        return _own_assertion(frames, callback["message"])
+    quoted = plain_lines(raised.message)
     if frames_in(quoted):
-        printed = [traceback.exception for traceback in tracebacks_in(quoted)]
-        return _last_assertion(quoted) if printed[-1:] == [_ASSERTION] else None
+        return printed_assertion(quoted)
     if _SECOND_HAND.search(raised.message):
         return printed_assertion(log, skip=1)  # the exception itself was printed last
     return None
@@ -40,7 +41,11 @@ def printed_assertion(log: Sequence[str], skip: int = 0) -> Failure | None:
     """The script's own assertion, if the last traceback in a log but `skip` is of one."""
     printed = list(tracebacks_in(log))
     earlier = printed[: len(printed) - skip]
-    return _last_assertion(log) if earlier and earlier[-1].exception == _ASSERTION else None
+    ends = [number for number, line in enumerate(log) if line.startswith(_ASSERTION)]
+    if not (earlier and earlier[-1].exception == _ASSERTION and ends):
+        return None
+    message = log[ends[-1]].removeprefix(_ASSERTION).lstrip(":")
+    return _own_assertion(frames_in(log[: ends[-1]]), message)
 
 
 def assertion_of_child(log: Sequence[str]) -> Failure | None:
@@ -53,20 +58,6 @@ def assertion_of_child(log: Sequence[str]) -> Failure | None:
             if own := _own_assertion(printed.frames, printed.text[0]):
                 return own
     return None
-
-
-def _assertion_in_callback(report: re.Match[str]) -> Failure | None:
-    found = _CALLBACK_FRAME.findall(report.string, report.end())
-    frames = [LoggedFrame(file, int(line), "") for file, line in reversed(found)]
-    return _own_assertion(frames, report["message"])
-
-
-def _last_assertion(lines: Sequence[str]) -> Failure | None:
-    ends = [number for number, line in enumerate(lines) if line.startswith(_ASSERTION)]
-    if not ends:
-        return None
-    message = lines[ends[-1]].removeprefix(_ASSERTION).lstrip(":")
-    return _own_assertion(frames_in(lines[: ends[-1]]), message)
 
 
 def _own_assertion(frames: Sequence[LoggedFrame], message: str) -> Failure | None:

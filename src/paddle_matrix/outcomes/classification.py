@@ -60,7 +60,7 @@ def classify(cell: Cell, evidence: Evidence, log: str, remedies: Remedies = FOR_
     if reason and not evidence.test:  # a test chooses its own devices
         judged = _Judgement(Outcome.NOT_RUN, reason=reason)
     failure = judged.failure and _as_stored(judged.failure, evidence, lines, cell.column)
-    notes = notes_on(evidence, judged.outcome, failure, lines, cell.column)
+    notes = _notes(evidence, judged.outcome, failure, lines, cell.column)
     return cell.revised(
         outcome=judged.outcome,
         reason=judged.reason,
@@ -71,7 +71,7 @@ def classify(cell: Cell, evidence: Evidence, log: str, remedies: Remedies = FOR_
         peak_memory=script and script.peak_memory,
         crashed_when_forked=evidence.heap_damaged,
         draws_unseeded=bool(script and script.draws_unseeded),
-        script_ending=evidence.script.ending if evidence.script else "cut short",
+        script_ending=script.ending if script else "cut short",
         process_ending=_process_ending(evidence),
         adaptations=tuple(sorted(set(evidence.adaptations))),
         notes=tuple(islice(notes, 10)),
@@ -87,8 +87,7 @@ def _as_stored(failure: Failure, evidence: Evidence, lines: list[str], column: C
     raised = evidence.script.exception if evidence.script else None
     lack = other_causes.missing_gpu_resource(raised, lines) if column.device == "gpu" else None
     foreign = other_causes.sandbox_limit(evidence, failure, lines) or lack or failure.foreign
-    message = mask_volatile(failure.message)
-    return failure.revised(message=message, foreign=foreign)
+    return failure.revised(message=mask_volatile(failure.message), foreign=foreign)
 
 
 def _fault_of_host(evidence: Evidence, lines: list[str], column: Column) -> str | None:
@@ -134,16 +133,17 @@ def _judge(evidence: Evidence, lines: list[str], column: Column, remedies: Remed
     if script and script.failed_tests:  # one that says something of the bug outranks the others
         tests = [_judge_exception(each, lines, column, remedies) for each in script.failed_tests]
         return next((test for test in tests if test.outcome.is_conclusive), tests[0])
-    if not (script and script.ending == "exited"):  # what follows a failed exit does not count
-        if evidence.killed:
-            return _Judgement(Outcome.TIMEOUT, _timeout(evidence, lines))
-        if evidence.exit_code == 0:
-            return _judge_clean_exit(evidence, lines, column, remedies)
-        if (evidence.exit_code or 0) < 0:
-            # Where later releases raise for want of GPU memory, 1.5 aborts.
-            if evidence.exit_code == -signal.SIGABRT and any(map(_OUT_OF_MEMORY.search, lines)):
-                return _Judgement(Outcome.OUT_OF_MEMORY, parse_failure(lines))
-            return _Judgement(Outcome.CRASH, _crash(evidence, lines))
+    if script and script.ending == "exited":  # what follows a failed exit does not count
+        return _judge_exit(evidence, lines)
+    if evidence.killed:
+        return _Judgement(Outcome.TIMEOUT, _timeout(evidence, lines))
+    if evidence.exit_code == 0:
+        return _judge_clean_exit(evidence, lines, column, remedies)
+    # Where later releases raise for want of GPU memory, 1.5 aborts.
+    if evidence.exit_code == -signal.SIGABRT and any(map(_OUT_OF_MEMORY.search, lines)):
+        return _Judgement(Outcome.OUT_OF_MEMORY, parse_failure(lines))
+    if (evidence.exit_code or 0) < 0:
+        return _Judgement(Outcome.CRASH, _crash(evidence, lines))
     return _judge_exit(evidence, lines)
 
 
@@ -162,22 +162,22 @@ def _judge_clean_exit(
 def _judge_exception(
     raised: Raised, lines: list[str], column: Column, remedies: Remedies
 ) -> _Judgement:
-    if not other_causes.is_own_assertion(raised) and (relayed := relayed_assertion(raised, lines)):
+    is_own_assertion = other_causes.is_own_assertion(raised)
+    if not is_own_assertion and (relayed := relayed_assertion(raised, lines)):
         return _Judgement(Outcome.WRONG_RESULT, relayed)
     calling_code = raised.frames[-1].code if raised.frames else ""
     name = one_line(raised.classes[0]) if raised.classes else None
-    failure = describe(name, plain_lines(raised.message), calling_code)
-    update: dict[str, object] = {"cause": thread_exception(list(tracebacks_in(lines)))}
-    update |= script_position(raised.frames)
-    if other_causes.is_own_assertion(raised):
-        outcome = Outcome.WRONG_RESULT
-    elif _MEMORY_ERRORS.intersection(raised.classes) or _OUT_OF_MEMORY.search(raised.message):
-        outcome = Outcome.OUT_OF_MEMORY
-    elif not raised.shadowing_file and (missing := other_causes.missing_api(raised, column.paddle)):
-        outcome, update["message"] = Outcome.INCOMPATIBLE, one_line(missing)
-    else:
-        outcome, update["foreign"] = Outcome.ERROR, other_causes.outside_paddle(raised, remedies)
-    return _Judgement(outcome, failure.revised(**update))
+    failure = describe(name, plain_lines(raised.message), calling_code).revised(
+        cause=thread_exception(tracebacks_in(lines)), **script_position(raised.frames)
+    )
+    if is_own_assertion:
+        return _Judgement(Outcome.WRONG_RESULT, failure)
+    if _MEMORY_ERRORS.intersection(raised.classes) or _OUT_OF_MEMORY.search(raised.message):
+        return _Judgement(Outcome.OUT_OF_MEMORY, failure)
+    if not raised.shadowing_file and (missing := other_causes.missing_api(raised, column.paddle)):
+        return _Judgement(Outcome.INCOMPATIBLE, failure.revised(message=one_line(missing)))
+    foreign = other_causes.outside_paddle(raised, remedies)
+    return _Judgement(Outcome.ERROR, failure.revised(foreign=foreign))
 
 
 def _judge_exit(evidence: Evidence, lines: list[str]) -> _Judgement:
@@ -202,21 +202,21 @@ def _crash(evidence: Evidence, lines: list[str]) -> Failure:
     failure = describe(None, lines[uncaught:]) if uncaught is not None else Failure()
     said = failure.message if failure.location else last_words(lines)
     stage = "It died while exiting, after a good run." if evidence.script else ""
-    update = {
-        "exception": _signal_name(-(evidence.exit_code or 0)),
-        "message": f"{stage} {said}".strip(),
-        "function": crashed_function(lines),
-        "at_exit": evidence.script is not None,
-    }
-    # A crash in a thread of Paddle's own belongs to the line that waits for it.
-    return failure.revised(**(update | script_position(*evidence.threads[:2])))
+    return failure.revised(
+        exception=_signal_name(-(evidence.exit_code or 0)),
+        message=f"{stage} {said}".strip(),
+        function=crashed_function(lines),
+        at_exit=evidence.script is not None,
+        # A crash in a thread of Paddle's own belongs to the line that waits for it.
+        **script_position(*evidence.threads[:2]),
+    )
 
 
 def _timeout(evidence: Evidence, lines: list[str]) -> Failure:
     stage = "It finished, but did not exit" if evidence.script else "It did not finish"
     failure = Failure(
         message=f"{stage} within {evidence.timeout:g} s.",
-        cause=thread_exception(list(tracebacks_in(lines))),
+        cause=thread_exception(tracebacks_in(lines)),
         threads=tuple(_describe_threads(evidence.threads)),
     )
     return failure.revised(**script_position(*evidence.threads))
@@ -264,12 +264,8 @@ def _innermost_own(stack: Sequence[Frame]) -> Frame | None:
     return next((frame for frame in reversed(stack) if frame.is_own), None)
 
 
-def notes_on(
-    evidence: Evidence,
-    outcome: Outcome,
-    failure: Failure | None,
-    lines: Sequence[str],
-    column: Column,
+def _notes(
+    evidence: Evidence, outcome: Outcome, failure: Failure | None, lines: list[str], column: Column
 ) -> Iterator[str]:
     """The notes on one run. `lines` are those of its log."""
     if outcome is Outcome.PASS:
@@ -282,7 +278,8 @@ def notes_on(
     if outcome is not Outcome.NOT_RUN:
         yield from _on_devices(evidence, column)
     if not evidence.test:  # a test has its own note
-        yield from _on_files(evidence)
+        for name, reason in evidence.left_out[:5]:
+            yield f"The script ran without {one_line(name, 100)}, since {reason}."
     for output in evidence.script.outputs if evidence.script else ():
         if output.skipped:
             yield one_line(f"The output {output.name} is not compared: {output.skipped}.")
@@ -320,8 +317,3 @@ def _on_devices(evidence: Evidence, column: Column) -> Iterator[str]:
         )
     if column.device == "gpu" and devices.left_work_on_cpu(evidence):
         yield "In a GPU environment, the part that the script puts on the CPU still ran on the CPU."
-
-
-def _on_files(evidence: Evidence) -> Iterator[str]:
-    for name, reason in evidence.left_out[:5]:
-        yield f"The script ran without {one_line(name, 100)}, since {reason}."

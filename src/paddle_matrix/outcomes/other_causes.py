@@ -57,16 +57,8 @@ _MISSING_OPERATOR = re.compile(
 # One of Paddle's types as a message quotes it: `'Variable'` or `'paddle.Tensor'`.
 _PADDLE_TYPE = re.compile(r"'(Variable|Parameter|ParamBase|Tensor|paddle\.[\w.]+)'")
 _NETWORK_ERRORS = {"URLError", "gaierror", "RequestException", "MaxRetryError"}
-# This Python's modules, and the better known of those that were removed by 3.13.
-_STANDARD_MODULES = {
-    *sys.stdlib_module_names,
-    "imp",
-    "distutils",
-    "asyncore",
-    "cgi",
-    "imghdr",
-    "pipes",
-}
+# The better known of the standard modules that were removed by 3.13.
+_REMOVED_MODULES = {"imp", "distutils", "asyncore", "cgi", "imghdr", "pipes"}
 _ATTRIBUTE_HOOKS = ("__getattr__", "__getattribute__")
 # The path that ends the message of an ImportError: ` (/lib/paddle/__init__.py)`.
 _MODULE_PATH = re.compile(r" \(/.*\)$")
@@ -107,12 +99,10 @@ def missing_api(raised: Raised, release: str) -> str | None:
         return _MODULE_PATH.sub("", raised.message)
     if raised.absent_name:
         return raised.absent_name
-    if direct and "AttributeError" in raised.classes and raised.of_paddle_class:
-        return raised.message
-    if direct and raised.imports_all_of_paddle:  # a name that `import *` did not bring
-        return raised.message
+    lacks_member = "AttributeError" in raised.classes and raised.of_paddle_class
+    lacks_name = raised.imports_all_of_paddle  # one that `import *` did not bring
     call = _BAD_CALL.match(raised.message) if "TypeError" in raised.classes else None
-    if direct and call and call[1] in raised.paddle_calls:
+    if direct and (lacks_member or lacks_name or (call and call[1] in raised.paddle_calls)):
         return raised.message
     change = _known_change(raised, release)
     return change and f"{one_line(raised.message, 120)} [known change: {change}]"
@@ -162,11 +152,14 @@ def outside_paddle(raised: Raised, remedies: Remedies) -> str | None:
     if "NameError" in raised.classes:
         return f"it uses a name that it never defines. {remedies.correct_it}"
     module = _module_lacking(raised.classes, raised.message)
-    if module and "ModuleNotFoundError" in raised.classes and _is_standard(module):
+    if module is None:
+        return None
+    is_absent = "ModuleNotFoundError" in raised.classes
+    if is_absent and _is_standard(module):
         return f"it imports {module}, which that Python does not have. Choose another `--python`"
-    if module and "ModuleNotFoundError" in raised.classes and not module.startswith("numpy."):
+    if is_absent and not module.startswith("numpy."):
         return f"it imports {module}, which is not installed. {remedies.add_the_package}"
-    return module and (
+    return (
         f"it asks for something that the installed {module} lacks. {remedies.correct_it}, or "
         f"choose another version with `{'--python' if _is_standard(module) else '--with'}`"
     )
@@ -218,7 +211,7 @@ def may_need_other_versions(failure: Failure) -> bool:
 
 
 def _is_standard(module: str) -> bool:
-    return module.partition(".")[0] in _STANDARD_MODULES
+    return module.partition(".")[0] in sys.stdlib_module_names | _REMOVED_MODULES
 
 
 def involves_paddle(raised: Raised) -> bool:

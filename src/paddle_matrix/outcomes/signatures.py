@@ -194,12 +194,8 @@ def _as_quoted(quoted: Failure, seen: Failure, outcome: Outcome, same_release: b
         return exception == "AssertionError" and quoted.script_code in (None, seen.script_code)
     start = mask_volatile(quoted.message).rstrip("…")
     was_cut = len(start) > _DISTINCTIVE_START and seen.message.startswith(start)
-    same_check = _same_check(
-        quoted.revised(exception=exception, message=seen.message if was_cut else quoted.message),
-        seen,
-        same_release,
-    )
-    return same_check or _same_words_in_another_build(quoted, seen)
+    whole = quoted.revised(exception=exception, message=seen.message if was_cut else quoted.message)
+    return _same_check(whole, seen, same_release) or _same_words_in_another_build(quoted, seen)
 
 
 def _same_words_in_another_build(quoted: Failure, seen: Failure) -> bool:
@@ -219,9 +215,8 @@ def _same_words_in_another_build(quoted: Failure, seen: Failure) -> bool:
     if len(stems) == 1 and stems != {""} and not names_matter:
         # A kernel's assertion is written apart from the CPU's check, so they have less in common.
         are_two_devices = (".cu" in (quoted.location or "")) != (".cu" in (seen.location or ""))
-        return _overlap(
-            ours, theirs, _ENOUGH_ACROSS_DEVICES if are_two_devices else _ENOUGH_IN_COMMON
-        )
+        share = _ENOUGH_ACROSS_DEVICES if are_two_devices else _ENOUGH_IN_COMMON
+        return _overlap(ours, theirs, share)
     return ours <= theirs or theirs <= ours
 
 
@@ -253,11 +248,10 @@ def _same_check(one: Failure, other: Failure, same_release: bool) -> bool:
     if not (one.location and other.location):
         alike = ours == theirs or (bool(one.location or other.location) and _overlap(ours, theirs))
         return one.exception == other.exception and (alike or _is_signal(one))
-    if one.location == other.location:
-        return same_release or not (ours and theirs) or _overlap(ours, theirs)
-    if same_release or one.location.partition(":")[0] != other.location.partition(":")[0]:
-        return False
-    return not (ours and theirs) or _overlap(ours, theirs)
+    if same_release:
+        return one.location == other.location
+    is_one_file = one.location.partition(":")[0] == other.location.partition(":")[0]
+    return is_one_file and (not (ours and theirs) or _overlap(ours, theirs))
 
 
 def _disagree(one: str | None, other: str | None) -> bool:
@@ -272,15 +266,13 @@ def _crashed_elsewhere(one: Failure, other: Failure) -> bool:
     return _disagree(one.function, other.function)
 
 
-def _words(failure: Failure, without_quoted: bool = False) -> frozenset[str]:
+def _words(failure: Failure, without_quoted: bool = False) -> set[str]:
     message = _ADDED_BY_NEWER_PYTHONS.sub("", mask_volatile(failure.message))
     message = _QUOTED.sub("", message) if without_quoted else message
-    return frozenset(_WORD.findall(message.lower())) - _FILLER
+    return set(_WORD.findall(message.lower())) - _FILLER
 
 
-def _overlap(
-    ours: frozenset[str], theirs: frozenset[str], share: float = _ENOUGH_IN_COMMON
-) -> bool:
+def _overlap(ours: set[str], theirs: set[str], share: float = _ENOUGH_IN_COMMON) -> bool:
     shorter = min(len(ours), len(theirs))
     return shorter > 0 and len(ours & theirs) >= share * shorter
 

@@ -7,5 +7,6 @@ Start with `comparison`. It takes these steps:
 - find what differs between those: `mismatches`, with `closeness`, `stored_arrays` and `facts`
 - tell change from noise, by further runs: `noise` and `noise_in_numbers`
 
-`series` and `asides` add to a verdict. `expected_text` looks for what a header says is printed.
+`series` shows a changing number as a curve. `expected_text` looks for what a header says
+is printed.
 """

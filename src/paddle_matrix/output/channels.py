@@ -17,7 +17,8 @@ T = TypeVar("T")
 FILE_NAME = "its name"  # the key of the channel that holds a file's path
 
 _STATEMENT_STREAMS = ("stdout", "stderr", "log", "shortened")
-_FILE_STREAMS = ("file", "tensor-file")
+_FILE_STREAMS: tuple[Stream, ...] = ("file", "tensor-file")
+_HASHED: tuple[Stream, ...] = ("binary-file", "other-file")
 # A line that the next one is written over, as a progress bar does.
 _OVERWRITTEN = re.compile(r"(?<![^\r\n])[^\r\n]*(?:\r(?!\n)|\x1b\[A\n?)")
 # Ever looser likenesses of two paths, since a name may have the time or a random part in it.
@@ -29,7 +30,6 @@ _PATH_LIKENESSES: tuple[Callable[[str], Hashable], ...] = (
 )
 _PLACE = re.compile(r"^\S.{0,500}?:[0-9]+: (?=\w+: )", re.MULTILINE)  # with which a warning starts
 _LINE_OF_CODE = re.compile(r"\n  .*\s*\Z")
-_HASHED: tuple[Stream, ...] = ("binary-file", "other-file")
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 _MAX_SEARCHED = 1 << 18  # characters of warnings
 
@@ -93,7 +93,7 @@ def _split(channel: Channel) -> list[Channel]:
 def paired(ours: Sequence[Channel], theirs: Sequence[Channel]) -> list[Pair]:
     """Each channel with its like on the other side, or with None."""
     paths = ([c.origin.path for c in side if c.origin.path] for side in (ours, theirs))
-    our_path = {other: own for own, other in paired_paths(*paths)}
+    our_path = {other: own for own, other in _paired_paths(*paths)}
     renamed = {c: our_path.get(c.origin.path) or c.origin.path for c in theirs}
 
     def place(channel: Channel) -> Hashable:
@@ -107,18 +107,19 @@ def paired(ours: Sequence[Channel], theirs: Sequence[Channel]) -> list[Pair]:
     def same_words(channel: Channel) -> Hashable:
         return other_branch(channel), channel.lines[0].layout.words if channel.lines else ()
 
-    return list(_matched(ours, theirs, [place, same_words]))
+    return _matched(ours, theirs, [place, same_words])
 
 
-def paired_paths(ours: Iterable[str], theirs: Iterable[str]) -> list[tuple[str | None, str | None]]:
+def _paired_paths(
+    ours: Iterable[str], theirs: Iterable[str]
+) -> list[tuple[str | None, str | None]]:
     """Each path with that of the same file on the other side. They are in the order of writing."""
-    pairs = _matched(list(dict.fromkeys(ours)), list(dict.fromkeys(theirs)), _PATH_LIKENESSES)
-    return list(pairs)
+    return _matched(list(dict.fromkeys(ours)), list(dict.fromkeys(theirs)), _PATH_LIKENESSES)
 
 
 def _matched(
     ours: Sequence[T], theirs: Sequence[T], likenesses: Iterable[Callable[[T], Hashable]]
-) -> Iterator[tuple[T | None, T | None]]:
+) -> list[tuple[T | None, T | None]]:
     """Pair items by the first likeness that they share, and in their order among those alike."""
     partners: dict[T, T] = {}
     left = dict.fromkeys(theirs)
@@ -128,8 +129,7 @@ def _matched(
             if alike := waiting.get(likeness(item)):
                 partners[item] = alike.pop()
                 del left[partners[item]]
-    yield from ((item, partners.get(item)) for item in ours)
-    yield from ((None, item) for item in left)
+    return [*((item, partners.get(item)) for item in ours), *((None, item) for item in left)]
 
 
 def new_warnings(before: Printout, after: Printout) -> list[str]:
@@ -153,13 +153,10 @@ def lone_files(before: Printout, after: Printout) -> tuple[list[str], list[str]]
 
     A file of values in the working folder is not among them.
     """
-    streams: tuple[tuple[Stream, ...], ...] = (("file", "tensor-file"), _HASHED)
     lone: tuple[list[str], list[str]] = ([], [])
-    for own in streams:
-        ours, theirs = (
-            {o.path: o for o in run.origins if o.stream in own} for run in (before, after)
-        )
-        for pair in (pair for pair in paired_paths(ours, theirs) if None in pair):
+    for own in (_FILE_STREAMS, _HASHED):
+        ours, theirs = ({o.path: o for o in r.origins if o.stream in own} for r in (before, after))
+        for pair in (pair for pair in _paired_paths(ours, theirs) if None in pair):
             path = pair[0] or pair[1] or ""
             if (ours if pair[0] else theirs)[path].stream != "file" or path.startswith(("/", "~")):
                 lone[pair[0] is None].append(path)
@@ -168,7 +165,7 @@ def lone_files(before: Printout, after: Printout) -> tuple[list[str], list[str]]
 
 def other_files_that_differ(before: Printout, after: Printout) -> list[str]:
     ours, theirs = (dict(_texts(run, *_HASHED)) for run in (before, after))
-    pairs = paired_paths(ours, theirs)
+    pairs = _paired_paths(ours, theirs)
     return [one for one, other in pairs if one and other and ours[one] != theirs[other]]
 
 

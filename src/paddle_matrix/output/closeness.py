@@ -7,15 +7,11 @@ slow to import, so only the functions for arrays do that.
 import cmath
 import math
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from paddle_matrix.config.header import Tolerance
 from paddle_matrix.output.printed_values import Number, Value
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    Array = NDArray[Any]
+from paddle_matrix.results.arrays import Array
 
 # Two units in the last place. The tolerance is meant for float32 and finer.
 _LEAST_RTOL = {"float16": 2e-3, "bfloat16": 1.6e-2}
@@ -82,12 +78,8 @@ def layout_change(before: Value, after: Value) -> LayoutChange | None:
 
 
 def dtype_change(before: str | None, after: str | None) -> LayoutChange | None:
-    are_known = before and after
-    return (
-        LayoutChange("the dtype changed", (before, after))
-        if are_known and before != after
-        else None
-    )
+    is_same = not (before and after) or before == after
+    return None if is_same else LayoutChange("the dtype changed", (before, after))
 
 
 def shape_change(before: tuple[int, ...], after: tuple[int, ...]) -> LayoutChange | None:
@@ -153,11 +145,11 @@ def _rounding(one: Number, other: Number) -> float:
 
 
 def _written(number: Number) -> str:
-    return str(number.value) if number.kind in ("int", "bool") else f"{number.value:.9g}"
+    return str(number.value) if number.kind in _WHOLE else f"{number.value:.9g}"
 
 
 def compare_arrays(
-    before: "Array", after: "Array", tolerance: Tolerance
+    before: Array, after: Array, tolerance: Tolerance
 ) -> tuple[str, float | None] | None:
     """How `after` differs, and the largest finite difference. Integers have to be equal."""
     import numpy as np
@@ -167,7 +159,7 @@ def compare_arrays(
     moved = differing_elements(before, after, tolerance)
     if not moved.any():
         return None
-    gaps = gaps_between(before, after)
+    gaps = _gaps_between(before, after)
     # A number that became NaN or infinite is the largest change of all.
     ranked = np.where(moved, np.nan_to_num(gaps, nan=np.inf, posinf=np.inf), -1)
     index = tuple(int(i) for i in np.unravel_index(ranked.argmax(), ranked.shape))
@@ -180,7 +172,7 @@ def compare_arrays(
     return f"{count}; the furthest, at {list(index)},{amount} {step}", largest
 
 
-def differing_elements(before: "Array", after: "Array", tolerance: Tolerance) -> "Array":
+def differing_elements(before: Array, after: Array, tolerance: Tolerance) -> Array:
     """Which numbers of two arrays of one shape differ. `rtol` is a share of those `before`."""
     import numpy as np
 
@@ -190,7 +182,13 @@ def differing_elements(before: "Array", after: "Array", tolerance: Tolerance) ->
         return ~np.asarray(np.isclose(after, before, tolerance.rtol, tolerance.atol, True))
 
 
-def gaps_between(before: "Array", after: "Array") -> "Array":
+def largest_gap(before: Array, after: Array) -> float:
+    """The largest finite difference between two arrays of one shape."""
+    gaps = _gaps_between(before, after)
+    return float(gaps[gaps < math.inf].max(initial=0))
+
+
+def _gaps_between(before: Array, after: Array) -> Array:
     import numpy as np
 
     with np.errstate(all="ignore"):

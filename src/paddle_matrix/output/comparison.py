@@ -4,6 +4,7 @@ Whatever differs between their first runs is a change, unless an experiment show
 Where the experiments are missing, the comparison says which it wants.
 """
 
+import cmath
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
@@ -86,7 +87,18 @@ class Change:
         """What differs, whatever the numbers: the values, the shape, the dtype or the text."""
         if self.mismatch.kind == "numbers":
             return "the values changed"
-        return self.mismatch.gist or self.description
+        return self.mismatch.layout.gist if self.mismatch.layout else self.description
+
+    @property
+    def has_figures(self) -> bool:
+        """Whether its description counts or quotes anything but words such as `True` and `nan`."""
+        numbers, layout = self.mismatch.numbers, self.mismatch.layout
+        if numbers is None:
+            return layout is not None and any(map(str.isdigit, str(layout.step)))
+        return self.mismatch.compared > 1 or any(
+            cmath.isfinite(value) and not isinstance(value, bool)
+            for value in (numbers.before[0], numbers.after[0])
+        )
 
 
 @dataclass
@@ -140,7 +152,7 @@ class _Comparer:
                 break
         if found.changes:
             found.wanted = (set(), set())
-        found.tiny = next(iter(self._matcher.tiny), None)
+        found.tiny = self._matcher.tiny
         return found
 
     def _counts(self, ours: Channel | None, theirs: Channel | None) -> bool:
@@ -205,14 +217,14 @@ class _Comparer:
             return
         for own, more in zip(found.wanted, wanted, strict=True):
             own |= more
-        for first in ruling.changed[:1]:
-            description = self._matcher.describe(first)
-            if ruling.is_open:
-                found.suspected.append(Change(first, description))
-            elif not any(
-                each.series and _is_same_slot(each.mismatch, first) for each in found.changes
-            ):
-                found.changes.append(Change(first, description, series_of(first, *curves)))
+        if not ruling.changed:
+            return
+        first = ruling.changed[0]
+        description = self._matcher.describe(first)
+        if ruling.is_open:
+            found.suspected.append(Change(first, description))
+        elif not any(each.series and _is_same_slot(each.mismatch, first) for each in found.changes):
+            found.changes.append(Change(first, description, series_of(first, *curves)))
 
     def _wanted_for(self, ruling: Ruling) -> Sequence[set[Experiment]]:
         """At first only one side runs again, which is enough to clear dates and durations."""

@@ -3,15 +3,16 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import takewhile, zip_longest
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from paddle_matrix.config.header import Tolerance
 from paddle_matrix.output.channels import FILE_NAME
 from paddle_matrix.output.closeness import (
+    LayoutChange,
     NumberPair,
     describe_number_change,
     differing_numbers,
@@ -21,12 +22,9 @@ from paddle_matrix.output.closeness import (
 from paddle_matrix.output.facts import FactPair
 from paddle_matrix.output.lines import WORD, Line, LineLayout
 from paddle_matrix.output.tokens import SPELLED_FORMS, Token
-from paddle_matrix.results.arrays import ArrayStore
+from paddle_matrix.results.arrays import Array, ArrayStore
 
 _MAX_SEARCHED = 300  # tokens. The search takes quadratic time
-if TYPE_CHECKING:
-    from paddle_matrix.output.stored_arrays import Array
-
 # A line of `print(layer)`, and an argument in it. Each release shows a few more of those.
 _LAYER = re.compile(r"\s*(?:\([\w.]+\): )?[A-Z]\w*\(\w+=.*\)")
 _ARGUMENTS = re.compile(r"(?:\w+=[^=,]+(?:, |$))+")
@@ -104,12 +102,12 @@ class Spot(NamedTuple):
 class Numbers(NamedTuple):
     """Those numbers of two values that differ. The fields are as long as each other."""
 
-    positions: "Sequence[int] | Array"
-    before: "Sequence[Any] | Array"
-    after: "Sequence[Any] | Array"
-    rtol: "Sequence[float] | Array"
-    atol: "Sequence[float] | Array"
-    step: "Sequence[float] | Array"  # what the last printed digit is worth
+    positions: Sequence[int] | Array
+    before: Sequence[Any] | Array
+    after: Sequence[Any] | Array
+    rtol: Sequence[float] | Array
+    atol: Sequence[float] | Array
+    step: Sequence[float] | Array  # what the last printed digit is worth
 
     @classmethod
     def of(cls, pairs: Sequence[NumberPair]) -> "Numbers":
@@ -128,8 +126,8 @@ class Mismatch(NamedTuple):
     after: Spot | None
     description: str = ""  # empty for printed numbers, of which `Matcher.describe` makes one
     numbers: Numbers | None = None
-    compared: int = 0  # how many numbers of a stored array, which may be only samples
-    gist: str = ""  # of a layout: the description without what it was and what it is
+    compared: int = 0  # how many numbers it looked at. Of a stored array, they may be samples
+    layout: LayoutChange | None = None  # what the description is of, if it is of one value's
 
     @property
     def spot(self) -> Spot:
@@ -153,7 +151,7 @@ class Matcher:
     facts: FactPair
     arrays: tuple[ArrayStore, ArrayStore]
     # The first printed numbers that are far apart for their size, but too small to count.
-    tiny: list[Mismatch] = field(default_factory=list)
+    tiny: Mismatch | None = None
 
     def mismatches(self, ours: Sequence[Line], theirs: Sequence[Line]) -> Iterator[Mismatch]:
         for n, m in aligned_lines(ours, theirs):
@@ -199,15 +197,17 @@ class Matcher:
         if layout := layout_change(one.value, other.value):
             if before.line.size != after.line.size:
                 return Mismatch("layout", before, after, _OTHER_TEXT)
-            return Mismatch("layout", before, after, layout.description, gist=layout.gist)
+            return Mismatch("layout", before, after, layout.description, layout=layout)
         if pairs := list(differing_numbers(one.value, other.value, self.tolerance)):
             if self.facts.are_versions(one.value, other.value, before.line.raw, before.line.origin):
                 return None
-            return Mismatch("numbers", before, after, "", Numbers.of(pairs))
+            return Mismatch(
+                "numbers", before, after, "", Numbers.of(pairs), len(one.value.numbers or ())
+            )
         if change := type_change(one.value, other.value):
-            return Mismatch("layout", before, after, change.description, gist=change.gist)
+            return Mismatch("layout", before, after, change.description, layout=change)
         if not self.tiny and any(differing_numbers(one.value, other.value, _FAR_APART)):
-            self.tiny.append(Mismatch("numbers", before, after))
+            self.tiny = Mismatch("numbers", before, after)
         return None
 
 

@@ -135,10 +135,9 @@ def _lost(first: Sequence[Line], again: Sequence[Line]) -> list[Line]:
 
 
 def _is_spelling(mismatch: Mismatch) -> bool:
-    spots = (mismatch.before, mismatch.after)
     return all(
         spot and len(spot.tokens) == 1 and spot.line.layout.words[spot.tokens[0]] in SPELLED_FORMS
-        for spot in spots
+        for spot in (mismatch.before, mismatch.after)
     )
 
 

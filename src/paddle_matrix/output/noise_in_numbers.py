@@ -22,7 +22,8 @@ from paddle_matrix.output.noise import (
     Sides,
     lacks,
 )
-from paddle_matrix.output.stored_arrays import Array, StoredArray
+from paddle_matrix.output.stored_arrays import StoredArray
+from paddle_matrix.results.arrays import Array
 from paddle_matrix.text import counted
 
 _CLOCK_FACTOR = 30  # a moved run's clock changes a duration or a rate by far more than this
@@ -56,15 +57,18 @@ class _Slot:
         left = ~(self.is_reworded[self.owner] | self._follows(0) | self._follows(1))
         if left.any() and lacks(self._sides, 1):
             return Ruling(self._having(left), moved_runs=1)
-        if not (left.any() and (left := left & ~self._agree_when_moved()).any()):
+        if left.any():
+            left &= ~self._agree_when_moved()
+        if not left.any():
             return Ruling()
         runs = [[self.first[n], *self.moved[n]] for n in (0, 1)]
         if all(self._close(own[0], run)[left].all() for own in runs for run in own[1:]):
             if not self._is_telling(left) and lacks(self._sides, MOVED_RUNS_FOR_A_COIN):
                 return Ruling(self._having(left), moved_runs=MOVED_RUNS_FOR_A_COIN)
-        elif lacks(self._sides, wanted := self._runs_for_a_spread(left)):
-            return Ruling(moved_runs=wanted)
         else:
+            wanted = MOVED_RUNS_FOR_A_SPREAD if self._is_telling(left) else MOVED_RUNS_FOR_A_COIN
+            if lacks(self._sides, wanted):
+                return Ruling(moved_runs=wanted)
             is_beyond, is_slight = self._against_spread(runs, left)
             if not (left & is_beyond).any():
                 return Ruling() if is_slight[left].all() else Ruling(not_compared=DOES_NOT_REPEAT)
@@ -102,9 +106,6 @@ class _Slot:
         has_cause = both_move | any(side.read_clock for side in self._sides)
         return np.asarray(self._close(ours, theirs) & has_cause)
 
-    def _runs_for_a_spread(self, left: Array) -> int:
-        return MOVED_RUNS_FOR_A_SPREAD if self._is_telling(left) else MOVED_RUNS_FOR_A_COIN
-
     def _against_spread(self, runs: Sequence[Sequence[Array]], left: Array) -> tuple[Array, Array]:
         """Which numbers differ by far more than they scatter, and which scatter only slightly.
 
@@ -131,9 +132,8 @@ class _Slot:
         if all(self._close(*pair)[changed].all() for pair in zip(self.first, again, strict=True)):
             return Ruling(self._having(changed))
         finite = [np.isfinite(each) for each in (*self.first, *again)]
-        changed = (
-            changed & (finite[0] != finite[1]) & (finite[0] == finite[2]) & (finite[1] == finite[3])
-        )
+        is_steady = (finite[0] == finite[2]) & (finite[1] == finite[3])
+        changed = changed & (finite[0] != finite[1]) & is_steady
         return Ruling(self._having(changed)) if changed.any() else Ruling(not_compared=OTHER_DRAWS)
 
     def _is_telling(self, left: Array) -> bool:
@@ -159,7 +159,8 @@ class _Slot:
         side, found = self._sides[place], []
         for number, mismatch in enumerate(self._mismatches):
             assert mismatch.numbers
-            again = run.line_of(spot := mismatch.spots[place])
+            spot = mismatch.spots[place]
+            again = run.line_of(spot)
             numbers = again and _numbers_in(again, mismatch, place, side)
             self.is_reworded[number] |= bool(again and _is_reworded(spot, again, side))
             found.append([np.nan] * len(mismatch.numbers.positions) if numbers is None else numbers)
@@ -177,17 +178,17 @@ def _numbers_in(again: Line, mismatch: Mismatch, place: int, side: Reruns) -> An
         kept = arrays[1].thinned_to(mismatch.compared)
         return None if kept is None else kept[numbers.positions]
     index = partner(spot.line, spot.tokens[0], again)
-    if (
-        index is not None
-        and again.layout.kinds[index] == NUMBER == spot.line.layout.kinds[spot.tokens[0]]
-    ):
+    if index is None:
+        return None
+    is_single = spot.line.layout.kinds[spot.tokens[0]] == NUMBER
+    if is_single and again.layout.kinds[index] == NUMBER:
         with suppress(ValueError):  # the quick way, for all but truth values and complex numbers
             return [float(again.raw[slice(*again.layout.spans[index])])]
-    value = None if index is None else again.token(index).value
+    value = again.token(index).value
     if value is None or not value.numbers:
         return None
     own = value.numbers
-    if spot.line.layout.kinds[spot.tokens[0]] != NUMBER:
+    if not is_single:
         other = rival.line.token(rival.tokens[0]).value
         own = tuple(number for number, _ in corresponding(value, other or value))
     has_all = numbers.positions[-1] < len(own)

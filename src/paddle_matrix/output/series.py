@@ -79,10 +79,7 @@ def _counter(lines: Sequence[Line], measured: Slot) -> tuple[str, Sequence[int]]
 def _label(line: Line, index: int, slot: Slot) -> str:
     """The word before a number, unless it is the name or the unit of another number."""
     start = index - slot.distance
-    is_own = slot.label and set(line.layout.kinds[start:index]) == {WORD}
-    is_own = is_own and not {"]", "|"} & set(line.layout.words[start:index])
-    spans = line.layout.spans
-    is_unit = (
-        start and line.layout.kinds[start - 1] != WORD and spans[start - 1][1] == spans[start][0]
-    )
-    return line.text_at(start) if is_own and not is_unit else ""
+    kinds, words, spans = line.layout.kinds, line.layout.words, line.layout.spans
+    is_own = set(kinds[start:index]) == {WORD} and not {"]", "|"} & set(words[start:index])
+    is_unit = start and kinds[start - 1] != WORD and spans[start - 1][1] == spans[start][0]
+    return line.text_at(start) if slot.label and is_own and not is_unit else ""

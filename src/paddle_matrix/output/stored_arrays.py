@@ -1,10 +1,9 @@
 """Compares the arrays of files, of `OUTPUTS` and behind `...`, for which a line only stands."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from paddle_matrix.config.header import Tolerance
 from paddle_matrix.guest.values import sampling_step
@@ -16,9 +15,7 @@ from paddle_matrix.output.closeness import (
 )
 from paddle_matrix.output.mismatches import Mismatch, Numbers, Spot
 from paddle_matrix.output.printed_values import Value
-from paddle_matrix.results.arrays import ArrayStore
-
-Array = NDArray[Any]
+from paddle_matrix.results.arrays import Array, ArrayStore
 
 
 class StoredArray(NamedTuple):
@@ -40,8 +37,10 @@ class StoredArray(NamedTuple):
 
     def thinned_to(self, count: int) -> Array | None:
         """Its numbers, sampled as another's were, of which `count` are kept."""
-        if self.numbers is None or self.numbers.size <= count:
-            return self.numbers if self.numbers is not None and self.numbers.size == count else None
+        if self.numbers is None or self.numbers.size < count:
+            return None
+        if self.numbers.size == count:
+            return self.numbers
         return self.numbers[:: sampling_step(self.numbers.size)]
 
 
@@ -50,7 +49,7 @@ def array_mismatch(
 ) -> Mismatch | None:
     one, other = map(StoredArray.read, (before.line.raw, after.line.raw), stores)
     if layout := layout_change(one.layout, other.layout):
-        return Mismatch("layout", before, after, layout.description, gist=layout.gist)
+        return Mismatch("layout", before, after, layout.description, layout=layout)
     if one.checksum == other.checksum:
         return None
     count = min(0 if each.numbers is None else each.numbers.size for each in (one, other))

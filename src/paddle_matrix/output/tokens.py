@@ -1,7 +1,7 @@
 """Reads output as lines of words and values, without what is only a matter of form."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -150,15 +150,16 @@ def read_line(text: str, position: int) -> tuple[list[Token], int]:
 
 
 def token_at(text: str, position: int) -> Token:
-    return next(filter(None, (read(text, position) for read in _READERS)))
+    readers = (_array, _old_print, _placeholder, _form, _dtype, _plain_value, _word)
+    return next(filter(None, (read(text, position) for read in readers)))
 
 
-def is_dtype(word: str) -> bool:
-    """Whether a token's word is the name of a dtype, such as `float32`."""
-    return re.fullmatch(_DTYPE, word) is not None
+def is_value(token: Token) -> bool:
+    """Whether a token is something that a report may complain of: numbers, or a dtype."""
+    return bool(token.value or re.fullmatch(_DTYPE, token.word))
 
 
-def usual_dtype(name: str) -> str:
+def _usual_dtype(name: str) -> str:
     """NumPy's name for a dtype that any release has printed: `float32` for `FP32` or `float`."""
     plain = name.lower().removesuffix("_t")
     return _DTYPES.get(plain, plain)
@@ -203,7 +204,7 @@ def _described(value: Value, match: re.Match[str]) -> Value:
         value = replace(value, stop_gradient=stop_gradient)
     if shape is not None:
         value = replace(value, shape=tuple(map(int, re.findall("-?[0-9]+", shape))), lengths=None)
-    return replace(value, dtype=usual_dtype(dtype)) if dtype else value
+    return replace(value, dtype=_usual_dtype(dtype)) if dtype else value
 
 
 def _form(text: str, start: int) -> Token | None:
@@ -215,7 +216,7 @@ def _form(text: str, start: int) -> Token | None:
 
 def _dtype(text: str, start: int) -> Token | None:
     match = _NAMED_DTYPE.match(text, start)
-    return match and Token(start, match.end(), usual_dtype(match[match.lastgroup or 0]))
+    return match and Token(start, match.end(), _usual_dtype(match[match.lastgroup or 0]))
 
 
 def _plain_value(text: str, start: int) -> Token | None:
@@ -229,19 +230,3 @@ def _word(text: str, start: int) -> Token | None:
     word = match[0] if match else ""
     is_ruler = len(word) > 1 and not word.strip("-=+*|_")
     return Token(start, start + len(word), "--" if is_ruler else _AS_LIST.get(word, word))
-
-
-_READERS: tuple[Callable[[str, int], Token | None], ...] = (
-    _array,
-    _old_print,
-    _placeholder,
-    _form,
-    _dtype,
-    _plain_value,
-    _word,
-)
-
-
-def is_value(token: Token) -> bool:
-    """Whether a token is something that a report may complain of: numbers, or a dtype."""
-    return bool(token.value) or is_dtype(token.word)

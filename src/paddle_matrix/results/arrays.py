@@ -18,7 +18,9 @@ from paddle_matrix.results.evidence import Output
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    Arrays = dict[str, NDArray[Any]]
+    Array = NDArray[Any]
+else:
+    Array = Any  # NumPy is slow to import, and most commands meet no array
 
 logger = logging.getLogger(__name__)
 
@@ -97,7 +99,7 @@ class ArrayStore:
     def having(self, archive: bytes | None) -> "ArrayStore":
         return ArrayStore(*self._archives, archive)
 
-    def load(self, checksum: str) -> "NDArray[Any] | None":
+    def load(self, checksum: str) -> Array | None:
         """None if it is missing, damaged or not numeric."""
         try:
             archive, member = self._members[checksum]
@@ -118,7 +120,7 @@ class ArrayStore:
         }
 
 
-def load_npz(path: Path) -> "Arrays | None":
+def load_npz(path: Path) -> dict[str, Array] | None:
     """Load arrays by name. Returns None if the file is missing, damaged, huge or not numeric."""
     try:
         with zipfile.ZipFile(path) as archive:
@@ -135,7 +137,7 @@ def load_npz(path: Path) -> "Arrays | None":
         return None
 
 
-def _numeric_array(npy: bytes) -> "NDArray[Any]":
+def _numeric_array(npy: bytes) -> Array:
     import numpy as np
 
     array = np.lib.format.read_array(io.BytesIO(npy), allow_pickle=False)

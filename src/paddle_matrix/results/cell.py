@@ -13,12 +13,7 @@ from paddle_matrix.config.fields import FrozenMap, Table
 from paddle_matrix.errors import ExitStatus, Obstacle
 from paddle_matrix.results.evidence import Failure, Hint
 from paddle_matrix.results.record import Record, VersionText, version_series
-from paddle_matrix.vocabulary import (
-    Device,
-    Outcome,
-    ScriptName,
-    TestStatus,
-)
+from paddle_matrix.vocabulary import Device, Outcome, ScriptName, TestStatus
 
 # Many cells share few names and columns, which are asked for often.
 _script_name = lru_cache(maxsize=1 << 14)(ScriptName)

@@ -5,9 +5,7 @@ from pydantic import Field
 from paddle_matrix.results.cell import InScript
 from paddle_matrix.results.printouts import Stream
 from paddle_matrix.results.record import Record
-from paddle_matrix.vocabulary import (
-    Verdict,
-)
+from paddle_matrix.vocabulary import Verdict
 
 
 class Drift(Record):
@@ -45,6 +43,9 @@ class Difference(Record):
     before_text: str | None = Field(description="Null if it printed no such line")
     after_text: str | None
     change: str
+    has_figures: bool = Field(
+        default=False, exclude=True, description="`change` has more than words such as `True`"
+    )
     script_file: str | None = None
     script_line: int | None = Field(default=None, description="The statement that printed it")
     script_code: str | None = None

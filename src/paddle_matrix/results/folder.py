@@ -178,9 +178,9 @@ class ResultFolder:
             return ("…" if stream.tell() else "") + stream.read().decode(errors="replace")
 
     def read_evidence(self, cell: Cell) -> Evidence | None:
-        path = self.cell_file(cell, EVIDENCE)
-        with suppress(ValidationError):
-            return migrate_evidence(path.read_bytes()) if path else None
+        if path := self.cell_file(cell, EVIDENCE):
+            with suppress(ValidationError):
+                return migrate_evidence(path.read_bytes())
         return None
 
     def read_printouts(self, cell: Cell) -> list[Printout]:

@@ -15,12 +15,12 @@ from paddle_matrix.vocabulary import Outcome, ScriptName
 
 NEVER = datetime.datetime.min.replace(tzinfo=datetime.UTC)  # when a cell without a time finished
 _MAX_NOTES = 20
+_MAX_OTHER_FAILURES = 3
 # The fields that further runs fill in.
 _CONFIRMATION_FIELDS = {"runs", "other_failures", "order_dependent"}
 
 Key = tuple[ScriptName, Column]
 SuitePlace = tuple[str, Column]  # a suite in an environment
-_MAX_OTHER_FAILURES = 3
 
 
 @dataclass(frozen=True)
@@ -98,6 +98,39 @@ def without_scripts(results: Results, names: Collection[ScriptName]) -> Results:
     )
 
 
+def joined_runs(runs: Sequence[Cell]) -> Cell:
+    """The first run that failed, since that has the evidence, with the outcomes of all.
+
+    A failure that may be Paddle's outranks one that is not.
+    """
+    shown = min(runs, key=lambda run: (not run.outcome.fails, bool(run.foreign)))
+    others = [other for run in runs for other in run.other_failures]
+    others += (
+        _describe_run(run)
+        for run in runs
+        if run.failure and _kind_of_failure(run) != _kind_of_failure(shown)
+    )
+    return shown.revised(
+        runs=tuple(outcome for run in runs for outcome in run.runs or [run.outcome]),
+        other_failures=tuple(dict.fromkeys(others))[:_MAX_OTHER_FAILURES],
+        cached=all(run.cached for run in runs),
+    )
+
+
+def _kind_of_failure(run: Cell) -> tuple[object, ...]:
+    """How a run failed, without its message, which may quote values that vary."""
+    failure = run.failure
+    return run.outcome, failure and (failure.exception, failure.location, failure.script_line)
+
+
+def _describe_run(run: Cell) -> str:
+    """`error at line 7 (ValueError: Shape mismatch)`."""
+    assert run.failure
+    where = f" at line {run.failure.script_line}" if run.failure.script_line else ""
+    said = ": ".join(filter(None, [run.failure.exception, one_line(run.failure.message, 150)]))
+    return f"{run.outcome}{where} ({said})" if said else f"{run.outcome}{where}"
+
+
 def _without_former_tests(sets: Sequence[ResultSet]) -> list[ResultSet]:
     """`sets`, less the tests that the latest run of their suite in an environment no longer has."""
     tests = [_tests_in(each.results) for each in sets]
@@ -122,10 +155,8 @@ def _without_former_tests(sets: Sequence[ResultSet]) -> list[ResultSet]:
 def _tests_in(results: Results) -> dict[SuitePlace, list[Cell]]:
     """The cells of tests, from runs of whole suites. One that was not reached has a cell too."""
     whole = {s.scenario for s in results.scripts if s.suite and not s.suite.is_for_one_test}
-    return grouped(
-        (c for c in results.cells if c.scenario in whole and _is_test(c)),
-        lambda cell: (cell.scenario, cell.column),
-    )
+    tests = (cell for cell in results.cells if cell.scenario in whole and _is_test(cell))
+    return grouped(tests, lambda cell: (cell.scenario, cell.column))
 
 
 def _is_test(cell: Cell) -> bool:
@@ -142,17 +173,18 @@ def _joined(
     placed = _one_cell_per_key([stored], notes)
     for key, (cell, source) in _one_cell_per_key(incoming, notes).items():
         held = placed[key][0] if key in placed and placed[key][0].has_result else None
-        if held and not cell.has_result and _is_stale(held, scripts.get(held.described_as)):
+        if held is None:
             placed[key] = cell, source
-        elif held and not cell.has_result:
-            placed[key] = held.revised(cached=True), stored
-        elif held and _is_older(cell, held) and not source.just_made:
+        elif not cell.has_result:
+            is_stale = _is_stale(held, scripts.get(held.described_as))
+            placed[key] = (cell, source) if is_stale else (held.revised(cached=True), stored)
+        elif _is_older(cell, held) and not source.just_made:
             if cell.outcome != held.outcome:
                 notes.append(
                     f"{source.folder.file} has {cell.outcome} for {cell.name} at {cell.column}, "
                     f"but the stored {held.outcome} is newer, and stays."
                 )
-        elif held and _adds_nothing_to(cell, held):
+        elif _adds_nothing_to(cell, held):
             placed[key] = held.revised(cached=cell.cached, finished=cell.finished), stored
         else:
             placed[key] = _with_earlier_runs(cell, held), source
@@ -168,9 +200,9 @@ def _adds_nothing_to(cell: Cell, held: Cell) -> bool:
     return bool(is_same and knows_more and passed and not cell.timings)
 
 
-def _with_earlier_runs(cell: Cell, held: Cell | None) -> Cell:
+def _with_earlier_runs(cell: Cell, held: Cell) -> Cell:
     """`cell`, with the confirming runs of the stored cell `held` if the two ended alike."""
-    if not held or len(held.runs) <= len(cell.runs) or held.varies or cell.varies:
+    if len(held.runs) <= len(cell.runs) or held.varies or cell.varies:
         return cell
     is_same = (held.outcome, held.failure) == (cell.outcome, cell.failure) and ran_alike(held, cell)
     confirmation = held.model_dump(include=_CONFIRMATION_FIELDS)
@@ -280,8 +312,8 @@ def _scripts(stored: ResultSet, incoming: Sequence[ResultSet]) -> dict[ScriptNam
 
 
 def _is_stale(cell: Cell, script: ScriptInfo | None) -> bool:
-    known = cell.has_result and script and script.digest and cell.script_digest
-    return bool(script and known and script.digest != cell.script_digest)
+    digests = (script and script.digest, cell.script_digest)
+    return cell.has_result and all(digests) and digests[0] != digests[1]
 
 
 def _with_staleness(cell: Cell, script: ScriptInfo | None) -> Cell:
@@ -294,36 +326,3 @@ def _environments(every: Iterable[EnvironmentInfo]) -> tuple[EnvironmentInfo, ..
     checked_last = sorted(every, key=lambda environment: environment.self_check is not None)
     by_column = {environment.column: environment for environment in checked_last}
     return tuple(by_column[column] for column in sorted(by_column, key=lambda c: c.order))
-
-
-def joined_runs(runs: Sequence[Cell]) -> Cell:
-    """The first run that failed, since that has the evidence, with the outcomes of all.
-
-    A failure that may be Paddle's outranks one that is not.
-    """
-    shown = min(runs, key=lambda run: (not run.outcome.fails, bool(run.foreign)))
-    others = [other for run in runs for other in run.other_failures]
-    others += (
-        _describe_run(run)
-        for run in runs
-        if run.failure and _kind_of_failure(run) != _kind_of_failure(shown)
-    )
-    return shown.revised(
-        runs=tuple(outcome for run in runs for outcome in run.runs or [run.outcome]),
-        other_failures=tuple(dict.fromkeys(others))[:_MAX_OTHER_FAILURES],
-        cached=all(run.cached for run in runs),
-    )
-
-
-def _kind_of_failure(run: Cell) -> tuple[object, ...]:
-    """How a run failed, without its message, which may quote values that vary."""
-    failure = run.failure
-    return run.outcome, failure and (failure.exception, failure.location, failure.script_line)
-
-
-def _describe_run(run: Cell) -> str:
-    """`error at line 7 (ValueError: Shape mismatch)`."""
-    assert run.failure
-    where = f" at line {run.failure.script_line}" if run.failure.script_line else ""
-    said = ": ".join(filter(None, [run.failure.exception, one_line(run.failure.message, 150)]))
-    return f"{run.outcome}{where} ({said})" if said else f"{run.outcome}{where}"

@@ -46,7 +46,7 @@ def migrate(results: Results) -> Results:
         cells=tuple(_with_stage_of_crash(with_axes(cell)) for cell in results.cells),
         controls=tuple(map(_with_stage_of_crash, results.controls)),
         environments=tuple(map(with_axes, results.environments)),
-        findings=tuple(map(_with_axis, results.findings)),
+        findings=tuple(_with_figures(_with_axis(finding)) for finding in results.findings),
     )
 
 
@@ -60,6 +60,12 @@ def _with_stage_of_crash(cell: Cell) -> Cell:
 def _with_axis(finding: Finding) -> Finding:
     axis = None if finding.axis else _BLAMED.get(finding.verdict)
     return finding.revised(axis=axis.name) if axis else finding
+
+
+def _with_figures(finding: Finding) -> Finding:
+    """A file has only the sentence of each difference."""
+    marked = (d.revised(has_figures=any(map(str.isdigit, d.change))) for d in finding.differences)
+    return finding.revised(differences=tuple(marked)) if finding.differences else finding
 
 
 def _axes_from_self_check(check: SelfCheck) -> FrozenMap[str] | None:

@@ -12,12 +12,7 @@ from paddle_matrix.results.finding import Finding
 from paddle_matrix.results.record import Record
 from paddle_matrix.results.suite_records import SuiteInfo, SuiteSummary
 from paddle_matrix.results.tool_answers import TriageNotes
-from paddle_matrix.vocabulary import (
-    WORKAROUND,
-    BuildKind,
-    FailOn,
-    Language,
-)
+from paddle_matrix.vocabulary import WORKAROUND, BuildKind, FailOn, Language
 
 FORMAT: Final = 2
 

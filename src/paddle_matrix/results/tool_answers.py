@@ -9,13 +9,10 @@ from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.record import Record
 
 DEFAULT_BUDGET = 600.0  # seconds, for `reduce`
+DEFAULT_SECONDS, DEFAULT_DISK = 900.0, 10 << 30  # what `triage` may use up
 
-Stop = Literal["budget", "interrupt", "environment"]
-# What `triage` may use up.
-DEFAULT_SECONDS = 900.0
-DEFAULT_DISK = 10 << 30
-
-Shortfall = Literal["time", "disk", "interrupt"]
+Stop = Literal["budget", "interrupt", "environment"]  # what can end a reduction early
+Shortfall = Literal["time", "disk", "interrupt"]  # and a triage
 
 
 class TracedValue(Record):

@@ -18,7 +18,7 @@ from paddle_matrix.results.printouts import NOTHING_PRINTED
 from paddle_matrix.text import counted, listed, one_line
 from paddle_matrix.verdicts import caveats
 from paddle_matrix.verdicts.case import Assessment, Case, Setting
-from paddle_matrix.verdicts.contrasts import Contrast, passes, release_changes
+from paddle_matrix.verdicts.contrasts import Contrast, failing_among, passes, release_changes
 from paddle_matrix.verdicts.environment_verdicts import (
     blame_device,
     blame_environment,
@@ -64,80 +64,22 @@ def assess(
     With `always_compare`, the cells that pass are compared even if others fail, as `fail_on` needs.
     """
     try:
-        case = Case(name, cells, controls, setting)
-        return _assess(case, controls, tolerance or Tolerance(), always_compare, doubt)
+        case = Case(name, cells, setting, controls, tolerance or Tolerance())
+        found = doubt(case, _check_run_conditions(case, _by_outcomes(case)))
+        if found.finding.verdict in (Verdict.PASSES, Verdict.API_CHANGE):
+            found = _with_output_and_time(found, case)
+        elif always_compare:
+            found = _with_passes_compared(found, case)
+        return _with_common_notes(found, case)
     except Exception as error:  # it must not cost the other scripts their verdicts
         summary = f"The results of this script could not be compared. {describe_fault(error)}"
         return Assessment(Finding(**name._asdict(), verdict=Verdict.INCONCLUSIVE, summary=summary))
 
 
-def _assess(
-    case: Case, controls: Sequence[Cell], tolerance: Tolerance, always_compare: bool, doubt: Doubt
-) -> Assessment:
-    """Take the verdict of the first rule that applies, and add the notes common to all."""
+def _by_outcomes(case: Case) -> Assessment:
+    """The verdict of the first rule that applies."""
     rules = (_flaky, _no_answer, blame_environment, blame_device, blame_several, _blame_release)
-    found = next(filter(None, (rule(case) for rule in rules)), None) or _all_agree(case)
-    found = doubt(case, _check_run_conditions(case, found))
-    if found.finding.verdict in (Verdict.PASSES, Verdict.API_CHANGE):
-        found = _with_output_and_time(found, case, tolerance)
-    elif always_compare:
-        found = _with_passes_compared(found, case, tolerance)
-    notes = []
-    unexplained = _unexplained_outside_paddle(case, found)
-    if unexplained and _describe_cause(case, unexplained) not in found.finding.summary:
-        notes.append(f"Left out of the verdict: {_describe_cause(case, unexplained)}")
-    if case.stale:
-        notes.append(
-            f"The verdict leaves out {counted(case.stale, 'result')} of an earlier version of the "
-            "script."
-        )
-    notes += [*found.finding.notes, *caveats.other_failures(case), *caveats.broken_paddle(case)]
-    notes += caveats.control_runs(case, controls)
-    return replace(found, finding=found.finding.revised(notes=tuple(notes)))
-
-
-def _with_output_and_time(found: Assessment, case: Case, tolerance: Tolerance) -> Assessment:
-    """`changed` or `slower`, if the cells of a script that fails nowhere differ in those ways."""
-    cells = [cell for cell in case.conclusive if cell.printed]
-    if len(cells) < 2 or case.setting.folder is None:
-        return found
-    if condition := obstacle_to_comparison(cells):
-        gap = f"all of it, since the runs did not all have the same {condition}."
-        is_alike = len({cell.printed for cell in cells}) == 1
-        return found if is_alike else without_comparison(found, case, [gap])
-    if any(cell.printed != NOTHING_PRINTED.digest for cell in cells):
-        found = with_output_change(found, case, OutputGroups(cells, case.setting, tolerance))
-    found = with_costs(with_slowdown(found, case, cells), case, cells)
-    if found.suspected and found.finding.verdict.is_pass:
-        what = listed(_SUSPICIONS[verdict] for verdict in found.suspected)
-        summary = (
-            f"It passes, but {what}. The further runs that would confirm or clear that "
-            "have not been done."
-        )
-        finding = case.finding(Verdict.INCONCLUSIVE, summary, notes=found.finding.notes)
-        return replace(found, finding=finding)
-    return found
-
-
-def _with_passes_compared(found: Assessment, case: Case, tolerance: Tolerance) -> Assessment:
-    """`found` with its verdict as it is, and with what the cells that pass show among them."""
-    steady = [cell for cell in case.asked if passes(cell) and not cell.flaky]
-    passing = Case(case.name, steady, (), case.setting)
-    start = Assessment(passing.finding(Verdict.PASSES, ""))
-    compared = _with_output_and_time(start, passing, tolerance)
-    notes = [f"Where it passes: {compared.finding.summary}"] if compared.finding.summary else []
-    finding = found.noting(*notes).finding
-    return replace(compared, finding=finding, decisive=found.decisive, contrasts=found.contrasts)
-
-
-def _unexplained_outside_paddle(case: Case, found: Assessment) -> list[Cell]:
-    """The failures outside Paddle that the verdict neither uses nor accounts for."""
-    if not case.outside_paddle:
-        return []
-    used = {cell.column for cell in (*case.conclusive, *found.decisive)}
-    explained = [Signature.of(cell) for cell in found.decisive if cell.foreign]
-    unused = (cell for cell in case.outside_paddle if cell.column not in used)
-    return [cell for cell in unused if not any(failure.matches(cell) for failure in explained)]
+    return next(filter(None, (rule(case) for rule in rules)), None) or _all_agree(case)
 
 
 def _flaky(case: Case) -> Assessment | None:
@@ -148,49 +90,25 @@ def _flaky(case: Case) -> Assessment | None:
     tally = listed(
         f"{outcome} {runs.count(outcome)} of {len(runs)}" for outcome in sorted(set(runs))
     )
-    more = (
-        f". They also disagree in {counted(len(flaky) - 1, 'other environment')}"
-        if flaky[1:]
-        else ""
-    )
-    summary = f"Repeated runs disagree on {case.labels.name(flaky[0].column)}: {tally}{more}."
+    summary = f"Repeated runs disagree on {case.labels.name(flaky[0].column)}: {tally}."
+    if others := len(flaky) - 1:
+        summary += f" They also disagree in {counted(others, 'other environment')}."
     return Assessment(case.finding(Verdict.FLAKY, summary))
 
 
 def _no_answer(case: Case) -> Assessment | None:
     if case.conclusive:
         return None
+    if case.stale and not case.asked:
+        return case.inconclusive("The script has changed since it ran. Run it again.")
     if not case.incompatible:
-        edited = "The script has changed since it ran. Run it again."
-        unrun = "The script did not run in any environment."
-        return _inconclusive(case, edited if case.stale and not case.asked else unrun)
+        return case.inconclusive("The script did not run in any environment.")
     failure = case.incompatible[-1].failure
     lack = f" ({one_line(failure.message, 120).rstrip('.')})" if failure else ""
-    return _inconclusive(
-        case,
+    return case.inconclusive(
         f"Every release that ran lacks an API that the script uses{lack}. Check it for a typo, or "
-        "try other releases.",
+        "try other releases."
     )
-
-
-def _check_run_conditions(case: Case, found: Assessment) -> Assessment:
-    """`found`, or `inconclusive` if its cells ran with settings that could explain the change.
-
-    That happens when results are merged, such as those of two runs with different timeouts.
-    """
-    if found.finding.verdict is Verdict.FLAKY:
-        return found
-    cells = list({cell.column: cell for cell in (*case.conclusive, *found.decisive)}.values())
-    passing, failing = list(filter(passes, cells)), [c for c in cells if not passes(c)]
-    if not (passing and failing):
-        return found
-    if condition := obstacle_to_blame(passing, failing):
-        return _inconclusive(
-            case,
-            f"It fails on {case.where(failing)} and passes on {case.where(passing)}, but these "
-            f"runs did not have the same {condition}. Run them again with one command.",
-        )
-    return found.noting(*caveats.other_conditions(found.decisive or cells))
 
 
 def _blame_release(case: Case) -> Assessment | None:
@@ -202,10 +120,9 @@ def _blame_release(case: Case) -> Assessment | None:
     changes = [change for change in found if change]
     if len(changes) < len(found):
         alike = listed(["device", "GPU model", *(axis.title for axis in case.labels.varying)])
-        return _inconclusive(
-            case,
+        return case.inconclusive(
             f"It {history}, but these runs did not have the same {alike}, so the release may "
-            "not be the cause.",
+            "not be the cause."
         )
     if unsafe := next(filter(_has_likelier_cause, changes), None):
         flags = dict.fromkeys(f"`{axis.options[0].flag}`" for axis in unsafe.confounders)
@@ -214,13 +131,12 @@ def _blame_release(case: Case) -> Assessment | None:
             f"{caveats.describe_differences(unsafe, unsafe.confounders)}, so the release may not "
             f"be the cause. Use {listed(flags, 'or')} to give the releases the same versions."
         )
-        finding = case.finding(Verdict.INCONCLUSIVE, summary, also_differ=_confounders(changes))
-        return Assessment(finding, (), changes)
+        return case.inconclusive(summary, changes, also_differ=_confounders(changes))
     if len(changes) == 1:
         return _fixed_or_regressed(case, changes[0])
-    notes = [note for change in changes for note in caveats.confounded(change)]
-    details = {"axis": PADDLE.name, "notes": notes, "also_differ": _confounders(changes)}
-    return Assessment(case.finding(Verdict.MIXED, f"It {history}.", **details), (), changes)
+    fields = {"notes": list(caveats.confounded(*changes)), "also_differ": _confounders(changes)}
+    finding = case.finding(Verdict.MIXED, f"It {history}.", axis=PADDLE.name, **fields)
+    return Assessment(finding, (), changes)
 
 
 def _has_likelier_cause(change: Contrast) -> bool:
@@ -241,10 +157,10 @@ def _fixed_or_regressed(case: Case, change: Contrast) -> Assessment:
     verdict = Verdict.REGRESSED if passes(change.before) else Verdict.FIXED
     notes = list(caveats.skipped_releases(case, change))
     when = f"after {before} and by {after}" if notes else f"in {after}"
-    notes += caveats.other_builds(case, change.before, change.after)
+    notes += caveats.other_builds(case, change)
     notes += caveats.confounded(change)
     notes += caveats.other_dependencies(change)
-    notes += caveats.unconfirmed([change.before, change.after])
+    notes += caveats.unconfirmed(change.cells)
     finding = case.finding(
         verdict,
         f"{verdict.capitalize()} {when}: it {case.history(case.conclusive)}.",
@@ -254,9 +170,8 @@ def _fixed_or_regressed(case: Case, change: Contrast) -> Assessment:
         notes=notes,
         also_differ=_confounders([change]),
     )
-    return Assessment(
-        finding, [c for c in case.conclusive if c.paddle in (before, after)], [change]
-    )
+    decisive = [cell for cell in case.conclusive if cell.paddle in (before, after)]
+    return Assessment(finding, decisive, [change])
 
 
 def _all_agree(case: Case) -> Assessment:
@@ -266,9 +181,9 @@ def _all_agree(case: Case) -> Assessment:
     gpu_missed = with_gpu and all(cell.outcome is Outcome.NOT_RUN for cell in with_gpu)
     coverage = f"{releases}; nothing ran on a GPU" if gpu_missed else releases
     if case.conclusive == case.outside_paddle:
-        verdict = Verdict.FAILS_EVERYWHERE
         summary = f"Paddle is not at fault: {_describe_cause(case, case.outside_paddle)}"
-    elif not passes(case.conclusive[0]):
+        return Assessment(case.finding(Verdict.FAILS_EVERYWHERE, summary), names_outside_cause=True)
+    if not passes(case.conclusive[0]):
         ways = len(group_failures(case.conclusive))
         manner = f" in {ways} different ways" if ways > 1 else ""
         verdict = Verdict.FAILS_EVERYWHERE
@@ -304,13 +219,91 @@ def _fails_outside_paddle(case: Case) -> Assessment:
     suspects = [c for c in case.outside_paddle if c.failure and may_need_other_versions(c.failure)]
     cells = sorted([*case.conclusive, *suspects], key=lambda cell: version_key(cell.paddle))
     changes = list(filter(None, release_changes(cells)))
-    notes = [note for change in changes for note in caveats.confounded(change)]
-    details = {"notes": notes, "also_differ": _confounders(changes)}
-    return Assessment(case.finding(Verdict.INCONCLUSIVE, summary, **details), (), changes)
+    notes = list(caveats.confounded(*changes))
+    found = case.inconclusive(summary, changes, notes=notes, also_differ=_confounders(changes))
+    return replace(found, names_outside_cause=True)
 
 
-def _inconclusive(case: Case, summary: str) -> Assessment:
-    return Assessment(case.finding(Verdict.INCONCLUSIVE, summary))
+def _check_run_conditions(case: Case, found: Assessment) -> Assessment:
+    """`found`, or `inconclusive` if its cells ran with settings that could explain the change.
+
+    That happens when results are merged, such as those of two runs with different timeouts.
+    """
+    if found.finding.verdict is Verdict.FLAKY:
+        return found
+    cells = list({cell.column: cell for cell in (*case.conclusive, *found.decisive)}.values())
+    passing, failing = list(filter(passes, cells)), failing_among(cells)
+    if not (passing and failing):
+        return found
+    if condition := obstacle_to_blame(passing, failing):
+        return case.inconclusive(
+            f"It fails on {case.where(failing)} and passes on {case.where(passing)}, but these "
+            f"runs did not have the same {condition}. Run them again with one command."
+        )
+    return found.noting(*caveats.other_conditions(found.decisive or cells))
+
+
+def _with_output_and_time(found: Assessment, case: Case) -> Assessment:
+    """`changed` or `slower`, if the cells of a script that fails nowhere differ in those ways."""
+    cells = [cell for cell in case.conclusive if cell.printed]
+    if len(cells) < 2 or case.setting.folder is None:
+        return found
+    if condition := obstacle_to_comparison(cells):
+        gap = f"all of it, since the runs did not all have the same {condition}."
+        is_alike = len({cell.printed for cell in cells}) == 1
+        return found if is_alike else without_comparison(found, case, [gap])
+    if any(cell.printed != NOTHING_PRINTED.digest for cell in cells):
+        found = with_output_change(found, case, OutputGroups(cells, case.setting, case.tolerance))
+    found = with_costs(with_slowdown(found, case, cells), case, cells)
+    if found.suspected and found.finding.verdict.is_pass:
+        what = listed(_SUSPICIONS[verdict] for verdict in found.suspected)
+        summary = (
+            f"It passes, but {what}. The further runs that would confirm or clear that "
+            "have not been done."
+        )
+        finding = case.finding(Verdict.INCONCLUSIVE, summary, notes=found.finding.notes)
+        return replace(found, finding=finding)
+    return found
+
+
+def _with_passes_compared(found: Assessment, case: Case) -> Assessment:
+    """`found` with its verdict as it is, and with what the cells that pass show among them."""
+    steady = [cell for cell in case.asked if passes(cell) and not cell.flaky]
+    passing = Case(case.name, steady, case.setting, (), case.tolerance)
+    compared = _with_output_and_time(Assessment(passing.finding(Verdict.PASSES, "")), passing)
+    if compared.finding.summary:
+        found = found.noting(f"Where it passes: {compared.finding.summary}")
+    return replace(
+        compared,
+        finding=found.finding,
+        decisive=found.decisive,
+        contrasts=found.contrasts,
+        names_outside_cause=found.names_outside_cause,
+    )
+
+
+def _with_common_notes(found: Assessment, case: Case) -> Assessment:
+    """`found`, with the notes that any verdict may need: first what it leaves out."""
+    notes = []
+    if unexplained := _unexplained_outside_paddle(case, found):
+        notes.append(f"Left out of the verdict: {_describe_cause(case, unexplained)}")
+    if case.stale:
+        notes.append(
+            f"The verdict leaves out {counted(case.stale, 'result')} of an earlier version of the "
+            "script."
+        )
+    notes += [*found.finding.notes, *caveats.other_failures(case), *caveats.broken_paddle(case)]
+    return found.revised(notes=(*notes, *caveats.control_runs(case)))
+
+
+def _unexplained_outside_paddle(case: Case, found: Assessment) -> list[Cell]:
+    """The failures outside Paddle that the verdict neither uses nor accounts for."""
+    if found.names_outside_cause or not case.outside_paddle:
+        return []
+    used = {cell.column for cell in (*case.conclusive, *found.decisive)}
+    explained = [Signature.of(cell) for cell in found.decisive if cell.foreign]
+    unused = (cell for cell in case.outside_paddle if cell.column not in used)
+    return [cell for cell in unused if not any(failure.matches(cell) for failure in explained)]
 
 
 def _describe_cause(case: Case, cells: Sequence[Cell]) -> str:

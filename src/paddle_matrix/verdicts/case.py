@@ -6,6 +6,7 @@ from functools import cached_property
 
 from paddle_matrix.axes import Column, ColumnLabels
 from paddle_matrix.axes.selectors import describe_releases, ordered
+from paddle_matrix.config.header import Tolerance
 from paddle_matrix.outcomes.signatures import Signature
 from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.finding import Finding
@@ -32,6 +33,7 @@ class Assessment:
     finding: Finding
     decisive: Sequence[Cell] = ()  # the cells that show the cause which it names
     contrasts: Sequence[Contrast] = ()  # the pairs that it compares across several axes
+    names_outside_cause: bool = False  # its summary says why some cells failed outside Paddle
     experiments: Mapping[Column, Set[Experiment]] = field(default_factory=dict)  # yet to be made
     same_as: Mapping[Column, str | None] = field(default_factory=dict)  # for the cells' field
     to_time: Sequence[Contrast] = ()  # the pairs that should be timed once more
@@ -55,7 +57,8 @@ class Case:
     Attributes:
         asked: The cells that the user asked for, except those of an earlier version of the script.
         stale: How many cells are of an earlier version.
-        controls: The control runs that can be used.
+        all_controls: The control runs that were made.
+        controls: Those of them that can be used.
         ran: The cells of `asked` and `controls` that ran, in the order of the releases. The
             lists below are parts of this one.
         incompatible: Those whose release lacks an API that the script uses.
@@ -65,12 +68,18 @@ class Case:
     """
 
     def __init__(
-        self, name: ScriptName, cells: Sequence[Cell], controls: Sequence[Cell], setting: Setting
+        self,
+        name: ScriptName,
+        cells: Sequence[Cell],
+        setting: Setting,
+        controls: Sequence[Cell],
+        tolerance: Tolerance,
     ) -> None:
-        self.name, self.setting = name, setting
+        self.name, self.setting, self.tolerance = name, setting, tolerance
         self.asked = [cell for cell in cells if not cell.stale]
         self.stale = len(cells) - len(self.asked)
         self.releases = ordered([*setting.releases, *(cell.paddle for cell in cells)])
+        self.all_controls = controls
         self.controls = [control for control in controls if is_usable_control(control, self.asked)]
         self.ran = sorted(
             (c for c in (*self.asked, *self.controls) if c.outcome is not Outcome.NOT_RUN),
@@ -104,6 +113,12 @@ class Case:
     def finding(self, verdict: Verdict, summary: str, **details: object) -> Finding:
         fields = self.name._asdict() | {"verdict": verdict, "summary": summary}
         return Finding.model_validate(fields | details)
+
+    def inconclusive(
+        self, summary: str, contrasts: Sequence[Contrast] = (), **details: object
+    ) -> Assessment:
+        """No verdict. Control runs for the `contrasts` may still give one."""
+        return Assessment(self.finding(Verdict.INCONCLUSIVE, summary, **details), (), contrasts)
 
 
 def is_usable_control(control: Cell, cells: Iterable[Cell]) -> bool:

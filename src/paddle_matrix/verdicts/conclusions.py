@@ -1,36 +1,31 @@
-"""Merged cells, completed with all that follows from them."""
+"""Merged cells, completed with all that follows from them.
+
+`conclude` judges each row by the `Rules` of its kind of script. Once the reported bugs have their
+answers too, `with_unchecked_marked` takes back the good news that has not checked anything.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
-from itertools import groupby, islice
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from itertools import groupby
 
 from paddle_matrix._version import VERSION
-from paddle_matrix.axes import ColumnLabels
 from paddle_matrix.catalog.builds import shipped_catalog
 from paddle_matrix.config.header import Expectation, Tolerance
 from paddle_matrix.errors import Obstacle, describe_fault
 from paddle_matrix.grouping import grouped
 from paddle_matrix.outcomes.classification import CLASSIFIER, classify
-from paddle_matrix.results.arrays import load_npz
 from paddle_matrix.results.bug_reports import Reproduction
 from paddle_matrix.results.cell import Cell, Unchecked
-from paddle_matrix.results.conditions import obstacle_to_comparison
 from paddle_matrix.results.evidence import Evidence
 from paddle_matrix.results.finding import Finding
-from paddle_matrix.results.folder import ARRAYS, ResultFolder
+from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import EnvironmentInfo, Results, ScriptInfo
-from paddle_matrix.text import listed
 from paddle_matrix.verdicts.assessment import assess
 from paddle_matrix.verdicts.case import Assessment, Case, Setting
+from paddle_matrix.verdicts.drifts import with_drifts
 from paddle_matrix.verdicts.expectations import unmet_expectation
 from paddle_matrix.verdicts.output_expectations import held_against_output
 from paddle_matrix.vocabulary import Outcome, ScriptName, Verdict
-
-if TYPE_CHECKING:
-    from paddle_matrix.results.arrays import Arrays
-
-
-_MAX_DRIFTS = 200
 
 
 class Rules:
@@ -54,7 +49,12 @@ class Rules:
 
     def why_unchecked(self, script: ScriptInfo, cells: Sequence[Cell]) -> Unchecked | None:
         """Say so if the current `cells`, some of which have run, check too little."""
-        return why_unchecked(script, cells)
+        ran = [cell for cell in cells if cell.has_result]
+        if any(cell.uncalled and cell.outcome is Outcome.PASS for cell in ran):
+            return Unchecked(reason="It defines code that it never calls.")
+        if script.expect and not any(r.covers(cell.column) for r in script.expect for cell in ran):
+            return no_expectation(script.expect, cells)
+        return None
 
 
 RulesFor = Callable[[ScriptInfo], Rules]
@@ -74,9 +74,10 @@ def conclude(
     def rules_of(cell: Cell) -> Rules:
         return rules_for(scripts[cell.described_as]) if cell.described_as in scripts else Rules()
 
-    controls: dict[ScriptName, list[Cell]] = {}
-    for cell in results.controls:
-        controls.setdefault(cell.name, []).append(_up_to_date(cell, folder, rules_of(cell)))
+    controls = grouped(
+        (_up_to_date(cell, folder, rules_of(cell)) for cell in results.controls),
+        lambda cell: cell.name,
+    )
     cells: list[Cell] = []
     findings = []
     for name, group in groupby(results.cells, key=lambda cell: cell.name):
@@ -94,60 +95,6 @@ def conclude(
     )
 
 
-def _judged_row(
-    cells: list[Cell],
-    controls: Sequence[Cell],
-    script: ScriptInfo | None,
-    rules: Rules,
-    setting: Setting,
-) -> tuple[Finding, list[Cell]]:
-    """The finding on one row, and its cells with what is unexpected in them."""
-    folder = setting.folder
-    assert folder
-    if script:
-        cells = [_checked(cell, rules.script_of(cell, script)) for cell in cells]
-        script = rules.script_of(cells[0], script)
-    tolerance = script.tolerance if script else Tolerance()
-    has_fail_on = bool(script and script.fail_on)
-    found = assess(cells[0].name, cells, setting, controls, tolerance, has_fail_on, rules.doubt)
-    finding = rules.completed(found.finding, cells)
-    notes = dict.fromkeys(note for cell in cells if not cell.stale for note in cell.notes)
-    finding = _noting(finding, *notes)
-    try:
-        finding = _with_numbers(finding, cells, folder, tolerance)
-    except Exception as error:
-        finding = _noting(finding, f"OUTPUTS could not be compared. {describe_fault(error)}")
-    cells = [_with_likeness(cell, found.same_as.get(cell.column)) for cell in cells]
-    return finding, list(held_against_output(cells, script, found, folder)) if script else cells
-
-
-def with_unchecked_marked(results: Results, rules_for: RulesFor) -> Results:
-    """`results`, in which nothing passes for good news that has not checked what it stands for."""
-    bugs = {answer.scenario: answer for answer in results.reproductions}
-    current = grouped(
-        (cell for cell in results.cells if not cell.stale), lambda cell: cell.described_as
-    )
-    unchecked: dict[ScriptName, Unchecked | None] = {}
-    for scenario, group in groupby(results.scripts, lambda script: script.scenario):
-        variants = list(group)
-        for script in variants:
-            own = current.get(script.name, [])
-            if any(cell.has_result for cell in own):
-                of_bug = unchecked_bug(bugs.get(scenario), variants, own)
-                unchecked[script.name] = of_bug or rules_for(script).why_unchecked(script, own)
-
-    def marked(cell: Cell) -> Cell:
-        mark = unchecked.get(cell.described_as) if cell.has_result and not cell.stale else None
-        return cell if mark == cell.unchecked else cell.revised(unchecked=mark)
-
-    findings = tuple(
-        without_good_news(each, unchecked.get(each.name), bugs.get(each.scenario))
-        for each in results.findings
-    )
-    cells = tuple(map(marked, results.cells))
-    return results.revised(cells=cells, findings=findings)
-
-
 def _up_to_date(cell: Cell, folder: ResultFolder, rules: Rules) -> Cell:
     """The cell as today's rules judge its evidence. One that varies stays: one run is kept."""
     if cell.classifier is None or cell.classifier >= CLASSIFIER or cell.varies:
@@ -163,95 +110,71 @@ def _up_to_date(cell: Cell, folder: ResultFolder, rules: Rules) -> Cell:
     return judged.revised(runs=(judged.outcome,) * len(cell.runs))
 
 
+def _judged_row(
+    cells: list[Cell],
+    controls: Sequence[Cell],
+    script: ScriptInfo | None,
+    rules: Rules,
+    setting: Setting,
+) -> tuple[Finding, list[Cell]]:
+    """The finding on one row, and its cells with what is unexpected in them."""
+    folder = setting.folder
+    assert folder
+    if script:
+        cells = [_with_expectation(cell, rules.script_of(cell, script)) for cell in cells]
+        script = rules.script_of(cells[0], script)
+    tolerance = script.tolerance if script else Tolerance()
+    has_fail_on = bool(script and script.fail_on)
+    found = assess(cells[0].name, cells, setting, controls, tolerance, has_fail_on, rules.doubt)
+    found = replace(found, finding=rules.completed(found.finding, cells))
+    found = found.noting(*dict.fromkeys(note for c in cells if not c.stale for note in c.notes))
+    try:
+        found = with_drifts(found, cells, folder, tolerance)
+    except Exception as error:  # it must not cost the script its verdict
+        found = found.noting(f"OUTPUTS could not be compared. {describe_fault(error)}")
+    cells = [_with_likeness(cell, found.same_as.get(cell.column)) for cell in cells]
+    if script:
+        cells = list(held_against_output(cells, script, found, folder))
+    return found.finding, cells
+
+
+def _with_expectation(cell: Cell, script: ScriptInfo) -> Cell:
+    """The cell, marked with the expectation about its outcome that it does not meet."""
+    unmet = unmet_expectation(cell, script.expect)
+    return cell if unmet == cell.unexpected else cell.revised(unexpected=unmet, instead=None)
+
+
 def _with_likeness(cell: Cell, same_as: str | None) -> Cell:
     """Keep what the comparison has found, since results may travel without their files."""
     is_known = same_as in (None, cell.same_as or cell.printed)
     return cell if is_known else cell.revised(same_as=same_as)
 
 
-def _checked(cell: Cell, script: ScriptInfo) -> Cell:
-    unmet = unmet_expectation(cell, script.expect)
-    is_same = unmet == cell.unexpected
-    return cell if is_same else cell.revised(unexpected=unmet, instead=None)
+def with_unchecked_marked(results: Results, rules_for: RulesFor) -> Results:
+    """`results`, in which nothing passes for good news that has not checked what it stands for."""
+    bugs = {answer.scenario: answer for answer in results.reproductions}
+    current = grouped((c for c in results.cells if not c.stale), lambda cell: cell.described_as)
+    unchecked: dict[ScriptName, Unchecked | None] = {}
+    for scenario, group in groupby(results.scripts, lambda script: script.scenario):
+        variants = list(group)
+        for script in variants:
+            own = current.get(script.name, [])
+            if any(cell.has_result for cell in own):
+                of_bug = _unchecked_bug(bugs.get(scenario), variants, own)
+                unchecked[script.name] = of_bug or rules_for(script).why_unchecked(script, own)
 
+    def marked(cell: Cell) -> Cell:
+        mark = unchecked.get(cell.described_as) if cell.has_result and not cell.stale else None
+        return cell if mark == cell.unchecked else cell.revised(unchecked=mark)
 
-def _with_numbers(
-    finding: Finding, cells: Sequence[Cell], folder: ResultFolder, tolerance: Tolerance
-) -> Finding:
-    finished = (Outcome.PASS, Outcome.WRONG_RESULT)
-    measured = [
-        cell for cell in cells if cell.outputs and not cell.stale and cell.outcome in finished
-    ]
-    if len({cell.outputs for cell in measured}) < 2:
-        return finding
-    if condition := obstacle_to_comparison(measured):
-        return _noting(
-            finding,
-            f"OUTPUTS are not compared, because the runs did not all have the same {condition}.",
-        )
-    from paddle_matrix.verdicts import drifts as numbers  # NumPy is slow to import
-
-    unreadable: dict[str, None] = {}
-    labels = ColumnLabels(cell.column for cell in cells)
-    measured.sort(key=lambda cell: labels.order(cell.column))
-
-    def load(cell: Cell) -> "Arrays | None":
-        path = folder.cell_file(cell, ARRAYS)
-        if (arrays := load_npz(path) if path else None) is None:
-            unreadable[labels.name(cell.column)] = None
-        return arrays
-
-    drifts = tuple(islice(numbers.find_drifts(measured, load, tolerance, labels), _MAX_DRIFTS))
-    if moved := {drift.output for drift in drifts}:
-        others = (d for d in finding.differences if not (d.stream == "outputs" and d.key in moved))
-        finding = finding.revised(
-            drifts=drifts,
-            distances=numbers.distances(measured, load, moved, labels),
-            differences=tuple(others),
-        )
-    if unreadable and any(cell.log for cell in measured):  # results may travel without files
-        note = f"The stored OUTPUTS of {listed(unreadable)} are missing or damaged."
-        return _noting(finding, note)
-    return finding
-
-
-def _noting(finding: Finding, *notes: str) -> Finding:
-    return finding.revised(notes=(*finding.notes, *notes)) if notes else finding
-
-
-def why_unchecked(script: ScriptInfo, cells: Sequence[Cell]) -> Unchecked | None:
-    """Say so if a script's `cells` have not checked its code or its expectations."""
-    ran = [cell for cell in cells if cell.has_result]
-    if any(cell.uncalled and cell.outcome is Outcome.PASS for cell in ran):
-        return Unchecked(reason="It defines code that it never calls.")
-    if script.expect and not any(r.covers(cell.column) for r in script.expect for cell in ran):
-        return no_expectation(script.expect, cells)
-    return None
-
-
-def unchecked_bug(
-    bug: Reproduction | None, variants: Sequence[ScriptInfo], cells: Sequence[Cell]
-) -> Unchecked | None:
-    """Say so if the scripts of a scenario, its `variants`, have not checked its bug."""
-    if not bug or bug.answer != "not-checked":
-        return None
-    reported = [rule for each in variants for rule in each.reported]
-    failures = [rule for each in variants for rule in each.expect if rule.outcome.fails]
-    is_for_gpu = any(rule.needs_a_gpu for rule in reported or failures)
-    needs_gpu = is_for_gpu or bug.doubt in ("gpu", "several-cards")
-    return Unchecked(
-        reason="The reported bug was not checked.", obstacles=obstacles_in(cells, needs_gpu)
+    findings = tuple(
+        _without_good_news(each, unchecked.get(each.name), bugs.get(each.scenario))
+        for each in results.findings
     )
+    return results.revised(cells=tuple(map(marked, results.cells)), findings=findings)
 
 
-def no_expectation(rules: Sequence[Expectation], cells: Sequence[Cell]) -> Unchecked:
-    return Unchecked(
-        reason="No expectation was checked, since none is for anything that ran.",
-        obstacles=obstacles_in(cells, all(rule.needs_a_gpu for rule in rules)),
-    )
-
-
-def without_good_news(
+def _without_good_news(
     finding: Finding, unchecked: Unchecked | None, bug: Reproduction | None
 ) -> Finding:
     """The finding, which must not pass for good news about a bug that is unchecked or shows."""
@@ -266,7 +189,29 @@ def without_good_news(
     return finding
 
 
+def _unchecked_bug(
+    bug: Reproduction | None, variants: Sequence[ScriptInfo], cells: Sequence[Cell]
+) -> Unchecked | None:
+    """Say so if the scripts of a scenario, its `variants`, have not checked its bug."""
+    if not bug or bug.answer != "not-checked":
+        return None
+    reported = [rule for each in variants for rule in each.reported]
+    failures = [rule for each in variants for rule in each.expect if rule.outcome.fails]
+    is_for_gpu = any(rule.needs_a_gpu for rule in reported or failures)
+    needs_gpu = is_for_gpu or bug.doubt in ("gpu", "several-cards")
+    obstacles = obstacles_in(cells, needs_gpu)
+    return Unchecked(reason="The reported bug was not checked.", obstacles=obstacles)
+
+
+def no_expectation(rules: Sequence[Expectation], cells: Sequence[Cell]) -> Unchecked:
+    return Unchecked(
+        reason="No expectation was checked, since none is for anything that ran.",
+        obstacles=obstacles_in(cells, all(rule.needs_a_gpu for rule in rules)),
+    )
+
+
 def obstacles_in(cells: Sequence[Cell], needs_gpu: bool) -> tuple[Obstacle, ...]:
+    """What kept some cells from running, or a script that `needs_gpu` from getting one."""
     found: set[Obstacle] = {cell.obstacle for cell in cells if cell.obstacle}
     if needs_gpu and not any(cell.device == "gpu" and cell.has_result for cell in cells):
         found.add("needs-gpu")

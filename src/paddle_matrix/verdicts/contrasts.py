@@ -26,6 +26,10 @@ class Contrast:
     after: Cell
 
     @property
+    def cells(self) -> tuple[Cell, Cell]:
+        return self.before, self.after
+
+    @property
     def confounders(self) -> list[Axis]:
         """The other axes on which the two differ, each of which could be the cause instead."""
         return [a for a in self.before.column.differences(self.after.column) if a != self.axis]
@@ -98,8 +102,7 @@ def clearest_contrasts(cells: Sequence[Cell], key: GroupKey) -> list[Contrast]:
 
 def _values_between(pair: Contrast, cells: Iterable[Cell]) -> int:
     """How many values of its axis lie between the two cells of a pair."""
-    ends = (pair.before, pair.after)
-    low, high = (pair.axis.sort_key(cell.column.value(pair.axis)) for cell in ends)
+    low, high = (pair.axis.sort_key(cell.column.value(pair.axis)) for cell in pair.cells)
     values = {cell.column.value(pair.axis) for cell in cells}
     return sum(low < pair.axis.sort_key(value) < high for value in values)
 
@@ -109,10 +112,7 @@ def release_changes(cells: Sequence[Cell], key: GroupKey = passes) -> list[Contr
 
     `cells` are in the order of their releases, and those of one release agree.
     """
-    return [
-        _closest_comparable(earlier, later)
-        for earlier, later in pairwise(consecutive_groups(cells, key))
-    ]
+    return [_closest_comparable(*sides) for sides in pairwise(consecutive_groups(cells, key))]
 
 
 def closest_disagreement(cells: Sequence[Cell]) -> Contrast | None:

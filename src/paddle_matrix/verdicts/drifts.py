@@ -1,18 +1,58 @@
 """Compares the arrays of `OUTPUTS` between cells: where they change, and by how much."""
 
 from collections.abc import Callable, Iterator, Sequence
-
-import numpy as np
+from itertools import islice
 
 from paddle_matrix.axes import DEVICE, FIXED_AXES, Axis, Column, ColumnLabels
 from paddle_matrix.config.header import Tolerance
-from paddle_matrix.output.closeness import compare_arrays, gaps_between
-from paddle_matrix.output.stored_arrays import Array
+from paddle_matrix.output.closeness import compare_arrays, largest_gap
+from paddle_matrix.results.arrays import Array, load_npz
 from paddle_matrix.results.cell import Cell
+from paddle_matrix.results.conditions import obstacle_to_comparison
 from paddle_matrix.results.finding import Drift
-from paddle_matrix.text import one_line
+from paddle_matrix.results.folder import ARRAYS, ResultFolder
+from paddle_matrix.text import listed, one_line
+from paddle_matrix.verdicts.case import Assessment
+from paddle_matrix.vocabulary import Outcome
+
+_MAX_DRIFTS = 200
 
 Load = Callable[[Cell], dict[str, Array] | None]
+
+
+def with_drifts(
+    found: Assessment, cells: Sequence[Cell], folder: ResultFolder, tolerance: Tolerance
+) -> Assessment:
+    """`found` with the outputs that move. Its verdict stays as it is."""
+    finished = (Outcome.PASS, Outcome.WRONG_RESULT)
+    measured = [c for c in cells if c.outputs and not c.stale and c.outcome in finished]
+    if len({cell.outputs for cell in measured}) < 2:
+        return found
+    if condition := obstacle_to_comparison(measured):
+        return found.noting(
+            f"OUTPUTS are not compared, because the runs did not all have the same {condition}."
+        )
+    unreadable: dict[str, None] = {}
+    labels = ColumnLabels(cell.column for cell in cells)
+    measured.sort(key=lambda cell: labels.order(cell.column))
+
+    def load(cell: Cell) -> dict[str, Array] | None:
+        path = folder.cell_file(cell, ARRAYS)
+        arrays = load_npz(path) if path else None
+        if arrays is None:
+            unreadable[labels.name(cell.column)] = None
+        return arrays
+
+    drifts = tuple(islice(find_drifts(measured, load, tolerance, labels), _MAX_DRIFTS))
+    if moved := {drift.output for drift in drifts}:
+        others = (
+            d for d in found.finding.differences if d.stream != "outputs" or d.key not in moved
+        )
+        distances = _distances(measured, load, moved, labels)
+        found = found.revised(drifts=drifts, distances=distances, differences=tuple(others))
+    if unreadable and any(cell.log for cell in measured):  # results may travel without files
+        return found.noting(f"The stored OUTPUTS of {listed(unreadable)} are missing or damaged.")
+    return found
 
 
 def find_drifts(
@@ -59,9 +99,7 @@ def _with_references(
     """
     latest: dict[tuple[Axis, object], Cell] = {}
     for cell in cells:
-        keys = [
-            (axis, _other_values(axis, cell.column, labels)) for axis in (DEVICE, *labels.varying)
-        ]
+        keys = [(a, _other_values(a, cell.column, labels)) for a in (DEVICE, *labels.varying)]
         yield cell, next((latest[key] for key in keys if key in latest), None)
         # Along the device, only a CPU cell serves as a reference.
         latest |= dict.fromkeys(keys if cell.device == "cpu" else keys[1:], cell)
@@ -87,7 +125,7 @@ def _added_or_removed(
         yield Drift(output=one_line(name), before=before, after=after, change=change)
 
 
-def distances(
+def _distances(
     cells: Sequence[Cell], load: Load, names: set[str], labels: ColumnLabels
 ) -> dict[str, dict[str, float]]:
     """For each named output, how far each column lies from the first that has it."""
@@ -96,7 +134,6 @@ def distances(
     for cell in cells:
         for name, array in (load(cell) or {}).items():
             if one_line(name) in names and first.setdefault(name, array).shape == array.shape:
-                gap = gaps_between(first[name], array)
-                largest = float(gap[np.isfinite(gap)].max(initial=0))
+                largest = largest_gap(first[name], array)
                 found.setdefault(one_line(name), {})[labels.name(cell.column)] = largest
     return found

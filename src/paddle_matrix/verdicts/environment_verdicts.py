@@ -1,7 +1,7 @@
 """The verdicts that blame the device, CUDA, cuDNN, Python, a package or a variable."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations
+from collections.abc import Iterable, Sequence
+from itertools import chain, combinations
 
 from paddle_matrix.axes import CUDA, DEVICE, PADDLE, Axis
 from paddle_matrix.axes.column import in_order
@@ -37,11 +37,10 @@ def blame_environment(case: Case) -> Assessment | None:
             return (_blame_software if axis.is_software else _blame_hardware)(case, axis, groups)
         if groups := disagreeing_groups(_on_gpu(cells), axis, same_gpu=False):
             gpus = listed(sorted({str(cell.gpu) for group in groups for cell in group}))
-            summary = (
+            return case.inconclusive(
                 f"The result changes with {axis.title}, but the runs also had different GPUs or "
                 f"drivers ({gpus}). Run them on the same GPU."
             )
-            return Assessment(case.finding(Verdict.INCONCLUSIVE, summary))
     return None
 
 
@@ -64,7 +63,7 @@ def blame_device(case: Case) -> Assessment | None:
             f"Only cuDNN {cudnns.pop()} gave an answer on {case.releases_of(split)}, so cuDNN is "
             "not ruled out as the cause."
         )
-    notes += caveats.other_builds(case, groups[0][0], groups[0][-1])
+    notes += caveats.other_builds(case, Contrast(DEVICE, groups[0][0], groups[0][-1]))
     histories = (
         f"{DEVICE.phrase(device)} it "
         + case.history([cell for cell in case.conclusive if cell.device == device])
@@ -90,8 +89,7 @@ def _several_causes(case: Case, contrast: Contrast) -> Assessment:
         f"environments differ in {caveats.describe_differences(contrast, axes)}. Change one thing "
         "at a time to find the cause."
     )
-    finding = case.finding(Verdict.INCONCLUSIVE, summary, also_differ=[axis.name for axis in axes])
-    return Assessment(finding, (), [contrast])
+    return case.inconclusive(summary, [contrast], also_differ=[axis.name for axis in axes])
 
 
 def _blame_hardware(case: Case, axis: Axis, groups: Sequence[Sequence[Cell]]) -> Assessment:
@@ -119,13 +117,14 @@ def _blame_hardware(case: Case, axis: Axis, groups: Sequence[Sequence[Cell]]) ->
 
 def _blame_software(case: Case, axis: Axis, groups: Sequence[Sequence[Cell]]) -> Assessment:
     split = [cell for group in groups for cell in group]
-    bad, good = _values(axis, failing_among(split)), _values(axis, filter(passes, split))
+    failing, passing = failing_among(split), list(filter(passes, split))
+    bad, good = _values(axis, failing), _values(axis, passing)
     details = _finding_fields(axis, split)
     changes: list[Contrast] = []
     if set(bad) & set(good):  # the same value fails in one place and passes in another
         summary = (
             f"It depends on {axis.title}, but not in the same way everywhere: it fails on "
-            f"{case.where(failing_among(split))} and passes on {case.where(filter(passes, split))}."
+            f"{case.where(failing)} and passes on {case.where(passing)}."
         )
     else:
         shown = {c.column for c in (*split, *(c for c in case.conclusive if not c.foreign))}
@@ -141,11 +140,10 @@ def _blame_software(case: Case, axis: Axis, groups: Sequence[Sequence[Cell]]) ->
             with_bad = [cell for cell in cells if cell.column.value(axis) in bad]
             changes = list(filter(None, release_changes(with_bad)))
     before, after = consecutive_groups(groups[0])[:2]
-    decisive = [*split, *(cell for change in changes for cell in (change.before, change.after))]
+    decisive = [*split, *(cell for change in changes for cell in change.cells)]
     notes = [
-        *caveats.other_packages(case, axis, before[-1], after[0]),
-        *caveats.gpu_code_cut(case, before[-1], after[0]),
-        *(note for change in changes for note in caveats.confounded(change)),
+        *caveats.changed_along(case, Contrast(axis, before[-1], after[0])),
+        *caveats.confounded(*changes),
         *caveats.unconfirmed(decisive),
     ]
     finding = case.finding(Verdict.ENVIRONMENT, summary, notes=notes, **details)
@@ -167,17 +165,13 @@ def _other_causes(
         return [], ""
     candidates = [other for other in _chosen_axes(case) if other != axis]
     seen = {other: _values(other, failing) for other in candidates}
-    for others in _small_subsets(candidates):
+    subsets = (combinations(candidates, size) for size in range(1, _MAX_OTHER_CAUSES + 1))
+    for others in map(list, chain.from_iterable(subsets)):
         if all(any(c.column.value(a) not in seen[a] for a in others) for c in passing_anyway):
             conditions = [_only(case, other, failing, cells) for other in (*others, axis)]
             lead = "Both matter" if len(others) == 1 else "Several things matter"
             return others, f" {lead}: in these runs, it fails {', and '.join(conditions)}."
     return [], f" {_NOT_ALL}: it also passes on {case.where(passing_anyway)}."
-
-
-def _small_subsets(axes: Sequence[Axis]) -> Iterator[list[Axis]]:
-    for size in range(1, _MAX_OTHER_CAUSES + 1):
-        yield from map(list, combinations(axes, size))
 
 
 def _only(case: Case, axis: Axis, failing: Sequence[Cell], cells: Sequence[Cell]) -> str:
@@ -210,7 +204,9 @@ def _phrase(axis: Axis, values: Sequence[str]) -> str:
     """`with NumPy 2.3.0 and 2.3.5`, or `without setuptools and with setuptools 40.0`."""
     versions = [value for value in values if axis.is_version(value)]
     words = [axis.phrase(value) for value in values if value not in versions]
-    return listed([*words, *([axis.phrase(listed(versions))] if versions else [])])
+    if versions:
+        words.append(axis.phrase(listed(versions)))
+    return listed(words)
 
 
 def _values(axis: Axis, cells: Iterable[Cell]) -> list[str]:
@@ -222,6 +218,5 @@ def _on_gpu(cells: Iterable[Cell]) -> list[Cell]:
 
 
 def _chosen_axes(case: Case) -> list[Axis]:
-    return in_order(
-        axis for column in {cell.column for cell in case.ran} for axis in column.chosen_axes
-    )
+    columns = {cell.column for cell in case.ran}
+    return in_order(axis for column in columns for axis in column.chosen_axes)

@@ -8,6 +8,7 @@ from paddle_matrix.axes import PADDLE, Axis, Column
 from paddle_matrix.axes.column import in_order
 from paddle_matrix.axes.selectors import dotted, ordered, parse_selector
 from paddle_matrix.config.header import Expectation
+from paddle_matrix.grouping import grouped
 from paddle_matrix.outcomes.signatures import (
     Signature,
     Strictness,
@@ -38,9 +39,7 @@ def unmet_expectation(cell: Cell, expectations: Iterable[Expectation]) -> str | 
     if cell.outcome is Outcome.NOT_RUN or cell.stale:
         return None
     expected = next((rule for rule in expectations if rule.covers(cell.column)), None)
-    if expected is None:
-        return None
-    if ends_as_described(cell, expected) and not cell.varies:
+    if expected is None or (ends_as_described(cell, expected) and not cell.varies):
         return None
     return describe_outcome(expected.outcome, _named_failure(expected), with_message=True)
 
@@ -71,11 +70,8 @@ def updated_expectations(
     named = [axis for cell in cells for axis in cell.column.chosen_axes]
     named += [axis for rule in old for axis in rule.patterns]
     axes = [axis for axis in in_order(named) if axis != PADDLE]
-    setups: dict[tuple[tuple[tuple[Axis, str], ...], str | None], list[Cell]] = {}
-    for cell in sound:
-        values = ((axis, _pattern(axis, cell.column)) for axis in axes)
-        setup = tuple((axis, value) for axis, value in values if value is not None)
-        setups.setdefault((setup, (prints or {}).get(cell.column)), []).append(cell)
+    texts = prints or {}
+    setups = grouped(sound, lambda cell: (_setup_of(cell.column, axes), texts.get(cell.column)))
     new = [
         _expectation_of(group, dict(setup), text)
         for (setup, text), members in setups.items()
@@ -103,9 +99,10 @@ def _shared_stretches(text: str, other: str) -> list[str]:
     return [" ".join(ours[block.a : block.a + block.size]) for block in blocks]
 
 
-def _pattern(axis: Axis, column: Column) -> str | None:
-    """What a rule says of an axis to cover this column. A CPU column needs no cuDNN."""
-    return column.value(axis) if axis.is_software else column.values.get(axis.name)
+def _setup_of(column: Column, axes: Sequence[Axis]) -> tuple[tuple[Axis, str], ...]:
+    """What a rule says of these axes to cover a column. A CPU column needs no cuDNN."""
+    needed = (axis for axis in axes if axis.is_software or axis.name in column.values)
+    return tuple((axis, column.value(axis)) for axis in needed)
 
 
 def _expectation_of(

@@ -1,6 +1,6 @@
 """The verdict `changed`, and the notes on what was not compared or differs without counting."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations, islice, pairwise
 
@@ -30,13 +30,13 @@ OutputGroup = list[Cell]
 _MAX_LINES = 3  # that are shown of each change
 _MAX_CHANGES = 10
 _MAX_TEXT = 400
+_MAX_WARNINGS = 2
 _SUBJECTS: dict[Stream, str] = {
     "log": "What it logs differs",
     "outputs": "Its `OUTPUTS` differ",
     "file": "The files that it writes differ",
     "tensor-file": "The files that it writes differ",
 }
-_MAX_WARNINGS = 2
 
 
 class OutputGroups:
@@ -58,9 +58,8 @@ class OutputGroups:
         self.groups: list[OutputGroup] = []
         self.undecided: list[tuple[Cell, Cell]] = []
         self.wanted: dict[Column, set[Experiment]] = {}
-        identical = grouped(self.cells, lambda cell: cell.printed)
-        for group in identical.values():
-            self._place(group)
+        for identical in grouped(self.cells, lambda cell: cell.printed).values():
+            self._place(identical)
 
     def leader(self, group: OutputGroup) -> Cell:
         """Of the cells that are identical to its first, the one with the most experiments."""
@@ -146,20 +145,13 @@ def without_comparison(found: Assessment, case: Case, gaps: Sequence[str]) -> As
     return replace(found, finding=finding, suspected={Verdict.CHANGED: pair})
 
 
-def _contrasts(
-    outputs: OutputGroups, groups: Sequence[Sequence[Cell]]
-) -> tuple[list[Contrast], Contrast]:
-    """The pairs of cells that best show what tells these groups apart, and the one to name."""
-    number_of = {cell.column: number for number, group in enumerate(groups) for cell in group}
-    cells = [cell for cell in outputs.cells if cell.column in number_of]
-    contrasts = clearest_contrasts(cells, lambda cell: number_of[cell.column])
-    return contrasts, contrasts[0] if contrasts else Contrast(PADDLE, groups[0][0], groups[1][0])
-
-
 def _changed(
     found: Assessment, case: Case, outputs: OutputGroups, groups: Sequence[OutputGroup]
 ) -> Assessment:
-    contrasts, shown_by = _contrasts(outputs, groups)
+    number_of = {cell.column: number for number, group in enumerate(groups) for cell in group}
+    cells = [cell for cell in outputs.cells if cell.column in number_of]
+    contrasts = clearest_contrasts(cells, lambda cell: number_of[cell.column])
+    shown_by = contrasts[0] if contrasts else Contrast(PADDLE, groups[0][0], groups[1][0])
     places = _places(case, groups)
     differences = [
         difference
@@ -167,19 +159,20 @@ def _changed(
         for difference in _differences(outputs.between(before, after).changes, *places[n : n + 2])
     ]
     subject = _SUBJECTS.get(differences[0].stream, "What it prints differs")
-    ways = f"one way on {places[0]}, and another on {places[1]}"
-    if len(groups) > 2:
-        ways = f"{len(groups)} ways, on " + "; ".join(places[:_MAX_CHANGES])
     blame = caveats.blame(case, contrasts)
-    # Of two environments, the phrase that blames an axis has named both already.
-    ways = "" if len(case.asked) == 2 and blame.fields.get("axis") == PADDLE.name else f": {ways}"
+    if len(case.asked) == 2 and blame.fields.get("axis") == PADDLE.name:
+        ways = ""  # the phrase has named both environments already
+    elif len(groups) == 2:
+        ways = f": one way on {places[0]}, and another on {places[1]}"
+    else:
+        ways = f": {len(groups)} ways, on " + "; ".join(places[:_MAX_CHANGES])
     finding = case.finding(
         Verdict.CHANGED,
         f"{subject} {blame.phrase}{ways}. The runs do not show which output is right.",
         same_output=[[cell.column.id for cell in group] for group in groups],
         differences=differences,
         notes=[*blame.notes, *caveats.lacking_api(case), *found.finding.notes],
-        also_depends_on=_other_axes(contrasts, groups),
+        also_depends_on=_other_axes(contrasts, number_of),
         **blame.fields,
     )
     return Assessment(finding, contrasts=contrasts, shown_by={Verdict.CHANGED: shown_by})
@@ -196,14 +189,11 @@ def _places(case: Case, groups: Sequence[Sequence[Cell]]) -> list[str]:
     return [labels.describe(own, case.releases) for own in asked]
 
 
-def _other_axes(contrasts: Sequence[Contrast], groups: Sequence[Sequence[Cell]]) -> list[str]:
+def _other_axes(contrasts: Sequence[Contrast], number_of: Mapping[Column, int]) -> list[str]:
     """The axes, beside the one that is blamed, along which otherwise equal cells differ too."""
     axes = [contrast.axis for contrast in contrasts if contrast.is_clear]
-    by_setup: dict[object, set[int]] = {}
-    for number, group in enumerate(groups):
-        for cell in group:
-            by_setup.setdefault(cell.column.without(PADDLE), set()).add(number)
-    if any(len(numbers) > 1 for numbers in by_setup.values()):
+    setups = grouped(number_of, lambda column: column.without(PADDLE))
+    if any(len({number_of[column] for column in own}) > 1 for own in setups.values()):
         axes.append(PADDLE)
     return [axis.name for axis in dict.fromkeys(axes)][1:]
 
@@ -217,6 +207,7 @@ def _differences(changes: Sequence[Change], before: str, after: str) -> Iterator
             before_text=_excerpt(change.mismatch.before),
             after_text=_excerpt(change.mismatch.after),
             change=change.description,
+            has_figures=change.has_figures,
             script_file=origin.file and one_line(origin.file),
             script_line=origin.line,
             script_code=one_line(origin.code) or None,
@@ -266,10 +257,11 @@ def _asides(case: Case, outputs: OutputGroups) -> Iterator[str]:
                 f"{one_line(tiny.after.text, 60)} on {case.where([last])}."
             )
     if outputs.cells and outputs.cells[0].printed != outputs.cells[-1].printed:
-        yield from _warnings_and_files(case, outputs, [outputs.cells[0], outputs.cells[-1]])
+        yield from _warnings_and_files(case, outputs)
 
 
-def _warnings_and_files(case: Case, outputs: OutputGroups, ends: Sequence[Cell]) -> Iterator[str]:
+def _warnings_and_files(case: Case, outputs: OutputGroups) -> Iterator[str]:
+    ends = outputs.cells[0], outputs.cells[-1]
     before, after = (outputs.sides[cell.column].first for cell in ends)
     places = [case.where([cell]) for cell in ends]
     warnings = new_warnings(before, after)

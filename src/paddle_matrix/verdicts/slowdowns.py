@@ -1,4 +1,4 @@
-"""The verdict `slower`, for a script that passes.
+"""The verdict `slower`, and the note on time and memory, for a script that passes.
 
 A single time proves little. So two cells that seem to differ are timed again in several *rounds*,
 each of which runs one and then the other with nothing else running.
@@ -44,8 +44,8 @@ def with_slowdown(found: Assessment, case: Case, cells: Sequence[Cell]) -> Asses
 
 def _with_pair(found: Assessment, case: Case, pair: Contrast) -> Assessment:
     """Add to `found` what the rounds of one pair show: nothing, a note, or `slower`."""
-    fast, slow = sorted((pair.before, pair.after), key=lambda cell: best_seconds(cell) or 0)
-    fast_times, slow_times = times_against(fast, slow), times_against(slow, fast)
+    fast, slow = sorted(pair.cells, key=_seconds)
+    fast_times, slow_times = _times_against(fast, slow), _times_against(slow, fast)
     rounds = list(zip(fast_times, slow_times, strict=False))
     if any(
         quick is None or long is None or long < _FACTOR_IN_EACH_ROUND * quick
@@ -68,8 +68,8 @@ def _with_pair(found: Assessment, case: Case, pair: Contrast) -> Assessment:
     short, long = (min(time or 0 for time in times) for times in (fast_times, slow_times))
     if long < max(_FACTOR * short, _LEAST_SECONDS[slow.device]):
         return found
-    slowly = f"{in_seconds(long)} on {case.where([slow])}"
-    quickly = f"{in_seconds(short)} on {case.where([fast])}"
+    slowly = f"{_in_seconds(long)} on {case.where([slow])}"
+    quickly = f"{_in_seconds(short)} on {case.where([fast])}"
     method = f"as the best of {len(rounds)} runs each"
     if became_faster:
         return found.noting(f"It became faster: it takes {quickly}, against {slowly}, {method}.")
@@ -100,7 +100,7 @@ def _slower(
 
 def _pairs_far_apart(cells: Sequence[Cell], factor: float, least: float) -> list[Contrast]:
     """The closest pairs in which one cell takes at least `least`, and `factor` times the other."""
-    costs = {cell.column: value for cell in cells if (value := best_seconds(cell)) is not None}
+    costs = {cell.column: value for cell in cells if (value := _best_seconds(cell)) is not None}
     threshold = max(least, factor * min(costs.values(), default=0))
     high = {column for column, value in costs.items() if value >= threshold}
     if not high:
@@ -109,21 +109,6 @@ def _pairs_far_apart(cells: Sequence[Cell], factor: float, least: float) -> list
     low = {column for column, value in costs.items() if value <= ceiling}
     clear = [cell for cell in cells if cell.column in high or cell.column in low]
     return clearest_contrasts(clear, lambda cell: cell.column in high)
-
-
-def best_seconds(cell: Cell) -> float | None:
-    """The least time that a cell has taken. Whatever disturbs a run can only add to it."""
-    times = [cell.script_seconds, *(time for series in cell.timings.values() for time in series)]
-    return min((time for time in times if time is not None), default=None)
-
-
-def times_against(cell: Cell, other: Cell) -> Sequence[float | None]:
-    """The seconds that `cell` took in each round with `other`. None stands for a failed run."""
-    return cell.timings.get(other.column.id, ())
-
-
-def in_seconds(seconds: float) -> str:
-    return "under 0.01 s" if seconds < 0.01 else f"{float(f'{seconds:.2g}'):g} s"
 
 
 def with_costs(found: Assessment, case: Case, cells: Sequence[Cell]) -> Assessment:
@@ -137,7 +122,7 @@ def with_costs(found: Assessment, case: Case, cells: Sequence[Cell]) -> Assessme
         low, high = (choose(own, key=_memory) for choose in (min, max))
         differs_in_time = _are_apart(_seconds(fast), _seconds(slow), _NOTABLE_SECONDS)
         if differs_in_time and _seconds(fast) < _STEADY_SECONDS:
-            rounds = [times_against(fast, slow), times_against(slow, fast)]
+            rounds = [_times_against(fast, slow), _times_against(slow, fast)]
             if len(rounds[0]) < _ROUNDS_FOR_A_NOTE and not found.to_time:
                 found = replace(found, to_time=[Contrast(PADDLE, fast, slow)])
             differs_in_time = _differ_in_each(*rounds)
@@ -161,14 +146,29 @@ def _are_apart(low: float, high: float, least: float) -> bool:
 
 def _describe_costs(case: Case, cells: Sequence[Cell]) -> str:
     costs = (
-        f"{in_seconds(_seconds(cell))} and {size(_memory(cell))} on {case.where([cell])}"
+        f"{_in_seconds(_seconds(cell))} and {size(_memory(cell))} on {case.where([cell])}"
         for cell in cells
     )
     return f"Time and peak memory, without imports: {'; '.join(costs)}."
 
 
+def _best_seconds(cell: Cell) -> float | None:
+    """The least time that a cell has taken. Whatever disturbs a run can only add to it."""
+    times = [cell.script_seconds, *(time for series in cell.timings.values() for time in series)]
+    return min((time for time in times if time is not None), default=None)
+
+
+def _times_against(cell: Cell, other: Cell) -> Sequence[float | None]:
+    """The seconds that `cell` took in each round with `other`. None stands for a failed run."""
+    return cell.timings.get(other.column.id, ())
+
+
+def _in_seconds(seconds: float) -> str:
+    return "under 0.01 s" if seconds < 0.01 else f"{float(f'{seconds:.2g}'):g} s"
+
+
 def _seconds(cell: Cell) -> float:
-    return best_seconds(cell) or 0
+    return _best_seconds(cell) or 0
 
 
 def _memory(cell: Cell) -> int:

@@ -131,19 +131,22 @@ def _differing_value(
     has_state = step.call in _WITH_STATE or any(each.kind == "variable" for each in step.inputs)
     notes = [_on_inputs(found, comparison)] if step.inputs and not has_state else []
     if others:
-        notes.append(f"These differ too: {first_few([one_line(o.name, 80) for o in others])}.")
+        notes.append(
+            f"These differ too: {first_few([one_line(o.before.name, 80) for o in others])}."
+        )
     if inner := next(changes(step.inside, found.after.inside, program.header.tolerance), None):
-        name = one_line(inner.name, 100)
+        name = one_line(inner.before.name, 100)
         notes.append(f"Inside the Layer, the first to differ is {name}: {inner.description}.")
     if not change.is_of_layout and _RANDOM.search(step.call):
         notes.append(
             "If this call draws random numbers, the same seed may give different numbers in the "
             "two environments. To look further, draw the numbers with NumPy."
         )
-    part = f"{one_line(change.name, 100)}: " if change.name else ""
+    which_time = f", in its evaluation number {step.evaluation:,}" if step.evaluation > 1 else ""
+    part = f"{one_line(change.before.name, 100)}: " if change.before.name else ""
     return Diff(
         answer="differs",
-        summary=f"The first value that differs is that of {_named(step)}{_which_time(step)}.",
+        summary=f"The first value that differs is that of {_named(step)}{which_time}.",
         **_place(step.file, step.line, program),
         call=step.call,
         evaluation=step.evaluation,
@@ -234,10 +237,6 @@ def _place(file: str, line: int, program: Program) -> dict[str, Any]:
 
 def _named(step: TracedStep) -> str:
     return f"`{one_line(step.call, 60)}` at {one_line(step.file)}:{step.line}"
-
-
-def _which_time(step: TracedStep) -> str:
-    return f", in its evaluation number {step.evaluation:,}" if step.evaluation > 1 else ""
 
 
 def _shown(part: Snapshot) -> TracedValue:

@@ -7,16 +7,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import zip_longest
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field, NonNegativeInt, TypeAdapter, ValidationError
 
 from paddle_matrix.config.header import Tolerance
 from paddle_matrix.grouping import grouped
 from paddle_matrix.guest.tracer import Address
 from paddle_matrix.output.closeness import compare_arrays, dtype_change, rtol_for, shape_change
+from paddle_matrix.results.arrays import Array
 from paddle_matrix.results.record import Record
 from paddle_matrix.scripts.program import Program
 from paddle_matrix.scripts.statements import UNINITIALISED, Statement, source_file
@@ -40,11 +40,12 @@ class Snapshot(Record):
     samples: str | None = None
     whole: str | None = None
 
-    def numbers(self, whole: bool) -> NDArray[Any] | None:
+    def numbers(self, whole: bool) -> Array | None:
         """The samples or all its numbers, in one row. None if they were not recorded."""
         text = self.whole if whole else self.samples
-        with suppress(ValueError):
-            return None if text is None else np.frombuffer(base64.b64decode(text), self.encoding)
+        if text is not None:
+            with suppress(ValueError):
+                return np.frombuffer(base64.b64decode(text), self.encoding)
         return None
 
 
@@ -95,14 +96,10 @@ Parts = Sequence[Snapshot]  # of one value
 class ValueChange:
     """How one part of a value differs."""
 
-    before: Snapshot | None
-    after: Snapshot | None
+    before: Snapshot
+    after: Snapshot
     description: str
     is_of_layout: bool = False  # the dtype, the shape or the number of parts, and not the numbers
-
-    @property
-    def name(self) -> str:
-        return next(part.name for part in (self.before, self.after) if part)
 
 
 @dataclass(frozen=True)
@@ -126,9 +123,7 @@ class TraceComparison:
         self.first_varying: TracedStep | None = None  # from run to run
         self.first_rounded: TracedStep | None = None  # it differs, but within the tolerance
         self.first_sampled: TracedStep | None = None  # it differs somewhere, but not in its samples
-        self.parting: TracedStep | None = (
-            None  # the first that one side evaluates and the other does not
-        )
+        self.parting: TracedStep | None = None  # the first that only one side evaluates
         self.divergence = self._walk()
 
     def partly_recorded(self) -> list[Address]:
@@ -297,7 +292,7 @@ def _number_change(before: Snapshot, after: Snapshot, tolerance: Tolerance) -> s
     return None
 
 
-def _typical_size(numbers: NDArray[Any]) -> float:
+def _typical_size(numbers: Array) -> float:
     """The lower quartile of the absolute values, which a mask of huge numbers leaves alone.
 
     A number near zero often comes from larger ones that cancel, and has their rounding error.
