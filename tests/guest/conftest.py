@@ -1,15 +1,18 @@
 import json
 import re
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from functools import cache
 
 import pytest
 
-from paddle_matrix.config.matrix import Matrix
+from paddle_matrix.config.matrix import Limits, Matrix
 from paddle_matrix.config.options import Options
 from paddle_matrix.execution.host import Host
 from paddle_matrix.progress import Monitor
+from paddle_matrix.results.evidence import Evidence
 from paddle_matrix.runtimes.connection import Connection, Job
+from tests.support.own_python import OwnPython
 from tests.support.records import environment
 
 # Some of those that the host sets for every script.
@@ -91,3 +94,29 @@ def run_plainly(run_script):
         return run_script(starter, files={name: text, **(files or {})}, name="-.py", warm=False)
 
     return run
+
+
+@pytest.fixture(scope="module")
+def evidence_of(tmp_path_factory, x86_64):
+    """Runs scripts on this Python, with a made-up Paddle. `opening` is put before each."""
+    python, connections = OwnPython(tmp_path_factory.mktemp("own-python")), ExitStack()
+
+    @cache
+    def connection_to(release):
+        python.install(release)
+        return connections.enter_context(closing(Connection(python, release, Limits(), None)))
+
+    def run(text, *, release="2.6.2", opening="import paddle\n", files=None, timeout=120, **more):
+        files = {"script.py": opening + text, **(files or {})}
+        job = Job(
+            script="script.py",
+            files=[(path, data.encode()) for path, data in files.items()],
+            timeout=timeout,
+            opening_imports=("paddle",) if opening else (),
+            variables=USUAL_VARIABLES,
+            **more,
+        )
+        return Evidence.model_validate(connection_to(release).run(job).report)
+
+    with connections:
+        yield run

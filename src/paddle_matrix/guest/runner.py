@@ -65,9 +65,15 @@ def run_script(job: Dict[str, Any], events: Events) -> None:
     try:
         _run_as_main(job, events)
     except SystemExit as exit_request:
-        code = exit_request.code or 0
-        os._exit(code & 0xFF if isinstance(code, int) else 1)
+        os._exit(_status_of(exit_request) & 0xFF)
     os._exit(0)
+
+
+def _status_of(exit_request: SystemExit) -> int:
+    """Python takes all but an integer or None for a message, even `""` or NumPy's `False`."""
+    if exit_request.code is None:
+        return 0
+    return exit_request.code if isinstance(exit_request.code, int) else 1
 
 
 def _run_as_main(job: Dict[str, Any], events: Events) -> None:
@@ -101,7 +107,7 @@ def _run_as_main(job: Dict[str, Any], events: Events) -> None:
         finally:
             _flush_output()
     except SystemExit as exit_request:
-        failed = exit_request.code not in (None, 0)
+        failed = _status_of(exit_request) != 0
         exit_message = exit_request.code[:1000] if isinstance(exit_request.code, str) else None
         report(
             failed,
