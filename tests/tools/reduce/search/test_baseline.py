@@ -48,7 +48,7 @@ def test_without_a_control_a_check_stays_with_what_decides_it(reduce, check):
 
 
 def test_the_adaptation_that_the_original_needs_is_named(reduce):
-    found = reduce("x = paddle.ones([1])\nassert x.cuda() is not x")
+    found = reduce("x = paddle.ones([1])\nassert x.cuda() is x\npaddle.relu(None)")
     assert ADAPTATIONS["cpu-place"] in found.text.replace("\n#   ", " ")
 
 
