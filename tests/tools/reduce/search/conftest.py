@@ -19,7 +19,7 @@ def own_python(tmp_path_factory, x86_64):
 def reduce(product, stand_in, own_python, monkeypatch):
     """Reduces code on the made-up Paddle 2.6.2. Only a control that is named is used."""
     own_python.run_scripts_of(stand_in)
-    monkeypatch.setattr("paddle_matrix.tools.reduce.question.built_neighbours", lambda *_: [])
+    monkeypatch.setattr("paddle_matrix.tools.reduce.question.nearest_releases", lambda *_: [])
 
     def reduce(code, control=None, **options):
         path = product.write("bug.py", "import paddle\n" + textwrap.dedent(code))
