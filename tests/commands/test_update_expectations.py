@@ -119,3 +119,10 @@ def test_comments_are_kept_in_any_form_of_the_list(product, stand_in, toml):
     text = "\n".join(updated_header(product, toml))
     assert [text.count(f"# {word}") for word in ("one", "two", "three")] == [1, 1, 1]
     assert '{paddle = "3.3.0", device = "cpu", outcome = "pass"}' in text
+
+
+def test_an_interrupted_run_writes_no_expectation(product, stand_in):
+    script, monitor = product.write("bug.py", "import paddle"), api.Monitor()
+    stand_in.behaviour = lambda seen: seen.seed == 2 and monitor.stop()
+    api.run([script], api.Options(paddle="3.3.1", device="cpu", update_expectations=True), monitor)
+    assert (monitor.stopped, script.read_text()) == (True, "import paddle")

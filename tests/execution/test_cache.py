@@ -1,5 +1,7 @@
 """Which runs are reused. The runtime is a stand-in."""
 
+import os
+
 import pytest
 
 from paddle_matrix import api
@@ -53,3 +55,19 @@ def test_a_damaged_entry_is_run_again(run, tmp_path):
     (entry,) = (tmp_path / "cache/attempts").iterdir()
     entry.write_bytes(entry.read_bytes()[:50])
     assert (run().cached, run().cached) == (False, True)
+
+
+@pytest.mark.parametrize(("call", "reused"), [("open", True), ("os.path.getmtime", False)])
+def test_touching_a_file_matters_only_to_a_script_that_reads_times(run, product, call, reused):
+    product.write("bug.py", f"import os\n{call}('input.txt')")
+    data = product.write("input.txt", "1")
+    run()
+    os.utime(data, (1, 1))
+    assert run().cached == reused
+
+
+def test_a_file_that_changes_during_the_run_gives_no_result(product, stand_in):
+    script, data = product.write("bug.py", "open('input.txt')"), product.write("input.txt", "1")
+    stand_in.is_sound = lambda _: bool(data.write_text("2"))
+    (cell,) = api.run([script], api.Options(paddle="1.7.2", device="cpu")).cells
+    assert (cell.outcome, "input.txt changed during the run" in cell.reason) == ("not-run", True)

@@ -93,3 +93,26 @@ def test_a_report_that_is_not_selected_keeps_its_reply(product, issue):
     api.run([issue], cpu())
     api.run([issue, product.write("bug.py", "")], cpu(lang="zh", select="bug"))
     assert language_of("reports/replies/issue.md") == "en"
+
+
+def test_failed_with_a_variable_runs_only_the_cells_that_failed(product, stand_in):
+    script, values = product.write("bug.py", ""), ("A_B=0", "A_B=1")
+    stand_in.behaviour = lambda seen: (seen.paddle, seen.variables["A_B"]) != ("3.2.1", "1")
+    api.run([script], cpu(env=values))
+    (cell,) = api.run([script], cpu(env=values, failed=True)).cells
+    assert (str(cell.column), cell.cached) == ("3.2.1 CPU, A_B=1", False)
+
+
+@pytest.mark.parametrize("command", ["bisect", "diff", "reduce"])
+def test_a_tool_for_one_script_does_not_pick_one_of_several(product, stand_in, command):
+    product.write("s/a.py", "")
+    product.write("s/b.py", "")
+    with pytest.raises(api.InputError, match=f"{command} takes one script"):
+        COMMANDS[command](Path("s"), cpu())
+
+
+def test_a_report_that_cannot_be_judged_is_not_checked(issue, monkeypatch):
+    monkeypatch.setattr("paddle_matrix.inputs.bugs.bug_input.reproduce", lambda *_: 1 / 0)
+    done = api.run([issue], cpu())
+    assert [answer.answer for answer in done.results.reproductions] == ["not-checked"]
+    assert api.exit_status(done.cells, strict=True) == 3

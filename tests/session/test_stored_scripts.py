@@ -6,6 +6,9 @@ from pathlib import Path
 import pytest
 
 from paddle_matrix import api
+from paddle_matrix.results.model import ScriptInfo
+from paddle_matrix.scripts.script import find_scripts
+from paddle_matrix.session.stored_scripts import deleted_scripts
 
 EXPECTS_A_PASS = '# /// script\n# tool.paddle-matrix.expect = {outcome = "pass"}\n# ///\n'
 
@@ -64,3 +67,15 @@ def test_two_projects_may_share_a_folder_of_results(run, product, monkeypatch, t
     monkeypatch.chdir(tmp_path / "elsewhere")
     Path("s/other.py").write_text("4")
     assert run("s", out=product.folder / "reports") == ["bug", "bug/workaround", "loose", "other"]
+
+
+@pytest.mark.parametrize(
+    ("path", "is_renamed", "is_gone"),
+    [("s/gone.py", False, True), ("other/gone.py", False, False), ("other/gone.py", True, True)],
+)
+def test_without_a_location_only_what_was_just_read_can_prove_a_script_gone(
+    product, stand_in, path, is_renamed, is_gone
+):
+    found = find_scripts([product.write("s/new.py", "1")])
+    stored = ScriptInfo(scenario="gone", path=path, digest=found[0].digest if is_renamed else "0")
+    assert bool(deleted_scripts([stored], [Path("s")], found)) == is_gone

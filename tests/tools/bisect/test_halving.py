@@ -1,8 +1,11 @@
 import math
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from paddle_matrix import api
+from paddle_matrix.axes import NUMPY, PADDLE
 from paddle_matrix.results.evidence import Failure
 from paddle_matrix.session.bisection import bisect_line
 from paddle_matrix.tools.bisect.halving import next_value, status_of
@@ -66,3 +69,15 @@ def test_only_the_followed_failure_counts():
     failed = cell("1.7.2", "error", failure=Failure(location="conv_op.cc:90", message="a (b"))
     answers = [status_of(failed, match) for match in (None, "CONV_op", r"cc:\d+", "a (b", "pool")]
     assert answers == ["present"] * 4 + ["unknown"]
+
+
+@pytest.mark.parametrize(("axis", "status"), [(PADDLE, "unknown"), (NUMPY, "present")])
+def test_a_missing_name_is_the_failure_only_along_a_package(axis, status):
+    failure = Failure(exception="AttributeError", message="no attribute 'float'")
+    assert status_of(cell("2.6.2", "incompatible", failure=failure), axis=axis) == status
+
+
+def test_the_search_ends_at_a_flaky_release(product, stand_in):
+    stand_in.behaviour = lambda seen: seen.paddle != "3.0.0" or seen.seed == 1
+    found = api.bisect(product.write("bug.py", ""), api.Options(paddle=">=3.0.0", repeat=2))
+    assert (found.finding.verdict, [each.paddle for each in found.cells]) == ("flaky", ["3.0.0"])

@@ -219,3 +219,13 @@ def test_an_edit_that_was_posted_is_not_undone_after_the_next_report(product, ru
     api.run([product.write("issue.md", FAILS.replace("x", "another"))], ONE)
     posted(OTHER)
     assert "reports/reply.edited-1.md" in refused()
+
+
+def test_with_no_reply_nothing_is_posted(run, refused):
+    assert "There is no reply to post" in refused()
+
+
+def test_a_reply_of_the_users_own_is_not_posted_while_it_has_rivals(run, refused):
+    run("a.md", "b.md")
+    REPLY.write_text("Thank you.")
+    assert "It is not known which reply is for it" in refused()

@@ -4,9 +4,10 @@ import json
 
 import pytest
 
+from paddle_matrix.config.fields import FrozenMap
 from paddle_matrix.config.suites import SuiteSettings
 from paddle_matrix.execution.attempts import Attempt
-from paddle_matrix.execution.jobs import PLAIN
+from paddle_matrix.execution.jobs import PLAIN, RunMode
 from paddle_matrix.inputs.suites.project.suite_reader import read_suite
 from paddle_matrix.inputs.suites.running.suite_run import SuiteRun
 from paddle_matrix.results.evidence import Evidence
@@ -46,3 +47,25 @@ def test_a_restart_does_not_excuse_an_idle_gpu(tmp_path):
 
 def test_it_gives_up_once_a_new_process_gets_no_further(tmp_path):
     assert statuses(tmp_path, "a", {"exit_code": -11}) == ["passed", "missing"]
+
+
+@pytest.mark.parametrize(
+    ("ended", "status", "words"),
+    [
+        ({"id": "a.py", "is_collector": True, "status": "error"}, "error", ""),
+        ({"id": "b.py", "is_collector": True, "status": "error"}, "missing", "no such test"),
+        ({"id": "a.py", "is_collector": True, "status": "passed"}, "missing", "Check the id"),
+        ({"id": "a.py::test_b[1]", "status": "passed"}, "missing", "mean `a.py::test_b[1]`"),
+    ],
+)
+def test_one_that_pytest_does_not_find_fails_only_with_its_own_file(tmp_path, ended, status, words):
+    def run_job(job, on_progress):
+        on_progress(JobResult({"test": ended}, b""))
+        on_progress(JobResult({}, b"{}"))
+        return as_attempt(JobResult({"exit_code": 0}, b""))
+
+    suite = read_suite(SuiteSettings(args="--pyargs x"), tmp_path, [])
+    job, mode = Job("pytest", [], 1, (), {}), RunMode(rows=FrozenMap({"a.py::test_b": None}))
+    whole = SuiteRun(suite, job, mode, as_attempt, [].append, [].append).run(run_job)
+    test = whole.rows[-1].evidence.test
+    assert (test.id, test.status, words in test.reason) == ("a.py::test_b", status, True)

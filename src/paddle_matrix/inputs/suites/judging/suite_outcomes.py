@@ -37,10 +37,9 @@ _FORKED_CRASH = re.compile(r"running the test CRASHED with signal ([1-9]\d?)")  
 
 
 def classify_run(cell: Cell, evidence: Evidence, log: str) -> Cell:
-    """`classify`, for the evidence of a script or of anything in a suite."""
+    """`classify`, for the evidence of a test or a collector."""
     test = evidence.test
-    if not test:
-        return classify(cell, evidence, log)
+    assert test, "all the evidence of a suite says what it is about"
     if evidence.script and evidence.script.is_misused:
         said = one_line(next(iter(_REFUSAL.findall(log)), ""), 200).rstrip(".")
         reason = f"pytest does not start: {said}. Check its arguments and its configuration."
