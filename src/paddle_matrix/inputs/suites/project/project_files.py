@@ -64,7 +64,7 @@ class Repository:
     def ignores(self, path: Path, is_folder: bool) -> bool:
         return path in self.ignored
 
-    def within(self, folder: Path) -> "Rules":
+    def within(self, folder: Path) -> "Ignoring":
         """The rules for one of its folders, which may be a submodule or another repository."""
         return rules_of(folder) if os.path.lexists(folder / ".git") else self
 
@@ -85,7 +85,7 @@ class IgnoreFiles:
         answers = (spec.check_file(name).include for spec, name in names)
         return next((answer for answer in answers if answer is not None), False)
 
-    def within(self, folder: Path) -> "Rules":
+    def within(self, folder: Path) -> "Ignoring":
         is_repository = self.reads and os.path.lexists(folder / ".git")
         return (Repository.at(folder) if is_repository else None) or self.reading(folder)
 
@@ -97,10 +97,10 @@ class IgnoreFiles:
         return IgnoreFiles(self.reads, ((folder, spec), *self.specs))
 
 
-Rules = Repository | IgnoreFiles  # what holds for the entries of one folder
+Ignoring = Repository | IgnoreFiles  # what holds for the entries of one folder
 
 
-def rules_of(project: Path) -> Rules:
+def rules_of(project: Path) -> Ignoring:
     # A source distribution holds just what its author has chosen.
     by_files = IgnoreFiles(reads=not (project / "PKG-INFO").exists())
     return Repository.at(project) or by_files.reading(project)
@@ -158,7 +158,7 @@ class ProjectFiles:
             ) from error
 
     def _walk(
-        self, folder: Path, rules: Rules, output: Path | None, is_named: bool = False
+        self, folder: Path, rules: Ignoring, output: Path | None, is_named: bool = False
     ) -> Iterator[Path]:
         """Yield the files to take below `folder`, and the folders that are to be there empty.
 
@@ -193,7 +193,7 @@ class ProjectFiles:
             return []
 
     def _reason_to_leave(
-        self, path: Path, is_folder: bool, rules: Rules, is_named: bool
+        self, path: Path, is_folder: bool, rules: Ignoring, is_named: bool
     ) -> str | None:
         if path in self._never:
             return f"it holds the settings or the output of paddle-matrix. {_LIST_IT}"
