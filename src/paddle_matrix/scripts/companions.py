@@ -1,6 +1,5 @@
 """The files, folders and links that are copied along with a script, within the limits."""
 
-import glob
 import logging
 import os
 import re
@@ -83,12 +82,9 @@ class Companions:
         return file, text
 
     def add_entries(self, names: Iterable[str]) -> None:
-        """Add files and whole folders that lie right beside the script."""
+        """Add files and whole folders, by names for which `is_inside` holds."""
         for name in names:
-            if is_inside(name):
-                self._add_tree(self._folder / name)
-            else:
-                self.note_if_there(glob.escape(name))
+            self._add_tree(self._folder / name)
 
     @contextmanager
     def if_it_fits(self) -> Iterator[None]:
