@@ -1,3 +1,4 @@
+import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -50,3 +51,14 @@ def test_ctrl_c_ends_the_wait(path):
         assert waiter.waiting.wait(60)
         waiter.stop()
         assert isinstance(taken.exception(60), Interrupted)
+
+
+def test_only_old_drafts_are_removed(tmp_path):
+    old, new = (tmp_path / f".{name}.paddle-matrix-draft" for name in ("old", "new"))
+    users = tmp_path / ".draft"
+    for file in (old, new, users):
+        file.touch()
+    for file in (old, users):
+        os.utime(file, (0, 0))
+    storage.remove_drafts(tmp_path)
+    assert set(tmp_path.iterdir()) == {new, users}

@@ -37,6 +37,7 @@ def test_values_may_be_typed_loosely():
 
 
 EXPECT = "[[tool.paddle-matrix.expect]]"
+ENVIRONMENT = "[tool.paddle-matrix.environment]"
 
 
 @pytest.mark.parametrize(
@@ -51,6 +52,14 @@ EXPECT = "[[tool.paddle-matrix.expect]]"
         ([EXPECT, 'outcome = "not-run"'], 4, "no result"),
         (['dependencies = ["a b c"]'], 3, "not a requirement"),
         (['dependencies = ["a @ https://example.test/a.whl"]'], 3, "comes from a URL"),
+        ([EXPECT, 'outcome = "changed"'], 4, "is a verdict on several runs"),
+        (["///", "/// script"], 4, "A second `# /// script` block"),
+        (["tool = 1"], 3, r"Write \[tool.paddle-matrix\]"),
+        (["[tool.paddle-matrix]", "devices = []"], 4, "Name cpu, gpu or both"),
+        (["[tool.paddle-matrix]", "timeout = 1", "Timeout = 2"], 4, "given twice"),
+        ([ENVIRONMENT, 'python = ">=3.10"'], 4, "Give one version"),
+        ([ENVIRONMENT, 'packages = { numpy = ["1", "2"] }'], 4, "numpy: Give one value"),
+        ([ENVIRONMENT, 'packages = { a_b = "1", "A.b" = "2" }'], 4, "given twice"),
     ],
 )
 def test_an_error_gives_file_line_and_remedy(lines, line, words):

@@ -18,6 +18,7 @@ from paddle_matrix.api import InputError, Options
         ({"no_adapt": ["sead"]}, "--no-adapt: `sead` is no adaptation. Did you mean `seed`"),
         ({"paddle": "1..7"}, "--paddle: `1..7` is not a version"),
         ({"padle": "1.7"}, "--padle: There is no such option"),
+        ({"packages": {"numpy": 2.10}}, "--with: .*Write each value as a string"),
     ],
 )
 def test_a_wrong_value_names_its_option(given, words):
@@ -35,3 +36,10 @@ def test_values_may_be_written_as_on_the_command_line():
         select=("a",),
         no_adapt=("seed",),
     )
+
+
+def test_cdi_is_on_or_off_or_left_to_the_engine():
+    given = ({}, {"cdi": True}, {"no_cdi": True})
+    assert [Options(**each).uses_cdi for each in given] == [None, True, False]
+    with pytest.raises(InputError, match="contradict each other"):
+        _ = Options(cdi=True, no_cdi=True).uses_cdi

@@ -1,5 +1,7 @@
 """Python, packages and variables, from what the user writes to the planned cells."""
 
+from dataclasses import replace
+
 import pytest
 
 from paddle_matrix.api import InputError, Monitor, Options
@@ -306,3 +308,38 @@ def test_a_suite_does_not_get_around_exclude_on_another_python(product, stand_in
     index.published["pytest"] = {"8.4.2": ["3.9", "3.10", "3.11", "3.12"]}
     chosen, default = columns()
     assert columns({"packages": {"numpy": default.value(Package("numpy"))}}) == [chosen]
+
+
+def test_a_rule_with_any_covers_a_package_only_where_it_is_installed(planned):
+    matrix = "paddle: 3.3.1\npackages: {toolz: [1.0, none]}\nexclude: {packages: {toolz: any}}"
+    assert planned(matrix) == ["3.3.1 CPU, no toolz"]
+
+
+def test_a_header_cannot_add_a_release_that_does_not_exist(planned):
+    with pytest.raises(InputError, match=r"bug\.py: environment\.paddle: .* no Paddle 1\.10"):
+        planned(script=header('tool.paddle-matrix.environment.paddle = "1.10"'))
+
+
+@pytest.mark.parametrize(
+    ("options", "numpy"), [({}, "2.0.2"), ({"packages": "numpy==2.1.1"}, "2.1.1")]
+)
+def test_a_project_moves_a_locked_package_unless_the_user_chose_it(
+    product, stand_in, index, monkeypatch, options, numpy
+):
+    leniently = index.solve
+
+    def strictly(*queries):
+        """Meets all that is asked of NumPy at once, and its pin too, as a real solver does."""
+        query = queries[-1]
+        on_numpy = [r for r in (*query.requirements, *query.pinned) if r.startswith("numpy")]
+        others = [r for r in query.requirements if r not in on_numpy]
+        specifier = ",".join(filter(None, (r.removeprefix("numpy") for r in on_numpy)))
+        return leniently(replace(query, requirements=(*others, f"numpy{specifier}")))
+
+    monkeypatch.setattr(index, "solve", strictly)
+    index.published["pytest"] = {"8.4.2": ["3.10"]}
+    product.write("lib/test_a.py", "def test_a(): pass")
+    product.write("lib/requirements.txt", "numpy<2.1")
+    product.write("matrix.yaml", "paddle: 3.3.1\ndevices: cpu\nsuites: [{path: lib}]")
+    (environment,) = plan([], Options(**options), Monitor()).environments
+    assert (environment.python, environment.column.value(Package("numpy"))) == ("3.10", numpy)

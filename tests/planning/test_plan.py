@@ -7,6 +7,8 @@ from paddle_matrix.errors import InputError
 from paddle_matrix.planning.plan import make_plan, refuse_too_many_cells
 from paddle_matrix.planning.resolver import Resolver
 
+WHEEL = "wheel: paddlepaddle-0.0.0-cp310-cp310-linux_x86_64.whl"
+
 
 @pytest.fixture
 def columns(product):
@@ -49,6 +51,11 @@ def test_an_own_build_sorts_after_its_release(columns):
         ("exclude: {paddle: all}", {}, "excludes every environment"),
         ("builds:\n- {name: a, wheel: x.zip}", {}, r"matrix\.yaml:2: .* not the name of a wheel"),
         ("builds: {name: a, wheel: p-1-cp37-cp37m-win_amd64.whl}", {}, "Linux on x86-64"),
+        (f"builds: [{{name: a, {WHEEL}}}, {{name: a, {WHEEL}}}]", {}, "The name `a` is taken"),
+        (f"builds: {{name: all, {WHEEL}}}", {}, "The name `all` is taken"),
+        (f"builds: {{name: a, {WHEEL}, cuda: cu126}}", {}, "`cu126` is not a version of CUDA"),
+        (f"builds: {{name: a, {WHEEL}}}", {"paddle": "a", "device": "gpu"}, "set its `cuda`"),
+        ("", {"paddle": "1.7.2,!=1.7"}, "leaves no release"),
     ],
 )
 def test_a_matrix_that_cannot_be_planned(columns, text, axes, words):

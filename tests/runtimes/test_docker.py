@@ -1,9 +1,11 @@
 """How a container is given a card, by what its engine says of itself."""
 
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 
+from paddle_matrix.config.matrix import Limits
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.planning.gpus import Gpu
 from paddle_matrix.provision.layers.engine import Engine
@@ -84,3 +86,25 @@ def test_a_runner_in_a_container_finds_the_cards_of_its_engine(
     else:
         with pytest.raises(Unavailable, match="No NVIDIA GPU was found"):
             runtime.find_gpus(None)
+
+
+@pytest.mark.parametrize(
+    ("info", "visible"), [({}, None), (listing("all", "1"), None), (listing("all"), "GPU-b")]
+)
+def test_a_container_that_gets_every_card_sees_only_its_own(monkeypatch, info, visible):
+    api = Mock()
+    monkeypatch.setattr(Engine, "client", lambda _: api)
+    DockerRuntime(engine_with(info)).start("image", [], Limits(), CARD)
+    variables = api.create_container.call_args.kwargs["environment"]
+    assert variables.get("CUDA_VISIBLE_DEVICES") == visible
+
+
+def test_podman_without_cdi_is_refused_since_it_would_give_no_card():
+    with pytest.raises(Unavailable, match="only through CDI"):
+        GpuRequests(engine_with(PODMAN), cdi=False).request(CARD)
+
+
+@pytest.mark.parametrize("output", ["", "Segmentation fault", '{"cards": []}'])
+def test_a_probe_that_lists_no_card_finds_none(output):
+    with pytest.raises(Unavailable, match="nvidia-smi fails in it"):
+        nvidia.cards_in_container(output)

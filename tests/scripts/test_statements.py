@@ -11,6 +11,8 @@ from paddle_matrix.scripts.statements import SourceFile
         ("x = time.time()", True),
         ("now = datetime.now(); x = now", True),
         ("time = timer(); x = clock.time() - time", True),
+        ("x = 0; x += time.time()", True),
+        ("x: float = time.time()", True),
     ],
 )
 def test_a_variable_is_no_clock_for_its_name_alone(first, reads_clock):

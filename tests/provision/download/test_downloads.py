@@ -11,7 +11,7 @@ from paddle_matrix.errors import Interrupted, Unavailable
 from paddle_matrix.progress import Monitor
 from paddle_matrix.provision.download import sources, transfer
 from paddle_matrix.provision.download.downloads import Downloader
-from paddle_matrix.storage import Cache
+from paddle_matrix.storage import Cache, write_file
 from tests.support.notes import Notes
 from tests.support.server import zip_of
 
@@ -257,3 +257,19 @@ def test_a_full_disk_is_named_and_leaves_nothing(fetch, cache, x86_64):
     with pytest.raises(Unavailable, match="The disk filled up"):
         fetch("/a")
     assert list(cache.downloads.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    "earlier", [DATA, DATA[::-1], DATA + b"more"], ids=["whole", "wrong", "long"]
+)
+def test_a_part_that_leaves_nothing_to_ask_for_is_judged_by_its_hash(server, fetch, cache, earlier):
+    write_file(cache.downloads / SHA256[:16] / f"{NAME}.part", earlier)
+    assert fetch("/a").read_bytes() == DATA
+    assert len(server.requests) == (1 if earlier == DATA else 2)
+
+
+def test_a_file_that_is_longer_than_its_lock_says_is_not_kept(server, download, home):
+    server.files["/a"] = DATA + bytes(3 << 20)
+    with pytest.raises(Unavailable, match="wrong hash"):
+        download(NAME, origin="vendor", urls=(f"{server.url}/a",), size=len(DATA), sha256=SHA256)
+    assert not list((home / "cache/downloads").glob("*/*"))

@@ -2,9 +2,11 @@
 
 import os
 import shutil
+import time
 from contextlib import nullcontext
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 
@@ -98,3 +100,36 @@ def test_a_folder_that_this_user_may_not_enter_is_measured_from_above(
     store._engine.info["DockerRootDir"] = str(tmp_path / "docker/100000.100000")
     monkeypatch.setattr(os, "stat", refuse_below_docker)
     assert store.disk == nearest_existing(tmp_path / "docker/a/b") == tmp_path / "docker"
+
+
+def test_only_old_images_that_nothing_needs_count_as_unfinished(images, monkeypatch):
+    def image(name, parent="", created=0, tags=None):
+        return {"Id": f"sha256:{name}", "ParentId": parent, "Created": created, "RepoTags": tags}
+
+    stored = [
+        image("step"),
+        image("finished", "sha256:step", tags=["paddle-matrix-layer:a"]),
+        image("earlier-step"),
+        image("interrupted", "earlier-step", tags=["<none>:<none>"]),
+        image("under-way", created=time.time()),
+    ]
+
+    def remove_image(name):
+        stored[:] = [each for each in stored if each["Id"] != f"sha256:{name}"]
+
+    api = SimpleNamespace(images=lambda **_: list(stored), remove_image=remove_image)
+    monkeypatch.setattr(Engine, "request", lambda *_: nullcontext(api))
+    images(CLASSIC).remove_unfinished()
+    assert [each["Id"] for each in stored] == ["sha256:step", "sha256:finished", "sha256:under-way"]
+
+
+@pytest.mark.parametrize(("tags", "is_removed"), [([], True), (["paddle-matrix-layer:a"], False)])
+def test_a_failed_build_removes_its_last_step_unless_that_is_a_layer(
+    images, monkeypatch, tags, is_removed
+):
+    api = Mock(inspect_image=lambda _: {"RepoTags": tags})
+    api.build.return_value = [{"stream": " ---> 0123456789ab\n"}, {"error": "no space left"}]
+    monkeypatch.setattr(Engine, "request", lambda *_: nullcontext(api))
+    with pytest.raises(Unavailable, match="Free space on Docker's disk"):
+        images(CLASSIC).build(Layer("test", ()), None, [])
+    assert api.remove_image.called == is_removed

@@ -3,9 +3,10 @@ import struct
 import pytest
 
 from paddle_matrix.catalog.builds import shipped_catalog
+from paddle_matrix.errors import Unavailable
 from paddle_matrix.progress import Monitor
 from paddle_matrix.provision.download.downloads import Downloader
-from paddle_matrix.provision.solve.locking import GpuWheelFacts, read_gpu_wheel
+from paddle_matrix.provision.solve.locking import GpuWheelFacts, lock_build, read_gpu_wheel
 from paddle_matrix.storage import Cache
 from tests.support.server import zip_of
 
@@ -45,3 +46,31 @@ def test_real_wheels_hold_what_the_catalogue_says(release):
     compiled = read_gpu_wheel(wheel, Monitor())
     assert compiled.capabilities == build.cuda.capabilities
     assert compiled.cuda == {"1.7.2": "", "2.6.2": "11.8"}[release]
+
+
+def test_a_published_build_is_locked_with_its_dependencies_and_other_pythons(
+    server, home, monkeypatch
+):
+    monkeypatch.setenv("UV_DEFAULT_INDEX", server.url)
+    catalog = shipped_catalog()
+    build = catalog.build_for("3.3.1", "cpu")
+
+    def lock():
+        return lock_build(build, catalog.dependencies, Cache(home / "cache"), Monitor())
+
+    def publish(python):
+        tag = f"cp{python}-cp{python}-manylinux1_x86_64"
+        return server.publish("paddlepaddle", "3.3.1", "numpy", tag=tag)
+
+    publish(312)
+    publish(39)
+    with pytest.raises(Unavailable, match=r"no wheel of paddlepaddle 3\.3\.1 for Python 3\.10"):
+        lock()
+
+    own = publish(310)
+    for package in ("numpy", "setuptools"):
+        server.publish(package, "1.0", uploaded="2020-01-01")
+        server.publish(package, "2.0", uploaded="2099-01-01")
+    locked = lock()
+    assert (locked.wheel.name, list(locked.other_pythons)) == (own, ["3.9", "3.12"])
+    assert [file.pin for file in locked.files] == ["numpy==1.0", "setuptools==1.0"]

@@ -164,3 +164,13 @@ def test_a_busy_index_is_asked_again_after_its_pause(change, server, monkeypatch
     monkeypatch.setenv("UV_HTTP_RETRIES", "0")
     server.faults["/base/"] = [(429, "1")] * 2
     assert change(base="==2")["base"] == "2"
+
+
+def test_after_an_outage_the_index_is_not_asked_again(publish, server, tmp_path):
+    index = CachedIndex(Cache(tmp_path), Monitor())
+    server.faults["/base/"] = [500] * 10
+    for package in ("base", "bystander"):
+        with pytest.raises(Unavailable, match="HTTP 500") as raised:
+            index.solve(Query((package,), "3.10"))
+        assert not isinstance(raised.value, Unsolvable)
+    assert {path for path, _ in server.requests} == {"/base/"}

@@ -236,3 +236,25 @@ def test_a_word_in_a_data_file_cannot_get_a_script_refused(product, script, monk
     for name in "abc":
         product.write(f"data/{name}", "")
     assert list(taken(script("open('words.txt')"))) == ["words.txt"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "given", "words"),
+    [
+        ("empty/notes.txt", b"", "empty", "holds no script"),
+        ("crash.log", b"", "crash.log", "use `paddle-matrix explain`"),
+        ("program", b"print(1)" * 50 + b"\0" + b"print(1)" * 50, "program", "not Python source"),
+    ],
+)
+def test_a_path_that_holds_no_source_is_refused(product, name, content, given, words):
+    product.write(name, content)
+    with pytest.raises(InputError, match=words):
+        find_scripts([product.folder / given])
+
+
+def test_an_import_takes_no_module_from_outside_the_folder(product, script):
+    outside = product.write("outside/helper.py", "").parent
+    (product.folder / "bug").mkdir()
+    (product.folder / "bug/linked").symlink_to(outside)
+    found = script("from ..outside import helper\nimport linked.helper", "bug/repro.py")
+    assert (found.companions, list(dict(found.left_out))) == ((), ["linked"])
