@@ -90,7 +90,7 @@ def tests(session: nox.Session) -> None:
 
 @nox.session(default=False)
 def unit(session: nox.Session) -> None:
-    """Run the tests that need no Docker engine, in about a minute."""
+    """Run the tests that need no Docker engine."""
     install_group(session, "tests")
     no_engine = {"DOCKER_HOST": "unix:///nonexistent/docker.sock"}
     selection = ("-m", "not engine and not slow")

@@ -125,12 +125,22 @@ def test_the_files_in_the_readme_are_those_of_the_manual():
     assert [name for name, text in files if text != (EXAMPLES / name).read_text("utf-8")] == []
 
 
-def test_the_architecture_names_only_modules_that_exist():
-    text = (ROOT / "docs/architecture.md").read_text("utf-8")
-    paths = set(re.findall(r"`(\w+(?:/\w+)*\.(?:py|toml))`", text)) - {"bug.py", "report/NAME.py"}
+@pytest.mark.parametrize("page", ["docs/architecture.md", "CONTRIBUTING.md"])
+def test_the_pages_for_contributors_name_only_files_that_exist(page):
+    text = (ROOT / page).read_text("utf-8")
+    paths = set(re.findall(r"`(\w+(?:/\w+)*(?:\.py|\.toml|/))`", text))
+    paths -= {"bug.py", "report/NAME.py", "command.py", "__init__.py"}
     roots = (ROOT, ROOT / "src/paddle_matrix")
     assert paths
     assert [path for path in paths if not any((root / path).exists() for root in roots)] == []
+
+
+def test_the_tree_of_the_architecture_has_every_package():
+    (tree,) = blocks("text", [ROOT / "docs/architecture.md"])
+    source = ROOT / "src/paddle_matrix"
+    packages = {path.parent.name for path in source.glob("*/__init__.py")}
+    packages |= {path.parent.name for path in source.glob("*/*/__init__.py")}
+    assert {name for name in packages if f"{name}/" not in tree} == set()
 
 
 def test_every_word_of_the_vocabulary_is_explained():

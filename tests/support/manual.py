@@ -13,7 +13,7 @@ from tests.support.product import ROOT
 README, CHINESE_README = ROOT / "README.md", ROOT / "README.zh-CN.md"
 EXAMPLES = ROOT / "docs/examples"
 MANUAL = sorted(page for page in (ROOT / "docs").rglob("*.md") if EXAMPLES not in page.parents)
-PAGES = [README, CHINESE_README, ROOT / "CHANGELOG.md", *MANUAL]
+PAGES = [README, CHINESE_README, ROOT / "CHANGELOG.md", ROOT / "CONTRIBUTING.md", *MANUAL]
 
 
 def fences(page):
