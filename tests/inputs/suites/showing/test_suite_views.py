@@ -67,6 +67,23 @@ def test_tests_are_grouped_by_their_release_and_their_failure(tmp_path):
     }
 
 
+@pytest.mark.parametrize(
+    ("locations", "ending"),
+    [
+        ("a.cc:1 a.cc:1 a.cc:1", "(CPU): error (ValueError at a.cc:1)"),
+        ("a.cc:1 a.cc:1 a.cc:2", "(CPU): error (ValueError at a.cc)"),
+        ("a.cc:1 a.cc:1 b.cc:2", "in different ways. On 3.3.0 (CPU): error (ValueError at b.cc:2)"),
+    ],
+)
+def test_a_location_is_given_only_for_the_releases_that_fail_there(tmp_path, locations, ending):
+    cells = [
+        cell.revised(failure=cell.failure.revised(location=location))
+        for cell, location in zip(row("a", "error error error"), locations.split(), strict=True)
+    ]
+    (group,) = view_of(tmp_path, cells).sections["Failing wherever they run"]
+    assert group.heading.endswith(ending)
+
+
 def test_a_release_passes_only_if_all_its_tests_were_reached(tmp_path):
     view = view_of(tmp_path, row("a", "pass pass pass"), row("b", "pass not-run pass"))
     assert view.passing == "Everything passes on 3.2.1 and 3.3.0."

@@ -62,7 +62,7 @@ class SuiteView:
         for row in (row for row in self._rows if row.failures):
             change = last_change(row.finding, row.current)
             title, cell = _title_of(row, change), _typical_failure(row, change)
-            when = self._when(change) if change else self._where(row)
+            when = self._when(change) if change else self._where(row, cell)
             found[title].setdefault((when, cause_of(cell)), []).append((row, cell))
         return {
             title: [
@@ -151,8 +151,13 @@ class SuiteView:
             return f"since {change.after}"
         return f"after {change.before} and by {change.after}"
 
-    def _where(self, row: Row) -> str:
-        return "on " + self._overview.where(cell for cells in row.failures for cell in cells)
+    def _where(self, row: Row, typical: Cell) -> str:
+        """Where a test fails, and where it does so in the `typical` way if it has others too."""
+        everywhere = self._overview.where(cell for cells in row.failures for cell in cells)
+        if len(row.failures) == 1:
+            return f"on {everywhere}"
+        alike = self._overview.where(_failing_like(typical, row))
+        return f"on {everywhere}, in different ways. On {alike}"
 
 
 def suite_views(overview: Overview) -> list[SuiteView]:
@@ -181,6 +186,11 @@ def _typical_failure(row: Row, change: ReleaseChange | None) -> Cell:
     return max(at_change or failing, key=lambda cell: version_key(cell.paddle))
 
 
+def _failing_like(typical: Cell, row: Row) -> list[Cell]:
+    """The row's cells with the same failure, whose line in Paddle's source may still differ."""
+    return next(cells for cells in row.failures if typical in cells)
+
+
 def _group(when: str, members: Sequence[tuple[Row, Cell]], remarks: Iterable[str]) -> FailureGroup:
     cells = [cell for _, cell in members]
     count = counted(len(cells), "test")
@@ -188,8 +198,9 @@ def _group(when: str, members: Sequence[tuple[Row, Cell]], remarks: Iterable[str
         count = "1 file, folder or class" if cells[0].test else "The whole suite"
     notes = [note for row, cell in members for note in _remarks(row, cell)]
     notes += remarks
+    alike = [each for row, cell in members for each in _failing_like(cell, row)]
     return FailureGroup(
-        f"{count}, {when}: {describe_group(cells)}",
+        f"{count}, {when}: {describe_group(alike)}",
         excerpt(cells[:1]),
         [_named(row, cell) for row, cell in members],
         list(dict.fromkeys(notes))[:3],
