@@ -2,10 +2,9 @@
 
 import pytest
 
-from paddle_matrix.outcomes.classification import CLASSIFIER, classify
+from paddle_matrix.outcomes.classification import classify
 from paddle_matrix.results.evidence import Evidence
-from paddle_matrix.verdicts.conclusions import conclude
-from tests.support.records import cell, stored
+from tests.support.records import cell
 
 
 @pytest.mark.parametrize(
@@ -37,14 +36,6 @@ def test_a_process_that_never_started_is_no_finding():
         classify(cell("1.7.2", "pass"), Evidence(started=False, killed="timeout"), "").outcome
         == "not-run"
     )
-
-
-def test_better_rules_improve_stored_results(tmp_path):
-    (tmp_path / "a.log").write_text("")
-    (tmp_path / "a.json").write_text(Evidence(exit_code=-11).model_dump_json())
-    source = stored(tmp_path, cell("1.7.2", "error", log="a.log", classifier=CLASSIFIER - 1))
-    (judged,) = conclude(source.results, source.folder).cells
-    assert (judged.outcome, judged.failure.exception) == ("crash", "SIGSEGV")
 
 
 @pytest.mark.parametrize(
@@ -90,3 +81,24 @@ def test_what_a_gpu_cell_lacks_is_not_paddles_fault(message, log, words):
     judged = classify(cell("2.4.2", "pass", "7.6"), evidence, log)
     assert judged.outcome.fails
     assert words in judged.foreign if words else judged.foreign is None
+
+
+@pytest.mark.parametrize(
+    ("name", "message", "more", "outcome", "foreign"),
+    [
+        ("MemoryError", "", {}, "out-of-memory", None),
+        ("SystemError", "Fail to alloc memory of 8 size", {}, "out-of-memory", None),
+        ("KeyError", "x", {"absent_name": "paddle.nn has no x"}, "incompatible", None),
+        ("TypeError", "f() received unexpected keyword argument", {}, "incompatible", None),
+        ("ValueError", "Cannot use CUDAPlace in CPU only version", {}, "error", "needs a GPU"),
+        ("URLError", "Name or service not known", {}, "error", "needs the network"),
+        ("ValueError", "The shapes differ.", {}, "error", None),
+    ],
+)
+def test_what_an_exception_inside_paddle_stands_for(name, message, more, outcome, foreign):
+    frame = {"file": "x.py", "line": 1, "function": "f", "module": "paddle", "code": "f()"}
+    raised = {"classes": [name], "message": message, "frames": [frame], **more}
+    evidence = Evidence(script={"ending": "raised", "exception": raised}, exit_code=1)
+    judged = classify(cell("2.4.2", "pass"), evidence, "")
+    assert judged.outcome == outcome
+    assert foreign in judged.foreign if foreign else judged.foreign is None

@@ -107,3 +107,16 @@ def test_a_comparison_on_the_cpu_alone_loses_its_own_verdict_and_keeps_errors(sc
 def test_one_card_stands_for_another_but_not_for_two(script, asked, words):
     result = judged("gpu", script, asked, adaptations=["first-card"])
     assert words in result.reason if words else result.outcome.is_conclusive
+
+
+@pytest.mark.parametrize(
+    ("log", "outcome"),
+    [
+        ("Ran 2 tests in 0.001s\n\nOK (skipped=2)\n", "not-run"),
+        ("Ran 2 tests in 0.001s\n\nOK (skipped=1)\n", "pass"),
+        ("Ran 1 test in 0.001s\n\nOK\nRan 1 test in 0.001s\n\nOK (skipped=1)\n", "pass"),
+        ("Ran 0 tests in 0.000s\n\nOK\n", "not-run"),
+    ],
+)
+def test_a_unittest_run_that_checks_nothing_is_no_pass(log, outcome):
+    assert judged("cpu", FINISHED, log=log).outcome == outcome

@@ -123,3 +123,18 @@ def test_a_crash_at_exit_is_not_reduced_to_one_on_the_way():
     )
     assert Signature.of(at_exit).matches(at_exit, Strictness.REDUCED)
     assert not Signature.of(at_exit).matches(on_the_way, Strictness.REDUCED)
+
+
+@pytest.mark.parametrize(
+    ("quoted", "matches"),
+    [
+        (Failure(exception="AssertionError", message="1 != 3", script_code="assert a == b"), True),
+        (Failure(exception="AssertionError"), True),
+        (Failure(exception="AssertionError", script_code="assert c"), False),
+        (Failure(exception="ValueError", script_code="assert a == b"), False),
+    ],
+)
+def test_a_quoted_assertion_is_known_by_its_line(quoted, matches):
+    seen = Failure(exception="AssertionError", message="1 != 2", script_code="assert a == b")
+    ran = cell("2.4.2", "wrong-result", failure=seen)
+    assert Signature(quoted).matches(ran, Strictness.AS_QUOTED) is matches

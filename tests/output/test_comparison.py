@@ -8,7 +8,8 @@ from paddle_matrix.config.header import Tolerance
 from paddle_matrix.output.expected_text import contains
 from paddle_matrix.output.lines import read_lines
 from paddle_matrix.output.tokens import lines_of
-from tests.support.outputs import compared
+from paddle_matrix.results.printouts import Printout
+from tests.support.outputs import compared, verdict
 from tests.support.records import printout
 
 
@@ -208,3 +209,25 @@ def test_lines_that_differ_only_in_digits_are_read_as_each_would_be_alone(text, 
     text += "\n" + text.translate(str.maketrans("123456789", "".join(digits)))
     spans = [[(at + a, at + b) for a, b in layout.spans] for at, _, layout in read_lines(text)]
     assert spans == [[(token.start, token.end) for token in line] for line in lines_of(text)]
+
+
+def test_a_shortened_array_is_not_vouched_for_by_its_ends():
+    shown = printout("[0 1 ... 4 5]")
+    whole = shown.origins[0].revised(stream="shortened", holds_arrays=True)
+    shortened = Printout(
+        origins=[*shown.origins, whole], pieces=[*shown.pieces, (1, "a int64 6\n")]
+    )
+    assert verdict([(shortened, None)], ["[0 1 2 3 4 5]"]) == "not compared"
+
+
+@pytest.mark.parametrize(
+    ("rest", "expected"), [("a", "same"), ("b", "not compared"), (None, "not compared")]
+)
+def test_output_beyond_the_limit_is_compared_by_its_hash(rest, expected):
+    before = printout("1\n2", is_cut=True, rest="a")
+    after = printout("1\n2", is_cut=rest is not None, rest=rest)
+    assert verdict([(before, None)], [(after, None)]) == expected
+
+
+def test_a_line_too_long_to_be_aligned_still_differs():
+    assert changes("1 " + "a " * 400 + "1", "b " + "a " * 401 + "b") == ["the text changed"]

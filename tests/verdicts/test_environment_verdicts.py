@@ -152,3 +152,10 @@ def test_an_axis_is_blamed_only_by_cells_that_differ_in_it_alone(outcomes, rando
     assert (finding.verdict == "environment") == any(axis.is_software for axis in witnessed)
     random.shuffle(cells)
     assert finding_of(cells) == finding
+
+
+def test_a_pass_that_no_other_axis_explains_is_admitted():
+    failing = [("2.6.2", "2.4", "0"), ("3.0.0", "2.4", "1")]
+    finding = finding_of(grid(lambda *values: values in failing))
+    assert (finding.axis, finding.also_depends_on) == ("numpy", ())
+    assert "That does not explain every result: it also passes on" in finding.summary

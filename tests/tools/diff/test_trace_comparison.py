@@ -128,3 +128,15 @@ def test_calls_that_do_not_correspond_are_not_compared():
 def test_values_are_still_compared_after_a_branch_on_the_release():
     text = "y = op(x) if lib.version else same(x)\nz = y.sum()"
     assert found(compare(text, same, lambda x: -x, same=same)) == (2, "sum")
+
+
+def test_samples_alone_can_show_a_difference():
+    x = np.ones(100_000)
+    runs = [[traced("y = op(x)", op=op, x=x)[0]] for op in (same, np.negative)]
+    (change,) = TraceComparison(*runs, program_from("y = op(x)")).divergence.changes
+    assert "evenly spread samples" in change.description
+
+
+def test_a_shape_that_varies_by_itself_is_no_difference():
+    sizes = itertools.count(1)
+    assert found(compare("y = op(x)", same, lambda x: x[: next(sizes)])) is None
