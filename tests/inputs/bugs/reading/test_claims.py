@@ -213,3 +213,30 @@ def test_its_language(read, words, language):
 def test_an_expression_that_is_too_deep_to_edit_is_refused(read):
     with pytest.raises(InputError, match="nested too deeply"):
         read(CODE.replace("print(x.sum())", "x + " * 600 + "x"))
+
+
+def test_a_librarys_name_introduces_a_result_but_no_version(read):
+    assert values(read(f"{CODE}paddle是3，torch是4")) == [("got", "3"), ("expected", "4")]
+    assert values(read(f"{CODE}paddle是2.6，torch是2.1")) == []
+
+
+@pytest.mark.parametrize(
+    ("typed", "role"),
+    [
+        (">>> torch.ones(2).sum().item()", "expected"),
+        (">>> for n in (1, 2):\n...     print(torch.ones(n))", "expected"),
+        (">>> y = paddle.static.Print(x)", "got"),
+        (">>> for each in x:\n...     print(float(each))\n...", "got"),
+        (">>> with paddle.no_grad():\n...     print(float(x.sum()))\n...     y = x\n... ", "got"),
+    ],
+)
+def test_output_in_a_session_is_the_right_value_only_under_another_frameworks_code(
+    read, typed, role
+):
+    session = f">>> import paddle, torch\n>>> x = paddle.ones([1])\n{typed}\n2.5"
+    assert lines(read(f"```\n{session}\n```")) == [(role, "2.5")]
+
+
+def test_a_package_that_paddle_misses_for_them_is_left_out(read):
+    report = read(f"{CODE}ModuleNotFoundError: No module named 'setuptools'")
+    assert dict(report.setup.packages) == {"setuptools": "none"}

@@ -161,10 +161,17 @@ def _quotes(
         if isinstance(node, ast.Expr) and (is_print(node) or node in tree.body)
         for line in range(node.lineno, (node.end_lineno or 0) + 1)
     }
+    kept = {  # the report's lines whose code runs; `pass` stands where some was left out
+        snippet.report_lines[line - 1]
+        for node in ast.walk(tree)
+        if isinstance(node, ast.stmt) and not (hasattr(node, "body") or isinstance(node, ast.Pass))
+        for line in range(node.lineno, (node.end_lineno or 0) + 1)
+    }
     for passage in passages:
         line = statements.get(passage.under or -1)
         quotes = quotes_in(passage, line, contrasts)
-        if passage.under and not line and passage.kind == "output":  # of another framework's code
+        is_of_other_framework = passage.under and passage.under not in kept
+        if is_of_other_framework and passage.kind == "output":
             quotes = (quote.revised(role="expected") for quote in quotes)
         yield from quotes
 
