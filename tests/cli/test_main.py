@@ -53,6 +53,10 @@ def test_quick_commands_import_nothing_slow(arguments, heavy):
         (["report", "."], "no results.json in or below"),
         (["explain", "gone.log"], "gone.log"),
         (["explain", "bug.py"], "is empty"),
+        (["clean", "--all", "--paddle", "3.3.1"], "--all frees everything"),
+        (["clean", "--all", "--without", "setuptools"], "--all frees everything"),
+        (["lock", "--hosted", "--catalog"], "No locks ship"),
+        (["bisect", "--", "-gone.py"], "-gone.py does not exist"),
         (["rnu"], "No such command"),
     ],
 )
@@ -69,6 +73,13 @@ def test_explain_reads_standard_input_and_prints_json(product):
     assert found["environment"] == dict.fromkeys(["paddle", "cuda", "cudnn", "python"])
     assert [hint["id"] for hint in found["hints"]] == ["cudnn-not-found"]
     assert "##[" not in out + product("explain", "-", typed=log).out
+
+
+def test_explain_reads_the_end_of_a_long_log(product):
+    line = "step " * 200 + "\n"
+    product.write("long.log", line * 9000 + "Traceback (most recent call last):\nKeyError: 'x'\n")
+    finished = product("explain", "long.log")
+    assert ("KeyError" in finished.out, "The log is long" in finished.err) == (True, True)
 
 
 def test_text_cannot_command_a_ci_runner():

@@ -23,3 +23,14 @@ def test_a_cell_that_cannot_be_rendered_costs_only_its_own_details(tmp_path):
     text = render_safely(render, overview)
     for words in ("Some details cannot be shown here", "it is wrong", "paddle-matrix test lib"):
         assert words in text
+
+
+def test_a_script_that_cannot_be_rendered_keeps_its_verdict(tmp_path):
+    def render(overview):
+        text = markdown.render(overview)
+        assert "poison" not in text
+        return text
+
+    cells = cell("3.2.2", "pass"), cell("3.3.0", "error")
+    overview = overview_of(tmp_path, *cells, scripts=[ScriptInfo(scenario="bug", title="poison")])
+    assert "**regressed**: Some details cannot be shown here" in render_safely(render, overview)

@@ -1,6 +1,6 @@
 import pytest
 
-from paddle_matrix.inputs.bugs.judging.claimed_failures import FailureClaim
+from paddle_matrix.inputs.bugs.judging.claimed_failures import FailureClaim, missing_from_report
 from paddle_matrix.results.bug_reports import Claim, Explanation, PastedReport
 from paddle_matrix.results.evidence import Failure
 from paddle_matrix.results.folder import ResultFolder
@@ -85,3 +85,44 @@ def test_a_failure_that_is_only_described(tmp_path, symptom, wanted):
     report = PastedReport(said=Explanation(), claim=Claim(symptom=symptom), code=CODE)
     claim = FailureClaim(report, cells, ResultFolder(tmp_path))
     assert list(map(claim.status, cells)) == wanted
+
+
+@pytest.mark.parametrize(
+    ("words", "line", "status"),
+    [
+        ("first gives an error", 2, "present"),
+        ("it gives an error", 4, "present"),
+        ("it gives an error", 2, "unknown"),
+    ],
+)
+def test_an_unnamed_error_is_one_in_the_call_that_they_name_or_in_the_last(
+    tmp_path, words, line, status
+):
+    failure = error(line=line).revised(script_code="a = paddle.first()")
+    ran = cell("3.3.1", "error", failure=failure)
+    report = PastedReport(said=Explanation(), claim=Claim(symptom="error", words=words), code=CODE)
+    assert FailureClaim(report, [ran], ResultFolder(tmp_path)).status(ran) == status
+
+
+@pytest.mark.parametrize(
+    ("theirs", "printed", "status"),
+    [
+        (error(), f"Caught: {WORDS}", "present"),
+        (error(), "All is well", "absent"),
+        (error("Wrong"), "Wrong results: 0", "absent"),
+    ],
+)
+def test_their_error_shows_in_a_script_that_catches_and_prints_it(
+    tmp_path, theirs, printed, status
+):
+    (tmp_path / "logs").mkdir()
+    (tmp_path / "logs/run.log").write_text(printed)
+    ran = cell("3.3.1", "pass", log="logs/run.log")
+    code = "try:\n    first()\nexcept ValueError as error:\n    print(error)\n"
+    report = PastedReport(said=Explanation(failure=theirs), code=code)
+    assert FailureClaim(report, [ran], ResultFolder(tmp_path)).status(ran) == status
+
+
+def test_a_module_that_is_not_installed_is_missing_from_the_report():
+    failure = error("No module named 'my_model'", "ModuleNotFoundError", foreign="it is not there")
+    assert missing_from_report(cell("3.3.1", "error", failure=failure)) == "my_model"

@@ -77,6 +77,12 @@ def test_it_says_what_was_changed_to_run_it(answer):
     assert "The lines that need `torch` were left out" in text
 
 
+def test_a_fragment_that_was_not_run_leaves_the_bug_unchecked(answer):
+    text = answer(cell("1.7.1", "pass", axes={"python": "3.6"}), alternatives=[12])
+    assert text.startswith("**Not checked.**")
+    assert "as one whole script?" in text
+
+
 def test_a_message_stays_text_in_the_table(answer):
     text = answer(cell("1.7.1", "error", failure=Failure(exception="E", message=HOSTILE)))
     page = MarkdownIt("commonmark").enable("table").render(text)

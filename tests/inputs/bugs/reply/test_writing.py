@@ -1,6 +1,7 @@
-"""No command loses a reply that has been edited. The runtime is a stand-in."""
+"""No command loses an edited reply, or leaves an outdated one. The runtime is a stand-in."""
 
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -72,3 +73,10 @@ def test_a_reply_that_nobody_edited_is_simply_replaced():
     api.triage("other.md", ONE)
     api.report(rendering=api.Rendering(lang="zh"))
     assert kept() == []
+
+
+def test_it_is_withdrawn_when_another_report_of_that_name_is_merged_in(product):
+    namesake = product.write("issue.md", FAILS.replace("ones", "zeros"))
+    api.run([namesake], replace(ONE, out=Path("part")))
+    product("report", "part")
+    assert (kept(), Path("reports/reply.md").exists()) == ([], False)
