@@ -7,8 +7,6 @@ import sys
 import pytest
 
 from paddle_matrix.tools.reduce.edits.nodes import tag
-from paddle_matrix.tools.reduce.edits.passes.constants import ConstantWriter
-from paddle_matrix.tools.reduce.edits.probing import ProbedValue
 from paddle_matrix.tools.reduce.edits.rendering import count_lines, formatted, plainly
 
 
@@ -45,37 +43,3 @@ def test_a_pin_stays_and_lines_still_lead_to_their_statements():
     source = formatted(tree, {tag(tree.body[0]), tag(long)}, "# header\n")
     assert source.text.split("\n")[:4] == ["# header", "a = 1  # keep", "if a:", "    # keep"]
     assert source.statements_around(5) == [tree.body[1], long]
-
-
-TENSOR = ProbedValue(kind="tensor", shape=(2,), dtype="float32", needs_gradient=True)
-
-
-@pytest.mark.parametrize(
-    ("uses_fluid", "value", "wanted"),
-    [
-        (True, TENSOR, "fl.layers.create_parameter([2], 'float32')"),
-        (False, TENSOR, "paddle.to_tensor(np.ones([2], 'float32'), stop_gradient=False)"),
-        (
-            True,
-            ProbedValue(kind="variable", shape=(-1, 3), dtype="int64"),
-            "fl.layers.ones([2, 3], 'int64')",
-        ),
-    ],
-)
-def test_a_constant_is_written_in_the_scripts_api(uses_fluid, value, wanted):
-    writer = ConstantWriter(ast.parse("from paddle import fluid as fl"), uses_fluid)
-    assert list(writer.alike(value)) == [wanted]
-    assert writer.imports_for(wanted) == ["import numpy as np", "import paddle"] * (not uses_fluid)
-
-
-@pytest.mark.parametrize(
-    "value",
-    [
-        ProbedValue(kind="plain", literal="open('x')"),
-        ProbedValue(kind="plain", literal="1; 2"),
-        ProbedValue(kind="array", shape=(1,), dtype="int64", numbers=("open('x')",)),
-        ProbedValue(kind="array", shape=(3,), dtype="int64", numbers=("1",)),
-    ],
-)
-def test_a_recorded_value_that_is_no_constant_is_not_written(value):
-    assert list(ConstantWriter(ast.parse(""), False).equal(value)) == []

@@ -47,6 +47,21 @@ def test_without_a_control_a_check_stays_with_what_decides_it(reduce, check):
     assert "--control" in found.notes[0]
 
 
+@pytest.mark.parametrize(
+    ("later", "keeps_training"), [("", True), ("weights.numpy().fill(3)", False)]
+)
+def test_training_goes_only_if_a_later_call_sets_what_is_checked(reduce, later, keeps_training):
+    code = f"""
+        weights = paddle.ones([1])
+        for step in range(2):
+            paddle.relu(weights)
+        {later}
+        got = weights.numpy().copy()
+        assert got[0] == 0
+    """
+    assert ("relu" in code_of(reduce(code))) == keeps_training
+
+
 def test_the_adaptation_that_the_original_needs_is_named(reduce):
     found = reduce("x = paddle.ones([1])\nassert x.cuda() is x\npaddle.relu(None)")
     assert ADAPTATIONS["cpu-place"] in found.text.replace("\n#   ", " ")
