@@ -8,7 +8,7 @@ from benchmarks.baseline import Baseline
 from benchmarks.measuring import Figure, Usage, medians, product
 from paddle_matrix.axes import Column
 from paddle_matrix.catalog.builds import shipped_catalog
-from paddle_matrix.ownership.files import own_files
+from paddle_matrix.ownership import own_files
 from paddle_matrix.planning.resolver import Resolver
 from paddle_matrix.progress import Monitor
 from paddle_matrix.provision.download.downloads import cached_path

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from paddle_matrix.ownership.files import own_files
+from paddle_matrix.ownership import own_files
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.merge import merge

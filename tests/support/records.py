@@ -2,7 +2,7 @@
 
 from paddle_matrix.axes import Column
 from paddle_matrix.catalog.builds import shipped_catalog
-from paddle_matrix.ownership.files import own_files
+from paddle_matrix.ownership import own_files
 from paddle_matrix.planning.resolver import Resolver
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.cell import Cell

@@ -11,7 +11,7 @@ from paddle_matrix.catalog.selection import select_releases
 from paddle_matrix.config.matrix import load_project
 from paddle_matrix.config.options import Options
 from paddle_matrix.errors import InputError, Unavailable
-from paddle_matrix.ownership.files import Standing, content_hash, own_files, without_seal
+from paddle_matrix.ownership import Standing, content_hash, own_files, without_seal
 from paddle_matrix.progress import Monitor
 from paddle_matrix.provision.solve.locking import lock_build, lock_hosted_wheel, lock_system
 from paddle_matrix.provision.solve.wheel_locks import lock_name

@@ -17,7 +17,7 @@ from pydantic_core import PydanticSerializationError
 
 from paddle_matrix.axes import Column
 from paddle_matrix.errors import InputError
-from paddle_matrix.ownership.files import OwnFiles, Standing
+from paddle_matrix.ownership import OwnFiles, Standing
 from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.evidence import Evidence
 from paddle_matrix.results.migration import migrate, migrate_evidence, migrate_printout

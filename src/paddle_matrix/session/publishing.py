@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 
 from paddle_matrix.inputs.bugs.reply.writing import WrittenReply, update_replies
-from paddle_matrix.ownership.files import OwnFiles, Standing, content_hash, own_files
+from paddle_matrix.ownership import OwnFiles, Standing, content_hash, own_files
 from paddle_matrix.progress import Monitor
 from paddle_matrix.report import markdown
 from paddle_matrix.report.changes import RunChange, changes_between

@@ -14,7 +14,7 @@ from paddle_matrix.execution.executor import Executor
 from paddle_matrix.execution.host import ThisMachine
 from paddle_matrix.execution.ledger import Ledger
 from paddle_matrix.inputs.bugs.reply.writing import withdraw_reply
-from paddle_matrix.ownership.files import own_files
+from paddle_matrix.ownership import own_files
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.planning.plan import Plan
 from paddle_matrix.progress import Monitor

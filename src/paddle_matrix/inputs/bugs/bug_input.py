@@ -13,7 +13,7 @@ from paddle_matrix.inputs.bugs.judging.scenario_bugs import check_scenario
 from paddle_matrix.inputs.bugs.report_script import from_reports
 from paddle_matrix.inputs.bugs.showing import BugsPart
 from paddle_matrix.inputs.input import Input
-from paddle_matrix.ownership.files import own_files
+from paddle_matrix.ownership import own_files
 from paddle_matrix.planning.columns import ColumnPlanner
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.bug_reports import Reproduction

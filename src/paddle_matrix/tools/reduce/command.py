@@ -16,7 +16,7 @@ from paddle_matrix.errors import InputError
 from paddle_matrix.execution.host import Host
 from paddle_matrix.inputs.bugs.report_script import from_reports
 from paddle_matrix.outcomes.signatures import describe_outcome
-from paddle_matrix.ownership.files import OwnFiles, own_files
+from paddle_matrix.ownership import OwnFiles, own_files
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.evidence import Failure
 from paddle_matrix.results.folder import safe_name

@@ -13,7 +13,7 @@ from paddle_matrix.inputs.bugs.reply.addressee import Addressee
 from paddle_matrix.inputs.bugs.reply.triage_reply import request_for_code
 from paddle_matrix.inputs.bugs.reply.writing import write_reply
 from paddle_matrix.inputs.bugs.report_script import from_reports
-from paddle_matrix.ownership.files import own_files
+from paddle_matrix.ownership import own_files
 from paddle_matrix.planning.cells import plan_cell, required_python
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.bug_reports import Reproduction

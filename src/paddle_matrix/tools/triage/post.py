@@ -18,7 +18,7 @@ from paddle_matrix.inputs.bugs.reply.addressee import (
     signed,
 )
 from paddle_matrix.inputs.bugs.reply.writing import stored_reports
-from paddle_matrix.ownership.files import OwnFiles, Standing, own_files
+from paddle_matrix.ownership import OwnFiles, Standing, own_files
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import Results

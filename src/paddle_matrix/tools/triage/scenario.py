@@ -11,7 +11,7 @@ from paddle_matrix.config.axes import ColumnFilter
 from paddle_matrix.config.header import Expectation
 from paddle_matrix.errors import InputError
 from paddle_matrix.inputs.bugs.judging.fold import Judged
-from paddle_matrix.ownership.files import own_files
+from paddle_matrix.ownership import own_files
 from paddle_matrix.results.bug_reports import Reproduction
 from paddle_matrix.scripts.header_writer import header_text
 from paddle_matrix.scripts.script import REPRO

@@ -13,7 +13,7 @@ from paddle_matrix.inputs.bugs.addresses import IssueAddress, parse_address
 from paddle_matrix.inputs.bugs.bug_input import BugInput
 from paddle_matrix.inputs.bugs.reading.reports import MAX_REPORT_BYTES
 from paddle_matrix.inputs.bugs.report_script import from_reports
-from paddle_matrix.ownership.files import own_files
+from paddle_matrix.ownership import own_files
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.folder import safe_name
 from paddle_matrix.session.request import Request, read_request

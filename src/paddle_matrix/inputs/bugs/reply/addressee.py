@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Self
 
-from paddle_matrix.ownership.files import ManifestEntry, OwnFiles
+from paddle_matrix.ownership import ManifestEntry, OwnFiles
 
 _SIGNATURE = re.compile(r"<!-- paddle-matrix reply to (\S+) -->\s*")
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from paddle_matrix.inputs.bugs import reply
 from paddle_matrix.inputs.bugs.addresses import parse_address
 from paddle_matrix.inputs.bugs.reply.addressee import Addressee, addressees
-from paddle_matrix.ownership.files import ManifestEntry, OwnFiles
+from paddle_matrix.ownership import ManifestEntry, OwnFiles
 from paddle_matrix.report.fallback import render_safely
 from paddle_matrix.report.overview import Overview
 from paddle_matrix.results.folder import safe_name

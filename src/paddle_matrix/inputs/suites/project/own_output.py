@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from paddle_matrix.ownership.files import MANIFEST
+from paddle_matrix.ownership import MANIFEST
 from paddle_matrix.vocabulary import (
     EXTRACTED,
     HTML_REPORT,

@@ -18,7 +18,7 @@ from paddle_matrix.inputs.suites.project.project_files import MAX_FILES, Project
 from paddle_matrix.inputs.suites.project.requirements import Requirements, required_pytest
 from paddle_matrix.inputs.suites.running.suite_target import SuiteTarget
 from paddle_matrix.inputs.suites.suite_script import Suite
-from paddle_matrix.ownership.files import own_files
+from paddle_matrix.ownership import own_files
 from paddle_matrix.progress import Monitor
 from paddle_matrix.scripts.companions import MAX_BYTES
 from paddle_matrix.storage import file_hash

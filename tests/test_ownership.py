@@ -2,7 +2,7 @@
 
 import pytest
 
-from paddle_matrix.ownership.files import MANIFEST, OwnFiles, Standing, own_files
+from paddle_matrix.ownership import MANIFEST, OwnFiles, Standing, own_files
 from tests.support.notes import Notes
 
 
