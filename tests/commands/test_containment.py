@@ -77,14 +77,17 @@ def test_a_fault_in_a_verdict_costs_that_verdict(run, monkeypatch):
     assert [cell.outcome for cell in results.cells] == ["error", "pass", "pass", "pass"]
 
 
-@pytest.mark.parametrize("module", ["markdown", "junit", "descriptions"])
-def test_a_fault_in_rendering_costs_that_cells_details(run, product, monkeypatch, module):
+@pytest.mark.parametrize(
+    ("module", "unharmed"),
+    [("script_section", [".xml"]), ("junit", [".md", ".html"]), ("descriptions", [".md", ".xml"])],
+)
+def test_a_fault_in_rendering_costs_that_cells_details(run, product, monkeypatch, module, unharmed):
     run()
     break_for_bad(monkeypatch, f"report.{module}.excerpt", lambda cells: cells[0].failure)
     published = api.report(rendering=api.Rendering(formats=("md", "html", "junit")))
     texts = [path.read_text() for path in published.files]
     assert all("good" in text and "fixed" in text for text in texts)
-    assert sum("the bug" in text for text in texts) == 2
+    assert [path.suffix for path in published.files if "the bug" in path.read_text()] == unharmed
     assert product.results()["cells"][0]["failure"]["message"] == "the bug"
 
 

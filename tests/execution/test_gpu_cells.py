@@ -13,7 +13,7 @@ from paddle_matrix.execution.host import Host
 from paddle_matrix.execution.runner import Runner
 from paddle_matrix.execution.self_check import discrepancy
 from paddle_matrix.guest import self_check
-from paddle_matrix.guest.self_check import NEEDS_DRIVER, cudnn_version
+from paddle_matrix.guest.self_check import cudnn_version
 from paddle_matrix.planning.gpus import Gpu, usable_gpus
 from paddle_matrix.progress import Monitor
 from paddle_matrix.provision.layers.engine import Engine
@@ -25,7 +25,7 @@ from tests.support.product import ROOT
 from tests.support.records import environment
 
 GPU_CELL = ("--paddle", "1.7.2", "--device", "gpu", "--cudnn", "7.6")
-NOT_IMPORTED = {"paddle": None, "core": None, "computed": False, "problem": NEEDS_DRIVER}
+NOT_IMPORTED = {"paddle": None, "core": None, "computed": False, "needs_driver": True}
 
 
 @pytest.fixture
@@ -133,7 +133,7 @@ def test_a_wheel_that_is_linked_to_the_driver_is_left_unchecked_without_one(monk
     monkeypatch.setattr(self_check, "check", check)
     monkeypatch.setattr(self_check, "load_cuda", lambda: "12.6")
     seen = SelfCheck(**self_check.check_without_card())
-    assert (seen.cuda, seen.paddle, seen.problem) == ("12.6", None, NEEDS_DRIVER)
+    assert (seen.cuda, seen.paddle, seen.needs_driver) == ("12.6", None, True)
     check.side_effect = ImportError("libgomp.so.1: cannot open shared object file")
     with pytest.raises(ImportError, match="libgomp"):
         self_check.check_without_card()

@@ -165,15 +165,12 @@ def _row(built: "Built") -> Sequence[str | None]:
 
 
 def _problem_of(built: "Built") -> str | None:
-    from paddle_matrix.guest.self_check import NEEDS_DRIVER
-
     if built.problem:
         return str(built.problem)
     if not (built.seen and built.seen.problem):
         return None
-    problem = built.seen.problem.rstrip(".")
-    state = "was not checked" if problem == NEEDS_DRIVER else "does not work here"
-    return f"Paddle {state}: {problem}."
+    state = "was not checked" if built.seen.needs_driver else "does not work here"
+    return f"Paddle {state}: {built.seen.problem.rstrip('.')}."
 
 
 @click.command(cls=Command)

@@ -67,7 +67,7 @@ def check_environment(
 
 def discrepancy(seen: SelfCheck, environment: Environment, avx: bool) -> str | None:
     """How what the self-check saw differs from what the column promises, if it does."""
-    if seen.problem == program.NEEDS_DRIVER:
+    if seen.needs_driver:
         return _other_libraries(seen, environment)
     problem = _other_software(seen, environment, avx) or _other_libraries(seen, environment)
     return problem or (None if seen.computed else _WRONG_NUMBERS)

@@ -18,7 +18,6 @@ MARKER = "paddle-matrix self-check: "
 IMPORTED = "Paddle has been imported."
 NO_DRIVER_LINK = "The driver's library cannot be opened as libcuda.so."
 WITHOUT_CARD = "libraries"  # in a GPU environment, load CUDA and cuDNN but compute on the CPU
-NEEDS_DRIVER = "it cannot be imported without NVIDIA's driver"
 _CUDNN_PARTS = {
     "8": ["ops_infer", "ops_train", "cnn_infer", "cnn_train", "adv_infer", "adv_train"],
     "9": [
@@ -168,7 +167,8 @@ def check_without_card() -> Dict[str, Any]:
         if "libcuda.so" not in str(error):
             raise
     cudnn = loaded_cudnn()
-    unchecked = {"computed": False, "problem": NEEDS_DRIVER}
+    problem = "it cannot be imported without NVIDIA's driver"
+    unchecked = {"computed": False, "needs_driver": True, "problem": problem}
     return {**libraries, **(describe_cudnn(cudnn) if cudnn else {}), **unchecked}
 
 

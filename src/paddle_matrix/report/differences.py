@@ -57,7 +57,7 @@ def in_brief(difference: Difference) -> str:
     brief = describe_change(difference)
     if difference.path or difference.key:
         brief = f"{describe_origin(difference)}: {brief}"
-    if any(map(str.isdigit, difference.change)):
+    if difference.has_figures:
         return brief
     texts = filter(None, (difference.before_text, difference.after_text))
     return f"{brief}: {' against '.join(one_line(text, 80) for text in texts)}"

@@ -43,8 +43,8 @@ class Difference(Record):
     before_text: str | None = Field(description="Null if it printed no such line")
     after_text: str | None
     change: str
-    has_figures: bool = Field(
-        default=False, exclude=True, description="`change` has more than words such as `True`"
+    has_figures: bool | None = Field(
+        default=None, description="Whether `change` has more than words such as `True`"
     )
     script_file: str | None = None
     script_line: int | None = Field(default=None, description="The statement that printed it")

@@ -63,9 +63,11 @@ def _with_axis(finding: Finding) -> Finding:
 
 
 def _with_figures(finding: Finding) -> Finding:
-    """A file has only the sentence of each difference."""
+    """Up to 0.2.0, a file has only the sentence of each difference."""
+    if all(each.has_figures is not None for each in finding.differences):
+        return finding
     marked = (d.revised(has_figures=any(map(str.isdigit, d.change))) for d in finding.differences)
-    return finding.revised(differences=tuple(marked)) if finding.differences else finding
+    return finding.revised(differences=tuple(marked))
 
 
 def _axes_from_self_check(check: SelfCheck) -> FrozenMap[str] | None:

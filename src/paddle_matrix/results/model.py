@@ -60,6 +60,7 @@ class SelfCheck(Record):
     cudnn: str | None = None
     cudnn_source: str | None = Field(default=None, description="The download that it came from")
     cudnn_fault: str | None = Field(default=None, exclude=True)  # a failed check is not stored
+    needs_driver: bool = Field(default=False, exclude=True)  # only `build` checks without a card
     computed: bool
     gpu: str | None = None
     driver: str | None = None

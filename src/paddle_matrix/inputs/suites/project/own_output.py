@@ -21,7 +21,6 @@ from paddle_matrix.vocabulary import (
     UNPACKED,
 )
 
-_START_OF_RESULTS = re.compile(rb'\{\s*"format": \d+,\s*"(?:tool|cells)"')
 # Paths from an output folder. One that matches a folder covers all that is in it.
 _WRITTEN = re.compile(
     "|".join(
@@ -43,15 +42,6 @@ def is_own_output(path: Path, output: Path | None) -> bool:
     if path.name.startswith(STAGING):
         return True
     return bool(output and _WRITTEN.fullmatch(path.relative_to(output).as_posix()))
-
-
-def is_output_folder(folder: Path) -> bool:
-    """Whether a folder has been the `--out` of a run."""
-    with suppress(OSError):
-        if (folder / RESULTS).is_file():
-            with (folder / RESULTS).open("rb") as stream:
-                return bool(_START_OF_RESULTS.match(stream.read(100)))
-    return False
 
 
 def transcripts_in(folder: Path) -> set[Path]:

@@ -13,9 +13,9 @@ from pathlib import Path, PurePosixPath
 from pathspec import GitIgnoreSpec
 
 from paddle_matrix.errors import InputError
-from paddle_matrix.inputs.suites.project.own_output import is_output_folder, is_own_output
+from paddle_matrix.inputs.suites.project.own_output import is_own_output
 from paddle_matrix.logs.tracebacks import MISSING_IMPORT, MISSING_MODULE
-from paddle_matrix.scripts.companions import MAX_BYTES, Companion, file_kind
+from paddle_matrix.scripts.companions import MAX_BYTES, Companion, file_kind, holds_results
 from paddle_matrix.storage import file_hash
 from paddle_matrix.text import one_line, read_text, size
 
@@ -164,14 +164,14 @@ class ProjectFiles:
 
         `output` is the output folder that it lies in, if any. With `is_named`, `files` asks for it.
         """
-        output = folder if folder == self._out or is_output_folder(folder) else output
+        output = folder if folder == self._out or holds_results(folder) else output
         own_before, is_empty = self._own_count, True
         for path in self._entries(folder):
             is_folder = path.is_dir() and not path.is_symlink()
             if _is_generated(path, is_folder) or is_own_output(path, output):
                 self._own_count += 1
             elif reason := self._reason_to_leave(path, is_folder, rules, is_named):
-                if is_folder and is_output_folder(path):
+                if is_folder and holds_results(path):
                     self._own_count += 1
                 else:
                     self.left_out[self._name(path)] = reason
