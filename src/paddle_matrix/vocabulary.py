@@ -17,7 +17,8 @@ TestStatus = Literal["passed", "failed", "error", "skipped", "xfailed", "xpassed
 Adaptation = Literal["cpu-place", "gpu-place", "first-card", "static-mode", "seed", "rename"]
 
 # The files of an output folder.
-RESULTS, REPORT, HTML_REPORT, REPLY = "results.json", "report.md", "report.html", "reply.md"
+RESULTS, REPORT, REPLY = "results.json", "report.md", "reply.md"
+REPORT_FILES: dict[Format, str] = {"md": REPORT, "html": "report.html", "junit": "junit.xml"}
 STAGING = ".staging-"  # how a folder in it starts that holds the files of a run under way
 EXTRACTED = "extracted"  # the folder in it for the code of bug reports
 ISSUES = "issues"  # the folder in it for the text of reports that came as no file

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from paddle_matrix.axes import Column
 from paddle_matrix.grouping import grouped
 from paddle_matrix.results.cell import Cell
-from paddle_matrix.results.conditions import ran_alike
+from paddle_matrix.results.comparability import ran_alike
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import EnvironmentInfo, Results, ScriptInfo
 from paddle_matrix.text import counted, one_line

@@ -23,10 +23,9 @@ from paddle_matrix.session.inputs import INPUTS, concluded
 from paddle_matrix.session.stored_scripts import with_edits_noticed
 from paddle_matrix.storage import describe_os_error
 from paddle_matrix.text import counted
-from paddle_matrix.vocabulary import HTML_REPORT, REPORT, Format, Language
+from paddle_matrix.vocabulary import REPORT_FILES, Format, Language
 
 _PARTS = [kind.part for kind in INPUTS]
-FILES: dict[Format, str] = {"md": REPORT, "html": HTML_REPORT, "junit": "junit.xml"}
 _RENDERERS: dict[Format, str] = {"md": "markdown"}  # others are in the module of their name
 _TITLES = (b"# paddle-matrix report", b"<title>paddle-matrix", b'<testsuites name="paddle-matrix"')
 _TITLE_WITHIN = 4096
@@ -116,7 +115,7 @@ def command_to_repeat(script: ScriptInfo, cells: Sequence[Cell]) -> str:
 
 def _recognise_unsealed(files: OwnFiles, stored: Overview) -> None:
     """A report of ours with no seal, as 0.2.0 wrote it, is unedited if its results render to it."""
-    for name, file in FILES.items():
+    for name, file in REPORT_FILES.items():
         path = files.root / file
         is_unsealed = files.standing(path) is Standing.FOREIGN and _has_title(path)
         if is_unsealed and stored.results.findings:
@@ -126,9 +125,11 @@ def _recognise_unsealed(files: OwnFiles, stored: Overview) -> None:
 def _write_reports(files: OwnFiles, overview: Overview, formats: Sequence[Format]) -> list[Path]:
     """Write these formats. Our report in another must not go on showing older results either."""
     ours = (Standing.OURS, Standing.EDITED)
-    present = (name for name, file in FILES.items() if files.standing(files.root / file) in ours)
+    present = (
+        name for name, file in REPORT_FILES.items() if files.standing(files.root / file) in ours
+    )
     names = dict.fromkeys([*formats, *present])
-    texts = {files.root / FILES[name]: _render(name, overview) for name in names}
+    texts = {files.root / REPORT_FILES[name]: _render(name, overview) for name in names}
     for path, text in texts.items():
         files.write_sealed(path, text)
     return list(texts)

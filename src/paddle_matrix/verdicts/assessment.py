@@ -12,7 +12,7 @@ from paddle_matrix.errors import describe_fault
 from paddle_matrix.outcomes.other_causes import may_need_other_versions
 from paddle_matrix.outcomes.signatures import Signature, group_failures
 from paddle_matrix.results.cell import Cell
-from paddle_matrix.results.conditions import obstacle_to_blame, obstacle_to_comparison
+from paddle_matrix.results.comparability import obstacle_to_blame, obstacle_to_comparison
 from paddle_matrix.results.finding import Finding
 from paddle_matrix.results.printouts import NOTHING_PRINTED
 from paddle_matrix.text import counted, listed, one_line

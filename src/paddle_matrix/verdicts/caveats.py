@@ -7,7 +7,7 @@ from paddle_matrix.axes import PADDLE, Axis
 from paddle_matrix.axes.selectors import describe_releases
 from paddle_matrix.grouping import grouped
 from paddle_matrix.results.cell import Cell, versions_of
-from paddle_matrix.results.conditions import tolerated_differences
+from paddle_matrix.results.comparability import tolerated_differences
 from paddle_matrix.text import counted, listed
 from paddle_matrix.verdicts.case import Case, is_usable_control
 from paddle_matrix.verdicts.contrasts import Contrast

@@ -8,7 +8,7 @@ from paddle_matrix.config.header import Tolerance
 from paddle_matrix.output.closeness import compare_arrays, largest_gap
 from paddle_matrix.results.arrays import Array, load_npz
 from paddle_matrix.results.cell import Cell
-from paddle_matrix.results.conditions import obstacle_to_comparison
+from paddle_matrix.results.comparability import obstacle_to_comparison
 from paddle_matrix.results.finding import Drift
 from paddle_matrix.results.folder import ARRAYS, ResultFolder
 from paddle_matrix.text import listed, one_line

@@ -1,4 +1,4 @@
-"""The answer to a bug report, ready to post. Start at `paragraphs`, which uses phrases.toml.
+"""The answer to a bug report, ready to post. `render` writes it from `paragraphs` and phrases.toml.
 
 `triage_reply` is the form that `triage` gives it. `writing` keeps the files of replies, and
 `addressee` notes whom each is for.

@@ -10,12 +10,11 @@ from pathlib import Path
 from paddle_matrix.ownership import MANIFEST
 from paddle_matrix.vocabulary import (
     EXTRACTED,
-    HTML_REPORT,
     ISSUES,
     REDUCED,
     REPLIES,
     REPLY,
-    REPORT,
+    REPORT_FILES,
     RESULTS,
     STAGING,
     UNPACKED,
@@ -25,7 +24,7 @@ from paddle_matrix.vocabulary import (
 _WRITTEN = re.compile(
     "|".join(
         [
-            *map(re.escape, (RESULTS, REPORT, HTML_REPORT, REPLY, "junit.xml", ".reply.sha256")),
+            *map(re.escape, (RESULTS, *REPORT_FILES.values(), REPLY, ".reply.sha256")),
             re.escape(MANIFEST),
             r"(?:report|reply|results|junit)\.(?:edited|kept)-\d+\.\w+",  # what was moved aside
             r"logs/[^/]+/[^/]+/[^/]+\.(?:log|json|npz|printed|arrays)",
