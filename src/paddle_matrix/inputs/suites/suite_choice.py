@@ -7,7 +7,7 @@ from pathlib import Path
 from paddle_matrix.config.matrix import Project
 from paddle_matrix.config.suites import SuiteSettings
 from paddle_matrix.errors import InputError
-from paddle_matrix.inputs.suites.project.suite_reader import read_suite
+from paddle_matrix.inputs.suites.suite_reader import read_suite
 from paddle_matrix.inputs.suites.suite_script import Suite
 from paddle_matrix.progress import Monitor
 from paddle_matrix.scripts.script import Script

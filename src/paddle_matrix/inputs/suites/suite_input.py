@@ -36,7 +36,7 @@ class SuiteInput(Input):
 
     def read_again(self, script: ScriptInfo, path: Path, out: Path) -> Iterable[Script]:
         """An archive is not unpacked for this."""
-        from paddle_matrix.inputs.suites.project.suite_reader import read_suite
+        from paddle_matrix.inputs.suites.suite_reader import read_suite
 
         assert script.suite
         config = (Path(word) for flag, word in pairwise(script.options) if flag == "--config")

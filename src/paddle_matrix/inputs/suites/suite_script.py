@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from paddle_matrix.config.suites import SuiteSettings
 from paddle_matrix.execution.target import Target
-from paddle_matrix.inputs.suites.project.project_files import missed_files
+from paddle_matrix.inputs.projects.project_files import missed_files
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.results.suite_records import SuiteInfo
 from paddle_matrix.scripts.script import Script

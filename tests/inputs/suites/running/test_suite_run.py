@@ -8,8 +8,8 @@ from paddle_matrix.config.fields import FrozenMap
 from paddle_matrix.config.suites import SuiteSettings
 from paddle_matrix.execution.attempts import Attempt
 from paddle_matrix.execution.jobs import PLAIN, RunMode
-from paddle_matrix.inputs.suites.project.suite_reader import read_suite
 from paddle_matrix.inputs.suites.running.suite_run import SuiteRun
+from paddle_matrix.inputs.suites.suite_reader import read_suite
 from paddle_matrix.results.evidence import Evidence
 from paddle_matrix.runtimes.connection import Job, JobResult
 

@@ -5,7 +5,7 @@ import pytest
 from paddle_matrix.config.suites import SuiteSettings
 from paddle_matrix.execution.attempts import Attempt
 from paddle_matrix.execution.jobs import PLAIN
-from paddle_matrix.inputs.suites.project.suite_reader import read_suite
+from paddle_matrix.inputs.suites.suite_reader import read_suite
 from paddle_matrix.inputs.suites.suite_script import cell_of
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.results.evidence import Evidence

@@ -4,7 +4,7 @@ import pytest
 
 from paddle_matrix.config.suites import SuiteSettings
 from paddle_matrix.errors import InputError
-from paddle_matrix.inputs.suites.project.suite_reader import read_suite
+from paddle_matrix.inputs.suites.suite_reader import read_suite
 
 PYPROJECT = """
 [project]

@@ -13,7 +13,7 @@ from packaging.utils import canonicalize_name
 
 from paddle_matrix.config.suites import SuiteSettings
 from paddle_matrix.errors import InputError
-from paddle_matrix.inputs.suites.project.metadata import MAX_BYTES, Metadata, read_sections
+from paddle_matrix.inputs.projects.metadata import MAX_BYTES, Metadata, read_sections
 from paddle_matrix.text import one_line, read_text, suggestion
 
 # The usual names of extras, groups and files for tests. The development ones are the fallback.

@@ -12,10 +12,10 @@ from pathlib import Path
 from paddle_matrix.config.header import Header
 from paddle_matrix.config.suites import SuiteSettings
 from paddle_matrix.errors import InputError
-from paddle_matrix.inputs.suites.project.metadata import Metadata, read_metadata
-from paddle_matrix.inputs.suites.project.own_output import transcripts_in
-from paddle_matrix.inputs.suites.project.project_files import MAX_FILES, ProjectFiles
-from paddle_matrix.inputs.suites.project.requirements import Requirements, required_pytest
+from paddle_matrix.inputs.projects.metadata import Metadata, read_metadata
+from paddle_matrix.inputs.projects.own_output import transcripts_in
+from paddle_matrix.inputs.projects.project_files import MAX_FILES, ProjectFiles
+from paddle_matrix.inputs.projects.requirements import Requirements, required_pytest
 from paddle_matrix.inputs.suites.running.suite_target import SuiteTarget
 from paddle_matrix.inputs.suites.suite_script import Suite
 from paddle_matrix.ownership import own_files

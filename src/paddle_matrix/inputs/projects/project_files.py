@@ -13,7 +13,7 @@ from pathlib import Path, PurePosixPath
 from pathspec import GitIgnoreSpec
 
 from paddle_matrix.errors import InputError
-from paddle_matrix.inputs.suites.project.own_output import is_own_output
+from paddle_matrix.inputs.projects.own_output import is_own_output
 from paddle_matrix.logs.tracebacks import MISSING_IMPORT, MISSING_MODULE
 from paddle_matrix.scripts.companions import MAX_BYTES, Companion, file_kind, holds_results
 from paddle_matrix.storage import file_hash
