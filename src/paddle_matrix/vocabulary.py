@@ -11,7 +11,7 @@ Language = Literal["en", "zh"]
 Format = Literal["md", "html", "junit"]  # of a report
 BuildKind = Literal["cpu", "tiny", "gpu"]
 FailOn = Literal["changed", "slower"]  # the verdicts that a header can make unexpected
-Entry = Literal["script", "pytest"]  # what the guest starts
+Entry = Literal["script", "pytest", "command"]  # what the guest starts
 # pytest's word for a test. `missing` is ours, for one that a run was to have and did not reach.
 TestStatus = Literal["passed", "failed", "error", "skipped", "xfailed", "xpassed", "missing"]
 Adaptation = Literal["cpu-place", "gpu-place", "first-card", "static-mode", "seed", "rename"]

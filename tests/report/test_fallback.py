@@ -3,7 +3,7 @@ from paddle_matrix.report import markdown
 from paddle_matrix.report.fallback import render_safely
 from paddle_matrix.results.evidence import Failure
 from paddle_matrix.results.model import ScriptInfo
-from paddle_matrix.results.suite_records import SuiteInfo
+from paddle_matrix.results.project_records import SuiteInfo
 from tests.support.records import cell, overview_of
 
 

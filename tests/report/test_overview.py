@@ -4,7 +4,7 @@ import pytest
 
 from paddle_matrix.config.suites import SuiteSettings
 from paddle_matrix.results.model import ScriptInfo
-from paddle_matrix.results.suite_records import SuiteInfo
+from paddle_matrix.results.project_records import SuiteInfo
 from tests.support.records import cell, overview_of
 
 SUITE = ScriptInfo(scenario="lib", suite=SuiteInfo(settings=SuiteSettings(path="lib")))

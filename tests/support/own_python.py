@@ -32,14 +32,14 @@ class OwnPython:
         source = Path(__file__).with_name("made_up_paddle.py").read_text()
         (packages / "paddle/__init__.py").write_text(source)
 
-    def start(self, release, arguments, limits, gpu):
+    def start(self, release, arguments, limits, gpu, mounts=()):
         return self._local.start(str(self._folder / release), arguments, limits, gpu)
 
     def run_scripts_of(self, stand_in):
         """Take over the scripts of the stand-in runtime, which still answers the self-checks."""
         start_stand_in = stand_in.start
 
-        def start(environment, arguments, limits, gpu):
+        def start(environment, arguments, limits, gpu, mounts=()):
             checks = start_stand_in(environment, arguments, limits, gpu)
             return _Switch(checks, self.start(checks._versions["paddle"], arguments, limits, gpu))
 

@@ -80,7 +80,7 @@ class StandInRuntime:
     def clear_leftovers(self):
         pass
 
-    def start(self, environment, arguments, limits, gpu):
+    def start(self, environment, arguments, limits, gpu, mounts=()):
         channel = _Channel(self, self.store.layers[environment], gpu, skip=int(arguments[-1]))
         self.containers.append(channel)
         return channel

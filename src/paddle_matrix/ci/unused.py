@@ -91,17 +91,18 @@ class Coverage:
         return [Gap(title, "No script's `devices` and `releases` allow it.", rules=rules)]
 
     def _unused_scripts(self, cells: Sequence[Cell]) -> Iterator[Gap]:
-        """A suite is named in matrix.yaml, so it has to run. A folder may hold spare scripts."""
+        """A project is named in matrix.yaml, so it has to run. A folder may hold spare scripts."""
         used = _accounted_for((cell.described_as, cell) for cell in cells)
         planned = {cell.script.name for cell in self.plan.cells}  # a suite may be planned as a copy
         unused = [script for script in self.scripts if script.name not in used]
-        for suite in (script for script in unused if script.is_project):
+        for project in (script for script in unused if script.is_project):
             reason = (
                 _NO_TEST_RAN
-                if suite.name in planned
+                if project.name in planned
                 else "Its `devices` and `releases` match no environment that `exclude` leaves."
             )
-            yield Gap(f"The suite {suite.name} ran nowhere", reason)
+            kind = "command" if project.entry == "command" else "suite"
+            yield Gap(f"The {kind} {project.name} ran nowhere", reason)
         if names := [s.name for s in unused if not (s.is_project or s.stands_for_a_bug)]:
             yield Gap(f"Scripts that ran nowhere: {first_few(names)}", _NO_MATCH, is_optional=True)
 

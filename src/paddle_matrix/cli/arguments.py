@@ -1,5 +1,6 @@
 """The options that commands share, each defined once, and the ways to read them."""
 
+import os
 from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
@@ -71,7 +72,7 @@ def _formats(_context: click.Context, _option: click.Parameter, lists: Values) -
 # The headings under which `--help` lists the options. Each makes the options that belong to it.
 _selection = partial(click.option, cls=GroupedOption, heading="What to run")
 _environment = partial(click.option, cls=GroupedOption, heading="Where to run it")
-_project = partial(click.option, cls=GroupedOption, heading="What a test suite needs")
+_project = partial(click.option, cls=GroupedOption, heading="What a project needs")
 _running = partial(click.option, cls=GroupedOption, heading="How to run it")
 _output = partial(click.option, cls=GroupedOption, heading="Output")
 _machine = partial(click.option, cls=GroupedOption, heading="This machine")
@@ -94,6 +95,7 @@ _OPTIONS: dict[str, Callable[[Any], Any]] = {
     "select": _selection(
         "-k", "select", multiple=True, metavar="TEXT", help="Only scripts whose name holds TEXT."
     ),
+    "name": _selection("--name", metavar="NAME", help="What to call the command in the results."),
     "failed": _selection(
         "--failed", is_flag=True, help="Only what failed or was unexpected last time in --out."
     ),
@@ -120,7 +122,7 @@ _OPTIONS: dict[str, Callable[[Any], Any]] = {
         "extras",
         multiple=True,
         metavar="NAME",
-        help="An extra of the project to install.  [default: the one for tests]",
+        help="An extra of the project to install.  [default: for tests, the one for tests]",
     ),
     "groups": _project(
         "--group", "groups", multiple=True, metavar="NAME", help="A dependency group to install."
@@ -131,9 +133,18 @@ _OPTIONS: dict[str, Callable[[Any], Any]] = {
         "requirements",
         multiple=True,
         metavar="FILE",
-        help="A requirements file of the project to install.",
+        help="A requirements file to install.  [default: the project's]",
     ),
-    "timeout": _running("--timeout", metavar="SECONDS", help="Time limit of each script or test."),
+    "data": _project(
+        "--data",
+        type=PATH,
+        multiple=True,
+        metavar="DIR",
+        help="A folder of any size that runs can read at the same path. It is not copied.",
+    ),
+    "timeout": _running(
+        "--timeout", metavar="SECONDS", help="Time limit of each script, command or test."
+    ),
     "memory": _running("--memory", metavar="SIZE", help="Memory limit of each script, such as 2g."),
     "repeat": _running(
         "--repeat",
@@ -245,34 +256,35 @@ _OPTIONS: dict[str, Callable[[Any], Any]] = {
 
 _STORAGE = ("runtime", "whole_wheels", "disk_budget")
 _LIMITS = ("jobs", "timeout", "memory")
-_SUITE_LISTS = ("extras", "groups", "requirements")
+_NEEDS = ("extras", "groups", "requirements")
 # Options that commands take together.
 _SETS = {
     "axes": (*(option.field for option in AXIS_OPTIONS), "config", "column", "upgrade"),
-    "suite": ("pyargs", *_SUITE_LISTS),
+    "project": (*_NEEDS, "data"),
     "storage": _STORAGE,
     "host": (*_STORAGE, "gpus", "cdi", "no_cdi"),
     "runs": (*_LIMITS, "repeat", "fresh", "isolate", "no_adapt", "no_controls", "out", "formats"),
 }
 
 
-class PytestCommand(Command):
-    """A command that gets a suite's options, with what follows `--`, as its parameter `suite`."""
+class PassingCommand(Command):
+    """A command whose parameter `passed` has what follows `--`, and what is to be installed."""
+
+    passed_on = "ARGS_OR_COMMAND"
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         own = args[: args.index("--")] if "--" in args else args
         passed_on = args[len(own) + 1 :]
-        try:
-            rest = super().parse_args(ctx, list(own))
-        except click.MissingParameter:  # as in `bisect -- -odd-name.py`
-            rest, passed_on = super().parse_args(ctx, args), []
+        if passed_on and passed_on[0].startswith("-") and os.path.exists(passed_on[0]):
+            own, passed_on = args, []  # as in `run -- -odd-name.py`
+        rest = super().parse_args(ctx, list(own))
         package = ctx.params.pop("pyargs", None)
-        suite = ctx.params["suite"] = {name: ctx.params.pop(name, ()) for name in _SUITE_LISTS}
-        suite["args"] = (*(["--pyargs", package] if package else []), *passed_on)
+        passed = ctx.params["passed"] = {name: ctx.params.pop(name, ()) for name in _NEEDS}
+        passed["args"] = (*(["--pyargs", package] if package else []), *passed_on)
         return rest
 
     def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
-        return [*super().collect_usage_pieces(ctx), "[-- PYTEST_ARGS]"]
+        return [*super().collect_usage_pieces(ctx), f"[-- {self.passed_on}]"]
 
 
 class ReplyingCommand(Command):
@@ -305,6 +317,11 @@ def _withdraw(context: click.Context) -> None:
     if params.get("out"):
         given = [word for word in words if not str(word).startswith("--")]
         withdraw_earlier_reply(params["out"], context.obj, given)
+
+
+def require_a_program(script: object, passed: dict[str, Any]) -> None:
+    if not (script or passed["args"]):
+        raise click.UsageError("Missing argument 'SCRIPT'. Give a script, or a command after `--`.")
 
 
 def as_options(given: dict[str, Any]) -> "Options":

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from paddle_matrix.axes import axis_named
-from paddle_matrix.cli.arguments import PATH, PytestCommand, as_options, options
+from paddle_matrix.cli.arguments import PATH, PassingCommand, as_options, options, require_a_program
 from paddle_matrix.cli.console import echo, say, say_json, say_wrapped
 from paddle_matrix.progress import Monitor
 from paddle_matrix.vocabulary import Outcome
@@ -15,28 +15,29 @@ if TYPE_CHECKING:
     from paddle_matrix.tools.bisect.command import Bisection
 
 
-@click.command(cls=PytestCommand)
-@click.argument("script")
+@click.command(cls=PassingCommand)
+@click.argument("script", required=False)
 @click.option(
     "--match", metavar="TEXT", help="Follow only a failure that holds this text or pattern."
 )
 @click.option("--along", metavar="NAME", help="What to search: paddle, python or a package.")
 @click.option("--project", type=PATH, help="The project of a test that is given by its id.")
-@options("suite", "axes", "select", "host", "runs", "strict", "as_json")
+@options("name", "pyargs", "project", "axes", "select", "host", "runs", "strict", "as_json")
 @click.pass_obj
 def bisect(
     monitor: Monitor,
     /,
-    script: str,
+    script: str | None,
     project: Path | None,
-    suite: dict[str, Any],
+    name: str | None,
+    passed: dict[str, Any],
     match: str | None,
     along: str | None,
     strict: bool,
     as_json: bool,
     **given: Any,
 ) -> int:
-    """Find the release in which a script or a test changed.
+    """Find the release in which a script, command or test changed.
 
     Searches every release on the CPU, unless --paddle or --device say otherwise. Given one
     release, it searches the versions of a package.
@@ -47,12 +48,14 @@ def bisect(
       paddle-matrix bisect bug.py --match batch_norm_op.cc --json
       paddle-matrix bisect bug.py --paddle 3.3.1 --with 'numpy>=2'
       paddle-matrix bisect tests/test_ops.py::test_round --paddle '>=2.6'
+      paddle-matrix bisect --paddle '>=2.4' --data data -- python -m shop.train --epochs 1
     """
     from paddle_matrix.results.cell import exit_status
     from paddle_matrix.tools.bisect import command
 
+    require_a_program(script, passed)
     found = command.bisect(
-        script, as_options(given), monitor, match, along, project=project, **suite
+        script, as_options(given), monitor, match, along, project=project, name=name, **passed
     )
     if as_json:
         finding = found.finding.model_dump(mode="json")

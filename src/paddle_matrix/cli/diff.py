@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from paddle_matrix.cli.arguments import PATH, as_options, options
+from paddle_matrix.cli.arguments import PATH, PassingCommand, as_options, options, require_a_program
 from paddle_matrix.cli.console import say, say_json
-from paddle_matrix.cli.help import Command
 from paddle_matrix.progress import Monitor
 
 if TYPE_CHECKING:
@@ -17,11 +16,19 @@ _COLOURS = {"differs": "red", "none-found": "green", "unknown": "yellow"}
 _KINDS = {"none": "None", "layer": "a Layer", "variable": "a variable of a static graph"}
 
 
-@click.command(cls=Command)
-@click.argument("script", type=PATH)
-@options("axes", "select", "host", "runs", "as_json", without=["no_controls"])
+@click.command(cls=PassingCommand)
+@click.argument("script", type=PATH, required=False)
+@options("name", "project", "axes", "select", "host", "runs", "as_json", without=["no_controls"])
 @click.pass_obj
-def diff(monitor: Monitor, /, script: Path, as_json: bool, **given: Any) -> int:
+def diff(
+    monitor: Monitor,
+    /,
+    script: Path | None,
+    name: str | None,
+    passed: dict[str, Any],
+    as_json: bool,
+    **given: Any,
+) -> int:
     """Find the first value that differs between two environments.
 
     The options must ask for exactly two environments, such as two releases. They run on the CPU,
@@ -32,11 +39,13 @@ def diff(monitor: Monitor, /, script: Path, as_json: bool, **given: Any) -> int:
       paddle-matrix diff bug.py --paddle 2.6.2,3.3.1
       paddle-matrix diff bug.py --paddle 3.3.1 --python 3.10,3.12
       paddle-matrix diff bug.py --paddle 2.6.2 --device cpu,gpu --json
+      paddle-matrix diff train.py --paddle 2.6.2,3.3.1 --data data -- --epochs 1
     """
     from paddle_matrix.results.cell import exit_status
     from paddle_matrix.tools.diff import command
 
-    found = command.diff(script, as_options(given), monitor)
+    require_a_program(script, passed)
+    found = command.diff(script, as_options(given), monitor, name=name, **passed)
     if as_json:
         say_json(found.diff.model_dump(mode="json"))
     else:

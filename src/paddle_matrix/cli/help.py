@@ -11,7 +11,7 @@ Heading = Literal[
     "Options",
     "What to run",
     "Where to run it",
-    "What a test suite needs",
+    "What a project needs",
     "How to run it",
     "Output",
     "This machine",

@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from paddle_matrix.cli.arguments import FOLDER, PATH, ReplyingCommand, as_options, options
+from paddle_matrix.cli.arguments import (
+    FOLDER,
+    PATH,
+    PassingCommand,
+    ReplyingCommand,
+    as_options,
+    options,
+)
 from paddle_matrix.cli.console import say, say_json, say_wrapped
 from paddle_matrix.cli.help import Command
 from paddle_matrix.errors import ExitStatus, Obstacle
@@ -18,25 +25,40 @@ from paddle_matrix.text import counted, listed
 if TYPE_CHECKING:
     from paddle_matrix.commands.build import Built
     from paddle_matrix.commands.plan import Listing, PlanCost
+    from paddle_matrix.config.projects import Invocation
 
 Paths = tuple[Path, ...]
 _MAX_JOBS = 256
 _HEADINGS = ("Environment", "Paddle", "CUDA", "cuDNN", "Image, or what is missing")
 
 
-@click.command(cls=ReplyingCommand)
+class _RunCommand(ReplyingCommand, PassingCommand):
+    pass
+
+
+@click.command(cls=_RunCommand)
 @click.argument("paths", nargs=-1, type=PATH)
-@options("axes", "select", "host", "runs", "failed", "update_expectations", "lang")
+@options(
+    "name", "project", "axes", "select", "host", "runs", "failed", "update_expectations", "lang"
+)
 @options("strict", "strict_axes", "tolerate")
 @click.pass_obj
 def run(
-    monitor: Monitor, /, paths: Paths, strict: bool, tolerate: tuple[Obstacle, ...], **given: Any
+    monitor: Monitor,
+    /,
+    paths: Paths,
+    name: str | None,
+    passed: dict[str, Any],
+    strict: bool,
+    tolerate: tuple[Obstacle, ...],
+    **given: Any,
 ) -> int:
     """Run scripts in many environments, and say where they fail.
 
     An environment is a Paddle release with a device, a Python, packages and variables. PATHS are
-    scripts, folders of scripts or bug reports. With none, all that matrix.yaml names runs. The
-    results, report.md and the logs go to --out.
+    scripts, notebooks, folders of scripts or bug reports. After `--` come a script's arguments, or
+    with no path a command, which runs in a copy of this folder. With neither, all that matrix.yaml
+    names runs. The results, report.md and the logs go to --out.
 
     \b
     Examples:
@@ -44,20 +66,21 @@ def run(
       paddle-matrix run bug.py --with 'numpy==2.3.*' --with 'numpy==2.4.*'
       paddle-matrix run bug.py --python 3.10,3.12 --env FLAGS_check_nan_inf=1
       paddle-matrix run bug.py --paddle 2.6.2 --cuda 11.8 --cudnn 8.6,9.1
+      paddle-matrix run --paddle 2.4,3.3 --data data -- python -m shop.train --epochs 1
       paddle-matrix run issue.md --lang zh
       paddle-matrix run -k batch-norm --repeat 5 --format html
     """
     from paddle_matrix.cli.summaries import finish, show_run
     from paddle_matrix.commands import run as command
 
-    finished = command.run(paths, as_options(given), monitor)
+    finished = command.run(paths, as_options(given), monitor, name=name, **passed)
     show_run(finished, given["out"], monitor)
     return finish(finished.cells, strict or given["strict_axes"], tolerate, finished.unused)
 
 
-@click.command(cls=Command)
+@click.command(cls=PassingCommand)
 @click.argument("paths", nargs=-1, type=PATH)
-@options("axes", "select", "storage", "as_json")
+@options("name", "project", "axes", "select", "storage", "as_json")
 @click.option(
     "--out",
     "reserve",
@@ -80,7 +103,8 @@ def plan(
     """
     from paddle_matrix.commands import plan as command
 
-    planned = command.plan(paths, as_options(given), monitor)
+    asked = _invocation(given)
+    planned = command.plan(paths, as_options(given), monitor, asked)
     cost = command.cost_of(planned)
     if reserve:
         planned.reserve(reserve)
@@ -90,6 +114,12 @@ def plan(
         say_json(planned.as_json() | {"cost": cost and cost.as_json()})
     else:
         _show_plan(planned, cost)
+
+
+def _invocation(given: dict[str, Any]) -> "Invocation":
+    from paddle_matrix.config.projects import Invocation
+
+    return Invocation.of(given.pop("name"), **given.pop("passed"))
 
 
 def _show_plan(planned: "Listing", cost: "PlanCost | None") -> None:
@@ -113,9 +143,9 @@ def _show_plan(planned: "Listing", cost: "PlanCost | None") -> None:
         say("\n".join(["", *cost.sentences()]))
 
 
-@click.command(cls=Command)
+@click.command(cls=PassingCommand)
 @click.argument("paths", nargs=-1, type=PATH)
-@options("axes", "select", "storage", "strict")
+@options("name", "project", "axes", "select", "storage", "strict")
 @click.pass_obj
 def build(monitor: Monitor, /, paths: Paths, strict: bool, **given: Any) -> int:
     """Build the images that `run` would use, and check them.
@@ -129,7 +159,8 @@ def build(monitor: Monitor, /, paths: Paths, strict: bool, **given: Any) -> int:
     """
     from paddle_matrix.commands import build as command
 
-    builds = command.build(paths, as_options(given), monitor)
+    asked = _invocation(given)
+    builds = command.build(paths, as_options(given), monitor, asked)
     _show_builds(builds, monitor)
     built = [each.problem is None for each in builds]
     return ExitStatus.OK if (all(built) if strict else any(built)) else ExitStatus.NOT_RUN

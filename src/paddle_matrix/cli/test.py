@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from paddle_matrix.cli.arguments import PATH, PytestCommand, as_options, options
+from paddle_matrix.cli.arguments import PATH, PassingCommand, as_options, options
 from paddle_matrix.cli.console import paragraph, verbatim
 from paddle_matrix.errors import Obstacle
 from paddle_matrix.progress import Monitor
@@ -20,15 +20,19 @@ _GROUPS_SHOWN, _TESTS_SHOWN = 5, 3
 _LONGEST_DETAIL = 200
 
 
-@click.command(cls=PytestCommand)
+class _PytestCommand(PassingCommand):
+    passed_on = "PYTEST_ARGS"
+
+
+@click.command(cls=_PytestCommand)
 @click.argument("project", type=PATH, required=False)
-@options("suite", "axes", "host", "runs", "strict", "tolerate", without=["isolate"])
+@options("pyargs", "project", "axes", "host", "runs", "strict", "tolerate", without=["isolate"])
 @click.pass_obj
 def test(
     monitor: Monitor,
     /,
     project: Path | None,
-    suite: dict[str, Any],
+    passed: dict[str, Any],
     strict: bool,
     tolerate: tuple[Obstacle, ...],
     **given: Any,
@@ -47,7 +51,7 @@ def test(
     from paddle_matrix.cli.summaries import finish, show_run
     from paddle_matrix.commands import run as command
 
-    finished = command.test(project, as_options(given), monitor, **suite)
+    finished = command.test(project, as_options(given), monitor, **passed)
     show_run(finished, given["out"], monitor)
     return finish(finished.cells, strict, tolerate)
 

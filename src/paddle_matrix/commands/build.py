@@ -8,6 +8,7 @@ from typing import NamedTuple
 from paddle_matrix.axes import ColumnLabels
 from paddle_matrix.commands.plan import Listing
 from paddle_matrix.config.options import Options
+from paddle_matrix.config.projects import Invocation
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.execution.host import Host, ThisMachine
 from paddle_matrix.execution.runner import Runner
@@ -33,9 +34,11 @@ class Built:
         return self.problem.names if isinstance(self.problem, NotDelivered) else ()
 
 
-def build(paths: Sequence[Path], options: Options, monitor: Monitor) -> list[Built]:
+def build(
+    paths: Sequence[Path], options: Options, monitor: Monitor, asked: Invocation | None = None
+) -> list[Built]:
     """Build and check each environment of a run, and those that its scripts' `dependencies` add."""
-    request = read_request(paths, options, monitor, need_scripts=False)
+    request = read_request(paths, options, monitor, need_scripts=False, asked=asked or Invocation())
     machine = ThisMachine(options, request.project.matrix, monitor)
     plan = Listing(replace(request, machine=machine), monitor)
     host = machine.host()

@@ -8,6 +8,7 @@ from pathlib import Path
 from paddle_matrix.axes import ColumnLabels
 from paddle_matrix.ci.workflow import workflow_jobs
 from paddle_matrix.config.options import Options
+from paddle_matrix.config.projects import Invocation
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.execution.host import Host
 from paddle_matrix.execution.ledger import environment_info
@@ -84,11 +85,17 @@ class Listing:
 
 
 def plan(
-    paths: Sequence[Path] = (), options: Options | None = None, monitor: Monitor | None = None
+    paths: Sequence[Path] = (),
+    options: Options | None = None,
+    monitor: Monitor | None = None,
+    asked: Invocation | None = None,
 ) -> Listing:
     """Plan a run. Only a package or a Python that is not a release's own needs the index."""
     monitor = monitor or Monitor()
-    return Listing(read_request(paths, options or Options(), monitor, need_scripts=False), monitor)
+    request = read_request(
+        paths, options or Options(), monitor, need_scripts=False, asked=asked or Invocation()
+    )
+    return Listing(request, monitor)
 
 
 @dataclass(frozen=True)

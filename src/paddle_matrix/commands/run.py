@@ -8,6 +8,7 @@ from paddle_matrix.axes import Column
 from paddle_matrix.ci.unused import Coverage
 from paddle_matrix.commands.update_expectations import update_headers
 from paddle_matrix.config.options import Options
+from paddle_matrix.config.projects import Invocation
 from paddle_matrix.errors import InputError
 from paddle_matrix.inputs.bugs.report_script import from_reports
 from paddle_matrix.planning.cells import PlannedCell, plan_cell
@@ -22,10 +23,25 @@ from paddle_matrix.session.storing import Run
 
 
 def run(
-    paths: Sequence[Path] = (), options: Options | None = None, monitor: Monitor | None = None
+    paths: Sequence[Path] = (),
+    options: Options | None = None,
+    monitor: Monitor | None = None,
+    *,
+    args: Sequence[str] = (),
+    name: str | None = None,
+    extras: Sequence[str] = (),
+    groups: Sequence[str] = (),
+    requirements: Sequence[str] = (),
 ) -> Run:
-    """Run scripts, scenario folders or bug reports; with no path, all that matrix.yaml names."""
-    return _run_matrix(Session.start(paths, options or Options(), monitor or Monitor()))
+    """Run scripts, scenario folders or bug reports; with no path, all that matrix.yaml names.
+
+    `args` are a script's arguments. With no path they are a command, which runs in a copy of the
+    current folder. `name` names its row.
+    """
+    asked = Invocation.of(name, args=args, extras=extras, groups=groups, requirements=requirements)
+    return _run_matrix(
+        Session.start(paths, options or Options(), monitor or Monitor(), asked=asked)
+    )
 
 
 def test(

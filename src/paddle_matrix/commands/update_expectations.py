@@ -29,7 +29,12 @@ def update_headers(request: Request, executor: Executor) -> tuple[Request, list[
     for planned, cell in sorted(ledger.cells().items(), key=lambda pair: pair[1].column.order):
         if planned.script in cells:
             cells[planned.script].append(with_steady_message(cell, ledger.failures_of(planned)))
-    scripts, problems = [script for script in request.scripts if script.is_project], []
+    scripts = [script for script in request.scripts if script.is_project]
+    problems = [
+        f"The expectations of the command {script.name} are not written. Give `expect` yourself."
+        for script in scripts
+        if script.entry == "command"
+    ]
     setting = setting_of(ledger.environments(ledger.cells()), ledger.folder)
     for script, own in cells.items():
         try:

@@ -92,6 +92,12 @@ def _valid_selector(text: str) -> str:
     return text
 
 
+def _has_words(words: tuple[str, ...]) -> tuple[str, ...]:
+    if not "".join(words).strip():
+        raise ValueError("The command is empty. Give one, such as `python train.py`.")
+    return words
+
+
 Seconds = Annotated[float, BeforeValidator(parse_seconds, json_schema_input_type=float | str)]
 Memory = Annotated[int, BeforeValidator(_parse_memory, json_schema_input_type=int | str)]
 VersionList = Annotated[
@@ -102,6 +108,7 @@ VersionList = Annotated[
 DeviceName = Annotated[Device, BeforeValidator(lower_case)]
 Devices = Annotated[tuple[DeviceName, ...], one_or_more(Device), AfterValidator(_not_empty)]
 Texts = Annotated[tuple[str, ...], one_or_more(str)]
+CommandLine = Annotated[Texts, AfterValidator(_has_words)]  # a single text is a line for a shell
 
 
 def normal_key(key: str) -> str:

@@ -15,6 +15,7 @@ from paddle_matrix.axes import Column
 from paddle_matrix.axes.selectors import parse_selector
 from paddle_matrix.config.axes import ColumnFilter, OwnEnvironment
 from paddle_matrix.config.fields import (
+    CommandLine,
     Devices,
     KeyProblem,
     Seconds,
@@ -97,6 +98,7 @@ class Header(Settings):
     timeout: Seconds | None = None
     files: Texts = ()
     arguments: Texts = ()
+    command: CommandLine | None = None
     no_adapt: Annotated[tuple[Adaptation, ...], one_or_more(Adaptation)] = ()
     tolerance: Tolerance = Field(default_factory=Tolerance)
     expect: Annotated[tuple[Expectation, ...], one_or_more(Expectation)] = ()

@@ -8,6 +8,7 @@ from pydantic import Field, StringConstraints, ValidationError, WithJsonSchema
 
 from paddle_matrix.config.axes import AxisKeys, ColumnFilter
 from paddle_matrix.config.fields import Memory, Seconds, Settings, Texts, first_problem, one_or_more
+from paddle_matrix.config.projects import CommandSettings
 from paddle_matrix.config.suites import SuiteSettings
 from paddle_matrix.config.yaml_document import Document, Location, read_yaml
 from paddle_matrix.errors import InputError
@@ -57,6 +58,9 @@ class Matrix(AxisKeys):
     )
     suites: Annotated[tuple[SuiteSettings, ...], one_or_more(SuiteSettings)] = Field(
         default=(), description="pytest suites, which `run` and `test` run when given no path"
+    )
+    commands: Annotated[tuple[CommandSettings, ...], one_or_more(CommandSettings)] = Field(
+        default=(), description="Commands, which `run` runs when given no path"
     )
     limits: Limits = Field(default_factory=Limits)
     builds: Annotated[tuple[OwnBuild, ...], one_or_more(OwnBuild)] = ()

@@ -53,6 +53,7 @@ class Options(AxisOptions):
     config: Path | None = None
     column: str | None = None
     select: Texts = ()  # -k
+    data: tuple[Path, ...] = ()
     runtime: Annotated[RuntimeChoice, BeforeValidator(lower_case)] = "auto"
     out: Path = Path("reports")
     # report.md is written whatever this says.

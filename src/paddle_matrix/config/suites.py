@@ -6,11 +6,11 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, StringConstraints
+from pydantic import BeforeValidator, Field
 
-from paddle_matrix.config.axes import OwnEnvironment
-from paddle_matrix.config.fields import Devices, Seconds, Settings, Texts, VersionList, one_or_more
+from paddle_matrix.config.fields import Seconds, one_or_more
 from paddle_matrix.config.header import Expectation
+from paddle_matrix.config.projects import ProjectSettings
 
 # What follows the id of a file, a class or a function in the ids of the tests within it.
 _SEPARATORS = ("::", "/", "[")
@@ -41,28 +41,15 @@ def _words(value: Any) -> Any:
     return shlex.split(value) if isinstance(value, str) else value
 
 
-class SuiteSettings(Settings):
+class SuiteSettings(ProjectSettings):
     """One entry of `suites`."""
 
     path: str | None = Field(
         default=None, description="The project's folder or source archive. None with `--pyargs`"
     )
-    name: Annotated[str, StringConstraints(min_length=1, max_length=100)] | None = Field(
-        default=None, description="What it is called in the results"
-    )
     args: Annotated[
         tuple[str, ...], BeforeValidator(_words, json_schema_input_type=str | list[str])
     ] = Field(default=(), description="Arguments for pytest")
-    extras: Texts = Field(default=(), description="Extras of the project to install")
-    groups: Texts = Field(default=(), description="Dependency groups to install")
-    requirements: Texts = Field(default=(), description="Requirements files, from `path`")
-    dependencies: Texts = Field(default=(), description="Further requirements")
-    files: Texts = Field(
-        default=(), description="Patterns of git-ignored or hidden files to copy too"
-    )
-    devices: Devices = ("cpu", "gpu")
-    releases: VersionList = "all"
-    environment: OwnEnvironment = Field(default_factory=OwnEnvironment)
     timeout: Seconds | None = Field(default=None, description="Seconds for each test")
     expect: Annotated[tuple[SuiteExpectation, ...], one_or_more(SuiteExpectation)] = ()
 

@@ -31,6 +31,7 @@ from paddle_matrix.runtimes.base import Runtime
 from paddle_matrix.runtimes.connection import Job, guest_digest
 from paddle_matrix.runtimes.docker import DockerRuntime
 from paddle_matrix.runtimes.local import LocalRuntime
+from paddle_matrix.scripts.data import mounts_for
 from paddle_matrix.scripts.program import Program
 from paddle_matrix.storage import Cache
 
@@ -79,13 +80,14 @@ class Host:
         is_claimed: bool = False,
         trusts_earlier_check: bool = False,
     ) -> Runner:
-        """A runner to use in a `with` block, with the packages that `programs` ask for.
+        """A runner to use in a `with` block, with the packages and the data of `programs`.
 
         `Runner` explains the last two arguments.
         """
         gpu = gpu or next(iter(self.prepare_gpu(environment)), None)
         layer = self.layer(environment, programs)
-        return Runner(self, environment, layer, gpu, is_claimed, trusts_earlier_check)
+        mounts = mounts_for([folder for program in programs for folder in program.data])
+        return Runner(self, environment, layer, gpu, is_claimed, trusts_earlier_check, mounts)
 
     def layer(self, environment: Environment, programs: Sequence[Program] = ()) -> Layer:
         """The top layer of an environment, with the packages that `programs` ask for."""

@@ -15,6 +15,7 @@ from paddle_matrix.results.cell import Conditions
 from paddle_matrix.results.printouts import Experiment
 from paddle_matrix.runtimes.connection import Job
 from paddle_matrix.scripts.companions import Companion
+from paddle_matrix.scripts.data import links_for
 from paddle_matrix.scripts.program import Program
 from paddle_matrix.storage import CHUNK
 from paddle_matrix.vocabulary import Device
@@ -96,6 +97,7 @@ def job_for(
         entry=program.entry,
         folders=tuple(c.name for c in program.companions if c.kind == "folder"),
         links=tuple((c.name, c.target) for c in program.companions if c.kind == "link"),
+        data_links=links_for(program.data),
         times=tuple(_modification_times(program)),
         executables=tuple(_executables(program)),
     )

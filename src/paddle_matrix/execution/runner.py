@@ -6,7 +6,9 @@ It judges nothing, and writes nothing to the output folder.
 import io
 import json
 import logging
+import posixpath
 import re
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -31,6 +33,7 @@ from paddle_matrix.results.model import SelfCheck
 from paddle_matrix.results.printouts import Origin, Printout, Stream
 from paddle_matrix.runtimes import nvidia
 from paddle_matrix.runtimes.connection import Connection, Job, JobResult, OnProgress
+from paddle_matrix.scripts.data import Mount
 from paddle_matrix.scripts.program import Program
 from paddle_matrix.scripts.source import skips_without_gpu
 from paddle_matrix.scripts.statements import source_file
@@ -41,6 +44,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 _MAX_THREADS = 20
 _MAX_FRAMES = 60
+_FROM_THE_SCRIPT = ("script", "test", "command", "thread_exception")  # parts of a report
 # One `file:line` in the label of a piece of output, such as `model.py:7|script.py:20`.
 _FILE_AND_LINE = re.compile(r"([^|]+):([0-9]{1,9})(?:\||$)")
 
@@ -60,6 +64,7 @@ class Runner:
         gpu: Gpu | None,
         is_claimed: bool = False,
         trusts_earlier_check: bool = False,
+        mounts: Sequence[Mount] = (),
     ) -> None:
         """`is_claimed` says that the caller already holds the card.
 
@@ -67,6 +72,7 @@ class Runner:
         """
         self._is_claimed, self._trusts_earlier_check = is_claimed, trusts_earlier_check
         self._host, self._environment, self._layer, self._gpu = host, environment, layer, gpu
+        self._mounts = mounts
         self._connection: Connection | None = None
         self._is_checked = True  # by this command, and not only by an earlier one
         self._held = ExitStack()
@@ -133,7 +139,7 @@ class Runner:
         except ValidationError:  # the script wrote into the pipe to its supervisor
             logger.debug("The report on how %s ended is unusable", job.script)
             evidence = Evidence.model_validate(
-                report | {"script": None, "test": None, "thread_exception": None, "adaptations": ()}
+                report | dict.fromkeys(_FROM_THE_SCRIPT) | {"adaptations": ()}
             )
         arrays = to_npz(evidence.script.outputs, result.outputs) if evidence.script else None
         printout, printed_arrays = printout_in(result, program, evidence.script)
@@ -149,7 +155,7 @@ class Runner:
     def _start(self) -> Connection:
         self.close()
         host, key = self._host, (self._layer.key, self._gpu)
-        connection = Connection(host.runtime, self._handle, host.limits, self._gpu)
+        connection = Connection(host.runtime, self._handle, host.limits, self._gpu, self._mounts)
         self._connection = connection
         host.monitor.pause()  # a stop that came while it started could not close it
         try:
@@ -204,7 +210,7 @@ def _origin(recorded: dict[str, Any], program: Program) -> Origin:
     # A comprehension has a frame of its own only up to Python 3.11.
     _, *callers = (line for line, _ in groupby(statement.line for statement in statements))
     return Origin(
-        file=places[0][0],
+        file=posixpath.normpath(places[0][0]),
         line=statements[0].line,
         code=statements[0].code,
         callers=tuple(callers),

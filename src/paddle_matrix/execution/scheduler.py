@@ -2,13 +2,12 @@
 
 import threading
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, Future, wait
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 
-from paddle_matrix.axes import Column
 from paddle_matrix.errors import Unavailable, describe_fault
 from paddle_matrix.execution.host import Host
 from paddle_matrix.execution.recorder import Recorder
@@ -23,7 +22,7 @@ _STOP_SECONDS = 2
 
 @dataclass(eq=False)
 class _Queue:
-    """Tasks that can share a runner: one environment, on the CPU or on one model of card."""
+    """Tasks that can share a runner: they have one environment, model of card and set of data."""
 
     cards: tuple[Gpu, ...]
     ready: Future[str]
@@ -70,9 +69,9 @@ class Scheduler:
         self._workers.join(_STOP_SECONDS)
 
     def _queue_up(self, tasks: Sequence[Task]) -> list[_Queue]:
-        queues: dict[tuple[Column, str, tuple[Gpu, ...]], _Queue] = {}
+        queues: dict[Hashable, _Queue] = {}
         for task in tasks:
-            key = (task.cell.environment.column, task.layer.key, task.cards)
+            key = (task.cell.environment.column, task.layer.key, task.cards, task.script.data)
             if key not in queues:
                 ready = self._host.build(task.cell.environment, task.layer)
                 ready.add_done_callback(lambda _: self._notify())
@@ -154,8 +153,8 @@ class Scheduler:
     @contextmanager
     def _open(self, task: Task, gpu: Gpu | None) -> Iterator[Runner]:
         """A runner that `abort` can close, even during its self-check."""
-        # A forked script shares the self-check's import of Paddle, and a project's run dwarfs it.
-        is_lone = not (task.script.may_fork or task.script.is_project)
+        # A forked script shares the self-check's import of Paddle, and a suite's run dwarfs it.
+        is_lone = not (task.script.may_fork or target_of(task.script).has_many_rows)
         script, environment = task.cell.script, task.cell.environment
         runner = self._host.open(environment, [script], gpu, trusts_earlier_check=is_lone)
         with self._changed:

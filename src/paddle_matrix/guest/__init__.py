@@ -12,5 +12,7 @@ A script starts *warm* if its launcher has already imported Paddle, which saves 
 if its launcher has not. After a warm start it may take a shorter shutdown: see `quick_exit`. The
 host sends this package at the start of each session, so images do not depend on it.
 
+For a command, the script's process is `command`, and each Python program below it is `followed`.
+
 Start reading at `supervisor`, and for what happens in a script's process at `runner`.
 """

@@ -1,9 +1,10 @@
 """Makes a project importable as an editable install would, without running its build."""
 
+import glob
 import os
 import re
 import sys
-from typing import Any, Dict, List, Optional
+from typing import Any, Dict, Iterator, Optional
 
 from .os_text import to_os
 
@@ -19,33 +20,39 @@ __version_tuple__ = version_tuple = {numbers!r}
 __commit_id__ = commit_id = None
 """
 # Python runs this as it starts. It does what the .pth file of an editable install does.
-_SITE_CUSTOMIZE = """\
+_ADD_TO_PATH = """\
 import sys
-from importlib.machinery import PathFinder
 position = sys.path.index({namesake!a}) if {namesake!a} in sys.path else len(sys.path)
 sys.path[position:position] = [path for path in {paths!a} if path not in sys.path]
-spec = PathFinder.find_spec(__name__, [path for path in sys.path if path not in {own!a}])
-if spec and spec.loader:  # the one whose place this has taken
-    exec(spec.loader.get_code(__name__), {{"__name__": __name__, "__file__": spec.origin}})
 """
 # `name = module:function`
 _ENTRY_POINT = re.compile(r"\s*([\w.-]+)\s*=\s*([\w.]+)\s*:\s*([\w.]+)")
 
 
-def install(project: Dict[str, Any], folder: str) -> None:
+def base_folder(work: str) -> str:
+    """The folder beside the working folder that is Python's user base, as `~/.local` usually is."""
+    return os.path.join(os.path.dirname(work), ".site")
+
+
+def install(project: Dict[str, Any], folder: str, on_start: str = "") -> None:
     """Put the project in `folder` on the path of this process and of those that it starts.
 
-    Its packages hide neither the current folder nor what else is installed. Its metadata and its
-    commands are written beside that folder.
+    Its packages hide neither the current folder nor what else is installed. Each new Python then
+    runs the code `on_start`. All this goes into the user base, since scripts replace PYTHONPATH.
     """
-    site = os.path.join(os.path.dirname(folder), "site")
+    base = os.environ["PYTHONUSERBASE"] = base_folder(folder)
+    os.environ.pop("PYTHONNOUSERSITE", None)
+    os.environ["PATH"] = os.pathsep.join([os.path.join(base, "bin"), os.environ.get("PATH", "")])
+    site = os.path.join(base, "lib", "python{}.{}".format(*sys.version_info), "site-packages")
     paths = [os.path.normpath(os.path.join(folder, to_os(path))) for path in project["paths"]]
-    _add_to_path(paths, site, _folder_of_namesake(project["name"]))
-    _put_first("PATH", os.path.join(site, "bin"))
+    add_to_path = _ADD_TO_PATH.format(paths=paths, namesake=_folder_of_namesake(project["name"]))
+    exec(add_to_path, {})
+    _write(os.path.join(site, "usercustomize.py"), add_to_path + on_start)
     if project["name"]:
         _write_metadata(project, site)
-    for line in project["entry_points"].get("console_scripts", ()):
-        _write_command(line, os.path.join(site, "bin"))
+    for line in (*_installed_commands(), *project["entry_points"].get("console_scripts", ())):
+        _write_command(line, folder)
+    sys.path.insert(1, site)
     version_file = os.path.normpath(os.path.join(folder, to_os(project["version_file"] or ".")))
     if version_file.startswith(folder + os.sep) and not os.path.exists(version_file):
         numbers = tuple(map(int, re.findall(r"\d+", project["version"])[:3]))
@@ -62,14 +69,13 @@ def _folder_of_namesake(name: Optional[str]) -> Optional[str]:
     return None
 
 
-def _add_to_path(paths: List[str], site: str, namesake: Optional[str]) -> None:
-    """Put `paths` last, or else just ahead of the copy that installing them would replace."""
-    position = sys.path.index(namesake) if namesake else len(sys.path)
-    sys.path[position:position] = [path for path in paths if path not in sys.path]
-    sys.path.insert(1, site)
-    code = _SITE_CUSTOMIZE.format(paths=paths, own=[*paths, site], namesake=namesake)
-    _write(os.path.join(site, "sitecustomize.py"), code)
-    _put_first("PYTHONPATH", site)
+def _installed_commands() -> Iterator[str]:
+    """Yield the console scripts of the installed packages, which an image does not hold."""
+    for folder in (path for path in sys.path if path.endswith("site-packages")):
+        for path in sorted(glob.glob(os.path.join(folder, "*.dist-info", "entry_points.txt"))):
+            with open(path, encoding="utf-8", errors="replace") as stream:
+                section = stream.read().partition("[console_scripts]")[2]
+            yield from section.partition("\n[")[0].split("\n")
 
 
 def _write_metadata(project: Dict[str, Any], site: str) -> None:
@@ -84,20 +90,22 @@ def _write_metadata(project: Dict[str, Any], site: str) -> None:
     _write(os.path.join(info, "entry_points.txt"), "".join(groups))
 
 
-def _write_command(entry_point: str, folder: str) -> None:
+def _write_command(entry_point: str, work: str) -> None:
     match = _ENTRY_POINT.match(entry_point)
     if match:
         name, module, function = match.groups()
         parts = {"module": module, "first": function.partition(".")[0], "function": function}
-        _write(os.path.join(folder, name), _COMMAND.format(python=sys.executable, **parts))
-        os.chmod(os.path.join(folder, name), 0o755)
+        add_program(work, name, _COMMAND.format(python=sys.executable, **parts))
+
+
+def add_program(work: str, name: str, text: str) -> None:
+    """Put a script on the PATH that `install` sets."""
+    path = os.path.join(base_folder(work), "bin", name)
+    _write(path, text)
+    os.chmod(path, 0o755)
 
 
 def _write(path: str, text: str) -> None:
     os.makedirs(os.path.dirname(path), exist_ok=True)
     with open(path, "w", encoding="utf-8") as stream:
         stream.write(text)
-
-
-def _put_first(variable: str, path: str) -> None:
-    os.environ[variable] = os.pathsep.join(filter(None, [path, os.environ.get(variable)]))

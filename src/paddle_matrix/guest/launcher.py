@@ -29,9 +29,7 @@ def main(startup_path: List[str], startup_modules: Set[str]) -> None:
     channel = socket.socket(socket.AF_UNIX, fileno=int(sys.argv[1]))
     warm, archive = sys.argv[2] == "warm", sys.argv[3]
     sys.argv = [archive]  # Paddle 1.x would take "-c" for a flag of its own
-    # Python 3.13 keeps the text of -c, and would show it in tracebacks through the script's `exec`.
-    linecache.clearcache()
-    getattr(linecache, "_interactive_cache", {}).clear()
+    forget_launch_code()
     standard_path, guest_modules = sys.path[:], set(sys.modules) - startup_modules
     sys.path[:] = filter(None, startup_path)  # less the "" that -c adds
     own_folders = [path for path in sys.path if path not in standard_path]
@@ -51,7 +49,7 @@ def main(startup_path: List[str], startup_modules: Set[str]) -> None:
     if not getattr(sys.flags, "safe_path", False):  # PYTHONSAFEPATH, from Python 3.11 on
         sys.path.insert(0, os.getcwd())
         own_folders.insert(0, os.getcwd())
-    _forget_shadowed(guest_modules, own_folders)
+    forget_shadowed(guest_modules, own_folders)
     dump_stacks_to(pipes.stack_dumps)
     if job["has_gaps"]:
         gaps.watch(scratch)
@@ -62,6 +60,12 @@ def main(startup_path: List[str], startup_modules: Set[str]) -> None:
         quick_exit.prepare()
     run_script(job, events)
     quick_exit.allow(partial(events.send, "quick-exit"))
+
+
+def forget_launch_code() -> None:
+    """Python 3.13 keeps the text of -c, and would show it in the tracebacks of a script."""
+    linecache.clearcache()
+    getattr(linecache, "_interactive_cache", {}).clear()
 
 
 def _check_heap(heap: Heap, events: Events) -> None:
@@ -131,7 +135,7 @@ def _redirect(standard: int, descriptor: int) -> None:
     os.close(descriptor)
 
 
-def _forget_shadowed(modules: Set[str], folders: List[str]) -> None:
+def forget_shadowed(modules: Set[str], folders: List[str]) -> None:
     """Take out of `sys.modules` those of `modules` that the user has a file for in `folders`.
 
     The script then imports the user's file, as it would if the guest had imported nothing.

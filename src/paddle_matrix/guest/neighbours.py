@@ -31,6 +31,7 @@ class Neighbours:
 
 
 def _make_link(path: str) -> str:
+    os.makedirs(os.path.dirname(path), exist_ok=True)
     os.symlink(_NOWHERE, path)
     os.utime(path, (0, 0), follow_symlinks=False)
     return path

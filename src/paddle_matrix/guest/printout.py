@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from typing import Any, Dict, List, NamedTuple, Tuple
+from typing import Any, Callable, Dict, List, NamedTuple, Tuple
 
 MAX_TEXT_BYTES = 64 << 20
 MAX_ARRAY_BYTES = 64 << 20  # that are sent whole by the script's process, and again of its files
@@ -63,6 +63,15 @@ class Printout:
         if 0 < len(payload) <= self._room_for_arrays:
             self._room_for_arrays -= len(payload)
             self._arrays[line.partition(" ")[0]] = payload
+
+    def rewrite_unlabelled(self, rewrite: Callable[[bytes], bytes]) -> None:
+        """Change the text of each file, and what was written to each stream without a label."""
+        texts: Dict[Origin, bytearray] = {}
+        for origin, data in self._pieces:
+            if not (origin.places or origin.key) and origin.stream in ("stdout", "stderr", "file"):
+                texts.setdefault(origin, bytearray()).extend(data)
+        self._pieces = [piece for piece in self._pieces if piece[0] not in texts]
+        self._pieces += [(o, bytearray(rewrite(bytes(text)))) for o, text in texts.items()]
 
     def parts(self, process: int) -> Dict[str, bytes]:
         """Give the text as JSON, and the arrays joined, in the order in which that lists them."""

@@ -9,10 +9,12 @@ import time
 import types
 from contextlib import suppress
 from functools import partial
+from importlib import import_module
 from importlib.machinery import SourceFileLoader
-from typing import Any, Callable, Dict
+from typing import Any, Callable, Dict, Union
 
 from .adaptations import Adapter
+from .command import run_command
 from .exceptions import FailedTests, describe_exception, watch_threads
 from .frames import pack
 from .incidentals import move_incidentals
@@ -59,17 +61,19 @@ def run_script(job: Dict[str, Any], events: Events) -> None:
     """Run the job's script as `__main__`. Raises `SystemExit` where Python would exit."""
     if job["entry"] == "pytest":
         run_suite(job, events.send)
+    if job["entry"] == "command":
+        run_command(job, events.send)
     if not job["skip_shutdown"]:
         _run_as_main(job, events)
         return
     try:
         _run_as_main(job, events)
     except SystemExit as exit_request:
-        os._exit(_status_of(exit_request) & 0xFF)
+        os._exit(status_of(exit_request) & 0xFF)
     os._exit(0)
 
 
-def _status_of(exit_request: SystemExit) -> int:
+def status_of(exit_request: SystemExit) -> int:
     """Python takes all but an integer or None for a message, even `""` or NumPy's `False`."""
     if exit_request.code is None:
         return 0
@@ -81,9 +85,22 @@ def _run_as_main(job: Dict[str, Any], events: Events) -> None:
     path = os.path.join(folder, name)
     with open(path, "rb") as stream:
         source = stream.read()
-    module = _prepare_main_module(name, path)
+    module = prepare_main_module(name, path)
     sys.argv = [name, *map(to_os, job["arguments"])]
-    entries = _record_output(folder, events)
+    run_recorded(job, events, Streams(folder), module, source, path)
+
+
+def run_recorded(
+    job: Dict[str, Any],
+    events: Events,
+    streams: Streams,
+    module: types.ModuleType,
+    source: Union[bytes, str],
+    path: str,
+) -> None:
+    """Run the code of the file at `path` in `module`. A `source` that is text names a module."""
+    folder = streams.folder
+    entries = _record_output(streams, events)
     if job["moved"]:
         move_incidentals(job["moved"], folder, events.send)
     adapter = Adapter(job, folder, events.send)
@@ -97,17 +114,20 @@ def _run_as_main(job: Dict[str, Any], events: Events) -> None:
         vars(builtins)[PROBE] = Probe(events.send)
     watch_threads(folder, partial(_report_thread, events, folder))
     tests = FailedTests(folder)
-    meter, reads_exit_codes = Meter(folder), b"exitcode" in source
+    code = source if isinstance(source, bytes) else b""
+    meter, reads_exit_codes = Meter(folder), b"exitcode" in code
     report = partial(
         _report, events, entries, module, adapter, meter, reads_exit_codes=reads_exit_codes
     )
     try:
         try:
-            exec(compile_script(source, path), vars(module))
+            exec(compile_script(code, path), vars(module))
+            if isinstance(source, str):
+                vars(import_module("runpy"))["_run_module_as_main"](source)
         finally:
             _flush_output()
     except SystemExit as exit_request:
-        failed = _status_of(exit_request) != 0
+        failed = status_of(exit_request) != 0
         exit_message = exit_request.code[:1000] if isinstance(exit_request.code, str) else None
         report(
             failed,
@@ -128,16 +148,16 @@ def _run_as_main(job: Dict[str, Any], events: Events) -> None:
     report(False, ending="finished", failed_tests=tests.seen)
 
 
-def _record_output(folder: str, events: Events) -> Entries:
+def _record_output(streams: Streams, events: Events) -> Entries:
     """Begin to record what the script prints and logs. Gives what sends any further values."""
-    streams, entries = Streams(folder), Entries(events.send)
+    entries = Entries(events.send)
     when_imported("logging", partial(record_messages, streams))
-    watch_programs(folder, partial(events.send, "started-program", wait=True))
+    watch_programs(streams.folder, partial(events.send, "started-program", wait=True))
     record_shortened_arrays(streams, entries)
     return entries
 
 
-def _prepare_main_module(name: str, path: str) -> types.ModuleType:
+def prepare_main_module(name: str, path: str) -> types.ModuleType:
     """Make `__main__` look as it does at the start of `python NAME`.
 
     The module is emptied and not replaced, since those imported earlier hold on to it.

@@ -70,6 +70,14 @@ class Scratch:
         for name, modified in job["times"]:
             os.utime(self._path(name), (modified, modified))
 
+    def link_data(self, links: List[List[str]]) -> None:
+        """Make each place in the temporary folder lead to a mounted folder, unless it is taken."""
+        for place, mount in links:
+            path = os.path.join(self.root, to_os(place))
+            with suppress(FileExistsError, NotADirectoryError):
+                os.makedirs(os.path.dirname(path), exist_ok=True)
+                os.symlink(mount, path)
+
     def _path(self, name: str) -> str:
         """Give the path of an entry of the working folder, and make the folder that holds it."""
         path = os.path.join(self.work, to_os(name))

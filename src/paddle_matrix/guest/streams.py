@@ -12,7 +12,7 @@ import sys
 import termios
 import time
 from contextlib import suppress
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, Callable, Iterator, Optional, Tuple
 
 from .authors import Authorship, read_stack
@@ -33,13 +33,13 @@ _LOGGING_METHODS = ("info", "warning", "error", "critical", "log")
 class Streams:
     """Labels what this process and its forks write. The user's files are in `folder`."""
 
-    def __init__(self, folder: str) -> None:
-        self.folder = folder
+    def __init__(self, folder: str, is_compared: bool = True) -> None:
+        self.folder, self._is_compared = folder, is_compared
         # Python may have emptied this module and `os` by the time that a destructor prints.
         self._fstat, self._write, self._ioctl = os.fstat, os.write, fcntl.ioctl
         self._pipes = {number: os.fstat(number).st_ino for number in (1, 2)}
-        self._label(sys.stdout.buffer, 1, "stdout")
-        self._label(sys.stderr.buffer, 2, "stderr")
+        self._label(sys.stdout.buffer, 1)
+        self._label(sys.stderr.buffer, 2)
 
     def send(self, stream: str, places: str, data: bytes) -> None:
         """Write labelled data, unless the script has redirected standard error."""
@@ -52,18 +52,17 @@ class Streams:
             piece = data[start : start + _PIECE_BYTES]
             self._write(2, _LABEL % (len(piece), *label) + piece)
 
-    def _label(self, buffer: Any, number: int, name: str) -> None:
+    def write(self, number: int, data: bytes, write_plainly: Callable[[bytes], Any]) -> Any:
+        """Take what Python writes to the descriptor `number`."""
+        if not (self._is_ours(number) and self._is_ours(2)):
+            return write_plainly(data)
+        data, stack = bytes(memoryview(data)), read_stack(sys._getframe(), self.folder)
+        self.send(stream_of(stack, number) if self._is_compared else UNRECORDED, stack.places, data)
+        return len(data)
+
+    def _label(self, buffer: Any, number: int) -> None:
         raw = getattr(buffer, "raw", buffer)
-        write_plainly = raw.write
-
-        def write(data: bytes) -> Any:
-            if not (self._is_ours(number) and self._is_ours(2)):
-                return write_plainly(data)
-            data, stack = bytes(memoryview(data)), read_stack(sys._getframe(), self.folder)
-            self.send(_stream_of(stack, name), stack.places, data)
-            return len(data)
-
-        raw.write = write
+        raw.write = partial(self.write, number, write_plainly=raw.write)
 
     def _is_ours(self, number: int) -> bool:
         try:
@@ -75,7 +74,8 @@ class Streams:
         return self._ioctl(1, termios.FIONREAD, _NO_UNREAD_BYTES) != _NO_UNREAD_BYTES
 
 
-def _stream_of(stack: Authorship, written_to: str) -> str:
+def stream_of(stack: Authorship, descriptor: int) -> str:
+    written_to = "stdout" if descriptor == 1 else "stderr"
     if stack.is_importing or stack.caller == "version" or stack.logger == "paddle":
         return UNRECORDED
     if stack.is_failing and written_to == "stderr":

@@ -178,6 +178,7 @@ class Supervisor:
         if job["moved"]:
             skip_process_ids()
         launcher = self._launcher(job)
+        self._scratch.link_data(job["data_links"])
         written = None if job["entry"] == "pytest" else WrittenFiles(self._scratch)
         oom_kills, refused_forks = processes.oom_kills(), processes.refused_forks()
         watch, clean = self._start_and_watch(job, launcher)
@@ -193,7 +194,7 @@ class Supervisor:
             clean=clean and not (self._in_container and processes.holds_shared_memory()),
         )
         if written and watch.report.get("exit_code") == 0:
-            written.add_to(watch.printout)
+            written.add_to(watch.printout, watch.launcher_logs)
         return watch
 
     def _start_and_watch(self, job: Dict[str, Any], launcher: Launcher) -> Tuple[Watch, bool]:

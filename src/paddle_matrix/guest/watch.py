@@ -4,9 +4,10 @@ import os
 import select
 import time
 from contextlib import suppress
-from typing import Any, Callable, Dict, NamedTuple, Optional
+from typing import Any, Callable, Dict, NamedTuple, Optional, Set
 
 from . import processes
+from .copies import Copies
 from .frames import BrokenFrame, take_frames
 from .printout import Origin, Printout
 from .stack_dumps import request_signal
@@ -77,6 +78,8 @@ class Watch:
         self._forward = forward
         self.log = Log()
         self.printout = Printout()
+        self.launcher_logs: Set[str] = set()  # the folders in which Paddle's launcher keeps them
+        self._copies = Copies()
         self._pipes, self._outputs, self._runs_programs = pipes, b"", False
         self._stack_dumps, self._trace = Log(), bytearray()
         self.report: Dict[str, Any] = {"adaptations": [], "asked": [], "started": False}
@@ -128,6 +131,8 @@ class Watch:
 
     def parts(self) -> Dict[str, bytes]:
         """Give the bulky results by name."""
+        if self._copies:
+            self.printout.rewrite_unlabelled(self._copies.removed_from)
         return {
             "log": self.log.content(),
             **self.printout.parts(self._pid or 0),
@@ -220,7 +225,9 @@ class Watch:
         elif kind == "importing":
             self._importing = bool(event["now"])
         elif kind == "adapted" and len(self.report["adaptations"]) < 20:
-            self.report["adaptations"].append(str(event["name"])[:40])
+            self.report["adaptations"] = sorted(
+                {*self.report["adaptations"], str(event["name"])[:40]}
+            )
         elif kind == "asked" and len(self.report["asked"]) < 100:
             self.report["asked"].append([str(event[key])[:40] for key in ("purpose", "device")])
         elif kind == "traced" and len(self._trace) + len(payload) <= MAX_TRACE:
@@ -238,6 +245,23 @@ class Watch:
             self._runs_programs = True
         elif kind == "read-clock":
             self.printout.read_clock = True
+        elif kind == "captured":
+            self.log.add(payload)
+        else:
+            self._handle_of_command(event, payload)
+
+    def _handle_of_command(self, event: Dict[str, Any], payload: bytes) -> None:
+        kind = event["event"]
+        if kind == "redirected":
+            self._copies.add((event["process"], event["file"]), payload)
+            if event["origin"][0] != UNRECORDED:
+                self.printout.add_entry(event, payload)
+        elif kind == "launcher-logs":
+            self.launcher_logs.add(str(event["folder"]))
+        elif kind == "stack-dump":
+            self._stack_dumps.add(payload)
+        elif kind == "command-ended":
+            self.report["command"] = event["command"]
         else:
             self._handle_ending(event, payload)
 
@@ -256,9 +280,6 @@ class Watch:
     def _handle_of_suite(self, event: Dict[str, Any], payload: bytes, forward: _Forward) -> None:
         """Handle a suite's events. `report["test"]` names the running test, in case it crashes."""
         kind, now = event["event"], time.monotonic()
-        if kind == "captured":
-            self.log.add(payload)
-            return
         if kind == "fixture":
             self.report["test"]["fixture"] = event["key"]
             return

@@ -1,6 +1,7 @@
 """Finds the files that a script has written, and has them read in a process of their own."""
 
 import os
+import re
 import resource
 import select
 import signal
@@ -16,7 +17,10 @@ from .scratch import Scratch
 from .values import Entries
 
 _MAX_SECONDS = 300
-_OWN_FILES = ("/tmp/.gaps", "/tmp/.guest.zip")
+_OWN_FILES = ("/tmp/.gaps", "/tmp/.guest.zip", "/tmp/.site/")
+_LAUNCHER_LOG = re.compile(
+    r"(workerlog|serverlog|envlog|backup_env|endpoints)\..*|default\..*\.log"
+)
 
 
 class WrittenFiles:
@@ -26,11 +30,14 @@ class WrittenFiles:
         self._scratch = scratch
         self._before = dict(_states(scratch.root))
 
-    def add_to(self, printout: Printout) -> None:
-        """Read each new or changed file, in the order of their writing."""
+    def add_to(self, printout: Printout, launcher_logs: Set[str]) -> None:
+        """Read each new or changed file, in the order of their writing.
+
+        What Paddle's launcher keeps in the folders `launcher_logs` is left out.
+        """
         states = dict(_states(self._scratch.root))
         paths = [path for path, state in states.items() if state != self._before.get(path)]
-        paths = [path for path in paths if not self._name(path).startswith(_OWN_FILES)]
+        paths = [path for path in paths if self._is_result(path, launcher_logs)]
         if not paths:
             return
         paths.sort(key=lambda path: (states[path][0], path))
@@ -43,6 +50,11 @@ class WrittenFiles:
                     done.add(event["path"])
         for path in (path for path in paths if path not in done):
             printout.add(Origin("unread", path=self._name(path)), b"\n")
+
+    def _is_result(self, path: str, launcher_logs: Set[str]) -> bool:
+        folder, name = os.path.split(path)
+        is_log = folder in launcher_logs and _LAUNCHER_LOG.fullmatch(name)
+        return not (is_log or self._name(path).startswith(_OWN_FILES))
 
     def _read_in_child(self, paths: List[str]) -> Iterator[Tuple[Dict[str, Any], bytes]]:
         """A file may take any time or memory to read, and the supervisor has to outlive that."""

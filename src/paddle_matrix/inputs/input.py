@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from paddle_matrix.inputs.surroundings import Surroundings
 from paddle_matrix.planning.columns import ColumnPlanner
 from paddle_matrix.progress import Monitor
 from paddle_matrix.report.input_parts import ReportPart
@@ -39,7 +40,7 @@ class Input:
     ) -> None:
         """Do what has to come between the runs of the matrix and those that confirm a verdict."""
 
-    def read_again(self, script: ScriptInfo, path: Path, out: Path) -> Iterable[Script]:
+    def read_again(self, script: ScriptInfo, path: Path, around: Surroundings) -> Iterable[Script]:
         """What is now at the path of a stored script of this kind."""
         return ()
 

@@ -56,7 +56,7 @@ def extras_of(environment: Environment, programs: Sequence[Program], index: Pack
     wanted = tuple(sorted({text for program in programs for text in program.header.dependencies}))
     if not wanted:
         return ()
-    is_project = any(program.is_project for program in programs)
+    is_project = any(program.has_requirements for program in programs)
     date = None if is_project else environment.build.date
     query = Query(wanted, environment.python, date, left_out=environment.left_out)
     remedy = _FOR_A_PROJECT if is_project else _FOR_A_SCRIPT

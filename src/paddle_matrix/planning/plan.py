@@ -63,7 +63,7 @@ class _Needs(NamedTuple):
             gpu="cpu" not in script.header.devices,
             values=tuple(script.own_values.items()),
             releases=None if planner.options.paddle else script.header.environment.paddle,
-            project=script if script.is_project else None,
+            project=script if script.has_requirements else None,
         )
 
 

@@ -98,7 +98,14 @@ def describe_self_check(environment: EnvironmentInfo) -> str:
 def rerun_command(script: ScriptInfo, cells: Collection[Cell]) -> str:
     """The command that runs a script in these cells again."""
     path = as_argument(script.path or script.scenario)
-    return command_line(["paddle-matrix", "run", path, *rerun_options(script, cells)])
+    return run_command([path], script, cells)
+
+
+def run_command(what: Sequence[str], script: ScriptInfo, cells: Collection[Cell]) -> str:
+    """`run` with these words, and then all the options and arguments that the script was given."""
+    words = ["paddle-matrix", "run", *what, *rerun_options(script, cells)]
+    arguments = script.invocation.args if script.invocation else ()
+    return command_line([*words, "--", *arguments] if arguments else words)
 
 
 def rerun_options(script: ScriptInfo, cells: Collection[Cell]) -> list[str]:
@@ -106,7 +113,7 @@ def rerun_options(script: ScriptInfo, cells: Collection[Cell]) -> list[str]:
     words = arguments_for((cell.column for cell in cells), script.axes)
     if repeats := max((len(cell.runs) for cell in cells if cell.varies), default=0):
         words += ["--repeat", str(repeats)]
-    return [*words, *script.options]
+    return [*words, *script.options, *(script.invocation.as_options() if script.invocation else ())]
 
 
 def command_line(words: Sequence[str]) -> str:

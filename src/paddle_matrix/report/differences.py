@@ -22,6 +22,7 @@ def describe_origin(difference: Difference) -> str:
     if difference.script_line is None:
         return "Written by a thread, native code or another program"
     place = f"{difference.script_file}:{difference.script_line}"
+    place += f", in {difference.key}" if difference.key else ""
     return f"{place}: {difference.script_code}" if difference.script_code else place
 
 

@@ -130,11 +130,24 @@ class TestEnd(Record):
     used_gpu: bool = Field(default=False, exclude=True)  # its process has, by now
 
 
+class CommandEnd(Record):
+    """How a command ended as a whole. The rest of its evidence is that of its `culprit`, if any."""
+
+    status: int | None = None  # None if it went on after a failure, and was ended
+    culprit: str | None = None  # the first of its Python programs to fail
+    worker: int | None = None  # the rank of that, if Paddle's launcher started it
+    imported_paddle: bool = False
+    failed: tuple[str, ...] = ()  # all of its programs that did
+    left_running: tuple[str, ...] = ()
+    listed_in_vain: tuple[str, ...] = ()  # folders that it looked into, and that were not copied
+
+
 class Evidence(Record):
     """How the script ended, and apart from that how its process did."""
 
     script: ScriptEnd | None = None  # None if the process ended before the script could say
     test: TestEnd | None = None  # in a suite, what this is the evidence of
+    command: CommandEnd | None = None
     exit_code: int | None = None  # negative for a signal
     killed: Literal["timeout", "memory", "hung-at-exit"] | None = None
     # After a crash or a timeout, each thread's stack: first the one that crashed, or the main one.

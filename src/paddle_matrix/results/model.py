@@ -6,11 +6,12 @@ from pydantic import Field
 
 from paddle_matrix.config.fields import FrozenMap, Table
 from paddle_matrix.config.header import Expectation, Tolerance
+from paddle_matrix.config.projects import Invocation
 from paddle_matrix.results.bug_reports import PastedReport, Reproduction
 from paddle_matrix.results.cell import Cell, InColumn, InScript, Wheel
 from paddle_matrix.results.finding import Finding
+from paddle_matrix.results.project_records import CommandInfo, SuiteInfo, SuiteSummary
 from paddle_matrix.results.record import Record
-from paddle_matrix.results.suite_records import SuiteInfo, SuiteSummary
 from paddle_matrix.results.tool_answers import TriageNotes
 from paddle_matrix.vocabulary import WORKAROUND, BuildKind, FailOn, Language
 
@@ -41,6 +42,8 @@ class ScriptInfo(InScript):
     pasted: PastedReport | None = None
     triage: TriageNotes | None = None
     suite: SuiteInfo | None = None  # it then stands for all rows of its scenario
+    command: CommandInfo | None = None
+    invocation: Invocation | None = Field(default=None, description="What the command line added")
 
     @property
     def is_workaround(self) -> bool:

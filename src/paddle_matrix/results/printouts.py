@@ -37,7 +37,7 @@ class Origin(Record):
     code: str = ""
     callers: tuple[int, ...] = ()  # the user's lines through which it was reached
     path: str = ""  # of a file that the script wrote
-    key: str = ""  # within that file, or within `OUTPUTS`
+    key: str = ""  # within that file, or within `OUTPUTS`; of a statement, the worker that ran it
     holds_arrays: bool = False  # each line is an array's checksum, dtype and shape
     is_cut: bool = False  # it wrote more than was kept
     rest: str | None = None  # a hash of what was not kept
@@ -47,7 +47,7 @@ class Origin(Record):
         """What stands for it in every run."""
         statement = self.file, self.line, self.callers
         others = self.stream, self.path, self.key, self.holds_arrays
-        return statement if self.stream == "stdout" else (*statement, *others)
+        return statement if self.stream == "stdout" and not self.key else (*statement, *others)
 
 
 class Experiment(NamedTuple):

@@ -13,6 +13,7 @@ from paddle_matrix.config.matrix import Limits
 from paddle_matrix.planning.gpus import Gpu
 from paddle_matrix.provision.layers.store import LayerStore
 from paddle_matrix.provision.provisioner import Provisioner
+from paddle_matrix.scripts.data import Mount
 from paddle_matrix.storage import digest
 
 
@@ -65,9 +66,14 @@ class Runtime(Protocol):
         """Check that scripts can be handed a card. Raises `Unavailable`, with the remedy."""
 
     def start(
-        self, environment: str, arguments: Sequence[str], limits: Limits, gpu: Gpu | None
+        self,
+        environment: str,
+        arguments: Sequence[str],
+        limits: Limits,
+        gpu: Gpu | None,
+        mounts: Sequence[Mount] = (),
     ) -> ProcessStreams:
-        """Run the environment's Python with these arguments."""
+        """Run the environment's Python with these arguments, and these folders read-only."""
 
     def shell(
         self,

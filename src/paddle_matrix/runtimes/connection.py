@@ -5,7 +5,7 @@ import io
 import json
 import logging
 import zipfile
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -21,6 +21,7 @@ from paddle_matrix.guest.tracer import Address
 from paddle_matrix.guest.watch import IMPORT_ALLOWANCE
 from paddle_matrix.planning.gpus import Gpu
 from paddle_matrix.runtimes.base import Runtime
+from paddle_matrix.scripts.data import Mount
 from paddle_matrix.text import one_line
 from paddle_matrix.vocabulary import Entry
 
@@ -65,13 +66,14 @@ class Job:
     skip_shutdown: bool = False  # end the process as soon as the script has ended
     may_exit_quickly: bool = False  # see `guest.quick_exit`
     has_gaps: bool = False  # GPU code has been cut out of Paddle's libraries
-    entry: Entry = "script"  # with `pytest`, `script` is a plan for `guest.suite`, and no Python
+    entry: Entry = "script"  # with any other, `script` is a plan in JSON, and no Python
     # Go on with the files that a suite's last process has left, if the session still has them.
     # Of `files`, only the first is then sent.
     resumes: bool = False
     # What the working folder holds beyond the content of `files`.
     folders: tuple[str, ...] = ()
     links: tuple[tuple[str, str], ...] = ()  # each name, and what it leads to
+    data_links: tuple[tuple[str, str], ...] = ()  # see `scripts.data.links_for`
     executables: tuple[str, ...] = ()
     neighbours: tuple[str, ...] = ()  # see `guest.neighbours`
     times: tuple[tuple[str, float], ...] = ()  # when files and folders were last modified
@@ -101,13 +103,20 @@ OnProgress = Callable[[JobResult], None]
 class Connection:
     """A running environment. It takes jobs one at a time for as long as it is `usable`."""
 
-    def __init__(self, runtime: Runtime, environment: str, limits: Limits, gpu: Gpu | None) -> None:
+    def __init__(
+        self,
+        runtime: Runtime,
+        environment: str,
+        limits: Limits,
+        gpu: Gpu | None,
+        mounts: Sequence[Mount] = (),
+    ) -> None:
         self.usable = True
         self._keeps_files = False  # those of a suite whose process was cut short
         self._memory = limits.memory
         self._unsent_guest_code = _guest_archive()
         arguments = ["-I", "-c", _BOOTSTRAP, str(len(self._unsent_guest_code))]
-        self._channel = runtime.start(environment, arguments, limits, gpu)
+        self._channel = runtime.start(environment, arguments, limits, gpu, mounts)
 
     def run(self, job: Job, on_progress: OnProgress = lambda _: None) -> JobResult:
         """Run a job and give the reply. Raises `Unavailable` if the environment is lost.

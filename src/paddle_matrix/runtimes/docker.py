@@ -2,6 +2,7 @@
 
 import io
 import logging
+import os
 import shutil
 import sys
 import tarfile
@@ -13,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from docker.types import DeviceRequest, LogConfig, Ulimit
+from docker.types import Mount as EngineMount
 from docker.utils import version_lt
 
 from paddle_matrix.config.matrix import Limits
@@ -26,6 +28,7 @@ from paddle_matrix.provision.provisioner import Provisioner
 from paddle_matrix.runtimes import nvidia
 from paddle_matrix.runtimes.attachment import Attachment, relay_terminal, remove_container
 from paddle_matrix.runtimes.base import Capacity, owner_is_dead, owner_mark
+from paddle_matrix.scripts.data import USUAL_USER, Mount
 from paddle_matrix.storage import digest
 
 logger = logging.getLogger(__name__)
@@ -39,6 +42,7 @@ tarfile.open(fileobj=io.BytesIO(sys.stdin.buffer.read(int(sys.argv[1])))).extrac
 print(flush=True)
 sys.stdin.buffer.read()
 """
+_SHARE_THE_DATA = "Check that the engine sees each folder of `--data`, at the same path."
 _MAX_SCRATCH = 2 << 30
 _ABANDONED_SECONDS = 3600  # a stopped container of this age is removed, whoever owns it
 # The names of the Container Device Interface (CDI) for NVIDIA's cards.
@@ -85,9 +89,19 @@ class DockerRuntime:
         self._list_gpus_in_container(provisioner)
 
     def start(
-        self, environment: str, arguments: Sequence[str], limits: Limits, gpu: Gpu | None
+        self,
+        environment: str,
+        arguments: Sequence[str],
+        limits: Limits,
+        gpu: Gpu | None,
+        mounts: Sequence[Mount] = (),
     ) -> Attachment:
-        return self._start(environment, [_PYTHON, *arguments], limits, gpu)
+        if mounts and not self.engine.is_local:
+            raise Unavailable(
+                "`--data` needs Docker on this machine, since the data is not copied. Run "
+                "paddle-matrix on the machine that has both."
+            )
+        return self._start(environment, [_PYTHON, *arguments], limits, gpu, mounts)
 
     def shell(
         self,
@@ -152,6 +166,7 @@ class DockerRuntime:
         command: list[str],
         limits: Limits,
         gpu: Gpu | None = None,
+        mounts: Sequence[Mount] = (),
         all_gpus: bool = False,
     ) -> Attachment:
         name = f"paddle-matrix-{uuid.uuid4().hex[:12]}"
@@ -161,19 +176,29 @@ class DockerRuntime:
         variables = {"HOME": "/tmp", "TMPDIR": Attachment.scratch}
         if gpu and request and request.device_ids == [_EVERY_CARD]:
             variables["CUDA_VISIBLE_DEVICES"] = gpu.uuid
+        settings, user = self._confinement(limits, request), f"{USUAL_USER}:{USUAL_USER}"
+        if mounts:
+            remedy = remedy if request else _SHARE_THE_DATA
+            settings["mounts"] = [
+                EngineMount(each.target, str(each.source), "bind", read_only=True)
+                for each in mounts
+            ]
+        if any(mount.is_private for mount in mounts):
+            user, variables["USER"] = f"{os.getuid()}:{os.getgid()}", "paddle"
+            settings["group_add"] = [*(settings["group_add"] or ()), *map(str, os.getgroups())]
         try:
             with self.engine.request("start a container", remedy) as api:
                 api.create_container(
                     image,
                     name=name,
                     entrypoint=command,
-                    user="1000:1000",
+                    user=user,
                     hostname="localhost",
                     environment=variables,
                     stdin_open=True,
                     labels={OWNER_LABEL: owner_mark()},
                     use_config_proxy=False,
-                    host_config=api.create_host_config(**self._confinement(limits, request)),
+                    host_config=api.create_host_config(**settings),
                 )
                 streams = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}
                 attachment = Attachment(self.engine, name, api.attach_socket(name, streams))

@@ -23,6 +23,7 @@ from paddle_matrix.provision.layers.prefixes import Prefixes
 from paddle_matrix.provision.provisioner import Provisioner
 from paddle_matrix.runtimes import nvidia
 from paddle_matrix.runtimes.base import Capacity, owner_is_dead, owner_mark
+from paddle_matrix.scripts.data import Mount
 from paddle_matrix.storage import Cache, describe_os_error, digest, folder_lock
 
 logger = logging.getLogger(__name__)
@@ -61,8 +62,18 @@ class LocalRuntime:
         """Do nothing: without a container, the driver is all that it takes."""
 
     def start(
-        self, environment: str, arguments: Sequence[str], limits: Limits, gpu: Gpu | None
+        self,
+        environment: str,
+        arguments: Sequence[str],
+        limits: Limits,
+        gpu: Gpu | None,
+        mounts: Sequence[Mount] = (),
     ) -> "_Pipes":
+        if mounts:
+            raise Unavailable(
+                "`--data` needs Docker, since the local runtime cannot keep a run from writing to "
+                "the data. Leave out `--runtime local`."
+            )
         logger.info("Starting %s on this machine, GPU %s", environment, gpu)
         try:
             return _Pipes(Path(environment), arguments, gpu)

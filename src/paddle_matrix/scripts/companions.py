@@ -11,6 +11,7 @@ from pathlib import Path, PurePosixPath
 from typing import Literal
 
 from paddle_matrix.errors import InputError
+from paddle_matrix.scripts.data import DataFolder
 from paddle_matrix.scripts.source import read_source
 from paddle_matrix.storage import file_hash
 from paddle_matrix.text import size
@@ -56,9 +57,14 @@ class Companions:
     """
 
     def __init__(
-        self, script: Path, known: Iterable[Companion] = (), room: int = MAX_BYTES
+        self,
+        script: Path,
+        known: Iterable[Companion] = (),
+        room: int = MAX_BYTES,
+        data: Iterable[DataFolder] = (),
     ) -> None:
-        """`room` is how many bytes may be added to those that are `known`."""
+        """`room` is how many bytes may be added to those that are `known`. `data` is not copied."""
+        self._data = [folder.path for folder in data]
         self._script, self._folder = script, script.parent
         self._real_folder = os.path.realpath(self._folder)
         self._known = {companion.path: companion for companion in known}
@@ -174,12 +180,15 @@ class Companions:
         if len(self._found) > MAX_FILES or self._bytes > self._max_bytes:
             raise TooMuch(
                 f"{self._script} needs more than {MAX_FILES:,} files or "
-                f"{size(MAX_BYTES)}, such as {path}. Move the script to a folder of its own."
+                f"{size(MAX_BYTES)}, such as {path}. Give its data with `--data`, or move the "
+                "script to a folder of its own."
             )
         return True
 
     def _may_take(self, path: Path) -> bool:
         if not (os.path.isfile(path) or os.path.isdir(path)):
+            return False
+        if self._is_data(path):
             return False
         name = self._name(path)
         if self._leads_out(path):
@@ -190,6 +199,8 @@ class Companions:
     def note_if_there(self, pattern: str) -> None:
         """Add a hidden or outside file to `left_out`, if it exists. `../..` does not count."""
         path = self._folder / pattern
+        if self._is_data(path):
+            return
         is_up = set(PurePosixPath(pattern).parts) <= {"..", "/"}
         if is_up or pattern.startswith(_SYSTEM_FOLDERS) or not os.path.exists(path):
             return
@@ -197,6 +208,9 @@ class Companions:
             by_detour = pattern.startswith("/") or ".." in PurePosixPath(pattern).parts
             inside = "its path does not stay in the folder" if by_detour else "it is hidden"
             self.left_out[pattern] = _OUTSIDE if self._leads_out(path) else inside
+
+    def _is_data(self, path: Path) -> bool:
+        return any(map(Path(os.path.abspath(path)).is_relative_to, self._data))
 
     def _leads_out(self, path: Path) -> bool:
         return not Path(os.path.realpath(path)).is_relative_to(self._real_folder)

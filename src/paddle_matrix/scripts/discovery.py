@@ -9,6 +9,7 @@ from pathlib import Path
 from paddle_matrix.config.header import Header
 from paddle_matrix.errors import InputError
 from paddle_matrix.scripts.companions import NEVER_LOCAL, Companions, is_inside
+from paddle_matrix.scripts.data import DataFolder
 from paddle_matrix.scripts.source import imports_of, name_of, names_in, nodes_of, parse_or_empty
 from paddle_matrix.text import one_line
 
@@ -39,10 +40,10 @@ _MISSING = re.compile(
 
 
 def discover(
-    script: Path, tree: ast.Module, header: Header
+    script: Path, tree: ast.Module, header: Header, data: Iterable[DataFolder] = ()
 ) -> tuple[Companions, Mapping[Path, ast.Module]]:
     """What goes with a script, and the syntax trees of the script and of its own modules."""
-    found = Companions(script)
+    found = Companions(script, data=data)
     trees = _add_imported(found, script, tree)
     patterns = _patterns_in_arguments(header.arguments).union(
         *(_patterns_in(module, script.stem) for module in trees.values())

@@ -75,7 +75,14 @@ class Folders:
         copied = {PurePosixPath(file.name) for file in script.companions}
         folders = {parent for name in copied for parent in name.parents} | {PurePosixPath()}
         folders |= {PurePosixPath(f.name) for f in script.companions if f.kind == "folder"}
+        holders = (
+            Path(os.path.relpath(each.path.parent, script.path.parent)) for each in script.data
+        )
+        folders |= {
+            PurePosixPath(p) for h in holders if ".." not in h.parts for p in (h, *h.parents)
+        }
         settled = {*map(str, copied | folders), script.file_name}
+        settled |= {os.path.relpath(folder.path, script.path.parent) for folder in script.data}
         settled |= {name for name, reason in script.left_out if reason is not _Refusal.TOO_MUCH}
         names, room = [], _MAX_NAME_BYTES
         for folder in sorted(folders):
@@ -93,7 +100,7 @@ def with_missed_files(script: Script, missed: tuple[str, ...], generously: bool)
     """
     left_out = dict(script.left_out)
     try:
-        companions = Companions(script.path, script.companions)
+        companions = Companions(script.path, script.companions, data=script.data)
         for name in missed:
             if reason := _add(companions, name, script.path.parent / name):
                 left_out[name] = reason
@@ -123,7 +130,7 @@ def _add(companions: Companions, name: str, path: Path) -> _Refusal | None:
 
 
 def _with_small_neighbours(script: Script) -> tuple[Companion, ...]:
-    companions = Companions(script.path, script.companions, _MAX_GUESSED_BYTES)
+    companions = Companions(script.path, script.companions, _MAX_GUESSED_BYTES, script.data)
     names = list(filter(is_inside, script.neighbours))
     for group in (names, *([name] for name in names[:_MAX_GUESSES])):
         with companions.if_it_fits():

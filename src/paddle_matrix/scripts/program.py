@@ -8,6 +8,7 @@ from typing import ClassVar
 
 from paddle_matrix.config.header import Header
 from paddle_matrix.scripts.companions import Companion
+from paddle_matrix.scripts.data import DataFolder
 from paddle_matrix.scripts.source import needs_whole_shutdown
 from paddle_matrix.storage import digest
 from paddle_matrix.vocabulary import Adaptation, Device, Entry
@@ -18,8 +19,7 @@ class Program:
     """Python source, with the files that it needs and the settings of its header."""
 
     entry: ClassVar[Entry] = "script"
-    # A project has all its files with it, and gets its requirements as it would from pip.
-    is_project: ClassVar[bool] = False
+    is_project: ClassVar[bool] = False  # then it has all its files with it from the start
 
     file_name: str
     source: bytes
@@ -27,6 +27,8 @@ class Program:
     header: Header = field(default_factory=Header)
     companions: tuple[Companion, ...] = ()
     left_out: tuple[tuple[str, str], ...] = ()  # files that it may miss, each with the reason
+    data: tuple[DataFolder, ...] = ()
+    has_requirements: bool = False  # its `dependencies` are resolved as pip would, as of today
     is_executable: bool = False
     opening_imports: tuple[str, ...] = ()
     assumes_static_mode: bool = False
@@ -43,7 +45,8 @@ class Program:
     def digest(self) -> str:
         """A hash that changes with what the program does, and not with what is said about it."""
         files = [file.identity for file in self.companions]
-        return digest(self.code, files, self.header.dependencies, self.header.arguments)
+        data = (folder.fingerprint for folder in self.data)
+        return digest(self.code, files, self.header.dependencies, self.header.arguments, *data)
 
     @property
     def suits_quick_exit(self) -> bool:

@@ -10,8 +10,10 @@ from typing import Any, Self
 
 from paddle_matrix.axes import Axis
 from paddle_matrix.config.header import Header, find_block, parse_header
+from paddle_matrix.config.projects import Invocation
 from paddle_matrix.errors import InputError
 from paddle_matrix.scripts.companions import holds_results
+from paddle_matrix.scripts.data import DataFolder
 from paddle_matrix.scripts.discovery import discover
 from paddle_matrix.scripts.program import Program
 from paddle_matrix.scripts.source import (
@@ -43,6 +45,7 @@ class Script(Program):
     uses_fluid: bool  # the API of Paddle 1.x
     uncalled: tuple[str, ...]  # a `main` or tests that it defines and never calls
     is_idle: bool  # it has `uncalled` functions, and does or checks nothing without them
+    invocation: Invocation | None = None  # if the command line has added anything to it
 
     @property
     def typed_path(self) -> str:
@@ -83,10 +86,10 @@ class Script(Program):
         return self
 
 
-def find_scripts(paths: Iterable[Path]) -> list[Script]:
-    """The scripts that these files and folders hold, in the order of their names."""
+def find_scripts(paths: Iterable[Path], data: Sequence[DataFolder] = ()) -> list[Script]:
+    """The scripts that these files and folders hold, by name. `data` is never copied with one."""
     scripts: dict[ScriptName, Script] = {}
-    for script in (script for path in paths for script in _scripts_at(path)):
+    for script in (script for path in paths for script in _scripts_at(path, data)):
         known = scripts.setdefault(script.name, script)
         if not known.path.samefile(script.path):
             raise InputError(
@@ -113,9 +116,9 @@ def select_scripts(scripts: Sequence[Script], patterns: Sequence[str]) -> list[S
     return chosen
 
 
-def _scripts_at(path: Path) -> list[Script]:
+def _scripts_at(path: Path, data: Sequence[DataFolder]) -> list[Script]:
     if path.is_dir():
-        if scripts := list(_scripts_in(path, _MAX_DEPTH)):
+        if scripts := list(_scripts_in(path, _MAX_DEPTH, data)):
             return scripts
         raise InputError(f"The folder {path} holds no script. Put a {REPRO} in it.")
     if not path.exists():
@@ -128,17 +131,19 @@ def _scripts_at(path: Path) -> list[Script]:
             "those. For a log, use `paddle-matrix explain`."
         )
     name = _folder_name(path.parent) if path.name == REPRO else printable_name(path.stem)
-    return [_read_script(path, ScriptName(name), path)]
+    return [_read_script(path, ScriptName(name), path, data)]
 
 
-def _scripts_in(folder: Path, depth: int) -> Iterator[Script]:
+def _scripts_in(folder: Path, depth: int, data: Sequence[DataFolder]) -> Iterator[Script]:
     entries = sorted(path for path in folder.iterdir() if not path.name.startswith((".", "_")))
     files = [p for p in entries if p.suffix == ".py" and p.is_file() and p.name not in _NOT_SCRIPTS]
     is_scenario = folder / REPRO in files
     scripts = [
-        _read_script(path, ScriptName(_folder_name(folder), printable_name(path.stem)), folder)
+        _read_script(
+            path, ScriptName(_folder_name(folder), printable_name(path.stem)), folder, data
+        )
         if is_scenario
-        else _read_script(path, ScriptName(printable_name(path.stem)), path)
+        else _read_script(path, ScriptName(printable_name(path.stem)), path, data)
         for path in files
     ]
     helpers = {module for script in scripts for module in script.modules}
@@ -147,7 +152,7 @@ def _scripts_in(folder: Path, depth: int) -> Iterator[Script]:
             yield script
     if not is_scenario and depth:
         for entry in _folders_to_search(entries, helpers):
-            yield from _scripts_in(entry, depth - 1)
+            yield from _scripts_in(entry, depth - 1, data)
 
 
 def _folders_to_search(entries: Iterable[Path], helpers: Iterable[Path]) -> Iterator[Path]:
@@ -159,8 +164,10 @@ def _folders_to_search(entries: Iterable[Path], helpers: Iterable[Path]) -> Iter
             yield entry
 
 
-def _read_script(path: Path, name: ScriptName, given_as: Path) -> Script:
-    return script_from(*read_source(path), path, name, given_as)
+def _read_script(
+    path: Path, name: ScriptName, given_as: Path, data: Sequence[DataFolder]
+) -> Script:
+    return script_from(*read_source(path), path, name, given_as, data=data)
 
 
 def script_from(
@@ -170,6 +177,7 @@ def script_from(
     name: ScriptName,
     given_as: Path,
     header: Header | None = None,
+    data: Sequence[DataFolder] = (),
 ) -> Script:
     """The script with this content, as if it were saved at `path`. `header` replaces its own."""
     header = header or parse_header(text, path)
@@ -177,7 +185,7 @@ def script_from(
     if block := find_block(lines, path):
         del lines[block.start : block.end + 1]
     tree = parse_or_empty(text)
-    companions, by_path = discover(path, tree, header)
+    companions, by_path = discover(path, tree, header, data)
     trees = list(by_path.values())
     uncalled = uncalled_functions(tree)
     return Script(

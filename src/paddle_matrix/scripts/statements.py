@@ -1,6 +1,7 @@
 """The statements of a program by file and line, and what each of them depends on."""
 
 import ast
+import posixpath
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -74,6 +75,7 @@ def source_file(program: Program, name: str) -> SourceFile:
     renamed = program.file_name.removesuffix(".py") + "-script.py"  # by the `rename` adaptation
     if name in (program.file_name, renamed):
         return SourceFile(program.source)
+    name = posixpath.normpath(name)  # as after `sys.path.append(f"{here}/..")`
     sources = (file.converted for file in program.companions if file.name == name)
     return SourceFile((name.endswith(".py") and next(sources, None)) or b"")
 

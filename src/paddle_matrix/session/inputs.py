@@ -1,13 +1,14 @@
 """The kinds of input besides plain scripts, and the conclusions that all of them take part in."""
 
 from paddle_matrix.inputs.bugs.bug_input import BugInput
+from paddle_matrix.inputs.commands.command_input import CommandInput
 from paddle_matrix.inputs.input import Input
 from paddle_matrix.inputs.suites.suite_input import SuiteInput
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import Results, ScriptInfo
 from paddle_matrix.verdicts.conclusions import Rules, conclude, with_unchecked_marked
 
-INPUTS: tuple[Input, ...] = (BugInput(), SuiteInput())
+INPUTS: tuple[Input, ...] = (BugInput(), SuiteInput(), CommandInput())
 
 
 def input_of(script: ScriptInfo) -> Input | None:

@@ -3,6 +3,7 @@
 import errno
 import logging
 import os
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -14,8 +15,10 @@ from paddle_matrix.catalog.own_builds import project_catalog, require_current_lo
 from paddle_matrix.config.axes import Wanted
 from paddle_matrix.config.matrix import Project, load_project
 from paddle_matrix.config.options import Options
+from paddle_matrix.config.projects import Invocation
 from paddle_matrix.config.suites import SuiteSettings
 from paddle_matrix.errors import InputError
+from paddle_matrix.inputs.surroundings import Surroundings
 from paddle_matrix.planning.columns import ColumnPlanner
 from paddle_matrix.planning.hardware import Machine
 from paddle_matrix.planning.notes import warnings_about
@@ -25,8 +28,10 @@ from paddle_matrix.progress import Monitor
 from paddle_matrix.provision.solve.package_index import CachedIndex
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import ScriptInfo
-from paddle_matrix.scripts.script import Script, find_scripts, select_scripts
+from paddle_matrix.scripts.data import read_data
+from paddle_matrix.scripts.script import Script, select_scripts
 from paddle_matrix.secrets.hiding import Secrets, find_secrets
+from paddle_matrix.session.reading import read_as_invoked, read_configured_commands, read_paths
 from paddle_matrix.storage import Cache, describe_os_error, digest
 from paddle_matrix.text import first_few
 
@@ -80,6 +85,7 @@ class Request:
                 **script.stored_fields(secrets.mask),
                 path=script.typed_path,
                 location=location_of(script.given_as),
+                invocation=secrets.mask(script.invocation),
                 options=self.options.as_arguments(),
                 axes=tuple(axis.name for axis in axes),
                 digest=script.digest,
@@ -102,17 +108,28 @@ def read_request(
     *,
     need_scripts: bool = True,
     suite: SuiteSettings | None = None,
+    asked: Invocation | None = None,
 ) -> Request:
-    """Read the scripts at `paths`, or a `suite`, or with neither all that matrix.yaml names."""
+    """Read the scripts at `paths`, a `suite` or a command, or else all that matrix.yaml names.
+
+    Only a command that can run commands gives `asked`, even if that is empty.
+    """
     try:
         project = load_project(options.config)
-        has_suites = suite is not None or bool(project.matrix.suites and not paths)
-        chosen = () if suite else paths or _default_paths(project, need_scripts and not has_suites)
-        found = _read_paths(chosen, options.out)
-        if has_suites:
+        around = Surroundings(options.out, project, monitor, read_data(options.data, options.out))
+        is_whole = not (paths or suite or (asked and asked.args))
+        has_projects = bool(project.matrix.suites or project.matrix.commands)
+        chosen = _default_paths(project, need_scripts and not has_projects) if is_whole else paths
+        data = Invocation.of(data=options.data)
+        given = asked.revised(data=data.data) if asked else data
+        found = read_as_invoked(chosen, given, around) if asked else read_paths(chosen, around)
+        found += read_configured_commands(given, around) if is_whole else []
+        found = _invoked_with(given, found)
+        if suite or (is_whole and project.matrix.suites):
             from paddle_matrix.inputs.suites.suite_choice import read_suites  # slow to import
 
-            found += read_suites(suite, project, found, options.out, monitor)
+            found += _invoked_with(data, read_suites(suite, found, around))
+        _refuse_namesakes(found)
     except OSError as error:
         if error.errno == errno.ENOSPC:
             raise
@@ -133,20 +150,17 @@ def read_request(
     return Request(options, project, scripts, resolver, chosen, found)
 
 
-def _read_paths(paths: Sequence[Path], out: Path) -> list[Script]:
-    """Read each file as the kind of input that its suffix names, and the rest as plain scripts."""
-    if all(path.suffix == ".py" or path.is_dir() for path in paths):
-        return find_scripts(paths)
-    from paddle_matrix.session.inputs import INPUTS  # which `plan` seldom has to wait for
+def _invoked_with(given: Invocation, scripts: Sequence[Script]) -> list[Script]:
+    is_empty = given == Invocation()
+    return [script if is_empty else replace(script, invocation=given) for script in scripts]
 
-    claimed = {
-        kind: [p for p in paths if p.suffix.lower() in kind.suffixes and not p.is_dir()]
-        for kind in INPUTS
-    }
-    found = find_scripts(p for p in paths if not any(p in own for own in claimed.values()))
-    for kind, own in claimed.items():
-        found += kind.read(own, found, out)
-    return found
+
+def _refuse_namesakes(scripts: Sequence[Script]) -> None:
+    if twice := [name for name, count in Counter(s.name for s in scripts).items() if count > 1]:
+        raise InputError(
+            f"Two things would be called `{twice[0]}` in the results. Give each command of "
+            "matrix.yaml a `name`, or run them with different `--out` folders."
+        )
 
 
 def _secrets_of(options: Options, project: Project, scripts: Sequence[Script]) -> Secrets:

@@ -8,6 +8,7 @@ from typing import Self
 
 from paddle_matrix.ci.unrun import Gap
 from paddle_matrix.config.options import Options
+from paddle_matrix.config.projects import Invocation
 from paddle_matrix.config.suites import SuiteSettings
 from paddle_matrix.confirmation.confirm import Counts, confirm
 from paddle_matrix.execution.executor import Executor
@@ -56,10 +57,11 @@ class Session:
         options: Options,
         monitor: Monitor,
         suite: SuiteSettings | None = None,
+        asked: Invocation | None = None,
     ) -> Self:
         """Get the output folder ready, and read the request."""
         prepare_output(options.out, monitor, paths)
-        return cls(read_request(paths, options, monitor, suite=suite), monitor)
+        return cls(read_request(paths, options, monitor, suite=suite, asked=asked), monitor)
 
     def __enter__(self) -> Self:
         options = self.request.options
@@ -124,4 +126,4 @@ def withdraw_earlier_reply(out: Path, monitor: Monitor, given: Sequence[Path | s
 
 def _is_code(path: str) -> bool:
     """Whether it names a script, a test or a folder."""
-    return path.partition("::")[0].lower().endswith(".py") or os.path.isdir(path)
+    return path.partition("::")[0].lower().endswith((".py", ".sh")) or os.path.isdir(path)

@@ -1,17 +1,23 @@
 """Notices the stored scripts that have been deleted, renamed or edited since they ran."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
+from paddle_matrix.config.matrix import Matrix, Project, load_project
+from paddle_matrix.config.projects import Invocation
 from paddle_matrix.errors import InputError
+from paddle_matrix.inputs.surroundings import Surroundings
 from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.merge import with_staleness
 from paddle_matrix.results.model import Results, ScriptInfo
+from paddle_matrix.scripts.data import read_data
 from paddle_matrix.scripts.missed_files import have_changed
 from paddle_matrix.scripts.script import Script, find_scripts
 from paddle_matrix.session.inputs import input_of
+from paddle_matrix.session.reading import read_as_invoked, read_configured_commands
 from paddle_matrix.session.request import location_of
 from paddle_matrix.vocabulary import ScriptName
 
@@ -42,10 +48,14 @@ def deleted_scripts(
             return was_read or script.location == location_of(path)
         return any(map(path.is_relative_to, read)) or script.digest in digests
 
-    missing = (script for script in stored if script.name not in names and not script.suite)
+    missing = (script for script in stored if script.name not in names and _has_a_file(script))
     # A name with a backslash was stored with escapes, and so is no longer a usable path.
     candidates = (script for script in missing if "\\" not in f"{script.path}{script.variant}")
     return {s.name for s in candidates if s.path and is_deleted(s, Path(os.path.abspath(s.path)))}
+
+
+def _has_a_file(script: ScriptInfo) -> bool:
+    return not script.suite and (script.command is None or script.command.origin == "file")
 
 
 def with_edits_noticed(results: Results, out: Path, just_ran: Collection[ScriptName]) -> Results:
@@ -62,8 +72,8 @@ def with_edits_noticed(results: Results, out: Path, just_ran: Collection[ScriptN
         if script.name in just_ran or not is_here:
             return script
         try:
-            kind = input_of(script)
-            found = kind.read_again(script, path, out) if kind else read(path)
+            is_plain = not (input_of(script) or script.invocation)
+            found = read(path) if is_plain else _read_again(script, path, out)
         except (InputError, OSError):
             return script.revised(digest=_UNREADABLE)
         if now := next((s for s in found if s.name == script.name), None):
@@ -78,3 +88,27 @@ def with_edits_noticed(results: Results, out: Path, just_ran: Collection[ScriptN
         return script is not None and has_other_files(script, cell.further_files)
 
     return with_staleness(results.revised(scripts=scripts), is_outdated)
+
+
+def _read_again(script: ScriptInfo, path: Path, out: Path) -> Iterable[Script]:
+    """What the command line that ran a script would now read."""
+    asked, kind, project = (
+        script.invocation or Invocation(),
+        input_of(script),
+        script.command or script.suite,
+    )
+    config = (Path(word) for flag, word in pairwise(script.options) if flag == "--config")
+    folder = path if path.is_dir() else Path()
+    around = Surroundings(
+        out,
+        load_project(next(config, None)) if project else Project(Matrix()),
+        data=read_data(asked.data, out),
+        transcripts=[folder / name for name in project.transcripts] if project else (),
+    )
+    if script.command and script.command.origin == "matrix":
+        return read_configured_commands(asked, around)
+    if script.command and script.command.origin == "command line":
+        return read_as_invoked([], asked, around)
+    if kind and (script.suite or not (script.command or script.invocation)):
+        return kind.read_again(script, path, around)
+    return read_as_invoked([path], asked, around)

@@ -8,8 +8,8 @@ import pytest
 
 from paddle_matrix.errors import InputError
 from paddle_matrix.inputs.projects import project_files
+from paddle_matrix.inputs.projects.archives import unpacked
 from paddle_matrix.inputs.projects.project_files import ProjectFiles, missed_files
-from paddle_matrix.inputs.suites.suite_reader import unpacked
 from tests.support.notes import Notes
 from tests.support.server import tar_of, zip_of
 

@@ -5,6 +5,7 @@ import pytest
 from paddle_matrix.config.suites import SuiteSettings
 from paddle_matrix.errors import InputError
 from paddle_matrix.inputs.suites.suite_reader import read_suite
+from paddle_matrix.inputs.surroundings import Surroundings
 
 PYPROJECT = """
 [project]
@@ -27,7 +28,7 @@ def read(product):
         for name, text in files.items():
             product.write(name, text)
         settings = SuiteSettings(path=str(product.folder), **settings)
-        return read_suite(settings, product.folder / "reports", [])
+        return read_suite(settings, Surroundings(product.folder / "reports"))
 
     return read
 

@@ -13,6 +13,7 @@ from paddle_matrix.inputs.bugs.judging.scenario_bugs import check_scenario
 from paddle_matrix.inputs.bugs.report_script import from_reports
 from paddle_matrix.inputs.bugs.showing import BugsPart
 from paddle_matrix.inputs.input import Input
+from paddle_matrix.inputs.surroundings import Surroundings
 from paddle_matrix.ownership import own_files
 from paddle_matrix.planning.columns import ColumnPlanner
 from paddle_matrix.progress import Monitor
@@ -66,8 +67,8 @@ class BugInput(Input):
 
             follow_up_reports(executor, planner, reports)
 
-    def read_again(self, script: ScriptInfo, path: Path, out: Path) -> Iterable[Script]:
-        return _read(path, out)
+    def read_again(self, script: ScriptInfo, path: Path, around: Surroundings) -> Iterable[Script]:
+        return _read(path, around.out)
 
     def conclude(self, results: Results, folder: ResultFolder) -> Results:
         return results.revised(reproductions=tuple(_answers(results, folder)))

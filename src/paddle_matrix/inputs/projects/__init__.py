@@ -1,4 +1,5 @@
-"""A project's files and requirements. They are read as text: none of its code runs on the host.
+"""A project's files and requirements, for suites and commands. Start at `project_script`.
 
-Start at `suite_reader.read_suite`.
+They are read as text: none of the project's code runs on the host. `project_files` chooses the
+files that go along, less our `own_output`.
 """

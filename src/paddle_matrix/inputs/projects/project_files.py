@@ -1,4 +1,4 @@
-"""The files of a project that go into an environment, and those left out that a test missed."""
+"""The files of a project that go into an environment, and those left out that a run missed."""
 
 import logging
 import os
@@ -31,9 +31,9 @@ _CONFIGURATION = (".pytest.ini", ".pytest.toml", ".coveragerc*", ".gitignore")
 _CONFIGURATION_OPTION = re.compile(r"\0(?:-c|--config-file|--cov-config)[=\0]([^\0]+)")
 
 _LIST_IT = "List it under `files` in matrix.yaml"
-_IGNORED = f"git ignores it. {_LIST_IT}"
+_IGNORED = "git ignores it. Give it with `--data`, or list it under `files` in matrix.yaml"
 _HIDDEN = f"it is hidden, and git does not track it. {_LIST_IT}"
-_LEADS_OUT = "it is a link that leads out of the project. Put a copy in its place"
+_LEADS_OUT = "it is a link that leads out of the project. Give it with `--data`"
 _MAX_TEXT = 20_000
 _QUOTED = re.compile(r"""(?=['"`(]([^'"`()\n]{1,300})['"`)])""")
 _WORD = re.compile(r"""[^\s'"`(),:;=\[\]]*[./][^\s'"`(),:;=\[\]]+""")  # `data/a.npy`, unquoted
@@ -123,7 +123,7 @@ def _parents(paths: set[Path]) -> set[Path]:
 
 
 class ProjectFiles:
-    """Lists a project's files. `left_out` has the reason for each that a test may miss."""
+    """Lists a project's files. `left_out` has the reason for each that a run may miss."""
 
     def __init__(
         self,
@@ -132,8 +132,13 @@ class ProjectFiles:
         never: Collection[Path] = (),
         patterns: Collection[str] = (),
         arguments: Iterable[str] = (),
+        data: Collection[Path] = (),
     ) -> None:
-        """`patterns` add files. So do pytest's `arguments`, if they name its configuration."""
+        """`patterns` add files. So do pytest's `arguments`, if they name its configuration.
+
+        `data` is shown to a run as it is, and not copied.
+        """
+        self._data = {path.parent.resolve() / path.name for path in data}
         self._folder, self._out = folder.resolve(), out.resolve()
         self._never = {path.resolve() for path in never}
         named = _CONFIGURATION_OPTION.findall("\0".join(["", *arguments]))
@@ -168,6 +173,8 @@ class ProjectFiles:
         own_before, is_empty = self._own_count, True
         for path in self._entries(folder):
             is_folder = path.is_dir() and not path.is_symlink()
+            if path in self._data:
+                continue
             if _is_generated(path, is_folder) or is_own_output(path, output):
                 self._own_count += 1
             elif reason := self._reason_to_leave(path, is_folder, rules, is_named):
@@ -226,7 +233,8 @@ class ProjectFiles:
         for path in matches:
             hidden = self._hidden_parts(path)
             output = self._out if self._out in path.parents else None
-            if not all(map(self._is_named, hidden)) or is_own_output(path, output):
+            is_data = not self._data.isdisjoint([path, *path.parents])
+            if not all(map(self._is_named, hidden)) or is_own_output(path, output) or is_data:
                 continue
             if path.is_dir() and not path.is_symlink():
                 self.left_out.pop(self._name(path), None)
@@ -244,8 +252,8 @@ class ProjectFiles:
             if count > MAX_FILES or total > MAX_BYTES:
                 raise InputError(
                     f"{self._folder} holds more than {MAX_FILES:,} files or {size(MAX_BYTES)}, "
-                    f"such as {path.relative_to(self._folder)}. Have git ignore what the tests do "
-                    "not need."
+                    f"such as {path.relative_to(self._folder)}. Give large data with `--data`, and "
+                    "have git ignore what is not needed."
                 )
             yield path
 

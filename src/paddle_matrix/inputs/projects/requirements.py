@@ -1,21 +1,26 @@
-"""What has to be installed for a project's tests, and which pytest its settings call for."""
+"""What has to be installed for a project and its tests, and which pytest its settings call for."""
 
 import configparser
 import re
 import tomllib
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from packaging.dependency_groups import resolve_dependency_groups
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-from paddle_matrix.config.suites import SuiteSettings
+from paddle_matrix.config.projects import Invocation, ProjectSettings
 from paddle_matrix.errors import InputError
-from paddle_matrix.inputs.projects.metadata import MAX_BYTES, Metadata, read_sections
-from paddle_matrix.text import one_line, read_text, suggestion
+from paddle_matrix.inputs.projects.metadata import MAX_BYTES, Metadata, read_metadata, read_sections
+from paddle_matrix.progress import Monitor
+from paddle_matrix.scripts.script import Script
+from paddle_matrix.text import first_few, one_line, read_text, suggestion
+from paddle_matrix.vocabulary import ScriptName
 
+USUAL_FILES = ("requirements.txt", "requirements/base.txt")
 # The usual names of extras, groups and files for tests. The development ones are the fallback.
 _FOR_TESTS, _FOR_DEVELOPMENT = ("test", "tests", "testing"), ("dev", "develop", "development")
 _FILE_NAMES = (
@@ -43,24 +48,30 @@ class Requirements:
     """
 
     def __init__(self, folder: Path, metadata: Metadata) -> None:
-        self._folder, self._metadata = folder, metadata
+        self._folder, self.metadata = folder, metadata
         self._seen: set[object] = set()  # files and extras, which may include each other
         self.wanted: set[str] = set()
         self.on_paddle: set[str] = set()
         self.not_installed: set[str] = set()
 
-    def add_project(self, settings: SuiteSettings) -> None:
+    def add_for_tests(self, settings: ProjectSettings) -> None:
         """Add what the project needs, and what `settings` name or else the usual for tests."""
-        metadata = self._metadata
-        self.add(metadata.dependencies or (), self._folder / "pyproject.toml")
-        if not metadata.dependencies and not settings.requirements:
-            main = self._existing(["requirements.txt", "requirements/base.txt"])
-            self._add_chosen((), (), main)
-            if not self.wanted:
-                self.not_installed.update(metadata.unread)
+        self._add_own(with_file=not (self.metadata.dependencies or settings.requirements))
         chosen = (settings.extras, settings.groups, settings.requirements)
         usual = (self._named(names) for names in (_FOR_TESTS, _FOR_DEVELOPMENT))
-        self._add_chosen(*next(filter(any, (chosen, *usual)), chosen))
+        self.add_chosen(*next(filter(any, (chosen, *usual)), chosen))
+
+    def add_for_running(self, settings: ProjectSettings) -> None:
+        """Add what the project needs, and the files that `settings` name or else its usual one."""
+        self._add_own(with_file=not settings.requirements)
+        self.add_chosen(settings.extras, settings.groups, settings.requirements)
+
+    def _add_own(self, with_file: bool) -> None:
+        self.add(self.metadata.dependencies or (), self._folder / "pyproject.toml")
+        if with_file:
+            self.add_chosen((), (), self._existing(USUAL_FILES))
+            if not self.wanted:
+                self.not_installed.update(self.metadata.unread)
 
     def add(self, lines: Iterable[str], origin: Path) -> None:
         """Add requirements, or lines of the requirements file at `origin`."""
@@ -87,7 +98,7 @@ class Requirements:
         name = canonicalize_name(requirement.name)
         if name.startswith("paddlepaddle"):
             self.on_paddle.add(shown)
-        elif name == canonicalize_name(self._metadata.name or ""):
+        elif name == canonicalize_name(self.metadata.name or ""):
             self._add_own_extras(requirement.extras)
         elif requirement.url or name.endswith(("-whl", "-tar-gz")):
             self.not_installed.add(shown)
@@ -96,7 +107,7 @@ class Requirements:
 
     def _named(self, names: Collection[str]) -> tuple[list[str], list[str], list[str]]:
         """The extras, groups and requirements files that go by one of these names."""
-        extras, groups = self._metadata.extras, self._metadata.groups
+        extras, groups = self.metadata.extras, self.metadata.groups
         return (
             [extra for extra in extras if extra.lower() in names],
             [group for group in groups if group.lower() in names],
@@ -106,27 +117,27 @@ class Requirements:
     def _existing(self, names: Iterable[str]) -> list[str]:
         return [name for name in names if (self._folder / name).is_file()]
 
-    def _add_chosen(
+    def add_chosen(
         self, extras: Iterable[str], groups: Iterable[str], files: Iterable[str]
     ) -> None:
         for extra in extras:
-            self._add_own_extras([_one_of(extra, self._metadata.extras, "extra")])
+            self._add_own_extras([_one_of(extra, self.metadata.extras, "extra")])
         for group in groups:
-            self._add_group(_one_of(group, self._metadata.groups, "dependency group"))
+            self._add_group(_one_of(group, self.metadata.groups, "dependency group"))
         for name in files:
             self._add_file(self._folder / name)
 
     def _add_own_extras(self, names: Iterable[str]) -> None:
         wanted = set(map(canonicalize_name, names)) - self._seen
         self._seen.update(wanted)
-        for name, lines in self._metadata.extras.items():
+        for name, lines in self.metadata.extras.items():
             if canonicalize_name(name) in wanted:
                 self.add(lines, self._folder / "pyproject.toml")
 
     def _add_group(self, name: str) -> None:
         origin = self._folder / "pyproject.toml"
         try:
-            self.add(resolve_dependency_groups(self._metadata.groups, name), origin)
+            self.add(resolve_dependency_groups(self.metadata.groups, name), origin)
         except ExceptionGroup as errors:
             problem = one_line(str(errors.exceptions[0]), 150)
             raise InputError(
@@ -137,6 +148,34 @@ class Requirements:
         if path.resolve() not in self._seen:
             self._seen.add(path.resolve())
             self.add(read_text(path, MAX_BYTES).replace("\\\n", "").split("\n"), path)
+
+
+def with_requirements(script: Script, asked: Invocation, monitor: Monitor) -> Script:
+    """A lone script, with the files, extras and groups of the current folder that are asked for."""
+    metadata = read_metadata(Path()) if asked.extras or asked.groups else Metadata()
+    requirements = Requirements(Path(), metadata)
+    requirements.add_chosen(asked.extras, asked.groups, asked.requirements)
+    unfollowed = sorted(requirements.on_paddle), sorted(requirements.not_installed)
+    for note in notes_on_requirements(script.name, *unfollowed):
+        monitor.note(note)
+    wanted = tuple(sorted({*script.header.dependencies, *requirements.wanted}))
+    return replace(script, header=script.header.revised(dependencies=wanted), has_requirements=True)
+
+
+def notes_on_requirements(
+    name: ScriptName, set_aside: Sequence[str], not_installed: Sequence[str]
+) -> Iterator[str]:
+    """Say which requirements are not followed."""
+    if set_aside:
+        yield (
+            f"{name} asks for {first_few(set_aside)}. That is ignored, since each environment has "
+            "its own Paddle."
+        )
+    if not_installed:
+        yield (
+            f"{name}: only packages on your index are installed, so this is ignored: "
+            f"{first_few(not_installed)}. Add what is needed with `--with`."
+        )
 
 
 def _one_of(name: str, known: Collection[str], kind: str) -> str:

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from paddle_matrix.config.matrix import Project
 from paddle_matrix.config.suites import SuiteSettings
 from paddle_matrix.errors import InputError
+from paddle_matrix.inputs.projects.requirements import notes_on_requirements
 from paddle_matrix.inputs.suites.suite_reader import read_suite
 from paddle_matrix.inputs.suites.suite_script import Suite
-from paddle_matrix.progress import Monitor
+from paddle_matrix.inputs.surroundings import Surroundings
 from paddle_matrix.scripts.script import Script
 from paddle_matrix.text import first_few
 from paddle_matrix.vocabulary import ScriptName
@@ -18,20 +18,16 @@ _PROJECT_FILES = ("pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg", "setup
 
 
 def read_suites(
-    asked: SuiteSettings | None,
-    project: Project,
-    others: Sequence[Script],
-    out: Path,
-    monitor: Monitor,
+    asked: SuiteSettings | None, others: Sequence[Script], around: Surroundings
 ) -> list[Suite]:
     """The suite that is `asked` for, or all those of matrix.yaml.
 
     What matrix.yaml says of the same project holds, as far as `asked` does not say otherwise.
     """
-    never = [project.document.path] if project.document else []
+    project = around.project
     configured = [_from_here(each, project.folder) for each in project.matrix.suites]
     chosen = list(_merged_settings(asked, configured)) if asked else configured
-    suites = [read_suite(settings, out, never, monitor) for settings in chosen]
+    suites = [read_suite(settings, around) for settings in chosen]
     names = [suite.name for suite in suites]
     if twice := [name for name in names if names.count(name) > 1]:
         raise project.error(("suites",), f"Two suites are called `{twice[0]}`. Give each a `name`.")
@@ -41,7 +37,7 @@ def read_suites(
                 ("suites",), f"A scenario is called `{suite.name}` too. Give the suite a `name`."
             )
         for note in _notes_on(suite):
-            monitor.note(note)
+            around.monitor.note(note)
     return suites
 
 
@@ -59,16 +55,7 @@ def _notes_on(suite: Suite) -> Iterator[str]:
             "git ignores, or a hidden one that it does not track, list it under `files` in "
             "matrix.yaml."
         )
-    if suite.set_aside:
-        yield (
-            f"{suite.name} asks for {first_few(suite.set_aside)}. That is ignored, since each "
-            "environment has its own Paddle."
-        )
-    if suite.not_installed:
-        yield (
-            f"{suite.name}: only packages on your index are installed, so this is ignored: "
-            f"{first_few(suite.not_installed)}. Add what the tests need with `--with`."
-        )
+    yield from notes_on_requirements(suite.name, suite.set_aside, suite.not_installed)
 
 
 def locate_test(text: str, asked: SuiteSettings) -> tuple[str, SuiteSettings]:

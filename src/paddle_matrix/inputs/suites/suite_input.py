@@ -1,16 +1,15 @@
 """Where pytest suites take part in a command."""
 
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from paddle_matrix.config.matrix import load_project
 from paddle_matrix.inputs.input import Input
 from paddle_matrix.inputs.suites.judging.suite_cells import with_tidy_suites
 from paddle_matrix.inputs.suites.judging.suite_rules import SuiteRules
 from paddle_matrix.inputs.suites.judging.suite_summary import summarize
 from paddle_matrix.inputs.suites.showing.part import SuitesPart
+from paddle_matrix.inputs.surroundings import Surroundings
 from paddle_matrix.planning.columns import ColumnPlanner
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import Results, ScriptInfo
@@ -34,17 +33,13 @@ class SuiteInput(Input):
 
             join_renamed_tests(executor)
 
-    def read_again(self, script: ScriptInfo, path: Path, out: Path) -> Iterable[Script]:
+    def read_again(self, script: ScriptInfo, path: Path, around: Surroundings) -> Iterable[Script]:
         """An archive is not unpacked for this."""
         from paddle_matrix.inputs.suites.suite_reader import read_suite
 
         assert script.suite
-        config = (Path(word) for flag, word in pairwise(script.options) if flag == "--config")
-        document = load_project(next(config, None)).document
-        never = [path / name for name in script.suite.transcripts]
-        never += [document.path] if document else []
         settings = script.suite.settings.revised(name=script.scenario)
-        return [read_suite(settings, out, never)] if path.is_dir() else []
+        return [read_suite(settings, around)] if path.is_dir() else []
 
     def tidy(self, results: Results) -> Results:
         return with_tidy_suites(results)

@@ -3,42 +3,32 @@
 import copy
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any, Self
 
 from paddle_matrix.config.suites import SuiteSettings
 from paddle_matrix.execution.target import Target
-from paddle_matrix.inputs.projects.project_files import missed_files
+from paddle_matrix.inputs.projects.project_script import ProjectScript
 from paddle_matrix.planning.cells import PlannedCell
-from paddle_matrix.results.suite_records import SuiteInfo
-from paddle_matrix.scripts.script import Script
+from paddle_matrix.results.project_records import SuiteInfo
 from paddle_matrix.secrets.masking import Mask
 from paddle_matrix.vocabulary import Adaptation, Device, ScriptName, version_key
 
 WHOLE_SUITE = ""  # the id that pytest gives to its session
-_MAX_ABSENCES = 20
 # Older versions of pytest can be installed on these Pythons, but do not work there.
 _OLDEST_PYTEST = {"3.10": "6.2.5", "3.12": "7.3.2"}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Suite(Script):
+class Suite(ProjectScript):
     """A suite as a whole, or with a `test` one of its rows.
 
     Its companions are the project's files. Its header has the requirements and pytest's arguments.
     """
 
     entry = "pytest"
-    is_project = True
 
     target: Target
     settings: SuiteSettings
-    folder: Path  # of the project, also if that came as an archive
-    not_copied: Mapping[str, str]  # the files and folders of it that stay behind, with the reason
-    installation: Mapping[str, object]  # for `guest.installation`
-    set_aside: tuple[str, ...]  # its requirements on Paddle
-    not_installed: tuple[str, ...]  # lines of its requirements that cannot be followed
-    transcripts: tuple[str, ...] = ()  # its files that took this command's output, and stay behind
     # The versions of pytest and its plugins that its environments share.
     shared_versions: Mapping[str, str] = field(default_factory=dict)
     test: str = WHOLE_SUITE
@@ -55,20 +45,6 @@ class Suite(Script):
             self._rows.setdefault(name, row)
         return self._rows[name]
 
-    @property
-    def notable_absences(self) -> tuple[str, ...]:
-        """A few names from `not_copied` to tell the user of, the hidden ones last."""
-        names = (name for name in self.not_copied if name not in ("matrix.yaml", *self.transcripts))
-        return tuple(sorted(names, key=lambda name: "/." in f"/{name}"))[:_MAX_ABSENCES]
-
-    def having_missed(self, failure: str) -> Self:
-        """The row, with those files as `left_out` that the text of its failure asks for."""
-        if not (missed := missed_files(failure, self.folder, self.not_copied)):
-            return self
-        row = copy.copy(self)
-        vars(row).update(left_out=tuple(missed.items()))
-        return row
-
     def name_of(self, test: str) -> ScriptName:
         scenario = self.name.scenario
         return ScriptName(scenario) if test == WHOLE_SUITE else ScriptName(scenario, test)
@@ -77,10 +53,7 @@ class Suite(Script):
         path = self.settings.path and self.typed_path
         info = SuiteInfo(
             settings=self.settings.revised(path=path),
-            set_aside=self.set_aside,
-            not_installed=self.not_installed,
-            not_copied=self.notable_absences,
-            transcripts=self.transcripts,
+            **self.project_info,
             is_for_one_test=self.is_for_one_test,
         )
         return {"scenario": self.name.scenario, "suite": mask(info)}

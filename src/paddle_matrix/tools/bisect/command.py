@@ -10,6 +10,7 @@ from pathlib import Path
 from paddle_matrix.axes import PADDLE, PYTHON, Axis, Package
 from paddle_matrix.catalog.selection import changes_url
 from paddle_matrix.config.options import Options
+from paddle_matrix.config.projects import Invocation
 from paddle_matrix.config.suites import SuiteSettings
 from paddle_matrix.confirmation.confirm import finding_so_far
 from paddle_matrix.errors import InputError, Interrupted, Unavailable
@@ -48,7 +49,7 @@ class Bisection:
 
 
 def bisect(
-    path: Path | str,
+    path: Path | str | None = None,
     options: Options | None = None,
     monitor: Monitor | None = None,
     match: str | None = None,
@@ -56,6 +57,7 @@ def bisect(
     *,
     project: Path | None = None,
     args: Sequence[str] = (),
+    name: str | None = None,
     extras: Sequence[str] = (),
     groups: Sequence[str] = (),
     requirements: Sequence[str] = (),
@@ -63,24 +65,31 @@ def bisect(
     """Search `options.paddle`, by default every release, or on one release a package's versions.
 
     `match` follows one failure only. `along` names the axis where the options leave that open.
-    `path` may be a test's id. Its `project`, `args`, `extras`, `groups` and `requirements` are then
-    those of `test`.
+    The other arguments are those of `run`, or of `test` if `path` is a test's id.
     """
     options, monitor = options or Options(), monitor or Monitor()
-    prepare_output(options.out, monitor, [path])
+    prepare_output(options.out, monitor, [path] if path else [])
     options = replace(options, paddle=options.paddle or "all", device=options.device or "cpu")
     if len(options.devices) > 1:
         raise InputError("bisect searches on one device. Give `--device cpu` or `--device gpu`.")
-    suite = suite_settings(
-        project, args=args, extras=extras, groups=groups, requirements=requirements
-    )
-    session = Session(_read(path, suite, options, monitor), monitor)
+    lists = {"args": args, "extras": extras, "groups": groups, "requirements": requirements}
+    if "::" in str(path) and not os.path.exists(str(path)):
+        request = _read_test(str(path), suite_settings(project, **lists), options, monitor)
+    elif project:
+        raise InputError(
+            "`--project` is for a test. Give an id such as tests/test_a.py::test_b, or start in "
+            "the project's folder."
+        )
+    else:
+        paths, asked = [Path(path)] if path else [], Invocation.of(name, **lists)
+        request = read_request(paths, options, monitor, asked=asked).for_one_script("bisect")
+    session = Session(request, monitor)
     request = session.request
     match = request.resolver.secrets.mask(match)  # as the failures will be
     (script,), axis = request.scripts, choose_axis(request.planner, along)
     if axis == PYTHON:
-        asked = options.python or request.project.matrix.python
-        options = replace(options, python=pythons_between(request.planner, asked))
+        pythons = options.python or request.project.matrix.python
+        options = replace(options, python=pythons_between(request.planner, pythons))
         request = session.request = replace(request, options=options)
     if isinstance(axis, Package):
         line = line_of_versions(axis, script, request.planner, monitor)
@@ -115,18 +124,10 @@ def bisect(
     )
 
 
-def _read(path: Path | str, suite: SuiteSettings, options: Options, monitor: Monitor) -> Request:
-    """The request for a script, or for a test if `path` is the id of one."""
-    if "::" in str(path) and not os.path.exists(path):
-        test, suite = locate_test(str(path), suite)
-        request = read_request((), options, monitor, suite=suite)
-        return replace(request, scripts=[for_one_test(request.scripts, test)])
-    if suite.model_fields_set:
-        raise InputError(
-            f"The options for pytest and its project need a test, but {path} is not the id of a "
-            "test. Give an id such as tests/test_a.py::test_b."
-        )
-    return read_request([Path(path)], options, monitor).for_one_script("bisect")
+def _read_test(test: str, suite: SuiteSettings, options: Options, monitor: Monitor) -> Request:
+    test, suite = locate_test(test, suite)
+    request = read_request((), options, monitor, suite=suite)
+    return replace(request, scripts=[for_one_test(request.scripts, test)])
 
 
 def _announce_cost(executor: Executor, line: SearchLine) -> set[str]:

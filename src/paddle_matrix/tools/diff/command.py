@@ -1,10 +1,12 @@
 """`diff`: the first expression whose value differs between two environments."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from paddle_matrix.axes import ColumnLabels
 from paddle_matrix.config.options import Options
+from paddle_matrix.config.projects import Invocation
 from paddle_matrix.confirmation.confirm import compare_passes, finding_so_far
 from paddle_matrix.errors import InputError
 from paddle_matrix.planning.cells import PlannedCell
@@ -23,13 +25,29 @@ class Diffed:
     cells: list[Cell]  # the two runs without tracing, as they are stored
 
 
-def diff(path: Path, options: Options | None = None, monitor: Monitor | None = None) -> Diffed:
-    """Compare a script's values in the two environments that `options` ask for."""
+def diff(
+    path: Path | None = None,
+    options: Options | None = None,
+    monitor: Monitor | None = None,
+    *,
+    args: Sequence[str] = (),
+    name: str | None = None,
+    extras: Sequence[str] = (),
+    groups: Sequence[str] = (),
+    requirements: Sequence[str] = (),
+) -> Diffed:
+    """Compare a script's values in the two environments that `options` ask for.
+
+    The other arguments are those of `run`.
+    """
     from paddle_matrix.tools.diff.explaining import with_output  # NumPy is slow to import
     from paddle_matrix.tools.diff.tracing import first_difference
 
     options, monitor = options or Options(), monitor or Monitor()
-    session = Session.start([path], options.on_cpu_by_default(), monitor)
+    asked = Invocation.of(name, args=args, extras=extras, groups=groups, requirements=requirements)
+    session = Session.start(
+        [path] if path else [], options.on_cpu_by_default(), monitor, asked=asked
+    )
     session.request = session.request.for_one_script("diff")
     pair = _require_two(session.plan().cells)
     with session:

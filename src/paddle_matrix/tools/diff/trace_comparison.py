@@ -3,7 +3,7 @@
 import base64
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -83,9 +83,20 @@ class Trace:
             with suppress(ValidationError):
                 records.append(adapter.validate_json(line))
         return cls(
-            {record.address: record for record in records if isinstance(record, TracedStep)},
+            {s.address: s for s in _counted_on(r for r in records if isinstance(r, TracedStep))},
             frozenset(record.gap for record in records if isinstance(record, _GapNotice)),
         )
+
+
+def _counted_on(steps: Iterable[TracedStep]) -> Iterator[TracedStep]:
+    """Each process of a command counts from 1, so a later one goes on where the last has ended."""
+    last, earlier = Counter[tuple[str, int]](), Counter[tuple[str, int]]()
+    for step in steps:
+        site = step.file, step.number
+        if step.evaluation <= last[site]:
+            earlier[site] += last[site]
+        last[site] = step.evaluation
+        yield step.revised(evaluation=earlier[site] + step.evaluation) if earlier[site] else step
 
 
 Runs = Sequence[Trace]  # of one environment; the last has the most detail

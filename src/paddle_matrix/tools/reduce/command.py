@@ -69,6 +69,8 @@ def reduce(
     if not from_reports(session.request.scripts):
         session.request = session.request.for_one_script("reduce")
     for script in session.request.scripts:  # what cannot be reduced is found before anything runs
+        if script.header.command:
+            raise InputError(f"{script.path} runs as a `command`. Give a script that runs alone.")
         _destination(Original(script), options.out)
     found = shorten(run_original(session, control), session.machine.host(), budget)
     seconds = round(time.monotonic() - started, 1)

@@ -5,7 +5,7 @@ import pytest
 from paddle_matrix.config.suites import SuiteSettings
 from paddle_matrix.inputs.suites.judging.suite_cells import with_tidy_suites
 from paddle_matrix.results.model import Results, ScriptInfo
-from paddle_matrix.results.suite_records import SuiteInfo
+from paddle_matrix.results.project_records import SuiteInfo
 from tests.support.records import cell
 
 SUITE = ScriptInfo(scenario="lib", suite=SuiteInfo(settings=SuiteSettings(path="lib")))

@@ -10,6 +10,7 @@ from paddle_matrix.execution.attempts import Attempt
 from paddle_matrix.execution.jobs import PLAIN, RunMode
 from paddle_matrix.inputs.suites.running.suite_run import SuiteRun
 from paddle_matrix.inputs.suites.suite_reader import read_suite
+from paddle_matrix.inputs.surroundings import Surroundings
 from paddle_matrix.results.evidence import Evidence
 from paddle_matrix.runtimes.connection import Job, JobResult
 
@@ -28,7 +29,7 @@ def statuses(tmp_path, ended, ending, on_gpu=False):
             on_progress(JobResult({"test": {"id": test, "status": "passed"}}, b""))
         return as_attempt(JobResult(ending, b""))
 
-    suite = read_suite(SuiteSettings(args="--pyargs x"), tmp_path, [])
+    suite = read_suite(SuiteSettings(args="--pyargs x"), Surroundings(tmp_path))
     job = Job("pytest", [], 1, (), {}, on_gpu=on_gpu)
     whole = SuiteRun(suite, job, PLAIN, as_attempt, [].append, [].append).run(run_job)
     return [test.evidence.test.status for test in whole.rows]
@@ -64,7 +65,7 @@ def test_one_that_pytest_does_not_find_fails_only_with_its_own_file(tmp_path, en
         on_progress(JobResult({}, b"{}"))
         return as_attempt(JobResult({"exit_code": 0}, b""))
 
-    suite = read_suite(SuiteSettings(args="--pyargs x"), tmp_path, [])
+    suite = read_suite(SuiteSettings(args="--pyargs x"), Surroundings(tmp_path))
     job, mode = Job("pytest", [], 1, (), {}), RunMode(rows=FrozenMap({"a.py::test_b": None}))
     whole = SuiteRun(suite, job, mode, as_attempt, [].append, [].append).run(run_job)
     test = whole.rows[-1].evidence.test

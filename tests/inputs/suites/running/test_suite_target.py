@@ -7,6 +7,7 @@ from paddle_matrix.execution.attempts import Attempt
 from paddle_matrix.execution.jobs import PLAIN
 from paddle_matrix.inputs.suites.suite_reader import read_suite
 from paddle_matrix.inputs.suites.suite_script import cell_of
+from paddle_matrix.inputs.surroundings import Surroundings
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.results.evidence import Evidence
 from tests.support.records import environment
@@ -14,7 +15,7 @@ from tests.support.records import environment
 
 @pytest.fixture
 def whole(tmp_path):
-    suite = read_suite(SuiteSettings(args="--pyargs x"), tmp_path, [])
+    suite = read_suite(SuiteSettings(args="--pyargs x"), Surroundings(tmp_path))
     return PlannedCell(suite, environment("2.6.2"))
 
 

@@ -9,7 +9,7 @@ from paddle_matrix.report import markdown
 from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.evidence import Failure
 from paddle_matrix.results.model import ScriptInfo
-from paddle_matrix.results.suite_records import SuiteInfo
+from paddle_matrix.results.project_records import SuiteInfo
 from tests.support.records import HOSTILE, overview_of
 
 SUITE = ScriptInfo(scenario="lib", suite=SuiteInfo(settings=SuiteSettings(path="lib")))

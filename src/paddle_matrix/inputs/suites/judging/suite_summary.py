@@ -12,7 +12,7 @@ from paddle_matrix.grouping import grouped
 from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.finding import Finding
 from paddle_matrix.results.model import ScriptInfo
-from paddle_matrix.results.suite_records import SuiteColumn, SuiteSummary
+from paddle_matrix.results.project_records import SuiteColumn, SuiteSummary
 from paddle_matrix.vocabulary import Outcome, Verdict, version_key
 
 _BY_RELEASE = (Verdict.REGRESSED, Verdict.FIXED, Verdict.MIXED, Verdict.API_CHANGE)

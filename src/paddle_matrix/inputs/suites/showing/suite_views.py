@@ -14,7 +14,7 @@ from paddle_matrix.report.descriptions import describe_group, describe_other_axe
 from paddle_matrix.report.overview import Overview, Row
 from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.model import ScriptInfo
-from paddle_matrix.results.suite_records import SuiteColumn, SuiteSummary
+from paddle_matrix.results.project_records import SuiteColumn, SuiteSummary
 from paddle_matrix.text import counted, first_few, one_line
 from paddle_matrix.vocabulary import Outcome, TestStatus, Verdict, version_key
 

@@ -1,4 +1,6 @@
-"""What is stored of a suite as a whole."""
+"""What is stored of a command, and of a suite as a whole."""
+
+from typing import Literal
 
 from pydantic import Field
 
@@ -7,16 +9,24 @@ from paddle_matrix.config.suites import SuiteSettings
 from paddle_matrix.results.record import Record
 
 
-class SuiteInfo(Record):
-    """How a suite was asked for, and what of its requirements was not followed."""
+class ProjectInfo(Record):
+    """What of a project was not taken as it is."""
 
-    settings: SuiteSettings
     set_aside: tuple[str, ...] = Field(default=(), description="Its own requirements on Paddle")
     not_installed: tuple[str, ...] = Field(default=(), description="URLs, paths and pip's options")
     not_copied: tuple[str, ...] = Field(default=(), description="Some ignored and hidden files")
     transcripts: tuple[str, ...] = Field(
         default=(), description="The files of the project that took the command's own output"
     )
+
+
+class CommandInfo(ProjectInfo):
+    line: str = Field(description="The command, as a shell takes it")
+    origin: Literal["command line", "matrix", "file"] = Field(description="What has named it")
+
+
+class SuiteInfo(ProjectInfo):
+    settings: SuiteSettings
     is_for_one_test: bool = Field(default=False, description="It was run only for a bisection")
 
 

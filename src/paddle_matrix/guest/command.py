@@ -1,0 +1,64 @@
+"""Runs a command in the script's place, and reports on its Python processes as on one script.
+
+Each of those starts anew through `handover`, runs in `followed`, and reports to `followers`.
+"""
+
+import faulthandler
+import json
+import os
+import pkgutil
+import signal
+import subprocess
+import sys
+from typing import Any, Callable, Dict
+
+from . import processes
+from .followers import Followers
+from .installation import add_program, base_folder, install
+from .os_text import to_os
+from .stack_dumps import request_signal
+
+JOB = "job.json"  # in the folder of `base_folder`
+
+_PYTHON_NAMES = [f"python3.{minor}" for minor in range(5, 16)]
+_NO_PIP = "#!/bin/sh\necho 'pip is skipped: paddle-matrix installs requirements before a run.'\n"
+
+
+def run_command(job: Dict[str, Any], send: Callable[..., None]) -> None:
+    """Run the job's command, and end this process as the command, or its culprit, has ended."""
+    work = os.getcwd()
+    with open(to_os(job["script"]), encoding="utf-8") as stream:
+        plan = json.load(stream)
+    os.unlink(stream.name)
+    _prepare(dict(job, **plan), work)
+    send("started-program", wait=True)
+    followers = Followers(work, send)
+    signal.signal(request_signal(), lambda *_: followers.dump_stacks())
+    processes.adopt_orphans()
+    # A shell says what is wrong with a program that cannot be started.
+    words = ["bash", "-c", 'exec "$@"', "bash", *map(to_os, plan["words"])]
+    command = subprocess.Popen(words, cwd=os.path.join(work, to_os(plan["folder"])))
+    status = followers.follow(command.pid)
+    _end_as(followers.report(status))
+
+
+def _prepare(job: Dict[str, Any], work: str) -> None:
+    package = __name__.partition(".")[0]
+    archive = os.path.dirname(os.path.dirname(__file__))
+    standard_path = [archive, *(path for path in sys.path if path.startswith(sys.base_prefix))]
+    handover = (pkgutil.get_data(package, "handover.py") or b"").decode()
+    call = f"hand_over({package!a}, {standard_path!a}, {work!a})"
+    install(job["installation"], work, f"{handover}\n{call}\n")
+    for name in _PYTHON_NAMES:  # as a README may have it
+        add_program(work, name, f'#!/bin/sh\nexec {sys.executable} "$@"\n')
+    for name in ("pip", "pip3"):
+        add_program(work, name, _NO_PIP)
+    with open(os.path.join(base_folder(work), JOB), "w", encoding="utf-8") as stream:
+        json.dump(dict(job, pipes=[os.fstat(number).st_ino for number in (1, 2)]), stream)
+
+
+def _end_as(status: int) -> None:
+    if status < 0:
+        faulthandler.disable()
+        os.kill(os.getpid(), -status)
+    os._exit(status & 0xFF)

@@ -1,0 +1,173 @@
+"""Makes a `Command` of the command line, of an entry of matrix.yaml, or of a script's header."""
+
+import json
+import os
+import posixpath
+import shlex
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from paddle_matrix.config.header import Header, parse_header
+from paddle_matrix.config.projects import CommandSettings, Invocation
+from paddle_matrix.errors import InputError
+from paddle_matrix.inputs.commands.command_script import Command, Origin
+from paddle_matrix.inputs.commands.words import SHELL_SUFFIXES, main_file, name_for, words_to_run
+from paddle_matrix.inputs.projects.metadata import read_metadata
+from paddle_matrix.inputs.projects.project_script import ProjectScript, read_project
+from paddle_matrix.inputs.projects.requirements import Requirements, notes_on_requirements
+from paddle_matrix.inputs.surroundings import Surroundings
+from paddle_matrix.scripts.companions import Companion
+from paddle_matrix.scripts.script import Script
+from paddle_matrix.scripts.source import assumes_static_mode, parse_or_empty, read_source
+from paddle_matrix.text import first_few, one_line, printable_name, read_text, suggestion
+from paddle_matrix.vocabulary import ScriptName
+
+DEFAULT_TIMEOUT = 900
+_PLAN = ".paddle-matrix-command.json"
+_MAX_SHELL_SCRIPT = 1 << 20
+_AS_IN_A_HEADER = ("timeout", "no_adapt", "tolerance", "expect", "fail_on")
+_OF_THE_PROJECT = {"dependencies", "arguments", "command", "files"}  # and not of a script's header
+
+
+def typed_command(asked: Invocation, around: Surroundings) -> Command:
+    """The command that follows `--`, in the current folder."""
+    return _read(_laid_over(CommandSettings(run=asked.args), asked), "command line", around)
+
+
+def file_as_command(path: Path, asked: Invocation, around: Surroundings) -> Command:
+    """A Python or shell script with its arguments, in the current folder."""
+    header = parse_header(read_source(path)[1], path) if path.suffix == ".py" else Header()
+    program = "bash" if path.suffix in SHELL_SUFFIXES else "python"
+    run = (program, os.path.relpath(path), *(asked.args or header.arguments))
+    settings = CommandSettings(run=run, dependencies=header.dependencies, files=header.files)
+    command = _read(_laid_over(settings, asked), "file", around, header)
+    return replace(command, path=path, given_as=path)
+
+
+def header_command(script: Script, asked: Invocation, around: Surroundings) -> Command:
+    """The `command` of a script's header, in the script's folder."""
+    header = script.header
+    settings = CommandSettings(
+        path=str(script.path.parent),
+        run=header.command or (),
+        dependencies=header.dependencies,
+        files=header.files,
+    )
+    if asked.args:
+        raise InputError(f"{script.path} has a `command` in its header. Put the arguments there.")
+    command = _read(_laid_over(settings, asked), "file", around, header)
+    return replace(command, name=script.name, path=script.path, given_as=script.given_as)
+
+
+def configured_commands(asked: Invocation, around: Surroundings) -> Iterator[Command]:
+    """The `commands` of matrix.yaml."""
+    project = around.project
+    for number, settings in enumerate(project.matrix.commands):
+        from_here = settings.revised(path=str(project.folder / (settings.path or ".")))
+        try:
+            yield _read(_laid_over(from_here, asked), "matrix", around)
+        except InputError as problem:
+            raise project.error(("commands", number), str(problem)) from problem
+
+
+def _laid_over(settings: CommandSettings, asked: Invocation) -> CommandSettings:
+    files = tuple(os.path.relpath(name, settings.path or ".") for name in asked.requirements)
+    given = {"name": asked.name, "extras": asked.extras, "groups": asked.groups}
+    given["requirements"] = files
+    return settings.revised(**{key: value for key, value in given.items() if value})
+
+
+def _read(
+    settings: CommandSettings, origin: Origin, around: Surroundings, own: Header | None = None
+) -> Command:
+    """`own` is the header of the script that the command stands for."""
+    folder = Path(settings.path or ".")
+    if not folder.is_dir():
+        raise InputError(f"{folder} is no folder. Give the project's folder as `path`.")
+    words = words_to_run(settings.run, folder)
+    requirements = Requirements(folder, read_metadata(folder))
+    requirements.add_for_running(settings)
+    requirements.add(settings.dependencies, Path("matrix.yaml"))
+    name = ScriptName(printable_name(settings.name or name_for(words)))
+    project = read_project(name, folder, settings, requirements, around)
+    _require_main_file(words, project)
+    companions = tuple(map(_with_text, project.companions))
+    static = [file.name for file in companions if _assumes_static_mode(file)]
+    plan = {"words": words, "folder": ".", "installation": project.installation}
+    folders = [name for name in project.not_copied if "/." not in f"/{name}"]
+    local = {"static_programs": static, "not_copied": folders}
+    fields: dict[str, Any] = vars(project) | {
+        "file_name": _PLAN,
+        "source": json.dumps(plan | local).encode(),
+        "code": json.dumps(plan),
+        "header": _header(project.header, settings, own, around),
+        "companions": companions,
+        "assumes_static_mode": bool(static),
+    }
+    line = settings.run[0] if len(settings.run) == 1 else shlex.join(words)
+    command = Command(**fields, line=line, origin=origin)
+    for note in _notes_on(command):
+        around.monitor.note(note)
+    return command
+
+
+def _header(
+    header: Header, settings: CommandSettings, own: Header | None, around: Surroundings
+) -> Header:
+    header = header.revised(**{key: getattr(settings, key) for key in _AS_IN_A_HEADER})
+    if own:
+        said = own.model_fields_set - _OF_THE_PROJECT
+        header = header.revised(**{key: getattr(own, key) for key in said})
+    has_limit = header.timeout or "timeout" in around.project.matrix.limits.model_fields_set
+    return header if has_limit else header.revised(timeout=DEFAULT_TIMEOUT)
+
+
+def _require_main_file(words: Sequence[str], project: ProjectScript) -> None:
+    if not (typed := main_file(words)):
+        return
+    name, copied = posixpath.normpath(typed), [file.name for file in project.companions]
+    path = Path(os.path.abspath(project.folder / name))
+    links = [Path(file.name) for file in project.companions if file.kind == "link"]
+    is_shown = any(path.is_relative_to(each.path) for each in project.data)
+    if name in copied or is_shown or any(map(Path(name).is_relative_to, links)):
+        return
+    shown = one_line(typed, 200)
+    if not path.exists():
+        alike = [each for each in copied if each.endswith(path.suffix)]
+        raise InputError(f"{shown} does not exist. {suggestion(name, alike)}".strip())
+    holders = (name, *map(str, Path(name).parents))
+    if reason := next((project.not_copied[h] for h in holders if h in project.not_copied), None):
+        raise InputError(f"{shown} is not copied with the project, since {reason}.")
+    raise InputError(
+        f"{shown} lies outside the project, which is the folder {project.folder.resolve()}. Start "
+        "in a folder that holds both."
+    )
+
+
+def _with_text(file: Companion) -> Companion:
+    """A program's text as its interpreter needs it, however an editor has saved it."""
+    with suppress(InputError):  # it may never be run
+        if file.sha256 and file.name.endswith(".py"):
+            return replace(file, converted=read_source(file.path)[0])
+        if file.sha256 and file.name.endswith(SHELL_SUFFIXES):
+            return replace(file, converted=read_text(file.path, _MAX_SHELL_SCRIPT).encode())
+    return file
+
+
+def _assumes_static_mode(file: Companion) -> bool:
+    source = file.converted if file.name.endswith(".py") else None
+    if not (source and b"fluid" in source):
+        return False
+    return assumes_static_mode([parse_or_empty(source.decode(errors="replace"))])
+
+
+def _notes_on(command: Command) -> Iterator[str]:
+    if names := command.notable_absences:
+        yield (
+            f"{command.name} runs without {first_few(names)}. If it reads what git ignores, or a "
+            "hidden file that git does not track, give that with `--data`."
+        )
+    yield from notes_on_requirements(command.name, command.set_aside, command.not_installed)

@@ -1,0 +1,76 @@
+"""What sets the judging of a command apart from that of a script."""
+
+import re
+from collections.abc import Iterator
+
+from paddle_matrix.outcomes.classification import classify
+from paddle_matrix.outcomes.other_causes import Remedies
+from paddle_matrix.results.cell import Cell
+from paddle_matrix.results.evidence import CommandEnd, Evidence, Failure
+from paddle_matrix.text import first_few, one_line
+from paddle_matrix.verdicts.conclusions import Rules
+from paddle_matrix.vocabulary import Outcome
+
+_REMEDIES = Remedies(
+    "Correct the program",
+    "Add the package to the project's requirements, or give it with `-r` or `--with`",
+)
+# What bash and env say of a program that is not there.
+_NO_PROGRAM = re.compile(
+    r"""
+    (?: ^|:[ ] ) (?: (\S{1,100}):[ ]command[ ]not[ ]found | exec:[ ](\S{1,100}):[ ]not[ ]found )$
+    | ^env:[ ]\W?([\w./-]{1,100})\W?:[ ]No[ ]such[ ]file
+    | line[ ][0-9]+:[ ](\S{0,200}/python[0-9.]*):[ ]No[ ]such[ ]file
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
+_NO_MODULE = re.compile(r"No module named '?([\w.]+)")  # as `python -m` says it
+_CANNOT_START = (126, 127)  # a shell's statuses
+
+
+class CommandRules(Rules):
+    def classify(self, cell: Cell, evidence: Evidence, log: str) -> Cell:
+        cell, end = classify(cell, evidence, log, _REMEDIES), evidence.command
+        if end is None or cell.outcome is Outcome.NOT_RUN:
+            return cell
+        absent = [one_line("".join(groups)) for groups in dict.fromkeys(_NO_PROGRAM.findall(log))]
+        if lack := _lack(end, evidence, absent):
+            failure = cell.failure or Failure(message="It ended with status 0, without its work.")
+            cell = cell.revised(outcome=Outcome.ERROR, failure=failure.revised(foreign=lack))
+        return cell.revised(notes=(*_notes(cell, end, absent), *cell.notes))
+
+
+def _lack(end: CommandEnd, evidence: Evidence, absent: list[str]) -> str | None:
+    """The cause and the remedy, if the command needs something that it did not get."""
+    if end.listed_in_vain:
+        return (
+            f"it looks into {one_line(end.listed_in_vain[0])}, which is not copied with the "
+            "project. Give it with `--data`"
+        )
+    has_stopped = end.status in _CANNOT_START or not end.imported_paddle
+    if absent and has_stopped and not end.culprit:
+        return (
+            f"it runs {first_few(absent)}, which the environment does not have. That has Python, "
+            "bash, the basic tools of a shell, and the commands of the installed packages"
+        )
+    said = (evidence.script and evidence.script.exit_message) or ""
+    if (module := _NO_MODULE.search(said)) and module[1].partition(".")[0] != "paddle":
+        return f"it runs the module {module[1]}, which is not there. {_REMEDIES.add_the_package}"
+    return None
+
+
+def _notes(cell: Cell, end: CommandEnd, absent: list[str]) -> Iterator[str]:
+    if end.worker is not None:
+        yield f"The failure is that of worker {end.worker}, which was the first to fail."
+    if end.culprit and end.status == 0:
+        yield one_line(f"The command ended with status 0, but {end.culprit} failed within it.")
+    if cell.outcome is not Outcome.PASS:
+        return
+    if not end.imported_paddle:
+        yield "No Python process of the command was seen to import Paddle."
+    if end.failed:
+        yield one_line(f"The command went on after a failure of {first_few(end.failed)}.")
+    if absent:
+        yield f"The command went on without {first_few(absent)}, which is not installed."
+    if end.left_running:
+        yield one_line(f"When the command ended, {first_few(end.left_running)} was still running.")

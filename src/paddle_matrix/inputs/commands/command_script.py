@@ -1,0 +1,43 @@
+"""A command, in the form of a script: it is planned, run and judged as one."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from paddle_matrix.execution.attempts import Attempt
+from paddle_matrix.execution.recorder import Recorder
+from paddle_matrix.execution.target import Target, Task
+from paddle_matrix.inputs.commands.command_rules import CommandRules
+from paddle_matrix.inputs.projects.project_script import ProjectScript
+from paddle_matrix.results.cell import Cell
+from paddle_matrix.results.project_records import CommandInfo
+from paddle_matrix.secrets.masking import Mask
+
+Origin = Literal["command line", "matrix", "file"]
+
+
+class CommandTarget(Target):
+    rules = CommandRules()
+
+    def record(self, task: Task, attempt: Attempt, recorder: Recorder, cached: bool) -> Cell:
+        """A failure may come from a file of the project that was not copied."""
+        script, end = task.script, attempt.evidence.script
+        assert isinstance(script, Command)
+        if not attempt.has_ended_well:
+            said = end.exception.message if end and end.exception else ""
+            script = script.having_missed(f"{attempt.log.decode(errors='replace')}\n{said}")
+        return recorder.record(replace(task, script=script), attempt, cached)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Command(ProjectScript):
+    """Its `source` is the plan for `guest.command`."""
+
+    entry = "command"
+    target = CommandTarget()
+
+    line: str
+    origin: Origin
+
+    def stored_fields(self, mask: Mask) -> dict[str, Any]:
+        info = CommandInfo(line=self.line, origin=self.origin, **self.project_info)
+        return super().stored_fields(mask) | {"command": mask(info)}
