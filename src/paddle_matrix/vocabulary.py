@@ -22,6 +22,7 @@ REPORT_FILES: dict[Format, str] = {"md": REPORT, "html": "report.html", "junit":
 STAGING = ".staging-"  # how a folder in it starts that holds the files of a run under way
 EXTRACTED = "extracted"  # the folder in it for the code of bug reports
 ISSUES = "issues"  # the folder in it for the text of reports that came as no file
+NOTEBOOK_REPORT = ".nbreport"  # ends the copy there of a notebook that is a stranger's report
 REPLIES = "replies"  # the folder in it with the reply to each bug report
 UNPACKED = "unpacked"  # the folder in it for projects that came as archives
 REDUCED = "reduced"  # the folder in it for what `reduce` writes

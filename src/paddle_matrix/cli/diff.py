@@ -56,7 +56,8 @@ def diff(
 def _show(diff: "Diff") -> None:
     say(diff.summary, _COLOURS[diff.answer])
     if diff.code:
-        say(f"  {diff.line} | {diff.code}")
+        place = f"cell {diff.cell.number}, line {diff.cell.line}" if diff.cell else diff.line
+        say(f"  {place} | {diff.code}")
     if diff.change:
         say(f"  {diff.change}")
     for side in diff.sides:

@@ -34,6 +34,7 @@ from paddle_matrix.results.printouts import Origin, Printout, Stream
 from paddle_matrix.runtimes import nvidia
 from paddle_matrix.runtimes.connection import Connection, Job, JobResult, OnProgress
 from paddle_matrix.scripts.data import Mount
+from paddle_matrix.scripts.notebook_cells import cells_of
 from paddle_matrix.scripts.program import Program
 from paddle_matrix.scripts.source import skips_without_gpu
 from paddle_matrix.scripts.statements import source_file
@@ -133,6 +134,7 @@ class Runner:
         """What the guest has sent about a job, or about one of its rows."""
         report = result.report | {"timeout": job.timeout, "memory": self._host.limits.memory}
         report["skips_without_gpu"] = skips_without_gpu(program.code)
+        report["notebook"] = cells_of(program)
         report["threads"] = _threads_in(result, program)
         try:
             evidence = Evidence.model_validate(report)
@@ -209,10 +211,12 @@ def _origin(recorded: dict[str, Any], program: Program) -> Origin:
     statements = [source_file(program, file).statement_at(line) for file, line in places]
     # A comprehension has a frame of its own only up to Python 3.11.
     _, *callers = (line for line, _ in groupby(statement.line for statement in statements))
+    file, line, cells = posixpath.normpath(places[0][0]), statements[0].line, cells_of(program)
     return Origin(
-        file=posixpath.normpath(places[0][0]),
-        line=statements[0].line,
-        code=statements[0].code,
+        file=file,
+        line=line,
+        code=cells.code_at(file, line) or statements[0].code,
+        cell=cells.locate(file, line),
         callers=tuple(callers),
         **fields,
     )

@@ -21,6 +21,7 @@ from paddle_matrix.outcomes.assertions import (
 from paddle_matrix.outcomes.other_causes import FOR_A_SCRIPT, Remedies
 from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.evidence import Evidence, Failure, Frame, Raised
+from paddle_matrix.scripts.notebook_cells import CellMap
 from paddle_matrix.text import listed, one_line, size
 from paddle_matrix.vocabulary import Outcome
 
@@ -87,7 +88,13 @@ def _as_stored(failure: Failure, evidence: Evidence, lines: list[str], column: C
     raised = evidence.script.exception if evidence.script else None
     lack = other_causes.missing_gpu_resource(raised, lines) if column.device == "gpu" else None
     foreign = other_causes.sandbox_limit(evidence, failure, lines) or lack or failure.foreign
-    return failure.revised(message=mask_volatile(failure.message), foreign=foreign)
+    place = failure.script_file, failure.script_line
+    return failure.revised(
+        message=mask_volatile(failure.message),
+        foreign=foreign,
+        script_cell=evidence.notebook.locate(*place),
+        script_code=evidence.notebook.code_at(*place) or failure.script_code,
+    )
 
 
 def _fault_of_host(evidence: Evidence, lines: list[str], column: Column) -> str | None:
@@ -217,7 +224,7 @@ def _timeout(evidence: Evidence, lines: list[str]) -> Failure:
     failure = Failure(
         message=f"{stage} within {evidence.timeout:g} s.",
         cause=thread_exception(tracebacks_in(lines)),
-        threads=tuple(_describe_threads(evidence.threads)),
+        threads=tuple(_describe_threads(evidence.threads, evidence.notebook)),
     )
     return failure.revised(**script_position(*evidence.threads))
 
@@ -248,12 +255,12 @@ def script_position(*stacks: Sequence[Frame]) -> dict[str, object]:
     }
 
 
-def _describe_threads(stacks: Sequence[Sequence[Frame]]) -> Iterator[str]:
+def _describe_threads(stacks: Sequence[Sequence[Frame]], cells: CellMap) -> Iterator[str]:
     """Say where each thread stood: `thread 2: a.py:7 in feed, inside wait (threading.py:296)`."""
     for number, stack in enumerate(stacks, 1):
         own, places = _innermost_own(stack), []
         if own:
-            places.append(f"{own.file}:{own.line} in {own.function}")
+            places.append(f"{cells.describe(own.file, own.line)} in {own.function}")
         if stack and stack[-1] is not own:
             places.append(f"inside {stack[-1].function} ({stack[-1].file}:{stack[-1].line})")
         name = "main thread" if number == 1 else f"thread {number}"

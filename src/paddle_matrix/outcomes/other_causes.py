@@ -171,6 +171,8 @@ def sandbox_limit(evidence: Evidence, failure: Failure, lines: Sequence[str]) ->
         return "it reached the limit of processes and threads. Raise `processes` in matrix.yaml"
     if "No space left on device" in failure.message:
         return "it fills its folder, which holds a quarter of `--memory` and at most 2 GiB"
+    if failure.exception == "CalledProcessError" and failure.message.endswith("exit status 127."):
+        return "it starts a program that environments do not have. Do that step beforehand"
     if "Read-only file system" in failure.message:
         return (
             "it writes to a read-only location. Write beside the script, or to a temporary folder"

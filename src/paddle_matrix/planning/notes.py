@@ -128,6 +128,8 @@ def _without_gpu_build(planner: ColumnPlanner) -> Iterator[str]:
 def warnings_about(scripts: Sequence[Script], matrix: Matrix, catalog: Catalog) -> Iterator[str]:
     """Yield a warning for each probable mistake in the scripts and in matrix.yaml."""
     for script in scripts:
+        if script.remarks:
+            yield f"{script.path}: {' '.join(script.remarks)}"
         if script.uncalled:
             yield (
                 f"{script.path} defines {listed(script.uncalled[:5])} but never calls that code, "

@@ -10,6 +10,7 @@ from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.evidence import Hint
 from paddle_matrix.results.finding import Finding
 from paddle_matrix.results.model import EnvironmentInfo, ScriptInfo
+from paddle_matrix.scripts.notebook_cells import describe_place
 from paddle_matrix.text import listed
 from paddle_matrix.vocabulary import ADAPTATIONS, BUILD_KINDS
 
@@ -35,7 +36,7 @@ def excerpt(cells: Sequence[Cell]) -> list[str]:
     failure = max(failures, key=lambda failure: len(failure.message))
     lines = []
     if failure.script_line:
-        place = f"{failure.script_file or 'line'}:{failure.script_line}"
+        place = describe_place(failure.script_file, failure.script_line, failure.script_cell)
         lines.append(f"{place}: {failure.script_code or ''}".strip())
     message = failure.message or ("(no message)" if failure.location else "")
     lines.append(": ".join(filter(None, [failure.exception, message])))

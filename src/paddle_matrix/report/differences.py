@@ -9,6 +9,7 @@ from textwrap import fill, wrap
 from tabulate import tabulate
 
 from paddle_matrix.results.finding import Difference, Series
+from paddle_matrix.scripts.notebook_cells import describe_place
 from paddle_matrix.text import one_line
 
 _TOKEN = re.compile(r"[\w.+-]+|.", re.DOTALL)  # a word or a number, or else one character
@@ -21,7 +22,7 @@ def describe_origin(difference: Difference) -> str:
         return ", ".join(filter(None, [difference.path or "OUTPUTS", difference.key]))
     if difference.script_line is None:
         return "Written by a thread, native code or another program"
-    place = f"{difference.script_file}:{difference.script_line}"
+    place = describe_place(difference.script_file, difference.script_line, difference.script_cell)
     place += f", in {difference.key}" if difference.key else ""
     return f"{place}: {difference.script_code}" if difference.script_code else place
 

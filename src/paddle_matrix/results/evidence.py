@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import AliasChoices, Field, NonNegativeInt
 
 from paddle_matrix.results.record import Record
+from paddle_matrix.scripts.notebook_cells import CellMap, InCell
 from paddle_matrix.vocabulary import TestStatus
 
 
@@ -18,6 +19,9 @@ class Failure(Record):
     script_line: int | None = None
     script_file: str | None = None
     script_code: str | None = None
+    script_cell: InCell | None = Field(
+        default=None, description="Where that line is, in a notebook"
+    )
     function: str | None = Field(
         default=None, description="The innermost native function of a crash"
     )
@@ -160,6 +164,7 @@ class Evidence(Record):
     # listed in outcomes/devices.py.
     asked: tuple[tuple[str, str], ...] = ()
     skips_without_gpu: bool = False  # its source leaves out all its checks then
+    notebook: CellMap = CellMap()  # empty unless its source was made of one
     started: bool = True
     warm: bool = False
     quick_exit: bool = False  # the modules that were imported before the script were not shut down

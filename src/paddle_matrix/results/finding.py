@@ -5,6 +5,7 @@ from pydantic import Field
 from paddle_matrix.results.cell import InScript
 from paddle_matrix.results.printouts import Stream
 from paddle_matrix.results.record import Record
+from paddle_matrix.scripts.notebook_cells import InCell
 from paddle_matrix.vocabulary import Verdict
 
 
@@ -49,6 +50,9 @@ class Difference(Record):
     script_file: str | None = None
     script_line: int | None = Field(default=None, description="The statement that printed it")
     script_code: str | None = None
+    script_cell: InCell | None = Field(
+        default=None, description="Where that line is, in a notebook"
+    )
     stream: Stream = "stdout"
     path: str | None = Field(default=None, description="The file that the script wrote it to")
     key: str | None = Field(default=None, description="Its key in that file, or in `OUTPUTS`")

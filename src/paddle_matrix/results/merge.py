@@ -10,6 +10,7 @@ from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.comparability import ran_alike
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import EnvironmentInfo, Results, ScriptInfo
+from paddle_matrix.scripts.notebook_cells import describe_line
 from paddle_matrix.text import counted, one_line
 from paddle_matrix.vocabulary import Outcome, ScriptName
 
@@ -126,7 +127,8 @@ def _kind_of_failure(run: Cell) -> tuple[object, ...]:
 def _describe_run(run: Cell) -> str:
     """`error at line 7 (ValueError: Shape mismatch)`."""
     assert run.failure
-    where = f" at line {run.failure.script_line}" if run.failure.script_line else ""
+    line = run.failure.script_line
+    where = f" at {describe_line(line, run.failure.script_cell)}" if line else ""
     said = ": ".join(filter(None, [run.failure.exception, one_line(run.failure.message, 150)]))
     return f"{run.outcome}{where} ({said})" if said else f"{run.outcome}{where}"
 

@@ -18,6 +18,16 @@ from paddle_matrix.vocabulary import WORKAROUND, BuildKind, FailOn, Language
 FORMAT: Final = 2
 
 
+class NotebookInfo(Record):
+    """How the run of a notebook differs from what its cells say."""
+
+    set_aside: tuple[str, ...] = Field(default=(), description="Its own requirements on Paddle")
+    not_installed: tuple[str, ...] = Field(default=(), description="Its URLs and paths for pip")
+    supplied: tuple[str, ...] = Field(default=(), description="Packages installed for its imports")
+    skipped: tuple[str, ...] = Field(default=(), description="Programs that would need a network")
+    uses_studio_home: bool = Field(default=False, description="It names /home/aistudio")
+
+
 class ScriptInfo(InScript):
     """What is known of a script apart from its runs."""
 
@@ -41,6 +51,7 @@ class ScriptInfo(InScript):
     tolerance: Tolerance = Field(default_factory=Tolerance)
     pasted: PastedReport | None = None
     triage: TriageNotes | None = None
+    notebook: NotebookInfo | None = None
     suite: SuiteInfo | None = None  # it then stands for all rows of its scenario
     command: CommandInfo | None = None
     invocation: Invocation | None = Field(default=None, description="What the command line added")

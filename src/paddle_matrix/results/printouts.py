@@ -7,6 +7,7 @@ from pydantic import Field, NonNegativeInt, model_validator
 
 from paddle_matrix.config.fields import FrozenMap, Table
 from paddle_matrix.results.record import Record
+from paddle_matrix.scripts.notebook_cells import InCell
 from paddle_matrix.storage import digest
 
 MAX_RUNS = 8  # of a cell, whose printouts are kept. Its experiments come on top of these
@@ -35,6 +36,7 @@ class Origin(Record):
     file: str | None = None
     line: int | None = None
     code: str = ""
+    cell: InCell | None = None
     callers: tuple[int, ...] = ()  # the user's lines through which it was reached
     path: str = ""  # of a file that the script wrote
     key: str = ""  # within that file, or within `OUTPUTS`; of a statement, the worker that ran it

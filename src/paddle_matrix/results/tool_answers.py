@@ -7,6 +7,7 @@ from pydantic import Field
 
 from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.record import Record
+from paddle_matrix.scripts.notebook_cells import InCell
 
 DEFAULT_BUDGET = 600.0  # seconds, for `reduce`
 DEFAULT_SECONDS, DEFAULT_DISK = 900.0, 10 << 30  # what `triage` may use up
@@ -41,6 +42,7 @@ class Diff(Record):
     summary: str
     file: str | None = None
     line: int | None = None
+    cell: InCell | None = Field(default=None, description="Where that line is, in a notebook")
     call: str | None = Field(default=None, description="A name, an operator, or `subscript`")
     code: str | None = None
     evaluation: int | None = Field(default=None, description="Counted from 1, as in a loop")

@@ -13,6 +13,7 @@ import tomlkit
 from paddle_matrix.config.fields import normal_key
 from paddle_matrix.config.header import CLOSING, OPENING, TOOL, Expectation, Header, find_block
 from paddle_matrix.errors import InputError
+from paddle_matrix.scripts.notebook_cells import NOTEBOOK
 from paddle_matrix.scripts.script import Script
 from paddle_matrix.scripts.source import (
     MAX_SCRIPT_BYTES,
@@ -51,6 +52,11 @@ def write_expectations(script: Script, expectations: Sequence[Expectation]) -> N
     All else about the file stays. Raises `InputError`, and changes nothing, if that cannot be.
     """
     path = script.path
+    if path.suffix.lower() == NOTEBOOK:
+        raise InputError(
+            f"{path} is a notebook, which is never written to. Put a header with `expect` into one "
+            "of its cells yourself."
+        )
     data = read_limited(path, MAX_SCRIPT_BYTES)
     source, text = decode_source(data, path)
     if source != script.source:

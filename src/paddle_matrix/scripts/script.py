@@ -2,7 +2,8 @@
 
 import ast
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -32,6 +33,10 @@ from paddle_matrix.vocabulary import WORKAROUND, ScriptName
 REPRO = "repro.py"
 _NOT_SCRIPTS = ("noxfile.py", "setup.py", "conftest.py")
 _MAX_DEPTH = 3
+
+
+class NoScript(InputError):
+    """A file holds no Python to run. The search of a folder passes it by."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -68,6 +73,11 @@ class Script(Program):
         """The Python, packages and variables that it runs with, where no option says otherwise."""
         return self.header.environment.values
 
+    @property
+    def remarks(self) -> Sequence[str]:
+        """What the user is told before it runs, of how that differs from what its file says."""
+        return ()
+
     def public_texts(self) -> Iterator[str]:
         """What reports show of it in any case, so that a value in there is no secret."""
         yield str(self.given_as)
@@ -86,10 +96,17 @@ class Script(Program):
         return self
 
 
-def find_scripts(paths: Iterable[Path], data: Sequence[DataFolder] = ()) -> list[Script]:
+# For each further suffix, what reads such a file, as `_read_script` does a script.
+Readers = Mapping[str, Callable[[Path, ScriptName, Path, Sequence[DataFolder]], Script]]
+
+
+def find_scripts(
+    paths: Iterable[Path], data: Sequence[DataFolder] = (), others: Readers | None = None
+) -> list[Script]:
     """The scripts that these files and folders hold, by name. `data` is never copied with one."""
     scripts: dict[ScriptName, Script] = {}
-    for script in (script for path in paths for script in _scripts_at(path, data)):
+    readers = {".py": _read_script, **(others or {})}
+    for script in (script for path in paths for script in _scripts_at(path, data, readers)):
         known = scripts.setdefault(script.name, script)
         if not known.path.samefile(script.path):
             raise InputError(
@@ -116,43 +133,60 @@ def select_scripts(scripts: Sequence[Script], patterns: Sequence[str]) -> list[S
     return chosen
 
 
-def _scripts_at(path: Path, data: Sequence[DataFolder]) -> list[Script]:
+def _scripts_at(path: Path, data: Sequence[DataFolder], readers: Readers) -> list[Script]:
     if path.is_dir():
-        if scripts := list(_scripts_in(path, _MAX_DEPTH, data)):
+        if scripts := list(_scripts_in(path, _MAX_DEPTH, data, readers)):
             return scripts
         raise InputError(f"The folder {path} holds no script. Put a {REPRO} in it.")
     if not path.exists():
         raise InputError(
             f"{path} does not exist. Give a script, a scenario folder or a bug report."
         )
-    if path.suffix.lower() not in (".py", "") or not path.is_file():
+    read = readers.get(path.suffix.lower() or ".py")
+    if not (read and path.is_file()):
         raise InputError(
-            f"{path} is neither a script (.py) nor a bug report (.md, .txt). Save it as one of "
-            "those. For a log, use `paddle-matrix explain`."
+            f"{path} is neither a script ({', '.join(readers)}) nor a bug report (.md, .txt). Save "
+            "it as one of those. For a log, use `paddle-matrix explain`."
         )
-    name = _folder_name(path.parent) if path.name == REPRO else printable_name(path.stem)
-    return [_read_script(path, ScriptName(name), path, data)]
+    name = _folder_name(path.parent) if _is_repro(path, readers) else printable_name(path.stem)
+    return [read(path, ScriptName(name), path, data)]
 
 
-def _scripts_in(folder: Path, depth: int, data: Sequence[DataFolder]) -> Iterator[Script]:
+def _is_repro(path: Path, readers: Readers) -> bool:
+    return path.suffix in readers and path.stem == Path(REPRO).stem
+
+
+def _scripts_in(
+    folder: Path, depth: int, data: Sequence[DataFolder], readers: Readers
+) -> Iterator[Script]:
     entries = sorted(path for path in folder.iterdir() if not path.name.startswith((".", "_")))
-    files = [p for p in entries if p.suffix == ".py" and p.is_file() and p.name not in _NOT_SCRIPTS]
-    is_scenario = folder / REPRO in files
-    scripts = [
-        _read_script(
-            path, ScriptName(_folder_name(folder), printable_name(path.stem)), folder, data
-        )
-        if is_scenario
-        else _read_script(path, ScriptName(printable_name(path.stem)), path, data)
-        for path in files
-    ]
+    files = _files_to_run(entries, readers)
+    is_scenario = any(_is_repro(path, readers) for path in files)
+    scripts = []
+    for path in files:
+        read, stem = readers[path.suffix], printable_name(path.stem)
+        name = ScriptName(_folder_name(folder), stem) if is_scenario else ScriptName(stem)
+        with suppress(NoScript):
+            scripts.append(read(path, name, folder if is_scenario else path, data))
     helpers = {module for script in scripts for module in script.modules}
     for script in scripts:
         if script.path not in helpers or script.path.name.startswith((REPRO, WORKAROUND)):
             yield script
     if not is_scenario and depth:
         for entry in _folders_to_search(entries, helpers):
-            yield from _scripts_in(entry, depth - 1, data)
+            yield from _scripts_in(entry, depth - 1, data, readers)
+
+
+def _files_to_run(entries: Iterable[Path], readers: Readers) -> list[Path]:
+    """A file of another kind gives way to a script of its name, and to a repro.py."""
+    files = [p for p in entries if p.suffix in readers and p.is_file()]
+    names = {path.name for path in files}
+
+    def gives_way(path: Path) -> bool:
+        is_aside = REPRO in names and not path.name.startswith(WORKAROUND)
+        return path.suffix != ".py" and (is_aside or f"{path.stem}.py" in names)
+
+    return [path for path in files if path.name not in _NOT_SCRIPTS and not gives_way(path)]
 
 
 def _folders_to_search(entries: Iterable[Path], helpers: Iterable[Path]) -> Iterator[Path]:

@@ -169,7 +169,8 @@ def opening_imports(tree: ast.Module) -> tuple[str, ...]:
     """
     found: set[str] = set()
     for statement in tree.body:
-        if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant):
+        is_text = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+        if is_text or isinstance(statement, ast.Pass):
             continue
         modules = [name.split(".") for name in imports_of(statement)]
         if not modules or any(m[0] not in {"paddle", *_HARMLESS_IMPORTS} for m in modules):

@@ -15,6 +15,7 @@ from paddle_matrix.results.merge import with_staleness
 from paddle_matrix.results.model import Results, ScriptInfo
 from paddle_matrix.scripts.data import read_data
 from paddle_matrix.scripts.missed_files import have_changed
+from paddle_matrix.scripts.notebook_cells import NOTEBOOK
 from paddle_matrix.scripts.script import Script, find_scripts
 from paddle_matrix.session.inputs import input_of
 from paddle_matrix.session.reading import read_as_invoked, read_configured_commands
@@ -42,7 +43,8 @@ def deleted_scripts(
         was_read = (script.scenario, path) in scenarios
         if script.pasted and script.scenario in reports:  # the report has no such snippet
             return True
-        if os.path.exists(path / f"{script.variant}.py" if os.path.isdir(path) else path):
+        file = script.variant + (NOTEBOOK if script.notebook else ".py")
+        if os.path.exists(path / file if os.path.isdir(path) else path):
             return False
         if script.location:
             return was_read or script.location == location_of(path)

@@ -20,6 +20,7 @@ from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.finding import Difference
 from paddle_matrix.results.folder import ARRAYS, PRINTED_ARRAYS
 from paddle_matrix.results.printouts import Experiment, Origin, Stream
+from paddle_matrix.scripts.notebook_cells import describe_place
 from paddle_matrix.text import first_few, one_line
 from paddle_matrix.verdicts import caveats
 from paddle_matrix.verdicts.case import Assessment, Case, Setting
@@ -211,6 +212,7 @@ def _differences(changes: Sequence[Change], before: str, after: str) -> Iterator
             script_file=origin.file and one_line(origin.file),
             script_line=origin.line,
             script_code=one_line(origin.code) or None,
+            script_cell=origin.cell,
             stream=origin.stream,
             path=one_line(origin.path) or None,
             key=one_line(origin.key) or None,
@@ -287,7 +289,7 @@ def _warnings_and_files(case: Case, outputs: OutputGroups) -> Iterator[str]:
 def _named(origin: Origin) -> str:
     if origin.file:
         verb = "logs" if origin.stream == "log" else "prints"
-        return f"what {one_line(origin.file, 60)}:{origin.line} {verb}"
+        return f"what {describe_place(one_line(origin.file, 60), origin.line, origin.cell)} {verb}"
     if origin.path:
         return one_line(origin.path, 80)
     if origin.stream == "outputs":

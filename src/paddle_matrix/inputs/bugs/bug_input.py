@@ -23,7 +23,7 @@ from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import Results, ScriptInfo
 from paddle_matrix.scripts.script import Script
 from paddle_matrix.text import printable_name
-from paddle_matrix.vocabulary import REPLY, REPORT, ScriptName
+from paddle_matrix.vocabulary import NOTEBOOK_REPORT, REPLY, REPORT, ScriptName
 
 if TYPE_CHECKING:
     from paddle_matrix.execution.executor import Executor
@@ -32,7 +32,7 @@ logger = logging.getLogger(__name__)
 
 
 class BugInput(Input):
-    suffixes = (".md", ".markdown", ".txt")
+    suffixes = (".md", ".markdown", ".txt", NOTEBOOK_REPORT)
     part = BugsPart()
 
     def read(self, paths: Sequence[Path], others: Sequence[Script], out: Path) -> list[Script]:

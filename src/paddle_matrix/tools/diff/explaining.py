@@ -14,6 +14,7 @@ from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.evidence import Failure
 from paddle_matrix.results.finding import Finding
 from paddle_matrix.results.tool_answers import Diff, DiffSide, TracedValue
+from paddle_matrix.scripts.notebook_cells import cells_of, describe_line, describe_place
 from paddle_matrix.scripts.program import Program
 from paddle_matrix.scripts.statements import Statement, source_file
 from paddle_matrix.text import counted, first_few, listed, one_line
@@ -85,11 +86,11 @@ def explain_diff(sides: Sequence[TracedSide], program: Program) -> Diff:
     else:
         diff = _one_sided_failure(comparison, sides, program) or Diff(
             answer="none-found",
-            summary=_none_found(comparison, sides),
+            summary=_none_found(comparison, sides, program),
             sides=tuple(side.shown() for side in sides),
             notes=(_NEVER_SEEN,),
         )
-    return diff.revised(notes=(*diff.notes, *_caveats(comparison, sides, diff)))
+    return diff.revised(notes=(*diff.notes, *_caveats(comparison, sides, diff, program)))
 
 
 def with_output(diff: Diff, finding: Finding) -> Diff:
@@ -104,22 +105,24 @@ def with_output(diff: Diff, finding: Finding) -> Diff:
         summary=f"No traced value differs, but {one_line(first.path or 'the output')} does.",
         file=first.script_file or first.path,
         line=first.script_line,
+        cell=first.script_cell,
         code=first.script_code,
         change=f"{first.key}: {first.change}" if first.key else first.change,
         notes=(*(f"On {place}: {text}" for place, text in texts if text), *diff.notes),
     )
 
 
-def _none_found(comparison: TraceComparison, sides: Sequence[TracedSide]) -> str:
+def _none_found(comparison: TraceComparison, sides: Sequence[TracedSide], program: Program) -> str:
     values = f"No difference was found in {counted(comparison.compared, 'value')}"
     if comparison.parting:
         return (
             f"{values}, but the two environments run different code, from "
-            f"{_named(comparison.parting)} on."
+            f"{_named(comparison.parting, program)} on."
         )
     failure = sides[0].cell.failure
     if failure and all(side.cell.failure for side in sides):
-        place = f" at line {failure.script_line}" if failure.script_line else ""
+        line = failure.script_line
+        place = f" at {describe_line(line, failure.script_cell)}" if line else ""
         return f"{values}, but both runs stop{place}, so nothing after that was compared."
     return f"{values}."
 
@@ -129,7 +132,7 @@ def _differing_value(
 ) -> Diff:
     step, (change, *others) = found.before, found.changes
     has_state = step.call in _WITH_STATE or any(each.kind == "variable" for each in step.inputs)
-    notes = [_on_inputs(found, comparison)] if step.inputs and not has_state else []
+    notes = [_on_inputs(found, comparison, program)] if step.inputs and not has_state else []
     if others:
         notes.append(
             f"These differ too: {first_few([one_line(o.before.name, 80) for o in others])}."
@@ -146,7 +149,7 @@ def _differing_value(
     part = f"{one_line(change.before.name, 100)}: " if change.before.name else ""
     return Diff(
         answer="differs",
-        summary=f"The first value that differs is that of {_named(step)}{which_time}.",
+        summary=f"The first value that differs is that of {_named(step, program)}{which_time}.",
         **_place(step.file, step.line, program),
         call=step.call,
         evaluation=step.evaluation,
@@ -156,13 +159,13 @@ def _differing_value(
     )
 
 
-def _on_inputs(found: Divergence, comparison: TraceComparison) -> str:
+def _on_inputs(found: Divergence, comparison: TraceComparison, program: Program) -> str:
     if are_identical(found.before.inputs, found.after.inputs):
         return "Its inputs are equal in both environments."
     if comparison.parting:
         return (
             "Its inputs differ already, maybe because only one environment runs "
-            f"{_named(comparison.parting)}."
+            f"{_named(comparison.parting, program)}."
         )
     if not comparison.inputs_agree(found.before, found.after):
         return "Its inputs differ already, from something that is not traced."
@@ -190,7 +193,7 @@ def _one_sided_failure(
     if is_elsewhere or failures[number].exception in _LOOKUP_ERRORS:  # which precede any call
         step = None
     file, line = (step.file, step.line) if step else (file, statement.line)
-    where = _named(step) if step else f"{one_line(file)}:{line}"
+    where = _named(step, program) if step else _where(file, line, program)
     value = step.values[0] if step and step.values else None
     shown = {number: side.shown(step), 1 - number: other.shown(step, value)}
     return Diff(
@@ -203,19 +206,23 @@ def _one_sided_failure(
     )
 
 
-def _caveats(comparison: TraceComparison, sides: Sequence[TracedSide], diff: Diff) -> Iterator[str]:
+def _caveats(
+    comparison: TraceComparison, sides: Sequence[TracedSide], diff: Diff, program: Program
+) -> Iterator[str]:
     if step := comparison.parting:
         only = next(side.name for side in sides if step.address in side.runs[-1].steps)
-        yield f"The two runs take different paths: {_named(step)} comes next only on {only}."
+        named = _named(step, program)
+        yield f"The two runs take different paths: {named} comes next only on {only}."
     if step := comparison.first_varying:
         yield (
-            f"The numbers of {_named(step)} are random or not initialised. They are not compared, "
-            "and neither is what varies with them. Seed them, or give fixed ones."
+            f"The numbers of {_named(step, program)} are random or not initialised. They are not "
+            "compared, and neither is what varies with them. Seed them, or give fixed ones."
         )
     if step := comparison.first_rounded:
-        yield f"The first to differ within the header's `tolerance` is {_named(step)}."
+        yield f"The first to differ within the header's `tolerance` is {_named(step, program)}."
     if step := comparison.first_sampled:
-        yield f"{_named(step)} differs somewhere, but was too large to compare beyond samples."
+        named = _named(step, program)
+        yield f"{named} differs somewhere, but was too large to compare beyond samples."
     gaps = {gap for side in sides for gap in side.runs[-1].gaps}
     if diff.change:
         gaps.discard("length")  # which came later
@@ -231,12 +238,18 @@ def _statement(file: str, line: int, program: Program) -> Statement:
 
 
 def _place(file: str, line: int, program: Program) -> dict[str, Any]:
-    code = one_line(source_file(program, file).code_at(line))
-    return {"file": one_line(file), "line": line, "code": code or None}
+    cells = cells_of(program)
+    code = cells.code_at(file, line) or one_line(source_file(program, file).code_at(line))
+    cell = cells.locate(file, line)
+    return {"file": one_line(file), "line": line, "cell": cell, "code": code or None}
 
 
-def _named(step: TracedStep) -> str:
-    return f"`{one_line(step.call, 60)}` at {one_line(step.file)}:{step.line}"
+def _named(step: TracedStep, program: Program) -> str:
+    return f"`{one_line(step.call, 60)}` at {_where(step.file, step.line, program)}"
+
+
+def _where(file: str, line: int, program: Program) -> str:
+    return describe_place(one_line(file), line, cells_of(program).locate(file, line))
 
 
 def _shown(part: Snapshot) -> TracedValue:

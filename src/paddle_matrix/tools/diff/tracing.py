@@ -18,6 +18,7 @@ from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.results.arrays import ArrayStore
 from paddle_matrix.results.folder import PRINTED_ARRAYS
 from paddle_matrix.results.tool_answers import Diff
+from paddle_matrix.scripts.notebook_cells import describe_line
 from paddle_matrix.tools.diff.explaining import TracedSide, explain_diff, no_answer
 from paddle_matrix.tools.diff.trace_comparison import Trace, TraceComparison
 from paddle_matrix.vocabulary import Outcome
@@ -123,8 +124,9 @@ def _other_output(
             )
     if not (change := next(iter(found.changes or found.suspected), None)):
         return None
-    line = change.origin.line
+    origin = change.origin
+    subject = describe_line(origin.line, origin.cell) if origin.line else "it"
     return (
-        f"Tracing changes what {f'line {line}' if line else 'it'} prints on {side.name}, or that "
+        f"Tracing changes what {subject} prints on {side.name}, or that "
         f"varies by itself: {change.description}. So the values cannot be compared."
     )

@@ -13,14 +13,16 @@ from paddle_matrix.inputs.bugs.addresses import IssueAddress, parse_address
 from paddle_matrix.inputs.bugs.bug_input import BugInput
 from paddle_matrix.inputs.bugs.reading.reports import MAX_REPORT_BYTES
 from paddle_matrix.inputs.bugs.report_script import from_reports
+from paddle_matrix.inputs.notebooks.document import MAX_NOTEBOOK_BYTES, read_document
 from paddle_matrix.ownership import own_files
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.folder import safe_name
+from paddle_matrix.scripts.notebook_cells import NOTEBOOK
 from paddle_matrix.session.request import Request, read_request
 from paddle_matrix.text import read_limited, size
 from paddle_matrix.tools.triage.github.client import GitHub
 from paddle_matrix.tools.triage.github.issues import find_issue, require_token, thread_of
-from paddle_matrix.vocabulary import ISSUES
+from paddle_matrix.vocabulary import ISSUES, NOTEBOOK_REPORT
 
 _STANDARD_INPUT = "-"
 
@@ -38,7 +40,7 @@ class ReportSource:
 
 
 def read_source(source: str | Path, out: Path, monitor: Monitor, will_post: bool) -> ReportSource:
-    """Find the report. An issue, standard input or another kind of file is saved as Markdown."""
+    """Find the report. An issue, standard input or another kind of file is saved in `out`."""
     is_text = isinstance(source, str) and not os.path.exists(source)
     issue = parse_address(str(source)) if is_text else None
     if issue:
@@ -61,6 +63,10 @@ def read_source(source: str | Path, out: Path, monitor: Monitor, will_post: bool
         )
     if path.suffix.lower() in BugInput.suffixes:
         return ReportSource(path)
+    if path.suffix.lower() == NOTEBOOK:
+        read_document(path)  # what is wrong with it is said of the user's file
+        data = read_limited(path, MAX_NOTEBOOK_BYTES)
+        return _saved(data, path.stem, out, monitor, suffix=NOTEBOOK_REPORT)
     return _saved(read_limited(path, MAX_REPORT_BYTES), path.stem, out, monitor)
 
 
@@ -102,9 +108,14 @@ def _read_standard_input() -> bytes:
 
 
 def _saved(
-    data: bytes, name: str, out: Path, monitor: Monitor, issue: IssueAddress | None = None
+    data: bytes,
+    name: str,
+    out: Path,
+    monitor: Monitor,
+    issue: IssueAddress | None = None,
+    suffix: str = ".md",
 ) -> ReportSource:
-    path = out / ISSUES / f"{safe_name(name)}.md"
+    path = out / ISSUES / f"{safe_name(name)}{suffix}"
     with own_files(out, monitor) as files:
         files.write(path, data, {"issue": issue.url} if issue else None)
     return ReportSource(path, issue)

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
+from packaging.requirements import Requirement
+
 from paddle_matrix.config.header import Header, parse_header
 from paddle_matrix.errors import InputError
 from paddle_matrix.inputs.bugs.judging.claimed_failures import names_a_failure
@@ -18,6 +20,7 @@ from paddle_matrix.inputs.bugs.reading.claims import (
 from paddle_matrix.inputs.bugs.reading.extraction.programs import Snippet, extract_programs
 from paddle_matrix.inputs.bugs.reading.extraction.regions import report_lines
 from paddle_matrix.inputs.bugs.reading.extraction.scanner import Unrecoverable, find_blocks
+from paddle_matrix.inputs.bugs.reading.notebooks import snippet_of, written_out
 from paddle_matrix.inputs.bugs.reading.other_frameworks import (
     is_print,
     with_replacements,
@@ -27,32 +30,22 @@ from paddle_matrix.inputs.bugs.reading.passages import Passage, passages_in
 from paddle_matrix.inputs.bugs.reading.quotes import quotes_in
 from paddle_matrix.inputs.bugs.reading.thread import Thread, read_thread
 from paddle_matrix.inputs.bugs.report_script import ReportScript
+from paddle_matrix.inputs.notebooks.document import read_document
+from paddle_matrix.inputs.usual_packages import usual_packages
 from paddle_matrix.logs.cleaning import plain_lines
 from paddle_matrix.logs.explanation import explain
 from paddle_matrix.results.bug_reports import PastedReport, Quote
 from paddle_matrix.results.folder import safe_name
 from paddle_matrix.scripts.script import script_from
-from paddle_matrix.scripts.source import as_utf8, imports_of, parse
+from paddle_matrix.scripts.source import as_utf8, parse
 from paddle_matrix.text import printable_name, read_text
-from paddle_matrix.vocabulary import EXTRACTED, ScriptName
+from paddle_matrix.vocabulary import EXTRACTED, NOTEBOOK_REPORT, ScriptName
 
 MAX_REPORT_BYTES = 1 << 20
 _STANDARD_KEYS = {"dependencies", "requires_python"}
 _MAX_QUOTES = 200
-# The well-known modules that are installed for a report, and the packages that have them. No other
-# is: a stranger's misspelt import would fetch whatever bears that name.
-_DISTRIBUTIONS = {
-    "PIL": "pillow",
-    "cv2": "opencv-python-headless",
-    "skimage": "scikit-image",
-    "sklearn": "scikit-learn",
-    "yaml": "pyyaml",
-    **{name: name for name in ("einops", "matplotlib", "mpmath", "packaging", "pandas", "psutil")},
-    **{name: name for name in ("pytest", "scipy", "six", "sympy", "tqdm")},
-    **{name: name for name in ("paddle2onnx", "paddleclas", "paddlenlp", "paddleocr", "paddleseg")},
-    **{name: name for name in ("paddleslim", "paddlex", "pgl", "visualdl")},
-}
 _MAX_SUPPLIED = 8
+_Reading = tuple[Thread, list[Snippet], list[str], list[Passage]]  # with the reporter's lines
 
 
 class NoCode(InputError):
@@ -66,12 +59,8 @@ class NoCode(InputError):
 
 def read_report(path: Path, out: Path) -> list[ReportScript]:
     """Each script in the report, with what the reporter said. Its path lies under `out`."""
-    thread = read_thread(read_text(path, MAX_REPORT_BYTES))
-    snippets, text = _snippets(thread, path)
-    # A commenter's code may be run, but only the reporter's words say what the bug is.
-    lines = report_lines(thread.opening if text == thread.opening else thread.reporters)
-    code = {number for block in find_blocks(lines) for number, _ in block.code}
-    passages = passages_in(lines, code)
+    read = _read_notebook if path.suffix == NOTEBOOK_REPORT else _read_text
+    thread, snippets, lines, passages = read(path)
     said = explain("\n".join(lines)).revised(failure=reporters_failure(lines, passages))
     if not said.environment.paddle:
         said = said.revised(environment=explain(thread.reporters).environment)
@@ -85,12 +74,34 @@ def read_report(path: Path, out: Path) -> list[ReportScript]:
         ]
     except RecursionError as error:
         raise InputError(f"{path}: Its code is nested too deeply. Run it as a .py file.") from error
-    supplied = [name for report in reports for name in report.supplied]
+    supplied = [Requirement(text).name for report in reports for text in report.supplied]
     setup = read_setup(plain_lines("\n".join(lines)), said.failure, supplied)
     return [
         _script(report.revised(setup=setup), number, path, out)
         for number, report in enumerate(reports, 1)
     ]
+
+
+def _read_text(path: Path) -> _Reading:
+    thread = read_thread(read_text(path, MAX_REPORT_BYTES))
+    snippets, text = _snippets(thread, path)
+    # A commenter's code may be run, but only the reporter's words say what the bug is.
+    lines = report_lines(thread.opening if text == thread.opening else thread.reporters)
+    code = {number for block in find_blocks(lines) for number, _ in block.code}
+    return thread, snippets, lines, passages_in(lines, code)
+
+
+def _read_notebook(path: Path) -> _Reading:
+    document = read_document(path)
+    report = written_out(document)
+    thread = Thread(*["\n".join(report.lines)] * 3)
+    if not document.code:
+        raise NoCode(f"{path} has no cell with code to run.", thread, is_damaged=False)
+    try:
+        snippet = snippet_of(document, report, path)
+    except InputError as problem:
+        raise NoCode(str(problem), thread, is_damaged=True) from problem
+    return thread, [snippet], report.lines, report.passages
 
 
 def _script(report: PastedReport, number: int, path: Path, out: Path) -> ReportScript:
@@ -139,7 +150,10 @@ def _prepared(snippet: Snippet, passages: Sequence[Passage], shared: PastedRepor
         repaired=snippet.repaired,
         alternatives=snippet.alternatives,
         called=snippet.called,
-        supplied=tuple(_packages_to_supply(tree)),
+        supplied=(
+            *snippet.requirements,
+            *usual_packages([tree], snippet.requirements)[:_MAX_SUPPLIED],
+        ),
         displayed=tuple(node.lineno for node in shown),
         code=with_replacements(report.code, dict(prints.items())),
     )
@@ -187,9 +201,3 @@ def _to_display(tree: ast.Module, quotes: Sequence[Quote]) -> list[ast.Expr]:
     ]
     last = bare[-1:] if quotes and not any(map(is_print, ast.walk(tree))) else []
     return [n for n in bare if n.lineno in quoted or n in last or not isinstance(n.value, ast.Call)]
-
-
-def _packages_to_supply(tree: ast.AST) -> list[str]:
-    modules = {name.partition(".")[0] for node in ast.walk(tree) for name in imports_of(node)}
-    known = modules & _DISTRIBUTIONS.keys()
-    return sorted(_DISTRIBUTIONS[name] for name in known)[:_MAX_SUPPLIED]

@@ -18,8 +18,9 @@ from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.evidence import Failure, Hint
 from paddle_matrix.results.folder import safe_name
 from paddle_matrix.results.migration import language_of_reply
+from paddle_matrix.scripts.notebook_cells import NOTEBOOK
 from paddle_matrix.text import one_line
-from paddle_matrix.vocabulary import REPLIES, REPLY, Language, Outcome, Verdict
+from paddle_matrix.vocabulary import NOTEBOOK_REPORT, REPLIES, REPLY, Language, Outcome, Verdict
 
 _FOR_MAINTAINERS = ("file-not-found",)  # hints whose remedy is about this tool
 _ADAPTATIONS_TO_TELL = ("cpu-place", "gpu-place", "static-mode")
@@ -126,7 +127,8 @@ class Reply:
     def _file_name(self) -> str:
         """The report's file without its folders, which are nobody else's business."""
         script = self._rows[0].script
-        return PurePosixPath(script.path or script.scenario).name
+        path = PurePosixPath(script.path or script.scenario)
+        return path.stem + NOTEBOOK if path.suffix == NOTEBOOK_REPORT else path.name
 
     def _table(self) -> Iterator[str]:
         if self._ran:

@@ -3,8 +3,10 @@
 import ast
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import PurePosixPath
 
 from paddle_matrix.errors import InputError
+from paddle_matrix.inputs.notebooks.translation import plain_edits
 from paddle_matrix.scripts.program import Program
 from paddle_matrix.scripts.script import REPRO, Script
 from paddle_matrix.scripts.source import (
@@ -16,7 +18,7 @@ from paddle_matrix.scripts.source import (
 )
 from paddle_matrix.tools.reduce.edits.checks import pinned_statements, tags_in
 from paddle_matrix.tools.reduce.edits.drafts import Draft, Marks
-from paddle_matrix.tools.reduce.edits.nodes import tag
+from paddle_matrix.tools.reduce.edits.nodes import rewritten, tag
 from paddle_matrix.tools.reduce.edits.own_modules import fold_modules, with_imports_first
 from paddle_matrix.tools.reduce.edits.rendering import DraftSource, count_lines
 
@@ -66,7 +68,7 @@ class Original:
     def file_name(self) -> str:
         """What its shorter versions are called."""
         is_taken = any(companion.name == REPRO for companion in self.script.companions)
-        return self.script.file_name if is_taken else REPRO
+        return str(PurePosixPath(self.script.file_name).with_suffix(".py")) if is_taken else REPRO
 
     def statements_around(self, file: str | None, line: int | None) -> list[ast.stmt]:
         """The statements at a line of one of its files, the outermost first."""
@@ -86,6 +88,8 @@ class Original:
         forms = [(self.source.tree, files)]
         if modules:
             forms.insert(0, (fold_modules(self.source.tree, modules), files.difference(modules)))
+        if edits := plain_edits(self.source.tree):  # of a notebook
+            forms[:0] = [(rewritten(form, edits), beside) for form, beside in forms]
         return [
             Draft(tree, marks, beside, self.script.header.arguments).with_own_marks()
             for form, beside in forms

@@ -45,6 +45,7 @@ class Snippet:
     report_lines: tuple[int, ...]  # for each line of the source; 0 for one that is not the report's
     called: tuple[str, ...]  # the calls that were put at its end
     alternatives: tuple[int, ...] = ()  # where the fragments start that were taken for changes
+    requirements: tuple[str, ...] = ()  # what it installs itself, as a notebook may
 
 
 def extract_programs(text: str) -> list[Snippet]:
