@@ -10,6 +10,7 @@ from pathlib import Path
 
 from paddle_matrix.config.projects import Invocation
 from paddle_matrix.errors import InputError
+from paddle_matrix.inputs.notebooks import READERS
 from paddle_matrix.inputs.surroundings import Surroundings
 from paddle_matrix.scripts.script import Script, find_scripts
 from paddle_matrix.text import first_few, printable_name
@@ -39,7 +40,7 @@ def read_as_invoked(paths: Sequence[Path], asked: Invocation, around: Surroundin
 def read_paths(paths: Sequence[Path], around: Surroundings) -> list[Script]:
     """Read each file as the kind of input that its suffix names, and the rest as plain scripts."""
     if all(path.suffix == ".py" or path.is_dir() for path in paths):
-        return find_scripts(paths, around.data)
+        return find_scripts(paths, around.data, READERS)
     from paddle_matrix.session.inputs import INPUTS
 
     claimed = {
@@ -47,7 +48,7 @@ def read_paths(paths: Sequence[Path], around: Surroundings) -> list[Script]:
         for kind in INPUTS
     }
     plain = (path for path in paths if not any(path in own for own in claimed.values()))
-    found = find_scripts(plain, around.data)
+    found = find_scripts(plain, around.data, READERS)
     for kind, own in claimed.items():
         found += kind.read(own, found, around.out)
     return found
