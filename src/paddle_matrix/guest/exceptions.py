@@ -176,8 +176,11 @@ def _with_module_name(message: str, frame: FrameType, line: int) -> str:
 
 def _describe_frame(frame: FrameType, line: int, folder: str) -> Dict[str, Any]:
     described = _describe_location(frame.f_code.co_filename, line, frame.f_code.co_name, folder)
-    if described["module"] != "__main__":
-        described["module"] = str(frame.f_globals.get("__name__") or "")[:200]
+    module = str(frame.f_globals.get("__name__") or "")[:200]
+    # A library's module is `__main__` too if a command runs it.
+    is_run_directly = module == "__main__" and frame.f_code.co_filename.startswith("/")
+    if described["module"] != "__main__" and not is_run_directly:
+        described["module"] = module
     return described
 
 

@@ -20,6 +20,7 @@ from .clock import BuiltinLike
 from .command import JOB
 from .followers import SOCKET, STACKS
 from .installation import base_folder
+from .launch_on_cpu import prepare_launcher, prepare_worker
 from .launcher import forget_launch_code, forget_shadowed
 from .runner import Events, prepare_main_module, run_recorded, status_of
 from .stack_dumps import dump_stacks_to
@@ -91,6 +92,10 @@ def main(startup_path: List[str], startup_modules: Set[str], work: str) -> None:
         sys.path.insert(0, program.first_folder)
     forget_shadowed(guest_modules, [p for p in sys.path if os.path.abspath(p).startswith(work)])
     sys.argv = program.argv
+    if program.is_launcher and not job["on_gpu"]:
+        prepare_launcher(job, events.send)
+    elif rank is not None and not job["on_gpu"]:
+        prepare_worker()
     try:
         run_recorded(job, events, streams, program.main_module(), _read(program), program.path)
     except SystemExit as exit_request:
