@@ -71,6 +71,10 @@ def build(session: nox.Session) -> None:
 
 
 # Sessions for working on paddle-matrix itself. `paddle-matrix init` leaves them out.
+WORKFLOWS = [
+    *Path(".github/workflows").glob("*.yml"),
+    "src/paddle_matrix/commands/project_workflow.yml",
+]
 
 # The tests of one file share fixtures, so they stay together. `-- -n 0` runs all in one process.
 IN_PARALLEL = ["--numprocesses=auto", "--maxprocesses=8", "--dist=loadfile"]
@@ -122,9 +126,9 @@ def lint(session: nox.Session) -> None:
     session.run("ruff", "check", *session.posargs)
     session.run("ruff", "format", "--check")
     session.run("lint-imports")
-    session.run("zizmor", "--offline", ".github/workflows")
+    session.run("zizmor", "--offline", *WORKFLOWS)
     if shutil.which("actionlint"):
-        session.run("actionlint", external=True)
+        session.run("actionlint", *WORKFLOWS, external=True)
     else:
         session.warn("actionlint is not on PATH, so it is skipped. conda-forge has it.")
 

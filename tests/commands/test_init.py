@@ -1,4 +1,6 @@
 import json
+import shlex
+import shutil
 import subprocess
 from types import SimpleNamespace
 
@@ -6,6 +8,8 @@ import pytest
 from ruamel.yaml import YAML
 
 from paddle_matrix.commands import init
+from paddle_matrix.config.matrix import load_project
+from tests.support.product import ROOT
 
 COMMIT = "-c user.name=test -c user.email=test@example.test commit --allow-empty -m Start"
 
@@ -51,3 +55,38 @@ def test_only_an_https_address_will_do_for_github(monkeypatch, url, words):
     obstacle = init.obstacle_to_installing()
     assert words in obstacle if words else obstacle is None
     assert init.installed_from().startswith("paddle-matrix @ git+")  # never a name on an index
+
+
+def read_yaml(product, name):
+    return YAML(typ="safe").load(product.folder / name)
+
+
+def test_an_existing_project_gets_a_matrix_and_a_workflow_of_its_own(product):
+    shutil.copytree(ROOT / "tests/projects/shop", product.folder, dirs_exist_ok=True)
+    product("init")
+    matrix = read_yaml(product, "matrix.yaml")
+    assert matrix["paddle"][0] == "2.4.2"  # which it pins
+    assert matrix["commands"][0]["run"] == "python -c 'import shop.data, shop.model, shop.train'"
+    workflow = read_yaml(product, ".github/workflows/matrix.yml")
+    assert "pull_request" in workflow["on"]
+    assert [job["runs-on"] for job in workflow["jobs"].values()] == ["ubuntu-latest"]
+    assert workflow["env"]["INSTALL"].startswith("paddle-matrix @ ")
+    assert not (product.folder / "scenarios").exists()
+
+
+def test_the_matrix_has_the_given_command_and_the_tests(product):
+    product.write("train.py", "")
+    product.write("tests/test_a.py", "def test_a(): pass")
+    product.write("tiny/a.txt", "")
+    product("init", "--data", "tiny", "--", "python", "train.py", "--note", 'a: "b" #')
+    matrix = load_project(product.folder / "matrix.yaml").matrix
+    ((command,), (suite,)) = matrix.commands, matrix.suites
+    assert shlex.split(*command.run) == ["python", "train.py", "--note", 'a: "b" #']
+    assert (command.name, command.data, suite.path) == ("train", ("tiny",), ".")
+    assert command.expect[0].outcome == suite.expect[0].outcome == "pass"
+
+
+def test_a_project_with_nothing_to_run_is_asked_for_a_command(product):
+    product.write("train.py", "import paddle")
+    assert "Say what to run" in product("init", status=2).err
+    assert [path.name for path in product.folder.iterdir()] == ["train.py"]

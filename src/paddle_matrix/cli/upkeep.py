@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from paddle_matrix.cli.arguments import PATH, as_options, options, seconds
+from paddle_matrix.cli.arguments import PATH, PassingCommand, as_options, options, seconds
 from paddle_matrix.cli.console import paint, say
 from paddle_matrix.cli.help import Command
 from paddle_matrix.errors import ExitStatus, InputError, Unavailable
@@ -45,29 +45,34 @@ def doctor(monitor: Monitor, /, sources: bool, strict: bool, **given: Any) -> in
     return ExitStatus.OK if is_usable else ExitStatus.NOT_RUN
 
 
-@click.command(cls=Command)
+@click.command(cls=PassingCommand)
 @click.argument("folder", type=PATH, default=".")
 @click.option(
     "--triage", is_flag=True, help="Write only the workflow that answers labelled issues."
 )
+@options("name", "project")
 @click.pass_obj
-def init(monitor: Monitor, /, folder: Path, triage: bool) -> None:
-    """Start a project of your own.
+def init(
+    monitor: Monitor, /, folder: Path, triage: bool, passed: dict[str, Any], **given: Any
+) -> None:
+    """Write a matrix and a GitHub workflow for your project.
 
-    Writes matrix.yaml, sample scripts, noxfile.py and a GitHub workflow. No file is overwritten.
+    They run the command after `--`, and the project's tests. In a folder without code, they run
+    sample scripts. No file is overwritten.
 
     \b
     Examples:
       paddle-matrix init && paddle-matrix run
+      paddle-matrix init --data data/tiny -- python train.py --epochs 1
       paddle-matrix init --triage
     """
     from paddle_matrix.commands import init as command
+    from paddle_matrix.config.projects import Invocation
 
-    for path, written in command.init(folder, triage):
+    for path, written in command.init(folder, triage, Invocation.of(**given, **passed)):
         say(f"wrote {path}" if written else f"kept  {path}, which was already there")
     if obstacle := command.obstacle_to_installing():
-        file = "the workflow" if triage else "noxfile.py"
-        monitor.note(f"{obstacle} Set `INSTALL` in {file} to its git URL, with `git+https://`.")
+        monitor.note(f"{obstacle} Set each `INSTALL` in these files to its `git+https://` URL.")
 
 
 @click.command(cls=Command)

@@ -1,4 +1,4 @@
-"""`init`: a starter project, from the same files that this repository runs."""
+"""`init`: a matrix and a workflow for a project, or a starter project with sample scripts."""
 
 import json
 import os
@@ -10,6 +10,7 @@ from importlib import metadata
 from pathlib import Path
 
 from paddle_matrix.catalog.own_builds import public_part
+from paddle_matrix.config.projects import Invocation
 from paddle_matrix.provision.disk.space import nearest_existing
 from paddle_matrix.storage import shipped, write_file
 
@@ -25,12 +26,24 @@ _OWN_SESSIONS = "\n\n# Sessions for working on paddle-matrix itself"
 _UNKNOWN_ORIGIN = "git+https://set-INSTALL-to-the-git-url.invalid/paddle-matrix"
 
 
-def init(folder: Path, triage: bool = False) -> Iterator[tuple[Path, bool]]:
-    """Write a starter project, or with `triage` only the workflow that answers issues.
+def init(
+    folder: Path, triage: bool = False, asked: Invocation | None = None
+) -> Iterator[tuple[Path, bool]]:
+    """Write what runs the project in `folder`, or a starter project if it has none.
 
-    Gives each file, and whether it was absent and so written.
+    With `triage` it writes only the workflow that answers issues. Gives each file, and whether it
+    was absent and so written.
     """
-    files = {_TRIAGE: _triage_workflow()} if triage else _starter_project(folder)
+    asked = asked or Invocation()
+    if triage:
+        files = {_TRIAGE: _with_install(shipped(_TRIAGE).read_text("utf-8"))}
+    else:
+        files = (
+            _for_project(folder, asked) if asked.args or _has_code(folder) else _starter_project()
+        )
+        patterns = json.dumps([re.sub(r"[+!]", r"\\\g<0>", name) for name in _branches(folder)])
+        files[_WORKFLOW] = files[_WORKFLOW].replace("branches: [main]", f"branches: {patterns}")
+        files |= {"noxfile.py": _noxfile(), ".gitignore": "/.nox/\n/reports/\n"}
     for name, text in files.items():
         path = folder / name
         absent = not (path.exists() or path.is_symlink())
@@ -39,15 +52,26 @@ def init(folder: Path, triage: bool = False) -> Iterator[tuple[Path, bool]]:
         yield path, absent
 
 
-def _starter_project(folder: Path) -> dict[str, str]:
+def _has_code(folder: Path) -> bool:
+    """Whether a folder holds Python beyond what a starter project has."""
+    files = (file for pattern in ("*.py", "*/*.py", "src/*/*.py") for file in folder.glob(pattern))
+    tops = (file.relative_to(folder).parts[0] for file in files)
+    return any(top not in ("noxfile.py", "scenarios") and top[0] != "." for top in tops)
+
+
+def _for_project(folder: Path, asked: Invocation) -> dict[str, str]:
+    from paddle_matrix.commands.project_matrix import project_matrix  # slow to import
+
+    workflow = Path(__file__).with_name("project_workflow.yml").read_text("utf-8")
+    matrix = "" if (folder / "matrix.yaml").exists() else project_matrix(folder, asked)
+    return {"matrix.yaml": matrix, _WORKFLOW: _with_install(workflow)}
+
+
+def _starter_project() -> dict[str, str]:
     scenarios = sorted(shipped("scenarios").glob("*/*.py"))
-    contents = {name: shipped(name).read_text("utf-8") for name in _FILES}
-    patterns = json.dumps([re.sub(r"[+!]", r"\\\g<0>", name) for name in _branches(folder)])
-    contents[_WORKFLOW] = contents[_WORKFLOW].replace("branches: [main]", f"branches: {patterns}")
-    contents |= {
+    return {name: shipped(name).read_text("utf-8") for name in _FILES} | {
         f"scenarios/{path.parent.name}/{path.name}": path.read_text("utf-8") for path in scenarios
     }
-    return contents | {"noxfile.py": _noxfile(), ".gitignore": "/.nox/\n/reports/\n"}
 
 
 def _branches(folder: Path) -> list[str]:
@@ -69,8 +93,7 @@ def _branches(folder: Path) -> list[str]:
     return list(dict.fromkeys([*default, *ask_git("symbolic-ref", "HEAD")])) or ["main"]
 
 
-def _triage_workflow() -> str:
-    text = shipped(_TRIAGE).read_text("utf-8")
+def _with_install(text: str) -> str:
     return text.replace('INSTALL: "."', f"INSTALL: {json.dumps(installed_from())}")
 
 

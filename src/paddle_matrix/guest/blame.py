@@ -76,6 +76,15 @@ def _origin_of(process: Process, ended: List[Process]) -> Process:
     return process
 
 
+def starting_line(process: Process, processes: List[Process]) -> Optional[Dict[str, Any]]:
+    """The user's line at which the parent of a process has raised, if it has."""
+    scripts = (each.script or {} for each in processes if each.pid == process.parent)
+    frames = (
+        frame for each in scripts for frame in (each.get("exception") or {}).get("frames", ())
+    )
+    return next((frame for frame in frames if frame["module"] == "__main__"), None)
+
+
 def joined_script(processes: List[Process]) -> Dict[str, Any]:
     """What the processes of a command that ended well say together, as one script would."""
     # A parent's time includes its children's imports.

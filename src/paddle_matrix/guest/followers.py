@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any, Callable, Dict, List, Optional, Set, Tuple
 
 from . import processes
-from .blame import Process, culprit, joined_script
+from .blame import Process, culprit, joined_script, starting_line
 from .frames import BrokenFrame, take_frames
 from .installation import base_folder
 from .os_text import from_os
@@ -204,6 +204,7 @@ class Followers:
             "status": status,
             "culprit": blamed and from_os(blamed.name)[:200],
             "worker": blamed and blamed.rank,
+            "started_by": blamed and starting_line(blamed, self._processes),
             "imported_paddle": any(each.imported_paddle for each in self._processes),
             "failed": names(lambda each: each.has_failed and not each.is_inline),
             "left_running": names(lambda each: not each.ended_at),

@@ -119,7 +119,7 @@ def around_import(name: str, before: Callable[[], object], after: Callable[[], o
         sys.meta_path.insert(0, ImportHook(name, before, after))
 
 
-def when_imported(name: str, action: Callable[[ModuleType], None]) -> None:
+def when_imported(name: str, action: Callable[[ModuleType], object]) -> None:
     """Call `action` with the module `name` once it has been imported without an error."""
 
     def after() -> None:

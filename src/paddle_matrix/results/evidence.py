@@ -140,6 +140,7 @@ class CommandEnd(Record):
     status: int | None = None  # None if it went on after a failure, and was ended
     culprit: str | None = None  # the first of its Python programs to fail
     worker: int | None = None  # the rank of that, if Paddle's launcher started it
+    started_by: Frame | None = None  # the line of another program that failed in turn
     imported_paddle: bool = False
     failed: tuple[str, ...] = ()  # all of its programs that did
     left_running: tuple[str, ...] = ()

@@ -4,7 +4,7 @@ That file has the notebook's name, and says so itself in a comment on its last l
 """
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
 from typing import Self
 
@@ -54,11 +54,13 @@ class CellMap:
 
 @lru_cache(maxsize=64)
 def cells_of(program: Program) -> CellMap:
-    """The map of a program. It is empty if that was not made of a notebook."""
-    if not program.file_name.lower().endswith(NOTEBOOK):
-        return CellMap()
-    last = program.source.rstrip().rpartition(b"\n")[2].decode(errors="replace")
-    return CellMap.from_comment(last) if last.startswith(_COMMENT) else CellMap()
+    """The map of a notebook, or of the one that a command runs. Otherwise it is empty."""
+    files = {file.name: file.converted or b"" for file in program.companions if program.is_project}
+    for name, source in ({program.file_name: program.source} | files).items():
+        last = source.rstrip().rpartition(b"\n")[2] if name.lower().endswith(NOTEBOOK) else b""
+        if last.startswith(_COMMENT.encode()):
+            return replace(CellMap.from_comment(last.decode()), file=name)
+    return CellMap()
 
 
 def describe_place(file: str | None, line: int | None, cell: InCell | None = None) -> str:

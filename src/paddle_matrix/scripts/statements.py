@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from importlib.util import decode_source
 
+from paddle_matrix.scripts.notebook_cells import NOTEBOOK
 from paddle_matrix.scripts.program import Program
 from paddle_matrix.scripts.source import names_in, parse_or_empty
 
@@ -77,7 +78,7 @@ def source_file(program: Program, name: str) -> SourceFile:
         return SourceFile(program.source)
     name = posixpath.normpath(name)  # as after `sys.path.append(f"{here}/..")`
     sources = (file.converted for file in program.companions if file.name == name)
-    return SourceFile((name.endswith(".py") and next(sources, None)) or b"")
+    return SourceFile((name.lower().endswith((".py", NOTEBOOK)) and next(sources, None)) or b"")
 
 
 def _lines_depending_on(tree: ast.Module, sources: Collection[str]) -> set[int]:

@@ -4,6 +4,7 @@ A kind of input is imported only when there is one to read, since `plan` should 
 """
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -12,11 +13,13 @@ from paddle_matrix.config.projects import Invocation
 from paddle_matrix.errors import InputError
 from paddle_matrix.inputs.notebooks import READERS
 from paddle_matrix.inputs.surroundings import Surroundings
+from paddle_matrix.scripts.notebook_cells import NOTEBOOK
 from paddle_matrix.scripts.script import Script, find_scripts
 from paddle_matrix.text import first_few, printable_name
 from paddle_matrix.vocabulary import ScriptName
 
 _SHELL_SUFFIXES = (".sh", ".bash")
+_STARTS_A_PROGRAM = re.compile(r"get_ipython\(\)\.\w+\(.*\b(?:python[0-9.]*|bash|sh)\s")
 _SIGNS_OF_A_PROJECT = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", ".git")
 
 
@@ -28,13 +31,34 @@ def read_as_invoked(paths: Sequence[Path], asked: Invocation, around: Surroundin
         what = "The arguments after `--` are" if asked.args else "`--name` is"
         names = first_few([*files, *(script.name for script in found)])
         raise InputError(f"{what} for one script, and there are several: {names}. Give one.")
-    if files or (asked.args and not paths) or any(script.header.command for script in found):
-        from paddle_matrix.inputs.commands import command_reader as reader
+    found = [_as_invoked(script, asked, around) for script in found]
+    if files or (asked.args and not paths):
+        from paddle_matrix.inputs.commands.command_reader import file_as_command, typed_command
 
-        found = [reader.header_command(s, asked, around) if s.header.command else s for s in found]
-        found += (reader.file_as_command(path, asked, around) for path in files)
-        found += [] if paths else [reader.typed_command(asked, around)]
-    return [script if script.is_project else _supplied(script, asked, around) for script in found]
+        found += (file_as_command(path, asked, around) for path in files)
+        found += [] if paths else [typed_command(asked, around)]
+    return found
+
+
+def _as_invoked(script: Script, asked: Invocation, around: Surroundings) -> Script:
+    project = _project_of_notebook(script)
+    if not (project or script.header.command):
+        return _supplied(script, asked, around)
+    from paddle_matrix.inputs.commands.command_reader import header_command, notebook_command
+
+    if project:
+        return notebook_command(script, project, asked, around)
+    return header_command(script, asked, around)
+
+
+def _project_of_notebook(script: Script) -> Path | None:
+    """The folder that a notebook needs whole: its project, or its own if it starts programs."""
+    if script.path.suffix.lower() != NOTEBOOK:
+        return None
+    is_here = Path(os.path.abspath(script.path)).is_relative_to(Path.cwd())
+    if is_here and script.given_as == script.path and is_project_folder(Path()):
+        return Path()
+    return script.path.parent if _STARTS_A_PROGRAM.search(script.code) else None
 
 
 def read_paths(paths: Sequence[Path], around: Surroundings) -> list[Script]:
@@ -62,6 +86,10 @@ def read_configured_commands(asked: Invocation, around: Surroundings) -> list[Sc
     return list(configured_commands(asked, around))
 
 
+def is_project_folder(folder: Path) -> bool:
+    return any(os.path.exists(folder / name) for name in _SIGNS_OF_A_PROJECT)
+
+
 def _runs_in_the_project(path: Path, asked: Invocation) -> bool:
     """Whether a file is run as a command in the current folder, where its arguments start too."""
     if path.suffix in _SHELL_SUFFIXES:
@@ -69,7 +97,7 @@ def _runs_in_the_project(path: Path, asked: Invocation) -> bool:
     folder, here = Path(os.path.abspath(path)).parent, Path.cwd()
     if not (asked.args and path.suffix == ".py" and path.is_file() and folder.is_relative_to(here)):
         return False
-    return folder != here or any(map(os.path.exists, _SIGNS_OF_A_PROJECT))
+    return folder != here or is_project_folder(here)
 
 
 def _supplied(script: Script, asked: Invocation, around: Surroundings) -> Script:

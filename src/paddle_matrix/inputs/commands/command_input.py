@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from paddle_matrix.inputs.commands.command_rules import CommandRules
 from paddle_matrix.inputs.input import Input
+from paddle_matrix.inputs.notebooks.notebook_input import NotebooksPart
 from paddle_matrix.report.descriptions import rerun_command, run_command
 from paddle_matrix.report.input_parts import ReportPart
 from paddle_matrix.report.overview import Row
@@ -21,7 +22,7 @@ class CommandsPart(ReportPart):
         command = row.script.command
         assert command
         facts = {
-            "The command is {}.": [one_line(command.line, 1000)],
+            "The command is {}.": [] if row.script.notebook else [one_line(command.line, 1000)],
             "Each environment has its own Paddle, in place of {}.": command.set_aside,
             "Not installed, since it is not on the index: {}.": command.not_installed,
             "Not copied with the project: {}.": command.not_copied,
@@ -29,6 +30,7 @@ class CommandsPart(ReportPart):
         yield Items(
             [Phrase(said, quoted(texts)) for said, texts in facts.items() if texts], "muted"
         )
+        yield from NotebooksPart().remarks(row)
 
     def rerun_command(self, script: ScriptInfo, cells: Sequence[Cell]) -> str:
         assert script.command

@@ -1,10 +1,11 @@
 """Makes a `Command` of the command line, of an entry of matrix.yaml, or of a script's header."""
 
+import hashlib
 import json
 import os
 import posixpath
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -20,8 +21,15 @@ from paddle_matrix.inputs.projects.project_script import ProjectScript, read_pro
 from paddle_matrix.inputs.projects.requirements import Requirements, notes_on_requirements
 from paddle_matrix.inputs.surroundings import Surroundings
 from paddle_matrix.scripts.companions import Companion
+from paddle_matrix.scripts.notebook_cells import NOTEBOOK
 from paddle_matrix.scripts.script import Script
-from paddle_matrix.scripts.source import assumes_static_mode, parse_or_empty, read_source
+from paddle_matrix.scripts.source import (
+    assumes_static_mode,
+    is_idle,
+    parse_or_empty,
+    read_source,
+    uncalled_functions,
+)
 from paddle_matrix.text import first_few, one_line, printable_name, read_text, suggestion
 from paddle_matrix.vocabulary import ScriptName
 
@@ -32,9 +40,19 @@ _AS_IN_A_HEADER = ("timeout", "no_adapt", "tolerance", "expect", "fail_on")
 _OF_THE_PROJECT = {"dependencies", "arguments", "command", "files"}  # and not of a script's header
 
 
-def typed_command(asked: Invocation, around: Surroundings) -> Command:
-    """The command that follows `--`, in the current folder."""
-    return _read(_laid_over(CommandSettings(run=asked.args), asked), "command line", around)
+def typed_command(asked: Invocation, around: Surroundings, folder: Path = Path()) -> Command:
+    """The command that follows `--`."""
+    settings = CommandSettings(path=str(folder), run=_words_of(asked))
+    return _read(_laid_over(settings, asked), "command line", around)
+
+
+def _words_of(asked: Invocation) -> tuple[str, ...]:
+    if not "".join(asked.args).strip() or asked.args[0].startswith("-"):
+        raise InputError(
+            "What follows `--` has to be a command, or else a script has to stand before it: "
+            "`paddle-matrix run train.py -- --epochs 1`."
+        )
+    return asked.args
 
 
 def file_as_command(path: Path, asked: Invocation, around: Surroundings) -> Command:
@@ -52,6 +70,7 @@ def header_command(script: Script, asked: Invocation, around: Surroundings) -> C
     header = script.header
     settings = CommandSettings(
         path=str(script.path.parent),
+        name=script.name.scenario[:100],
         run=header.command or (),
         dependencies=header.dependencies,
         files=header.files,
@@ -59,7 +78,30 @@ def header_command(script: Script, asked: Invocation, around: Surroundings) -> C
     if asked.args:
         raise InputError(f"{script.path} has a `command` in its header. Put the arguments there.")
     command = _read(_laid_over(settings, asked), "file", around, header)
-    return replace(command, name=script.name, path=script.path, given_as=script.given_as)
+    return _standing_for(script, command, asked)
+
+
+def _standing_for(script: Script, command: Command, asked: Invocation) -> Command:
+    name = command.name._replace(variant=script.name.variant) if asked.name else script.name
+    return replace(command, name=name, path=script.path, given_as=script.given_as)
+
+
+def notebook_command(
+    notebook: Script, folder: Path, asked: Invocation, around: Surroundings
+) -> Command:
+    """A notebook in a copy of `folder`, in which its Python takes the place of its file."""
+    header, name = notebook.header, os.path.relpath(notebook.path, folder)
+    settings = CommandSettings(
+        path=str(folder),
+        name=notebook.name.scenario[:100],
+        run=("python", f"./{notebook.file_name}", *(asked.args or header.arguments)),
+        dependencies=header.dependencies,
+        files=tuple(os.path.relpath(notebook.path.parent / each, folder) for each in header.files),
+    )
+    checksum = hashlib.sha256(notebook.source).hexdigest()
+    file = Companion(name, notebook.path, checksum, notebook.source)
+    command = _read(_laid_over(settings, asked), "file", around, header, file)
+    return _standing_for(notebook, replace(command, notebook=notebook), asked)
 
 
 def configured_commands(asked: Invocation, around: Surroundings) -> Iterator[Command]:
@@ -81,9 +123,16 @@ def _laid_over(settings: CommandSettings, asked: Invocation) -> CommandSettings:
 
 
 def _read(
-    settings: CommandSettings, origin: Origin, around: Surroundings, own: Header | None = None
+    settings: CommandSettings,
+    origin: Origin,
+    around: Surroundings,
+    own: Header | None = None,
+    made: Companion | None = None,
 ) -> Command:
-    """`own` is the header of the script that the command stands for."""
+    """`own` is the header of the script that the command stands for.
+
+    `made` is a file that is run in place of the project's. The command starts in its folder.
+    """
     folder = Path(settings.path or ".")
     if not folder.is_dir():
         raise InputError(f"{folder} is no folder. Give the project's folder as `path`.")
@@ -93,10 +142,17 @@ def _read(
     requirements.add(settings.dependencies, Path("matrix.yaml"))
     name = ScriptName(printable_name(settings.name or name_for(words)))
     project = read_project(name, folder, settings, requirements, around)
-    _require_main_file(words, project)
     companions = tuple(map(_with_text, project.companions))
-    static = [file.name for file in companions if _assumes_static_mode(file)]
-    plan = {"words": words, "folder": ".", "installation": project.installation}
+    if made:
+        companions = (*(file for file in companions if file.name != made.name), made)
+    elif typed := main_file(words):
+        _require_file(typed, project)
+    main = made.name if made else posixpath.normpath(main_file(words) or ".")
+    source = next((_python_of(file) for file in companions if file.name == main), b"")
+    tree = parse_or_empty(source.decode(errors="replace"))
+    static = [file.name for file in companions if _assumes_static_mode(_python_of(file))]
+    start = posixpath.dirname(made.name) if made else ""
+    plan = {"words": words, "folder": start, "installation": project.installation}
     folders = [name for name in project.not_copied if "/." not in f"/{name}"]
     local = {"static_programs": static, "not_copied": folders}
     fields: dict[str, Any] = vars(project) | {
@@ -106,6 +162,9 @@ def _read(
         "header": _header(project.header, settings, own, around),
         "companions": companions,
         "assumes_static_mode": bool(static),
+        "uses_fluid": b"paddle.fluid" in source,
+        "uncalled": uncalled_functions(tree),
+        "is_idle": is_idle(tree, uncalled_functions(tree)),
     }
     line = settings.run[0] if len(settings.run) == 1 else shlex.join(words)
     command = Command(**fields, line=line, origin=origin)
@@ -125,9 +184,7 @@ def _header(
     return header if has_limit else header.revised(timeout=DEFAULT_TIMEOUT)
 
 
-def _require_main_file(words: Sequence[str], project: ProjectScript) -> None:
-    if not (typed := main_file(words)):
-        return
+def _require_file(typed: str, project: ProjectScript) -> None:
     name, copied = posixpath.normpath(typed), [file.name for file in project.companions]
     path = Path(os.path.abspath(project.folder / name))
     links = [Path(file.name) for file in project.companions if file.kind == "link"]
@@ -157,11 +214,13 @@ def _with_text(file: Companion) -> Companion:
     return file
 
 
-def _assumes_static_mode(file: Companion) -> bool:
-    source = file.converted if file.name.endswith(".py") else None
-    if not (source and b"fluid" in source):
-        return False
-    return assumes_static_mode([parse_or_empty(source.decode(errors="replace"))])
+def _python_of(file: Companion) -> bytes:
+    return (file.name.endswith((".py", NOTEBOOK)) and file.converted) or b""
+
+
+def _assumes_static_mode(source: bytes) -> bool:
+    is_old = b"fluid" in source
+    return is_old and assumes_static_mode([parse_or_empty(source.decode(errors="replace"))])
 
 
 def _notes_on(command: Command) -> Iterator[str]:

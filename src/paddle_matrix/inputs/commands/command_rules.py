@@ -37,7 +37,11 @@ class CommandRules(Rules):
         if lack := _lack(end, evidence, absent):
             failure = cell.failure or Failure(message="It ended with status 0, without its work.")
             cell = cell.revised(outcome=Outcome.ERROR, failure=failure.revised(foreign=lack))
-        return cell.revised(notes=(*_notes(cell, end, absent), *cell.notes))
+        notes = list(_notes(cell, end, absent))
+        if line := end.started_by:
+            place = evidence.notebook.describe(line.file, line.line)
+            notes.append(one_line(f"It is {end.culprit} that fails, which {place} has started."))
+        return cell.revised(notes=(*notes, *cell.notes))
 
 
 def _lack(end: CommandEnd, evidence: Evidence, absent: list[str]) -> str | None:

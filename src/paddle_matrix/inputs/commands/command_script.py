@@ -1,5 +1,6 @@
 """A command, in the form of a script: it is planned, run and judged as one."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -10,6 +11,7 @@ from paddle_matrix.inputs.commands.command_rules import CommandRules
 from paddle_matrix.inputs.projects.project_script import ProjectScript
 from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.project_records import CommandInfo
+from paddle_matrix.scripts.script import Script
 from paddle_matrix.secrets.masking import Mask
 
 Origin = Literal["command line", "matrix", "file"]
@@ -37,7 +39,13 @@ class Command(ProjectScript):
 
     line: str
     origin: Origin
+    notebook: Script | None = None  # that it runs
+
+    @property
+    def remarks(self) -> Sequence[str]:
+        return self.notebook.remarks if self.notebook else ()
 
     def stored_fields(self, mask: Mask) -> dict[str, Any]:
         info = CommandInfo(line=self.line, origin=self.origin, **self.project_info)
-        return super().stored_fields(mask) | {"command": mask(info)}
+        own = self.notebook.stored_fields(mask) if self.notebook else {}
+        return own | super().stored_fields(mask) | {"command": mask(info)}

@@ -16,7 +16,7 @@ from paddle_matrix.text import first_few
 
 class NotebooksPart(ReportPart):
     def owns(self, script: ScriptInfo) -> bool:
-        return script.notebook is not None
+        return script.notebook is not None and script.command is None
 
     def remarks(self, row: Row) -> Iterable[Block]:
         remarks = remarks_on(row.script.notebook or NotebookInfo())

@@ -1,0 +1,169 @@
+"""Commands in real containers. Most import no Paddle, and the cases of a test share one run."""
+
+import json
+import shlex
+import shutil
+
+import pytest
+
+from tests.inputs.commands.test_command_reader import notebook
+from tests.support.product import TINY, Product
+
+FILES = {
+    "pyproject.toml": '[project]\nname = "lib"\n[project.scripts]\nlib-fit = "lib.fit:main"',
+    ".gitignore": "/ignored/",
+    "ignored/a.txt": "1",
+    "lib/__init__.py": "",
+    "lib/fit.py": """
+        import sys
+        def main():
+            assert sys.argv[1:] != ["bad"], "the loss"
+            print("fitted", sys.argv[1:])
+        if __name__ == "__main__":
+            main()
+        """,
+    "fit.py": "from lib.fit import main\nmain()",
+    "crash.py": "import ctypes\nctypes.string_at(0)",
+    "hang.py": "import time\ntime.sleep(600)",
+    "leave.py": "import os\nos._exit(3)",
+    "no.py": "raise SystemExit(1)",
+    "parent.py": "import subprocess as s\ns.check_output('python fit.py bad 2>&1', shell=True)",
+    "probe.py": "import subprocess as s\ns.run(['python', 'fit.py', 'bad'], stderr=s.PIPE)",
+    "on_gpu.py": "import paddle.fluid as f\nf.Executor(f.CUDAPlace(0))",
+    "gone.py": "import paddle.gone",
+    "globs.py": "import glob\nprint(glob.glob('ignored/*.txt'))",
+    "opens.py": "open('ignored/a.txt')",
+    "queue.py": "OWN = True",
+    "go.sh": b"export PYTHONPATH=.\r\npip install x\r\npython3.8 fit.py bad\r\necho done\r\n",
+}
+IN_LIB = ("wrong-result", "lib/fit.py", 4)
+PASS = ("pass", None, None)
+ERROR = ("error", None, None)
+# Each line, with its outcome, the file and the line of its failure, and some of what is said.
+CASES = {
+    "python -m lib.fit a": (*PASS, "was seen to import Paddle"),
+    "python -uB -Wignore -mlib.fit bad": (*IN_LIB, ""),
+    "lib-fit bad": (*IN_LIB, ""),
+    "cd lib && python fit.py bad": (*IN_LIB, ""),
+    "go.sh": (*IN_LIB, "ended with status 0, but fit.py failed"),
+    "python fit.py bad 2>&1 | tee log": (*IN_LIB, "ended with status 0"),
+    "nohup python fit.py bad > log 2>&1 &": (*IN_LIB, ""),
+    "python parent.py": (*IN_LIB, "parent.py:2 has started"),
+    "python crash.py | cat": ("crash", "crash.py", 2, "SIGSEGV"),
+    "python leave.py | cat": (*ERROR, "status 3"),
+    "python missing.py; echo done": (*ERROR, "status 2"),
+    "python gone.py": ("incompatible", "gone.py", 1, "paddle.gone"),
+    "python -m absent.tool": (*ERROR, "runs the module absent"),
+    "make train": (*ERROR, "it runs make, which the environment does not have"),
+    "python2 fit.py || true": (*ERROR, "it runs python2"),
+    "python globs.py": (*ERROR, "looks into ignored, which is not copied"),
+    "python opens.py": ("error", "opens.py", 1, "git ignores it. Give it with `--data`"),
+    "python probe.py": (*PASS, "went on after a failure of fit.py"),
+    "python -c 'import absent' || python fit.py": (*PASS, ""),
+    "if python no.py; then false; fi": (*PASS, ""),
+    "python hang.py & sleep 1; python fit.py": (*PASS, "hang.py was still running"),
+    "echo 'import queue; assert queue.OWN' | python": (*PASS, ""),
+    "python on_gpu.py": (*PASS, "cpu-place"),
+}
+
+
+def write_commands(product, lines, **more):
+    entries = [{"name": f"c{n}", "run": line, **more} for n, line in enumerate(lines)]
+    product.write("matrix.yaml", json.dumps({"commands": entries}))
+
+
+@pytest.fixture(scope="module")
+def ran(engine, tmp_path_factory):
+    product = Product(tmp_path_factory.mktemp("project"))
+    for name, text in FILES.items():
+        product.write(name, text)
+    write_commands(product, CASES)
+    product("run", *TINY)
+    return product
+
+
+@pytest.mark.parametrize("line", CASES)
+def test_the_outcome_is_that_of_the_program_that_failed(ran, line):
+    cell = ran.cells()[f"c{list(CASES).index(line)}"]
+    failure, (*wanted, words) = cell["failure"] or {}, CASES[line]
+    seen = [cell["outcome"], failure.get("script_file"), failure.get("script_line")]
+    assert seen == wanted, ran.log(cell)
+    assert words in json.dumps(cell)
+
+
+def test_the_project_is_not_written_to(ran):
+    files = {str(p.relative_to(ran.folder)) for p in ran.folder.rglob("*") if p.is_file()}
+    assert {name for name in files if not name.startswith("reports/")} == {*FILES, "matrix.yaml"}
+
+
+def test_a_timeout_names_the_line_that_hangs(docker_product):
+    docker_product.write("hang.py", FILES["hang.py"])
+    docker_product("run", *TINY, "--timeout", "4", "--", "python hang.py; echo done")
+    cell = docker_product.cells()["hang"]
+    assert (cell["outcome"], cell["failure"]["script_line"]) == ("timeout", 2)
+
+
+def test_output_is_compared_wherever_it_goes(docker_product):
+    noisy = "import random, time, warnings\nprint(random.random(), time.time())\n"
+    docker_product.write("same.py", f"import os\n{noisy}warnings.warn(os.environ['SIDE'])")
+    docker_product.write("other.py", f"import os\n{noisy}print('loss', os.environ['SIDE'])")
+    forms = ["python {}", "python {} 2>&1 | tee log", "python {} > out.txt"]
+    lines = [form.format(name) for name in ("same.py", "other.py") for form in forms]
+    write_commands(docker_product, lines)
+    docker_product("run", *TINY, "--env", "SIDE=1", "--env", "SIDE=2")
+    findings = docker_product.results()["findings"]
+    assert [each["verdict"] for each in findings] == ["passes"] * 3 + ["changed"] * 3
+    lines = {(d["script_file"], d["script_line"]) for f in findings for d in f["differences"]}
+    assert lines == {("other.py", 4)}
+
+
+def test_the_report_gives_a_command_that_repeats_the_run_and_notices_an_edit(docker_product):
+    docker_product.write("show.py", "import sys\nassert sys.argv[1:] == ['a b']")
+    docker_product("run", *TINY, "--name", "mine", "--", "python", "show.py", "a b", "c")
+    (line,) = (each for each in docker_product.report().split("\n") if "paddle-matrix run" in each)
+    assert shlex.split(line)[-7:] == ["--name", "mine", "--", "python", "show.py", "a b", "c"]
+    docker_product("report", "--strict")
+    docker_product.write("new.txt", "")
+    docker_product("report", "--strict", status=3)
+
+
+def test_a_scenario_can_hold_a_command(docker_product):
+    header = """
+        # /// script
+        # [tool.paddle-matrix]
+        # command = "sh start.sh"
+        # expect = {outcome = "wrong-result"}
+        # ///
+        import sys
+        assert not sys.argv[1:]
+        """
+    docker_product.write("scenarios/started/repro.py", header)
+    docker_product.write("scenarios/started/start.sh", "python repro.py flag")
+    docker_product("run", *TINY)
+    assert docker_product.cells()["started"]["failure"]["script_line"] == 8
+    shutil.rmtree(docker_product.folder / "scenarios/started")
+    docker_product.write("scenarios/other.py", "")
+    docker_product("run", *TINY)
+    assert list(docker_product.cells()) == ["other"]
+
+
+def test_a_notebook_in_a_project_names_its_cell_and_the_program_that_it_starts(docker_product):
+    for name in ("pyproject.toml", "lib/__init__.py", "lib/fit.py", "fit.py"):
+        docker_product.write(name, FILES[name])
+    docker_product.write("nb/own.ipynb", notebook("import lib\n1 / 0"))
+    docker_product.write("nb/starts.ipynb", notebook("%cd ..\n!python fit.py bad"))
+    docker_product("run", "nb", *TINY)
+    own, starts = docker_product.cells().values()
+    assert own["failure"]["script_cell"] == {"number": 1, "line": 2}
+    assert starts["failure"]["script_file"] == "lib/fit.py"
+    assert "nb/starts.ipynb, cell 1, line 2" in starts["notes"][0]
+    docker_product("report", "--strict")
+
+
+def test_diff_follows_values_through_several_programs(docker_product):
+    docker_product.write("step.py", "import os, sys\nimport numpy\nx = numpy.loadtxt(sys.argv[1])")
+    line = "echo 1 > a; echo $SIDE > b; python step.py a; python -m step b"
+    sides = ("--env", "SIDE=1", "--env", "SIDE=2")
+    found = json.loads(docker_product("diff", *TINY, *sides, "--json", "--", line).out)
+    assert (found["answer"], found["file"], found["line"]) == ("differs", "step.py", 3)
+    assert found["evaluation"] == 2
