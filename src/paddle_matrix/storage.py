@@ -36,6 +36,7 @@ class Cache:
         self.first_seen = root / "first-seen"
         # A mark for each download that may not be available again.
         self.irreplaceable = root / "irreplaceable"
+        self.built = root / "built"  # the wheels that were built from source archives
         self.prefixes = root / "prefixes"  # the environments of the local runtime
         self.extras = root / "extras"  # locks of the packages that scripts and axes have asked for
         self.attempts = root / "attempts"  # the cached results of earlier runs

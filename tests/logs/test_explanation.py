@@ -8,6 +8,7 @@ ROOT = Path(__file__).parents[2]
 OLD_CUDNN = "Paddle is compiled with CUDNN 7.6, but CUDNN version in your machine is 7.1, so"
 BAD_PARAM = "[Hint: CUDNN_STATUS_BAD_PARAM] at (/p/batch_norm_op.cu:200)"
 EVIDENCE = [
+    ("opencv-lacks-libraries", "ImportError: libGL.so.1: cannot open shared object file"),
     ("cudnn-older-than-build", OLD_CUDNN),
     (
         "cudnn-not-found",

@@ -102,3 +102,56 @@ def test_what_an_exception_inside_paddle_stands_for(name, message, more, outcome
     judged = classify(cell("2.4.2", "pass"), evidence, "")
     assert judged.outcome == outcome
     assert foreign in judged.foreign if foreign else judged.foreign is None
+
+
+NO_GL = "libGL.so.1: cannot open shared object file: No such file or directory"
+HEAD = "Traceback (most recent call last):\n"
+LOGGED = f"{HEAD}ImportError: {NO_GL}\n"
+CHAIN = "\nDuring handling of the above exception, another exception occurred:\n\n"
+
+
+@pytest.mark.parametrize(
+    ("error", "package", "log", "library"),
+    [
+        (f"ImportError {NO_GL}", "cv2", "", "libGL.so.1"),
+        ("OSError sndfile library not found", "soundfile", "", "sndfile"),
+        ("ImportError Failed importing cv2", "paddle", LOGGED + CHAIN + HEAD, "libGL.so.1"),
+        ("CalledProcessError", "subprocess", f"{LOGGED}{HEAD}subprocess.CalledProcessError", "GL"),
+        (None, "", LOGGED, "libGL.so.1"),
+        (None, "", f"tool: error while loading shared libraries: {NO_GL}", "libGL.so.1"),
+        ("ValueError bad shape", "paddle", f"{LOGGED}{HEAD}ValueError: bad shape", None),
+        (None, "", f"{LOGGED}{HEAD}ValueError: bad shape", None),
+        (f"OSError ./{NO_GL}", "ctypes", "", None),
+        ("ImportError libphi.so: cannot open shared object file", "paddle", "", None),
+    ],
+)
+def test_a_missing_system_library_is_nobodys_bug(error, package, log, library):
+    name, _, message = (error or "").partition(" ")
+    frame = {"file": "a.py", "line": 1, "function": "f", "code": "", "module": package}
+    raised = {"classes": [name], "message": message, "frames": [frame]}
+    script = error and {"ending": "raised", "exception": raised}
+    judged = classify(cell("2.6.2", "pass"), Evidence(exit_code=1, script=script), log)
+    assert judged.outcome == "error"
+    if library:
+        assert "needs the system library" in judged.foreign
+        assert library in judged.foreign
+    else:
+        assert judged.foreign is None
+
+
+@pytest.mark.parametrize(
+    ("importer", "module", "words"),
+    [
+        ("paddlenlp", "pip", "paddlenlp imports pip, which is not installed"),
+        ("paddlenlp", "distutils", "Choose another `--python`"),
+        ("paddlenlp", "paddle.fluid", None),
+        ("paddle", "setuptools", None),
+    ],
+)
+def test_a_package_that_a_kit_lacks_is_not_paddles_fault(importer, module, words):
+    frame = {"file": "a.py", "line": 1, "function": "<module>", "code": "", "module": importer}
+    message = f"No module named '{module}'"
+    raised = {"classes": ["ModuleNotFoundError"], "message": message, "frames": [frame]}
+    evidence = Evidence(exit_code=1, script={"ending": "raised", "exception": raised})
+    foreign = classify(cell("2.6.2", "pass"), evidence, "").foreign
+    assert words in foreign if words else foreign is None

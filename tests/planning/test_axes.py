@@ -165,7 +165,7 @@ def test_an_unreadable_requires_python_still_opens(planned):
         ({"packages": "nunpy"}, "no package called `nunpy`"),
         ({"packages": "numpy==9.*"}, "There are wheels of 1.18.1 to 2.4.6"),
         ({"packages": "numpy>2,<1"}, "No wheel of numpy has a version that fits"),
-        ({"packages": "sdist-only"}, "only wheels are installed"),
+        ({"packages": "sdist-only"}, "no wheel for Linux on x86-64"),
         ({"packages": "numpy=2.3"}, "--with: `numpy=2.3` is not one requirement"),
         ({"packages": "numpy==2.3,numpy==2.4"}, "Repeat the option"),
         ({"packages": "a @ https://example.test/a.whl"}, "has a URL"),

@@ -41,6 +41,15 @@ class Server:
             {f"{info}/METADATA": metadata, f"{info}/RECORD": "", f"{info}/WHEEL": ""}
             | (files or {})
         )
+        return self._list(name, file, data, hashed, uploaded)
+
+    def publish_source(self, name, version, files, suffix=".tar.gz", hashed=True, uploaded=None):
+        """Add a source archive with these texts in its one folder. Gives its name."""
+        inside = {f"{name}-{version}/{path}": text.encode() for path, text in files.items()}
+        data = zip_of(inside) if suffix == ".zip" else tar_of(inside)
+        return self._list(name, f"{name}-{version}{suffix}", data, hashed, uploaded)
+
+    def _list(self, name, file, data, hashed, uploaded):
         fragment = f"#sha256={hashlib.sha256(data).hexdigest()}" * hashed
         date = f' data-upload-time="{uploaded}T00:00:00Z"' if uploaded else ""
         link = f'<a href="{self.url}/{file}{fragment}"{date}>{file}</a>'
@@ -152,3 +161,26 @@ def deb_of(files):
         f"{name:<48}{len(data):<10}`\n".encode() + data + b"\n" * (len(data) % 2)
         for name, data in members.items()
     )
+
+
+def source_files(name, version, *requires, first="", build_requires=()):
+    """A project whose own backend runs the code `first`, and then makes a wheel of one module."""
+    module = name.replace("-", "_")
+    fields = ["Metadata-Version: 2.1", f"Name: {name}", f"Version: {version}"]
+    fields += (f"Requires-Dist: {requirement}" for requirement in requires)
+    contents = {
+        f"{module}.py": f"VERSION = {version!r}",
+        f"{module}-{version}.dist-info/METADATA": "\n".join(fields),
+    }
+    backend = f"""
+import os, socket, subprocess, zipfile
+{first}
+def build_wheel(folder):
+    name = "{module}-{version}-py3-none-any.whl"
+    with zipfile.ZipFile(os.path.join(folder, name), "w") as wheel:
+        for path, text in {contents!r}.items():
+            wheel.writestr(zipfile.ZipInfo(path), text)
+    return name
+"""
+    system = f"requires = {list(build_requires)}\nbuild-backend = 'own'\nbackend-path = ['.']"
+    return {"pyproject.toml": f"[build-system]\n{system}", "own.py": backend}

@@ -122,6 +122,8 @@ class DependencyRules:
     replace: dict[str, str]  # for a declared package, the one to install instead
     # The version and date of a package's first wheel. Builds from before that date take it.
     first_wheels: dict[str, tuple[str, datetime.date]]
+    undeclared: dict[str, list[str]]  # what a package imports and does not require
+    opencv: list[str]  # the packages that hold `cv2`, the most complete first
 
 
 @dataclass(frozen=True)
@@ -131,6 +133,9 @@ class System:
     pythons: list[str]
     glibc: str
     packages: list[str]  # from conda-forge, installed beside Python
+    # Groups of conda-forge's packages, each with the shared libraries for which it is added.
+    libraries: dict[str, dict[str, list[str]]]
+    opened: dict[str, list[str]]  # for a package, the libraries that it opens as it runs
 
     def full_version(self, python: str) -> str:
         """The patch release of a Python that is installed, such as 3.12.15."""

@@ -19,7 +19,9 @@ SHIPPED_LOCKS = Path(__file__).with_name(LOCKS)
 FORMAT = 1
 
 Sha256 = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
-FileOrigin = Literal["index", "conda-forge/linux-64", "conda-forge/noarch", "vendor", "user"]
+FileOrigin = Literal[
+    "index", "conda-forge/linux-64", "conda-forge/noarch", "vendor", "user", "built"
+]
 
 
 class _Locked(Frozen):
@@ -38,7 +40,7 @@ class File(_Locked):
     """One file to download.
 
     Its `origin` is a registry, `user` for a user's own wheel, or `vendor` for Paddle's and NVIDIA's
-    download hosts, which a mirror replaces.
+    download hosts, which a mirror replaces. A wheel that is `built` comes from its `archive`.
     """
 
     name: Annotated[str, StringConstraints(pattern=r"^\w[\w.+!-]*$")]
@@ -51,6 +53,14 @@ class File(_Locked):
     # Set on another maker's package that carries a copy of a vendor's library. Only that is taken,
     # and only if the vendor's own files cannot be had.
     member: Member | None = None
+    archive: "File | None" = None
+    # Set on a wheel with machine code that uses NumPy and is older than NumPy 2.
+    needs_numpy_1: bool = False
+
+    @property
+    def is_unbuilt(self) -> bool:
+        """Whether it stands for a wheel that is still to be built, and may require anything."""
+        return self.archive is not None and self.sha256 is None
 
     @property
     def path(self) -> str:
@@ -166,6 +176,10 @@ def _file_list(key: str, files: tuple[File, ...]) -> list[str]:
 
 
 def _inline(record: File | Cut) -> str:
-    fields = record.model_dump(exclude_defaults=True)
-    pairs = (f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in fields.items())
-    return f"{{ {', '.join(pairs)} }}"
+    return _as_toml(record.model_dump(exclude_defaults=True))
+
+
+def _as_toml(value: object) -> str:
+    if not isinstance(value, dict):
+        return json.dumps(value, ensure_ascii=False)
+    return f"{{ {', '.join(f'{key} = {_as_toml(item)}' for key, item in value.items())} }}"

@@ -123,18 +123,27 @@ def _invocation(given: dict[str, Any]) -> "Invocation":
 
 
 def _show_plan(planned: "Listing", cost: "PlanCost | None") -> None:
+    from paddle_matrix.commands.plan import describe_unbuilt
+
     names = [planned.labels.name(environment.column) for environment in planned.environments]
     counts, width = Counter(cell.environment for cell in planned.cells), max([16, *map(len, names)])
     for name, environment in zip(names, planned.environments, strict=True):
         say(f"{name:<{width}}  {environment.build!s:<34}{counted(counts[environment], 'script')}")
         if environment.obstacle:
             say(f"  will not run: {environment.obstacle}", "yellow")
+        elif unknown := describe_unbuilt(environment.packages):
+            say(f"  {unknown}", "yellow")
     if planned.labels.shared:
         say(f"All with {listed(planned.labels.shared)}.")
-    for cell in planned.cells:
-        if cell.obstacle and not cell.environment.obstacle:
-            name = planned.labels.name(cell.environment.column)
-            say(f"{cell.script.name} will not run on {name}: {cell.obstacle}", "yellow")
+    for cell, prospect in planned.prospects.items():
+        name = planned.labels.name(cell.environment.column)
+        if prospect.obstacle and not cell.environment.obstacle:
+            say(f"{cell.script.name} will not run on {name}: {prospect.obstacle}", "yellow")
+        elif prospect.unresolved:
+            asked = f"{cell.script.name} on {name} asks for {listed(prospect.unresolved)}"
+            say(f"{asked}. A bug report's packages are looked up only when it runs.", "yellow")
+        elif unknown := describe_unbuilt(prospect.extras):
+            say(f"{cell.script.name} on {name} {unknown}", "yellow")
     scripts = dict.fromkeys(str(cell.script.name) for cell in planned.cells)
     say(f"\n{counted(len(planned.cells), 'run')} in all, of {counted(len(scripts), 'script')}:")
     for name in scripts:

@@ -42,6 +42,8 @@ def find_stored(runtime: RuntimeChoice, monitor: Monitor) -> list[Stored]:
         *cache.attempts.glob(f"{_CACHE_KEY_GLOB}.zip"),
         *cache.extras.glob(f"{_CACHE_KEY_GLOB}.toml"),
     )
+    built = cache.built.glob(f"{'[0-9a-f]' * 16}/*")
+    stored += (stored_file("built wheels", path) for path in built)
     return stored + [stored_file("cached results", path) for path in small]
 
 

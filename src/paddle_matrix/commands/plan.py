@@ -3,9 +3,12 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from paddle_matrix.axes import ColumnLabels
+from paddle_matrix.catalog.locks import File
 from paddle_matrix.ci.workflow import workflow_jobs
 from paddle_matrix.config.options import Options
 from paddle_matrix.config.projects import Invocation
@@ -13,8 +16,9 @@ from paddle_matrix.errors import Unavailable
 from paddle_matrix.execution.host import Host
 from paddle_matrix.execution.ledger import environment_info
 from paddle_matrix.execution.target import unrun_cell
-from paddle_matrix.planning.cells import PlannedCell
+from paddle_matrix.planning.cells import PlannedCell, extras_of
 from paddle_matrix.planning.environments import Environment
+from paddle_matrix.planning.packages import PackageIndex, Wheels
 from paddle_matrix.progress import Monitor
 from paddle_matrix.provision.disk.space import Cost
 from paddle_matrix.provision.layers.layer import Layer
@@ -22,12 +26,51 @@ from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import Results
 from paddle_matrix.scripts.script import Script
 from paddle_matrix.session.request import Request, read_request
+from paddle_matrix.text import listed
 from paddle_matrix.vocabulary import Device
 
 _NO_RESULTS = (
     "The job for this environment left no results: it was cancelled, it died, "
     "or no runner took it. See its log."
 )
+
+
+class Prospect(NamedTuple):
+    """What a cell's own requirements add to its environment, or why it will not run."""
+
+    extras: Wheels = ()
+    obstacle: Unavailable | None = None
+    unresolved: tuple[str, ...] = ()  # a bug report's requirements, which only a run looks up
+
+
+def _prospect(cell: PlannedCell, index: PackageIndex) -> Prospect:
+    if cell.obstacle:
+        return Prospect(obstacle=cell.obstacle)
+    if cell.script.is_from_a_stranger:
+        return Prospect(unresolved=cell.script.header.dependencies)
+    try:
+        return Prospect(extras_of(cell.environment, [cell.script], index))
+    except Unavailable as problem:
+        return Prospect(obstacle=problem)
+
+
+def _unbuilt_archives(wheels: Wheels) -> list[File]:
+    """The source archives of which only a build can tell whether they work, and what they need."""
+    return [wheel.archive for wheel in wheels if wheel.archive and wheel.is_unbuilt]
+
+
+def describe_unbuilt(wheels: Wheels) -> str | None:
+    """The end of a sentence about what needs these wheels, if some are still to be built."""
+    if not (names := [archive.name for archive in _unbuilt_archives(wheels)]):
+        return None
+    return (
+        f"needs {listed(names)} built from source. Whether that works, and which further packages "
+        "it brings, is not known until `run` or `build` has done so."
+    )
+
+
+def _as_json(archives: Sequence[File]) -> list[dict[str, object]]:
+    return [{"file": archive.name, "sha256": archive.sha256} for archive in archives]
 
 
 class Listing:
@@ -51,6 +94,10 @@ class Listing:
             *((cell.environment, [cell.script]) for cell in adding),
         ]
 
+    @cached_property
+    def prospects(self) -> dict[PlannedCell, Prospect]:
+        return {cell: _prospect(cell, self.request.resolver.index) for cell in self.cells}
+
     def as_json(self) -> dict[str, object]:
         """What `--json` prints. Its `environments` can be a job matrix's `include` as they are."""
         return {
@@ -61,12 +108,22 @@ class Listing:
                     "build": str(e.build),
                     "needs_vendor": e.build.needs_vendor,
                     "reason": e.obstacle and str(e.obstacle),
+                    "unbuilt": _as_json(_unbuilt_archives(e.packages)),
                 }
                 for e in self.environments
             ],
             "jobs": workflow_jobs(self.environments),
             "cells": [
-                cell.script.name._asdict() | cell.environment.column.record for cell in self.cells
+                {
+                    **cell.script.name._asdict(),
+                    **cell.environment.column.record,
+                    "reason": prospect.obstacle and str(prospect.obstacle),
+                    "unresolved": list(prospect.unresolved),
+                    "unbuilt": _as_json(
+                        _unbuilt_archives((*cell.environment.packages, *prospect.extras))
+                    ),
+                }
+                for cell, prospect in self.prospects.items()
             ],
         }
 
@@ -90,10 +147,10 @@ def plan(
     monitor: Monitor | None = None,
     asked: Invocation | None = None,
 ) -> Listing:
-    """Plan a run. Only a package or a Python that is not a release's own needs the index."""
-    monitor = monitor or Monitor()
+    """Plan a run, and build nothing. Only what is not a release's own needs the index."""
+    monitor, options, asked = monitor or Monitor(), options or Options(), asked or Invocation()
     request = read_request(
-        paths, options or Options(), monitor, need_scripts=False, asked=asked or Invocation()
+        paths, options, monitor, need_scripts=False, may_build=False, asked=asked
     )
     return Listing(request, monitor)
 
@@ -138,7 +195,9 @@ def cost_of(listing: Listing) -> PlanCost | None:
 
 
 def _layers(listing: Listing, host: Host, device: Device) -> Iterator[Layer]:
-    for environment, scripts in listing.to_build():
-        if environment.column.device == device:
+    stacks: list[tuple[Environment, Wheels]] = [(each, ()) for each in listing.environments]
+    stacks += ((cell.environment, p.extras) for cell, p in listing.prospects.items() if p.extras)
+    for environment, extras in stacks:
+        if environment.column.device == device and not environment.obstacle:
             with suppress(Unavailable):  # it cannot run, and so takes nothing
-                yield host.layer(environment, scripts)
+                yield host.likely_layer(environment, extras)

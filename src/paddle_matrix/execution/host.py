@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 from paddle_matrix.catalog.builds import Build, shipped_catalog
 from paddle_matrix.catalog.locks import LOCKS
@@ -25,12 +25,14 @@ from paddle_matrix.provision.layers.layer import Layer
 from paddle_matrix.provision.provisioner import Provisioner
 from paddle_matrix.provision.solve.package_index import CachedIndex
 from paddle_matrix.provision.solve.wheel_locks import WheelLocks
+from paddle_matrix.provision.system_libraries import SystemLibraries
 from paddle_matrix.results.cell import Conditions
 from paddle_matrix.results.model import SelfCheck
 from paddle_matrix.runtimes.base import Runtime
 from paddle_matrix.runtimes.connection import Job, guest_digest
 from paddle_matrix.runtimes.docker import DockerRuntime
 from paddle_matrix.runtimes.local import LocalRuntime
+from paddle_matrix.runtimes.sandbox import run_in_container
 from paddle_matrix.scripts.data import mounts_for
 from paddle_matrix.scripts.program import Program
 from paddle_matrix.storage import Cache
@@ -60,7 +62,9 @@ class Host:
         self._base_image = matrix.base_image
         self._conditions = cache(self._conditions_with)
         self._layer = cache(self._top_layer)
-        self._index = CachedIndex(self.cache, monitor, options.upgrade)
+        sandbox = partial(run_in_container, monitor, options.budget())
+        self._index = CachedIndex(self.cache, monitor, options.upgrade, sandbox)
+        self._libraries = remembered(SystemLibraries(self.cache, monitor).groups_for)
         self._cards = remembered(self._find_cards)
         self.prepare_gpu = remembered(self._prepare_gpu)
         self.check_toolkit = remembered(lambda: self.runtime.check_toolkit(self.provisioner))
@@ -91,9 +95,11 @@ class Host:
 
     def layer(self, environment: Environment, programs: Sequence[Program] = ()) -> Layer:
         """The top layer of an environment, with the packages that `programs` ask for."""
-        extras = self.extras(environment, programs)
-        is_locked = self.wheel_locks.find(environment.build, environment.python) is not None
-        return self._layer(environment, extras, is_locked)
+        return self._stack(environment, self.extras(environment, programs), may_download=True)
+
+    def likely_layer(self, environment: Environment, extras: Wheels = ()) -> Layer:
+        """The same, for an estimate. It downloads nothing, so it may lack system libraries."""
+        return self._stack(environment, extras, may_download=False)
 
     def extras(self, environment: Environment, programs: Sequence[Program]) -> Wheels:
         """The wheels that the `dependencies` of these programs add to an environment."""
@@ -164,12 +170,20 @@ class Host:
         self.lock_wheel(environment)
         return self.cards_for(environment.build, environment.python)
 
-    def _top_layer(self, environment: Environment, extras: Wheels, is_locked: bool) -> Layer:
+    def _stack(self, environment: Environment, extras: Wheels, may_download: bool) -> Layer:
+        is_locked = self.wheel_locks.find(environment.build, environment.python) is not None
+        return self._layer(environment, extras, is_locked, may_download)
+
+    def _top_layer(
+        self, environment: Environment, extras: Wheels, is_locked: bool, may_download: bool
+    ) -> Layer:
+        own = {file.pin for file in environment.locked}
+        added = tuple(file for file in (*environment.packages, *extras) if file.pin not in own)
         lock = self.wheel_locks.find(environment.build, environment.python) if is_locked else None
         foundation = self.runtime.store.foundation
         if self.options.whole_wheels:
             foundation = replace(foundation, cuts_gpu_code=False)
-        return foundation.top_layer(environment, extras, lock)
+        return foundation.top_layer(environment, extras, lock, self._libraries(added, may_download))
 
     def _find_cards(self) -> list[Gpu]:
         cards = self.runtime.find_gpus(self.provisioner)
@@ -195,6 +209,9 @@ class ThisMachine:
     def __init__(self, options: Options, matrix: Matrix, monitor: Monitor) -> None:
         # Raises `Unavailable` where there is no runtime.
         self.host: Callable[[], Host] = remembered(lambda: Host(options, matrix, monitor))
+
+    def has_runtime(self) -> bool:
+        return _succeeds(self.host)
 
     def has_card_for(self, build: Build) -> bool:
         return _succeeds(lambda: self.host().cards_for(build))

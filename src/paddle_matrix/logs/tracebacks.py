@@ -31,7 +31,7 @@ _CELL_FILE = re.compile(r"ipykernel_[0-9]{1,9}[/\\][0-9]{1,12}\.py$")
 # The mark that `to_static` puts under the failing line: `~~~~ <--- HERE`.
 _HERE = re.compile(r"~{1,500} <--- HERE")
 _LINES_TO_HERE = 6
-_CHAINED = ("During handling of the above", "The above exception was the direct cause")
+CHAINED = ("During handling of the above", "The above exception was the direct cause")
 # The failing line in a notebook's frame: `----> 4 f(x)`.
 _ARROW = re.compile(r"-{1,6}> {0,6}([0-9]{1,9}) ?(.*)")
 # A class that its name shows to be an exception: `KeyError` or `core.EnforceNotMet`.
@@ -145,7 +145,7 @@ def tracebacks_in(lines: Sequence[str]) -> Iterator[Traceback]:
 
 def _is_chained(lines: Sequence[str], header: int) -> bool:
     """Return whether the traceback at line `header` is chained to the one before it."""
-    return any(line.startswith(_CHAINED) for line in lines[max(0, header - 2) : header])
+    return any(line.startswith(CHAINED) for line in lines[max(0, header - 2) : header])
 
 
 def _exception_in(lines: Sequence[str]) -> tuple[int, re.Match[str]] | None:

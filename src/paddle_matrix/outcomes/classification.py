@@ -26,7 +26,7 @@ from paddle_matrix.text import listed, one_line, size
 from paddle_matrix.vocabulary import Outcome
 
 # Raise it when the rules change: `report` then judges stored runs again from their evidence.
-CLASSIFIER = 6
+CLASSIFIER = 7
 
 READ_GPU_CODE = (
     "The script read Paddle's GPU code, which is cut out of CPU environments to save disk space. "
@@ -87,6 +87,8 @@ def _as_stored(failure: Failure, evidence: Evidence, lines: list[str], column: C
     """The failure with a message that does not vary, marked if the sandbox caused it."""
     raised = evidence.script.exception if evidence.script else None
     lack = other_causes.missing_gpu_resource(raised, lines) if column.device == "gpu" else None
+    if (evidence.exit_code or 0) >= 0 and not (lack or evidence.killed):
+        lack = other_causes.missing_system_library(raised, lines)
     foreign = other_causes.sandbox_limit(evidence, failure, lines) or lack or failure.foreign
     place = failure.script_file, failure.script_line
     return failure.revised(

@@ -9,7 +9,7 @@ from itertools import takewhile
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
-from paddle_matrix.logs.tracebacks import MISSING_IMPORT, MISSING_MODULE
+from paddle_matrix.logs.tracebacks import CHAINED, MISSING_IMPORT, MISSING_MODULE
 from paddle_matrix.results.evidence import Evidence, Failure, Frame, Raised
 from paddle_matrix.scripts.discovery import missing_among
 from paddle_matrix.text import one_line
@@ -46,6 +46,16 @@ _ABSENT_LIBRARIES = {
         r"|TensorRT dynamic library is not found(?s:.{0,20000})\[tensorrt_subgraph_pass\]"
     ),
 }
+# What the loader says of a library that it looked for by name, and what users of ctypes say.
+_NO_LIBRARY = re.compile(
+    r"(?<![\w./+-])(lib[\w.+-]{1,80}\.so[.\d]{0,20}): cannot open shared object file"
+    r"|^(\w{1,40}) library not found$|^Unable to find (\w{1,40}) shared library"
+)
+_NO_LIBRARY_IN_LOG = re.compile(
+    r"(?:^(?:ImportError|OSError)|error while loading shared libraries): "
+    r"(lib[\w.+-]{1,80}\.so[.\d]{0,20}): cannot open shared object file",
+    re.MULTILINE,
+)
 _OTHER_GPU = re.compile(
     r"Invalid CUDAPlace\([1-9]|The device id [1-9]\d* is out of range|id must (?:be )?less than GPU"
 )
@@ -146,7 +156,7 @@ def outside_paddle(raised: Raised, remedies: Remedies) -> str | None:
     if _NETWORK_ERRORS.intersection(raised.classes):
         return "it needs the network, but scripts run without one. Put the data beside the script"
     if not all(frame.function in _ATTRIBUTE_HOOKS for frame in _frames_past_script(raised)):
-        return None
+        return _lack_in_another_package(raised, remedies)
     if "SyntaxError" in raised.classes:
         return "it is not valid for that Python. Correct it, or choose another `--python`"
     if "NameError" in raised.classes:
@@ -163,6 +173,20 @@ def outside_paddle(raised: Raised, remedies: Remedies) -> str | None:
         f"it asks for something that the installed {module} lacks. {remedies.correct_it}, or "
         f"choose another version with `{'--python' if _is_standard(module) else '--with'}`"
     )
+
+
+def _lack_in_another_package(raised: Raised, remedies: Remedies) -> str | None:
+    """The cause and the remedy if a package other than Paddle imports one that is not there."""
+    inside = _frames_past_script(raised)
+    missing = "ModuleNotFoundError" in raised.classes and MISSING_MODULE.match(raised.message)
+    if not missing or any(frame.package == "paddle" for frame in inside):
+        return None
+    if "." in missing[1] or missing[1] == "paddle":
+        return None
+    lack = f"{one_line(inside[0].package, 60)} imports {missing[1]}"
+    if _is_standard(missing[1]):
+        return f"{lack}, which that Python does not have. Choose another `--python`"
+    return f"{lack}, which is not installed. {remedies.add_the_package}"
 
 
 def sandbox_limit(evidence: Evidence, failure: Failure, lines: Sequence[str]) -> str | None:
@@ -202,6 +226,39 @@ def missing_gpu_resource(raised: Raised | None, lines: Sequence[str]) -> str | N
             )
     if _OTHER_GPU.search(text):
         return "it asks for another GPU, but a run gets only GPU 0. Change the script to use GPU 0"
+    return None
+
+
+def missing_system_library(raised: Raised | None, lines: Sequence[str]) -> str | None:
+    """Return the cause and the remedy if a run failed since the loader did not find a library.
+
+    One that Paddle itself opens does not count: it may be one that its wheel should have brought.
+    """
+    if raised and (said := _NO_LIBRARY.search(raised.message)):
+        by_paddle = raised.frames and raised.frames[-1].package == "paddle"
+        is_foreign = not (by_paddle or re.search(_NOT_LOADED, raised.message))
+        name = said[said.lastindex or 0] if is_foreign else None
+    else:
+        of_child = not raised or "CalledProcessError" in raised.classes
+        name = _library_in_log(lines[-200:], of_child)
+    return name and (
+        f"it needs the system library {name}, which the environment does not have. Use a "
+        "`base_image` that has it, or a package that does without it"
+    )
+
+
+def _library_in_log(lines: Sequence[str], of_child: bool) -> str | None:
+    """The library whose lack led to the last error in a log. One that was survived does not count.
+
+    With `of_child`, the last error may only report that a process has failed.
+    """
+    text = "\n".join(lines)
+    for found in _NO_LIBRARY_IN_LOG.finditer(text):
+        later = text[found.end() :]
+        reports = later.count("subprocess.CalledProcessError")
+        chained = sum(map(later.count, CHAINED))
+        if (chained or of_child) and later.count("Traceback (most recent") <= chained + reports:
+            return found[1]
     return None
 
 

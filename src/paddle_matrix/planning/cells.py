@@ -16,8 +16,8 @@ from paddle_matrix.scripts.script import Script
 
 # The remedies for dependencies that cannot be resolved.
 _FOR_A_SCRIPT = (
-    "Check the names and loosen the versions in the script's `dependencies`, or use `--with`, "
-    "which can change a version that the release comes with."
+    "Check the names and loosen the versions in the script's `dependencies`, or choose another "
+    "`--python`."
 )
 _FOR_A_PROJECT = (
     "Use `--without NAME` to leave out a package that the tests do not need, or choose what is "
@@ -53,12 +53,10 @@ def extras_of(environment: Environment, programs: Sequence[Program], index: Pack
     A script gets the versions of its release's time. A project gets the newest, as it would from
     pip, apart from the `preferred_pins` that can be met.
     """
-    wanted = tuple(sorted({text for program in programs for text in program.header.dependencies}))
-    if not wanted:
+    query = query_for(environment, programs)
+    if not (wanted := query.requirements):
         return ()
     is_project = any(program.has_requirements for program in programs)
-    date = None if is_project else environment.build.date
-    query = Query(wanted, environment.python, date, left_out=environment.left_out)
     remedy = _FOR_A_PROJECT if is_project else _FOR_A_SCRIPT
     newest = script_extras(query, environment.packages, index, remedy)
     versions = {file.package: file.version for file in newest}
@@ -67,6 +65,13 @@ def extras_of(environment: Environment, programs: Sequence[Program], index: Pack
             pinned = replace(query, requirements=(*wanted, *pins))
             return script_extras(pinned, environment.packages, index, remedy)
     return newest
+
+
+def query_for(environment: Environment, programs: Sequence[Program]) -> Query:
+    """What these programs ask of the solver, before the environment's own packages are added."""
+    wanted = tuple(sorted({text for program in programs for text in program.header.dependencies}))
+    date = None if any(each.has_requirements for each in programs) else environment.build.date
+    return Query(wanted, environment.python, date, left_out=environment.left_out, from_source=True)
 
 
 def required_python(script: Script) -> SpecifierSet | None:

@@ -18,6 +18,7 @@ from paddle_matrix.errors import InputError
 from paddle_matrix.planning.environments import Environment
 from paddle_matrix.planning.hardware import Choice, HardwarePlanner, Machine, describe_choices
 from paddle_matrix.planning.resolver import Resolver
+from paddle_matrix.scripts.script import Script
 from paddle_matrix.vocabulary import Device, version_key
 
 MAX_COLUMNS = 1000
@@ -71,6 +72,10 @@ class ColumnPlanner:
             for environment in resolved:
                 found.setdefault(environment.column, environment)
         return [found[column] for column in ColumnLabels(found).columns]
+
+    def may_look_up(self, script: Script) -> bool:
+        """Whether to ask the index about its `dependencies`. A stranger's only if it can run."""
+        return self._machine.has_runtime() if self._machine else not script.is_from_a_stranger
 
     def is_given(self, axis: Axis) -> bool:
         """Whether an option or matrix.yaml says which Pythons, or values of a package, to take.

@@ -13,6 +13,8 @@ from paddle_matrix.text import listed
 class Machine(Protocol):
     """What planning needs to know of the machine that will do the run."""
 
+    def has_runtime(self) -> bool: ...
+
     def has_card_for(self, build: Build) -> bool: ...
 
     def can_use_gpu_with(self, build: Build) -> bool:

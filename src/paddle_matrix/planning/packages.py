@@ -2,15 +2,17 @@
 
 import datetime
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Protocol
 
+from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
-from paddle_matrix.axes import Package
+from paddle_matrix.axes import NUMPY, Package
 from paddle_matrix.axes.selectors import describe_releases, ordered
-from paddle_matrix.catalog.builds import PROJECT_KINDS, Build, DependencyRules
+from paddle_matrix.catalog.builds import PROJECT_KINDS, Build, DependencyRules, shipped_catalog
 from paddle_matrix.catalog.locks import File
 from paddle_matrix.errors import InputError, Unavailable
 from paddle_matrix.text import first_few, listed
@@ -30,6 +32,10 @@ class Conflict(Unsolvable):
     """Each requirement can be met, but not all of them together."""
 
 
+class NotBuilt(Unavailable):
+    """A wheel had to be built from a source archive, and was not."""
+
+
 @dataclass(frozen=True)
 class Query:
     """Requirements for the solver to resolve. Its fields, in order, are part of a cache key."""
@@ -41,16 +47,20 @@ class Query:
     pinned: tuple[str, ...] = ()  # versions that must hold
     preferred: tuple[str, ...] = ()  # versions that are kept unless they conflict
     left_out: tuple[str, ...] = ()
+    from_source: bool = False  # whether a package that has no wheel may be built
 
 
 class PackageIndex(Protocol):
     """What planning needs to know of the index. Both methods raise `Unavailable` without it."""
 
     def solve(self, *queries: Query) -> Wheels:
-        """The answer to the first query that has one. Raises `Unsolvable` if none has."""
+        """The answer to the first query that has one. Raises `Unsolvable` if none has.
+
+        Raises `NotBuilt` if a source archive stands in the way.
+        """
 
     def versions(self, package: str) -> Mapping[str, Sequence[str]]:
-        """Each version of a package, with the Pythons that it has a wheel for."""
+        """Each version of a package, with the Pythons that it has a wheel for or is built on."""
 
 
 def locked_dependencies(
@@ -81,10 +91,14 @@ def with_changes(locked: Wheels, changes: Changes, python: str, index: PackageIn
         (*sorted(requirements), *(file.package for file in others)),
         python,
         left_out=(*sorted(left_out), *PADDLE_PROJECTS),
+        from_source=True,
     )
     try:
-        solved = index.solve(
-            replace(query, pinned=_pins(others)), replace(query, preferred=_pins(others))
+        solved = _solve(
+            index,
+            replace(query, pinned=_pins(others)),
+            replace(query, preferred=_pins(others)),
+            numpy_is_chosen=NUMPY.name in changes,
         )
     except Unsolvable as problem:
         for name in changes.keys() - left_out:
@@ -98,11 +112,79 @@ def with_changes(locked: Wheels, changes: Changes, python: str, index: PackageIn
     return tuple(same.get(file.pin, file) for file in solved)
 
 
+def built_here(recorded: Wheels, python: str, index: PackageIndex) -> Wheels:
+    """The packages of earlier results, with this machine's wheels of their source archives."""
+    pins = _pins(file for file in recorded if file.archive)
+    if not pins:
+        return recorded
+    query = Query(pins, python, pinned=_pins(recorded), left_out=PADDLE_PROJECTS, from_source=True)
+    own = {file.pin: file for file in index.solve(query) if file.pin in pins}
+    for file in recorded:
+        then, now = file.archive, own.get(file.pin, file).archive
+        if then and now and now.sha256 and then.sha256 not in (None, now.sha256):
+            raise Unavailable(
+                f"{now.name} on the package index is not the file that the stored results name. "
+                "Use `--upgrade` to take it all the same."
+            )
+    return tuple(own.get(file.pin, file) for file in recorded)
+
+
+def solve_in_time(query: Query, index: PackageIndex) -> Wheels:
+    """The answer as of the query's date, or else with the newest versions.
+
+    A version that is named may be younger than the date. It then gets the packages of the first
+    series of Paddle that it is old enough for, since the newest may have left it behind.
+    """
+    dates = [query.date]
+    if query.date and any(Requirement(text).specifier for text in query.requirements):
+        builds = shipped_catalog().builds
+        dates += sorted({b.date for b in builds if b.date and b.date > query.date})
+    queries = (replace(query, date=date) for date in dict.fromkeys([*dates, None]))
+    is_pinned = any(pin.startswith(f"{NUMPY.name}==") for pin in query.pinned)
+    return _solve(index, *queries, numpy_is_chosen=is_pinned)
+
+
+def _solve(index: PackageIndex, *queries: Query, numpy_is_chosen: bool) -> Wheels:
+    """The first answer, corrected where possible for what packages do not declare."""
+    solved = index.solve(*queries)
+    for correction in (_undeclared, _one_opencv, *(() if numpy_is_chosen else (_older_numpy,))):
+        if further := correction(solved):
+            with suppress(Unsolvable):
+                stricter = tuple(replace(q, requirements=q.requirements + further) for q in queries)
+                solved, queries = index.solve(*stricter), stricter
+    return solved
+
+
+def _undeclared(solved: Wheels) -> tuple[str, ...]:
+    names, rules = {file.package for file in solved}, shipped_catalog().dependencies
+    return tuple(
+        sorted({need for name in names for need in rules.undeclared.get(name, ())} - names)
+    )
+
+
+def _one_opencv(solved: Wheels) -> tuple[str, ...]:
+    """Pins that give one version to all the packages that hold OpenCV, as only one takes effect."""
+    rivals = [file for file in solved if file.package in shipped_catalog().dependencies.opencv]
+    versions = ordered({file.version for file in rivals})
+    return tuple(f"{file.package}=={versions[0]}" for file in rivals if versions[1:])
+
+
+def _older_numpy(solved: Wheels) -> tuple[str, ...]:
+    return ("numpy<2",) if breaks_on_numpy_2(solved) else ()
+
+
+def breaks_on_numpy_2(wheels: Wheels) -> bool:
+    """Whether they hold NumPy 2 or later, and a wheel that was compiled for NumPy 1."""
+    has_numpy_2 = any(f.package == NUMPY.name and not f.version.startswith("1.") for f in wheels)
+    return has_numpy_2 and any(file.needs_numpy_1 for file in wheels)
+
+
 def script_extras(query: Query, installed: Wheels, index: PackageIndex, remedy: str) -> Wheels:
     """The wheels to add for a script or a project. Nothing that is installed changes."""
-    query = replace(query, pinned=_pins(installed), left_out=(*query.left_out, *PADDLE_PROJECTS))
+    left_out = (*query.left_out, *PADDLE_PROJECTS)
+    query = replace(query, pinned=_pins(installed), left_out=left_out, from_source=True)
     try:
-        solved = index.solve(*dict.fromkeys([query, replace(query, date=None)]))
+        solved = solve_in_time(query, index)
     except Unsolvable as problem:
         raise Unsolvable(
             f"No set of wheels satisfies {first_few(query.requirements)} on Python "
@@ -124,8 +206,8 @@ def matching_versions(
     usable = ordered(version for version, pythons in published.items() if pythons)
     if not usable:
         raise InputError(
-            f"{package.name} has no wheel for Linux on x86-64, and only wheels are installed. "
-            "Put its code beside the script instead."
+            f"{package.name} has no wheel for Linux on x86-64, and no source archive that does "
+            "without a compiler. Build its wheel yourself, and put it on an index in UV_INDEX."
         )
     if fitting := list(SpecifierSet(specifier).filter(usable)):
         return {version: published[version] for version in fitting}

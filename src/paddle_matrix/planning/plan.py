@@ -57,13 +57,14 @@ class _Needs(NamedTuple):
     @classmethod
     def of(cls, script: Script, planner: ColumnPlanner) -> Self:
         is_recent = _takes_recent_releases(script, planner)
+        adds_packages = script.header.dependencies and planner.may_look_up(script)
         return cls(
             recent_among=script.header.releases if is_recent else None,
             python=required_python(script),
             gpu="cpu" not in script.header.devices,
             values=tuple(script.own_values.items()),
             releases=None if planner.options.paddle else script.header.environment.paddle,
-            project=script if script.has_requirements else None,
+            project=script if script.has_requirements or adds_packages else None,
         )
 
 

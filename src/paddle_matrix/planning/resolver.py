@@ -15,8 +15,10 @@ from paddle_matrix.planning.hardware import describe_choices
 from paddle_matrix.planning.packages import (
     Changes,
     Conflict,
+    NotBuilt,
     PackageIndex,
     Wheels,
+    built_here,
     locked_dependencies,
     with_changes,
 )
@@ -97,7 +99,9 @@ class Resolver:
             return self.resolve(column.replacing(PYTHON, python))
 
         for python in pythons:
-            if not any(on(python, column).obstacle for column in wanted):
+            obstacles = (on(python, column).obstacle for column in wanted)
+            # A source archive that does not build is not tried on one Python after another.
+            if all(each is None or isinstance(each, NotBuilt) for each in obstacles):
                 return [on(python, column) for column in wanted]
         return [_first_that_exists(on(python, column) for python in pythons) for column in wanted]
 
@@ -120,7 +124,8 @@ class Resolver:
             locked = locked_dependencies(python, build, self.catalog.dependencies, self.index)
             recorded = self._recorded() if changes or python != build.python else ()
             earlier = (r.packages for r in recorded if r.answers(build, python, changes, locked))
-            packages = next(earlier, None) or with_changes(locked, changes, python, self.index)
+            packages = built_here(next(earlier, ()), python, self.index)
+            packages = packages or with_changes(locked, changes, python, self.index)
         except Unavailable as problem:
             unmet = {name: value.removeprefix("==") for name, value in changes.items()}
             column = self._column(wanted, python, unmet, {})

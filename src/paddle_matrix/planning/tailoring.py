@@ -5,15 +5,24 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
+from packaging.version import Version
 
 from paddle_matrix.axes import PYTHON, Axis, Column, Package
 from paddle_matrix.axes.selectors import parse_selector
 from paddle_matrix.errors import InputError, Unavailable
-from paddle_matrix.planning.cells import extras_of, plan_cell, required_python
+from paddle_matrix.planning.cells import extras_of, plan_cell, query_for, required_python
 from paddle_matrix.planning.columns import ColumnPlanner
 from paddle_matrix.planning.environments import Environment
-from paddle_matrix.planning.packages import PADDLE_PROJECTS, Query, Unsolvable
+from paddle_matrix.planning.packages import (
+    PADDLE_PROJECTS,
+    Unsolvable,
+    breaks_on_numpy_2,
+    script_extras,
+    solve_in_time,
+)
 from paddle_matrix.planning.resolver import by_nearness
 from paddle_matrix.scripts.script import Script
 
@@ -110,20 +119,24 @@ def _named_releases(script: Script, planner: ColumnPlanner) -> Iterator[str]:
 
 
 def suited_to(environment: Environment, project: Script, planner: ColumnPlanner) -> Environment:
-    """The environment, with as few changes as the project's requirements force.
+    """The environment, with as few changes as the requirements of a project or a script force.
 
-    As under pip, a package of the release's lock may get another version. Failing that, another
-    Python is taken. What an option or matrix.yaml has chosen stays. If nothing helps, the
+    As under pip, a package of the release's lock may get another version. Failing that, a project
+    takes another Python. What an option or matrix.yaml has chosen stays. If nothing helps, the
     environment is as it was, and its cell will say why it cannot run.
     """
     if environment.obstacle or planner.is_excluded(environment.column):
         return environment
     requires = required_python(project) or SpecifierSet()
     others = (p for p in by_nearness(environment.build) if planner.resolver.satisfies(p, requires))
-    pythons = dict.fromkeys([environment.python, *(() if planner.is_given(PYTHON) else others)])
-    with suppress(Unavailable):  # the index does not answer
+    may_change = project.has_requirements and not planner.is_given(PYTHON)
+    pythons = dict.fromkeys([environment.python, *(others if may_change else ())])
+    with suppress(Unavailable):  # the index does not answer, or an archive does not build
         for python in pythons:
-            on_python = with_values(environment, {PYTHON: python}, planner)
+            is_own = python == environment.python
+            on_python = (
+                environment if is_own else with_values(environment, {PYTHON: python}, planner)
+            )
             if found := on_python and _with_moved_packages(on_python, project, planner):
                 return found
     return environment
@@ -134,22 +147,31 @@ def _with_moved_packages(
 ) -> Environment | None:
     """The environment, with the versions changed that the project needs. None if none will do."""
     index, installed = planner.resolver.index, environment.packages
-    with suppress(Unsolvable):
-        extras_of(environment, [project], index)
-        return environment
+    query, own = query_for(environment, [project]), {f.package: f.version for f in installed}
     kept = (file.pin if file.package in environment.changes else file.package for file in installed)
-    query = Query((*project.header.dependencies, *kept), environment.python)
-    left_out, pins = (*environment.left_out, *PADDLE_PROJECTS), tuple(f.pin for f in installed)
+    loose = replace(
+        query,
+        requirements=(*query.requirements, *kept),
+        preferred=tuple(file.pin for file in installed),
+        left_out=(*query.left_out, *PADDLE_PROJECTS),
+    )
+    try:
+        solved = solve_in_time(loose, index)
+    except Unsolvable:
+        return None
+    moved = {f.package: f.version for f in solved if own.get(f.package, f.version) != f.version}
+    if not moved:
+        return environment
+    # A kit that caps NumPy must not give way to an ancient version of itself that did not yet.
+    if any(Version(version) < Version(own[name]) for name, version in moved.items()):
+        named = {canonicalize_name(Requirement(text).name) for text in query.requirements}
+        newest = (file.pin for file in solved if file.package in named - own.keys())
+        query = replace(query, requirements=(*query.requirements, *newest))
     with suppress(Unsolvable):
-        solved = index.solve(replace(query, preferred=pins, left_out=left_out))
-        names = {file.package for file in installed}
-        moved: dict[Axis, str] = {
-            Package(file.package): file.version
-            for file in solved
-            if file.package in names and file.pin not in pins
-        }
-        return with_values(environment, {PYTHON: environment.python} | moved, planner)
-    return None
+        if not breaks_on_numpy_2((*installed, *script_extras(query, installed, index, ""))):
+            return environment
+    values: dict[Axis, str] = {Package(name): version for name, version in moved.items()}
+    return with_values(environment, {PYTHON: environment.python} | values, planner)
 
 
 def resolved_versions(

@@ -31,19 +31,33 @@ def _column(
 _shared = lru_cache(maxsize=1 << 12)(lambda value: value)  # one object for all that are equal
 
 
+class SourceArchive(Record):
+    """The file on the package index from which a wheel was built."""
+
+    file: Annotated[str, StringConstraints(pattern=r"^\w[\w.+!-]*$")]
+    sha256: Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")] | None = None
+
+
 class Wheel(Record):
     """One installed package, pinned by the hash of its file."""
 
     file: Annotated[str, StringConstraints(pattern=r"^\w[\w.+!]*(-[\w.+!]+){4,5}\.whl$")]
     sha256: Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")] | None = None
     size: int | None = None
+    built_from: SourceArchive | None = None
 
     @classmethod
     def of(cls, file: File) -> Self:
-        return cls(file=file.name, sha256=file.sha256, size=file.size)
+        archive = file.archive
+        source = SourceArchive(file=archive.name, sha256=archive.sha256) if archive else None
+        return cls(file=file.name, sha256=file.sha256, size=file.size, built_from=source)
 
     def as_file(self) -> File:
-        return File(name=self.file, sha256=self.sha256, size=self.size)
+        file = File(name=self.file, sha256=self.sha256, size=self.size)
+        if not self.built_from:
+            return file
+        archive = File(name=self.built_from.file, sha256=self.built_from.sha256)
+        return file.revised(origin="built", archive=archive)
 
 
 def versions_of(wheels: Iterable[Wheel]) -> dict[str, str]:

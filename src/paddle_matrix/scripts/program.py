@@ -20,6 +20,7 @@ class Program:
 
     entry: ClassVar[Entry] = "script"
     is_project: ClassVar[bool] = False  # then it has all its files with it from the start
+    is_from_a_stranger: ClassVar[bool] = False  # it is the code of a bug report
 
     file_name: str
     source: bytes

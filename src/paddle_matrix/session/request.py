@@ -28,6 +28,7 @@ from paddle_matrix.progress import Monitor
 from paddle_matrix.provision.solve.package_index import CachedIndex
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import ScriptInfo
+from paddle_matrix.runtimes.sandbox import run_in_container
 from paddle_matrix.scripts.data import read_data
 from paddle_matrix.scripts.script import Script, select_scripts
 from paddle_matrix.secrets.hiding import Secrets, find_secrets
@@ -107,6 +108,7 @@ def read_request(
     monitor: Monitor,
     *,
     need_scripts: bool = True,
+    may_build: bool = True,
     suite: SuiteSettings | None = None,
     asked: Invocation | None = None,
 ) -> Request:
@@ -145,7 +147,8 @@ def read_request(
     catalog = project_catalog(project)
     for warning in warnings_about(scripts, project.matrix, catalog):
         monitor.note(secrets.mask(warning))
-    index = CachedIndex(Cache.from_environment(), monitor, options.upgrade)
+    sandbox = partial(run_in_container, monitor, options.budget()) if may_build else None
+    index = CachedIndex(Cache.from_environment(), monitor, options.upgrade, sandbox)
     resolver = Resolver(catalog, index, cache(partial(_recorded, options)), secrets)
     return Request(options, project, scripts, resolver, chosen, found)
 

@@ -12,6 +12,8 @@ from paddle_matrix.secrets.masking import Mask
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ReportScript(Script):
+    is_from_a_stranger = True
+
     report: PastedReport
 
     @property

@@ -83,7 +83,8 @@ def mirror_advice(names: Sequence[str]) -> str:
 
 def cached_path(cache: Cache, file: File) -> Path:
     """Where a file is kept in the cache. The path holds its hash, as nightlies share names."""
-    return cache.downloads / (file.sha256 or "unpinned")[:16] / file.name
+    folder = cache.built if file.archive else cache.downloads
+    return folder / (file.sha256 or "unpinned")[:16] / file.name
 
 
 class _Download(NamedTuple):
@@ -123,6 +124,8 @@ class Downloader:
             with self._turn_for(file):
                 if self._is_stored(file):
                     return path
+                if file.archive:
+                    raise Unavailable(f"{file.name} has left the cache. Run again to build it.")
                 known = self._expected_hash(file)
                 if download := self._download(file, known, problems):
                     if known is None:

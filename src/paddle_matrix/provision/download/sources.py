@@ -1,8 +1,11 @@
 """Lists the places from which a file can be fetched, in the order in which to try them."""
 
 import os
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote, urlsplit
@@ -29,6 +32,7 @@ from paddle_matrix.storage import expand_home
 
 if TYPE_CHECKING:
     from pypi_simple import DistributionPackage
+    from requests import Response
 
 MIRROR = "PADDLE_MATRIX_MIRROR"
 _STALL_SECONDS = 20
@@ -131,8 +135,10 @@ def files_on_index(
 
     try:
         with http_session(retry) as session:
-            client = PyPISimple(index, session=session)
+            client, responses = PyPISimple(index, session=session), list["Response"]()
+            session.hooks["response"].append(lambda response, **_: responses.append(response))
             page = client.get_project_page(package, timeout=(CONNECT_SECONDS, stall_seconds))
+            _add_dates(page.packages, responses[-1].content)
             return page.packages
     except NoSuchProjectError:
         return None
@@ -142,9 +148,24 @@ def files_on_index(
         raise SourceFailed("does not answer as a package index") from error
 
 
+def _add_dates(files: "list[DistributionPackage]", page: bytes) -> None:
+    """Read the upload times of a page in HTML, which uv knows and pypi-simple does not."""
+    from pypi_simple import RepositoryPage
+
+    if b"data-upload-time" in page:
+        links = RepositoryPage.from_html(page).links
+        times = {link.text: link.attrs.get("data-upload-time") for link in links}
+        for file in files:
+            with suppress(ValueError):
+                file.upload_time = datetime.fromisoformat(str(times.get(file.filename)))
+
+
 def _find_on_index(index: Source, name: str, retry: Retry) -> str:
     """The URL that a package index gives for the file called `name`."""
-    files = files_on_index(index.address, name.partition("-")[0], retry, index.stall_seconds)
+    # Unlike a wheel's, the name of a source archive may have hyphens before its version.
+    source = None if name.endswith(".whl") else re.match(r"(.+)-v?\d", name)
+    package = source[1] if source else name.partition("-")[0]
+    files = files_on_index(index.address, package, retry, index.stall_seconds)
     for file in files or ():
         if file.filename == name:
             return with_password_of(index.address, file.url)

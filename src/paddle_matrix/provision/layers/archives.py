@@ -59,7 +59,7 @@ def read_archive(path: Path, name: str | None = None) -> Iterator[Entry]:
     Raises `Unavailable` if it is damaged or holds a path that leads outside it.
     """
     name = name or path.name
-    if name.endswith(".whl"):
+    if name.endswith((".whl", ".zip")):
         entries = _zip_entries(path)
     elif name.endswith((".conda", ".tar.bz2")):
         entries = _conda_entries(path)

@@ -2,15 +2,18 @@
 
 import logging
 import platform
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
 from paddle_matrix.axes import PYTHON
+from paddle_matrix.catalog.builds import shipped_catalog
 from paddle_matrix.catalog.locks import File, Lock, shipped_lock
 from paddle_matrix.planning.environments import Environment
 from paddle_matrix.planning.packages import Wheels
 from paddle_matrix.provision.layers import layout
+from paddle_matrix.provision.layers.archives import Entry
 from paddle_matrix.provision.layers.gpu_code import WithoutGpuCode
 from paddle_matrix.provision.layers.layer import INTERPRETER, LIBRARIES, Archive, Layer
 
@@ -38,13 +41,18 @@ class Foundation:
         return Layer(f"python{python}", archives, parent, self.identity, INTERPRETER, values=values)
 
     def top_layer(
-        self, environment: Environment, extras: Wheels = (), wheel_lock: Lock | None = None
+        self,
+        environment: Environment,
+        extras: Wheels = (),
+        wheel_lock: Lock | None = None,
+        libraries: Sequence[str] = (),
     ) -> Layer:
         """The stack of an environment, with `extras` that a script asks for on top.
 
         Images share layers only from the bottom up. So CUDA and cuDNN, which many releases have in
         common, lie lowest, and what a user varies lies highest. `wheel_lock` is what has been read
-        from a wheel that the catalogue could not look into.
+        from a wheel that the catalogue could not look into. `libraries` names the groups of system
+        libraries that the added packages need.
         """
         column, python = environment.image_column, environment.python
         pins = wheel_lock.gpu_files if wheel_lock else ()
@@ -61,8 +69,15 @@ class Foundation:
         )
         release = column.id.partition("-")[0]
         layer = layer.add(f"{release}-paddle", self._paddle(environment, wheel_lock))
+        if libraries:
+            archives, links = _system_libraries(libraries, python)
+            layer = layer.add(f"{release}-libraries", *archives, links=links)
         layer = layer.with_packages(column.id, python, environment.locked, environment.packages)
-        return layer.with_packages(f"{column.id}-extras", python, (), extras)
+        # One OpenCV takes the place of another, since their files would mix.
+        opencv = shipped_catalog().dependencies.opencv
+        adds_opencv = any(file.package in opencv for file in extras)
+        old = tuple(file for file in environment.packages if adds_opencv and file.package in opencv)
+        return layer.with_packages(f"{column.id}-extras", python, old, extras)
 
     def _paddle(self, environment: Environment, wheel_lock: Lock | None) -> Archive:
         """Paddle's own wheel, without its GPU code where that can be cut out."""
@@ -111,6 +126,29 @@ def _linked_libraries(environment: Environment) -> list[Archive]:
         for library in environment.build.libraries
         if not in_toolkit.issuperset(library.names)
     ]
+
+
+def _system_libraries(
+    groups: Sequence[str], python: str
+) -> tuple[list[Archive], tuple[Entry, ...]]:
+    """The packages of these groups that Python's layer lacks, and the links that they need."""
+
+    def by_package(*locks: str) -> dict[str, File]:
+        return {f.name.rsplit("-", 2)[0]: f for lock in locks for f in shipped_lock(lock).files}
+
+    present = by_package(f"python-{python}")
+    wanted = by_package(*(f"libraries-{group}" for group in groups))
+    files = (file for name, file in wanted.items() if name not in present)
+    # ctypes looks a name up in the loader's cache, which does not cover Python's own folder.
+    system = shipped_catalog().system
+    names = (name for group in groups for name in system.libraries[group]["provides"])
+    opened = {name for own in system.opened.values() for name in own}
+    links = (
+        layout.link_to(f"{layout.PYTHON_LIBRARIES}/{name}", f"usr/lib64/{name}")
+        for name in names
+        if name in opened
+    )
+    return [Archive((file,), layout.CondaLibraries()) for file in files], tuple(links)
 
 
 def has_avx() -> bool:

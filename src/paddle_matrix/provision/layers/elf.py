@@ -48,6 +48,8 @@ class Section(NamedTuple):
 _HEADER = struct.Struct("<32sQQ8sHHHH")
 _SEGMENT = struct.Struct("<IIQQQQQQ")
 _SECTION = struct.Struct("<IIQQQQ24s")
+_DYNAMIC_ENTRY = struct.Struct("<qQ")  # Elf64_Dyn: a tag and a value
+_DT_NEEDED = 1
 
 
 def find_section(library: IO[bytes], name: str) -> Section | None:
@@ -56,6 +58,17 @@ def find_section(library: IO[bytes], name: str) -> Section | None:
     table = sections[header.names_section]
     names, wanted = _read(library, table.offset, table.size), name.encode() + b"\0"
     return next((s for s in sections if names.startswith(wanted, s.name_offset)), None)
+
+
+def needed_libraries(library: IO[bytes]) -> list[str]:
+    """The names of the shared libraries that the loader has to find for this one."""
+    dynamic, strings = find_section(library, ".dynamic"), find_section(library, ".dynstr")
+    if not (dynamic and strings):
+        return []
+    names = _read(library, strings.offset, strings.size)
+    entries = _DYNAMIC_ENTRY.iter_unpack(_read(library, dynamic.offset, dynamic.size))
+    starts = (value for tag, value in entries if tag == _DT_NEEDED)
+    return [names[start : names.index(0, start)].decode() for start in starts]
 
 
 def removable_range(library: IO[bytes], section: Section) -> tuple[int, int]:

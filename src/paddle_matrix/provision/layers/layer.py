@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from paddle_matrix.axes import Package
 from paddle_matrix.axes.column import ValuePairs
+from paddle_matrix.catalog.builds import shipped_catalog
 from paddle_matrix.catalog.locks import File, needs_vendor
 from paddle_matrix.planning.packages import Wheels
 from paddle_matrix.provision.layers import layout
@@ -134,11 +135,21 @@ class Layer:
         old_pins = {file.pin for file in old}
         new_pins = {file.pin for file in new}
         added = sorted((f for f in new if f.pin not in old_pins), key=lambda file: file.name)
-        removes = tuple(sorted(file.package for file in old if file.pin not in new_pins))
+        gone = {file.package for file in old if file.pin not in new_pins}
+        # The packages that hold OpenCV share their paths, so only one may put its files there.
+        opencv = shipped_catalog().dependencies.opencv
+        rivals = [name for name in opencv if any(file.package == name for file in added)]
+        if rivals:
+            gone.update(file.package for file in old if file.package in opencv)
+        removes = tuple(sorted(gone))
         if not (added or removes):
             return self
         changed = dict.fromkeys(removes, Package.NONE) | {f.package: f.version for f in added}
-        archives = tuple(Archive((file,), layout.SitePackages(python)) for file in added)
+        without = {name: ("cv2/", f"{name.replace('-', '_')}.libs/") for name in rivals[1:]}
+        archives = tuple(
+            Archive((file,), layout.SitePackages(python, without.get(file.package, ())))
+            for file in added
+        )
         values = (*self.values, *changed.items())
         return Layer(label, archives, self, recipe=PACKAGE_CHANGES, removes=removes, values=values)
 

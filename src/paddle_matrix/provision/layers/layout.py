@@ -65,6 +65,18 @@ class CondaPrefix:
 
 
 @dataclass(frozen=True)
+class CondaLibraries:
+    """Takes only the shared libraries of a conda package, and puts them beside Python's."""
+
+    _LIBRARY = re.compile(r"lib/[^/]+\.so[.\d]*")
+
+    def place(self, entries: Iterable[Entry]) -> Iterator[Entry]:
+        for entry in entries:
+            if self._LIBRARY.fullmatch(entry.path):
+                yield replace(entry, path=f"{PYTHON_PREFIX}/{entry.path}")
+
+
+@dataclass(frozen=True)
 class SitePackages:
     """Puts a wheel's importable files in site-packages, except paths that start with `without`."""
 

@@ -25,7 +25,12 @@ from paddle_matrix.provision.layers.gpu_code import find_cuts
 from paddle_matrix.provision.layers.layout import paddle_layout
 from paddle_matrix.provision.solve.conda_solver import solve_packages
 from paddle_matrix.provision.solve.package_index import NO_DATES_NOTE
-from paddle_matrix.provision.solve.wheel_solver import UndatedIndex, solve_wheels, wheels_by_version
+from paddle_matrix.provision.solve.wheel_solver import (
+    UndatedIndex,
+    listed_files,
+    solve_wheels,
+    wheels_by_version,
+)
 from paddle_matrix.storage import Cache
 from paddle_matrix.text import listed
 
@@ -57,7 +62,7 @@ def lock_build(build: Build, rules: DependencyRules, cache: Cache, monitor: Moni
         return Lock(files=_dependencies(build.requirements, build, rules, monitor))
     if build.address:
         return _lock_own_wheel(build, rules, cache, monitor)
-    wheels = wheels_by_version(build.project, monitor).get(build.version, {})
+    wheels = wheels_by_version(listed_files(build.project, monitor)).get(build.version, {})
     if build.python not in wheels:
         raise Unavailable(f"The package index has no wheel of {build} for Python {build.python}.")
     wheel = wheels.pop(build.python)
@@ -111,13 +116,16 @@ def lock_hosted_wheel(environment: Environment, cache: Cache, monitor: Monitor) 
 
 
 def lock_system(system: System) -> Iterator[tuple[str, Lock]]:
-    """The locks of glibc and of each Python, by name."""
+    """The locks of glibc, of each Python and of each group of libraries, by name."""
     channel = Sources().channels[0]
     sysroot = solve_packages(channel, [f"sysroot_linux-64={system.glibc}"], system.glibc)
     yield "glibc", Lock(files=tuple(f for f in sysroot if f.name.startswith("sysroot")))
     for python in system.pythons:
         files = solve_packages(channel, [f"python={python}", *system.packages], system.glibc)
         yield f"python-{python}", Lock(files=tuple(files))
+    for name, group in system.libraries.items():
+        files = solve_packages(channel, group["packages"], system.glibc)
+        yield f"libraries-{name}", Lock(files=tuple(files))
 
 
 def _dependencies(

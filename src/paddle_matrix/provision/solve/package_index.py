@@ -3,19 +3,26 @@
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import astuple
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from packaging.requirements import Requirement
 
+from paddle_matrix.axes.selectors import ordered
 from paddle_matrix.catalog.locks import Lock, read_lock, render_lock
 from paddle_matrix.errors import InputError, Unavailable
 from paddle_matrix.memo import remembered
-from paddle_matrix.planning.packages import Query, Unsolvable, Wheels
+from paddle_matrix.planning.packages import NotBuilt, Query, Unsolvable, Wheels
 from paddle_matrix.progress import Monitor
 from paddle_matrix.provision.download.daemon_pool import DaemonPool, result_of
 from paddle_matrix.storage import Cache, digest, write_file
+
+if TYPE_CHECKING:
+    from pypi_simple import DistributionPackage
+
+    from paddle_matrix.provision.solve.wheel_solver import Attempt
+    from paddle_matrix.provision.source.builder import Builder, Sandbox
 
 logger = logging.getLogger(__name__)
 
@@ -31,9 +38,20 @@ NO_DATES_NOTE = (
 class CachedIndex:
     """A `PackageIndex`. It imports the network's libraries only when it has to ask."""
 
-    def __init__(self, cache: Cache, monitor: Monitor, upgrade: bool = False) -> None:
-        """With `upgrade`, answers of earlier runs are worked out again."""
+    def __init__(
+        self,
+        cache: Cache,
+        monitor: Monitor,
+        upgrade: bool = False,
+        sandbox: "Sandbox | None" = None,
+    ) -> None:
+        """With `upgrade`, answers of earlier runs are worked out again.
+
+        Without a `sandbox` nothing is built, so an answer may have wheels that are `is_unbuilt`.
+        """
         self._cache, self._monitor, self._upgrade = cache, monitor, upgrade
+        self._sandbox = sandbox
+        self._files = remembered(self._list_files)
         self._solve = remembered(self._load_or_solve)
         self._versions = remembered(self._list_versions)
         self._outage: Unavailable | None = None  # after one, the index is not asked again
@@ -59,6 +77,8 @@ class CachedIndex:
         if lacked_dates:
             self._note_once(NO_DATES_NOTE)
         files = tuple(sorted(files, key=lambda file: file.name.lower()))
+        if any(file.is_unbuilt for file in files):
+            return files
         try:
             if lacked_dates:
                 path.unlink(missing_ok=True)  # an upgrade replaces it
@@ -69,9 +89,11 @@ class CachedIndex:
 
     def _load(self, path: Path) -> Wheels | None:
         try:
-            return None if self._upgrade else read_lock(path).files
+            files = None if self._upgrade else read_lock(path).files
         except InputError:  # it is missing or damaged
             return None
+        built = (file for file in files or () if file.archive)
+        return files if all(self._builder.has(file) for file in built) else None
 
     def _ask(self, queries: Sequence[Query]) -> tuple[Wheels, bool]:
         self._monitor.pause()
@@ -82,37 +104,66 @@ class CachedIndex:
                 return self._first_answer(queries)
         except Unavailable as problem:
             self._monitor.pause()  # Ctrl-C ends uv too
-            if not isinstance(problem, Unsolvable):
+            if not isinstance(problem, Unsolvable | NotBuilt):
                 self._outage = problem
             raise
 
     def _first_answer(self, queries: Sequence[Query]) -> tuple[Wheels, bool]:
         """Give the first answer, and whether an earlier query failed for lack of upload dates."""
         from paddle_matrix.provision.solve.wheel_solver import UndatedIndex
+        from paddle_matrix.provision.source.builder import BuildFailed
 
-        lacked_dates = False
-        for query in queries[:-1]:
+        lacked_dates, problems = False, list[Unavailable]()
+        for query in queries:
+            if lacked_dates and query.date and query is not queries[-1]:
+                continue
             try:
                 return self._answer(query), lacked_dates
-            except Unsolvable as problem:
+            except (Unsolvable, BuildFailed) as problem:
                 lacked_dates |= isinstance(problem, UndatedIndex)
-        return self._answer(queries[-1]), lacked_dates
+                problems.append(problem)
+        raise problems[-1]
 
     def _answer(self, query: Query) -> Wheels:
-        from paddle_matrix.provision.solve.wheel_solver import BusyIndex, solve_wheels
+        from paddle_matrix.provision.source.solver import SourceSolver
+
+        if query.from_source:
+            return SourceSolver(query, self._attempt, self._files, self._builder).solve()
+        answer = self._attempt(query).answer
+        if isinstance(answer, Unsolvable):
+            raise answer
+        return answer
+
+    def _attempt(self, query: Query, further_wheels: Path | None = None) -> "Attempt":
+        from paddle_matrix.provision.solve.wheel_solver import BusyIndex, try_to_solve
 
         try:
-            return self._call_interruptibly(partial(solve_wheels, query))
+            return self._call_interruptibly(partial(try_to_solve, query, further_wheels))
         except BusyIndex:
             # uv ignores Retry-After and our own requests honour it, so one serves as the wait.
-            self._list_versions(Requirement(query.requirements[0]).name)
-            return self._call_interruptibly(partial(solve_wheels, query))
+            self._list_files(Requirement(query.requirements[0]).name)
+            return self._call_interruptibly(partial(try_to_solve, query, further_wheels))
+
+    @cached_property
+    def _builder(self) -> "Builder":
+        from paddle_matrix.provision.source.builder import Builder
+
+        return Builder(self._cache, self._monitor, remembered(self._answer), self._sandbox)
+
+    def _list_files(self, package: str) -> Sequence["DistributionPackage"]:
+        from paddle_matrix.provision.solve.wheel_solver import listed_files
+
+        return self._call_interruptibly(lambda: list(listed_files(package, self._monitor)))
 
     def _list_versions(self, package: str) -> Mapping[str, Sequence[str]]:
         from paddle_matrix.provision.solve.wheel_solver import wheels_by_version
+        from paddle_matrix.provision.source.candidates import candidates_among, is_pure
 
-        listed = self._call_interruptibly(partial(wheels_by_version, package, self._monitor))
-        return {version: list(wheels) for version, wheels in listed.items()}
+        files = self._files(package)
+        listed = {version: list(wheels) for version, wheels in wheels_by_version(files).items()}
+        for candidate in candidates_among(package, files) if is_pure(files) else ():
+            listed[candidate.version] = ordered([*listed[candidate.version], *candidate.pythons])
+        return listed
 
     def _call_interruptibly(self, ask: Callable[[], T]) -> T:
         """Ask in another thread, so that an index that is slow to answer cannot delay a stop."""

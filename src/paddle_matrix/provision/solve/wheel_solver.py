@@ -1,5 +1,6 @@
 """Asks the package index: through uv to resolve requirements, and for the wheels of a package."""
 
+import datetime
 import logging
 import os
 import re
@@ -7,11 +8,11 @@ import subprocess
 import sys
 import tempfile
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import uv
 from packaging import tags
@@ -64,6 +65,9 @@ _HIDDEN_FAULTS = {
 }
 _HTTP_STATUS = re.compile(r"HTTP status \w+ error \((\d{3})")  # `… client error (429 Too Many…`
 _DECORATION = re.compile(r"[×╰├│─▶]+|\b(?:error|cause):")  # how uv draws a chain of causes
+_USES_NUMPY = re.compile(r"Adding transitive dependency for (\S+): numpy(?![\w.-])")
+_FIRST_NUMPY_2 = datetime.date(2024, 3, 30)  # its first release candidate
+_LOGGED = re.compile(r"^ ?(?:DEBUG|INFO|WARN) .*\n", re.MULTILINE)
 # Through these, uv would find wheels in places where the downloader does not look.
 _OTHER_SOURCE_VARIABLES = (
     "UV_CONFIG_FILE",
@@ -82,25 +86,50 @@ class BusyIndex(Unavailable):
     """The index asked for a pause. uv does not wait as long as its `Retry-After` says."""
 
 
+class Attempt(NamedTuple):
+    """How one resolution ended, and the way that uv took."""
+
+    answer: Wheels | Unsolvable
+    trace: str
+
+
 def solve_wheels(query: Query) -> Wheels:
     """One wheel for each package. Raises `Unsolvable`, with uv's reason, if there is no answer."""
+    answer = try_to_solve(query).answer
+    if isinstance(answer, Unsolvable):
+        raise answer
+    return answer
+
+
+def try_to_solve(query: Query, further_wheels: Path | None = None) -> Attempt:
+    """Resolve among the index's wheels and those in a folder. Raises `Unavailable` on a fault."""
     logger.info("Resolving %s", query)
+    links = ("--find-links", str(further_wheels)) if further_wheels else ()
     with tempfile.TemporaryDirectory(prefix="paddle-matrix-") as name:
-        folder = Path(name)
+        folder, trace = Path(name), list[str]()
         (folder / "pinned.txt").write_text("\n".join(query.pinned), "utf-8")
         (folder / "left-out.txt").write_text("\n".join(query.left_out), "utf-8")
-        if query.preferred:
-            # uv prefers the versions that its output file holds already. They then become pins.
-            (folder / "pinned.txt").write_text("\n".join(query.preferred), "utf-8")
-            _compile(query, folder, "--output-file", "pinned.txt")
-        output = _compile(query, folder, "--constraints", "pinned.txt", "--format", "pylock.toml")
+        run = partial(_compile, query, folder, trace, *links)
+        try:
+            if query.preferred:
+                # uv prefers the versions that its output file holds already. They then become pins.
+                (folder / "pinned.txt").write_text("\n".join(query.preferred), "utf-8")
+                run("--output-file", "pinned.txt")
+            output = run("--constraints", "pinned.txt", "--format", "pylock.toml")
+        except Unsolvable as problem:
+            return Attempt(problem, trace[0])
     lock = Pylock.from_dict({"packages": []} | tomllib.loads(output))
     chosen = lock.select(environment=_markers(query.python), tags=supported_tags(query.python))
-    return tuple(
-        File(name=wheel.filename, size=wheel.size, sha256=wheel.hashes.get("sha256"))
-        for _, wheel in chosen
-        if isinstance(wheel, PackageWheel)
-    )
+    users = set(_USES_NUMPY.findall(trace[0])) if query.from_source else set()
+    wheels = (_as_file(wheel, users) for _, wheel in chosen if isinstance(wheel, PackageWheel))
+    return Attempt(tuple(wheels), trace[0])
+
+
+def _as_file(wheel: PackageWheel, users_of_numpy: set[str]) -> File:
+    file = File(name=wheel.filename, size=wheel.size, sha256=wheel.hashes.get("sha256"))
+    is_old = wheel.upload_time is not None and wheel.upload_time.date() < _FIRST_NUMPY_2
+    is_bound = file.pin in users_of_numpy and not file.name.endswith("-any.whl")
+    return file.revised(needs_numpy_1=is_old and is_bound)
 
 
 @cache
@@ -131,8 +160,8 @@ def _markers(python: str) -> Environment:
     }
 
 
-def _compile(query: Query, folder: Path, *more: str) -> str:
-    """What `uv pip compile` prints for a query."""
+def _compile(query: Query, folder: Path, trace: list[str], *more: str) -> str:
+    """What `uv pip compile` prints for a query. Adds its resolver's log to `trace`."""
     options = ["--python-version", query.python, "--only-binary", ":all:", "--no-python-downloads"]
     options += ["--python", sys.executable]  # or uv first starts every Python on the PATH
     options += ["--python-platform", f"x86_64-manylinux_2_{_GLIBC_MINOR}"]
@@ -154,8 +183,9 @@ def _compile(query: Query, folder: Path, *more: str) -> str:
         raise Unavailable(
             with_unread_settings("The package index does not answer. Check the network.")
         ) from error
+    trace.append("".join(_LOGGED.findall(process.stderr)))
     if process.returncode:
-        raise _failure(process.stderr)
+        raise _failure(_LOGGED.sub("", process.stderr))
     return process.stdout
 
 
@@ -166,10 +196,12 @@ def _variables() -> dict[str, str]:
     """
     *extra, default = package_indexes()
     inherited = {name: v for name, v in os.environ.items() if name not in _OTHER_SOURCE_VARIABLES}
+    inherited.pop("UV_LOG_CONTEXT", None)  # it changes the form of the log
     variables = {
         "UV_HTTP_CONNECT_TIMEOUT": str(CONNECT_SECONDS),
         "UV_HTTP_TIMEOUT": str(REGISTRY_STALL_SECONDS),
         **inherited,
+        "RUST_LOG": "uv_resolver=debug",
         "UV_DEFAULT_INDEX": default,
         "UV_INDEX": " ".join(extra),
         "UV_INDEX_STRATEGY": index_strategy(),
@@ -204,22 +236,19 @@ def _failure(printed: str) -> Unavailable:
     return Unsolvable(one_line(reason, 500))
 
 
-def wheels_by_version(package: str, monitor: Monitor) -> dict[str, dict[str, File]]:
-    """Each version that is not yanked, with a wheel for each Python that has one.
-
-    Empty if no index knows the package. Raises `Unavailable` if one does not answer.
-    """
+def wheels_by_version(files: Iterable["DistributionPackage"]) -> dict[str, dict[str, File]]:
+    """Each version among a package's files, with a wheel for each Python that has one."""
     versions: dict[str, dict[str, File]] = {}
-    for file in _listed_files(package, monitor):
+    for file in files:
         with suppress(InvalidVersion, InvalidWheelFilename, InvalidSpecifier):
             wheels = versions.setdefault(str(Version(file.version or "")), {})
-            for python in _pythons_of(file):
+            for python in pythons_of(file):
                 wheel = File(name=file.filename, size=file.size, sha256=file.digests.get("sha256"))
                 wheels.setdefault(python, wheel)
     return versions
 
 
-def _pythons_of(file: "DistributionPackage") -> list[str]:
+def pythons_of(file: "DistributionPackage") -> list[str]:
     """The catalogue's Pythons that can install a wheel, each taken as a late patch release."""
     own_tags = parse_wheel_filename(file.filename)[3]
     required = SpecifierSet(file.requires_python or "")
@@ -230,8 +259,8 @@ def _pythons_of(file: "DistributionPackage") -> list[str]:
     ]
 
 
-def _listed_files(package: str, monitor: Monitor) -> Iterator["DistributionPackage"]:
-    """Yield the files that the solver can choose from."""
+def listed_files(package: str, monitor: Monitor) -> Iterator["DistributionPackage"]:
+    """Yield the files that the solver can choose from. Raises `Unavailable` if an index fails."""
     logger.info("Listing the versions of %s", package)
     for index in package_indexes():
         try:

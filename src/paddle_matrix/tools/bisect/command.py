@@ -141,7 +141,7 @@ def _announce_cost(executor: Executor, line: SearchLine) -> set[str]:
         return set()
     cells = {value: plan() for value, plan in line.items()}
     costs = {
-        value: host.space.cost([host.layer(cell.environment)])
+        value: host.space.cost([host.likely_layer(cell.environment)])
         for value, cell in cells.items()
         if not cell.obstacle
     }
