@@ -139,10 +139,7 @@ def _show_plan(planned: "Listing", cost: "PlanCost | None") -> None:
         name = planned.labels.name(cell.environment.column)
         if prospect.obstacle and not cell.environment.obstacle:
             say(f"{cell.script.name} will not run on {name}: {prospect.obstacle}", "yellow")
-        elif prospect.unresolved:
-            asked = f"{cell.script.name} on {name} asks for {listed(prospect.unresolved)}"
-            say(f"{asked}. A bug report's packages are looked up only when it runs.", "yellow")
-        elif unknown := describe_unbuilt(prospect.extras):
+        elif unknown := prospect.describe_unknown():
             say(f"{cell.script.name} on {name} {unknown}", "yellow")
     scripts = dict.fromkeys(str(cell.script.name) for cell in planned.cells)
     say(f"\n{counted(len(planned.cells), 'run')} in all, of {counted(len(scripts), 'script')}:")

@@ -26,7 +26,7 @@ from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import Results
 from paddle_matrix.scripts.script import Script
 from paddle_matrix.session.request import Request, read_request
-from paddle_matrix.text import listed
+from paddle_matrix.text import first_few, listed
 from paddle_matrix.vocabulary import Device
 
 _NO_RESULTS = (
@@ -41,6 +41,13 @@ class Prospect(NamedTuple):
     extras: Wheels = ()
     obstacle: Unavailable | None = None
     unresolved: tuple[str, ...] = ()  # a bug report's requirements, which only a run looks up
+
+    def describe_unknown(self) -> str | None:
+        """The end of a sentence about the cell, if only a run can tell what it gets."""
+        if not self.unresolved:
+            return describe_unbuilt(self.extras)
+        asked = first_few(self.unresolved)
+        return f"asks for {asked}. A bug report's packages are looked up only when it runs."
 
 
 def _prospect(cell: PlannedCell, index: PackageIndex) -> Prospect:
