@@ -144,6 +144,7 @@ def test_a_missing_system_library_is_nobodys_bug(error, package, log, library):
     [
         ("paddlenlp", "pip", "paddlenlp imports pip, which is not installed"),
         ("paddlenlp", "distutils", "Choose another `--python`"),
+        ("paddlenlp", "scipy.old", "something that the installed scipy lacks"),
         ("paddlenlp", "paddle.fluid", None),
         ("paddle", "setuptools", None),
     ],

@@ -63,3 +63,12 @@ def test_the_packages_of_opencv_get_one_version(server, planned):
             server.publish(name, version, uploaded="2024-07-01")
     versions = planned("opencv-python<5", "opencv-python-headless")
     assert (versions["opencv-python"], versions["opencv-python-headless"]) == ("4", "4")
+
+
+def test_a_kit_gets_what_it_does_not_declare(server, planned):
+    for name, version in (("pip", 24), ("aistudio_sdk", "0.2"), ("aistudio_sdk", "0.3")):
+        server.publish(name, version, uploaded="2024-07-01")
+    server.publish("paddlenlp", 1, uploaded="2024-07-01")
+    server.publish("paddlenlp", 2, "aistudio-sdk", uploaded="2024-07-01")
+    assert {"pip": "24", "aistudio-sdk": "0.2"}.items() <= planned("paddlenlp").items()
+    assert "aistudio-sdk" not in planned("paddlenlp==1")

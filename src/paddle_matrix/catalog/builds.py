@@ -122,7 +122,7 @@ class DependencyRules:
     replace: dict[str, str]  # for a declared package, the one to install instead
     # The version and date of a package's first wheel. Builds from before that date take it.
     first_wheels: dict[str, tuple[str, datetime.date]]
-    undeclared: dict[str, list[str]]  # what a package imports and does not require
+    undeclared: dict[str, list[str]]  # what a package needs and does not declare
     opencv: list[str]  # the packages that hold `cv2`, the most complete first
 
 

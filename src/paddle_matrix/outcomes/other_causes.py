@@ -176,17 +176,22 @@ def outside_paddle(raised: Raised, remedies: Remedies) -> str | None:
 
 
 def _lack_in_another_package(raised: Raised, remedies: Remedies) -> str | None:
-    """The cause and the remedy if a package other than Paddle imports one that is not there."""
+    """The cause and the remedy if a package other than Paddle imports what is not there."""
     inside = _frames_past_script(raised)
-    missing = "ModuleNotFoundError" in raised.classes and MISSING_MODULE.match(raised.message)
-    if not missing or any(frame.package == "paddle" for frame in inside):
+    module = _module_lacking(raised.classes, raised.message)
+    if not module or "AttributeError" in raised.classes:
         return None
-    if "." in missing[1] or missing[1] == "paddle":
+    importer, provider = one_line(inside[0].package, 60), module.partition(".")[0]
+    if "paddle" in (provider, *(frame.package for frame in inside)) or provider == importer:
         return None
-    lack = f"{one_line(inside[0].package, 60)} imports {missing[1]}"
-    if _is_standard(missing[1]):
-        return f"{lack}, which that Python does not have. Choose another `--python`"
-    return f"{lack}, which is not installed. {remedies.add_the_package}"
+    if _is_standard(module):
+        return f"{importer} imports from {module} what that Python lacks. Choose another `--python`"
+    if "ModuleNotFoundError" in raised.classes and module == provider:
+        return f"{importer} imports {module}, which is not installed. {remedies.add_the_package}"
+    return (
+        f"{importer} imports something that the installed {provider} lacks. Choose another version "
+        "of either with `--with`"
+    )
 
 
 def sandbox_limit(evidence: Evidence, failure: Failure, lines: Sequence[str]) -> str | None:

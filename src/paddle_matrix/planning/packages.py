@@ -1,9 +1,10 @@
 """Chooses the wheels beside Paddle: those of its lock, with as few changes as possible."""
 
 import datetime
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 from typing import Protocol
 
@@ -51,13 +52,16 @@ class Query:
 
 
 class PackageIndex(Protocol):
-    """What planning needs to know of the index. Both methods raise `Unavailable` without it."""
+    """What planning needs to know of the index. Its methods raise `Unavailable` without it."""
 
     def solve(self, *queries: Query) -> Wheels:
         """The answer to the first query that has one. Raises `Unsolvable` if none has.
 
         Raises `NotBuilt` if a source archive stands in the way.
         """
+
+    def has_built(self, wheel: File) -> bool:
+        """Whether this machine has a wheel that was built from a source archive."""
 
     def versions(self, package: str) -> Mapping[str, Sequence[str]]:
         """Each version of a package, with the Pythons that it has a wheel for or is built on."""
@@ -112,12 +116,13 @@ def with_changes(locked: Wheels, changes: Changes, python: str, index: PackageIn
     return tuple(same.get(file.pin, file) for file in solved)
 
 
-def built_here(recorded: Wheels, python: str, index: PackageIndex) -> Wheels:
+def built_here(recorded: Wheels, changes: Changes, python: str, index: PackageIndex) -> Wheels:
     """The packages of earlier results, with this machine's wheels of their source archives."""
-    pins = _pins(file for file in recorded if file.archive)
+    pins = _pins(file for file in recorded if file.archive and not index.has_built(file))
     if not pins:
         return recorded
-    query = Query(pins, python, pinned=_pins(recorded), left_out=PADDLE_PROJECTS, from_source=True)
+    left_out = (*(name for name in changes if changes[name] == Package.NONE), *PADDLE_PROJECTS)
+    query = Query(pins, python, pinned=_pins(recorded), left_out=left_out, from_source=True)
     own = {file.pin: file for file in index.solve(query) if file.pin in pins}
     for file in recorded:
         then, now = file.archive, own.get(file.pin, file).archive
@@ -147,7 +152,9 @@ def solve_in_time(query: Query, index: PackageIndex) -> Wheels:
 def _solve(index: PackageIndex, *queries: Query, numpy_is_chosen: bool) -> Wheels:
     """The first answer, corrected where possible for what packages do not declare."""
     solved = index.solve(*queries)
-    for correction in (_undeclared, _one_opencv, *(() if numpy_is_chosen else (_older_numpy,))):
+    installed = {*queries[0].pinned, *queries[0].preferred}
+    one_opencv = partial(_one_opencv, installed)
+    for correction in (_undeclared, one_opencv, *(() if numpy_is_chosen else (_older_numpy,))):
         if further := correction(solved):
             with suppress(Unsolvable):
                 stricter = tuple(replace(q, requirements=q.requirements + further) for q in queries)
@@ -156,15 +163,21 @@ def _solve(index: PackageIndex, *queries: Query, numpy_is_chosen: bool) -> Wheel
 
 
 def _undeclared(solved: Wheels) -> tuple[str, ...]:
-    names, rules = {file.package for file in solved}, shipped_catalog().dependencies
-    return tuple(
-        sorted({need for name in names for need in rules.undeclared.get(name, ())} - names)
-    )
+    """What the catalogue knows these packages to need, as far as it is not met."""
+    rules, versions = shipped_catalog().dependencies, {f.package: f.version for f in solved}
+    needs = (Requirement(text) for name in versions for text in rules.undeclared.get(name, ()))
+
+    def is_met(need: Requirement) -> bool:
+        version = versions.get(need.name)
+        return need.specifier.contains(version) if version else bool(need.specifier)
+
+    return tuple(str(need) for need in needs if not is_met(need))
 
 
-def _one_opencv(solved: Wheels) -> tuple[str, ...]:
-    """Pins that give one version to all the packages that hold OpenCV, as only one takes effect."""
-    rivals = [file for file in solved if file.package in shipped_catalog().dependencies.opencv]
+def _one_opencv(installed: Container[str], solved: Wheels) -> tuple[str, ...]:
+    """Pins that give one version to the added packages that hold OpenCV, as one takes effect."""
+    opencv = shipped_catalog().dependencies.opencv
+    rivals = [file for file in solved if file.package in opencv and file.pin not in installed]
     versions = ordered({file.version for file in rivals})
     return tuple(f"{file.package}=={versions[0]}" for file in rivals if versions[1:])
 

@@ -124,7 +124,7 @@ class Resolver:
             locked = locked_dependencies(python, build, self.catalog.dependencies, self.index)
             recorded = self._recorded() if changes or python != build.python else ()
             earlier = (r.packages for r in recorded if r.answers(build, python, changes, locked))
-            packages = built_here(next(earlier, ()), python, self.index)
+            packages = built_here(next(earlier, ()), changes, python, self.index)
             packages = packages or with_changes(locked, changes, python, self.index)
         except Unavailable as problem:
             unmet = {name: value.removeprefix("==") for name, value in changes.items()}

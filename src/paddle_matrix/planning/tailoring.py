@@ -152,6 +152,7 @@ def _with_moved_packages(
     loose = replace(
         query,
         requirements=(*query.requirements, *kept),
+        undated=tuple(sorted(own.keys() - environment.changes.keys())),
         preferred=tuple(file.pin for file in installed),
         left_out=(*query.left_out, *PADDLE_PROJECTS),
     )

@@ -168,7 +168,7 @@ def test_stored_results_are_repeated_from_the_same_archive(source, building, tmp
     source("tool", "2")
     sandbox = partial(run_in_container, Monitor(), None)
     elsewhere = CachedIndex(Cache(tmp_path / "other"), Monitor(), False, sandbox)
-    assert built_here((stored,), PYTHON, elsewhere) == (wheel,)
+    assert built_here((stored,), {}, PYTHON, elsewhere) == (wheel,)
     other = stored.revised(archive=stored.archive.revised(sha256="0" * 64))
     with pytest.raises(Unavailable, match="not the file that the stored results name"):
-        built_here((other,), PYTHON, elsewhere)
+        built_here((other,), {}, PYTHON, elsewhere)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 from packaging.requirements import Requirement
 
 from paddle_matrix.axes.selectors import ordered
-from paddle_matrix.catalog.locks import Lock, read_lock, render_lock
+from paddle_matrix.catalog.locks import File, Lock, read_lock, render_lock
 from paddle_matrix.errors import InputError, Unavailable
 from paddle_matrix.memo import remembered
 from paddle_matrix.planning.packages import NotBuilt, Query, Unsolvable, Wheels
@@ -60,6 +60,9 @@ class CachedIndex:
     def solve(self, *queries: Query) -> Wheels:
         return self._solve(queries)
 
+    def has_built(self, wheel: File) -> bool:
+        return self._builder.has(wheel)
+
     def versions(self, package: str) -> Mapping[str, Sequence[str]]:
         return self._versions(package)
 
@@ -93,7 +96,7 @@ class CachedIndex:
         except InputError:  # it is missing or damaged
             return None
         built = (file for file in files or () if file.archive)
-        return files if all(self._builder.has(file) for file in built) else None
+        return files if all(map(self.has_built, built)) else None
 
     def _ask(self, queries: Sequence[Query]) -> tuple[Wheels, bool]:
         self._monitor.pause()
