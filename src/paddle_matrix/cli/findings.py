@@ -6,18 +6,22 @@ from dataclasses import dataclass
 
 from paddle_matrix.cli.console import paragraph, verbatim
 from paddle_matrix.inputs.bugs.showing import BugView
+from paddle_matrix.inputs.upgrades.showing import UNSEEN, advice, missing_views, named, places
+from paddle_matrix.logs.explanation import hints_for
 from paddle_matrix.outcomes.signatures import common_ground, describe_outcome
-from paddle_matrix.report.descriptions import describe_other_axes, excerpt
+from paddle_matrix.report.descriptions import describe_hint, describe_other_axes, excerpt
 from paddle_matrix.report.differences import in_brief, side_by_side
 from paddle_matrix.report.overview import Overview, Row
 from paddle_matrix.report.script_section import failure_line, location_lines
+from paddle_matrix.results.evidence import Hint
 from paddle_matrix.results.finding import Finding
 from paddle_matrix.text import counted, first_few, one_line
-from paddle_matrix.vocabulary import REPORT, Verdict
+from paddle_matrix.vocabulary import REPORT, ScriptName, Verdict
 
 _MAX_LINES = 30  # unless there is only one finding
 _MAX_FINDINGS = 10
 _MAX_OF_A_KIND = 5  # failures, locations or numbers of one script
+_MAX_NAMES, _MAX_PLACES, _MAX_HINTS = 60, 8, 3
 _MAX_EXCERPT_LINE = 220
 _MAX_EVIDENCE = 150
 _SIDE_WIDTH = 34  # two of these fit side by side
@@ -61,6 +65,41 @@ def finding_lines(overview: Overview, bugs: Sequence[BugView]) -> Iterator[str]:
         tally = Counter(row.conclusion for row in rest).most_common()
         kinds = ", ".join(f"{number:,} {conclusion}" for conclusion, number in tally)
         yield from paragraph(f"And {counted(len(rest), 'more finding')} in {REPORT}: {kinds}.")
+
+
+def missing_lines(overview: Overview) -> Iterator[str]:
+    """Each name and keyword that a release lacks, with its lines and its replacement."""
+    views, room = list(missing_views(overview)), _MAX_NAMES
+    for view in views[:_MAX_OF_A_KIND]:
+        shown = view.names[: max(room, _MAX_OF_A_KIND)]
+        room -= len(shown)
+        yield from paragraph(f"{view.title}:")
+        for missing in shown:
+            yield from paragraph(f"{named(missing)} at {places(missing, _MAX_PLACES)}", indent=2)
+            if missing.replacement:
+                yield from paragraph(f"Use {advice(missing)}.", indent=4)
+        if more := len(view.names) - len(shown):
+            yield f"  And {more:,} more: see {REPORT}."
+    if more := len(views[_MAX_OF_A_KIND:]):
+        yield f"And {counted(more, 'more such list')}: see {REPORT}."
+    if views:
+        yield from paragraph(UNSEEN)
+
+
+def hint_lines(overview: Overview) -> Iterator[str]:
+    """Each hint once, with the scripts that it is for."""
+    found: dict[str, tuple[Hint, dict[ScriptName, None]]] = {}
+    for cell in (cell for cell in overview.results.cells if not cell.stale):
+        # A cell that lacks a name has no hints, since in a bug's report they would be noise.
+        of_lack = hints_for([cell.failure.message]) if cell.missing and cell.failure else ()
+        for hint in (hint for hint in (*cell.hints, *of_lack) if hint.scenario != cell.scenario):
+            found.setdefault(hint.id, (hint, {}))[1][cell.described_as] = None
+    for hint, names in list(found.values())[:_MAX_HINTS]:
+        yield from paragraph(
+            f"Hint for {first_few(list(names))} (from the log, not measured): {describe_hint(hint)}"
+        )
+    if more := len(list(found)[_MAX_HINTS:]):
+        yield f"And {counted(more, 'more hint')}: see {REPORT}."
 
 
 def evidence_lines(finding: Finding) -> Iterator[str]:

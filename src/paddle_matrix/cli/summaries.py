@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from paddle_matrix.ci.unrun import Gap, idle_results, unrun_cells
 from paddle_matrix.ci.workflow import annotations, is_in_github_actions
 from paddle_matrix.cli.console import echo, paragraph, say, say_wrapped
-from paddle_matrix.cli.findings import finding_lines
+from paddle_matrix.cli.findings import finding_lines, hint_lines, missing_lines
 from paddle_matrix.cli.grid import grid_lines
 from paddle_matrix.cli.test import suite_lines
 from paddle_matrix.errors import ExitStatus, Obstacle
@@ -17,6 +17,8 @@ from paddle_matrix.inputs.bugs.reply import headline
 from paddle_matrix.inputs.bugs.reply.writing import WrittenReply
 from paddle_matrix.inputs.bugs.showing import bug_views
 from paddle_matrix.inputs.suites.showing.suite_views import suite_views
+from paddle_matrix.inputs.upgrades.alike import alike_in
+from paddle_matrix.inputs.upgrades.showing import PinView
 from paddle_matrix.progress import Monitor
 from paddle_matrix.report.fallback import render_safely
 from paddle_matrix.report.markup import plain_text
@@ -83,7 +85,9 @@ def _results(overview: Overview, stored: Overview, remark: str) -> str:
     blocks += [
         chain(grid_lines(scripts), _earlier_results(scripts, stored)),
         finding_lines(scripts, bug_views(stored)),
-        _totals(overview, remark),
+        missing_lines(overview),
+        hint_lines(overview),
+        chain(_totals(overview, remark), _releases_to_pin(overview, stored)),
     ]
     return "\n\n".join(filter(None, map("\n".join, blocks)))
 
@@ -97,6 +101,16 @@ def _earlier_results(shown: Overview, stored: Overview) -> Iterator[str]:
             f"Verdicts also use {counted(earlier, 'result')} of earlier runs in "
             f"{stored.folder.path}. To start afresh, give another --out."
         )
+
+
+def _releases_to_pin(shown: Overview, stored: Overview) -> Iterator[str]:
+    """Earlier results of the same scripts count too: one of them may have failed in between."""
+    if len({cell.paddle for cell in shown.results.cells}) < 2:
+        return
+    names = {cell.described_as for cell in shown.results.cells}
+    if alike := alike_in([row for row in stored.all_rows if row.script.described_as in names]):
+        yield from paragraph(PinView(alike, stored.releases).sentences)
+        yield f"To pin: {alike.requirement}"
 
 
 def _totals(overview: Overview, remark: str) -> Iterator[str]:

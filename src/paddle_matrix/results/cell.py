@@ -12,6 +12,7 @@ from paddle_matrix.catalog.locks import File
 from paddle_matrix.config.fields import FrozenMap, Table
 from paddle_matrix.errors import ExitStatus, Obstacle
 from paddle_matrix.results.evidence import Failure, Hint
+from paddle_matrix.results.missing import MissingName
 from paddle_matrix.results.record import Record, VersionText, version_series
 from paddle_matrix.vocabulary import Device, Outcome, ScriptName, TestStatus
 
@@ -197,6 +198,9 @@ class Cell(InColumn, InScript):
     memory: int | None = Field(default=None, description="Its limit in bytes")
     conditions: Annotated[Conditions, AfterValidator(_shared)] | None = None
     hints: tuple[Hint, ...] = ()
+    missing: tuple[MissingName, ...] = Field(
+        default=(), description="All that the program uses and the release lacks; once in a suite"
+    )
     gpu: str | None = None
     log: str | None = Field(default=None, description="Path from the folder of results.json")
     outputs: str | None = Field(

@@ -5,11 +5,18 @@ from paddle_matrix.inputs.commands.command_input import CommandInput
 from paddle_matrix.inputs.input import Input
 from paddle_matrix.inputs.notebooks.notebook_input import NotebookInput
 from paddle_matrix.inputs.suites.suite_input import SuiteInput
+from paddle_matrix.inputs.upgrades.upgrade_input import UpgradeInput
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import Results, ScriptInfo
 from paddle_matrix.verdicts.conclusions import Rules, conclude, with_unchecked_marked
 
-INPUTS: tuple[Input, ...] = (BugInput(), SuiteInput(), CommandInput(), NotebookInput())
+INPUTS: tuple[Input, ...] = (
+    BugInput(),
+    SuiteInput(),
+    CommandInput(),
+    NotebookInput(),
+    UpgradeInput(),
+)
 
 
 def input_of(script: ScriptInfo) -> Input | None:
