@@ -1,7 +1,7 @@
 """Chooses the wheels beside Paddle: those of its lock, with as few changes as possible."""
 
 import datetime
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -153,8 +153,9 @@ def _solve(index: PackageIndex, *queries: Query, numpy_is_chosen: bool) -> Wheel
     """The first answer, corrected where possible for what packages do not declare."""
     solved = index.solve(*queries)
     installed = {*queries[0].pinned, *queries[0].preferred}
-    one_opencv = partial(_one_opencv, installed)
-    for correction in (_undeclared, one_opencv, *(() if numpy_is_chosen else (_older_numpy,))):
+    corrections: list[Callable[[Wheels], tuple[str, ...]]]
+    corrections = [_undeclared, partial(_one_opencv, installed)]
+    for correction in corrections if numpy_is_chosen else [*corrections, _older_numpy]:
         if further := correction(solved):
             with suppress(Unsolvable):
                 stricter = tuple(replace(q, requirements=q.requirements + further) for q in queries)

@@ -87,7 +87,7 @@ class _Finder(ast.NodeVisitor):
         for variable, value in _bindings(scope):
             alias = self._resolve(value) if isinstance(value, ast.expr) else None
             own = bound.setdefault(variable, set())
-            own.add(value if isinstance(value, str) else alias and alias.name)
+            own.add(alias.name if alias else value if isinstance(value, str) else None)
             name, *others = own - {""} or {None}
             is_paddles = name and not others and name.partition(".")[0] == "paddle"
             self._aliases[variable] = _Alias(name, "" in own) if name and is_paddles else None
