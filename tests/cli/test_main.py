@@ -56,7 +56,7 @@ def test_quick_commands_import_nothing_slow(arguments, heavy):
         (["clean", "--all", "--paddle", "3.3.1"], "--all frees everything"),
         (["clean", "--all", "--without", "setuptools"], "--all frees everything"),
         (["lock", "--hosted", "--catalog"], "No locks ship"),
-        (["bisect", "--", "-gone.py"], "-gone.py does not exist"),
+        (["bisect", "--", "--epochs"], "a script has to stand before it"),
         (["rnu"], "No such command"),
     ],
 )

@@ -10,10 +10,11 @@ from paddle_matrix.config.matrix import Limits
 from paddle_matrix.results.cell import Conditions
 
 # These choose what runs, when, or where its results go. A card's model is part of each cell.
+# The data is a part of a script's version.
 # A script that reads what was cut from a wheel has no outcome at all.
 CHANGE_NO_OUTCOME = (
     "config column select out jobs gpus cdi repeat fresh upgrade no_controls failed "
-    "update_expectations lang formats disk_budget whole_wheels no_cdi strict_axes"
+    "update_expectations lang formats disk_budget whole_wheels no_cdi strict_axes data"
 )
 
 

@@ -48,7 +48,7 @@ def bisect(
       paddle-matrix bisect bug.py --match batch_norm_op.cc --json
       paddle-matrix bisect bug.py --paddle 3.3.1 --with 'numpy>=2'
       paddle-matrix bisect tests/test_ops.py::test_round --paddle '>=2.6'
-      paddle-matrix bisect --paddle '>=2.4' --data data -- python -m shop.train --epochs 1
+      paddle-matrix bisect --paddle '>=2.4' -- python -m shop.train --epochs 1
     """
     from paddle_matrix.results.cell import exit_status
     from paddle_matrix.tools.bisect import command

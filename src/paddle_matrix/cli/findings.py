@@ -87,9 +87,10 @@ def missing_lines(overview: Overview) -> Iterator[str]:
 
 
 def hint_lines(overview: Overview) -> Iterator[str]:
-    """Each hint once, with the scripts that it is for."""
+    """Each hint once, with the scripts that it is for. Those of a bug report are in its reply."""
     found: dict[str, tuple[Hint, dict[ScriptName, None]]] = {}
-    for cell in (cell for cell in overview.results.cells if not cell.stale):
+    own = (row for row in overview.all_rows if not row.reproduction)
+    for cell in (cell for row in own for cell in row.current):
         # A cell that lacks a name has no hints, since in a bug's report they would be noise.
         of_lack = hints_for([cell.failure.message]) if cell.missing and cell.failure else ()
         for hint in (hint for hint in (*cell.hints, *of_lack) if hint.scenario != cell.scenario):

@@ -66,7 +66,7 @@ def run(
       paddle-matrix run bug.py --with 'numpy==2.3.*' --with 'numpy==2.4.*'
       paddle-matrix run bug.py --python 3.10,3.12 --env FLAGS_check_nan_inf=1
       paddle-matrix run bug.py --paddle 2.6.2 --cuda 11.8 --cudnn 8.6,9.1
-      paddle-matrix run --paddle 2.4,3.3 --data data -- python -m shop.train --epochs 1
+      paddle-matrix run --paddle 2.4,3.3 --data data -- python -m shop.train
       paddle-matrix run issue.md --lang zh
       paddle-matrix run -k batch-norm --repeat 5 --format html
     """

@@ -149,7 +149,7 @@ def test_a_link_is_kept_only_within_the_project(project, tmp_path):
 
 def test_too_many_files_are_refused(project, monkeypatch):
     monkeypatch.setattr(project_files, "MAX_FILES", 3)
-    with pytest.raises(InputError, match="Have git ignore"):
+    with pytest.raises(InputError, match="Give large data with `--data`"):
         names(project)
 
 
