@@ -88,5 +88,28 @@ def test_the_matrix_has_the_given_command_and_the_tests(product):
 
 def test_a_project_with_nothing_to_run_is_asked_for_a_command(product):
     product.write("train.py", "import paddle")
+    product.write("requirements.txt", "")
     assert "Say what to run" in product("init", status=2).err
-    assert [path.name for path in product.folder.iterdir()] == ["train.py"]
+    assert {path.name for path in product.folder.iterdir()} == {"train.py", "requirements.txt"}
+
+
+def test_only_a_script_with_a_main_guard_is_imported(product):
+    product.write("train.py", "import paddle\nif __name__ == '__main__': pass")
+    product.write("export.py", "import paddle")
+    product.write("requirements.txt", "")
+    product("init")
+    assert read_yaml(product, "matrix.yaml")["commands"][0]["run"] == "python -c 'import train'"
+
+
+def test_a_folder_of_loose_scripts_gets_the_samples(product):
+    product.write("bug.py", "import paddle")
+    product("init")
+    assert list(product.folder.glob("scenarios/*/repro.py"))
+
+
+def test_the_workflow_for_gpus_never_runs_for_pull_requests(product):
+    shutil.copytree(ROOT / "tests/projects/shop", product.folder, dirs_exist_ok=True)
+    product("init", "--gpu")
+    assert read_yaml(product, "matrix.yaml")["devices"] == ["cpu", "gpu"]
+    assert "pull_request" not in read_yaml(product, ".github/workflows/matrix.yml")["on"]
+    assert not (product.folder / "scenarios").exists()

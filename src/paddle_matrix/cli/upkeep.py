@@ -50,15 +50,18 @@ def doctor(monitor: Monitor, /, sources: bool, strict: bool, **given: Any) -> in
 @click.option(
     "--triage", is_flag=True, help="Write only the workflow that answers labelled issues."
 )
+@click.option(
+    "--gpu", is_flag=True, help="Run the project on self-hosted GPUs, and not for pull requests."
+)
 @options("name", "project")
 @click.pass_obj
 def init(
-    monitor: Monitor, /, folder: Path, triage: bool, passed: dict[str, Any], **given: Any
+    monitor: Monitor, /, folder: Path, triage: bool, gpu: bool, passed: dict[str, Any], **given: Any
 ) -> None:
     """Write a matrix and a GitHub workflow for your project.
 
-    They run the command after `--`, and the project's tests. In a folder without code, they run
-    sample scripts. No file is overwritten.
+    They run the command after `--`, and the project's tests. In a folder that is no project, they
+    run sample scripts. No file is overwritten.
 
     \b
     Examples:
@@ -69,7 +72,7 @@ def init(
     from paddle_matrix.commands import init as command
     from paddle_matrix.config.projects import Invocation
 
-    for path, written in command.init(folder, triage, Invocation.of(**given, **passed)):
+    for path, written in command.init(folder, triage, Invocation.of(**given, **passed), gpu):
         say(f"wrote {path}" if written else f"kept  {path}, which was already there")
     if obstacle := command.obstacle_to_installing():
         monitor.note(f"{obstacle} Set each `INSTALL` in these files to its `git+https://` URL.")

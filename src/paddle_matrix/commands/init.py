@@ -12,10 +12,11 @@ from pathlib import Path
 from paddle_matrix.catalog.own_builds import public_part
 from paddle_matrix.config.projects import Invocation
 from paddle_matrix.provision.disk.space import nearest_existing
+from paddle_matrix.session.reading import is_project_folder
 from paddle_matrix.storage import shipped, write_file
 
 _WORKFLOW = ".github/workflows/matrix.yml"
-_FILES = ("matrix.yaml", _WORKFLOW, ".github/actionlint.yaml")
+_FOR_GPUS = (_WORKFLOW, ".github/actionlint.yaml")
 _USUAL_BRANCHES = ("main", "master", "develop")
 _BRANCH_PREFIX = re.compile(r"^refs/(?:heads|remotes/[^/]+)/")
 _TRIAGE = ".github/workflows/triage.yml"
@@ -27,20 +28,19 @@ _UNKNOWN_ORIGIN = "git+https://set-INSTALL-to-the-git-url.invalid/paddle-matrix"
 
 
 def init(
-    folder: Path, triage: bool = False, asked: Invocation | None = None
+    folder: Path, triage: bool = False, asked: Invocation | None = None, gpu: bool = False
 ) -> Iterator[tuple[Path, bool]]:
     """Write what runs the project in `folder`, or a starter project if it has none.
 
-    With `triage` it writes only the workflow that answers issues. Gives each file, and whether it
-    was absent and so written.
+    With `triage` it writes only the workflow that answers issues. With `gpu`, a project gets the
+    workflow for self-hosted runners. Gives each file, and whether it was absent and so written.
     """
     asked = asked or Invocation()
     if triage:
         files = {_TRIAGE: _with_install(shipped(_TRIAGE).read_text("utf-8"))}
     else:
-        files = (
-            _for_project(folder, asked) if asked.args or _has_code(folder) else _starter_project()
-        )
+        is_project = asked.args or (is_project_folder(folder) and _has_code(folder))
+        files = _for_project(folder, asked, gpu) if is_project else _starter_project()
         patterns = json.dumps([re.sub(r"[+!]", r"\\\g<0>", name) for name in _branches(folder)])
         files[_WORKFLOW] = files[_WORKFLOW].replace("branches: [main]", f"branches: {patterns}")
         files |= {"noxfile.py": _noxfile(), ".gitignore": "/.nox/\n/reports/\n"}
@@ -59,19 +59,24 @@ def _has_code(folder: Path) -> bool:
     return any(top not in ("noxfile.py", "scenarios") and top[0] != "." for top in tops)
 
 
-def _for_project(folder: Path, asked: Invocation) -> dict[str, str]:
+def _for_project(folder: Path, asked: Invocation, gpu: bool) -> dict[str, str]:
     from paddle_matrix.commands.project_matrix import project_matrix  # slow to import
 
+    matrix = "" if (folder / "matrix.yaml").exists() else project_matrix(folder, asked, gpu)
+    if gpu:
+        return {"matrix.yaml": matrix} | _shipped_files(*_FOR_GPUS)
     workflow = Path(__file__).with_name("project_workflow.yml").read_text("utf-8")
-    matrix = "" if (folder / "matrix.yaml").exists() else project_matrix(folder, asked)
     return {"matrix.yaml": matrix, _WORKFLOW: _with_install(workflow)}
 
 
 def _starter_project() -> dict[str, str]:
     scenarios = sorted(shipped("scenarios").glob("*/*.py"))
-    return {name: shipped(name).read_text("utf-8") for name in _FILES} | {
-        f"scenarios/{path.parent.name}/{path.name}": path.read_text("utf-8") for path in scenarios
-    }
+    names = (f"scenarios/{path.parent.name}/{path.name}" for path in scenarios)
+    return _shipped_files("matrix.yaml", *_FOR_GPUS, *names)
+
+
+def _shipped_files(*names: str) -> dict[str, str]:
+    return {name: shipped(name).read_text("utf-8") for name in names}
 
 
 def _branches(folder: Path) -> list[str]:

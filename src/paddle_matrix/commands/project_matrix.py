@@ -28,18 +28,19 @@ _MOST_MODULES = 20
 _MUST_PASS = "    expect: [{outcome: pass}]  # anything else fails the workflow"
 
 
-def project_matrix(folder: Path, asked: Invocation) -> str:
+def project_matrix(folder: Path, asked: Invocation, gpu: bool) -> str:
     """A matrix that runs the `asked` command and the project's tests, or else imports its code."""
     out = folder / "reports"
     around = Surroundings(out, data=read_data(asked.data, out, folder))
     requirements = Requirements(folder, read_metadata(folder))
     requirements.add_for_running(ProjectSettings(requirements=asked.requirements))
     project = read_project(ScriptName("project"), folder, ProjectSettings(), requirements, around)
+    scenarios = "scenarios" if any(folder.glob("scenarios/*/repro.py")) else ""
     lines = [
         "# What `paddle-matrix run` and the workflow run, and on which releases of Paddle.",
         f"paddle: [{', '.join(_releases(project.set_aside))}]",
-        "devices: cpu",
-        "scenarios: []  # folders of scripts that each show one bug",
+        "devices: [cpu, gpu]" if gpu else "devices: cpu",
+        f"scenarios: [{scenarios}]  # folders of scripts that each show one bug",
     ]
     if has_tests := _has_tests(project):
         lines += ["", "suites:", "  - path: .", _MUST_PASS]
@@ -78,18 +79,20 @@ def _command(name: str, line: str, asked: Invocation) -> Iterator[str]:
 
 
 def _import_line(project: ProjectScript) -> str:
-    """A command that imports the modules of the project's packages which use Paddle."""
+    """A command that imports those of the project's modules that use Paddle."""
     names = {file.name for file in project.companions}
     modules = []
     for file in (each for each in project.companions if each.sha256 and each.name.endswith(".py")):
         path = PurePosixPath(file.name.removeprefix("src/").removesuffix(".py"))
         is_in_package = f"{os.path.dirname(file.name)}/__init__.py" in names
         can_be_imported = all(map(str.isidentifier, path.parts)) and path.name != "__main__"
-        if is_in_package and can_be_imported and _IMPORTS_PADDLE.search(file.path.read_bytes()):
+        text = file.path.read_bytes() if can_be_imported else b""
+        is_guarded_script = len(path.parts) == 1 and b"__main__" in text
+        if (is_in_package or is_guarded_script) and _IMPORTS_PADDLE.search(text):
             modules.append(".".join(path.parts).removesuffix(".__init__"))
     if not modules:
         raise InputError(
-            "This project has no tests and no package that imports Paddle. Say what to run, as in "
+            "This project has no tests and no module that imports Paddle. Say what to run, as in "
             "`paddle-matrix init -- python train.py --epochs 1`. For sample scripts, give a new "
             "folder."
         )
