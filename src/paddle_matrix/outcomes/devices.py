@@ -57,8 +57,8 @@ _COMPARES = (
     'itself. Run it with `--device gpu`, and set `devices = ["gpu"]` in its header.'
 )
 _NEEDS_GPU = (
-    "The script's own check for a GPU stops it here. Run it with `--device gpu`, and set `devices "
-    '= ["gpu"]` in its header.'
+    "The script's own check for a GPU stops it here. Run it with `--device gpu`, or have it use "
+    'the CPU. `devices = ["gpu"]` in its header or in matrix.yaml keeps it off the CPU.'
 )
 _SKIPPED = (
     "unittest skipped every test, perhaps because there is no GPU. Run the script in an "

@@ -33,7 +33,7 @@ FILES = {
     "gone.py": "import paddle.gone",
     "globs.py": "import glob\nprint(glob.glob('ignored/*.txt'))",
     "opens.py": "open('ignored/a.txt')",
-    "queue.py": "OWN = True",
+    "own/queue.py": "OWN = True",
     "go.sh": b"export PYTHONPATH=.\r\npip install x\r\npython3.8 fit.py bad\r\necho done\r\n",
 }
 IN_LIB = ("wrong-result", "lib/fit.py", 4)
@@ -62,7 +62,7 @@ CASES = {
     "python -c 'import absent' || python fit.py": (*PASS, ""),
     "if python no.py; then false; fi": (*PASS, ""),
     "python hang.py & sleep 1; python fit.py": (*PASS, "hang.py was still running"),
-    "echo 'import queue; assert queue.OWN' | python": (*PASS, ""),
+    "cd own; echo 'import queue; assert queue.OWN' | python": (*PASS, ""),
     "python on_gpu.py": (*PASS, "cpu-place"),
 }
 

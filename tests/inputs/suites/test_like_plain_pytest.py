@@ -112,7 +112,7 @@ def test_a_hidden_file_reaches_no_report(ran):
 
 
 def test_a_missed_file_is_named_with_the_remedy(ran):
-    note = "ref.npy is in the project, but was not copied, since git ignores it. List it under"
+    note = "ref.npy is in the project, but was not copied, since git ignores it. Give it with"
     assert note in ran.report()
     assert "the tests run without ref.npy and .env." in " ".join(ran.finished.err.split())
 

@@ -169,6 +169,6 @@ def test_stored_results_are_repeated_from_the_same_archive(source, building, tmp
     sandbox = partial(run_in_container, Monitor(), None)
     elsewhere = CachedIndex(Cache(tmp_path / "other"), Monitor(), False, sandbox)
     assert built_here((stored,), {}, PYTHON, elsewhere) == (wheel,)
-    other = stored.revised(archive=stored.archive.revised(sha256="0" * 64))
+    other = stored.revised(sha256="0" * 64, archive=stored.archive.revised(sha256="0" * 64))
     with pytest.raises(Unavailable, match="not the file that the stored results name"):
         built_here((other,), {}, PYTHON, elsewhere)

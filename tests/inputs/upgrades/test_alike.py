@@ -1,0 +1,49 @@
+"""The releases to pin. The runtime is a stand-in."""
+
+import pytest
+
+from paddle_matrix import api
+from tests.support.stand_in import Passes
+
+RELEASES = ("2.6.2", "3.0.0", "3.2.2", "3.3.1")
+
+
+def to_pin(product, stand_in, *rows, header=""):
+    """Each row has a letter for each release: what it prints there, or `-` for a failure."""
+
+    def behaviour(seen):
+        letter = rows[int(seen.script[1])][RELEASES.index(seen.paddle)]
+        return letter != "-" and Passes(f"loss {ord(letter)}")
+
+    stand_in.behaviour = behaviour
+    paths = [product.write(f"s{n}.py", f"{header}import paddle") for n in range(len(rows))]
+    api.run(paths, api.Options(paddle=",".join(RELEASES), device="cpu", no_controls=True))
+    return product.report().partition("To pin: `")[2].partition("`")[0]
+
+
+@pytest.mark.parametrize(
+    ("rows", "requirement"),
+    [
+        (["aaaa"], "paddlepaddle>=2.6.2,<=3.3.1"),
+        (["aaa-"], "paddlepaddle>=2.6.2,<=3.2.2"),
+        (["abbb"], "paddlepaddle>=3.0.0,<=3.3.1"),
+        (["aabb"], "paddlepaddle>=2.6.2,<=3.0.0"),
+        (["a-aa"], "paddlepaddle>=3.2.2,<=3.3.1"),
+        (["a---"], "paddlepaddle==2.6.2"),
+        (["-aaa", "aaab"], "paddlepaddle>=3.0.0,<=3.2.2"),
+        (["abab"], ""),
+        (["aaaa", "----"], ""),
+    ],
+)
+def test_the_range_has_only_releases_on_which_all_ran_alike(product, stand_in, rows, requirement):
+    assert to_pin(product, stand_in, *rows) == requirement
+
+
+def test_releases_that_were_not_tried_are_counted(product, stand_in):
+    to_pin(product, stand_in, "--aa")
+    assert "alike on 3.2.2 and 3.3.1 (CPU). 1 release in between was not tried" in product.report()
+
+
+def test_a_script_that_stands_for_a_bug_gets_no_range(product, stand_in):
+    header = '# /// script\n# [tool.paddle-matrix]\n# reported = {outcome = "error"}\n# ///\n'
+    assert to_pin(product, stand_in, "aaa-", header=header) == ""
