@@ -92,7 +92,7 @@ def _run_matrix(session: Session) -> Run:
     with session:
         session.run(planned)
         session.follow_up()
-        session.confirm()
+        session.confirm(among_passes=True)
         if options.update_expectations:
             session.request, problems = update_headers(session.request, session.executor)
     if problems:

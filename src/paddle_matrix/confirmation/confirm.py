@@ -37,17 +37,19 @@ def confirm(
     planner: ColumnPlanner,
     counts: Counts = lambda _: True,
     with_controls: bool = True,
+    among_passes: bool = False,
 ) -> None:
     """Do the repeats and control runs that each script's verdict calls for.
 
-    Cells for which `counts` is false are left out of the verdict.
+    Cells for which `counts` is false are left out of the verdict. With `among_passes`, a script
+    that fails in some cells is also compared in the others, unless it is meant to show a bug.
     """
     repeat_possible_crashes(executor)
     try_other_seeds(executor)
     prepare_for_merging(executor)
     rounds = _MAX_ROUNDS if with_controls and not executor.options.no_controls else 0
     for rounds_left in reversed(range(rounds + 1)):
-        cases = compare_passes(executor, counts)
+        cases = compare_passes(executor, counts, among_passes)
         decisive = grouped(
             (each for cells, found in cases for each in _decisive(cells, found)),
             lambda planned: target_of(planned.script),
@@ -70,13 +72,15 @@ def confirm(
         executor.run(list(dict.fromkeys(controls)), "Ruling out other causes")
 
 
-def compare_passes(executor: Executor, counts: Counts = lambda _: True) -> list[ScriptCase]:
+def compare_passes(
+    executor: Executor, counts: Counts = lambda _: True, among_passes: bool = False
+) -> list[ScriptCase]:
     """Run cells that pass but differ in output or time, until it is clear whether that repeats.
 
     Gives what `_assess` then says.
     """
     while True:
-        cases = _assess(executor, counts)
+        cases = _assess(executor, counts, among_passes)
         wanted = {
             planned: found.experiments[cell.column]
             for cells, found in cases
@@ -121,7 +125,7 @@ def finding_so_far(executor: Executor, script: Script, counts: Counts = lambda _
     return next(findings, None) or judge(script.name, [], Setting())
 
 
-def _assess(executor: Executor, counts: Counts) -> list[ScriptCase]:
+def _assess(executor: Executor, counts: Counts, among_passes: bool = False) -> list[ScriptCase]:
     """For each script: its cells and control runs, and the verdict so far."""
     ledger = executor.ledger
     every_cell = ledger.cells(controls=True) | ledger.cells()
@@ -133,9 +137,10 @@ def _assess(executor: Executor, counts: Counts) -> list[ScriptCase]:
             continue  # there may be thousands of rows with nothing to compare
         asked = [cell for p, cell in cells.items() if not p.is_control and counts(cell)]
         controls = [cell for p, cell in cells.items() if p.is_control]
-        tolerance, has_fail_on = script.header.tolerance, bool(script.header.fail_on)
-        doubt = target_of(script).rules.doubt
-        found = assess(script.name, asked, setting, controls, tolerance, has_fail_on, doubt)
+        header, doubt = script.header, target_of(script).rules.doubt
+        may_be_upgraded = script.is_project or not script.stands_for_a_bug
+        compares = bool(header.fail_on) or (among_passes and may_be_upgraded)
+        found = assess(script.name, asked, setting, controls, header.tolerance, compares, doubt)
         cases.append((cells, found))
     return cases
 

@@ -89,9 +89,14 @@ class Session:
         for kind in INPUTS:
             kind.follow_up(self.request.found, self.executor, self.request.planner)
 
-    def confirm(self, counts: Counts = lambda _: True, with_controls: bool = True) -> None:
+    def confirm(
+        self,
+        counts: Counts = lambda _: True,
+        with_controls: bool = True,
+        among_passes: bool = False,
+    ) -> None:
         """Do the repeats and control runs that the verdicts need, going by the cells that count."""
-        confirm(self.executor, self.request.planner, counts, with_controls)
+        confirm(self.executor, self.request.planner, counts, with_controls, among_passes)
 
     def store(self, **about_scripts: object) -> Run:
         """Store the cells now, and each script with these further fields.

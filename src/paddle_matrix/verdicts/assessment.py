@@ -15,6 +15,7 @@ from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.comparability import obstacle_to_blame, obstacle_to_comparison
 from paddle_matrix.results.finding import Finding
 from paddle_matrix.results.printouts import NOTHING_PRINTED
+from paddle_matrix.scripts.notebook_cells import describe_place
 from paddle_matrix.text import counted, listed, one_line
 from paddle_matrix.verdicts import caveats
 from paddle_matrix.verdicts.case import Assessment, Case, Setting
@@ -61,7 +62,7 @@ def assess(
 ) -> Assessment:
     """The verdict on one script, with the cells that it rests on.
 
-    With `always_compare`, the cells that pass are compared even if others fail, as `fail_on` needs.
+    With `always_compare`, the cells that pass are compared even if others fail.
     """
     try:
         case = Case(name, cells, setting, controls, tolerance or Tolerance())
@@ -271,8 +272,9 @@ def _with_passes_compared(found: Assessment, case: Case) -> Assessment:
     steady = [cell for cell in case.asked if passes(cell) and not cell.flaky]
     passing = Case(case.name, steady, case.setting, (), case.tolerance)
     compared = _with_output_and_time(Assessment(passing.finding(Verdict.PASSES, "")), passing)
-    if compared.finding.summary:
-        found = found.noting(f"Where it passes: {compared.finding.summary}")
+    among = compared.finding
+    if among.summary and (among.not_compared or not compared.suspected):
+        found = found.noting(f"Where it passes: {among.summary}{_first_change(among)}")
     return replace(
         compared,
         finding=found.finding,
@@ -280,6 +282,14 @@ def _with_passes_compared(found: Assessment, case: Case) -> Assessment:
         contrasts=found.contrasts,
         names_outside_cause=found.names_outside_cause,
     )
+
+
+def _first_change(finding: Finding) -> str:
+    for each in finding.differences:
+        if each.script_file and each.script_line:
+            place = describe_place(each.script_file, each.script_line, each.script_cell)
+            return f" At {place}, {each.change}."
+    return ""
 
 
 def _with_common_notes(found: Assessment, case: Case) -> Assessment:

@@ -124,8 +124,10 @@ def _judged_row(
         cells = [_with_expectation(cell, rules.script_of(cell, script)) for cell in cells]
         script = rules.script_of(cells[0], script)
     tolerance = script.tolerance if script else Tolerance()
-    has_fail_on = bool(script and script.fail_on)
-    found = assess(cells[0].name, cells, setting, controls, tolerance, has_fail_on, rules.doubt)
+    name = cells[0].name
+    found = assess(
+        name, cells, setting, controls, tolerance, always_compare=True, doubt=rules.doubt
+    )
     found = replace(found, finding=rules.completed(found.finding, cells))
     found = found.noting(*dict.fromkeys(note for c in cells if not c.stale for note in c.notes))
     try:

@@ -47,3 +47,21 @@ def test_releases_that_were_not_tried_are_counted(product, stand_in):
 def test_a_script_that_stands_for_a_bug_gets_no_range(product, stand_in):
     header = '# /// script\n# [tool.paddle-matrix]\n# reported = {outcome = "error"}\n# ///\n'
     assert to_pin(product, stand_in, "aaa-", header=header) == ""
+
+
+def test_the_releases_that_pass_are_compared_although_another_fails(product, stand_in):
+    assert to_pin(product, stand_in, "abb-") == "paddlepaddle>=3.0.0,<=3.2.2"
+    (note,) = (each for each in product.finding()["notes"] if each.startswith("Where it passes"))
+    assert "differs between 2.6.2 and 3.0.0" in note
+    assert "from 97 to 98" in note
+
+
+def test_a_time_in_the_output_does_not_break_the_range(product, stand_in):
+    def behaviour(seen):
+        seconds = 0 if seen.is_moved else RELEASES.index(seen.paddle) + 1
+        return seen.paddle != "3.3.1" and Passes(f"loss 0.5, took {seconds}.25")
+
+    stand_in.behaviour = behaviour
+    options = api.Options(paddle=",".join(RELEASES), device="cpu", no_controls=True)
+    api.run([product.write("train.py", "import paddle")], options)
+    assert "To pin: `paddlepaddle>=2.6.2,<=3.2.2`" in product.report()
