@@ -45,6 +45,8 @@ EVIDENCE = [
     ("zero-dimensional", "too many indices for array: array is 0-dimensional, but 1 were indexed"),
     ("numpy-2-binary", "A module that was compiled using NumPy 1.x cannot be run in"),
     ("numpy-scalar-conversion", "only 0-dimensional arrays can be converted to Python scalars"),
+    ("export-is-json", "RuntimeError: (NotFound) Cannot open file out/model.pdmodel, please"),
+    ("read-only", "OSError: [Errno 30] Read-only file system: 'data/list.txt'"),
     ("file-not-found", "FileNotFoundError: [Errno 2] No such file or directory: 'a.npy'"),
 ]
 

@@ -277,7 +277,13 @@ class PassingCommand(Command):
         passed_on = args[len(own) + 1 :]
         if passed_on and passed_on[0].startswith("-") and os.path.exists(passed_on[0]):
             own, passed_on = args, []  # as in `run -- -odd-name.py`
-        rest = super().parse_args(ctx, list(own))
+        try:
+            rest = super().parse_args(ctx, list(own))
+        except click.NoSuchOption as error:
+            if error.possibilities:
+                raise
+            advice = "If it is your program's, put `--` before it."
+            raise click.UsageError(f"{error.format_message()} {advice}", ctx) from error
         package = ctx.params.pop("pyargs", None)
         passed = ctx.params["passed"] = {name: ctx.params.pop(name, ()) for name in _NEEDS}
         passed["args"] = (*(["--pyargs", package] if package else []), *passed_on)

@@ -118,9 +118,12 @@ def _note_namesakes(request: Request, stored: Results, monitor: Monitor) -> None
     for script in request.describe_scripts():
         other = earlier.get(script.name, script)
         if _scenario_path(other) != _scenario_path(script) and other.digest != script.digest:
+            old, new = (
+                each.command.line if each.command else each.path for each in (other, script)
+            )
             monitor.note(
-                f"The stored results of `{script.name}` are of {other.path}. Those of "
-                f"{script.path} replace them; to keep both, stop now and choose another `--out`."
+                f"The stored results of `{script.name}` are of {old}. Those of "
+                f"{new} replace them; to keep both, stop now and choose another `--out`."
             )
 
 

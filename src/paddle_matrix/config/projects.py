@@ -67,8 +67,10 @@ class Invocation(Settings):
     def of(cls, name: str | None = None, **lists: Sequence[object]) -> Self:
         if name is not None and not 0 < len(name.strip()) <= _LONGEST_NAME:
             raise InputError(f"--name: Give a name of 1 to {_LONGEST_NAME} characters.")
-        texts = {key: tuple(map(str, values)) for key, values in lists.items()}
-        return cls.model_validate({"name": name, **texts})
+        if texts := [key for key, values in lists.items() if isinstance(values, str)]:
+            raise InputError(f"`{texts[0]}` takes a list of texts. Put the text into a list.")
+        words = {key: tuple(map(str, values)) for key, values in lists.items()}
+        return cls.model_validate({"name": name, **words})
 
     def as_options(self) -> list[str]:
         """The options that give all of it but the `args`."""

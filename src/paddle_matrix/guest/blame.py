@@ -41,6 +41,11 @@ class Process:
         has_cause = any(map(script.get, ("exception", "failed_tests", "exit_message")))
         return (self.status or 0) > 0 and not has_cause
 
+    @property
+    def says_no(self) -> bool:
+        """Whether its status is more like an answer than a failure."""
+        return self.has_only_exited and self.status == 1 and not self.imported_paddle
+
 
 def is_question(process: Process, processes: List[Process]) -> bool:
     """Whether the command may have asked for its failure, as with `python -c "import x"`."""
@@ -52,8 +57,7 @@ def is_question(process: Process, processes: List[Process]) -> bool:
     is_captured = is_hidden and any(
         other.pid == process.parent and not other.is_launcher for other in processes
     )
-    says_no = process.has_only_exited and process.status == 1 and not process.imported_paddle
-    return is_captured or says_no
+    return is_captured or process.says_no
 
 
 def culprit(processes: List[Process], has_command_failed: bool) -> Optional[Process]:
@@ -70,10 +74,13 @@ def culprit(processes: List[Process], has_command_failed: bool) -> Optional[Proc
 def _origin_of(process: Process, ended: List[Process]) -> Process:
     """The process, or else its last child if it has only passed on the failure of that."""
     children = [each for each in ended if each.parent == process.pid]
-    passes_on = process.has_only_exited or "CalledProcessError" in process.error_classes
-    if passes_on and children and children[-1].has_failed:
-        return _origin_of(children[-1], ended)
-    return process
+    if not (children and children[-1].has_failed):
+        return process
+    last = children[-1]
+    is_probe = last.is_inline and is_question(last, ended)  # as Paddle 2.4 makes on import
+    has_raised = "CalledProcessError" in process.error_classes
+    passes_on = has_raised or (process.has_only_exited and not is_probe)
+    return _origin_of(last, ended) if passes_on else process
 
 
 def starting_line(process: Process, processes: List[Process]) -> Optional[Dict[str, Any]]:

@@ -21,7 +21,16 @@ from .stack_dumps import request_signal
 JOB = "job.json"  # in the folder of `base_folder`
 
 _PYTHON_NAMES = [f"python3.{minor}" for minor in range(5, 16)]
+# What prepares the machine of the command's owner. The environment is prepared already.
 _NO_PIP = "#!/bin/sh\necho 'pip is skipped: paddle-matrix installs requirements before a run.'\n"
+_NO_CONDA = """\
+#!/bin/bash
+[[ $1 == run ]] || exit 0
+shift
+while [[ $1 == -* ]]; do case $1 in -n|--name|-p|--prefix) shift;; esac; shift; done
+exec "$@"
+"""
+_STAND_INS = {"pip": _NO_PIP, "pip3": _NO_PIP, "conda": _NO_CONDA, "activate": ""}
 
 
 def run_command(job: Dict[str, Any], send: Callable[..., None]) -> None:
@@ -51,8 +60,10 @@ def _prepare(job: Dict[str, Any], work: str) -> None:
     install(job["installation"], work, f"{handover}\n{call}\n")
     for name in _PYTHON_NAMES:  # as a README may have it
         add_program(work, name, f'#!/bin/sh\nexec {sys.executable} "$@"\n')
-    for name in ("pip", "pip3"):
-        add_program(work, name, _NO_PIP)
+    for name, text in _STAND_INS.items():
+        add_program(work, name, text)
+    for name in job["log_folders"]:
+        os.makedirs(os.path.join(work, to_os(name)), exist_ok=True)
     with open(os.path.join(base_folder(work), JOB), "w", encoding="utf-8") as stream:
         json.dump(dict(job, pipes=[os.fstat(number).st_ino for number in (1, 2)]), stream)
 

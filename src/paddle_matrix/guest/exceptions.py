@@ -34,6 +34,10 @@ _FAILED_IMPORT = re.compile(r"cannot import name '(\w+)'")
 _REFUSED_CALL = re.compile(r"(?:(\w+)\.)?(\w+)\(\) ")
 _STAR_IMPORT = re.compile(r"^\s*from paddle[\w.]* import \*", re.MULTILINE)
 _REMOTE_FRAME = re.compile(r'File "([^"]+)", line (\d+), in (\S+)')  # in a traceback as text
+# How `paddle.distributed.spawn` quotes a worker's traceback: its frames, class and message.
+_FROM_SPAWN = re.compile(
+    r"Process \d+ terminated with the following error:(.*\n  File .*?)\n([\w.]+)(?:: |$)(.*)", re.S
+)
 _UNKNOWN = object()
 _EXCEPTION_GROUP: Any = getattr(builtins, "BaseExceptionGroup", ())  # from Python 3.11 on
 
@@ -112,10 +116,14 @@ def describe_exception(error: BaseException, folder: str) -> Dict[str, Any]:
             _describe_location(str(error.filename), error.lineno or 1, "<module>", folder)
         )
     if type(error.__cause__).__name__.endswith("RemoteTraceback"):  # raised in a worker process
-        remote = _REMOTE_FRAME.findall(_message(error.__cause__ or error))[-_MAX_FRAMES:]
-        details["frames"] += [
-            _describe_location(path, int(line), name, folder) for path, line, name in remote
-        ]
+        details["frames"] += _quoted_frames(_message(error.__cause__ or error), folder)
+    spawned = _FROM_SPAWN.search(details["message"].rstrip())
+    if spawned:
+        name = spawned[2].rpartition(".")[2]
+        bases = getattr(getattr(builtins, name, None), "__mro__", Exception.__mro__)
+        details["classes"] = [name[:200], *(b.__name__ for b in bases if b.__name__ != name)]
+        details["message"] = spawned[3]
+        details["frames"] += _quoted_frames(spawned[1], folder)
     own = [n for n, (frame, _) in enumerate(frames) if frame.f_code.co_filename.startswith(folder)]
     # These look at the script's objects, which may do anything, and parse its source once more.
     with suppress(Exception), warnings.catch_warnings():
@@ -137,6 +145,11 @@ def describe_exception(error: BaseException, folder: str) -> Dict[str, Any]:
                 details["of_paddle_class"] = _is_of_paddle_class(details["message"], script_frame)
             details["absent_name"] = _absent_name(details["message"], script_frame)
     return details
+
+
+def _quoted_frames(text: str, folder: str) -> List[Dict[str, Any]]:
+    quoted = _REMOTE_FRAME.findall(text)[-_MAX_FRAMES:]
+    return [_describe_location(path, int(line), name, folder) for path, line, name in quoted]
 
 
 def _unwrap(error: BaseException) -> Tuple[BaseException, List[Tuple[FrameType, int]]]:

@@ -6,10 +6,12 @@ import signal
 import socket
 import time
 from contextlib import suppress
+from itertools import islice
 from typing import Any, Callable, Dict, List, Optional, Set, Tuple
 
 from . import processes
 from .blame import Process, culprit, joined_script, starting_line
+from .complaints import complaints_in_files
 from .frames import BrokenFrame, take_frames
 from .installation import base_folder
 from .os_text import from_os
@@ -50,6 +52,7 @@ class Followers:
         self._listed_in_vain: Dict[str, str] = {}
         self._oom_kills = processes.oom_kills()
         self._deadline: Optional[float] = None
+        self._began = os.stat(os.path.join(base_folder(work), SOCKET)).st_ctime
 
     def follow(self, command: int) -> Optional[int]:
         """Wait for the command, and give its status. None if it went on after a failure.
@@ -206,7 +209,8 @@ class Followers:
             "worker": blamed and blamed.rank,
             "started_by": blamed and starting_line(blamed, self._processes),
             "imported_paddle": any(each.imported_paddle for each in self._processes),
-            "failed": names(lambda each: each.has_failed and not each.is_inline),
+            "failed": names(lambda each: each.has_failed and not (each.is_inline or each.says_no)),
+            "complaints": list(islice(complaints_in_files(self._work, self._began), 5)),
             "left_running": names(lambda each: not each.ended_at),
             "listed_in_vain": sorted({from_os(self._listed_in_vain[path]) for path in absent})[:5],
         }

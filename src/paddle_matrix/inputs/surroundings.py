@@ -16,6 +16,13 @@ class Surroundings:
     monitor: Monitor = field(default_factory=Monitor)
     data: Sequence[DataFolder] = ()  # of `--data`
     transcripts: Collection[Path] = ()  # that took the output of an earlier command
+    _said: set[str] = field(default_factory=set, init=False)
+
+    def note_once(self, text: str, gist: str) -> None:
+        """Many commands of one project would all say the same."""
+        if gist not in self._said:
+            self._said.add(gist)
+            self.monitor.note(text)
 
     @property
     def never(self) -> list[Path]:

@@ -143,6 +143,7 @@ class CommandEnd(Record):
     started_by: Frame | None = None  # the line of another program that failed in turn
     imported_paddle: bool = False
     failed: tuple[str, ...] = ()  # all of its programs that did
+    complaints: tuple[str, ...] = ()  # of its shell, as far as they went into files
     left_running: tuple[str, ...] = ()
     listed_in_vain: tuple[str, ...] = ()  # folders that it looked into, and that were not copied
 

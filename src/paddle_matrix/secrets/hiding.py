@@ -4,7 +4,7 @@ import hmac
 import os
 import re
 import string
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -32,6 +32,10 @@ _WELL_KNOWN = re.compile(
     r"|PYTHON[A-Z]+$|LD_(?:LIBRARY_PATH|PRELOAD)$"
 )
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
+# `--name value`, `--name=value` or `NAME=value`
+_ARGUMENT = re.compile(
+    r"""(?<![\w-])(?:--?([A-Za-z][\w.-]*) +|-{0,2}([A-Za-z][\w.-]*)=)["']?([^\s"';-][^\s"';]*)"""
+)
 _MAX_SHORT = 7  # characters, which takes in `paddle` and `float16`
 _KEY_BYTES = 32
 _QUOTES = {"message", "prints"}  # the keys of an expectation that quote from a run
@@ -79,10 +83,13 @@ class Secrets:
 NO_SECRETS = Secrets()
 
 
-def find_secrets(given: Wanted, declared: Iterable[Wanted], written: Iterable[str]) -> Secrets:
+def find_secrets(
+    given: Wanted, declared: Iterable[Wanted], written: Iterable[str], arguments: Iterable[str] = ()
+) -> Secrets:
     """Choose among the values that were `given` as options, or `declared` in a file.
 
     `written` is what the user's files say in the open. It is read only if there is a need.
+    `arguments` are those of the programs that will run.
     """
     hidden = [
         (axis, value)
@@ -96,10 +103,21 @@ def find_secrets(given: Wanted, declared: Iterable[Wanted], written: Iterable[st
         for axis, values in given.items()
         if len(values) == 1 and _can_be_hidden(axis, values[0]) and not _is_plain(axis, values[0])
     ]
+    hidden += _secret_arguments(" ".join(arguments))
     text = "\n".join(written) if doubtful else ""
     hidden += (pair for pair in doubtful if pair[1] not in text)
     key = _key_of_this_machine() if hidden else b""
     return Secrets({pair: _placeholder(pair[1], key) for pair in hidden})
+
+
+def _secret_arguments(line: str) -> Iterator[tuple[Axis, str]]:
+    """An option such as `--key accuracy` or `--eos_token 2` has only the name of a secret."""
+    for name, value in (("".join(names), value) for *names, value in _ARGUMENT.findall(line)):
+        axis = Variable.named(re.sub(r"\W", "_", name))
+        is_unusual = not _is_plain(axis, value) and re.search(r"\d|[a-z][A-Z]", value)
+        if re.search("PASSW|SECRET", name.upper()) or (_has_secret_name(axis) and is_unusual):
+            yield from () if os.path.exists(value) else [(axis, value)]
+    yield from ((Variable.named("PASSWORD"), each) for each in URL_PASSWORD.findall(line))
 
 
 def _can_be_hidden(axis: Axis, value: str) -> bool:

@@ -177,7 +177,10 @@ def _secrets_of(options: Options, project: Project, scripts: Sequence[Script]) -
         for script in scripts:
             yield from script.public_texts()
 
-    return find_secrets(options.wanted, [project.matrix.wanted, *declared], written())
+    typed = (word for script in scripts if script.invocation for word in script.invocation.args)
+    of_suites = (word for s in scripts if s.is_project for word in s.header.arguments)
+    arguments = [*typed, *of_suites]
+    return find_secrets(options.wanted, [project.matrix.wanted, *declared], written(), arguments)
 
 
 def _forking_if_many(scripts: list[Script]) -> list[Script]:

@@ -101,7 +101,7 @@ def _no_answer(case: Case) -> Assessment | None:
     if case.conclusive:
         return None
     if case.stale and not case.asked:
-        return case.inconclusive("The script has changed since it ran. Run it again.")
+        return case.inconclusive("The script or its files have changed since it ran. Run it again.")
     if not case.incompatible:
         return case.inconclusive("The script did not run in any environment.")
     failure = case.incompatible[-1].failure

@@ -29,6 +29,8 @@ FILES = {
     "no.py": "raise SystemExit(1)",
     "parent.py": "import subprocess as s\ns.check_output('python fit.py bad 2>&1', shell=True)",
     "probe.py": "import subprocess as s\ns.run(['python', 'fit.py', 'bad'], stderr=s.PIPE)",
+    "rules": b"all:\n\tpython fit.py bad\n",
+    "exits.py": "import os\nos.system('python -c \"import absent\" 2>probe')\nraise SystemExit(4)",
     "on_gpu.py": "import paddle.fluid as f\nf.Executor(f.CUDAPlace(0))",
     "gone.py": "import paddle.gone",
     "globs.py": "import glob\nprint(glob.glob('ignored/*.txt'))",
@@ -51,10 +53,16 @@ CASES = {
     "python parent.py": (*IN_LIB, "parent.py:2 has started"),
     "python crash.py | cat": ("crash", "crash.py", 2, "SIGSEGV"),
     "python leave.py | cat": (*ERROR, "status 3"),
-    "python missing.py; echo done": (*ERROR, "status 2"),
+    "python missing.py; echo done": (*ERROR, "it runs missing.py, which is not there"),
     "python gone.py": ("incompatible", "gone.py", 1, "paddle.gone"),
     "python -m absent.tool": (*ERROR, "runs the module absent"),
-    "make train": (*ERROR, "it runs make, which the environment does not have"),
+    "cd /absent; echo done": (*ERROR, "cannot be carried out (bash: line 1: cd: /absent"),
+    "make -f rules": (*IN_LIB, ""),
+    "conda run -n base python fit.py bad": (*IN_LIB, ""),
+    "python fit.py bad > ignored/log 2>&1 &": (*IN_LIB, ""),
+    "for f in $(find . -name fit.py -size -2 | sort); do python $f bad; done": (*IN_LIB, ""),
+    "python exits.py": (*ERROR, "status 4"),
+    "cmake train": (*ERROR, "it runs cmake, which the environment does not have"),
     "python2 fit.py || true": (*ERROR, "it runs python2"),
     "python globs.py": (*ERROR, "looks into ignored, which is not copied"),
     "python opens.py": ("error", "opens.py", 1, "git ignores it. Give it with `--data`"),
@@ -94,6 +102,40 @@ def test_the_outcome_is_that_of_the_program_that_failed(ran, line):
 def test_the_project_is_not_written_to(ran):
     files = {str(p.relative_to(ran.folder)) for p in ran.folder.rglob("*") if p.is_file()}
     assert {name for name in files if not name.startswith("reports/")} == {*FILES, "matrix.yaml"}
+
+
+SKIPPING = [
+    "python ok.py; python ok.py > absent/log 2>&1 &",
+    "python ok.py; /opt/conda/bin/python ok.py > log 2>&1 || true",
+    "python ok.py; cd /home/aistudio && python ok.py; true",
+    "python ok.py; ./not-executable || true",
+    "python ok.py; for each in $(cat absent.txt); do python ok.py; done",
+    "python ok.py; python one_side.py 2>/dev/null | cat",
+]
+NEEDLESS = "source activate x; conda activate x; nvidia-smi || rm absent || true; python ok.py"
+
+
+def test_a_command_that_goes_on_without_a_step_is_no_good_news(docker_product):
+    docker_product.write("ok.py", "import paddle")
+    docker_product.write("one_side.py", "import os\nassert os.environ['SIDE'] == '1'")
+    docker_product.write("not-executable", "true")
+    write_commands(docker_product, [*SKIPPING, NEEDLESS])
+    docker_product("run", *TINY, "--env", "SIDE=1", "--env", "SIDE=2", "--strict", status=3)
+    *skipping, whole = docker_product.results()["findings"]
+    assert [each["verdict"] for each in skipping] == ["inconclusive"] * len(SKIPPING)
+    assert all("The command went on after" in " ".join(each["notes"]) for each in skipping)
+    assert "SIDE=1" not in skipping[-1]["summary"].partition(". It passes")[0]
+    assert whole["verdict"] == "passes"
+
+
+def test_a_secret_among_the_arguments_is_stored_nowhere(docker_product):
+    docker_product.write("show.py", "import os, sys\nprint(sys.argv, os.environ['HF_TOKEN'])")
+    line = "HF_TOKEN=hf_aB3dEf9xYz python show.py --api-key sk-19ab77cd01 --key accuracy"
+    finished = docker_product("run", *TINY, "-v", "--format", "html,junit", "--", *line.split())
+    files = (path for path in (docker_product.folder / "reports").rglob("*") if path.is_file())
+    stored = finished.text + "".join(path.read_text(errors="replace") for path in files)
+    assert ("aB3dEf9xYz" in stored, "19ab77cd01" in stored) == (False, False)
+    assert "--key accuracy" in docker_product.report()
 
 
 def test_a_timeout_names_the_line_that_hangs(docker_product):

@@ -61,3 +61,25 @@ def test_a_workers_own_error_is_shown(docker_product, release):
     cell = docker_product.cells()["work"]
     assert (cell["outcome"], cell["failure"]["script_line"]) == ("wrong-result", 9)
     assert "worker 1" in cell["notes"][0]
+
+
+def test_a_spawned_workers_own_error_is_shown(docker_product):
+    code = """\
+        import paddle.distributed as dist
+        def work():
+            return [0][dist.get_rank()]
+        if __name__ == "__main__":
+            dist.spawn(work, nprocs=2, backend="gloo")
+        """
+    docker_product.write("work.py", code)
+    docker_product("run", "work.py", "--paddle", "3.3.1", "--device", "cpu")
+    failure = docker_product.cells()["work"]["failure"]
+    assert (failure["exception"], failure["script_line"]) == ("IndexError", 3)
+    assert failure["message"] == "list index out of range"
+
+
+def test_a_status_is_not_laid_to_a_probe_of_paddles(docker_product):
+    """Paddle 2.4 starts a Python to see whether OpenCV is there."""
+    docker_product.write("check.py", "import paddle\nraise SystemExit(1)")
+    docker_product("run", "--paddle", "2.4.2", "--device", "cpu", "--", "python", "check.py")
+    assert "cv2" not in json.dumps(docker_product.cells()["check"]["failure"])

@@ -155,3 +155,13 @@ def test_a_notebook_is_reduced_to_plain_python(docker_product):
     text = (docker_product.folder / "reports/reduced/long/repro.py").read_text()
     assert "print(paddle.round(" in text
     assert "exec(" not in text
+
+
+def test_a_module_that_a_notebook_writes_is_folded_into_its_reduction(docker_product):
+    cells = ["!ls", "%%writefile util.py\ndef first(t):\n    return t.numpy()[0]"]
+    cells.append("import paddle, util\nutil.first(paddle.ones([2]).mean())")
+    docker_product.write("long.ipynb", notebook(*cells))
+    docker_product("reduce", "long.ipynb", "--paddle", "3.3.1")
+    text = (docker_product.folder / "reports/reduced/long/repro.py").read_text()
+    assert ".numpy()[0]" in text
+    assert "exec(" not in text

@@ -65,3 +65,24 @@ def test_a_time_in_the_output_does_not_break_the_range(product, stand_in):
     options = api.Options(paddle=",".join(RELEASES), device="cpu", no_controls=True)
     api.run([product.write("train.py", "import paddle")], options)
     assert "To pin: `paddlepaddle>=2.6.2,<=3.2.2`" in product.report()
+
+
+@pytest.mark.parametrize(
+    ("asked", "row", "requirement"),
+    [
+        ("paddlepaddle==2.6.2", "abbb", "paddlepaddle==2.6.2"),
+        ("paddlepaddle-gpu==2.6.2.post120", "abbb", "paddlepaddle==2.6.2"),
+        ("paddlepaddle>=2.4", "abaa", "paddlepaddle>=3.2.2,<=3.3.1"),
+        ("paddlepaddle>=3.2", "aabb", "paddlepaddle>=3.2.2,<=3.3.1"),
+    ],
+)
+def test_the_range_keeps_the_results_of_the_projects_own_release(
+    product, stand_in, monkeypatch, asked, row, requirement
+):
+    stand_in.behaviour = lambda seen: Passes(f"loss {ord(row[RELEASES.index(seen.paddle)])}")
+    product.write("requirements.txt", asked)
+    product.write("train.py", "import paddle")
+    monkeypatch.chdir(product.folder)
+    options = api.Options(paddle=",".join(RELEASES), device="cpu", no_controls=True)
+    api.run(options=options, args=["python", "train.py"])
+    assert f"it passes with other results. To pin: `{requirement}`" in product.report()

@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.support.notebooks import notebook
+
 NEW = ("--paddle", "3.3.1", "--device", "cpu")
 MAIN = """\
     import paddle
@@ -44,6 +46,12 @@ def test_a_command_gets_every_missing_name_of_its_project(docker_product):
     for shown in (said, docker_product.report(), page):
         assert "paddle.vsplit(num_or_sections=)" in shown
     assert "Hint for main" in said
+
+
+def test_a_file_that_a_notebook_writes_is_searched_too(docker_product):
+    cells = ["%%writefile train.py\nimport paddle\npaddle.gone\npaddle.lost", "!python train.py"]
+    docker_product.write("old.ipynb", notebook(*cells))
+    assert "paddle.lost at train.py:3" in docker_product("run", "old.ipynb", *NEW).said
 
 
 def test_a_program_that_fails_otherwise_gets_no_list(docker_product):

@@ -4,8 +4,9 @@ import hashlib
 import json
 import os
 import posixpath
+import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -36,6 +37,7 @@ from paddle_matrix.vocabulary import ScriptName
 DEFAULT_TIMEOUT = 900
 _PLAN = ".paddle-matrix-command.json"
 _MAX_SHELL_SCRIPT = 1 << 20
+_REDIRECTED_INTO = re.compile(r"""(?:>|\btee(?: -a)? ) *["']?([\w./-]{1,200})/""")
 _AS_IN_A_HEADER = ("timeout", "no_adapt", "tolerance", "expect", "fail_on")
 _OF_THE_PROJECT = {"dependencies", "arguments", "command", "files"}  # and not of a script's header
 
@@ -155,6 +157,7 @@ def _read(
     plan = {"words": words, "folder": start, "installation": project.installation}
     folders = [name for name in project.not_copied if "/." not in f"/{name}"]
     local = {"static_programs": static, "not_copied": folders}
+    local["log_folders"] = _log_folders(words, companions, project)
     fields: dict[str, Any] = vars(project) | {
         "file_name": _PLAN,
         "source": json.dumps(plan | local).encode(),
@@ -169,7 +172,7 @@ def _read(
     line = settings.run[0] if len(settings.run) == 1 else shlex.join(words)
     command = Command(**fields, line=line, origin=origin)
     for note in _notes_on(command):
-        around.monitor.note(note)
+        around.note_once(note, note.removeprefix(str(name)))
     return command
 
 
@@ -194,13 +197,29 @@ def _require_file(typed: str, project: ProjectScript) -> None:
     shown = one_line(typed, 200)
     if not path.exists():
         alike = [each for each in copied if each.endswith(path.suffix)]
-        raise InputError(f"{shown} does not exist. {suggestion(name, alike)}".strip())
+        remedy = suggestion(name, alike) if alike else "Start in the project's folder."
+        raise InputError(f"{shown} does not exist. {remedy}")
     holders = (name, *map(str, Path(name).parents))
     if reason := next((project.not_copied[h] for h in holders if h in project.not_copied), None):
         raise InputError(f"{shown} is not copied with the project, since {reason}.")
     raise InputError(
         f"{shown} lies outside the project, which is the folder {project.folder.resolve()}. Start "
         "in a folder that holds both."
+    )
+
+
+def _log_folders(
+    words: Sequence[str], files: Sequence[Companion], project: ProjectScript
+) -> list[str]:
+    """The folders that are not copied, and that a shell of the command sends output into."""
+    scripts = (file.converted or b"" for file in files if file.name.endswith(SHELL_SUFFIXES))
+    text = "\n".join([*words, *(each.decode(errors="replace") for each in scripts)])
+    named = {posixpath.normpath(each) for each in _REDIRECTED_INTO.findall(text)}
+    return sorted(
+        name
+        for name in named
+        if (project.folder / name).is_dir()
+        and not project.not_copied.keys().isdisjoint([name, *map(str, Path(name).parents)])
     )
 
 

@@ -1,12 +1,14 @@
 """What sets the judging of a command apart from that of a script."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+from paddle_matrix.guest.complaints import complaints_in
 from paddle_matrix.outcomes.classification import classify
 from paddle_matrix.outcomes.other_causes import Remedies
-from paddle_matrix.results.cell import Cell
+from paddle_matrix.results.cell import Cell, Unchecked
 from paddle_matrix.results.evidence import CommandEnd, Evidence, Failure
+from paddle_matrix.results.model import ScriptInfo
 from paddle_matrix.text import first_few, one_line
 from paddle_matrix.verdicts.conclusions import Rules
 from paddle_matrix.vocabulary import Outcome
@@ -25,6 +27,7 @@ _NO_PROGRAM = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 _NO_MODULE = re.compile(r"No module named '?([\w.]+)")  # as `python -m` says it
+_NO_FILE = re.compile(r"^python: can't open file '(.{1,200})': \[Errno 2\]", re.MULTILINE)
 _CANNOT_START = (126, 127)  # a shell's statuses
 
 
@@ -33,15 +36,23 @@ class CommandRules(Rules):
         cell, end = classify(cell, evidence, log, _REMEDIES), evidence.command
         if end is None or cell.outcome is Outcome.NOT_RUN:
             return cell
-        absent = [one_line("".join(groups)) for groups in dict.fromkeys(_NO_PROGRAM.findall(log))]
-        if lack := _lack(end, evidence, absent):
+        complaints = list(dict.fromkeys([*complaints_in(log), *end.complaints]))
+        named = dict.fromkeys(_NO_PROGRAM.findall("\n".join(complaints)))
+        absent = [one_line("".join(groups)) for groups in named]
+        if lack := _lack(end, evidence, absent) or _failed_start(cell, end, log):
             failure = cell.failure or Failure(message="It ended with status 0, without its work.")
             cell = cell.revised(outcome=Outcome.ERROR, failure=failure.revised(foreign=lack))
-        notes = list(_notes(cell, end, absent))
+        has_skipped = cell.outcome is Outcome.PASS and bool(complaints or end.failed)
+        notes = list(_notes(cell, end, complaints))
         if line := end.started_by:
             place = evidence.notebook.describe(line.file, line.line)
             notes.append(one_line(f"It is {end.culprit} that fails, which {place} has started."))
-        return cell.revised(notes=(*notes, *cell.notes))
+        return cell.revised(notes=(*notes, *cell.notes), skipped_a_step=has_skipped)
+
+    def why_unchecked(self, script: ScriptInfo, cells: Sequence[Cell]) -> Unchecked | None:
+        if places := [cell.column for cell in cells if cell.skipped_a_step]:
+            return Unchecked(reason=f"A step of it did not do its work on {first_few(places)}.")
+        return super().why_unchecked(script, cells)
 
 
 def _lack(end: CommandEnd, evidence: Evidence, absent: list[str]) -> str | None:
@@ -63,7 +74,18 @@ def _lack(end: CommandEnd, evidence: Evidence, absent: list[str]) -> str | None:
     return None
 
 
-def _notes(cell: Cell, end: CommandEnd, absent: list[str]) -> Iterator[str]:
+def _failed_start(cell: Cell, end: CommandEnd, log: str) -> str | None:
+    """The cause and the remedy, if the step that has failed could not even be started."""
+    if cell.outcome is not Outcome.ERROR:
+        return None
+    if end.culprit and end.culprit in _NO_FILE.findall(log):
+        return f"it runs {one_line(end.culprit)}, which is not there. Correct the name"
+    if not end.culprit and (last := complaints_in(log.rstrip().rpartition("\n")[2])):
+        return f"a step of it cannot be carried out ({one_line(last[0], 200)}). Correct that step"
+    return None
+
+
+def _notes(cell: Cell, end: CommandEnd, complaints: list[str]) -> Iterator[str]:
     if end.worker is not None:
         yield f"The failure is that of worker {end.worker}, which was the first to fail."
     if end.culprit and end.status == 0:
@@ -74,7 +96,7 @@ def _notes(cell: Cell, end: CommandEnd, absent: list[str]) -> Iterator[str]:
         yield "No Python process of the command was seen to import Paddle."
     if end.failed:
         yield one_line(f"The command went on after a failure of {first_few(end.failed)}.")
-    if absent:
-        yield f"The command went on without {first_few(absent)}, which is not installed."
+    for complaint in complaints[:3]:
+        yield f"The command went on after this: {one_line(complaint, 200)}."
     if end.left_running:
         yield one_line(f"When the command ended, {first_few(end.left_running)} was still running.")

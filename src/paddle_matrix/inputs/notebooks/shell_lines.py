@@ -20,6 +20,7 @@ _PIP = re.compile(
     """,
     re.VERBOSE | re.MULTILINE,
 )
+_IN_CONDA = re.compile(r"\bconda +run +(?:(?:-[np]|--name|--prefix)[ =]+\S+ +|--[\w-]+ +)*")
 # One command with its quotes. It ends at `;`, `&&`, a pipe, a comment or the end of the line.
 _COMMAND = re.compile(r"""(?<!\S)#.*|(?P<words>(?:"[^"]*"|'[^']*'|[<>]&|\\.|(?!\s#)[^;&|\n])+)""")
 _REDIRECTION = re.compile(r"(?<!\S)\d?>[>&]?(?!=)\s*\S*")  # but not in `pandas>=1`
@@ -55,7 +56,7 @@ class Needs:
 
     def add_commands(self, text: str) -> str:
         """Note what shell commands need. Gives them with each call of pip as a plain `pip`."""
-        text, folder = _PIP.sub(r"\g<before>pip", text), self.folder
+        text, folder = _PIP.sub(r"\g<before>pip", _IN_CONDA.sub("", text)), self.folder
         if any(found["background"] for found in _BACKGROUND.finditer(text)):
             raise Unsupported(
                 "Nothing would show whether a command in the background fails. Take out the `&`."

@@ -1,6 +1,8 @@
 """Makes one Python file of a notebook's cells. It reads nothing else, and needs nothing else."""
 
 import ast
+import posixpath
+import re
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -55,13 +57,40 @@ def _installing(module: str) -> str:
     return f"exec({text!r}, {{'__name__': '_kernel', 'cells': globals()}})"
 
 
-def plain_edits(tree: ast.Module) -> dict[ast.AST, ast.AST | Sequence[ast.AST]]:
+def written_modules(tree: ast.Module) -> dict[str, str]:
+    """The text of each Python file that a translation writes with `%%writefile`, by its name."""
+    found = {}
+    for statement in tree.body:
+        match statement:
+            case ast.Expr(
+                ast.Call(
+                    ast.Attribute(attr="write_file"),
+                    [ast.Constant(str(name)), ast.Constant(str(text))],
+                )
+            ) if re.fullmatch(r"[\w./-]+\.py", name.strip()):
+                found[posixpath.normpath(name.strip())] = text
+    return found
+
+
+Edits = dict[ast.AST, ast.AST | Sequence[ast.AST]]
+
+
+def printing_plainly(tree: ast.Module) -> Edits:
     """What to replace in a translation so that it prints its values without the kernel."""
-    installing = ast.dump(parse(_installing("values")).body[0])
-    kernel = [statement for statement in tree.body if ast.dump(statement) == installing]
     names = (node for node in ast.walk(tree) if getattr(node, "id", None) in _KERNEL["values"])
     prints = {node: ast.copy_location(ast.Name("print", ast.Load()), node) for node in names}
-    return {**prints, kernel[0]: ()} if kernel else {}
+    return {**prints, **kernel} if (kernel := _without_kernel(tree, "values")) else {}
+
+
+def without_shell(tree: ast.Module) -> Edits:
+    """What to take out of a translation so that it has no shell lines and no magics."""
+    lines: Edits = {each: () for each in tree.body if "get_ipython" in names_in(each)}
+    return {**lines, **kernel} if (kernel := _without_kernel(tree, "shell")) else {}
+
+
+def _without_kernel(tree: ast.Module, module: str) -> Edits:
+    installing = ast.dump(parse(_installing(module)).body[0])
+    return {statement: () for statement in tree.body if ast.dump(statement) == installing}
 
 
 def _translated(

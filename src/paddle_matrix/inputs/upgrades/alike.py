@@ -1,8 +1,13 @@
 """The range of releases on which everything passed with the same output."""
 
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.specifiers import SpecifierSet
 
 from paddle_matrix.axes.selectors import ordered
 from paddle_matrix.grouping import grouped
@@ -15,6 +20,7 @@ from paddle_matrix.vocabulary import Device, Outcome, Verdict, version_key
 class Alike:
     releases: Sequence[str]  # those in the range that were tried
     devices: Sequence[Device]  # on which anything ran
+    otherwise: Sequence[str]  # those on which everything passes too, with other results
 
     @property
     def requirement(self) -> str:
@@ -24,9 +30,10 @@ class Alike:
 
 
 def alike_in(rows: Sequence[Row]) -> Alike | None:
-    """The range with the most releases, and of several the oldest.
+    """The longest range that gives the results of the project's own release, if it names one.
 
-    There is none where a script stands for a bug, and none of one release unless only that passes.
+    Of several it is the oldest. There is none where a script stands for a bug, and none of one
+    release unless that is the project's own, or the only one that passes.
     """
     if any(map(_stands_for_a_bug, rows)):
         return None
@@ -44,10 +51,31 @@ def alike_in(rows: Sequence[Row]) -> Alike | None:
         has_passed = any(c.outcome is Outcome.PASS for own in cells for c in own.get(release, ()))
         return found if has_passed and None not in found else None
 
-    stretches = [list(group) for passes, group in groupby(releases, behaviour) if passes]
+    passing = {release: seen for release in releases if (seen := behaviour(release))}
+    own = next((release for release in passing if _is_asked_for(release, rows)), None)
+    stretches = [
+        list(group)
+        for seen, group in groupby(releases, passing.get)
+        if seen and (not own or seen == passing[own])
+    ]
     longest = max(stretches, key=len, default=[])
-    is_telling = len(releases) > 1 and (len(longest) > 1 or len(stretches) == 1)
-    return Alike(longest, devices) if is_telling else None
+    if len(releases) < 2 or not (own or len(longest) > 1 or len(stretches) == 1):
+        return None
+    return Alike(
+        longest, devices, [each for each in passing if passing[each] != passing[longest[0]]]
+    )
+
+
+def _is_asked_for(release: str, rows: Sequence[Row]) -> bool:
+    """Whether the requirements on Paddle that were set aside allow a release, if there are any."""
+    infos = (row.script.command or row.script.suite or row.script.notebook for row in rows)
+    specifiers = []
+    for text in {text for info in infos if info for text in info.set_aside}:
+        with suppress(InvalidRequirement):  # such as the address of a wheel
+            specifiers.append(
+                SpecifierSet(re.sub(r"\.post\d+", "", str(Requirement(text).specifier)))
+            )
+    return any(specifiers) and all(each.contains(release) for each in specifiers)
 
 
 def _stands_for_a_bug(row: Row) -> bool:

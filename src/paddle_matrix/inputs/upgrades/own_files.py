@@ -6,7 +6,9 @@ from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from paddle_matrix.errors import InputError
+from paddle_matrix.inputs.notebooks.translation import written_modules
 from paddle_matrix.inputs.upgrades.uses import Use, uses_in
+from paddle_matrix.scripts.notebook_cells import NOTEBOOK
 from paddle_matrix.scripts.script import Script
 from paddle_matrix.scripts.source import (
     decode_source,
@@ -22,6 +24,8 @@ logger = logging.getLogger(__name__)
 class OwnCode:
     def __init__(self, script: Script) -> None:
         self._texts = dict(_texts(script))
+        for name in [each for each in self._texts if each.endswith(NOTEBOOK)]:
+            self._texts |= written_modules(parse_or_empty(self._texts[name]))
         found = {}
         for name, text in self._texts.items():
             try:
@@ -63,5 +67,7 @@ def _texts(script: Script) -> Iterator[tuple[str, str]]:
         try:
             if is_own and file.sha256 and file.name.endswith(".py"):
                 yield file.name, read_source(file.path)[1]
+            elif is_own and file.converted and file.name.endswith(NOTEBOOK):  # the one that runs
+                yield file.name, file.converted.decode()
         except InputError as problem:
             logger.info("A file is not searched for names: %s", problem)

@@ -42,12 +42,16 @@ class PinView(ReportSection):
     def sentences(self) -> str:
         """All that comes before the requirement."""
         tried, devices = self.alike.releases, listed(d.upper() for d in self.alike.devices)
+        others = self.alike.otherwise
+        contrast = f" On {listed(others)} it passes with other results." if others else ""
+        if len(tried) == 1 and others:
+            return f"Everything passes on {tried[0]} ({devices}).{contrast}"
         if len(tried) == 1:
-            return f"Of the releases tried, everything passes only on {tried[0]} ({devices})."
+            return f"Everything passes on {tried[0]} ({devices}), but not on the nearest tried."
         between = self.known.index(tried[-1]) - self.known.index(tried[0]) + 1 - len(tried)
         verb = "was" if between == 1 else "were"
         gap = f" {counted(between, 'release')} in between {verb} not tried." if between else ""
-        return f"Everything ran alike on {listed(tried)} ({devices}).{gap}"
+        return f"Everything ran alike on {listed(tried)} ({devices}).{gap}{contrast}"
 
     def markdown(self, room: int) -> list[str]:
         return [f"{prose(self.sentences)} To pin: {code(self.alike.requirement)}"]

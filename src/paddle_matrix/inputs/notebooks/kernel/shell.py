@@ -28,21 +28,7 @@ _OPENING = """
 set -e -o pipefail
 trap 'exit ${failed_with:-1}' USR1
 must_pass() { command "$@" || { failed_with=$?; kill -USR1 $$; }; }
-"""
-# Environments have neither of these programs.
-_UNPACKING = """
-unzip() {
-  local to=. file
-  while (($#)); do case $1 in -*d) to=$2; shift;; -*) ;; *) file=${file:-$1};; esac; shift; done
-  [[ -e $file ]] || file=$file.zip
-  python -m zipfile -e "$file" "$to"
-}
-tar() {
-  [[ $1 =~ ^-?[a-z]*x ]] && [[ $* != *--strip* ]] || { command tar "$@"; return; }
-  local to=. file; shift
-  while (($#)); do case $1 in -C) to=$2; shift;; -*) ;; *) file=${file:-$1};; esac; shift; done
-  python -m tarfile -e "$file" "$to"
-}
+unzip() { command unzip -o "$@"; }
 """
 
 
@@ -101,7 +87,7 @@ class Shell:
         ]
         functions += [f"{name}() {{ true; }}" for name in {"pip", *skipped}]
         own = _TILDE.sub(lambda _: self._home, commands)
-        script = "\n".join([_OPENING, *functions, _UNPACKING, own])
+        script = "\n".join([_OPENING, *functions, own])
         sys.stdout.flush()
         ended = subprocess.run(["bash", "-c", script], stdout=stdout, stderr=stderr)
         if ended.returncode not in (0, 128 + signal.SIGPIPE):  # as under `| head`

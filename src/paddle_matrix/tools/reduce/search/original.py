@@ -1,12 +1,17 @@
 """The script that is to be reduced, read as syntax trees."""
 
 import ast
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import PurePosixPath
 
 from paddle_matrix.errors import InputError
-from paddle_matrix.inputs.notebooks.translation import plain_edits
+from paddle_matrix.inputs.notebooks.translation import (
+    printing_plainly,
+    without_shell,
+    written_modules,
+)
 from paddle_matrix.scripts.program import Program
 from paddle_matrix.scripts.script import REPRO, Script
 from paddle_matrix.scripts.source import (
@@ -54,6 +59,9 @@ class Original:
                     f"{path}:{error.lineno or 1}: {error.msg}. Only a script that this Python can "
                     "parse can be reduced."
                 ) from error
+        for name, text in written_modules(found[script.file_name].tree).items():
+            with suppress(SyntaxError):
+                found[name] = DraftSource(parse(text), text)
         return found
 
     @property
@@ -88,8 +96,9 @@ class Original:
         forms = [(self.source.tree, files)]
         if modules:
             forms.insert(0, (fold_modules(self.source.tree, modules), files.difference(modules)))
-        if edits := plain_edits(self.source.tree):  # of a notebook
-            forms[:0] = [(rewritten(form, edits), beside) for form, beside in forms]
+        for plainer in (printing_plainly, without_shell):  # if it is a notebook
+            edits = ((form, plainer(form), beside) for form, beside in forms)
+            forms[:0] = [(rewritten(form, own), beside) for form, own, beside in edits if own]
         return [
             Draft(tree, marks, beside, self.script.header.arguments).with_own_marks()
             for form, beside in forms
