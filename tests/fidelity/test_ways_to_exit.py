@@ -41,7 +41,7 @@ def attempts(release, paths):
 def answer(attempt):
     script = attempt.evidence.script
     raised = script and script.exception and script.exception.classes[0]
-    printed = mask_volatile(attempt.printout.model_dump_json())
+    printed = mask_volatile(attempt.printout.model_dump_json(include={"origins", "pieces"}))
     return raised or attempt.evidence.killed or attempt.evidence.exit_code, printed
 
 

@@ -6,7 +6,7 @@ from tests.support.product import ROOT, TINY
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(1800)]
 
-KITS = ROOT / "tests/cases/kits"
+KITS = ROOT / "tests/projects/kits"
 RELEASES = ("--paddle", "2.6.2,3.0.0", "--device", "cpu", "--timeout", "300")
 
 

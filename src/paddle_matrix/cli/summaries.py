@@ -104,12 +104,17 @@ def _earlier_results(shown: Overview, stored: Overview) -> Iterator[str]:
 
 
 def _releases_to_pin(shown: Overview, stored: Overview) -> Iterator[str]:
-    """Earlier results of the same scripts count too: one of them may have failed in between."""
+    """Earlier results count too: another script may fail on one of these releases."""
     if len({cell.paddle for cell in shown.results.cells}) < 2:
         return
     names = {cell.described_as for cell in shown.results.cells}
-    if alike := alike_in([row for row in stored.all_rows if row.script.described_as in names]):
+    own = [row for row in stored.all_rows if row.script.described_as in names]
+    if alike := alike_in(stored.all_rows):
         yield from paragraph(PinView(alike, stored.releases).sentences)
+    elif alike := alike_in(own):
+        scope = f"That covers only {first_few(sorted(names))}, and not all that {REPORT} holds."
+        yield from paragraph(f"{PinView(alike, stored.releases).sentences} {scope}")
+    if alike:
         yield f"To pin: {alike.requirement}"
 
 

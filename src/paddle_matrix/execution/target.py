@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from paddle_matrix.execution.recorder import Recorder
 
 WantedRun = tuple[PlannedCell, int, RunMode]  # a cell, the number of its run, and how to do that
-_QUOTING_FIELDS = ("failure", "reason", "hints", "notes")
+_QUOTING_FIELDS = ("failure", "reason", "hints", "notes", "went_without")
 
 
 @dataclass(frozen=True, eq=False)

@@ -42,6 +42,13 @@ class Process:
         return (self.status or 0) > 0 and not has_cause
 
     @property
+    def unusual_ending(self) -> Optional[str]:
+        if self.status:
+            return f"{self.name} ended with status {self.status}"
+        is_cut_short = self.status is None and self.script is None
+        return f"{self.name} did not run to its end" if is_cut_short else None
+
+    @property
     def says_no(self) -> bool:
         """Whether its status is more like an answer than a failure."""
         return self.has_only_exited and self.status == 1 and not self.imported_paddle

@@ -41,7 +41,7 @@ def run_command(job: Dict[str, Any], send: Callable[..., None]) -> None:
     os.unlink(stream.name)
     _prepare(dict(job, **plan), work)
     send("started-program", wait=True)
-    followers = Followers(work, send)
+    followers = Followers(work, send, map(to_os, plan["named_by_shell"]))
     signal.signal(request_signal(), lambda *_: followers.dump_stacks())
     processes.adopt_orphans()
     # A shell says what is wrong with a program that cannot be started.
@@ -60,6 +60,7 @@ def _prepare(job: Dict[str, Any], work: str) -> None:
     install(job["installation"], work, f"{handover}\n{call}\n")
     for name in _PYTHON_NAMES:  # as a README may have it
         add_program(work, name, f'#!/bin/sh\nexec {sys.executable} "$@"\n')
+    os.environ["TIMEFORMAT"] = ""  # so that bash's `time` prints nothing
     for name, text in _STAND_INS.items():
         add_program(work, name, text)
     for name in job["log_folders"]:

@@ -198,19 +198,23 @@ class _RedirectedStreams(Streams):
 
 
 def _watch_listings(events: Events, work: str, not_copied: List[str]) -> None:
-    """Report a look into a folder that was not copied. `glob` takes such a folder for empty."""
+    """Report a look for what was not copied. `glob` takes such a folder for empty."""
+    absent, exists = set(not_copied), partial(os.access, mode=os.F_OK)
 
     def watched(real: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         with suppress(Exception):
-            name = os.path.relpath(os.fsdecode(args[0]), work) + "/"
-            absent = [each for each in not_copied if name.startswith(each + "/")]
-            if absent and not os.path.exists(args[0]):
-                events.send("listed-in-vain", name=absent[0], path=name)
+            if not (exists(args[0]) or kwargs.get("dir_fd")):
+                parts = os.path.relpath(os.fsdecode(args[0]), work).split("/")
+                holders = ("/".join(parts[: n + 1]) for n in range(len(parts)))
+                name = next(filter(absent.__contains__, holders))
+                kind = "looked-for" if real.__name__.endswith("stat") else "listed-in-vain"
+                events.send(kind, name=name, path="/".join(parts))
         return real(*args, **kwargs)
 
-    for real in (os.listdir, os.scandir) if not_copied else ():
+    for real in (os.listdir, os.scandir, os.stat, os.lstat) if not_copied else ():
         replacement = BuiltinLike(partial(watched, real), real)
-        os.supports_fd.add(replacement)
+        for abilities in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
+            abilities.update([replacement] if real in abilities else ())
         setattr(os, real.__name__, replacement)
 
 

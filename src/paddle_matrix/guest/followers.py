@@ -7,7 +7,7 @@ import socket
 import time
 from contextlib import suppress
 from itertools import islice
-from typing import Any, Callable, Dict, List, Optional, Set, Tuple
+from typing import Any, Callable, Dict, Iterable, List, Optional, Set, Tuple
 
 from . import processes
 from .blame import Process, culprit, joined_script, starting_line
@@ -41,7 +41,9 @@ def _as_signal(status: int) -> int:
 
 
 class Followers:
-    def __init__(self, work: str, send: Callable[..., None]) -> None:
+    def __init__(self, work: str, send: Callable[..., None], looked_for: Iterable[str]) -> None:
+        """`looked_for` is what a shell of the command names, of all that was not copied."""
+        self._looked_for = set(looked_for)
         self._work, self._send = work, send
         os.mkdir(os.path.join(base_folder(work), STACKS))
         self._listener = socket.socket(socket.AF_UNIX)
@@ -132,6 +134,8 @@ class Followers:
             process.status = _as_signal(event["status"] & 0xFF)
         elif kind == "listed-in-vain":
             self._listed_in_vain[event["path"]] = event["name"]
+        elif kind == "looked-for":
+            self._looked_for.add(event["name"])
         else:
             self._pass_on(process, kind, event, payload)
 
@@ -177,6 +181,7 @@ class Followers:
         self._send("command-ended", command=self._description(status, blamed))
         if blamed:
             return self._report_failure(blamed)
+        self._report_endings()
         status = _as_signal(status or 0)
         script = {"ending": "exited"} if status > 0 else joined_script(self._processes)
         last = next((each for each in reversed(self._processes) if each.outputs), None)
@@ -185,6 +190,14 @@ class Followers:
         if status >= 0 or all(each.script for each in self._processes):
             self._send("ended", last.outputs if last else b"", failed=bool(status), script=script)
         return status
+
+    def _report_endings(self) -> None:
+        """How a program has ended is compared, also where the command took no notice of it."""
+        programs = (each for each in self._processes if not each.is_inline)
+        lines = sorted(filter(None, (each.unusual_ending for each in programs)))
+        if lines:
+            text = from_os("".join(f"{line}\n" for line in lines)).encode(errors="replace")
+            self._send("produced", text, origin=["stdout", "", "", "how its programs ended"])
 
     def _report_failure(self, process: Process) -> int:
         if process.stderr and os.path.isfile(process.stderr):
@@ -203,7 +216,9 @@ class Followers:
             return sorted({from_os(p.name)[:200] for p in self._processes if chosen(p)})[:5]
 
         absent = (path for path in self._listed_in_vain if not os.path.exists(path))
+        missed = (n for n in self._looked_for if not os.path.lexists(os.path.join(self._work, n)))
         return {
+            "missed": sorted(map(from_os, missed))[:5],
             "status": status,
             "culprit": blamed and from_os(blamed.name)[:200],
             "worker": blamed and blamed.rank,

@@ -25,6 +25,7 @@ from .probe import PROBE, Probe
 from .shortened import record_shortened_arrays
 from .streams import Streams, record_messages, wait_until_read, watch_programs
 from .suite import run_suite
+from .tasks import FailedTasks
 from .tracer import Tracer
 from .usage import Meter
 from .values import Entries
@@ -113,7 +114,7 @@ def run_recorded(
     if job["probe"]:
         vars(builtins)[PROBE] = Probe(events.send)
     watch_threads(folder, partial(_report_thread, events, folder))
-    tests = FailedTests(folder)
+    tests, tasks = FailedTests(folder), FailedTasks()
     code = source if isinstance(source, bytes) else b""
     meter, reads_exit_codes = Meter(folder), b"exitcode" in code
     report = partial(
@@ -128,6 +129,7 @@ def run_recorded(
             _flush_output()
     except SystemExit as exit_request:
         failed = status_of(exit_request) != 0
+        _report_task(events, folder, tasks)
         exit_message = exit_request.code[:1000] if isinstance(exit_request.code, str) else None
         report(
             failed,
@@ -145,6 +147,7 @@ def run_recorded(
         finally:  # the script's own sys.excepthook may call sys.exit
             report(True, ending="raised", exception=details)
         raise SystemExit(1) from None
+    _report_task(events, folder, tasks)
     report(False, ending="finished", failed_tests=tests.seen)
 
 
@@ -225,6 +228,14 @@ def _report(
 
 def _report_thread(events: Events, folder: str, error: BaseException) -> None:
     events.send("thread-raised", exception=describe_exception(error, folder))
+
+
+def _report_task(events: Events, folder: str, tasks: FailedTasks) -> None:
+    """A library answers for its own tasks, so only an error in the user's code counts."""
+    error = tasks.unseen_error
+    details = describe_exception(error, folder) if error else {"frames": ()}
+    if any(frame["module"] == "__main__" for frame in details["frames"]):
+        events.send("thread-raised", exception=details)
 
 
 def _delay_exit() -> None:

@@ -230,8 +230,8 @@ class Cell(InColumn, InScript):
         default_factory=FrozenMap,
         description="A hash of each neighbour that it got after looking for one",
     )
-    skipped_a_step: bool = Field(
-        default=False, description="A command passed, although a step of it did not do its work"
+    went_without: str | None = Field(
+        default=None, description="What a command went on without, although it passed"
     )
     uncalled: tuple[str, ...] = Field(
         default=(), description="The tests or `main` of a script that only defines them"

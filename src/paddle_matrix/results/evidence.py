@@ -144,6 +144,7 @@ class CommandEnd(Record):
     imported_paddle: bool = False
     failed: tuple[str, ...] = ()  # all of its programs that did
     complaints: tuple[str, ...] = ()  # of its shell, as far as they went into files
+    missed: tuple[str, ...] = ()  # what it looked for, and what was neither copied nor made
     left_running: tuple[str, ...] = ()
     listed_in_vain: tuple[str, ...] = ()  # folders that it looked into, and that were not copied
 

@@ -31,6 +31,21 @@ FILES = {
     "probe.py": "import subprocess as s\ns.run(['python', 'fit.py', 'bad'], stderr=s.PIPE)",
     "rules": b"all:\n\tpython fit.py bad\n",
     "exits.py": "import os\nos.system('python -c \"import absent\" 2>probe')\nraise SystemExit(4)",
+    "pool.py": """
+        import multiprocessing, sys
+        from lib.fit import main
+        sys.argv[1:] = ["bad"]
+        with multiprocessing.Pool(1) as pool:
+            pool.apply_async(main).wait()
+        """,
+    "futures.py": """
+        import concurrent.futures, sys
+        from lib.fit import main
+        asks, sys.argv[1:] = sys.argv[1:], ["bad"]
+        with concurrent.futures.ThreadPoolExecutor() as pool:
+            tasks = [pool.submit(main) for _ in range(2)]
+        asks and tasks[1].exception()
+        """,
     "on_gpu.py": "import paddle.fluid as f\nf.Executor(f.CUDAPlace(0))",
     "gone.py": "import paddle.gone",
     "globs.py": "import glob\nprint(glob.glob('ignored/*.txt'))",
@@ -61,12 +76,16 @@ CASES = {
     "conda run -n base python fit.py bad": (*IN_LIB, ""),
     "python fit.py bad > ignored/log 2>&1 &": (*IN_LIB, ""),
     "for f in $(find . -name fit.py -size -2 | sort); do python $f bad; done": (*IN_LIB, ""),
+    "time python fit.py": (*PASS, ""),
+    "python pool.py": (*IN_LIB, ""),
+    "python futures.py": (*IN_LIB, ""),
+    "python futures.py ask": (*PASS, ""),
     "python exits.py": (*ERROR, "status 4"),
     "cmake train": (*ERROR, "it runs cmake, which the environment does not have"),
     "python2 fit.py || true": (*ERROR, "it runs python2"),
     "python globs.py": (*ERROR, "looks into ignored, which is not copied"),
     "python opens.py": ("error", "opens.py", 1, "git ignores it. Give it with `--data`"),
-    "python probe.py": (*PASS, "went on after a failure of fit.py"),
+    "python probe.py": (*PASS, "fit.py, which failed"),
     "python -c 'import absent' || python fit.py": (*PASS, ""),
     "if python no.py; then false; fi": (*PASS, ""),
     "python hang.py & sleep 1; python fit.py": (*PASS, "hang.py was still running"),
@@ -110,22 +129,55 @@ SKIPPING = [
     "python ok.py; cd /home/aistudio && python ok.py; true",
     "python ok.py; ./not-executable || true",
     "python ok.py; for each in $(cat absent.txt); do python ok.py; done",
-    "python ok.py; python one_side.py 2>/dev/null | cat",
+    "python ok.py; python fails.py 2>/dev/null | cat",
+    "python ok.py; for each in ignored/*.txt; do true; done",
+    "python ok.py; python optional.py",
 ]
-NEEDLESS = "source activate x; conda activate x; nvidia-smi || rm absent || true; python ok.py"
+NEEDLESS = """
+    time true; mkdir -p ignored; [ -f ignored/b ] || true
+    source activate x; conda activate x; nvidia-smi || rm absent || true; python ok.py
+    """
 
 
 def test_a_command_that_goes_on_without_a_step_is_no_good_news(docker_product):
     docker_product.write("ok.py", "import paddle")
-    docker_product.write("one_side.py", "import os\nassert os.environ['SIDE'] == '1'")
+    docker_product.write("fails.py", "1 / 0")
     docker_product.write("not-executable", "true")
+    docker_product.write("optional.py", "import os\nos.path.exists('ignored/a.txt')")
+    docker_product.write("ignored/a.txt", "")
+    docker_product.write(".gitignore", "/ignored/")
     write_commands(docker_product, [*SKIPPING, NEEDLESS])
     docker_product("run", *TINY, "--env", "SIDE=1", "--env", "SIDE=2", "--strict", status=3)
     *skipping, whole = docker_product.results()["findings"]
     assert [each["verdict"] for each in skipping] == ["inconclusive"] * len(SKIPPING)
-    assert all("The command went on after" in " ".join(each["notes"]) for each in skipping)
-    assert "SIDE=1" not in skipping[-1]["summary"].partition(". It passes")[0]
+    assert all("it went on without" in each["summary"] for each in skipping)
     assert whole["verdict"] == "passes"
+
+
+def test_how_a_step_ends_is_compared_although_the_command_takes_no_notice(docker_product):
+    side = "import os, time\nside = int(os.environ['SIDE']) - 1\n"
+    docker_product.write("check.py", f"{side}raise SystemExit(side)")
+    docker_product.write("hang.py", f"{side}time.sleep(60 * side)")
+    docker_product.write("serve.py", "import time\ntime.sleep(60)")
+    lines = ["python check.py | cat", "timeout 3 python hang.py || true"]
+    write_commands(docker_product, [*lines, "python serve.py & sleep 2; kill $!"])
+    docker_product("run", *TINY, "--env", "SIDE=1", "--env", "SIDE=2")
+    check, hang, serve = docker_product.results()["findings"]
+    assert check["differences"][0]["after_text"] == "check.py ended with status 1"
+    assert hang["differences"][0]["after_text"] == "hang.py did not run to its end"
+    assert serve["verdict"] == "passes"
+
+
+def test_what_paddle_says_as_it_is_imported_is_no_change(docker_product):
+    docker_product.write("ok.py", "import paddle\nprint('loss', 0.5)")
+    docker_product.write("parent.py", "import os\nos.system('python ok.py')")
+    matrix = {"scenarios": ["parent.py"], "commands": [{"run": "python ok.py > log 2>&1"}]}
+    matrix["commands"].append({"name": "plain", "run": "python ok.py"})
+    docker_product.write("matrix.yaml", json.dumps(matrix))
+    docker_product("run", "--paddle", "1.6.1,3.3.1", "--device", "cpu", "--no-controls")
+    findings = docker_product.results()["findings"]
+    assert [each["differences"] + each["not_compared"] for each in findings] == [[]] * 3
+    assert findings[-1]["verdict"] == "passes"
 
 
 def test_a_secret_among_the_arguments_is_stored_nowhere(docker_product):

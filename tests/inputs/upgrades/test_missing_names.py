@@ -54,6 +54,14 @@ def test_a_file_that_a_notebook_writes_is_searched_too(docker_product):
     assert "paddle.lost at train.py:3" in docker_product("run", "old.ipynb", *NEW).said
 
 
+def test_the_range_to_pin_is_that_of_the_whole_folder(docker_product):
+    docker_product.write("train.py", "import paddle.fluid")
+    docker_product.write("other.py", "import paddle")
+    both = ("--paddle", "1.6.1,3.3.1", "--device", "cpu", "--no-controls")
+    docker_product("run", "train.py", *both)
+    assert docker_product("run", "other.py", *both).said.endswith("To pin: paddlepaddle==1.6.1")
+
+
 def test_a_program_that_fails_otherwise_gets_no_list(docker_product):
     docker_product.write("main.py", "import paddle\n1 / 0\npaddle.gone")
     docker_product("run", "main.py", "--paddle", "1.6.1", "--device", "cpu")

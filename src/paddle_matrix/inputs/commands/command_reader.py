@@ -16,7 +16,13 @@ from paddle_matrix.config.header import Header, parse_header
 from paddle_matrix.config.projects import CommandSettings, Invocation
 from paddle_matrix.errors import InputError
 from paddle_matrix.inputs.commands.command_script import Command, Origin
-from paddle_matrix.inputs.commands.words import SHELL_SUFFIXES, main_file, name_for, words_to_run
+from paddle_matrix.inputs.commands.words import (
+    SHELL_SUFFIXES,
+    SHELLS,
+    main_file,
+    name_for,
+    words_to_run,
+)
 from paddle_matrix.inputs.projects.metadata import read_metadata
 from paddle_matrix.inputs.projects.project_script import ProjectScript, read_project
 from paddle_matrix.inputs.projects.requirements import Requirements, notes_on_requirements
@@ -38,6 +44,8 @@ DEFAULT_TIMEOUT = 900
 _PLAN = ".paddle-matrix-command.json"
 _MAX_SHELL_SCRIPT = 1 << 20
 _REDIRECTED_INTO = re.compile(r"""(?:>|\btee(?: -a)? ) *["']?([\w./-]{1,200})/""")
+# What a shell tests for or expands, as in `[ -d data ]` and `data/*.txt`.
+_SEARCHED = re.compile(r"""(?:(?<= -[defs] )["']?|(?<![\w./-])(?=[\w./-]+[*?]))([\w./-]{1,200})""")
 _AS_IN_A_HEADER = ("timeout", "no_adapt", "tolerance", "expect", "fail_on")
 _OF_THE_PROJECT = {"dependencies", "arguments", "command", "files"}  # and not of a script's header
 
@@ -157,7 +165,7 @@ def _read(
     plan = {"words": words, "folder": start, "installation": project.installation}
     folders = [name for name in project.not_copied if "/." not in f"/{name}"]
     local = {"static_programs": static, "not_copied": folders}
-    local["log_folders"] = _log_folders(words, companions, project)
+    local |= _needs_of_shell(_shell_text(words, companions), folders, project)
     fields: dict[str, Any] = vars(project) | {
         "file_name": _PLAN,
         "source": json.dumps(plan | local).encode(),
@@ -208,19 +216,29 @@ def _require_file(typed: str, project: ProjectScript) -> None:
     )
 
 
-def _log_folders(
-    words: Sequence[str], files: Sequence[Companion], project: ProjectScript
-) -> list[str]:
-    """The folders that are not copied, and that a shell of the command sends output into."""
-    scripts = (file.converted or b"" for file in files if file.name.endswith(SHELL_SUFFIXES))
-    text = "\n".join([*words, *(each.decode(errors="replace") for each in scripts)])
-    named = {posixpath.normpath(each) for each in _REDIRECTED_INTO.findall(text)}
-    return sorted(
+def _shell_text(words: Sequence[str], files: Sequence[Companion]) -> str:
+    """The command with the shell scripts that it names, and those that they name."""
+    scripts = {f.name: f.converted or b"" for f in files if f.name.endswith(SHELL_SUFFIXES)}
+    text = " ".join(words) if set(words) & set(SHELLS) else ""
+    while named := [name for name in scripts if posixpath.basename(name) in text]:
+        text += "".join(f"\n{scripts.pop(name).decode(errors='replace')}" for name in named)
+    return re.sub(r"(?m)(?<!\S)#.*|\brm [^\n;&|]*", "", text)
+
+
+def _needs_of_shell(
+    text: str, not_copied: Sequence[str], project: ProjectScript
+) -> dict[str, list[str]]:
+    """Of what is not copied: the folders that it sends output into, and those that it reads."""
+    written = {posixpath.normpath(each) for each in _REDIRECTED_INTO.findall(text)}
+    log_folders = [
         name
-        for name in named
+        for name in sorted(written)
         if (project.folder / name).is_dir()
-        and not project.not_copied.keys().isdisjoint([name, *map(str, Path(name).parents)])
-    )
+        and not {name, *map(str, Path(name).parents)}.isdisjoint(not_copied)
+    ]
+    searched = {posixpath.normpath(each) for each in _SEARCHED.findall(text)}
+    named = [n for n in not_copied if any(Path(each).is_relative_to(n) for each in searched)]
+    return {"log_folders": log_folders, "named_by_shell": named}
 
 
 def _with_text(file: Companion) -> Companion:

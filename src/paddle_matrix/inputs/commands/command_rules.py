@@ -37,21 +37,24 @@ class CommandRules(Rules):
         if end is None or cell.outcome is Outcome.NOT_RUN:
             return cell
         complaints = list(dict.fromkeys([*complaints_in(log), *end.complaints]))
+        if evidence.notebook.file:  # its own shell lines end it, unless they may fail
+            complaints = [each for each in complaints if each.partition(":")[0].endswith(".sh")]
         named = dict.fromkeys(_NO_PROGRAM.findall("\n".join(complaints)))
         absent = [one_line("".join(groups)) for groups in named]
         if lack := _lack(end, evidence, absent) or _failed_start(cell, end, log):
             failure = cell.failure or Failure(message="It ended with status 0, without its work.")
             cell = cell.revised(outcome=Outcome.ERROR, failure=failure.revised(foreign=lack))
-        has_skipped = cell.outcome is Outcome.PASS and bool(complaints or end.failed)
-        notes = list(_notes(cell, end, complaints))
+        omission = next(_omissions(end, complaints), None) if cell.outcome is Outcome.PASS else None
+        notes = list(_notes(cell, end))
         if line := end.started_by:
             place = evidence.notebook.describe(line.file, line.line)
             notes.append(one_line(f"It is {end.culprit} that fails, which {place} has started."))
-        return cell.revised(notes=(*notes, *cell.notes), skipped_a_step=has_skipped)
+        return cell.revised(notes=(*notes, *cell.notes), went_without=omission)
 
     def why_unchecked(self, script: ScriptInfo, cells: Sequence[Cell]) -> Unchecked | None:
-        if places := [cell.column for cell in cells if cell.skipped_a_step]:
-            return Unchecked(reason=f"A step of it did not do its work on {first_few(places)}.")
+        if omission := next(filter(None, (cell.went_without for cell in cells)), None):
+            places = first_few([cell.column for cell in cells if cell.went_without == omission])
+            return Unchecked(reason=f"On {places} it went on without {omission}.")
         return super().why_unchecked(script, cells)
 
 
@@ -85,7 +88,17 @@ def _failed_start(cell: Cell, end: CommandEnd, log: str) -> str | None:
     return None
 
 
-def _notes(cell: Cell, end: CommandEnd, complaints: list[str]) -> Iterator[str]:
+def _omissions(end: CommandEnd, complaints: list[str]) -> Iterator[str]:
+    if end.failed:
+        yield one_line(f"{first_few(end.failed)}, which failed")
+    for complaint in complaints:
+        yield f"a step ({one_line(complaint, 200)})"
+    if end.missed:
+        names = one_line(first_few(end.missed))
+        yield f"{names}, which is not copied with the project. Give it with `--data`"
+
+
+def _notes(cell: Cell, end: CommandEnd) -> Iterator[str]:
     if end.worker is not None:
         yield f"The failure is that of worker {end.worker}, which was the first to fail."
     if end.culprit and end.status == 0:
@@ -94,9 +107,5 @@ def _notes(cell: Cell, end: CommandEnd, complaints: list[str]) -> Iterator[str]:
         return
     if not end.imported_paddle:
         yield "No Python process of the command was seen to import Paddle."
-    if end.failed:
-        yield one_line(f"The command went on after a failure of {first_few(end.failed)}.")
-    for complaint in complaints[:3]:
-        yield f"The command went on after this: {one_line(complaint, 200)}."
     if end.left_running:
         yield one_line(f"When the command ended, {first_few(end.left_running)} was still running.")

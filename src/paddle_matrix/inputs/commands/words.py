@@ -12,7 +12,7 @@ from paddle_matrix.text import one_line
 
 SHELL_SUFFIXES = (".sh", ".bash")
 _PYTHON = re.compile(r"python[0-9.]*(?:\.exe)?")
-_SHELLS = ("bash", "sh")
+SHELLS = ("bash", "sh")
 _SHELL_SYNTAX = re.compile(r"[\n;&|<>$`*?(){}~#]")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _LAUNCHER = re.compile(r"paddle\.distributed\.(?:fleet\.)?launch")
@@ -26,6 +26,7 @@ def words_to_run(typed: Sequence[str], folder: Path) -> list[str]:
             return ["bash", "-e", "-c", line]
         typed = _split(line)
     words = [from_project(word, folder) for word in typed]
+    words = words[1:] if words[0] == "time" and words[1:] else words
     start = next((n for n, word in enumerate(words) if not _ASSIGNMENT.match(word)), 0)
     variables = ["env", *words[:start]] if start else []
     return [*variables, *_with_interpreter(words[start], folder), *words[start + 1 :]]
@@ -47,13 +48,13 @@ def _with_interpreter(program: str, folder: Path) -> list[str]:
         return ["python", program]
     if path.suffix in SHELL_SUFFIXES:
         return ["bash", program]
-    return [path.name] if path.name in _SHELLS else [program]
+    return [path.name] if path.name in SHELLS else [program]
 
 
 def main_file(words: Sequence[str]) -> str | None:
     """The file that the command cannot start without, if its words show one."""
     program, *rest = _from_program(words)
-    if program not in ("python", *_SHELLS):
+    if program not in ("python", *SHELLS):
         return program if "/" in program and not program.startswith("/") else None
     for word, following in zip(rest, [*rest[1:], ""], strict=True):
         if word == "-c" or (word == "-m" and not _LAUNCHER.fullmatch(following)):
@@ -71,7 +72,7 @@ def _from_program(words: Sequence[str]) -> Sequence[str]:
 def name_for(words: Sequence[str]) -> str:
     """What to call its row: `train` for `python train.py --epochs 1`."""
     words = _from_program(words)
-    if words[0] in _SHELLS and "-c" in words[:-1]:
+    if words[0] in SHELLS and "-c" in words[:-1]:
         words = _from_program(re.findall(r"[\w./=-]+", words[words.index("-c") + 1]) or words)
     for earlier, word in zip(["", *words], words, strict=False):
         if earlier == "-m" and not _LAUNCHER.fullmatch(word):

@@ -39,7 +39,8 @@ class ProjectScript(Script):
     @property
     def notable_absences(self) -> tuple[str, ...]:
         """A few names from `not_copied` to tell the user of, the hidden ones last."""
-        names = (name for name in self.not_copied if name not in ("matrix.yaml", *self.transcripts))
+        needless = ("matrix.yaml", ".github", *self.transcripts)
+        names = (name for name in self.not_copied if name not in needless)
         return tuple(sorted(names, key=lambda name: "/." in f"/{name}"))[:_MAX_ABSENCES]
 
     @property

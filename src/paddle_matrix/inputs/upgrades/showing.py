@@ -44,10 +44,8 @@ class PinView(ReportSection):
         tried, devices = self.alike.releases, listed(d.upper() for d in self.alike.devices)
         others = self.alike.otherwise
         contrast = f" On {listed(others)} it passes with other results." if others else ""
-        if len(tried) == 1 and others:
-            return f"Everything passes on {tried[0]} ({devices}).{contrast}"
         if len(tried) == 1:
-            return f"Everything passes on {tried[0]} ({devices}), but not on the nearest tried."
+            return f"Everything passes on {tried[0]} ({devices}).{contrast}"
         between = self.known.index(tried[-1]) - self.known.index(tried[0]) + 1 - len(tried)
         verb = "was" if between == 1 else "were"
         gap = f" {counted(between, 'release')} in between {verb} not tried." if between else ""

@@ -202,7 +202,8 @@ def _cause(answer: _Answer) -> str:
     if lack := next((words for name, words in _LACKS.items() if name in answer.wanted), None):
         return lack
     lines = [line for line in answer.log.splitlines() if any(map(str.isalnum, line))]
-    return f"its build ends with `{one_line(lines[-1], 200)}`" if lines else "its build fails"
+    last = next((line for line in reversed(lines) if "error" in line.lower()), "".join(lines[-1:]))
+    return f"its build ends with `{one_line(last, 200)}`" if last else "its build fails"
 
 
 def _plain_requirement(text: str) -> str:
