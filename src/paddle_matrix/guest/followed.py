@@ -22,6 +22,8 @@ from .followers import SOCKET, STACKS
 from .installation import base_folder
 from .launch_on_cpu import prepare_launcher, prepare_worker
 from .launcher import forget_launch_code, forget_shadowed
+from .os_text import from_os
+from .patching import when_imported
 from .runner import Events, prepare_main_module, run_recorded, status_of
 from .stack_dumps import dump_stacks_to
 from .streams import UNRECORDED, Streams, stream_of
@@ -81,6 +83,7 @@ def main(startup_path: List[str], startup_modules: Set[str], work: str) -> None:
     streams = _streams_for(job, program, rank, work, events)
     _watch_listings(events, work, job["not_copied"])
     _watch_quick_exits(events)
+    when_imported("logging", partial(_watch_log_files, events, work))
     stacks = os.path.join(base, STACKS, str(os.getpid()))
     dump_stacks_to(os.open(stacks, os.O_WRONLY | os.O_CREAT | os.O_TRUNC))
     if job["has_gaps"]:
@@ -203,11 +206,12 @@ def _watch_listings(events: Events, work: str, not_copied: List[str]) -> None:
 
     def watched(real: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         with suppress(Exception):
-            if not (exists(args[0]) or kwargs.get("dir_fd")):
+            is_listing, is_there = not real.__name__.endswith("stat"), exists(args[0])
+            if (is_listing or not is_there) and not kwargs.get("dir_fd"):
                 parts = os.path.relpath(os.fsdecode(args[0]), work).split("/")
                 holders = ("/".join(parts[: n + 1]) for n in range(len(parts)))
                 name = next(filter(absent.__contains__, holders))
-                kind = "looked-for" if real.__name__.endswith("stat") else "listed-in-vain"
+                kind = "listed-in-vain" if is_listing and not is_there else "looked-for"
                 events.send(kind, name=name, path="/".join(parts))
         return real(*args, **kwargs)
 
@@ -216,6 +220,19 @@ def _watch_listings(events: Events, work: str, not_copied: List[str]) -> None:
         for abilities in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
             abilities.update([replacement] if real in abilities else ())
         setattr(os, real.__name__, replacement)
+
+
+def _watch_log_files(events: Events, work: str, logging: Any) -> None:
+    if not hasattr(logging, "FileHandler"):  # a logging.py of the user's
+        return
+    real = logging.FileHandler._open
+
+    @wraps(real)
+    def report_and_open(handler: Any) -> Any:
+        events.send("log-file", path=from_os(os.path.relpath(handler.baseFilename, work)))
+        return real(handler)
+
+    logging.FileHandler._open = report_and_open
 
 
 def _watch_quick_exits(events: Events) -> None:

@@ -31,7 +31,16 @@ _FATAL_SIGNALS = {
     b"Bus error": signal.SIGBUS,
     b"Illegal instruction": signal.SIGILL,
 }
-_PASSED_ON = ("produced", "redirected", "adapted", "asked", "traced", "read-clock", "thread-raised")
+_PASSED_ON = (
+    "produced",
+    "redirected",
+    "adapted",
+    "asked",
+    "traced",
+    "read-clock",
+    "thread-raised",
+    "log-file",
+)
 
 
 def _as_signal(status: int) -> int:
@@ -134,8 +143,9 @@ class Followers:
             process.status = _as_signal(event["status"] & 0xFF)
         elif kind == "listed-in-vain":
             self._listed_in_vain[event["path"]] = event["name"]
+            self._looked_for.add(event["path"])
         elif kind == "looked-for":
-            self._looked_for.add(event["name"])
+            self._looked_for.add(event["path"])
         else:
             self._pass_on(process, kind, event, payload)
 
@@ -216,9 +226,9 @@ class Followers:
             return sorted({from_os(p.name)[:200] for p in self._processes if chosen(p)})[:5]
 
         absent = (path for path in self._listed_in_vain if not os.path.exists(path))
-        missed = (n for n in self._looked_for if not os.path.lexists(os.path.join(self._work, n)))
+        missed = (n for n in self._looked_for if _holds_nothing(os.path.join(self._work, n)))
         return {
-            "missed": sorted(map(from_os, missed))[:5],
+            "missed": sorted(map(from_os, missed))[:100],
             "status": status,
             "culprit": blamed and from_os(blamed.name)[:200],
             "worker": blamed and blamed.rank,
@@ -229,6 +239,12 @@ class Followers:
             "left_running": names(lambda each: not each.ended_at),
             "listed_in_vain": sorted({from_os(self._listed_in_vain[path]) for path in absent})[:5],
         }
+
+
+def _holds_nothing(path: str) -> bool:
+    with suppress(OSError):
+        return not os.listdir(path)
+    return not os.path.lexists(path)
 
 
 def _started_at(pid: int) -> float:

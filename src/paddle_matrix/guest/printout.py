@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from typing import Any, Callable, Dict, List, NamedTuple, Tuple
+from typing import Any, Callable, Container, Dict, List, NamedTuple, Tuple
 
 MAX_TEXT_BYTES = 64 << 20
 MAX_ARRAY_BYTES = 64 << 20  # that are sent whole by the script's process, and again of its files
@@ -64,11 +64,12 @@ class Printout:
             self._room_for_arrays -= len(payload)
             self._arrays[line.partition(" ")[0]] = payload
 
-    def rewrite_unlabelled(self, rewrite: Callable[[bytes], bytes]) -> None:
-        """Change the text of each file, and what was written to each stream without a label."""
+    def rewrite_unlabelled(self, rewrite: Callable[[bytes], bytes], spared: Container[str]) -> None:
+        """Change each file that is not `spared`, and what each stream has without a label."""
         texts: Dict[Origin, bytearray] = {}
         for origin, data in self._pieces:
-            if not (origin.places or origin.key) and origin.stream in ("stdout", "stderr", "file"):
+            is_plain = not (origin.places or origin.key or origin.path in spared)
+            if is_plain and origin.stream in ("stdout", "stderr", "file"):
                 texts.setdefault(origin, bytearray()).extend(data)
         self._pieces = [piece for piece in self._pieces if piece[0] not in texts]
         self._pieces += [(o, bytearray(rewrite(bytes(text)))) for o, text in texts.items()]

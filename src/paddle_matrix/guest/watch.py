@@ -80,6 +80,7 @@ class Watch:
         self.printout = Printout()
         self.launcher_logs: Set[str] = set()  # the folders in which Paddle's launcher keeps them
         self._copies = Copies()
+        self._log_files: Set[str] = set()  # which `logging` writes itself, so they are no copies
         self._pipes, self._outputs, self._runs_programs = pipes, b"", False
         self._stack_dumps, self._trace = Log(), bytearray()
         self.report: Dict[str, Any] = {"adaptations": [], "asked": [], "started": False}
@@ -132,7 +133,7 @@ class Watch:
     def parts(self) -> Dict[str, bytes]:
         """Give the bulky results by name."""
         if self._copies:
-            self.printout.rewrite_unlabelled(self._copies.removed_from)
+            self.printout.rewrite_unlabelled(self._copies.removed_from, self._log_files)
         return {
             "log": self.log.content(),
             **self.printout.parts(self._pid or 0),
@@ -253,9 +254,12 @@ class Watch:
     def _handle_of_command(self, event: Dict[str, Any], payload: bytes) -> None:
         kind = event["event"]
         if kind == "redirected":
-            self._copies.add((event["process"], event["file"]), payload)
+            is_compared = event["origin"][0] not in (UNRECORDED, "warning")
+            self._copies.add((event["process"], event["file"]), payload, is_compared)
             if event["origin"][0] != UNRECORDED:
                 self.printout.add_entry(event, payload)
+        elif kind == "log-file":
+            self._log_files.add(str(event["path"]))
         elif kind == "launcher-logs":
             self.launcher_logs.add(str(event["folder"]))
         elif kind == "stack-dump":

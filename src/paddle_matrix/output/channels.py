@@ -19,6 +19,7 @@ FILE_NAME = "its name"  # the key of the channel that holds a file's path
 _STATEMENT_STREAMS = ("stdout", "stderr", "log", "shortened")
 _FILE_STREAMS: tuple[Stream, ...] = ("file", "tensor-file")
 _HASHED: tuple[Stream, ...] = ("binary-file", "other-file")
+_EXPORTED = (".pdmodel", ".json", "__model__")
 # A line that the next one is written over, as a progress bar does.
 _OVERWRITTEN = re.compile(r"(?<![^\r\n])[^\r\n]*(?:\r(?!\n)|\x1b\[A\n?)")
 # Ever looser likenesses of two paths, since a name may have the time or a random part in it.
@@ -75,7 +76,19 @@ def channels_of(printout: Printout, facts: FactPair) -> list[Channel]:
         if origin.stream in (*_STATEMENT_STREAMS, *_FILE_STREAMS, "binary-file", "outputs"):
             text = without_frames(readable("".join(texts[identity]), origin))
             channels += _split(Channel(origin, facts.replaced(text)))
-    return channels
+    return [*channels, *_folders_with_a_model(origins.values())]
+
+
+def _folders_with_a_model(origins: Iterable[Origin]) -> Iterator[Channel]:
+    """Each release exports a program in a form of its own, so only that it is there counts."""
+    paths = (o.path for o in origins if o.stream == "other-file" and _is_in_working_folder(o.path))
+    folders = (PurePosixPath(path).parent for path in paths if path.endswith(_EXPORTED))
+    for folder in dict.fromkeys(folders):
+        yield Channel(Origin(stream="file", path=f"{folder}/", key="its content"), "a model\n")
+
+
+def _is_in_working_folder(path: str) -> bool:
+    return not path.startswith(("/", "~"))
 
 
 def _split(channel: Channel) -> list[Channel]:
@@ -151,16 +164,21 @@ def own_warnings_gone(before: Printout, after: Printout) -> list[str]:
 def lone_files(before: Printout, after: Printout) -> tuple[list[str], list[str]]:
     """For each side, the files that only it has, of those whose absence is no change.
 
-    A file of values in the working folder is not among them.
+    A file of values in the working folder is not among them. Nor are weights there, unless the
+    other side has some that may be the same in another form.
     """
-    lone: tuple[list[str], list[str]] = ([], [])
+    lone: tuple[list[Origin], list[Origin]] = ([], [])
     for own in (_FILE_STREAMS, _HASHED):
         ours, theirs = ({o.path: o for o in r.origins if o.stream in own} for r in (before, after))
-        for pair in (pair for pair in _paired_paths(ours, theirs) if None in pair):
-            path = pair[0] or pair[1] or ""
-            if (ours if pair[0] else theirs)[path].stream != "file" or path.startswith(("/", "~")):
-                lone[pair[0] is None].append(path)
-    return lone
+        for one, other in (pair for pair in _paired_paths(ours, theirs) if None in pair):
+            lone[one is None].append(ours[one] if one else theirs[other or ""])
+    has_other_form = all(any(o.stream == "tensor-file" for o in side) for side in lone)
+    counted = ("file",) if has_other_form else _FILE_STREAMS
+    first, second = (
+        [o.path for o in side if not (o.stream in counted and _is_in_working_folder(o.path))]
+        for side in lone
+    )
+    return first, second
 
 
 def other_files_that_differ(before: Printout, after: Printout) -> list[str]:

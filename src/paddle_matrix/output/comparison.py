@@ -13,7 +13,7 @@ from typing import Self
 
 from paddle_matrix.config.fields import FrozenMap
 from paddle_matrix.config.header import Tolerance
-from paddle_matrix.output.channels import Channel, channels_of, lone_files, paired
+from paddle_matrix.output.channels import FILE_NAME, Channel, channels_of, lone_files, paired
 from paddle_matrix.output.facts import FactPair, Facts, facts_of
 from paddle_matrix.output.lines import Line
 from paddle_matrix.output.mismatches import Matcher, Mismatch
@@ -165,10 +165,8 @@ class _Comparer:
             if any("..." in channel.text for channel in printed):
                 self._found.not_compared.append((origin, "only one side prints all of the array"))
             return False
-        return (
-            origin.stream not in ("tensor-file", "binary-file")
-            and origin.path not in self._lone_files
-        )
+        is_opaque = origin.stream in ("tensor-file", "binary-file") and origin.key != FILE_NAME
+        return not is_opaque and origin.path not in self._lone_files
 
     def _compare_channels(self, ours: Channel | None, theirs: Channel | None, one: Channel) -> None:
         is_cut = any(channel and channel.origin.is_cut for channel in (ours, theirs))

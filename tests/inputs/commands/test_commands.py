@@ -95,7 +95,7 @@ CASES = {
 
 
 def write_commands(product, lines, **more):
-    entries = [{"name": f"c{n}", "run": line, **more} for n, line in enumerate(lines)]
+    entries = [{"name": f"c{n:02}", "run": line, **more} for n, line in enumerate(lines)]
     product.write("matrix.yaml", json.dumps({"commands": entries}))
 
 
@@ -111,7 +111,7 @@ def ran(engine, tmp_path_factory):
 
 @pytest.mark.parametrize("line", CASES)
 def test_the_outcome_is_that_of_the_program_that_failed(ran, line):
-    cell = ran.cells()[f"c{list(CASES).index(line)}"]
+    cell = ran.cells()[f"c{list(CASES).index(line):02}"]
     failure, (*wanted, words) = cell["failure"] or {}, CASES[line]
     seen = [cell["outcome"], failure.get("script_file"), failure.get("script_line")]
     assert seen == wanted, ran.log(cell)
@@ -132,6 +132,8 @@ SKIPPING = [
     "python ok.py; python fails.py 2>/dev/null | cat",
     "python ok.py; for each in ignored/*.txt; do true; done",
     "python ok.py; python optional.py",
+    "python ok.py; mkdir ignored; python optional.py",
+    "python ok.py; mkdir ignored; python -c 'import os; os.listdir(\"ignored\")'",
 ]
 NEEDLESS = """
     time true; mkdir -p ignored; [ -f ignored/b ] || true
@@ -178,6 +180,21 @@ def test_what_paddle_says_as_it_is_imported_is_no_change(docker_product):
     findings = docker_product.results()["findings"]
     assert [each["differences"] + each["not_compared"] for each in findings] == [[]] * 3
     assert findings[-1]["verdict"] == "passes"
+
+
+def test_a_log_file_that_repeats_the_console_is_no_change(docker_product):
+    code = """\
+        import logging, os, warnings
+        if os.environ["SIDE"] == "2":
+            warnings.warn("as Paddle 3 does")
+        handlers = [logging.StreamHandler(), logging.FileHandler("train.log")]
+        logging.basicConfig(level="INFO", handlers=handlers)
+        logging.info("loss 0.5")
+        print("INFO:root:loss 0.5", file=open("own.log", "w"))
+        """
+    docker_product.write("fit.py", code)
+    docker_product("run", *TINY, "--env", "SIDE=1", "--env", "SIDE=2", "--", "python fit.py |& cat")
+    assert docker_product.finding()["verdict"] == "passes"
 
 
 def test_a_secret_among_the_arguments_is_stored_nowhere(docker_product):

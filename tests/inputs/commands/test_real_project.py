@@ -83,3 +83,25 @@ def test_a_status_is_not_laid_to_a_probe_of_paddles(docker_product):
     docker_product.write("check.py", "import paddle\nraise SystemExit(1)")
     docker_product("run", "--paddle", "2.4.2", "--device", "cpu", "--", "python", "check.py")
     assert "cv2" not in json.dumps(docker_product.cells()["check"]["failure"])
+
+
+EXPORT = """
+import paddle
+spec = [paddle.static.InputSpec([None, 2], "float32")]
+paddle.jit.save(paddle.nn.Linear(2, 1), "infer/model", input_spec=spec)
+"""
+
+
+@pytest.mark.parametrize(
+    ("step", "verdict"),
+    [
+        ("cp infer/* deploy", "passes"),
+        ("cp infer/model.pd* deploy", "changed"),
+        ("if [ -f infer/model.pdmodel ]; then cp infer/*.pdiparams deploy; fi", "changed"),
+    ],
+)
+def test_a_model_that_only_one_release_deploys_is_a_change(docker_product, step, verdict):
+    docker_product.write("export.py", EXPORT)
+    where = ("--paddle", "2.6.2,3.3.1", "--device", "cpu", "--no-controls")
+    docker_product("run", *where, "--", f"python export.py; mkdir deploy; {step}")
+    assert docker_product.finding()["verdict"] == verdict

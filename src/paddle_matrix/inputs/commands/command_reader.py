@@ -45,7 +45,9 @@ _PLAN = ".paddle-matrix-command.json"
 _MAX_SHELL_SCRIPT = 1 << 20
 _REDIRECTED_INTO = re.compile(r"""(?:>|\btee(?: -a)? ) *["']?([\w./-]{1,200})/""")
 # What a shell tests for or expands, as in `[ -d data ]` and `data/*.txt`.
-_SEARCHED = re.compile(r"""(?:(?<= -[defs] )["']?|(?<![\w./-])(?=[\w./-]+[*?]))([\w./-]{1,200})""")
+_SEARCHED = re.compile(
+    r""" -[defs] ["']?([\w./-]{1,200})|(?<![\w./-])([\w./-]{1,200})/[\w.-]*[*?]"""
+)
 _AS_IN_A_HEADER = ("timeout", "no_adapt", "tolerance", "expect", "fail_on")
 _OF_THE_PROJECT = {"dependencies", "arguments", "command", "files"}  # and not of a script's header
 
@@ -236,8 +238,8 @@ def _needs_of_shell(
         if (project.folder / name).is_dir()
         and not {name, *map(str, Path(name).parents)}.isdisjoint(not_copied)
     ]
-    searched = {posixpath.normpath(each) for each in _SEARCHED.findall(text)}
-    named = [n for n in not_copied if any(Path(each).is_relative_to(n) for each in searched)]
+    searched = {posixpath.normpath("".join(groups)) for groups in _SEARCHED.findall(text)}
+    named = sorted(each for each in searched if any(map(Path(each).is_relative_to, not_copied)))
     return {"log_folders": log_folders, "named_by_shell": named}
 
 

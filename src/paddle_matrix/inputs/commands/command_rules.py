@@ -8,6 +8,7 @@ from paddle_matrix.outcomes.classification import classify
 from paddle_matrix.outcomes.other_causes import Remedies
 from paddle_matrix.results.cell import Cell, Unchecked
 from paddle_matrix.results.evidence import CommandEnd, Evidence, Failure
+from paddle_matrix.results.finding import Finding
 from paddle_matrix.results.model import ScriptInfo
 from paddle_matrix.text import first_few, one_line
 from paddle_matrix.verdicts.conclusions import Rules
@@ -51,11 +52,23 @@ class CommandRules(Rules):
             notes.append(one_line(f"It is {end.culprit} that fails, which {place} has started."))
         return cell.revised(notes=(*notes, *cell.notes), went_without=omission)
 
+    def completed(self, finding: Finding, cells: Sequence[Cell]) -> Finding:
+        """A verdict that passes is withdrawn for the same reason, and then gives it itself."""
+        omission = None if finding.verdict.is_pass else _omission_in(cells)
+        return finding.revised(notes=(*finding.notes, omission)) if omission else finding
+
     def why_unchecked(self, script: ScriptInfo, cells: Sequence[Cell]) -> Unchecked | None:
-        if omission := next(filter(None, (cell.went_without for cell in cells)), None):
-            places = first_few([cell.column for cell in cells if cell.went_without == omission])
-            return Unchecked(reason=f"On {places} it went on without {omission}.")
-        return super().why_unchecked(script, cells)
+        omission = _omission_in(cells)
+        return Unchecked(reason=omission) if omission else super().why_unchecked(script, cells)
+
+
+def _omission_in(cells: Sequence[Cell]) -> str | None:
+    lacking = [cell for cell in cells if cell.went_without and not cell.stale]
+    if not lacking:
+        return None
+    what = lacking[0].went_without
+    places = first_few([cell.column for cell in lacking if cell.went_without == what])
+    return f"On {places} it went on without {what}."
 
 
 def _lack(end: CommandEnd, evidence: Evidence, absent: list[str]) -> str | None:
@@ -95,7 +108,10 @@ def _omissions(end: CommandEnd, complaints: list[str]) -> Iterator[str]:
         yield f"a step ({one_line(complaint, 200)})"
     if end.missed:
         names = one_line(first_few(end.missed))
-        yield f"{names}, which is not copied with the project. Give it with `--data`"
+        yield (
+            f"{names}, which is not copied with the project. Give it with `--data`, or list it "
+            "under `files` in matrix.yaml"
+        )
 
 
 def _notes(cell: Cell, end: CommandEnd) -> Iterator[str]:

@@ -1,7 +1,10 @@
 """A command, in the form of a script: it is planned, run and judged as one."""
 
+import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, Literal
 
 from paddle_matrix.execution.attempts import Attempt
@@ -27,7 +30,20 @@ class CommandTarget(Target):
         if not attempt.has_ended_well:
             said = end.exception.message if end and end.exception else ""
             script = script.having_missed(f"{attempt.log.decode(errors='replace')}\n{said}")
+        if command := attempt.evidence.command:
+            missed = tuple(
+                name for name in command.missed if _holds_something(script.folder / name)
+            )
+            evidence = attempt.evidence.revised(command=command.revised(missed=missed))
+            attempt = replace(attempt, evidence=evidence)
         return recorder.record(replace(task, script=script), attempt, cached)
+
+
+def _holds_something(path: Path) -> bool:
+    """If not, its owner would look for it in vain too."""
+    with suppress(OSError, ValueError), os.scandir(path) as entries:
+        return any(entries)
+    return os.path.isfile(path)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -3,7 +3,7 @@
   <testsuite name="comes_and_goes" tests="7" failures="0" errors="0" skipped="7">
     <properties>
       <property name="verdict" value="inconclusive" />
-      <property name="summary" value="The script has changed since it ran. Run it again." />
+      <property name="summary" value="The script or its files have changed since it ran. Run it again." />
     </properties>
     <testcase classname="comes_and_goes.repro" name="1.6.1 CPU" time="0.344">
       <skipped message="The script has changed since it ran." />
