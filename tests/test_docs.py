@@ -43,7 +43,10 @@ def without_gpu(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", nvidia_smi(tmp_path)["PATH"])
 
 
-@pytest.mark.parametrize("words", commands_in("".join(blocks("sh"))), ids=" ".join)
+# A `bash` block needs a project of the reader's, so it is only parsed.
+@pytest.mark.parametrize(
+    "words", commands_in("".join([*blocks("sh"), *blocks("bash")])), ids=" ".join
+)
 def test_commands_parse(words):
     assert cli.commands[words[0]].make_context(words[0], words[1:]).args == []
 

@@ -62,7 +62,9 @@ ON_1 = {
         "error",
         **PARTLY,
     ),
-    "parallel": Case(f"run({CPU})\nassert 'CUDA' in parallel(False)", "pass", "gpu-place"),
+    "parallel": Case(
+        f"run({CPU})\nassert 'CUDA' in parallel(False)", "pass", "gpu-place", "without a seed"
+    ),
     "parallel-on-cpu": Case(
         f"run({GPU}), run({CPU}), parallel(False)",
         "not-run",
