@@ -75,12 +75,7 @@ class Folders:
         copied = {PurePosixPath(file.name) for file in script.companions}
         folders = {parent for name in copied for parent in name.parents} | {PurePosixPath()}
         folders |= {PurePosixPath(f.name) for f in script.companions if f.kind == "folder"}
-        holders = (
-            Path(os.path.relpath(each.path.parent, script.path.parent)) for each in script.data
-        )
-        folders |= {
-            PurePosixPath(p) for h in holders if ".." not in h.parts for p in (h, *h.parents)
-        }
+        folders |= _folders_above_data(script)
         settled = {*map(str, copied | folders), script.file_name}
         settled |= {os.path.relpath(folder.path, script.path.parent) for folder in script.data}
         settled |= {name for name, reason in script.left_out if reason is not _Refusal.TOO_MUCH}
@@ -91,6 +86,12 @@ class Folders:
                 if name not in settled and (room := room - _length_in_json(name)) > 0:
                     names.append(name)
         return replace(script, neighbours=tuple(names)) if names or script.neighbours else script
+
+
+def _folders_above_data(script: Script) -> set[PurePosixPath]:
+    holders = (Path(os.path.relpath(each.path.parent, script.path.parent)) for each in script.data)
+    inside = (holder for holder in holders if ".." not in holder.parts)
+    return {PurePosixPath(folder) for holder in inside for folder in (holder, *holder.parents)}
 
 
 def with_missed_files(script: Script, missed: tuple[str, ...], generously: bool) -> Script:

@@ -13,6 +13,7 @@ from paddle_matrix.axes.selectors import ordered
 from paddle_matrix.grouping import grouped
 from paddle_matrix.report.overview import Row
 from paddle_matrix.results.cell import Cell
+from paddle_matrix.results.finding import Finding
 from paddle_matrix.vocabulary import Device, Outcome, Verdict, version_key
 
 
@@ -39,19 +40,9 @@ def alike_in(rows: Sequence[Row]) -> Alike | None:
         return None
     devices = sorted({c.device for row in rows for c in row.current if c.has_result})
 
-    def counts(cell: Cell) -> bool:
-        return cell.device in devices and "+" not in cell.paddle  # nobody can pin an own build
-
-    cells = [grouped(filter(counts, row.cells.values()), lambda c: c.paddle) for row in rows]
-    releases = ordered({release for own in cells for release in own})
-
-    def behaviour(release: str) -> list[object] | None:
-        pairs = zip(rows, cells, strict=True)
-        found = [_behaviour(row, release, own.get(release, ())) for row, own in pairs]
-        has_passed = any(c.outcome is Outcome.PASS for own in cells for c in own.get(release, ()))
-        return found if has_passed and None not in found else None
-
-    passing = {release: seen for release in releases if (seen := behaviour(release))}
+    behaviours = _behaviours(rows, devices)
+    releases = list(behaviours)
+    passing = {release: seen for release, seen in behaviours.items() if seen}
     own = next((release for release in passing if _is_asked_for(release, rows)), None)
     stretches = [
         list(group)
@@ -64,6 +55,23 @@ def alike_in(rows: Sequence[Row]) -> Alike | None:
     return Alike(
         longest, devices, [each for each in passing if passing[each] != passing[longest[0]]]
     )
+
+
+def _behaviours(rows: Sequence[Row], devices: Sequence[Device]) -> dict[str, list[object] | None]:
+    """For each release in order, the `_behaviour` of each row. None unless all went well there."""
+
+    def counts(cell: Cell) -> bool:
+        return cell.device in devices and "+" not in cell.paddle  # nobody can pin an own build
+
+    cells = [grouped(filter(counts, row.cells.values()), lambda c: c.paddle) for row in rows]
+
+    def of(release: str) -> list[object] | None:
+        pairs = zip(rows, cells, strict=True)
+        found = [_behaviour(row, release, own.get(release, ())) for row, own in pairs]
+        has_passed = any(c.outcome is Outcome.PASS for own in cells for c in own.get(release, ()))
+        return found if has_passed and None not in found else None
+
+    return {each: of(each) for each in ordered({release for own in cells for release in own})}
 
 
 def _is_asked_for(release: str, rows: Sequence[Row]) -> bool:
@@ -87,13 +95,16 @@ def _stands_for_a_bug(row: Row) -> bool:
 
 def _behaviour(row: Row, release: str, cells: Sequence[Cell]) -> object:
     """What is equal on two releases if the row ran alike on them. None unless all went well."""
-    finding = row.finding
     if any(cell.stale or cell.unexpected or cell.unchecked or cell.varies for cell in cells):
         return None
     if all(cell.is_collector for cell in row.cells.values()):  # it has cells only at times
         return all(cell.outcome is Outcome.PASS for cell in cells) or None
     if cells and all(cell.has_result and cell.outcome is Outcome.NOT_RUN for cell in cells):
         return "skipped"
+    return _output_and_speed(row.finding, release, cells)
+
+
+def _output_and_speed(finding: Finding, release: str, cells: Sequence[Cell]) -> object:
     is_unclear = finding.verdict in (Verdict.INCONCLUSIVE, Verdict.FLAKY) or finding.not_compared
     if is_unclear or any(cell.outcome is not Outcome.PASS for cell in cells):
         return None

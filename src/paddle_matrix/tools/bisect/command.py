@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -73,16 +73,7 @@ def bisect(
     if len(options.devices) > 1:
         raise InputError("bisect searches on one device. Give `--device cpu` or `--device gpu`.")
     lists = {"args": args, "extras": extras, "groups": groups, "requirements": requirements}
-    if "::" in str(path) and not os.path.exists(str(path)):
-        request = _read_test(str(path), suite_settings(project, **lists), options, monitor)
-    elif project:
-        raise InputError(
-            "`--project` is for a test. Give an id such as tests/test_a.py::test_b, or start in "
-            "the project's folder."
-        )
-    else:
-        paths, asked = [Path(path)] if path else [], Invocation.of(name, **lists)
-        request = read_request(paths, options, monitor, asked=asked).for_one_script("bisect")
+    request = _read(path, project, name, lists, options, monitor)
     session = Session(request, monitor)
     request = session.request
     match = request.resolver.secrets.mask(match)  # as the failures will be
@@ -122,6 +113,26 @@ def bisect(
         command_to_repeat(request.describe_scripts()[0], sides or cells),
         axis.name,
     )
+
+
+def _read(
+    path: Path | str | None,
+    project: Path | None,
+    name: str | None,
+    lists: Mapping[str, Sequence[str]],
+    options: Options,
+    monitor: Monitor,
+) -> Request:
+    """The request for a test's id, or else for a script or a command."""
+    if "::" in str(path) and not os.path.exists(str(path)):
+        return _read_test(str(path), suite_settings(project, **lists), options, monitor)
+    if project:
+        raise InputError(
+            "`--project` is for a test. Give an id such as tests/test_a.py::test_b, or start in "
+            "the project's folder."
+        )
+    paths, asked = [Path(path)] if path else [], Invocation.of(name, **lists)
+    return read_request(paths, options, monitor, asked=asked).for_one_script("bisect")
 
 
 def _read_test(test: str, suite: SuiteSettings, options: Options, monitor: Monitor) -> Request:
