@@ -105,14 +105,17 @@ def bisect(
     finding = _with_caveats(finding, axis, list(line), len(cells), skipped)
     boundary = (finding.before, finding.after) if finding.axis == axis.name else ()
     sides = [cell for cell in cells if cell.column.value(axis) in boundary]
-    before, after = finding.before, finding.after
     return Bisection(
         finding,
         cells,
-        changes_url(before, after) if axis == PADDLE and sides and before and after else None,
+        _changes_across(finding) if axis == PADDLE and sides else None,
         command_to_repeat(request.describe_scripts()[0], sides or cells),
         axis.name,
     )
+
+
+def _changes_across(finding: Finding) -> str | None:
+    return changes_url(finding.before, finding.after) if finding.before and finding.after else None
 
 
 def _read(
