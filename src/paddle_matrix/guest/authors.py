@@ -8,6 +8,8 @@ from typing import List, NamedTuple, Optional
 _MAX_CALLERS = 5
 _GUEST = os.path.dirname(__file__) + os.sep
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
+# The modules that describe the installation, as `version.show()` and `run_check()` do.
+_ABOUT_PADDLE = ("paddle/version", "paddle/utils/install_check", "paddle/fluid/install_check")
 
 
 class Authorship(NamedTuple):
@@ -30,8 +32,9 @@ def owner_of(path: str, folder: str) -> str:
         return "guest"
     _, is_installed, name = path.partition("site-packages/")
     if is_installed:
-        is_version = name.startswith("paddle/version")
-        return "version" if is_version else "paddle" if name.startswith("paddle/") else "library"
+        if name.startswith(_ABOUT_PADDLE):
+            return "about-paddle"
+        return "paddle" if name.startswith("paddle/") else "library"
     if path.startswith("<frozen importlib"):
         return "importlib"
     if path.startswith((_STANDARD_LIBRARY, "<frozen ")):
@@ -52,7 +55,7 @@ def read_stack(frame: Optional[FrameType], folder: str) -> Authorship:
             places.append(f"{code.co_filename[len(folder) + 1 :]}:{frame.f_lineno}")
         if owner == "logging":
             logger = ""
-        elif owner in ("user", "paddle", "version", "library"):
+        elif owner in ("user", "paddle", "about-paddle", "library"):
             caller, logger = caller or owner, owner if logger == "" else logger
         is_warning = is_warning or owner == "warnings"
         is_importing = is_importing or (is_module and owner == "importlib")

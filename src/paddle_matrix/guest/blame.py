@@ -20,6 +20,7 @@ class Process:
         self.is_launcher = False
         self.stderr: Optional[str] = None  # where that leads, if not to the command's
         self.imported_paddle = False
+        self.lost_reader = False  # the program that took its output has ended, as `head` does
         self.script: Optional[Dict[str, Any]] = None  # how its code ended, as `runner` says
         self.outputs = b""
         self.status: Optional[int] = None  # negative for a signal
@@ -33,6 +34,11 @@ class Process:
     @property
     def has_failed(self) -> bool:
         return bool(self.status or self.error_classes or (self.script or {}).get("failed_tests"))
+
+    @property
+    def is_cut_off(self) -> bool:
+        """Whether it has failed only because nothing reads its output any more."""
+        return self.lost_reader and "BrokenPipeError" in self.error_classes
 
     @property
     def has_only_exited(self) -> bool:
@@ -56,7 +62,7 @@ class Process:
 
 def is_question(process: Process, processes: List[Process]) -> bool:
     """Whether the command may have asked for its failure, as with `python -c "import x"`."""
-    if process.stderr == os.devnull:
+    if process.stderr == os.devnull or process.is_cut_off:
         return True
     is_hidden = process.stderr is not None
     if process.is_inline:

@@ -188,7 +188,11 @@ class _RedirectedStreams(Streams):
         self._send_event("produced", data, origin=[stream, places, "", ""])
 
     def write(self, number: int, data: bytes, write_plainly: Callable[[bytes], Any]) -> Any:
-        count = write_plainly(data)
+        try:
+            count = write_plainly(data)
+        except BrokenPipeError:
+            self._send_event("lost-reader")
+            raise
         if count and number in self._sent and self._is_ours(number):
             written, stack = (
                 bytes(memoryview(data))[:count],

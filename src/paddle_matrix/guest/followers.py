@@ -7,7 +7,7 @@ import socket
 import time
 from contextlib import suppress
 from itertools import islice
-from typing import Any, Callable, Dict, Iterable, List, Optional, Set, Tuple
+from typing import Any, Callable, Container, Dict, Iterable, List, Optional, Set, Tuple
 
 from . import processes
 from .blame import Process, culprit, joined_script, starting_line
@@ -31,6 +31,8 @@ _FATAL_SIGNALS = {
     b"Bus error": signal.SIGBUS,
     b"Illegal instruction": signal.SIGILL,
 }
+# The statuses after `kill`. A process that is stopped in the last step may outlast the command.
+_STOPPED = {s for each in (signal.SIGTERM, signal.SIGKILL) for s in (-each, 128 + each)}
 _PASSED_ON = (
     "produced",
     "redirected",
@@ -75,14 +77,15 @@ class Followers:
         if status != 0:
             return status
         last_end = max((each.ended_at or 0 for each in self._processes), default=0)
-        return self._wait_for({p for p in processes.descendants() if _started_at(p) > last_end})
+        left = {pid for pid in processes.descendants() if _started_at(pid) > last_end}
+        return self._wait_for(left, harmless=_STOPPED)
 
-    def _wait_for(self, awaited: Set[int]) -> Optional[int]:
+    def _wait_for(self, awaited: Set[int], harmless: Container[int] = ()) -> Optional[int]:
         worst = 0
         while awaited:
             self._take_events(_POLL_SECONDS)
             for pid, status in processes.reap().items():
-                worst = worst or (status if pid in awaited else 0)
+                worst = worst or (status if pid in awaited and status not in harmless else 0)
             awaited = {pid for pid in awaited if os.path.exists(f"/proc/{pid}")}
             if self._deadline and time.monotonic() > self._deadline:
                 return None
@@ -132,12 +135,11 @@ class Followers:
                 self._send("launcher-logs", folder=os.path.dirname(process.stderr))
         elif kind == "importing":
             process.imported_paddle = True
+        elif kind == "lost-reader":
+            process.lost_reader = True
         elif kind == "ended":
-            process.script, process.outputs, process.ended_at = (
-                event["script"],
-                payload,
-                time.time(),
-            )
+            process.script, process.outputs = event["script"], payload
+            process.ended_at = time.time()
             self._hurry_if_failed(process)
         elif kind == "exiting":
             process.status = _as_signal(event["status"] & 0xFF)
@@ -235,6 +237,7 @@ class Followers:
             "started_by": blamed and starting_line(blamed, self._processes),
             "imported_paddle": any(each.imported_paddle for each in self._processes),
             "failed": names(lambda each: each.has_failed and not (each.is_inline or each.says_no)),
+            "cut_off": names(lambda each: each.is_cut_off and not each.is_inline),
             "complaints": list(islice(complaints_in_files(self._work, self._began), 5)),
             "left_running": names(lambda each: not each.ended_at),
             "listed_in_vain": sorted({from_os(self._listed_in_vain[path]) for path in absent})[:5],

@@ -76,7 +76,7 @@ class Streams:
 
 def stream_of(stack: Authorship, descriptor: int) -> str:
     written_to = "stdout" if descriptor == 1 else "stderr"
-    if stack.is_importing or stack.caller == "version" or stack.logger == "paddle":
+    if stack.is_importing or stack.caller == "about-paddle" or stack.logger == "paddle":
         return UNRECORDED
     if stack.is_failing and written_to == "stderr":
         return UNRECORDED

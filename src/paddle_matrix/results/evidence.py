@@ -143,6 +143,7 @@ class CommandEnd(Record):
     started_by: Frame | None = None  # the line of another program that failed in turn
     imported_paddle: bool = False
     failed: tuple[str, ...] = ()  # all of its programs that did
+    cut_off: tuple[str, ...] = ()  # those of them that failed only for want of a reader
     complaints: tuple[str, ...] = ()  # of its shell, as far as they went into files
     missed: tuple[str, ...] = ()  # what it looked for, and what was neither copied nor made
     left_running: tuple[str, ...] = ()

@@ -26,6 +26,8 @@ FILES = {
     "crash.py": "import ctypes\nctypes.string_at(0)",
     "hang.py": "import time\ntime.sleep(600)",
     "leave.py": "import os\nos._exit(3)",
+    "long.py": "for n in range(10**6): print(n)",
+    "own_pipe.py": "import os\nr, w = os.pipe()\nos.close(r)\nos.write(w, b'x')",
     "no.py": "raise SystemExit(1)",
     "parent.py": "import subprocess as s\ns.check_output('python fit.py bad 2>&1', shell=True)",
     "probe.py": "import subprocess as s\ns.run(['python', 'fit.py', 'bad'], stderr=s.PIPE)",
@@ -85,10 +87,14 @@ CASES = {
     "python2 fit.py || true": (*ERROR, "it runs python2"),
     "python globs.py": (*ERROR, "looks into ignored, which is not copied"),
     "python opens.py": ("error", "opens.py", 1, "git ignores it. Give it with `--data`"),
+    "python long.py | head -1": (*PASS, "the rest of long.py, which stopped when nothing read"),
+    "python own_pipe.py | head -1": ("error", "own_pipe.py", 4, "BrokenPipeError"),
     "python probe.py": (*PASS, "fit.py, which failed"),
     "python -c 'import absent' || python fit.py": (*PASS, ""),
     "if python no.py; then false; fi": (*PASS, ""),
     "python hang.py & sleep 1; python fit.py": (*PASS, "hang.py was still running"),
+    "(sleep 1; kill $BASHPID) & true": (*PASS, ""),
+    "(sleep 1; exit 5) & true": (*ERROR, "status 5"),
     "cd own; echo 'import queue; assert queue.OWN' | python": (*PASS, ""),
     "python on_gpu.py": (*PASS, "cpu-place"),
 }
@@ -180,6 +186,23 @@ def test_what_paddle_says_as_it_is_imported_is_no_change(docker_product):
     findings = docker_product.results()["findings"]
     assert [each["differences"] + each["not_compared"] for each in findings] == [[]] * 3
     assert findings[-1]["verdict"] == "passes"
+
+
+def test_what_paddle_says_of_its_installation_is_no_change(docker_product):
+    docker_product.write(
+        "check.py",
+        """
+        import paddle
+        if paddle.__version__ < "2":
+            import paddle.fluid
+            paddle.fluid.install_check.run_check()
+        else:
+            paddle.utils.run_check()
+        print("loss", 0.5)
+        """,
+    )
+    docker_product("run", "check.py", "--paddle", "1.7.2,3.3.1", "--device", "cpu", "--no-controls")
+    assert [each["verdict"] for each in docker_product.results()["findings"]] == ["passes"]
 
 
 def test_a_log_file_that_repeats_the_console_is_no_change(docker_product):

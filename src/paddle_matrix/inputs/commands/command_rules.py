@@ -102,8 +102,14 @@ def _failed_start(cell: Cell, end: CommandEnd, log: str) -> str | None:
 
 
 def _omissions(end: CommandEnd, complaints: list[str]) -> Iterator[str]:
-    if end.failed:
-        yield one_line(f"{first_few(end.failed)}, which failed")
+    if failed := [name for name in end.failed if name not in end.cut_off]:
+        yield one_line(f"{first_few(failed)}, which failed")
+    if end.cut_off:
+        names = one_line(first_few(end.cut_off))
+        yield (
+            f"the rest of {names}, which stopped when nothing read its output any more. Send "
+            "that into a file, and not into `head` or `grep -q`"
+        )
     for complaint in complaints:
         yield f"a step ({one_line(complaint, 200)})"
     if end.missed:
