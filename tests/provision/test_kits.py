@@ -31,7 +31,7 @@ def test_what_paddle_3_breaks_in_a_kit_is_laid_at_its_door(docker_product):
     """This loss multiplies floats by integers, which Paddle 3 refuses."""
     docker_product("run", KITS / "cross_entropy.py", *RELEASES)
     finding = docker_product.finding()
-    assert (finding["verdict"], finding["after"]) == ("regression", "3.0.0")
+    assert (finding["verdict"], finding["after"]) == ("regressed", "3.0.0")
 
 
 @pytest.mark.parametrize(

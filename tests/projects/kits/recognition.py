@@ -3,6 +3,11 @@
 # ///
 """The wheel has no networks, only the pipeline that runs exported ones. So it gets one of ours."""
 
+import os
+
+# Export as .pdmodel, which this kit's own models are. It cannot run the format of Paddle 3.
+os.environ["FLAGS_enable_pir_api"] = "0"
+
 import cv2
 import numpy as np
 import paddle
