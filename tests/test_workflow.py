@@ -33,9 +33,9 @@ import paddle
 time.sleep(1.1 if paddle.__version__.startswith("1.7") else 0.01)
 """
 # It falls differently on the two releases under the first two seeds, and alike after that.
-COIN = """\
-import os, paddle
-print(paddle.__version__.startswith("1.7") and int(os.environ["PYTHONHASHSEED"]) < 3)
+CLOCK = """\
+import time, paddle
+print("done at", time.time())
 """
 
 
@@ -133,11 +133,11 @@ def test_verdicts_get_the_further_runs_that_they_need(docker_product):
     product = docker_product
     product.write("matrix.yaml", "paddle: [1.6.1, 1.7.2]\ndevices: cpu")
     product.write("scenarios/slow.py", SLOWER_ON_1_7)
-    product.write("scenarios/coin.py", COIN)
+    product.write("scenarios/clock.py", CLOCK)
     assert Workflow(product).run("all environments").status == 1
     results = product.results("report")
     verdicts = {finding["scenario"]: finding["verdict"] for finding in results["findings"]}
-    assert verdicts == {"coin": "passes", "slow": "slower"}
+    assert verdicts == {"clock": "passes", "slow": "slower"}
     assert [control["scenario"] for control in results["controls"]] == ["slow"]
 
 

@@ -86,6 +86,16 @@ def test_the_matrix_has_the_given_command_and_the_tests(product):
     assert command.expect[0].outcome == suite.expect[0].outcome == "pass"
 
 
+def test_data_that_the_workflow_will_lack_is_named(product):
+    for name in ("train.py", "tiny/a.txt", "large/a.txt"):
+        product.write(name, "")
+    for words in (["init"], ["add", "train.py", "tiny"]):
+        subprocess.run(["git", *words], cwd=product.folder, check=True, capture_output=True)
+    said = product("init", "--data", "tiny", "--data", "large", "--", "python", "train.py").text
+    assert "will not find large" in said
+    assert "tiny" not in said
+
+
 def test_a_project_with_nothing_to_run_is_asked_for_a_command(product):
     product.write("train.py", "import paddle")
     product.write("requirements.txt", "")

@@ -72,8 +72,11 @@ def init(
     from paddle_matrix.commands import init as command
     from paddle_matrix.config.projects import Invocation
 
-    for path, written in command.init(folder, triage, Invocation.of(**given, **passed), gpu):
+    asked = Invocation.of(**given, **passed)
+    for path, written in command.init(folder, triage, asked, gpu):
         say(f"wrote {path}" if written else f"kept  {path}, which was already there")
+    for name in command.uncommitted_data(folder, asked):
+        monitor.note(f"The workflow will not find {name}, unless you commit it or a sample of it.")
     if obstacle := command.obstacle_to_installing():
         monitor.note(f"{obstacle} Set each `INSTALL` in these files to its `git+https://` URL.")
 

@@ -120,6 +120,15 @@ def installed_from() -> str:
     return f"paddle-matrix @ {_UNKNOWN_ORIGIN}"
 
 
+def uncommitted_data(folder: Path, asked: Invocation) -> list[str]:
+    """The data that the workflow will not have, since git does not track it."""
+    from paddle_matrix.inputs.projects.project_files import Repository  # slow to import
+
+    root = folder.resolve()
+    repository = Repository.at(root) if asked.data else None
+    return [n for n in asked.data if repository and not repository.tracks(Path(n).resolve())]
+
+
 def obstacle_to_installing() -> str | None:
     """Why GitHub's runners could not install what `installed_from` names, if they could not."""
     url = installed_from().partition(" @ ")[2]

@@ -5,7 +5,7 @@ and that of Paddle's launcher says nothing of the worker that failed.
 """
 
 import os
-from typing import Any, Dict, List, Optional
+from typing import Any, Dict, List, Optional, Set, Tuple
 
 
 class Process:
@@ -20,6 +20,7 @@ class Process:
         self.is_launcher = False
         self.stderr: Optional[str] = None  # where that leads, if not to the command's
         self.imported_paddle = False
+        self.asked: Set[Tuple[str, str]] = set()  # for what, and for which device
         self.lost_reader = False  # the program that took its output has ended, as `head` does
         self.script: Optional[Dict[str, Any]] = None  # how its code ended, as `runner` says
         self.outputs = b""

@@ -15,8 +15,8 @@ from types import ModuleType
 from typing import Any, Callable, Dict, List, Optional, Set, Union
 
 from . import gaps
+from .absences import watch_looks
 from .authors import read_stack
-from .clock import BuiltinLike
 from .command import JOB
 from .followers import SOCKET, STACKS
 from .installation import base_folder
@@ -81,7 +81,7 @@ def main(startup_path: List[str], startup_modules: Set[str], work: str) -> None:
     job = _own_job(job, program, rank, work)
     events = _announce(job, program, rank, base)
     streams = _streams_for(job, program, rank, work, events)
-    _watch_listings(events, work, job["not_copied"])
+    watch_looks(events.send, work, job["not_copied"])
     _watch_quick_exits(events)
     when_imported("logging", partial(_watch_log_files, events, work))
     stacks = os.path.join(base, STACKS, str(os.getpid()))
@@ -202,28 +202,6 @@ class _RedirectedStreams(Streams):
             origin = [stream, stack.places, "", ""]
             self._send_event("redirected", written, origin=origin, file=self._pipes[number])
         return count
-
-
-def _watch_listings(events: Events, work: str, not_copied: List[str]) -> None:
-    """Report a look for what was not copied. `glob` takes such a folder for empty."""
-    absent, exists = set(not_copied), partial(os.access, mode=os.F_OK)
-
-    def watched(real: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-        with suppress(Exception):
-            is_listing, is_there = not real.__name__.endswith("stat"), exists(args[0])
-            if (is_listing or not is_there) and not kwargs.get("dir_fd"):
-                parts = os.path.relpath(os.fsdecode(args[0]), work).split("/")
-                holders = ("/".join(parts[: n + 1]) for n in range(len(parts)))
-                name = next(filter(absent.__contains__, holders))
-                kind = "listed-in-vain" if is_listing and not is_there else "looked-for"
-                events.send(kind, name=name, path="/".join(parts))
-        return real(*args, **kwargs)
-
-    for real in (os.listdir, os.scandir, os.stat, os.lstat) if not_copied else ():
-        replacement = BuiltinLike(partial(watched, real), real)
-        for abilities in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
-            abilities.update([replacement] if real in abilities else ())
-        setattr(os, real.__name__, replacement)
 
 
 def _watch_log_files(events: Events, work: str, logging: Any) -> None:

@@ -7,9 +7,10 @@ import socket
 import time
 from contextlib import suppress
 from itertools import islice
-from typing import Any, Callable, Container, Dict, Iterable, List, Optional, Set, Tuple
+from typing import Any, Callable, Container, Dict, List, Optional, Set, Tuple
 
 from . import processes
+from .absences import Absences
 from .blame import Process, culprit, joined_script, starting_line
 from .complaints import complaints_in_files
 from .frames import BrokenFrame, take_frames
@@ -52,17 +53,14 @@ def _as_signal(status: int) -> int:
 
 
 class Followers:
-    def __init__(self, work: str, send: Callable[..., None], looked_for: Iterable[str]) -> None:
-        """`looked_for` is what a shell of the command names, of all that was not copied."""
-        self._looked_for = set(looked_for)
-        self._work, self._send = work, send
+    def __init__(self, work: str, send: Callable[..., None], absences: Absences) -> None:
+        self._work, self._send, self._absences = work, send, absences
         os.mkdir(os.path.join(base_folder(work), STACKS))
         self._listener = socket.socket(socket.AF_UNIX)
         self._listener.bind(os.path.join(base_folder(work), SOCKET))
         self._listener.listen(socket.SOMAXCONN)
         self._open: Dict[socket.socket, Tuple[Process, bytearray]] = {}
         self._processes: List[Process] = []
-        self._listed_in_vain: Dict[str, str] = {}
         self._oom_kills = processes.oom_kills()
         self._deadline: Optional[float] = None
         self._began = os.stat(os.path.join(base_folder(work), SOCKET)).st_ctime
@@ -143,17 +141,16 @@ class Followers:
             self._hurry_if_failed(process)
         elif kind == "exiting":
             process.status = _as_signal(event["status"] & 0xFF)
-        elif kind == "listed-in-vain":
-            self._listed_in_vain[event["path"]] = event["name"]
-            self._looked_for.add(event["path"])
-        elif kind == "looked-for":
-            self._looked_for.add(event["path"])
+        elif kind == "looked":
+            self._absences.add(event)
         else:
             self._pass_on(process, kind, event, payload)
 
     def _pass_on(self, process: Process, kind: str, event: Dict[str, Any], payload: bytes) -> None:
         if "origin" in event and process.rank is not None:
             event["origin"][3] = f"worker {process.rank} {event['origin'][3]}".strip()
+        if kind == "asked":
+            process.asked.add((str(event["purpose"])[:40], str(event["device"])[:40]))
         if kind in _PASSED_ON:
             self._send(kind, payload, process=process.pid, **event)
 
@@ -227,10 +224,8 @@ class Followers:
         def names(chosen: Callable[[Process], bool]) -> List[str]:
             return sorted({from_os(p.name)[:200] for p in self._processes if chosen(p)})[:5]
 
-        absent = (path for path in self._listed_in_vain if not os.path.exists(path))
-        missed = (n for n in self._looked_for if _holds_nothing(os.path.join(self._work, n)))
         return {
-            "missed": sorted(map(from_os, missed))[:100],
+            "missed": self._absences.missed()[:100],
             "status": status,
             "culprit": blamed and from_os(blamed.name)[:200],
             "worker": blamed and blamed.rank,
@@ -240,14 +235,9 @@ class Followers:
             "cut_off": names(lambda each: each.is_cut_off and not each.is_inline),
             "complaints": list(islice(complaints_in_files(self._work, self._began), 5)),
             "left_running": names(lambda each: not each.ended_at),
-            "listed_in_vain": sorted({from_os(self._listed_in_vain[path]) for path in absent})[:5],
+            "listed_in_vain": self._absences.listed_in_vain()[:5],
+            "asked": sorted({tuple(sorted(each.asked)) for each in self._processes if each.asked}),
         }
-
-
-def _holds_nothing(path: str) -> bool:
-    with suppress(OSError):
-        return not os.listdir(path)
-    return not os.path.lexists(path)
 
 
 def _started_at(pid: int) -> float:

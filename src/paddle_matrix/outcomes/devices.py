@@ -133,9 +133,18 @@ def keeps_to_cpu(evidence: Evidence, log: str) -> bool:
 
 
 def compares_devices(evidence: Evidence) -> bool:
-    """Whether a script asked for work on both the CPU and a GPU, and not just for places."""
-    cpu, gpu = _purposes(evidence, "cpu"), _purposes(evidence, "gpu")
-    return bool(cpu & _COMPUTING and gpu - {"place"}) or "tensor" in cpu & gpu
+    """Whether a program asked for work on both the CPU and a GPU, and not just for places.
+
+    A project that trains on a GPU and then evaluates or deploys on the CPU compares nothing. So
+    each program of a command counts alone, and its predictor only if it has one on a GPU too.
+    """
+    for asked in evidence.command.asked if evidence.command else [evidence.asked]:
+        cpu, gpu = ({purpose for purpose, on in asked if on == each} for each in ("cpu", "gpu"))
+        if evidence.command and "predictor" not in gpu:
+            cpu.discard("predictor")
+        if (cpu & _COMPUTING and gpu - {"place"}) or "tensor" in cpu & gpu:
+            return True
+    return False
 
 
 def names_both(evidence: Evidence) -> bool:

@@ -26,6 +26,7 @@ _DIAGNOSTIC = re.compile(
     r"""
     ^(?: \S+\.py:[0-9]+:[ ]\w*Warning:.* (?:\n[ ][ ].*)?                  # with its line of code
        | [IWE][0-9]{4}[ ][0-9:.]{15}[ ]+[0-9]+[ ](?!\S+\.py:).*           # glog's, from C++
+       | (?:\x1b\[[0-9]{1,2}m)+---.*\x1b\[0m                               # a predictor's passes
        | which:[ ]no[ ]\S+[ ]in[ ]\(.*                                     # Paddle 3 seeks ccache
     )
     """,

@@ -148,6 +148,7 @@ class CommandEnd(Record):
     missed: tuple[str, ...] = ()  # what it looked for, and what was neither copied nor made
     left_running: tuple[str, ...] = ()
     listed_in_vain: tuple[str, ...] = ()  # folders that it looked into, and that were not copied
+    asked: tuple[tuple[tuple[str, str], ...], ...] = ()  # `Evidence.asked`, for each program
 
 
 class Evidence(Record):

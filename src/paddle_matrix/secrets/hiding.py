@@ -113,7 +113,10 @@ def find_secrets(
 def _secret_arguments(line: str) -> Iterator[tuple[Axis, str]]:
     """An option such as `--key accuracy` or `--eos_token 2` has only the name of a secret."""
     for name, value in (("".join(names), value) for *names, value in _ARGUMENT.findall(line)):
-        axis = Variable.named(re.sub(r"\W", "_", name))
+        try:
+            axis = Variable.named(re.sub(r"\W", "_", name))
+        except ValueError:  # one that `--env` refuses, such as HOME, and no secret
+            continue
         is_unusual = not _is_plain(axis, value) and re.search(r"\d|[a-z][A-Z]", value)
         if re.search("PASSW|SECRET", name.upper()) or (_has_secret_name(axis) and is_unusual):
             yield from () if os.path.exists(value) else [(axis, value)]

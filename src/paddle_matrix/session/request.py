@@ -117,7 +117,7 @@ def read_request(
     Only a command that can run commands gives `asked`, even if that is empty.
     """
     try:
-        project = load_project(options.config)
+        project = _load_matrix(options.config, is_beside_a_program=bool(asked and paths))
         around = Surroundings(options.out, project, monitor, read_data(options.data, options.out))
         is_whole = not (paths or suite or (asked and asked.args))
         has_projects = bool(project.matrix.suites or project.matrix.commands)
@@ -228,3 +228,14 @@ def _default_paths(project: Project, required: bool) -> list[Path]:
 def location_of(path: Path) -> str:
     """A hash of where a file is, which gives nothing of this machine away."""
     return digest(os.path.abspath(path))
+
+
+def _load_matrix(path: Path | None, is_beside_a_program: bool) -> Project:
+    """Many a train.py takes `--config` too, so the file may not be meant for us."""
+    try:
+        return load_project(path)
+    except InputError as problem:
+        if not (path and is_beside_a_program):
+            raise
+        advice = "If `--config` is your program's, put `--` before it."
+        raise InputError(f"{problem} {advice}") from problem

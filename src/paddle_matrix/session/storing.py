@@ -16,7 +16,7 @@ from paddle_matrix.session.publishing import Published, Rendering, publish
 from paddle_matrix.session.request import Request
 from paddle_matrix.session.stored_scripts import deleted_scripts
 from paddle_matrix.storage import DISK_FULL
-from paddle_matrix.text import counted, first_few
+from paddle_matrix.text import counted, first_few, one_line
 from paddle_matrix.vocabulary import RESULTS, ScriptName
 
 
@@ -97,6 +97,7 @@ def _publish(request: Request, source: ResultSet, ledger: Ledger, monitor: Monit
         gone = deleted_scripts(stored.scripts, request.paths, request.found)
         if names := sorted(map(str, gone)):
             monitor.note(f"Dropped the results of what no longer exists: {first_few(names)}.")
+        _note_other_commands(stored, source.results, monitor)
         ran = {cell.described_as for cell in source.results.cells}
         return _with_scripts_not_run(without_scripts(stored, gone), request, ran)
 
@@ -108,6 +109,17 @@ def _publish(request: Request, source: ResultSet, ledger: Ledger, monitor: Monit
     monitor.note("The disk is full, so this run's logs are left out. They stay in the cache.")
     ledger.discard_files()
     return publish(out, [source], rendering, monitor, revise=revise)
+
+
+def _note_other_commands(stored: Results, fresh: Results, monitor: Monitor) -> None:
+    """Two commands that differ only in their arguments get one name, and so one row."""
+    lines = {script.name: script.command.line for script in fresh.scripts if script.command}
+    for script in stored.scripts:
+        if script.command and lines.get(script.name) not in (None, script.command.line):
+            monitor.note(
+                f"This replaces the results of `{one_line(script.command.line, 100)}`. To keep "
+                "both, give each command a `--name`."
+            )
 
 
 def _with_scripts_not_run(

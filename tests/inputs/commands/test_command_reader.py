@@ -129,3 +129,10 @@ def test_what_cannot_run_is_refused_with_its_cause(project, read, paths, args, w
 def test_a_wrong_entry_of_the_matrix_is_named(product, entries, words):
     product.write("matrix.yaml", f"commands:\n{entries}")
     assert words in product("plan", status=2).err
+
+
+def test_a_programs_own_config_before_the_dashes_gets_the_remedy(product):
+    product.write("train.py", "import paddle")
+    product.write("base.yaml", "lr: 0.1")
+    refusal = product("plan", "train.py", "--config", "base.yaml", status=2).err
+    assert "put `--` before it" in " ".join(refusal.split())

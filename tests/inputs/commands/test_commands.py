@@ -49,6 +49,8 @@ FILES = {
         asks and tasks[1].exception()
         """,
     "on_gpu.py": "import paddle.fluid as f\nf.Executor(f.CUDAPlace(0))",
+    "on_cpu.py": "import paddle.fluid as f\nf.Executor(f.CPUPlace())",
+    "on_both.py": "import on_gpu, on_cpu",
     "gone.py": "import paddle.gone",
     "globs.py": "import glob\nprint(glob.glob('ignored/*.txt'))",
     "opens.py": "open('ignored/a.txt')",
@@ -97,6 +99,8 @@ CASES = {
     "(sleep 1; exit 5) & true": (*ERROR, "status 5"),
     "cd own; echo 'import queue; assert queue.OWN' | python": (*PASS, ""),
     "python on_gpu.py": (*PASS, "cpu-place"),
+    "python on_gpu.py && python on_cpu.py": (*PASS, "cpu-place"),
+    "python on_both.py": ("not-run", None, None, "both the CPU and the GPU"),
 }
 
 
@@ -140,8 +144,14 @@ SKIPPING = [
     "python ok.py; python optional.py",
     "python ok.py; mkdir ignored; python optional.py",
     "python ok.py; mkdir ignored; python -c 'import os; os.listdir(\"ignored\")'",
+    "python ok.py; python -c 'import glob; glob.glob(\"pictures/*.jpg\")'",
+    "python ok.py; python -c 'import glob; glob.glob(\"*.jpg\")'",
+    "python ok.py; python -c 'import pathlib; list(pathlib.Path().rglob(\"a.jpg\"))'",
+    "python ok.py; python -c 'import os; list(os.walk(\"pictures\"))'",
 ]
 NEEDLESS = """
+    python -c 'import glob, os; glob.glob("pictures/*.png"); glob.glob("a.jpg"); os.listdir()'
+    python -c 'import os; os.listdir("plots"); open("plots/new.jpg", "w")'
     time true; mkdir -p ignored; [ -f ignored/b ] || true
     source activate x; conda activate x; nvidia-smi || rm absent || true; python ok.py
     """
@@ -152,8 +162,9 @@ def test_a_command_that_goes_on_without_a_step_is_no_good_news(docker_product):
     docker_product.write("fails.py", "1 / 0")
     docker_product.write("not-executable", "true")
     docker_product.write("optional.py", "import os\nos.path.exists('ignored/a.txt')")
-    docker_product.write("ignored/a.txt", "")
-    docker_product.write(".gitignore", "/ignored/")
+    for name in ("ignored/a.txt", "pictures/a.jpg", "pictures/README.md", "plots/b.jpg", "b.jpg"):
+        docker_product.write(name, "")
+    docker_product.write(".gitignore", "/ignored/\n*.jpg")
     write_commands(docker_product, [*SKIPPING, NEEDLESS])
     docker_product("run", *TINY, "--env", "SIDE=1", "--env", "SIDE=2", "--strict", status=3)
     *skipping, whole = docker_product.results()["findings"]
@@ -203,6 +214,45 @@ def test_what_paddle_says_of_its_installation_is_no_change(docker_product):
     )
     docker_product("run", "check.py", "--paddle", "1.7.2,3.3.1", "--device", "cpu", "--no-controls")
     assert [each["verdict"] for each in docker_product.results()["findings"]] == ["passes"]
+
+
+@pytest.mark.slow
+def test_a_model_that_is_trained_on_a_gpu_and_deployed_on_the_cpu_passes(docker_product):
+    """The predictor logs other passes on each release."""
+    docker_product.write(
+        "deploy.py",
+        """
+        import os, numpy as np, paddle
+        from paddle import inference
+        paddle.set_device("gpu")
+        paddle.jit.save(paddle.nn.Linear(4, 3), "net", [paddle.static.InputSpec([1, 4], name="x")])
+        program = "net.json" if os.path.exists("net.json") else "net.pdmodel"
+        predictor = inference.create_predictor(inference.Config(program, "net.pdiparams"))
+        predictor.get_input_handle("x").copy_from_cpu(np.ones((1, 4), "float32"))
+        predictor.run()
+        print(predictor.get_output_handle(predictor.get_output_names()[0]).copy_to_cpu())
+        """,
+    )
+    releases = ("--paddle", "2.4.2,2.6.2,3.3.1", "--device", "cpu", "--no-controls")
+    docker_product("run", *releases, "--", "CUDA_VISIBLE_DEVICES=0 python deploy.py 2>&1 | tee log")
+    assert [cell["outcome"] for cell in docker_product.results()["cells"]] == ["pass"] * 3
+    assert docker_product.finding()["verdict"] == "passes"
+
+
+@pytest.mark.slow
+def test_a_pin_with_which_paddle_cannot_be_imported_is_no_regression(docker_product):
+    docker_product.write("requirements.txt", "paddlepaddle==2.4.2\nnumpy==1.19.5")
+    docker_product.write("ok.py", "import paddle")
+    docker_product("run", "--paddle", "2.4.2,3.3.1", "--device", "cpu", "--", "python ok.py")
+    finding = docker_product.finding()
+    assert finding["verdict"] == "inconclusive"
+    assert "Paddle 3.3.1 itself does not work with NumPy 1.19.5" in finding["summary"]
+
+
+def test_a_command_may_set_the_variables_that_env_refuses(docker_product):
+    docker_product.write("ok.py", "import paddle")
+    docker_product("run", *TINY, "--", "CUDA_VISIBLE_DEVICES=0", "HOME=.", "python", "ok.py")
+    assert docker_product.finding()["verdict"] == "passes"
 
 
 def test_a_log_file_that_repeats_the_console_is_no_change(docker_product):
@@ -259,6 +309,18 @@ def test_the_report_gives_a_command_that_repeats_the_run_and_notices_an_edit(doc
     docker_product("report", "--strict")
     docker_product.write("new.txt", "")
     docker_product("report", "--strict", status=3)
+
+
+def test_the_terminal_says_what_drops_out_of_the_releases_to_pin(docker_product):
+    docker_product.write("a.py", "import paddle")
+    docker_product.write("b.py", "import paddle")
+    run = ("run", "--paddle", "1.6.1,1.7.2", "--device", "cpu", "--", "python")
+    assert "To pin" in docker_product(*run, "a.py").text
+    assert "replaces the results of `python a.py`" in docker_product(*run, "a.py", "x").text
+    docker_product.write("README.md", "An edit")
+    said = docker_product(*run, "b.py").said
+    assert "To pin" not in said
+    assert "run again what is now stale: a." in said
 
 
 def test_a_scenario_can_hold_a_command(docker_product):

@@ -86,3 +86,18 @@ def test_the_range_keeps_the_results_of_the_projects_own_release(
     options = api.Options(paddle=",".join(RELEASES), device="cpu", no_controls=True)
     api.run(options=options, args=["python", "train.py"])
     assert f"it passes with other results. To pin: `{requirement}`" in product.report()
+
+
+def test_a_range_says_if_it_leaves_out_the_projects_own_release(product, stand_in, monkeypatch):
+    stand_in.behaviour = lambda _: Passes("loss 1")
+    product.write("requirements.txt", "paddlepaddle==2.6.2")
+    product.write("train.py", "import paddle")
+    monkeypatch.chdir(product.folder)
+    options = api.Options(paddle="3.0.0,3.3.1", device="cpu", no_controls=True)
+    api.run(options=options, args=["python", "train.py"])
+    assert "not compared with a release that the project asks for. To pin" in product.report()
+
+
+def test_a_release_is_not_pinned_for_being_the_only_one_that_ran(product, stand_in):
+    header = '# /// script\n# [tool.paddle-matrix]\n# releases = "3.3.1"\n# ///\n'
+    assert to_pin(product, stand_in, "aaaa", header=header) == ""

@@ -20,6 +20,7 @@ OTHER = """\
         paddle.fluid.layers.fc
     except AttributeError:
         pass
+    paddle.compat.to_text(b"a")
     """
 
 
@@ -41,6 +42,7 @@ def test_a_command_gets_every_missing_name_of_its_project(docker_product):
         ("paddle.fluid.dygraph.to_variable", None): [("main.py", 3, False)],
         ("paddle.vsplit", "num_or_sections"): [("main.py", 4, False)],
         ("paddle.fluid.layers.fc", None): [("tools/other.py", 3, True)],
+        ("paddle.compat.to_text", None): [("tools/other.py", 6, False)],  # which gives None
     }
     page = (docker_product.folder / "reports/report.html").read_text()
     for shown in (said, docker_product.report(), page):

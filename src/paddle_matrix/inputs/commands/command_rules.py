@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from paddle_matrix.guest.complaints import complaints_in
+from paddle_matrix.inputs.projects.old_pins import doubt_for_pins
 from paddle_matrix.outcomes.classification import classify
 from paddle_matrix.outcomes.other_causes import Remedies
 from paddle_matrix.results.cell import Cell, Unchecked
@@ -11,6 +12,7 @@ from paddle_matrix.results.evidence import CommandEnd, Evidence, Failure
 from paddle_matrix.results.finding import Finding
 from paddle_matrix.results.model import ScriptInfo
 from paddle_matrix.text import first_few, one_line
+from paddle_matrix.verdicts.case import Assessment, Case
 from paddle_matrix.verdicts.conclusions import Rules
 from paddle_matrix.vocabulary import Outcome
 
@@ -51,6 +53,9 @@ class CommandRules(Rules):
             place = evidence.notebook.describe(line.file, line.line)
             notes.append(one_line(f"It is {end.culprit} that fails, which {place} has started."))
         return cell.revised(notes=(*notes, *cell.notes), went_without=omission)
+
+    def doubt(self, case: Case, found: Assessment) -> Assessment:
+        return doubt_for_pins(case, found)
 
     def completed(self, finding: Finding, cells: Sequence[Cell]) -> Finding:
         """A verdict that passes is withdrawn for the same reason, and then gives it itself."""

@@ -22,6 +22,7 @@ class Alike:
     releases: Sequence[str]  # those in the range that were tried
     devices: Sequence[Device]  # on which anything ran
     otherwise: Sequence[str]  # those on which everything passes too, with other results
+    is_unanchored: bool  # the project asks for certain releases, and none of them has passed
 
     @property
     def requirement(self) -> str:
@@ -34,7 +35,7 @@ def alike_in(rows: Sequence[Row]) -> Alike | None:
     """The longest range that gives the results of the project's own release, if it names one.
 
     Of several it is the oldest. There is none where a script stands for a bug, and none of one
-    release unless that is the project's own, or the only one that passes.
+    release unless that is the project's own, or the only one that passes where another fails.
     """
     if any(map(_stands_for_a_bug, rows)):
         return None
@@ -43,18 +44,23 @@ def alike_in(rows: Sequence[Row]) -> Alike | None:
     behaviours = _behaviours(rows, devices)
     releases = list(behaviours)
     passing = {release: seen for release, seen in behaviours.items() if seen}
-    own = next((release for release in passing if _is_asked_for(release, rows)), None)
+    asked = _asked_for(rows)
+    own = next((release for release in passing if asked and asked.contains(release)), None)
     stretches = [
         list(group)
         for seen, group in groupby(releases, passing.get)
         if seen and (not own or seen == passing[own])
     ]
     longest = max(stretches, key=len, default=[])
-    if len(releases) < 2 or not (own or len(longest) > 1 or len(stretches) == 1):
+    has_failure = any(_has_gone_wrong(cell) for row in rows for cell in row.current)
+    if len(releases) < 2 or not (own or len(longest) > 1 or (len(stretches) == 1 and has_failure)):
         return None
-    return Alike(
-        longest, devices, [each for each in passing if passing[each] != passing[longest[0]]]
-    )
+    otherwise = [each for each in passing if passing[each] != passing[longest[0]]]
+    return Alike(longest, devices, otherwise, is_unanchored=bool(asked and not own))
+
+
+def _has_gone_wrong(cell: Cell) -> bool:
+    return bool(cell.unexpected) or cell.outcome not in (Outcome.PASS, Outcome.NOT_RUN)
 
 
 def _behaviours(rows: Sequence[Row], devices: Sequence[Device]) -> dict[str, list[object] | None]:
@@ -74,16 +80,14 @@ def _behaviours(rows: Sequence[Row], devices: Sequence[Device]) -> dict[str, lis
     return {each: of(each) for each in ordered({release for own in cells for release in own})}
 
 
-def _is_asked_for(release: str, rows: Sequence[Row]) -> bool:
-    """Whether the requirements on Paddle that were set aside allow a release, if there are any."""
+def _asked_for(rows: Sequence[Row]) -> SpecifierSet:
+    """What the requirements on Paddle that were set aside allow. Empty if they name no version."""
     infos = (row.script.command or row.script.suite or row.script.notebook for row in rows)
-    specifiers = []
+    allowed = SpecifierSet()
     for text in {text for info in infos if info for text in info.set_aside}:
         with suppress(InvalidRequirement):  # such as the address of a wheel
-            specifiers.append(
-                SpecifierSet(re.sub(r"\.post\d+", "", str(Requirement(text).specifier)))
-            )
-    return any(specifiers) and all(each.contains(release) for each in specifiers)
+            allowed &= re.sub(r"\.post\d+", "", str(Requirement(text).specifier))
+    return allowed
 
 
 def _stands_for_a_bug(row: Row) -> bool:

@@ -56,7 +56,10 @@ def _find(name: str, module: str) -> Any:
 
 
 def _member(owner: Any, path: str, is_imported: bool) -> Any:
-    found = _ABSENT if is_imported else getattr(owner, path.rpartition(".")[2], _ABSENT)
+    name = path.rpartition(".")[2]
+    found = _ABSENT if is_imported else getattr(owner, name, _ABSENT)
+    if found is None and name not in dir(owner):  # what `paddle.compat` gives for any name
+        found = _ABSENT
     if found is _ABSENT and inspect.ismodule(owner):
         try:
             return importlib.import_module(path)

@@ -44,6 +44,8 @@ class PinView(ReportSection):
         tried, devices = self.alike.releases, listed(d.upper() for d in self.alike.devices)
         others = self.alike.otherwise
         contrast = f" On {listed(others)} it passes with other results." if others else ""
+        if self.alike.is_unanchored:
+            contrast += " That is not compared with a release that the project asks for."
         if len(tried) == 1:
             return f"Everything passes on {tried[0]} ({devices}).{contrast}"
         between = self.known.index(tried[-1]) - self.known.index(tried[0]) + 1 - len(tried)

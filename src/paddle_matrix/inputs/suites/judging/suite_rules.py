@@ -6,6 +6,7 @@ from dataclasses import replace
 from paddle_matrix.axes import PADDLE
 from paddle_matrix.axes.selectors import ordered
 from paddle_matrix.config.suites import SuiteExpectation
+from paddle_matrix.inputs.projects.old_pins import doubt_for_pins
 from paddle_matrix.inputs.suites.judging.suite_outcomes import classify_run
 from paddle_matrix.results.cell import Cell, Unchecked
 from paddle_matrix.results.evidence import Evidence
@@ -36,6 +37,7 @@ class SuiteRules(Rules):
 
     def doubt(self, case: Case, found: Assessment) -> Assessment:
         """`found`, or else `inconclusive`. The further runs that it asks for may clear that up."""
+        found = doubt_for_pins(case, found)
         if not (found.finding.axis and any(cell.test_status for cell in case.asked)):
             return found
         for cells in _compared(case, found):

@@ -1,0 +1,143 @@
+"""Notices that a command looks for a file of its project that was not copied.
+
+Such a look need not fail: `glob` finds nothing, a loop runs no times, and the command passes.
+Each process reports its looks with `watch_looks`, and `Absences` says which of them were in vain.
+"""
+
+import glob
+import os
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from functools import partial, wraps
+from typing import Any, Callable, Dict, Iterable, Iterator, List, Set
+
+from .clock import BuiltinLike
+from .os_text import from_os, to_os
+from .patching import when_imported
+
+_Send = Callable[..., None]
+_MAX_PATTERNS = 200  # a program may have one for each sample, and each is tried on every name
+
+
+def watch_looks(send: _Send, work: str, not_copied: List[str]) -> None:
+    """Send a `looked` event for each look that may concern `not_copied`, which are in `work`."""
+    if not_copied:
+        report = partial(send, "looked")
+        _watch_os(report, work, set(map(to_os, not_copied)))
+        when_imported("glob", partial(_watch_patterns, report, work, "iglob"))
+        for name in ("glob", "rglob"):
+            when_imported("pathlib", partial(_watch_patterns, report, work, name))
+
+
+def _watch_os(report: _Send, work: str, absent: Set[str]) -> None:
+    incomplete, exists = set(map(os.path.dirname, absent)), partial(os.access, mode=os.F_OK)
+
+    def watched(real: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        with suppress(Exception):
+            is_listing, is_there = not real.__name__.endswith("stat"), exists(args[0])
+            if (is_listing or not is_there) and not kwargs.get("dir_fd"):
+                path = os.path.relpath(os.fsdecode(args[0]), work)
+                if is_there and path in incomplete:
+                    report(way="listed", path=path)
+                parts = path.split("/")
+                holders = ("/".join(parts[: n + 1]) for n in range(len(parts)))
+                name = next(filter(absent.__contains__, holders))
+                way = "listed-in-vain" if is_listing and not is_there else "named"
+                report(way=way, name=name, path=path)
+        return real(*args, **kwargs)
+
+    for real in (os.listdir, os.scandir, os.stat, os.lstat):
+        replacement = BuiltinLike(partial(watched, real), real)
+        for abilities in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
+            abilities.update([replacement] if real in abilities else ())
+        setattr(os, real.__name__, replacement)
+
+
+def _watch_patterns(report: _Send, work: str, name: str, module: Any) -> None:
+    """Wrap `glob.iglob`, which `glob.glob` calls too, or a method of `pathlib.Path`."""
+    owner = getattr(module, "Path", module)
+    real: Any = getattr(owner, name, None)
+
+    def watched(*args: Any, **kwargs: Any) -> Any:
+        with suppress(Exception):
+            parts = [args[0], "**", args[1]] if name == "rglob" else args
+            pattern = os.path.join(kwargs.get("root_dir") or "", *map(os.fsdecode, parts))
+            report(way="matched", path=os.path.relpath(pattern, work))
+        return real(*args, **kwargs)
+
+    if real:  # or it is a module of the user's
+        setattr(owner, name, wraps(real)(watched))
+
+
+class Absences:
+    """The looks of all processes. What the command has made by its end was not missed."""
+
+    def __init__(self, work: str, not_copied: Iterable[str], named: Iterable[str]) -> None:
+        """`named` is what a shell of the command looks for, of all that was not copied."""
+        self._work, self._not_copied = work, sorted(map(to_os, not_copied))
+        self._looks: Dict[str, Set[str]] = {"named": set(map(to_os, named))}
+        self._holders: Dict[str, str] = {}  # for each folder that was listed in vain
+
+    def add(self, event: Dict[str, Any]) -> None:
+        way = event["way"]
+        if way == "listed-in-vain":
+            self._holders[event["path"]], way = event["name"], "named"
+        self._looks.setdefault(way, set()).add(event["path"])
+
+    def listed_in_vain(self) -> List[str]:
+        absent = (path for path in self._holders if not os.path.exists(self._inside(path)))
+        return sorted({from_os(self._holders[path]) for path in absent})
+
+    def missed(self) -> List[str]:
+        named = (name for name in self._looks["named"] if not self._holds_anything(name))
+        return sorted(set(map(from_os, [*named, *self._unmatched(), *self._unlisted()])))
+
+    def _unmatched(self) -> Iterator[str]:
+        """What a pattern would have found, if it finds nothing here."""
+        for pattern in self._patterns():
+            names = [name for name in self._not_copied if _matches(name, pattern)]
+            if names and not glob.glob(self._inside(pattern), recursive=True):
+                yield from names
+
+    def _patterns(self) -> List[str]:
+        own = (each for each in self._looks.get("matched", ()) if not each.startswith("../"))
+        return sorted(own)[:_MAX_PATTERNS]
+
+    def _unlisted(self) -> Iterator[str]:
+        """What a listing would have shown, if it shows nothing with the same ending.
+
+        A folder with Python in it is listed for its modules. Of a `glob`, the pattern says more.
+        """
+        globbed = {os.path.dirname(pattern) for pattern in self._patterns()}
+        endings = {
+            folder: {_ending(name) for name in self._entries(folder) if name[0] != "."}
+            for folder in self._looks.get("listed", ())
+            if not any(_matches(folder + "/x", each + "/x") for each in globbed)
+        }
+        for name in self._not_copied:
+            there = endings.get(os.path.dirname(name))
+            if there is not None and there.isdisjoint([_ending(name), ".py"]):
+                yield name
+
+    def _holds_anything(self, name: str) -> bool:
+        path = self._inside(name)
+        return bool(self._entries(name)) if os.path.isdir(path) else os.path.lexists(path)
+
+    def _entries(self, folder: str) -> List[str]:
+        with suppress(OSError):
+            return os.listdir(self._inside(folder))
+        return []
+
+    def _inside(self, name: str) -> str:
+        return os.path.join(self._work, name)
+
+
+def _matches(name: str, pattern: str) -> bool:
+    """As `glob` would have it: only `**` stands for more than one part of a path."""
+    if "**" in pattern:
+        return fnmatchcase(name, pattern.replace("**/", "*"))
+    return name.count("/") == pattern.count("/") and fnmatchcase(name, pattern)
+
+
+def _ending(name: str) -> str:
+    return os.path.splitext(name)[1].lower()
