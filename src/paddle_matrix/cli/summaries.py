@@ -110,14 +110,14 @@ def _releases_to_pin(shown: Overview, stored: Overview) -> Iterator[str]:
     names = {cell.described_as for cell in shown.results.cells}
     own = [row for row in stored.all_rows if row.script.described_as in names]
     if alike := alike_in(stored.all_rows):
-        yield from paragraph(PinView(alike, stored.releases).sentences)
+        yield from paragraph(PinView(alike, stored).sentences)
     elif stale := sorted({c.described_as for c in stored.results.cells if c.stale} - names):
         if alike_in(own):
             what = first_few(stale)
             yield from paragraph(f"For a requirement to pin, run again what is now stale: {what}.")
     elif alike := alike_in(own):
         scope = f"That covers only {first_few(sorted(names))}, and not all that {REPORT} holds."
-        yield from paragraph(f"{PinView(alike, stored.releases).sentences} {scope}")
+        yield from paragraph(f"{PinView(alike, stored).sentences} {scope}")
     if alike:
         yield f"To pin: {alike.requirement}"
 

@@ -5,28 +5,48 @@ Each process reports its looks with `watch_looks`, and `Absences` says which of 
 """
 
 import glob
+import linecache
 import os
+import re
+import sys
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import partial, wraps
-from typing import Any, Callable, Dict, Iterable, Iterator, List, Set
+from types import FrameType
+from typing import Any, Callable, Dict, Iterator, List, Optional, Set
 
 from .clock import BuiltinLike
 from .os_text import from_os, to_os
 from .patching import when_imported
 
 _Send = Callable[..., None]
+_REMOVAL = re.compile(r"\brmtree\(|\bos\.(?:remove|system\(\W*rm)\b|\.unlink\(")
 _MAX_PATTERNS = 200  # a program may have one for each sample, and each is tried on every name
 
 
 def watch_looks(send: _Send, work: str, not_copied: List[str]) -> None:
     """Send a `looked` event for each look that may concern `not_copied`, which are in `work`."""
+
+    def report(**look: str) -> None:
+        if not _is_clearing(sys._getframe(), work):
+            send("looked", **look)
+
     if not_copied:
-        report = partial(send, "looked")
         _watch_os(report, work, set(map(to_os, not_copied)))
         when_imported("glob", partial(_watch_patterns, report, work, "iglob"))
         for name in ("glob", "rglob"):
             when_imported("pathlib", partial(_watch_patterns, report, work, name))
+
+
+def _is_clearing(frame: Optional[FrameType], work: str) -> bool:
+    """Whether the user's innermost line, or the next, removes what it finds."""
+    while frame and not frame.f_code.co_filename.startswith(work):
+        frame = frame.f_back
+    if not frame:
+        return False
+    lines = linecache.getlines(frame.f_code.co_filename)[frame.f_lineno - 1 :]
+    is_heading = bool(lines) and lines[0].rstrip().endswith(":")
+    return bool(_REMOVAL.search("".join(lines[: 2 if is_heading else 1])))
 
 
 def _watch_os(report: _Send, work: str, absent: Set[str]) -> None:
@@ -72,10 +92,13 @@ def _watch_patterns(report: _Send, work: str, name: str, module: Any) -> None:
 class Absences:
     """The looks of all processes. What the command has made by its end was not missed."""
 
-    def __init__(self, work: str, not_copied: Iterable[str], named: Iterable[str]) -> None:
-        """`named` is what a shell of the command looks for, of all that was not copied."""
-        self._work, self._not_copied = work, sorted(map(to_os, not_copied))
-        self._looks: Dict[str, Set[str]] = {"named": set(map(to_os, named))}
+    def __init__(self, work: str, plan: Dict[str, Any]) -> None:
+        """A shell is not watched, so the `plan` of the command says what that looks for."""
+        self._work, self._not_copied = work, sorted(map(to_os, plan["not_copied"]))
+        self._looks: Dict[str, Set[str]] = {
+            "named": set(map(to_os, plan["named_by_shell"])),
+            "matched": set(map(to_os, plan["patterns_of_shell"])),
+        }
         self._holders: Dict[str, str] = {}  # for each folder that was listed in vain
 
     def add(self, event: Dict[str, Any]) -> None:

@@ -42,7 +42,7 @@ def run_command(job: Dict[str, Any], send: Callable[..., None]) -> None:
     os.unlink(stream.name)
     _prepare(dict(job, **plan), work)
     send("started-program", wait=True)
-    followers = Followers(work, send, Absences(work, plan["not_copied"], plan["named_by_shell"]))
+    followers = Followers(work, send, Absences(work, plan))
     signal.signal(request_signal(), lambda *_: followers.dump_stacks())
     processes.adopt_orphans()
     # A shell says what is wrong with a program that cannot be started.

@@ -230,6 +230,7 @@ class Followers:
             "culprit": blamed and from_os(blamed.name)[:200],
             "worker": blamed and blamed.rank,
             "started_by": blamed and starting_line(blamed, self._processes),
+            "ran_python": bool(self._processes),
             "imported_paddle": any(each.imported_paddle for each in self._processes),
             "failed": names(lambda each: each.has_failed and not (each.is_inline or each.says_no)),
             "cut_off": names(lambda each: each.is_cut_off and not each.is_inline),

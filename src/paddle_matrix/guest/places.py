@@ -9,6 +9,7 @@ from weakref import WeakValueDictionary
 
 from .cpu_moves import checks_something, is_also_used_unmoved, is_work_on_cpu, keeps_the_original
 from .first_card import Cards
+from .gpu_guards import GpuGuards
 from .patching import Function, called_from, wrap
 
 # The calls that say where work is done: the purpose, and the position and name of the argument.
@@ -83,6 +84,7 @@ class Places:
             if hasattr(tensor, name):
                 setattr(tensor, name, self._watched_move(getattr(tensor, name), device))
         wrap("AnalysisConfig.enable_use_gpu", self._gpu_config, core.__name__)
+        GpuGuards(self._scratch, partial(self._note, device="none")).watch()
         self._watch_choices()
 
     def watch_in_gpu_cell(self, move: bool) -> None:

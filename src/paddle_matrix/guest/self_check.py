@@ -8,11 +8,12 @@ Its argument is `cpu`, `gpu` or `WITHOUT_CARD`.
 """
 
 import ctypes
+import glob
 import json
 import os
 import platform
 import sys
-from typing import Any, Dict, Optional
+from typing import Any, Dict, List, Optional
 
 MARKER = "paddle-matrix self-check: "
 IMPORTED = "Paddle has been imported."
@@ -112,6 +113,15 @@ def built_for_cuda(paddle: Any) -> Optional[str]:
     return version if version[:1].isdigit() else None
 
 
+def requirements_of(paddle: Any) -> List[str]:
+    """What the wheel asks of other packages."""
+    found = []
+    for path in glob.glob(os.path.dirname(paddle.__file__) + "paddle*.dist-info/METADATA"):
+        with open(path, encoding="utf-8", errors="replace") as metadata:
+            found += [line[14:].strip() for line in metadata if line.startswith("Requires-Dist:")]
+    return found
+
+
 def check(on_gpu: bool) -> Dict[str, Any]:
     """Run the computation, compare it with NumPy's result, and list what was loaded."""
     import numpy
@@ -139,6 +149,7 @@ def check(on_gpu: bool) -> Dict[str, Any]:
         "numpy": numpy.__version__,
         "commit": getattr(getattr(paddle, "version", None), "commit", None),
         "draws": draw(paddle, on_gpu),
+        "requires": requirements_of(paddle),
         "core": next((core for core in cores if core in loaded), None),
         "cuda": built_for_cuda(paddle) if on_gpu else None,
         **(describe_cudnn(cudnn) if cudnn else {}),

@@ -11,9 +11,12 @@ The guest records each request as a purpose and a device. The purposes are:
     executor, parallel-executor, predictor
                          made one of these that runs there
     card                 named a card, such as `gpu:1`
+    guard, went-on       found no GPU at an `if` with a way out, and called Paddle after that; their
+                         device is `none`
 """
 
 import re
+from collections.abc import Sequence
 
 from paddle_matrix.results.evidence import Evidence, Failure
 from paddle_matrix.text import listed
@@ -86,7 +89,8 @@ def reason_to_discard(
     if not (finished or (outcome is Outcome.ERROR and _gave_up(evidence, failure))):
         return None
     has_skipped = outcome is Outcome.PASS and evidence.skips_without_gpu
-    if has_skipped or (failure and _checks_for_gpu(failure, evidence)):
+    has_stopped = _stopped_at_a_guard(evidence) or (failure and _checks_for_gpu(failure, evidence))
+    if has_skipped or has_stopped:
         return _NEEDS_GPU
     return _COMPARES if compares_devices(evidence) else None
 
@@ -138,13 +142,22 @@ def compares_devices(evidence: Evidence) -> bool:
     A project that trains on a GPU and then evaluates or deploys on the CPU compares nothing. So
     each program of a command counts alone, and its predictor only if it has one on a GPU too.
     """
-    for asked in evidence.command.asked if evidence.command else [evidence.asked]:
+    for asked in _of_each_program(evidence):
         cpu, gpu = ({purpose for purpose, on in asked if on == each} for each in ("cpu", "gpu"))
         if evidence.command and "predictor" not in gpu:
             cpu.discard("predictor")
         if (cpu & _COMPUTING and gpu - {"place"}) or "tensor" in cpu & gpu:
             return True
     return False
+
+
+def _stopped_at_a_guard(evidence: Evidence) -> bool:
+    own = ({purpose for purpose, _ in asked} for asked in _of_each_program(evidence))
+    return any("guard" in purposes and "went-on" not in purposes for purposes in own)
+
+
+def _of_each_program(evidence: Evidence) -> Sequence[Sequence[tuple[str, str]]]:
+    return evidence.command.asked if evidence.command else [evidence.asked]
 
 
 def names_both(evidence: Evidence) -> bool:

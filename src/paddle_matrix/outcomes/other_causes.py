@@ -31,7 +31,8 @@ _BAD_CALL = re.compile(
 _NEEDS_GPU = re.compile(
     r"Cannot use (?:CUDA\w*Place|GPU)|CUDA driver version is insufficient|no CUDA-capable device"
     r"|Invalid CUDAPlace|cudaGetDeviceCount failed|not compiled with (?:CUDA|GPU)|no GPU detected"
-    r"|use wrong place|device should be gpu"
+    r"|use wrong place|device should be gpu|not supported in CPU-only Paddle"
+    r"|'ParallelEnv' object has no attribute '_device_id'"
 )
 # What Paddle says when it needs a library that images do not hold. Its warning that TensorRT is
 # missing also comes where none is needed, so that counts only once the TensorRT pass has begun.

@@ -141,6 +141,7 @@ class CommandEnd(Record):
     culprit: str | None = None  # the first of its Python programs to fail
     worker: int | None = None  # the rank of that, if Paddle's launcher started it
     started_by: Frame | None = None  # the line of another program that failed in turn
+    ran_python: bool = True
     imported_paddle: bool = False
     failed: tuple[str, ...] = ()  # all of its programs that did
     cut_off: tuple[str, ...] = ()  # those of them that failed only for want of a reader

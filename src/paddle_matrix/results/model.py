@@ -69,6 +69,7 @@ class SelfCheck(Record):
     numpy: str | None = None
     commit: str | None = None
     draws: str | None = Field(default=None, description="Paddle's first numbers after the seed 1")
+    requires: tuple[str, ...] = Field(default=(), description="The requirements of Paddle's wheel")
     core: str | None = None
     cuda: str | None = Field(default=None, description="What the wheel says it is built for")
     cudnn: str | None = None

@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from tests.inputs.commands.test_command_reader import notebook
-from tests.support.product import TINY, Product
+from tests.support.product import BOTH, TINY, Product
 
 FILES = {
     "pyproject.toml": '[project]\nname = "lib"\n[project.scripts]\nlib-fit = "lib.fit:main"',
@@ -51,6 +51,17 @@ FILES = {
     "on_gpu.py": "import paddle.fluid as f\nf.Executor(f.CUDAPlace(0))",
     "on_cpu.py": "import paddle.fluid as f\nf.Executor(f.CPUPlace())",
     "on_both.py": "import on_gpu, on_cpu",
+    "guard.py": """
+        import sys, paddle.fluid as f
+        def main():
+            if "exit" in sys.argv and not f.is_compiled_with_cuda():
+                sys.exit(1)
+            if not f.is_compiled_with_cuda():
+                return
+        main()
+        "goes-on" in sys.argv and f.Program()
+        """,
+    "caught.py": "import logging\n\ntry:\n    1 / 0\nexcept Exception:\n  logging.exception('no')",
     "gone.py": "import paddle.gone",
     "globs.py": "import glob\nprint(glob.glob('ignored/*.txt'))",
     "opens.py": "open('ignored/a.txt')",
@@ -100,6 +111,11 @@ CASES = {
     "cd own; echo 'import queue; assert queue.OWN' | python": (*PASS, ""),
     "python on_gpu.py": (*PASS, "cpu-place"),
     "python on_gpu.py && python on_cpu.py": (*PASS, "cpu-place"),
+    "python guard.py return": ("not-run", None, None, "own check for a GPU"),
+    "python guard.py exit": ("not-run", None, None, "own check for a GPU"),
+    "python guard.py return goes-on": (*PASS, ""),
+    "python caught.py": (*PASS, "what follows caught.py:4, where it caught a ZeroDivisionError"),
+    "echo done": (*PASS, "without running any Python program"),
     "python on_both.py": ("not-run", None, None, "both the CPU and the GPU"),
 }
 
@@ -142,6 +158,8 @@ SKIPPING = [
     "python ok.py; python fails.py 2>/dev/null | cat",
     "python ok.py; for each in ignored/*.txt; do true; done",
     "python ok.py; python optional.py",
+    "python ok.py; for each in pictures/*.jpg; do true; done",
+    "python ok.py; find . -name 'a.jp*' | while read each; do true; done",
     "python ok.py; mkdir ignored; python optional.py",
     "python ok.py; mkdir ignored; python -c 'import os; os.listdir(\"ignored\")'",
     "python ok.py; python -c 'import glob; glob.glob(\"pictures/*.jpg\")'",
@@ -152,6 +170,8 @@ SKIPPING = [
 NEEDLESS = """
     python -c 'import glob, os; glob.glob("pictures/*.png"); glob.glob("a.jpg"); os.listdir()'
     python -c 'import os; os.listdir("plots"); open("plots/new.jpg", "w")'
+    if [ -d ignored ]; then rm -rf ignored; fi; find . -name '*.jpg' -size 9 -delete
+    python clean.py
     time true; mkdir -p ignored; [ -f ignored/b ] || true
     source activate x; conda activate x; nvidia-smi || rm absent || true; python ok.py
     """
@@ -160,6 +180,15 @@ NEEDLESS = """
 def test_a_command_that_goes_on_without_a_step_is_no_good_news(docker_product):
     docker_product.write("ok.py", "import paddle")
     docker_product.write("fails.py", "1 / 0")
+    docker_product.write(
+        "clean.py",
+        """
+        import os, shutil
+        if os.path.exists("ignored"):
+            shutil.rmtree("ignored")
+        shutil.rmtree("ignored", ignore_errors=True)
+        """,
+    )
     docker_product.write("not-executable", "true")
     docker_product.write("optional.py", "import os\nos.path.exists('ignored/a.txt')")
     for name in ("ignored/a.txt", "pictures/a.jpg", "pictures/README.md", "plots/b.jpg", "b.jpg"):
@@ -171,6 +200,14 @@ def test_a_command_that_goes_on_without_a_step_is_no_good_news(docker_product):
     assert [each["verdict"] for each in skipping] == ["inconclusive"] * len(SKIPPING)
     assert all("it went on without" in each["summary"] for each in skipping)
     assert whole["verdict"] == "passes"
+
+
+def test_bisect_and_diff_give_no_all_clear_without_a_step(docker_product):
+    docker_product.write("ok.py", "import paddle")
+    asked = (*BOTH, "--json", "--", "python ok.py; ./absent || true")
+    assert json.loads(docker_product("bisect", *asked).out)["verdict"] == "inconclusive"
+    found = json.loads(docker_product("diff", *asked, status=3).out)
+    assert (found["answer"], "went on without" in found["summary"]) == ("unknown", True)
 
 
 def test_how_a_step_ends_is_compared_although_the_command_takes_no_notice(docker_product):
@@ -247,6 +284,15 @@ def test_a_pin_with_which_paddle_cannot_be_imported_is_no_regression(docker_prod
     finding = docker_product.finding()
     assert finding["verdict"] == "inconclusive"
     assert "Paddle 3.3.1 itself does not work with NumPy 1.19.5" in finding["summary"]
+
+
+@pytest.mark.slow
+def test_a_range_names_the_pin_with_which_pip_would_refuse_it(docker_product):
+    docker_product.write("requirements.txt", "protobuf==3.20.0")
+    docker_product.write("ok.py", "import paddle")
+    releases = ("--paddle", "2.4.2,3.3.1", "--device", "cpu", "--no-controls")
+    said = docker_product("run", *releases, "--", "python ok.py").said
+    assert "loosen your own requirements: 3.3.1 needs protobuf>=3.20.2, not 3.20.0." in said
 
 
 def test_a_command_may_set_the_variables_that_env_refuses(docker_product):

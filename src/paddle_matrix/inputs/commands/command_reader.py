@@ -48,6 +48,17 @@ _REDIRECTED_INTO = re.compile(r"""(?:>|\btee(?: -a)? ) *["']?([\w./-]{1,200})/""
 _SEARCHED = re.compile(
     r""" -[defs] ["']?([\w./-]{1,200})|(?<![\w./-])([\w./-]{1,200})/[\w.-]*[*?]"""
 )
+_PATTERN = re.compile(r"(?<![\w./$*?}-])[\w./-]{0,200}[*?][\w./*?-]{0,200}")  # `weights/*.pdparams`
+_FIND = re.compile(r"""\bfind +([\w./-]{1,200})[^\n;|&]{0,200}? -i?name +["']?([\w.*?-]{1,200})""")
+# A comment, or a step that only removes, with the test before it.
+_IRRELEVANT = re.compile(
+    r"""
+    (?<!\S)\#.*
+    | (?: \[[ ]-[def][ ][^\]\n]{1,200}\]+ \s*(?:&&|;?\s*then)\s* )? \brm[ ][^\n;&|]*
+    | \bfind[ ][^\n;&|]{0,400}(?:-delete|-exec[ ]rm)
+    """,
+    re.VERBOSE,
+)
 _AS_IN_A_HEADER = ("timeout", "no_adapt", "tolerance", "expect", "fail_on")
 _OF_THE_PROJECT = {"dependencies", "arguments", "command", "files"}  # and not of a script's header
 
@@ -224,7 +235,7 @@ def _shell_text(words: Sequence[str], files: Sequence[Companion]) -> str:
     text = " ".join(words) if set(words) & set(SHELLS) else ""
     while named := [name for name in scripts if posixpath.basename(name) in text]:
         text += "".join(f"\n{scripts.pop(name).decode(errors='replace')}" for name in named)
-    return re.sub(r"(?m)(?<!\S)#.*|\brm [^\n;&|]*", "", text)
+    return _IRRELEVANT.sub("", text)
 
 
 def _needs_of_shell(
@@ -240,7 +251,9 @@ def _needs_of_shell(
     ]
     searched = {posixpath.normpath("".join(groups)) for groups in _SEARCHED.findall(text)}
     named = sorted(each for each in searched if any(map(Path(each).is_relative_to, not_copied)))
-    return {"log_folders": log_folders, "named_by_shell": named}
+    sought = (f"{folder}/**/{name}" for folder, name in _FIND.findall(text))
+    patterns = sorted(set(map(posixpath.normpath, [*_PATTERN.findall(text), *sought])))
+    return {"log_folders": log_folders, "named_by_shell": named, "patterns_of_shell": patterns}
 
 
 def _with_text(file: Companion) -> Companion:

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from paddle_matrix.guest.complaints import complaints_in
 from paddle_matrix.inputs.projects.old_pins import doubt_for_pins
+from paddle_matrix.logs.cleaning import plain_lines
+from paddle_matrix.logs.tracebacks import tracebacks_in
 from paddle_matrix.outcomes.classification import classify
 from paddle_matrix.outcomes.other_causes import Remedies
 from paddle_matrix.results.cell import Cell, Unchecked
@@ -31,6 +33,7 @@ _NO_PROGRAM = re.compile(
 )
 _NO_MODULE = re.compile(r"No module named '?([\w.]+)")  # as `python -m` says it
 _NO_FILE = re.compile(r"^python: can't open file '(.{1,200})': \[Errno 2\]", re.MULTILINE)
+_HARMLESS_ERRORS = ("ImportError", "ModuleNotFoundError", "KeyboardInterrupt")
 _CANNOT_START = (126, 127)  # a shell's statuses
 
 
@@ -47,7 +50,8 @@ class CommandRules(Rules):
         if lack := _lack(end, evidence, absent) or _failed_start(cell, end, log):
             failure = cell.failure or Failure(message="It ended with status 0, without its work.")
             cell = cell.revised(outcome=Outcome.ERROR, failure=failure.revised(foreign=lack))
-        omission = next(_omissions(end, complaints), None) if cell.outcome is Outcome.PASS else None
+        has_passed = cell.outcome is Outcome.PASS
+        omission = next(_omissions(end, complaints, log), None) if has_passed else None
         notes = list(_notes(cell, end))
         if line := end.started_by:
             place = evidence.notebook.describe(line.file, line.line)
@@ -59,15 +63,16 @@ class CommandRules(Rules):
 
     def completed(self, finding: Finding, cells: Sequence[Cell]) -> Finding:
         """A verdict that passes is withdrawn for the same reason, and then gives it itself."""
-        omission = None if finding.verdict.is_pass else _omission_in(cells)
+        omission = None if finding.verdict.is_pass else omission_in(cells)
         return finding.revised(notes=(*finding.notes, omission)) if omission else finding
 
     def why_unchecked(self, script: ScriptInfo, cells: Sequence[Cell]) -> Unchecked | None:
-        omission = _omission_in(cells)
+        omission = omission_in(cells)
         return Unchecked(reason=omission) if omission else super().why_unchecked(script, cells)
 
 
-def _omission_in(cells: Sequence[Cell]) -> str | None:
+def omission_in(cells: Sequence[Cell]) -> str | None:
+    """A sentence on the step that a command has passed without, if there is one."""
     lacking = [cell for cell in cells if cell.went_without and not cell.stale]
     if not lacking:
         return None
@@ -106,7 +111,7 @@ def _failed_start(cell: Cell, end: CommandEnd, log: str) -> str | None:
     return None
 
 
-def _omissions(end: CommandEnd, complaints: list[str]) -> Iterator[str]:
+def _omissions(end: CommandEnd, complaints: list[str], log: str) -> Iterator[str]:
     if failed := [name for name in end.failed if name not in end.cut_off]:
         yield one_line(f"{first_few(failed)}, which failed")
     if end.cut_off:
@@ -123,11 +128,23 @@ def _omissions(end: CommandEnd, complaints: list[str]) -> Iterator[str]:
             f"{names}, which is not copied with the project. Give it with `--data`, or list it "
             "under `files` in matrix.yaml"
         )
+    yield from _caught_errors(log)
+    if not end.ran_python:
+        yield "running any Python program"
+
+
+def _caught_errors(log: str) -> Iterator[str]:
+    """What the project's own code gave up, with a traceback. An import may be optional."""
+    for printed in tracebacks_in(plain_lines(log)) if "Traceback (most recent" in log else ():
+        own = [frame for frame in printed.frames if not frame.file.startswith(("/", "<"))]
+        if own and printed.exception not in _HARMLESS_ERRORS:
+            place = f"{own[-1].file}:{own[-1].line}"
+            yield one_line(f"what follows {place}, where it caught a {printed.exception}", 300)
 
 
 def _notes(cell: Cell, end: CommandEnd) -> Iterator[str]:
     if end.worker is not None:
-        yield f"The failure is that of worker {end.worker}, which was the first to fail."
+        yield f"On {cell.column} it is worker {end.worker} that was the first to fail."
     if end.culprit and end.status == 0:
         yield one_line(f"The command ended with status 0, but {end.culprit} failed within it.")
     if cell.outcome is not Outcome.PASS:

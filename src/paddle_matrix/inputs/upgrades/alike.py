@@ -8,13 +8,18 @@ from itertools import groupby
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
 
+from paddle_matrix.axes import PYTHON
 from paddle_matrix.axes.selectors import ordered
 from paddle_matrix.grouping import grouped
 from paddle_matrix.report.overview import Row
-from paddle_matrix.results.cell import Cell
+from paddle_matrix.results.cell import Cell, versions_of
 from paddle_matrix.results.finding import Finding
+from paddle_matrix.results.model import EnvironmentInfo
 from paddle_matrix.vocabulary import Device, Outcome, Verdict, version_key
+
+_LINUX = {"platform_system": "Linux", "sys_platform": "linux", "platform_machine": "x86_64"}
 
 
 @dataclass(frozen=True)
@@ -57,6 +62,26 @@ def alike_in(rows: Sequence[Row]) -> Alike | None:
         return None
     otherwise = [each for each in passing if passing[each] != passing[longest[0]]]
     return Alike(longest, devices, otherwise, is_unanchored=bool(asked and not own))
+
+
+def unmet_requirements(
+    environments: Sequence[EnvironmentInfo], releases: Sequence[str]
+) -> list[str]:
+    """What these releases ask of packages that they ran with another version of. pip insists."""
+    unmet: dict[tuple[str, str], str] = {}
+    for each in environments:
+        if not (each.self_check and each.column.paddle in releases):
+            continue
+        changed = {n: v for n, v in versions_of(each.packages).items() if n in each.requested}
+        markers = {**_LINUX, "python_version": each.column.value(PYTHON), "extra": ""}
+        for text in each.self_check.requires:
+            with suppress(InvalidRequirement):
+                wanted = Requirement(text)
+                version = changed.get(canonicalize_name(wanted.name))
+                applies = not wanted.marker or wanted.marker.evaluate(markers)
+                if version and applies and not wanted.specifier.contains(version, prereleases=True):
+                    unmet[f"{wanted.name}{wanted.specifier}", version] = each.column.paddle
+    return [f"{release} needs {what}, not {has}" for (what, has), release in unmet.items()]
 
 
 def _has_gone_wrong(cell: Cell) -> bool:

@@ -6,7 +6,7 @@ from itertools import groupby
 from pathlib import Path
 
 from paddle_matrix.grouping import grouped
-from paddle_matrix.inputs.upgrades.alike import Alike, alike_in
+from paddle_matrix.inputs.upgrades.alike import Alike, alike_in, unmet_requirements
 from paddle_matrix.report.input_parts import ReportPart, ReportSection
 from paddle_matrix.report.markup import code, left_out, most_important, prose, table
 from paddle_matrix.report.overview import Overview
@@ -25,7 +25,7 @@ _BASES = {
 class UpgradesPart(ReportPart):
     def openings(self, overview: Overview) -> Sequence[ReportSection]:
         alike = alike_in(overview.all_rows)
-        return [PinView(alike, overview.releases)] if alike else []
+        return [PinView(alike, overview)] if alike else []
 
     def sections(self, overview: Overview) -> Sequence[ReportSection]:
         views = list(missing_views(overview))
@@ -35,7 +35,7 @@ class UpgradesPart(ReportPart):
 @dataclass(frozen=True)
 class PinView(ReportSection):
     alike: Alike
-    known: Sequence[str]  # every release
+    overview: Overview
     template = Path(__file__).with_name("pin.html")
 
     @property
@@ -46,9 +46,12 @@ class PinView(ReportSection):
         contrast = f" On {listed(others)} it passes with other results." if others else ""
         if self.alike.is_unanchored:
             contrast += " That is not compared with a release that the project asks for."
+        if unmet := unmet_requirements(self.overview.results.environments, tried):
+            contrast += f" For pip to install it, loosen your own requirements: {listed(unmet)}."
         if len(tried) == 1:
             return f"Everything passes on {tried[0]} ({devices}).{contrast}"
-        between = self.known.index(tried[-1]) - self.known.index(tried[0]) + 1 - len(tried)
+        known = self.overview.releases
+        between = known.index(tried[-1]) - known.index(tried[0]) + 1 - len(tried)
         verb = "was" if between == 1 else "were"
         gap = f" {counted(between, 'release')} in between {verb} not tried." if between else ""
         return f"Everything ran alike on {listed(tried)} ({devices}).{gap}{contrast}"

@@ -15,6 +15,7 @@ from paddle_matrix.config.suites import SuiteSettings
 from paddle_matrix.confirmation.confirm import finding_so_far
 from paddle_matrix.errors import InputError, Interrupted, Unavailable
 from paddle_matrix.execution.executor import Executor
+from paddle_matrix.inputs.commands.command_rules import omission_in
 from paddle_matrix.inputs.suites.suite_choice import for_one_test, locate_test, suite_settings
 from paddle_matrix.progress import Monitor
 from paddle_matrix.provision.disk.space import Cost
@@ -101,6 +102,9 @@ def bisect(
         finding = finding_so_far(executor, script, counts)
 
     cells = sorted(session.stored.cells, key=lambda cell: axis.sort_key(cell.column.value(axis)))
+    if finding.verdict.is_pass and (omission := omission_in(cells)):
+        summary = f"{omission} {finding.summary}"
+        finding = finding.revised(verdict=Verdict.INCONCLUSIVE, summary=summary)
     skipped = [cell.column.value(axis) for cell in cells if not counts(cell)]
     finding = _with_caveats(finding, axis, list(line), len(cells), skipped)
     boundary = (finding.before, finding.after) if finding.axis == axis.name else ()

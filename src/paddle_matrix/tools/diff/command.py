@@ -9,6 +9,7 @@ from paddle_matrix.config.options import Options
 from paddle_matrix.config.projects import Invocation
 from paddle_matrix.confirmation.confirm import compare_passes, finding_so_far
 from paddle_matrix.errors import InputError
+from paddle_matrix.inputs.commands.command_rules import omission_in
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.cell import Cell
@@ -56,6 +57,8 @@ def diff(
         if found.answer == "none-found":
             compare_passes(session.executor)
             found = with_output(found, finding_so_far(session.executor, pair[0].script))
+    if found.answer == "none-found" and (omission := omission_in(session.stored.cells)):
+        found = found.revised(answer="unknown", summary=f"{omission} {found.summary}")
     return Diffed(found, session.stored.cells)
 
 
