@@ -102,3 +102,26 @@ def test_only_what_is_given_the_data_sees_it(docker_product):
     docker_product.write("matrix.yaml", f"commands: [{entry}]\nscenarios: scenarios")
     docker_product("run", *TINY, "--jobs", "1")
     assert list(docker_product.outcomes().values()) == ["pass", "pass"]
+
+
+WALKS = """
+import os, pathlib, pickle
+assert [name for _, _, names in os.walk("sets") for name in names] == ["1.jpg"]
+assert [name for _, _, names in os.walk("sets", topdown=False) for name in names] == ["1.jpg"]
+assert [str(path) for path in pathlib.Path().rglob("*.jpg")] == ["sets/train/a/1.jpg"]
+assert not os.path.islink("sets/train")
+assert pickle.loads(pickle.dumps(os.lstat)) is os.lstat
+"""
+
+
+@pytest.mark.parametrize("release", ["1.6.1", "3.3.1"])
+def test_a_walk_goes_into_the_data(docker_product, release):
+    docker_product.write("sets/train/a/1.jpg", "")
+    docker_product.write("walks.py", WALKS)
+    docker_product.write("test_walks.py", f"{WALKS}def test_it(): pass")
+    given = ("--paddle", release, "--device", "cpu", "--data", "sets/train")
+    docker_product("run", "walks.py", *given)
+    line = "python walks.py; find sets/train -type f | grep 1.jpg"
+    docker_product("run", "--name", "command", *given, "--", line)
+    docker_product("test", *given)
+    assert [cell["outcome"] for cell in docker_product.results()["cells"]] == ["pass"] * 3

@@ -15,13 +15,12 @@ from functools import partial, wraps
 from types import FrameType
 from typing import Any, Callable, Dict, Iterator, List, Optional, Set
 
-from .clock import BuiltinLike
 from .os_text import from_os, to_os
-from .patching import when_imported
+from .patching import replace_in_os, when_imported
 
 _Send = Callable[..., None]
 _REMOVAL = re.compile(r"\brmtree\(|\bos\.(?:remove|system\(\W*rm)\b|\.unlink\(")
-_MAX_PATTERNS = 200  # a program may have one for each sample, and each is tried on every name
+_MAX_PATTERNS = 50  # a program may have one for each sample
 
 
 def watch_looks(send: _Send, work: str, not_copied: List[str]) -> None:
@@ -66,11 +65,8 @@ def _watch_os(report: _Send, work: str, absent: Set[str]) -> None:
                 report(way=way, name=name, path=path)
         return real(*args, **kwargs)
 
-    for real in (os.listdir, os.scandir, os.stat, os.lstat):
-        replacement = BuiltinLike(partial(watched, real), real)
-        for abilities in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
-            abilities.update([replacement] if real in abilities else ())
-        setattr(os, real.__name__, replacement)
+    for name in ("listdir", "scandir", "stat", "lstat"):
+        replace_in_os(name, watched)
 
 
 def _watch_patterns(report: _Send, work: str, name: str, module: Any) -> None:
@@ -113,14 +109,13 @@ class Absences:
 
     def missed(self) -> List[str]:
         named = (name for name in self._looks["named"] if not self._holds_anything(name))
-        return sorted(set(map(from_os, [*named, *self._unmatched(), *self._unlisted()])))
+        return sorted(set(map(from_os, [*named, *self._unlisted()])))
 
-    def _unmatched(self) -> Iterator[str]:
-        """What a pattern would have found, if it finds nothing here."""
-        for pattern in self._patterns():
-            names = [name for name in self._not_copied if _matches(name, pattern)]
-            if names and not glob.glob(self._inside(pattern), recursive=True):
-                yield from names
+    def unmatched(self) -> List[str]:
+        """The patterns that find nothing here. The host knows what they find in the project."""
+        patterns = self._patterns() if self._not_copied else []
+        finds = ((each, glob.iglob(self._inside(each), recursive=True)) for each in patterns)
+        return [from_os(pattern) for pattern, found in finds if not any(found)]
 
     def _patterns(self) -> List[str]:
         own = (each for each in self._looks.get("matched", ()) if not each.startswith("../"))

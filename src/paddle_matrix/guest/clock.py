@@ -11,30 +11,12 @@ import time
 from typing import Any, Callable
 
 from .authors import owner_of, read_stack
-from .patching import when_imported
+from .patching import BuiltinLike, when_imported
 
 _START = 1947905251
 DATE_AND_TIME = (2031, 9, 23, 4, 47, 31)  # of that moment, in UTC
 _TICK = 2**-20  # about a microsecond, which a float can add to a date exactly
 _REAL_MONOTONIC = time.monotonic
-
-
-class BuiltinLike:
-    """Like a built-in function, it does not become a method when it is put in a class."""
-
-    def __init__(self, call: Callable[..., Any], real: Any) -> None:
-        self._call, self.__name__ = call, real.__name__
-
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return self._call(*args, **kwargs)
-
-    def __reduce__(self) -> Any:
-        return getattr, (_Module(), self.__name__)
-
-
-class _Module:
-    def __reduce__(self) -> Any:
-        return __import__, ("time",)
 
 
 class Clock:

@@ -7,6 +7,7 @@ import faulthandler
 import json
 import os
 import pkgutil
+import shutil
 import signal
 import subprocess
 import sys
@@ -53,6 +54,7 @@ def run_command(job: Dict[str, Any], send: Callable[..., None]) -> None:
 
 
 def _prepare(job: Dict[str, Any], work: str) -> None:
+    real_find = shutil.which("find")
     package = __name__.partition(".")[0]
     archive = os.path.dirname(os.path.dirname(__file__))
     standard_path = [archive, *(path for path in sys.path if path.startswith(sys.base_prefix))]
@@ -64,6 +66,8 @@ def _prepare(job: Dict[str, Any], work: str) -> None:
     os.environ["TIMEFORMAT"] = ""  # so that bash's `time` prints nothing
     for name, text in _STAND_INS.items():
         add_program(work, name, text)
+    if job["data_links"] and real_find:
+        add_program(work, "find", f'#!/bin/sh\nexec {real_find} -L "$@"\n')  # see `data_links`
     for name in job["log_folders"]:
         os.makedirs(os.path.join(work, to_os(name)), exist_ok=True)
     with open(os.path.join(base_folder(work), JOB), "w", encoding="utf-8") as stream:

@@ -226,6 +226,7 @@ class Followers:
 
         return {
             "missed": self._absences.missed()[:100],
+            "unmatched": self._absences.unmatched(),
             "status": status,
             "culprit": blamed and from_os(blamed.name)[:200],
             "worker": blamed and blamed.rank,

@@ -11,8 +11,8 @@ import time
 from functools import partial, wraps
 from typing import Any, Callable, Dict, List, Optional
 
-from .clock import BuiltinLike, Clock
-from .patching import called_from, when_imported
+from .clock import Clock
+from .patching import BuiltinLike, called_from, when_imported
 
 _SKIPPED_IDS = 500
 _STRETCH = 3

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from functools import partial
 from importlib.machinery import ModuleSpec
 from types import FrameType, ModuleType
 from typing import Any, Callable, Dict, Optional, Sequence
@@ -31,6 +32,39 @@ def wrap(name: str, wrapper: Callable[[Function], Function], module: Optional[st
         if real:
             real = getattr(owner, attribute)  # which unwraps a method of a C++ class
             setattr(owner, attribute, wrapped.setdefault(id(real), wrapper(real)))
+
+
+class BuiltinLike:
+    """Like a built-in function, it can be pickled, and does not become a method in a class."""
+
+    def __init__(self, call: Function, real: Any, module: str = "time") -> None:
+        self._call, self._module, self.__name__ = call, module, real.__name__
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self._call(*args, **kwargs)
+
+    def __reduce__(self) -> Any:
+        return getattr, (_Module(self._module), self.__name__)
+
+
+class _Module:
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __reduce__(self) -> Any:
+        return __import__, (self._name,)
+
+
+def replace_in_os(name: str, replacement: Function) -> None:
+    """Replace a function of `os`. The replacement gets the present one as its first argument."""
+    real = getattr(os, name)
+    function = BuiltinLike(partial(replacement, real), real, "os")
+    for abilities in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
+        abilities.update([function] if real in abilities else ())
+    accessor = getattr(sys.modules.get("pathlib"), "_NormalAccessor", None)  # up to Python 3.10
+    for owner in (os, accessor):
+        if getattr(owner, name, None) is real:
+            setattr(owner, name, function)
 
 
 def hide_from_tracing(core: Any, function: Function) -> Function:

@@ -15,6 +15,7 @@ from typing import Any, Callable, Dict, Union
 
 from .adaptations import Adapter
 from .command import run_command
+from .data_links import disguise_links
 from .exceptions import FailedTests, describe_exception, watch_threads
 from .frames import pack
 from .incidentals import move_incidentals
@@ -104,6 +105,7 @@ def run_recorded(
     entries = _record_output(streams, events)
     if job["moved"]:
         move_incidentals(job["moved"], folder, events.send)
+    disguise_links(job["data_links"], os.path.dirname(folder))
     adapter = Adapter(job, folder, events.send)
     adapter.install()
     if "shadows" in job and job["shadows"] not in sys.modules:

@@ -7,6 +7,7 @@ from typing import Any, Callable, Dict
 
 from .adaptations import Adapter
 from .captured import capture_into_files
+from .data_links import disguise_links
 from .installation import install
 from .os_text import to_os
 
@@ -22,6 +23,7 @@ def run_suite(job: Dict[str, Any], send: Callable[..., None]) -> None:
     os.unlink(stream.name)  # a process that goes on in this folder gets another
     if plan["installation"]:
         install(plan["installation"], folder)
+    disguise_links(job["data_links"], os.path.dirname(folder))
     adapter = Adapter(job, folder, send)
     adapter.install()
     import pytest  # only now, since the project may bring plugins

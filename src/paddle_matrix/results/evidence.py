@@ -147,6 +147,7 @@ class CommandEnd(Record):
     cut_off: tuple[str, ...] = ()  # those of them that failed only for want of a reader
     complaints: tuple[str, ...] = ()  # of its shell, as far as they went into files
     missed: tuple[str, ...] = ()  # what it looked for, and what was neither copied nor made
+    unmatched: tuple[str, ...] = ()  # its patterns for files, as far as they have found none
     left_running: tuple[str, ...] = ()
     listed_in_vain: tuple[str, ...] = ()  # folders that it looked into, and that were not copied
     asked: tuple[tuple[tuple[str, str], ...], ...] = ()  # `Evidence.asked`, for each program

@@ -158,6 +158,7 @@ SKIPPING = [
     "python ok.py; python fails.py 2>/dev/null | cat",
     "python ok.py; for each in ignored/*.txt; do true; done",
     "python ok.py; python optional.py",
+    "python ok.py; find . -name 'a.tx*' | while read each; do true; done",
     "python ok.py; for each in pictures/*.jpg; do true; done",
     "python ok.py; find . -name 'a.jp*' | while read each; do true; done",
     "python ok.py; mkdir ignored; python optional.py",

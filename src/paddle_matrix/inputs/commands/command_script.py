@@ -1,5 +1,6 @@
 """A command, in the form of a script: it is planned, run and judged as one."""
 
+import glob
 import os
 from collections.abc import Sequence
 from contextlib import suppress
@@ -31,12 +32,22 @@ class CommandTarget(Target):
             said = end.exception.message if end and end.exception else ""
             script = script.having_missed(f"{attempt.log.decode(errors='replace')}\n{said}")
         if command := attempt.evidence.command:
-            missed = tuple(
-                name for name in command.missed if _holds_something(script.folder / name)
-            )
+            named = (name for name in command.missed if _holds_something(script.folder / name))
+            matched = (_first_left_behind(pattern, script) for pattern in command.unmatched)
+            missed = tuple(dict.fromkeys([*named, *filter(None, matched)]))
             evidence = attempt.evidence.revised(command=command.revised(missed=missed))
             attempt = replace(attempt, evidence=evidence)
         return recorder.record(replace(task, script=script), attempt, cached)
+
+
+def _first_left_behind(pattern: str, project: ProjectScript) -> str | None:
+    """A file that the pattern finds for the project's owner, and that was not copied."""
+    if os.path.isabs(pattern) or ".." in pattern.split("/") or "\0" in pattern:
+        return None
+    for name in glob.iglob(pattern, root_dir=project.folder, recursive=True):
+        if not project.not_copied.keys().isdisjoint([name, *map(str, Path(name).parents)]):
+            return name
+    return None
 
 
 def _holds_something(path: Path) -> bool:
