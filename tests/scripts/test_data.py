@@ -121,7 +121,10 @@ def test_a_walk_goes_into_the_data(docker_product, release):
     docker_product.write("test_walks.py", f"{WALKS}def test_it(): pass")
     given = ("--paddle", release, "--device", "cpu", "--data", "sets/train")
     docker_product("run", "walks.py", *given)
-    line = "python walks.py; find sets/train -type f | grep 1.jpg"
+    line = """
+        python walks.py; find sets/train -type f | grep 1.jpg; ls -R sets | grep 1.jpg
+        cp -a sets copy; rm copy/train/a/1.jpg; tar cf all.tar sets; tar tf all.tar | grep 1.jpg
+        """
     docker_product("run", "--name", "command", *given, "--", line)
     docker_product("test", *given)
     assert [cell["outcome"] for cell in docker_product.results()["cells"]] == ["pass"] * 3

@@ -32,6 +32,7 @@ def watch_looks(send: _Send, work: str, not_copied: List[str]) -> None:
 
     if not_copied:
         _watch_os(report, work, set(map(to_os, not_copied)))
+        sys.meta_path.append(_LastFinder(report, work, set(map(to_os, not_copied))))
         when_imported("glob", partial(_watch_patterns, report, work, "iglob"))
         for name in ("glob", "rglob"):
             when_imported("pathlib", partial(_watch_patterns, report, work, name))
@@ -69,6 +70,21 @@ def _watch_os(report: _Send, work: str, absent: Set[str]) -> None:
         replace_in_os(name, watched)
 
 
+class _LastFinder:
+    """Is asked for what no other finder has, such as a `local_settings` that git ignores."""
+
+    def __init__(self, report: _Send, work: str, absent: Set[str]) -> None:
+        self._report, self._work, self._absent = report, work, absent
+
+    def find_spec(self, name: str, path: Any, target: Any = None) -> None:
+        file = name.rpartition(".")[2] + ".py"
+        with suppress(Exception):
+            for folder in path or sys.path:
+                each = os.path.relpath(os.path.join(folder, file), self._work)
+                if each in self._absent and not file.endswith("version.py"):  # a build writes that
+                    self._report(way="named", path=each)
+
+
 def _watch_patterns(report: _Send, work: str, name: str, module: Any) -> None:
     """Wrap `glob.iglob`, which `glob.glob` calls too, or a method of `pathlib.Path`."""
     owner = getattr(module, "Path", module)
@@ -88,13 +104,14 @@ def _watch_patterns(report: _Send, work: str, name: str, module: Any) -> None:
 class Absences:
     """The looks of all processes. What the command has made by its end was not missed."""
 
-    def __init__(self, work: str, plan: Dict[str, Any]) -> None:
+    def __init__(self, work: str, plan: Dict[str, Any], began: float) -> None:
         """A shell is not watched, so the `plan` of the command says what that looks for."""
         self._work, self._not_copied = work, sorted(map(to_os, plan["not_copied"]))
         self._looks: Dict[str, Set[str]] = {
             "named": set(map(to_os, plan["named_by_shell"])),
             "matched": set(map(to_os, plan["patterns_of_shell"])),
         }
+        self._began = began
         self._holders: Dict[str, str] = {}  # for each folder that was listed in vain
 
     def add(self, event: Dict[str, Any]) -> None:
@@ -112,10 +129,16 @@ class Absences:
         return sorted(set(map(from_os, [*named, *self._unlisted()])))
 
     def unmatched(self) -> List[str]:
-        """The patterns that find nothing here. The host knows what they find in the project."""
+        """The patterns that may find less than they should. The host tries them on the project."""
         patterns = self._patterns() if self._not_copied else []
-        finds = ((each, glob.iglob(self._inside(each), recursive=True)) for each in patterns)
-        return [from_os(pattern) for pattern, found in finds if not any(found)]
+        return [from_os(pattern) for pattern in patterns if not self._is_satisfied(pattern)]
+
+    def _is_satisfied(self, pattern: str) -> bool:
+        """One such as `configs/*.json` is meant to find all, unless the command makes its own."""
+        found = glob.iglob(self._inside(pattern), recursive=True)
+        if "**" in pattern or _ending(pattern) in ("", ".py") or "*" in _ending(pattern):
+            return any(found)
+        return any(os.lstat(path).st_ctime > self._began for path in found)
 
     def _patterns(self) -> List[str]:
         own = (each for each in self._looks.get("matched", ()) if not each.startswith("../"))
@@ -134,7 +157,8 @@ class Absences:
         }
         for name in self._not_copied:
             there = endings.get(os.path.dirname(name))
-            if there is not None and there.isdisjoint([_ending(name), ".py"]):
+            is_input = _ending(name) != ".log"
+            if there is not None and is_input and there.isdisjoint([_ending(name), ".py"]):
                 yield name
 
     def _holds_anything(self, name: str) -> bool:

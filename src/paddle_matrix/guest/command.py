@@ -33,6 +33,14 @@ while [[ $1 == -* ]]; do case $1 in -n|--name|-p|--prefix) shift;; esac; shift; 
 exec "$@"
 """
 _STAND_INS = {"pip": _NO_PIP, "pip3": _NO_PIP, "conda": _NO_CONDA, "activate": ""}
+# The arguments with which each takes the links to `--data` for folders, as `data_links` explains.
+_FOLLOWING_LINKS = {
+    "find": '-L "$@"',
+    "ls": '-L "$@"',
+    "du": '-L "$@"',
+    "cp": '"$@" $(case " $* " in *" -- "*) ;; *) echo -L;; esac)',  # last, to outrank `-a`
+    "tar": '"$@" $(case " $* " in *" -- "*) ;; *) echo --dereference;; esac)',
+}
 
 
 def run_command(job: Dict[str, Any], send: Callable[..., None]) -> None:
@@ -43,7 +51,8 @@ def run_command(job: Dict[str, Any], send: Callable[..., None]) -> None:
     os.unlink(stream.name)
     _prepare(dict(job, **plan), work)
     send("started-program", wait=True)
-    followers = Followers(work, send, Absences(work, plan))
+    began = os.stat(os.path.join(base_folder(work), JOB)).st_ctime  # by the clock of the files
+    followers = Followers(work, send, Absences(work, plan, began))
     signal.signal(request_signal(), lambda *_: followers.dump_stacks())
     processes.adopt_orphans()
     # A shell says what is wrong with a program that cannot be started.
@@ -54,7 +63,7 @@ def run_command(job: Dict[str, Any], send: Callable[..., None]) -> None:
 
 
 def _prepare(job: Dict[str, Any], work: str) -> None:
-    real_find = shutil.which("find")
+    following = {name: shutil.which(name) for name in _FOLLOWING_LINKS if job["data_links"]}
     package = __name__.partition(".")[0]
     archive = os.path.dirname(os.path.dirname(__file__))
     standard_path = [archive, *(path for path in sys.path if path.startswith(sys.base_prefix))]
@@ -66,8 +75,8 @@ def _prepare(job: Dict[str, Any], work: str) -> None:
     os.environ["TIMEFORMAT"] = ""  # so that bash's `time` prints nothing
     for name, text in _STAND_INS.items():
         add_program(work, name, text)
-    if job["data_links"] and real_find:
-        add_program(work, "find", f'#!/bin/sh\nexec {real_find} -L "$@"\n')  # see `data_links`
+    for name in filter(following.get, following):
+        add_program(work, name, f"#!/bin/sh\nexec {following[name]} {_FOLLOWING_LINKS[name]}\n")
     for name in job["log_folders"]:
         os.makedirs(os.path.join(work, to_os(name)), exist_ok=True)
     with open(os.path.join(base_folder(work), JOB), "w", encoding="utf-8") as stream:

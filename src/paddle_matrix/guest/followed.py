@@ -17,6 +17,7 @@ from typing import Any, Callable, Dict, List, Optional, Set, Union
 from . import gaps
 from .absences import watch_looks
 from .authors import read_stack
+from .caught import watch_caught_errors
 from .command import JOB
 from .followers import SOCKET, STACKS
 from .installation import base_folder
@@ -82,6 +83,7 @@ def main(startup_path: List[str], startup_modules: Set[str], work: str) -> None:
     events = _announce(job, program, rank, base)
     streams = _streams_for(job, program, rank, work, events)
     watch_looks(events.send, work, job["not_copied"])
+    watch_caught_errors(work, events.send)
     _watch_quick_exits(events)
     when_imported("logging", partial(_watch_log_files, events, work))
     stacks = os.path.join(base, STACKS, str(os.getpid()))

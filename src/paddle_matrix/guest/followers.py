@@ -61,6 +61,7 @@ class Followers:
         self._listener.listen(socket.SOMAXCONN)
         self._open: Dict[socket.socket, Tuple[Process, bytearray]] = {}
         self._processes: List[Process] = []
+        self._caught: Optional[List[str]] = None
         self._oom_kills = processes.oom_kills()
         self._deadline: Optional[float] = None
         self._began = os.stat(os.path.join(base_folder(work), SOCKET)).st_ctime
@@ -141,6 +142,8 @@ class Followers:
             self._hurry_if_failed(process)
         elif kind == "exiting":
             process.status = _as_signal(event["status"] & 0xFF)
+        elif kind == "caught":
+            self._caught = self._caught or [str(event[k])[:200] for k in ("place", "exception")]
         elif kind == "looked":
             self._absences.add(event)
         else:
@@ -227,6 +230,7 @@ class Followers:
         return {
             "missed": self._absences.missed()[:100],
             "unmatched": self._absences.unmatched(),
+            "caught": self._caught,
             "status": status,
             "culprit": blamed and from_os(blamed.name)[:200],
             "worker": blamed and blamed.rank,

@@ -10,12 +10,13 @@ import sys
 from contextlib import suppress
 from functools import lru_cache, wraps
 from types import FrameType
-from typing import Any, Callable, Optional
+from typing import Any, Callable, Iterator, List, Optional, Set
 
 from .patching import Function, called_from, is_guest, wrap
 
 _QUESTIONS = (
     ("is_compiled_with_cuda", ("paddle", "paddle.device", "paddle.fluid")),
+    ("get_device", ("paddle", "paddle.device")),
     ("device_count", ("paddle.device.cuda",)),
 )
 _EXITS = ("exit", "quit", "_exit")
@@ -37,7 +38,7 @@ class GpuGuards:
         @wraps(real)
         def question(*args: Any, **kwargs: Any) -> Any:
             answer = real(*args, **kwargs)
-            if not (answer or self._has_met_one) and called_from(self._scratch):
+            if answer in (False, "cpu") and not self._has_met_one and called_from(self._scratch):
                 caller = sys._getframe(1)
                 if _is_guard(caller.f_code.co_filename, caller.f_lineno) and not sys.getprofile():
                     self._has_met_one = True
@@ -66,27 +67,43 @@ def _is_on_behalf_of_user(frame: Optional[FrameType], scratch: str) -> bool:
 
 @lru_cache(maxsize=None)
 def _is_guard(file: str, line: int) -> bool:
-    """Whether the line is in the test of an `if` with a way out, and no check comes before."""
+    """Whether an `if` with a way out tests what the line asks, and no check comes before."""
     with suppress(SyntaxError, ValueError):
         for parent in ast.walk(ast.parse("".join(linecache.getlines(file)))):
             body = getattr(parent, "body", None)
-            for index, node in enumerate(body if isinstance(body, list) else ()):
-                if isinstance(node, ast.If) and line in _lines_of(node.test):
-                    has_checked = any(map(_checks, (body or ())[:index]))
-                    return not has_checked and any(map(_leaves, [*node.body, *node.orelse]))
+            statements = body if isinstance(body, list) else []
+            for guard in _tests_of(line, statements):
+                has_checked = any(map(_checks, statements[: statements.index(guard)]))
+                is_main = getattr(parent, "name", "") == "main"
+                if not has_checked and any(_leaves(b, is_main) for b in (guard.body, guard.orelse)):
+                    return True
     return False
 
 
-def _lines_of(test: ast.AST) -> range:
-    lines = [node.lineno for node in ast.walk(test) if hasattr(node, "lineno")]
+def _tests_of(line: int, statements: List[ast.stmt]) -> Iterator[ast.If]:
+    """Each `if` that has the line in its test, or a variable which the line has set."""
+    names: Set[str] = set()
+    for node in statements:
+        if isinstance(node, ast.Assign) and line in _lines_of(node):
+            names = set(map(_name_of, node.targets)) - {""}
+        if isinstance(node, ast.If):
+            has_answer = not names.isdisjoint(map(_name_of, ast.walk(node.test)))
+            if has_answer or line in _lines_of(node.test):
+                yield node
+
+
+def _lines_of(code: ast.AST) -> range:
+    lines = [node.lineno for node in ast.walk(code) if hasattr(node, "lineno")]
     return range(min(lines), max(lines) + 1)
 
 
-def _leaves(statement: ast.AST) -> bool:
-    if isinstance(statement, ast.Return):  # one with a value is an answer, such as "cpu"
-        return statement.value is None
-    called = getattr(getattr(statement, "value", None), "func", None)
-    return isinstance(statement, ast.Raise) or _name_of(called) in _EXITS
+def _leaves(branch: List[ast.stmt], is_main: bool) -> bool:
+    """A helper returns a value such as "cpu", or returns without a word since it has no work."""
+    last = branch[-1] if branch else None
+    if isinstance(last, ast.Return):
+        return last.value is None and (is_main or len(branch) > 1)
+    called = getattr(getattr(last, "value", None), "func", None)
+    return isinstance(last, ast.Raise) or _name_of(called) in _EXITS
 
 
 def _checks(statement: ast.AST) -> bool:

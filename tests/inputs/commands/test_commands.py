@@ -62,6 +62,20 @@ FILES = {
         "goes-on" in sys.argv and f.Program()
         """,
     "caught.py": "import logging\n\ntry:\n    1 / 0\nexcept Exception:\n  logging.exception('no')",
+    "prints_error.py": "import paddle\ntry:\n  paddle.gone\nexcept Exception as e:\n  print(1, e)",
+    "guard_by_name.py": """
+        import paddle.fluid as f
+        has_gpu = f.is_compiled_with_cuda()
+        if not has_gpu:
+            exit()
+        """,
+    "helper.py": """
+        import paddle.fluid as f
+        def synchronize():
+            if not f.is_compiled_with_cuda():
+                return
+        synchronize()
+        """,
     "gone.py": "import paddle.gone",
     "globs.py": "import glob\nprint(glob.glob('ignored/*.txt'))",
     "opens.py": "open('ignored/a.txt')",
@@ -114,7 +128,10 @@ CASES = {
     "python guard.py return": ("not-run", None, None, "own check for a GPU"),
     "python guard.py exit": ("not-run", None, None, "own check for a GPU"),
     "python guard.py return goes-on": (*PASS, ""),
-    "python caught.py": (*PASS, "what follows caught.py:4, where it caught a ZeroDivisionError"),
+    "python caught.py": (*PASS, "what follows caught.py:4, where it caught ZeroDivisionError"),
+    "python prints_error.py": (*PASS, "prints_error.py:3, where it caught AttributeError"),
+    "python guard_by_name.py": ("not-run", None, None, "own check for a GPU"),
+    "python helper.py": (*PASS, ""),
     "echo done": (*PASS, "without running any Python program"),
     "python on_both.py": ("not-run", None, None, "both the CPU and the GPU"),
 }
@@ -158,6 +175,8 @@ SKIPPING = [
     "python ok.py; python fails.py 2>/dev/null | cat",
     "python ok.py; for each in ignored/*.txt; do true; done",
     "python ok.py; python optional.py",
+    "python ok.py; python -c 'import local' || true",
+    "python ok.py; for each in pictures/*.md; do true; done",
     "python ok.py; find . -name 'a.tx*' | while read each; do true; done",
     "python ok.py; for each in pictures/*.jpg; do true; done",
     "python ok.py; find . -name 'a.jp*' | while read each; do true; done",
@@ -194,7 +213,9 @@ def test_a_command_that_goes_on_without_a_step_is_no_good_news(docker_product):
     docker_product.write("optional.py", "import os\nos.path.exists('ignored/a.txt')")
     for name in ("ignored/a.txt", "pictures/a.jpg", "pictures/README.md", "plots/b.jpg", "b.jpg"):
         docker_product.write(name, "")
-    docker_product.write(".gitignore", "/ignored/\n*.jpg")
+    docker_product.write(".gitignore", "/ignored/\n*.jpg\nlocal.*")
+    docker_product.write("local.py", "")
+    docker_product.write("pictures/local.md", "")
     write_commands(docker_product, [*SKIPPING, NEEDLESS])
     docker_product("run", *TINY, "--env", "SIDE=1", "--env", "SIDE=2", "--strict", status=3)
     *skipping, whole = docker_product.results()["findings"]

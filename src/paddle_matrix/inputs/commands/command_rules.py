@@ -125,21 +125,23 @@ def _omissions(end: CommandEnd, complaints: list[str], log: str) -> Iterator[str
     if end.missed:
         names = one_line(first_few(end.missed))
         yield (
-            f"{names}, which is not copied with the project. Give it with `--data`, or list it "
-            "under `files` in matrix.yaml"
+            f"{names}, which a run gets no copy of. Give that with `--data`, or list it under "
+            "`files` in matrix.yaml"
         )
-    yield from _caught_errors(log)
+    for place, error in _caught_errors(end, log):
+        yield one_line(f"what follows {place}, where it caught {error}", 300)
     if not end.ran_python:
         yield "running any Python program"
 
 
-def _caught_errors(log: str) -> Iterator[str]:
-    """What the project's own code gave up, with a traceback. An import may be optional."""
+def _caught_errors(end: CommandEnd, log: str) -> Iterator[tuple[str, str]]:
+    """The place and class of each error that its own code printed. An import may be optional."""
     for printed in tracebacks_in(plain_lines(log)) if "Traceback (most recent" in log else ():
         own = [frame for frame in printed.frames if not frame.file.startswith(("/", "<"))]
         if own and printed.exception not in _HARMLESS_ERRORS:
-            place = f"{own[-1].file}:{own[-1].line}"
-            yield one_line(f"what follows {place}, where it caught a {printed.exception}", 300)
+            yield f"{own[-1].file}:{own[-1].line}", printed.exception
+    if end.caught:
+        yield end.caught
 
 
 def _notes(cell: Cell, end: CommandEnd) -> Iterator[str]:
