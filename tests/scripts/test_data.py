@@ -128,3 +128,13 @@ def test_a_walk_goes_into_the_data(docker_product, release):
     docker_product("run", "--name", "command", *given, "--", line)
     docker_product("test", *given)
     assert [cell["outcome"] for cell in docker_product.results()["cells"]] == ["pass"] * 3
+
+
+def test_data_within_an_ignored_folder_is_not_missed(docker_product):
+    docker_product.write("sets/train/a/1.jpg", "")
+    docker_product.write("sets/notes.txt", "")
+    docker_product.write(".gitignore", "/sets/")
+    docker_product.write("a.py", "import glob, paddle\nassert glob.glob('sets/train/*/*.jpg')")
+    line = "python a.py; ls sets/*/a/*.jpg"
+    docker_product("run", *TINY, "--data", "sets/train", "--strict", "--", line)
+    assert docker_product.finding()["verdict"] == "passes"

@@ -138,7 +138,9 @@ class Absences:
         found = glob.iglob(self._inside(pattern), recursive=True)
         if "**" in pattern or _ending(pattern) in ("", ".py") or "*" in _ending(pattern):
             return any(found)
-        return any(os.lstat(path).st_ctime > self._began for path in found)
+        scratch = os.lstat(self._work).st_dev  # what lies elsewhere is data, which is all there
+        statuses = map(os.lstat, found)
+        return any(each.st_ctime > self._began or each.st_dev != scratch for each in statuses)
 
     def _patterns(self) -> List[str]:
         own = (each for each in self._looks.get("matched", ()) if not each.startswith("../"))

@@ -41,11 +41,14 @@ class CommandTarget(Target):
 
 
 def _first_left_behind(pattern: str, project: ProjectScript) -> str | None:
-    """A file that the pattern finds for the project's owner, and that was not copied."""
+    """A file that the pattern finds for the project's owner, and that a run does not get."""
     if os.path.isabs(pattern) or ".." in pattern.split("/") or "\0" in pattern:
         return None
     for name in glob.iglob(pattern, root_dir=project.folder, recursive=True):
-        if not project.not_copied.keys().isdisjoint([name, *map(str, Path(name).parents)]):
+        holders = [name, *map(str, Path(name).parents)]
+        path = Path(os.path.abspath(project.folder / name))
+        is_shown = any(path.is_relative_to(each.path) for each in project.data)
+        if not (is_shown or project.not_copied.keys().isdisjoint(holders)):
             return name
     return None
 
