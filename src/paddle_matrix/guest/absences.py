@@ -20,6 +20,7 @@ from .patching import replace_in_os, when_imported
 
 _Send = Callable[..., None]
 _REMOVAL = re.compile(r"\brmtree\(|\bos\.(?:remove|system\(\W*rm)\b|\.unlink\(")
+_PROGRAM_ENDINGS = (".pdmodel", ".json")
 _MAX_PATTERNS = 50  # a program may have one for each sample
 
 
@@ -109,6 +110,7 @@ class Absences:
         self._work, self._not_copied = work, sorted(map(to_os, plan["not_copied"]))
         self._looks: Dict[str, Set[str]] = {
             "named": set(map(to_os, plan["named_by_shell"])),
+            "listed": set(map(to_os, plan["listed_by_shell"])),
             "matched": set(map(to_os, plan["patterns_of_shell"])),
         }
         self._began = began
@@ -164,8 +166,13 @@ class Absences:
                 yield name
 
     def _holds_anything(self, name: str) -> bool:
+        """An exported program may be there in the form of another release."""
         path = self._inside(name)
-        return bool(self._entries(name)) if os.path.isdir(path) else os.path.lexists(path)
+        if os.path.isdir(path):
+            return bool(self._entries(name))
+        stem, ending = os.path.splitext(path)
+        endings = _PROGRAM_ENDINGS if ending in _PROGRAM_ENDINGS else [ending]
+        return any(os.path.lexists(stem + each) for each in endings)
 
     def _entries(self, folder: str) -> List[str]:
         with suppress(OSError):

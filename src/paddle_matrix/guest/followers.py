@@ -62,6 +62,7 @@ class Followers:
         self._open: Dict[socket.socket, Tuple[Process, bytearray]] = {}
         self._processes: List[Process] = []
         self._caught: Optional[List[str]] = None
+        self._has_lost_a_step = False
         self._oom_kills = processes.oom_kills()
         self._deadline: Optional[float] = None
         self._began = os.stat(os.path.join(base_folder(work), SOCKET)).st_ctime
@@ -77,7 +78,10 @@ class Followers:
             return status
         last_end = max((each.ended_at or 0 for each in self._processes), default=0)
         left = {pid for pid in processes.descendants() if _started_at(pid) > last_end}
-        return self._wait_for(left, harmless=_STOPPED)
+        # Whether such a step outlasts the command is chance, so its status is not the command's.
+        status = self._wait_for(left, harmless=_STOPPED)
+        self._has_lost_a_step = bool(status)
+        return None if status is None else 0
 
     def _wait_for(self, awaited: Set[int], harmless: Container[int] = ()) -> Optional[int]:
         worst = 0
@@ -231,6 +235,7 @@ class Followers:
             "missed": self._absences.missed()[:100],
             "unmatched": self._absences.unmatched(),
             "caught": self._caught,
+            "failed_in_background": self._has_lost_a_step,
             "status": status,
             "culprit": blamed and from_os(blamed.name)[:200],
             "worker": blamed and blamed.rank,

@@ -149,6 +149,7 @@ class CommandEnd(Record):
     missed: tuple[str, ...] = ()  # what it looked for, and what was neither copied nor made
     unmatched: tuple[str, ...] = ()  # its patterns for files, as far as they have found none
     caught: tuple[str, str] | None = None  # the place and class of an error that it only printed
+    failed_in_background: bool = False  # a step that it had not waited for
     left_running: tuple[str, ...] = ()
     listed_in_vain: tuple[str, ...] = ()  # folders that it looked into, and that were not copied
     asked: tuple[tuple[tuple[str, str], ...], ...] = ()  # `Evidence.asked`, for each program

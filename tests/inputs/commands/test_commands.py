@@ -121,7 +121,7 @@ CASES = {
     "if python no.py; then false; fi": (*PASS, ""),
     "python hang.py & sleep 1; python fit.py": (*PASS, "hang.py was still running"),
     "(sleep 1; kill $BASHPID) & true": (*PASS, ""),
-    "(sleep 1; exit 5) & true": (*ERROR, "status 5"),
+    "(sleep 1; exit 5) & true": (*PASS, "a step that failed in the background"),
     "cd own; echo 'import queue; assert queue.OWN' | python": (*PASS, ""),
     "python on_gpu.py": (*PASS, "cpu-place"),
     "python on_gpu.py && python on_cpu.py": (*PASS, "cpu-place"),
@@ -175,6 +175,8 @@ SKIPPING = [
     "python ok.py; python fails.py 2>/dev/null | cat",
     "python ok.py; for each in ignored/*.txt; do true; done",
     "python ok.py; python optional.py",
+    "python ok.py; cp -r pictures/ copy",
+    "python ok.py; for each in $(ls pictures | grep jpg); do true; done",
     "python ok.py; python -c 'import local' || true",
     "python ok.py; for each in pictures/*.md; do true; done",
     "python ok.py; find . -name 'a.tx*' | while read each; do true; done",
@@ -192,6 +194,8 @@ NEEDLESS = """
     python -c 'import os; os.listdir("plots"); open("plots/new.jpg", "w")'
     if [ -d ignored ]; then rm -rf ignored; fi; find . -name '*.jpg' -size 9 -delete
     python clean.py
+    find . -name 'local.*' | xargs rm -f; cp ok.py pictures; rm pictures/ok.py
+    mkdir -p ignored; touch ignored/net.json; [ -f ignored/net.pdmodel ] || true
     time true; mkdir -p ignored; [ -f ignored/b ] || true
     source activate x; conda activate x; nvidia-smi || rm absent || true; python ok.py
     """
@@ -215,6 +219,7 @@ def test_a_command_that_goes_on_without_a_step_is_no_good_news(docker_product):
         docker_product.write(name, "")
     docker_product.write(".gitignore", "/ignored/\n*.jpg\nlocal.*")
     docker_product.write("local.py", "")
+    docker_product.write("ignored/net.pdmodel", "")
     docker_product.write("pictures/local.md", "")
     write_commands(docker_product, [*SKIPPING, NEEDLESS])
     docker_product("run", *TINY, "--env", "SIDE=1", "--env", "SIDE=2", "--strict", status=3)

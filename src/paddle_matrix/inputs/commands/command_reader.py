@@ -50,12 +50,14 @@ _SEARCHED = re.compile(
 )
 _PATTERN = re.compile(r"(?<![\w./$*?}-])[\w./-]{0,200}[*?][\w./*?-]{0,200}")  # `weights/*.pdparams`
 _FIND = re.compile(r"""\bfind +([\w./-]{1,200})[^\n;|&]{0,200}? -i?name +["']?([\w.*?-]{1,200})""")
+# The words of a step that goes through whole folders, less the target of a copy.
+_LISTING = re.compile(r"\b(?:ls|tar) ([^\n;&|)>]{1,400})|\bcp ([^\n;&|)>]{1,400}) [^\s;&|)>]")
 # A comment, or a step that only removes, with the test before it.
 _IRRELEVANT = re.compile(
     r"""
     (?<!\S)\#.*
     | (?: \[[ ]-[def][ ][^\]\n]{1,200}\]+ \s*(?:&&|;?\s*then)\s* )? \brm[ ][^\n;&|]*
-    | \bfind[ ][^\n;&|]{0,400}(?:-delete|-exec[ ]rm)
+    | \bfind[ ][^\n;&|]{0,400}(?:-delete|-exec[ ]rm|\|\s*xargs(?:[ ]-\w+)*[ ]rm)
     """,
     re.VERBOSE,
 )
@@ -253,7 +255,13 @@ def _needs_of_shell(
     named = sorted(each for each in searched if any(map(Path(each).is_relative_to, not_copied)))
     sought = (f"{folder}/**/{name}" for folder, name in _FIND.findall(text))
     patterns = sorted(set(map(posixpath.normpath, [*_PATTERN.findall(text), *sought])))
-    return {"log_folders": log_folders, "named_by_shell": named, "patterns_of_shell": patterns}
+    words = " ".join(map("".join, _LISTING.findall(text))).split()
+    return {
+        "log_folders": log_folders,
+        "named_by_shell": named,
+        "patterns_of_shell": patterns,
+        "listed_by_shell": sorted({posixpath.normpath(word.strip("\"'")) for word in words}),
+    }
 
 
 def _with_text(file: Companion) -> Companion:

@@ -122,6 +122,8 @@ def _omissions(end: CommandEnd, complaints: list[str], log: str) -> Iterator[str
         )
     for complaint in complaints:
         yield f"a step ({one_line(complaint, 200)})"
+    if end.failed_in_background:
+        yield "a step that failed in the background"
     if end.missed:
         names = one_line(first_few(end.missed))
         yield (
