@@ -2,10 +2,12 @@
 
 import shlex
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from docker.errors import APIError
 
 from paddle_matrix import api
 from tests.support.notes import Notes
@@ -143,9 +145,12 @@ def test_nor_for_a_test_that_was_not_reached(docker_product, engine):
     process = product.start("test", *TINY, "--strict", "--format", "junit")
 
     def waiting():
-        own = (engine.containers.get(each["Id"]) for each in containers_of(engine, process))
-        running = (each for each in own if each.status == "running")
-        return next((c for c in running if not c.exec_run("ls /tmp/waiting").exit_code), None)
+        for listed in containers_of(engine, process):
+            with suppress(APIError):  # it has not started yet, or has just ended
+                container = engine.containers.get(listed["Id"])
+                if container.exec_run("ls /tmp/waiting").exit_code == 0:
+                    return container
+        return None
 
     wait_for(waiting).kill()
     said = " ".join(process.communicate()[0].split())

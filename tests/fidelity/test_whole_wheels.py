@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.support.product import ROOT
+from tests.support.product import ROOT, image_tags
 
 OLD = """\
 import numpy as np
@@ -86,7 +86,7 @@ def test_outcomes_numbers_and_native_stacks_are_equal(docker_product, engine, re
 
     cut, whole = answers(), answers("--whole-wheels")
     key = product.results()["environments"][0]["key"]
-    for tag in (tag for image in engine.images.list() for tag in image.tags if tag.endswith(key)):
+    for tag in (tag for tag in image_tags(engine) if tag.endswith(key)):
         engine.images.remove(tag)
     assert cut == whole
     assert cut["training"][0] == "pass"

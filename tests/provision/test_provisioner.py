@@ -9,7 +9,7 @@ import pytest
 
 from paddle_matrix.api import Options, run
 from paddle_matrix.storage import Cache
-from tests.support.product import TINY
+from tests.support.product import TINY, image_tags
 from tests.support.server import zip_of
 
 WHEEL = "paddlepaddle-1.5.2-cp37-cp37m-linux_x86_64.whl"
@@ -85,7 +85,7 @@ def test_an_own_build_is_locked_run_rebuilt_and_cleaned(docker_product, engine):
         stream.write(b"rebuilt")
     assert "has changed since it was locked" in product(*run_it, status=2).err
     product("clean", "--paddle", "testcopy")
-    tags = [tag for image in engine.images.list("paddle-matrix") for tag in image.tags]
+    tags = image_tags(engine, "paddle-matrix")
     assert not any("testcopy" in tag for tag in tags)
     assert any(tag.startswith("paddle-matrix:1.6.1-cpu") for tag in tags)
 

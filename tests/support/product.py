@@ -102,6 +102,11 @@ def containers_of(engine, process):
     return [c for c in owned if c["Labels"]["paddle-matrix.owner"].endswith(f".{process.pid}")]
 
 
+def image_tags(engine, repository=None):
+    """From one request, since another test may remove an image between two."""
+    return [tag for image in engine.api.images(repository) for tag in image["RepoTags"] or ()]
+
+
 def wait_for(condition, seconds=120):
     deadline = time.monotonic() + seconds
     while not (found := condition()):

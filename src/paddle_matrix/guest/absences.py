@@ -12,6 +12,7 @@ import sys
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import partial, wraps
+from itertools import islice
 from types import FrameType
 from typing import Any, Callable, Dict, Iterator, List, Optional, Set
 
@@ -21,7 +22,7 @@ from .patching import replace_in_os, when_imported
 _Send = Callable[..., None]
 _REMOVAL = re.compile(r"\brmtree\(|\bos\.(?:remove|system\(\W*rm)\b|\.unlink\(")
 _PROGRAM_ENDINGS = (".pdmodel", ".json")
-_MAX_PATTERNS = 50  # a program may have one for each sample
+_MAX_PATTERNS = 50  # that the host is sent. A program may have one for each sample
 
 
 def watch_looks(send: _Send, work: str, not_copied: List[str]) -> None:
@@ -131,9 +132,16 @@ class Absences:
         return sorted(set(map(from_os, [*named, *self._unlisted()])))
 
     def unmatched(self) -> List[str]:
-        """The patterns that may find less than they should. The host tries them on the project."""
-        patterns = self._patterns() if self._not_copied else []
-        return [from_os(pattern) for pattern in patterns if not self._is_satisfied(pattern)]
+        """The patterns that may find less than they should. The host tries them on the project.
+
+        Beyond the limit, the first name that is not copied and that one leads to stands for them.
+        """
+        own = self._patterns() if self._not_copied else []
+        patterns = [pattern for pattern in own if not self._is_satisfied(pattern)]
+        rest = patterns[_MAX_PATTERNS:]
+        reached = (name for name in self._not_copied if any(_leads_to(name, p) for p in rest))
+        sent = [*patterns[:_MAX_PATTERNS], *map(glob.escape, islice(reached, 1))]
+        return list(map(from_os, sent))
 
     def _is_satisfied(self, pattern: str) -> bool:
         """One such as `configs/*.json` is meant to find all, unless the command makes its own."""
@@ -146,7 +154,7 @@ class Absences:
 
     def _patterns(self) -> List[str]:
         own = (each for each in self._looks.get("matched", ()) if not each.startswith("../"))
-        return sorted(own)[:_MAX_PATTERNS]
+        return sorted(own)
 
     def _unlisted(self) -> Iterator[str]:
         """What a listing would have shown, if it shows nothing with the same ending.
@@ -157,6 +165,7 @@ class Absences:
         endings = {
             folder: {_ending(name) for name in self._entries(folder) if name[0] != "."}
             for folder in self._looks.get("listed", ())
+            if folder not in globbed
             if not any(_matches(folder + "/x", each + "/x") for each in globbed)
         }
         for name in self._not_copied:
@@ -188,6 +197,12 @@ def _matches(name: str, pattern: str) -> bool:
     if "**" in pattern:
         return fnmatchcase(name, pattern.replace("**/", "*"))
     return name.count("/") == pattern.count("/") and fnmatchcase(name, pattern)
+
+
+def _leads_to(name: str, pattern: str) -> bool:
+    """Whether a pattern fits `name`, or may fit something inside a folder of that name."""
+    start = "/".join(pattern.split("/")[: name.count("/") + 1])
+    return _matches(name, pattern) or _matches(name, start)
 
 
 def _ending(name: str) -> str:

@@ -147,7 +147,7 @@ class CommandEnd(Record):
     cut_off: tuple[str, ...] = ()  # those of them that failed only for want of a reader
     complaints: tuple[str, ...] = ()  # of its shell, as far as they went into files
     missed: tuple[str, ...] = ()  # what it looked for, and what was neither copied nor made
-    unmatched: tuple[str, ...] = ()  # its patterns for files, as far as they have found none
+    unmatched: tuple[str, ...] = ()  # its patterns for files that may have found too few
     caught: tuple[str, str] | None = None  # the place and class of an error that it only printed
     failed_in_background: bool = False  # a step that it had not waited for
     left_running: tuple[str, ...] = ()

@@ -187,6 +187,8 @@ SKIPPING = [
     "python ok.py; python -c 'import glob; glob.glob(\"pictures/*.jpg\")'",
     "python ok.py; python -c 'import glob; glob.glob(\"*.jpg\")'",
     "python ok.py; python -c 'import pathlib; list(pathlib.Path().rglob(\"a.jpg\"))'",
+    "python ok.py; python -c 'import glob; [glob.glob(n) for n in "
+    '[*map("a{}/*".format, range(99)), "pictures/*.jpg"]]\'',
     "python ok.py; python -c 'import os; list(os.walk(\"pictures\"))'",
 ]
 NEEDLESS = """
