@@ -1,5 +1,6 @@
 """The Python API: these names, and the fields of what they return, stay in later releases."""
 
+from paddle_matrix.commands.compat import Compat, compat
 from paddle_matrix.commands.report import report
 from paddle_matrix.commands.run import run, test
 from paddle_matrix.config.options import Options
@@ -8,6 +9,7 @@ from paddle_matrix.logs.explanation import explain
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.bug_reports import Explanation
 from paddle_matrix.results.cell import Cell, exit_status
+from paddle_matrix.results.compat import Pair
 from paddle_matrix.results.evidence import Failure
 from paddle_matrix.results.finding import Finding
 from paddle_matrix.results.model import Results
@@ -25,6 +27,7 @@ from paddle_matrix.vocabulary import Outcome, Verdict
 __all__ = [
     "Bisection",
     "Cell",
+    "Compat",
     "Diff",
     "Diffed",
     "ExitStatus",
@@ -36,6 +39,7 @@ __all__ = [
     "Options",
     "Outcome",
     "PaddleMatrixError",
+    "Pair",
     "Posted",
     "Published",
     "Reduction",
@@ -46,6 +50,7 @@ __all__ = [
     "Unavailable",
     "Verdict",
     "bisect",
+    "compat",
     "diff",
     "exit_status",
     "explain",

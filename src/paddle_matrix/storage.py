@@ -40,6 +40,7 @@ class Cache:
         self.prefixes = root / "prefixes"  # the environments of the local runtime
         self.extras = root / "extras"  # locks of the packages that scripts and axes have asked for
         self.attempts = root / "attempts"  # the cached results of earlier runs
+        self.saved = root / "saved"  # a folder with the files of each run that saved for `compat`
         # A file for each layer, whose modification time is the layer's last use.
         self.last_used = root / "last-used"
         # The key from which the placeholders of hidden values are made.

@@ -96,6 +96,21 @@ _OPTIONS: dict[str, Callable[[Any], Any]] = {
         "-k", "select", multiple=True, metavar="TEXT", help="Only scripts whose name holds TEXT."
     ),
     "name": _selection("--name", metavar="NAME", help="What to call the command in the results."),
+    "save": _selection(
+        "--save", metavar="SCRIPT", help="A script that saves files, or a command in quotes."
+    ),
+    "load": _selection(
+        "--load",
+        metavar="SCRIPT",
+        help="A script or command that loads them, and prints its results.  [default: each of "
+        "Paddle's loaders]",
+    ),
+    "inputs": _selection(
+        "--inputs",
+        type=PATH,
+        metavar="FILE",
+        help="An .npz file with inputs for exported models.  [default: seeded numbers]",
+    ),
     "failed": _selection(
         "--failed", is_flag=True, help="Only what failed or was unexpected last time in --out."
     ),
@@ -199,6 +214,11 @@ _OPTIONS: dict[str, Callable[[Any], Any]] = {
         is_flag=True,
         help="Write the results into a comment at the top of each script. A later run with other "
         "results then exits with 1.",
+    ),
+    "expect_same": _output(
+        "--expect-same",
+        is_flag=True,
+        help="Exit with 1 if a load fails or differs, and with 3 if one was not compared.",
     ),
     "strict": _output(
         "--strict",

@@ -12,7 +12,7 @@ from typing import NoReturn
 import click
 
 from paddle_matrix._version import VERSION
-from paddle_matrix.cli import bisect, diff, reading, reduce, running, test, triage, upkeep
+from paddle_matrix.cli import bisect, compat, diff, reading, reduce, running, test, triage, upkeep
 from paddle_matrix.cli.console import LiveMonitor, complain, echo, inert, make_monitor
 from paddle_matrix.cli.help import CommandGroup
 from paddle_matrix.errors import ExitStatus, Interrupted, PaddleMatrixError
@@ -21,10 +21,10 @@ from paddle_matrix.progress import Monitor
 logger = logging.getLogger(__name__)
 
 _LOG_FORMAT = "%(asctime)s.%(msecs)03d %(module)s: %(message)s"
-_TOOLS = (bisect.bisect, diff.diff, reduce.reduce, test.test, *triage.COMMANDS)
+_TOOLS = (bisect.bisect, compat.compat, diff.diff, reduce.reduce, test.test, *triage.COMMANDS)
 _COMMANDS = (*running.COMMANDS, *_TOOLS, *reading.COMMANDS, *upkeep.COMMANDS)
 # These watch the monitor and stop in good order. The others just end.
-_STOPPABLE = ("run", "test", "triage", "bisect", "diff", "reduce", "build", "clean")
+_STOPPABLE = ("run", "test", "compat", "triage", "bisect", "diff", "reduce", "build", "clean")
 
 
 class _MonitorHandler(logging.Handler):
@@ -62,7 +62,7 @@ _verbose_option = click.option(
 @click.group(
     cls=CommandGroup,
     headings={
-        "Find a bug": ("run", "bisect", "diff", "reduce", "test", "shell"),
+        "Find a bug": ("run", "bisect", "diff", "reduce", "test", "compat", "shell"),
         "Answer a bug report": ("triage", "post", "explain"),
         "Results": ("report", "schema"),
         "Set up and maintain": ("init", "doctor", "plan", "build", "lock", "clean", "completion"),
@@ -83,6 +83,7 @@ def cli() -> None:
       paddle-matrix bisect bug.py                 # since which release?
       paddle-matrix triage issue.md               # what do I answer this report?
       paddle-matrix test --paddle 2.6,3.3         # which tests break on upgrade?
+      paddle-matrix compat model.pdmodel          # where does it still load?
       paddle-matrix diff bug.py --paddle 2.6,3.3  # which value goes wrong first?
       paddle-matrix reduce train.py --paddle 3.3  # which few lines fail alike?
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from paddle_matrix.ci.unrun import Gap, idle_results, unrun_cells
 from paddle_matrix.ci.workflow import annotations, is_in_github_actions
+from paddle_matrix.cli.compat import compat_lines
 from paddle_matrix.cli.console import echo, paragraph, say, say_wrapped
 from paddle_matrix.cli.findings import finding_lines, hint_lines, missing_lines
 from paddle_matrix.cli.grid import grid_lines
@@ -16,6 +17,7 @@ from paddle_matrix.errors import ExitStatus, Obstacle
 from paddle_matrix.inputs.bugs.reply import headline
 from paddle_matrix.inputs.bugs.reply.writing import WrittenReply
 from paddle_matrix.inputs.bugs.showing import bug_views
+from paddle_matrix.inputs.compat.showing.view import compat_views
 from paddle_matrix.inputs.suites.showing.suite_views import suite_views
 from paddle_matrix.inputs.upgrades.alike import alike_in
 from paddle_matrix.inputs.upgrades.showing import PinView
@@ -81,6 +83,7 @@ def _show_results(shown: Overview, stored: Overview, remark: str = "") -> None:
 
 def _results(overview: Overview, stored: Overview, remark: str) -> str:
     blocks = [suite_lines(view) for view in suite_views(overview)]
+    blocks += (compat_lines(view) for view in compat_views(overview))
     scripts = overview.outside_sections
     blocks += [
         chain(grid_lines(scripts), _earlier_results(scripts, stored)),

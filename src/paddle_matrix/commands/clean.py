@@ -14,6 +14,7 @@ from paddle_matrix.provision.disk.inventory import (
     Stored,
     stored_downloads,
     stored_file,
+    stored_folders,
     stored_layers,
 )
 from paddle_matrix.provision.layers.engine import Engine
@@ -38,6 +39,7 @@ def find_stored(runtime: RuntimeChoice, monitor: Monitor) -> list[Stored]:
     if runtime != "docker":
         stored += stored_layers("local environments", Prefixes(cache, monitor), cache)
     stored += stored_downloads(cache)
+    stored += stored_folders(cache)
     small = (
         *cache.attempts.glob(f"{_CACHE_KEY_GLOB}.zip"),
         *cache.extras.glob(f"{_CACHE_KEY_GLOB}.toml"),

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from paddle_matrix.axes import Column
 from paddle_matrix.ci.unused import Coverage
-from paddle_matrix.commands.update_expectations import update_headers
+from paddle_matrix.commands.update_expectations import update_headers, update_loads
 from paddle_matrix.config.options import Options
 from paddle_matrix.config.projects import Invocation
 from paddle_matrix.errors import InputError
@@ -39,9 +39,7 @@ def run(
     current folder. `name` names its row.
     """
     asked = Invocation.of(name, args=args, extras=extras, groups=groups, requirements=requirements)
-    return _run_matrix(
-        Session.start(paths, options or Options(), monitor or Monitor(), asked=asked)
-    )
+    return run_matrix(Session.start(paths, options or Options(), monitor or Monitor(), asked=asked))
 
 
 def test(
@@ -64,13 +62,13 @@ def test(
     asked = suite_settings(
         project, args=args, extras=extras, groups=groups, requirements=requirements
     )
-    return _run_matrix(Session.start((), options or Options(), monitor or Monitor(), asked))
+    return run_matrix(Session.start((), options or Options(), monitor or Monitor(), asked))
 
 
 vars(test)["__test__"] = False  # or pytest would collect it from a module that imports it
 
 
-def _run_matrix(session: Session) -> Run:
+def run_matrix(session: Session) -> Run:
     """Run all the cells of a request, confirm its verdicts, and store the results."""
     request, options, monitor = session.request, session.request.options, session.monitor
     if options.update_expectations and (reports := from_reports(request.found)):
@@ -90,11 +88,15 @@ def _run_matrix(session: Session) -> Run:
 
     problems: list[str] = []
     with session:
-        session.run(planned)
+        session.run([cell for cell in planned if not cell.script.chooses_its_runs])
         session.follow_up()
         session.confirm(among_passes=True)
         if options.update_expectations:
             session.request, problems = update_headers(session.request, session.executor)
+        session.run_own([cell for cell in planned if cell.script.chooses_its_runs])
+        if options.update_expectations:
+            session.request, more = update_loads(session.request, session.executor)
+            problems += more
     if problems:
         raise InputError("\n".join([*problems, f"The results are stored in {options.out}."]))
     return session.stored

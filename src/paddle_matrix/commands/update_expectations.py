@@ -45,6 +45,23 @@ def update_headers(request: Request, executor: Executor) -> tuple[Request, list[
     return replace(request, scripts=scripts), problems
 
 
+def update_loads(request: Request, executor: Executor) -> tuple[Request, list[str]]:
+    """The same for the answers of `compat`, which runs after all else."""
+    from paddle_matrix.inputs.compat.judging.updating import with_answers_written
+    from paddle_matrix.inputs.compat.subject import Subject
+
+    scripts, problems, cells = [], [], executor.ledger.cells().values()
+    for script in request.scripts:
+        try:
+            if isinstance(script, Subject) and not executor.monitor.stopped:
+                own = [cell for cell in cells if cell.described_as == script.name]
+                script = with_answers_written(script, own, executor.monitor)
+        except InputError as problem:
+            problems.append(str(problem))
+        scripts.append(script)
+    return replace(request, scripts=scripts), problems
+
+
 def _updated(script: Script, cells: list[Cell], setting: Setting, monitor: Monitor) -> Script:
     """Write what a script's cells show into its header, and give it with that header."""
     from paddle_matrix.scripts.header_writer import write_expectations  # slow to import

@@ -28,7 +28,7 @@ from paddle_matrix.config.fields import (
 )
 from paddle_matrix.errors import InputError
 from paddle_matrix.text import one_line, suggestion
-from paddle_matrix.vocabulary import Adaptation, FailOn, Outcome
+from paddle_matrix.vocabulary import Adaptation, FailOn, LoadAnswer, Outcome
 
 TOOL = "paddle-matrix"
 OPENING, CLOSING = "# /// script", "# ///"
@@ -77,6 +77,22 @@ class Expectation(ColumnFilter):
         return outcome
 
 
+class LoadExpectation(ColumnFilter):
+    """What `compat` should answer, for some loads. The keys of the axes mean the loading side."""
+
+    saved_on: VersionList | None = None
+    file: str | None = Field(default=None, description="Its name in the report, or a pattern")
+    loader: str | None = Field(default=None, description="Its name in the report, or a pattern")
+    answer: LoadAnswer
+
+    @field_validator("answer")
+    @classmethod
+    def _can_happen(cls, answer: LoadAnswer) -> LoadAnswer:
+        if answer == "not-run":
+            raise ValueError("`not-run` is no result. Expect `same`, `differs` or `fails`.")
+        return answer
+
+
 class Tolerance(Settings):
     """How far a value of `OUTPUTS` may move unreported, as in `numpy.isclose`."""
 
@@ -102,6 +118,7 @@ class Header(Settings):
     no_adapt: Annotated[tuple[Adaptation, ...], one_or_more(Adaptation)] = ()
     tolerance: Tolerance = Field(default_factory=Tolerance)
     expect: Annotated[tuple[Expectation, ...], one_or_more(Expectation)] = ()
+    expect_loads: Annotated[tuple[LoadExpectation, ...], one_or_more(LoadExpectation)] = ()
     reported: Annotated[tuple[Expectation, ...], one_or_more(Expectation)] = ()
     fail_on: Annotated[tuple[FailOn, ...], one_or_more(FailOn)] = ()
 

@@ -7,6 +7,7 @@ from typing import Annotated
 from pydantic import Field, StringConstraints, ValidationError, WithJsonSchema
 
 from paddle_matrix.config.axes import AxisKeys, ColumnFilter
+from paddle_matrix.config.compat import CompatSettings
 from paddle_matrix.config.fields import Memory, Seconds, Settings, Texts, first_problem, one_or_more
 from paddle_matrix.config.projects import CommandSettings
 from paddle_matrix.config.suites import SuiteSettings
@@ -61,6 +62,9 @@ class Matrix(AxisKeys):
     )
     commands: Annotated[tuple[CommandSettings, ...], one_or_more(CommandSettings)] = Field(
         default=(), description="Commands, which `run` runs when given no path"
+    )
+    compat: Annotated[tuple[CompatSettings, ...], one_or_more(CompatSettings)] = Field(
+        default=(), description="Saved files, which `run` and `compat` try when given no path"
     )
     limits: Limits = Field(default_factory=Limits)
     builds: Annotated[tuple[OwnBuild, ...], one_or_more(OwnBuild)] = ()

@@ -39,6 +39,7 @@ class Executor:
         self.options, self.host, self.monitor, self.ledger = options, host, monitor, ledger
         self._scheduler: Scheduler | None = None
         self._files = _FileSupplier(ledger)
+        self._refusals: dict[PlannedCell, Unavailable] = {}
 
     def run(self, cells: Sequence[PlannedCell], label: str = "Running") -> None:
         """Run each cell as often as `--repeat` says."""
@@ -78,7 +79,12 @@ class Executor:
         aside = SideResults()
         planned = [(cell, 0, mode) for cell, mode in runs]
         self._interruptibly(lambda: self._run(planned, label, aside, alone))
+        self._refusals |= aside.refusals
         return dict(aside.attempts)
+
+    def refusal_of(self, cell: PlannedCell) -> Unavailable | None:
+        """Why a run aside of this cell could not take place, if one could not."""
+        return self._refusals.get(cell)
 
     def script_of(self, cell: PlannedCell) -> Script:
         """A cell's script, with any further files that its runs have turned out to need."""
@@ -158,11 +164,16 @@ class Executor:
                 recorder.refuse((cell, number, mode), problem)
                 continue
             attempt = None if self.options.fresh else AttemptCache(host.cache).load(task.key(host))
-            if attempt and set(attempt.evidence.looked_for) <= set(task.script.neighbours):
+            if attempt and _can_be_reused(attempt, task, host):
                 logger.debug("%s on %s is cached", cell.script.name, cell.environment.column)
                 target_of(task.script).record(task, attempt, recorder, cached=True)
             else:
                 yield task
+
+
+def _can_be_reused(attempt: Attempt, task: Task, host: Host) -> bool:
+    has_same_neighbours = set(attempt.evidence.looked_for) <= set(task.script.neighbours)
+    return has_same_neighbours and target_of(task.script).can_reuse(attempt, host)
 
 
 def _batched(runs: Iterable[WantedRun]) -> Iterator[WantedRun]:

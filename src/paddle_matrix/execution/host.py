@@ -33,7 +33,6 @@ from paddle_matrix.runtimes.connection import Job, guest_digest
 from paddle_matrix.runtimes.docker import DockerRuntime
 from paddle_matrix.runtimes.local import LocalRuntime
 from paddle_matrix.runtimes.sandbox import run_in_container
-from paddle_matrix.scripts.data import mounts_for
 from paddle_matrix.scripts.program import Program
 from paddle_matrix.storage import Cache
 
@@ -90,7 +89,7 @@ class Host:
         """
         gpu = gpu or next(iter(self.prepare_gpu(environment)), None)
         layer = self.layer(environment, programs)
-        mounts = mounts_for([folder for program in programs for folder in program.data])
+        mounts = [mount for program in programs for mount in program.mounts]
         return Runner(self, environment, layer, gpu, is_claimed, trusts_earlier_check, mounts)
 
     def layer(self, environment: Environment, programs: Sequence[Program] = ()) -> Layer:

@@ -98,6 +98,8 @@ def job_for(
         folders=tuple(c.name for c in program.companions if c.kind == "folder"),
         links=tuple((c.name, c.target) for c in program.companions if c.kind == "link"),
         data_links=links_for(program.data),
+        placed=program.placed,
+        hands_back=program.hands_back,
         times=tuple(_modification_times(program)),
         executables=tuple(_executables(program)),
     )

@@ -82,6 +82,10 @@ class Ledger:
         with self._lock:
             self._runs[planned][number] = cell
 
+    def forget(self, planned: PlannedCell) -> None:
+        with self._lock:
+            del self._runs[planned]
+
     def move(self, planned: PlannedCell, other: PlannedCell) -> None:
         """Remove a cell, and give its runs to the `other`."""
         with self._lock:

@@ -23,6 +23,7 @@ class SideResults:
 
     def __init__(self) -> None:
         self.attempts: dict[tuple[PlannedCell, RunMode], Attempt] = {}
+        self.refusals: dict[PlannedCell, Unavailable] = {}
 
     def expect(self, planned: PlannedCell) -> None:
         """A run that does not take place is left out, so there is nothing to prepare."""
@@ -33,6 +34,7 @@ class SideResults:
 
     def refuse(self, planned: PlannedCell, number: int, problem: Unavailable) -> None:
         logger.info("A further run of %s did not take place: %s", planned.script.name, problem)
+        self.refusals[planned] = problem
 
 
 ResultSink = Ledger | SideResults

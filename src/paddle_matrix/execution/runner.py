@@ -97,16 +97,21 @@ class Runner:
         """Whether the next program can run without a new container."""
         return self._connection is not None and self._connection.usable
 
-    def run(self, program: Program, number: int = 0, mode: RunMode = PLAIN) -> Attempt:
+    def run(
+        self,
+        program: Program,
+        number: int = 0,
+        mode: RunMode = PLAIN,
+        on_progress: OnProgress = lambda _: None,
+    ) -> Attempt:
         """Run a program. Each `number` has its own seed.
 
         Raises `Unavailable` if the environment is lost, which says nothing about the program.
         """
         logger.info("Run %d of %s on %s", number + 1, program.file_name, self._environment.column)
         job = self._host.job(program, self._environment, number, mode)
-        attempt = faithful_attempt(
-            job, partial(self.run_once, program), is_trial=mode.seed is not None
-        )
+        run_once = partial(self.run_once, program, on_progress=on_progress)
+        attempt = faithful_attempt(job, run_once, is_trial=mode.seed is not None)
         if not self._is_checked and not attempt.has_ended_well:
             self._trusts_earlier_check = False
             self._start()  # raises if the image is at fault, and not the script

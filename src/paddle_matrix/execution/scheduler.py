@@ -71,7 +71,7 @@ class Scheduler:
     def _queue_up(self, tasks: Sequence[Task]) -> list[_Queue]:
         queues: dict[Hashable, _Queue] = {}
         for task in tasks:
-            key = (task.cell.environment.column, task.layer.key, task.cards, task.script.data)
+            key = (task.cell.environment.column, task.layer.key, task.cards, task.script.mounts)
             if key not in queues:
                 ready = self._host.build(task.cell.environment, task.layer)
                 ready.add_done_callback(lambda _: self._notify())

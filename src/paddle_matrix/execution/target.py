@@ -59,7 +59,7 @@ class Task:
         return digest(
             [self.layer.key, self.card_model, hashlib.sha256(script.source).hexdigest()],
             [
-                script.digest,
+                script.content_digest,
                 script.left_out,
                 job.settings | {"neighbours": notable_neighbours(job.neighbours)},
                 self.mode.occasion,
@@ -99,6 +99,10 @@ class Target:
 
     def is_repeatable(self, planned: PlannedCell, attempt: Attempt) -> bool:
         """False if its rows show that another run may give something else."""
+        return True
+
+    def can_reuse(self, attempt: Attempt, host: Host) -> bool:
+        """False if a cached attempt needs something more that the cache no longer has."""
         return True
 
     def keeps_files(self, cell: Cell, attempt: Attempt) -> bool:

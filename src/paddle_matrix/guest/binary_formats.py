@@ -24,11 +24,11 @@ def read_tensorboard(stream: IO[bytes]) -> LinesByTag:
     """Read the scalars and texts of an event file, and the mean of each histogram."""
     curves: LinesByTag = {}
     for event in _records(stream, checksum_bytes=4):
-        summaries = map(_fields, event.get(5, ()))
-        for value in (_fields(each) for summary in summaries for each in summary.get(1, ())):
+        summaries = map(fields_of, event.get(5, ()))
+        for value in (fields_of(each) for summary in summaries for each in summary.get(1, ())):
             numbers = [*_floats(value.get(2, ()), "f"), *_means(value.get(5, ()))]
             texts: List[bytes] = []
-            for tensor in map(_fields, value.get(8, ())):
+            for tensor in map(fields_of, value.get(8, ())):
                 if tensor.get(1) == [_STRING]:
                     texts += tensor.get(8, ())
                 code = _TENSORBOARD_NUMBERS.get(tensor.get(1, [0])[0])
@@ -42,12 +42,12 @@ def read_visualdl(stream: IO[bytes]) -> LinesByTag:
     """Read the scalars and texts of a record file."""
     curves: LinesByTag = {}
     for record in _records(stream, checksum_bytes=0):
-        for value in map(_fields, record.get(1, ())):
+        for value in map(fields_of, record.get(1, ())):
             tag, numbers = value.get(2, [b""])[0], _floats(value.get(4, ()), "f")
-            for tagged in map(_fields, value.get(14, ())):
+            for tagged in map(fields_of, value.get(14, ())):
                 tag += b"/" + tagged.get(1, [b""])[0]
                 numbers += _floats(tagged.get(2, [bytes(4)]), "f")
-            texts = [text for each in value.get(12, ()) for text in _fields(each).get(1, ())]
+            texts = [text for each in value.get(12, ()) for text in fields_of(each).get(1, ())]
             _add_point(curves, tag, value.get(1, [0])[0], numbers, texts)
     return curves
 
@@ -86,6 +86,14 @@ def read_tensors(stream: IO[bytes]) -> Optional[Dict[str, Any]]:
 def _tensors(stream: Any) -> Iterator[Any]:
     import numpy
 
+    for dtype, shape, size in tensor_layouts(stream):
+        yield numpy.frombuffer(stream.read(size), dtype).reshape(shape or [1])
+
+
+def tensor_layouts(stream: Any) -> Iterator[Tuple[Any, List[int], int]]:
+    """Yield each tensor's dtype, shape and number of bytes. The caller reads or skips those."""
+    import numpy
+
     while stream.peek(1):
         version, levels = struct.unpack("<IQ", stream.read(12))
         for _ in range(min(levels, 10)):
@@ -93,10 +101,9 @@ def _tensors(stream: Any) -> Iterator[Any]:
         inner_version, size = struct.unpack("<II", stream.read(8))
         if version or inner_version or size > 1000:
             raise ValueError("it is no tensor")
-        description = _fields(stream.read(size))
+        description = fields_of(stream.read(size))
         dtype, shape = numpy.dtype(_PADDLE_DTYPES[description[1][0]]), description.get(2, [])
-        data = stream.read(int(numpy.prod(shape)) * dtype.itemsize)
-        yield numpy.frombuffer(data, dtype).reshape(shape or [1])
+        yield dtype, shape, int(numpy.prod(shape)) * dtype.itemsize
 
 
 def _add_point(
@@ -115,7 +122,7 @@ def _floats(contents: Any, code: str) -> List[float]:
 
 
 def _means(histograms: Any) -> Iterator[float]:
-    for histogram in map(_fields, histograms):
+    for histogram in map(fields_of, histograms):
         count, total = (sum(_floats(histogram.get(field, ()), "d")) for field in (3, 4))
         if count:
             yield total / count
@@ -129,10 +136,10 @@ def _records(stream: IO[bytes], checksum_bytes: int) -> Iterator[Fields]:
         data = stream.read(size + checksum_bytes)
         if not heading or len(data) < size:  # a writer that was not closed may leave half of one
             return
-        yield _fields(data[:size])
+        yield fields_of(data[:size])
 
 
-def _fields(data: bytes) -> Fields:
+def fields_of(data: bytes) -> Fields:
     fields: Fields = {}
     position = 0
     while position < len(data):
@@ -145,6 +152,8 @@ def _fields(data: bytes) -> Fields:
             size, start = _varint(data, position) if is_sized else (_FIXED_SIZES[tag & 7], position)
             value, position = data[start : start + size], start + size
         fields.setdefault(tag >> 3, []).append(value)
+    if position > len(data):
+        raise ValueError("a field has no end")
     return fields
 
 

@@ -48,11 +48,14 @@ def read_file(stream: Any, name: str, entries: Entries) -> None:
         _read_plain_file(stream, start, name, entries)
 
 
+def is_cache(name: str) -> bool:
+    return bool(_CACHE.search(name)) and not name.endswith(_WEIGHTS)
+
+
 def _does_not_count(name: str, start: bytes) -> bool:
-    is_cache = _CACHE.search(name) and not name.endswith(_WEIGHTS)
     is_program = name.endswith(_PROGRAMS) or start.startswith(_PROGRAM_AS_JSON)
     is_plot = name.lower().endswith(_PLOTS) or b"software\0matplotlib" in start.lower()
-    return bool(is_cache or is_program or is_plot)
+    return is_cache(name) or is_program or is_plot
 
 
 def _pixels(stream: IO[bytes]) -> IO[bytes]:

@@ -20,6 +20,7 @@ from .frames import MAX_HEADER, BrokenFrame, pack, read_frame
 from .incidentals import skip_process_ids
 from .neighbours import Neighbours
 from .os_text import to_os
+from .placed_files import PlacedFiles
 from .scratch import Scratch
 from .watch import IMPORT_ALLOWANCE, HostGone, Log, Pipes, Watch
 from .written_files import WrittenFiles
@@ -179,6 +180,7 @@ class Supervisor:
             skip_process_ids()
         launcher = self._launcher(job)
         self._scratch.link_data(job["data_links"])
+        placed = PlacedFiles(self._scratch.work, job.pop("placed"))
         written = None if job["entry"] == "pytest" else WrittenFiles(self._scratch)
         oom_kills, refused_forks = processes.oom_kills(), processes.refused_forks()
         watch, clean = self._start_and_watch(job, launcher)
@@ -187,6 +189,7 @@ class Supervisor:
         watch.report.update(
             warm=launcher is self._warm,
             looked_for=neighbours.looked_for(),
+            read_placed=placed.read(),
             read_gpu_code=gaps.was_read(self._scratch.root),
             oom_killed=self._in_container and processes.oom_kills() > oom_kills,
             out_of_processes=self._in_container and processes.refused_forks() > refused_forks,
@@ -194,7 +197,11 @@ class Supervisor:
             clean=clean and not (self._in_container and processes.holds_shared_memory()),
         )
         if written and watch.report.get("exit_code") == 0:
-            written.add_to(watch.printout, watch.launcher_logs)
+            if job["hands_back"]:
+                for number, (name, data) in enumerate(written.pieces(watch.launcher_logs)):
+                    _send({"progress": {"file": name, "number": number}}, data)
+            else:
+                written.add_to(watch.printout, watch.launcher_logs)
         return watch
 
     def _start_and_watch(self, job: Dict[str, Any], launcher: Launcher) -> Tuple[Watch, bool]:

@@ -7,16 +7,19 @@ import select
 import signal
 import time
 from contextlib import suppress
+from functools import partial
 from typing import Any, Dict, Iterator, List, Set, Tuple
 
 from . import processes
-from .file_formats import read_file
+from .file_formats import is_cache, read_file
 from .frames import BrokenFrame, pack, take_frames
+from .os_text import from_os
 from .printout import Origin, Printout
 from .scratch import Scratch
 from .values import Entries
 
 _MAX_SECONDS = 300
+_PIECE = 1 << 20
 _OWN_FILES = ("/tmp/.gaps", "/tmp/.guest.zip", "/tmp/.site/")
 _LAUNCHER_LOG = re.compile(
     r"(workerlog|serverlog|envlog|backup_env|endpoints)\..*|default\..*\.log"
@@ -31,16 +34,10 @@ class WrittenFiles:
         self._before = dict(_states(scratch.root))
 
     def add_to(self, printout: Printout, launcher_logs: Set[str]) -> None:
-        """Read each new or changed file, in the order of their writing.
-
-        What Paddle's launcher keeps in the folders `launcher_logs` is left out.
-        """
-        states = dict(_states(self._scratch.root))
-        paths = [path for path, state in states.items() if state != self._before.get(path)]
-        paths = [path for path in paths if self._is_result(path, launcher_logs)]
+        """Read each file as values."""
+        paths = self._written(launcher_logs)
         if not paths:
             return
-        paths.sort(key=lambda path: (states[path][0], path))
         done: Set[str] = set()
         with suppress(OSError, BrokenFrame):
             for event, payload in self._read_in_child(paths):
@@ -50,6 +47,25 @@ class WrittenFiles:
                     done.add(event["path"])
         for path in (path for path in paths if path not in done):
             printout.add(Origin("unread", path=self._name(path)), b"\n")
+
+    def pieces(self, launcher_logs: Set[str]) -> Iterator[Tuple[str, bytes]]:
+        """Yield the bytes of each file that is no cache, with its path from the working folder."""
+        for path in self._written(launcher_logs):
+            if not is_cache(self._name(path)):
+                name = from_os(os.path.relpath(path, self._scratch.work))
+                with suppress(PermissionError), open(path, "rb") as stream:
+                    yield name, stream.read(_PIECE)
+                    yield from ((name, data) for data in iter(partial(stream.read, _PIECE), b""))
+
+    def _written(self, launcher_logs: Set[str]) -> List[str]:
+        """The new and changed files, in the order of their writing.
+
+        What Paddle's launcher keeps in the folders `launcher_logs` is left out.
+        """
+        states = dict(_states(self._scratch.root))
+        paths = (path for path, state in states.items() if state != self._before.get(path))
+        results = (path for path in paths if self._is_result(path, launcher_logs))
+        return sorted(results, key=lambda path: (states[path][0], path))
 
     def _is_result(self, path: str, launcher_logs: Set[str]) -> bool:
         folder, name = os.path.split(path)

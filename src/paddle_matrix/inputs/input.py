@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from paddle_matrix.inputs.surroundings import Surroundings
+from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.planning.columns import ColumnPlanner
 from paddle_matrix.progress import Monitor
 from paddle_matrix.report.input_parts import ReportPart
@@ -39,6 +40,14 @@ class Input:
         self, scripts: Sequence[Script], executor: "Executor", planner: ColumnPlanner
     ) -> None:
         """Do what has to come between the runs of the matrix and those that confirm a verdict."""
+
+    def run_own(
+        self, cells: Sequence[PlannedCell], executor: "Executor", planner: ColumnPlanner
+    ) -> None:
+        """Do the runs that its cells stand for, of those whose script `chooses_its_runs`.
+
+        That comes last, so that no other step takes them for runs of scripts.
+        """
 
     def read_again(self, script: ScriptInfo, path: Path, around: Surroundings) -> Iterable[Script]:
         """What is now at the path of a stored script of this kind."""

@@ -200,7 +200,7 @@ def sandbox_limit(evidence: Evidence, failure: Failure, lines: Sequence[str]) ->
     if evidence.out_of_processes:
         return "it reached the limit of processes and threads. Raise `processes` in matrix.yaml"
     if "No space left on device" in failure.message:
-        return "it fills its folder, which holds a quarter of `--memory` and at most 2 GiB"
+        return "it fills its folder, which holds a quarter of `--memory`"
     if failure.exception == "CalledProcessError" and failure.message.endswith("exit status 127."):
         return "it starts a program that environments do not have. Do that step beforehand"
     if "Read-only file system" in failure.message:

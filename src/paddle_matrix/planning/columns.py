@@ -33,7 +33,7 @@ class ColumnPlanner:
         """With a `machine`, the GPU columns are those that suit its cards."""
         self.project, self.options, self.resolver = project, options, resolver
         self.catalog = resolver.catalog
-        self._machine = machine
+        self.machine = machine
         self.wanted: Wanted = project.matrix.wanted | options.wanted
 
     @cached_property
@@ -75,7 +75,7 @@ class ColumnPlanner:
 
     def may_look_up(self, script: Script) -> bool:
         """Whether to ask the index about its `dependencies`. A stranger's only if it can run."""
-        return self._machine.has_runtime() if self._machine else not script.is_from_a_stranger
+        return self.machine.has_runtime() if self.machine else not script.is_from_a_stranger
 
     def is_given(self, axis: Axis) -> bool:
         """Whether an option or matrix.yaml says which Pythons, or values of a package, to take.
@@ -97,9 +97,9 @@ class ColumnPlanner:
 
     def gpu_choices(self, release: str) -> list[Choice]:
         """A release's combinations of CUDA and cuDNN."""
-        if not self._machine:
+        if not self.machine:
             return list(map(Choice, self.hardware.columns(release)))
-        return self.hardware.choices_for_machine(release, self._machine, self.is_excluded)
+        return self.hardware.choices_for_machine(release, self.machine, self.is_excluded)
 
     def _is_hidden_gpu_column(self, column: Column) -> bool:
         """Whether to leave out a GPU column that this machine cannot run and nothing asked for.
@@ -108,12 +108,12 @@ class ColumnPlanner:
         """
         build, options = self.resolver.build_of(column), self.options
         always_shows = build.address or version_key(build.release).major < 2
-        if always_shows or not (self._machine and column.cudnn):
+        if always_shows or not (self.machine and column.cudnn):
             return False
         asked = (options.device, options.cuda, options.cudnn, options.column, options.strict_axes)
         if any(asked) or self.project.matrix.model_fields_set & {"devices", "cuda"}:
             return False
-        return not self._machine.can_use_gpu_with(build)
+        return not self.machine.can_use_gpu_with(build)
 
     def _choices(self, releases: Sequence[str]) -> list[Choice]:
         """The combinations of the fixed axes. Raises `InputError` if there is none."""

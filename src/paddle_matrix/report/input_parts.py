@@ -45,6 +45,10 @@ class ReportPart:
         """Whether grids leave the row out."""
         return False
 
+    def tally(self, rows: Sequence["Row"]) -> str | None:
+        """What the headline says of its rows, if it is not to count them as scripts."""
+        return None
+
     def expectations(self, row: "Row") -> Sequence[Expectation]:
         """The rules that the row's results were held to."""
         return row.script.expect

@@ -153,7 +153,7 @@ class Overview:
 
         def row(name: ScriptName, cells: list[Cell]) -> Row:
             script = scripts.get(cells[0].described_as) or ScriptInfo(**name._asdict())
-            if cells[0].test:
+            if script.name != name:
                 script = script.revised(variant=name.variant, test=cells[0].test)
             cells.sort(key=lambda cell: places[cell.column])
             by_column = {cell.column: cell for cell in cells}
@@ -255,18 +255,29 @@ class Overview:
         """The sentences that say what ran, and count the outcomes."""
         return ". ".join([*self._on_the_cells(), *self._on_the_rows()]) + "."
 
+    @cached_property
+    def _tallies(self) -> dict[ReportPart, str]:
+        by_part = grouped(self.all_rows, lambda row: row.part)
+        return {part: text for part, rows in by_part.items() if (text := part.tally(rows))}
+
+    @property
+    def _scripts(self) -> list[Row]:
+        return [row for row in self.all_rows if row.part not in self._tallies]
+
     def _on_the_cells(self) -> Iterator[str]:
-        current = [cell for row in self.all_rows for cell in row.current]
+        current = [cell for row in self._scripts for cell in row.current]
         ran = [cell for cell in current if cell.outcome is not Outcome.NOT_RUN]
         used = {cell.column for cell in ran}
-        yield self._what_ran(ran, len(used)) if ran else "Nothing ran"
+        if ran or not self._tallies:
+            yield self._what_ran(ran, len(used)) if ran else "Nothing ran"
         if inherited := sum(bool(cell.inherited_from) for cell in ran):
             yield f"{counted(inherited, 'more result')} inherited from a fixture"
         if skipped := sum(cell.has_result for cell in current) - len(ran):
             yield f"{skipped:,} skipped or expected to fail"
         if unrun := sum(not cell.has_result and cell.column in used for cell in current):
             yield f"{unrun:,} more could not run"
-        if stale := len(self.results.cells) - len(current):
+        yield from self._tallies.values()
+        if stale := sum(cell.stale for cell in self.results.cells):
             yield f"{counted(stale, 'stale result')}, from before a script was changed"
 
     def _on_the_rows(self) -> Iterator[str]:
@@ -274,7 +285,7 @@ class Overview:
             yield counted(len(self.unexpected), "unexpected result")
         elif any(_has_checked_expectations(row) for row in self.all_rows):
             yield "None is unexpected"
-        if changed := sum(row.finding.verdict is Verdict.CHANGED for row in self.all_rows):
+        if changed := sum(row.finding.verdict is Verdict.CHANGED for row in self._scripts):
             yield f"The output of {counted(changed, 'script')} changed"
         if unknown := sum(row.is_not_compared for row in self.all_rows):
             yield f"The output of {counted(unknown, 'script')} was not all compared"

@@ -11,6 +11,7 @@ from paddle_matrix.axes.column import OWN_FIELDS
 from paddle_matrix.catalog.locks import File
 from paddle_matrix.config.fields import FrozenMap, Table
 from paddle_matrix.errors import ExitStatus, Obstacle
+from paddle_matrix.results.compat import Pair
 from paddle_matrix.results.evidence import Failure, Hint
 from paddle_matrix.results.missing import MissingName
 from paddle_matrix.results.record import Record, VersionText, version_series
@@ -233,6 +234,8 @@ class Cell(InColumn, InScript):
     went_without: str | None = Field(
         default=None, description="What a command went on without, although it passed"
     )
+    saves: bool = Field(default=False, description="It is the run that saves for `compat`")
+    pair: Pair | None = Field(default=None, description="The answer, if it is a load of `compat`")
     uncalled: tuple[str, ...] = Field(
         default=(), description="The tests or `main` of a script that only defines them"
     )
@@ -244,6 +247,10 @@ class Cell(InColumn, InScript):
     classifier: int | None = Field(
         default=None, description="Which version of the rules judged the run"
     )
+
+    @property
+    def described_as(self) -> ScriptName:
+        return _script_name(self.scenario) if self.saves or self.pair else super().described_as
 
     @property
     def foreign(self) -> str | None:

@@ -186,6 +186,8 @@ class Evidence(Record):
     failed_with: tuple[str, ...] = ()  # a run with these adaptations failed; this has none
     left_out: tuple[tuple[str, str], ...] = ()  # files that it names and did not get, and why
     looked_for: tuple[str, ...] = ()  # what lies beside it, and was not there when it looked
+    read_placed: tuple[str, ...] = ()  # those of an earlier run's files that it has read
+    handed_back: str | None = None  # the name under which the cache has the files that it wrote
     heap_damaged: bool = False  # a forked run crashed, or left the C heap in disorder
     thread_exception: Raised | None = None  # the first that ended a thread which it had started
 

@@ -199,7 +199,7 @@ def _adds_nothing_to(cell: Cell, held: Cell) -> bool:
     knows_more = len(held.runs) > len(cell.runs) or (held.timings and cell.cached)
     knows_more = knows_more or held.experiments > cell.experiments
     passed = {*held.runs, *cell.runs} == {Outcome.PASS}
-    return bool(is_same and knows_more and passed and not cell.timings)
+    return bool(is_same and knows_more and passed and not (cell.timings or cell.pair))
 
 
 def _with_earlier_runs(cell: Cell, held: Cell) -> Cell:

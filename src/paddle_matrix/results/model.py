@@ -9,6 +9,7 @@ from paddle_matrix.config.header import Expectation, Tolerance
 from paddle_matrix.config.projects import Invocation
 from paddle_matrix.results.bug_reports import PastedReport, Reproduction
 from paddle_matrix.results.cell import Cell, InColumn, InScript, Wheel
+from paddle_matrix.results.compat import CompatInfo
 from paddle_matrix.results.finding import Finding
 from paddle_matrix.results.project_records import CommandInfo, SuiteInfo, SuiteSummary
 from paddle_matrix.results.record import Record
@@ -54,6 +55,7 @@ class ScriptInfo(InScript):
     notebook: NotebookInfo | None = None
     suite: SuiteInfo | None = None  # it then stands for all rows of its scenario
     command: CommandInfo | None = None
+    compat: CompatInfo | None = None  # it then stands for all rows of its scenario, too
     invocation: Invocation | None = Field(default=None, description="What the command line added")
 
     @property

@@ -74,6 +74,8 @@ class Job:
     folders: tuple[str, ...] = ()
     links: tuple[tuple[str, str], ...] = ()  # each name, and what it leads to
     data_links: tuple[tuple[str, str], ...] = ()  # see `scripts.data.links_for`
+    placed: tuple[tuple[str, str], ...] = ()  # see `guest.placed_files`
+    hands_back: bool = False  # send the files that it has written, if it ends well
     executables: tuple[str, ...] = ()
     neighbours: tuple[str, ...] = ()  # see `guest.neighbours`
     times: tuple[tuple[str, float], ...] = ()  # when files and folders were last modified
@@ -122,7 +124,8 @@ class Connection:
         """Run a job and give the reply. Raises `Unavailable` if the environment is lost.
 
         A suite sends its results to `on_progress` as they come: first one with an empty report and
-        the ids and slots of its tests as the log, then one for each test.
+        the ids and slots of its tests as the log, then one for each test. Files that are
+        handed back come in pieces, each with its `file` and its `number` in the report.
         """
         self.usable = False
         with self._reporting_lost_environment():
@@ -136,7 +139,10 @@ class Connection:
                     parts = {name: stream.read(size) for name, size in header["parts"]}
                     report = dict(header["report"])
                     break
-            on_progress(self._reply(header["progress"], {"log": payload}))
+            if job.hands_back:
+                on_progress(JobResult(header["progress"], payload))
+            else:
+                on_progress(self._reply(header["progress"], {"log": payload}))
         ending = {key: report.get(key) for key in ("exit_code", "killed", "warm", "seconds")}
         logger.debug("%s ended: %s", job.script, ending)
         self.usable = header.get("usable") is True

@@ -42,8 +42,7 @@ tarfile.open(fileobj=io.BytesIO(sys.stdin.buffer.read(int(sys.argv[1])))).extrac
 print(flush=True)
 sys.stdin.buffer.read()
 """
-_SHARE_THE_DATA = "Check that the engine sees each folder of `--data`, at the same path."
-_MAX_SCRATCH = 2 << 30
+_SHARE_THE_DATA = "Check that the engine sees `--data` and saved files at the same paths."
 _ABANDONED_SECONDS = 3600  # a stopped container of this age is removed, whoever owns it
 # The names of the Container Device Interface (CDI) for NVIDIA's cards.
 _KIND = "nvidia.com/gpu"
@@ -98,8 +97,8 @@ class DockerRuntime:
     ) -> Attachment:
         if mounts and not self.engine.is_local:
             raise Unavailable(
-                "`--data` needs Docker on this machine, since the data is not copied. Run "
-                "paddle-matrix on the machine that has both."
+                "`--data` and `compat` need Docker on this machine, since their files are not "
+                "copied. Run paddle-matrix on the machine that has both."
             )
         return self._start(environment, [_PYTHON, *arguments], limits, gpu, mounts)
 
@@ -211,7 +210,7 @@ class DockerRuntime:
     def _confinement(self, limits: Limits, gpu: DeviceRequest | None) -> dict[str, Any]:
         """The arguments of Docker's host config that isolate and limit a container."""
         # Scratch files count as memory, so their folders must fill before the limit is hit.
-        scratch = min(limits.memory // 4, _MAX_SCRATCH)
+        scratch = limits.memory // 4
         has_local_gpu = gpu and self.engine.shares_this_machine
         return {
             "network_mode": "none",

@@ -57,7 +57,7 @@ def _read_folder(path: Path, typed: str | Path, out: Path, given: Sequence[Path]
     for name, status in _entries(str(source)):
         if stat.S_ISLNK(status.st_mode):
             _check_link(Path(name), source, given)
-        if not private and not _is_public(status):
+        if not private and is_private(status):
             private = name
         is_folder = stat.S_ISDIR(status.st_mode)
         state = () if is_folder else (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
@@ -89,9 +89,10 @@ def _entries(top: str) -> Iterator[tuple[str, os.stat_result]]:
             pending += (f"{name}/{child}" for child in sorted(os.listdir(name), reverse=True))
 
 
-def _is_public(status: os.stat_result) -> bool:
+def is_private(status: os.stat_result) -> bool:
+    """Whether the user as whom containers run cannot read it."""
     needed = stat.S_IROTH | (stat.S_IXOTH if stat.S_ISDIR(status.st_mode) else 0)
-    return status.st_mode & needed == needed or status.st_uid == USUAL_USER
+    return status.st_mode & needed != needed and status.st_uid != USUAL_USER
 
 
 def _check_link(link: Path, source: Path, given: Sequence[Path]) -> None:

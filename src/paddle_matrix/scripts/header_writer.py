@@ -10,8 +10,9 @@ from pathlib import Path
 
 import tomlkit
 
+from paddle_matrix.config.axes import ColumnFilter
 from paddle_matrix.config.fields import normal_key
-from paddle_matrix.config.header import CLOSING, OPENING, TOOL, Expectation, Header, find_block
+from paddle_matrix.config.header import CLOSING, OPENING, TOOL, Header, find_block
 from paddle_matrix.errors import InputError
 from paddle_matrix.scripts.notebook_cells import NOTEBOOK
 from paddle_matrix.scripts.script import Script
@@ -22,6 +23,8 @@ from paddle_matrix.scripts.source import (
     python_encoding,
 )
 from paddle_matrix.text import encoding_of, read_limited
+
+Expectations = Sequence[ColumnFilter]
 
 _CODING = re.compile(r"[ \t]*#.*coding[:=]")  # the encoding line of PEP 263
 _COMMENT_OR_BLANK = re.compile(r"[ \t\f]*(#|$)")
@@ -46,8 +49,8 @@ class Comments:
     beside: list[str] = field(default_factory=list)
 
 
-def write_expectations(script: Script, expectations: Sequence[Expectation]) -> None:
-    """Set `expect` in a script's header, adding a header if it has none.
+def write_expectations(script: Script, expectations: Expectations, key: str = "expect") -> None:
+    """Set `key` in a script's header, adding a header if it has none.
 
     All else about the file stays. Raises `InputError`, and changes nothing, if that cannot be.
     """
@@ -62,7 +65,7 @@ def write_expectations(script: Script, expectations: Sequence[Expectation]) -> N
     if source != script.source:
         raise InputError(f"{path} changed during the run, so it is left as it is. Run again.")
     encoding = python_encoding(data) or encoding_of(data)
-    edited = _edited(data.decode(encoding), expectations, script, encoding).encode(encoding)
+    edited = _edited(data.decode(encoding), expectations, key, script, encoding).encode(encoding)
     _, new_text = decode_source(edited, path)
     if ast.dump(parse_or_empty(new_text)) != ast.dump(parse_or_empty(text)):
         raise InputError(
@@ -78,8 +81,8 @@ def write_expectations(script: Script, expectations: Sequence[Expectation]) -> N
 def header_text(
     standard: Header,
     settings: Mapping[str, object],
-    expectations: Sequence[Expectation],
-    reported: Sequence[Expectation],
+    expectations: Expectations,
+    reported: Expectations,
 ) -> str:
     """A new header, with the `dependencies` and `requires-python` of `standard`."""
     own = tomlkit.table()
@@ -95,7 +98,7 @@ def _as_block(toml: str) -> list[str]:
     return [OPENING, *(f"# {line}".rstrip() for line in toml.strip().split("\n")), CLOSING]
 
 
-def _edited(text: str, expectations: Sequence[Expectation], script: Script, encoding: str) -> str:
+def _edited(text: str, expectations: Expectations, key: str, script: Script, encoding: str) -> str:
     newline = next((ending for ending in ("\r\n", "\n", "\r") if ending in text), "\n")
     lines = _LINE.findall(text)
     bare = [line.rstrip("\r\n") for line in lines]
@@ -104,7 +107,9 @@ def _edited(text: str, expectations: Sequence[Expectation], script: Script, enco
     else:
         start = end = _lines_that_stay_on_top(bare)
         toml = ""
-    settings = _escaped(_with_expectations(toml, expectations, script.header.expect), encoding)
+    settings = _escaped(
+        _with_expectations(toml, expectations, getattr(script.header, key), key), encoding
+    )
     gap = [""] if not end and text.startswith("#") else []
     above = "".join(lines[:start])
     if above and not above.endswith(("\r", "\n")):
@@ -145,14 +150,14 @@ def _overwrite(path: Path, data: bytes) -> None:
 
 
 def _with_expectations(
-    toml: str, expectations: Sequence[Expectation], old: Sequence[Expectation] = ()
+    toml: str, expectations: Expectations, old: Expectations = (), wanted: str = "expect"
 ) -> str:
     """Replace the rules `old` in a header's TOML, keeping its other keys and all its comments."""
     document = tomlkit.parse(toml + "\n")
     tools = document.setdefault("tool", tomlkit.table(is_super_table=True))
     name = next((name for name in tools if normal_key(name) == normal_key(TOOL)), TOOL)
     settings = tools.setdefault(name, tomlkit.table())
-    key = next((key for key in settings if normal_key(key) == "expect"), "expect")
+    key = next((key for key in settings if normal_key(key) == wanted), wanted)
     comments: dict[int, Comments] = {}
     if isinstance(settings.get(key), tomlkit.items.Array):
         for index, own in _comments_by_entry(settings[key].as_string()).items():
@@ -168,7 +173,7 @@ def _with_expectations(
     return tomlkit.dumps(document)
 
 
-def _successor(rule: Expectation, new: Sequence[Expectation]) -> int:
+def _successor(rule: ColumnFilter, new: Expectations) -> int:
     """The index of the new rule that is the same, or else is about the same releases, or 0."""
 
     def likeness(index: int) -> tuple[bool, bool, bool]:
@@ -179,7 +184,7 @@ def _successor(rule: Expectation, new: Sequence[Expectation]) -> int:
 
 
 def _commented_rules(
-    expectations: Sequence[Expectation], comments: Mapping[int, Comments]
+    expectations: Expectations, comments: Mapping[int, Comments]
 ) -> tomlkit.items.Array:
     if not comments:
         return _rules(expectations)
@@ -196,7 +201,7 @@ def _commented_rules(
     return tomlkit.array("\n    ".join(["[", *lines]) + "\n]")
 
 
-def _rules(expectations: Sequence[Expectation]) -> tomlkit.items.Array:
+def _rules(expectations: Expectations) -> tomlkit.items.Array:
     rules = tomlkit.array().multiline(True)
     for expectation in expectations:
         rules.append(_inline(expectation.model_dump(mode="json", exclude_none=True)))

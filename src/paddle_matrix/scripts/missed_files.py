@@ -76,7 +76,8 @@ class Folders:
         folders = {parent for name in copied for parent in name.parents} | {PurePosixPath()}
         folders |= {PurePosixPath(f.name) for f in script.companions if f.kind == "folder"}
         folders |= _folders_above_data(script)
-        settled = {*map(str, copied | folders), script.file_name}
+        folders |= {parent for name in script.withheld for parent in PurePosixPath(name).parents}
+        settled = {*map(str, copied | folders), script.file_name, *script.withheld}
         settled |= {os.path.relpath(folder.path, script.path.parent) for folder in script.data}
         settled |= {name for name, reason in script.left_out if reason is not _Refusal.TOO_MUCH}
         names, room = [], _MAX_NAME_BYTES

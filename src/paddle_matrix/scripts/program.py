@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from paddle_matrix.config.header import Header
 from paddle_matrix.scripts.companions import Companion
-from paddle_matrix.scripts.data import DataFolder
+from paddle_matrix.scripts.data import DataFolder, Mount, mounts_for
 from paddle_matrix.scripts.source import needs_whole_shutdown
 from paddle_matrix.storage import digest
 from paddle_matrix.vocabulary import Adaptation, Device, Entry
@@ -36,14 +36,28 @@ class Program:
     # The names of what lies beside it and is not copied, as in `guest.neighbours`.
     neighbours: tuple[str, ...] = ()
     may_fork: bool = False  # a pass counts even if it was forked from an imported Paddle
+    hands_back: bool = False  # the files that it writes go to the host, and are not compared
+    # The files of another run: what holds them, and each one's name here and its path in there.
+    mounted: tuple[Mount, ...] = ()
+    placed: tuple[tuple[str, str], ...] = ()
+    withheld: frozenset[str] = frozenset()  # neighbours that it never gets
 
     def mentions(self, pattern: re.Pattern[bytes]) -> bool:
         """Whether its source has the pattern, or that of a module of its own."""
         modules = (file.converted for file in self.companions if file.name.endswith(".py"))
         return any(pattern.search(source or b"") for source in (self.source, *modules))
 
-    @cached_property
+    @property
+    def mounts(self) -> tuple[Mount, ...]:
+        return (*mounts_for(self.data), *self.mounted)
+
+    @property
     def digest(self) -> str:
+        """A hash by which its stored results go stale."""
+        return self.content_digest
+
+    @cached_property
+    def content_digest(self) -> str:
         """A hash that changes with what the program does, and not with what is said about it."""
         files = [file.identity for file in self.companions]
         data = (folder.fingerprint for folder in self.data)

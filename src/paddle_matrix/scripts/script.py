@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from paddle_matrix.axes import Axis
 from paddle_matrix.config.header import Header, find_block, parse_header
@@ -42,6 +42,8 @@ class NoScript(InputError):
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Script(Program):
     """A program that has a file, and a row in the results."""
+
+    chooses_its_runs: ClassVar[bool] = False  # it is planned, and its input then runs others
 
     name: ScriptName
     path: Path

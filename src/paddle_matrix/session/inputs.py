@@ -2,6 +2,7 @@
 
 from paddle_matrix.inputs.bugs.bug_input import BugInput
 from paddle_matrix.inputs.commands.command_input import CommandInput
+from paddle_matrix.inputs.compat.compat_input import CompatInput
 from paddle_matrix.inputs.input import Input
 from paddle_matrix.inputs.notebooks.notebook_input import NotebookInput
 from paddle_matrix.inputs.suites.suite_input import SuiteInput
@@ -15,6 +16,7 @@ INPUTS: tuple[Input, ...] = (
     SuiteInput(),
     CommandInput(),
     NotebookInput(),
+    CompatInput(),
     UpgradeInput(),
 )
 

@@ -13,6 +13,7 @@ from typing import Self
 from paddle_matrix.axes import PYTHON, Axis
 from paddle_matrix.catalog.own_builds import project_catalog, require_current_lock
 from paddle_matrix.config.axes import Wanted
+from paddle_matrix.config.compat import CompatSettings
 from paddle_matrix.config.matrix import Project, load_project
 from paddle_matrix.config.options import Options
 from paddle_matrix.config.projects import Invocation
@@ -111,16 +112,18 @@ def read_request(
     may_build: bool = True,
     suite: SuiteSettings | None = None,
     asked: Invocation | None = None,
+    compat: Sequence[CompatSettings] | None = None,
 ) -> Request:
     """Read the scripts at `paths`, a `suite` or a command, or else all that matrix.yaml names.
 
-    Only a command that can run commands gives `asked`, even if that is empty.
+    Only a command that can run commands gives `asked`, even if that is empty. An empty `compat`
+    stands for the entries of matrix.yaml.
     """
     try:
         project = _load_matrix(options.config, is_beside_a_program=bool(asked and paths))
         around = Surroundings(options.out, project, monitor, read_data(options.data, options.out))
-        is_whole = not (paths or suite or (asked and asked.args))
-        has_projects = bool(project.matrix.suites or project.matrix.commands)
+        is_whole = compat is None and not (paths or suite or (asked and asked.args))
+        has_projects = any([project.matrix.suites, project.matrix.commands, project.matrix.compat])
         chosen = _default_paths(project, need_scripts and not has_projects) if is_whole else paths
         data = Invocation.of(data=options.data)
         given = asked.revised(data=data.data) if asked else data
@@ -131,6 +134,10 @@ def read_request(
             from paddle_matrix.inputs.suites.suite_choice import read_suites  # slow to import
 
             found += _invoked_with(data, read_suites(suite, found, around))
+        if compat is not None or (is_whole and project.matrix.compat):
+            from paddle_matrix.inputs.compat.compat_reader import read_subjects  # slow to import
+
+            found += read_subjects(compat or (), given, around)
         _refuse_namesakes(found)
     except OSError as error:
         if error.errno == errno.ENOSPC:
@@ -161,7 +168,7 @@ def _invoked_with(given: Invocation, scripts: Sequence[Script]) -> list[Script]:
 def _refuse_namesakes(scripts: Sequence[Script]) -> None:
     if twice := [name for name, count in Counter(s.name for s in scripts).items() if count > 1]:
         raise InputError(
-            f"Two things would be called `{twice[0]}` in the results. Give each command of "
+            f"Two things would be called `{twice[0]}` in the results. Give each entry of "
             "matrix.yaml a `name`, or run them with different `--out` folders."
         )
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from paddle_matrix.ci.unrun import Gap
+from paddle_matrix.config.compat import CompatSettings
 from paddle_matrix.config.options import Options
 from paddle_matrix.config.projects import Invocation
 from paddle_matrix.config.suites import SuiteSettings
@@ -58,10 +59,12 @@ class Session:
         monitor: Monitor,
         suite: SuiteSettings | None = None,
         asked: Invocation | None = None,
+        compat: Sequence[CompatSettings] | None = None,
     ) -> Self:
         """Get the output folder ready, and read the request."""
         prepare_output(options.out, monitor, paths)
-        return cls(read_request(paths, options, monitor, suite=suite, asked=asked), monitor)
+        request = read_request(paths, options, monitor, suite=suite, asked=asked, compat=compat)
+        return cls(request, monitor)
 
     def __enter__(self) -> Self:
         options = self.request.options
@@ -97,6 +100,11 @@ class Session:
     ) -> None:
         """Do the repeats and control runs that the verdicts need, going by the cells that count."""
         confirm(self.executor, self.request.planner, counts, with_controls, among_passes)
+
+    def run_own(self, cells: Sequence[PlannedCell]) -> None:
+        """Let each kind of input do the runs that these cells stand for."""
+        for kind in INPUTS:
+            kind.run_own(cells, self.executor, self.request.planner)
 
     def store(self, **about_scripts: object) -> Run:
         """Store the cells now, and each script with these further fields.

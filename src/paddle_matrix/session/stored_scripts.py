@@ -57,7 +57,8 @@ def deleted_scripts(
 
 
 def _has_a_file(script: ScriptInfo) -> bool:
-    return not script.suite and (script.command is None or script.command.origin == "file")
+    is_a_command = script.command is not None and script.command.origin != "file"
+    return not (script.suite or script.compat or is_a_command)
 
 
 def with_edits_noticed(results: Results, out: Path, just_ran: Collection[ScriptName]) -> Results:
@@ -97,7 +98,7 @@ def _read_again(script: ScriptInfo, path: Path, out: Path) -> Iterable[Script]:
     asked, kind, project = (
         script.invocation or Invocation(),
         input_of(script),
-        script.command or script.suite,
+        script.command or script.suite or script.compat,
     )
     config = (Path(word) for flag, word in pairwise(script.options) if flag == "--config")
     folder = path if path.is_dir() else Path()
@@ -111,6 +112,6 @@ def _read_again(script: ScriptInfo, path: Path, out: Path) -> Iterable[Script]:
         return read_configured_commands(asked, around)
     if script.command and script.command.origin == "command line":
         return read_as_invoked([], asked, around)
-    if kind and (script.suite or not (script.command or script.invocation)):
+    if kind and (script.suite or script.compat or not (script.command or script.invocation)):
         return kind.read_again(script, path, around)
     return read_as_invoked([path], asked, around)

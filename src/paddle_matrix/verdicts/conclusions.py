@@ -39,6 +39,12 @@ class Rules:
         """What of its script's description applies to a cell."""
         return script
 
+    def judge_alone(
+        self, cells: Sequence[Cell], script: ScriptInfo
+    ) -> tuple[Finding, list[Cell]] | None:
+        """The finding and the marked cells, if a row's cells are not to be compared."""
+        return None
+
     def doubt(self, case: Case, found: Assessment) -> Assessment:
         """`found`, or else `inconclusive` if the way that the cells ran may be the cause."""
         return found
@@ -123,6 +129,9 @@ def _judged_row(
     if script:
         cells = [_with_expectation(cell, rules.script_of(cell, script)) for cell in cells]
         script = rules.script_of(cells[0], script)
+        if alone := rules.judge_alone(cells, script):
+            finding, cells = alone
+            return finding, list(held_against_output(cells, script, Assessment(finding), folder))
     tolerance = script.tolerance if script else Tolerance()
     name = cells[0].name
     found = assess(

@@ -71,7 +71,7 @@ def updated_expectations(
     named += [axis for rule in old for axis in rule.patterns]
     axes = [axis for axis in in_order(named) if axis != PADDLE]
     texts = prints or {}
-    setups = grouped(sound, lambda cell: (_setup_of(cell.column, axes), texts.get(cell.column)))
+    setups = grouped(sound, lambda cell: (setup_of(cell.column, axes), texts.get(cell.column)))
     new = [
         _expectation_of(group, dict(setup), text)
         for (setup, text), members in setups.items()
@@ -99,7 +99,7 @@ def _shared_stretches(text: str, other: str) -> list[str]:
     return [" ".join(ours[block.a : block.a + block.size]) for block in blocks]
 
 
-def _setup_of(column: Column, axes: Sequence[Axis]) -> tuple[tuple[Axis, str], ...]:
+def setup_of(column: Column, axes: Sequence[Axis]) -> tuple[tuple[Axis, str], ...]:
     """What a rule says of these axes to cover a column. A CPU column needs no cuDNN."""
     needed = (axis for axis in axes if axis.is_software or axis.name in column.values)
     return tuple((axis, column.value(axis)) for axis in needed)

@@ -53,7 +53,7 @@ class OutputGroups:
 
     def __init__(self, cells: Sequence[Cell], setting: Setting, tolerance: Tolerance) -> None:
         self._tolerance = tolerance
-        self.sides = {c.column: side for c in cells if (side := _side_of(c, setting))}
+        self.sides = {c.column: side for c in cells if (side := side_of(c, setting))}
         self.cells = [cell for cell in cells if cell.column in self.sides]
         self.lost = [cell for cell in cells if cell.column not in self.sides]
         self.groups: list[OutputGroup] = []
@@ -100,7 +100,7 @@ class OutputGroups:
             self.groups.append(cells)
 
 
-def _side_of(cell: Cell, setting: Setting) -> Side | None:
+def side_of(cell: Cell, setting: Setting) -> Side | None:
     folder = setting.folder
     if not (folder and (runs := folder.read_printouts(cell))):
         return None
@@ -157,7 +157,7 @@ def _changed(
     differences = [
         difference
         for n, (before, after) in enumerate(islice(pairwise(groups), _MAX_CHANGES))
-        for difference in _differences(outputs.between(before, after).changes, *places[n : n + 2])
+        for difference in differences_in(outputs.between(before, after).changes, *places[n : n + 2])
     ]
     subject = _SUBJECTS.get(differences[0].stream, "What it prints differs")
     blame = caveats.blame(case, contrasts)
@@ -199,7 +199,7 @@ def _other_axes(contrasts: Sequence[Contrast], number_of: Mapping[Column, int]) 
     return [axis.name for axis in dict.fromkeys(axes)][1:]
 
 
-def _differences(changes: Sequence[Change], before: str, after: str) -> Iterator[Difference]:
+def differences_in(changes: Sequence[Change], before: str, after: str) -> Iterator[Difference]:
     for change in changes[:_MAX_LINES]:
         origin = change.origin
         yield Difference(
@@ -241,10 +241,10 @@ def _gaps(case: Case, outputs: OutputGroups) -> Iterator[str]:
         yield f"the stored output of {case.where(outputs.lost)}, since it is missing or damaged."
     for before, after in combinations(outputs.groups, 2):
         for origin, reason in outputs.between(before, after).not_compared:
-            yield f"{_named(origin)}, since {reason}."
+            yield f"{name_of(origin)}, since {reason}."
     for side in outputs.sides.values():
         unread = (origin for origin in side.first.origins if origin.stream == "unread")
-        yield from (f"{_named(origin)}, since it could not be read." for origin in unread)
+        yield from (f"{name_of(origin)}, since it could not be read." for origin in unread)
 
 
 def _asides(case: Case, outputs: OutputGroups) -> Iterator[str]:
@@ -254,7 +254,7 @@ def _asides(case: Case, outputs: OutputGroups) -> Iterator[str]:
         tiny = outputs.comparison(leader, last).tiny if last.printed != leader.printed else None
         if tiny and tiny.before and tiny.after:
             yield (
-                f"The numbers differ, within the tolerance: {_named(tiny.spot.line.origin)} has "
+                f"The numbers differ, within the tolerance: {name_of(tiny.spot.line.origin)} has "
                 f"{one_line(tiny.before.text, 60)} on {case.where([leader])}, and "
                 f"{one_line(tiny.after.text, 60)} on {case.where([last])}."
             )
@@ -286,7 +286,7 @@ def _warnings_and_files(case: Case, outputs: OutputGroups) -> Iterator[str]:
         yield f"Files that do not count: {'; '.join(parts)}."
 
 
-def _named(origin: Origin) -> str:
+def name_of(origin: Origin) -> str:
     if origin.file:
         verb = "logs" if origin.stream == "log" else "prints"
         return f"what {describe_place(one_line(origin.file, 60), origin.line, origin.cell)} {verb}"

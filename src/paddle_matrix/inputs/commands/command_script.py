@@ -17,12 +17,13 @@ from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.project_records import CommandInfo
 from paddle_matrix.scripts.script import Script
 from paddle_matrix.secrets.masking import Mask
+from paddle_matrix.verdicts.conclusions import Rules
 
 Origin = Literal["command line", "matrix", "file"]
 
 
 class CommandTarget(Target):
-    rules = CommandRules()
+    rules: Rules = CommandRules()
 
     def record(self, task: Task, attempt: Attempt, recorder: Recorder, cached: bool) -> Cell:
         """A failure may come from a file of the project that was not copied."""

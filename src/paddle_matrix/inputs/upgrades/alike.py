@@ -41,8 +41,9 @@ def alike_in(rows: Sequence[Row]) -> Alike | None:
 
     Of several it is the oldest. There is none where a script stands for a bug, and none of one
     release unless that is the project's own, or the only one that passes where another fails.
+    Nor is there any beside `compat`, whose answers depend on the release that saved.
     """
-    if any(map(_stands_for_a_bug, rows)):
+    if any(_stands_for_a_bug(row) or row.script.compat for row in rows):
         return None
     devices = sorted({c.device for row in rows for c in row.current if c.has_result})
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from shutil import rmtree
 
 from paddle_matrix.axes import PADDLE, PYTHON, Axis
 from paddle_matrix.provision.download.kept_files import is_irreplaceable, key_of_download, mark_of
@@ -20,6 +21,7 @@ _LAYER_RELEASE = re.compile(r"(\d+\.\d+\.\d+(?:_[a-z0-9]+)?)-")
 _WHEEL_RELEASE = re.compile(r"paddlepaddle\w*-(\d+\.\d+\.\d+)")  # `paddlepaddle_gpu-1.7.2…`
 _WHEEL_PYTHON = re.compile(r"-cp3(\d+)-cp3")  # a wheel for one Python alone
 # The cache may be a folder that holds other things too, so its files are known by their names.
+_SAVED_FOLDER = re.compile(r"[0-9a-f]{20}|draft-\w{8}")
 _DOWNLOAD_FOLDER = re.compile(r"[0-9a-f]{16}|unpinned")
 
 
@@ -76,6 +78,16 @@ def stored_downloads(cache: Cache) -> Iterator[Stored]:
                 kind = IRREPLACEABLE if is_irreplaceable(path, cache) else DOWNLOADS
                 values = _values_of_download(path.name)
                 yield stored_file(kind, path, values, mark_of(path, cache))
+
+
+def stored_folders(cache: Cache) -> Iterator[Stored]:
+    """Each set of files that `compat` has saved, or had begun to."""
+    for folder in cache.saved.glob("*"):
+        if _SAVED_FOLDER.fullmatch(folder.name):
+            with suppress(FileNotFoundError):  # another run is at work here
+                size = sum(path.lstat().st_size for path in folder.rglob("*"))
+                used = folder.stat().st_mtime
+                yield Stored("saved models", str(folder), {}, size, used, partial(rmtree, folder))
 
 
 def stored_file(

@@ -1,0 +1,1 @@
+"""What a load has shown, why, and whether that was expected."""

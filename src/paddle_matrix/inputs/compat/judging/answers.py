@@ -1,0 +1,138 @@
+"""Decides whether a load gives what its reference gives."""
+
+import re
+from collections.abc import Iterable
+
+from paddle_matrix.config.header import Tolerance
+from paddle_matrix.confirmation.experiments import experiment
+from paddle_matrix.inputs.commands.command_rules import omission_in
+from paddle_matrix.inputs.compat.judging.values import (
+    Answer,
+    Loaded,
+    compare_entries,
+    compare_outputs,
+)
+from paddle_matrix.inputs.compat.running.loads import Load, Loads, Way
+from paddle_matrix.output.comparison import Comparison, compare
+from paddle_matrix.planning.cells import PlannedCell
+from paddle_matrix.report.descriptions import excerpt
+from paddle_matrix.report.differences import describe_change, describe_origin
+from paddle_matrix.results.cell import Cell
+from paddle_matrix.results.printouts import Experiment
+from paddle_matrix.text import first_few, one_line
+from paddle_matrix.verdicts.conclusions import setting_of
+from paddle_matrix.verdicts.output_changes import differences_in, name_of, side_of
+from paddle_matrix.vocabulary import Outcome
+
+GIVE_INPUTS = "Give it real inputs with `--inputs`, or a script of your own with `--load`."
+
+_LIMITS = {Outcome.TIMEOUT: "--timeout", Outcome.OUT_OF_MEMORY: "--memory"}
+_RESULTS = ("stdout", "log", "outputs", "file", "tensor-file", "binary-file")
+_CHECK = re.compile(rb"\bassert")
+_LOST = Answer("not-run", "It loads, but what it gave was too much to keep, or has been lost.")
+
+
+def answer_of(load: Load, reference: Load | None, loads: Loads) -> Answer:
+    """`fails` is for any failure. `causes` may then find that it says nothing about the files."""
+    cell = loads.cell(load)
+    if cell.outcome is Outcome.NOT_RUN:
+        return Answer("not-run", cell.reason or "")
+    if cell.outcome in _LIMITS:
+        return Answer("not-run", f"{_failure_of(cell)} Raise `{_LIMITS[cell.outcome]}`.")
+    if cell.outcome is Outcome.WRONG_RESULT and reference and not load.way.model:
+        return Answer("differs", f"Its own check fails: {_failure_of(cell)}")
+    if cell.outcome is not Outcome.PASS:
+        return Answer("fails", _failure_of(cell))
+    if not reference:
+        where = "It does not load on the release that saved it"
+        return Answer("not-run", f"{where}, so there is nothing to compare with.")
+    return (_of_our_loader if load.way.model else _of_a_script)(load, reference, loads)
+
+
+def _failure_of(cell: Cell) -> str:
+    assert cell.failure
+    is_ours = cell.pair and cell.pair.file
+    shown = cell.revised(failure=cell.failure.revised(script_line=None)) if is_ours else cell
+    text = one_line(" ".join(excerpt([shown])), 400)
+    text = f"It crashes with {text}" if cell.outcome is Outcome.CRASH else text
+    return f"{text} (not in every run)" if cell.flaky else text
+
+
+def is_telling(way: Way, loads: Loads) -> bool:
+    """Whether an exported model gives numbers to compare for its inputs, in its reference."""
+    reference = loads.reference_of(way)
+    loaded = reference and Loaded.of(loads.cell(reference), loads.folder)
+    return bool(loaded and way.feed and loaded.has_numbers(besides_zero=way.feed.is_made_up))
+
+
+def _of_our_loader(load: Load, reference: Load, loads: Loads) -> Answer:
+    before, after = (Loaded.of(loads.cell(each), loads.folder) for each in (reference, load))
+    model, feed = reference.way.model, reference.way.feed
+    if not (before and after and model):
+        return _LOST
+    if not feed:
+        return compare_entries(before.got.entries, after.got.entries)
+    found = compare_outputs(before, after, model.outputs, loads.subject.info.settings.tolerance)
+    if found.answer == "same" and not before.has_numbers(besides_zero=feed.is_made_up):
+        reason = "It loads, but for these inputs it gives only zeros, NaN or nothing."
+        return Answer("not-run", f"{reason} {GIVE_INPUTS}")
+    return found
+
+
+def _of_a_script(load: Load, reference: Load, loads: Loads) -> Answer:
+    for each in (load, reference):
+        if problem := _why_idle(each, loads):
+            return Answer("not-run", problem)
+    if not (found := _comparison(reference, load, loads)):
+        return _LOST
+    for difference in differences_in(found.changes, "", ""):
+        where, texts = describe_origin(difference), (difference.before_text, difference.after_text)
+        change = describe_change(difference)
+        if not difference.has_figures:
+            change += ": " + " against ".join(one_line(text or "nothing", 80) for text in texts)
+        return Answer("differs", f"At `{one_line(where, 150)}`, {change}", where)
+    origins = loads.folder.read_printouts(loads.cell(load))[0].origins
+    unread = [(origin, "it could not be read") for origin in origins if origin.stream == "unread"]
+    for origin, reason in (*found.not_compared, *unread):
+        return Answer(
+            "not-run", f"It loads, but {name_of(origin)} was not compared, since {reason}."
+        )
+    if found.is_open:
+        return Answer("not-run", "Its output differs, in too few runs to rule out noise.")
+    has_results = any(origin.stream in _RESULTS for origin in origins)
+    if has_results or loads.planned[load].script.mentions(_CHECK):
+        return Answer("same")
+    return Answer("not-run", "It loads, but gives nothing to compare. Print what the model gives.")
+
+
+def _why_idle(load: Load, loads: Loads) -> str | None:
+    """Say so if a script has passed without the saved files, or without a step of its own."""
+    if omission := omission_in([loads.cell(load)]):
+        return omission
+    files, read = load.way.files, loads.evidence(load).read_placed
+    wanted = [name for model in loads.models[files] for name in model.files] or list(files.sources)
+    if set(wanted).isdisjoint(read):
+        names = first_few([one_line(name, 80) for name in wanted])
+        return f"It passes on {load.release} without reading any of {names}. Have it load those."
+    return None
+
+
+def _comparison(reference: Load, load: Load, loads: Loads) -> Comparison | None:
+    ledger, both = loads.executor.ledger, (reference, load)
+    setting = setting_of(ledger.environments(loads.planned[each] for each in both), loads.folder)
+    before, after = (side_of(loads.cell(each), setting) for each in both)
+    tolerance = loads.subject.info.settings.tolerance or Tolerance()
+    return compare(before, after, tolerance) if before and after else None
+
+
+def tell_noise_from_change(pairs: Iterable[tuple[Load, Load | None]], loads: Loads) -> None:
+    """Make the experiments that the user's script needs, for these loads and their references."""
+    passing = [(r, load) for load, r in pairs if r and not load.way.model and loads.works(load)]
+    while True:
+        wanted: dict[PlannedCell, set[Experiment]] = {}
+        for pair in passing:
+            found = _comparison(*pair, loads)
+            for each, own in zip(pair, found.wanted if found else (), strict=False):
+                wanted.setdefault(loads.planned[each], set()).update(own)
+        if not experiment(loads.executor, wanted):
+            return

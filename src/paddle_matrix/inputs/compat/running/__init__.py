@@ -1,0 +1,1 @@
+"""The runs of one `Subject`. Start at `investigation`."""

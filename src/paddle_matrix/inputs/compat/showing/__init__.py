@@ -1,0 +1,1 @@
+"""Stored pairs, as a grid and in words. Start at `view`."""

@@ -1,0 +1,110 @@
+"""The answers to "can I upgrade?" and "can I go back?"."""
+
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple
+
+from paddle_matrix.axes.selectors import ordered
+from paddle_matrix.grouping import grouped
+from paddle_matrix.results.compat import Pair
+from paddle_matrix.text import counted, listed
+from paddle_matrix.vocabulary import version_key
+
+Word = Literal["yes", "with-a-remedy", "no", "unknown"]
+NameOf = Callable[[Pair], str]  # of the environment that has loaded
+
+_OPENINGS: dict[Word, str] = {
+    "yes": "Yes",
+    "with-a-remedy": "Only with a remedy",
+    "no": "No",
+    "unknown": "Not known",
+}
+
+
+class Statement(NamedTuple):
+    question: str
+    word: Word
+    reason: str
+
+    @property
+    def answer(self) -> str:
+        return f"{_OPENINGS[self.word]}: {self.reason}."
+
+    def __str__(self) -> str:
+        return f"{self.question} {self.answer}"
+
+
+def statements(pairs: Sequence[Pair], name_of: NameOf) -> tuple[Statement, Statement]:
+    """Existing files count as saved on their reference, or on no release if none loads them."""
+    newer = [pair for pair in pairs if _direction(pair) > 0]
+    older = [pair for pair in pairs if _direction(pair) < 0]
+    homeless = [pair for pair in pairs if not _origin(pair)]
+    if not any(pair.saved_on for pair in pairs):  # any release that loads them may be the user's
+        older += (pair for pair in newer if pair.answer != "fails")
+    return (
+        Statement("Can I upgrade?", *_answer([*newer, *homeless], "newer", pairs, name_of)),
+        Statement("Can I go back?", *_answer([*older, *homeless], "older", pairs, name_of)),
+    )
+
+
+def _origin(pair: Pair) -> str | None:
+    return pair.saved_on or pair.compared_with
+
+
+def _direction(pair: Pair) -> int:
+    origin, release = version_key(_origin(pair) or pair.loaded_on), version_key(pair.loaded_on)
+    return (release > origin) - (release < origin)
+
+
+def _is_bad(pair: Pair) -> bool:
+    """A failure that is there at home too, for no known cause, is none of the change's doing."""
+    is_excused = pair.saved_on and pair.fails_where_saved and not pair.cause
+    return pair.answer == "differs" or (pair.answer == "fails" and not is_excused)
+
+
+def _answer(
+    pairs: Sequence[Pair], way: str, every: Sequence[Pair], name_of: NameOf
+) -> tuple[Word, str]:
+    if not pairs:
+        origins = listed(ordered(filter(None, map(_origin, every))))
+        return "unknown", f"nothing was loaded on a release {way} than {origins or 'its own'}"
+    bad = list(filter(_is_bad, pairs))
+    unknown = [pair for pair in pairs if pair.answer != "same" and not _is_bad(pair)]
+    if not (bad or unknown):
+        releases = listed(
+            ordered(filter(None, (r for p in pairs for r in (_origin(p), p.loaded_on))))
+        )
+        return "yes", f"among {releases}, every load gives the same result"
+    step = grouped(pairs, lambda pair: (_origin(pair), pair.environment))
+    troubled = {(_origin(pair), pair.environment) for pair in (*bad, *unknown)}
+    fine = [pair for key, own in step.items() if key not in troubled for pair in own]
+    facts = [
+        (bad, _tally(bad)),
+        (unknown, f"{counted(len(unknown), 'load')} gave no answer"),
+        (fine, "all is the same"),
+    ]
+    clauses = (f"{describe_steps(own, name_of)}, {fact}" for own, fact in facts if own)
+    word: Word = "with-a-remedy" if all(pair.remedies for pair in bad) and not unknown else "no"
+    return word if bad else "unknown", "; ".join(clauses)
+
+
+def _tally(pairs: Sequence[Pair]) -> str:
+    failed = sum(pair.answer == "fails" for pair in pairs)
+    differing = len(pairs) - failed
+    parts = [
+        failed and f"{counted(failed, 'load')} fail{'s' if failed == 1 else ''}",
+        differing
+        and f"{counted(differing, 'load')} give{'s' if differing == 1 else ''} other results",
+    ]
+    return listed(filter(None, parts))
+
+
+def describe_steps(pairs: Sequence[Pair], name_of: NameOf) -> str:
+    """`from 2.4.2 and 2.6.2 to 3.0.0 and 3.3.1`. Of existing files, only where they were loaded."""
+    targets = {
+        saved_on: tuple(dict.fromkeys(map(name_of, own)))
+        for saved_on, own in grouped(pairs, lambda pair: pair.saved_on).items()
+    }
+    return ", and ".join(
+        f"from {listed(savers)} to {listed(names)}" if savers[0] else f"on {listed(names)}"
+        for names, savers in grouped(targets, targets.__getitem__).items()
+    )

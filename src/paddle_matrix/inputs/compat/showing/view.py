@@ -1,0 +1,281 @@
+"""The loads of one subject, arranged once for every format."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from paddle_matrix.axes import ColumnLabels
+from paddle_matrix.grouping import grouped
+from paddle_matrix.inputs.compat.inside.loaders import (
+    EXECUTOR,
+    JIT_LOAD,
+    ONEDNN,
+    PADDLE_LOAD,
+    PREDICTOR,
+)
+from paddle_matrix.inputs.compat.judging.compat_rules import pair_of, unanswered
+from paddle_matrix.inputs.compat.showing.sentences import Statement, describe_steps, statements
+from paddle_matrix.report.descriptions import as_argument, command_line, rerun_options
+from paddle_matrix.report.overview import Overview
+from paddle_matrix.results.cell import Cell
+from paddle_matrix.results.compat import Pair
+from paddle_matrix.results.model import ScriptInfo
+from paddle_matrix.text import first_few, listed, one_line, size
+from paddle_matrix.vocabulary import LoadAnswer, version_key
+
+_LOADERS = (PADDLE_LOAD, JIT_LOAD, EXECUTOR, PREDICTOR, ONEDNN)
+_WORST_FIRST: tuple[LoadAnswer, ...] = ("differs", "fails", "not-run", "same")
+_ONE = {"same": "same", "differs": "differs", "fails": "fails", "not-run": "not run"}
+_MANY = {"differs": "differ", "fails": "fail", "not-run": "not run"}
+_LONGEST_SCOPE = 120
+_OTHER_REFERENCE = "It was compared with another release than the rest. Try all with one command."
+
+
+class Entry(NamedTuple):
+    text: str
+    answer: LoadAnswer | None = None  # the worst of its loads
+
+
+class Table(NamedTuple):
+    title: str
+    headers: list[str]
+    rows: list[list[Entry]]
+
+
+class Problem(NamedTuple):
+    """Loads that go wrong alike."""
+
+    answer: LoadAnswer
+    heading: str
+    lines: list[str]
+
+
+def compat_views(overview: Overview) -> list["CompatView"]:
+    cells = grouped(overview.results.cells, lambda cell: cell.described_as)
+    scripts = (script for script in overview.results.scripts if script.compat)
+    views = (CompatView(script, cells.get(script.name, [])) for script in scripts)
+    return [view for view in views if view.cells]
+
+
+@dataclass(frozen=True)
+class CompatView:
+    script: ScriptInfo
+    cells: Sequence[Cell]
+
+    @cached_property
+    def loads(self) -> list[tuple[Cell, Pair]]:
+        """Each load with its answer, from the oldest release that saved and that loaded."""
+
+        def order(cell: Cell) -> tuple[object, ...]:
+            assert cell.pair
+            return version_key(cell.pair.saved_on or "0"), self._labels.order(cell.column)
+
+        cells = sorted((cell for cell in self.cells if cell.pair), key=order)
+        return list(zip(cells, _with_one_reference(list(map(pair_of, cells))), strict=True))
+
+    @cached_property
+    def pairs(self) -> list[Pair]:
+        return [pair for _, pair in self.loads]
+
+    @cached_property
+    def _labels(self) -> ColumnLabels:
+        return ColumnLabels(cell.column for cell in self.cells if cell.pair)
+
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        """Each environment's name by its id: the release alone, unless something else varies."""
+        labels = self._labels
+        varies = len(set(map(labels.setup, labels.columns))) > 1
+        return {c.id: labels.name(c) if varies else c.paddle for c in labels.columns}
+
+    def name_of(self, pair: Pair) -> str:
+        return self._names[pair.environment]
+
+    @cached_property
+    def statements(self) -> tuple[Statement, Statement]:
+        return statements(self.pairs, self.name_of)
+
+    @cached_property
+    def grids(self) -> list[Table]:
+        """One for each loader, saved on by loaded on. Loaders with equal grids share one."""
+        by_loader = grouped(self.pairs, lambda pair: pair.loader)
+        names = sorted(
+            filter(None, by_loader), key=lambda n: _LOADERS.index(n) if n in _LOADERS else 0
+        )
+        unloaded = by_loader.get(None, [])
+        whole = [pair for pair in unloaded if not pair.file or not names]
+        rows = {name: self._rows([*by_loader[name], *whole]) for name in names}
+        if rest := [pair for pair in unloaded if pair.file or not names]:
+            rows["not loaded"] = self._rows(rest)
+        corner = "saved on" if any(pair.saved_on for pair in self.pairs) else "file"
+        headers = [f"{corner} \\ loaded on", *self._names.values()]
+        alike = grouped(rows, lambda name: tuple(map(tuple, rows[name])))
+        return [Table(listed(own), headers, rows[own[0]]) for own in alike.values()]
+
+    def _rows(self, pairs: Sequence[Pair]) -> list[list[Entry]]:
+        in_order = sorted(pairs, key=lambda pair: version_key(pair.saved_on or "0"))
+        rows = []
+        for name, own in grouped(in_order, lambda p: p.saved_on or p.file or "all").items():
+            places = grouped(own, lambda pair: pair.environment)
+            rows.append(
+                [Entry(one_line(name, 60)), *(_entry(places.get(e, ())) for e in self._names)]
+            )
+        return rows
+
+    @cached_property
+    def problems(self) -> list[Problem]:
+        """Silent differences come first. What has not run at all is listed with all such runs."""
+
+        def kind(pair: Pair) -> object:
+            what = (
+                (pair.file, pair.output) if pair.answer == "differs" else pair.cause or pair.detail
+            )
+            return pair.answer, what, pair.cause
+
+        troubled = (pair for cell, pair in self.loads if pair.answer != "same" and cell.has_result)
+        problems = [self._problem(own) for own in grouped(troubled, kind).values()]
+        return sorted(problems, key=lambda problem: _WORST_FIRST.index(problem.answer))
+
+    def _problem(self, pairs: Sequence[Pair]) -> Problem:
+        shown = max(pairs, key=lambda pair: pair.largest or 0)
+        title = {"differs": "Differs", "fails": "Fails"}.get(shown.answer, "Not compared")
+        lines = [shown.cause] if shown.cause else []
+        if shown.answer == "differs":
+            where = f"{shown.compared_with} against {self.name_of(shown)}"
+            lines.append(f"{shown.detail.rstrip('.')} ({where}).")
+        else:
+            lines.append(f"The error is: {shown.detail}" if shown.cause else shown.detail)
+        if shown.answer != "not-run":
+            lines += self._remedies(pairs)
+        return Problem(shown.answer, f"{title}: {self._describe(pairs)}", lines)
+
+    def _remedies(self, pairs: Sequence[Pair]) -> Iterator[str]:
+        remedies = dict.fromkeys(remedy for pair in pairs for remedy in pair.remedies)
+        helped = {r: tuple(pair for pair in pairs if r in pair.remedies) for r in remedies}
+        for own, alike in grouped(helped, helped.__getitem__).items():
+            yield f"Tried, and works{self._scope(own, pairs)}: {'; or '.join(alike)}."
+        if not remedies:
+            yield "No remedy was found."
+
+    def _scope(self, helped: Sequence[Pair], pairs: Sequence[Pair]) -> str:
+        if not (rest := list(filter(set(pairs).difference(helped).__contains__, pairs))):
+            return ""
+        phrases = (f"only {self._describe(helped, pairs)}", f"not {self._describe(rest, pairs)}")
+        shortest = min(phrases, key=len)
+        which = shortest if len(shortest) <= _LONGEST_SCOPE else "results.json says which"
+        return f" for {len(helped)} of these {len(pairs)} loads ({which})"
+
+    def _describe(self, pairs: Sequence[Pair], among: Sequence[Pair] = ()) -> str:
+        """The files, loaders and releases of some loads, as far as they are not all of `among`."""
+
+        def parts(own: Sequence[Pair]) -> list[str]:
+            files = first_few([one_line(f, 60) for f in sorted({p.file for p in own if p.file})])
+            loaders = listed(dict.fromkeys(one_line(p.loader, 60) for p in own if p.loader))
+            return [files, f"by {loaders}" if files else loaders, describe_steps(own, self.name_of)]
+
+        # One phrase for all would claim combinations that are not among them.
+        by_file = grouped(pairs, lambda pair: pair.file)
+        places = {
+            f: frozenset((p.loader, p.saved_on, p.environment) for p in o)
+            for f, o in by_file.items()
+        }
+        phrases = []
+        for files in grouped(places, places.__getitem__).values():
+            of_files = grouped((p for f in files for p in by_file[f]), lambda pair: pair.loader)
+            steps = {name: describe_steps(own, self.name_of) for name, own in of_files.items()}
+            for names in grouped(steps, steps.__getitem__).values():
+                own = parts([pair for name in names for pair in of_files[name]])
+                phrases.append(", ".join(p for p in own if p and p not in parts(among)) or own[-1])
+        return "; ".join(phrases)
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """What the loads were compared with, and what the models were called with."""
+        existing = (pair for pair in self.pairs if not pair.saved_on and pair.compared_with)
+        references = list(dict.fromkeys(pair.compared_with for pair in existing))
+        notes = [f"The reference is the oldest release that loads a file: {listed(references)}."]
+        fed = grouped((pair for pair in self.pairs if pair.inputs), lambda pair: pair.inputs)
+        for inputs, own in fed.items():
+            files = first_few(
+                [one_line(name or "", 60) for name in dict.fromkeys(p.file for p in own)]
+            )
+            notes.append(f"Inputs of {files}: {inputs}.")
+        return notes if references else notes[1:]
+
+    @cached_property
+    def usage(self) -> Table | None:
+        timed = [pair for pair in self.pairs if pair.seconds_per_call]
+        timed.sort(key=lambda pair: (pair.file, pair.loader))
+        rows = []
+        for (file, loader), own in grouped(timed, lambda pair: (pair.file, pair.loader)).items():
+            texts = {pair.environment: _usage(pair) for pair in own}
+            name = one_line(file or "", 60) + (", oneDNN" if loader == ONEDNN else "")
+            rows.append([Entry(name), *(Entry(texts.get(each, "-")) for each in self._names)])
+        title = "One call of the predictor on one thread, and its peak memory"
+        return Table(title, ["model", *self._names.values()], rows) if rows else None
+
+    @property
+    def command(self) -> str:
+        return compat_command(self.script, self.cells)
+
+
+def _with_one_reference(pairs: Sequence[Pair]) -> Iterator[Pair]:
+    """Runs on other releases may have been merged, and those were never compared with these."""
+    oldest: dict[str | None, str] = {}
+    references = ((p.file, p.compared_with) for p in pairs if p.compared_with and not p.saved_on)
+    for file, release in references:
+        oldest[file] = min(oldest.get(file, release), release, key=version_key)
+    for pair in pairs:
+        reference = None if pair.saved_on else oldest.get(pair.file)
+        if not reference or pair.compared_with == reference:
+            yield pair
+        elif pair.answer in ("same", "differs"):
+            yield unanswered(pair, _OTHER_REFERENCE).revised(compared_with=reference)
+        else:
+            yield pair.revised(compared_with=reference)
+
+
+def _entry(pairs: Sequence[Pair]) -> Entry:
+    """`same`, `fails`, or `3 of 8 fail`."""
+    counts = Counter(pair.answer for pair in pairs)
+    answers = [answer for answer in _WORST_FIRST if answer in counts]
+    if len(answers) < 2:
+        return Entry(_ONE[answers[0]], answers[0]) if answers else Entry("-")
+    parts = [
+        (counts[answer], (_ONE if counts[answer] == 1 else _MANY)[answer])
+        for answer in answers
+        if answer != "same"
+    ]
+    return Entry(", ".join(f"{count}/{len(pairs)} {word}" for count, word in parts), answers[0])
+
+
+def _usage(pair: Pair) -> str:
+    milliseconds = 1000 * (pair.seconds_per_call or 0)
+    time = f"{milliseconds:,.0f}" if milliseconds >= 100 else f"{milliseconds:.2g}"
+    memory = pair.peak_memory or 0
+    return f"{time} ms {size(memory - memory % (1 << 20) or memory)}"
+
+
+def compat_command(script: ScriptInfo, cells: Sequence[Cell]) -> str:
+    """The command that loads a subject's files in these cells again."""
+    assert script.compat
+    settings, loads = script.compat.settings, [cell for cell in cells if not cell.saves]
+    words = ["paddle-matrix", "compat", *map(as_argument, settings.files)]
+    given = {
+        "--save": [_as_one_word(settings.save)] if settings.save else (),
+        "--load": [_as_one_word(settings.load)] if settings.load else (),
+        "--inputs": [settings.inputs] if settings.inputs else (),
+        "--name": [settings.name] if settings.name else (),
+        "--extra": settings.extras,
+        "--group": settings.groups,
+        "-r": settings.requirements,
+        "--data": settings.data,
+    }
+    words += (word for flag, values in given.items() for each in values for word in (flag, each))
+    return command_line([*words, *rerun_options(script, loads or cells)])
+
+
+def _as_one_word(words: Sequence[str]) -> str:
+    return words[0] if len(words) == 1 else command_line(words)
