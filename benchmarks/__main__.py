@@ -6,7 +6,16 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-from benchmarks import comparing, cutting, footprint, reducing, running, suites, triaging
+from benchmarks import (
+    comparing,
+    cutting,
+    footprint,
+    reducing,
+    running,
+    saved_models,
+    suites,
+    triaging,
+)
 from benchmarks.baseline import Baseline
 from benchmarks.measuring import JOBS
 from paddle_matrix.provision.layers.assemble import processor_model
@@ -26,6 +35,7 @@ with tempfile.TemporaryDirectory(prefix="paddle-matrix-bench") as name:
         "slower": lambda: comparing.slowdowns_under_load(folder),
         "reduce": lambda: reducing.reductions(folder),
         "triage": lambda: triaging.triages(folder),
+        "compat": lambda: saved_models.resnet(folder),
         "suite": lambda: suites.first_pass(folder),
         "disk": lambda: footprint.disk(baseline),
         "cut": cutting.one_release,

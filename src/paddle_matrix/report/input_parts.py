@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
-from paddle_matrix.config.header import Expectation
+from paddle_matrix.config.axes import ColumnFilter
 from paddle_matrix.report.descriptions import rerun_command
 from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.model import ScriptInfo
@@ -49,7 +49,7 @@ class ReportPart:
         """What the headline says of its rows, if it is not to count them as scripts."""
         return None
 
-    def expectations(self, row: "Row") -> Sequence[Expectation]:
+    def expectations(self, row: "Row") -> Sequence[ColumnFilter]:
         """The rules that the row's results were held to."""
         return row.script.expect
 

@@ -95,7 +95,7 @@ def read_subject(settings: CompatSettings, around: Surroundings, folder: Path = 
         expect_of_save=save.header.expect if save else (),
         transcripts=next((s.transcripts for s in scripts if isinstance(s, Command)), ()),
     )
-    stem = save.name.scenario if save else Path(os.path.abspath(settings.files[0])).stem
+    stem = save.name.scenario if save else Path(os.path.abspath(settings.files[0])).name
     return Subject(
         name=ScriptName(printable_name(settings.name or f"compat-{stem}")),
         path=path,

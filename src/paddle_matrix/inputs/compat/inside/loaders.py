@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import statistics
 import sys
 import time
 from importlib import import_module
@@ -18,7 +17,7 @@ PREDICTOR, ONEDNN = "paddle.inference", "paddle.inference with oneDNN"
 NUMPY_ALIAS = "sys.modules['numpy._core.multiarray'] = numpy.core.multiarray"
 
 _MOST_VALUES, _MOST_OF_ONE = 1 << 20, 1 << 18  # that are kept of all outputs, and of each
-_TIMED_SECONDS, _LEAST_CALLS = 0.2, 3
+_TIMED_SECONDS, _LEAST_CALLS = 0.2, 2
 
 Task = Dict[str, Any]  # as `running.loads` makes it
 Call = Callable[[List[Any]], Any]  # a loaded model, which takes its inputs in their order
@@ -29,7 +28,6 @@ def main(task: Task) -> Dict[str, Any]:
     import numpy
 
     if task["aliases_numpy"]:
-        sys.modules["numpy._core"] = import_module("numpy.core")
         exec(NUMPY_ALIAS, {"sys": sys, "numpy": numpy})
     if task["loader"] == PADDLE_LOAD:
         _answer(entries=dict(_entries(_checkpoint(task["name"]), "")))
@@ -230,4 +228,4 @@ def _seconds_per_call(call: Call, inputs: List[Any]) -> float:
         began = time.perf_counter()
         call(inputs)
         seconds.append(time.perf_counter() - began)
-    return statistics.median(seconds)
+    return min(seconds)

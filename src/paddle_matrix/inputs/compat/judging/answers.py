@@ -53,8 +53,8 @@ def _failure_of(cell: Cell) -> str:
     assert cell.failure
     is_ours = cell.pair and cell.pair.file
     shown = cell.revised(failure=cell.failure.revised(script_line=None)) if is_ours else cell
-    text = one_line(" ".join(excerpt([shown])), 400)
-    text = f"It crashes with {text}" if cell.outcome is Outcome.CRASH else text
+    text = one_line("; ".join(excerpt([shown])), 400).replace("``", "'")
+    text = f"A crash with {text}" if cell.outcome is Outcome.CRASH else text
     return f"{text} (not in every run)" if cell.flaky else text
 
 

@@ -12,7 +12,7 @@ from paddle_matrix.inputs.compat.running.loads import PIR, Load, Loads
 from paddle_matrix.text import first_few, one_line
 from paddle_matrix.vocabulary import Outcome
 
-_UNREADABLE_ATTRIBUTE = re.compile(r"\b(\w+) is not right")
+_UNREADABLE_ATTRIBUTE = re.compile(r"attribute: \w+ is not right|MUST be pir::\w+Attribute")
 _NO_OPERATOR = re.compile(r"[Oo]perator \(?([\w.]+)\)? (?:has not been|is not) registered")
 
 
@@ -29,11 +29,9 @@ def _causes(load: Load, answers: Mapping[Load, Answer], loads: Loads) -> Iterato
     """Those that apply, the most telling first."""
     failure = loads.cell(load).failure
     if lacks_numpy_2(load, loads):
-        saved_in = load.way.files.saved_in
-        newer = saved_in.column.value(NUMPY) if saved_in else "2"
         yield Cause(
             f"NumPy is the cause, not Paddle: NumPy {load.environment.column.value(NUMPY)} cannot "
-            f"read the arrays that NumPy {newer} has pickled.",
+            "read the arrays that NumPy 2 has pickled.",
             NUMPY.name,
         )
     yield from _other_axes(load, answers)
@@ -81,10 +79,10 @@ def _in_the_program(load: Load, message: str, loads: Loads) -> Iterator[Cause]:
             "Paddle 3's Python loaders read only a .json program, and this one is in the older "
             "format of .pdmodel."
         )
-    if model.version > 1 and (attribute := _UNREADABLE_ATTRIBUTE.search(message)):
+    if model.version > 1 and _UNREADABLE_ATTRIBUTE.search(message):
         yield Cause(
-            f"The program is in version {model.version} of the .json format, which stores "
-            f"`{attribute[1]}` in a way that this older release cannot read."
+            f"The program is in version {model.version} of the .json format, whose wider "
+            "numbers in an operator's attributes this older release cannot read."
         )
     if load.way.loader == JIT_LOAD and "XShape cannot be found" in message:
         yield Cause(

@@ -88,7 +88,7 @@ def _why_nothing_is_saved(cell: Cell) -> Unavailable:
             "earlier run has left files there."
         )
     else:
-        why = f"It ends in {cell.outcome}: {one_line(' '.join(excerpt([cell])), 400)}"
+        why = f"It ends in {cell.outcome}: {one_line('; '.join(excerpt([cell])), 400)}"
         why += f" Paddle is not the cause: {cell.foreign}." if cell.foreign else ""
     problem = Unavailable(f"Nothing was saved on {cell.paddle}. {why}")
     problem.obstacle = cell.obstacle

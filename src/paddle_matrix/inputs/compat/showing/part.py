@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement
 
+from paddle_matrix.config.axes import ColumnFilter
 from paddle_matrix.inputs.compat.judging.compat_rules import pair_of
 from paddle_matrix.inputs.compat.showing.view import (
     CompatView,
@@ -51,6 +52,11 @@ class CompatPart(ReportPart):
         words = _COUNTED | {"not-run": "not compared"}
         parts = ", ".join(f"{counts[key]:,} {word}" for key, word in words.items() if counts[key])
         return f"{counted(counts.total(), 'load')} of saved files: {parts}"
+
+    def expectations(self, row: Row) -> Sequence[ColumnFilter]:
+        assert row.script.compat
+        rules = (*row.script.compat.settings.expect, *row.script.expect)
+        return () if row.is_unchecked else rules
 
     def rerun_command(self, script: ScriptInfo, cells: Sequence[Cell]) -> str:
         return compat_command(script, cells)

@@ -1,6 +1,6 @@
 """The answers to "can I upgrade?" and "can I go back?"."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from paddle_matrix.axes.selectors import ordered
@@ -38,12 +38,23 @@ def statements(pairs: Sequence[Pair], name_of: NameOf) -> tuple[Statement, State
     newer = [pair for pair in pairs if _direction(pair) > 0]
     older = [pair for pair in pairs if _direction(pair) < 0]
     homeless = [pair for pair in pairs if not _origin(pair)]
-    if not any(pair.saved_on for pair in pairs):  # any release that loads them may be the user's
-        older += (pair for pair in newer if pair.answer != "fails")
+    if not any(pair.saved_on for pair in pairs):
+        older = list(_going_back_with_existing(pairs))
     return (
         Statement("Can I upgrade?", *_answer([*newer, *homeless], "newer", pairs, name_of)),
         Statement("Can I go back?", *_answer([*older, *homeless], "older", pairs, name_of)),
     )
+
+
+def _going_back_with_existing(pairs: Sequence[Pair]) -> Iterator[Pair]:
+    """Any release on which a load works may be the user's, so each older one counts."""
+    placed = (pair for pair in pairs if pair.compared_with)
+    for own in grouped(placed, lambda pair: (pair.file, pair.loader)).values():
+        working = [version_key(pair.loaded_on) for pair in own if pair.answer != "fails"]
+        for pair in own:
+            has_newer = any(release > version_key(pair.loaded_on) for release in working)
+            if has_newer or (pair.answer == "differs" and _direction(pair)):
+                yield pair
 
 
 def _origin(pair: Pair) -> str | None:
@@ -70,10 +81,11 @@ def _answer(
     bad = list(filter(_is_bad, pairs))
     unknown = [pair for pair in pairs if pair.answer != "same" and not _is_bad(pair)]
     if not (bad or unknown):
-        releases = listed(
-            ordered(filter(None, (r for p in pairs for r in (_origin(p), p.loaded_on))))
-        )
-        return "yes", f"among {releases}, every load gives the same result"
+        releases = listed(ordered(pair.loaded_on for pair in pairs))
+        origins = listed(ordered(filter(None, map(_origin, pairs))), "or")
+        if way == "older" and not pairs[0].saved_on:
+            return "yes", f"whatever loads on a newer release gives the same result on {releases}"
+        return "yes", f"on {releases}, every load gives the same result as on {origins}"
     step = grouped(pairs, lambda pair: (_origin(pair), pair.environment))
     troubled = {(_origin(pair), pair.environment) for pair in (*bad, *unknown)}
     fine = [pair for key, own in step.items() if key not in troubled for pair in own]

@@ -1,5 +1,6 @@
 """The loads of one subject, arranged once for every format."""
 
+import posixpath
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -29,7 +30,7 @@ _LOADERS = (PADDLE_LOAD, JIT_LOAD, EXECUTOR, PREDICTOR, ONEDNN)
 _WORST_FIRST: tuple[LoadAnswer, ...] = ("differs", "fails", "not-run", "same")
 _ONE = {"same": "same", "differs": "differs", "fails": "fails", "not-run": "not run"}
 _MANY = {"differs": "differ", "fails": "fail", "not-run": "not run"}
-_LONGEST_SCOPE = 120
+_LONGEST_SCOPE, _LONGEST_NAME, _LONGEST_FOLDER = 120, 60, 10
 _OTHER_REFERENCE = "It was compared with another release than the rest. Try all with one command."
 
 
@@ -90,6 +91,19 @@ class CompatView:
         varies = len(set(map(labels.setup, labels.columns))) > 1
         return {c.id: labels.name(c) if varies else c.paddle for c in labels.columns}
 
+    @cached_property
+    def _folder(self) -> str:
+        """What the names of several files start with alike. It is left out, and said once."""
+        files = {pair.file for pair in self.pairs if pair.file}
+        start = (
+            posixpath.commonpath([posixpath.dirname(f) for f in files]) if len(files) > 1 else ""
+        )
+        return f"{start}/" if len(start) > _LONGEST_FOLDER else ""
+
+    def _short(self, file: str | None) -> str:
+        name = one_line((file or "all").removeprefix(self._folder), 1000)
+        return name if len(name) <= _LONGEST_NAME else f"…{name[1 - _LONGEST_NAME :]}"
+
     def name_of(self, pair: Pair) -> str:
         return self._names[pair.environment]
 
@@ -117,10 +131,10 @@ class CompatView:
     def _rows(self, pairs: Sequence[Pair]) -> list[list[Entry]]:
         in_order = sorted(pairs, key=lambda pair: version_key(pair.saved_on or "0"))
         rows = []
-        for name, own in grouped(in_order, lambda p: p.saved_on or p.file or "all").items():
+        for name, own in grouped(in_order, lambda pair: pair.saved_on or pair.file).items():
             places = grouped(own, lambda pair: pair.environment)
             rows.append(
-                [Entry(one_line(name, 60)), *(_entry(places.get(e, ())) for e in self._names)]
+                [Entry(self._short(name)), *(_entry(places.get(e, ())) for e in self._names)]
             )
         return rows
 
@@ -129,9 +143,7 @@ class CompatView:
         """Silent differences come first. What has not run at all is listed with all such runs."""
 
         def kind(pair: Pair) -> object:
-            what = (
-                (pair.file, pair.output) if pair.answer == "differs" else pair.cause or pair.detail
-            )
+            what = pair.file if pair.answer == "differs" else pair.cause or pair.detail
             return pair.answer, what, pair.cause
 
         troubled = (pair for cell, pair in self.loads if pair.answer != "same" and cell.has_result)
@@ -146,7 +158,8 @@ class CompatView:
             where = f"{shown.compared_with} against {self.name_of(shown)}"
             lines.append(f"{shown.detail.rstrip('.')} ({where}).")
         else:
-            lines.append(f"The error is: {shown.detail}" if shown.cause else shown.detail)
+            brief = shown.detail.partition(" [Hint: ")[0]
+            lines.append(f"Its error: {brief}" if shown.cause else shown.detail)
         if shown.answer != "not-run":
             lines += self._remedies(pairs)
         return Problem(shown.answer, f"{title}: {self._describe(pairs)}", lines)
@@ -162,7 +175,7 @@ class CompatView:
     def _scope(self, helped: Sequence[Pair], pairs: Sequence[Pair]) -> str:
         if not (rest := list(filter(set(pairs).difference(helped).__contains__, pairs))):
             return ""
-        phrases = (f"only {self._describe(helped, pairs)}", f"not {self._describe(rest, pairs)}")
+        phrases = (self._describe(helped, pairs), f"not {self._describe(rest, pairs)}")
         shortest = min(phrases, key=len)
         which = shortest if len(shortest) <= _LONGEST_SCOPE else "results.json says which"
         return f" for {len(helped)} of these {len(pairs)} loads ({which})"
@@ -171,7 +184,7 @@ class CompatView:
         """The files, loaders and releases of some loads, as far as they are not all of `among`."""
 
         def parts(own: Sequence[Pair]) -> list[str]:
-            files = first_few([one_line(f, 60) for f in sorted({p.file for p in own if p.file})])
+            files = first_few([self._short(f) for f in sorted({p.file for p in own if p.file})])
             loaders = listed(dict.fromkeys(one_line(p.loader, 60) for p in own if p.loader))
             return [files, f"by {loaders}" if files else loaders, describe_steps(own, self.name_of)]
 
@@ -193,16 +206,15 @@ class CompatView:
     @cached_property
     def notes(self) -> list[str]:
         """What the loads were compared with, and what the models were called with."""
-        existing = (pair for pair in self.pairs if not pair.saved_on and pair.compared_with)
-        references = list(dict.fromkeys(pair.compared_with for pair in existing))
-        notes = [f"The reference is the oldest release that loads a file: {listed(references)}."]
+        notes = [f"The files are in {one_line(self._folder)}."] if self._folder else []
+        existing = (pair.compared_with for pair in self.pairs if not pair.saved_on)
+        if references := listed(dict.fromkeys(filter(None, existing))):
+            notes.append(f"The reference is the oldest release that loads a file: {references}.")
         fed = grouped((pair for pair in self.pairs if pair.inputs), lambda pair: pair.inputs)
         for inputs, own in fed.items():
-            files = first_few(
-                [one_line(name or "", 60) for name in dict.fromkeys(p.file for p in own)]
-            )
+            files = first_few([self._short(name) for name in dict.fromkeys(p.file for p in own)])
             notes.append(f"Inputs of {files}: {inputs}.")
-        return notes if references else notes[1:]
+        return notes
 
     @cached_property
     def usage(self) -> Table | None:
@@ -211,7 +223,7 @@ class CompatView:
         rows = []
         for (file, loader), own in grouped(timed, lambda pair: (pair.file, pair.loader)).items():
             texts = {pair.environment: _usage(pair) for pair in own}
-            name = one_line(file or "", 60) + (", oneDNN" if loader == ONEDNN else "")
+            name = self._short(file) + (", oneDNN" if loader == ONEDNN else "")
             rows.append([Entry(name), *(Entry(texts.get(each, "-")) for each in self._names)])
         title = "One call of the predictor on one thread, and its peak memory"
         return Table(title, ["model", *self._names.values()], rows) if rows else None
