@@ -19,7 +19,6 @@ from paddle_matrix.tools.reduce.edits.nodes import called_name, own_nodes, state
 from paddle_matrix.tools.reduce.edits.rendering import count_lines, formatted
 from paddle_matrix.tools.reduce.question import run_original
 from paddle_matrix.tools.reduce.search.baseline import establish
-from paddle_matrix.tools.reduce.search.shortest import OutOfTime
 from paddle_matrix.tools.reduce.search.trials import Trials
 
 LONG_SCRIPTS = Path(__file__).parent / "long_scripts"
@@ -64,13 +63,13 @@ def _minimized(path: Path, options: api.Options, control: str | None) -> str:
         @cache  # as in `reduce`, no script runs twice
         def holds(text: str) -> bool:
             if time.monotonic() - started > BUDGET:
-                raise OutOfTime
+                raise TimeoutError
             draft = _as_draft(text, baseline.draft)
             if is_accepted := bool(draft.marks.failing & draft.tags) and judge.accepts(draft):
                 accepted.append(draft)
             return is_accepted
 
-        with suppress(OutOfTime):
+        with suppress(TimeoutError):
             minimize(baseline.draft.text, holds)
             note = f"{time.monotonic() - started:.0f} s"
     lines = min(count_lines(formatted(draft.tree, set()).text) for draft in accepted[-20:])
