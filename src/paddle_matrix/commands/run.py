@@ -148,15 +148,18 @@ def _failed_before(request: Request, stored: Results, monitor: Monitor) -> list[
     failed = {
         (c.described_as, c.column): None for c in stored.cells if c.outcome.fails or c.unexpected
     }
-    planned = request.plan(monitor).cells
+    every, names = request.plan(monitor).cells, {name for name, _ in failed}
+    # So does what chooses its own runs, since one of them may need another environment.
+    whole = [c for c in every if c.script.chooses_its_runs and c.script.name in names]
+    planned = [cell for cell in every if not cell.script.chooses_its_runs]
     if options.python or options.wanted or options.column:
-        return [cell for cell in planned if (cell.script.name, cell.environment.column) in failed]
+        return whole + [c for c in planned if (c.script.name, c.environment.column) in failed]
 
     def place(column: Column) -> object:
         return column.place if options.cuda or options.cudnn else (column.paddle, column.device)
 
     scripts = {(c.script.name, place(c.environment.column)): c.script for c in planned}
-    return [
+    return whole + [
         plan_cell(scripts[name, place(column)], resolver.resolve(column), resolver)
         for name, column in failed
         if (name, place(column)) in scripts and not request.planner.is_excluded(column)

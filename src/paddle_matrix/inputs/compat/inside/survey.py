@@ -18,7 +18,7 @@ CHECKPOINTS = (".pdparams", ".pdopt", ".pdema", ".pdstates")
 PROGRAMS = (".json", ".pdmodel")
 WEIGHTS = ".pdiparams"
 # In a folder that Paddle 1.x has exported. With no such file, each weight has its own.
-OLD_PROGRAMS, OLD_WEIGHTS = ("__model__", "model"), ("__params__", "params")
+OLD_PROGRAMS, OLD_WEIGHTS = ("__model__", "model"), ("__params__", "__variables__", "params")
 
 _DTYPES = dict(enumerate(["bool", "int16", "int32", "int64", "float16", "float32", "float64"]))
 _DTYPES.update({20: "uint8", 21: "int8", 22: "bfloat16", 23: "complex64", 24: "complex128"})
@@ -37,6 +37,10 @@ Found = Dict[str, Any]  # the fields of a `Model`
 
 class Flaw(Exception):
     """Why a file cannot be loaded, and the remedy."""
+
+
+class NoOutputs(Flaw):
+    pass
 
 
 def main(names: List[str], named: List[str], inputs: Optional[str]) -> None:
@@ -60,7 +64,7 @@ def _exports(names: List[str]) -> Iterator[Found]:
             files.remove(stem + ".json")
         model = _described(stem, files, "export") if files else None
         # `paddle.static.save` writes the program that trains, beside its checkpoint.
-        if model and not (stem + ".pdparams" in present and stem + WEIGHTS not in present):
+        if model and not (model.get("has_no_outputs") and stem + ".pdparams" in present):
             yield model
     for name in names:
         folder, base = os.path.split(name)
@@ -84,7 +88,7 @@ def _described(name: str, files: List[str], kind: str) -> Found:
             _require_no_other_file(file)
         found.update(_export(name, files) if kind == "export" else _checkpoint(name))
     except Flaw as flaw:
-        found["flaw"] = str(flaw)
+        found.update(flaw=str(flaw), has_no_outputs=isinstance(flaw, NoOutputs))
     return found
 
 
@@ -178,7 +182,7 @@ def _program(name: str) -> Found:
     except _DAMAGE:
         raise Flaw(f"{name} is no program of Paddle's, or {_CUT_SHORT}.") from None
     if not found["outputs"]:
-        raise Flaw(f"{name} is a program with no outputs. Export it with `paddle.jit.save`.")
+        raise NoOutputs(f"{name} is a program with no outputs. Export it with `paddle.jit.save`.")
     return found
 
 

@@ -1,0 +1,54 @@
+import pytest
+
+from paddle_matrix.inputs.compat.showing.sentences import statements
+from paddle_matrix.results.compat import Pair
+
+
+def pair(saved_on, loaded_on, answer, **more):
+    more.setdefault("compared_with", saved_on)
+    return Pair(
+        saved_on=saved_on, loaded_on=loaded_on, environment=loaded_on, answer=answer, **more
+    )
+
+
+def words(*pairs):
+    return tuple(said.word for said in statements(pairs, lambda each: each.loaded_on))
+
+
+@pytest.mark.parametrize(
+    ("answer", "more", "word"),
+    [
+        ("same", {}, "yes"),
+        ("differs", {}, "no"),
+        ("fails", {}, "no"),
+        ("fails", {"remedies": ("another loader",)}, "with-a-remedy"),
+        ("not-run", {}, "unknown"),
+        ("fails", {"fails_where_saved": True}, "unknown"),
+        ("fails", {"fails_where_saved": True, "cause": "The format."}, "no"),
+    ],
+)
+def test_each_direction_has_its_own_answer(answer, more, word):
+    up, down = ("2.6.2", "3.3.1"), ("3.3.1", "2.6.2")
+    assert words(pair(*up, answer, **more), pair(*down, "same")) == (word, "yes")
+    assert words(pair(*up, "same"), pair(*down, answer, **more)) == ("yes", word)
+
+
+def test_one_release_alone_answers_nothing():
+    assert words(pair("3.3.1", "3.3.1", "same")) == ("unknown", "unknown")
+
+
+@pytest.mark.parametrize(
+    ("answers", "reference", "expected"),
+    [
+        ("same same same", "2.4.2", ("yes", "yes")),
+        ("fails same same", "2.6.2", ("yes", "no")),
+        ("same same fails", "2.4.2", ("no", "yes")),
+        ("same fails same", "2.4.2", ("no", "no")),
+        ("same same differs", "2.4.2", ("no", "no")),
+        ("not-run same same", "2.6.2", ("yes", "unknown")),
+        ("fails fails fails", None, ("no", "no")),
+    ],
+)
+def test_existing_files_may_be_in_use_wherever_they_load(answers, reference, expected):
+    places = zip(("2.4.2", "2.6.2", "3.3.1"), answers.split(), strict=True)
+    assert words(*(pair(None, *each, compared_with=reference) for each in places)) == expected
