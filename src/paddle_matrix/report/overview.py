@@ -289,7 +289,7 @@ class Overview:
             yield f"The output of {counted(changed, 'script')} changed"
         if unknown := sum(row.is_not_compared for row in self.all_rows):
             yield f"The output of {counted(unknown, 'script')} was not all compared"
-        if unchecked := {row.script.scenario for row in self.all_rows if row.is_unchecked}:
+        if unchecked := {row.script.scenario for row in self._scripts if row.is_unchecked}:
             yield f"{counted(len(unchecked), 'scenario')} not checked"
 
     def _what_ran(self, ran: Sequence[Cell], used: int) -> str:

@@ -188,11 +188,13 @@ def test_what_gives_nothing_to_compare_is_not_the_same(docker_product):
 
         functions = {
             "nan": lambda x: paddle.log(-1 - x * x),
-            "random": lambda x: x + paddle.rand([1]),
+            "random": lambda x: x + paddle.randn([64]),
             "picky": lambda x: x.reshape([7]),
             "positive": lambda x: paddle.sqrt(x).sum(),
             "large": lambda x: paddle.tile(x, [100, 100]),
         }
+        paddle.save(paddle.ones([2]), "ones.pdtensor", use_binary_format=True)
+        paddle.save({}, "empty.pdopt")
         paddle.enable_static()
         for name, function in functions.items():
             with static.program_guard(static.Program(), static.Program()):
@@ -210,4 +212,6 @@ def test_what_gives_nothing_to_compare_is_not_the_same(docker_product):
         "positive": ("same", ""),
         "large": ("same", ""),
     }
+    checkpoints = {p["file"]: p["answer"] for p in found["pairs"] if p["loader"] == "paddle.load"}
+    assert checkpoints == {"ones.pdtensor": "same", "empty.pdopt": "same"}
     assert "positive numbers" in pairs["positive"]["inputs"]

@@ -44,6 +44,10 @@ def grid(found):
         ("assert open('out/a').read() == release", "same differs differs same"),
         ("{release: print}[open('out/a').read()](1)", "same fails fails same"),
         ("print(open('out/a').read()); open('out/a', 'w').write('b')", "same same same same"),
+        (
+            "import warnings\nprint(1)\nif open('out/a').read() != release: warnings.warn('other')",
+            "same differs differs same",
+        ),
         ("print('all is well')", "not-run not-run not-run not-run"),
         ("open('out/a').read()", "not-run not-run not-run not-run"),
         ("open('out/a').read()\nimport absent_kit", "not-run not-run not-run not-run"),
@@ -170,3 +174,37 @@ def test_nothing_is_opened_outside_a_container(product):
 )
 def test_a_wrong_request_is_refused(product, arguments, words):
     assert words in product("compat", *arguments, *TINY, status=2).err
+
+
+CHECKPOINTS = """
+import pickle, numpy
+for name in ("a", "b"):
+    pickle.dump({"w": numpy.arange(3.0)}, open(name + ".pdparams", "wb"), 2)
+"""
+READS = "import pickle\nread = lambda name: pickle.load(open(name + '.pdparams', 'rb'))\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("try: print(read('a')['w'])\nexcept KeyError: print('no')", "same same"),
+        ("try: print(read('a')['v'])\nexcept KeyError: print('no')", "not-run not-run"),
+        ("print(read('a')['w'])\nif release == '1.6.1': read('b')", "same not-run"),
+    ],
+)
+def test_a_script_that_goes_on_without_a_model_is_no_good_news(product, text, expected):
+    product.write("save.py", CHECKPOINTS)
+    found = loaded(product, READS + text, status=0 if "same" in expected else 3)
+    assert grid(found)[:2] == expected.split()
+
+
+@pytest.mark.parametrize(("prefix", "answer"), [("", "same"), ("module.", "not-run")])
+def test_weights_that_were_skipped_are_no_good_news(product, prefix, answer):
+    start = "import paddle\nnet = paddle.nn.Linear(2, 2)\n"
+    state = f"{{{prefix!r} + k: v for k, v in net.state_dict().items() if k != 'bias'}}"
+    product.write("save.py", f"{start}paddle.save({state}, 'net.pdparams')")
+    product.write(
+        "load.py", f"{start}net.set_state_dict(paddle.load('net.pdparams'))\nprint(net.weight)"
+    )
+    asked = ("--save", "save.py", "--load", "load.py", "--paddle", "3.3.1")
+    assert grid(compat(product, *asked, status=0 if answer == "same" else 3)) == [answer]

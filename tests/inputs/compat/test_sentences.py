@@ -51,4 +51,21 @@ def test_one_release_alone_answers_nothing():
 )
 def test_existing_files_may_be_in_use_wherever_they_load(answers, reference, expected):
     places = zip(("2.4.2", "2.6.2", "3.3.1"), answers.split(), strict=True)
-    assert words(*(pair(None, *each, compared_with=reference) for each in places)) == expected
+    assert (
+        words(*(pair(None, *each, compared_with=reference, file="net") for each in places))
+        == expected
+    )
+
+
+def test_going_back_is_said_of_the_release_that_one_goes_back_to():
+    pairs = [
+        pair(None, *each, compared_with="2.6.2")
+        for each in (("2.6.2", "same"), ("3.3.1", "differs"))
+    ]
+    _, back = statements(pairs, lambda each: each.loaded_on)
+    assert back.answer == "No: on 2.6.2, 1 load gives other results."
+
+
+def test_a_script_that_fails_everywhere_says_nothing_of_a_release():
+    pairs = (pair(None, r, "fails", fails_where_saved=True) for r in ("2.6.2", "3.3.1"))
+    assert words(*pairs) == ("unknown", "unknown")

@@ -40,9 +40,8 @@ def test_a_users_text_stays_text_and_each_format_keeps_its_size(overview):
     page = MarkdownIt("gfm-like", {"linkify": False}).render(text)
     assert len(text.encode()) <= markdown.COMMENT_LIMIT
     assert "Can I go back?" in page
-    assert not any(
-        tag in each for tag in ("<img", "<script>a") for each in (page, html.render(overview))
-    )
+    both = page + html.render(overview)
+    assert ("<img" in both, "<script>a" in both) == (False, False)
     assert fromstring(junit.render(overview)).get("tests") == str(31 * len(RELEASES) ** 2)
     (view,) = compat_views(overview)
     lines = "\n".join(compat_lines(view)).split("\n")

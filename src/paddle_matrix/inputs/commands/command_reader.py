@@ -286,7 +286,7 @@ def _assumes_static_mode(source: bytes) -> bool:
 def _notes_on(command: Command) -> Iterator[str]:
     if names := command.notable_absences:
         yield (
-            f"{command.name} runs without {first_few(names)}. If it reads what git ignores, or a "
-            "hidden file that git does not track, give that with `--data`."
+            f"{command.name} runs without a copy of {first_few(names)}. If it reads what git "
+            "ignores, or a hidden file that git does not track, give that with `--data`."
         )
     yield from notes_on_requirements(command.name, command.set_aside, command.not_installed)

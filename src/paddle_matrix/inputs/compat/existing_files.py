@@ -5,7 +5,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from paddle_matrix.errors import InputError
-from paddle_matrix.inputs.compat.inside.survey import OLD_PROGRAMS, PROGRAMS, WEIGHTS
+from paddle_matrix.inputs.compat.inside.survey import (
+    OLD_PROGRAMS,
+    PROGRAMS,
+    WEIGHTS,
+    has_paddles_ending,
+)
 from paddle_matrix.inputs.compat.subject import FileSet
 from paddle_matrix.scripts.companions import holds_results
 from paddle_matrix.scripts.data import Mount, is_private
@@ -105,13 +110,8 @@ def _candidates(names: Sequence[str]) -> list[str]:
     """The files of one folder that may belong to a model, going by their names."""
     if any(name in OLD_PROGRAMS for name in names):
         return list(names)
-    own = [name for name in names if _is_paddles(name)]
+    own = [name for name in names if has_paddles_ending(name)]
     documents = [name for name in names if name.endswith(".json")]
     if len(documents) > _FEW_JSON_FILES:
         documents = [name for name in documents if not set(parts_of(name)).isdisjoint(own)]
     return [*own, *documents]
-
-
-def _is_paddles(name: str) -> bool:
-    ending = os.path.splitext(name)[1]
-    return name.endswith(_INFO) or (ending.startswith(".pd") and ending not in (".pdf", ".pdb"))

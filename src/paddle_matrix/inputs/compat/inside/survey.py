@@ -20,6 +20,7 @@ WEIGHTS = ".pdiparams"
 # In a folder that Paddle 1.x has exported. With no such file, each weight has its own.
 OLD_PROGRAMS, OLD_WEIGHTS = ("__model__", "model"), ("__params__", "__variables__", "params")
 
+_NOT_PADDLES = (".pdf", ".pdb")
 _DTYPES = dict(enumerate(["bool", "int16", "int32", "int64", "float16", "float32", "float64"]))
 _DTYPES.update({20: "uint8", 21: "int8", 22: "bfloat16", 23: "complex64", 24: "complex128"})
 _DENSE_TENSOR = 7
@@ -49,10 +50,17 @@ def main(names: List[str], named: List[str], inputs: Optional[str]) -> None:
     taken = {name for model in models for name in model["files"]}
     for name in (name for name in names if name not in taken):
         is_expected = name in named or name.endswith(CHECKPOINTS)
-        if is_expected or (_start(name)[:1] == b"\x80" and not name.endswith(".info")):
-            checkpoint = _described(name, [name], "checkpoint")
-            models += [checkpoint] if is_expected or checkpoint.get("has_arrays") else []
+        is_likely = has_paddles_ending(name) or _start(name)[:1] == b"\x80"
+        if is_expected or (is_likely and not name.endswith(".info")):
+            found = _described(name, [name], "checkpoint")
+            is_sound = "flaw" not in found and has_paddles_ending(name)
+            models += [found] if is_expected or is_sound or found.get("has_arrays") else []
     print(ANSWER + json.dumps({"models": models, "arrays": _arrays_in(inputs) if inputs else []}))
+
+
+def has_paddles_ending(name: str) -> bool:
+    ending = os.path.splitext(name)[1]
+    return name.endswith(f"{WEIGHTS}.info") or (ending[:3] == ".pd" and ending not in _NOT_PADDLES)
 
 
 def _exports(names: List[str]) -> Iterator[Found]:
@@ -114,15 +122,16 @@ def _checkpoint(name: str) -> Found:
         return {}
     if start[:4] == bytes(4) and _count_tensors(name) == 1:
         return {}
+    is_a_pickle = start[:1] == b"\x80" and start[1:2] in (b"\2", b"\3", b"\4", b"\5")
     with open(name, "rb") as stream:
         try:
             steps = pickletools.genops(stream)
             texts = {text for _, text, _ in steps if isinstance(text, str) and len(text) < 60}
         except (*_DAMAGE, MemoryError):
             texts = set()
-            if start[:1] == b"\x80" and start[1:2] in (b"\2", b"\3", b"\4", b"\5"):
+            if is_a_pickle:
                 raise Flaw(f"{name} {_CUT_SHORT}.") from None
-    if not texts:
+    if not (texts or is_a_pickle):
         raise Flaw(
             f"{name} is no checkpoint or model of Paddle's. Give what `paddle.save` or "
             "`paddle.jit.save` has written."

@@ -1,7 +1,7 @@
 """Decides whether a load gives what its reference gives."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from paddle_matrix.config.header import Tolerance
 from paddle_matrix.confirmation.experiments import experiment
@@ -13,12 +13,14 @@ from paddle_matrix.inputs.compat.judging.values import (
     compare_outputs,
 )
 from paddle_matrix.inputs.compat.running.loads import Load, Loads, Way
+from paddle_matrix.inputs.compat.running.models import Model
+from paddle_matrix.output.channels import own_warnings_gone
 from paddle_matrix.output.comparison import Comparison, compare
 from paddle_matrix.planning.cells import PlannedCell
 from paddle_matrix.report.descriptions import excerpt
 from paddle_matrix.report.differences import describe_change, describe_origin
 from paddle_matrix.results.cell import Cell
-from paddle_matrix.results.printouts import Experiment
+from paddle_matrix.results.printouts import Experiment, Printout
 from paddle_matrix.text import first_few, one_line
 from paddle_matrix.verdicts.conclusions import setting_of
 from paddle_matrix.verdicts.output_changes import differences_in, name_of, side_of
@@ -51,9 +53,10 @@ def answer_of(load: Load, reference: Load | None, loads: Loads) -> Answer:
 
 def _failure_of(cell: Cell) -> str:
     assert cell.failure
-    is_ours = cell.pair and cell.pair.file
+    is_ours, is_an_error = cell.pair and cell.pair.file, cell.outcome is Outcome.ERROR
     shown = cell.revised(failure=cell.failure.revised(script_line=None)) if is_ours else cell
     text = one_line("; ".join(excerpt([shown])), 400).replace("``", "'")
+    text += " (with no message)" if text == cell.failure.exception and is_an_error else ""
     text = f"A crash with {text}" if cell.outcome is Outcome.CRASH else text
     return f"{text} (not in every run)" if cell.flaky else text
 
@@ -72,6 +75,9 @@ def _of_our_loader(load: Load, reference: Load, loads: Loads) -> Answer:
         return _LOST
     if not feed:
         return compare_entries(before.got.entries, after.got.entries)
+    # The predictor may draw its random numbers only once, so that a second call does not show them.
+    others = filter(loads.works, loads.at_home(reference.way.others))
+    before = before.as_random_as(Loaded.of(loads.cell(each), loads.folder) for each in others)
     found = compare_outputs(before, after, model.outputs, loads.subject.info.settings.tolerance)
     if found.answer == "same" and not before.has_numbers(besides_zero=feed.is_made_up):
         reason = "It loads, but for these inputs it gives only zeros, NaN or nothing."
@@ -80,29 +86,47 @@ def _of_our_loader(load: Load, reference: Load, loads: Loads) -> Answer:
 
 
 def _of_a_script(load: Load, reference: Load, loads: Loads) -> Answer:
-    for each in (load, reference):
-        if problem := _why_idle(each, loads):
-            return Answer("not-run", problem)
     if not (found := _comparison(reference, load, loads)):
         return _LOST
+    if idle := _why_idle(reference, loads):
+        return Answer("not-run", idle)
     for difference in differences_in(found.changes, "", ""):
         where, texts = describe_origin(difference), (difference.before_text, difference.after_text)
         change = describe_change(difference)
         if not difference.has_figures:
             change += ": " + " against ".join(one_line(text or "nothing", 80) for text in texts)
         return Answer("differs", f"At `{one_line(where, 150)}`, {change}", where)
-    origins = loads.folder.read_printouts(loads.cell(load))[0].origins
-    unread = [(origin, "it could not be read") for origin in origins if origin.stream == "unread"]
-    for origin, reason in (*found.not_compared, *unread):
-        return Answer(
-            "not-run", f"It loads, but {name_of(origin)} was not compared, since {reason}."
+    before, after = (loads.folder.read_printouts(loads.cell(each))[0] for each in (reference, load))
+    for text in own_warnings_gone(after, before):
+        return Answer("differs", f"It gives a warning of its own that is new: {one_line(text)}")
+    doubt = next(_doubts(load, reference, found, after, loads), None)
+    return Answer("not-run", doubt) if doubt else Answer("same")
+
+
+def _doubts(
+    load: Load, reference: Load, found: Comparison, printout: Printout, loads: Loads
+) -> Iterator[str]:
+    """Each reason why it proves nothing that no difference was found."""
+    yield from filter(None, [_why_idle(load, loads)])
+    read = {model.name for model in models_read_by(load, loads)}
+    if lost := [m.name for m in models_read_by(reference, loads) if m.name not in read]:
+        yield (
+            f"It passes without the weights of {one_line(first_few(lost))}, which it reads on "
+            f"{reference.release}. If it catches an error there, let that end the script."
         )
+    if reference in loads.blind:
+        yield (
+            "It gives the same with other weights in the files, so it does not show them. Its log "
+            "may have a caught error, or weights that were skipped. Print what the model gives."
+        )
+    unread = ((o, "it could not be read") for o in printout.origins if o.stream == "unread")
+    for origin, reason in (*found.not_compared, *unread):
+        yield f"It loads, but {name_of(origin)} was not compared, since {reason}."
     if found.is_open:
-        return Answer("not-run", "Its output differs, in too few runs to rule out noise.")
-    has_results = any(origin.stream in _RESULTS for origin in origins)
-    if has_results or loads.planned[load].script.mentions(_CHECK):
-        return Answer("same")
-    return Answer("not-run", "It loads, but gives nothing to compare. Print what the model gives.")
+        yield "Its output differs, in too few runs to rule out noise."
+    has_results = any(origin.stream in _RESULTS for origin in printout.origins)
+    if not (has_results or loads.planned[load].script.mentions(_CHECK)):
+        yield "It loads, but gives nothing to compare. Print what the model gives."
 
 
 def _why_idle(load: Load, loads: Loads) -> str | None:
@@ -110,11 +134,22 @@ def _why_idle(load: Load, loads: Loads) -> str | None:
     if omission := omission_in([loads.cell(load)]):
         return omission
     files, read = load.way.files, loads.evidence(load).read_placed
-    wanted = [name for model in loads.models[files] for name in model.files] or list(files.sources)
-    if set(wanted).isdisjoint(read):
-        names = first_few([one_line(name, 80) for name in wanted])
+    wanted = [name for model in loads.models[files] for name in model.weight_files or model.files]
+    if set(wanted or files.sources).isdisjoint(read):
+        names = first_few([one_line(name, 80) for name in wanted or files.sources])
         return f"It passes on {load.release} without reading any of {names}. Have it load those."
     return None
+
+
+def models_read_by(load: Load, loads: Loads) -> list[Model]:
+    read = set(loads.evidence(load).read_placed)
+    return [model for model in loads.models[load.way.files] if read & {*model.weight_files}]
+
+
+def gives_the_same(load: Load, reference: Load, loads: Loads) -> bool:
+    """Whether a script passes, and nothing in its output differs."""
+    found = _comparison(reference, load, loads) if loads.works(load) else None
+    return bool(found and found.is_same)
 
 
 def _comparison(reference: Load, load: Load, loads: Loads) -> Comparison | None:

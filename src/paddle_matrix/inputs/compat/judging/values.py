@@ -1,6 +1,6 @@
 """Compares what two of our own loads have got: a checkpoint's entries, or a model's outputs."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -62,6 +62,13 @@ class Loaded(NamedTuple):
         arrays = list(((path and load_npz(path)) or {}).values())
         return cls(got, arrays) if len(arrays) == len(got.outputs) else None
 
+    def as_random_as(self, others: Iterable["Loaded | None"]) -> "Loaded":
+        """The same, in which an output is random if it is so in any of the `others`."""
+        seen = (enumerate(each.got.outputs) for each in (self, *others) if each)
+        random = {number for own in seen for number, value in own if value.is_random}
+        outputs = (v.revised(is_random=n in random) for n, v in enumerate(self.got.outputs))
+        return self._replace(got=self.got.revised(outputs=tuple(outputs)))
+
     def has_numbers(self, besides_zero: bool) -> bool:
         """Whether a change in the model could show in its outputs."""
         finite = (array[np.isfinite(array)] for array in self.arrays)
@@ -104,7 +111,7 @@ def compare_outputs(
             return Answer(
                 "not-run",
                 f"It loads, but {label} has other numbers at each call, so it cannot be compared. "
-                "Call `eval()` on the model before you export it.",
+                "If that is dropout, call `eval()` before you export.",
             )
     return Answer("same")
 

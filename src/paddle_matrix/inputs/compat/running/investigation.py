@@ -14,6 +14,7 @@ from paddle_matrix.inputs.compat.judging.answers import (
 )
 from paddle_matrix.inputs.compat.judging.causes import Cause, cause_of
 from paddle_matrix.inputs.compat.judging.values import Answer
+from paddle_matrix.inputs.compat.running.blind_scripts import blind_among
 from paddle_matrix.inputs.compat.running.loads import Load, Loads, Way
 from paddle_matrix.inputs.compat.running.models import (
     RECIPES,
@@ -67,6 +68,8 @@ class Investigation:
         self._load_in_place_of_the_script(asked)
         self._confirm(asked)
         tell_noise_from_change(((load, loads.reference_of(load.way)) for load in asked), loads)
+        references = dict.fromkeys(loads.reference_of(way) for way in ways)
+        loads.blind = blind_among(filter(None, references), loads)
         answers = self._store_answers(asked)
         troubled = [load for load in asked if answers[load].answer in ("differs", "fails")]
         for load, remedies in find_remedies(troubled, loads).items():

@@ -51,6 +51,10 @@ class Model(Record):
     outputs: tuple[str, ...] = ()
 
     @property
+    def weight_files(self) -> list[str]:
+        return [name for name in self.files if name not in self.programs]
+
+    @property
     def as_json(self) -> str | None:
         return next((name for name in self.programs if name.endswith(".json")), None)
 

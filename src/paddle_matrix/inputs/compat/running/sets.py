@@ -12,7 +12,7 @@ from paddle_matrix.inputs.compat.running.models import RECIPES, Model, Tensor, f
 from paddle_matrix.inputs.compat.running.saving import kept_files
 from paddle_matrix.inputs.compat.running.steps import step_of
 from paddle_matrix.inputs.compat.subject import FileSet
-from paddle_matrix.planning.cells import plan_cell
+from paddle_matrix.planning.cells import PlannedCell, plan_cell
 from paddle_matrix.planning.columns import ColumnPlanner
 from paddle_matrix.planning.environments import Environment
 from paddle_matrix.planning.plan import make_plan
@@ -58,25 +58,31 @@ def save_in(
     environments: Sequence[Environment], loads: Loads, is_trial: bool = False
 ) -> dict[Environment, FileSet | Unavailable]:
     """Run the script that saves, once in each environment."""
-    subject, executor = loads.subject, loads.executor
+    subject = loads.subject
     assert subject.save
     step = step_of(subject.save, subject, "save", None, hands_back=True)
-    planned = [
-        replace(plan_cell(step, e, loads.resolver), is_control=is_trial) for e in environments
-    ]
-    for each in planned:
-        executor.ledger.expect(each)
-    executor.run_again(dict.fromkeys(planned, 0), "Saving", PLAIN)
-    found: dict[Environment, FileSet | Unavailable] = {}
-    for environment, cell in zip(environments, map(executor.ledger.cell, planned), strict=True):
+    cells = (plan_cell(step, environment, loads.resolver) for environment in environments)
+    written = files_written([replace(cell, is_control=is_trial) for cell in cells], loads, "Saving")
+    return {planned.environment: files for planned, files in written.items()}
+
+
+def files_written(
+    cells: Sequence[PlannedCell], loads: Loads, label: str
+) -> dict[PlannedCell, FileSet | Unavailable]:
+    """Run each cell once. Its script `hands_back` its files."""
+    executor = loads.executor
+    for planned in cells:
+        executor.ledger.expect(planned)
+    executor.run_again(dict.fromkeys(cells, 0), label, PLAIN)
+
+    def files_of(planned: PlannedCell) -> FileSet | Unavailable:
+        cell = executor.ledger.cell(planned)
         evidence = loads.folder.read_evidence(cell)
         if cell.outcome is Outcome.PASS and evidence and evidence.handed_back:
-            found[environment] = kept_files(
-                evidence.handed_back, environment, executor.host().cache
-            )
-        else:
-            found[environment] = _why_nothing_is_saved(cell)
-    return found
+            return kept_files(evidence.handed_back, planned.environment, executor.host().cache)
+        return _why_nothing_is_saved(cell)
+
+    return {planned: files_of(planned) for planned in cells}
 
 
 def _why_nothing_is_saved(cell: Cell) -> Unavailable:

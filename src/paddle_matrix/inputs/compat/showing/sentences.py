@@ -34,26 +34,29 @@ class Statement(NamedTuple):
 
 
 def statements(pairs: Sequence[Pair], name_of: NameOf) -> tuple[Statement, Statement]:
-    """Existing files count as saved on their reference, or on no release if none loads them."""
+    """Existing files count as saved on their reference, or on any release if none loads them."""
     newer = [pair for pair in pairs if _direction(pair) > 0]
-    older = [pair for pair in pairs if _direction(pair) < 0]
+    older = [pair for pair in pairs if pair.saved_on and _direction(pair) < 0]
+    older += _going_back_with_existing([p for p in pairs if p.compared_with and not p.saved_on])
     homeless = [pair for pair in pairs if not _origin(pair)]
-    if not any(pair.saved_on for pair in pairs):
-        older = list(_going_back_with_existing(pairs))
+    releases = ordered(pair.loaded_on for pair in pairs)
+    newer += (pair for pair in homeless if pair.loaded_on in (releases[1:] or releases))
+    older += (pair for pair in homeless if pair.loaded_on in (releases[:-1] or releases))
     return (
-        Statement("Can I upgrade?", *_answer([*newer, *homeless], "newer", pairs, name_of)),
-        Statement("Can I go back?", *_answer([*older, *homeless], "older", pairs, name_of)),
+        Statement("Can I upgrade?", *_answer(newer, "newer", pairs, name_of)),
+        Statement("Can I go back?", *_answer(older, "older", pairs, name_of)),
     )
 
 
 def _going_back_with_existing(pairs: Sequence[Pair]) -> Iterator[Pair]:
     """Any release on which a load works may be the user's, so each older one counts."""
-    placed = (pair for pair in pairs if pair.compared_with)
-    for own in grouped(placed, lambda pair: (pair.file, pair.loader)).values():
-        working = [version_key(pair.loaded_on) for pair in own if pair.answer != "fails"]
+    for own in grouped(pairs, lambda pair: (pair.file, pair.loader)).values():
         for pair in own:
-            has_newer = any(release > version_key(pair.loaded_on) for release in working)
-            if has_newer or (pair.answer == "differs" and _direction(pair)):
+            newer = (p for p in own if version_key(p.loaded_on) > version_key(pair.loaded_on))
+            answers = {each.answer for each in newer} - {"fails"}
+            if pair.answer == "same" and answers - {"same"}:  # its results are not those of these
+                yield pair.revised(answer="differs" if "differs" in answers else "not-run")
+            elif answers:
                 yield pair
 
 
@@ -68,7 +71,8 @@ def _direction(pair: Pair) -> int:
 
 def _is_bad(pair: Pair) -> bool:
     """A failure that is there at home too, for no known cause, is none of the change's doing."""
-    is_excused = pair.saved_on and pair.fails_where_saved and not pair.cause
+    loads_nowhere = pair.file and not _origin(pair)
+    is_excused = pair.fails_where_saved and not (pair.cause or loads_nowhere)
     return pair.answer == "differs" or (pair.answer == "fails" and not is_excused)
 
 
@@ -86,12 +90,15 @@ def _answer(
         if way == "older" and not pairs[0].saved_on:
             return "yes", f"whatever loads on a newer release gives the same result on {releases}"
         return "yes", f"on {releases}, every load gives the same result as on {origins}"
-    step = grouped(pairs, lambda pair: (_origin(pair), pair.environment))
-    troubled = {(_origin(pair), pair.environment) for pair in (*bad, *unknown)}
+    step = grouped(pairs, lambda pair: (pair.saved_on, pair.environment))
+    troubled = {(pair.saved_on, pair.environment) for pair in (*bad, *unknown)}
     fine = [pair for key, own in step.items() if key not in troubled for pair in own]
+    excused = [pair for pair in unknown if pair.answer == "fails"]
+    unanswered = [pair for pair in unknown if pair.answer == "not-run"]
     facts = [
         (bad, _tally(bad)),
-        (unknown, f"{counted(len(unknown), 'load')} gave no answer"),
+        (excused, f"{_tally(excused)}, but not for the change of release"),
+        (unanswered, f"{counted(len(unanswered), 'load')} gave no answer"),
         (fine, "all is the same"),
     ]
     clauses = (f"{describe_steps(own, name_of)}, {fact}" for own, fact in facts if own)
@@ -116,7 +123,10 @@ def describe_steps(pairs: Sequence[Pair], name_of: NameOf) -> str:
         saved_on: tuple(dict.fromkeys(map(name_of, own)))
         for saved_on, own in grouped(pairs, lambda pair: pair.saved_on).items()
     }
-    return ", and ".join(
-        f"from {listed(savers)} to {listed(names)}" if savers[0] else f"on {listed(names)}"
-        for names, savers in grouped(targets, targets.__getitem__).items()
-    )
+
+    def phrase(savers: Sequence[str | None], names: Sequence[str]) -> str:
+        is_a_step = savers[0] and len({*savers, *names}) > 1
+        return f"from {listed(savers)} to {listed(names)}" if is_a_step else f"on {listed(names)}"
+
+    alike = grouped(targets, targets.__getitem__)
+    return ", and ".join(phrase(savers, names) for names, savers in alike.items())

@@ -101,7 +101,7 @@ class CompatView:
         return f"{start}/" if len(start) > _LONGEST_FOLDER else ""
 
     def _short(self, file: str | None) -> str:
-        name = one_line((file or "all").removeprefix(self._folder), 1000)
+        name = one_line((file or "all files").removeprefix(self._folder), 1000)
         return name if len(name) <= _LONGEST_NAME else f"…{name[1 - _LONGEST_NAME :]}"
 
     def name_of(self, pair: Pair) -> str:
