@@ -7,13 +7,11 @@ from paddle_matrix.errors import InputError, Unavailable
 from paddle_matrix.execution.executor import Executor
 from paddle_matrix.grouping import grouped
 from paddle_matrix.inputs.compat.judging.answers import (
-    GIVE_INPUTS,
-    answer_of,
     is_telling,
     tell_noise_from_change,
 )
-from paddle_matrix.inputs.compat.judging.causes import Cause, cause_of
-from paddle_matrix.inputs.compat.judging.values import Answer
+from paddle_matrix.inputs.compat.judging.causes import cause_of
+from paddle_matrix.inputs.compat.judging.pairs import store_answers
 from paddle_matrix.inputs.compat.running.blind_scripts import blind_among
 from paddle_matrix.inputs.compat.running.loads import Load, Loads, Way
 from paddle_matrix.inputs.compat.running.models import (
@@ -70,12 +68,11 @@ class Investigation:
         tell_noise_from_change(((load, loads.reference_of(load.way)) for load in asked), loads)
         references = dict.fromkeys(loads.reference_of(way) for way in ways)
         loads.blind = blind_among(filter(None, references), loads)
-        answers = self._store_answers(asked)
-        troubled = [load for load in asked if answers[load].answer in ("differs", "fails")]
+        troubled = store_answers(asked, loads)
         for load, remedies in find_remedies(troubled, loads).items():
-            self._store(load, remedies=remedies)
+            loads.store(load, remedies=remedies)
         for load, usage in measure(asked, loads).items():
-            self._store(load, **usage._asdict())
+            loads.store(load, **usage._asdict())
 
     def _save(self) -> dict[FileSet, Environment]:
         """Each set that was saved, and where it is to be looked through."""
@@ -85,10 +82,8 @@ class Investigation:
         homes = plain_environments(subject.load or subject.save, self._environments, self._planner)
         if not savers:
             raise InputError(f"The `releases` of {subject.save.path} leave none to save on.")
-        places = {}
-        for saver, files in save_in(
-            sorted(savers.values(), key=_oldest_and_plainest), self._loads
-        ).items():
+        places, in_order = {}, sorted(savers.values(), key=_oldest_and_plainest)
+        for saver, files in save_in(in_order, self._loads).items():
             if isinstance(files, Unavailable):
                 self._refuse(FileSet({}, (), saver), files)
             else:
@@ -171,11 +166,9 @@ class Investigation:
         loads, trials = self._loads, list[Load]()
         for load in (each for each in asked if not each.way.model and loads.cell(each).failure):
             files, read = load.way.files, set(loads.evidence(load).read_placed)
-            models = loads.models[files]
-            # A file that it has failed to find has not been read.
-            ways = list(
-                self._own_ways(files, [m for m in models if m.programs or read & {*m.files}])
-            )
+            # A program that it has failed to find has not been read.
+            likely = [m for m in loads.models[files] if m.programs or read & {*m.files}]
+            ways = list(self._own_ways(files, likely))
             trials += [*map(load.using, ways), *loads.at_home(ways)]
         loads.run((), "Looking for the cause", trials)
 
@@ -186,46 +179,6 @@ class Investigation:
         unexplained = (load for load in failed if not cause_of(load, {}, loads))
         kinds = grouped(unexplained, lambda load: (load.environment, loads.cell(load).failure))
         self._executor.confirm(loads.planned[own[0]] for own in kinds.values())
-
-    def _store_answers(self, asked: Sequence[Load]) -> dict[Load, Answer]:
-        loads = self._loads
-        references = {load: loads.reference_of(load.way) for load in loads.planned}
-        answers = {load: answer_of(load, each, loads) for load, each in references.items()}
-        for load in asked:
-            found, reference = answers[load], references[load]
-            is_troubled = found.answer in ("differs", "fails")
-            cause = cause_of(load, answers, loads) if is_troubled else None
-            if found.answer == "fails":
-                found = self._unless_excused(load, found, cause, reference)
-            self._store(
-                load,
-                **found._asdict(),
-                compared_with=reference.release if reference else None,
-                cause=cause.text if cause else None,
-                axis=cause.axis if cause else None,
-                fails_where_saved=not any(map(loads.works, loads.at_home([load.way]))),
-                inputs=str(load.way.feed) if load.way.feed else None,
-            )
-            answers[load] = found
-        return answers
-
-    def _unless_excused(
-        self, load: Load, found: Answer, cause: Cause | None, reference: Load | None
-    ) -> Answer:
-        """`not-run` for a failure that says nothing about the files."""
-        feed, foreign = load.way.feed, self._loads.cell(load).foreign
-        if foreign and not cause:
-            return Answer("not-run", f"{found.detail} The files are not the cause: {foreign}.")
-        if feed and feed.is_made_up and not reference and self._loads.got_to_the_call(load):
-            reason = f"It loads, but does not run on made-up inputs. {GIVE_INPUTS}"
-            return Answer("not-run", f"{reason} Paddle says: {found.detail}")
-        return found
-
-    def _store(self, load: Load, **fields: object) -> None:
-        self._executor.ledger.revise(
-            self._loads.planned[load],
-            lambda run: run.revised(pair=run.pair and run.pair.revised(**fields)),
-        )
 
 
 def _no_model_among(files: FileSet) -> str:

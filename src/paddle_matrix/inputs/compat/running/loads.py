@@ -132,6 +132,13 @@ class Loads:
     def forget(self, load: Load) -> None:
         self.executor.ledger.forget(self.planned.pop(load))
 
+    def store(self, load: Load, **fields: object) -> None:
+        """Set these fields of its `Pair`."""
+        self.executor.ledger.revise(
+            self.planned[load],
+            lambda run: run.revised(pair=run.pair and run.pair.revised(**fields)),
+        )
+
     def cell(self, load: Load) -> Cell:
         return self.executor.ledger.cell(self.planned[load])
 

@@ -1,6 +1,5 @@
 """The loads of one subject, arranged once for every format."""
 
-import posixpath
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -17,7 +16,9 @@ from paddle_matrix.inputs.compat.inside.loaders import (
     PREDICTOR,
 )
 from paddle_matrix.inputs.compat.judging.compat_rules import pair_of, unanswered
-from paddle_matrix.inputs.compat.showing.sentences import Statement, describe_steps, statements
+from paddle_matrix.inputs.compat.showing.names import Names
+from paddle_matrix.inputs.compat.showing.problems import Problem, problems_among
+from paddle_matrix.inputs.compat.showing.sentences import Statement, statements
 from paddle_matrix.report.descriptions import as_argument, command_line, rerun_options
 from paddle_matrix.report.overview import Overview
 from paddle_matrix.results.cell import Cell
@@ -30,7 +31,6 @@ _LOADERS = (PADDLE_LOAD, JIT_LOAD, EXECUTOR, PREDICTOR, ONEDNN)
 _WORST_FIRST: tuple[LoadAnswer, ...] = ("differs", "fails", "not-run", "same")
 _ONE = {"same": "same", "differs": "differs", "fails": "fails", "not-run": "not run"}
 _MANY = {"differs": "differ", "fails": "fail", "not-run": "not run"}
-_LONGEST_SCOPE, _LONGEST_NAME, _LONGEST_FOLDER = 120, 60, 10
 _OTHER_REFERENCE = "It was compared with another release than the rest. Try all with one command."
 
 
@@ -43,14 +43,6 @@ class Table(NamedTuple):
     title: str
     headers: list[str]
     rows: list[list[Entry]]
-
-
-class Problem(NamedTuple):
-    """Loads that go wrong alike."""
-
-    answer: LoadAnswer
-    heading: str
-    lines: list[str]
 
 
 def compat_views(overview: Overview) -> list["CompatView"]:
@@ -85,31 +77,12 @@ class CompatView:
         return ColumnLabels(cell.column for cell in self.cells if cell.pair)
 
     @cached_property
-    def _names(self) -> dict[str, str]:
-        """Each environment's name by its id: the release alone, unless something else varies."""
-        labels = self._labels
-        varies = len(set(map(labels.setup, labels.columns))) > 1
-        return {c.id: labels.name(c) if varies else c.paddle for c in labels.columns}
-
-    @cached_property
-    def _folder(self) -> str:
-        """What the names of several files start with alike. It is left out, and said once."""
-        files = {pair.file for pair in self.pairs if pair.file}
-        start = (
-            posixpath.commonpath([posixpath.dirname(f) for f in files]) if len(files) > 1 else ""
-        )
-        return f"{start}/" if len(start) > _LONGEST_FOLDER else ""
-
-    def _short(self, file: str | None) -> str:
-        name = one_line((file or "all files").removeprefix(self._folder), 1000)
-        return name if len(name) <= _LONGEST_NAME else f"…{name[1 - _LONGEST_NAME :]}"
-
-    def name_of(self, pair: Pair) -> str:
-        return self._names[pair.environment]
+    def _names(self) -> Names:
+        return Names(self._labels, self.pairs)
 
     @cached_property
     def statements(self) -> tuple[Statement, Statement]:
-        return statements(self.pairs, self.name_of)
+        return statements(self.pairs, self._names.environment)
 
     @cached_property
     def grids(self) -> list[Table]:
@@ -124,7 +97,7 @@ class CompatView:
         if rest := [pair for pair in unloaded if pair.file or not names]:
             rows["not loaded"] = self._rows(rest)
         corner = "saved on" if any(pair.saved_on for pair in self.pairs) else "file"
-        headers = [f"{corner} \\ loaded on", *self._names.values()]
+        headers = [f"{corner} \\ loaded on", *self._names.environments.values()]
         alike = grouped(rows, lambda name: tuple(map(tuple, rows[name])))
         return [Table(listed(own), headers, rows[own[0]]) for own in alike.values()]
 
@@ -134,85 +107,30 @@ class CompatView:
         for name, own in grouped(in_order, lambda pair: pair.saved_on or pair.file).items():
             places = grouped(own, lambda pair: pair.environment)
             rows.append(
-                [Entry(self._short(name)), *(_entry(places.get(e, ())) for e in self._names)]
+                [
+                    Entry(self._names.file(name)),
+                    *(_entry(places.get(e, ())) for e in self._names.environments),
+                ]
             )
         return rows
 
     @cached_property
     def problems(self) -> list[Problem]:
-        """Silent differences come first. What has not run at all is listed with all such runs."""
-
-        def kind(pair: Pair) -> object:
-            what = pair.file if pair.answer == "differs" else pair.cause or pair.detail
-            return pair.answer, what, pair.cause
-
-        troubled = (pair for cell, pair in self.loads if pair.answer != "same" and cell.has_result)
-        problems = [self._problem(own) for own in grouped(troubled, kind).values()]
-        return sorted(problems, key=lambda problem: _WORST_FIRST.index(problem.answer))
-
-    def _problem(self, pairs: Sequence[Pair]) -> Problem:
-        shown = max(pairs, key=lambda pair: pair.largest or 0)
-        title = {"differs": "Differs", "fails": "Fails"}.get(shown.answer, "Not compared")
-        lines = [shown.cause] if shown.cause else []
-        if shown.answer == "differs":
-            where = f"{shown.compared_with} against {self.name_of(shown)}"
-            lines.append(f"{shown.detail.rstrip('.')} ({where}).")
-        else:
-            brief = shown.detail.partition(" [Hint: ")[0]
-            lines.append(f"Its error: {brief}" if shown.cause else shown.detail)
-        if shown.answer != "not-run":
-            lines += self._remedies(pairs)
-        return Problem(shown.answer, f"{title}: {self._describe(pairs)}", lines)
-
-    def _remedies(self, pairs: Sequence[Pair]) -> Iterator[str]:
-        remedies = dict.fromkeys(remedy for pair in pairs for remedy in pair.remedies)
-        helped = {r: tuple(pair for pair in pairs if r in pair.remedies) for r in remedies}
-        for own, alike in grouped(helped, helped.__getitem__).items():
-            yield f"Tried, and works{self._scope(own, pairs)}: {'; or '.join(alike)}."
-        if not remedies:
-            yield "No remedy was found."
-
-    def _scope(self, helped: Sequence[Pair], pairs: Sequence[Pair]) -> str:
-        if not (rest := list(filter(set(pairs).difference(helped).__contains__, pairs))):
-            return ""
-        phrases = (self._describe(helped, pairs), f"not {self._describe(rest, pairs)}")
-        shortest = min(phrases, key=len)
-        which = shortest if len(shortest) <= _LONGEST_SCOPE else "results.json says which"
-        return f" for {len(helped)} of these {len(pairs)} loads ({which})"
-
-    def _describe(self, pairs: Sequence[Pair], among: Sequence[Pair] = ()) -> str:
-        """The files, loaders and releases of some loads, as far as they are not all of `among`."""
-
-        def parts(own: Sequence[Pair]) -> list[str]:
-            files = first_few([self._short(f) for f in sorted({p.file for p in own if p.file})])
-            loaders = listed(dict.fromkeys(one_line(p.loader, 60) for p in own if p.loader))
-            return [files, f"by {loaders}" if files else loaders, describe_steps(own, self.name_of)]
-
-        # One phrase for all would claim combinations that are not among them.
-        by_file = grouped(pairs, lambda pair: pair.file)
-        places = {
-            f: frozenset((p.loader, p.saved_on, p.environment) for p in o)
-            for f, o in by_file.items()
-        }
-        phrases = []
-        for files in grouped(places, places.__getitem__).values():
-            of_files = grouped((p for f in files for p in by_file[f]), lambda pair: pair.loader)
-            steps = {name: describe_steps(own, self.name_of) for name, own in of_files.items()}
-            for names in grouped(steps, steps.__getitem__).values():
-                own = parts([pair for name in names for pair in of_files[name]])
-                phrases.append(", ".join(p for p in own if p and p not in parts(among)) or own[-1])
-        return "; ".join(phrases)
+        """What has not run at all is listed with all such runs instead."""
+        return problems_among([pair for cell, pair in self.loads if cell.has_result], self._names)
 
     @cached_property
     def notes(self) -> list[str]:
         """What the loads were compared with, and what the models were called with."""
-        notes = [f"The files are in {one_line(self._folder)}."] if self._folder else []
+        notes = [f"The files are in {one_line(self._names.folder)}."] if self._names.folder else []
         existing = (pair.compared_with for pair in self.pairs if not pair.saved_on)
         if references := listed(dict.fromkeys(filter(None, existing))):
             notes.append(f"The reference is the oldest release that loads a file: {references}.")
         fed = grouped((pair for pair in self.pairs if pair.inputs), lambda pair: pair.inputs)
         for inputs, own in fed.items():
-            files = first_few([self._short(name) for name in dict.fromkeys(p.file for p in own)])
+            files = first_few(
+                [self._names.file(name) for name in dict.fromkeys(p.file for p in own)]
+            )
             notes.append(f"Inputs of {files}: {inputs}.")
         return notes
 
@@ -223,10 +141,12 @@ class CompatView:
         rows = []
         for (file, loader), own in grouped(timed, lambda pair: (pair.file, pair.loader)).items():
             texts = {pair.environment: _usage(pair) for pair in own}
-            name = self._short(file) + (", oneDNN" if loader == ONEDNN else "")
-            rows.append([Entry(name), *(Entry(texts.get(each, "-")) for each in self._names)])
+            name = self._names.file(file) + (", oneDNN" if loader == ONEDNN else "")
+            rows.append(
+                [Entry(name), *(Entry(texts.get(each, "-")) for each in self._names.environments)]
+            )
         title = "One call of the predictor on one thread, and its peak memory"
-        return Table(title, ["model", *self._names.values()], rows) if rows else None
+        return Table(title, ["model", *self._names.environments.values()], rows) if rows else None
 
     @property
     def command(self) -> str:
