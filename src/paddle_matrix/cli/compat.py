@@ -72,8 +72,10 @@ def compat(
     return status if status or has_answer else ExitStatus.NOT_RUN
 
 
-def compat_lines(view: "CompatView") -> Iterator[str]:
+def compat_lines(view: "CompatView", is_alone: bool = True) -> Iterator[str]:
     """The grids, what goes wrong and why, and last the two answers."""
+    if not is_alone:
+        yield from (*paragraph(f"== {view.script.scenario} =="), "")
     for table in (*view.grids, *filter(None, [view.usage])):
         yield from _table_lines(table)
         yield ""

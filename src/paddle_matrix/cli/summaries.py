@@ -83,7 +83,8 @@ def _show_results(shown: Overview, stored: Overview, remark: str = "") -> None:
 
 def _results(overview: Overview, stored: Overview, remark: str) -> str:
     blocks = [suite_lines(view) for view in suite_views(overview)]
-    blocks += (compat_lines(view) for view in compat_views(overview))
+    is_alone = len({cell.scenario for cell in overview.results.cells}) == 1
+    blocks += (compat_lines(view, is_alone) for view in compat_views(overview))
     scripts = overview.outside_sections
     blocks += [
         chain(grid_lines(scripts), _earlier_results(scripts, stored)),

@@ -16,7 +16,7 @@ class Surroundings:
     monitor: Monitor = field(default_factory=Monitor)
     data: Sequence[DataFolder] = ()  # of `--data`
     transcripts: Collection[Path] = ()  # that took the output of an earlier command
-    _said: set[str] = field(default_factory=set, init=False)
+    _said: set[str] = field(default_factory=set)
 
     def note_once(self, text: str, gist: str) -> None:
         """Many commands of one project would all say the same."""

@@ -28,6 +28,7 @@ class Pair(Record):
     axis: str | None = Field(default=None, description="What is to blame, if not the release")
     fails_where_saved: bool = Field(default=False, description="No loader of its kind works there")
     remedies: tuple[str, ...] = Field(default=(), description="What was tried, and worked")
+    unread: tuple[str, ...] = Field(default=(), description="Models that `load` does not use")
     inputs: str | None = Field(default=None, description="What an exported model was called with")
     seconds_per_call: float | None = None
     peak_memory: int | None = Field(default=None, description="Bytes, beyond the imports")

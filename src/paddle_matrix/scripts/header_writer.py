@@ -57,7 +57,7 @@ def write_expectations(script: Script, expectations: Expectations, key: str = "e
     path = script.path
     if path.suffix.lower() == NOTEBOOK:
         raise InputError(
-            f"{path} is a notebook, which is never written to. Put a header with `expect` into one "
+            f"{path} is a notebook, which is never written to. Put a header with `{key}` into one "
             "of its cells yourself."
         )
     data = read_limited(path, MAX_SCRIPT_BYTES)

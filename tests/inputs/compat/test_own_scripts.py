@@ -7,7 +7,7 @@ import pytest
 
 from paddle_matrix.storage import Cache
 from tests.support.product import NO_ENGINE, TINY
-from tests.support.saved_models import OLD_AND_NEW, SAVE, answers, by_load, compat
+from tests.support.saved_models import OLD_AND_NEW, SAVE, answers, by_load, compat, copy_saved
 
 BOTH = ("--paddle", "1.6.1,1.7.2")
 # Tells the two releases apart without the time that importing Paddle takes.
@@ -150,6 +150,10 @@ def test_a_scripts_failure_gets_the_cause_of_the_loader_that_fails_alike(product
     found = compat(product, "--save", "save.py", "--load", "load.py", *OLD_AND_NEW)
     assert answers(found)["3.3.1", "3.3.1", "load.py"] == "same"
     assert "read only a .json" in by_load(found)["1.6.1", "3.3.1", "load.py"]["cause"]
+    copy_saved(product, "3.3.1", product.folder)
+    product.write("load.py", "import pickle\nprint(pickle.load(open('out/net.pdparams', 'rb')))")
+    old, _ = compat(product, "out", "--load", "load.py", "--paddle", "1.7.2,3.3.1")["pairs"]
+    assert (old["axis"], len(old["remedies"])) == ("numpy", 1)
 
 
 def test_nothing_is_opened_outside_a_container(product):
@@ -208,3 +212,30 @@ def test_weights_that_were_skipped_are_no_good_news(product, prefix, answer):
     )
     asked = ("--save", "save.py", "--load", "load.py", "--paddle", "3.3.1")
     assert grid(compat(product, *asked, status=0 if answer == "same" else 3)) == [answer]
+
+
+def test_a_named_model_that_the_script_passes_by_is_not_checked(product):
+    product.write("save.py", CHECKPOINTS)
+    found = loaded(product, READS + "print(read('a'))")
+    assert (found["upgrade"]["answer"], found["pairs"][0]["unread"]) == ("yes", ["b.pdparams"])
+    assert "The script does not read b.pdparams" in product.report()
+    copy_saved(product, "1.6.1", product.folder)
+    asked = ("a.pdparams", "b.pdparams", "--load", "load.py", *BOTH, "--out", "named")
+    assert compat(product, *asked, "--expect-same", status=3)["upgrade"]["answer"] == "unknown"
+
+
+@pytest.mark.parametrize("spelling", ["../store", "{}/store/"])
+def test_a_command_follows_files_from_elsewhere(product, spelling):
+    product.write("../store/a", "1")
+    product.write("load.py", "import sys\nprint(open(sys.argv[1] + '/a').read())")
+    store = spelling.format(product.folder.parent)
+    said = product("compat", store, "--load", f"python load.py {store}", *BOTH)
+    assert ("finds it as store." in said.err, "Can I upgrade? Yes" in said.said) == (True, True)
+
+
+def test_a_secret_among_the_arguments_is_not_stored(product):
+    product.write("load.py", "import sys\nprint(open('out/a').read(), sys.argv)\n1 / 0")
+    load = "python load.py --api-token s3cr3t-value-42"
+    said = product("compat", "--save", "save.py", "--load", load, *BOTH, "--format", "html").text
+    files = (path for path in (product.folder / "reports").rglob("*") if path.is_file())
+    assert "s3cr3t" not in said + "".join(path.read_text(errors="replace") for path in files)

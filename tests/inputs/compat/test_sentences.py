@@ -69,3 +69,9 @@ def test_going_back_is_said_of_the_release_that_one_goes_back_to():
 def test_a_script_that_fails_everywhere_says_nothing_of_a_release():
     pairs = (pair(None, r, "fails", fails_where_saved=True) for r in ("2.6.2", "3.3.1"))
     assert words(*pairs) == ("unknown", "unknown")
+
+
+def test_inputs_that_run_nowhere_say_nothing_of_a_release():
+    failure = {"file": "net", "cause": "The format.", "fails_where_saved": True}
+    pairs = [pair(None, release, "not-run", file="net") for release in ("2.6.2", "3.3.1")]
+    assert words(*pairs, pair(None, "3.3.1", "fails", **failure)) == ("unknown", "unknown")

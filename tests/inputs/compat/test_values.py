@@ -1,7 +1,10 @@
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
 
 from paddle_matrix.config.header import Tolerance
+from paddle_matrix.errors import InputError
 from paddle_matrix.inputs.compat.inside import loaders
 from paddle_matrix.inputs.compat.judging.values import (
     Got,
@@ -9,6 +12,13 @@ from paddle_matrix.inputs.compat.judging.values import (
     Value,
     compare_entries,
     compare_outputs,
+)
+from paddle_matrix.inputs.compat.running.models import (
+    RECIPES,
+    Model,
+    Tensor,
+    feed_for,
+    require_use_of_inputs,
 )
 
 NUMBERS = np.random.RandomState(0).randn(1000).astype("float32")
@@ -79,3 +89,27 @@ def entries(checkpoint):
 def test_the_entries_of_a_checkpoint_have_to_be_the_very_same(other, key):
     found = compare_entries(entries({"model": {"w": NUMBERS}, "step": np.array(3)}), entries(other))
     assert (found.answer, found.output) == ("differs" if key else "same", key)
+
+
+def tensor(name, *shape):
+    return Tensor(name=name, dtype="float32", shape=shape)
+
+
+MODEL = Model(name="m", kind="export", files=(), inputs=(tensor("ids", -1), tensor("mask", -1)))
+
+
+@pytest.mark.parametrize(
+    ("names", "keys"),
+    [
+        ("mask ids label", ("ids", "mask")),
+        ("arr_0 arr_1", ("arr_0", "arr_1")),
+        ("mask", (None, "mask")),
+        ("mask input_ids", None),
+        ("one other", None),
+    ],
+)
+def test_an_array_goes_to_its_input_or_is_refused(names, keys):
+    arrays = [tensor(name, 3) for name in names.split()]
+    with nullcontext() if keys else pytest.raises(InputError, match="the name and the shape"):
+        require_use_of_inputs("a.npz", arrays, [MODEL])
+        assert feed_for(MODEL, arrays, "a.npz", RECIPES[0]).keys == keys

@@ -1,6 +1,7 @@
 """Makes a `Subject` of the command line, or of an entry of matrix.yaml."""
 
 import os
+import re
 import shlex
 from collections.abc import Sequence
 from contextlib import suppress
@@ -17,7 +18,12 @@ from paddle_matrix.inputs.commands.command_reader import (
     typed_command,
 )
 from paddle_matrix.inputs.commands.command_script import Command
-from paddle_matrix.inputs.compat.existing_files import existing_files, mount_of
+from paddle_matrix.inputs.compat.existing_files import (
+    absolute,
+    existing_files,
+    mount_of,
+    name_in_a_run,
+)
 from paddle_matrix.inputs.compat.subject import FileSet, Subject
 from paddle_matrix.inputs.notebooks import READERS
 from paddle_matrix.inputs.projects.requirements import with_requirements
@@ -32,6 +38,7 @@ from paddle_matrix.vocabulary import ScriptName
 
 INPUTS = ".paddle-matrix-inputs"  # what the file of `--inputs` is called in a container
 
+_SCRIPTS = (".py", NOTEBOOK)
 _NEEDS = ("extras", "groups", "requirements")
 _OF_THE_PLAN = ("dependencies", "requires_python", "devices", "environment")
 
@@ -95,7 +102,7 @@ def read_subject(settings: CompatSettings, around: Surroundings, folder: Path = 
         expect_of_save=save.header.expect if save else (),
         transcripts=next((s.transcripts for s in scripts if isinstance(s, Command)), ()),
     )
-    stem = save.name.scenario if save else Path(os.path.abspath(settings.files[0])).name
+    stem = save.name.scenario if save else absolute(settings.files[0]).name
     return Subject(
         name=ScriptName(printable_name(settings.name or f"compat-{stem}")),
         path=path,
@@ -135,17 +142,45 @@ def _loading_side(
 ) -> tuple[Script | None, FileSet | None]:
     """The script that loads, and the existing files. It gets those only as they are placed."""
     if not settings.load:
-        files = settings.files
-        return None, existing_files(files, around.out, folder, takes_all=False) if files else None
-    paths = [Path(os.path.abspath(os.path.expanduser(name))) for name in settings.files]
+        typed = settings.files
+        return None, existing_files(typed, around.out, folder, takes_all=False) if typed else None
+    paths = list(map(absolute, settings.files))
     apart = [DataFolder(path, "", False, ()) for path in paths]
     beside = replace(around, data=[*around.data, *apart])
-    load = _program(settings.load, "--load", settings, beside, folder)
+    words = [_with_new_names(word, settings.files, folder) for word in settings.load]
+    load = _program(words, "--load", settings, beside, folder)
     load = replace(load, data=tuple(each for each in load.data if each.fingerprint))
     if not paths:
         return load, None
     start = load.folder if isinstance(load, Command) else load.path.parent
-    return load, existing_files(settings.files, around.out, start, takes_all=True)
+    files = existing_files(settings.files, around.out, start, takes_all=True)
+    for given, name in _moved(settings.files, start).items():
+        around.monitor.note(
+            f"{given} lies outside the folder of `--load`, which finds it as {name}."
+        )
+    return load, files
+
+
+def _moved(typed: Sequence[str], start: Path) -> dict[str, str]:
+    """Where a run finds those of the given files that lie outside its folder."""
+    paths = {each: absolute(each) for each in typed}
+    outside = {each: p for each, p in paths.items() if not p.is_relative_to(absolute(start))}
+    return {each: name_in_a_run(p, list(paths.values()), start) for each, p in outside.items()}
+
+
+def _with_new_names(command: str, typed: Sequence[str], folder: Path) -> str:
+    if _is_a_script(folder / command):
+        return command
+    for each, name in _moved(typed, folder).items():
+        spellings = "|".join(map(re.escape, {os.path.normpath(each), str(absolute(each))}))
+        command = re.sub(
+            rf"(?<![\w./-])(?:{spellings})(?![\w-])", name.replace("\\", r"\\"), command
+        )
+    return command
+
+
+def _is_a_script(path: Path) -> bool:
+    return path.suffix.lower() in _SCRIPTS and os.path.isfile(path)
 
 
 def _program(
@@ -154,10 +189,9 @@ def _program(
     """A script, which runs in its own folder, or else a command, as `run` would have it."""
     asked = Invocation.of(**{name: getattr(settings, name) for name in _NEEDS})
     path = folder / os.path.expanduser(words[0])
-    is_script = len(words) == 1 and path.suffix.lower() in (".py", NOTEBOOK)
-    if is_script and os.path.isfile(path):
+    if len(words) == 1 and _is_a_script(path):
         script = _script(path, asked, around)
-    elif is_script and " " not in words[0]:
+    elif len(words) == 1 and path.suffix.lower() in _SCRIPTS and " " not in words[0]:
         raise InputError(f"{option}: {path} does not exist. Give a script, or a command in quotes.")
     else:
         script = typed_command(asked.revised(args=tuple(words)), around, folder)

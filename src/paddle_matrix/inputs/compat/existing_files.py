@@ -26,28 +26,38 @@ _FEW_JSON_FILES = 20  # more in one folder are data
 
 def existing_files(typed: Sequence[str], out: Path, start: Path, takes_all: bool) -> FileSet:
     """Name them from the folder `start`. Of a folder it takes all, or only what may be a model."""
-    paths = [Path(os.path.abspath(os.path.expanduser(each))) for each in typed]
-    found: dict[Path, None] = {}
+    paths = list(map(absolute, typed))
+    found: dict[Path, bool] = {}  # each file, and whether it was named and not just found
     for text, path in zip(typed, paths, strict=True):
         own = _in_folder(path, out, takes_all) if path.is_dir() else _with_other_parts(path)
         count = len(found)
         for file in own:
-            found[file] = None
+            found[file] = found.get(file) or not path.is_dir()
             if len(found) > MAX_FILES:
                 raise InputError(f"{text} has over {MAX_FILES:,} files to load. Give fewer.")
         if len(found) == count and not any(file.is_relative_to(path) for file in found):
             _require_something(text, path)
-    start = Path(os.path.abspath(start))
-    outside = [path.parent for path in paths if not path.is_relative_to(start)]
-    top = Path(os.path.commonpath(outside)) if outside else start
-    names = {f: str(f.relative_to(start if f.is_relative_to(start) else top)) for f in found}
+    names = {file: name_in_a_run(file, paths, start) for file in found}
     if len(set(names.values())) < len(names):
         raise InputError(f"{first_few(typed)} have files of the same name. Try each on its own.")
     mounts = {name: mount_of(file) for file, name in names.items()}
     return FileSet(
         {name: mount.target for name, mount in mounts.items()},
         tuple(dict.fromkeys(mounts.values())),
-        named=tuple(names[path] for path in paths if path in names and path.suffix != ".info"),
+        named=tuple(name for file, name in names.items() if found[file] and file.suffix != ".info"),
+    )
+
+
+def absolute(typed: str | Path) -> Path:
+    return Path(os.path.abspath(os.path.expanduser(typed)))
+
+
+def name_in_a_run(path: Path, given: Sequence[Path], start: Path) -> str:
+    """Its path from `start` or, if it lies elsewhere, from the folder that holds all that does."""
+    start = absolute(start)
+    outside = [each.parent for each in given if not each.is_relative_to(start)]
+    return str(
+        path.relative_to(start if path.is_relative_to(start) else os.path.commonpath(outside))
     )
 
 

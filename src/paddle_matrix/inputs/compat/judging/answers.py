@@ -57,7 +57,7 @@ def _failure_of(cell: Cell) -> str:
     shown = cell.revised(failure=cell.failure.revised(script_line=None)) if is_ours else cell
     text = one_line("; ".join(excerpt([shown])), 400).replace("``", "'")
     text += " (with no message)" if text == cell.failure.exception and is_an_error else ""
-    text = f"A crash with {text}" if cell.outcome is Outcome.CRASH else text
+    text = f"{text} (a crash)" if cell.outcome is Outcome.CRASH else text
     return f"{text} (not in every run)" if cell.flaky else text
 
 
@@ -144,6 +144,14 @@ def _why_idle(load: Load, loads: Loads) -> str | None:
 def models_read_by(load: Load, loads: Loads) -> list[Model]:
     read = set(loads.evidence(load).read_placed)
     return [model for model in loads.models[load.way.files] if read & {*model.weight_files}]
+
+
+def models_left_out_by(load: Load, loads: Loads) -> list[Model]:
+    """Those that a script has passed without. Our own loads are each about one."""
+    if load.way.model:
+        return []
+    read = set(loads.evidence(load).read_placed)
+    return [m for m in loads.models[load.way.files] if read.isdisjoint(m.weight_files or m.files)]
 
 
 def gives_the_same(load: Load, reference: Load, loads: Loads) -> bool:

@@ -34,12 +34,12 @@ def _causes(load: Load, answers: Mapping[Load, Answer], loads: Loads) -> Iterato
             "read the arrays that NumPy 2 has pickled.",
             NUMPY.name,
         )
-    yield from _other_axes(load, answers)
     if failure and load.way.feed:
         yield from _in_the_program(load, failure.message, loads)
     if failure and not load.way.model:
         yield from filter(None, (cause_of(each, answers, loads) for each in alike(load, loads)))
         yield from _file_of_another_release(load, failure.message, loads)
+    yield from _other_axes(load, answers)
     plain = answers.get(load.using(replace(load.way, loader=PREDICTOR)))
     if load.way.loader == ONEDNN and plain and plain.answer == "same":
         yield Cause("oneDNN is the cause: without it, the predictor gives the same as before.")
@@ -57,7 +57,7 @@ def _other_axes(load: Load, answers: Mapping[Load, Answer]) -> Iterator[Cause]:
     for other, found in answers.items():
         if other.way == load.way and found.answer == "same" and other.release == load.release:
             axes = [a for a in column.differences(other.environment.column) if a != PADDLE]
-            if len(axes) == 1 and axes[0] != PIR:
+            if len(axes) == 1:
                 ours, theirs = (
                     axes[0].label(e.environment.column.value(axes[0])) for e in (load, other)
                 )
@@ -114,6 +114,8 @@ def _place_of_failure(load: Load, loads: Loads) -> object:
     cell, script = loads.cell(load), loads.evidence(load).script
     if not cell.failure:
         return None
+    if lacks_numpy_2(load, loads):  # whoever unpickles
+        return NUMPY
     if cell.outcome is Outcome.CRASH:
         return cell.failure.exception, cell.failure.function
     frames = script.exception.frames if script and script.exception else ()

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from paddle_matrix.inputs.compat.judging.answers import GIVE_INPUTS, answer_of
+from paddle_matrix.inputs.compat.judging.answers import GIVE_INPUTS, answer_of, models_left_out_by
 from paddle_matrix.inputs.compat.judging.causes import cause_of
 from paddle_matrix.inputs.compat.judging.values import Answer
 from paddle_matrix.inputs.compat.running.loads import Load, Loads
@@ -27,6 +27,7 @@ def store_answers(asked: Sequence[Load], loads: Loads) -> list[Load]:
             cause=cause.text if cause else None,
             axis=cause.axis if cause else None,
             fails_where_saved=not any(map(loads.works, loads.at_home([load.way]))),
+            unread=tuple(m.name for m in models_left_out_by(reference, loads)) if reference else (),
             inputs=str(load.way.feed) if load.way.feed else None,
         )
         troubled += [load] if found.answer in _TROUBLE else []
@@ -41,6 +42,8 @@ def _excuse(load: Load, reference: Load | None, loads: Loads) -> str | None:
         return flaw
     if foreign := loads.cell(load).foreign:
         return f"The files are not the cause: {foreign}."
-    if way.feed and way.feed.is_made_up and not reference and loads.got_to_the_call(load):
+    if not way.feed or reference or not loads.got_to_the_call(load):
+        return None
+    if way.feed.is_made_up:
         return f"It loads, but does not run on made-up inputs. {GIVE_INPUTS}"
-    return None
+    return f"It loads, but not even its reference runs on these inputs. Check {way.feed.file}."

@@ -21,12 +21,13 @@ from paddle_matrix.verdicts.expectations import setup_of
 def with_answers_written(subject: Subject, cells: Sequence[Cell], monitor: Monitor) -> Subject:
     """Write them into the script that loads, or else into the one that saves."""
     script = subject.load or subject.save
-    if script is None or script.is_project:
-        raise InputError(
-            f"The expectations of {subject.name} are not written, since it has no script with a "
-            "header. Give `expect` under `compat` in matrix.yaml."
-        )
     answered = [cell for cell in cells if cell.pair and pair_of(cell).answer != "not-run"]
+    if script is None or script.is_project:
+        entries = (rule.model_dump_json(exclude_none=True) for rule in _rules_for(answered))
+        raise InputError(
+            f"{subject.name} has no script with a header to write to. Put this into its entry "
+            "under `compat` in matrix.yaml:\nexpect:" + "".join(f"\n  - {each}" for each in entries)
+        )
     old = script.header.expect_loads
     spare = (rule for rule in old if not any(covers(rule, cell) for cell in answered))
     rules = (*_rules_for(answered), *spare)

@@ -1,13 +1,15 @@
 """All the runs of one subject, in their order, and the answer that each load gets from them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from paddle_matrix.errors import InputError, Unavailable
 from paddle_matrix.execution.executor import Executor
 from paddle_matrix.grouping import grouped
+from paddle_matrix.inputs.compat.inside.survey import has_paddles_ending
 from paddle_matrix.inputs.compat.judging.answers import (
     is_telling,
+    models_left_out_by,
     tell_noise_from_change,
 )
 from paddle_matrix.inputs.compat.judging.causes import cause_of
@@ -69,6 +71,7 @@ class Investigation:
         references = dict.fromkeys(loads.reference_of(way) for way in ways)
         loads.blind = blind_among(filter(None, references), loads)
         troubled = store_answers(asked, loads)
+        self._refuse_unread(filter(None, references))
         for load, remedies in find_remedies(troubled, loads).items():
             loads.store(load, remedies=remedies)
         for load, usage in measure(asked, loads).items():
@@ -116,6 +119,9 @@ class Investigation:
         """What cannot be loaded gets a row that says why."""
         models, script = self._loads.models[files], self._subject.load
         if script:
+            # It may be given any kind of file, which is none the worse for being no model.
+            own = (m for m in models if not m.flaw or any(map(has_paddles_ending, m.files)))
+            self._loads.models[files] = list(own)
             yield Way(files, script.file_name if not script.is_project else script.name.scenario)
             return
         if not models:
@@ -171,6 +177,14 @@ class Investigation:
             ways = list(self._own_ways(files, likely))
             trials += [*map(load.using, ways), *loads.at_home(ways)]
         loads.run((), "Looking for the cause", trials)
+
+    def _refuse_unread(self, references: Iterable[Load]) -> None:
+        """A model that the user has named needs an answer, even if their script passes it by."""
+        for load in references:
+            for model in models_left_out_by(load, self._loads):
+                if not set(model.files).isdisjoint(load.way.files.named):
+                    reason = f"{load.way.loader} does not read it. Try it without `--load`."
+                    self._refuse(load.way.files, Unavailable(reason), model)
 
     def _confirm(self, asked: Sequence[Load]) -> None:
         """Repeat in a new process one forked load for each failure that nothing explains."""

@@ -163,12 +163,11 @@ def require_use_of_inputs(file: str, arrays: Sequence[Tensor], models: Sequence[
             f"--inputs: {file} holds no arrays of numbers. Write it with "
             "`numpy.savez(file, name=array)`."
         )
-    used = {
-        key for model in models for key in feed_for(model, arrays, file, RECIPES[0]).keys if key
-    }
+    feeds = [feed_for(model, arrays, file, RECIPES[0]) for model in models]
+    unused = {array.name for array in arrays}.difference(*(feed.keys for feed in feeds))
     wanted = list(dict.fromkeys(tensor for model in models for tensor in model.inputs))
-    misfits = {tensor.name for tensor in wanted}.intersection(a.name for a in arrays) - used
-    if misfits or not used:
+    is_misnamed = unused and any(any(feed.keys) and feed.is_made_up for feed in feeds)
+    if is_misnamed or len(unused) == len(arrays) or unused & {tensor.name for tensor in wanted}:
         takes = f"the models take {first_few(wanted)}" if wanted else "no exported model takes any"
         raise InputError(
             f"--inputs: {file} has {first_few(arrays)}, but {takes}. Give each array the name and "

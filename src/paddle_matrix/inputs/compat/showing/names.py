@@ -29,5 +29,5 @@ class Names:
         return self.environments[pair.environment]
 
     def file(self, name: str | None) -> str:
-        text = one_line((name or "all files").removeprefix(self.folder), 1000)
+        text = one_line((name or "what it reads").removeprefix(self.folder), 1000)
         return text if len(text) <= _LONGEST_NAME else f"…{text[1 - _LONGEST_NAME :]}"

@@ -103,7 +103,9 @@ def _answer(
     ]
     clauses = (f"{describe_steps(own, name_of)}, {fact}" for own, fact in facts if own)
     word: Word = "with-a-remedy" if all(pair.remedies for pair in bad) and not unknown else "no"
-    return word if bad else "unknown", "; ".join(clauses)
+    # With no reference anywhere, nothing could have been found to help either.
+    is_open = not bad or (unanswered and not any(map(_origin, bad)))
+    return "unknown" if is_open else word, "; ".join(clauses)
 
 
 def _tally(pairs: Sequence[Pair]) -> str:

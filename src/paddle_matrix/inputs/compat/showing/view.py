@@ -126,6 +126,9 @@ class CompatView:
         existing = (pair.compared_with for pair in self.pairs if not pair.saved_on)
         if references := listed(dict.fromkeys(filter(None, existing))):
             notes.append(f"The reference is the oldest release that loads a file: {references}.")
+        if unread := list(dict.fromkeys(name for pair in self.pairs for name in pair.unread)):
+            names = first_few([one_line(name, 80) for name in unread])
+            notes.insert(0, f"The script does not read {names}, so that is not checked.")
         fed = grouped((pair for pair in self.pairs if pair.inputs), lambda pair: pair.inputs)
         for inputs, own in fed.items():
             files = first_few(
