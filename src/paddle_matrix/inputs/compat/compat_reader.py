@@ -155,9 +155,7 @@ def _loading_side(
     start = load.folder if isinstance(load, Command) else load.path.parent
     files = existing_files(settings.files, around.out, start, takes_all=True)
     for given, name in _moved(settings.files, start).items():
-        around.monitor.note(
-            f"{given} lies outside the folder of `--load`, which finds it as {name}."
-        )
+        around.monitor.note(f"{given} is not in the folder of `--load`, which finds it as {name}.")
     return load, files
 
 
