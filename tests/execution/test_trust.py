@@ -20,6 +20,7 @@ USES = {
     "reduce": [("issue.md", *TINY)],
     "triage": [("issue.md", "--paddle", "1.6.1")],
     "test": [("theirs", *TINY)],
+    "compat": [("--save", "theirs/test_it.py", *TINY), ("issue.md", "--load", "theirs/test_it.py")],
     "post": [("reports",)],
     "build": [("issue.md", *TINY, "--strict"), (*TINY, "--strict")],
     "shell": [("issue.md", *TINY)],
@@ -33,7 +34,7 @@ USES = {
     "schema": [("results",)],
     "completion": [("bash",)],
 }
-REFUSING = ("run", "bisect", "diff", "reduce", "triage", "test", "build", "shell")
+REFUSING = ("run", "bisect", "diff", "reduce", "triage", "test", "compat", "build", "shell")
 
 
 def test_every_command_is_tried():

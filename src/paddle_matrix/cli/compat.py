@@ -42,8 +42,8 @@ def compat(
 
     PATHS are checkpoints, exported models or their folders. --save makes such files on each release
     instead. Each is loaded on each release, by --load or else in all of Paddle's own ways, and only
-    in a container. The other axes apply to the loading side, which is the CPU unless --device says
-    otherwise.
+    in a container. Options such as --with and --env apply to the loading side, which is the CPU
+    unless --device says otherwise.
 
     \b
     Examples:

@@ -122,7 +122,7 @@ def test_what_cannot_run_is_refused_with_its_cause(project, read, paths, args, w
     [
         ("- run: ''", "matrix.yaml:2: commands.run: The command is empty"),
         ("- run: python a.py", "matrix.yaml:2: a.py does not exist"),
-        ("- run: echo a\n- run: echo b", "Give each command of matrix.yaml a `name`"),
+        ("- run: echo a\n- run: echo b", "Give each entry of matrix.yaml a `name`"),
         ("- {run: echo, path: gone}", "gone is no folder"),
     ],
 )
