@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 _COLOURS = {"same": "green", "differs": "red", "fails": "red", "not-run": "yellow"}
 _COLOURS |= {"yes": "green", "no": "red", "with-a-remedy": "yellow", "unknown": "yellow"}
-_PROBLEMS_SHOWN, _NOTES_SHOWN, _ROWS_SHOWN = 8, 4, 12
+_PROBLEMS_SHOWN, _NOTES_SHOWN, _ROWS_SHOWN = 8, 6, 12
 _GAP = 2
 
 
@@ -88,7 +88,7 @@ def compat_lines(view: "CompatView", is_alone: bool = True) -> Iterator[str]:
     for note in view.notes[:_NOTES_SHOWN]:
         yield from paragraph(note)
     if view.notes[_NOTES_SHOWN:]:
-        yield f"{REPORT} has the inputs of the other models."
+        yield f"{REPORT} has further notes."
     yield from [""] if view.notes else []
     for said in view.statements:
         yield from paragraph(str(said), colour=_COLOURS[said.word])

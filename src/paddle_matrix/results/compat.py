@@ -26,8 +26,10 @@ class Pair(Record):
     largest: float | None = Field(default=None, description="Its largest absolute difference")
     cause: str | None = None
     axis: str | None = Field(default=None, description="What is to blame, if not the release")
-    fails_where_saved: bool = Field(default=False, description="No loader of its kind works there")
+    fails_where_saved: bool = Field(default=False, description="Existing files: everywhere")
     remedies: tuple[str, ...] = Field(default=(), description="What was tried, and worked")
+    only_loads: bool = Field(default=False, description="`load` gives the same with other weights")
+    note: str | None = None
     unread: tuple[str, ...] = Field(default=(), description="Models that `load` does not use")
     inputs: str | None = Field(default=None, description="What an exported model was called with")
     seconds_per_call: float | None = None

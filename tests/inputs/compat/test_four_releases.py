@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.saved_models import SAVE as ROUNDING
 from tests.support.saved_models import by_load, compat
 
 pytestmark = pytest.mark.slow
@@ -35,3 +36,10 @@ def test_onednn_is_blamed_where_turning_it_off_helps(docker_product):
     pair = by_load(found)["3.0.0", "3.3.1", "paddle.inference with oneDNN"]
     assert (pair["answer"], pair["cause"].startswith("oneDNN is the cause")) == ("fails", True)
     assert "turn oneDNN off with `config.disable_mkldnn()`" in pair["remedies"]
+
+
+def test_a_model_around_round_differs_and_so_does_onednn(docker_product):
+    docker_product.write("save.py", ROUNDING)
+    pairs = by_load(compat(docker_product, "--save", "save.py", "--paddle", "2.6.2,3.3.1"))
+    assert pairs["2.6.2", "3.3.1", "paddle.inference"]["answer"] == "differs"
+    assert "On 2.6.2 itself" in pairs["2.6.2", "2.6.2", "paddle.inference with oneDNN"]["note"]

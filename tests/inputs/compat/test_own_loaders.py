@@ -70,6 +70,8 @@ def test_numpy_is_blamed_for_what_it_cannot_unpickle(owner):
     old, new = compat(owner, "new/out/net.pdparams", "--paddle", "1.7.2,3.3.1")["pairs"]
     assert (old["answer"], old["axis"], new["answer"]) == ("fails", "numpy", "same")
     assert ["numpy._core" in remedy for remedy in old["remedies"]] == [True]
+    (alone,) = compat(owner, "new/out/net.pdparams", "--paddle", "1.7.2")["pairs"]
+    assert alone["remedies"] == old["remedies"]
 
 
 def test_the_predictor_is_measured_once_in_each_environment(saved):

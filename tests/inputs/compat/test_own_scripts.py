@@ -239,3 +239,16 @@ def test_a_secret_among_the_arguments_is_not_stored(product):
     said = product("compat", "--save", "save.py", "--load", load, *BOTH, "--format", "html").text
     files = (path for path in (product.folder / "reports").rglob("*") if path.is_file())
     assert "s3cr3t" not in said + "".join(path.read_text(errors="replace") for path in files)
+
+
+def test_a_script_that_shows_no_weights_shows_only_that_they_load(product):
+    product.write("save.py", CHECKPOINTS)
+    found = loaded(product, READS + "print(read('a')['w'].shape)", "--expect-same", status=3)
+    assert (grid(found), found["upgrade"]["answer"]) == (["same"] * 4, "unknown")
+    assert "it loads, but no numbers were compared" in product.report()
+
+
+def test_a_checkpoint_that_needs_its_owners_code_blames_no_release(product):
+    product.write("own.pdparams", b"\x80\x02csettings\nConfig\n)\x81.")
+    found = compat(product, "own.pdparams", "--paddle", "1.7.2,3.3.1", status=3)
+    assert all("need your own code" in pair["detail"] for pair in found["pairs"])

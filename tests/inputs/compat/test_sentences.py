@@ -23,7 +23,8 @@ def words(*pairs):
         ("fails", {}, "no"),
         ("fails", {"remedies": ("another loader",)}, "with-a-remedy"),
         ("not-run", {}, "unknown"),
-        ("fails", {"fails_where_saved": True}, "unknown"),
+        ("fails", {"fails_where_saved": True, "loader": "works nowhere"}, "unknown"),
+        ("same", {"only_loads": True}, "unknown"),
         ("fails", {"fails_where_saved": True, "cause": "The format."}, "no"),
     ],
 )
@@ -63,7 +64,7 @@ def test_going_back_is_said_of_the_release_that_one_goes_back_to():
         for each in (("2.6.2", "same"), ("3.3.1", "differs"))
     ]
     _, back = statements(pairs, lambda each: each.loaded_on)
-    assert back.answer == "No: on 2.6.2, 1 load gives other results."
+    assert back.answer == "No: going back to 2.6.2, 1 load gives other results."
 
 
 def test_a_script_that_fails_everywhere_says_nothing_of_a_release():
@@ -75,3 +76,8 @@ def test_inputs_that_run_nowhere_say_nothing_of_a_release():
     failure = {"file": "net", "cause": "The format.", "fails_where_saved": True}
     pairs = [pair(None, release, "not-run", file="net") for release in ("2.6.2", "3.3.1")]
     assert words(*pairs, pair(None, "3.3.1", "fails", **failure)) == ("unknown", "unknown")
+
+
+def test_a_release_that_cannot_load_its_own_files_is_none_to_upgrade_to():
+    own = pair("3.3.1", "3.3.1", "fails", fails_where_saved=True)
+    assert words(pair("2.6.2", "3.3.1", "same"), own)[0] == "no"

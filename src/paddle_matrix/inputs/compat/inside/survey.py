@@ -91,6 +91,7 @@ def _is_a_program(name: str, files: List[str]) -> bool:
 
 def _described(name: str, files: List[str], kind: str) -> Found:
     found: Found = {"name": name, "files": files, "kind": kind}
+    found["size"] = sum(map(os.path.getsize, files))
     try:
         for file in files:
             _require_no_other_file(file)

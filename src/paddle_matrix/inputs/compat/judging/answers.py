@@ -31,6 +31,8 @@ GIVE_INPUTS = "Give it real inputs with `--inputs`, or a script of your own with
 _LIMITS = {Outcome.TIMEOUT: "--timeout", Outcome.OUT_OF_MEMORY: "--memory"}
 _RESULTS = ("stdout", "log", "outputs", "file", "tensor-file", "binary-file")
 _CHECK = re.compile(rb"\bassert")
+_CATCHES = re.compile(rb"\bexcept\b|\bsuppress\(|warnings\.(?:simplefilter|filterwarnings)\(")
+_SKIPPED = "Skip loading"  # as `set_state_dict` warns
 _LOST = Answer("not-run", "It loads, but what it gave was too much to keep, or has been lost.")
 
 
@@ -94,7 +96,7 @@ def _of_a_script(load: Load, reference: Load, loads: Loads) -> Answer:
         where, texts = describe_origin(difference), (difference.before_text, difference.after_text)
         change = describe_change(difference)
         if not difference.has_figures:
-            change += ": " + " against ".join(one_line(text or "nothing", 80) for text in texts)
+            change += ": " + " against ".join(f'"{one_line(text or "", 80)}"' for text in texts)
         return Answer("differs", f"At `{one_line(where, 150)}`, {change}", where)
     before, after = (loads.folder.read_printouts(loads.cell(each))[0] for each in (reference, load))
     for text in own_warnings_gone(after, before):
@@ -114,7 +116,7 @@ def _doubts(
             f"It passes without the weights of {one_line(first_few(lost))}, which it reads on "
             f"{reference.release}. If it catches an error there, let that end the script."
         )
-    if reference in loads.blind:
+    if reference in loads.blind and _may_go_on_without_a_model(reference, loads):
         yield (
             "It gives the same with other weights in the files, so it does not show them. Its log "
             "may have a caught error, or weights that were skipped. Print what the model gives."
@@ -127,6 +129,12 @@ def _doubts(
     has_results = any(origin.stream in _RESULTS for origin in printout.origins)
     if not (has_results or loads.planned[load].script.mentions(_CHECK)):
         yield "It loads, but gives nothing to compare. Print what the model gives."
+
+
+def _may_go_on_without_a_model(load: Load, loads: Loads) -> bool:
+    """If not, a script that passes has at least loaded it."""
+    has_skipped = _SKIPPED in loads.folder.read_log(loads.cell(load))
+    return has_skipped or loads.planned[load].script.mentions(_CATCHES)
 
 
 def _why_idle(load: Load, loads: Loads) -> str | None:
@@ -147,10 +155,11 @@ def models_read_by(load: Load, loads: Loads) -> list[Model]:
 
 
 def models_left_out_by(load: Load, loads: Loads) -> list[Model]:
-    """Those that a script has passed without. Our own loads are each about one."""
+    """Those that a script has read in no environment. Our own loads are each about one."""
     if load.way.model:
         return []
-    read = set(loads.evidence(load).read_placed)
+    runs = (each for each in loads.planned if each.way == load.way)
+    read = {name for each in runs for name in loads.evidence(each).read_placed}
     return [m for m in loads.models[load.way.files] if read.isdisjoint(m.weight_files or m.files)]
 
 

@@ -45,7 +45,7 @@ class CompatRules(Rules):
         if omission := omission_in([cell for cell in cells if cell.saves]):
             return Unchecked(reason=omission)
         ran = [cell for cell in cells if cell.pair and cell.has_result]
-        if any(pair_of(cell).answer == "not-run" for cell in ran):
+        if any(pair.answer == "not-run" or pair.only_loads for pair in map(pair_of, ran)):
             return Unchecked(reason="Not all that was loaded could be compared.")
         rules = script.compat.settings.expect
         if rules and ran and not any(covers(rule, cell) for rule in rules for cell in ran):

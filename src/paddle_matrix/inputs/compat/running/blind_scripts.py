@@ -1,10 +1,9 @@
 """Finds out whether a script's results rest on the saved weights, by giving it other ones.
 
-One that catches an error, or whose weights were skipped, may give the same on every release without
-having used the model.
+One that only prints `done`, catches an error, or has its weights skipped gives the same on every
+release, whatever the model computes.
 """
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -20,13 +19,12 @@ from paddle_matrix.inputs.compat.running.steps import own_script, step_of
 from paddle_matrix.inputs.compat.subject import FileSet
 from paddle_matrix.planning.cells import PlannedCell
 
-_CATCHES = re.compile(rb"\bexcept\b|\bsuppress\(|warnings\.(?:simplefilter|filterwarnings)\(")
-_SKIPPED = "Skip loading"  # as `set_state_dict` warns
+_MOST_BYTES = 256 << 20  # of weights that are worth a copy
 
 
 def blind_among(references: Iterable[Load], loads: Loads) -> set[Load]:
     """Those that give the same with other weights."""
-    runs = {_altering(load, loads): load for load in references if _is_suspect(load, loads)}
+    runs = {_altering(load, loads): load for load in references if _can_be_altered(load, loads)}
     trials = {}
     for planned, altered in files_written(list(runs), loads, "Changing the weights").items():
         if isinstance(altered, FileSet):
@@ -41,11 +39,9 @@ def blind_among(references: Iterable[Load], loads: Loads) -> set[Load]:
     return {load for trial, load in trials.items() if gives_the_same(trial, load, loads)}
 
 
-def _is_suspect(load: Load, loads: Loads) -> bool:
-    if load.way.model or not models_read_by(load, loads):
-        return False
-    has_skipped = _SKIPPED in loads.folder.read_log(loads.cell(load))
-    return has_skipped or loads.planned[load].script.mentions(_CATCHES)
+def _can_be_altered(load: Load, loads: Loads) -> bool:
+    models = [] if load.way.model else models_read_by(load, loads)
+    return 0 < sum(model.size for model in models) <= _MOST_BYTES
 
 
 def _altering(load: Load, loads: Loads) -> PlannedCell:

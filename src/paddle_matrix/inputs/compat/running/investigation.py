@@ -183,7 +183,9 @@ class Investigation:
         for load in references:
             for model in models_left_out_by(load, self._loads):
                 if not set(model.files).isdisjoint(load.way.files.named):
-                    reason = f"{load.way.loader} does not read it. Try it without `--load`."
+                    reason = (
+                        f"{load.way.loader} never gets to its weights. Try it without `--load`."
+                    )
                     self._refuse(load.way.files, Unavailable(reason), model)
 
     def _confirm(self, asked: Sequence[Load]) -> None:

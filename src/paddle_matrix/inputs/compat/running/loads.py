@@ -154,8 +154,7 @@ class Loads:
 
     def reference_of(self, way: Way) -> Load | None:
         """The same way in the first home where the files load. Failing that, another way there."""
-        own = replace(way, aliases_numpy=False)
-        loads = (Load(w, home) for home in self.homes[way.files] for w in (own, *own.others))
+        loads = (Load(w, home) for home in self.homes[way.files] for w in (way, *way.others))
         return next(filter(self.works, loads), None)
 
     def _new_step(self, way: Way, reads_json: bool) -> Step:

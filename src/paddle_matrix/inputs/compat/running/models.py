@@ -42,6 +42,7 @@ class Model(Record):
     name: str  # of an exported model without the ending
     kind: Literal["checkpoint", "export"]
     files: tuple[str, ...]
+    size: int = 0  # of all its files
     flaw: str | None = None  # why it cannot be loaded, and the remedy
     doubt: str | None = None  # why it may not load, if it loads nowhere
     programs: tuple[str, ...] = ()

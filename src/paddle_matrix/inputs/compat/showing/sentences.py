@@ -1,6 +1,6 @@
 """The answers to "can I upgrade?" and "can I go back?"."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from paddle_matrix.axes.selectors import ordered
@@ -38,10 +38,12 @@ def statements(pairs: Sequence[Pair], name_of: NameOf) -> tuple[Statement, State
     newer = [pair for pair in pairs if _direction(pair) > 0]
     older = [pair for pair in pairs if pair.saved_on and _direction(pair) < 0]
     older += _going_back_with_existing([p for p in pairs if p.compared_with and not p.saved_on])
-    homeless = [pair for pair in pairs if not _origin(pair)]
-    releases = ordered(pair.loaded_on for pair in pairs)
-    newer += (pair for pair in homeless if pair.loaded_on in (releases[1:] or releases))
-    older += (pair for pair in homeless if pair.loaded_on in (releases[:-1] or releases))
+    # Whoever moves to a release will also load there what is saved there.
+    at_home = (p for p in pairs if p.saved_on == p.loaded_on and p.answer in ("differs", "fails"))
+    either_way = [*at_home, *(pair for pair in pairs if not _origin(pair))]
+    releases = ordered(each for pair in pairs for each in (pair.loaded_on, pair.saved_on) if each)
+    newer += (pair for pair in either_way if pair.loaded_on in releases[1:])
+    older += (pair for pair in either_way if pair.loaded_on in releases[:-1])
     return (
         Statement("Can I upgrade?", *_answer(newer, "newer", pairs, name_of)),
         Statement("Can I go back?", *_answer(older, "older", pairs, name_of)),
@@ -69,10 +71,10 @@ def _direction(pair: Pair) -> int:
     return (release > origin) - (release < origin)
 
 
-def _is_bad(pair: Pair) -> bool:
-    """A failure that is there at home too, for no known cause, is none of the change's doing."""
+def _is_bad(pair: Pair, working: Collection[object]) -> bool:
+    """A loader that is `working` nowhere on a file, for no known cause, blames no release."""
     loads_nowhere = pair.file and not _origin(pair)
-    is_excused = pair.fails_where_saved and not (pair.cause or loads_nowhere)
+    is_excused = not (pair.cause or loads_nowhere or (pair.file, pair.loader) in working)
     return pair.answer == "differs" or (pair.answer == "fails" and not is_excused)
 
 
@@ -82,8 +84,9 @@ def _answer(
     if not pairs:
         origins = listed(ordered(filter(None, map(_origin, every))))
         return "unknown", f"nothing was loaded on a release {way} than {origins or 'its own'}"
-    bad = list(filter(_is_bad, pairs))
-    unknown = [pair for pair in pairs if pair.answer != "same" and not _is_bad(pair)]
+    working = {(p.file, p.loader) for p in every if p.compared_with and not p.fails_where_saved}
+    bad = [pair for pair in pairs if _is_bad(pair, working)]
+    unknown = [p for p in pairs if p.only_loads or not (p.answer == "same" or _is_bad(p, working))]
     if not (bad or unknown):
         releases = listed(ordered(pair.loaded_on for pair in pairs))
         origins = listed(ordered(filter(None, map(_origin, pairs))), "or")
@@ -99,9 +102,11 @@ def _answer(
         (bad, _tally(bad)),
         (excused, f"{_tally(excused)}, but not for the change of release"),
         (unanswered, f"{counted(len(unanswered), 'load')} gave no answer"),
+        ([p for p in unknown if p.only_loads], "it loads, but no numbers were compared"),
         (fine, "all is the same"),
     ]
-    clauses = (f"{describe_steps(own, name_of)}, {fact}" for own, fact in facts if own)
+    at = "going back to" if way == "older" else "on"
+    clauses = (f"{describe_steps(own, name_of, at)}, {fact}" for own, fact in facts if own)
     word: Word = "with-a-remedy" if all(pair.remedies for pair in bad) and not unknown else "no"
     # With no reference anywhere, nothing could have been found to help either.
     is_open = not bad or (unanswered and not any(map(_origin, bad)))
@@ -119,7 +124,7 @@ def _tally(pairs: Sequence[Pair]) -> str:
     return listed(filter(None, parts))
 
 
-def describe_steps(pairs: Sequence[Pair], name_of: NameOf) -> str:
+def describe_steps(pairs: Sequence[Pair], name_of: NameOf, at: str = "on") -> str:
     """`from 2.4.2 and 2.6.2 to 3.0.0 and 3.3.1`. Of existing files, only where they were loaded."""
     targets = {
         saved_on: tuple(dict.fromkeys(map(name_of, own)))
@@ -128,7 +133,7 @@ def describe_steps(pairs: Sequence[Pair], name_of: NameOf) -> str:
 
     def phrase(savers: Sequence[str | None], names: Sequence[str]) -> str:
         is_a_step = savers[0] and len({*savers, *names}) > 1
-        return f"from {listed(savers)} to {listed(names)}" if is_a_step else f"on {listed(names)}"
+        return f"from {listed(savers)} to {listed(names)}" if is_a_step else f"{at} {listed(names)}"
 
     alike = grouped(targets, targets.__getitem__)
     return ", and ".join(phrase(savers, names) for names, savers in alike.items())

@@ -31,6 +31,10 @@ _LOADERS = (PADDLE_LOAD, JIT_LOAD, EXECUTOR, PREDICTOR, ONEDNN)
 _WORST_FIRST: tuple[LoadAnswer, ...] = ("differs", "fails", "not-run", "same")
 _ONE = {"same": "same", "differs": "differs", "fails": "fails", "not-run": "not run"}
 _MANY = {"differs": "differ", "fails": "fail", "not-run": "not run"}
+_ONLY_LOADS = (
+    "The script gives the same with other weights, so it shows only that the files load. To "
+    "compare their numbers, print what the model gives."
+)
 _OTHER_REFERENCE = "It was compared with another release than the rest. Try all with one command."
 
 
@@ -121,21 +125,31 @@ class CompatView:
 
     @cached_property
     def notes(self) -> list[str]:
-        """What the loads were compared with, and what the models were called with."""
-        notes = [f"The files are in {one_line(self._names.folder)}."] if self._names.folder else []
-        existing = (pair.compared_with for pair in self.pairs if not pair.saved_on)
-        if references := listed(dict.fromkeys(filter(None, existing))):
-            notes.append(f"The reference is the oldest release that loads a file: {references}.")
-        if unread := list(dict.fromkeys(name for pair in self.pairs for name in pair.unread)):
-            names = first_few([one_line(name, 80) for name in unread])
-            notes.insert(0, f"The script does not read {names}, so that is not checked.")
-        fed = grouped((pair for pair in self.pairs if pair.inputs), lambda pair: pair.inputs)
-        for inputs, own in fed.items():
-            files = first_few(
-                [self._names.file(name) for name in dict.fromkeys(p.file for p in own)]
-            )
-            notes.append(f"Inputs of {files}: {inputs}.")
-        return notes
+        """What was not checked, what was compared with what, and what the models were given."""
+        return list(self._notes())
+
+    def _notes(self) -> Iterator[str]:
+        pairs, names = self.pairs, self._names
+
+        def files(own: Sequence[Pair]) -> str:
+            return first_few([names.file(name) for name in dict.fromkeys(p.file for p in own)])
+
+        if any(pair.only_loads for pair in pairs):
+            yield _ONLY_LOADS
+        if unread := [one_line(n, 80) for n in dict.fromkeys(n for p in pairs for n in p.unread)]:
+            yield f"The script does not read {first_few(unread)}, so that is not checked."
+        yield from dict.fromkeys(pair.note for pair in pairs if pair.note)
+        if names.folder:
+            yield f"The files are in {one_line(names.folder)}."
+        existing = (pair for pair in pairs if pair.compared_with and not pair.saved_on)
+        references = grouped(existing, lambda pair: pair.compared_with)
+        for release, own in references.items():
+            what = files(own) if len(references) > 1 else "them"
+            yield f"The reference is {release}, the oldest release that loads {what}."
+        if saved := [pair for pair in pairs if pair.saved_on and pair.loader == PADDLE_LOAD]:
+            yield f"Checkpoints: {files(saved)}."
+        for inputs, own in grouped((p for p in pairs if p.inputs), lambda p: p.inputs).items():
+            yield f"Inputs of {files(own)}: {inputs}."
 
     @cached_property
     def usage(self) -> Table | None:
@@ -176,6 +190,8 @@ def _entry(pairs: Sequence[Pair]) -> Entry:
     """`same`, `fails`, or `3 of 8 fail`."""
     counts = Counter(pair.answer for pair in pairs)
     answers = [answer for answer in _WORST_FIRST if answer in counts]
+    if answers == ["same"] and any(pair.only_loads for pair in pairs):
+        return Entry("loads", "not-run")
     if len(answers) < 2:
         return Entry(_ONE[answers[0]], answers[0]) if answers else Entry("-")
     parts = [
