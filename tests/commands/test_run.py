@@ -191,6 +191,7 @@ CASES = json.loads((ROOT / "tests/commands/expected_cases.json").read_text())
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(3600)  # it may have to build eight releases, and more for its control runs
 @pytest.mark.parametrize(
     "releases", ["1.6.1,1.7.2", "1.6.1,1.7.0,1.7.1,1.7.2,1.8.0,1.8.5,2.6.2,3.3.1"]
 )

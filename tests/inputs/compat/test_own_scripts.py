@@ -1,6 +1,7 @@
 """`--load`, expectations and matrix.yaml. Most scripts here do not import Paddle."""
 
 import json
+import pickle
 import shutil
 
 import pytest
@@ -252,3 +253,8 @@ def test_a_checkpoint_that_needs_its_owners_code_blames_no_release(product):
     product.write("own.pdparams", b"\x80\x02csettings\nConfig\n)\x81.")
     found = compat(product, "own.pdparams", "--paddle", "1.7.2,3.3.1", status=3)
     assert all("need your own code" in pair["detail"] for pair in found["pairs"])
+
+
+def test_paddle_1_loads_an_optimizers_state_on_its_own(product):
+    product.write("out/adam.pdopt", pickle.dumps({"step": 3}, 2))
+    assert grid(compat(product, "out", "--paddle", "1.7.2")) == ["same"]

@@ -68,9 +68,11 @@ def _is_on_gpu() -> bool:
 def _checkpoint(name: str) -> Any:
     if not _is_old():
         return _paddle().load(name)
-    fluid, (stem, ending) = import_module("paddle.fluid"), os.path.splitext(name)
+    fluid = import_module("paddle.fluid")
+    # It reads a .pdopt file only beside a .pdparams, and both in the same way.
+    os.symlink(name, ".alone.pdparams")
     with fluid.dygraph.guard(fluid.CPUPlace()):
-        return fluid.dygraph.load_dygraph(stem)[ending == ".pdopt"]
+        return fluid.dygraph.load_dygraph(".alone")[0]
 
 
 def _entries(value: Any, key: str) -> Iterator[Tuple[str, Dict[str, Any]]]:
