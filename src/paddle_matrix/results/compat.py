@@ -28,7 +28,7 @@ class Pair(Record):
     axis: str | None = Field(default=None, description="What is to blame, if not the release")
     fails_where_saved: bool = Field(default=False, description="Existing files: everywhere")
     remedies: tuple[str, ...] = Field(default=(), description="What was tried, and worked")
-    only_loads: bool = Field(default=False, description="`load` gives the same with other weights")
+    only_loads: tuple[str, ...] = Field(default=(), description="Models whose weights do not show")
     note: str | None = None
     unread: tuple[str, ...] = Field(default=(), description="Models that `load` does not use")
     inputs: str | None = Field(default=None, description="What an exported model was called with")

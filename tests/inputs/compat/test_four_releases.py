@@ -2,6 +2,7 @@
 
 import pytest
 
+from paddle_matrix.inputs.compat.inside.loaders import PREDICTOR
 from tests.support.saved_models import SAVE as ROUNDING
 from tests.support.saved_models import by_load, compat
 
@@ -22,7 +23,7 @@ def test_each_way_back_has_its_cause_and_its_remedy(docker_product):
     docker_product.write("save.py", SAVE.format("pooling"))
     found = compat(docker_product, "--save", "save.py", "--paddle", "2.4.2,2.6.2,3.0.0,3.3.1")
     pairs = by_load(found)
-    crash = pairs["3.3.1", "2.6.2", "paddle.inference"]
+    crash = pairs["3.3.1", "2.6.2", PREDICTOR]
     assert ("SIGSEGV" in crash["detail"], ".json" in crash["cause"]) == (True, True)
     assert crash["remedies"] == ["save with `FLAGS_enable_pir_api=0`"]
     assert "version 4 of the .json format" in pairs["3.3.1", "3.0.0", "jit.load"]["cause"]
@@ -41,5 +42,5 @@ def test_onednn_is_blamed_where_turning_it_off_helps(docker_product):
 def test_a_model_around_round_differs_and_so_does_onednn(docker_product):
     docker_product.write("save.py", ROUNDING)
     pairs = by_load(compat(docker_product, "--save", "save.py", "--paddle", "2.6.2,3.3.1"))
-    assert pairs["2.6.2", "3.3.1", "paddle.inference"]["answer"] == "differs"
+    assert pairs["2.6.2", "3.3.1", PREDICTOR]["answer"] == "differs"
     assert "On 2.6.2 itself" in pairs["2.6.2", "2.6.2", "paddle.inference with oneDNN"]["note"]

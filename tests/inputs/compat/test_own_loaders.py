@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from paddle_matrix import api
+from paddle_matrix.inputs.compat.inside.loaders import PREDICTOR
 from tests.support.product import Product
 from tests.support.saved_models import NEW, OLD_AND_NEW, SAVE, answers, by_load, compat, copy_saved
 
@@ -34,7 +35,7 @@ def test_each_release_loads_the_files_of_each(saved):
         ("1.6.1", "1.6.1", "load_inference_model"): "same",
         ("1.6.1", "3.3.1", "jit.load"): "fails",
         ("1.6.1", "3.3.1", "load_inference_model"): "fails",
-        ("1.6.1", "3.3.1", "paddle.inference"): "differs",
+        ("1.6.1", "3.3.1", PREDICTOR): "differs",
         ("1.6.1", "3.3.1", ONEDNN): "differs",
         ("1.6.1", "1.6.1", None): "not-run",  # only 3.3.1 has saved a checkpoint
         ("1.6.1", "3.3.1", None): "not-run",
@@ -42,7 +43,7 @@ def test_each_release_loads_the_files_of_each(saved):
         ("3.3.1", "1.6.1", "load_inference_model"): "fails",
         **{
             ("3.3.1", "3.3.1", loader): "same"
-            for loader in ("paddle.load", "jit.load", "load_inference_model", "paddle.inference")
+            for loader in ("paddle.load", "jit.load", "load_inference_model", PREDICTOR)
         },
         ("3.3.1", "3.3.1", ONEDNN): "same",
     }
@@ -50,7 +51,7 @@ def test_each_release_loads_the_files_of_each(saved):
 
 
 def test_a_difference_has_its_size_and_its_output(saved):
-    pair = by_load(saved.found)["1.6.1", "3.3.1", "paddle.inference"]
+    pair = by_load(saved.found)["1.6.1", "3.3.1", PREDICTOR]
     assert (pair["largest"] > 0.1, pair["output"].startswith("output 0")) == (True, True)
     assert pair["inputs"] == "seeded numbers for `x` float32 [2, 16]"
 
@@ -76,7 +77,7 @@ def test_numpy_is_blamed_for_what_it_cannot_unpickle(owner):
 
 def test_the_predictor_is_measured_once_in_each_environment(saved):
     timed = [pair for pair in saved.found["pairs"] if pair["seconds_per_call"]]
-    assert sorted(pair["loader"] for pair in timed) == ["paddle.inference", ONEDNN]
+    assert sorted(pair["loader"] for pair in timed) == [ONEDNN, PREDICTOR]
     assert all(pair["peak_memory"] > 0 for pair in timed)
 
 
@@ -103,7 +104,7 @@ def test_existing_files_are_held_to_the_oldest_release_that_loads_them(owner):
     predictor = {
         (pair["file"], pair["saved_on"], pair["compared_with"], pair["answer"])
         for pair in found["pairs"]
-        if pair["loader"] == "paddle.inference"
+        if pair["loader"] == PREDICTOR
     }
     assert predictor == {
         ("old/out/net", None, "1.6.1", "differs"),
@@ -115,7 +116,7 @@ def test_existing_files_are_held_to_the_oldest_release_that_loads_them(owner):
 def test_given_inputs_are_used_and_named(owner):
     np.savez(owner.folder / "whole.npz", x=np.arange(48.0).reshape(3, 16))  # with no halves
     found = compat(owner, "old/out/net.pdmodel", "--inputs", "whole.npz", *OLD_AND_NEW)
-    pair = by_load(found)[None, "3.3.1", "paddle.inference"]
+    pair = by_load(found)[None, "3.3.1", PREDICTOR]
     assert (pair["answer"], pair["inputs"]) == (
         "same",
         "arrays from whole.npz for `x` float32 [3, 16]",
@@ -205,7 +206,7 @@ def test_what_gives_nothing_to_compare_is_not_the_same(docker_product):
         """,
     )
     found = compat(docker_product, "--save", "save.py", *NEW)
-    pairs = {p["file"]: p for p in found["pairs"] if p["loader"] == "paddle.inference"}
+    pairs = {p["file"]: p for p in found["pairs"] if p["loader"] == PREDICTOR}
     said = {file: (pair["answer"], pair["detail"][:40]) for file, pair in pairs.items()}
     assert said == {
         "nan": ("not-run", "It loads, but for these inputs it gives "),

@@ -246,7 +246,7 @@ def test_a_script_that_shows_no_weights_shows_only_that_they_load(product):
     product.write("save.py", CHECKPOINTS)
     found = loaded(product, READS + "print(read('a')['w'].shape)", "--expect-same", status=3)
     assert (grid(found), found["upgrade"]["answer"]) == (["same"] * 4, "unknown")
-    assert "it loads, but no numbers were compared" in product.report()
+    assert "it loads, but not all numbers were compared" in product.report()
 
 
 def test_a_checkpoint_that_needs_its_owners_code_blames_no_release(product):
@@ -258,3 +258,12 @@ def test_a_checkpoint_that_needs_its_owners_code_blames_no_release(product):
 def test_paddle_1_loads_an_optimizers_state_on_its_own(product):
     product.write("out/adam.pdopt", pickle.dumps({"step": 3}, 2))
     assert grid(compat(product, "out", "--paddle", "1.7.2")) == ["same"]
+
+
+def test_the_numbers_of_one_model_do_not_cover_for_another(product):
+    product.write("save.py", CHECKPOINTS)
+    found = loaded(product, READS + "print(read('a')['w'], read('b')['w'].shape)")
+    assert (found["upgrade"]["answer"], found["pairs"][0]["only_loads"]) == (
+        "unknown",
+        ["b.pdparams"],
+    )

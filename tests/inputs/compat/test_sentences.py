@@ -24,7 +24,7 @@ def words(*pairs):
         ("fails", {"remedies": ("another loader",)}, "with-a-remedy"),
         ("not-run", {}, "unknown"),
         ("fails", {"fails_where_saved": True, "loader": "works nowhere"}, "unknown"),
-        ("same", {"only_loads": True}, "unknown"),
+        ("same", {"only_loads": ("net",)}, "unknown"),
         ("fails", {"fails_where_saved": True, "cause": "The format."}, "no"),
     ],
 )

@@ -11,7 +11,7 @@ from typing import Any, Callable, Dict, Iterator, List, Tuple
 LOADED, ANSWER = "paddle-matrix has loaded it", "paddle-matrix got: "
 
 PADDLE_LOAD, JIT_LOAD, EXECUTOR = "paddle.load", "jit.load", "load_inference_model"
-PREDICTOR, ONEDNN = "paddle.inference", "paddle.inference with oneDNN"
+PREDICTOR, ONEDNN = "paddle.inference without oneDNN", "paddle.inference with oneDNN"
 
 # Lets NumPy 1 read what NumPy 2 has pickled.
 NUMPY_ALIAS = "sys.modules['numpy._core.multiarray'] = numpy.core.multiarray"

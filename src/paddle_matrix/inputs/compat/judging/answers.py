@@ -118,8 +118,8 @@ def _doubts(
         )
     if reference in loads.blind and _may_go_on_without_a_model(reference, loads):
         yield (
-            "It gives the same with other weights in the files, so it does not show them. Its log "
-            "may have a caught error, or weights that were skipped. Print what the model gives."
+            f"It gives the same with other weights in {one_line(first_few(loads.blind[reference]))}. "
+            "Its log may have a caught error, or weights that were skipped. Print what the model gives."
         )
     unread = ((o, "it could not be read") for o in printout.origins if o.stream == "unread")
     for origin, reason in (*found.not_compared, *unread):

@@ -32,7 +32,9 @@ def store_answers(asked: Sequence[Load], loads: Loads) -> list[Load]:
             axis=cause.axis if cause else None,
             fails_where_saved=not any(map(loads.works, loads.at_home([load.way]))),
             unread=tuple(m.name for m in models_left_out_by(reference, loads)) if reference else (),
-            only_loads=found.answer == "same" and reference in loads.blind,
+            only_loads=loads.blind.get(reference, ())
+            if reference and found.answer == "same"
+            else (),
             note=_on_onednn(load, loads) if load == reference else None,
             inputs=str(load.way.feed) if load.way.feed else None,
         )

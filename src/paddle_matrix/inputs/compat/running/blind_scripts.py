@@ -4,9 +4,10 @@ One that only prints `done`, catches an error, or has its weights skipped gives 
 release, whatever the model computes.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from paddle_matrix.grouping import grouped
 from paddle_matrix.inputs.compat.inside import altering
 from paddle_matrix.inputs.compat.judging.answers import (
     gives_the_same,
@@ -22,21 +23,36 @@ from paddle_matrix.planning.cells import PlannedCell
 _MOST_BYTES = 256 << 20  # of weights that are worth a copy
 
 
-def blind_among(references: Iterable[Load], loads: Loads) -> set[Load]:
-    """Those that give the same with other weights."""
+def blind_among(references: Iterable[Load], loads: Loads) -> dict[Load, tuple[str, ...]]:
+    """Those that give the same with other weights in some model, each with those models."""
     runs = {_altering(load, loads): load for load in references if _can_be_altered(load, loads)}
-    trials = {}
+    trials: dict[Load, Load] = {}
     for planned, altered in files_written(list(runs), loads, "Changing the weights").items():
         if isinstance(altered, FileSet):
-            original = runs[planned].way.files
-            sources, mounts = {**original.sources, **altered.sources}, altered.mounts
-            files = replace(original, sources=sources, mounts=(*original.mounts, *mounts))
-            loads.homes[files], loads.models[files] = [], loads.models[original]
-            way = replace(runs[planned].way, files=files, has_other_weights=True)
-            trials[runs[planned].using(way)] = runs[planned]
+            trials |= dict.fromkeys(
+                _with_each_altered(runs[planned], altered, loads), runs[planned]
+            )
     loads.run((), "Loading other weights", trials)
     tell_noise_from_change(trials.items(), loads)
-    return {load for trial, load in trials.items() if gives_the_same(trial, load, loads)}
+    blind = (trial for trial, load in trials.items() if gives_the_same(trial, load, loads))
+    return {
+        load: tuple(trial.way.altered or "" for trial in own)
+        for load, own in grouped(blind, trials.__getitem__).items()
+    }
+
+
+def _with_each_altered(load: Load, altered: FileSet, loads: Loads) -> Iterator[Load]:
+    """One model at a time, or the numbers of one would cover for another.
+
+    An optimizer's state need not show in what a model gives.
+    """
+    original, models = load.way.files, models_read_by(load, loads)
+    for model in [each for each in models if not each.name.endswith(".pdopt")] or models:
+        own = {name: path for name, path in altered.sources.items() if name in model.files}
+        sources = {**original.sources, **own}
+        files = replace(original, sources=sources, mounts=(*original.mounts, *altered.mounts))
+        loads.homes[files], loads.models[files] = [], loads.models[original]
+        yield load.using(replace(load.way, files=files, altered=model.name))
 
 
 def _can_be_altered(load: Load, loads: Loads) -> bool:

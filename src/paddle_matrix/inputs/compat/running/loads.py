@@ -46,7 +46,7 @@ class Way:
     feed: Feed | None = None
     aliases_numpy: bool = False
     is_timed: bool = False
-    has_other_weights: bool = False
+    altered: str | None = None  # the model that has other weights in these files
 
     @property
     def others(self) -> list["Way"]:
@@ -90,7 +90,7 @@ class Loads:
         self.homes: dict[FileSet, Sequence[Environment]] = {}
         self.models: dict[FileSet, Sequence[Model]] = {}
         self.planned: dict[Load, PlannedCell] = {}
-        self.blind: set[Load] = set()  # the references that give the same with other weights
+        self.blind: dict[Load, tuple[str, ...]] = {}  # see `blind_scripts`
         self._step = cache(self._new_step)
 
     def can_exist(self, load: Load) -> bool:
@@ -167,7 +167,7 @@ class Loads:
         name = " of ".join(filter(None, [way.loader, row["file"]])) or "files"
         name += f" from {saved_in.column.id}" if saved_in else ""
         name += " with an alias" if way.aliases_numpy else ""
-        name += " with other weights" if way.has_other_weights else ""
+        name += f", tried with other weights in {way.altered}" if way.altered else ""
         sets = [*self.homes, *filter(None, [subject.inputs])]
         placed = dict(way.files.sources)
         if model:

@@ -46,10 +46,10 @@ class CompatPart(ReportPart):
 
     def tally(self, rows: Sequence[Row]) -> str:
         pairs = (pair_of(cell) for row in rows for cell in row.current if cell.pair)
-        counts = Counter[str](pair.answer for pair in pairs)
+        counts = Counter[str]("loads" if pair.only_loads else pair.answer for pair in pairs)
         if counts.total() == counts["not-run"]:
             return "No saved file was compared"
-        words = _COUNTED | {"not-run": "not compared"}
+        words = _COUNTED | {"loads": "only loaded", "not-run": "not compared"}
         parts = ", ".join(f"{counts[key]:,} {word}" for key, word in words.items() if counts[key])
         return f"{counted(counts.total(), 'load')} of saved files: {parts}"
 

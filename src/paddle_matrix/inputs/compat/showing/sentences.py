@@ -102,7 +102,7 @@ def _answer(
         (bad, _tally(bad)),
         (excused, f"{_tally(excused)}, but not for the change of release"),
         (unanswered, f"{counted(len(unanswered), 'load')} gave no answer"),
-        ([p for p in unknown if p.only_loads], "it loads, but no numbers were compared"),
+        ([p for p in unknown if p.only_loads], "it loads, but not all numbers were compared"),
         (fine, "all is the same"),
     ]
     at = "going back to" if way == "older" else "on"

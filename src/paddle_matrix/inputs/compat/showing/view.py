@@ -31,10 +31,6 @@ _LOADERS = (PADDLE_LOAD, JIT_LOAD, EXECUTOR, PREDICTOR, ONEDNN)
 _WORST_FIRST: tuple[LoadAnswer, ...] = ("differs", "fails", "not-run", "same")
 _ONE = {"same": "same", "differs": "differs", "fails": "fails", "not-run": "not run"}
 _MANY = {"differs": "differ", "fails": "fail", "not-run": "not run"}
-_ONLY_LOADS = (
-    "The script gives the same with other weights, so it shows only that the files load. To "
-    "compare their numbers, print what the model gives."
-)
 _OTHER_REFERENCE = "It was compared with another release than the rest. Try all with one command."
 
 
@@ -134,8 +130,11 @@ class CompatView:
         def files(own: Sequence[Pair]) -> str:
             return first_few([names.file(name) for name in dict.fromkeys(p.file for p in own)])
 
-        if any(pair.only_loads for pair in pairs):
-            yield _ONLY_LOADS
+        if blind := list(dict.fromkeys(one_line(n, 80) for p in pairs for n in p.only_loads)):
+            yield (
+                f"The script gives the same with other weights in {first_few(blind)}, so it shows "
+                "only that this loads. To compare the numbers, print what it gives."
+            )
         if unread := [one_line(n, 80) for n in dict.fromkeys(n for p in pairs for n in p.unread)]:
             yield f"The script does not read {first_few(unread)}, so that is not checked."
         yield from dict.fromkeys(pair.note for pair in pairs if pair.note)
