@@ -117,9 +117,10 @@ def _doubts(
             f"{reference.release}. If it catches an error there, let that end the script."
         )
     if reference in loads.blind and _may_go_on_without_a_model(reference, loads):
+        names = one_line(first_few(loads.blind[reference]))
         yield (
-            f"It gives the same with other weights in {one_line(first_few(loads.blind[reference]))}. "
-            "Its log may have a caught error, or weights that were skipped. Print what the model gives."
+            f"It gives the same with other weights in {names}. Its log may have a caught error, or "
+            "weights that were skipped. Print what the model gives."
         )
     unread = ((o, "it could not be read") for o in printout.origins if o.stream == "unread")
     for origin, reason in (*found.not_compared, *unread):
