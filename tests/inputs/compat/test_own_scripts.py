@@ -267,3 +267,12 @@ def test_the_numbers_of_one_model_do_not_cover_for_another(product):
         "unknown",
         ["b.pdparams"],
     )
+
+
+@pytest.mark.parametrize(("state", "blind"), [("numpy.ones(2)", ["b.pdopt"]), ("3", [])])
+def test_an_optimizers_state_has_to_show_if_it_has_weights(product, state, blind):
+    product.write(
+        "save.py", f"{CHECKPOINTS}pickle.dump({{'m': {state}}}, open('b.pdopt', 'wb'), 2)"
+    )
+    found = loaded(product, READS + "print(read('a')['w'])\npickle.load(open('b.pdopt', 'rb'))")
+    assert found["pairs"][0]["only_loads"] == blind

@@ -103,6 +103,7 @@ def read_subject(settings: CompatSettings, around: Surroundings, folder: Path = 
         transcripts=next((s.transcripts for s in scripts if isinstance(s, Command)), ()),
     )
     stem = save.name.scenario if save else absolute(settings.files[0]).name
+    stem += f"-{load.name.scenario}" if load else ""
     return Subject(
         name=ScriptName(printable_name(settings.name or f"compat-{stem}")),
         path=path,

@@ -7,17 +7,26 @@ from typing import Any, List
 
 
 def main(names: List[str]) -> None:
+    """A file without weights, such as the state of plain SGD, is not written."""
     for name in names:
         with open(name, "rb") as stream:
-            is_tensors = stream.peek(4)[:4] == bytes(4)
-            data = _tensors(stream) if is_tensors else pickle.dumps(_walk(_unpickled(stream)), 4)
-        os.unlink(name)
-        with open(name, "wb") as output:
-            output.write(data)
+            data = _tensors(stream) if stream.peek(4)[:4] == bytes(4) else _pickled(stream)
+        if data:
+            os.unlink(name)
+            with open(name, "wb") as output:
+                output.write(data)
 
 
-def _unpickled(stream: Any) -> Any:
-    return pickle.load(stream, encoding="latin1")
+def _pickled(stream: Any) -> bytes:
+    content = pickle.load(stream, encoding="latin1")
+    return pickle.dumps(_walk(content), 4) if _has_weights(content) else b""
+
+
+def _has_weights(value: Any) -> bool:
+    if isinstance(value, (dict, list, tuple)):
+        return any(map(_has_weights, value.values() if isinstance(value, dict) else value))
+    # Paddle stores bfloat16 as uint16.
+    return getattr(value, "ndim", 0) > 0 and (value.dtype.kind == "f" or value.dtype == "uint16")
 
 
 def _tensors(stream: Any) -> bytes:
@@ -36,6 +45,6 @@ def _walk(value: Any) -> Any:
         return {key: _walk(item) for key, item in value.items()}
     if type(value) in (list, tuple):
         return type(value)(map(_walk, value))
-    if not (hasattr(value, "dtype") and (value.dtype.kind == "f" or value.dtype == "uint16")):
-        return value  # Paddle stores bfloat16 as uint16
+    if isinstance(value, tuple) or not _has_weights(value):
+        return value
     return (value.reshape(-1)[::-1] + 1).astype(value.dtype).reshape(value.shape)

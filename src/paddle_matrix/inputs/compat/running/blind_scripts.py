@@ -42,12 +42,9 @@ def blind_among(references: Iterable[Load], loads: Loads) -> dict[Load, tuple[st
 
 
 def _with_each_altered(load: Load, altered: FileSet, loads: Loads) -> Iterator[Load]:
-    """One model at a time, or the numbers of one would cover for another.
-
-    An optimizer's state need not show in what a model gives.
-    """
+    """One model at a time, or the numbers of one would cover for another."""
     original, models = load.way.files, models_read_by(load, loads)
-    for model in [each for each in models if not each.name.endswith(".pdopt")] or models:
+    for model in (each for each in models if altered.sources.keys() & {*each.files}):
         own = {name: path for name, path in altered.sources.items() if name in model.files}
         sources = {**original.sources, **own}
         files = replace(original, sources=sources, mounts=(*original.mounts, *altered.mounts))
