@@ -26,7 +26,7 @@ class Neighbours:
 
     def looked_for(self) -> List[str]:
         """Those that were followed, moved or replaced. All, if the file system cannot tell."""
-        used = (n for n, path in self._paths.items() if not self._keeps_times or _was_used(path))
+        used = (n for n, path in self._paths.items() if not self._keeps_times or was_used(path))
         return list(used)[:_MAX_REPORTED]
 
 
@@ -37,9 +37,10 @@ def _make_link(path: str) -> str:
     return path
 
 
-def _was_used(link: str) -> bool:
+def was_used(path: str) -> bool:
+    """Whether its access time, which was set to 0, has been stamped since, or it is gone."""
     try:
-        return os.lstat(link).st_atime != 0
+        return os.lstat(path).st_atime != 0
     except OSError:
         return True
 
@@ -48,6 +49,6 @@ def _keeps_access_times(folder: str) -> bool:
     link = _make_link(os.path.join(folder, ".access-probe"))
     os.path.exists(link)
     try:
-        return _was_used(link)
+        return was_used(link)
     finally:
         os.unlink(link)

@@ -5,6 +5,7 @@ import shutil
 from contextlib import suppress
 from typing import Dict, List
 
+from .neighbours import was_used
 from .os_text import to_os
 
 _MAX_COPIED = 16 << 20  # of one file; a larger one is a link, and so cannot be written to
@@ -34,11 +35,4 @@ class PlacedFiles:
 
     def read(self) -> List[str]:
         """Those whose access time the kernel has stamped since, or that have been moved."""
-        return [name for name, path in self._paths.items() if _was_read(path)][:_MAX_REPORTED]
-
-
-def _was_read(path: str) -> bool:
-    try:
-        return os.lstat(path).st_atime != 0
-    except OSError:
-        return True
+        return [name for name, path in self._paths.items() if was_used(path)][:_MAX_REPORTED]
