@@ -108,6 +108,15 @@ def test_written_expectations_hold_until_an_answer_changes(product):
     assert "expected differs, got same" in product("compat", *asked, status=1).said
 
 
+def test_an_update_on_fewer_releases_keeps_the_expectations_of_the_others(product):
+    loaded(product, "print(open('out/a').read() == release)", "--expect-same", status=1)
+    asked = ("--save", "save.py", "--load", "load.py")
+    compat(product, *asked, *BOTH, "--update-expectations")
+    compat(product, *asked, *TINY, "--update-expectations")
+    pairs = compat(product, *asked, *BOTH, "--strict")["pairs"]
+    assert "differs" in {pair["answer"] for pair in pairs}
+
+
 def test_the_workflow_tries_the_entries_of_the_matrix(product):
     product.write("load.py", RELEASE + "print(open('out/a').read() == release)")
     matrix = """

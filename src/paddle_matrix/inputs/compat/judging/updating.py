@@ -30,7 +30,7 @@ def with_answers_written(subject: Subject, cells: Sequence[Cell], monitor: Monit
         )
     old = script.header.expect_loads
     spare = (rule for rule in old if not any(covers(rule, cell) for cell in answered))
-    rules = (*_rules_for(answered), *spare)
+    rules = (*spare, *_rules_for(answered))  # the last of these covers every load
     if rules != old:
         write_expectations(script, rules, "expect_loads")
         monitor.note(f"Wrote the expected results into the header of {script.path}.")
