@@ -136,6 +136,7 @@ class System:
     # Groups of conda-forge's packages, each with the shared libraries for which it is added.
     libraries: dict[str, dict[str, list[str]]]
     opened: dict[str, list[str]]  # for a package, the libraries that it opens as it runs
+    pytorch: dict[str, list[str]]  # its `pythons`, its `packages`, and those to `omit`
 
     def full_version(self, python: str) -> str:
         """The patch release of a Python that is installed, such as 3.12.15."""

@@ -83,6 +83,10 @@ class File(_Locked):
         return self.name.startswith("nvidia_")
 
     @property
+    def conda_package(self) -> str:
+        return self.name.rsplit("-", 2)[0]
+
+    @property
     def is_cudnn(self) -> bool:
         """Whether it is NVIDIA's wheel of cuDNN."""
         return self.name.startswith("nvidia_cudnn")

@@ -22,6 +22,7 @@ from paddle_matrix.planning.packages import PackageIndex, Wheels
 from paddle_matrix.progress import Monitor
 from paddle_matrix.provision.disk.space import Cost
 from paddle_matrix.provision.layers.layer import Layer
+from paddle_matrix.provision.layers.pytorch import with_pytorch
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import Results
 from paddle_matrix.scripts.script import Script
@@ -202,9 +203,14 @@ def cost_of(listing: Listing) -> PlanCost | None:
 
 
 def _layers(listing: Listing, host: Host, device: Device) -> Iterator[Layer]:
-    stacks: list[tuple[Environment, Wheels]] = [(each, ()) for each in listing.environments]
-    stacks += ((cell.environment, p.extras) for cell, p in listing.prospects.items() if p.extras)
-    for environment, extras in stacks:
+    stacks: list[tuple[Environment, Wheels, bool]] = [(e, (), False) for e in listing.environments]
+    stacks += (
+        (cell.environment, prospect.extras, cell.script.header.pytorch)
+        for cell, prospect in listing.prospects.items()
+        if prospect.extras or cell.script.header.pytorch
+    )
+    for environment, extras, needs_pytorch in stacks:
         if environment.column.device == device and not environment.obstacle:
             with suppress(Unavailable):  # it cannot run, and so takes nothing
-                yield host.likely_layer(environment, extras)
+                layer = host.likely_layer(environment, extras)
+                yield with_pytorch(layer, environment) if needs_pytorch else layer

@@ -112,6 +112,7 @@ class Header(Settings):
     releases: VersionList = "all"
     environment: OwnEnvironment = Field(default_factory=OwnEnvironment)
     timeout: Seconds | None = None
+    pytorch: bool = False
     files: Texts = ()
     arguments: Texts = ()
     command: CommandLine | None = None

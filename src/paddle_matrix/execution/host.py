@@ -22,6 +22,7 @@ from paddle_matrix.planning.packages import Wheels
 from paddle_matrix.progress import Monitor
 from paddle_matrix.provision.layers.engine import Engine
 from paddle_matrix.provision.layers.layer import Layer
+from paddle_matrix.provision.layers.pytorch import with_pytorch
 from paddle_matrix.provision.provisioner import Provisioner
 from paddle_matrix.provision.solve.package_index import CachedIndex
 from paddle_matrix.provision.solve.wheel_locks import WheelLocks
@@ -94,7 +95,9 @@ class Host:
 
     def layer(self, environment: Environment, programs: Sequence[Program] = ()) -> Layer:
         """The top layer of an environment, with the packages that `programs` ask for."""
-        return self._stack(environment, self.extras(environment, programs), may_download=True)
+        layer = self._stack(environment, self.extras(environment, programs), may_download=True)
+        needs_pytorch = any(program.header.pytorch for program in programs)
+        return with_pytorch(layer, environment) if needs_pytorch else layer
 
     def likely_layer(self, environment: Environment, extras: Wheels = ()) -> Layer:
         """The same, for an estimate. It downloads nothing, so it may lack system libraries."""

@@ -37,6 +37,7 @@ class Adapter:
             self._report("seed")
             when_imported("random", self.seeds.seed_python)
             when_imported("numpy.random", self.seeds.seed_numpy)
+            when_imported("torch", self.seeds.seed_pytorch)
             for name in ("numpy.random.bit_generator", "numpy.random._bit_generator"):  # as in 1.18
                 when_imported(name, self.seeds.seed_new_generators)
         for name in ("paddle", "paddle.fluid"):  # in 1.x the first does not bring in the second

@@ -42,6 +42,10 @@ class Seeds:
 
         module.randbits = randbits
 
+    def seed_pytorch(self, module: Any) -> None:
+        if hasattr(module, "default_generator"):
+            module.default_generator.manual_seed(self._seed)
+
     def seed_paddle(self, paddle: Any) -> None:
         paddle.seed(self._seed + self._offset)
 

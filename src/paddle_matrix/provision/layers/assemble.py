@@ -134,7 +134,7 @@ def _system_libraries(
     """The packages of these groups that Python's layer lacks, and the links that they need."""
 
     def by_package(*locks: str) -> dict[str, File]:
-        return {f.name.rsplit("-", 2)[0]: f for lock in locks for f in shipped_lock(lock).files}
+        return {f.conda_package: f for lock in locks for f in shipped_lock(lock).files}
 
     present = by_package(f"python-{python}")
     wanted = by_package(*(f"libraries-{group}" for group in groups))

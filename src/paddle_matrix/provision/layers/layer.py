@@ -74,7 +74,7 @@ class Layer:
     foundation: str = ""  # identifies what the lowest layer stands on
     recipe: Recipe = MODULES
     removes: tuple[str, ...] = ()  # the packages beneath it that it replaces or removes
-    links: tuple[Entry, ...] = ()  # symbolic links to add, beyond those in the archives
+    links: tuple[Entry, ...] = ()  # symbolic links and .pth files, beyond those in the archives
     values: ValuePairs = ()  # its Python and the packages that it changes, for `clean`
 
     @cached_property

@@ -116,16 +116,26 @@ def lock_hosted_wheel(environment: Environment, cache: Cache, monitor: Monitor) 
 
 
 def lock_system(system: System) -> Iterator[tuple[str, Lock]]:
-    """The locks of glibc, of each Python and of each group of libraries, by name."""
+    """The locks of glibc, of each Python, of its PyTorch and of each group of libraries, by name."""
     channel = Sources().channels[0]
     sysroot = solve_packages(channel, [f"sysroot_linux-64={system.glibc}"], system.glibc)
     yield "glibc", Lock(files=tuple(f for f in sysroot if f.name.startswith("sysroot")))
     for python in system.pythons:
         files = solve_packages(channel, [f"python={python}", *system.packages], system.glibc)
         yield f"python-{python}", Lock(files=tuple(files))
+        if python in system.pytorch["pythons"]:
+            yield f"pytorch-{python}", lock_pytorch(system, python, files)
     for name, group in system.libraries.items():
         files = solve_packages(channel, group["packages"], system.glibc)
         yield f"libraries-{name}", Lock(files=tuple(files))
+
+
+def lock_pytorch(system: System, python: str, beneath: Iterable[File]) -> Lock:
+    """What PyTorch needs besides the packages of Python's own layer."""
+    specs = [f"python={python}", *system.pytorch["packages"]]
+    files = solve_packages(Sources().channels[0], specs, system.glibc)
+    omitted = {*system.pytorch["omit"], *(file.conda_package for file in beneath)}
+    return Lock(files=tuple(file for file in files if file.conda_package not in omitted))
 
 
 def _dependencies(

@@ -237,6 +237,7 @@ def _settings(judge: Judge, draft: Draft) -> Iterator[str]:
     header = judge.original.script.header
     packages = {path.partition(".")[0] for path in imported_names(draft.tree).values()}
     own: dict[str, object] = {"arguments": list(draft.arguments), "files": sorted(draft.files)}
+    own["pytorch"] = header.pytorch and "torch" in packages
     if isinstance(judge.symptom, SameDifference):
         own["tolerance"] = header.tolerance.model_dump(exclude_defaults=True)
     settings = {

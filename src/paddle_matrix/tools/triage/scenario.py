@@ -46,6 +46,7 @@ def save_scenario(folder: Path, runs: ReportRuns, url: str | None) -> Path | Non
         "title": runs.report.title,
         "source": url,
         "devices": [seen.device],
+        "pytorch": script.header.pytorch,
         "releases": f">={releases[0].partition('+')[0]}",
         "environment": {"paddle": _selector(weekly)} | ColumnFilter.keys_for(values),
     }
