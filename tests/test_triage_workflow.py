@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 
+import pytest
 from ruamel.yaml import YAML
 
 from tests.support.github import ISSUE
@@ -46,8 +47,26 @@ def test_the_job_that_runs_the_code_cannot_write_and_the_one_that_writes_runs_no
 
 def test_no_text_of_the_event_reaches_a_shell_or_an_expression():
     fields = {field.rpartition(".")[2] for field in re.findall(r"github\.event\.([\w.]+)", TEXT)}
-    assert fields == {"number", "id", "name", "type", "author_association"}
+    assert fields == {"number", "id", "name", "type", "login", "body", "pull_request"}
+    assert re.findall(r"(\w+)\([\w.]+\.body", TEXT) == ["startsWith"] * TEXT.count(".body")
     assert not any("${{" in s.get("run", "") for job in JOBS.values() for s in job["steps"])
+
+
+@pytest.mark.parametrize(
+    ("needed", "granted", "allowed"),
+    [("triage", ["triage"], True), ("push", ["triage"], False), ("push", ["triage", "push"], True)],
+)
+def test_the_senders_permission_is_asked_of_the_api(tmp_path, github, needed, granted, allowed):
+    permissions = {name: name in granted for name in ("triage", "push")}
+    path = "/repos/acme/widgets/collaborators/ann/permission"
+    github.answers[path] = [(200, {}, {"user": {"permissions": permissions}})]
+    env = os.environ | {"GITHUB_REPOSITORY": "acme/widgets", "SENDER": "ann", "NEEDED": needed}
+    env |= {"GITHUB_OUTPUT": str(tmp_path / "output")}
+    (step,) = JOBS["allow"]["steps"]
+    said = subprocess.check_output(["bash", "-ec", step["run"]], env=env, text=True)
+    assert (tmp_path / "output").read_text() == f"allowed={allowed}\n"
+    assert ("Nothing was run" in said) is not allowed
+    assert JOBS["run"]["if"] == "needs.allow.outputs.allowed == 'True'"
 
 
 def test_init_writes_it_only_when_asked_and_then_nothing_else(product):

@@ -1,20 +1,19 @@
 # Answers an issue when a maintainer gives it the label `reproduce`. To have the answer brought up
-# to date, take the label off and set it again.
+# to date, take the label off and set it again. A collaborator may instead comment `/reproduce`,
+# followed by a block of Python that fails where the bug is.
 #
-# The issue's code runs in the first job, in containers with no network, and that job's token can
-# only read. The second job posts the reply and runs none of that code. No part of the issue's text
-# is used in this file: paddle-matrix fetches it by its number.
+# The issue's code runs in the job `run`, in containers with no network, and that job's token can
+# only read. The job `post` posts the reply and runs none of that code. No text of the issue or the
+# comment reaches a shell: paddle-matrix fetches each by its number.
 name: triage
 
 on:
   issues:
     types: [labeled]
+  issue_comment:
+    types: [created]
 
 permissions: {}
-
-concurrency:
-  group: triage-${{ github.event.issue.number }}-${{ github.event.label.id }}
-  cancel-in-progress: true
 
 defaults:
   run:
@@ -25,14 +24,43 @@ env:
   ISSUE: ${{ github.server_url }}/${{ github.repository }}/issues/${{ github.event.issue.number }}
 
 jobs:
+  allow:
+    name: allow
+    if: >-
+      github.event.sender.type == 'User' && !github.event.issue.pull_request
+      && (github.event.label.name == (vars.PADDLE_MATRIX_TRIAGE_LABEL || 'reproduce')
+      || startsWith(github.event.comment.body, '/reproduce'))
+    runs-on: ubuntu-latest
+    timeout-minutes: 5
+    permissions:
+      contents: read # any permission lets a token see who is a collaborator
+    outputs:
+      allowed: ${{ steps.permission.outputs.allowed }}
+    steps:
+      # Anybody can comment, and an issue template can set a label in the name of anybody. The event
+      # does not show that a sender is a member, if their membership is private.
+      - name: Check the sender
+        id: permission
+        env:
+          GITHUB_TOKEN: ${{ github.token }}
+          SENDER: ${{ github.event.sender.login }}
+          NEEDED: ${{ github.event.comment.id && 'push' || 'triage' }}
+        run: |
+          allowed=$(curl --silent --show-error --fail --header "Authorization: Bearer $GITHUB_TOKEN" \
+            "$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/collaborators/$SENDER/permission" |
+            python3 -c 'import json, sys; print(json.load(sys.stdin)["user"]["permissions"][sys.argv[1]])' "$NEEDED")
+          echo "allowed=$allowed" >> "$GITHUB_OUTPUT"
+          if [ "$allowed" != True ]; then
+            echo "::notice::Nothing was run, since $SENDER lacks the permission '$NEEDED' here."
+          fi
+
   run:
     name: run
-    # An issue template can set a label in the name of anybody, and so can a bot.
-    if: >-
-      github.event.label.name == (vars.PADDLE_MATRIX_TRIAGE_LABEL || 'reproduce')
-      && github.event.sender.type == 'User'
-      && (github.event.sender.id != github.event.issue.user.id
-      || contains(fromJSON('["OWNER", "MEMBER", "COLLABORATOR"]'), github.event.issue.author_association))
+    needs: allow
+    if: needs.allow.outputs.allowed == 'True'
+    concurrency:
+      group: triage-${{ github.event.issue.number }}
+      cancel-in-progress: true
     # To let strangers' code run on your own machines, set this variable to ["self-hosted", "gpu"].
     runs-on: ${{ fromJSON(vars.PADDLE_MATRIX_TRIAGE_RUNNER || '["ubuntu-latest"]') }}
     timeout-minutes: 30
@@ -57,10 +85,11 @@ jobs:
       - name: Triage
         env:
           GITHUB_TOKEN: ${{ github.token }}
+          COMMENT: ${{ github.event.comment.id }}
           PADDLE_MATRIX_MIRROR: ${{ (runner.environment == 'self-hosted' || startsWith(vars.PADDLE_MATRIX_MIRROR, 'http')) && vars.PADDLE_MATRIX_MIRROR || '' }}
         run: >-
           exec paddle-matrix triage "$ISSUE" --runtime docker --budget 20m
-          --out "$RUNNER_TEMP/triage"
+          --out "$RUNNER_TEMP/triage" ${COMMENT:+--script "$ISSUE#issuecomment-$COMMENT"}
       # A report with no code fails the step above, and still has a reply that asks for some.
       - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         id: reply

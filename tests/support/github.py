@@ -56,6 +56,8 @@ class GitHubServer:
             return self._page(path, **{name: int(values[0]) for name, values in query.items()})
         if (method, path) == ("POST", f"{self.path}/comments"):
             return 201, {}, self.comment(self.token_owner, sent["body"])
+        if method == "GET" and edited and int(edited[1]) <= len(self.comments):
+            return 200, {}, self.comments[int(edited[1]) - 1]
         if method == "PATCH" and edited:
             self.comments[int(edited[1]) - 1] |= sent
             return 200, {}, self.comments[int(edited[1]) - 1]

@@ -30,6 +30,11 @@ if TYPE_CHECKING:
 @click.command(cls=ReplyingCommand)
 @click.argument("source")
 @click.option(
+    "--script",
+    metavar="FILE",
+    help="Run FILE in the place of the report's code. That it fails is the bug.",
+)
+@click.option(
     "--budget",
     type=seconds,
     default="15m",
@@ -58,6 +63,7 @@ def triage(
     monitor: Monitor,
     /,
     source: str,
+    script: str | None,
     budget: float,
     disk: int,
     save: Path | None,
@@ -76,13 +82,21 @@ def triage(
     Examples:
       paddle-matrix triage https://github.com/PaddlePaddle/Paddle/issues/24309
       paddle-matrix triage issue.md --paddle '>=2.6' --budget 5m
+      paddle-matrix triage issue.md --script reports/drafts/issue.py
       paddle-matrix triage issue.md --save scenarios/slow-gather
     """
     from paddle_matrix.results.cell import exit_status
     from paddle_matrix.tools.triage import command
 
     found = command.triage(
-        source, as_options(given), monitor, budget=budget, disk=disk, save=save, post=post
+        source,
+        as_options(given),
+        monitor,
+        budget=budget,
+        disk=disk,
+        save=save,
+        post=post,
+        script=script,
     )
     _show_unrun(found.cells, monitor)
     if as_json:
@@ -90,6 +104,11 @@ def triage(
     else:
         say(found.reply.rstrip("\n"))
     monitor.note(f"Wrote {listed(found.files)}.")
+    if found.draft:
+        monitor.note(
+            f"To say yourself what the bug is, end {found.draft} with a check that fails on it. "
+            f"Then repeat this command with `--script {found.draft}`."
+        )
     return exit_status(found.cells, strict)
 
 
@@ -108,7 +127,8 @@ def _as_json(found: "Triage", out: Path) -> dict[str, Any]:
 
     fields = found.reproduction.model_dump(mode="json") | found.notes.model_dump(mode="json")
     answer = headline(make_overview(found.results, ResultFolder(out)), found.reproduction.scenario)
-    return fields | {"headline": answer, "reply": found.reply}
+    draft = found.draft and str(found.draft)
+    return fields | {"headline": answer, "reply": found.reply, "draft": draft}
 
 
 @click.command(cls=Command)

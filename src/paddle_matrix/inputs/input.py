@@ -29,6 +29,9 @@ class Input:
     rules = Rules()  # by which its stored results are judged
     part = ReportPart()  # which says what stored scripts it owns, and shows them
 
+    def fetch(self, paths: Sequence[Path], out: Path, monitor: Monitor) -> None:
+        """Download what its files refer to. Only a command that runs cells does."""
+
     def read(self, paths: Sequence[Path], others: Sequence[Script], out: Path) -> Sequence[Script]:
         """The scripts in its files. They may not take the names of the `others`."""
         return ()

@@ -20,7 +20,7 @@ _SOURCE_FILE = r"([\w.-]{1,120}\.(?:cc|cu|h|cpp|hpp|cuh|kps)):([0-9]{1,7})"
 _LOCATION = re.compile(
     rf"""
     (?: \bat[ ]?[\[(] | \(at[ ]
-      | ^[\[(](?=/)                       # a terminal wrapped the line after `at`
+      | ^[\[(](?=/|[A-Z]:\\|\.\.[/\\])      # a terminal wrapped the line after `at`
     )
     (?:[^()\[\]]{{0,400}}[/\\])?          # the folders
     {_SOURCE_FILE} [\])]
@@ -127,12 +127,18 @@ def _located_message(lines: Sequence[str], amid_prose: bool) -> tuple[int, str |
 
 def _message_lines(lines: list[str], amid_prose: bool) -> list[str]:
     """Return the message that ends the lines, without the stacks that come before it."""
+    start = None
     for number in reversed(range(len(lines))):
+        is_above = _MESSAGE_STARTS_AFTER.match(lines[number]) and number < len(lines) - 1
         if _STARTS_WITH_LABEL.match(lines[number]):
-            return lines[number:]
-        if _MESSAGE_STARTS_AFTER.match(lines[number]) and number < len(lines) - 1:
+            start = number  # Paddle 1.6 has a second label within one message
+        elif start is not None and (is_above or not lines[number]):
+            return lines[start:]
+        elif is_above:
             return lines[number + 1 :]
-    return [_LEAD_IN.sub("", lines[-1])] if amid_prose else lines
+    if not amid_prose:
+        return lines
+    return [_LEAD_IN.sub("", lines[-1])] if start is None else lines[start:]
 
 
 def _tidy(lines: Sequence[str]) -> str:

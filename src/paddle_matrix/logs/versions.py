@@ -48,8 +48,8 @@ _WITHOUT_DOTS = re.compile(r"paddle ?版本[: ]{0,3}([123])(\d)(\d)(?![\d.])", _
 # `Version 3.0.0`, `on 2.5.1` or `安装1.7.1版本时`.
 _UNNAMED = re.compile(
     r"""
-    (?: (?:^[-*\[【 ]{0,4}|[,.。;(【][ ]?) (?:(?:版本号?|version)[ :是为]{0,3}v?|v)
-      | \b(?:on|using|in|upgraded[ ]to)[ ]v? | ^' | (?:安装|使用|用的是?|在)[ ]?v?
+    (?: (?:^[-*\[【 ]{0,4}|[,.。;(【?!][ ]?) (?:(?:版本号?|version)[ :是为]{0,3}v?|v)
+      | \b(?:on|using|in|upgraded[ ]to)[ ]v? | ^' | (?:安装|使用|用的是?|在|我的)[ ]?v?
     )
     (1\.[5-8]\.[0-5]|2\.[0-6]\.[0-2]|3\.[0-4]\.[0-3]) (?!\.?\d)
     """,
@@ -172,6 +172,7 @@ def _is_reporters_version(match: re.Match[str]) -> bool:
     if _TEMPLATE_FIELD.search(match[0]):
         return True
     before = _CLAUSE_END.split(match.string[max(0, match.start() - 30) : match.start()])[-1]
+    before = "" if _CLAUSE_END.match(match[0]) else before
     after = _CLAUSE_END.split(match.string[match.end() : match.end() + 20])[0]
     return not _ANOTHER_RELEASE.search(f"{before}|{after}")
 

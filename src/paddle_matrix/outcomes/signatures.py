@@ -26,6 +26,7 @@ _FILLER = {"the", "a", "an", "of", "to", "is", "be", "in", "and", "but", "should
 _FILLER |= {"enforce", "failed", "expected", "received", "error", "true"}
 _ENOUGH_IN_COMMON = 0.6  # of the words of the shorter message
 _ENOUGH_ACROSS_DEVICES = 0.45
+_ENOUGH_REWORDED, _LEAST_IN_COMMON = 0.5, 3
 _DISTINCTIVE_START = 20  # characters of a message that are enough to know it by
 _DISTINCTIVE_WORDS = 5
 # A quoted name or value: `'x'` or `"float32"`.
@@ -57,6 +58,8 @@ class Strictness(Enum):
     REDUCED = auto()
     # From a log that was copied by hand, and is often cut: what it lacks cannot count against it.
     AS_QUOTED = auto()
+    # From another Python or release: the same class at the same line, in words that are alike.
+    REWORDED = auto()
     # From an expectation: each part that it names is equal, and the others are free.
     NAMED_PARTS = auto()
     # From `bisect --match`: its message is text or a pattern that the failure's description holds.
@@ -89,6 +92,8 @@ class Signature:
             case Strictness.AS_QUOTED:
                 failed = cell.failure is not None and cell.outcome is not Outcome.PASS
                 return failed and _as_quoted(wanted, seen, cell.outcome, same_release)
+            case Strictness.REWORDED:
+                return cell.outcome is Outcome.ERROR and _is_reworded(wanted, seen, same_release)
             case Strictness.NAMED_PARTS:
                 return _has_named_parts(wanted, seen)
             case Strictness.MENTIONED:
@@ -218,6 +223,19 @@ def _same_words_in_another_build(quoted: Failure, seen: Failure) -> bool:
         share = _ENOUGH_ACROSS_DEVICES if are_two_devices else _ENOUGH_IN_COMMON
         return _overlap(ours, theirs, share)
     return ours <= theirs or theirs <= ours
+
+
+def _is_reworded(one: Failure, other: Failure, same_release: bool) -> bool:
+    if not one.exception or one.exception != other.exception:
+        return False
+    if _disagree(one.script_code, other.script_code) or _disagree(one.operator, other.operator):
+        return False
+    if same_release and _disagree(one.location, other.location):
+        return False
+    ours, theirs = _words(one), _words(other)
+    names_matter = any(_NAMES_WHAT_IS_MISSING.search(each.message) for each in (one, other))
+    is_alike = len(ours & theirs) >= _LEAST_IN_COMMON and _overlap(ours, theirs, _ENOUGH_REWORDED)
+    return is_alike and not names_matter
 
 
 def _has_named_parts(named: Failure, seen: Failure) -> bool:

@@ -1,5 +1,6 @@
 """Reads printed numbers and arrays of numbers, as Python, NumPy and Paddle write them."""
 
+import cmath
 import re
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -42,6 +43,11 @@ class Number(NamedTuple):
     def may_be_rounded(self) -> bool:
         """A short number such as 2.5 or 0.25 is exact, since trailing zeros are often dropped."""
         return self.digits >= 3 and self.decimals >= 2
+
+    @property
+    def is_distinctive(self) -> bool:
+        """Whether it is unlikely to be printed by chance."""
+        return self.digits >= 3 or not cmath.isfinite(self.value)
 
 
 @dataclass(frozen=True)

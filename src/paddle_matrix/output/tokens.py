@@ -54,12 +54,17 @@ _HEADINGS = tuple(
         rf"""(?:Variable:[ ].*\s+)? {_FIELDS} -[ ]shape:[ ]\[{_SHAPE}\]\s+ {_FIELDS}
             -[ ]dtype:[ ](?P<dtype>\w+)\s+ -[ ]data:[ ]""",
         r"array\(",
-        r"[Tt]ensor\((?!shape)",  # PyTorch's, in a report
-        r"paddle\.Size\(",
+        r"[Tt]ensor\((?!shape)",  # PyTorch's
+        r"(?:paddle|torch)\.Size\(",
     )
 )
 # What follows the numbers of an array: `)` or `, shape=(9,), dtype=float32)`.
-_ENDING = re.compile(rf"(?:,\s+shape=\({_SHAPE}\))? (?:,\s+dtype=(?P<dtype>\w+))? \)", re.VERBOSE)
+_ENDING = re.compile(
+    rf"""(?:,\s+(?:shape|size)=\({_SHAPE}\))? (?:,\s+device='[\w:]+')?
+        (?:,\s+dtype=(?:torch\.)?(?P<dtype>\w+))?
+        (?:,\s+(?:grad_fn=<\w+>|requires_grad=True))? \)""",
+    re.VERBOSE,
+)
 # The Print operator of Paddle 1.x, which starts with the time and writes no brackets.
 _OLD_PRINT = re.compile(
     rf"""[0-9]{{10}}\t.*\n Tensor\[.*\n \tshape:[ ]\[{_SHAPE}\]\n \tdtype:[ ](?P<dtype>\w+)\n
@@ -157,6 +162,12 @@ def token_at(text: str, position: int) -> Token:
 def is_value(token: Token) -> bool:
     """Whether a token is something that a report may complain of: numbers, or a dtype."""
     return bool(token.value or re.fullmatch(_DTYPE, token.word))
+
+
+def is_distinctive(token: Token) -> bool:
+    """Whether a value is unlikely to be printed by chance, as 0 or True would be."""
+    numbers = (token.value and token.value.numbers) or ()
+    return len(numbers) > 1 or any(number.is_distinctive for number in numbers)
 
 
 def _usual_dtype(name: str) -> str:

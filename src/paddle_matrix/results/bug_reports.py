@@ -13,7 +13,14 @@ from paddle_matrix.vocabulary import Language, version_key
 Answer = Literal["reproduced", "not-reproduced", "not-checked"]
 Status = Literal["present", "absent", "unknown"]
 Symptom = Literal["crash", "hang", "error", "no-error"]  # the last: it should raise, and does not
-ClaimKind = Literal["failure", "error", "crash", "hang", "no-error", "value", "unread"]
+ClaimKind = Literal[
+    "failure", "error", "crash", "hang", "no-error", "value", "warning", "speed", "script", "unread"
+]
+QuoteRole = Literal["got", "expected"]
+# What was done to a report's code without knowing that it is right.
+Guess = Literal["layout", "aside", "workaround", "imports", "traceback", "inputs", "attachment"]
+# Why a run that ends without the reporter's failure is no evidence of a fix.
+Objection = Literal["varies", "complains"]
 Hardware = Literal["gpu", "several-cards", "other-device"]
 Doubt = Literal[
     "gpu",
@@ -26,6 +33,10 @@ Doubt = Literal[
     "setup",
     "earlier",
     "own-release",
+    "stops",
+    "guess",
+    "statement",
+    "untried",
 ]
 
 
@@ -50,7 +61,8 @@ class Quote(Record):
     """Output or a value that the reporter wrote down."""
 
     text: str
-    role: Literal["got", "expected"]
+    role: QuoteRole | None = Field(default=None, description="As far as the words around it say")
+    block: int = Field(default=0, description="The report's line at which its run's output starts")
     is_line: bool = Field(default=False, description="A whole line of output, not just a value")
     script_line: int | None = Field(default=None, description="The statement that it stands under")
     is_shape: bool = Field(default=False, description="It is given as the shape of a result")
@@ -65,6 +77,15 @@ class Claim(Record):
     hardware: Hardware | None = Field(default=None, description="What it points at, if not a CPU")
     platform: str | None = Field(default=None, description="A system other than x86-64 Linux")
     is_intermittent: bool = False
+    is_about_speed: bool = False
+    warnings: tuple[str, ...] = Field(default=(), description="Those that it complains of")
+
+
+class Attachment(Record):
+    """A file that is attached to the report."""
+
+    name: str
+    problem: Literal["not-downloaded", "not-unpacked"] | None = None
 
 
 class Setup(Record):
@@ -99,12 +120,22 @@ class PastedReport(Record):
     displayed: tuple[int, ...] = Field(
         default=(), description="Lines of the script that were made to print their value"
     )
-    left_out: tuple[str, ...] = Field(
-        default=(), description="The modules, such as torch, whose statements were commented out"
-    )
-    left_out_prints: tuple[int, ...] = Field(default=(), description="Those of them that print")
+    left_out: tuple[str, ...] = Field(default=(), description="Modules that are not imported")
+    # Only 0.2.0 fills in these two. It left out the statements that need PyTorch.
+    left_out_prints: tuple[int, ...] = Field(default=(), description="Their lines that print")
     is_partial: bool = Field(default=False, description="Some of them use Paddle or its results")
+    guesses: tuple[Guess, ...] = Field(
+        default=(), description="With any, the script counts only if it shows the reporter's bug"
+    )
+    version: int = Field(default=0, description="With `guesses`, which scripts belong together")
+    attachments: tuple[Attachment, ...] = ()
+    script: str | None = Field(default=None, description="The file that `--script` has named")
     code: str = Field(default="", description="The script as it ran")
+
+    @property
+    def is_rewritten(self) -> bool:
+        """Whether a guess may have made it another script than any that the reporter ran."""
+        return bool(set(self.guesses) - {"imports", "workaround", "attachment"})
 
     @property
     def values(self) -> dict[Axis, str]:
@@ -136,8 +167,9 @@ class ReleaseAnswer(Record):
     column: str = Field(description="The id of its environment")
     printed: str | None = Field(default=None, description="What it printed, as far as it matters")
     only_differs: bool = Field(
-        default=False, description="It is absent for other output, which is not known to be right"
+        default=False, description="It is absent, and what it does instead is not known to be right"
     )
+    objection: Objection | None = None
 
 
 class WorkaroundCheck(Record):
@@ -167,6 +199,10 @@ class Reproduction(Record):
     got: tuple[str, ...] = Field(default=(), description="The output that it complains of")
     expected: tuple[str, ...] = ()
     details: tuple[ReleaseAnswer, ...] = ()
+    variants: tuple[str, ...] = Field(default=(), description="The scripts on which it rests")
+    output_changes: tuple[str, str] | None = Field(
+        default=None, description="With no answer, the last two releases whose output differs"
+    )
     needs: Table[str] = Field(
         default_factory=FrozenMap, description="The reporter's axes without which it does not show"
     )

@@ -96,6 +96,9 @@ class TriageNotes(Record):
     )
     newest: str | None = Field(default=None, description="The last release within its bounds")
     stopped_by: Shortfall | None = Field(default=None, description="What cut the work short")
+    untried: tuple[str, ...] = Field(
+        default=(), description="Older releases that may be the reporter's, and were not reached"
+    )
     threshold: Threshold | None = None
     diff: Diff | None = Field(default=None, description="Between a good and a bad environment")
     reduced: ShortScript | None = None

@@ -113,11 +113,12 @@ def read_request(
     suite: SuiteSettings | None = None,
     asked: Invocation | None = None,
     compat: Sequence[CompatSettings] | None = None,
+    already_read: Sequence[Script] = (),
 ) -> Request:
     """Read the scripts at `paths`, a `suite` or a command, or else all that matrix.yaml names.
 
     Only a command that can run commands gives `asked`, even if that is empty. An empty `compat`
-    stands for the entries of matrix.yaml.
+    stands for the entries of matrix.yaml. `already_read` takes the place of what is at `paths`.
     """
     try:
         project = _load_matrix(options.config, is_beside_a_program=bool(asked and paths))
@@ -127,7 +128,9 @@ def read_request(
         chosen = _default_paths(project, need_scripts and not has_projects) if is_whole else paths
         data = Invocation.of(data=options.data)
         given = asked.revised(data=data.data) if asked else data
-        found = read_as_invoked(chosen, given, around) if asked else read_paths(chosen, around)
+        found = list(already_read) or (
+            read_as_invoked(chosen, given, around) if asked else read_paths(chosen, around)
+        )
         found += read_configured_commands(given, around) if is_whole else []
         found = _invoked_with(given, found)
         if suite or (is_whole and project.matrix.suites):

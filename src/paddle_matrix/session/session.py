@@ -63,6 +63,9 @@ class Session:
     ) -> Self:
         """Get the output folder ready, and read the request."""
         prepare_output(options.out, monitor, paths)
+        for kind in INPUTS:
+            own = [p for p in paths if p.suffix.lower() in kind.suffixes and os.path.isfile(p)]
+            kind.fetch(own, options.out, monitor)
         request = read_request(paths, options, monitor, suite=suite, asked=asked, compat=compat)
         return cls(request, monitor)
 

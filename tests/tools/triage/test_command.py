@@ -37,12 +37,12 @@ def test_code_and_a_version_that_come_in_a_comment_are_found(github, stand_in):
     [
         (None, "**Please add a script"),
         ("训练的时候总是报错，请帮忙看看", "**请补充一个能复现问题的脚本"),
-        ("```python\nimport paddle\nfor n in range(2):\nprint(n)\n```", "**Please paste the whole"),
+        ("```python\nimport paddle\ny = paddle.add(x,\n```", "**Please paste the whole"),
     ],
 )
 def test_a_report_without_usable_code_gets_a_reply_that_asks_for_it(github, stand_in, body, words):
     github.issue["body"] = body
-    with pytest.raises(api.InputError, match="asks the reporter for a script"):
+    with pytest.raises(api.InputError, match="tells the reporter so"):
         api.triage(ISSUE, ONE, post=True)
     assert github.comments[0]["body"].startswith(words)
 

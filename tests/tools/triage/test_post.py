@@ -12,7 +12,7 @@ from tests.support.reports import FAILS
 
 ONE = api.Options(paddle="3.3.1", device="cpu")
 OTHER = f"{ISSUE}1"
-DAMAGED = "```python\nimport paddle\nfor n in range(2):\nprint(n)\n```"
+DAMAGED = "```python\nimport paddle\ny = paddle.add(x,\n```"
 REPLY = Path("reports/reply.md")
 
 

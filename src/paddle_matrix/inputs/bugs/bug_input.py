@@ -1,6 +1,7 @@
 """Where bug reports, and scenarios that stand for a bug, take part in a command."""
 
 import logging
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
@@ -35,6 +36,12 @@ class BugInput(Input):
     suffixes = (".md", ".markdown", ".txt", NOTEBOOK_REPORT)
     part = BugsPart()
 
+    def fetch(self, paths: Sequence[Path], out: Path, monitor: Monitor) -> None:
+        for path in (each for each in paths if each.suffix != NOTEBOOK_REPORT):
+            from paddle_matrix.inputs.bugs.downloading import download_attachments
+
+            download_attachments(path, out, monitor)
+
     def read(self, paths: Sequence[Path], others: Sequence[Script], out: Path) -> list[Script]:
         taken = {script.name.scenario: script.path for script in others}
         found: list[Script] = []
@@ -54,9 +61,11 @@ class BugInput(Input):
         """Write the scripts of bug reports into the output folder, for the user to read."""
         for script in from_reports(scripts):
             with own_files(out, monitor) as files:
-                files.write(script.path, script.source)
+                files.write(script.saved_as, script.source)
             added = f", and added: {'; '.join(script.report.added)}" if script.report.added else "."
-            monitor.note(f"Saved the code of {script.given_as} as {script.path}{added}")
+            what = "a guess at the code" if script.report.guesses else "the code"
+            source = script.report.script or script.given_as
+            monitor.note(f"Saved {what} of {source} as {script.saved_as}{added}")
 
     def follow_up(
         self, scripts: Sequence[Script], executor: "Executor", planner: ColumnPlanner
@@ -68,16 +77,19 @@ class BugInput(Input):
             follow_up_reports(executor, planner, reports)
 
     def read_again(self, script: ScriptInfo, path: Path, around: Surroundings) -> Iterable[Script]:
-        return _read(path, around.out)
+        given = script.pasted and script.pasted.script
+        if given and not os.path.isfile(given):  # it was given from another folder
+            return ()
+        return _read(path, around.out, Path(given) if given else None)
 
     def conclude(self, results: Results, folder: ResultFolder) -> Results:
         return results.revised(reproductions=tuple(_answers(results, folder)))
 
 
-def _read(path: Path, out: Path) -> Sequence[Script]:
+def _read(path: Path, out: Path, script: Path | None = None) -> Sequence[Script]:
     from paddle_matrix.inputs.bugs.reading.reports import read_report
 
-    return read_report(path, out)
+    return read_report(path, out, script)
 
 
 def _answers(results: Results, folder: ResultFolder) -> Iterator[Reproduction]:
@@ -90,7 +102,8 @@ def _answers(results: Results, folder: ResultFolder) -> Iterator[Reproduction]:
         variants = list(group)
         try:
             if snippets := [(s.pasted, current[s.name]) for s in variants if s.pasted]:
-                yield reproduce(scenario, snippets, folder)
+                has_untried = any(each.triage and each.triage.untried for each in variants)
+                yield reproduce(scenario, snippets, folder, has_untried)
             elif answer := check_scenario(variants, current, shipped_catalog().releases, folder):
                 yield answer
         except Exception as error:

@@ -16,6 +16,7 @@ from paddle_matrix.inputs.bugs.report_script import ReportScript
 from paddle_matrix.planning.cells import PlannedCell, plan_cell
 from paddle_matrix.planning.columns import ColumnPlanner
 from paddle_matrix.results.bug_reports import PastedReport
+from paddle_matrix.results.printouts import NOTHING_PRINTED
 from paddle_matrix.vocabulary import Outcome, version_key
 
 _RUNS_OF_OUTPUT = 3  # with as many seeds, to tell a wrong value from a random one
@@ -37,19 +38,34 @@ def follow_up_reports(executor: Executor, planner: ColumnPlanner, reports: Repor
 
 
 def repeat_output(executor: Executor, reports: Reports) -> None:
-    """Run each passing cell whose output the report quotes, until it is clear what is random.
+    """Run again each cell whose output may bear on the answer, until it is clear what varies.
 
     One that is said to crash runs again too.
     """
     repeat_possible_crashes(executor, {s for s in reports if _is_a_crash(s.report)})
-    quoting = {
-        s for s in reports if s.report.claim.quotes and not names_a_failure(s.report.said.failure)
+    printing = {
+        planned: cell
+        for planned, cell in executor.ledger.cells().items()
+        if cell.printed not in (None, NOTHING_PRINTED.digest)
     }
-    cells = executor.ledger.cells().items()
-    passing = [p for p, cell in cells if p.script in quoting and cell.outcome is Outcome.PASS]
-    executor.repeat(dict.fromkeys(passing, _RUNS_OF_OUTPUT))
-    # A rounded duration may come out alike in those.
-    experiment(executor, {p: [FIRST] for p in passing if p.script.mentions(_TIME)})
+    cells = {s: [p for p in printing if p.script is s] for s in reports}
+    passing = [p for own in cells.values() for p in own if printing[p].outcome is Outcome.PASS]
+    of_values = [
+        planned
+        for script, own in cells.items()
+        if not (script.report.script or names_a_failure(script.report.said.failure))
+        for planned in own
+        if printing[planned].outcome in (Outcome.PASS, Outcome.ERROR)
+    ]
+    executor.repeat(dict.fromkeys(of_values, _RUNS_OF_OUTPUT))
+    # With the same seed, only a duration or memory that was never written comes out otherwise.
+    of_failures = {p for s, own in cells.items() if _is_a_failure(s.report) for p in own}
+    wanted = (p for p in passing if p in of_failures or p.script.mentions(_TIME))
+    experiment(executor, {planned: [FIRST] for planned in wanted})
+
+
+def _is_a_failure(report: PastedReport) -> bool:
+    return bool(report.script or report.claim.symptom) or names_a_failure(report.said.failure)
 
 
 def _is_a_crash(report: PastedReport) -> bool:
@@ -65,7 +81,8 @@ def _plainer_cells(
     Where the bug shows, one release goes without each of their values in turn. Where a release
     fails in another way, it goes without all of them, since they may not suit it.
     """
-    _, judged = judge_columns(snippets_so_far(executor, reports), executor.ledger.folder)
+    _, judged, counting = judge_columns(snippets_so_far(executor, reports), executor.ledger.folder)
+    reports = [s for s in reports if any(s.report is report for report, _ in counting)]
     report = reports[0].report
     theirs = [axis for axis in report.values if not planner.is_given(axis)]
     present = [column for column, each in judged.items() if each.status == "present"]

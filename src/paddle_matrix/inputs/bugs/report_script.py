@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, Self
 
 from paddle_matrix.axes import Axis
@@ -15,6 +16,7 @@ class ReportScript(Script):
     is_from_a_stranger = True
 
     report: PastedReport
+    saved_as: Path  # in the output folder, for the user to read
 
     @property
     def stands_for_a_bug(self) -> bool:

@@ -82,6 +82,12 @@ class BugsPart(ReportPart):
         return script.pasted is not None
 
     def remarks(self, row: Row) -> Iterator[Block]:
+        if row.script.pasted and row.script.pasted.guesses:
+            yield Paragraph(
+                Phrase(
+                    "This is a guess at the reporter's code. It counts only if it shows their bug."
+                )
+            )
         if row.script.pasted and (added := row.script.pasted.added):
             yield Paragraph(Phrase("Added to the reporter's code: {}.", quoted(added)))
 

@@ -9,6 +9,8 @@ from pathlib import Path
 
 from paddle_matrix.ownership import MANIFEST
 from paddle_matrix.vocabulary import (
+    ATTACHMENTS,
+    DRAFTS,
     EXTRACTED,
     ISSUES,
     REDUCED,
@@ -29,7 +31,8 @@ _WRITTEN = re.compile(
             r"(?:report|reply|results|junit)\.(?:edited|kept)-\d+\.\w+",  # what was moved aside
             r"logs/[^/]+/[^/]+/[^/]+\.(?:log|json|npz|printed|arrays)",
             rf"(?:{ISSUES}|{REPLIES})/[^/]+\.md",
-            rf"(?:{EXTRACTED}|{REDUCED})/[^/]+/.+",
+            rf"(?:{ATTACHMENTS}|{EXTRACTED}|{REDUCED})/[^/]+/.+",
+            rf"{DRAFTS}/[^/]+\.py",
             rf"{UNPACKED}/[0-9a-f]{{12}}(?:\.kept-\d+)?(?:/.+)?",
         ]
     )

@@ -116,7 +116,7 @@ def lock_hosted_wheel(environment: Environment, cache: Cache, monitor: Monitor) 
 
 
 def lock_system(system: System) -> Iterator[tuple[str, Lock]]:
-    """The locks of glibc, of each Python, of its PyTorch and of each group of libraries, by name."""
+    """The locks of glibc, of each Python and its PyTorch, and of each group of libraries."""
     channel = Sources().channels[0]
     sysroot = solve_packages(channel, [f"sysroot_linux-64={system.glibc}"], system.glibc)
     yield "glibc", Lock(files=tuple(f for f in sysroot if f.name.startswith("sysroot")))

@@ -8,14 +8,14 @@ from itertools import islice
 from paddle_matrix.axes import Column, ColumnLabels
 from paddle_matrix.catalog.selection import nearest_releases, select_releases
 from paddle_matrix.errors import InputError, Interrupted, Unavailable
-from paddle_matrix.inputs.bugs.judging.claimed_values import read_output
+from paddle_matrix.execution.ledger import Ledger
+from paddle_matrix.inputs.bugs.judging.wrong_values import judge_values
 from paddle_matrix.inputs.bugs.report_script import ReportScript
 from paddle_matrix.outcomes.signatures import describe_outcome
 from paddle_matrix.planning.cells import PlannedCell, plan_cell, required_python
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.bug_reports import PastedReport, Reproduction
 from paddle_matrix.results.cell import Cell
-from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.printouts import Origin
 from paddle_matrix.session.request import Request
 from paddle_matrix.session.session import Session
@@ -72,7 +72,7 @@ def question_about(
         Trial(cell, evidence),
         control,
         lambda: list(islice(_built_neighbours(subject, session), _MAX_TRIED)),
-        _origins_of_wrong_value(report, cell, folder) if report else (),
+        _origins_of_wrong_value(report, subject, executor.ledger) if report else (),
     )
 
 
@@ -144,10 +144,14 @@ def _is_reported(cell: Cell, answer: Reproduction | None) -> bool:
     return any((each.variant, each.column) == (cell.variant, cell.column.id) for each in shown)
 
 
-def _origins_of_wrong_value(report: PastedReport, cell: Cell, folder: ResultFolder) -> list[Origin]:
+def _origins_of_wrong_value(
+    report: PastedReport, subject: PlannedCell, ledger: Ledger
+) -> list[Origin]:
     """The statements that print a bug report's wrong value."""
-    reading = read_output(report, folder.read_printouts(cell))
-    return [printed.line.origin for printed in reading.lines]
+    cells = [cell for planned, cell in ledger.cells().items() if planned.script is subject.script]
+    judged = judge_values(report, cells, ledger.folder, speaks_of_error=False)
+    readings = (each.reading for each in judged if each.cell == ledger.cell(subject))
+    return [line.line.origin for reading in readings if reading for line in reading.lines]
 
 
 def _caveats(cell: Cell, answer: Reproduction | None) -> Iterator[str]:

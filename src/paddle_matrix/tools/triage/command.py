@@ -33,6 +33,7 @@ from paddle_matrix.tools.reduce.command import shorten
 from paddle_matrix.tools.reduce.edits.rendering import count_lines
 from paddle_matrix.tools.reduce.question import question_about
 from paddle_matrix.tools.triage.github.issues import Posted
+from paddle_matrix.tools.triage.given_script import find_script, write_draft
 from paddle_matrix.tools.triage.post import post_text
 from paddle_matrix.tools.triage.scenario import require_free, save_scenario
 from paddle_matrix.tools.triage.search.allowance import Budget
@@ -44,6 +45,7 @@ from paddle_matrix.tools.triage.source import ReportSource, read_source, read_tr
 from paddle_matrix.vocabulary import Outcome, version_key
 
 _LONG_SCRIPT = 20  # lines of code; a shorter one is shown as it is
+_KINDS_WITHOUT_SYMPTOM = ("no-error", "warning", "speed")  # that `diff` or `reduce` could follow
 _SECONDS_TO_CONFIRM = 30  # kept back from a reduction, for the runs that confirm its result
 
 
@@ -59,6 +61,7 @@ class Triage:
     files: list[Path]
     scenario: Path | None = None  # the script that was saved
     posted: Posted | None = None
+    draft: Path | None = None  # the script to finish, if it is unclear what the code should do
 
 
 def triage(
@@ -70,21 +73,26 @@ def triage(
     disk: int = DEFAULT_DISK,
     save: Path | None = None,
     post: bool = False,
+    script: str | Path | None = None,
 ) -> Triage:
     """Answer the bug report at `source`: an issue's URL, a file, or `-` for standard input.
 
     It takes about `budget` seconds and `disk` new bytes at most. `save` is a folder in which to put
     the case as a scenario. With `post` the reply becomes a comment on the issue. A report without
     usable code raises `InputError`, after a reply that asks for it has been written.
+
+    `script` is a file whose failure is the bug, or the URL of a collaborator's comment that has
+    one. It runs in the place of the report's code.
     """
     options, monitor = options or Options(), monitor or Monitor()
     prepare_output(options.out, monitor, [source])
     if save:
         require_free(save)
     read = read_source(source, options.out, monitor, will_post=post)
+    given = find_script(script, read.issue, options.out, monitor) if script else None
     limits = Budget(monitor, budget, disk)
     try:
-        request = read_triage_request(read.path, options, limits)
+        request = read_triage_request(read.path, given, options, limits)
     except NoCode as problem:
         raise _ask_for_code(problem, read, options, monitor, post) from problem
     found = _answer(request, read, limits, save, post)
@@ -112,13 +120,21 @@ def _answer(
                 notes = _diff_and_reduce(runs, session, notes)
             _explain_if_nothing_ran(runs)
         finally:  # whatever went wrong, the notes are stored with the cells
-            notes = notes.revised(stopped_by=notes.stopped_by or budget.shortfall)
+            notes = notes.revised(
+                stopped_by=notes.stopped_by or budget.shortfall, untried=tuple(runs.untried)
+            )
             stored = session.store(triage=notes)
         scenario = save_scenario(save, runs, source.url) if save else None
     name = script.name.scenario
     answer = next(each for each in stored.results.reproductions if each.scenario == name)
     reply = stored.replies[name].text
-    return Triage(reply, answer, notes, stored.cells, stored.results, stored.files, scenario)
+    found = Triage(reply, answer, notes, stored.cells, stored.results, stored.files, scenario)
+    own = next((each for each in runs.scripts if each.name.variant in answer.variants), None)
+    has_run = any(cell.has_result for cell in stored.cells)
+    draft = (
+        write_draft(own.report, answer, request.options.out, budget) if own and has_run else None
+    )
+    return replace(found, draft=draft)
 
 
 def _explain_if_nothing_ran(runs: ReportRuns) -> None:
@@ -137,21 +153,24 @@ def _ask_for_code(
     problem: NoCode, source: ReportSource, options: Options, monitor: Monitor, post: bool
 ) -> InputError:
     """Write the reply to a report without usable code, and give the error to end with."""
-    language = problem.language if options.lang == "auto" else options.lang
-    reply = request_for_code(problem.said, problem.is_damaged, language, source.url)
+    language = (problem.report.language or "en") if options.lang == "auto" else options.lang
+    reply = request_for_code(problem.report, problem.is_damaged, language, source.url)
     addressee = Addressee(printable_name(source.path.stem), issue=source.url or "")
     with own_files(options.out, monitor) as files:
         written = write_reply(files, addressee, reply, is_latest=True)
     if post and source.issue:
         post_text(source.issue, reply, monitor)
-    return InputError(f"{problem}\n{written.path} asks the reporter for a script.")
+    return InputError(
+        f"{problem}\n{written.path} tells the reporter so. If you can write a script that fails on "
+        "the bug, give it with `--script FILE`."
+    )
 
 
 def _diff_and_reduce(runs: ReportRuns, session: Session, notes: TriageNotes) -> TriageNotes:
     """Add to `notes` what `diff` and `reduce` find, where they apply."""
     answer = runs.answer()
     bad, good = _sides(runs, answer)
-    if not bad or answer.kind == "no-error":  # an empty script would raise no error either
+    if not bad or answer.kind in _KINDS_WITHOUT_SYMPTOM:
         return notes
     cell, subject = runs.judged[bad].cell, runs.planned(bad)
     if answer.is_flaky or cell.outcome is Outcome.OUT_OF_MEMORY:

@@ -38,6 +38,12 @@ def save_scenario(folder: Path, runs: ReportRuns, url: str | None) -> Path | Non
     if not seen or answer.is_flaky:
         runs.budget.note("No scenario is saved, since the bug has not shown, or only at times.")
         return None
+    if answer.kind in ("warning", "speed"):
+        runs.budget.note(
+            "No scenario is saved, since a header cannot describe a warning or a duration. Write a "
+            "script that fails on it, and give that with `--script`."
+        )
+        return None
     script, values = runs.planned(seen).script, _values_of(seen, runs)
     judged = _evidence(runs, answer, seen, values)
     releases = ordered(each.cell.paddle for each in judged)

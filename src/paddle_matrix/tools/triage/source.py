@@ -11,7 +11,7 @@ from paddle_matrix.config.options import Options
 from paddle_matrix.errors import InputError
 from paddle_matrix.inputs.bugs.addresses import IssueAddress, parse_address
 from paddle_matrix.inputs.bugs.bug_input import BugInput
-from paddle_matrix.inputs.bugs.reading.reports import MAX_REPORT_BYTES
+from paddle_matrix.inputs.bugs.reading.reports import MAX_REPORT_BYTES, read_report
 from paddle_matrix.inputs.bugs.report_script import from_reports
 from paddle_matrix.inputs.notebooks.document import MAX_NOTEBOOK_BYTES, read_document
 from paddle_matrix.ownership import own_files
@@ -70,11 +70,16 @@ def read_source(source: str | Path, out: Path, monitor: Monitor, will_post: bool
     return _saved(read_limited(path, MAX_REPORT_BYTES), path.stem, out, monitor)
 
 
-def read_triage_request(path: Path, options: Options, monitor: Monitor) -> Request:
+def read_triage_request(
+    path: Path, script: Path | None, options: Options, monitor: Monitor
+) -> Request:
     """Read the report, and ignore the axes of matrix.yaml, since a triage chooses its own."""
     if not options.device and (options.cuda or options.cudnn):
         options = replace(options, device="gpu")
-    request = read_request([path], options, monitor)
+    if os.path.isfile(path):
+        BugInput().fetch([path], options.out, monitor)
+    given = read_report(path, options.out, script) if script else ()
+    request = read_request([path], options, monitor, already_read=given)
     matrix = request.project.matrix
     is_about_gpu = from_reports(request.found)[0].report.claim.hardware == "gpu"
     open_axes = AxisKeys(

@@ -3,15 +3,16 @@
 import pytest
 
 from paddle_matrix.inputs.bugs.judging.claimed_values import Match, read_output
+from paddle_matrix.inputs.bugs.judging.quoted_output import Output, printed_lines
 from paddle_matrix.results.bug_reports import Claim, Explanation, PastedReport, Quote
 from tests.support.records import printout
 
 MATRIX = "Tensor(shape=[1, 2], dtype=float32, place=Place(cpu), stop_gradient=True, [[5., 6.]])"
 
 
-def match(quotes, *runs, **report):
-    pasted = PastedReport(said=Explanation(), claim=Claim(quotes=quotes), **report)
-    return read_output(pasted, [printout(run) for run in runs]).match
+def match(quotes, *runs):
+    pasted = PastedReport(said=Explanation(), claim=Claim(quotes=quotes))
+    return read_output(pasted, Output(printed_lines([printout(run) for run in runs], ""))).match
 
 
 def lines(*texts):
@@ -50,13 +51,6 @@ def test_of_random_values_only_a_nan_and_the_layout_tell(quoted, first, second, 
 @pytest.mark.parametrize(("printed", "wanted"), [("-0.0", Match.SAME), ("0.0", Match.NEARLY)])
 def test_the_sign_of_a_zero_counts(printed, wanted):
     assert match(lines("-0.0"), printed) is wanted
-
-
-@pytest.mark.parametrize(
-    ("printed", "wanted"), [("1.5", Match.SAME), ("2.5", Match.EXPECTED), ("3.5", Match.NEITHER)]
-)
-def test_what_a_statement_printed_that_is_left_out_is_the_right_value(printed, wanted):
-    assert match(lines("1.5", "2.5"), printed, left_out_prints=[2]) is wanted
 
 
 @pytest.mark.parametrize(("printed", "wanted"), [("1.5", Match.SAME), ("2.5", Match.OTHER)])

@@ -15,7 +15,9 @@ def test_an_error_means_the_quoted_value_only_if_no_statement_follows_that(code,
     claim = Claim(symptom="error", quotes=[Quote(text="1.5", role="got", is_line=True)])
     report = PastedReport(said=Explanation(), claim=claim, code=code)
     printed = {"3.2.2": "1.5", "3.3.0": "2.5"}
-    folder = SimpleNamespace(read_printouts=lambda cell: [printout(printed[cell.paddle])])
+    folder = SimpleNamespace(
+        read_printouts=lambda cell: [printout(printed[cell.paddle])], read_log=lambda _: ""
+    )
     cells = [cell(release, "pass") for release in printed]
-    _, judged = judge_columns([(report, cells)], folder)
+    judged = judge_columns([(report, cells)], folder).by_column
     assert [judged[each.column].status for each in cells] == wanted

@@ -2,16 +2,17 @@
 
 import random
 from contextlib import suppress
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from paddle_matrix import api
-from paddle_matrix.inputs.bugs.judging.claimed_values import Match, read_output
+from paddle_matrix.inputs.bugs.judging.judgement import judge_columns
 from paddle_matrix.inputs.bugs.reading.reports import read_report
 from paddle_matrix.planning.gpus import Gpu
-from tests.support.records import printout
+from tests.support.records import cell, printout
 from tests.support.reports import CODE, MESSAGE
 from tests.support.stand_in import Passes
 
@@ -115,6 +116,21 @@ def tensor(numbers, dtype="float32", place="cpu"):
             ("paddle.int32\n[1, 1]", "paddle.int64\n[1, 1]", "paddle.int64\n[2, 3]"),
             "present unknown absent",
         ),
+        (  # no word leads to the value, and it is rounded
+            "paddle 3.2.2: with 0.204 as the loss I cannot train. By hand I make it 0.4076 or so.",
+            ("0.40760597", "0.20380298", "0.20380298"),
+            "absent present present",
+        ),
+        (  # two outputs, and only the runs say which is theirs
+            "paddle 3.2.2. Here:\n```\nsum 1.5\n```\nAt work:\n```\nsum 2.5\n```",
+            ("sum 1.5", "sum 2.5", "sum 3.5"),
+            "absent present unknown",
+        ),
+        (  # the line that they complain of is not the one that changes
+            "paddle 3.2.1\n```\ntotal 2\nrounded [3.]\n```\nThe total is wrong.",
+            ("total 2\nrounded [3.]", "total 2\nrounded [2.]", "total 3\nrounded [2.]"),
+            "present unknown absent",
+        ),
         ("The result is odd.", ("1.5", "2.5", "3.5"), "unknown unknown unknown"),
         ("paddle 3.3.0 prints\n```\n9.5\n```", ("1.5", "1.5", "1.5"), "unknown unknown unknown"),
         ("paddle 3.2.0 prints\n```\n9.5\n```", ("1.5", "1.5", "1.5"), "absent absent absent"),
@@ -189,9 +205,44 @@ def test_not_reproduced_needs_an_environment_in_which_it_could_have_shown(answer
     assert (found.answer, found.doubt) == ("not-checked" if doubt else "not-reproduced", doubt)
 
 
-def test_a_check_against_pytorch_that_was_left_out_clears_nothing(answer):
-    code = CODE.replace("print(x.sum())", "import torch\nassert x.sum() == torch.ones(2).sum()")
-    assert answer(f"{code}AssertionError", lambda _: True).doubt == "partial"
+def test_it_does_not_fail_to_show_at_a_statement_that_never_ran(answer):
+    frame = '  File "a.py", line 9, in <module>\n    model.fit(data)\n'
+    text = f"{CODE}```\nTraceback (most recent call last):\n{frame}ValueError: {MESSAGE}\n```"
+    found = answer(text, lambda _: True)
+    assert (found.answer, found.doubt) == ("not-checked", "statement")
+
+
+def test_a_gpu_wheel_is_no_reason_to_doubt_an_error_of_pythons_own(answer):
+    text = f"paddlepaddle-gpu 3.2.0\n{CODE}AttributeError: 'Tensor' object has no attribute 'sum'"
+    assert answer(text, lambda _: True).answer == "not-reproduced"
+
+
+@pytest.mark.parametrize(
+    ("without", "wanted", "variant"),
+    [("0.25", "reproduced", "guess_2"), ("0.5", "not-reproduced", "repro")],
+)
+def test_a_block_that_may_be_a_workaround_is_tried_both_ways(answer, without, wanted, variant):
+    blocks = ["import paddle\nx = paddle.ones([2])", "x = x.cast('float64')", "print(x.sum())"]
+    text = "\nWe get by with\n".join(f"```python\n{block}\n```" for block in blocks)
+    found = answer(
+        f"paddle 3.2.2\n{text}\nIt prints 0.25, and should print 0.5",
+        lambda seen: Passes("0.5\n" if "cast" in seen.source else f"{without}\n"),
+    )
+    assert (found.answer, found.variants) == (wanted, (variant,))
+
+
+@pytest.mark.parametrize(
+    ("said", "behaviour", "wanted"),
+    [
+        (f"ValueError: {MESSAGE}", MESSAGE, "reproduced"),
+        (f"ValueError: {MESSAGE}", True, "not-checked"),
+        ("It fails with an error.", MESSAGE, "not-checked"),
+        ("It should print 2.5", Passes("1.5\n"), "not-checked"),
+    ],
+)
+def test_a_repair_is_believed_only_if_it_shows_their_own_bug(answer, said, behaviour, wanted):
+    code = "```python\nimport paddle\nwith paddle.no_grad():\nprint(paddle.ones([2]).sum())\n```"
+    assert answer(f"paddle 3.2.2\n{code}\n{said}", lambda _: behaviour).answer == wanted
 
 
 def test_it_runs_in_their_environment_and_names_the_part_that_matters(answer, stand_in):
@@ -280,4 +331,6 @@ def test_any_words_and_any_output_can_be_compared(product, words, output):
     with suppress(api.InputError):
         for report in (script.report for script in read_report(path, product.folder)):
             compile(report.code, "repro.py", "exec")
-            assert read_output(report, [printout(" ".join(output))]).match in Match
+            ran, runs = cell("3.3.1", "pass"), [printout(" ".join(output))]
+            folder = SimpleNamespace(read_printouts=lambda _, r=runs: r, read_log=lambda _: "")
+            assert list(judge_columns([(report, [ran])], folder).by_column) == [ran.column]

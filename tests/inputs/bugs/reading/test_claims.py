@@ -1,5 +1,7 @@
 """What is read from a report, before anything runs."""
 
+import ast
+
 import pytest
 
 from paddle_matrix.errors import InputError
@@ -18,7 +20,11 @@ def read(product):
 
 
 def values(report):
-    return [(quote.role, quote.text) for quote in report.claim.quotes if not quote.is_line]
+    return [
+        (quote.role, quote.text)
+        for quote in report.claim.quotes
+        if quote.role and not quote.is_line
+    ]
 
 
 def lines(report):
@@ -159,33 +165,31 @@ def test_only_well_known_imports_are_supplied_and_unused_ones_are_dropped(read):
     )
 
 
-def test_only_paddles_half_is_left_and_every_line_keeps_its_number(read):
-    report = read("""```python
-import torch, paddle
-import torch.nn.functional as F
-class Net(torch.nn.Module):
-    pass
-x = torch.ones(
-    2)
-print(F.relu(x))
-import paddle.nn.functional as F
-x = paddle.ones([2])
-for n in range(2):
-    t = torch.ones(n)
-print(F.relu(x), t)
-```""")
-    compile(report.code, "repro.py", "exec")
-    assert {
-        n: line for n, line in enumerate(report.code.split("\n"), 1) if line[:1] not in "#"
-    } == {
-        1: "import paddle",
-        8: "import paddle.nn.functional as F",
-        9: "x = paddle.ones([2])",
-        10: "for n in range(2):",
-        11: "    pass  # t = torch.ones(n)",
-        12: "print(F.relu(x))",
-    }
-    assert (report.left_out_prints, report.is_partial) == ((7,), False)
+@pytest.mark.parametrize(("line", "needs_it"), [("print(torch.ones(2))", True), ("", False)])
+def test_code_that_uses_pytorch_gets_it(product, line, needs_it):
+    text = CODE.replace("import paddle", f"import paddle, torch\n{line}")
+    (script,) = read_report(product.write("issue.md", text), product.folder)
+    assert (script.header.pytorch, script.header.dependencies) == (needs_it, ())
+    assert line in script.code
+
+
+@pytest.mark.parametrize("last", ["x[5]", "x.sum()", "x", "x @ x", "~x"])
+@pytest.mark.parametrize("fence", ["", "```"])
+def test_every_input_of_an_ipython_session_is_run(read, fence, last):
+    inputs = ["import paddle\n", "x = paddle.ones([2])\n", "x.sum()\nOut[3]: 2.\n", last]
+    session = "".join(f"In [{number}]: {text}\n" for number, text in enumerate(inputs, 1))
+    error = f"{'-' * 40}\nValueError    Traceback (most recent call last)\nCell In[4], line 1\n"
+    report = read(f"{fence}\n{session}{error}----> 1 {last}\n\nValueError: no\n{fence}")
+    assert report.code.split()[-1] == last.split()[-1]
+    assert len(ast.parse(report.code).body) == 4
+
+
+@pytest.mark.parametrize(
+    ("words", "warnings"), [("Why this warning?", ("The axis is ignored here",)), ("Odd.", ())]
+)
+def test_a_pasted_warning_is_a_claim_only_if_they_speak_of_one(read, words, warnings):
+    log = "```\na.py:3: UserWarning: The axis is ignored here\n  warnings.warn(\n```"
+    assert read(f"{words}\n{CODE}{log}").claim.warnings == warnings
 
 
 @pytest.mark.parametrize(
@@ -218,23 +222,6 @@ def test_an_expression_that_is_too_deep_to_edit_is_refused(read):
 def test_a_librarys_name_introduces_a_result_but_no_version(read):
     assert values(read(f"{CODE}paddle是3，torch是4")) == [("got", "3"), ("expected", "4")]
     assert values(read(f"{CODE}paddle是2.6，torch是2.1")) == []
-
-
-@pytest.mark.parametrize(
-    ("typed", "role"),
-    [
-        (">>> torch.ones(2).sum().item()", "expected"),
-        (">>> for n in (1, 2):\n...     print(torch.ones(n))", "expected"),
-        (">>> y = paddle.static.Print(x)", "got"),
-        (">>> for each in x:\n...     print(float(each))\n...", "got"),
-        (">>> with paddle.no_grad():\n...     print(float(x.sum()))\n...     y = x\n... ", "got"),
-    ],
-)
-def test_output_in_a_session_is_the_right_value_only_under_another_frameworks_code(
-    read, typed, role
-):
-    session = f">>> import paddle, torch\n>>> x = paddle.ones([1])\n{typed}\n2.5"
-    assert lines(read(f"```\n{session}\n```")) == [(role, "2.5")]
 
 
 def test_a_package_that_paddle_misses_for_them_is_left_out(read):

@@ -5,7 +5,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from paddle_matrix.inputs.bugs import reply
-from paddle_matrix.inputs.bugs.reply.paragraphs import phrases
+from paddle_matrix.inputs.bugs.reply.wording import phrases
 from paddle_matrix.logs.explanation import rules
 from paddle_matrix.results.bug_reports import ClaimKind, Doubt, Explanation, PastedReport, Versions
 from paddle_matrix.results.evidence import Failure
@@ -67,14 +67,16 @@ def test_a_message_that_was_pasted_only_in_part_still_matches(answer):
 def test_nothing_is_claimed_without_a_run_or_without_a_claim(answer):
     assert answer(cell("1.7.1", "not-run")).startswith("**Not checked.**")
     text = answer(cell("1.7.1", "error", failure=OTHER), failure=Failure())
-    assert text.startswith("**Not checked.** The report gives no error or value")
+    assert text.startswith("**Not checked.** On 1.7.1 the code raises `EnforceNotMet")
     assert text.count("Could you") == 1
+    text = answer(cell("1.7.1", "pass"), failure=Failure())
+    assert text.startswith("**Not checked.** Nothing in the report could be matched")
 
 
 def test_it_says_what_was_changed_to_run_it(answer):
     text = answer(cell("1.7.1", "pass"), added=["import paddle"], left_out=["torch"])
     assert "before your code: `import paddle`" in text
-    assert "The lines that need `torch` were left out" in text
+    assert "The code was run without `torch`" in text
 
 
 def test_a_fragment_that_was_not_run_leaves_the_bug_unchecked(answer):

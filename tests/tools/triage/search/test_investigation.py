@@ -1,6 +1,7 @@
 """The runs that a triage chooses and the line that it opens with, against the stand-in runtime."""
 
 import re
+from itertools import count
 
 import pytest
 
@@ -99,18 +100,93 @@ def test_a_bug_that_is_gone_from_no_release_that_can_tell_is_not_called_unfixed(
     assert headline(found).endswith("3.3.1 still fails at that line, with another message.")
 
 
+def test_a_fix_whose_result_changes_again_comes_with_a_warning(triage):
+    later = {"3.3.0": Passes("7.5\n"), "3.3.1": Passes("2.0\n")}
+    found = triage(
+        f"paddle 3.2.2\n{FAILS}", lambda s: later.get(s.paddle, MESSAGE), paddle=">=3.2.2"
+    )
+    assert lead(found) == "Fixed in 3.3.0: please upgrade."
+    assert "so 3.3.1 is the safer choice." in headline(found)
+
+
 @pytest.mark.parametrize(
-    ("said", "first", "words"),
+    ("said", "printed", "wanted"),
     [
-        (f"ValueError: {MESSAGE}", MESSAGE, "so 3.3.1 is the safer choice."),
-        ("It prints 0.125", Passes("0.125\n"), "please check the output in the table."),
+        ("paddle 3.2.2 prints 0.125", ("0.125", "7.5", "7.5"), "The output changes in 3.3.0."),
+        ("paddle 3.3.1 prints 0.125", ("7.5", "0.125", "0.125"), "The output changes in 3.3.0."),
+        (
+            "paddle 3.2.2 prints 0.125, and should print 2.0",
+            ("0.125", "2.0", "7.5"),
+            "Fixed in 3.3.0: please upgrade to that release.",
+        ),
+        (
+            "paddle 3.2.2 prints 0.125, and should print 2.0",
+            ("0.125", "7.5", "2.0"),
+            "Fixed after 3.2.2 and by 3.3.1: please upgrade to 3.3.1.",
+        ),
+        (
+            "By hand: 0.4076. I have half of that.",
+            ("0.40760597", "0.20380298", "0.20380298"),
+            "The output changes in 3.3.0.",
+        ),
     ],
 )
-def test_a_fix_whose_result_may_not_be_right_comes_with_a_warning(triage, said, first, words):
-    later = {"3.3.0": Passes("7.5\n"), "3.3.1": Passes("2.0\n")}
-    text = f"paddle 3.2.2\n{CODE}{said}"
-    found = triage(text, lambda seen: later.get(seen.paddle, first), paddle=">=3.2.2")
-    assert (lead(found), words in headline(found)) == ("Fixed in 3.3.0: please upgrade.", True)
+def test_only_a_release_that_was_seen_to_be_right_is_advised(triage, said, printed, wanted):
+    texts = dict(zip(("3.2.2", "3.3.0", "3.3.1"), printed, strict=True))
+    found = triage(CODE + said, lambda seen: Passes(f"{texts[seen.paddle]}\n"), paddle=">=3.2.2")
+    assert lead(found) == wanted
+
+
+def test_an_error_that_gives_way_to_garbage_is_not_fixed(triage):
+    garbage = count(94811)
+
+    def behaviour(seen):
+        return MESSAGE if seen.paddle < "3.3" else Passes(f"{next(garbage)}\n")
+
+    found = triage(f"paddle 3.2.2\n{FAILS}", behaviour, paddle=">=3.2.2")
+    assert lead(found) == "Reproduced on 3.2.2."
+    assert "other numbers in each run, which is no fix" in headline(found)
+
+
+def test_a_bug_that_comes_and_goes_is_a_regression(triage, built):
+    built.update(["2.4.2", "2.6.2", "3.0.0", "3.3.1"])
+    behaviour = failing(lambda seen: seen.paddle != "2.6.2")
+    found = triage(f"paddle 3.3.1\n{FAILS}", behaviour, disk=0, no_controls=True)
+    assert lead(found) == "Regressed in 3.0.0; 2.6.2 is fine."
+
+
+def test_without_a_version_older_releases_are_tried_before_it_is_not_reproduced(triage, built):
+    found = triage(FAILS, during("2.3", "2.4.2"), disk=99 << 30)
+    assert lead(found) == "Fixed in 2.5.0: please upgrade."
+
+
+def test_older_releases_that_the_budget_leaves_out_leave_the_bug_unchecked(triage, built):
+    built.update(["2.6.2", "3.3.1"])
+    found = triage(FAILS, lambda _: True, disk=0)
+    assert headline(found) == (
+        "**Not checked.** It does not show on 2.6.2 and 3.3.1, and older releases were not tried. "
+        "Could you say which version of Paddle you use?"
+    )
+
+
+def test_the_first_line_names_the_obstacle_that_was_met_and_not_their_gpu(triage):
+    found = triage(f"paddle 3.3.1, CUDA 12\n{FAILS}", lambda _: KeyError("a"), paddle="3.3.1")
+    assert headline(found).startswith("**Not checked.** On 3.3.1 and a CPU the code raises `Key")
+    assert "Could you" not in headline(found)
+
+
+@pytest.mark.parametrize("words", ["Python 3.10, numpy 2.2.6", "CUDA 12. On a CPU it is fine"])
+def test_nothing_is_asked_that_the_report_answers(triage, words):
+    found = triage(f"paddle 3.3.1, {words}\n{FAILS}", lambda _: True, paddle="3.3.1")
+    assert (found.reproduction.answer != "reproduced", "Could you" in found.reply) == (True, False)
+
+
+def test_a_toolkit_that_plays_no_part_is_never_installed(triage, stand_in):
+    text = FAILS.replace("import paddle", "import paddle, paddlenlp")
+    found = triage(f"paddle 3.2.2\n{text}", during("3", "3.2.2"), paddle=">=3.2.2")
+    assert lead(found) == "Fixed in 3.3.0: please upgrade."
+    assert "The code was run without `paddlenlp`" in found.reply
+    assert not any("paddlenlp" in seen.versions for seen in stand_in.runs)
 
 
 def test_their_python_is_dropped_from_the_search_once_it_makes_no_difference(triage, stand_in):

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import PureWindowsPath
 
+from paddle_matrix.logs.stacks import OUTSIDE_PADDLE
 from paddle_matrix.logs.tracebacks import MISSING_PACKAGE
 from paddle_matrix.outcomes.signatures import Signature, Strictness
 from paddle_matrix.results.bug_reports import ClaimKind, PastedReport, Status
@@ -13,7 +14,7 @@ from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.evidence import Failure
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.scripts.source import parse_or_empty
-from paddle_matrix.vocabulary import Outcome
+from paddle_matrix.vocabulary import Outcome, version_key
 
 _WORD = re.compile(r"[A-Za-z_]\w+")
 # A message about a missing file: `No such file` or `model path … does not exist`.
@@ -28,6 +29,7 @@ _PATH = re.compile(r"""["']([^"'\s]{1,300})["']""")
 _REFUSALS = ("ValueError", "TypeError", "IndexError", "AssertionError", "ZeroDivisionError")
 # A report quotes a message if it has this share of its words, and there are this many or more.
 _LEAST_QUOTED_WORDS, _SHARE_QUOTED = 4, 0.7
+_SHOW_A_BUG = (Outcome.WRONG_RESULT, Outcome.CRASH, Outcome.TIMEOUT)
 _DISTINCTIVE_START = 40  # characters of a message
 
 
@@ -57,14 +59,22 @@ class FailureClaim:
         self.kind: ClaimKind = report.claim.symptom or "unread"
         if names_a_failure(self._pasted):
             self.kind = "failure"
+        if report.script:
+            self.kind = "script"
         showing = self._matching_cells()
         # A failure that drifts from release to release stays theirs.
         self.present = [
             cell
             for cell in cells
             if cell in showing
-            or (cell.outcome.fails and any(Signature.of(each).matches(cell) for each in showing))
+            or (cell.outcome.fails and any(_is_the_same(each, cell) for each in showing))
         ]
+
+    def is_right(self, cell: Cell) -> bool:
+        """Whether a cell without the bug ends as it should: cleanly, or with a proper error."""
+        if self.kind == "no-error":
+            return True
+        return cell.outcome is Outcome.PASS or self._crash_became_error(cell)
 
     def status(self, cell: Cell) -> Status:
         if cell in self.present:
@@ -75,6 +85,8 @@ class FailureClaim:
             return "absent" if self._is_refusal(cell) else "unknown"
         if cell.outcome is Outcome.PASS:
             return "absent"
+        if self.kind == "script":
+            return "unknown"
         return "absent" if self._got_past(cell) or self._crash_became_error(cell) else "unknown"
 
     def _matching_cells(self) -> list[Cell]:
@@ -82,13 +94,9 @@ class FailureClaim:
         failing = [c for c in self._cells if c.outcome.fails and not _lacks_a_file(c)]
         match self.kind:
             case "failure":
-                theirs = Signature(self._pasted, release=self._report.said.environment.paddle)
-                return [
-                    cell
-                    for cell in self._cells
-                    if (theirs.matches(cell, Strictness.AS_QUOTED) and not _lacks_a_file(cell))
-                    or self._was_caught(cell)
-                ]
+                return self._as_pasted()
+            case "script":
+                return self._failures_of_the_script(failing)
             case "crash" | "hang":
                 outcome = Outcome.CRASH if self.kind == "crash" else Outcome.TIMEOUT
                 return [cell for cell in failing if cell.outcome is outcome]
@@ -98,6 +106,29 @@ class FailureClaim:
                 return [c for c in self._cells if c.outcome is Outcome.PASS and not c.uncalled]
         return []
 
+    def _as_pasted(self) -> list[Cell]:
+        theirs = Signature(self._pasted, release=self._report.said.environment.paddle)
+        cells = [cell for cell in self._cells if not _lacks_a_file(cell)]
+        found = [c for c in cells if theirs.matches(c, Strictness.AS_QUOTED) or self._was_caught(c)]
+        return found or [cell for cell in cells if theirs.matches(cell, Strictness.REWORDED)]
+
+    def _failures_of_the_script(self, failing: Sequence[Cell]) -> list[Cell]:
+        """The failures of a script that was written to fail where the bug is.
+
+        An exception may only mean that a release is too old for the script, so it has to be the
+        reporter's, or that of their release. Without either, the newest release's will do.
+        """
+        own = [cell for cell in failing if not cell.foreign]
+        sure = [cell for cell in own if cell.outcome in _SHOW_A_BUG]
+        sure += self._as_pasted() if names_a_failure(self._pasted) else ()
+        sure = [cell for cell in sure if cell.outcome is not Outcome.PASS]
+        ran = [cell for cell in self._cells if cell.outcome is not Outcome.NOT_RUN]
+        theirs = [cell for cell in ran if self._report.order_of(cell.paddle) == "same"]
+        if sure or theirs:
+            return sure + [cell for cell in own if cell in theirs]
+        errors = [cell for cell in own if cell.outcome is Outcome.ERROR]
+        return sorted(errors, key=lambda cell: version_key(cell.paddle))[-1:]
+
     def _likeliest(self, failing: Sequence[Cell]) -> list[Cell]:
         """The failures that a report means when it says only that there is an error."""
         words = set(_WORD.findall(self._report.claim.words.lower()))
@@ -105,6 +136,8 @@ class FailureClaim:
         candidates = [cell for cell in failing if cell.outcome in ended and not cell.foreign]
         if quoted := [cell for cell in candidates if _is_quoted(cell, words)]:
             return quoted
+        if self._report.is_rewritten:  # a wrong guess fails too
+            return []
         if self._report.claim.hardware:  # on a CPU, their code may well fail for another reason
             candidates = [cell for cell in candidates if cell.device == "gpu"]
         ran = (cell for cell in self._cells if cell.outcome is not Outcome.NOT_RUN)
@@ -177,6 +210,22 @@ class FailureClaim:
             if line and node.lineno <= line <= (node.end_lineno or 0):
                 return None if isinstance(node, ast.FunctionDef | ast.ClassDef) else index
         return None
+
+
+def crashes_for_them(report: PastedReport, cells: Sequence[Cell]) -> bool:
+    """Whether the script dies of a signal inside Paddle, on the reporter's release."""
+    return any(
+        cell.outcome is Outcome.CRASH
+        and not cell.foreign
+        and cell.failure.function != OUTSIDE_PADDLE
+        for cell in cells
+        if cell.failure and report.order_of(cell.paddle) == "same"
+    )
+
+
+def _is_the_same(showing: Cell, cell: Cell) -> bool:
+    signature = Signature.of(showing)
+    return signature.matches(cell) or signature.matches(cell, Strictness.REWORDED)
 
 
 def _lacks_a_file(cell: Cell) -> bool:

@@ -4,15 +4,15 @@ Quoted lines are held against the printed lines in their place. Where there are 
 sentence is looked for among those printed.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from itertools import chain
-from typing import Literal
 
 from paddle_matrix.inputs.bugs.judging.quoted_output import (
-    DISTINCTIVE_DIGITS,
     Agreement,
+    Output,
     Printed,
     Quoted,
     agreement,
@@ -21,13 +21,12 @@ from paddle_matrix.inputs.bugs.judging.quoted_output import (
     line_up,
     loose_agreement,
     printed_by,
-    printed_lines,
 )
-from paddle_matrix.output.tokens import Token
-from paddle_matrix.results.bug_reports import PastedReport, Quote
-from paddle_matrix.results.printouts import Printout
+from paddle_matrix.output.tokens import Token, is_distinctive
+from paddle_matrix.results.bug_reports import PastedReport, Quote, QuoteRole
 
 _SHOWN_LINES = 3
+_LEAST_LABEL = 3  # bytes
 
 _Pairs = Sequence[tuple[Quoted, Printed]]  # each quoted line, and the printed one in its place
 
@@ -58,41 +57,56 @@ class Reading:
     quotes: Sequence[Quoted] = ()  # that it was held against
     lines: Sequence[Printed] = ()  # its own, in their place
     values: Sequence[Token] = ()  # all that it printed, if the report does not say which is meant
+    is_checked: bool = False  # the script's own comparison with another library has decided
+    expected: Sequence[Quote] = ()
+
+    @property
+    def has_right_value(self) -> bool:
+        return self.is_checked or bool(self.expected)
 
 
-def read_output(report: PastedReport, runs: Sequence[Printout]) -> Reading:
-    """Hold a cell's output against a report's quotes. `runs` show what varies by itself."""
-    lines = printed_lines(runs) if runs else []
-    got = _quotes_of(report, "got")
-    lined_up = line_up([q for q in got if q.quote.is_line], lines, report.left_out_prints)
-    loose = [each for each in got if not each.quote.is_line]
-    if lined_up.is_ambiguous:
+def read_output(report: PastedReport, output: Output) -> Reading:
+    """Hold a cell's output against those of a report's quotes that have a role."""
+    lines, got, expected = output.lines, _quotes_of(report, "got"), _quotes_of(report, "expected")
+    lined_up = line_up([each for each in got if each.quote.is_line and each.values], output)
+    loose = [each for each in got if not each.quote.is_line and each.values]
+    if lined_up is None:
         return Reading(Match.UNCLEAR, loose)
-    expected = _quotes_of(report, "expected") + lined_up.not_run
-    apart = [each for each in loose if all(each.text not in q.text for q, _ in lined_up.pairs)]
-    if pairs := [pair for pair in lined_up.pairs if not pair[1].is_reference]:
-        return _read_lines_and_prose(pairs, apart, expected, lines)
-    return _read_prose(list(filter(_is_array, apart)) or loose, expected, lines)
-
-
-def _quotes_of(report: PastedReport, role: Literal["got", "expected"]) -> list[Quoted]:
-    quotes = (Quoted(quote) for quote in report.claim.quotes if quote.role == role)
-    return [each for each in quotes if each.values]
-
-
-def _read_prose(got: list[Quoted], expected: list[Quoted], lines: Sequence[Printed]) -> Reading:
-    """Judge by the values in the report's sentences, where no quoted line was printed."""
-    references = [each for each in lines if each.is_labelled_as_reference]
-    reading = _read_values(got, expected or _as_quotes(references[-1:]), lines)
+    apart = [each for each in loose if all(each.text not in q.text for q, _ in lined_up)]
+    with_values = [each for each in expected if each.values]
+    texts = [each for each in got if not each.values]
+    if pairs := [pair for pair in lined_up if not pair[1].is_reference]:
+        reading = _read_lines_and_prose(pairs, apart, with_values, lines, report.claim.words)
+        lacks_a_text = reading.match.agrees and not all(map(output.like, texts))
+        return _read_texts(texts, expected, output) if lacks_a_text else reading
+    if texts:
+        return _read_texts(texts, expected, output)
+    reading = _read_values(list(filter(_is_array, apart)) or loose, with_values, lines)
     steady = [token for each in lines for token in each.values if token not in each.random]
     return replace(reading, values=steady)
 
 
+def _quotes_of(report: PastedReport, role: QuoteRole) -> list[Quoted]:
+    return [Quoted(quote) for quote in report.claim.quotes if quote.role == role]
+
+
+def _read_texts(got: Sequence[Quoted], expected: Sequence[Quoted], output: Output) -> Reading:
+    """Judge by lines without a value, which the script prints only when something is so."""
+    if all(map(output.like, got)):
+        return Reading(Match.SAME, got, [output.like(each)[-1] for each in got])
+    wanted = [each for each in expected if each.quote.is_line]
+    pairs = line_up(wanted, output) or []
+    agreements = (found for pair in pairs for found, *_ in _agreements(*pair))
+    is_right = wanted and len(pairs) == len(wanted) and all(agreements)
+    match = Match.EXPECTED if is_right else Match.NEITHER if wanted else Match.OTHER
+    return Reading(match, got, output.every[-_SHOWN_LINES:])
+
+
 def _read_lines_and_prose(
-    pairs: _Pairs, apart: list[Quoted], expected: list[Quoted], lines: Sequence[Printed]
+    pairs: _Pairs, apart: list[Quoted], expected: list[Quoted], lines: Sequence[Printed], words: str
 ) -> Reading:
     """Judge by the quoted lines, unless the values that stand `apart` from them say otherwise."""
-    reading = _read_lines(pairs, expected + _as_quotes([n for n in lines if n.is_reference]))
+    reading = _read_lines(pairs, expected + _as_quotes([n for n in lines if n.is_reference]), words)
     differs = reading.match in (Match.OTHER, Match.NEITHER)
     if differs and apart and _read_values(apart, (), reading.lines).match is Match.SAME:
         return replace(reading, match=Match.CONFLICT)
@@ -105,7 +119,8 @@ def _read_lines_and_prose(
     return reading
 
 
-def _read_lines(pairs: _Pairs, expected: Sequence[Quoted]) -> Reading:
+def _read_lines(pairs: _Pairs, expected: Sequence[Quoted], words: str) -> Reading:
+    """`words` are the report's own, which may say which line is the complaint."""
     agreements = {pair: list(_agreements(*pair)) for pair in pairs}
     worst = min((a for own in agreements.values() for a, *_ in own), default=Agreement.EXACTLY)
     moved = {
@@ -114,13 +129,20 @@ def _read_lines(pairs: _Pairs, expected: Sequence[Quoted]) -> Reading:
         if (differing := [tokens for a, *tokens in own if a == worst < Agreement.EXACTLY])
     }
     match = _match_of(list(chain.from_iterable(moved.values())), worst, expected)
-    # The last line is as a rule the result. It has to bear out what the others say.
-    if match in (Match.OTHER, Match.NEITHER) and pairs[-1] not in moved:
+    # The result is the line whose label the report names, or else the last. It has to change too.
+    results = [pair for pair in pairs if _is_named(pair[0], words)] or pairs[-1:]
+    if match in (Match.OTHER, Match.NEITHER) and not any(pair in moved for pair in results):
         match = Match.UNCLEAR
     if match.agrees and not agreements[pairs[-1]]:  # it is random
         match = Match.UNCLEAR
     shown = list(moved if moved and match is not Match.UNCLEAR else pairs)[-_SHOWN_LINES:]
     return Reading(match, [quoted for quoted, _ in shown], [printed for _, printed in shown])
+
+
+def _is_named(line: Quoted, words: str) -> bool:
+    labels = (word for word in line.words if len(word.encode()) >= _LEAST_LABEL)
+    others = words.lower().replace(line.text.lower(), "")  # the line itself may stand amid prose
+    return any(re.search(rf"(?<![a-z]){re.escape(label)}(?![a-z])", others) for label in labels)
 
 
 def _match_of(moved: Sequence[list[Token]], worst: Agreement, expected: Sequence[Quoted]) -> Match:
@@ -192,7 +214,9 @@ def _best(quotes: Sequence[Quoted], printed: Printed, is_last: bool) -> Agreemen
     """How well any of the quotes agrees with a value of this line."""
     found = [Agreement.DIFFERS]
     # A plain 0 or True could be anything, unless it is the last thing that is printed.
-    for quoted in (q for q in quotes if is_last or q.quote.script_line or _is_distinctive(q)):
+    for quoted in (
+        q for q in quotes if is_last or q.quote.script_line or is_distinctive(q.values[-1])
+    ):
         ours = quoted.values[-1]
         for theirs in printed.values:
             is_of_layout = quoted.quote.is_shape or not ours.value
@@ -220,9 +244,3 @@ def _as_quotes(lines: Sequence[Printed]) -> list[Quoted]:
 def _is_array(quoted: Quoted) -> bool:
     value = quoted.values[-1].value
     return bool(value and (value.shape != () or value.dtype)) and not quoted.quote.is_shape
-
-
-def _is_distinctive(quoted: Quoted) -> bool:
-    value = quoted.values[-1].value
-    numbers = (value and value.numbers) or ()
-    return len(numbers) > 1 or any(number.digits >= DISTINCTIVE_DIGITS for number in numbers)

@@ -10,8 +10,8 @@ from typing import Any
 from paddle_matrix.axes import Column
 from paddle_matrix.axes.selectors import ordered
 from paddle_matrix.grouping import grouped
-from paddle_matrix.inputs.bugs.judging.claimed_values import Match, Reading
-from paddle_matrix.results.bug_reports import Answer, ReleaseAnswer, Status
+from paddle_matrix.inputs.bugs.judging.claimed_values import Reading
+from paddle_matrix.results.bug_reports import Answer, Objection, ReleaseAnswer, Status
 from paddle_matrix.results.cell import Cell
 
 # Which status of a column's scripts counts first. One script is enough to show a failure, but all
@@ -27,11 +27,8 @@ class Judged:
     cell: Cell
     status: Status
     reading: Reading | None = None
-
-    @property
-    def is_right(self) -> bool:
-        """Whether it prints what the report gives as the right value."""
-        return self.reading is not None and self.reading.match is Match.EXPECTED
+    is_right: bool = False  # without the bug, it does what the report or the script asks for
+    objection: Objection | None = None
 
     def doubted(self) -> "Judged":
         """A copy in which `absent` has become `unknown`."""
@@ -43,7 +40,8 @@ class Judged:
             status=self.status,
             variant=self.cell.variant,
             column=self.cell.column.id,
-            only_differs=self.status == "absent" and bool(self.reading) and not self.is_right,
+            only_differs=self.status == "absent" and not self.is_right,
+            objection=self.objection,
             printed=printed,
         )
 

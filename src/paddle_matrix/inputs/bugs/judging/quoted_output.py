@@ -4,11 +4,13 @@ import cmath
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
+from typing import Literal
 
 from paddle_matrix.grouping import grouped
+from paddle_matrix.inputs.bugs.judging.sources import Source, printed_sources
 from paddle_matrix.output.closeness import are_close, corresponding, layout_change
 from paddle_matrix.output.expected_text import varying_tokens
 from paddle_matrix.output.lines import Line
@@ -17,14 +19,10 @@ from paddle_matrix.output.tokens import Token, is_value, lines_of
 from paddle_matrix.results.bug_reports import Quote
 from paddle_matrix.results.printouts import Printout
 
-DISTINCTIVE_DIGITS = 3  # a number with as many is not printed by chance
 _NEARLY = 1e-4  # relative; another processor or device moves the last digits
-# A label or a name for the value that Paddle's is held against. `x.numpy()` is none.
-_REFERENCE = re.compile(
-    r"(?<![.a-z])(?:numpy|scipy|expect|ref(?:erence)?(?![a-z])|want|correct)|期望|预期|正确", re.I
-)
-_NUMPYS_RESULT = re.compile(r"^print\(np\.|_np\b|\bnp_")
-_USES_PADDLE = re.compile(r"paddle|\.numpy\(\)|equal\(|close\(|==", re.I)  # or compares with it
+# A label for the value that Paddle's is held against.
+_REFERENCE = re.compile(r"numpy|scipy|torch|expect|\bref(?:erence)?\b|want|期望|预期|正确")
+_CALLS_PADDLE = re.compile(r"paddle|^(?!.*\bnp\.).*\.numpy\(\)")
 _MAX_LINES = 2000
 
 Words = tuple[str, ...]
@@ -58,8 +56,7 @@ def loose_agreement(quoted: Token, printed: Token, is_shape: bool = False) -> Ag
         )
     if quoted.value.shape == () and value.numbers:
         each = [_of_numbers(said[0], number) for number in value.numbers]
-        is_telling = not cmath.isfinite(said[0].value) or said[0].digits >= DISTINCTIVE_DIGITS
-        return max(each) if is_telling else min(each)
+        return max(each) if said[0].is_distinctive else min(each)
     is_flat = not quoted.value.dtype and len(quoted.value.shape or ()) == 1
     if is_flat and len(said) == len(value.numbers or ()):  # people drop the outer brackets
         printed = printed._replace(value=replace(value, shape=quoted.value.shape))
@@ -95,6 +92,9 @@ def _of_numbers(quoted: Number, printed: Number) -> Agreement:
     are_whole = {quoted.kind, printed.kind} <= {"int", "bool"}
     step = max((number.step for number in (quoted, printed) if number.may_be_rounded), default=0)
     real = _of_reals(quoted.value.real, printed.value.real, step, are_whole)
+    is_short = quoted.digits == 2 <= quoted.decimals < printed.decimals  # as 0.41 is for 0.4076
+    if is_short and abs(quoted.value - printed.value) <= quoted.step / 2:
+        real = max(real, Agreement.NEARLY)
     return min(real, _of_reals(quoted.value.imag, printed.value.imag, step, are_whole))
 
 
@@ -126,48 +126,103 @@ class Quoted:
         return " ".join(self.quote.text.split())
 
     @cached_property
+    def digits(self) -> str:
+        return _digits(self.values)
+
+    @property
+    def form(self) -> tuple[Words, int | None]:
+        """What it has in common with the lines that could stand in its place."""
+        return self.words, self.quote.script_line
+
+    def is_same_line(self, other: "Quoted") -> bool:
+        pairs = map(agreement, self.values, other.values)
+        return self.form == other.form and all(each is Agreement.EXACTLY for each in pairs)
+
+    @cached_property
     def _tokens(self) -> list[Token]:
         return [token for line in lines_of(self.quote.text) for token in line]
 
 
 @dataclass(frozen=True, eq=False)
 class Printed:
-    """A line that a script printed, which has at least one value."""
+    """A line that a script printed."""
 
     line: Line
     values: Sequence[Token]
-    random: Sequence[Token]  # those of the values that are others with another seed
+    random: Sequence[Token]  # those of the values that are others in another run
+    arguments: Sequence[Source]  # of the `print` that wrote it
 
     @cached_property
     def words(self) -> Words:
         return _words(self.line.tokens)
 
-    @property
-    def is_labelled_as_reference(self) -> bool:
-        return self.is_reference and bool(_REFERENCE.search(" ".join(self.words)))
+    @cached_property
+    def digits(self) -> str:
+        return _digits(self.values)
+
+    @cached_property
+    def is_labelled(self) -> bool:
+        """Whether its words call its one value the right one."""
+        label = " ".join(self.words)
+        return len(self.values) == 1 and bool(_REFERENCE.search(label)) and "paddle" not in label
+
+    @cached_property
+    def sources(self) -> list[Source]:
+        """Whose result each of its values is."""
+        known = set(self.arguments) - {Source.UNKNOWN}
+        is_paddles = _CALLS_PADDLE.search(self.line.origin.code) and Source.PADDLE in known
+        if self.is_labelled and known <= {Source.REFERENCE, Source.PADDLE} and not is_paddles:
+            return [Source.REFERENCE]
+        if len(self.arguments) == len(self.values):
+            return list(self.arguments)
+        # Its text has numbers too, or it is one of several lines.
+        last = known.pop() if len(known) == 1 and self.arguments[-1] in known else Source.UNKNOWN
+        return [*[Source.UNKNOWN] * len(self.values[1:]), *[last][: len(self.values)]]
 
     @cached_property
     def is_reference(self) -> bool:
-        """Whether it shows what NumPy or the reporter says that the value should be."""
-        source = f"{self.line.origin.code.partition('#')[0]} {' '.join(self.words)}"
-        is_named = _REFERENCE.search(source) or _NUMPYS_RESULT.search(source)
-        return bool(is_named) and len(self.values) == 1 and not _USES_PADDLE.search(source)
+        """Whether it shows what another library or the reporter says that a value should be."""
+        return set(self.sources) - {Source.UNKNOWN} == {Source.REFERENCE}
 
 
-@dataclass
-class LinedUp:
-    pairs: list[tuple[Quoted, Printed]] = field(default_factory=list)
-    not_run: list[Quoted] = field(default_factory=list)  # printed by statements that are left out
-    is_ambiguous: bool = False  # it quotes several runs, and nothing says which is the complaint
+@dataclass(frozen=True)
+class Output:
+    """What a report's script printed in one cell."""
+
+    every: Sequence[Printed]
+    order: Literal["earlier", "same", "later"] | None = None  # of its release, to the reporter's
+    has_passed: bool = True
+
+    @cached_property
+    def lines(self) -> list[Printed]:
+        """Those that have a value."""
+        return [each for each in self.every if each.values]
+
+    @property
+    def has_run(self) -> bool:
+        return self.has_passed or bool(self.lines)
+
+    def like(self, quoted: Quoted) -> list[Printed]:
+        """The lines that have the same words as a quoted one."""
+        return printed_by(self._by_words.get(quoted.words, ()), quoted.quote.script_line)
+
+    @cached_property
+    def _by_words(self) -> dict[Words, list[Printed]]:
+        return grouped(self.every, lambda each: each.words)
 
 
-def printed_lines(runs: Sequence[Printout]) -> list[Printed]:
-    """The last lines of the first run that have values. The other runs show which are random."""
-    found = []
+def printed_lines(runs: Sequence[Printout], code: str) -> list[Printed]:
+    """The last lines of the first run of `code`. The other runs show which values are random."""
+    return _printed_lines(tuple(runs), code) if runs else []
+
+
+@lru_cache(maxsize=256)  # all cells are judged anew after each run
+def _printed_lines(runs: Sequence[Printout], code: str) -> list[Printed]:
+    found, sources = [], printed_sources(code)
     for line, varying in varying_tokens(runs)[-_MAX_LINES:]:
-        tokens = line.tokens
-        if values := list(filter(is_value, tokens)):
-            found.append(Printed(line, values, [tokens[index] for index in varying]))
+        tokens, arguments = line.tokens, sources.get(line.origin.line or 0, ())
+        random = [tokens[index] for index in varying if is_value(tokens[index])]
+        found.append(Printed(line, list(filter(is_value, tokens)), random, arguments))
     return found
 
 
@@ -176,36 +231,21 @@ def printed_by(lines: Sequence[Printed], script_line: int | None) -> list[Printe
     return [each for each in lines if script_line in (None, each.line.origin.line)]
 
 
-def line_up(quotes: Sequence[Quoted], lines: Sequence[Printed], left_out: Sequence[int]) -> LinedUp:
+def line_up(quotes: Sequence[Quoted], output: Output) -> list[tuple[Quoted, Printed]] | None:
     """Pair quoted lines with printed ones that have the same words, in their order.
 
-    `left_out` are the script's lines that printed for the reporter, and are commented out here.
+    None if the report quotes several runs, and nothing says which is the complaint.
     """
-    groups = grouped(quotes, lambda quoted: (quoted.words, quoted.quote.script_line))
-    found = LinedUp()
-    for (words, script_line), own in groups.items():
-        alike = [each for each in printed_by(lines, script_line) if each.words == words]
+    pairs: list[tuple[Quoted, Printed]] = []
+    for own in grouped(quotes, lambda quoted: quoted.form).values():
+        alike = output.like(own[0])
         if len(own) <= len(alike):
-            found.pairs += _best_fit(own, alike)
-        elif alike and not script_line and len(own) == len(alike) + len(left_out):
-            for quoted, printed in zip(own, _with_gaps(alike, left_out), strict=True):
-                if printed:
-                    found.pairs.append((quoted, printed))
-                else:
-                    found.not_run.append(quoted)
+            pairs += _best_fit(own, alike)
         elif alike and len({quoted.text for quoted in own}) == 1:
-            found.pairs.append((own[0], alike[-1]))
+            pairs.append((own[0], alike[-1]))
         elif alike:
-            found.is_ambiguous = True
-    found.pairs.sort(key=lambda pair: lines.index(pair[1]))
-    return found
-
-
-def _with_gaps(lines: Sequence[Printed], left_out: Sequence[int]) -> list[Printed | None]:
-    """The lines in the order of their statements, with None for each one that is left out."""
-    places: list[tuple[int, Printed | None]] = [(n.line.origin.line or 0, n) for n in lines]
-    places += ((number, None) for number in left_out)
-    return [printed for _, printed in sorted(places, key=lambda place: place[0])]
+            return None
+    return sorted(pairs, key=lambda pair: output.every.index(pair[1]))
 
 
 def _best_fit(quotes: Sequence[Quoted], lines: Sequence[Printed]) -> list[tuple[Quoted, Printed]]:
@@ -219,6 +259,12 @@ def _best_fit(quotes: Sequence[Quoted], lines: Sequence[Printed]) -> list[tuple[
             pairs.append((quoted, printed))
     last = zip(quotes, lines[-len(quotes) :], strict=True)
     return pairs if len(pairs) == len(quotes) else list(last)
+
+
+def _digits(values: Sequence[Token]) -> str:
+    """The numbers of some values, as a text in which those of fewer values can be looked for."""
+    numbers = (n for token in values for n in (token.value and token.value.numbers) or ())
+    return f" {' '.join(str(number.value) for number in numbers)} "
 
 
 def _words(tokens: Sequence[Token]) -> Words:

@@ -3,10 +3,11 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise, product, takewhile
 
-from paddle_matrix.axes import PADDLE, PYTHON, Axis, Column
+from paddle_matrix.axes import PADDLE, Axis, Column
 from paddle_matrix.axes.column import in_order
 from paddle_matrix.config.fields import FrozenMap
 from paddle_matrix.inputs.bugs.judging.claimed_failures import missing_from_report
+from paddle_matrix.inputs.bugs.judging.doubts import doubt_about
 from paddle_matrix.inputs.bugs.judging.fold import (
     Judged,
     fold_answer,
@@ -14,8 +15,10 @@ from paddle_matrix.inputs.bugs.judging.fold import (
     is_left_to_chance,
 )
 from paddle_matrix.inputs.bugs.judging.judgement import Snippets, judge_columns
+from paddle_matrix.inputs.bugs.judging.quoted_output import agreement
+from paddle_matrix.inputs.bugs.judging.wrong_values import output_of
 from paddle_matrix.output.lines import lines_in
-from paddle_matrix.results.bug_reports import Doubt, PastedReport, ReleaseAnswer, Reproduction
+from paddle_matrix.results.bug_reports import PastedReport, ReleaseAnswer, Reproduction
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.text import one_line
 from paddle_matrix.vocabulary import Outcome
@@ -23,29 +26,43 @@ from paddle_matrix.vocabulary import Outcome
 _MAX_SHOWN = 300
 _SHOWN_LINES = 3
 _MAX_VARIATIONS = 30
-_DOUBTS_ABOUT_ANSWER_ONLY = (None, "earlier", "own-release")  # each release keeps its status
+_DOUBTS_ABOUT_ANSWER_ONLY = (
+    None,
+    "earlier",
+    "own-release",
+    "untried",
+)  # each release keeps its status
 
 # For each axis that decides, the values with which the bug shows.
 _NeededValues = dict[Axis, set[str]]
 
 
-def reproduce(scenario: str, snippets: Snippets, folder: ResultFolder) -> Reproduction:
-    """Judge the cells of a report's snippets against what its opening post claims."""
+def reproduce(
+    scenario: str, snippets: Snippets, folder: ResultFolder, has_untried: bool = False
+) -> Reproduction:
+    """Judge the cells of a report's snippets against what its opening post claims.
+
+    `has_untried` says that a search has ended before it reached releases which may be theirs.
+    """
+    kind, by_column, snippets = judge_columns(snippets, folder)
     reports = [report for report, _ in snippets]
     report = reports[0]  # they all have the same words and environment
-    kind, by_column = judge_columns(snippets, folder)
     needs = needed_axes(by_column, report)
     releases = _nearest(by_column.values(), report, needs)
-    doubt = _doubt_about(releases, reports)
+    doubt = doubt_about(kind, releases, reports, has_untried)
     is_about_answer = doubt in _DOUBTS_ABOUT_ANSWER_ONLY
     in_doubt = _false_fixes(releases, report) if is_about_answer else releases
     releases = [each.doubted() if each in in_doubt else each for each in releases]
     before, after = _nearest_change(releases, report)
-    got, expected = _quoted(releases, reports) if kind == "value" else ((), ())
+    got, expected = _quoted(releases) if kind == "value" else ((), ())
     missing = (missing_from_report(each.cell) for each in releases if each.status == "unknown")
+    answer = fold_answer(releases, is_in_doubt=doubt is not None)
+    is_open = answer == "not-checked" and kind in ("unread", "value")
     return Reproduction(
         scenario=scenario,
-        answer=fold_answer(releases, is_in_doubt=doubt is not None),
+        answer=answer,
+        variants=tuple(cells[0].variant for _, cells in snippets if cells),
+        output_changes=_last_change_of_output(releases, report, folder) if is_open else None,
         before=before,
         after=after,
         releases=FrozenMap({each.cell.paddle: each.status for each in releases}),
@@ -150,16 +167,33 @@ def _nearest_change(
     return min(reversed(changes), key=changes.__getitem__) if changes else (None, None)
 
 
-def _quoted(
-    releases: Sequence[Judged], reports: Sequence[PastedReport]
-) -> tuple[tuple[str, ...], tuple[str, ...]]:
+def _last_change_of_output(
+    releases: Sequence[Judged], report: PastedReport, folder: ResultFolder
+) -> tuple[str, str] | None:
+    """The last two releases in a row that pass, and print other values."""
+    passing = (each.cell for each in releases if each.cell.outcome is Outcome.PASS)
+    steady = [
+        (cell.paddle, [token for n in lines if not n.random for token in n.values])
+        for cell in passing
+        if (lines := output_of(report, cell, folder).lines)
+    ]
+    changes = [
+        (before, after)
+        for (before, old), (after, new) in pairwise(steady)
+        if len(old) == len(new) and not all(map(agreement, old, new))
+    ]
+    return changes[-1] if changes else None
+
+
+def _quoted(releases: Sequence[Judged]) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """What the reporter got, and what they expected.
 
     A release without the bug shows best which of the quoted lines is the complaint.
     """
-    readings = [each.reading for each in sorted(releases, key=lambda each: each.status != "absent")]
-    got = next((reading.quotes for reading in readings if reading and reading.quotes), ())
-    expected = [q for report in reports for q in report.claim.quotes if q.role == "expected"]
+    ranked = sorted(releases, key=lambda each: each.status != "absent")
+    readings = [each.reading for each in ranked if each.reading]
+    got = next((reading.quotes for reading in readings if reading.quotes), ())
+    expected = [quote for reading in readings for quote in reading.expected]
     values = [quote for quote in expected if not quote.is_line] or expected
     return _shortened(each.text for each in got), _shortened(quote.text for quote in values)
 
@@ -177,30 +211,6 @@ def _shortened(texts: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(one_line(text, _MAX_SHOWN) for text in texts))[:_SHOWN_LINES]
 
 
-def _doubt_about(releases: Sequence[Judged], reports: Sequence[PastedReport]) -> Doubt | None:
-    """Why the bug may not have been able to show, if it showed on none of the releases."""
-    report, claim = reports[0], reports[0].claim
-    if any(each.status == "present" for each in releases):
-        return None
-    absent = [each for each in releases if each.status == "absent"]
-    on_gpu = bool(absent) and all(each.cell.device == "gpu" for each in absent)
-    if claim.hardware and not (claim.hardware == "gpu" and on_gpu):
-        return claim.hardware
-    orders = {report.order_of(each.cell.paddle) for each in absent}
-    is_right = all(each.is_right for each in absent)
-    reasons: dict[Doubt, object] = {
-        "partial": any(map(_may_need_what_is_left_out, reports)) and not is_right,
-        "alternative": report.alternatives,
-        "setup": all(set(report.lacking_in(each.cell.column)) - {PYTHON} for each in absent),
-        # If it is absent only from later releases, it is more likely fixed.
-        "platform": claim.platform and orders & {"same", None},
-        "intermittent": claim.is_intermittent,
-        "earlier": orders == {"earlier"},
-        "own-release": any(_is_open_on_their_release(each, report) for each in releases),
-    }
-    return next((doubt for doubt, holds in reasons.items() if holds and absent), None)
-
-
 def _false_fixes(releases: Sequence[Judged], report: PastedReport) -> list[Judged]:
     """The releases that only seem to have fixed the bug.
 
@@ -213,17 +223,3 @@ def _false_fixes(releases: Sequence[Judged], report: PastedReport) -> list[Judge
     # If they name only a series, theirs may be one of it that has the bug.
     showing = {report.order_of(each.cell.paddle) for each in releases if each.status == "present"}
     return gone if is_too_soon and showing and "same" not in showing else []
-
-
-def _is_open_on_their_release(judged: Judged, report: PastedReport) -> bool:
-    """Whether it does something there that was not taken for their bug, and yet may be."""
-    has_run = judged.cell.outcome is not Outcome.NOT_RUN
-    return has_run and judged.status == "unknown" and report.order_of(judged.cell.paddle) == "same"
-
-
-def _may_need_what_is_left_out(report: PastedReport) -> bool:
-    """Whether their check was left out, or their failure may be a clash of two imports."""
-    failure = report.said.failure
-    is_of_import = (failure.script_code or "").startswith(("import ", "from "))
-    is_of_loading = is_of_import or failure.exception in ("ImportError", "OSError")
-    return report.is_partial or (bool(report.left_out) and is_of_loading)

@@ -115,7 +115,7 @@ def check_scenario(
     rules = [rule for bug in bugs for rule in bug.rules]
     pairs = [(bug, cell) for bug in bugs for cell in cells[bug.script.name]]
     shown_on = {cell.device for bug, cell in pairs if bug.shows_in(cell)}
-    judged = [Judged(cell, bug.status(cell, shown_on)) for bug, cell in pairs]
+    judged = [Judged(cell, bug.status(cell, shown_on), is_right=True) for bug, cell in pairs]
     by_column = fold_columns(judged, ANY_SCRIPT)
     by_release = fold_releases(by_column.values(), lambda each: _SAYS_MOST.index(each.status))
     statuses = {cell.column: by_column[cell.column].status for _, cell in pairs}

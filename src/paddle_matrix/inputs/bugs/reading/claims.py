@@ -83,6 +83,14 @@ _SOMETIMES = re.compile(
     """,
     _FLAGS,
 )
+_SLOW = re.compile(r"\b(?:slow|faster|speed|performance)|慢|耗时|性能|速度", _FLAGS)
+_SPEAKS_OF_WARNING = re.compile(r"(?<![a-z])warn|警告|告警", _FLAGS)
+# A warning of Python's, of glog's or of `logging`. The group is its message.
+_WARNING = re.compile(
+    r"(?:\b[A-Z]\w{0,40}Warning: | ^W\d{4}[ ][^\]]{1,80}\] | \bWARNING\b[^\w\s]*)\s*(\S.{15,300})",
+    re.VERBOSE,
+)
+_MAX_WARNINGS = 10
 _LINK = re.compile(r"https?://\S+")
 _MAX_WORDS = 2000
 # Paddle's own dependencies that are known to break it.
@@ -138,7 +146,19 @@ def read_claim(report: Sequence[str], passages: Sequence[Passage]) -> Claim:
         hardware=None if hardware == "gpu" and _ON_BOTH.search(prose) else hardware,
         platform=platform[0] if platform else None,
         is_intermittent=bool(_SOMETIMES.search(prose)),
+        is_about_speed=bool(_SLOW.search(prose)),
+        warnings=_warnings(report, prose),
     )
+
+
+def _warnings(report: Sequence[str], prose: str) -> tuple[str, ...]:
+    """The warnings that a report pastes, if it speaks of one. Most logs have some by the way."""
+    if not _SPEAKS_OF_WARNING.search(_WARNING.sub("", prose).replace("warnings.warn(", "")):
+        return ()
+    found = (
+        match[1] for line in plain_lines("\n".join(report)) if (match := _WARNING.search(line))
+    )
+    return tuple(dict.fromkeys(found))[:_MAX_WARNINGS]
 
 
 def contrasts_devices(claim: Claim) -> bool:

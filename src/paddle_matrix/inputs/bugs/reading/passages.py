@@ -5,12 +5,11 @@ from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from paddle_matrix.inputs.bugs.reading.extraction.logical_lines import PROMPT, comment_in
+from paddle_matrix.inputs.bugs.reading.extraction.logical_lines import comment_in, has_prompt
 from paddle_matrix.inputs.bugs.reading.extraction.regions import Region, regions
 
 PassageKind = Literal["prose", "comment", "output"]
 
-_PROMPT = re.compile(rf"\s*{PROMPT}")
 # The label of a notebook's output: `Out[3]: `.
 _OUT_LABEL = re.compile(r"^\s*Out ?\[\d{1,5}\]: ?")
 # A heading: `## Output`, or a line in bold.
@@ -76,7 +75,7 @@ def _labelled(
             in_string = not in_string  # people paste output into a string, to keep the code valid
         elif in_string:
             yield number, "output", line, None
-        elif number in code or _PROMPT.match(line):
+        elif number in code or has_prompt(line):
             under, in_session = number, _is_typed_at_prompt(line, in_session)
             yield number, None, line, None
             if comment := comment_in(line):
@@ -96,7 +95,7 @@ def _labelled(
 
 
 def _is_typed_at_prompt(line: str, in_session: bool) -> bool:
-    return bool(_PROMPT.match(line)) or (in_session and "..." in line[:12])
+    return has_prompt(line) or (in_session and "..." in line[:12])
 
 
 def _is_comment(line: str, amid_code: bool, under: int | None) -> bool:

@@ -1,47 +1,44 @@
-"""Finds the output and the values that a reporter got, and those that they expected."""
+"""Collects the lines and values in a report that may be its script's output.
 
+The runs decide which of them the reporter got: see `judging.roles`. The words around a quote give
+it a role here, for the cases that the runs leave open.
+"""
+
+import ast
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from typing import Literal
 
+from paddle_matrix.inputs.bugs.reading.extraction.logical_lines import starts_statement
 from paddle_matrix.inputs.bugs.reading.passages import Passage
 from paddle_matrix.logs.cleaning import PLAIN_PUNCTUATION
 from paddle_matrix.output.lines import without_diagnostics
-from paddle_matrix.output.tokens import Token, is_value, lines_of
-from paddle_matrix.results.bug_reports import Quote
-
-QuoteRole = Literal["got", "expected"]
+from paddle_matrix.output.tokens import Token, is_distinctive, is_value, lines_of
+from paddle_matrix.results.bug_reports import Quote, QuoteRole
 
 _FLAGS = re.IGNORECASE | re.VERBOSE
 # Words for what a program gives: "returns", "输出" (outputs), "得到" (gets), "变成" (becomes).
 _GIVES = r"""
     \b(?:return|print|output|give|get|yield|produce|become|show|result|compute)(?:s|e?d|ing)?
-    | \b(?:got|gave|became|actual(?:ly)?|observed)
-    | 返回 | 输出 | 打印 | 得到 | 得出 | 结果 | 算出 | 变成 | 变为 | 实际 | 出现 | 却 | 而是
-    | \bshould(?:[ ]not|n't) | 不应
+    | \b(?:got|gave|became) | 返回 | 输出 | 打印 | 得到 | 结果 | 算出来? | 变成 | 出现
 """
 # Words for what it ought to give: "should", "应该" (should), "期望" (expected), "正确" (correct).
 _OUGHT = r"""
     \b(?:expect(?:s|ed)?|should(?![ ]not|n't)|ought|supposed|correct|desired)\b
     | \b(?:instead[ ]of|rather[ ]than)\b
-    | (?<![不对相响])应 | 期[望待] | 预期 | 希望 | (?<!不)正[确常] | 理论 | 不是 | 而非
+    | (?<![不对相响])应该? | 期[望待] | 预期 | 希望 | (?<!不)正[确常] | 理论 | 不是 | 而非
 """
-_OTHER_LIBRARY = r"torch | (?<![a-z.])numpy | \bnp\. | tensorflow | scipy | \bjax\b"
-# What may stand between such a word and its value: "should return a value of", "结果应该是".
-_FILLER = r"""
-    [\s:`*"'=~≈] | [出该当的是为了成全都来有值个也约负正数] | 结果 | 形状 | 维度 | 类型
-    | \b(?:be|is|are|was|to|an?|the|as|in|of|all|also|about|only|value|shape|dtype|type|tensor)\b
-"""
-_INTRODUCES_VALUE = re.compile(rf"(?:{_GIVES}|{_OUGHT})(?:{_FILLER}){{0,14}}$", _FLAGS)
-# A library's name introduces only an array, since a number after it is a version.
-_INTRODUCES_ARRAY = re.compile(
-    rf"(?:paddle|shape|形状|维度|{_OTHER_LIBRARY})(?:{_FILLER}){{1,14}}$", _FLAGS
-)
+_NAMES_A_RESULT = re.compile(f"{_GIVES}|{_OUGHT}", _FLAGS)
 _EXPECTS = re.compile(_OUGHT, _FLAGS)
-_NAMES_OTHER_LIBRARY = re.compile(_OTHER_LIBRARY, _FLAGS)
-# Words that give a library's result: "paddle是" (Paddle's is).
-_RESULT_OF_LIBRARY = re.compile(rf"(?:paddle|{_OTHER_LIBRARY})[ ]?[是为则]{{1,2}}[ ]?$", _FLAGS)
+# Words that lead straight to a value, so that what their clause says is about that value.
+_LEADS_TO_VALUE = re.compile(
+    rf"""(?:{_GIVES}|{_OUGHT}|\b(?:be|is|are|was|shape)|[是为成:=≈])
+    (?:[\s`*"'【~]|\b(?:an?|all|about|only|of)\b|[了全约])*$""",
+    _FLAGS,
+)
+_NAMES_OTHER_LIBRARY = re.compile(r"torch|(?<![a-z.])numpy|\bnp\.|tensorflow|scipy|\bjax\b", re.I)
+_LIKE_A_VERSION = re.compile(r"\d{1,2}\.\d{1,2}")
 # Words that give a result as a good one: "fine", "it used to", "the docs say", "以前" (formerly).
 _WORKS = re.compile(
     r"""
@@ -80,72 +77,142 @@ _LOG_LINE = re.compile(r'\s*(?:File "|Traceback|[\w.]*(?:Error|Warning)\b|\[Hint
 _LOGGED_WARNING = re.compile(
     r"^[-0-9:.,\[\] ]{0,40}(?:\x1b\[[0-9;]+m)?(?:WARNING|Warning)\b.*", re.M
 )
+# A link, a picture, or the number of an issue or of a point in a list.
+_MARKUP = re.compile(r"https?://[!-(*-~]+|<img [^>\n]*>|#\d+\b|(?<![\w.])\d\.(?=[\u4e00-\u9fff])")
 _MAX_PASSAGE = 20_000
 _MAX_QUOTE = 4000
 _MAX_LABEL_WORDS = 8
+_LEAST_TEXT = 2  # characters of a line without values
 
 
-def role_of(passage: Passage, contrasts_devices: bool = False) -> QuoteRole:
+def role_of(passage: Passage, contrasts_devices: bool = False) -> QuoteRole | None:
     """Whether the words above a passage present it as what happens, or as what ought to."""
     for words in (passage.lead, passage.heading):
-        clause = _last_clause(words.translate(PLAIN_PUNCTUATION).rstrip(" :.。`*"))
-        if role := _role_in(clause, contrasts_devices):
+        if role := _role_of_label(words.translate(PLAIN_PUNCTUATION), contrasts_devices):
             return role
-    return "got"
+    return None
 
 
-def quotes_in(
-    passage: Passage, script_line: int | None, contrasts_devices: bool
-) -> Iterator[Quote]:
-    """Yield a passage's lines that may be output, and the values that its words introduce.
+class QuoteReader:
+    """Reads the passages that are about one script."""
 
-    `script_line` is the statement whose output the passage stands under, if there is one.
-    `contrasts_devices` says that the report holds the CPU's result against a GPU's.
-    """
-    text = passage.text[:_MAX_PASSAGE].translate(PLAIN_PUNCTUATION)
-    text = _NOT_FINITE.sub(lambda match: (match[1] or match[2]).lower(), text)
-    if any(map(_TABLE_RULE.fullmatch, passage.lines)):
-        yield from _table_quotes(text.split("\n"), contrasts_devices)
-        return
-    text = _LOGGED_WARNING.sub("", without_diagnostics(text))
-    for start, tokens, role in _lines_with_values(passage, text, contrasts_devices):
-        line = text[start : tokens[-1].end].strip()
-        own = "expected" if _OTHER_LIBRARYS_OUTPUT.search(line) else role
-        is_whole = _may_be_output(passage, tokens, script_line)
-        if is_whole:
-            yield Quote(text=line, role=own, is_line=True, script_line=script_line)
-        position = start
+    def __init__(self, script: ast.Module, contrasts_devices: bool) -> None:
+        """`contrasts_devices` says that the report holds the CPU's result against a GPU's."""
+        self._contrasts_devices = contrasts_devices
+        self._inputs = set(_written_numbers(script))
+        self._findings = set(_conditional_texts(script))
+
+    def quotes_in(self, passage: Passage, script_line: int | None) -> Iterator[Quote]:
+        """`script_line` is the statement whose output the passage stands under, if any."""
+        text = _MARKUP.sub("", passage.text[:_MAX_PASSAGE]).translate(PLAIN_PUNCTUATION)
+        text = _NOT_FINITE.sub(lambda match: (match[1] or match[2]).lower(), text)
+        if any(map(_TABLE_RULE.fullmatch, passage.lines)):
+            yield from _table_quotes(text.split("\n"), self._contrasts_devices)
+            return
+        text = _LOGGED_WARNING.sub("", without_diagnostics(text))
+        for start, tokens, above in self._lines_to_quote(passage, text):
+            line = text[start : tokens[-1].end].strip()
+            is_whole = line in self._findings or _may_be_output(passage, tokens, script_line)
+            is_pasted = passage.kind == "output" or _PADDLES_OUTPUT.search(line)
+            role = above.role or ("got" if is_pasted else None)
+            role = "expected" if _OTHER_LIBRARYS_OUTPUT.search(line) else role
+            shared = above.revised(role=role if is_whole else None, script_line=script_line)
+            if is_whole:
+                yield shared.revised(text=line, is_line=True)
+            yield from self._values(text, start, tokens, shared)
+
+    def _lines_to_quote(
+        self, passage: Passage, text: str
+    ) -> Iterator[tuple[int, list[Token], Quote]]:
+        """Yield where each starts, its tokens, and the role and block that it has from above."""
+        role, block, end = role_of(passage, self._contrasts_devices), passage.first, 0
+        for tokens in lines_of(text):
+            start, end = max(end, text.rfind("\n", 0, tokens[0].start) + 1), tokens[-1].end
+            line = text[start:end].strip()
+            is_result = any(map(is_value, tokens)) or line in self._findings
+            if is_result and len(line) <= _MAX_QUOTE and not _LOG_LINE.match(line):
+                yield start, tokens, Quote(text="", role=role, block=block)
+            elif passage.kind == "prose":
+                role = role_of(replace(passage, lead=line), self._contrasts_devices)
+                block = passage.first + text.count("\n", 0, start)
+            elif line.endswith(":") or (passage.kind == "comment" and not starts_statement(line)):
+                role = _role_of_label(line, self._contrasts_devices) or role
+                block = passage.first + text.count("\n", 0, start)
+
+    def _values(
+        self, text: str, position: int, tokens: Sequence[Token], line: Quote
+    ) -> Iterator[Quote]:
+        """Yield the values of a line that its words lead to, or that cannot be there by chance."""
         for token in filter(is_value, tokens):
             before, position = text[position : token.start][-200:], token.end
-            clause = _last_clause(before)
-            is_first = token is tokens[0] and script_line is not None
-            if is_first or _is_introduced(token, clause, text):
-                is_praised = _is_praised(token, before, text)
-                said = "expected" if is_praised else _role_in(clause, contrasts_devices)
-                yield Quote(
-                    text=re.sub(r"(?<=[fn])\.$", "", text[token.start : token.end]),
-                    role=said or (own if is_whole or is_first else "got"),
-                    script_line=script_line,
-                    is_shape=bool(_SHAPE.search(clause)),
-                )
+            written, clause = text[token.start : token.end], _last_clause(before)
+            if written[0] == "(" and re.search(r"\w$", clause, re.ASCII):
+                continue  # the arguments of a call
+            is_output = token is tokens[0] and line.script_line is not None
+            is_output |= bool(_PADDLES_OUTPUT.match(written))
+            role = (
+                self._role_by_words(token, before, text)
+                if is_output or _leads_to(clause, written)
+                else None
+            )
+            if is_output or role:
+                role = role or line.role or ("got" if _PADDLES_OUTPUT.match(written) else None)
+            elif not is_distinctive(token) or _numbers_of(token) in self._inputs:
+                continue
+            elif line.role == "expected" and token is tokens[-1]:
+                role = line.role
+            yield line.revised(
+                text=re.sub(r"(?<=[fn])\.$", "", written),
+                role=role,
+                is_shape=bool(_SHAPE.search(clause)),
+            )
+
+    def _role_by_words(self, token: Token, before: str, text: str) -> QuoteRole | None:
+        if _is_praised(token, before, text):
+            return "expected"
+        return _role_in(_last_clause(before), self._contrasts_devices) or _as_given(before)
 
 
-def _lines_with_values(
-    passage: Passage, text: str, contrasts_devices: bool
-) -> Iterator[tuple[int, list[Token], QuoteRole]]:
-    """Yield where each such line starts, its tokens, and the role that the words above give it."""
-    role, lead, end = role_of(passage, contrasts_devices), passage.lead, 0
-    for tokens in lines_of(text):
-        start, end = max(end, text.rfind("\n", 0, tokens[0].start) + 1), tokens[-1].end
-        line = text[start:end].strip()
-        if not any(map(is_value, tokens)) or len(line) > _MAX_QUOTE or _LOG_LINE.match(line):
-            lead = line
-            if passage.kind == "comment" or (line.endswith(":") and passage.kind == "output"):
-                role = _role_in(_last_clause(line.rstrip(":")), contrasts_devices) or role
-        elif passage.kind == "prose":
-            yield start, tokens, role_of(replace(passage, lead=lead), contrasts_devices)
-        else:
-            yield start, tokens, role
+def _leads_to(clause: str, written: str) -> bool:
+    is_version = _LIKE_A_VERSION.fullmatch(written) and not _NAMES_A_RESULT.search(clause)
+    return bool(_LEADS_TO_VALUE.search(clause)) and not is_version
+
+
+def _role_of_label(label: str, contrasts_devices: bool) -> QuoteRole | None:
+    label = label.rstrip(" :.。`*")
+    return _role_in(_last_clause(label), contrasts_devices)
+
+
+def _as_given(words: str) -> QuoteRole | None:
+    return "got" if _NAMES_A_RESULT.search(_last_clause(words)) else None
+
+
+def _numbers_of(token: Token) -> tuple[complex, ...]:
+    return tuple(number.value for number in (token.value and token.value.numbers) or ())
+
+
+def _written_numbers(script: ast.Module) -> Iterator[tuple[complex, ...]]:
+    """Yield the numbers and lists in the code. A sentence that repeats one speaks of an input."""
+    for node in ast.walk(script):
+        if isinstance(node, ast.List | ast.Tuple | ast.Constant | ast.UnaryOp):
+            with suppress(StopIteration):
+                yield _numbers_of(next(lines_of(ast.unparse(node)))[0])
+
+
+def _conditional_texts(script: ast.Module) -> Iterator[str]:
+    """Yield the texts that the script has only in a branch, such as `print("wrong shape")`."""
+    for branch in ast.walk(script):
+        is_branch = isinstance(branch, ast.If | ast.IfExp) and "__name__" not in ast.dump(
+            branch.test
+        )
+        for node in ast.walk(branch) if is_branch or isinstance(branch, ast.Try) else ():
+            text = node.value if isinstance(node, ast.Constant) else None
+            if (
+                isinstance(text, str)
+                and len(text) >= _LEAST_TEXT
+                and not text.rstrip().endswith(":")
+            ):
+                yield text.strip().translate(PLAIN_PUNCTUATION)
 
 
 def _is_praised(token: Token, before: str, text: str) -> bool:
@@ -167,21 +234,10 @@ def _table_quotes(lines: Sequence[str], contrasts_devices: bool) -> Iterator[Quo
 
 def _may_be_output(passage: Passage, tokens: Sequence[Token], script_line: int | None) -> bool:
     """Whether a line may be as the script printed it. Amid prose, that is a label and values."""
-    if passage.kind != "prose":
-        return passage.kind == "output" or script_line is not None
+    if passage.kind == "output" or script_line is not None:
+        return True
     words = [token for token in tokens if token.word[0].isalpha()]
     return bool(tokens[-1].value) and len(words) <= _MAX_LABEL_WORDS
-
-
-def _is_introduced(token: Token, clause: str, text: str) -> bool:
-    if _PADDLES_OUTPUT.match(text, token.start):
-        return True
-    if text[token.start] == "(" and clause[-1:].isascii() and clause[-1:].isalnum():
-        return False  # the arguments of a call
-    is_array = token.value is not None and token.value.shape != ()
-    if _RESULT_OF_LIBRARY.search(clause) and not re.match(r"\d\.\d{1,2}\b", text[token.start :]):
-        return True  # and it is no version
-    return bool(_INTRODUCES_VALUE.search(clause) or (is_array and _INTRODUCES_ARRAY.search(clause)))
 
 
 def _last_clause(text: str) -> str:

@@ -1,7 +1,7 @@
 """Tells the opening post of a pasted thread from the comments beneath it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 from paddle_matrix.text import one_line
 from paddle_matrix.vocabulary import Language
@@ -47,6 +47,10 @@ class Thread:
     opening: str
     reporters: str  # the opening post, and its author's comments
     whole: str
+
+    def followed_by(self, lines: list[str]) -> "Thread":
+        """The thread with more lines of the opening post, such as those of an attached log."""
+        return Thread(*("\n".join([view, *lines]) for view in astuple(self)))
 
     @property
     def language(self) -> Language:

@@ -1,74 +1,33 @@
 """The paragraphs of a reply: the answer, the claim, the table, and how the code was run."""
 
 import re
-import tomllib
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache
 from itertools import chain, groupby, pairwise
-from pathlib import Path, PurePosixPath
-from typing import Any
+from pathlib import PurePosixPath
 
-from paddle_matrix.axes import Axis, Package, Variable, axis_named
+from paddle_matrix.axes import Axis, axis_named
 from paddle_matrix.axes.selectors import spans
-from paddle_matrix.report.descriptions import describe_remedy, rerun_command
+from paddle_matrix.catalog.builds import shipped_catalog
+from paddle_matrix.inputs.bugs.judging.claimed_failures import names_a_failure
+from paddle_matrix.inputs.bugs.reply.wording import Wording
+from paddle_matrix.report.descriptions import rerun_command
 from paddle_matrix.report.markup import bullets, code, code_block, prose, table
 from paddle_matrix.report.overview import Overview, Scenario
 from paddle_matrix.results.bug_reports import ReleaseAnswer, Reproduction, Status
 from paddle_matrix.results.cell import Cell
-from paddle_matrix.results.evidence import Failure, Hint
+from paddle_matrix.results.evidence import Failure
 from paddle_matrix.results.folder import safe_name
 from paddle_matrix.results.migration import language_of_reply
 from paddle_matrix.scripts.notebook_cells import NOTEBOOK
 from paddle_matrix.text import one_line
 from paddle_matrix.vocabulary import NOTEBOOK_REPORT, REPLIES, REPLY, Language, Outcome, Verdict
 
-_FOR_MAINTAINERS = ("file-not-found",)  # hints whose remedy is about this tool
 _ADAPTATIONS_TO_TELL = ("cpu-place", "gpu-place", "static-mode")
 # What a tensor prints that says nothing of its value.
 _INCIDENTAL = re.compile(r" (?:place|stop_gradient)=[\w():]+,")
 # The folders of an absolute path, which may hold a user's name: `/home/me/` or `C:\work\`.
 _FOLDERS = re.compile(r"(?<![\w.])(?:[A-Za-z]:)?(?:[/\\][\w.@+-]+)+[/\\](?=[\w.-])")
 _MAX_IN_TABLE = 160
-
-
-@cache
-def phrases() -> dict[str, dict[str, Any]]:
-    return tomllib.loads(Path(__file__).with_name("phrases.toml").read_text("utf-8"))
-
-
-class Wording:
-    """Fills in the phrases of phrases.toml. The values of placeholders are Markdown."""
-
-    def __init__(self, language: Language) -> None:
-        self._phrases = phrases()[language]
-        self.columns: list[str] = self._phrases["columns"]
-
-    def __call__(self, key: str, **values: str) -> str:
-        return str(self._phrases[key]).format(**values)
-
-    def sentences(self, sentences: Iterable[str]) -> str:
-        return self("sentences").join(sentences).strip()
-
-    def listed(self, items: Iterable[str]) -> str:
-        *most, last = items
-        return self("and").join(filter(None, [self("comma").join(most), last]))
-
-    def codes(self, texts: Iterable[str]) -> str:
-        return self("comma").join(map(code, texts))
-
-    def value(self, axis: Axis, value: str) -> str:
-        """`NumPy 2.4.6`, `no setuptools`, or a variable with its value as code."""
-        if isinstance(axis, Variable):
-            return code(axis.label(value))
-        return prose(self("none", name=axis.title) if value == Package.NONE else axis.label(value))
-
-    def hints(self, hints: Iterable[Hint]) -> list[str]:
-        """A paragraph for each distinct hint that is of use to a reporter."""
-        distinct = {hint.id: hint for hint in hints if hint.id not in _FOR_MAINTAINERS}
-        return [self("hint", text=prose(self._text_of(hint))) for hint in distinct.values()]
-
-    def _text_of(self, hint: Hint) -> str:
-        return self._phrases.get("hints", {}).get(hint.id) or describe_remedy(hint)
 
 
 class Reply:
@@ -82,7 +41,8 @@ class Reply:
         language: Language | None = None,
     ) -> None:
         self._rows, self._answer, self._overview = scenario.rows, answer, overview
-        self._reports = [row.script.pasted for row in self._rows if row.script.pasted]
+        counting = [row for row in self._rows if row.script.variant in answer.variants]
+        self._reports = [row.script.pasted for row in counting or self._rows if row.script.pasted]
         self._report = self._reports[0]
         language = language or overview.results.lang or self._report.language
         if language is None:
@@ -99,6 +59,9 @@ class Reply:
         # The releases that gave an answer, and each two of them in a row that disagree.
         statuses = answer.releases
         self._known = [release for release, status in statuses.items() if status != "unknown"]
+        self._right = {
+            d.release for d in answer.details if d.status == "absent" and not d.only_differs
+        }
         self._changes = [(a, b) for a, b in pairwise(self._known) if statuses[a] != statuses[b]]
 
     @property
@@ -151,6 +114,8 @@ class Reply:
         answer = self._answer
         if answer.answer == "not-checked":
             yield self._why_not_checked()
+            if answer.output_changes:
+                yield self._change("changes", *answer.output_changes)
             return
         status: Status = "present" if answer.answer == "reproduced" else "absent"
         yield self._say(f"{status}_on", releases=self._releases_where(status))
@@ -165,29 +130,75 @@ class Reply:
         if not self._ran:
             only_cpu = all(cell.device == "cpu" for cell in self._cells.values())
             reason = "unrun_gpu" if answer.doubt == "gpu" and only_cpu else "unrun"
+        elif answer.missing and not answer.doubt:
+            reason = "attachment" if self._lost_attachments() else "missing"
+        elif answer.doubt == "stops":
+            return self._where_it_stops()
         elif answer.doubt:
             reason = answer.doubt
-        elif answer.missing:
-            reason = "missing"
+        elif objection := next(filter(None, (d.objection for d in self._details)), None):
+            reason = objection
         else:
             reason = "unread" if answer.kind == "unread" else "unclear"
         return self._say(f"because_{reason}", **self._facts())
+
+    def _where_it_stops(self) -> str:
+        """How the code fails on the release that is nearest to the reporter's."""
+        order = self._report.order_of
+        theirs = [d for d in self._details if order(d.release) in ("same", "later")]
+        detail = theirs[0] if theirs else self._details[-1]
+        on_cpu = self._report.claim.hardware and self._cell_of(detail).device == "cpu"
+        key = "because_stops_on_cpu" if on_cpu else "because_stops"
+        failure = self._cell_of(detail).failure
+        if (
+            failure
+            and failure.exception
+            and failure.exception == self._report.said.failure.exception
+        ):
+            key = "because_differs"
+        has_failure = self._answer.kind in ("failure", "error", "crash")
+        return self._say(
+            key,
+            release=detail.release,
+            seen=self._seen(detail),
+            goal=self._say("their_error" if has_failure else "their_result"),
+        )
 
     def _history(self) -> Iterator[str]:
         """The sentences on when the bug came and went."""
         releases, changes = self._answer.releases, self._changes
         for before, after in changes[-2:]:
-            kind = "regressed" if releases[after] == "present" else "fixed"
-            if kind == "regressed" or (before, after) == changes[-1]:
-                yield self._change(kind, before, after)
+            if releases[after] == "present" or (before, after) == changes[-1]:
+                yield self._change(*self._meaning_of(before, after))
         if releases[self._known[-1]] == "present" and len(releases) > 1:
             yield self._say("no_fix")
         if any(row.finding.verdict is Verdict.FLAKY for row in self._rows):
             yield self._say("flaky")
 
+    def _meaning_of(self, before: str, after: str) -> tuple[str, str, str]:
+        """What a change of status may be called, and the two releases that this rests on.
+
+        A fix needs a release that was seen to be right. To advise it, it has to be published.
+        """
+        if self._answer.releases[after] == "present":
+            is_known = before in self._right or self._answer.kind != "value"
+            return "regressed" if is_known else "changes", before, after
+        right = [
+            release for release in self._known[self._known.index(after) :] if release in self._right
+        ]
+        if published := [release for release in right if release in shipped_catalog().releases]:
+            return "fixed", before, published[0]
+        if right:
+            return "unreleased", before, right[0]
+        return "changes" if self._answer.kind == "value" else "gone", before, after
+
     def _change(self, kind: str, before: str, after: str) -> str:
         """The sentence on a change in one release, or on one that lies somewhere between two."""
-        when = "in" if self._overview.are_adjacent(before, after) else "between"
+        when = (
+            "in"
+            if kind.endswith("unreleased") or self._overview.are_adjacent(before, after)
+            else "between"
+        )
         return self._say(f"{kind}_{when}", before=before, after=after)
 
     def _claim(self) -> Iterator[str]:
@@ -199,6 +210,13 @@ class Reply:
                 if texts:
                     values = self._say.codes(_INCIDENTAL.sub("", text) for text in texts)
                     yield self._say(key, values=values)
+            if not (answer.got or answer.expected):
+                yield self._say("claim_check")
+        elif answer.kind == "warning":
+            warnings = (
+                one_line(_FOLDERS.sub("", text), 200) for text in self._report.claim.warnings
+            )
+            yield self._say("claim_warning", values=self._say.codes(list(warnings)[:3]))
         elif answer.kind != "unread":
             yield self._say(f"claim_{answer.kind}")
 
@@ -221,6 +239,8 @@ class Reply:
             text = _named(cell.failure or Failure(), with_place=False)
         shown = code(one_line(text, _MAX_IN_TABLE)).replace("|", r"\|")
         seen = self._say(key, text=shown, seconds=f"{cell.timeout or 0:g}")
+        if detail.objection:
+            return self._say(detail.objection, seen=seen)
         if cell.varies:
             times, runs = str(cell.runs.count(cell.outcome)), str(len(cell.runs))
             return self._say("at_times", seen=seen, times=times, runs=runs)
@@ -229,11 +249,14 @@ class Reply:
     def _changes_to_the_code(self) -> Iterator[str]:
         """The sentences on how the code that ran differs from the reporter's own."""
         reports = self._reports
+        # What was done to the imports is said below.
+        yield from (self._say(f"guess_{g}") for g in self._report.guesses if g != "imports")
         for key, items in (
             ("added", [line for report in reports for line in report.added]),
             ("called", [line for report in reports for line in report.called]),
             ("left_out", [name for report in reports for name in report.left_out]),
             ("supplied", [name for report in reports for name in report.supplied]),
+            ("attached", [each.name for each in self._report.attachments if not each.problem]),
         ):
             if items:
                 yield self._say(key, items=self._say.codes(dict.fromkeys(items)))
@@ -270,34 +293,51 @@ class Reply:
             yield self._say("only_cpu")
         if self._report.claim.platform and self._ran:
             yield self._say("only_linux")
+        yield from self._lost_attachments()
         if unrun := self._unrun():
             yield self._say("not_run", releases=self._releases(unrun))
 
     def _unrun(self) -> list[str]:
         return [release for release, cell in self._cells.items() if cell not in self._ran]
 
+    def _lost_attachments(self) -> list[str]:
+        return self._say.lost_attachments(self._report)
+
     def _request(self) -> str | None:
-        """The one thing to ask of the reporter, if the answer needs anything."""
-        answer = self._answer
-        if answer.answer == "reproduced" or not self._ran:
-            return None
+        """The one thing to ask of the reporter, if the answer needs what they have not said."""
+        key = self._what_is_lacking() if self._answer.answer != "reproduced" and self._ran else None
+        return self._say(f"ask_{key}", **self._facts()) if key else None
+
+    def _what_is_lacking(self) -> str | None:
+        answer, report = self._answer, self._report
         if answer.missing:
-            key = "missing"
-        elif answer.doubt in ("gpu", "several-cards", "other-device"):
-            key = "cpu_result"
-        elif answer.doubt == "alternative":
-            key = "one_script"
-        elif answer.doubt == "partial":
-            key = "without_other"
-        elif answer.kind in ("unread", "error", "value") and answer.answer == "not-checked":
-            key = "output"
-        else:
-            key = "environment"
-        return self._say(f"ask_{key}", **self._facts())
+            return None if self._lost_attachments() else "missing"
+        if answer.doubt in ("gpu", "several-cards", "other-device"):
+            is_told = "cpu" in report.claim.words.lower() or answer.doubt == "several-cards"
+            return None if is_told else "cpu_result"
+        if answer.doubt in ("alternative", "statement", "guess") or report.is_rewritten:
+            return "one_script"
+        if answer.doubt == "partial":
+            return "without_other"
+        has_output = names_a_failure(report.said.failure) or any(
+            q.role for q in report.claim.quotes
+        )
+        is_unread = answer.kind in ("unread", "error", "value") and answer.answer == "not-checked"
+        if is_unread and not has_output:
+            return "output"
+        if not report.said.environment.paddle:
+            return "release"
+        is_of_no_use = answer.doubt in ("stops", "earlier", "untried") or is_unread
+        return None if is_of_no_use or report.values else "environment"
 
     def _facts(self) -> dict[str, str]:
-        left_out = self._say("and").join(code(name) for name in self._report.left_out)
-        return {"missing": code(self._answer.missing or ""), "left_out": left_out}
+        return {
+            "missing": code(self._answer.missing or ""),
+            "left_out": self._say("and").join(code(name) for name in self._report.left_out),
+            "attachments": self._say.sentences(self._lost_attachments()),
+            "statement": code(self._report.said.failure.script_code or ""),
+            "releases": self._releases_where("absent") if self._known else "",
+        }
 
     def _is_used(self, axis: Axis) -> bool:
         return any(axis not in self._lacking_in(cell) for cell in self._ran)

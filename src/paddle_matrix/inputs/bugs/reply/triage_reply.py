@@ -2,15 +2,19 @@
 
 from collections.abc import Iterator
 from itertools import groupby
+from pathlib import PurePosixPath
 
 from paddle_matrix.axes import DEVICE, Package, axis_named
+from paddle_matrix.catalog.builds import shipped_catalog
 from paddle_matrix.catalog.selection import changes_url
+from paddle_matrix.inputs.bugs.judging.quoted_output import Quoted
 from paddle_matrix.inputs.bugs.reply.addressee import signature
-from paddle_matrix.inputs.bugs.reply.paragraphs import Reply, Wording
+from paddle_matrix.inputs.bugs.reply.paragraphs import Reply
+from paddle_matrix.inputs.bugs.reply.wording import Wording
 from paddle_matrix.report.descriptions import as_argument, command_line
 from paddle_matrix.report.markup import code, code_block, link, prose
 from paddle_matrix.report.overview import Overview, Scenario
-from paddle_matrix.results.bug_reports import Explanation, ReleaseAnswer, Reproduction
+from paddle_matrix.results.bug_reports import PastedReport, Quote, ReleaseAnswer, Reproduction
 from paddle_matrix.results.tool_answers import Threshold, TriageNotes
 from paddle_matrix.vocabulary import Language, version_key
 
@@ -50,8 +54,11 @@ class TriageReply(Reply):
         elif answer.answer == "not-reproduced":
             yield self._say("triage_not_reproduced", releases=self._releases_where("absent"))
             yield request or ""
-        elif answer.missing:
+        elif answer.missing and not self._lost_attachments():
             yield self._say("triage_attach", **self._facts())
+        elif answer.output_changes and not answer.doubt:
+            yield self._change("triage_changes", *answer.output_changes)
+            yield from (self._say("which_is_right"), request or "")
         else:
             yield from (self._say("not-checked"), self._why_not_checked(), request or "")
 
@@ -68,8 +75,7 @@ class TriageReply(Reply):
             yield self._remedy(package, value)
             yield self._say("shows_with", values=self._say.value(package, value), releases=showing)
         elif self._changes:
-            kind = "triage_fixed" if self._is_fixed else "triage_regressed"
-            yield self._change(kind, *self._changes[-1])
+            yield self._last_change()
             yield self._say("shows_on", releases=showing)
         else:
             yield self._say("triage_reproduced", releases=showing)
@@ -81,13 +87,24 @@ class TriageReply(Reply):
             yield from self._after_the_fix()
         else:
             yield self._on_the_newest()
-        if self._changes and any(detail.only_differs for detail in self._answer.details):
+        if self._changes and self._meaning_of(*self._changes[-1])[0] == "changes":
             yield self._say("only_differs")
+
+    def _last_change(self) -> str:
+        """The sentence to act on. A plain "upgrade" leads to the newest, which has to be right."""
+        kind, before, after = self._meaning_of(*self._changes[-1])
+        is_newest_right = list(self._answer.releases)[-1] in self._right
+        if kind == "fixed" and not is_newest_right and self._overview.are_adjacent(before, after):
+            return self._say("triage_fixed_only_in", after=after)
+        return self._change(f"triage_{kind}", before, after)
 
     def _after_the_fix(self) -> Iterator[str]:
         """Warn if the first release without the bug may not be right yet."""
-        later = self._known[self._known.index(self._changes[-1][1]) :]
-        if len({d.printed for d in self._answer.details if d.release in later and d.printed}) > 1:
+        after = self._known[self._known.index(self._changes[-1][1]) :]
+        later = [r for r in after if r in self._right and r in shipped_catalog().releases]
+        printed = (d.printed for d in self._answer.details if d.release in later and d.printed)
+        numbers = {Quoted(Quote(text=text)).digits for text in printed}
+        if len(numbers) > 1 and self._answer.kind != "speed":
             yield self._say("changes_again", release=later[-1])
 
     def _on_the_newest(self) -> str:
@@ -97,6 +114,9 @@ class TriageReply(Reply):
             return self._say("outside_paddle")
         if newest is last:
             return self._say("no_fix")
+        details = (d for d in self._details if d.release == self._notes.newest)
+        if objection := next((d.objection for d in details), None):
+            return self._say(f"newest_{objection}", release=self._notes.newest or "")
         lines = {cell and cell.failure and cell.failure.script_code for cell in (last, newest)}
         if newest and len(lines) == 1 and all(lines):
             return self._say("fails_otherwise", release=newest.paddle)
@@ -185,7 +205,11 @@ class TriageReply(Reply):
 
     def _command(self) -> str:
         source = self._notes.issue or as_argument(self._file_name)
-        words = [source, *self._notes.arguments, *self._rows[0].script.options]
+        given = self._report.script and [
+            "--script",
+            as_argument(PurePosixPath(self._report.script).name),
+        ]
+        words = [source, *(given or ()), *self._notes.arguments, *self._rows[0].script.options]
         return command_line(["paddle-matrix", "triage", *words])
 
 
@@ -196,10 +220,12 @@ def _first_after(threshold: Threshold) -> str:
 
 
 def request_for_code(
-    said: Explanation, is_damaged: bool, language: Language, issue: str | None
+    report: PastedReport, is_damaged: bool, language: Language, issue: str | None
 ) -> str:
     """The reply to a report that has no code, or none that can be recovered."""
     say = Wording(language)
     lead = say("triage_damaged_code" if is_damaged else "triage_no_code")
+    if lost := say.lost_attachments(report):
+        lead = say.sentences([say("not-checked"), *lost, say("ask_pasted_code")])
     signed = [signature(issue)] if issue else []
-    return "\n\n".join([lead, *say.hints(said.hints), *signed]) + "\n"
+    return "\n\n".join([lead, *say.hints(report.said.hints), *signed]) + "\n"

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from http import HTTPStatus
 from typing import Literal
+from urllib.parse import quote
 
 from pydantic import BaseModel
 
@@ -98,6 +99,36 @@ def thread_of(issue: Issue, monitor: Monitor) -> bytes:
             break
         thread += text
     return thread
+
+
+class _Permission(BaseModel):
+    permission: str
+
+
+def collaborators_comment(address: IssueAddress, number: int, github: GitHub) -> str:
+    """The text of a comment. Raises `InputError` unless its author may write to the repository.
+
+    The permission is asked for, since a comment does not show a private member's association.
+    """
+    repository = f"{github.api}/repos/{address.owner}/{address.repository}"
+    try:
+        comment, _ = github.get(f"{repository}/issues/comments/{number}", Comment)
+        login = comment.user.login if comment.user else "ghost"
+        url = f"{repository}/collaborators/{quote(login, safe='')}/permission"
+        permission = github.get(url, _Permission)[0].permission
+    except GitHubRefused as refusal:
+        if refusal.code not in _NOT_PERMITTED:
+            raise
+        raise InputError(
+            f"{refusal} The comment has to exist, and `GITHUB_TOKEN` has to be allowed to see the "
+            "repository's collaborators. Or save the script as a file."
+        ) from refusal
+    if permission not in ("admin", "write"):
+        raise InputError(
+            f"The comment is by {one_line(login, 40)}, who may not write to the repository. If you "
+            "trust its script, save that as a file."
+        )
+    return comment.body or ""
 
 
 @dataclass(frozen=True)

@@ -110,8 +110,9 @@ def next_version(
 ) -> str | None:
     """The version of `line` to try next, or None if there is no more to learn.
 
-    `line` runs from old to new. The newest comes first, and then the latest change. One that is
-    `built` is preferred.
+    `line` runs from old to new. The newest comes first, and then the latest change. A bug can come
+    and go, so no series is skipped between two versions that have it. One that is `built` is
+    preferred.
     """
     tried = [version for version in line if version in statuses]
     if "present" not in (statuses[version] for version in tried):
@@ -124,13 +125,16 @@ def next_version(
         after = _first_known(iter(tried[tried.index(newer) :]), statuses)
         is_blind = statuses[older] == statuses[newer] == "unknown"
         if gap and not is_blind and before != after and "present" in (before, after):
-            target = _middle(gap, line) if before else _further_back(gap, line, statuses)
+            target = _middle(gap, line) if before else _end_of_series_before(newer, gap)
             return nearest_built(gap, gap.index(target), built)
+        skipped = [own for own in by_series(line) if set(own) <= set(gap)]
+        if skipped and before == after == "present":
+            return nearest_built(skipped[-1], len(skipped[-1]), built)
     # One version that cannot tell is stepped over. Two suggest that no older one can either.
     gap = line[: line.index(tried[0])]
     oldest = [statuses[version] for version in tried[:2]]
     if gap and (oldest[0] == "present" or oldest == ["unknown", "present"]):
-        return nearest_built(gap, gap.index(_further_back(gap, line, statuses, gap[0])), built)
+        return nearest_built(gap, gap.index(_end_of_series_before(tried[0], gap)), built)
     return None
 
 
@@ -140,24 +144,16 @@ def _first_known(versions: Iterator[str], statuses: Statuses) -> Status | None:
 
 def _middle(gap: Sequence[str], line: Sequence[str]) -> str:
     """The version nearest to the middle. The ends of a series go first: most changes lie there."""
-    edges = {version for series in _by_series(line) for version in (series[0], series[-1])}
+    edges = {version for series in by_series(line) for version in (series[0], series[-1])}
     centre = (len(gap) - 1) / 2
     return min(gap, key=lambda version: (version not in edges, abs(gap.index(version) - centre)))
 
 
-def _further_back(
-    gap: Sequence[str], line: Sequence[str], statuses: Statuses, otherwise: str | None = None
-) -> str:
-    """The last version of the series that lies 1, 2, 4, … series before the oldest with the bug.
-
-    If that is not in the gap, it is `otherwise`, or else the middle.
-    """
-    series = _by_series(line)
-    showing = [n for n, own in enumerate(series) if "present" in map(statuses.get, own)]
-    stride = 2 ** (len(showing) - 1)
-    earlier = (own[-1] for own in reversed(series[: max(showing[0] - stride + 1, 0)]))
-    return next((version for version in earlier if version in gap), otherwise or _middle(gap, line))
+def _end_of_series_before(version: str, gap: Sequence[str]) -> str:
+    """The last version in the gap that is of an earlier series, or else the first of all."""
+    own = by_series([*gap, version])[-1]
+    return next((each for each in reversed(gap) if each not in own), gap[0])
 
 
-def _by_series(line: Sequence[str]) -> list[list[str]]:
+def by_series(line: Sequence[str]) -> list[list[str]]:
     return [list(own) for _, own in groupby(line, key=lambda v: version_key(v).release[:2])]

@@ -10,12 +10,12 @@ from paddle_matrix.axes.selectors import ordered
 from paddle_matrix.catalog.selection import nearest_releases
 from paddle_matrix.errors import InputError, Unavailable
 from paddle_matrix.inputs.bugs.judging.claimed_failures import missing_from_report
-from paddle_matrix.inputs.bugs.judging.fold import is_left_to_chance
+from paddle_matrix.inputs.bugs.judging.fold import Judged, is_left_to_chance
 from paddle_matrix.logs.explanation import packages_blamed_by
 from paddle_matrix.planning.packages import matching_versions
 from paddle_matrix.results.bug_reports import PastedReport
 from paddle_matrix.tools.triage.search.candidates import AxisValues, Columns
-from paddle_matrix.tools.triage.search.history import search_releases
+from paddle_matrix.tools.triage.search.history import by_series, search_releases
 from paddle_matrix.tools.triage.search.needs import (
     bisect_package,
     blame_at_boundaries,
@@ -24,12 +24,14 @@ from paddle_matrix.tools.triage.search.needs import (
     plainest_with_bug,
 )
 from paddle_matrix.tools.triage.search.report_runs import ReportRuns
-from paddle_matrix.vocabulary import version_key
+from paddle_matrix.vocabulary import Outcome, version_key
 
 _LAST_FOR_FLUID = "1.8"  # stands in for the release of a report that uses the 1.x API
 _RUNS_IF_INTERMITTENT = 10
 _MAX_OTHER_RELEASES = 3
 _MAX_SETTINGS = 4
+_MAX_TRIED_SINGLY = 8  # of more releases, only the last of each series is tried
+_MAX_FAILING = 3  # releases in a row that cannot run the code, after which no older one will
 _VERSION = re.compile(r"(?<![\d.])\d\.\d\.\d(?!\.?\d)")
 # Words for an installation that has just been made, and so has the newest NumPy.
 _FRESH_INSTALL = re.compile(
@@ -86,9 +88,43 @@ def _look_elsewhere(runs: ReportRuns, theirs: Column) -> None:
         runs.repeat([theirs])
     if not runs.showing():
         runs.run(columns.as_reported(columns.releases[-1], report))
-    suggested = _suggested_columns(theirs, report, columns)
+    is_unclear = first.status == "unknown" and first.cell.outcome is Outcome.PASS
+    suggested = _suggested_columns(theirs, report, columns, is_unclear)
     while not runs.showing() and (column := next(filter(None, suggested), None)):
         runs.run(column)
+    if not runs.showing():
+        _look_back(runs)
+
+
+def _look_back(runs: ReportRuns) -> None:
+    """Try the older releases, if the reporter's own is not known or `--paddle` offers them."""
+    report, releases = runs.report, runs.columns.releases
+    if report.said.environment.paddle and not runs.executor.options.paddle:
+        return
+    if len(releases) > _MAX_TRIED_SINGLY:
+        if runs.answer().kind == "unread":  # so no release could show it
+            return
+        releases = [series[-1] for series in by_series(releases)]
+    runs.untried = releases[::-1]
+    failing = 0
+    for release in reversed(releases):
+        column = runs.run(runs.columns.as_reported(release, report))
+        if column or release not in runs.unaffordable:
+            runs.untried.remove(release)
+        if column:
+            failing = failing + 1 if _is_too_old(runs.judged[column], runs) else 0
+        if runs.showing() or failing >= _MAX_FAILING or runs.faults >= _MAX_FAILING:
+            runs.untried = (
+                [] if runs.showing() else [r for r in runs.untried if r in runs.unaffordable]
+            )
+            return
+
+
+def _is_too_old(judged: Judged, runs: ReportRuns) -> bool:
+    """Whether the code fails there for another reason, which is not that the release is too new."""
+    outcomes = {each.cell.outcome for each in runs.judged.values()}
+    is_too_new = judged.cell.outcome is Outcome.INCOMPATIBLE and Outcome.PASS not in outcomes
+    return judged.status == "unknown" and judged.cell.outcome is not Outcome.PASS and not is_too_new
 
 
 def _find_cause(runs: ReportRuns, seen: Column) -> None:
@@ -107,7 +143,7 @@ def _find_cause(runs: ReportRuns, seen: Column) -> None:
 
 
 def _suggested_columns(
-    theirs: Column, report: PastedReport, columns: Columns
+    theirs: Column, report: PastedReport, columns: Columns, is_unclear: bool
 ) -> Iterator[Column | None]:
     """Yield the columns to try, the cheapest first. `theirs` is the nearest to the reporter's."""
     values = columns.added_values(theirs)
@@ -121,7 +157,7 @@ def _suggested_columns(
             # The newest of all may need a Python that they, or the release, do not have.
             newest = _newest_version(package, columns)
             yield (newest and changed({package: newest})) or changed({package: ">=0"}) or None
-    for release in _other_releases(theirs.paddle, report, columns.releases):
+    for release in _other_releases(theirs.paddle, report, columns.releases, is_unclear):
         yield columns.as_reported(release, report)
 
 
@@ -145,16 +181,18 @@ def _newest_version(package: Package, columns: Columns) -> str | None:
     return None
 
 
-def _other_releases(tried: str, report: PastedReport, releases: list[str]) -> list[str]:
-    """The releases that may be theirs, if the report does not name exactly one."""
+def _other_releases(
+    tried: str, report: PastedReport, releases: list[str], is_unclear: bool
+) -> list[str]:
+    """The releases that may be theirs, or whose output may show what their words mean."""
     said = report.said.environment.paddle
-    if said and said.count(".") > 1:
-        return []
-    if said:  # a series, of which the newest has been tried
-        return [release for release in releases if report.order_of(release) == "same"][:1]
+    own = [release for release in releases if report.order_of(release) == "same"]
+    first_of_series = own[:1] if said and said.count(".") < 2 else []
+    if said and not is_unclear:
+        return first_of_series
     named = [text for text in _VERSION.findall(report.claim.words) if text in releases]
     major = version_key(tried).major
     earlier = [release for release in releases if version_key(release).major < major]
     # With none named: the two releases either side of the last change of major version.
-    likeliest = named or [*earlier[-1:], releases[len(earlier)]]
-    return list(dict.fromkeys(likeliest))[:_MAX_OTHER_RELEASES]
+    others = [each for each in named if each not in own] or [*earlier[-1:], releases[len(earlier)]]
+    return list(dict.fromkeys([*first_of_series, *others]))[:_MAX_OTHER_RELEASES]

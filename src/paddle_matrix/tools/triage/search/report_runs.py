@@ -6,6 +6,7 @@ from contextlib import suppress
 from paddle_matrix.axes import Column
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.execution.executor import Executor
+from paddle_matrix.grouping import grouped
 from paddle_matrix.inputs.bugs.follow_up import Reports, repeat_output, snippets_so_far
 from paddle_matrix.inputs.bugs.judging.fold import Judged
 from paddle_matrix.inputs.bugs.judging.judgement import judge_columns
@@ -35,14 +36,17 @@ class ReportRuns:
     ) -> None:
         self.executor, self.columns, self.budget = executor, columns, budget
         self.scripts, self.report = reports, reports[0].report
+        self.untried: list[str] = []  # releases that have to run before it is "not reproduced"
+        self.unaffordable: set[str] = set()  # releases that the budget has kept from running
+        self._versions = _cheapest_first(reports)  # of its code that are still in question
         self.judged: dict[Column, Judged] = {}  # the columns that have given a result
         self.faults = 0  # how many gave none, although their files were available
         self._tried: set[Column] = set()
 
     def answer(self) -> Reproduction:
         """What the runs so far say of the report."""
-        snippets = snippets_so_far(self.executor, self.scripts)
-        return reproduce(self.scripts[0].name.scenario, snippets, self.executor.ledger.folder)
+        snippets, folder = snippets_so_far(self.executor, self.scripts), self.executor.ledger.folder
+        return reproduce(self.scripts[0].name.scenario, snippets, folder, bool(self.untried))
 
     def run(self, column: Column | None) -> Column | None:
         """Run in a column unless that has been done. Gives it as `judged` has it, if it ran."""
@@ -53,8 +57,7 @@ class ReportRuns:
         column = environment.column
         if column not in self._tried:
             self._tried.add(column)
-            if self._afford(environment):
-                self._run(environment)
+            self._run(environment)
         return column if column in self.judged else None
 
     def shows_in(self, column: Column) -> Column | None:
@@ -92,7 +95,7 @@ class ReportRuns:
 
         def is_built(column: Column | None) -> bool:
             environment = self.columns.environment(column) if column else None
-            layers = self._layers(environment) if environment else []
+            layers = self._layers(environment, self._versions[0]) if environment else []
             return bool(layers) and not self.executor.host().space.cost(layers).store
 
         return {version for version in versions if is_built(column_of(version))}
@@ -100,38 +103,52 @@ class ReportRuns:
     def _has_bug(self, column: Column) -> bool:
         return column in self.judged and self.judged[column].status == "present"
 
-    def _afford(self, environment: Environment) -> bool:
+    def _afford(self, environment: Environment, scripts: Reports) -> bool:
         """Say what building an environment takes. False if the budget does not allow it."""
-        if not (layers := self._layers(environment)):
+        if not (layers := self._layers(environment, scripts)):
             return True
         host = self.executor.host()
         if not self.budget.spend(host.space.cost(layers), str(environment.column)):
+            self.unaffordable.add(environment.column.paddle)
             return False
         with suppress(Unavailable):  # the cells will say that there is no room
             host.announce(layers, str(environment.column))
         return True
 
-    def _layers(self, environment: Environment) -> list[Layer]:
+    def _layers(self, environment: Environment, scripts: Reports) -> list[Layer]:
         with suppress(Unavailable):  # the cells will say why they cannot run
-            return [self.executor.host().layer(environment, [script]) for script in self.scripts]
+            return [self.executor.host().layer(environment, [script]) for script in scripts]
         return []
 
     def _run(self, environment: Environment) -> None:
+        """Run each version of the code, until one shows the bug. From then on only that runs."""
         column, resolver = environment.column, self.columns.planner.resolver
-        cells = [plan_cell(script, environment, resolver) for script in self.scripts]
-        self.executor.run(cells, f"Running on {column}")
-        repeat_output(self.executor, self.scripts)
-        self._judge()
+        ran: list[PlannedCell] = []
+        for scripts in (each for each in self._versions if self._afford(environment, each)):
+            cells = [plan_cell(script, environment, resolver) for script in scripts]
+            self.executor.run(cells, f"Running on {column}")
+            repeat_output(self.executor, scripts)
+            ran += cells
+            self._judge()
+            if self._has_bug(column):
+                self._versions = [scripts]
+                break
         if judged := self.judged.get(column):
             self.budget.note(f"Tried {column}: {_IN_WORDS[judged.status]}.")
-        elif not any(self.executor.ledger.cell(cell).obstacle for cell in cells):
+        elif ran and not any(self.executor.ledger.cell(cell).obstacle for cell in ran):
             self.faults += 1
 
     def _judge(self) -> None:
         """Judge all columns anew: what a report means may become clear only from several."""
         snippets = snippets_so_far(self.executor, self.scripts)
-        _, judged = judge_columns(snippets, self.executor.ledger.folder)
+        judged = judge_columns(snippets, self.executor.ledger.folder).by_column
         cells = self.executor.ledger.cells().values()
         ran = {cell.column for cell in cells if cell.outcome is not Outcome.NOT_RUN}
         self.judged = {column: each for column, each in judged.items() if column in ran}
         self.budget.pause()
+
+
+def _cheapest_first(reports: Reports) -> list[Reports]:
+    """The scripts of each version. One without unused imports leads: it runs on more releases."""
+    versions = grouped(reports, lambda each: (each.report.version, each.report.guesses)).values()
+    return sorted(versions, key=lambda own: own[0].report.guesses != ("imports",))

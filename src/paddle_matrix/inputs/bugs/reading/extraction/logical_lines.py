@@ -84,6 +84,11 @@ def starts_statement(line: str) -> bool:
     return bool(_STATEMENT.match(line.strip()[:500].translate(PLAIN_PUNCTUATION)))
 
 
+def has_prompt(line: str) -> bool:
+    """Return whether the line was typed at an interpreter's prompt."""
+    return bool(_PROMPT.match(line))
+
+
 def mask_strings(line: str, open_quote: str = "") -> tuple[str, str]:
     """Overwrite the line's strings with `"` and cut off its comment, keeping every column.
 

@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from paddle_matrix.inputs.bugs.reading.extraction.logical_lines import mask_strings
+from paddle_matrix.inputs.bugs.reading.extraction.logical_lines import has_prompt, mask_strings
 from paddle_matrix.inputs.bugs.reading.extraction.regions import dedented
 from paddle_matrix.inputs.bugs.reading.extraction.scanner import CodeBlock, Unrecoverable
 
@@ -87,7 +87,9 @@ def without_mentions(blocks: Sequence[CodeBlock], report: Sequence[str]) -> Iter
         related = feeds or usage.imports or usage.reads & variables
         quoted = _is_quoted(block, outside, longest) and not _is_repeated_step(block, report)
         is_stray = not related and _is_stray(block, outside, longest)
-        if quoted or is_stray or outside & _PADDLE_INTERNALS:
+        # What was typed at a prompt has run, however much it looks like a mention.
+        was_typed = has_prompt(report[block.code[0][0] - 1]) and not outside - variables
+        if not was_typed and (quoted or is_stray or outside & _PADDLE_INTERNALS):
             continue
         variables |= usage.binds - usage.imports
         yield block

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import dropwhile
 
+from paddle_matrix.inputs.bugs.reading.extraction.logical_lines import PROMPT, starts_statement
 from paddle_matrix.inputs.bugs.reading.extraction.mentions import without_changes, without_mentions
 from paddle_matrix.inputs.bugs.reading.extraction.names import usual_import
 from paddle_matrix.inputs.bugs.reading.extraction.parts import (
@@ -20,6 +21,7 @@ from paddle_matrix.inputs.bugs.reading.extraction.parts import (
 from paddle_matrix.inputs.bugs.reading.extraction.regions import report_lines, text_of
 from paddle_matrix.inputs.bugs.reading.extraction.scanner import (
     LEFT_OUT,
+    CodeBlock,
     Unrecoverable,
     find_blocks,
 )
@@ -30,6 +32,7 @@ _CODING_LINE = re.compile(r"\s*#.{0,40}coding[:=]")
 _SIGNS_OF_FLUID = {"fluid", "dygraph", "layers", "to_variable", "guard", "FC", "Pool2D"}
 # Code that may read a name above the line that binds it: `for `, `while ` or `:=`.
 _LOOP = re.compile(r"\b(?:for|while) |:=")
+_TYPED = re.compile(rf"\s*{PROMPT} ?(.+)")
 _NO_PARAMETERS = re.compile(r"def (\w+)\(\)")
 # An import of Paddle: `import os, paddle` or `from paddle import nn`.
 _IMPORTS_PADDLE = re.compile(r"\b(?:import|from) (?:[\w.]++, ?){0,9}paddle")
@@ -59,12 +62,22 @@ def extract_programs(text: str) -> list[Snippet]:
         line = blocks[_MAX_BLOCKS].lines[0][0]
         raise Unrecoverable(line, f"there are over {_MAX_BLOCKS} blocks of code")
     found = list(without_changes(blocks, report))
-    alternatives = tuple(block.code[0][0] for block in blocks if block not in found)
+    alternatives = [block.code[0][0] for block in blocks if block not in found]
+    alternatives += _inputs_left_out(report, blocks)
     chosen = _worth_running([parts_of(lines) for lines in join_suites(found)], len(report))
     repaired = {number for block in found for number in block.repaired}
     programs = (_program(group, repaired, len(report)) for group in chosen)
     distinct = {program.source: program for program in programs}.values()
-    return [replace(program, alternatives=alternatives) for program in distinct]
+    return [replace(program, alternatives=tuple(alternatives)) for program in distinct]
+
+
+def _inputs_left_out(report: Sequence[str], blocks: Sequence[CodeBlock]) -> Iterator[int]:
+    """Yield each line of code that was typed at a prompt, and is in none of the blocks."""
+    kept = {number for block in blocks for number, _ in block.lines}
+    for number, line in enumerate(report, 1):
+        typed = _TYPED.match(line)
+        if typed and number not in kept and starts_statement(typed[1]):
+            yield number
 
 
 def _worth_running(blocks: list[list[ScriptPart]], last_line: int) -> list[list[ScriptPart]]:

@@ -9,6 +9,7 @@ from paddle_matrix.inputs.bugs.reading.extraction import prose
 from paddle_matrix.inputs.bugs.reading.extraction.logical_lines import (
     LogicalLine,
     bracket_balance,
+    has_prompt,
     mask_strings,
     opens_suite,
     read_statement,
@@ -91,6 +92,7 @@ class _Scanner:
         self._seen_lines: set[str] = set()
         self._size = self._reread = self._statements = 0
         self._lines: list[NumberedLine] = []
+        self._typed: set[int] = set()  # the numbers of the lines that have a prompt
         self._language: str | None = None
         # The blank lines and comments since the last statement.
         self._pending_lines: list[NumberedLine] = []
@@ -102,6 +104,7 @@ class _Scanner:
             self._add(region.lines, tree)
         else:
             self._lines, position = list(strip_markup(region.lines)), 0
+            self._typed = {number for number, line in region.lines if has_prompt(line)}
             while position < len(self._lines):
                 position = self._scan_line(position)
         self._end_block()
@@ -132,6 +135,8 @@ class _Scanner:
                 raise Unrecoverable(number, LEFT_OUT)
         elif stripped[0] in "%!" and stripped[1:2].isalpha():
             pass  # a notebook's commands do not end its code
+        elif number in self._typed:
+            return self._scan_statement(position)
         elif _NOTEBOOK_LINE.match(line) or not (is_open or starts_statement(line)):
             self._end_block()
         else:
@@ -159,8 +164,10 @@ class _Scanner:
         self._statements += 1 if statement else 0
         if self._statements > _MAX_STATEMENTS:
             raise Unrecoverable(lines[0][0], f"over {_MAX_STATEMENTS:,} of its lines read as code")
-        if statement and not prose.is_prose(
-            statement, self._bound_names, self._nearness(lines[0][1])
+        is_typed = lines[0][0] in self._typed
+        if statement and (
+            is_typed
+            or not prose.is_prose(statement, self._bound_names, self._nearness(lines[0][1]))
         ):
             return position + self._accept(lines, statement)
         if annotated := self._statement_with_note(position):

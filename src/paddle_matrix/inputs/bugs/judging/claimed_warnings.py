@@ -1,0 +1,48 @@
+"""Whether a script gives the warning that its reporter complains of."""
+
+import re
+from collections.abc import Sequence
+
+from paddle_matrix.inputs.bugs.judging.fold import Judged
+from paddle_matrix.results.bug_reports import PastedReport, Status
+from paddle_matrix.results.cell import Cell
+from paddle_matrix.results.folder import ResultFolder
+from paddle_matrix.vocabulary import Outcome
+
+_WORDS_COMPARED = 10  # from the start of a message, since a pasted one is often cut
+_LEAST_WORDS = 3
+_WORD = re.compile(r"[^\W\d_]+")
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+
+
+def judge_warning(
+    report: PastedReport, cells: Sequence[Cell], folder: ResultFolder
+) -> list[Judged]:
+    """Look for the pasted warnings in each log. Empty if the report has none.
+
+    Of several, those count that the script itself causes, since importing Paddle has its own.
+    """
+    said = [own[:_WORDS_COMPARED] for own in map(_words, report.claim.warnings)]
+    wanted = {" ".join(words) for words in said if len(words) >= _LEAST_WORDS}
+    if not wanted:
+        return []
+    logs = {cell: " ".join(_words(folder.read_log(cell))) for cell in cells}
+    caused = " ".join(
+        " ".join(_words(text))
+        for cell in cells
+        for run in folder.read_printouts(cell)[:1]
+        for index, text in run.pieces
+        if run.origins[index].stream == "warning"
+    )
+    wanted = {each for each in wanted if each in caused} or wanted
+
+    def status(cell: Cell) -> Status:
+        if any(each in logs[cell] for each in wanted):
+            return "present"
+        return "absent" if cell.outcome is Outcome.PASS and not cell.uncalled else "unknown"
+
+    return [Judged(cell, status(cell), is_right=True) for cell in cells]
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(_COLOUR.sub("", text).lower())

@@ -1,0 +1,88 @@
+"""Why a bug that has shown on no release may not have been able to."""
+
+import re
+from collections.abc import Sequence
+
+from paddle_matrix.axes import PYTHON
+from paddle_matrix.inputs.bugs.judging.claimed_failures import missing_from_report
+from paddle_matrix.inputs.bugs.judging.fold import Judged
+from paddle_matrix.results.bug_reports import ClaimKind, Doubt, PastedReport
+from paddle_matrix.vocabulary import Outcome
+
+# Errors that Python raises before any device has a part.
+_OF_NO_DEVICE = ("ImportError", "ModuleNotFoundError", "AttributeError", "TypeError")
+
+
+def doubt_about(
+    kind: ClaimKind, releases: Sequence[Judged], reports: Sequence[PastedReport], has_untried: bool
+) -> Doubt | None:
+    report, claim = reports[0], reports[0].claim
+    if any(each.status == "present" for each in releases):
+        return None
+    absent = [each for each in releases if each.status == "absent"]
+    if not absent:
+        return _obstacle(kind, releases, report)
+    on_gpu = claim.hardware == "gpu" and all(each.cell.device == "gpu" for each in absent)
+    if claim.hardware and not (on_gpu or _is_of_no_device(report)):
+        return claim.hardware
+    orders = {report.order_of(each.cell.paddle) for each in absent}
+    reasons: dict[Doubt, object] = {
+        "partial": any(_may_need_what_is_left_out(each, absent) for each in reports),
+        "alternative": report.alternatives,
+        "statement": not any(map(_has_their_statement, reports)),
+        "setup": all(set(report.lacking_in(each.cell.column)) - {PYTHON} for each in absent),
+        # If it is absent only from later releases, it is more likely fixed.
+        "platform": claim.platform and orders & {"same", None},
+        "intermittent": claim.is_intermittent,
+        "earlier": orders == {"earlier"},
+        "own-release": any(_is_open_on_their_release(each, report) for each in releases),
+        "untried": has_untried,
+    }
+    return next((doubt for doubt, holds in reasons.items() if holds), None)
+
+
+def _obstacle(kind: ClaimKind, releases: Sequence[Judged], report: PastedReport) -> Doubt | None:
+    """What kept every release from giving an answer. A mention of a GPU comes last."""
+    ran = [each.cell for each in releases if each.cell.outcome is not Outcome.NOT_RUN]
+    if any(map(missing_from_report, ran)):
+        return None
+    if ran and all(cell.outcome is not Outcome.PASS for cell in ran):
+        return "stops"
+    if ran and (kind == "unread" or any(each.objection for each in releases)):
+        return None
+    if ran and report.guesses:
+        return "guess"
+    return None if ran and {cell.device for cell in ran} != {"cpu"} else report.claim.hardware
+
+
+def _is_of_no_device(report: PastedReport) -> bool:
+    failure = report.said.failure
+    is_pythons = failure.exception in _OF_NO_DEVICE and not failure.location
+    is_about_devices = re.search(r"cuda|gpu|cudnn|\.so|dll", report.code + failure.message, re.I)
+    return is_pythons and report.claim.hardware == "gpu" and not is_about_devices
+
+
+def _has_their_statement(report: PastedReport) -> bool:
+    """Whether the script has the line at which their traceback fails, or at least its calls."""
+    theirs = report.said.failure.script_code or ""
+    code = "".join(report.code.split())
+    calls = re.findall(r"\w+\(", theirs)
+    has_its_calls = bool(calls) and all(call in code for call in calls)
+    return bool(report.script) or has_its_calls or "".join(theirs.split()) in code
+
+
+def _is_open_on_their_release(judged: Judged, report: PastedReport) -> bool:
+    """Whether it does something there that was not taken for their bug, and yet may be."""
+    has_run = judged.cell.outcome is not Outcome.NOT_RUN
+    return has_run and judged.status == "unknown" and report.order_of(judged.cell.paddle) == "same"
+
+
+def _may_need_what_is_left_out(report: PastedReport, absent: Sequence[Judged]) -> bool:
+    """Whether their check was left out, or their failure may be a clash of two imports."""
+    failure = report.said.failure
+    is_of_import = (failure.script_code or "").startswith(("import ", "from "))
+    is_of_loading = is_of_import or failure.exception in ("ImportError", "OSError")
+    prints_right_value = all(each.reading and each.is_right for each in absent)
+    return (report.is_partial and not prints_right_value) or (
+        bool(report.left_out) and is_of_loading
+    )

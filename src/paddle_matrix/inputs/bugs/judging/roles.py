@@ -1,0 +1,169 @@
+"""Settles, from the runs, which of a report's quotes the reporter got and which they expected.
+
+What their release prints is what they got. Another quote that would stand in the same place is what
+they expected. The role that the report's words give a quote decides only where the runs do not.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from paddle_matrix.grouping import grouped
+from paddle_matrix.inputs.bugs.judging.quoted_output import (
+    Agreement,
+    Output,
+    Printed,
+    Quoted,
+    agreement,
+    agreement_with_random,
+    could_replace,
+    loose_agreement,
+    printed_by,
+)
+from paddle_matrix.output.tokens import is_distinctive
+from paddle_matrix.results.bug_reports import PastedReport, QuoteRole
+
+_RELEASE = re.compile(r"(?<![\d.])[1-3]\.\d(?:\.\d)?(?!\.?\d)")
+
+_Roles = dict[Quoted, QuoteRole | None]
+
+
+def with_settled_roles(report: PastedReport, outputs: Sequence[Output]) -> PastedReport:
+    """The report, in which a quote that is about none of the output has no role."""
+    settler = _Settler(report, outputs)
+    settler.settle_lines()
+    settler.settle_values()
+    quotes = tuple(each.quote.revised(role=role) for each, role in settler.roles.items())
+    return report.revised(claim=report.claim.revised(quotes=quotes))
+
+
+class _Settler:
+    def __init__(self, report: PastedReport, outputs: Sequence[Output]) -> None:
+        self.roles: _Roles = {Quoted(quote): quote.role for quote in report.claim.quotes}
+        self._all = outputs
+        self._own = [each for each in outputs if each.order == "same" and each.has_run]
+        # A second output may be that of a GPU or of a later release, and be the complaint.
+        later = (report.order_of(text) == "later" for text in _RELEASE.findall(report.claim.words))
+        self._can_tell = bool(self._own) and not (report.claim.hardware or any(later))
+
+    def settle_lines(self) -> None:
+        lines = [each for each in self.roles if each.quote.is_line and self._has_a_place(each)]
+        open_lines = [each for each in lines if self.roles[each] != "expected"]
+        blocks = list(grouped(open_lines, lambda each: each.quote.block).values())
+        theirs = [b for b in blocks if all(self._is_printed(q, self._own) for q in b)]
+        crowded = self._crowded_forms(open_lines)
+        for block in blocks:
+            if block in theirs:
+                self.roles |= dict.fromkeys(block, "got")
+            elif theirs and self._can_tell and any(each.form in crowded for each in block):
+                self.roles |= dict.fromkeys(block, "expected")
+            else:
+                self.roles |= {each: self._role_alone(each, block, crowded) for each in block}
+        # Where two outputs have a line in common, that line is not the complaint.
+        right = [each for each in lines if self.roles[each] == "expected"]
+        common = [q for q in lines if self.roles[q] == "got" and any(map(q.is_same_line, right))]
+        if len(common) < sum(self.roles[each] == "got" for each in lines):
+            self.roles |= dict.fromkeys(common)
+
+    def settle_values(self) -> None:
+        values = [each for each in self.roles if not each.quote.is_line and each.values]
+        unsettled = [each for each in values if self.roles[each] is None]
+        if not any(map(self._is_shown_complaint, self.roles)):
+            self.roles |= dict.fromkeys(self._last_printed(unsettled), "got")
+        got = [each for each, role in self.roles.items() if role == "got" and each.values]
+        theirs = [each for each in got if self._is_printed(each, self._own)]
+        for each in (each for each in values if each not in theirs):
+            is_open = self.roles[each] is None or (theirs and self.roles[each] == "got")
+            if is_open and self._can_tell and self._is_alternative(each, theirs, bool(got)):
+                self.roles[each] = "expected"
+
+    def _is_shown_complaint(self, quoted: Quoted) -> bool:
+        """Whether it is taken for what they got, and has a place in the output."""
+        if self.roles[quoted] != "got":
+            return False
+        return (
+            self._has_a_place(quoted)
+            if quoted.quote.is_line
+            else self._is_printed(quoted, self._all)
+        )
+
+    def _crowded_forms(self, lines: Sequence[Quoted]) -> set[object]:
+        """The forms of which the report quotes more lines than the reporter's release prints."""
+        counts = Counter(each.form for each in lines)
+        room = {q.form: max((len(out.like(q)) for out in self._own), default=0) for q in lines}
+        return {form for form, count in counts.items() if count > room[form]}
+
+    def _role_alone(
+        self, line: Quoted, block: Sequence[Quoted], crowded: set[object]
+    ) -> QuoteRole | None:
+        """The role of a line whose block the reporter's release does not print as a whole."""
+        if not self._own:
+            return self.roles[line] or ("got" if self._is_pasted(line) else None)
+        if self._is_printed(line, self._own):
+            return "got"
+        is_ousted = line.form in crowded and any(
+            each.form == line.form and self._is_printed(each, self._own) for each in block
+        )
+        is_of_other_release = not self.roles[line] and self._is_printed(line, self._all)
+        return (
+            "expected"
+            if self._can_tell and (is_ousted or is_of_other_release)
+            else self.roles[line]
+        )
+
+    def _last_printed(self, values: Sequence[Quoted]) -> list[Quoted]:
+        """Those of the values that stand on the last line to have any, for the reporter."""
+        telling = [each for each in values if is_distinctive(each.values[-1])]
+        if not self._own:
+            has_right_value = "expected" in self.roles.values()
+            telling = [each for each in telling if has_right_value or self._is_pasted(each)]
+        found: list[Quoted] = []
+        for output in self._own or self._all:
+            on_lines = ([q for q in telling if _shows(line, q)] for line in reversed(output.lines))
+            found += next(filter(None, on_lines), [])
+        return found
+
+    def _is_alternative(self, value: Quoted, theirs: Sequence[Quoted], has_got: bool) -> bool:
+        """Whether a value that their release does not print could stand where their result does."""
+        token = value.values[-1]
+        if self._is_printed(value, self._own):
+            return False
+        if self._is_printed(value, self._all):
+            return bool(theirs) or not has_got
+        is_array = bool(token.value and token.value.shape != ())
+        return is_array and any(could_replace(token, each.values[-1]) for each in theirs)
+
+    def _has_a_place(self, line: Quoted) -> bool:
+        return any(output.like(line) for output in self._all)
+
+    def _is_printed(self, quoted: Quoted, outputs: Sequence[Output]) -> bool:
+        return any(True for output in outputs for _ in _lines_with(quoted, output))
+
+    def _is_pasted(self, quoted: Quoted) -> bool:
+        """Whether a release prints it digit for digit. A value that was typed may be a wish."""
+        lines = (line for output in self._all for line in _lines_with(quoted, output))
+        return any(not quoted.values or quoted.digits in line.digits for line in lines)
+
+
+def _lines_with(quoted: Quoted, output: Output) -> Iterator[Printed]:
+    if quoted.quote.is_line:
+        yield from (line for line in output.like(quoted) if _is_that_line(line, quoted))
+    else:
+        lines = printed_by(output.lines, quoted.quote.script_line)
+        yield from (line for line in lines if _shows(line, quoted))
+
+
+def _is_that_line(line: Printed, quoted: Quoted) -> bool:
+    return all(
+        (agreement_with_random if theirs in line.random else agreement)(ours, theirs)
+        is not Agreement.DIFFERS
+        for ours, theirs in zip(quoted.values, line.values, strict=True)
+    )
+
+
+def _shows(line: Printed, value: Quoted) -> bool:
+    steady = (each for each in line.values if value.quote.is_shape or each not in line.random)
+    ours = value.values[-1]
+    return not line.is_reference and any(
+        loose_agreement(ours, t, value.quote.is_shape) for t in steady
+    )
