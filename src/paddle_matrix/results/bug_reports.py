@@ -133,6 +133,11 @@ class PastedReport(Record):
     code: str = Field(default="", description="The script as it ran")
 
     @property
+    def version_key(self) -> tuple[object, ...]:
+        """What the scripts of one version of the report's code have in common."""
+        return self.version, self.guesses
+
+    @property
     def is_rewritten(self) -> bool:
         """Whether a guess may have made it another script than any that the reporter ran."""
         return bool(set(self.guesses) - {"imports", "workaround", "attachment"})

@@ -46,7 +46,7 @@ def test_an_attached_script_and_log_are_the_report(triage, attach, github):
 
 def test_zipped_code_and_data_reach_real_paddle(docker_product, attach):
     files = {
-        "bug/main.py": "import paddle\nfrom rows import read\nprint(paddle.to_tensor(read()).sum())",
+        "bug/main.py": "import paddle\nfrom rows import read\nprint(sum(read()))",
         "bug/rows.py": "def read():\n    return [float(n) for n in open('data/x.txt')]",
         "bug/data/x.txt": "1.25\n2.5\n",
     }

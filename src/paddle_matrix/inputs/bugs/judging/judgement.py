@@ -41,7 +41,7 @@ def judge_columns(snippets: Snippets, folder: ResultFolder) -> Judgement:
 
     A version that is a guess counts only if it shows the reporter's own bug.
     """
-    versions = grouped(snippets, lambda pair: (pair[0].version, pair[0].guesses)).values()
+    versions = grouped(snippets, lambda pair: pair[0].version_key).values()
     ran = [own for own in versions if any(cells for _, cells in own)] or [list(snippets)]
     judgements = [_judge_version(own, folder) for own in ran]
     if believed := list(filter(_is_believed, judgements)):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from pathlib import Path
 
 from packaging.requirements import Requirement
@@ -71,10 +72,16 @@ def read_report(path: Path, out: Path, script: Path | None = None) -> list[Repor
     if not reports:
         lacking = f"{path} holds no Python code to run. `paddle-matrix explain` can read its log."
         raise NoCode(text.damage or lacking, shared, is_damaged=bool(text.damage))
-    supplied = [Requirement(name).name for report in reports for name in report.supplied]
-    setup = read_setup(plain_lines("\n".join(text.lines)), shared.said.failure, supplied)
+    lines = plain_lines("\n".join(text.lines))
+
+    def with_setup(report: PastedReport) -> PastedReport:
+        alike = (each for each in reports if each.version_key == report.version_key)
+        supplied = [Requirement(name).name for each in alike for name in each.supplied]
+        return report.revised(setup=setup_with(tuple(supplied)))
+
+    setup_with = cache(partial(read_setup, lines, shared.said.failure))
     return [
-        _script(report.revised(setup=setup), number, path, out, text.attached)
+        _script(with_setup(report), number, path, out, text.attached)
         for number, report in enumerate(reports, 1)
     ]
 

@@ -80,6 +80,8 @@ def _look_elsewhere(runs: ReportRuns, theirs: Column) -> None:
     columns, report, first = runs.columns, runs.report, runs.judged[theirs]
     if first.status == "unknown" and missing_from_report(first.cell):
         return  # no other environment has that file
+    # A package that the code imports and never uses may matter after all.
+    runs.run(columns.as_reported(theirs.paddle, runs.scripts[0].report))
     if first.status == "unknown":  # their packages may not suit the release that ran
         runs.run(columns.plain(theirs.paddle, theirs.device))
     if report.claim.is_intermittent:

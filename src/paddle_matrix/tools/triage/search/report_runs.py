@@ -14,7 +14,7 @@ from paddle_matrix.inputs.bugs.judging.reproduction import reproduce
 from paddle_matrix.planning.cells import PlannedCell, plan_cell
 from paddle_matrix.planning.environments import Environment
 from paddle_matrix.provision.layers.layer import Layer
-from paddle_matrix.results.bug_reports import Reproduction
+from paddle_matrix.results.bug_reports import PastedReport, Reproduction
 from paddle_matrix.tools.triage.search.allowance import Budget
 from paddle_matrix.tools.triage.search.candidates import Columns
 from paddle_matrix.vocabulary import Outcome, version_key
@@ -35,13 +35,18 @@ class ReportRuns:
         self, executor: Executor, columns: Columns, reports: Reports, budget: Budget
     ) -> None:
         self.executor, self.columns, self.budget = executor, columns, budget
-        self.scripts, self.report = reports, reports[0].report
+        self.scripts = reports
         self.untried: list[str] = []  # releases that have to run before it is "not reproduced"
         self.unaffordable: set[str] = set()  # releases that the budget has kept from running
         self._versions = _cheapest_first(reports)  # of its code that are still in question
         self.judged: dict[Column, Judged] = {}  # the columns that have given a result
         self.faults = 0  # how many gave none, although their files were available
         self._tried: set[Column] = set()
+
+    @property
+    def report(self) -> PastedReport:
+        """The report, with the packages of that version of its code which runs first."""
+        return self._versions[0][0].report
 
     def answer(self) -> Reproduction:
         """What the runs so far say of the report."""
@@ -150,5 +155,5 @@ class ReportRuns:
 
 def _cheapest_first(reports: Reports) -> list[Reports]:
     """The scripts of each version. One without unused imports leads: it runs on more releases."""
-    versions = grouped(reports, lambda each: (each.report.version, each.report.guesses)).values()
+    versions = grouped(reports, lambda each: each.report.version_key).values()
     return sorted(versions, key=lambda own: own[0].report.guesses != ("imports",))

@@ -97,7 +97,7 @@ def test_what_markdown_has_swallowed_comes_back(read):
     ("text", "guess", "last_line"),
     [
         (
-            "```\nimport paddle\npaddle.ones([1]).sum(3)\n```\nAlso\n```python\nx = paddle.add(x,\n```",
+            "```\nimport paddle\npaddle.ones([1]).sum(3)\n```\nAlso\n```\nx = paddle.add(x,\n```",
             "aside",
             "paddle.ones([1]).sum(3)",
         ),
