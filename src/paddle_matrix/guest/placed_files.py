@@ -10,7 +10,6 @@ from .os_text import to_os
 
 _MAX_COPIED = 16 << 20  # of one file; a larger one is a link, and so cannot be written to
 _ROOM_FOR_COPIES = 64 << 20
-_MAX_REPORTED = 1000
 
 
 class PlacedFiles:
@@ -35,4 +34,4 @@ class PlacedFiles:
 
     def read(self) -> List[str]:
         """Those whose access time the kernel has stamped since, or that have been moved."""
-        return [name for name, path in self._paths.items() if was_used(path)][:_MAX_REPORTED]
+        return [name for name, path in self._paths.items() if was_used(path)]
