@@ -64,6 +64,12 @@ def test_the_words_above_a_block_give_its_role(read, lead, role):
     assert lines(report)[-1] == (role, "sum [7. 8.]")
 
 
+def test_code_that_is_commented_out_is_no_heading_and_names_no_library(read):
+    code = "import paddle\n\n# x = torch.ones(2)\n\nx = paddle.ones([2])\nprint(x)\n"
+    output = "Tensor(shape=[2], dtype=float32, [1., 3.])"
+    assert lines(read(f"It is odd.\n\n{code}# {output}")) == [("got", output)]
+
+
 def test_a_session_shows_its_values_and_ties_each_to_its_line(read):
     report = read(">>> import paddle\n>>> x = paddle.ones([2])\n>>> x.sum().item()\n3.0\n")
     assert report.code.split("\n")[2] == "print(repr(x.sum().item()))"

@@ -5,7 +5,11 @@ from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from paddle_matrix.inputs.bugs.reading.extraction.logical_lines import comment_in, has_prompt
+from paddle_matrix.inputs.bugs.reading.extraction.logical_lines import (
+    comment_in,
+    has_prompt,
+    starts_statement,
+)
 from paddle_matrix.inputs.bugs.reading.extraction.regions import Region, regions
 
 PassageKind = Literal["prose", "comment", "output"]
@@ -85,7 +89,7 @@ def _labelled(
                 yield number, "output", line, under
             else:
                 under, in_session = None, False
-        elif _is_comment(stripped, has_code, under):
+        elif _is_comment(stripped, has_code or number + 1 in code, under):
             yield number, "comment", stripped[1:], under
         elif is_fenced or in_session or _OUT_LABEL.match(line):
             yield number, "output", _OUT_LABEL.sub("", line), under if in_session else None
@@ -100,4 +104,7 @@ def _is_typed_at_prompt(line: str, in_session: bool) -> bool:
 
 def _is_comment(line: str, amid_code: bool, under: int | None) -> bool:
     """Whether a line is a comment on code, and not a heading."""
-    return line[0] in "#＃" and (amid_code or (bool(under) and not line.startswith("##")))
+    if line[0] not in "#＃":
+        return False
+    is_beside_code = bool(under) and not line.startswith("##")
+    return amid_code or is_beside_code or starts_statement(line[1:])
