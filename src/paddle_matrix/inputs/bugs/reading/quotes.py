@@ -10,7 +10,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from paddle_matrix.inputs.bugs.reading.extraction.logical_lines import starts_statement
 from paddle_matrix.inputs.bugs.reading.passages import Passage
 from paddle_matrix.logs.cleaning import PLAIN_PUNCTUATION
 from paddle_matrix.output.lines import without_diagnostics
@@ -79,6 +78,10 @@ _LOGGED_WARNING = re.compile(
 )
 # A link, a picture, or the number of an issue or of a point in a list.
 _MARKUP = re.compile(r"https?://[!-(*-~]+|<img [^>\n]*>|#\d+\b|(?<![\w.])\d\.(?=[\u4e00-\u9fff])")
+# Code that is commented out: `x = torch.ones(`, `print(` or `import a`.
+_CODE = re.compile(
+    r"[\w.,\[\] ]{1,80}= ?[a-z_]+\.[\w.]+\(|print\(|import |(?:paddle|torch)\.[a-z]\S*\)$"
+)
 _MAX_PASSAGE = 20_000
 _MAX_QUOTE = 4000
 _MAX_LABEL_WORDS = 8
@@ -129,13 +132,15 @@ class QuoteReader:
         for tokens in lines_of(text):
             start, end = max(end, text.rfind("\n", 0, tokens[0].start) + 1), tokens[-1].end
             line = text[start:end].strip()
+            if passage.kind != "output" and _CODE.match(line):
+                continue
             is_result = any(map(is_value, tokens)) or line in self._findings
             if is_result and len(line) <= _MAX_QUOTE and not _LOG_LINE.match(line):
                 yield start, tokens, Quote(text="", role=role, block=block)
             elif passage.kind == "prose":
                 role = role_of(replace(passage, lead=line), self._contrasts_devices)
                 block = passage.first + text.count("\n", 0, start)
-            elif line.endswith(":") or (passage.kind == "comment" and not starts_statement(line)):
+            elif passage.kind == "comment" or line.endswith(":"):
                 role = _role_of_label(line, self._contrasts_devices) or role
                 block = passage.first + text.count("\n", 0, start)
 
