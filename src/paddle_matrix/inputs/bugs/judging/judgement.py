@@ -1,5 +1,6 @@
 """Decides what a bug report claims and which of its scripts count, and judges each cell by that."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -48,7 +49,7 @@ def judge_columns(snippets: Snippets, folder: ResultFolder) -> Judgement:
         return max(believed, key=lambda j: (_answers_in(j), not j.snippets[0][0].guesses))
     if plain := next((each for each in judgements if not each.snippets[0][0].guesses), None):
         return plain
-    fullest = max(judgements, key=lambda j: sum(len(report.code) for report, _ in j.snippets))
+    fullest = max(judgements, key=_extent)
     unknown = {column: replace(j, status="unknown") for column, j in fullest.by_column.items()}
     return fullest._replace(by_column=unknown)
 
@@ -60,6 +61,13 @@ def _is_believed(judgement: Judgement) -> bool:
     readings = (j.reading for j in judgement.by_column.values() if j.status == "present")
     is_theirs = any(not each or each.quotes or each.is_checked for each in readings)
     return is_theirs and judgement.kind in _SPECIFIC_KINDS
+
+
+def _extent(judgement: Judgement) -> tuple[int, float]:
+    """How much of the report's code a version has, and the line to which it gets."""
+    words = sum(len(report.code.split()) for report, _ in judgement.snippets)
+    failures = (each.cell.failure for each in judgement.by_column.values())
+    return words, max(((each and each.script_line) or math.inf for each in failures), default=0)
 
 
 def _answers_in(judgement: Judgement) -> int:
