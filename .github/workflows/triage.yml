@@ -10,7 +10,7 @@ name: triage
 on:
   issues:
     types: [labeled]
-  issue_comment:
+  issue_comment: # zizmor: ignore[dangerous-triggers] `allow` admits only those who may push
     types: [created]
 
 permissions: {}

@@ -167,7 +167,9 @@ def is_value(token: Token) -> bool:
 def is_distinctive(token: Token) -> bool:
     """Whether a value is unlikely to be printed by chance, as 0 or True would be."""
     numbers = (token.value and token.value.numbers) or ()
-    return len(numbers) > 1 or any(number.is_distinctive for number in numbers)
+    has_decimals = any(min(number.digits, number.decimals) >= 2 for number in numbers)
+    is_long = len(numbers) > 1 or any(number.is_distinctive for number in numbers)
+    return is_long or has_decimals or not token.value  # which is a dtype
 
 
 def _usual_dtype(name: str) -> str:

@@ -111,8 +111,12 @@ def test_a_claim_of_speed_is_timed(statuses, words, printed, wanted):
 
 def test_a_warning_is_looked_for_in_the_log(statuses):
     words = "paddle 3.2.2 gives a warning:\n\nUserWarning: Axis 3 is ignored for a scalar\n"
-    logs = ("a.py:3: UserWarning: Axis 1 is ignored for a scalar", "UserWarning: No ccache", "")
-    assert statuses(words, "print(out)", logs=logs) == "present absent absent"
+    logs = (
+        "a.py:3: UserWarning: Axis 1 is ignored for a scalar",
+        "No ccache",
+        "Axis is ignord for a scalar",
+    )
+    assert statuses(words, "print(out)", logs=logs) == "present absent present"
 
 
 @pytest.mark.parametrize(

@@ -131,6 +131,38 @@ def tensor(numbers, dtype="float32", place="cpu"):
             ("total 2\nrounded [3.]", "total 2\nrounded [2.]", "total 3\nrounded [2.]"),
             "present unknown absent",
         ),
+        (  # two lines are wrong, and they are mended one by one
+            "paddle 3.2.1\n```\nmax: 3.0\nangle: 0.0\n```\nmax and angle should be nan",
+            ("max: 3.0\nangle: 0.0", "max: nan\nangle: 0.0", "max: nan\nangle: nan"),
+            "present unknown absent",
+        ),
+        (
+            "paddle 3.2.1\n```\na: 3.0\nb: 0.0\n```\nExpected:\n```\na: 1.0\nb: 2.0\n```",
+            ("a: 3.0\nb: 0.0", "a: 1.0\nb: 0.0", "a: 1.0\nb: 2.0"),
+            "present present absent",
+        ),
+        (  # they are mistaken, and their release prints the right value
+            "paddle 3.2.2 gives [-3, 3], python gives [-4, 3]",
+            ("[-4, 3]",) * 3,
+            "unknown unknown absent",
+        ),
+        (
+            "Using 3.3.0, I expected 0.4076. With a sum I do get 0.4076.",
+            ("0.40760597", "0.20380298", "0.20380298"),
+            "absent present present",
+        ),
+        (
+            "After moving to 3.3.0 my op rejects it. It should stay int32 but comes back as int64.",
+            ("paddle.int32", "paddle.int32", "paddle.int64"),
+            "absent absent present",
+        ),
+        ("My op rejects it.", ("1.5", "1.5", "2.5"), "unknown unknown unknown"),
+        ("max ignores NaN", ("3.0", "nan", "nan"), "unknown unknown unknown"),
+        (
+            "| 框架 | 结果 |\n|---|---|\n| torch | [0, -100] |\n| paddle | [0, -64] |",
+            ("out [0. -64.]", "out [0. -64.]", "out [0. -100.]"),
+            "present present absent",
+        ),
         ("The result is odd.", ("1.5", "2.5", "3.5"), "unknown unknown unknown"),
         ("paddle 3.3.0 prints\n```\n9.5\n```", ("1.5", "1.5", "1.5"), "unknown unknown unknown"),
         ("paddle 3.2.0 prints\n```\n9.5\n```", ("1.5", "1.5", "1.5"), "absent absent absent"),

@@ -86,6 +86,8 @@ def test_a_session_shows_its_values_and_ties_each_to_its_line(read):
         ("程序卡住不动", "hang"),
         ("It should raise an error, but it does not raise.", "no-error"),
         ("torch 会报错，paddle 没有报错", "no-error"),
+        ("Earlier versions raised a ValueError here, as numpy does.", "no-error"),
+        ("Older versions raised an error, and now it is odd.", None),
         ("There is no error, and the value is off.", None),
         ("The relative error is large.", None),
     ],

@@ -5,7 +5,7 @@ sentence is looked for among those printed.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from itertools import chain
@@ -129,14 +129,35 @@ def _read_lines(pairs: _Pairs, expected: Sequence[Quoted], words: str) -> Readin
         if (differing := [tokens for a, *tokens in own if a == worst < Agreement.EXACTLY])
     }
     match = _match_of(list(chain.from_iterable(moved.values())), worst, expected)
-    # The result is the line whose label the report names, or else the last. It has to change too.
-    results = [pair for pair in pairs if _is_named(pair[0], words)] or pairs[-1:]
-    if match in (Match.OTHER, Match.NEITHER) and not any(pair in moved for pair in results):
-        match = Match.UNCLEAR
+    if not match.agrees:
+        match = _if_all_results_moved(match, pairs, moved.keys(), expected, words)
     if match.agrees and not agreements[pairs[-1]]:  # it is random
         match = Match.UNCLEAR
     shown = list(moved if moved and match is not Match.UNCLEAR else pairs)[-_SHOWN_LINES:]
     return Reading(match, [quoted for quoted, _ in shown], [printed for _, printed in shown])
+
+
+def _if_all_results_moved(
+    match: Match,
+    pairs: _Pairs,
+    moved: Container[tuple[Quoted, Printed]],
+    expected: Sequence[Quoted],
+    words: str,
+) -> Match:
+    """`match`, unless a line that may be the complaint is as it was.
+
+    Those are the lines whose label the report names, or else the last.
+    """
+    steady = [pair[0] for pair in pairs if pair not in moved]
+    right_lines = [each for each in expected if each.quote.is_line and any(each.words)]
+    if any(
+        q.form == each.form and not q.is_same_line(each) for q in steady for each in right_lines
+    ):
+        return Match.SAME
+    if any(_is_named(line, words) for line in steady):
+        return Match.UNCLEAR
+    has_result = pairs[-1] in moved or any(_is_named(quoted, words) for quoted, _ in pairs)
+    return match if has_result or match is Match.EXPECTED else Match.UNCLEAR
 
 
 def _is_named(line: Quoted, words: str) -> bool:

@@ -10,7 +10,7 @@ from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.vocabulary import Outcome
 
 _WORDS_COMPARED = 10  # from the start of a message, since a pasted one is often cut
-_LEAST_WORDS = 3
+_LEAST_WORDS, _SHARE_OF_WORDS = 3, 0.8
 _WORD = re.compile(r"[^\W\d_]+")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
@@ -22,26 +22,31 @@ def judge_warning(
 
     Of several, those count that the script itself causes, since importing Paddle has its own.
     """
-    said = [own[:_WORDS_COMPARED] for own in map(_words, report.claim.warnings)]
-    wanted = {" ".join(words) for words in said if len(words) >= _LEAST_WORDS}
-    if not wanted:
+    said = [set(_words(text)[:_WORDS_COMPARED]) for text in report.claim.warnings]
+    if not (wanted := [words for words in said if len(words) >= _LEAST_WORDS]):
         return []
-    logs = {cell: " ".join(_words(folder.read_log(cell))) for cell in cells}
-    caused = " ".join(
-        " ".join(_words(text))
+    caused = "".join(
+        text
         for cell in cells
         for run in folder.read_printouts(cell)[:1]
         for index, text in run.pieces
         if run.origins[index].stream == "warning"
     )
-    wanted = {each for each in wanted if each in caused} or wanted
+    wanted = [words for words in wanted if _has_warning(caused, words)] or wanted
 
     def status(cell: Cell) -> Status:
-        if any(each in logs[cell] for each in wanted):
+        log = folder.read_log(cell)
+        if any(_has_warning(log, words) for words in wanted):
             return "present"
         return "absent" if cell.outcome is Outcome.PASS and not cell.uncalled else "unknown"
 
     return [Judged(cell, status(cell), is_right=True) for cell in cells]
+
+
+def _has_warning(log: str, words: set[str]) -> bool:
+    """Whether a line has nearly all of these words. Releases respell their messages."""
+    lines = set(log.splitlines())
+    return any(len(words & {*_words(line)}) >= _SHARE_OF_WORDS * len(words) for line in lines)
 
 
 def _words(text: str) -> list[str]:

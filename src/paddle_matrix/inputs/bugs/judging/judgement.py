@@ -14,6 +14,7 @@ from paddle_matrix.inputs.bugs.judging.fold import ANY_SCRIPT, EVERY_SCRIPT, Jud
 from paddle_matrix.inputs.bugs.judging.objections import with_objections
 from paddle_matrix.inputs.bugs.judging.wrong_values import (
     judge_values,
+    last_change_of_output,
     values_by_column,
     with_values_checked,
 )
@@ -85,7 +86,15 @@ def _judge_version(snippets: Snippets, folder: ResultFolder) -> Judgement:
     if any(crashes_for_them(*pair) and not pair[0].is_rewritten for pair in snippets):
         crashing = [(r.revised(claim=r.claim.revised(symptom="crash")), c) for r, c in snippets]
         return _by_failure(crashing, folder)._replace(snippets=snippets)
+    if not others and by_failure.kind == "error" and _prints_differently(snippets, folder):
+        # No error is quoted and none comes, so their words may be about that output.
+        doubted = {column: each.doubted() for column, each in by_failure.by_column.items()}
+        return Judgement("unread", doubted, snippets)
     return others[0] if others else by_failure
+
+
+def _prints_differently(snippets: Snippets, folder: ResultFolder) -> bool:
+    return any(last_change_of_output(report, cells, folder) for report, cells in snippets)
 
 
 def _by_failure(snippets: Snippets, folder: ResultFolder) -> Judgement:

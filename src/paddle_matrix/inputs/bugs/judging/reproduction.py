@@ -15,8 +15,7 @@ from paddle_matrix.inputs.bugs.judging.fold import (
     is_left_to_chance,
 )
 from paddle_matrix.inputs.bugs.judging.judgement import Snippets, judge_columns
-from paddle_matrix.inputs.bugs.judging.quoted_output import agreement
-from paddle_matrix.inputs.bugs.judging.wrong_values import output_of
+from paddle_matrix.inputs.bugs.judging.wrong_values import last_change_of_output
 from paddle_matrix.output.lines import lines_in
 from paddle_matrix.results.bug_reports import PastedReport, ReleaseAnswer, Reproduction
 from paddle_matrix.results.folder import ResultFolder
@@ -62,7 +61,9 @@ def reproduce(
         scenario=scenario,
         answer=answer,
         variants=tuple(cells[0].variant for _, cells in snippets if cells),
-        output_changes=_last_change_of_output(releases, report, folder) if is_open else None,
+        output_changes=last_change_of_output(report, [j.cell for j in releases], folder)
+        if is_open
+        else None,
         before=before,
         after=after,
         releases=FrozenMap({each.cell.paddle: each.status for each in releases}),
@@ -167,24 +168,6 @@ def _nearest_change(
     return min(reversed(changes), key=changes.__getitem__) if changes else (None, None)
 
 
-def _last_change_of_output(
-    releases: Sequence[Judged], report: PastedReport, folder: ResultFolder
-) -> tuple[str, str] | None:
-    """The last two releases in a row that pass, and print other values."""
-    passing = (each.cell for each in releases if each.cell.outcome is Outcome.PASS)
-    steady = [
-        (cell.paddle, [token for n in lines if not n.random for token in n.values])
-        for cell in passing
-        if (lines := output_of(report, cell, folder).lines)
-    ]
-    changes = [
-        (before, after)
-        for (before, old), (after, new) in pairwise(steady)
-        if len(old) == len(new) and not all(map(agreement, old, new))
-    ]
-    return changes[-1] if changes else None
-
-
 def _quoted(releases: Sequence[Judged]) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """What the reporter got, and what they expected.
 
@@ -201,7 +184,7 @@ def _quoted(releases: Sequence[Judged]) -> tuple[tuple[str, ...], tuple[str, ...
 def _detail(judged: Judged, folder: ResultFolder) -> ReleaseAnswer:
     cell = judged.cell
     lines = [each.line for each in judged.reading.lines] if judged.reading else []
-    if not lines and cell.outcome is Outcome.PASS:
+    if cell.outcome is Outcome.PASS and (not lines or judged.status == "unknown"):
         lines = [line for run in folder.read_printouts(cell)[:1] for line in lines_in(run)]
     shown = (one_line(line.text(), _MAX_SHOWN) for line in lines[-_SHOWN_LINES:])
     return judged.as_stored(printed=" / ".join(shown) or None)

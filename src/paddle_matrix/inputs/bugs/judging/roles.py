@@ -55,7 +55,11 @@ class _Settler:
         for block in blocks:
             if block in theirs:
                 self.roles |= dict.fromkeys(block, "got")
-            elif theirs and self._can_tell and any(each.form in crowded for each in block):
+            elif (
+                theirs
+                and any(q.form in crowded for q in block)
+                and self._is_right(block, theirs[0])
+            ):
                 self.roles |= dict.fromkeys(block, "expected")
             else:
                 self.roles |= {each: self._role_alone(each, block, crowded) for each in block}
@@ -67,15 +71,33 @@ class _Settler:
 
     def settle_values(self) -> None:
         values = [each for each in self.roles if not each.quote.is_line and each.values]
-        unsettled = [each for each in values if self.roles[each] is None]
+        # They may get the right value too, from a workaround.
+        right = {q.digits for q, role in self.roles.items() if role == "expected" and q.values}
+        for each in (q for q in values if q.digits in right and q.digits.strip()):
+            if self.roles[each] == "got" and not self._is_printed(each, self._own):
+                self.roles[each] = "expected"
         if not any(map(self._is_shown_complaint, self.roles)):
-            self.roles |= dict.fromkeys(self._last_printed(unsettled), "got")
+            printed = self._last_printed([each for each in values if self.roles[each] is None])
+            self.roles |= dict.fromkeys(printed, "got")
         got = [each for each, role in self.roles.items() if role == "got" and each.values]
         theirs = [each for each in got if self._is_printed(each, self._own)]
         for each in (each for each in values if each not in theirs):
             is_open = self.roles[each] is None or (theirs and self.roles[each] == "got")
-            if is_open and self._can_tell and self._is_alternative(each, theirs, bool(got)):
+            if not (is_open and self._is_alternative(each, theirs, bool(got))):
+                continue
+            if self._is_right([each], theirs):
                 self.roles[each] = "expected"
+            elif self.roles[each] == "got" and not self._is_printed(each, self._all):
+                self.roles |= dict.fromkeys(theirs)  # they may be mistaken, and that be right
+
+    def _is_right(self, other: Sequence[Quoted], theirs: Sequence[Quoted]) -> bool:
+        """Whether quotes in the place of those that their release prints are what they expected.
+
+        People say first what they got. So an earlier one counts only if some release prints it.
+        """
+        order = list(self.roles)
+        follows = not theirs or order.index(theirs[0]) < order.index(other[0])
+        return self._can_tell and (follows or all(self._is_printed(q, self._all) for q in other))
 
     def _is_shown_complaint(self, quoted: Quoted) -> bool:
         """Whether it is taken for what they got, and has a place in the output."""
@@ -101,9 +123,8 @@ class _Settler:
             return self.roles[line] or ("got" if self._is_pasted(line) else None)
         if self._is_printed(line, self._own):
             return "got"
-        is_ousted = line.form in crowded and any(
-            each.form == line.form and self._is_printed(each, self._own) for each in block
-        )
+        theirs = [q for q in block if q.form == line.form and self._is_printed(q, self._own)]
+        is_ousted = line.form in crowded and theirs and self._is_right([line], theirs)
         is_of_other_release = not self.roles[line] and self._is_printed(line, self._all)
         return (
             "expected"
@@ -113,7 +134,13 @@ class _Settler:
 
     def _last_printed(self, values: Sequence[Quoted]) -> list[Quoted]:
         """Those of the values that stand on the last line to have any, for the reporter."""
-        telling = [each for each in values if is_distinctive(each.values[-1])]
+        references = [line for output in self._all for line in output.lines if line.is_reference]
+        telling = [
+            each
+            for each in values
+            if is_distinctive(each.values[-1])
+            if not any(loose_agreement(each.values[-1], line.values[-1]) for line in references)
+        ]
         if not self._own:
             has_right_value = "expected" in self.roles.values()
             telling = [each for each in telling if has_right_value or self._is_pasted(each)]
@@ -130,8 +157,8 @@ class _Settler:
             return False
         if self._is_printed(value, self._all):
             return bool(theirs) or not has_got
-        is_array = bool(token.value and token.value.shape != ())
-        return is_array and any(could_replace(token, each.values[-1]) for each in theirs)
+        is_telling = bool(token.value and token.value.shape != ()) or self.roles[value] == "got"
+        return is_telling and any(could_replace(token, each.values[-1]) for each in theirs)
 
     def _has_a_place(self, line: Quoted) -> bool:
         return any(output.like(line) for output in self._all)
@@ -142,7 +169,8 @@ class _Settler:
     def _is_pasted(self, quoted: Quoted) -> bool:
         """Whether a release prints it digit for digit. A value that was typed may be a wish."""
         lines = (line for output in self._all for line in _lines_with(quoted, output))
-        return any(not quoted.values or quoted.digits in line.digits for line in lines)
+        is_a_word = quoted.values and not re.search("[0-9]", quoted.text)  # such as NaN
+        return not is_a_word and any(not quoted.values or quoted.digits in n.digits for n in lines)
 
 
 def _lines_with(quoted: Quoted, output: Output) -> Iterator[Printed]:

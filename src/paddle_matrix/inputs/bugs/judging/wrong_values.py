@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from paddle_matrix.axes import Column
 from paddle_matrix.inputs.bugs.judging.claimed_values import Match, Reading, read_output
@@ -19,6 +20,24 @@ from paddle_matrix.vocabulary import Outcome, version_key
 def output_of(report: PastedReport, cell: Cell, folder: ResultFolder) -> Output:
     lines = printed_lines(folder.read_printouts(cell), report.code)
     return Output(lines, report.order_of(cell.paddle), cell.outcome is Outcome.PASS)
+
+
+def last_change_of_output(
+    report: PastedReport, cells: Sequence[Cell], folder: ResultFolder
+) -> tuple[str, str] | None:
+    """The last releases of two cells in a row that pass, and print other values."""
+    passing = (cell for cell in cells if cell.outcome is Outcome.PASS)
+    steady = [
+        (cell.paddle, [token for n in lines if not n.random for token in n.values])
+        for cell in passing
+        if (lines := output_of(report, cell, folder).lines)
+    ]
+    changes = [
+        (before, after)
+        for (before, old), (after, new) in pairwise(steady)
+        if len(old) == len(new) and not all(map(agreement, old, new))
+    ]
+    return changes[-1] if changes else None
 
 
 def values_by_column(snippets: Sequence[list[Judged]]) -> dict[Column, Judged]:
@@ -65,6 +84,10 @@ def _readings(report: PastedReport, outputs: Sequence[Output]) -> list[Reading]:
     right = tuple(quote for quote in settled.claim.quotes if quote.role == "expected")
     quoted = [replace(read_output(settled, output), expected=right) for output in outputs]
     checked = read_checks(outputs)
+    pairs = list(zip(quoted, checked, strict=True))
+    is_backwards = any(q.match.agrees and check.match is Match.EXPECTED for q, check in pairs)
+    if is_backwards and any(check.match.agrees and not q.match.agrees for q, check in pairs):
+        return checked
     if not any(reading.match.agrees for reading in quoted):
         says_nothing = {r.match for r in quoted} <= {Match.UNCLEAR}
         is_told = any(r.match.agrees or (r.is_checked and says_nothing) for r in checked)
@@ -76,7 +99,7 @@ def _readings(report: PastedReport, outputs: Sequence[Output]) -> list[Reading]:
         replace(reading, match=by_check[check.match], is_checked=True)
         if reading.match is Match.OTHER and check.match in by_check
         else reading
-        for reading, check in zip(quoted, checked, strict=True)
+        for reading, check in pairs
     ]
 
 

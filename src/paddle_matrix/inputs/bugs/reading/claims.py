@@ -45,6 +45,9 @@ _WISHES = re.compile(
     r"\b(?:should|expect(?:ed)?|ought|must)\b | (?<![对相响])应 | 期[望待] | 预期 | 希望", _FLAGS
 )
 _OTHER_LIBRARY = re.compile(r"torch | numpy | tensorflow", _FLAGS)
+_EARLIER = re.compile(
+    r"\b(?:earlier|older|previous(?:ly)?|used[ ]to)\b | 以前 | 之前的?版本 | [旧老]版本", _FLAGS
+)
 _HARDWARE: dict[Hardware, str] = {
     "other-device": r"""
         (?<![a-z])(?:[nxi]pu|[dg]cu|mlu|rocm|ascend|iluvatar|metax)(?![a-z])
@@ -169,17 +172,21 @@ def contrasts_devices(claim: Claim) -> bool:
 def _symptoms(prose: str) -> set[Symptom]:
     """What the clauses say that Paddle does. An error both wished for and denied is `no-error`."""
     found: set[Symptom] = set()
-    is_wanted = is_denied = False
+    is_wanted = is_denied = has_failed_earlier = False
     for clause in _CLAUSE_END.split(prose):
         is_others = bool(_OTHER_LIBRARY.search(clause)) and "paddle" not in clause.lower()
         wishes, denies = bool(_WISHES.search(clause)), bool(_DENIES.search(clause))
         named = {name for name, words in _SYMPTOMS.items() if re.search(words, clause, _FLAGS)}
-        if not is_others and wishes == denies:  # "it should not crash" says that it does
+        if "error" in named and _EARLIER.search(clause) and not denies:
+            has_failed_earlier = True
+        elif not is_others and wishes == denies:  # "it should not crash" says that it does
             found |= named
         is_wanted |= "error" in named and (wishes or is_others) and not denies
         is_denied |= (
             denies and not (wishes or is_others) and ("error" in named or "silently" in clause)
         )
+    if has_failed_earlier and not found:  # they may miss that error, or have been rid of it
+        return {"no-error"} if is_denied or is_wanted or _OTHER_LIBRARY.search(prose) else set()
     return {"no-error"} if is_wanted and is_denied and found <= {"error"} else found
 
 

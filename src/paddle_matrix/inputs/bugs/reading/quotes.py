@@ -32,7 +32,7 @@ _NAMES_A_RESULT = re.compile(f"{_GIVES}|{_OUGHT}", _FLAGS)
 _EXPECTS = re.compile(_OUGHT, _FLAGS)
 # Words that lead straight to a value, so that what their clause says is about that value.
 _LEADS_TO_VALUE = re.compile(
-    rf"""(?:{_GIVES}|{_OUGHT}|\b(?:be|is|are|was|shape)|[是为成:=≈])
+    rf"""(?:{_GIVES}|{_OUGHT}|\b(?:be|is|are|was|as|stay|remain|equal|shape)|[是为成:=≈])
     (?:[\s`*"'【~]|\b(?:an?|all|about|only|of)\b|[了全约])*$""",
     _FLAGS,
 )
@@ -102,7 +102,7 @@ class QuoteReader:
     def __init__(self, script: ast.Module, contrasts_devices: bool) -> None:
         """`contrasts_devices` says that the report holds the CPU's result against a GPU's."""
         self._contrasts_devices = contrasts_devices
-        self._inputs = set(_written_numbers(script))
+        self._inputs = set(_written_values(script))
         self._findings = set(_conditional_texts(script))
 
     def quotes_in(self, passage: Passage, script_line: int | None) -> Iterator[Quote]:
@@ -162,12 +162,12 @@ class QuoteReader:
             )
             if is_output or role:
                 role = role or line.role or ("got" if _PADDLES_OUTPUT.match(written) else None)
-            elif not is_distinctive(token) or _numbers_of(token) in self._inputs:
+            elif not is_distinctive(token) or _content_of(token) in self._inputs:
                 continue
             elif line.role == "expected" and token is tokens[-1]:
                 role = line.role
             yield line.revised(
-                text=re.sub(r"(?<=[fn])\.$", "", written),
+                text=written.removesuffix(".") if len(written) > 2 else written,
                 role=role,
                 is_shape=bool(_SHAPE.search(clause)),
             )
@@ -192,16 +192,19 @@ def _as_given(words: str) -> QuoteRole | None:
     return "got" if _NAMES_A_RESULT.search(_last_clause(words)) else None
 
 
-def _numbers_of(token: Token) -> tuple[complex, ...]:
-    return tuple(number.value for number in (token.value and token.value.numbers) or ())
+def _content_of(token: Token) -> object:
+    """Its numbers, or its dtype."""
+    return (
+        tuple(number.value for number in token.value.numbers or ()) if token.value else token.word
+    )
 
 
-def _written_numbers(script: ast.Module) -> Iterator[tuple[complex, ...]]:
-    """Yield the numbers and lists in the code. A sentence that repeats one speaks of an input."""
+def _written_values(script: ast.Module) -> Iterator[object]:
+    """Yield the values in the code. A sentence that repeats one speaks of an input."""
     for node in ast.walk(script):
         if isinstance(node, ast.List | ast.Tuple | ast.Constant | ast.UnaryOp):
             with suppress(StopIteration):
-                yield _numbers_of(next(lines_of(ast.unparse(node)))[0])
+                yield _content_of(next(lines_of(ast.unparse(node).strip("'")))[0])
 
 
 def _conditional_texts(script: ast.Module) -> Iterator[str]:
@@ -229,12 +232,18 @@ def _is_praised(token: Token, before: str, text: str) -> bool:
 
 
 def _table_quotes(lines: Sequence[str], contrasts_devices: bool) -> Iterator[Quote]:
-    """Yield the cells of a table's columns whose heading says whose results they are."""
+    """Yield the values in a table. The heading of a column or a row may say whose they are."""
     rule = next((n for n, line in enumerate(lines) if _TABLE_RULE.fullmatch(line)), 0)
-    rows = (line.strip(" |").split("|") for line in lines[max(0, rule - 1) :] if "|" in line)
-    for heading, _, *cells in (column for column in zip(*rows, strict=False) if len(column) > 2):
-        if role := _role_in(heading, contrasts_devices):
-            yield from (Quote(text=cell.strip(" `"), role=role, is_line=True) for cell in cells)
+    table = [line.strip(" |").split("|") for line in lines[max(0, rule - 1) :] if "|" in line]
+    for label, *others in table[2:]:
+        of_row = _role_in(label, contrasts_devices)
+        for heading, cell in zip(table[0], [label, *others], strict=False):
+            text, of_column = cell.strip(" `"), _role_in(heading, contrasts_devices)
+            tokens = next(lines_of(text), [])
+            if of_column:
+                yield Quote(text=text, role=of_column, is_line=True)
+            if len(tokens) == 1 and is_value(tokens[0]) and not of_column:
+                yield Quote(text=text, role=of_row if len(others) == 1 else None)
 
 
 def _may_be_output(passage: Passage, tokens: Sequence[Token], script_line: int | None) -> bool:

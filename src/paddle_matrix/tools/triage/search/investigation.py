@@ -30,6 +30,7 @@ _LAST_FOR_FLUID = "1.8"  # stands in for the release of a report that uses the 1
 _RUNS_IF_INTERMITTENT = 10
 _MAX_OTHER_RELEASES = 3
 _MAX_SETTINGS = 4
+_FEW = 4
 _MAX_TRIED_SINGLY = 8  # of more releases, only the last of each series is tried
 _MAX_FAILING = 3  # releases in a row that cannot run the code, after which no older one will
 _VERSION = re.compile(r"(?<![\d.])\d\.\d\.\d(?!\.?\d)")
@@ -52,11 +53,20 @@ def investigate(runs: ReportRuns) -> None:
         runs.repeat([seen], _RUNS_IF_INTERMITTENT)
     if not is_left_to_chance(runs.judged.values()):
         _find_cause(runs, seen)
+        _run_the_rest(runs)
     if is_left_to_chance(runs.judged.values()):
         # A run without the bug then proves too little to bisect on.
         runs.run(runs.columns.as_reported(runs.columns.releases[-1], runs.report))
         passing = [column for column, each in runs.judged.items() if each.status == "absent"]
         runs.repeat(passing, _RUNS_IF_INTERMITTENT)
+
+
+def _run_the_rest(runs: ReportRuns) -> None:
+    """Somebody who names a few releases wants an answer for each."""
+    releases, ran = runs.columns.releases, {column.paddle for column in runs.judged}
+    if runs.executor.options.paddle and len(releases) <= _FEW:
+        for release in (each for each in releases if each not in ran):
+            runs.run(runs.columns.plain(release, "cpu"))
 
 
 def _run_as_reported(runs: ReportRuns) -> Column | None:
