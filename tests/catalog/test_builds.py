@@ -30,6 +30,7 @@ def test_which_build_fills_a_column(release, device, build):
 def test_every_build_has_a_lock_and_every_lock_a_use():
     system = {"glibc", *(f"python-{python}" for python in CATALOG.system.pythons)}
     system |= {f"libraries-{group}" for group in CATALOG.system.libraries}
+    system |= {f"pytorch-{python}" for python in CATALOG.system.pytorch["pythons"]}
     builds = {build.lock_path.stem for build in CATALOG.builds}
     assert {path.stem for path in SHIPPED_LOCKS.iterdir()} == system | builds
     assert all(build.wheels(build.python) for build in CATALOG.builds)

@@ -182,8 +182,8 @@ def test_a_pasted_report_gets_a_reply(docker_product):
 
 
 def test_code_that_cannot_be_recovered_is_not_run(product):
-    product.write("issue.md", "It fails:\n\nimport paddle\nfor i in range(3):\nprint(i)\n")
-    assert "issue.md:5: The code cannot be recovered" in product("run", "issue.md", status=2).err
+    product.write("issue.md", "It fails:\n\nimport paddle\ny = paddle.add(x,\n")
+    assert "issue.md:4: The code cannot be recovered" in product("run", "issue.md", status=2).err
     assert not (product.folder / "reports").exists()
 
 

@@ -49,7 +49,8 @@ _WITHOUT_DOTS = re.compile(r"paddle ?版本[: ]{0,3}([123])(\d)(\d)(?![\d.])", _
 _UNNAMED = re.compile(
     r"""
     (?: (?:^[-*\[【 ]{0,4}|[,.。;(【?!][ ]?) (?:(?:版本号?|version)[ :是为]{0,3}v?|v)
-      | \b(?:on|using|in|(?:upgraded|moved|moving)[ ]to)[ ]v? | ^' | ^v?(?=[\d.]+$)
+      | \b(?:on|using|in|(?:upgraded|upgrading|moved|moving)[ ]to)[ ]v? | ^'
+      | (?:^|,[ ]?) v? (?=[\d.]+(?:$|[ ]?[上下中])) | (?<![a-z][ ])(?<![a-z]) \( (?=[\d.]+\))
       | (?:安装|使用|用的是?|在|我的)[ ]?v?
     )
     (1\.[5-8]\.[0-5]|2\.[0-6]\.[0-2]|3\.[0-4]\.[0-3]) (?!\.?\d)
@@ -99,7 +100,7 @@ _ANOTHER_RELEASE = re.compile(
     | \|[ ]?(?:版本)?及?以上                                  # "or later"
     | (?:建议|推荐|要求|请(?:升级|安装|使用)|(?<!不)支持)[^|]*\|  # "advised", "required"
     | \|[ ]?(?:[~到至]|/(?=1\d\.))[ ]?\d                      # a range: "1.6~1.8"
-    | \b(?:works|worked|fine|or[ ]later|or[ ]newer)\b
+    | \b(?:works|worked|fine|was[ ]ok|or[ ]later|or[ ]newer)\b
     | \b(?:[Rr]equires|[Ff]ixed[ ]in|[Pp]lease[ ](?:try|use|install|upgrade))\b[^|]*\|
     """,
     re.VERBOSE,

@@ -142,3 +142,36 @@ def test_of_two_labelled_outputs_only_the_lines_that_differ_are_the_claim(status
     code = "try:\n    print('slope:', out.grad)\nexcept Exception:\n    print('no slope')"
     printed = [["sum: 2.5", "no slope"], ["sum: 2.5", "slope: 4.5"], ["sum: 2.5", "slope: 0.5"]]
     assert statuses(words, code, printed) == "present absent unknown"
+
+
+@pytest.mark.parametrize(
+    ("words", "comments", "wanted"),
+    [
+        ("", ("# 3.0, expected nan", "# 0.0, expected nan"), "present present absent"),
+        (
+            "| paddle | torch |\n|--|--|\n| 3.0 | nan |\n| 0.0 | nan |",
+            ("", ""),
+            "present unknown absent",
+        ),
+        ("```\n3.0\n0.0\n```\nBoth should be nan", ("", ""), "present unknown absent"),
+    ],
+)
+@pytest.mark.parametrize("halfway", [["nan", "0.0"], ["3.0", "nan"]])
+def test_of_two_wrong_values_both_have_to_be_mended(statuses, words, comments, halfway, wanted):
+    code = "print(out.max())  {}\nprint(out.min())  {}".format(*comments)
+    printed = [["3.0", "0.0"], halfway, ["nan", "nan"]]
+    assert statuses(f"paddle 3.2.2\n\n{words}", code, printed) == wanted
+
+
+def test_a_verdict_that_the_script_prints_may_be_quoted_in_a_sentence(statuses):
+    code = "if out == 2:\n    print('OK')\nelse:\n    print('FAILED')"
+    printed = [["FAILED"], ["OK"], ["OK"]]
+    assert (
+        statuses("On paddle 3.2.2 this prints FAILED for me", code, printed)
+        == "present absent absent"
+    )
+
+
+def test_a_count_of_mismatches_is_a_check(statuses):
+    code = "print((out.numpy() != np.sum(a)).sum())"
+    assert statuses("paddle 3.2.2", code, [["33"], ["2"], ["0"]]) == "present present absent"

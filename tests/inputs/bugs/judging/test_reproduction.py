@@ -156,6 +156,7 @@ def tensor(numbers, dtype="float32", place="cpu"):
             ("paddle.int32", "paddle.int32", "paddle.int64"),
             "absent absent present",
         ),
+        ("paddle 3.2.1: 应该舍入到 2，结果给了 3", ("3.0", "3.0", "2.0"), "present present absent"),
         ("My op rejects it.", ("1.5", "1.5", "2.5"), "unknown unknown unknown"),
         ("max ignores NaN", ("3.0", "nan", "nan"), "unknown unknown unknown"),
         (

@@ -70,6 +70,42 @@ def test_code_that_is_commented_out_is_no_heading_and_names_no_library(read):
     assert lines(read(f"It is odd.\n\n{code}# {output}")) == [("got", output)]
 
 
+def test_a_workaround_of_several_lines_is_left_out(product):
+    text = f"{CODE}Workaround:\n```python\nx = x.cast('int64')\nprint(x.sum())\n```"
+    report = read_report(product.write("issue.md", text), product.folder)[0].report
+    assert ("cast" in report.code, report.alternatives) == (False, (8,))
+
+
+@pytest.mark.parametrize(
+    ("code", "added"),
+    [
+        ("best = paddle.argmax(x)\nprint('done')", "print(best)"),
+        ("paddle.argmax(x)", "print(paddle.argmax(x))"),
+        ("x.backward()", ""),
+        ("paddle.grad(x, x)", ""),
+        ("best = paddle.argmax(x)\nprint(best)", ""),
+    ],
+)
+def test_a_last_result_is_printed_so_that_garbage_in_it_shows(read, code, added):
+    report = read(f"{CODE.replace('print(x.sum())', code)}ValueError: no")
+    assert report.code.partition(code)[2].strip() == added
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "It is wrong, 3.3.1",
+        "不对 (3.3.1)",
+        "3.3.1 上不对",
+        "3.3.1",
+        "建议去掉。版本 3.3.1",
+        "After upgrading to 3.3.1 it broke, was ok on 2.6.2",
+    ],
+)
+def test_a_release_that_stands_alone_is_theirs(read, words):
+    assert read(f"{words}\n{CODE}").said.environment.paddle == "3.3.1"
+
+
 def test_a_session_shows_its_values_and_ties_each_to_its_line(read):
     report = read(">>> import paddle\n>>> x = paddle.ones([2])\n>>> x.sum().item()\n3.0\n")
     assert report.code.split("\n")[2] == "print(repr(x.sum().item()))"

@@ -82,6 +82,8 @@ def read_output(report: PastedReport, output: Output) -> Reading:
     if texts:
         return _read_texts(texts, expected, output)
     reading = _read_values(list(filter(_is_array, apart)) or loose, with_values, lines)
+    if all(each.quote.script_line for each in [*loose, *with_values]):
+        return reading
     steady = [token for each in lines for token in each.values if token not in each.random]
     return replace(reading, values=steady)
 
@@ -154,13 +156,14 @@ def _if_all_results_moved(
         q.form == each.form and not q.is_same_line(each) for q in steady for each in right_lines
     ):
         return Match.SAME
-    if any(_is_named(line, words) for line in steady):
+    if any(is_named(line, words) for line in steady):
         return Match.UNCLEAR
-    has_result = pairs[-1] in moved or any(_is_named(quoted, words) for quoted, _ in pairs)
+    has_result = pairs[-1] in moved or any(is_named(quoted, words) for quoted, _ in pairs)
     return match if has_result or match is Match.EXPECTED else Match.UNCLEAR
 
 
-def _is_named(line: Quoted, words: str) -> bool:
+def is_named(line: Quoted, words: str) -> bool:
+    """Whether a report's `words` have the label of a line."""
     labels = (word for word in line.words if len(word.encode()) >= _LEAST_LABEL)
     others = words.lower().replace(line.text.lower(), "")  # the line itself may stand amid prose
     return any(re.search(rf"(?<![a-z]){re.escape(label)}(?![a-z])", others) for label in labels)

@@ -70,9 +70,11 @@ def reproduce(
         kind=kind,
         got=got,
         expected=expected,
-        details=tuple(_detail(each, folder) for each in releases),
+        details=tuple(_detail(each, releases, folder) for each in releases),
         needs=FrozenMap({axis.name: value for axis, value in newest_of(needs).items()}),
-        variations=tuple(_detail(each, folder) for each in _variations(by_column, releases, needs)),
+        variations=tuple(
+            _detail(each, releases, folder) for each in _variations(by_column, releases, needs)
+        ),
         also_differ=tuple(axis.name for axis in _confounders(by_column, releases)),
         is_flaky=is_left_to_chance(by_column.values()),
         doubt=doubt,
@@ -181,11 +183,17 @@ def _quoted(releases: Sequence[Judged]) -> tuple[tuple[str, ...], tuple[str, ...
     return _shortened(each.text for each in got), _shortened(quote.text for quote in values)
 
 
-def _detail(judged: Judged, folder: ResultFolder) -> ReleaseAnswer:
-    cell = judged.cell
-    lines = [each.line for each in judged.reading.lines] if judged.reading else []
-    if cell.outcome is Outcome.PASS and (not lines or judged.status == "unknown"):
-        lines = [line for run in folder.read_printouts(cell)[:1] for line in lines_in(run)]
+def _detail(judged: Judged, others: Sequence[Judged], folder: ResultFolder) -> ReleaseAnswer:
+    """What it printed, of the statements that decide on any release. So rows can be compared."""
+    cell, own = judged.cell, [each.line for each in judged.reading.lines] if judged.reading else []
+    readings = (each.reading for each in others if each.reading)
+    deciding = {each.line.origin.identity for reading in readings for each in reading.lines}
+    lines = own
+    if cell.outcome is Outcome.PASS:
+        every = [line for run in folder.read_printouts(cell)[:1] for line in lines_in(run)]
+        lacking = deciding - {line.origin.identity for line in own}
+        lines = [line for line in every if line in own or line.origin.identity in lacking]
+        lines = lines if own and judged.status != "unknown" else every
     shown = (one_line(line.text(), _MAX_SHOWN) for line in lines[-_SHOWN_LINES:])
     return judged.as_stored(printed=" / ".join(shown) or None)
 

@@ -81,7 +81,7 @@ class _Flow:
         match node:
             case ast.Call(function):
                 return self._of_call(function, parts)
-            case ast.BinOp(op=ast.Sub()) if is_of_both:
+            case ast.BinOp(op=ast.Sub()) | ast.Compare(ops=[ast.NotEq()]) if is_of_both:
                 return Source.DIFFERENCE
             case ast.Compare(ops=[ast.Eq()]) if is_of_both:
                 return Source.EQUALITY

@@ -8,8 +8,10 @@ from paddle_matrix.axes import Column
 from paddle_matrix.inputs.bugs.judging.claimed_values import Match, Reading, read_output
 from paddle_matrix.inputs.bugs.judging.fold import ANY_SCRIPT, EVERY_SCRIPT, Judged, fold_columns
 from paddle_matrix.inputs.bugs.judging.own_checks import read_checks
+from paddle_matrix.inputs.bugs.judging.partial_fixes import without_partial_fixes
 from paddle_matrix.inputs.bugs.judging.quoted_output import Output, agreement, printed_lines
 from paddle_matrix.inputs.bugs.judging.roles import with_settled_roles
+from paddle_matrix.output.tokens import Token
 from paddle_matrix.results.bug_reports import PastedReport, Status
 from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.folder import ResultFolder
@@ -25,19 +27,23 @@ def output_of(report: PastedReport, cell: Cell, folder: ResultFolder) -> Output:
 def last_change_of_output(
     report: PastedReport, cells: Sequence[Cell], folder: ResultFolder
 ) -> tuple[str, str] | None:
-    """The last releases of two cells in a row that pass, and print other values."""
+    """The last releases of two cells in a row that pass, and print other things."""
     passing = (cell for cell in cells if cell.outcome is Outcome.PASS)
     steady = [
-        (cell.paddle, [token for n in lines if not n.random for token in n.values])
+        (cell.paddle, [token for n in lines if not n.random for token in n.line.tokens])
         for cell in passing
-        if (lines := output_of(report, cell, folder).lines)
+        if (lines := output_of(report, cell, folder).every)
     ]
     changes = [
         (before, after)
         for (before, old), (after, new) in pairwise(steady)
-        if len(old) == len(new) and not all(map(agreement, old, new))
+        if len(old) != len(new) or not all(map(_is_alike, old, new))
     ]
     return changes[-1] if changes else None
+
+
+def _is_alike(one: Token, other: Token) -> bool:
+    return bool(agreement(one, other)) if one.value and other.value else one.word == other.word
 
 
 def values_by_column(snippets: Sequence[list[Judged]]) -> dict[Column, Judged]:
@@ -83,6 +89,7 @@ def _readings(report: PastedReport, outputs: Sequence[Output]) -> list[Reading]:
     settled = with_settled_roles(report, outputs)
     right = tuple(quote for quote in settled.claim.quotes if quote.role == "expected")
     quoted = [replace(read_output(settled, output), expected=right) for output in outputs]
+    quoted = without_partial_fixes(settled.claim, quoted, outputs)
     checked = read_checks(outputs)
     pairs = list(zip(quoted, checked, strict=True))
     is_backwards = any(q.match.agrees and check.match is Match.EXPECTED for q, check in pairs)

@@ -2,10 +2,16 @@
 
 import ast
 import copy
+import re
 from collections.abc import Callable, Collection, Mapping
 
 from paddle_matrix.inputs.bugs.reading.extraction.names import usage_in
 from paddle_matrix.scripts.source import name_bound_by, parse
+
+# An operator, whose call has no effect but its result: `paddle.argmax`.
+_CAN_BE_REPEATED = re.compile(
+    r"(?:paddle(?:\.linalg|\.nn\.functional)?|F)\.(?!grad|save|set_|seed|[a-z]+able_)\w*[^\W_]"
+)
 
 
 def is_print(node: ast.AST) -> bool:
@@ -55,6 +61,28 @@ def with_values_shown(source: str, quoted: Collection[int | None]) -> tuple[str,
             case ast.Assign([ast.Name(name)]) if node in last and quoted:
                 prints[node] = f"{ast.unparse(node)}; print(repr({name}))"
     return with_replacements(source, prints), [node.lineno for node in prints]
+
+
+def with_last_result_shown(source: str) -> tuple[str, list[int]]:
+    """The source, printing at its end a last result that nothing uses, and the added line.
+
+    A release that no longer fails there may give garbage instead, which only a look at it shows.
+    """
+    statements = parse(source).body
+    last = next((node for node in reversed(statements) if not is_print(node)), None)
+    later = {
+        name for n in statements if last and n.lineno > last.lineno for name in usage_in(n).reads
+    }
+    match last:
+        case ast.Assign([ast.Name(name)], ast.Call() | ast.BinOp() | ast.Subscript()):
+            shown = "" if name in later else name
+        case ast.Expr(ast.Call() as call) if _CAN_BE_REPEATED.fullmatch(ast.unparse(call.func)):
+            shown = ast.unparse(call)
+        case _:
+            shown = ""
+    if not shown:
+        return source, []
+    return f"{source.rstrip()}\nprint({shown})\n", [source.rstrip().count("\n") + 2]
 
 
 def with_replacements(source: str, replacements: Mapping[ast.stmt, str | None]) -> str:

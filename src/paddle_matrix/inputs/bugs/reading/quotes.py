@@ -42,7 +42,7 @@ _LIKE_A_VERSION = re.compile(r"\d{1,2}\.\d{1,2}")
 _WORKS = re.compile(
     r"""
     \b(?:works|worked|fine|used[ ]to|previously|before[ ](?:the[ ]|I[ ])?up|docs?|documentation)\b
-    | \b(?:according[ ]to|workaround) | 没有?问题 | 以前 | 之前 | 原来 | 文档 | 按照 | 根据
+    | \b(?:according[ ]to|workaround) | 没有?问题 | 以前 | 之前 | 原来 | 升级前 | 文档 | 按照 | 根据
     """,
     _FLAGS,
 )
@@ -64,6 +64,7 @@ _COMPLAINS = re.compile(
     _FLAGS,
 )
 _CLAUSE_END = re.compile(r"[,;。!?]|\.\s|\b(?:but|while|whereas)\b|但|可是|而(?!不|非)", re.I)
+_ENDS_CLAUSE = re.compile(r"[ `]*(?:[,;。!?]|$)", re.MULTILINE)
 _SENTENCE_END = re.compile(r"[;。!?]|\.\s|\bbut\b|但|可是", re.IGNORECASE)
 _SHAPE = re.compile(r"shape|size|形状|维度", re.IGNORECASE)
 # `NaN`, `inf` or `Infinity` as a word. The groups hold the short forms.
@@ -113,6 +114,8 @@ class QuoteReader:
             yield from _table_quotes(text.split("\n"), self._contrasts_devices)
             return
         text = _LOGGED_WARNING.sub("", without_diagnostics(text))
+        if passage.kind == "prose":
+            yield from self._findings_amid(text, passage.first)
         for start, tokens, above in self._lines_to_quote(passage, text):
             line = text[start : tokens[-1].end].strip()
             is_whole = line in self._findings or _may_be_output(passage, tokens, script_line)
@@ -123,6 +126,15 @@ class QuoteReader:
             if is_whole:
                 yield shared.revised(text=line, is_line=True)
             yield from self._values(text, start, tokens, shared)
+
+    def _findings_amid(self, text: str, block: int) -> Iterator[Quote]:
+        """Yield each text of the script's that a sentence leads to: "it prints FAILED"."""
+        for finding in sorted(self._findings):
+            for match in re.finditer(rf"{re.escape(finding)}(?![A-Za-z])", text):
+                clause = _last_clause(text[: match.start()])
+                role = _role_in(clause, self._contrasts_devices) or _as_given(clause)
+                if role and _LEADS_TO_VALUE.search(clause):
+                    yield Quote(text=finding, role=role, block=block, is_line=True)
 
     def _lines_to_quote(
         self, passage: Passage, text: str
@@ -162,6 +174,11 @@ class QuoteReader:
             )
             if is_output or role:
                 role = role or line.role or ("got" if _PADDLES_OUTPUT.match(written) else None)
+            elif not is_distinctive(token) and _ENDS_CLAUSE.match(text, token.end):
+                # Such a number counts only where a release prints it.
+                if not (_NAMES_A_RESULT.search(clause) and clause[-1:] != "="):
+                    continue
+                role = None if _role_in(clause, self._contrasts_devices) == "expected" else "got"
             elif not is_distinctive(token) or _content_of(token) in self._inputs:
                 continue
             elif line.role == "expected" and token is tokens[-1]:

@@ -11,6 +11,7 @@ from paddle_matrix.inputs.bugs.judging.claimed_failures import names_a_failure
 from paddle_matrix.inputs.bugs.reading.claims import contrasts_devices
 from paddle_matrix.inputs.bugs.reading.edits import (
     is_print,
+    with_last_result_shown,
     with_values_shown,
     without_unused_imports,
 )
@@ -41,8 +42,9 @@ def _prepared(snippet: Snippet, passages: Sequence[Passage], shared: PastedRepor
     code, left_out = without_unused_imports(snippet.source, lambda name: _may_go(name, shared))
     tree = parse(code)
     quotes = tuple(islice(_quotes(passages, snippet, tree, shared), _MAX_QUOTES))
-    displayed: list[int] = []
-    if not names_a_failure(shared.said.failure):
+    if names_a_failure(shared.said.failure):  # whose line has to stay as it is
+        code, displayed = with_last_result_shown(code)
+    else:
         code, displayed = with_values_shown(code, {quote.script_line for quote in quotes})
     is_as_written = not shared.guesses or shared.guesses == ("imports",)  # so line numbers hold
     return shared.revised(

@@ -65,6 +65,8 @@ _FAILS = re.compile(
 _FENCE = re.compile(r"\s*+(?:```|~~~)[\w ]{0,20}$")
 # A line that runs nothing by itself: `import a`, `def f():`, `@g` or an indented one.
 _DECLARES = re.compile(r"[\s@)]|(?:import|from|def|class) ")
+# A statement that gives a name a new value from its old one: `x = x.cast(`.
+_REBINDS = re.compile(r"(\w+) ?=.*(?<![\w.])\1\b(?! ?=)")
 _LINES_TO_OUTCOME = 3
 
 
@@ -198,5 +200,6 @@ def _is_fragment(block: CodeBlock) -> bool:
 
     One that can is a variant of the script, however it is introduced.
     """
-    is_piece = len(block.code) == 1 or block.code[0][1][0].isspace()
-    return not block.usage.imports and (is_piece or bool(block.usage.undefined))
+    first = block.code[0][1]
+    is_piece = len(block.code) == 1 or first[0].isspace() or _REBINDS.match(first)
+    return not block.usage.imports and bool(is_piece or block.usage.undefined)
