@@ -18,6 +18,7 @@ from paddle_matrix.inputs.bugs.judging.quoted_output import (
     agreement,
     agreement_with_random,
     could_replace,
+    ends_of,
     line_up,
     loose_agreement,
     printed_by,
@@ -199,7 +200,7 @@ def _read_values(
     expected = [each for each in expected if len(each.values) == 1]
     statements = {each.quote.script_line for each in got or expected}
     wanted = {each for statement in statements for each in printed_by(lines, statement)}
-    candidates = [each for each in lines if each in wanted and not each.is_reference]
+    candidates = ends_of([each for each in lines if each in wanted and not each.is_reference])
     for printed in reversed(candidates):
         is_last = printed is candidates[-1]
         with_got, with_expected = (_best(quotes, printed, is_last) for quotes in (got, expected))

@@ -125,9 +125,8 @@ def _by_output(snippets: Snippets, folder: ResultFolder, said: ClaimKind) -> Ite
     elif any(values):
         by_value = Judgement("value", values_by_column(values), snippets)
         # A pasted warning may be there by the way. So may the output beside one.
-        if not warned or any(
-            j.reading and j.reading.has_right_value for own in values for j in own
-        ):
+        readings = (each.reading for own in values for each in own if each.reading)
+        if not warned or any(reading.has_right_value for reading in readings):
             yield by_value
             return
     if warned:

@@ -23,7 +23,7 @@ _NEARLY = 1e-4  # relative; another processor or device moves the last digits
 # A label for the value that Paddle's is held against.
 _REFERENCE = re.compile(r"numpy|scipy|torch|expect|\bref(?:erence)?\b|want|期望|预期|正确")
 _CALLS_PADDLE = re.compile(r"paddle|^(?!.*\bnp\.).*\.numpy\(\)")
-_MAX_LINES = 2000
+_MAX_LINES, _AT_EACH_END = 2000, 25
 
 Words = tuple[str, ...]
 
@@ -89,6 +89,8 @@ def _has_non_finite(value: Value) -> bool:
 
 
 def _of_numbers(quoted: Number, printed: Number) -> Agreement:
+    if abs(quoted.value - printed.value) > 0.1 * abs(quoted.value) + 1:  # the usual case, quickly
+        return Agreement.DIFFERS
     are_whole = {quoted.kind, printed.kind} <= {"int", "bool"}
     step = max((number.step for number in (quoted, printed) if number.may_be_rounded), default=0)
     real = _of_reals(quoted.value.real, printed.value.real, step, are_whole)
@@ -185,7 +187,7 @@ class Printed:
         return set(self.sources) - {Source.UNKNOWN} == {Source.REFERENCE}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Output:
     """What a report's script printed in one cell."""
 
@@ -224,6 +226,13 @@ def _printed_lines(runs: Sequence[Printout], code: str) -> list[Printed]:
         random = [tokens[index] for index in varying if is_value(tokens[index])]
         found.append(Printed(line, list(filter(is_value, tokens)), random, arguments))
     return found
+
+
+def ends_of(lines: Sequence[Printed]) -> Sequence[Printed]:
+    """The first and the last lines of a long log, which are those that people quote."""
+    return (
+        lines if len(lines) <= 2 * _AT_EACH_END else [*lines[:_AT_EACH_END], *lines[-_AT_EACH_END:]]
+    )
 
 
 def printed_by(lines: Sequence[Printed], script_line: int | None) -> list[Printed]:

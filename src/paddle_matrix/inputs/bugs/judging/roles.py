@@ -6,7 +6,8 @@ they expected. The role that the report's words give a quote decides only where 
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import cache
 
 from paddle_matrix.grouping import grouped
 from paddle_matrix.inputs.bugs.judging.quoted_output import (
@@ -17,6 +18,7 @@ from paddle_matrix.inputs.bugs.judging.quoted_output import (
     agreement,
     agreement_with_random,
     could_replace,
+    ends_of,
     loose_agreement,
     printed_by,
 )
@@ -40,7 +42,7 @@ def with_settled_roles(report: PastedReport, outputs: Sequence[Output]) -> Paste
 class _Settler:
     def __init__(self, report: PastedReport, outputs: Sequence[Output]) -> None:
         self.roles: _Roles = {Quoted(quote): quote.role for quote in report.claim.quotes}
-        self._all = outputs
+        self._all, self._line_with = outputs, cache(_line_with)
         self._own = [each for each in outputs if each.order == "same" and each.has_run]
         # A second output may be that of a GPU or of a later release, and be the complaint.
         later = (report.order_of(text) == "later" for text in _RELEASE.findall(report.claim.words))
@@ -53,13 +55,10 @@ class _Settler:
         theirs = [b for b in blocks if all(self._is_printed(q, self._own) for q in b)]
         crowded = self._crowded_forms(open_lines)
         for block in blocks:
+            is_rival = theirs and any(each.form in crowded for each in block)
             if block in theirs:
                 self.roles |= dict.fromkeys(block, "got")
-            elif (
-                theirs
-                and any(q.form in crowded for q in block)
-                and self._is_right(block, theirs[0])
-            ):
+            elif is_rival and self._is_right(block, theirs[0]):
                 self.roles |= dict.fromkeys(block, "expected")
             else:
                 self.roles |= {each: self._role_alone(each, block, crowded) for each in block}
@@ -103,11 +102,9 @@ class _Settler:
         """Whether it is taken for what they got, and has a place in the output."""
         if self.roles[quoted] != "got":
             return False
-        return (
-            self._has_a_place(quoted)
-            if quoted.quote.is_line
-            else self._is_printed(quoted, self._all)
-        )
+        if quoted.quote.is_line:
+            return self._has_a_place(quoted)
+        return self._is_printed(quoted, self._all)
 
     def _crowded_forms(self, lines: Sequence[Quoted]) -> set[object]:
         """The forms of which the report quotes more lines than the reporter's release prints."""
@@ -126,15 +123,14 @@ class _Settler:
         theirs = [q for q in block if q.form == line.form and self._is_printed(q, self._own)]
         is_ousted = line.form in crowded and theirs and self._is_right([line], theirs)
         is_of_other_release = not self.roles[line] and self._is_printed(line, self._all)
-        return (
-            "expected"
-            if self._can_tell and (is_ousted or is_of_other_release)
-            else self.roles[line]
-        )
+        is_right = self._can_tell and (is_ousted or is_of_other_release)
+        return "expected" if is_right else self.roles[line]
 
     def _last_printed(self, values: Sequence[Quoted]) -> list[Quoted]:
         """Those of the values that stand on the last line to have any, for the reporter."""
-        references = [line for output in self._all for line in output.lines if line.is_reference]
+        references = [
+            line for output in self._all for line in ends_of(output.lines) if line.is_reference
+        ]
         telling = [
             each
             for each in values
@@ -146,7 +142,9 @@ class _Settler:
             telling = [each for each in telling if has_right_value or self._is_pasted(each)]
         found: list[Quoted] = []
         for output in self._own or self._all:
-            on_lines = ([q for q in telling if _shows(line, q)] for line in reversed(output.lines))
+            on_lines = (
+                [q for q in telling if _shows(line, q)] for line in ends_of(output.lines)[::-1]
+            )
             found += next(filter(None, on_lines), [])
         return found
 
@@ -164,21 +162,22 @@ class _Settler:
         return any(output.like(line) for output in self._all)
 
     def _is_printed(self, quoted: Quoted, outputs: Sequence[Output]) -> bool:
-        return any(True for output in outputs for _ in _lines_with(quoted, output))
+        return any(self._line_with(quoted, output) for output in outputs)
 
     def _is_pasted(self, quoted: Quoted) -> bool:
         """Whether a release prints it digit for digit. A value that was typed may be a wish."""
-        lines = (line for output in self._all for line in _lines_with(quoted, output))
+        lines = filter(None, (self._line_with(quoted, output) for output in self._all))
         is_a_word = quoted.values and not re.search("[0-9]", quoted.text)  # such as NaN
         return not is_a_word and any(not quoted.values or quoted.digits in n.digits for n in lines)
 
 
-def _lines_with(quoted: Quoted, output: Output) -> Iterator[Printed]:
+def _line_with(quoted: Quoted, output: Output) -> Printed | None:
+    """The last line that is the quoted one, or has the quoted value."""
     if quoted.quote.is_line:
-        yield from (line for line in output.like(quoted) if _is_that_line(line, quoted))
+        lines, fits = output.like(quoted), _is_that_line
     else:
-        lines = printed_by(output.lines, quoted.quote.script_line)
-        yield from (line for line in lines if _shows(line, quoted))
+        lines, fits = printed_by(output.lines, quoted.quote.script_line), _shows
+    return next((line for line in reversed(ends_of(lines)) if fits(line, quoted)), None)
 
 
 def _is_that_line(line: Printed, quoted: Quoted) -> bool:
@@ -189,9 +188,9 @@ def _is_that_line(line: Printed, quoted: Quoted) -> bool:
     )
 
 
-def _shows(line: Printed, value: Quoted) -> bool:
-    steady = (each for each in line.values if value.quote.is_shape or each not in line.random)
-    ours = value.values[-1]
+def _shows(line: Printed, quoted: Quoted) -> bool:
+    steady = (each for each in line.values if quoted.quote.is_shape or each not in line.random)
+    ours = quoted.values[-1]
     return not line.is_reference and any(
-        loose_agreement(ours, t, value.quote.is_shape) for t in steady
+        loose_agreement(ours, t, quoted.quote.is_shape) for t in steady
     )

@@ -167,11 +167,8 @@ class QuoteReader:
                 continue  # the arguments of a call
             is_output = token is tokens[0] and line.script_line is not None
             is_output |= bool(_PADDLES_OUTPUT.match(written))
-            role = (
-                self._role_by_words(token, before, text)
-                if is_output or _leads_to(clause, written)
-                else None
-            )
+            is_led_to = is_output or _leads_to(clause, written)
+            role = self._role_by_words(token, before, text) if is_led_to else None
             if is_output or role:
                 role = role or line.role or ("got" if _PADDLES_OUTPUT.match(written) else None)
             elif not is_distinctive(token) and _ENDS_CLAUSE.match(text, token.end):

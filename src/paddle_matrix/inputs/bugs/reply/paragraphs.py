@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from paddle_matrix.axes import Axis, axis_named
 from paddle_matrix.axes.selectors import spans
 from paddle_matrix.catalog.builds import shipped_catalog
-from paddle_matrix.inputs.bugs.judging.claimed_failures import names_a_failure
+from paddle_matrix.inputs.bugs.reply.asking import what_to_ask
 from paddle_matrix.inputs.bugs.reply.wording import Wording
 from paddle_matrix.report.descriptions import rerun_command
 from paddle_matrix.report.markup import bullets, code, code_block, prose, table
@@ -305,30 +305,8 @@ class Reply:
 
     def _request(self) -> str | None:
         """The one thing to ask of the reporter, if the answer needs what they have not said."""
-        key = self._what_is_lacking() if self._answer.answer != "reproduced" and self._ran else None
+        key = what_to_ask(self._answer, self._report) if self._ran else None
         return self._say(f"ask_{key}", **self._facts()) if key else None
-
-    def _what_is_lacking(self) -> str | None:
-        answer, report = self._answer, self._report
-        if answer.missing:
-            return None if self._lost_attachments() else "missing"
-        if answer.doubt in ("gpu", "several-cards", "other-device"):
-            is_told = "cpu" in report.claim.words.lower() or answer.doubt == "several-cards"
-            return None if is_told else "cpu_result"
-        if answer.doubt in ("alternative", "statement", "guess") or report.is_rewritten:
-            return "one_script"
-        if answer.doubt == "partial":
-            return "without_other"
-        has_output = names_a_failure(report.said.failure) or any(
-            q.role for q in report.claim.quotes
-        )
-        is_unread = answer.kind in ("unread", "error", "value") and answer.answer == "not-checked"
-        if is_unread and not has_output:
-            return "output"
-        if not report.said.environment.paddle:
-            return "release"
-        is_of_no_use = answer.doubt in ("stops", "earlier", "untried") or is_unread
-        return None if is_of_no_use or report.values else "environment"
 
     def _facts(self) -> dict[str, str]:
         return {

@@ -7,6 +7,7 @@ names that later statements read, and from any indentation that is left.
 import re
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from paddle_matrix.inputs.bugs.reading.extraction.logical_lines import (
     bracket_balance,
@@ -16,6 +17,7 @@ from paddle_matrix.inputs.bugs.reading.extraction.logical_lines import (
 from paddle_matrix.inputs.bugs.reading.extraction.names import Usage, usage_in
 from paddle_matrix.inputs.bugs.reading.extraction.regions import NumberedLine, indentation
 
+_MAX_DEPTH = 12
 _JUMPS = ("return", "raise", "break", "continue")
 _DEFINITIONS = ("def", "class", "@")
 # For each clause, the headers that it can continue.
@@ -39,7 +41,7 @@ class _Statement:
     opens_body: bool = False
     usage: Usage = field(default_factory=Usage)
 
-    @property
+    @cached_property
     def keyword(self) -> str:
         return re.split(r"(?<=^@)|\W", self.text, maxsplit=1)[0] or self.text[:1]
 
@@ -76,6 +78,8 @@ def indented(
             yield from enumerate(
                 (f"{margin}    {each.strip()}" for each in others), statement.number + 1
             )
+        if len(bodies) > _MAX_DEPTH:  # which is no guess worth having
+            return
         if statement.opens_body:
             bodies.append(_Body(statement, _last_needed(statements, index)))
 

@@ -19,7 +19,7 @@ from paddle_matrix.inputs.bugs.reading.guessing.indentation import indented
 from paddle_matrix.inputs.bugs.reading.guessing.line_breaks import statements_of
 from paddle_matrix.results.bug_reports import Guess
 
-_MAX_CHARACTERS = 100_000  # of a report that is guessed at
+_MAX_CHARACTERS, _MAX_LINES = 100_000, 1500  # of a report that is guessed at
 _MAX_ASIDES = 5
 _MAX_WORKAROUNDS = 2
 _MAX_VERSIONS = 4  # each is run in every environment
@@ -47,7 +47,7 @@ def guessed_versions(
 
     `failing_line` is from the report's traceback, and `attached` are the scripts attached to it.
     """
-    if len(text) > _MAX_CHARACTERS:
+    if len(text) > _MAX_CHARACTERS or text.count("\n") > _MAX_LINES:
         return []
     original = Version(tuple(report_lines(text)))
     drafts = [*_without_a_workaround(original)] if plain else [*_laid_out(original)]
@@ -83,6 +83,8 @@ def _laid_out(version: Version) -> Iterator[Version]:
         pieces = statements_of(line)
         cut_out.update(range(len(lines) + 2, len(lines) + len(pieces) + 1))
         lines += pieces
+    if len(lines) > _MAX_LINES:
+        return
     damaged = [block for block in _blocks(lines) if not _compiles(block)]
     for long_bodies in (False, True):
         new = {n: line for b in damaged for n, line in indented(b.lines, cut_out, long_bodies)}
