@@ -55,7 +55,7 @@ _GOING_BACK = re.compile(
 # How the numbers of Paddle's releases start.
 _PADDLE_SERIES = re.compile(r"v?(?:1\.[5-8]|2\.[0-6]|3\.[0-4])\b", _FLAGS)
 # Packages that reports mention, and whose versions look like Paddle's.
-_OTHER_PACKAGE = re.compile(
+OTHER_PACKAGE = re.compile(
     r"""
     (?<![a-z])
     (?: paddle(?!paddle)[a-z2]+ | (?:py)?torch | keras | tensorflow | transformers | onnx | numpy
@@ -80,7 +80,7 @@ def _simplified(upgrade: re.Match[str]) -> str:
     releases = re.findall(_RELEASE, upgrade[0], _FLAGS)
     name = "paddle " if re.search(_NAME, upgrade[0], _FLAGS) else ""
     is_of_another_package = not name and (
-        _OTHER_PACKAGE.search(f"{before} {after}")
+        OTHER_PACKAGE.search(f"{before} {after}")
         or _OTHER_SUBJECT.search(before)
         or not all(map(_PADDLE_SERIES.match, releases))
     )

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from paddle_matrix.logs.upgrades import simplify_upgrades
+from paddle_matrix.logs.upgrades import OTHER_PACKAGE, simplify_upgrades
 from paddle_matrix.results.bug_reports import Versions
 
 # A version of up to three parts: `10`, `7.6` or `7.6.5`.
@@ -48,9 +48,10 @@ _WITHOUT_DOTS = re.compile(r"paddle ?版本[: ]{0,3}([123])(\d)(\d)(?![\d.])", _
 # `Version 3.0.0`, `on 2.5.1` or `安装1.7.1版本时`.
 _UNNAMED = re.compile(
     r"""
-    (?: (?:^[-*\[【 ]{0,4}|[,.。;(【?!][ ]?) (?:(?:版本号?|version)[ :是为]{0,3}v?|v)
-      | \b(?:on|using|in|(?:upgraded|upgrading|moved|moving)[ ]to)[ ]v? | ^'
-      | (?:^|,[ ]?) v? (?=[\d.]+(?:$|[ ]?[上下中])) | (?<![a-z][ ])(?<![a-z]) \( (?=[\d.]+\))
+    (?: (?:^[-*\[【 ]{0,4}|[,.。;(【?!][ ]?|(?<=[\u4e00-\u9fff])[ ])
+        (?:(?:版本号?|version)[ :是为]{0,3}v?|v)
+      | \b(?:on|using|in|since|(?:upgraded|upgrading|moved|moving)[ ]to)[ ]v? | ^'
+      | (?:^|,[ ]?) v? (?=[\d.]+(?:$|[ ]?[上下中])) | (?<![a-z]) \( (?=[\d.]+\)$)
       | (?:安装|使用|用的是?|在|我的)[ ]?v?
     )
     (1\.[5-8]\.[0-5]|2\.[0-6]\.[0-2]|3\.[0-4]\.[0-3]) (?!\.?\d)
@@ -162,11 +163,18 @@ def _stated_version(part: str, lines: Sequence[str]) -> str | None:
     ]
     if part == "paddle" and not matches:
         undotted = (".".join(m.groups()) for line in lines if (m := _WITHOUT_DOTS.search(line)))
-        unnamed = (m for line in lines for m in _UNNAMED.finditer(line) if _is_reporters_version(m))
+        unnamed = (m for line in lines for m in _UNNAMED.finditer(line) if _may_be_paddles(m))
         return _consensus(undotted) or _consensus(match[1] for match in unnamed)
     # The filled-in field of a template outranks a version that the story mentions in passing.
     labelled = [match for match in matches if _VERSION_WORD.search(match[0])]
     return _consensus(_normalized(part, match) for match in (labelled or matches)[:50])
+
+
+def _may_be_paddles(match: re.Match[str]) -> bool:
+    """Return whether a version without a name is the reporter's, and follows no other package."""
+    last_word = match.string[: match.start()].rstrip().rpartition(" ")[2]
+    is_others = match[0].startswith("(") and OTHER_PACKAGE.fullmatch(last_word)
+    return not is_others and _is_reporters_version(match)
 
 
 def _is_reporters_version(match: re.Match[str]) -> bool:

@@ -16,10 +16,12 @@ from paddle_matrix.inputs.bugs.report_script import ReportScript
 from paddle_matrix.planning.cells import PlannedCell, plan_cell
 from paddle_matrix.planning.columns import ColumnPlanner
 from paddle_matrix.results.bug_reports import PastedReport
+from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.printouts import NOTHING_PRINTED
 from paddle_matrix.vocabulary import Outcome, version_key
 
 _RUNS_OF_OUTPUT = 3  # with as many seeds, to tell a wrong value from a random one
+_QUICK_SECONDS = 20
 _TIME = re.compile(rb"time")
 
 Reports = Sequence[ReportScript]
@@ -55,13 +57,17 @@ def repeat_output(executor: Executor, reports: Reports) -> None:
         for script, own in cells.items()
         if not (script.report.script or names_a_failure(script.report.said.failure))
         for planned in own
-        if printing[planned].outcome in (Outcome.PASS, Outcome.ERROR)
+        if planned in passing or _fails_quickly(printing[planned])
     ]
     executor.repeat(dict.fromkeys(of_values, _RUNS_OF_OUTPUT))
     # With the same seed, only a duration or memory that was never written comes out otherwise.
     of_failures = {p for s, own in cells.items() if _is_a_failure(s.report) for p in own}
     wanted = (p for p in passing if p in of_failures or p.script.mentions(_TIME))
     experiment(executor, {planned: [FIRST] for planned in wanted})
+
+
+def _fails_quickly(cell: Cell) -> bool:
+    return cell.outcome is Outcome.ERROR and (cell.seconds or 0) < _QUICK_SECONDS
 
 
 def _is_a_failure(report: PastedReport) -> bool:

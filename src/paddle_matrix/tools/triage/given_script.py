@@ -71,6 +71,7 @@ def write_draft(
 ) -> Path | None:
     """Write the report's code for a person to finish, if it is unclear what it should do."""
     is_unclear = answer.answer == "not-checked" or any(d.only_differs for d in answer.details)
+    is_unclear |= any(each.status == "unknown" for each in answer.details[-1:])
     if report.script or not is_unclear:
         return None
     path = out / DRAFTS / f"{safe_name(answer.scenario)}.py"

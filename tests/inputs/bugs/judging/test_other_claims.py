@@ -175,3 +175,10 @@ def test_a_verdict_that_the_script_prints_may_be_quoted_in_a_sentence(statuses):
 def test_a_count_of_mismatches_is_a_check(statuses):
     code = "print((out.numpy() != np.sum(a)).sum())"
     assert statuses("paddle 3.2.2", code, [["33"], ["2"], ["0"]]) == "present present absent"
+
+
+def test_an_error_that_the_script_catches_and_labels_is_output(statuses):
+    code = "try:\n    print(out.mean())\nexcept Exception as error:\n    print('failed:', error)"
+    words = "paddle 3.2.2\n```\nfailed: it must not be empty\n```\nI expect nan"
+    printed = [["failed: it must not be empty"]] * 2 + [["nan"]]
+    assert statuses(words, code, printed) == "present present absent"

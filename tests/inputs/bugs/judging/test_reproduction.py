@@ -157,6 +157,11 @@ def tensor(numbers, dtype="float32", place="cpu"):
             "absent absent present",
         ),
         ("paddle 3.2.1: 应该舍入到 2，结果给了 3", ("3.0", "3.0", "2.0"), "present present absent"),
+        (
+            "paddle 3.2.1\n\n| in | paddle | torch |\n|--|--|--|\n| 0.5 | 1 | 0 |\n| 2.5 | 3 | 2 |",
+            ("[1. 3.]", "[1. 3.]", "[0. 2.]"),
+            "present present absent",
+        ),
         ("My op rejects it.", ("1.5", "1.5", "2.5"), "unknown unknown unknown"),
         ("max ignores NaN", ("3.0", "nan", "nan"), "unknown unknown unknown"),
         (
@@ -198,6 +203,14 @@ def test_an_error_that_becomes_a_wrong_value_is_not_fixed_yet(answer):
 
     found = answer(f"It should return [0, 0].\n{CODE}ValueError: {MESSAGE}", behaviour)
     assert statuses(found) == "present unknown absent"
+
+
+def test_an_error_that_becomes_another_value_than_numpys_is_not_fixed(triage):
+    text = f"paddle 3.3.0\n{CODE}ValueError: {MESSAGE}\n\nnumpy 可以正常算出来，ddof=1 时是 2.33"
+    found = triage(
+        text, lambda s: MESSAGE if s.paddle < "3.3.1" else Passes("2\n"), paddle=">=3.3", lang="en"
+    )
+    assert found.reply.startswith("**The reported error is gone in 3.3.1, where the code is still")
 
 
 def test_random_numbers_neither_show_a_value_nor_its_absence(answer):

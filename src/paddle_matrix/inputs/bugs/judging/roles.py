@@ -62,6 +62,9 @@ class _Settler:
                 self.roles |= dict.fromkeys(block, "expected")
             else:
                 self.roles |= {each: self._role_alone(each, block, crowded) for each in block}
+        # More lines than there is room for, of which none is ever printed, are not its output.
+        if self._own and not any(self._is_printed(each, self._all) for each in open_lines):
+            self.roles |= dict.fromkeys(each for each in open_lines if each.form in crowded)
         # Where two outputs have a line in common, that line is not the complaint.
         right = [each for each in lines if self.roles[each] == "expected"]
         common = [q for q in lines if self.roles[q] == "got" and any(map(q.is_same_line, right))]

@@ -19,7 +19,7 @@ from paddle_matrix.results.bug_reports import Quote, QuoteRole
 _FLAGS = re.IGNORECASE | re.VERBOSE
 # Words for what a program gives: "returns", "输出" (outputs), "得到" (gets), "变成" (becomes).
 _GIVES = r"""
-    \b(?:return|print|output|give|get|yield|produce|become|show|result|compute)(?:s|e?d|ing)?
+    \b(?:return|print|output|give|gett?|yield|produce|become|show|result|compute)(?:s|e?d|ing)?
     | \b(?:got|gave|became) | 返回 | 输出 | 打印 | 得到 | 结果 | 算出来? | 变成 | 出现
 """
 # Words for what it ought to give: "should", "应该" (should), "期望" (expected), "正确" (correct).
@@ -37,6 +37,9 @@ _LEADS_TO_VALUE = re.compile(
     _FLAGS,
 )
 _NAMES_OTHER_LIBRARY = re.compile(r"torch|(?<![a-z.])numpy|\bnp\.|tensorflow|scipy|\bjax\b", re.I)
+_ENDS_IN_A_NAME = re.compile(r"(?:version|版本|paddle|torch|numpy|python)(?: is|[ :是为=])*$", re.I)
+_NUMBER = re.compile(r"-?(?:\d[\d.]*|nan|inf)")
+_ARGUMENT = re.compile(r"[a-z]=$")  # as in `axis=1`
 _LIKE_A_VERSION = re.compile(r"\d{1,2}\.\d{1,2}")
 # Words that give a result as a good one: "fine", "it used to", "the docs say", "以前" (formerly).
 _WORKS = re.compile(
@@ -49,7 +52,7 @@ _WORKS = re.compile(
 # The same after a value: ", which is what I need", "是正常的" (which is normal).
 _PRAISES = re.compile(
     r"""
-    [`*\s,(]{0,6} (?:(?:which|that|this)[ ]is[ ]|这?是|结果)?
+    [`*\s,(]{0,6} (?:(?:(?:which|that|this)[ ])?is[ ]|这?是|结果)?
     (?:fine|ok|correct|right|as[ ]expected|what[ ]I[ ](?:need|want|expect)|正[常确]|对的|没有?问题)
     的?[\s.,。)!]*(?:$|[.。,;])
     """,
@@ -111,14 +114,19 @@ class QuoteReader:
         text = _MARKUP.sub("", passage.text[:_MAX_PASSAGE]).translate(PLAIN_PUNCTUATION)
         text = _NOT_FINITE.sub(lambda match: (match[1] or match[2]).lower(), text)
         if any(map(_TABLE_RULE.fullmatch, passage.lines)):
-            yield from _table_quotes(text.split("\n"), self._contrasts_devices)
+            quotes = _table_quotes(text.split("\n"), self._contrasts_devices)
+            yield from (
+                q
+                for q in quotes
+                if q.role or _content_of(next(lines_of(q.text))[0]) not in self._inputs
+            )
             return
         text = _LOGGED_WARNING.sub("", without_diagnostics(text))
         if passage.kind == "prose":
             yield from self._findings_amid(text, passage.first)
         for start, tokens, above in self._lines_to_quote(passage, text):
             line = text[start : tokens[-1].end].strip()
-            is_whole = line in self._findings or _may_be_output(passage, tokens, script_line)
+            is_whole = self._is_finding(line) or _may_be_output(passage, tokens, script_line)
             is_pasted = passage.kind == "output" or _PADDLES_OUTPUT.search(line)
             role = above.role or ("got" if is_pasted else None)
             role = "expected" if _OTHER_LIBRARYS_OUTPUT.search(line) else role
@@ -127,9 +135,13 @@ class QuoteReader:
                 yield shared.revised(text=line, is_line=True)
             yield from self._values(text, start, tokens, shared)
 
+    def _is_finding(self, line: str) -> bool:
+        """Whether the script prints the line, or the label that starts it, only in a branch."""
+        return line in self._findings or f"{line.partition(':')[0]}:" in self._findings
+
     def _findings_amid(self, text: str, block: int) -> Iterator[Quote]:
         """Yield each text of the script's that a sentence leads to: "it prints FAILED"."""
-        for finding in sorted(self._findings):
+        for finding in sorted(each for each in self._findings if not each.endswith(":")):
             for match in re.finditer(rf"{re.escape(finding)}(?![A-Za-z])", text):
                 clause = _last_clause(text[: match.start()])
                 role = _role_in(clause, self._contrasts_devices) or _as_given(clause)
@@ -146,7 +158,7 @@ class QuoteReader:
             line = text[start:end].strip()
             if passage.kind != "output" and _CODE.match(line):
                 continue
-            is_result = any(map(is_value, tokens)) or line in self._findings
+            is_result = any(map(is_value, tokens)) or self._is_finding(line)
             if is_result and len(line) <= _MAX_QUOTE and not _LOG_LINE.match(line):
                 yield start, tokens, Quote(text="", role=role, block=block)
             elif passage.kind == "prose":
@@ -161,19 +173,22 @@ class QuoteReader:
     ) -> Iterator[Quote]:
         """Yield the values of a line that its words lead to, or that cannot be there by chance."""
         for token in filter(is_value, tokens):
-            before, position = text[position : token.start][-200:], token.end
+            before = text[position : token.start][-200:]
+            if _ARGUMENT.search(before) and not is_distinctive(token):
+                continue
+            position = token.end
             written, clause = text[token.start : token.end], _last_clause(before)
             if written[0] == "(" and re.search(r"\w$", clause, re.ASCII):
                 continue  # the arguments of a call
             is_output = token is tokens[0] and line.script_line is not None
             is_output |= bool(_PADDLES_OUTPUT.match(written))
-            is_led_to = is_output or _leads_to(clause, written)
+            is_led_to = is_output or _leads_to(before, written)
             role = self._role_by_words(token, before, text) if is_led_to else None
             if is_output or role:
                 role = role or line.role or ("got" if _PADDLES_OUTPUT.match(written) else None)
             elif not is_distinctive(token) and _ENDS_CLAUSE.match(text, token.end):
                 # Such a number counts only where a release prints it.
-                if not (_NAMES_A_RESULT.search(clause) and clause[-1:] != "="):
+                if not _NAMES_A_RESULT.search(clause):
                     continue
                 role = None if _role_in(clause, self._contrasts_devices) == "expected" else "got"
             elif not is_distinctive(token) or _content_of(token) in self._inputs:
@@ -189,12 +204,20 @@ class QuoteReader:
     def _role_by_words(self, token: Token, before: str, text: str) -> QuoteRole | None:
         if _is_praised(token, before, text):
             return "expected"
-        return _role_in(_last_clause(before), self._contrasts_devices) or _as_given(before)
+        # "NumPy can compute it, and with ddof=1 it is 2.33" has its subject in an earlier clause.
+        sentence = _SENTENCE_END.split(before)[-1].strip().lower()
+        is_others = _NAMES_OTHER_LIBRARY.match(sentence) and "paddle" not in sentence
+        own = _role_in(_last_clause(before), self._contrasts_devices) or _as_given(before)
+        return own or ("expected" if is_others else None)
 
 
-def _leads_to(clause: str, written: str) -> bool:
-    is_version = _LIKE_A_VERSION.fullmatch(written) and not _NAMES_A_RESULT.search(clause)
-    return bool(_LEADS_TO_VALUE.search(clause)) and not is_version
+def _leads_to(before: str, written: str) -> bool:
+    """Whether the words since the last value lead to this one."""
+    sentence = _SENTENCE_END.split(before)[-1]
+    is_version = _LIKE_A_VERSION.fullmatch(written) and (
+        not _NAMES_A_RESULT.search(sentence) or _ENDS_IN_A_NAME.search(sentence)
+    )
+    return bool(_LEADS_TO_VALUE.search(_last_clause(before))) and not is_version
 
 
 def _role_of_label(label: str, contrasts_devices: bool) -> QuoteRole | None:
@@ -229,11 +252,7 @@ def _conditional_texts(script: ast.Module) -> Iterator[str]:
         )
         for node in ast.walk(branch) if is_branch or isinstance(branch, ast.Try) else ():
             text = node.value if isinstance(node, ast.Constant) else None
-            if (
-                isinstance(text, str)
-                and len(text) >= _LEAST_TEXT
-                and not text.rstrip().endswith(":")
-            ):
+            if isinstance(text, str) and len(text.strip()) >= _LEAST_TEXT:
                 yield text.strip().translate(PLAIN_PUNCTUATION)
 
 
@@ -249,6 +268,9 @@ def _table_quotes(lines: Sequence[str], contrasts_devices: bool) -> Iterator[Quo
     """Yield the values in a table. The heading of a column or a row may say whose they are."""
     rule = next((n for n, line in enumerate(lines) if _TABLE_RULE.fullmatch(line)), 0)
     table = [line.strip(" |").split("|") for line in lines[max(0, rule - 1) :] if "|" in line]
+    for column in zip(*table[2:], strict=False) if len(table) > 3 else ():
+        if all(_NUMBER.fullmatch(cell.strip(" `")) for cell in column):  # one array, perhaps
+            yield Quote(text=f"[{', '.join(cell.strip(' `') for cell in column)}]")
     for label, *others in table[2:]:
         of_row = _role_in(label, contrasts_devices)
         for heading, cell in zip(table[0], [label, *others], strict=False):

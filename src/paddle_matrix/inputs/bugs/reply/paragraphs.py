@@ -239,6 +239,8 @@ class Reply:
             text = _named(cell.failure or Failure(), with_place=False)
         shown = code(one_line(text, _MAX_IN_TABLE)).replace("|", r"\|")
         seen = self._say(key, text=shown, seconds=f"{cell.timeout or 0:g}")
+        if self._answer.kind == "warning" and detail.status == "present":
+            return self._say("warns")
         if detail.objection:
             return self._say(detail.objection, seen=seen)
         if cell.varies:

@@ -16,7 +16,7 @@ from paddle_matrix.report.markup import code, code_block, link, prose
 from paddle_matrix.report.overview import Overview, Scenario
 from paddle_matrix.results.bug_reports import PastedReport, Quote, ReleaseAnswer, Reproduction
 from paddle_matrix.results.tool_answers import Threshold, TriageNotes
-from paddle_matrix.vocabulary import Language, version_key
+from paddle_matrix.vocabulary import Language, Outcome, version_key
 
 # A longer script is left out, which also keeps a reply far below the size limit of a comment.
 _MAX_SCRIPT_LINES, _MAX_SCRIPT_CHARACTERS = 80, 8000
@@ -99,9 +99,11 @@ class TriageReply(Reply):
         return self._change(f"triage_{kind}", before, after)
 
     def _after_the_fix(self) -> Iterator[str]:
-        """Warn if the first release without the bug may not be right yet."""
+        """Say if the fix is an error, or the first release with it may not be right yet."""
         after = self._known[self._known.index(self._changes[-1][1]) :]
         later = [r for r in after if r in self._right and r in shipped_catalog().releases]
+        if later and self._cells[later[0]].outcome is Outcome.ERROR:
+            yield self._say("now_raises", release=later[0])
         printed = (d.printed for d in self._answer.details if d.release in later and d.printed)
         numbers = {Quoted(Quote(text=text)).digits for text in printed}
         if len(numbers) > 1 and self._answer.kind != "speed":
