@@ -57,6 +57,7 @@ def statuses(product):
             ["False"] * 2 + ["True"],
             "present present absent",
         ),
+        ("print(np.allclose(out.numpy(), np.sum(a)))", ["True"] * 3, "absent absent absent"),
         (
             "print(f'{out} and {np.sum(a)}')",
             ["1.0 and 2.0", "2.0 and 2.0", ""],
@@ -132,7 +133,7 @@ def test_a_signal_on_their_release_is_the_bug_whatever_their_words(statuses, wor
 def test_a_crash_that_gives_way_to_a_complaint_is_not_gone(statuses):
     cells = [cell(RELEASES[0], "crash", failure=Failure(exception="SIGSEGV"))]
     cells += (cell(release, "pass") for release in RELEASES[1:])
-    logs = ("", "Intel MKL ERROR: Parameter 4 was incorrect on entry to SGETRF.", "")
+    logs = (*["Intel MKL ERROR: Parameter 4 was incorrect on entry to SGETRF."] * 2, "")
     found = statuses("paddle 3.2.2 gives a segfault", "print(out)", logs=logs, cells=cells)
     assert found == "present unknown absent"
 
@@ -182,3 +183,10 @@ def test_an_error_that_the_script_catches_and_labels_is_output(statuses):
     words = "paddle 3.2.2\n```\nfailed: it must not be empty\n```\nI expect nan"
     printed = [["failed: it must not be empty"]] * 2 + [["nan"]]
     assert statuses(words, code, printed) == "present present absent"
+
+
+def test_durations_of_a_script_that_then_fails_are_not_compared_as_values(statuses):
+    code = "print('paddle', time.time() - 1)\nprint('numpy', time.time() - 1)"
+    cells = [cell(release, "error", failure=Failure(exception="KeyError")) for release in RELEASES]
+    printed = [["paddle 0.25", "numpy 0.5"]] * 3
+    assert statuses("It is odd.", code, printed, cells=cells) == "unknown unknown unknown"

@@ -11,11 +11,12 @@ from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.vocabulary import Outcome
 
+_OF_LIBRARY = r"\*\*[ ]On[ ]entry[ ]to|Intel[ ](?:one)?MKL[ ]ERROR"
 # What native code and NumPy say of a computation that has gone wrong, without stopping it.
 _COMPLAINT = re.compile(
-    r"""
-    ^ (?: [EF]\d{4}[ ][\d:.]+[ ]+\d+[ ](?P<file>\S+):\d+\]   # an error in glog
-        | \s*\*\*[ ]On[ ]entry[ ]to | Intel[ ](?:one)?MKL[ ]ERROR | (?:ERROR|Error)\b
+    rf"""
+    ^ (?: [EF]\d{{4}}[ ][\d:.]+[ ]+\d+[ ](?P<file>\S+):\d+\]   # an error in glog
+        | \s*(?:{_OF_LIBRARY}) | (?:ERROR|Error)\b
         | \S+:\d+:[ ](?P<warning>RuntimeWarning:.*)
       )
     """,
@@ -28,7 +29,8 @@ def with_objections(
 ) -> list[Judged]:
     """The same, with `unknown` for each pass that has garbage or a new complaint in its output."""
     showing = [each.cell for each in judged if each.status == "present"]
-    usual = _complaints(showing, folder)
+    # A release may log an error whatever it runs. A maths library never does.
+    usual = {each for each in _complaints(showing, folder) if not re.search(_OF_LIBRARY, each)}
 
     def objection_to(each: Judged) -> Objection | None:
         if each.status != "absent" or each.cell.outcome is not Outcome.PASS:

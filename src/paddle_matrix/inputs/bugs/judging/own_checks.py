@@ -55,7 +55,9 @@ def _reading(checks: dict[object, _Check], wanted: dict[object, Finding]) -> Rea
 
 def _without_a_failure(checks: dict[object, _Check], output: Output) -> Reading:
     """The complaint may be of the last digits, or of something else that their release prints."""
-    is_right = output.order == "later" and {c.finding for c in checks.values()} == {"same"}
+    is_its_verdict = all(Source.EQUALITY in c.lines[0].sources for c in checks.values())
+    is_exact = {check.finding for check in checks.values()} == {"same"}
+    is_right = is_exact and (is_its_verdict or output.order == "later")
     lines = [line for check in checks.values() for line in check.lines]
     return Reading(
         Match.EXPECTED if is_right else Match.UNCLEAR, lines=lines, is_checked=bool(checks)
@@ -72,7 +74,7 @@ def _checks_in(lines: Sequence[Printed]) -> Iterator[tuple[object, _Check]]:
         for number, (line, token) in enumerate(found[source]):
             yield (source, number), _Check(judge(token), [line])
     ours, theirs = found[Source.PADDLE], found[Source.REFERENCE]
-    if not ours:  # a label may name the reference, where the code does not show whose is the other
+    if not ours and not found[Source.CLOCK]:  # only a label names the reference
         ours = found[Source.UNKNOWN][-1:] if any(n.is_labelled for n, _ in theirs) else []
     if len(ours) != len(theirs):
         ours, theirs = ours[-1:], theirs[-1:]

@@ -224,7 +224,12 @@ def _printed_lines(runs: Sequence[Printout], code: str) -> list[Printed]:
     for line, varying in varying_tokens(runs)[-_MAX_LINES:]:
         tokens, arguments = line.tokens, sources.get(line.origin.line or 0, ())
         random = [tokens[index] for index in varying if is_value(tokens[index])]
-        found.append(Printed(line, list(filter(is_value, tokens)), random, arguments))
+        printed = Printed(line, list(filter(is_value, tokens)), random, arguments)
+        sourced = zip(printed.values, printed.sources, strict=True)
+        random += (
+            each for each, source in sourced if source is Source.CLOCK and each not in random
+        )
+        found.append(printed)
     return found
 
 

@@ -15,9 +15,11 @@ class Source(Enum):
     REFERENCE = auto()  # NumPy, SciPy or PyTorch has computed it
     DIFFERENCE = auto()  # between those two
     EQUALITY = auto()  # True if those two agree
+    CLOCK = auto()  # a duration, which is never compared as a value
 
 
 _MODULES = {"paddle": Source.PADDLE} | dict.fromkeys(("numpy", "scipy", "torch"), Source.REFERENCE)
+_MODULES |= dict.fromkeys(("time", "timeit", "datetime"), Source.CLOCK)
 _TESTS_OF_EQUALITY = ("allclose", "isclose", "array_equal", "equal", "equal_all")
 _CONVERSIONS = ("tolist", "item", "astype", "copy")
 _BOTH = {Source.PADDLE, Source.REFERENCE}
@@ -111,7 +113,7 @@ class _Flow:
             return Source.REFERENCE
         package = self._modules.get(root.id, "") if isinstance(root, ast.Name) else ""
         # NumPy is as often used to look at a result as to compute one.
-        looks_at_result = package == "numpy" and joined is Source.PADDLE
+        looks_at_result = package == "numpy" and joined in (Source.PADDLE, Source.CLOCK)
         if joined in (Source.DIFFERENCE, Source.EQUALITY) or looks_at_result:
             return joined
         return _MODULES.get(package) or (joined if parts[0] is Source.UNKNOWN else parts[0])
@@ -120,7 +122,7 @@ class _Flow:
 def _joined(parts: Iterable[Source]) -> Source:
     """The source of what is computed from these parts."""
     known = set(parts)
-    order = (Source.EQUALITY, Source.DIFFERENCE, Source.PADDLE, Source.REFERENCE)
+    order = (Source.CLOCK, Source.EQUALITY, Source.DIFFERENCE, Source.PADDLE, Source.REFERENCE)
     return next((source for source in order if source in known), Source.UNKNOWN)
 
 

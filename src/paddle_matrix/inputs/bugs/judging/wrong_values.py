@@ -80,7 +80,9 @@ def judge_values(
         Judged(cell, _status(cell, r.match, matches, report), r, r.match is Match.EXPECTED)
         for cell, r in zip(cells, readings, strict=True)
     ]
-    is_unsure = is_open or Match.CONFLICT in matches or _seems_misread(judged, report)
+    is_clean = all(each.is_right and each.cell.outcome is Outcome.PASS for each in judged)
+    is_unsure = Match.CONFLICT in matches or _seems_misread(judged, report)
+    is_unsure |= is_open and not is_clean
     return [replace(each, status="unknown") for each in judged] if is_unsure else judged
 
 

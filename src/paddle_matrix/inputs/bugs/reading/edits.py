@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Collection, Mapping
 
 from paddle_matrix.inputs.bugs.reading.extraction.names import usage_in
-from paddle_matrix.scripts.source import name_bound_by, parse
+from paddle_matrix.scripts.source import imports_of, name_bound_by, parse
 
 # An operator, whose call has no effect but its result: `paddle.argmax`.
 _CAN_BE_REPEATED = re.compile(
@@ -38,6 +38,21 @@ def without_unused_imports(source: str, may_go: Callable[[str], bool]) -> tuple[
             shorter.names = [alias for alias in node.names if alias not in unused]
             replacements[node] = ast.unparse(shorter) if shorter.names else None
     return with_replacements(source, replacements), gone
+
+
+def without_packages(source: str, packages: Collection[str]) -> tuple[str, list[str]]:
+    """The source without the top-level statements that need these packages, and which it had."""
+    lost, found = set[str](), set[str]()
+    gone: dict[ast.stmt, str | None] = {}
+    for node in parse(source).body:
+        usage = usage_in(node)
+        own = {name.partition(".")[0] for name in imports_of(node)} & {*packages}
+        lost -= usage.binds - usage.reads
+        if own or usage.reads & lost:
+            gone[node] = None
+            lost |= usage.binds
+            found |= own
+    return with_replacements(source, gone), sorted(found)
 
 
 def with_values_shown(source: str, quoted: Collection[int | None]) -> tuple[str, list[int]]:

@@ -122,6 +122,8 @@ class QuoteReader:
             )
             return
         text = _LOGGED_WARNING.sub("", without_diagnostics(text))
+        if passage.kind == "comment" and len(_PADDLES_OUTPUT.findall(text)) > 1:
+            script_line = None  # it is the output of the whole script, pasted at its end
         if passage.kind == "prose":
             yield from self._findings_amid(text, passage.first)
         for start, tokens, above in self._lines_to_quote(passage, text):

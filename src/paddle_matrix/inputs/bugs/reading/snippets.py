@@ -13,6 +13,7 @@ from paddle_matrix.inputs.bugs.reading.edits import (
     is_print,
     with_last_result_shown,
     with_values_shown,
+    without_packages,
     without_unused_imports,
 )
 from paddle_matrix.inputs.bugs.reading.extraction.programs import Snippet
@@ -24,6 +25,8 @@ from paddle_matrix.scripts.source import parse
 
 MAX_SUPPLIED = 8
 _MAX_QUOTES = 300
+# Reporters compare with these too. They are too large to install for that.
+_NEVER_THERE = ("tensorflow", "keras", "jax", "mindspore")
 _ALWAYS_THERE = {*sys.stdlib_module_names, "numpy", "setuptools", "google"}
 
 
@@ -40,6 +43,9 @@ def prepared(
 
 def _prepared(snippet: Snippet, passages: Sequence[Passage], shared: PastedReport) -> PastedReport:
     code, left_out = without_unused_imports(snippet.source, lambda name: _may_go(name, shared))
+    if shared.guesses:
+        code, absent = without_packages(code, _NEVER_THERE)
+        left_out += absent
     tree = parse(code)
     quotes = tuple(islice(_quotes(passages, snippet, tree, shared), _MAX_QUOTES))
     if names_a_failure(shared.said.failure):  # whose line has to stay as it is
