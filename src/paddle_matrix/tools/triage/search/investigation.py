@@ -88,7 +88,8 @@ def _nearest_first(runs: ReportRuns) -> Iterator[Column | None]:
 def _look_elsewhere(runs: ReportRuns, theirs: Column) -> None:
     """Try the newest release and what the report suggests, until the bug shows."""
     columns, report, first = runs.columns, runs.report, runs.judged[theirs]
-    if first.status == "unknown" and missing_from_report(first.cell):
+    has_passed = any(cell.outcome is Outcome.PASS for cell in runs.executor.ledger.cells().values())
+    if first.status == "unknown" and missing_from_report(first.cell) and not has_passed:
         return  # no other environment has that file
     # A package that the code imports and never uses may matter after all.
     runs.run(columns.as_reported(theirs.paddle, runs.scripts[0].report))
