@@ -95,6 +95,7 @@ def test_a_last_result_is_printed_so_that_garbage_in_it_shows(read, code, added)
     "words",
     [
         "It is wrong, 3.3.1",
+        "3.3.1, cpu",
         "Since 3.3.1 it warns",
         "NaN is lost (3.3.1)",
         "报错 版本3.3.1",

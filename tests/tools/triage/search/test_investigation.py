@@ -181,6 +181,15 @@ def test_nothing_is_asked_that_the_report_answers(triage, words):
     assert (found.reproduction.answer != "reproduced", "Could you" in found.reply) == (True, False)
 
 
+def test_each_script_that_the_table_rests_on_is_shown(triage):
+    def behaviour(seen):
+        return ("zeros" in seen.source) == (seen.paddle == "3.3.1") or MESSAGE
+
+    text = f"{CODE.replace('ones', 'zeros')}\nAnd also:\n{FAILS}"
+    reply = triage(text, behaviour, paddle=">=3.3").reply
+    assert ("paddle.zeros" in reply, "paddle.ones" in reply) == (True, True)
+
+
 def test_a_toolkit_that_plays_no_part_is_never_installed(triage, stand_in):
     text = FAILS.replace("import paddle", "import paddle, paddlenlp")
     found = triage(f"paddle 3.2.2, paddlenlp 2.8.1\n{text}", during("3", "3.2.2"), paddle=">=3.2.2")

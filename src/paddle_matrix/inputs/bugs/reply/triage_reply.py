@@ -161,19 +161,18 @@ class TriageReply(Reply):
         return hardware + [self._say.value(axis, column.value(axis)) for axis in named]
 
     def _script(self) -> Iterator[str]:
-        """The reduced script, or else the one that has shown the bug if that is short."""
-        shown = next((d.variant for d in self._answer.details if d.status == "present"), None)
-        report = next((r.script.pasted for r in self._rows if r.script.variant == shown), None)
-        if not report:
-            return
-        reduced = self._notes.reduced
-        lines = (reduced.text if reduced else report.code).strip("\n").split("\n")
-        if len(lines) <= _MAX_SCRIPT_LINES and sum(map(len, lines)) <= _MAX_SCRIPT_CHARACTERS:
-            if reduced:
-                yield self._say("reduced", lines=str(reduced.lines), of=str(reduced.original_lines))
-            else:
-                yield self._say("script")
-            yield code_block(lines, "python")
+        """The reduced script, or else each one that has shown the bug, if that is short."""
+        shown = {d.variant for d in self._answer.details if d.status == "present"}
+        reports = (row.script.pasted for row in self._rows if row.script.variant in shown)
+        texts, lead = [report.code for report in reports if report], self._say("script")
+        if len(texts) == 1 and (reduced := self._notes.reduced):
+            texts = [reduced.text]
+            lead = self._say("reduced", lines=str(reduced.lines), of=str(reduced.original_lines))
+        scripts = [text.strip("\n").split("\n") for text in texts]
+        lines = [line for script in scripts for line in script]
+        if 0 < len(lines) <= _MAX_SCRIPT_LINES and sum(map(len, lines)) <= _MAX_SCRIPT_CHARACTERS:
+            yield lead
+            yield from (code_block(script, "python") for script in scripts)
 
     def _first_difference(self) -> Iterator[str]:
         diff = self._notes.diff
