@@ -176,6 +176,7 @@ def test_a_lock_is_replaced_only_while_it_is_as_written(product, stand_in, monke
     assert moved_aside() == {"locks/own.edited-1.toml": edited}
 
 
+@pytest.mark.slow
 def test_an_edited_reduction_and_the_files_beside_it_are_kept(docker_product):
     product, folder = docker_product, docker_product.folder / "reports/reduced/bug"
     product.write("bug.py", "unused = 1\nopen('data.bin', 'rb').read()  # keep\nraise KeyError(1)")

@@ -253,6 +253,7 @@ def test_how_a_step_ends_is_compared_although_the_command_takes_no_notice(docker
     assert serve["verdict"] == "passes"
 
 
+@pytest.mark.slow
 def test_what_paddle_says_as_it_is_imported_is_no_change(docker_product):
     docker_product.write("ok.py", "import paddle\nprint('loss', 0.5)")
     docker_product.write("parent.py", "import os\nos.system('python ok.py')")

@@ -154,6 +154,7 @@ def test_a_large_file_is_linked_and_not_copied(product):
     assert (grid(found), found["upgrade"]["answer"]) == (["same", "same"], "yes")
 
 
+@pytest.mark.slow
 def test_a_scripts_failure_gets_the_cause_of_the_loader_that_fails_alike(product):
     product.write("save.py", SAVE)
     product.write("load.py", "import paddle\nprint(paddle.jit.load('out/net'))")

@@ -157,6 +157,7 @@ def test_a_notebook_is_reduced_to_plain_python(docker_product):
     assert "exec(" not in text
 
 
+@pytest.mark.slow
 def test_a_module_that_a_notebook_writes_is_folded_into_its_reduction(docker_product):
     cells = ["!ls", "%%writefile util.py\ndef first(t):\n    return t.numpy()[0]"]
     cells.append("import paddle, util\nutil.first(paddle.ones([2]).mean())")
