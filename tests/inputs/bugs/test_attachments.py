@@ -59,8 +59,9 @@ def test_zipped_code_and_data_reach_real_paddle(docker_product, attach):
 def test_no_member_leaves_the_scripts_folder_or_stands_in_for_paddle(product, attach):
     names = ["../up.py", "/etc/x", ".env", "a/../../b", "paddle/__init__.py", "numpy.py", "x.npy"]
     path = product.write("issue.md", FAILS + attach("a.zip", zipped(dict.fromkeys(names, ""))))
-    downloading.download_attachments(path, Path("out"), api.Monitor())
-    assert [each.name for each in read_report(path, Path("out"))[0].companions] == ["x.npy"]
+    out = product.folder / "out"
+    downloading.download_attachments(path, out, api.Monitor())
+    assert [each.name for each in read_report(path, out)[0].companions] == ["x.npy"]
 
 
 @pytest.mark.parametrize(
