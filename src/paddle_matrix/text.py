@@ -19,6 +19,7 @@ _TERMINAL_ESCAPE = re.compile(
     """,
     re.VERBOSE,
 )
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 # Control characters, those that reorder or break a line, and those that XML forbids.
 _UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
@@ -132,3 +133,8 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
     known = list(choices)
     close = difflib.get_close_matches(word[:100].lower(), known, n=1)
     return f"Did you mean `{close[0]}`?" if close else f"Choose from {listed(known)}."
+
+
+def without_colours(text: str) -> str:
+    """The text without the codes that colour it in a terminal."""
+    return _COLOUR.sub("", text)

@@ -11,6 +11,7 @@ from paddle_matrix.grouping import grouped
 from paddle_matrix.output.facts import FactPair
 from paddle_matrix.output.lines import ARRAY, Line, LineLayout, read_lines, readable, without_frames
 from paddle_matrix.results.printouts import Origin, Printout, Stream
+from paddle_matrix.text import without_colours
 
 T = TypeVar("T")
 
@@ -31,7 +32,6 @@ _PATH_LIKENESSES: tuple[Callable[[str], Hashable], ...] = (
 )
 _PLACE = re.compile(r"^\S.{0,500}?:[0-9]+: (?=\w+: )", re.MULTILINE)  # with which a warning starts
 _LINE_OF_CODE = re.compile(r"\n  .*\s*\Z")
-_COLOURS = re.compile(r"\x1b\[[0-9;]*m")
 _MAX_SEARCHED = 1 << 18  # characters of warnings
 
 
@@ -190,7 +190,7 @@ def other_files_that_differ(before: Printout, after: Printout) -> list[str]:
 def _warnings(run: Printout) -> Iterator[str]:
     text = "".join(text for _, text in _texts(run, "warning"))[:_MAX_SEARCHED]
     messages = (_LINE_OF_CODE.sub("", each) for each in _PLACE.split(text)[1:])
-    return (" ".join(_COLOURS.sub("", message).split()) for message in messages)
+    return (" ".join(without_colours(message).split()) for message in messages)
 
 
 def _texts(run: Printout, *streams: Stream) -> Iterator[tuple[str, str]]:

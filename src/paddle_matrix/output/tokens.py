@@ -1,11 +1,11 @@
 """Reads output as lines of words and values, without what is only a matter of form."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from paddle_matrix.output.printed_values import Value, read_value
+from paddle_matrix.output.printed_values import Number, Value, read_value
 
 
 class Token(NamedTuple):
@@ -15,6 +15,11 @@ class Token(NamedTuple):
     end: int
     word: str  # in its usual spelling; `VALUE` for a value
     value: Value | None = None
+
+    @property
+    def numbers(self) -> Sequence[Number]:
+        """The numbers that it shows. A word has none."""
+        return (self.value and self.value.numbers) or ()
 
 
 VALUE = "<value>"
@@ -166,7 +171,7 @@ def is_value(token: Token) -> bool:
 
 def is_distinctive(token: Token) -> bool:
     """Whether a value is unlikely to be printed by chance, as 0 or True would be."""
-    numbers = (token.value and token.value.numbers) or ()
+    numbers = token.numbers
     has_decimals = any(min(number.digits, number.decimals) >= 2 for number in numbers)
     is_long = len(numbers) > 1 or any(number.is_distinctive for number in numbers)
     return is_long or has_decimals or not token.value  # which is a dtype

@@ -123,5 +123,4 @@ def _durations(run: Printout, code: str) -> dict[_Place, float]:
 
 
 def _seconds(token: Token) -> float:
-    numbers = (token.value and token.value.numbers) or ()
-    return numbers[0].value.real if len(numbers) == 1 else 0
+    return token.numbers[0].value.real if len(token.numbers) == 1 else 0

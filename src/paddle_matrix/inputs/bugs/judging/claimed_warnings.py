@@ -7,12 +7,12 @@ from paddle_matrix.inputs.bugs.judging.fold import Judged
 from paddle_matrix.results.bug_reports import PastedReport, Status
 from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.folder import ResultFolder
+from paddle_matrix.text import without_colours
 from paddle_matrix.vocabulary import Outcome
 
 _WORDS_COMPARED = 10  # from the start of a message, since a pasted one is often cut
 _LEAST_WORDS, _SHARE_OF_WORDS = 3, 0.8
 _WORD = re.compile(r"[^\W\d_]+")
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
 def judge_warning(
@@ -50,4 +50,4 @@ def _has_warning(log: str, words: set[str]) -> bool:
 
 
 def _words(text: str) -> list[str]:
-    return _WORD.findall(_COLOUR.sub("", text).lower())
+    return _WORD.findall(without_colours(text).lower())

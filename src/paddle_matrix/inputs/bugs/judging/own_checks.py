@@ -82,12 +82,8 @@ def _checks_in(lines: Sequence[Printed]) -> Iterator[tuple[object, _Check]]:
         yield number, _Check(_of_results(one, other), list(dict.fromkeys([line, other_line])))
 
 
-def _numbers(token: Token) -> Sequence[Number]:
-    return (token.value and token.value.numbers) or ()
-
-
 def _of_difference(token: Token) -> Finding:
-    sizes = [abs(number.value) for number in _numbers(token)]
+    sizes = [abs(number.value) for number in token.numbers]
     if any(size > _BEYOND_ROUNDING for size in sizes):
         return "numbers"
     if not (sizes and all(size <= _WITHIN_ROUNDING for size in sizes)):  # NaN is neither
@@ -96,9 +92,9 @@ def _of_difference(token: Token) -> Finding:
 
 
 def _of_equality(token: Token) -> Finding:
-    if {number.kind for number in _numbers(token)} != {"bool"}:
+    if {number.kind for number in token.numbers} != {"bool"}:
         return "unclear"
-    return "same" if all(number.value for number in _numbers(token)) else "numbers"
+    return "same" if all(number.value for number in token.numbers) else "numbers"
 
 
 def _of_results(ours: Token, theirs: Token) -> Finding:
@@ -107,7 +103,7 @@ def _of_results(ours: Token, theirs: Token) -> Finding:
             return "unclear"
         return "same" if ours.word == theirs.word else "numbers"
     shapes = ours.value.shape, theirs.value.shape
-    if shapes[0] is None or shapes[1] is None or not _numbers(ours):
+    if shapes[0] is None or shapes[1] is None or not ours.numbers:
         return "same" if agreement(ours, theirs) else "unclear"
     if shape_change(shapes[0], shapes[1]):
         return "shape"

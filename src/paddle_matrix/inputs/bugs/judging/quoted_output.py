@@ -277,7 +277,7 @@ def _best_fit(quotes: Sequence[Quoted], lines: Sequence[Printed]) -> list[tuple[
 
 def _digits(values: Sequence[Token]) -> str:
     """The numbers of some values, as a text in which those of fewer values can be looked for."""
-    numbers = (n for token in values for n in (token.value and token.value.numbers) or ())
+    numbers = (n for token in values for n in token.numbers)
     return f" {' '.join(str(number.value) for number in numbers)} "
 
 

@@ -25,12 +25,8 @@ from paddle_matrix.vocabulary import Outcome
 _MAX_SHOWN = 300
 _SHOWN_LINES = 3
 _MAX_VARIATIONS = 30
-_DOUBTS_ABOUT_ANSWER_ONLY = (
-    None,
-    "earlier",
-    "own-release",
-    "untried",
-)  # each release keeps its status
+# With these, each release keeps its status.
+_DOUBTS_ABOUT_ANSWER_ONLY = (None, "earlier", "own-release", "untried")
 
 # For each axis that decides, the values with which the bug shows.
 _NeededValues = dict[Axis, set[str]]

@@ -64,9 +64,8 @@ def with_values_shown(source: str, quoted: Collection[int | None]) -> tuple[str,
     tree = parse(source)
     last = [] if any(map(is_print, ast.walk(tree))) else tree.body[-1:]
     if last and usage_in(last[0]).reads & {"logging", "logger", *usage_in(tree).definitions}:
-        last = [
-            node for node in last if isinstance(node, ast.Assign)
-        ]  # it is called for its effect
+        # A bare call of these is made for its effect.
+        last = [node for node in last if isinstance(node, ast.Assign)]
     prints: dict[ast.stmt, str | None] = {}
     for node in tree.body:
         match node:

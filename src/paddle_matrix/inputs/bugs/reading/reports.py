@@ -7,6 +7,7 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 
+from paddle_matrix.catalog.builds import shipped_catalog
 from paddle_matrix.config.header import Header, parse_header
 from paddle_matrix.errors import InputError
 from paddle_matrix.inputs.bugs.reading.attachments import Attached, read_attachments
@@ -34,7 +35,6 @@ from paddle_matrix.vocabulary import EXTRACTED, NOTEBOOK_REPORT, ScriptName
 
 MAX_REPORT_BYTES = 1 << 20
 _STANDARD_KEYS = {"dependencies", "requires_python"}
-_PYTHONS_WITH_PYTORCH = ">=3.8"
 
 
 class NoCode(InputError):
@@ -197,8 +197,6 @@ def _header(report: PastedReport, path: Path) -> Header:
     asked["dependencies"] = tuple(each for each in wanted if Requirement(each).name != "torch")
     modules = (name for node in nodes_of(parse_or_empty(report.code)) for name in imports_of(node))
     if any(name.partition(".")[0] == "torch" for name in modules):
-        asked |= {
-            "pytorch": True,
-            "requires_python": asked["requires_python"] or _PYTHONS_WITH_PYTORCH,
-        }
+        oldest = shipped_catalog().system.pytorch["pythons"][0]
+        asked |= {"pytorch": True, "requires_python": asked["requires_python"] or f">={oldest}"}
     return Header().revised(**asked)

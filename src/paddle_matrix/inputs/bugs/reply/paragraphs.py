@@ -183,14 +183,17 @@ class Reply:
         if self._answer.releases[after] == "present":
             is_known = before in self._right or self._answer.kind != "value"
             return "regressed" if is_known else "changes", before, after
-        right = [
-            release for release in self._known[self._known.index(after) :] if release in self._right
-        ]
-        if published := [release for release in right if release in shipped_catalog().releases]:
+        right, published = self._right_from(after)
+        if published:
             return "fixed", before, published[0]
         if right:
             return "unreleased", before, right[0]
         return "changes" if self._answer.kind == "value" else "gone", before, after
+
+    def _right_from(self, first: str) -> tuple[list[str], list[str]]:
+        """The releases from `first` on that were seen to be right, and the published of those."""
+        right = [each for each in self._known[self._known.index(first) :] if each in self._right]
+        return right, [each for each in right if each in shipped_catalog().releases]
 
     def _change(self, kind: str, before: str, after: str) -> str:
         """The sentence on a change in one release, or on one that lies somewhere between two."""

@@ -5,7 +5,6 @@ from itertools import groupby
 from pathlib import PurePosixPath
 
 from paddle_matrix.axes import DEVICE, Package, axis_named
-from paddle_matrix.catalog.builds import shipped_catalog
 from paddle_matrix.catalog.selection import changes_url
 from paddle_matrix.inputs.bugs.judging.quoted_output import Quoted
 from paddle_matrix.inputs.bugs.reply.addressee import signature
@@ -100,8 +99,7 @@ class TriageReply(Reply):
 
     def _after_the_fix(self) -> Iterator[str]:
         """Say if the fix is an error, or the first release with it may not be right yet."""
-        after = self._known[self._known.index(self._changes[-1][1]) :]
-        later = [r for r in after if r in self._right and r in shipped_catalog().releases]
+        _, later = self._right_from(self._changes[-1][1])
         if later and self._cells[later[0]].outcome is Outcome.ERROR:
             yield self._say("now_raises", release=later[0])
         printed = (d.printed for d in self._answer.details if d.release in later and d.printed)
