@@ -20,7 +20,7 @@ QuoteRole = Literal["got", "expected"]
 # What was done to a report's code without knowing that it is right.
 Guess = Literal["layout", "aside", "workaround", "imports", "traceback", "inputs", "attachment"]
 # Why a run that ends without the reporter's failure is no evidence of a fix.
-Objection = Literal["varies", "complains"]
+Objection = Literal["varies", "complains", "wrong"]
 Hardware = Literal["gpu", "several-cards", "other-device"]
 Doubt = Literal[
     "gpu",

@@ -210,7 +210,8 @@ def test_an_error_that_becomes_another_value_than_numpys_is_not_fixed(triage):
     found = triage(
         text, lambda s: MESSAGE if s.paddle < "3.3.1" else Passes("2\n"), paddle=">=3.3", lang="en"
     )
-    assert found.reply.startswith("**The reported error is gone in 3.3.1, where the code is still")
+    assert found.reproduction.releases == {"3.3.0": "present", "3.3.1": "unknown"}
+    assert "3.3.1 raises no error, but does not print the right value either" in found.reply
 
 
 def test_random_numbers_neither_show_a_value_nor_its_absence(answer):

@@ -127,10 +127,10 @@ def with_values_checked(
 
     def checked(each: Judged) -> Judged:
         match = matches.get(each.cell, Match.EXPECTED)
-        # Only if some release prints that value is it known to have been read correctly.
-        if match is not Match.EXPECTED and Match.EXPECTED in matches.values():
-            return each.doubted()
-        return replace(each, is_right=False) if match is Match.SAME else each
+        is_wrong = match is Match.SAME or (
+            match is not Match.EXPECTED and Match.EXPECTED in matches.values()
+        )
+        return replace(each, status="unknown", objection="wrong") if is_wrong else each
 
     return list(map(checked, judged))
 

@@ -48,10 +48,14 @@ def without_packages(source: str, packages: Collection[str]) -> tuple[str, list[
         usage = usage_in(node)
         own = {name.partition(".")[0] for name in imports_of(node)} & {*packages}
         lost -= usage.binds - usage.reads
-        if own or usage.reads & lost:
+        found |= own
+        if own and isinstance(node, ast.Import):  # `import paddle, jax` keeps Paddle
+            kept = [alias for alias in node.names if alias.name.partition(".")[0] not in own]
+            gone[node] = ast.unparse(ast.Import(kept)) if kept else None
+            lost |= usage.binds - set(map(name_bound_by, kept))
+        elif own or usage.reads & lost:
             gone[node] = None
             lost |= usage.binds
-            found |= own
     return with_replacements(source, gone), sorted(found)
 
 

@@ -134,8 +134,9 @@ def test_an_unused_import_of_paddles_is_tried_both_ways_unless_it_is_the_bug(rea
     assert [report.left_out for report in reports] == left_out
 
 
-def test_a_framework_that_is_not_installed_is_left_out_by_a_guess(read):
-    code = "import paddle\nimport jax\nx = jax.ones(2)\nprint(x)\nx = paddle.ones([2])\nprint(x)"
+@pytest.mark.parametrize("imports", ["import paddle\nimport jax", "import paddle, jax"])
+def test_a_framework_that_is_not_installed_is_left_out_by_a_guess(read, imports):
+    code = f"{imports}\nx = jax.ones(2)\nprint(x)\nx = paddle.ones([2])\nprint(x)"
     plain, guess = read(f"```\n{code}\n```")
     kept = [line for line in guess.code.splitlines() if not line.startswith("#")]
     assert kept == ["import paddle", "x = paddle.ones([2])", "print(x)"]

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import lru_cache
 
 from paddle_matrix.inputs.bugs.reading.extraction import prose
 from paddle_matrix.inputs.bugs.reading.extraction.logical_lines import (
@@ -47,7 +47,7 @@ def statements_of(line: str) -> list[str]:
     return [indentation(bare) + piece for piece in pieces] + ([note] if note else [])
 
 
-@cache
+@lru_cache(maxsize=4096)
 def _split(text: str) -> tuple[str, ...] | None:
     """The statements of a text, each as long as it can be. None if it is not made of any."""
     for end in reversed(list(_possible_ends(text))[:_MAX_TRIES]):
