@@ -35,6 +35,7 @@ with tempfile.TemporaryDirectory(prefix="paddle-matrix-bench") as name:
         "slower": lambda: comparing.slowdowns_under_load(folder),
         "reduce": lambda: reducing.reductions(folder),
         "triage": lambda: triaging.triages(folder),
+        "backlog": lambda: triaging.backlog(folder),
         "compat": lambda: saved_models.resnet(folder),
         "suite": lambda: suites.first_pass(folder),
         "disk": lambda: footprint.disk(baseline),

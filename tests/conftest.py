@@ -1,11 +1,13 @@
 import os
 import platform
+import shutil
 from functools import cache
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from paddle_matrix import api
+from tests.support.backlogs import RepositoryServer, as_the_code_says
 from tests.support.github import GitHubServer
 from tests.support.notes import Notes
 from tests.support.product import Product
@@ -135,3 +137,42 @@ def triage(product, stand_in):
         return api.triage(path, options, triage.notes, budget=budget, disk=disk, save=save)
 
     return triage
+
+
+@pytest.fixture
+def backlog(product, stand_in):
+    """Triages texts, given by name, on the stand-in. `backlog.notes` has what the user was told."""
+    stand_in.behaviour = as_the_code_says
+
+    def backlog(texts, paddle="2.6.2,3.3.1", monitor=None, budget=900, **options):
+        for name, text in texts.items():
+            product.write(f"issues/{name}.md", text if isinstance(text, bytes) else text.encode())
+        backlog.notes = monitor or Notes()
+        options = api.Options(paddle=paddle, **options)
+        return api.triage_backlog(["issues"], options, backlog.notes, budget=budget)
+
+    return backlog
+
+
+@pytest.fixture
+def repository(stand_in, monkeypatch):
+    """A repository on a stand-in for GitHub's API, which the product now uses."""
+    stand_in.behaviour = as_the_code_says
+    with RepositoryServer() as running:
+        monkeypatch.setenv("GITHUB_API_URL", running.url)
+        monkeypatch.setenv("GITHUB_TOKEN", "secret")
+        monkeypatch.delenv("GH_TOKEN", raising=False)
+        yield running
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    program = next(
+        filter(None, map(shutil.which, ["google-chrome", "chromium", "chromium-browser"])), None
+    )
+    if program is None:
+        pytest.skip("neither Chromium nor Chrome is installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)

@@ -7,6 +7,7 @@ from paddle_matrix.config.options import Options
 from paddle_matrix.errors import ExitStatus, InputError, PaddleMatrixError, Unavailable
 from paddle_matrix.logs.explanation import explain
 from paddle_matrix.progress import Monitor
+from paddle_matrix.results.backlog import BacklogIssue
 from paddle_matrix.results.bug_reports import Explanation
 from paddle_matrix.results.cell import Cell, exit_status
 from paddle_matrix.results.compat import Pair
@@ -16,6 +17,9 @@ from paddle_matrix.results.model import Results
 from paddle_matrix.results.tool_answers import Diff, Reduction
 from paddle_matrix.session.publishing import Published, Rendering, read_results
 from paddle_matrix.session.storing import Run
+from paddle_matrix.tools.backlog.command import Backlog, triage_backlog
+from paddle_matrix.tools.backlog.gathering import Repository
+from paddle_matrix.tools.backlog.posting import Letter, post_group
 from paddle_matrix.tools.bisect.command import Bisection, bisect
 from paddle_matrix.tools.diff.command import Diffed, diff
 from paddle_matrix.tools.reduce.command import reduce
@@ -25,6 +29,8 @@ from paddle_matrix.tools.triage.post import post
 from paddle_matrix.vocabulary import Outcome, Verdict
 
 __all__ = [
+    "Backlog",
+    "BacklogIssue",
     "Bisection",
     "Cell",
     "Compat",
@@ -35,6 +41,7 @@ __all__ = [
     "Failure",
     "Finding",
     "InputError",
+    "Letter",
     "Monitor",
     "Options",
     "Outcome",
@@ -44,6 +51,7 @@ __all__ = [
     "Published",
     "Reduction",
     "Rendering",
+    "Repository",
     "Results",
     "Run",
     "Triage",
@@ -55,10 +63,12 @@ __all__ = [
     "exit_status",
     "explain",
     "post",
+    "post_group",
     "read_results",
     "reduce",
     "report",
     "run",
     "test",
     "triage",
+    "triage_backlog",
 ]

@@ -12,6 +12,8 @@ Format = Literal["md", "html", "junit"]  # of a report
 BuildKind = Literal["cpu", "tiny", "gpu"]
 FailOn = Literal["changed", "slower"]  # the verdicts that a header can make unexpected
 LoadAnswer = Literal["same", "differs", "fails", "not-run"]  # of `compat`
+# What to do next about a report of a backlog.
+Group = Literal["fixed", "still-broken", "not-reproduced", "not-checked", "needs-information"]
 Entry = Literal["script", "pytest", "command"]  # what the guest starts
 # pytest's word for a test. `missing` is ours, for one that a run was to have and did not reach.
 TestStatus = Literal["passed", "failed", "error", "skipped", "xfailed", "xpassed", "missing"]

@@ -1,8 +1,5 @@
-import shutil
-
 import numpy as np
 import pytest
-from playwright.sync_api import sync_playwright
 
 from paddle_matrix.report import html
 from paddle_matrix.report.differences import marked
@@ -10,17 +7,6 @@ from paddle_matrix.results.bug_reports import Explanation, PastedReport, Version
 from paddle_matrix.results.evidence import Failure, Hint
 from paddle_matrix.results.model import ScriptInfo
 from tests.support.records import HOSTILE, cell, large_matrix, overview_of
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = next(
-        filter(None, map(shutil.which, ["google-chrome", "chromium", "chromium-browser"])), None
-    )
-    if program is None:
-        pytest.skip("neither Chromium nor Chrome is installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
 
 
 @pytest.fixture

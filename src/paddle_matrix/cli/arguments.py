@@ -339,7 +339,7 @@ def _withdraw(context: click.Context) -> None:
     from paddle_matrix.session.session import withdraw_earlier_reply
 
     params = context.params
-    words = filter(None, params.get("paths") or [params.get("source")])
+    words = filter(None, params.get("paths") or params.get("sources") or ())
     if params.get("out"):
         given = [word for word in words if not str(word).startswith("--")]
         withdraw_earlier_reply(params["out"], context.obj, given)

@@ -1,8 +1,9 @@
 """The commands `triage` and `post`, which answer an issue."""
 
+import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
@@ -15,12 +16,13 @@ from paddle_matrix.cli.arguments import (
     options,
     seconds,
 )
+from paddle_matrix.cli.backlog import backlog_status, post_one_group, show_backlog
 from paddle_matrix.cli.console import say, say_json
 from paddle_matrix.cli.help import Command
 from paddle_matrix.grouping import grouped
 from paddle_matrix.progress import Monitor
 from paddle_matrix.text import first_few, listed
-from paddle_matrix.vocabulary import Outcome
+from paddle_matrix.vocabulary import Group, Outcome
 
 if TYPE_CHECKING:
     from paddle_matrix.results.cell import Cell
@@ -28,7 +30,18 @@ if TYPE_CHECKING:
 
 
 @click.command(cls=ReplyingCommand)
-@click.argument("source")
+@click.argument("sources", nargs=-1, metavar="[SOURCE]...")
+@click.option("--repo", metavar="OWNER/NAME", help="Take the open issues of this repository.")
+@click.option(
+    "--label", "labels", multiple=True, metavar="NAME", help="Only its issues with this label."
+)
+@click.option(
+    "--limit",
+    type=click.IntRange(1, 1000),
+    metavar="N",
+    help="Only its newest N issues.  [default: 50]",
+)
+@click.option("--oldest", is_flag=True, help="Its oldest issues, and not the newest.")
 @click.option(
     "--script",
     metavar="FILE",
@@ -62,7 +75,11 @@ if TYPE_CHECKING:
 def triage(
     monitor: Monitor,
     /,
-    source: str,
+    sources: tuple[str, ...],
+    repo: str | None,
+    labels: tuple[str, ...],
+    limit: int | None,
+    oldest: bool,
     script: str | None,
     budget: float,
     disk: int,
@@ -72,11 +89,14 @@ def triage(
     as_json: bool,
     **given: Any,
 ) -> int:
-    """Check a bug report, and write a reply to it.
+    """Check a bug report or a backlog, and write the replies.
 
     SOURCE is an issue's URL, a file, or - for standard input. Its code runs as reported and on the
     newest release. Further runs find the releases in which the bug came and went, and what else it
     needs. --paddle limits that search. The reply is printed, and saved as reply.md.
+
+    A folder, several sources or --repo are a backlog. Its reports are sorted by what to do next,
+    and each gets a file in replies/.
 
     \b
     Examples:
@@ -84,12 +104,33 @@ def triage(
       paddle-matrix triage issue.md --paddle '>=2.6' --budget 5m
       paddle-matrix triage issue.md --script reports/drafts/issue.py
       paddle-matrix triage issue.md --save scenarios/slow-gather
+      paddle-matrix triage old-issues/ --paddle 2.6.2,3.3.1 --format html
+      paddle-matrix triage --repo PaddlePaddle/Paddle --label type/bug-report
     """
+    if not repo and (labels or limit or oldest):
+        raise click.UsageError("--label, --limit and --oldest choose among the issues of --repo.")
+    if not (sources or repo):
+        raise click.UsageError("Missing argument 'SOURCE'. Give a report, a folder, or --repo.")
+    if repo or len(sources) > 1 or os.path.isdir(sources[0]):
+        from paddle_matrix.tools.backlog.command import triage_backlog
+        from paddle_matrix.tools.backlog.gathering import Repository
+
+        if script or save or post:
+            raise click.UsageError(
+                "--script, --save and --post are for one report. To post the replies of a backlog, "
+                "use `paddle-matrix post --group` afterwards."
+            )
+        chosen = Repository(repo, labels, limit or Repository.limit, oldest) if repo else None
+        backlog = triage_backlog(
+            sources, as_options(given), monitor, repository=chosen, budget=budget, disk=disk
+        )
+        show_backlog(backlog, given["out"], as_json, monitor)
+        return backlog_status(backlog, strict)
     from paddle_matrix.results.cell import exit_status
     from paddle_matrix.tools.triage import command
 
     found = command.triage(
-        source,
+        sources[0],
         as_options(given),
         monitor,
         budget=budget,
@@ -132,8 +173,18 @@ def _as_json(found: "Triage", out: Path) -> dict[str, Any]:
 
 
 @click.command(cls=Command)
-@click.argument("url")
+@click.argument("url", required=False)
 @click.argument("reply", type=PATH, required=False)
+@click.option(
+    "--group",
+    type=click.Choice(get_args(Group)),
+    metavar="GROUP",
+    help=f"The replies of this group of a backlog: {listed(get_args(Group), 'or')}.",
+)
+@click.option("--yes", is_flag=True, help="Post the group. Without it, it is only shown.")
+@click.option(
+    "--repo", metavar="OWNER/NAME", help="Whose issues a backlog's files such as 70002.md are."
+)
 @click.option(
     "--out",
     type=FOLDER,
@@ -143,7 +194,16 @@ def _as_json(found: "Triage", out: Path) -> dict[str, Any]:
     help="The folder in which to look for the reply.",
 )
 @click.pass_obj
-def post(monitor: Monitor, /, url: str, reply: Path | None, out: Path) -> None:
+def post(
+    monitor: Monitor,
+    /,
+    url: str | None,
+    reply: Path | None,
+    group: Group | None,
+    yes: bool,
+    repo: str | None,
+    out: Path,
+) -> int:
     """Post a reply on an issue, or edit the one posted before.
 
     Runs nothing. Without the file REPLY, it takes this issue's reply from --out, with your edits,
@@ -153,10 +213,16 @@ def post(monitor: Monitor, /, url: str, reply: Path | None, out: Path) -> None:
     Examples:
       paddle-matrix post https://github.com/PaddlePaddle/Paddle/issues/24309
       paddle-matrix post PaddlePaddle/Paddle#24309 reports/replies/slow-gather.md
+      paddle-matrix post --group fixed
     """
+    if group and not url:
+        return post_one_group(group, out, repo, yes, monitor)
+    if group or not url or yes or repo:
+        raise click.UsageError("Give either an issue's URL, or --group with any --yes and --repo.")
     from paddle_matrix.tools.triage import post as command
 
     command.post(url, reply, monitor, out=out)
+    return 0
 
 
 COMMANDS = (triage, post)

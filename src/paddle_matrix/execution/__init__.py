@@ -10,5 +10,6 @@ One run of a cell passes through these modules, in this order:
 
 `host` holds what these share: the runtime, the GPUs and the builds. Where kinds of script
 differ, these modules ask the script's `target`. `self_check` vouches for an environment, and
-`retries` make sure that a failure is the script's own.
+`retries` make sure that a failure is the script's own. Executors that work side by side share their
+runners through a `runner_pool`.
 """

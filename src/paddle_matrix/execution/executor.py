@@ -13,6 +13,7 @@ from paddle_matrix.execution.host import Host
 from paddle_matrix.execution.jobs import PLAIN, RunMode
 from paddle_matrix.execution.ledger import Ledger
 from paddle_matrix.execution.recorder import Recorder, ResultSink, SideResults
+from paddle_matrix.execution.runner_pool import RunnerPool
 from paddle_matrix.execution.scheduler import Scheduler
 from paddle_matrix.execution.target import Task, WantedRun, target_of
 from paddle_matrix.grouping import grouped
@@ -33,10 +34,16 @@ class Executor:
     """Runs batches of cells into a ledger. A stop ends a batch early, and keeps what finished."""
 
     def __init__(
-        self, options: Options, host: Callable[[], Host], monitor: Monitor, ledger: Ledger
+        self,
+        options: Options,
+        host: Callable[[], Host],
+        monitor: Monitor,
+        ledger: Ledger,
+        pool: RunnerPool | None = None,
     ) -> None:
         """Where `host` raises `Unavailable` for want of a runtime, every cell is `not-run`."""
         self.options, self.host, self.monitor, self.ledger = options, host, monitor, ledger
+        self._pool = pool
         self._scheduler: Scheduler | None = None
         self._files = _FileSupplier(ledger)
         self._refusals: dict[PlannedCell, Unavailable] = {}
@@ -125,7 +132,7 @@ class Executor:
         logger.info("%s: %d of %d runs are left to do", label, len(pending), len(runs))
         if not pending:
             return
-        self._scheduler = self._scheduler or Scheduler(self.host())
+        self._scheduler = self._scheduler or Scheduler(self.host(), self._pool)
         is_open_ended = any(target_of(task.script).has_many_rows for task in pending)
         total = None if is_open_ended else len(pending)
         with self.monitor.activity(label, total, "runs") as recorder.advance:

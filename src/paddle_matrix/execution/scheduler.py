@@ -4,7 +4,7 @@ import threading
 from collections import deque
 from collections.abc import Hashable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, Future, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -12,6 +12,7 @@ from paddle_matrix.errors import Unavailable, describe_fault
 from paddle_matrix.execution.host import Host
 from paddle_matrix.execution.recorder import Recorder
 from paddle_matrix.execution.runner import Runner
+from paddle_matrix.execution.runner_pool import RunnerPool
 from paddle_matrix.execution.target import Task, target_of
 from paddle_matrix.planning.gpus import Gpu
 from paddle_matrix.provision.download.daemon_pool import DaemonPool
@@ -26,6 +27,7 @@ class _Queue:
 
     cards: tuple[Gpu, ...]
     ready: Future[str]
+    alone: bool
     tasks: deque[Task] = field(default_factory=deque)
     workers: int = 0
     unfit: set[Gpu] = field(default_factory=set)  # cards on which the self-check failed
@@ -37,8 +39,9 @@ class _Queue:
 class Scheduler:
     """One worker for each core and each card. A worker keeps its runner for as long as it can."""
 
-    def __init__(self, host: Host) -> None:
-        self._host = host
+    def __init__(self, host: Host, pool: RunnerPool | None = None) -> None:
+        """With a `pool`, it shares the cores and their runners with other schedulers."""
+        self._host, self._pool = host, pool
         self._changed = threading.Condition()
         self._runners: set[Runner] = set()
         self._workers = DaemonPool(1 << 10)
@@ -48,16 +51,18 @@ class Scheduler:
 
         With `alone`, one environment runs at a time, and in it one task.
         """
-        queues = self._queue_up(tasks)
+        queues = self._queue_up(tasks, alone)
         on_cpu = sum(not task.cards for task in tasks)
         slots: list[Gpu | None] = [None] * min(self._host.jobs, on_cpu)
         slots += dict.fromkeys(card for task in tasks for card in task.cards)
-        if alone:
-            wait([queue.ready for queue in queues])  # a build would take cores too
-        for together in ([slot] for slot in slots) if alone else [slots]:
-            work = (partial(self._work, queues, slot, recorder) for slot in together)
-            for worker in wait(list(map(self._workers.submit, work)), None, FIRST_EXCEPTION).done:
-                worker.result()
+        with self._pool.waiting() if self._pool else nullcontext():
+            if alone:
+                wait([queue.ready for queue in queues])  # a build would take cores too
+            for together in ([slot] for slot in slots) if alone else [slots]:
+                work = (partial(self._work, queues, slot, recorder) for slot in together)
+                workers = list(map(self._workers.submit, work))
+                for worker in wait(workers, None, FIRST_EXCEPTION).done:
+                    worker.result()
 
     def abort(self) -> None:
         """Close every runner now. The monitor has been told to stop, so no new one starts."""
@@ -68,14 +73,13 @@ class Scheduler:
             self._workers.submit(runner.close)
         self._workers.join(_STOP_SECONDS)
 
-    def _queue_up(self, tasks: Sequence[Task]) -> list[_Queue]:
+    def _queue_up(self, tasks: Sequence[Task], alone: bool) -> list[_Queue]:
         queues: dict[Hashable, _Queue] = {}
         for task in tasks:
-            key = (task.cell.environment.column, task.layer.key, task.cards, task.script.mounts)
-            if key not in queues:
+            if (key := task.place) not in queues:
                 ready = self._host.build(task.cell.environment, task.layer)
                 ready.add_done_callback(lambda _: self._notify())
-                queues[key] = _Queue(task.cards, ready)
+                queues[key] = _Queue(task.cards, ready, alone)
             queues[key].tasks.append(task)
         return list(queues.values())
 
@@ -119,6 +123,10 @@ class Scheduler:
 
     def _serve(self, queue: _Queue, first: Task, gpu: Gpu | None, recorder: Recorder) -> None:
         """Run tasks in one container. If that raises `Unavailable`, `first` has not run."""
+        if self._pool and not gpu:
+            with self._pool.runner_for(first, queue.alone) as runner:
+                self._run_task(first, runner, recorder)
+            return
         with self._open(first, gpu) as runner:
             task: Task | None = first
             while task:

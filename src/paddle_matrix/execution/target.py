@@ -1,7 +1,7 @@
 """One run of one cell, and how its kind of script is run and judged."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
@@ -51,6 +51,11 @@ class Task:
     @property
     def card_model(self) -> str | None:
         return self.cards[0].model if self.cards else None
+
+    @property
+    def place(self) -> Hashable:
+        """What the tasks that can share a runner have in common."""
+        return self.cell.environment.column, self.layer.key, self.cards, self.script.mounts
 
     def key(self, host: Host) -> str:
         """A hash of everything that can change the outcome."""

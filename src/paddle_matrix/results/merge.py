@@ -68,6 +68,7 @@ def merge(stored: ResultSet, incoming: Sequence[ResultSet]) -> Results:
         control_environments=_environments(
             e for results in sources for e in results.control_environments if e.column in controlled
         ),
+        backlog=tuple({i.scenario: i for results in sources for i in results.backlog}.values()),
         notes=tuple(dict.fromkeys([*inherited, *notes])),
     )
 

@@ -7,6 +7,7 @@ from pydantic import Field
 from paddle_matrix.config.fields import FrozenMap, Table
 from paddle_matrix.config.header import Expectation, Tolerance
 from paddle_matrix.config.projects import Invocation
+from paddle_matrix.results.backlog import BacklogIssue
 from paddle_matrix.results.bug_reports import PastedReport, Reproduction
 from paddle_matrix.results.cell import Cell, InColumn, InScript, Wheel
 from paddle_matrix.results.compat import CompatInfo
@@ -119,6 +120,7 @@ class Results(Record):
     cells: tuple[Cell, ...]
     findings: tuple[Finding, ...] = ()
     reproductions: tuple[Reproduction, ...] = ()
+    backlog: tuple[BacklogIssue, ...] = Field(default=(), description="The latest that was triaged")
     suites: tuple[SuiteSummary, ...] = ()
     scripts: tuple[ScriptInfo, ...] = ()
     environments: tuple[EnvironmentInfo, ...] = ()

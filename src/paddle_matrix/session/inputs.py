@@ -1,5 +1,6 @@
 """The kinds of input besides plain scripts, and the conclusions that all of them take part in."""
 
+from paddle_matrix.inputs.backlog.backlog_input import BacklogInput
 from paddle_matrix.inputs.bugs.bug_input import BugInput
 from paddle_matrix.inputs.commands.command_input import CommandInput
 from paddle_matrix.inputs.compat.compat_input import CompatInput
@@ -13,6 +14,7 @@ from paddle_matrix.verdicts.conclusions import Rules, conclude, with_unchecked_m
 
 INPUTS: tuple[Input, ...] = (
     BugInput(),
+    BacklogInput(),
     SuiteInput(),
     CommandInput(),
     NotebookInput(),

@@ -15,6 +15,7 @@ from paddle_matrix.confirmation.confirm import Counts, confirm
 from paddle_matrix.execution.executor import Executor
 from paddle_matrix.execution.host import ThisMachine
 from paddle_matrix.execution.ledger import Ledger
+from paddle_matrix.execution.runner_pool import RunnerPool
 from paddle_matrix.inputs.bugs.reply.writing import withdraw_reply
 from paddle_matrix.ownership import own_files
 from paddle_matrix.planning.cells import PlannedCell
@@ -22,9 +23,10 @@ from paddle_matrix.planning.plan import Plan
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.folder import ResultFolder
+from paddle_matrix.results.merge import ResultSet
 from paddle_matrix.session.inputs import INPUTS
 from paddle_matrix.session.request import Request, read_request
-from paddle_matrix.session.storing import Run, store
+from paddle_matrix.session.storing import Run, results_of, store
 from paddle_matrix.vocabulary import REPLY, RESULTS
 
 
@@ -44,8 +46,16 @@ class Session:
     executor: Executor
     stored: Run
 
-    def __init__(self, request: Request, monitor: Monitor) -> None:
-        self.machine = ThisMachine(request.options, request.project.matrix, monitor)
+    def __init__(
+        self,
+        request: Request,
+        monitor: Monitor,
+        machine: ThisMachine | None = None,
+        pool: RunnerPool | None = None,
+    ) -> None:
+        """Sessions that work side by side are given one `machine` and one `pool`."""
+        self.machine = machine or ThisMachine(request.options, request.project.matrix, monitor)
+        self._pool = pool
         self.request, self.monitor = replace(request, machine=self.machine), monitor
         # What was asked for, and is missing from the cells. It is stored with them.
         self.gaps_in: Callable[[Sequence[Cell]], Sequence[Gap]] = lambda _: ()
@@ -73,7 +83,8 @@ class Session:
         options = self.request.options
         for kind in INPUTS:
             kind.prepare(self.request.found, options.out, self.monitor)
-        self.executor = Executor(options, self.machine.host, self.monitor, Ledger(options.out))
+        ledger = Ledger(options.out)
+        self.executor = Executor(options, self.machine.host, self.monitor, ledger, self._pool)
         return self
 
     def __exit__(self, error: object, *_: object) -> None:
@@ -114,10 +125,15 @@ class Session:
 
         Their files can still be read from the executor's ledger, until the block ends.
         """
-        self._is_stored, ledger = True, self.executor.ledger
-        unused = self.gaps_in(list(ledger.cells().values()))
-        self.stored = store(self.request, ledger, self.monitor, unused, about_scripts)
+        unused = self.gaps_in(list(self.executor.ledger.cells().values()))
+        fresh = self.hand_over(unused, **about_scripts)
+        self.stored = store(self.request, fresh, self.executor.ledger, self.monitor, unused)
         return self.stored
+
+    def hand_over(self, unused: Sequence[Gap] = (), /, **about_scripts: object) -> ResultSet:
+        """Give the cells to a caller that stores them itself, before the block ends."""
+        self._is_stored = True
+        return results_of(self.request, self.executor.ledger, unused, about_scripts)
 
 
 def prepare_output(out: Path, monitor: Monitor, given: Sequence[Path | str]) -> None:

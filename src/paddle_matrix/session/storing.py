@@ -31,14 +31,10 @@ class Run:
     replies: Mapping[str, WrittenReply] = field(default_factory=dict)  # by the report's name
 
 
-def store(
-    request: Request,
-    ledger: Ledger,
-    monitor: Monitor,
-    unused: Sequence[Gap],
-    about_scripts: Mapping[str, object],
-) -> Run:
-    """Merge what the ledger holds into the output folder, and render the reports."""
+def results_of(
+    request: Request, ledger: Ledger, unused: Sequence[Gap], about_scripts: Mapping[str, object]
+) -> ResultSet:
+    """What the ledger holds, ready to be merged."""
     asked, controls = ledger.cells(), ledger.cells(controls=True)
     cells = list(asked.values())
     ran = {cell.described_as for cell in cells}
@@ -51,8 +47,15 @@ def store(
         controls=tuple(controls.values()),
         control_environments=ledger.environments(controls),
     )
-    published = _publish(request, ResultSet(ledger.folder, fresh, just_made=True), ledger, monitor)
-    results = published.results
+    return ResultSet(ledger.folder, fresh, just_made=True)
+
+
+def store(
+    request: Request, fresh: ResultSet, ledger: Ledger, monitor: Monitor, unused: Sequence[Gap]
+) -> Run:
+    """Merge a run's results into the output folder, and render the reports."""
+    published = _publish(request, fresh, ledger, monitor)
+    cells, results = fresh.results.cells, published.results
     _note_earlier_results(cells, results, monitor)
     return Run(_as_stored(cells, results), results, published.files, unused, published.replies)
 

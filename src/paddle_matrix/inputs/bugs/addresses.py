@@ -53,3 +53,13 @@ def parse_address(text: str) -> IssueAddress | None:
             f"https://{PUBLIC_HOST}/OWNER/REPOSITORY/issues/123, or save the report as a file."
         )
     return None
+
+
+def parse_repository(text: str) -> IssueAddress:
+    """The first issue of the repository that `text` names: `OWNER/NAME`, or its URL."""
+    name = text.strip().rstrip("/").removesuffix("/issues").removesuffix(".git")
+    for form in _FORMS:
+        if match := form.fullmatch(f"{name}/issues/1") or form.fullmatch(f"{name}#1"):
+            host = match.groupdict().get("host", PUBLIC_HOST).lower()
+            return IssueAddress(match["owner"], match["repository"], 1, host)
+    raise InputError("--repo takes the name of a repository, such as PaddlePaddle/Paddle.")

@@ -92,7 +92,8 @@ class BugsPart(ReportPart):
             yield Paragraph(Phrase("Added to the reporter's code: {}.", quoted(added)))
 
     def openings(self, overview: Overview) -> list[ReportSection]:
-        bugs = bug_views(overview)
+        in_backlog = {issue.scenario for issue in overview.results.backlog}  # which has its table
+        bugs = [bug for bug in bug_views(overview) if bug.scenario.name not in in_backlog]
         return [BugTable(bugs)] if bugs else []
 
 

@@ -9,8 +9,9 @@ from paddle_matrix.inputs.bugs.addresses import IssueAddress, parse_address
 from paddle_matrix.inputs.bugs.reading.extraction.regions import regions, text_of
 from paddle_matrix.ownership import Standing, own_files
 from paddle_matrix.progress import Monitor
-from paddle_matrix.results.bug_reports import PastedReport, Reproduction
+from paddle_matrix.results.bug_reports import Reproduction
 from paddle_matrix.results.folder import safe_name
+from paddle_matrix.results.model import Results
 from paddle_matrix.scripts.source import parse, read_source
 from paddle_matrix.tools.triage.github.client import GitHub
 from paddle_matrix.tools.triage.github.issues import collaborators_comment
@@ -66,13 +67,14 @@ def _from_comment(url: str, issue: IssueAddress | None, out: Path, monitor: Moni
     return path
 
 
-def write_draft(
-    report: PastedReport, answer: Reproduction, out: Path, monitor: Monitor
-) -> Path | None:
-    """Write the report's code for a person to finish, if it is unclear what it should do."""
+def write_draft(answer: Reproduction, results: Results, out: Path, monitor: Monitor) -> Path | None:
+    """Write a report's code for a person to finish, if it ran and its right result is unclear."""
+    own = (s for s in results.scripts if s.scenario == answer.scenario)
+    report = next((s.pasted for s in own if s.variant in answer.variants), None)
+    has_run = any(cell.has_result for cell in results.cells if cell.scenario == answer.scenario)
     is_unclear = answer.answer == "not-checked" or any(d.only_differs for d in answer.details)
     is_unclear |= any(each.status == "unknown" for each in answer.details[-1:])
-    if report.script or not is_unclear:
+    if not (report and has_run and is_unclear) or report.script:
         return None
     path = out / DRAFTS / f"{safe_name(answer.scenario)}.py"
     with own_files(out, monitor) as files:

@@ -56,20 +56,26 @@ def post(
             f"`{one_line(url, 80)}` is not the address of an issue. Give the issue's URL first."
         )
     reply, monitor = reply or _choose_reply(issue, out), monitor or Monitor()
-    text = _read_reply(reply)
+    return post_file(issue, reply, GitHub(issue.host, monitor), monitor)
+
+
+def post_file(issue: IssueAddress, reply: Path, github: GitHub, monitor: Monitor) -> Posted:
+    text = read_reply(reply)
     path = Path(os.path.realpath(reply))
     folder = path.parents[1] if path.parent.name == REPLIES else path.parent
     addressee = Addressee.noted_in(OwnFiles(folder).entry(path))
     if addressee and addressee.issue:
         text = signed(text, addressee.issue)  # an edit may have taken the signature out
-    posted = post_text(issue, text, monitor)
+    posted = post_text(issue, text, monitor, github)
     if addressee and not addressee.issue:
         _note_issue(folder, addressee, issue, monitor)
     return posted
 
 
-def post_text(issue: IssueAddress, reply: str, monitor: Monitor) -> Posted:
-    posted = post_reply(issue, reply, GitHub(issue.host, monitor))
+def post_text(
+    issue: IssueAddress, reply: str, monitor: Monitor, github: GitHub | None = None
+) -> Posted:
+    posted = post_reply(issue, reply, github or GitHub(issue.host, monitor))
     monitor.note(f"{_DONE[posted.action]}: {posted.url}")
     return posted
 
@@ -99,9 +105,9 @@ def _choose_reply(issue: IssueAddress, out: Path) -> Path:
         if known or _has_several_open(replies, stored) or _is_named_for_another(latest, issue):
             rivals = (path for path, each in replies.items() if not each.url or each in known)
             raise _name_the_file(issue, _NOT_KNOWN, rivals)
-        return _as_edited(latest, replies, files, issue)
+        return as_edited(latest, replies, files, issue)
     if addressee := _addressed_to_issue(latest, known):
-        return _as_edited(addressee, replies, files, issue)
+        return as_edited(addressee, replies, files, issue)
     if not latest and os.path.isfile(out / REPLY):
         return _unlisted_reply(issue, files, replies, stored)
     if replies:
@@ -135,12 +141,12 @@ def _unlisted_reply(
     path = files.root / REPLY
     sources = [script.triage and script.triage.issue for script in stored_reports(stored).values()]
     has_no_rival = sources in ([], [None], [issue.url]) and not replies
-    if issues_answered_in(_read_reply(path)) or (has_no_rival and not files.entry(path)):
+    if issues_answered_in(read_reply(path)) or (has_no_rival and not files.entry(path)):
         return path
     raise _name_the_file(issue, _NOT_KNOWN, [path, *replies])
 
 
-def _read_reply(path: Path) -> str:
+def read_reply(path: Path) -> str:
     """The text of a reply. Raises `InputError` if it answers several reports."""
     if joins_several(text := read_text(path, MAX_REPORT_BYTES)):
         raise InputError(
@@ -162,11 +168,16 @@ def _require_current(addressee: Addressee, stored: Results, out: Path) -> None:
 
 
 def _is_named_for_another(addressee: Addressee, issue: IssueAddress) -> bool:
-    numbered = _NUMBERED.fullmatch(addressee.report)
-    return numbered is not None and int(numbered[1]) != issue.number
+    return number_in(addressee.report) not in (None, issue.number)
 
 
-def _as_edited(
+def number_in(name: str) -> int | None:
+    """The issue's number, if that is all that a report is called."""
+    numbered = _NUMBERED.fullmatch(name)
+    return int(numbered[1]) if numbered else None
+
+
+def as_edited(
     addressee: Addressee, replies: Mapping[Path, Addressee], files: OwnFiles, issue: IssueAddress
 ) -> Path:
     """Of the copies of one reply, the one that the user has edited, or else any."""

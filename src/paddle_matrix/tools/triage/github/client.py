@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from http import HTTPStatus
 from typing import TypeVar
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 import requests
 import urllib3
@@ -85,9 +85,9 @@ class GitHub:
         response = self._request("GET", url)
         return _parsed(response, kind), response.url
 
-    def each(self, url: str, kind: type[list[T]]) -> Iterator[T]:
+    def each(self, url: str, kind: type[list[T]], **query: str) -> Iterator[T]:
         """Yield the items of a list, fetching each page only when it is needed."""
-        page: str | None = f"{url}?per_page={_PAGE_SIZE}"
+        page: str | None = f"{url}?{urlencode({**query, 'per_page': _PAGE_SIZE})}"
         for _ in range(_MAX_PAGES):
             if not page:
                 return

@@ -1,6 +1,6 @@
 """Reads an issue with its comments, and posts or edits the one comment that is ours."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from http import HTTPStatus
@@ -50,6 +50,9 @@ class Comment(Post):
 
 class _Opening(Post):
     title: str
+    number: int = 0
+    state: str = "open"
+    updated_at: str = ""
     comments: int | None = None
     pull_request: object = None
 
@@ -84,6 +87,26 @@ def find_issue(address: IssueAddress, github: GitHub) -> Issue:
     if opening.pull_request:
         raise InputError(f"{address.url} is a pull request. Give the address of an issue.")
     return Issue(github, opening, url)
+
+
+def open_issues(
+    home: IssueAddress, labels: Sequence[str], oldest_first: bool, github: GitHub
+) -> Iterator[Issue]:
+    """Yield the open issues of the repository of `home` that have all these labels."""
+    url = f"{github.api}/repos/{home.owner}/{home.repository}/issues"
+    query = {"state": "open", "sort": "created", "direction": "asc" if oldest_first else "desc"}
+    query |= {"labels": ",".join(labels)} if labels else {}
+    try:
+        for opening in github.each(url, list[_Opening], **query):
+            if not opening.pull_request:  # GitHub lists those as issues too
+                yield Issue(github, opening, f"{url}/{opening.number}")
+    except GitHubRefused as refusal:
+        if refusal.code not in (HTTPStatus.NOT_FOUND, HTTPStatus.GONE):
+            raise
+        raise InputError(
+            f"{home.owner}/{home.repository} does not exist, or has no issues. Check the name; a "
+            "private repository needs a `GITHUB_TOKEN` that can read it."
+        ) from refusal
 
 
 def thread_of(issue: Issue, monitor: Monitor) -> bytes:

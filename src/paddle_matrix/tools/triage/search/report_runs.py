@@ -96,14 +96,20 @@ class ReportRuns:
         return next(p for p in cells if (p.script.name, p.environment.column) == (name, column))
 
     def built(self, versions: Iterable[str], column_of: Callable[[str], Column | None]) -> set[str]:
-        """Those of `versions` whose column needs nothing to be downloaded or stored."""
+        """Those of `versions` whose column needs nothing more to be downloaded or stored."""
 
         def is_built(column: Column | None) -> bool:
             environment = self.columns.environment(column) if column else None
             layers = self._layers(environment, self._versions[0]) if environment else []
-            return bool(layers) and not self.executor.host().space.cost(layers).store
+            space = self.executor.host().space if layers else None
+            return bool(space and (self.budget.has_paid(layers) or not space.cost(layers).store))
 
         return {version for version in versions if is_built(column_of(version))}
+
+    def reserve(self, column: Column | None) -> None:
+        """Take what a column costs off the budget now, before others have used that up."""
+        if environment := self.columns.environment(column) if column else None:
+            self._afford(environment, self._versions[0])
 
     def _has_bug(self, column: Column) -> bool:
         return column in self.judged and self.judged[column].status == "present"
@@ -113,7 +119,7 @@ class ReportRuns:
         if not (layers := self._layers(environment, scripts)):
             return True
         host = self.executor.host()
-        if not self.budget.spend(host.space.cost(layers), str(environment.column)):
+        if not self.budget.spend(layers, host.space, str(environment.column)):
             self.unaffordable.add(environment.column.paddle)
             return False
         with suppress(Unavailable):  # the cells will say that there is no room

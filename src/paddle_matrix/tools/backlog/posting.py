@@ -1,0 +1,119 @@
+"""`post --group`: sends the replies of one group of a backlog. It closes nothing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from pathlib import Path
+
+from paddle_matrix.errors import InputError, Unavailable
+from paddle_matrix.inputs.bugs.addresses import IssueAddress, parse_address, parse_repository
+from paddle_matrix.inputs.bugs.reply.addressee import addressees
+from paddle_matrix.ownership import OwnFiles, content_hash
+from paddle_matrix.progress import Monitor
+from paddle_matrix.results.backlog import BacklogIssue
+from paddle_matrix.results.folder import ResultFolder
+from paddle_matrix.session.stored_scripts import with_edits_noticed
+from paddle_matrix.tools.backlog.pacing import PacedGitHub
+from paddle_matrix.tools.backlog.recording import reply_files
+from paddle_matrix.tools.triage.github.client import GitHub, GitHubRefused
+from paddle_matrix.tools.triage.github.issues import Posted, find_issue, require_token, thread_of
+from paddle_matrix.tools.triage.post import as_edited, number_in, post_file, read_reply
+from paddle_matrix.vocabulary import Group
+
+_MAX_REFUSALS = 3  # in a row; the token is then at fault, and not the issues
+
+
+@dataclass(frozen=True)
+class Letter:
+    """The reply to one report. It has either its `url`, or why it is `withheld`."""
+
+    name: str
+    url: str | None = None
+    reply: Path | None = None
+    first_line: str = ""
+    withheld: str | None = None
+    posted: Posted | None = None
+
+
+def post_group(
+    group: Group,
+    monitor: Monitor | None = None,
+    *,
+    out: Path = Path("reports"),
+    repository: str | None = None,
+    send: bool = False,
+) -> list[Letter]:
+    """The replies of one group of the backlog in `out`. Only with `send` are they posted.
+
+    A file that is named with a number answers that issue of `repository`. Raises `Unavailable` if
+    GitHub fails or its limit is reached; the same call then goes on from there.
+    """
+    monitor, results = monitor or Monitor(), ResultFolder(out).read_if_there()
+    if not results.backlog:
+        raise InputError(
+            f"There is no backlog in {out}. Give `paddle-matrix triage` several reports first, or "
+            "give their folder of results with `--out`."
+        )
+    home = parse_repository(repository) if repository else None
+    issues = [issue for issue in results.backlog if issue.group == group]
+    cells = with_edits_noticed(results, out, just_ran=()).cells
+    outdated = {c.scenario for c in cells} - {c.scenario for c in cells if not c.stale}
+    files = OwnFiles(out)
+    letters = [_letter(issue, home, files, issue.scenario in outdated) for issue in issues]
+    return _sent(letters, issues, monitor) if send else letters
+
+
+def _letter(
+    issue: BacklogIssue, home: IssueAddress | None, files: OwnFiles, is_outdated: bool
+) -> Letter:
+    letter, path = Letter(issue.name), reply_files(files).get(issue.scenario)
+    if not issue.is_settled:
+        return replace(letter, withheld="Its triage is not finished.")
+    if is_outdated or not path:
+        lack = "The report has changed since" if is_outdated else "Its reply is gone"
+        return replace(letter, withheld=f"{lack}. Run `triage` again.")
+    replies = {each: addressee for each, addressee in addressees(files).items() if each.is_file()}
+    address, number = parse_address(replies[path].url), number_in(issue.name)
+    if not address and home and number:
+        address = replace(home, number=number)
+    if not address:
+        remedy = "Give `--repo`" if number else f"Use `paddle-matrix post URL {path}`"
+        return replace(letter, withheld=f"Its issue is not known. {remedy}.")
+    try:
+        path = as_edited(replies[path], replies, files, address)
+        first_line = read_reply(path).strip().partition("\n")[0]
+    except InputError as problem:
+        return replace(letter, withheld=str(problem))
+    return Letter(issue.name, address.url, path, first_line)
+
+
+def _sent(
+    letters: Sequence[Letter], issues: Sequence[BacklogIssue], monitor: Monitor
+) -> list[Letter]:
+    github_at = cache(partial(PacedGitHub, monitor=monitor))
+    done, refusals = [], 0
+    for letter, issue in zip(letters, issues, strict=True):
+        if address := parse_address(letter.url or ""):
+            require_token(github := github_at(address.host))
+            try:
+                letter, refusals = _send(letter, issue, address, github, monitor), 0
+            except (InputError, GitHubRefused) as problem:
+                if (refusals := refusals + 1) >= _MAX_REFUSALS:
+                    raise Unavailable(
+                        f"Three replies in a row were refused. {problem}"
+                    ) from problem
+                letter = replace(letter, withheld=str(problem))
+        done.append(letter)
+    return done
+
+
+def _send(
+    letter: Letter, issue: BacklogIssue, address: IssueAddress, github: GitHub, monitor: Monitor
+) -> Letter:
+    assert letter.reply
+    found = find_issue(address, github)
+    if found.opening.state == "closed":
+        return replace(letter, withheld="The issue has been closed.")
+    if issue.url and content_hash(thread_of(found, monitor)) != issue.text_hash:
+        return replace(letter, withheld="The issue has changed since. Run `triage` again.")
+    return replace(letter, posted=post_file(address, letter.reply, github, monitor))

@@ -1,0 +1,70 @@
+"""Which group a report is in, and which reports are marked as duplicates."""
+
+import pytest
+
+from tests.support.backlogs import groups_of, report
+from tests.support.reports import CODE, FAILS, MESSAGE
+from tests.support.stand_in import Passes
+
+VALUE = f"paddle 2.6.2\n{CODE}It gives 1.25, but should give 2.5."
+
+
+def by_release(old, new):
+    return lambda seen: old if seen.paddle == "2.6.2" else new
+
+
+@pytest.mark.parametrize(
+    ("text", "behaviour", "group"),
+    [
+        (VALUE, by_release(Passes("1.25\n"), Passes("2.5\n")), "fixed"),
+        (VALUE, by_release(Passes("1.25\n"), Passes("7.75\n")), "not-checked"),
+        (
+            f"paddle 2.6.2\n{CODE}```\n1.25\n```",
+            by_release(Passes("1.25\n"), Passes("7.75\n")),
+            "not-checked",
+        ),
+        (f"paddle 2.6.2\n{FAILS}", by_release(MESSAGE, "Something else is wrong"), "not-checked"),
+        (f"paddle 3.3.1\n{FAILS}", by_release(MESSAGE, True), "not-checked"),
+        (
+            f"paddle 2.6.2\n{FAILS}",
+            lambda s: MESSAGE if (s.paddle, s.seed) == ("2.6.2", 1) else True,
+            "not-checked",
+        ),
+    ],
+    ids=["right", "wrong-otherwise", "only-differs", "other-error", "their-release", "by-chance"],
+)
+def test_only_a_bug_that_the_newest_release_is_seen_without_can_be_closed(
+    backlog, stand_in, text, behaviour, group
+):
+    stand_in.behaviour = behaviour
+    assert groups_of(backlog({"a": text})) == {"a": group}
+
+
+def test_a_file_that_the_code_lacks_is_asked_for(backlog, stand_in):
+    stand_in.behaviour = lambda _: FileNotFoundError("No such file or directory: 'best.pdparams'")
+    assert groups_of(backlog({"a": FAILS})) == {"a": "needs-information"}
+
+
+def test_a_regression_names_its_release(backlog):
+    found = backlog({"old": report("abs"), "new": report("add", first="3.3.0")}, ">=3.2,<=3.3.1")
+    assert {i.name: i.regressed_by for i in found.issues} == {"new": "3.3.0", "old": None}
+
+
+def test_reports_are_duplicates_if_paddle_refuses_them_in_the_same_words(backlog):
+    words = "The size of the kernel should not exceed the input's, which is {}"
+    texts = {
+        "1": report("max_pool", message=words.format(3)),
+        "2": report("MaxPool", message=words.format(12)),
+        "3": report("abs"),
+        "4": report("add", message="index out of range"),
+        "5": report("cos", message="index out of range"),
+        "6": report("cos", message="index out of range", words="Again."),
+    }
+    duplicates = {issue.name: issue.duplicates for issue in backlog(texts).issues}
+    assert duplicates == {"1": ("2",), "2": ("1",), "3": (), "4": (), "5": ("6",), "6": ("5",)}
+
+
+def test_wrong_values_are_duplicates_only_with_the_same_calls(backlog, stand_in):
+    stand_in.behaviour = lambda _: Passes("1.25\n")
+    texts = {"1": VALUE, "2": VALUE.replace("x", "y"), "3": VALUE.replace("sum", "mean")}
+    assert [issue.duplicates for issue in backlog(texts).issues] == [("2",), ("1",), ()]
