@@ -17,7 +17,10 @@ OLD, NEW = "2.6.2", "3.3.1"
 GROUPS = {
     "file-not-attached": "needs-information",
     "only-an-older-release": "not-reproduced",
-    "python312-no-setuptools": "fixed",
+    "python312-no-setuptools": "still-broken",
+    # Their output changes, and they do not say what is right. So they cannot be closed unread.
+    "value-in-code-comment": "not-checked",
+    "value-repl-session": "not-checked",
 }
 # Reports without usable code, and their groups.
 UNUSABLE = {

@@ -66,10 +66,14 @@ class BacklogTable(ReportSection):
 
     @cached_property
     def groups(self) -> dict[Group, list[IssueView]]:
-        """The groups that have a report. Regressions come first, and of those the latest."""
-        regressions = [issue for issue in self._issues if issue.regressed_by]
-        regressions.sort(key=lambda issue: version_key(issue.regressed_by or "0"), reverse=True)
-        in_order = [*regressions, *(issue for issue in self._issues if not issue.regressed_by)]
+        """The groups that have a report. Regressions come first, then bugs that have shown."""
+        answers = self._in_english.results.reproductions
+        shown = {each.scenario for each in answers if each.answer == "reproduced"}
+        in_order = sorted(
+            self._issues,
+            key=lambda issue: (version_key(issue.regressed_by or "0"), issue.scenario in shown),
+            reverse=True,
+        )
         views = [IssueView(issue, self._answer_to(issue)) for issue in in_order]
         found = {group: [v for v in views if v.issue.group == group] for group in TITLES}
         return {group: own for group, own in found.items() if own}

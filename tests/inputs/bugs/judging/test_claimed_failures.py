@@ -87,6 +87,31 @@ def test_a_failure_that_is_only_described(tmp_path, symptom, wanted):
     assert list(map(claim.status, cells)) == wanted
 
 
+LOOP = "def step(x):\n    slow(x)\nfor x in loader:\n    step(x)\nfinish()\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "hardware", "seconds_elsewhere", "status"),
+    [
+        (5, None, None, "present"),
+        (3, None, None, "present"),
+        (4, None, None, "unknown"),
+        (2, None, None, "unknown"),
+        (5, "gpu", None, "unknown"),
+        (4, None, 40, "unknown"),
+        (4, "gpu", 2, "present"),
+    ],
+)
+def test_code_that_may_only_be_slow_does_not_hang(
+    tmp_path, line, hardware, seconds_elsewhere, status
+):
+    stuck = cell("3.3.1", "timeout", failure=Failure(script_line=line), timeout=60)
+    others = [cell("2.6.2", "pass", script_seconds=seconds_elsewhere)] if seconds_elsewhere else []
+    claim = Claim(symptom="hang", hardware=hardware)
+    report = PastedReport(said=Explanation(), claim=claim, code=LOOP)
+    assert FailureClaim(report, [*others, stuck], ResultFolder(tmp_path)).status(stuck) == status
+
+
 @pytest.mark.parametrize(
     ("words", "line", "status"),
     [

@@ -13,7 +13,7 @@ from paddle_matrix.results.bug_reports import ClaimKind, PastedReport, Status
 from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.evidence import Failure
 from paddle_matrix.results.folder import ResultFolder
-from paddle_matrix.scripts.source import parse_or_empty
+from paddle_matrix.scripts.source import nodes_of, parse_or_empty
 from paddle_matrix.vocabulary import Outcome, version_key
 
 _WORD = re.compile(r"[A-Za-z_]\w+")
@@ -30,6 +30,7 @@ _REFUSALS = ("ValueError", "TypeError", "IndexError", "AssertionError", "ZeroDiv
 # A report quotes a message if it has this share of its words, and there are this many or more.
 _LEAST_QUOTED_WORDS, _SHARE_QUOTED = 4, 0.7
 _SHOW_A_BUG = (Outcome.WRONG_RESULT, Outcome.CRASH, Outcome.TIMEOUT)
+_QUICK_SHARE = 0.1  # of the time limit; a busy machine does not slow a script down that much
 _DISTINCTIVE_START = 40  # characters of a message
 
 
@@ -97,14 +98,32 @@ class FailureClaim:
                 return self._as_pasted()
             case "script":
                 return self._failures_of_the_script(failing)
-            case "crash" | "hang":
-                outcome = Outcome.CRASH if self.kind == "crash" else Outcome.TIMEOUT
-                return [cell for cell in failing if cell.outcome is outcome]
+            case "crash":
+                return [cell for cell in failing if cell.outcome is Outcome.CRASH]
+            case "hang":
+                return [c for c in failing if c.outcome is Outcome.TIMEOUT and self._hangs(c)]
             case "error":
                 return self._likeliest(failing)
             case "no-error":
                 return [c for c in self._cells if c.outcome is Outcome.PASS and not c.uncalled]
         return []
+
+    def _hangs(self, cell: Cell) -> bool:
+        """Whether a timeout is a hang. Code that loops, or is made for a GPU, may only be slow."""
+        passing = (each.script_seconds or 0 for each in self._cells if each.outcome is Outcome.PASS)
+        if any(seconds <= (cell.timeout or 0) * _QUICK_SHARE for seconds in passing):
+            return True
+        if self._report.claim.hardware and cell.device == "cpu":
+            return False
+        nodes = nodes_of(parse_or_empty(self._report.code))
+        line = cell.failure and cell.failure.script_line
+        repeated = [node for node in nodes if isinstance(node, ast.For | ast.While)]
+        if not (repeated and line):
+            return not repeated
+        if any(loop.lineno == line for loop in repeated):  # it waits for its next item
+            return True
+        functions = (node for node in nodes if isinstance(node, ast.FunctionDef))
+        return not any(n.lineno < line <= (n.end_lineno or 0) for n in (*repeated, *functions))
 
     def _as_pasted(self) -> list[Cell]:
         theirs = Signature(self._pasted, release=self._report.said.environment.paddle)
