@@ -9,6 +9,7 @@ from paddle_matrix.results.evidence import Evidence
 from paddle_matrix.results.model import SelfCheck
 from paddle_matrix.runtimes.connection import Job
 from paddle_matrix.session.request import MOST_SCRIPTS_UNFORKED
+from tests.support.reports import FAILS, MESSAGE
 
 PLAIN, EXPECTING = (
     "import paddle",
@@ -108,3 +109,13 @@ def test_only_a_script_that_keeps_to_the_cpu_is_moved(as_written, when_moved, ru
 
     attempt = faithful_attempt(Job("bug.py", (), 60, (), {}, adapt=("gpu-place",)), run)
     assert (len(jobs), "gpu-place" in attempt.evidence.adaptations) == (runs, is_moved)
+
+
+def test_an_error_of_a_new_process_is_not_tried_in_one_again_for_each_repeat(triage, stand_in):
+    triage(f"paddle 3.3.1\n{FAILS}", lambda _: MESSAGE, paddle="3.3.1")
+    assert sorted((s.seed, s.warm) for s in stand_in.runs) == [
+        (1, False),
+        (2, False),
+        (3, True),
+        (4, True),
+    ]

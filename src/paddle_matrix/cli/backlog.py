@@ -63,8 +63,8 @@ def _print_table(table: "BacklogTable") -> None:
     for group, views in table.groups.items():
         say(f"{table.titles[group]} ({len(views):,})", _COLOURS.get(group))
         for view in views:
-            title = f"  {one_line(view.issue.title, 60)}" if view.issue.title else ""
-            say_wrapped(f"{view.issue.name}{title and ':'}{title}", 2)
+            title = one_line(view.issue.title or "", 60)
+            say_wrapped(": ".join(filter(None, [view.issue.name, title])), 2)
             say_wrapped(view.text, 6)
         say()
     say_wrapped(table.summary)

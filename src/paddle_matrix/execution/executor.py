@@ -22,6 +22,7 @@ from paddle_matrix.progress import Monitor
 from paddle_matrix.provision.download.daemon_pool import DaemonPool
 from paddle_matrix.scripts.missed_files import Folders, with_missed_files
 from paddle_matrix.scripts.script import Script
+from paddle_matrix.vocabulary import Outcome
 
 NumberedRun = tuple[PlannedCell, int]
 RunBatch = Callable[[Sequence[NumberedRun]], None]  # which leaves its results in the ledger
@@ -63,7 +64,7 @@ class Executor:
 
     def run_again(self, numbers: Mapping[PlannedCell, int], label: str, mode: RunMode) -> None:
         """Run each cell once more. `numbers` says which run of the cell that is, from 0."""
-        self._record(list(numbers.items()), label, mode)
+        self._record(list(numbers.items()), label, lambda _: mode)
 
     def repeat(self, totals: Mapping[PlannedCell, int]) -> bool:
         """Run each cell until it has this many runs. False if all had them already.
@@ -71,9 +72,14 @@ class Executor:
         Runs of one number share a process that has imported Paddle, and no other runs do. So
         they differ in seeds, hashes and addresses, at little more than the cost of a warm start.
         """
+        failed = {cell for cell in totals if self.ledger.cell(cell).outcome is Outcome.ERROR}
         runs = [(c, n) for c, total in totals.items() for n in range(self.ledger.runs_of(c), total)]
         runs.sort(key=lambda run: run[1])
-        self._record(runs, "Repeating the runs", RunMode(always_warm=True))
+
+        def mode_of(cell: PlannedCell) -> RunMode:
+            return RunMode(always_warm=True, has_failed_cold=cell in failed)
+
+        self._record(runs, "Repeating the runs", mode_of)
         return bool(runs)
 
     def run_aside(
@@ -97,9 +103,14 @@ class Executor:
         """A cell's script, with any further files that its runs have turned out to need."""
         return self._files.script_of(cell)
 
-    def _record(self, runs: Sequence[NumberedRun], label: str, mode: RunMode = PLAIN) -> None:
+    def _record(
+        self,
+        runs: Sequence[NumberedRun],
+        label: str,
+        mode_of: Callable[[PlannedCell], RunMode] = lambda _: PLAIN,
+    ) -> None:
         def run_batch(batch: Sequence[NumberedRun]) -> None:
-            self._run([(cell, number, mode) for cell, number in batch], label, self.ledger)
+            self._run([(cell, number, mode_of(cell)) for cell, number in batch], label, self.ledger)
 
         if runs:
             self._interruptibly(lambda: self._files.run(runs, run_batch))

@@ -45,6 +45,7 @@ class RunMode:
     """How an internal run, such as a traced or a timed one, differs from an ordinary run."""
 
     always_warm: bool = False  # a repeat, too, may be forked from a process that imported Paddle
+    has_failed_cold: bool = False  # so an error in this run is not due to a fork
     occasion: str = ""  # goes into the cache key, so that an otherwise equal run is not reused
     cold: bool = False  # always start in a new process
     seed: int | None = None  # a quick trial of another seed, which a real run has to confirm

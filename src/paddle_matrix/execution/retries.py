@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from paddle_matrix.execution.attempts import Attempt
+from paddle_matrix.execution.jobs import PLAIN, RunMode
 from paddle_matrix.outcomes import devices
 from paddle_matrix.runtimes.connection import Job
 
@@ -17,7 +18,7 @@ _CPU_PLACE_SOURCE = b"_paddle_matrix/places.py"  # guest/places.py, as a traceba
 _FIRST_STEP_SECONDS = 0.125
 
 
-def faithful_attempt(asked: Job, run: Callable[[Job], Attempt], is_trial: bool = False) -> Attempt:
+def faithful_attempt(asked: Job, run: Callable[[Job], Attempt], mode: RunMode = PLAIN) -> Attempt:
     """Run a job so that it fails only if it would fail under a plain `python script.py`.
 
     The failure of a trial needs no such care, since it is not stored.
@@ -25,7 +26,7 @@ def faithful_attempt(asked: Job, run: Callable[[Job], Attempt], is_trial: bool =
     job, attempt = _with_needed_adaptations(asked, run)
     if job.moved and attempt.evidence.failed:  # it may have divided by a duration rounded to 0
         return run(replace(job, moved={**job.moved, "first_step": _FIRST_STEP_SECONDS}))
-    if is_trial or attempt.evidence.looked_for:  # it then runs again with more files
+    if mode.seed is not None or attempt.evidence.looked_for:  # it then runs again with more files
         return attempt
     if not attempt.evidence.failed:
         if attempt.evidence.heap_damaged:
@@ -37,7 +38,8 @@ def faithful_attempt(asked: Job, run: Callable[[Job], Attempt], is_trial: bool =
         plain = run(_without(job, *acted))
         if plain.has_ended_well:
             return _with_evidence(plain, failed_with=acted)
-    if attempt.evidence.warm:
+    has_raised = (attempt.evidence.exit_code or 0) > 0
+    if attempt.evidence.warm and not (mode.has_failed_cold and has_raised):
         logger.info("%s failed in a forked process, and is tried in a new one", job.script)
         cold = run(replace(job, opening_imports=()))
         has_crashed = (attempt.evidence.exit_code or 0) < 0

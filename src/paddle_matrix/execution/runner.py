@@ -111,7 +111,7 @@ class Runner:
         logger.info("Run %d of %s on %s", number + 1, program.file_name, self._environment.column)
         job = self._host.job(program, self._environment, number, mode)
         run_once = partial(self.run_once, program, on_progress=on_progress)
-        attempt = faithful_attempt(job, run_once, is_trial=mode.seed is not None)
+        attempt = faithful_attempt(job, run_once, mode)
         if not self._is_checked and not attempt.has_ended_well:
             self._trusts_earlier_check = False
             self._start()  # raises if the image is at fault, and not the script
