@@ -11,13 +11,16 @@ from paddle_matrix.vocabulary import BUILD_KINDS
 OPENING = """\
 # Releases
 
-These are the Paddle releases that paddle-matrix can run. 1.6.0 is missing, because no Linux wheel
-of it is known. `python docs/releases.py` generates this page.
+These are the Paddle releases that paddle-matrix knows without asking a host. It also runs
+[newer releases, pre-releases and wheels](wheels.md). 1.6.0 is missing, because no Linux wheel of it
+is known. `python docs/releases.py` generates this page.
 
 **None of the GPU builds has run on a GPU.** On the CPU, each release has passed the
 [self-check](glossary.md#self-check), a short test of the installation, with its own Python. The
 exceptions are marked **never run**. Those wheels are kept only on Paddle's own server, which could
-not be reached. Their dependencies were taken from Paddle's source at the tag of the release.
+not be reached. For 1.x, their dependencies were taken from Paddle's source at the release's tag.
+3.4.0 is [locked on first use](wheels.md#locked-on-first-use), and its Pythons and GPU builds are
+expected to be those of 3.3.1.
 
 ## How to read the table
 
@@ -42,7 +45,7 @@ Docker, and not with `--runtime local`.
 
 
 def marked(build: Build, text: str) -> str:
-    return f"{text} (**never run**)" if build.archived else text
+    return f"{text} (**never run**)" if build.needs_vendor else text
 
 
 def describe_gpu_build(build: Build) -> str:
@@ -58,7 +61,8 @@ def page() -> str:
         on_gpu = ", ".join(map(describe_gpu_build, catalog.gpu_builds(release)))
         pythons = describe_releases(cpu.pythons, catalog.system.pythons)
         on_cpu = marked(cpu, BUILD_KINDS[cpu.kind])
-        rows.append([release, on_cpu, on_gpu, cpu.python, pythons, str(cpu.date)])
+        date = "first use" if cpu.expected else str(cpu.date)
+        rows.append([release, on_cpu, on_gpu, cpu.python, pythons, date])
     headers = [
         "Release",
         "On the CPU",

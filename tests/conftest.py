@@ -47,6 +47,7 @@ def engine_answers():
 def empty_mirror(tmp_path_factory):
     """No test contacts Paddle's or NVIDIA's host."""
     os.environ["PADDLE_MATRIX_MIRROR"] = str(tmp_path_factory.mktemp("empty-mirror"))
+    os.environ["PADDLE_MATRIX_RELEASE_LISTS"] = "off"  # or a new release would change results
     os.environ.pop("CUDA_VISIBLE_DEVICES", None)
     os.environ.pop("GITHUB_ACTIONS", None)
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each command would compile the package

@@ -39,6 +39,7 @@ class Cache:
         self.built = root / "built"  # the wheels that were built from source archives
         self.prefixes = root / "prefixes"  # the environments of the local runtime
         self.extras = root / "extras"  # locks of the packages that scripts and axes have asked for
+        self.release_lists = root / "release-lists"  # what each host last said that it has
         self.attempts = root / "attempts"  # the cached results of earlier runs
         self.saved = root / "saved"  # a folder with the files of each run that saved for `compat`
         # A file for each layer, whose modification time is the layer's last use.

@@ -1,5 +1,6 @@
 """The words that every layer shares."""
 
+import re
 from enum import StrEnum
 from functools import lru_cache
 from typing import Literal, NamedTuple
@@ -88,10 +89,32 @@ class Verdict(StrEnum):
         return self in (Verdict.API_CHANGE, Verdict.PASSES)
 
 
+HASH_IN_NAME = 8  # digits
+_GIVEN_WHEEL = re.compile(
+    r"[0-9]{1,4}(\.[0-9]{1,4}){2}((a|b|rc)[0-9]{1,4})?(\.dev[0-9]{1,14})?"
+    rf"\+(wheel(\.[0-9]{{1,4}})?|nightly)\.[0-9a-f]{{{HASH_IN_NAME}}}"
+)
+
+
 @lru_cache(maxsize=4096)
 def version_key(text: str) -> Version:
     """The key by which Paddle releases and cuDNN versions sort."""
     return Version(text)
+
+
+def is_release(version: str) -> bool:
+    """Whether a column's Paddle is a final release, and so no pre-release and no `is_wheel`."""
+    return not (is_wheel(version) or version_key(version).is_prerelease)
+
+
+def is_wheel(version: str) -> bool:
+    """Whether a column's Paddle is a nightly or a user's wheel, which is called `VERSION+NAME`."""
+    return "+" in version
+
+
+def is_given_wheel(text: str) -> bool:
+    """Whether it is the name that a wheel in `--paddle` has got, which ends in part of its hash."""
+    return bool(_GIVEN_WHEEL.fullmatch(text))
 
 
 class ScriptName(NamedTuple):

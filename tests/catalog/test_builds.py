@@ -31,7 +31,7 @@ def test_every_build_has_a_lock_and_every_lock_a_use():
     system = {"glibc", *(f"python-{python}" for python in CATALOG.system.pythons)}
     system |= {f"libraries-{group}" for group in CATALOG.system.libraries}
     system |= {f"pytorch-{python}" for python in CATALOG.system.pytorch["pythons"]}
-    builds = {build.lock_path.stem for build in CATALOG.builds}
+    builds = {build.lock_path.stem for build in CATALOG.builds if not build.awaits_lock}
     assert {path.stem for path in SHIPPED_LOCKS.iterdir()} == system | builds
     assert all(build.wheels(build.python) for build in CATALOG.builds)
 

@@ -23,6 +23,20 @@ def test_releases(text, releases):
 
 
 @pytest.mark.parametrize(
+    ("text", "releases"),
+    [
+        ("all", ["2.6.2", "3.0.0", "3.0.0+pr.7"]),
+        (">2.6,<=3.0.0", ["3.0.0"]),
+        ("3.0", ["3.0.0"]),
+        ("PR-7,3.0.0,v3.0-RC.1,3.0.0-beta2", ["3.0.0b2", "3.0.0rc1", "3.0.0", "3.0.0+pr.7"]),
+    ],
+)
+def test_a_pre_release_has_to_be_named(text, releases):
+    known = ["2.6.2", "3.0.0b2", "3.0.0rc1", "3.0.0", "3.0.0+pr.7"]
+    assert select_releases(text, known) == releases
+
+
+@pytest.mark.parametrize(
     ("text", "words"),
     [
         ("1.7.9", "nearest are 1.7.1 and 1.7.2"),
@@ -50,7 +64,7 @@ def test_cudnn_is_named_by_series():
         ("1.3.1", "1.5.0"),
         ("1.8", "1.8.5"),
         ("3.0.0b1", "3.0.0"),
-        ("4.0", "3.3.1"),
+        ("4.0", "3.4.0"),
     ],
 )
 def test_the_nearest_release(version, nearest):

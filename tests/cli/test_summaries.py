@@ -16,7 +16,7 @@ from paddle_matrix.session.publishing import Published
 from paddle_matrix.session.storing import Run
 from tests.support.records import HOSTILE, cell, large_matrix, overview_of
 
-RELEASES = shipped_catalog().releases
+RELEASES = shipped_catalog().settled_releases
 
 
 @pytest.fixture

@@ -44,7 +44,7 @@ def test_an_own_build_sorts_after_its_release(columns):
 @pytest.mark.parametrize(
     ("text", "axes", "words"),
     [
-        ("\npaddle: 1.10", {}, r"matrix\.yaml:2: paddle: The catalogue has no Paddle 1\.10"),
+        ("\npaddle: 1.10", {}, r"matrix\.yaml:2: paddle: There is no Paddle 1\.10"),
         ("", {"cudnn": "8"}, "--cudnn: There is no cuDNN"),
         ("", {"paddle": "2.2", "device": "gpu", "cuda": "11.8"}, "2.2.2 is built for CUDA 10.2"),
         ("cuda: cu118", {}, r"matrix\.yaml:1: cuda: There is no CUDA `cu118`\. Choose from 10\.0"),
@@ -52,7 +52,7 @@ def test_an_own_build_sorts_after_its_release(columns):
         ("builds:\n- {name: a, wheel: x.zip}", {}, r"matrix\.yaml:2: .* not the name of a wheel"),
         ("builds: {name: a, wheel: p-1-cp37-cp37m-win_amd64.whl}", {}, "Linux on x86-64"),
         (f"builds: [{{name: a, {WHEEL}}}, {{name: a, {WHEEL}}}]", {}, "The name `a` is taken"),
-        (f"builds: {{name: all, {WHEEL}}}", {}, "The name `all` is taken"),
+        (f"builds: {{name: all, {WHEEL}}}", {}, "`all` cannot name a build"),
         (f"builds: {{name: a, {WHEEL}, cuda: cu126}}", {}, "`cu126` is not a version of CUDA"),
         (f"builds: {{name: a, {WHEEL}}}", {"paddle": "a", "device": "gpu"}, "set its `cuda`"),
         ("", {"paddle": "1.7.2,!=1.7"}, "leaves no release"),

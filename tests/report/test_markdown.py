@@ -74,7 +74,7 @@ def test_a_wide_table_folds_equal_neighbours(tmp_path):
     )
     assert [part.strip() for part in header.split("|")[3:-1]] == [
         "1.5.0–1.8.2 CPU",
-        "1.8.3–3.3.1 CPU",
+        "1.8.3–3.4.0 CPU",
     ]
 
 

@@ -13,3 +13,7 @@ def failing(condition):
 
 def during(first, last="9"):
     return failing(lambda s: version_key(first) <= version_key(s.paddle) <= version_key(last))
+
+
+def report_on(release):
+    return f"Paddle {release}\n\n{FAILS}"

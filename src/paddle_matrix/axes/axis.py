@@ -98,7 +98,7 @@ class _Paddle(Axis):
             "paddle",
             "LIST",
             "Paddle releases: a list (2.6.2,3.3.1), 2.6 for the newest 2.6.x, a range "
-            "('>=2.6,<3.1') or all.",
+            "('>=2.6,<3.1') or all. Also nightly, or the path or URL of a wheel.",
         ),
     )
 
@@ -176,7 +176,7 @@ class _Python(_SeriesAxis):
     def check(self, text: str) -> str:
         """`text`, if all that it names are versions of Python. Else raises `ValueError`."""
         selector = parse_selector(text)
-        wrong = [name for name in selector.names if name != DEFAULT]
+        wrong = [name for name in (*selector.names, *selector.pre_releases) if name != DEFAULT]
         wrong += [dotted(n) for n in selector.versions if not _is_python(n[:2])]
         if "3.1" in wrong:
             raise ValueError(

@@ -9,7 +9,7 @@ from functools import lru_cache
 from itertools import groupby
 
 from paddle_matrix.text import listed, one_line
-from paddle_matrix.vocabulary import version_key
+from paddle_matrix.vocabulary import is_release, is_wheel, version_key
 
 VersionNumbers = tuple[int, ...]
 
@@ -25,9 +25,16 @@ _TERM = re.compile(
     r"(?P<comparison>[<>!=]=|[<>=])?v?(?P<numbers>[0-9]{1,4}(?:\.[0-9]{1,4}){0,3})"
     r"(?:\.[*x]|[.-]?post[0-9]{1,4})?"
 )
-# The name of a user's own build, alone or after a version: `nightly` or `3.3.1+nightly`.
-_BUILD_NAME = re.compile(r"(?:[0-9.]{1,20}\+)?([a-z][a-z0-9]{0,39})")
-_MAX_LENGTH = 2000
+# `3.0.0rc1`, in any spelling that pip takes, or the dated version of a nightly.
+_PRE_RELEASE = re.compile(
+    r"={0,2}v?([0-9]{1,4}(?:\.[0-9]{1,4}){1,2})[.-]?((?:a|alpha|b|beta|rc|dev)[.-]?[0-9]{0,14})"
+)
+# The name of a build, alone or after a version: `pr-76033` or `3.3.1+pr.76033`. One that starts
+# like a version with dots is more likely a mistake.
+_BUILD_NAME = re.compile(
+    r"(?:[0-9][0-9a-z.]{0,29}\+|(?!v?[0-9]+\.))((?=.{1,40}$)[a-z0-9]+(?:[._-][a-z0-9]+)*)"
+)
+_MAX_LENGTH = 20_000
 
 
 @dataclass(frozen=True)
@@ -39,6 +46,7 @@ class VersionSelector:
     bounds: tuple[tuple[str, VersionNumbers], ...] = ()
     everything: bool = False
     without: tuple[VersionNumbers, ...] = ()  # `!=` takes a release or series out of all the rest
+    pre_releases: tuple[str, ...] = ()
 
     @property
     def series(self) -> list[str]:
@@ -47,14 +55,25 @@ class VersionSelector:
 
     def covers(self, release: str) -> bool:
         """Whether `release` is named, or lies in a named series or in the range."""
-        version = version_key(release)
         if self.leaves_out(release):
             return False
-        if self.everything or version.local in self.names:
+        if self.everything or release in self.pre_releases:
             return True
-        return version.local is None and (
-            any(starts_with(release, prefix) for prefix in self.versions) or self.spans(release)
-        )
+        if is_wheel(release):
+            return release.partition("+")[2] in self.names
+        # 3.0.0rc1 is of the series 3.0, and is not 3.0.0.
+        prefixes = (each for each in self.versions if len(each) < 3 or is_release(release))
+        return any(starts_with(release, prefix) for prefix in prefixes) or self.spans(release)
+
+    def reaches_beyond(self, release: str) -> bool:
+        """Whether a series or the range leaves room for a version that is newer than `release`."""
+        numbers = version_key(release).release
+        following = dotted((*numbers[:-1], numbers[-1] + 1))
+        upper = tuple(bound for bound in self.bounds if bound[0].startswith("<"))
+        has_room = not upper or VersionSelector(bounds=upper).spans(following)
+        series = (each for each in self.versions if len(each) < len(numbers))
+        is_open = self.everything or (bool(self.bounds) and has_room)
+        return is_open or any(each >= numbers[: len(each)] for each in series)
 
     def starts_before(self, release: str) -> bool:
         """Whether it covers some version, released or not, that is older than `release`."""
@@ -86,7 +105,7 @@ def dotted(numbers: VersionNumbers) -> str:
 def parse_selector(text: str) -> VersionSelector:
     """Parse a list such as `1.6.1,>=2.0`. Raises `ValueError` for text that names no version."""
     terms = _terms(text)
-    versions, names, bounds, without = [], [], [], []
+    versions, names, bounds, without, early = [], [], [], [], []
     for term in terms:
         if match := _TERM.fullmatch(term):
             numbers = tuple(int(part) for part in match["numbers"].split("."))
@@ -96,8 +115,11 @@ def parse_selector(text: str) -> VersionSelector:
                 without.append(numbers)
             else:
                 versions.append(numbers)
+        elif match := _PRE_RELEASE.fullmatch(term):
+            three = (*match[1].split("."), "0")[:3]
+            early.append(str(version_key(".".join(three) + match[2])))
         elif match := _BUILD_NAME.fullmatch(term):
-            names.append(match[1])
+            names.append(re.sub("[_-]", ".", match[1]))
         else:
             raise ValueError(
                 f"`{one_line(term, 40)}` is not a version. Write a release (1.7.2), "
@@ -105,7 +127,9 @@ def parse_selector(text: str) -> VersionSelector:
             )
     named = tuple(name for name in names if name != "all")
     everything = "all" in names or len(without) == len(terms)
-    return VersionSelector(tuple(versions), named, tuple(bounds), everything, tuple(without))
+    return VersionSelector(
+        tuple(versions), named, tuple(bounds), everything, tuple(without), tuple(early)
+    )
 
 
 def _terms(text: str) -> list[str]:
@@ -121,6 +145,18 @@ def _terms(text: str) -> list[str]:
 
 def ordered(releases: Iterable[str]) -> list[str]:
     return sorted(set(releases), key=version_key)
+
+
+def lying_between(before: str, after: str, among: Sequence[str]) -> list[str]:
+    """Those of `among` in which a change may lie. Between two releases, only releases count."""
+    between = among[among.index(before) + 1 : among.index(after)]
+    return [each for each in between if is_release(each) or not is_release(after)]
+
+
+def are_adjacent(before: str, after: str, among: Sequence[str]) -> bool:
+    """Whether a change between the two is in `after`. Others may come before a pre-release."""
+    is_pre_release = not (is_release(after) or is_wheel(after))
+    return not (is_pre_release or lying_between(before, after, among))
 
 
 def spans(chosen: Iterable[str], among: Sequence[str], to: str = " to ") -> list[str]:

@@ -1,19 +1,21 @@
-"""The builds of Paddle and their CUDAs, as catalog.toml and gpu.toml give them."""
+"""The builds of Paddle, as catalog.toml and gpu.toml give them."""
 
 import datetime
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from packaging.version import Version
 
-from paddle_matrix.axes.selectors import parse_selector
+from paddle_matrix.catalog.cuda import Cuda, cuda_of, cuda_versions, gpu_entries
+from paddle_matrix.catalog.hosts import Hosted, PaddleHost, wheel_file_name
 from paddle_matrix.catalog.locks import SHIPPED_LOCKS, File, Lock, read_lock, shipped_lock
+from paddle_matrix.catalog.selection import nearest_releases
 from paddle_matrix.grouping import grouped
-from paddle_matrix.vocabulary import BuildKind, Device, version_key
+from paddle_matrix.vocabulary import BuildKind, Device, is_release, version_key
 
 # The only CUDA that results of format 1, and an own build whose lock names none, can have.
 ORIGINAL_CUDA = "10.0"
@@ -23,34 +25,6 @@ PROJECT_KINDS: dict[str, BuildKind] = {
     "paddlepaddle-tiny": "tiny",
     "paddlepaddle-gpu": "gpu",
 }
-
-
-@dataclass(frozen=True, eq=False)
-class Cuda:
-    """A CUDA version as a build of Paddle uses it: the cards that it runs on, and its libraries."""
-
-    version: str
-    minimum_driver: str
-    capabilities: tuple[str, ...]  # the compute capabilities that the build has machine code for
-    libraries: tuple[str, ...]  # what is kept of the toolkit
-    toolkit: tuple[File, ...]
-    cudnn: dict[str, tuple[File, ...]]  # for each series, the alternatives that supply it
-    default_cudnn: str
-
-
-@dataclass(frozen=True)
-class Hosted:
-    """The location of a GPU build's wheels on Paddle's download hosts. No index has them."""
-
-    urls: tuple[str, ...]  # of folders, tried in order
-    folder: str | None  # its place in a mirror, where a file's name does not tell the CUDA
-
-    def wheel(self, version: str, python: str) -> File:
-        tag = f"cp{python.replace('.', '')}"
-        abi = f"{tag}m" if python in ("3.6", "3.7") else tag
-        name = f"paddlepaddle_gpu-{version}-{tag}-{abi}-linux_x86_64.whl"
-        urls = tuple(f"{url}/{name}" for url in self.urls)
-        return File(name=name, origin="vendor", urls=urls, folder=self.folder)
 
 
 @dataclass(frozen=True)
@@ -77,6 +51,9 @@ class Build:
     requirements: tuple[str, ...] = ()  # those of an archived wheel, from its tag
     hosted: Hosted | None = None  # for a GPU build that only Paddle's own hosts have
     address: str | None = None  # path or URL of a user's own wheel
+    given_as: str | None = None  # how `--paddle` named that wheel, without any secret
+    # For a build that is locked on first use, what is assumed until then.
+    expected: Lock | None = None
 
     @property
     def kind(self) -> BuildKind:
@@ -85,10 +62,19 @@ class Build:
     @property
     def needs_vendor(self) -> bool:
         """Whether its wheel has to come from Paddle's hosts, or from a mirror of them."""
-        return bool(self.archived or self.hosted)
+        wheel = self.expected and self.expected.wheel
+        return bool(self.archived or self.hosted or (wheel and wheel.origin == "vendor"))
+
+    @property
+    def awaits_lock(self) -> bool:
+        return self.expected is not None and not self.lock_path.exists()
+
+    @property
+    def lock(self) -> Lock:
+        return self.expected if self.expected and self.awaits_lock else self._written_lock
 
     @cached_property
-    def lock(self) -> Lock:
+    def _written_lock(self) -> Lock:
         return read_lock(self.lock_path)
 
     @property
@@ -97,6 +83,12 @@ class Build:
         others = () if self.address else self.lock.other_pythons
         return sorted([self.python, *others], key=version_key)
 
+    @property
+    def own_hash(self) -> str | None:
+        """The SHA-256 of a user's wheel, which alone tells it from others."""
+        wheel = self.lock.wheel if self.address and self.lock_path.exists() else None
+        return wheel.sha256 if wheel else None
+
     def wheels(self, python: str) -> tuple[File, ...]:
         """The alternatives for Paddle's wheel on a Python, in the order in which to try them."""
         if self.hosted:
@@ -104,7 +96,7 @@ class Build:
         if python != self.python:
             return (self.lock.other_pythons[python],)
         wheel = self.lock.wheel
-        if wheel and self.address:
+        if wheel and self.address and wheel.origin != "vendor":
             return (wheel.revised(urls=(self.address,)),)
         return (wheel,) if wheel else self.archived
 
@@ -145,7 +137,7 @@ class System:
         return next((words[1] for words in names if words[0] == "python"), python)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Catalog:
     """Every known build of Paddle, with the CUDA versions and the system that builds run on."""
 
@@ -153,10 +145,60 @@ class Catalog:
     cuda: dict[str, Cuda]
     dependencies: DependencyRules
     system: System
+    host: PaddleHost
 
     @cached_property
     def releases(self) -> list[str]:
+        """Every value that the Paddle axis can have, so also pre-releases and wheels."""
         return sorted({build.release for build in self.builds}, key=version_key)
+
+    @property
+    def newest(self) -> str:
+        return [*filter(is_release, self.releases)][-1]
+
+    @cached_property
+    def settled_releases(self) -> list[str]:
+        """The releases that were locked for the catalogue, and not on first use."""
+        builds = (build for build in self.builds if not (build.expected or build.address))
+        return sorted({build.release for build in builds}, key=version_key)
+
+    def nearest_settled(self, version: str) -> Build:
+        """The CPU build from which a version that the catalogue has not locked starts."""
+        build = self.build_for(nearest_releases(version, self.settled_releases)[0], "cpu")
+        assert build
+        return build
+
+    def with_builds(self, builds: Iterable[Build]) -> Self:
+        """The same, with these builds in the place of any that their releases had."""
+        added = tuple(builds)
+        replaced = {build.release for build in added}
+        kept = (build for build in self.builds if build.release not in replaced)
+        cuda = {b.cuda.version: b.cuda for b in added if b.address and b.cuda}
+        return replace(self, builds=(*kept, *added), cuda=self.cuda | cuda)
+
+    def first_use_builds(self, wheels: Mapping[str, File]) -> list[Build]:
+        """The builds of a release that has these wheels, by their Pythons, and has no lock yet."""
+        some = next(iter(wheels.values()))
+        like = self.nearest_settled(some.version)
+        python = preferred_python(wheels, like.python)
+        listed = gpu_entries("listed", some.version) if some.package == "paddlepaddle-gpu" else []
+        build = Build(
+            release=some.version,
+            project=some.package,
+            version=some.version,
+            python=python,
+            date=like.date,
+            lock_path=SHIPPED_LOCKS / f"{some.package}-{some.version}.toml",
+            cuda=cuda_of(*listed) if listed else None,
+            libraries=like.libraries,
+            expected=Lock(
+                wheel=wheels[python],
+                unpacked=like.lock.unpacked,
+                files=like.lock.files,
+                other_pythons={each: wheel for each, wheel in wheels.items() if each != python},
+            ),
+        )
+        return [build, *_hosted_builds([build])]
 
     @property
     def cudnn_versions(self) -> list[str]:
@@ -185,19 +227,26 @@ class Catalog:
 
 @cache
 def shipped_catalog() -> Catalog:
-    data = _read("catalog.toml")
+    data = tomllib.loads(Path(__file__).with_name("catalog.toml").read_text("utf-8"))
     listed = list(_builds(data))
-    return Catalog(
+    host = PaddleHost(**data["host"])
+    catalog = Catalog(
         builds=(*listed, *_hosted_builds(listed)),
-        cuda=_cuda_versions(),
+        cuda=cuda_versions(),
         dependencies=DependencyRules(**data["dependencies"]),
         system=System(**data["system"]),
+        host=host,
     )
+    for release, pythons in host.releases.items():
+        wheels = {p: host.wheel(wheel_file_name("paddlepaddle", release, p)) for p in pythons}
+        catalog = catalog.with_builds(catalog.first_use_builds(wheels))
+    return catalog
 
 
-@cache
-def _read(name: str) -> dict[str, Any]:
-    return tomllib.loads(Path(__file__).with_name(name).read_text("utf-8"))
+def preferred_python(pythons: Iterable[str], usual: str) -> str:
+    """`usual`, or else the next newer one, or else the newest."""
+    ordered = sorted(pythons, key=version_key)
+    return next((each for each in ordered if version_key(each) >= version_key(usual)), ordered[-1])
 
 
 def _rank_for_cpu(build: Build) -> int:
@@ -224,7 +273,7 @@ def _builds(data: dict[str, Any]) -> Iterator[Build]:
                 python=series["python"],
                 date=series["date"],
                 lock_path=SHIPPED_LOCKS / f"{project}-{version}.toml",
-                cuda=_cuda_of(*_gpu_entries("listed", release)) if is_for_gpu else None,
+                cuda=cuda_of(*gpu_entries("listed", release)) if is_for_gpu else None,
                 libraries=tuple(libraries[name] for name in series.get("libraries", ())),
                 archived=_archived_wheels(archive, project, version) if archived else (),
                 requirements=(*requirements["common"], *requirements[release]) if archived else (),
@@ -235,13 +284,13 @@ def _hosted_builds(listed: list[Build]) -> Iterator[Build]:
     """The builds on Paddle's hosts. Each shares the lock of its release's CPU column."""
     for release in dict.fromkeys(build.release for build in listed):
         cpu_build = min((build for build in listed if build.release == release), key=_rank_for_cpu)
-        for entry in _gpu_entries("hosted", release):
+        for entry in gpu_entries("hosted", release):
             urls = tuple(url.format(release=release) for url in entry["urls"])
             yield replace(
                 cpu_build,
                 project="paddlepaddle-gpu",
                 version=release + entry.get("suffix", ""),
-                cuda=_cuda_of(entry),
+                cuda=cuda_of(entry),
                 hosted=Hosted(urls, entry.get("folder")),
             )
 
@@ -253,42 +302,3 @@ def _archived_wheels(archive: dict[str, Any], project: str, version: str) -> tup
     folders = (f.format(release=Version(version).base_version) for f in archive["folders"][project])
     urls = tuple(f"{archive['host']}/{folder}/{name}" for folder in folders)
     return File(name=name, origin="vendor", urls=urls), File(name=f"{stem}-manylinux1_x86_64.whl")
-
-
-@cache
-def _cuda_versions() -> dict[str, Cuda]:
-    data = _read("gpu.toml")
-    return {
-        version: Cuda(
-            version=version,
-            minimum_driver=table["minimum_driver"],
-            capabilities=tuple(table["capabilities"]),
-            libraries=tuple(table.get("libraries", data["toolkit"]["libraries"])),
-            toolkit=tuple(File(**file) for file in table.get("toolkit", ())),
-            cudnn={
-                series: tuple(File(**file) for file in files)
-                for name in table["cudnn"]
-                for series, files in data["cudnn"][name].items()
-            },
-            default_cudnn=table["default_cudnn"],
-        )
-        for version, table in data["cuda"].items()
-    }
-
-
-def _gpu_entries(kind: str, release: str) -> list[dict[str, Any]]:
-    """What gpu.toml says of a release's `hosted` wheels, or of the one that is `listed`."""
-    entries = _read("gpu.toml")[kind]
-    return [entry for entry in entries if parse_selector(entry["releases"]).covers(release)]
-
-
-def _cuda_of(entry: dict[str, Any]) -> Cuda:
-    """The CUDA that an entry of gpu.toml names, with the entry's overrides applied."""
-    cuda = _cuda_versions()[entry["cuda"]]
-    usable = parse_selector(entry.get("cudnn_versions", "all"))
-    return replace(
-        cuda,
-        capabilities=tuple(entry.get("capabilities", cuda.capabilities)),
-        cudnn={series: files for series, files in cuda.cudnn.items() if usable.covers(series)},
-        default_cudnn=entry.get("default_cudnn", cuda.default_cudnn),
-    )

@@ -145,7 +145,7 @@ def read_lock(path: Path) -> Lock:
     except (tomllib.TOMLDecodeError, ValidationError, UnicodeError) as error:
         raise InputError(
             f"The lock {path} is damaged ({one_line(str(error), 120)}). "
-            "Write it again with `paddle-matrix lock`."
+            "Delete it, and write it again with `paddle-matrix lock`."
         ) from error
 
 

@@ -1,23 +1,30 @@
 """The builds that a user adds to the catalogue in matrix.yaml."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from packaging.tags import Tag
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 
-from paddle_matrix.axes.selectors import ordered
-from paddle_matrix.catalog.builds import ORIGINAL_CUDA, Build, Catalog, Cuda, shipped_catalog
+from paddle_matrix.axes.selectors import ordered, parse_selector
+from paddle_matrix.catalog.builds import (
+    ORIGINAL_CUDA,
+    Build,
+    Catalog,
+    preferred_python,
+    shipped_catalog,
+)
+from paddle_matrix.catalog.cuda import Cuda
 from paddle_matrix.catalog.locks import LOCKS, File, read_lock
 from paddle_matrix.config.matrix import OwnBuild, Project
 from paddle_matrix.errors import InputError
 from paddle_matrix.storage import expand_home, file_hash
 from paddle_matrix.text import listed, one_line
 from paddle_matrix.vocabulary import version_key
-
-_DEFAULT_PYTHON = "3.7"  # for a wheel that suits every Python
 
 
 def project_catalog(project: Project) -> Catalog:
@@ -26,13 +33,13 @@ def project_catalog(project: Project) -> Catalog:
     own: dict[str, Build] = {}
     for position, entry in enumerate(project.matrix.builds):
         try:
-            if entry.name in own or entry.name == "all":
+            (name,) = parse_selector(entry.name).names
+            if name in own:
                 raise ValueError(f"The name `{entry.name}` is taken. Choose another.")
-            own[entry.name] = _own_build(entry, project.folder, catalog)
+            own[name] = _own_build(entry, name, project.folder, catalog)
         except ValueError as error:
             raise project.error(("builds", position), str(error)) from error
-    own_cuda = {build.cuda.version: build.cuda for build in own.values() if build.cuda}
-    return replace(catalog, builds=(*catalog.builds, *own.values()), cuda=catalog.cuda | own_cuda)
+    return catalog.with_builds(own.values())
 
 
 def is_url(address: str) -> bool:
@@ -45,7 +52,7 @@ def wheel_name(address: str) -> str:
 
 def require_current_lock(build: Build) -> None:
     """Refuse an own build that has changed since it was locked: the old wheel would be tested."""
-    if build.address is None:
+    if build.address is None or build.given_as:  # the name of a given wheel has its hash
         return
     wheel = build.lock.wheel if build.lock_path.exists() else None
     if wheel is None:
@@ -72,42 +79,47 @@ def public_part(url: str) -> str:
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
 
-def _own_build(entry: OwnBuild, folder: Path, catalog: Catalog) -> Build:
+def pythons_for(tags: Iterable[Tag]) -> list[str]:
+    """The Pythons on which a wheel with these tags runs in an image."""
+    usable = {
+        tag.interpreter
+        for tag in tags
+        if re.fullmatch(r"any|(many)?linux\w*_x86_64", tag.platform) and not tag.abi.endswith("t")
+    }
+    pythons = shipped_catalog().system.pythons
+    return [python for python in pythons if usable & {f"cp{python.replace('.', '')}", "py3"}]
+
+
+def _own_build(entry: OwnBuild, name: str, folder: Path, catalog: Catalog) -> Build:
     try:
         project, version, _, tags = parse_wheel_filename(wheel_name(entry.wheel))
     except InvalidWheelFilename as error:
         raise ValueError(
-            f"`{entry.wheel}` is not the name of a wheel. Give the path or URL of a file such as "
-            "paddlepaddle-0.0.0-cp310-cp310-linux_x86_64.whl."
+            f"`{wheel_name(entry.wheel)}` is not the name of a wheel. Give the path or URL of "
+            "a file such as paddlepaddle-0.0.0-cp310-cp310-linux_x86_64.whl."
         ) from error
-    usable = {tag.interpreter for tag in tags if tag.platform.endswith(("x86_64", "any"))}
-    usable -= {tag.interpreter for tag in tags if tag.platform.startswith("macosx")}
-    pythons = [
-        python
-        for python in catalog.system.pythons
-        if usable & {f"cp{python.replace('.', '')}", "py3"}
-    ]
-    if not pythons:
+    if not (pythons := pythons_for(tags)):
         raise ValueError(
             f"`{wheel_name(entry.wheel)}` cannot run here. Give a wheel for Linux on x86-64 and "
             f"Python {listed(catalog.system.pythons, 'or')}."
         )
     lock_path = folder / LOCKS / f"{entry.name}.toml"
     # A build of Paddle's develop branch calls itself 0.0.0.
-    follows = entry.after or (version.base_version if version.major else catalog.releases[-1])
+    follows = entry.after or (version.base_version if version.major else catalog.newest)
     return Build(
-        release=f"{follows}+{entry.name}",
+        release=f"{follows}+{name}",
         project=project,
         version=str(version),
-        python=_DEFAULT_PYTHON if _DEFAULT_PYTHON in pythons else pythons[0],
+        python=preferred_python(pythons, catalog.nearest_settled(follows).python),
         date=next((b.date for b in catalog.builds if b.release == version.base_version), None),
         lock_path=lock_path,
-        cuda=None if entry.cuda is None else _own_cuda(entry.cuda, lock_path, catalog),
+        cuda=None if entry.cuda is None else own_cuda(entry.cuda, lock_path, catalog),
         address=entry.wheel if is_url(entry.wheel) else str(folder / expand_home(entry.wheel)),
     )
 
 
-def _own_cuda(version: str, lock_path: Path, catalog: Catalog) -> Cuda:
+def own_cuda(version: str, lock_path: Path, catalog: Catalog) -> Cuda:
+    """The CUDA of a user's wheel. Raises `ValueError` if `version` is none."""
     if version in catalog.cuda:
         return catalog.cuda[version]
     if not re.fullmatch(r"[0-9]{1,2}\.[0-9]", version):

@@ -3,9 +3,16 @@
 from collections.abc import Sequence
 
 from paddle_matrix.axes import DEFAULT, Axis
-from paddle_matrix.axes.selectors import VersionNumbers, dotted, parse_selector, starts_with
-from paddle_matrix.text import listed
-from paddle_matrix.vocabulary import version_key
+from paddle_matrix.axes.selectors import (
+    VersionNumbers,
+    dotted,
+    ordered,
+    parse_selector,
+    starts_with,
+)
+from paddle_matrix.axes.wheel_terms import NIGHTLY
+from paddle_matrix.text import listed, suggestion
+from paddle_matrix.vocabulary import is_release, is_wheel, version_key
 
 _CHANGES = "https://github.com/PaddlePaddle/Paddle/compare/v{}...v{}"
 
@@ -13,18 +20,21 @@ _CHANGES = "https://github.com/PaddlePaddle/Paddle/compare/v{}...v{}"
 def select_releases(text: str, releases: Sequence[str]) -> list[str]:
     """The releases named, in order. Raises `ValueError`, with the remedy, if one does not exist."""
     selector = parse_selector(text)
-    published = [release for release in releases if version_key(release).local is None]
+    published = list(filter(is_release, releases))
     chosen = {_newest_in(numbers, published) for numbers in selector.versions}
     chosen.update(_named(name, releases) for name in selector.names)
+    chosen.update(_pre_release(version, releases) for version in selector.pre_releases)
+    if selector.everything:
+        chosen.update(each for each in releases if is_release(each) or is_wheel(each))
     if selector.bounds:
         spanned = [release for release in published if selector.spans(release)]
         if not spanned:
             raise ValueError(
-                f"No release matches `{text}`. The catalogue runs from {published[0]} to "
+                f"No release matches `{text}`. What is known runs from {published[0]} to "
                 f"{published[-1]}."
             )
         chosen.update(spanned)
-    picked = (release for release in releases if selector.everything or release in chosen)
+    picked = (release for release in releases if release in chosen)
     if kept := [release for release in picked if not selector.leaves_out(release)]:
         return kept
     raise ValueError(f"`{text}` leaves no release. Use a range, such as `>=1.7,<1.8,!=1.7.1`.")
@@ -33,7 +43,7 @@ def select_releases(text: str, releases: Sequence[str]) -> list[str]:
 def select_series(axis: Axis, text: str, known: Sequence[str]) -> list[str]:
     """The series of CUDA or cuDNN named, and `default`. A full version names its series."""
     selector = parse_selector(text)
-    named = [*selector.names, *selector.series]
+    named = [*selector.names, *selector.pre_releases, *selector.series]
     unknown = [name for name in named if name not in (DEFAULT, *known)]
     chosen = [v for v in known if selector.everything or v in named or selector.spans(v)]
     chosen = [v for v in chosen if not selector.leaves_out(v)]
@@ -54,9 +64,10 @@ def nearest_releases(version: str, releases: Sequence[str]) -> list[str]:
     def distance(release: str) -> tuple[int, ...]:
         major, minor, patch = (*version_key(release).release, 0, 0)[:3]
         series_gap = (major - wanted[0]) * 100 + minor - wanted[1]
+        ties = release != version, not is_release(release)
         if series_gap == 0:
-            return 0, abs(patch - wanted[2]), -patch
-        return abs(series_gap), series_gap < 0, patch if series_gap > 0 else -patch
+            return 0, abs(patch - wanted[2]), -patch, *ties
+        return abs(series_gap), series_gap < 0, patch if series_gap > 0 else -patch, *ties
 
     return sorted(releases, key=distance)
 
@@ -64,21 +75,32 @@ def nearest_releases(version: str, releases: Sequence[str]) -> list[str]:
 def _newest_in(numbers: VersionNumbers, published: Sequence[str]) -> str:
     series = [release for release in published if starts_with(release, numbers)]
     if not series:
-        nearest = sorted(nearest_releases(dotted(numbers), published)[:2], key=version_key)
-        raise ValueError(
-            f"The catalogue has no Paddle {dotted(numbers)}. The nearest are {listed(nearest)}; "
-            "a wheel of your own can be added under `builds` in matrix.yaml."
-        )
+        raise _unknown(dotted(numbers), nearest_releases(dotted(numbers), published)[:2])
     return series[-1]
 
 
+def _pre_release(version: str, releases: Sequence[str]) -> str:
+    if version in releases:
+        return version
+    published = [release for release in releases if not is_wheel(release)]
+    raise _unknown(version, nearest_releases(version, published[::-1])[:3])
+
+
+def _unknown(version: str, nearest: Sequence[str]) -> ValueError:
+    return ValueError(
+        f"There is no Paddle {version}, as far as is known. The nearest are "
+        f"{listed(ordered(nearest))}. You can also give the path or URL of a wheel."
+    )
+
+
 def _named(name: str, releases: Sequence[str]) -> str:
-    for release in releases:
-        if version_key(release).local == name:
-            return release
+    wheels = {release.partition("+")[2]: release for release in releases if is_wheel(release)}
+    if name in wheels:
+        return wheels[name]
     raise ValueError(
-        f"`{name}` is neither a version nor the name of a build in matrix.yaml. "
-        "Write a release (1.7.2), a series (1.7), a range (>=1.7,<2.3) or `all`."
+        f"`{name}` is neither a version nor the name of a build in matrix.yaml. Write a release "
+        "(1.7.2), a series (1.7), a range (>=1.7,<2.3), a wheel (./dist/x.whl) or a name. "
+        + suggestion(name, ["all", NIGHTLY, *wheels])
     )
 
 
@@ -105,6 +127,5 @@ def newest_series(releases: Sequence[str], count: int) -> list[str]:
 
 
 def changes_url(before: str, after: str) -> str | None:
-    """The page that compares the tags of two releases. None if one is a user's own build."""
-    is_tagged = not any(version_key(release).local for release in (before, after))
-    return _CHANGES.format(before, after) if is_tagged else None
+    """The page that compares the tags of two releases. None unless both are final releases."""
+    return _CHANGES.format(before, after) if is_release(before) and is_release(after) else None

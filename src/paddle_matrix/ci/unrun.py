@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from ruamel.yaml import YAML
 
 from paddle_matrix.axes import Axis, Column, ColumnLabels
+from paddle_matrix.axes.selectors import ordered
 from paddle_matrix.catalog.builds import shipped_catalog
 from paddle_matrix.config.axes import ColumnFilter
 from paddle_matrix.errors import Obstacle
@@ -43,12 +44,13 @@ def unrun_cells(cells: Sequence[Cell]) -> Iterator[Gap]:
     ran = {cell.column for cell in cells if cell.has_result}
     every = {cell.column for cell in cells}
     labels = ColumnLabels(every)
+    releases = ordered([*shipped_catalog().releases, *(column.paddle for column in every)])
     by_reason = grouped(
         (cell for cell in cells if not cell.has_result), lambda cell: (cell.reason, cell.obstacle)
     )
     for (reason, obstacle), unrun in by_reason.items():
         columns = list(dict.fromkeys(cell.column for cell in unrun))
-        title = f"Not run on {labels.describe(columns, shipped_catalog().releases)}"
+        title = f"Not run on {labels.describe(columns, releases)}"
         if ran.intersection(columns):
             title += f", for {first_few(list(dict.fromkeys(cell.name for cell in unrun)))}"
         # A rule may reach beyond these columns, but only to those that have the same obstacle.

@@ -38,7 +38,8 @@ def _complete_release(_context: click.Context, _option: click.Parameter, typed: 
     from paddle_matrix.catalog.builds import shipped_catalog
 
     earlier, comma, last = typed.rpartition(",")
-    return [earlier + comma + r for r in ("all", *shipped_catalog().releases) if r.startswith(last)]
+    words = ("all", "nightly", *shipped_catalog().releases)
+    return [earlier + comma + word for word in words if word.startswith(last)]
 
 
 def _complete(choices: Values) -> Callable[[click.Context, click.Parameter, str], list[str]]:

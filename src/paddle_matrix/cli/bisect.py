@@ -45,6 +45,7 @@ def bisect(
     \b
     Examples:
       paddle-matrix bisect bug.py --paddle '>=1.7,<2.6'
+      paddle-matrix bisect bug.py --paddle ./wheels
       paddle-matrix bisect bug.py --match batch_norm_op.cc --json
       paddle-matrix bisect bug.py --paddle 3.3.1 --with 'numpy>=2'
       paddle-matrix bisect tests/test_ops.py::test_round --paddle '>=2.6'
@@ -59,7 +60,9 @@ def bisect(
     )
     if as_json:
         finding = found.finding.model_dump(mode="json")
-        say_json(finding | {"changes": found.changes, "command": found.command})
+        say_json(
+            finding | {"changes": found.changes, "command": found.command, "wheels": found.wheels}
+        )
     else:
         _show(found)
     return exit_status(found.cells, strict)
@@ -83,6 +86,9 @@ def _show(found: "Bisection") -> None:
         blamed = axis_named(finding.axis or found.axis)
         title = f"{blamed.title} " if blamed.is_software else ""
         say(f"Boundary: {title}{finding.before} -> {finding.after}")
+        if finding.after and finding.after in found.wheels:
+            sides = (found.wheels.get(finding.before, finding.before), found.wheels[finding.after])
+            say(f"Wheels:   {' -> '.join(sides)}")
     # An address and a command stay on one line each, to be copied.
     if found.changes:
         say(f"Changes:  {found.changes}")

@@ -21,6 +21,8 @@ from paddle_matrix.inputs.compat.showing.view import compat_views
 from paddle_matrix.inputs.suites.showing.suite_views import suite_views
 from paddle_matrix.inputs.upgrades.alike import alike_in
 from paddle_matrix.inputs.upgrades.showing import PinView
+from paddle_matrix.inputs.wheels.effects import wheel_effects
+from paddle_matrix.inputs.wheels.showing import EffectView
 from paddle_matrix.progress import Monitor
 from paddle_matrix.report.fallback import render_safely
 from paddle_matrix.report.markup import plain_text
@@ -92,6 +94,7 @@ def _results(overview: Overview, stored: Overview, remark: str) -> str:
         missing_lines(overview),
         hint_lines(overview),
         chain(_totals(overview, remark), _releases_to_pin(overview, stored)),
+        _what_wheels_do(overview, stored),
     ]
     return "\n\n".join(filter(None, map("\n".join, blocks)))
 
@@ -124,6 +127,18 @@ def _releases_to_pin(shown: Overview, stored: Overview) -> Iterator[str]:
         yield from paragraph(f"{PinView(alike, stored).sentences} {scope}")
     if alike:
         yield f"To pin: {alike.requirement}"
+
+
+def _what_wheels_do(shown: Overview, stored: Overview) -> Iterator[str]:
+    """Of the scripts and wheels that are shown. The release's results may be earlier ones."""
+    names = {cell.described_as for cell in shown.results.cells}
+    rows = [row for row in stored.all_rows if row.script.described_as in names]
+    for effect in wheel_effects(rows, stored.results.controls):
+        if any(cell.paddle == effect.wheel for cell in shown.results.cells):
+            view = EffectView(effect)
+            yield from paragraph(view.title)
+            for line in view.lines:
+                yield from paragraph(line, 2)
 
 
 def _totals(overview: Overview, remark: str) -> Iterator[str]:

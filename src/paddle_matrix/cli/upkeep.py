@@ -93,7 +93,8 @@ def init(
 def lock(monitor: Monitor, /, catalog: bool, hosted: bool, **given: Any) -> int:
     """Pin your own builds of Paddle, and their dependencies.
 
-    Writes a lock file with the hash of each wheel, for every entry of `builds` in matrix.yaml.
+    Writes a lock file with the hash of each wheel, for every entry of `builds` in matrix.yaml,
+    and for each release in its `paddle` that paddle-matrix has no lock for.
 
     \b
     Examples:

@@ -4,9 +4,10 @@ import time
 from contextlib import suppress
 
 from paddle_matrix.axes import PADDLE, PYTHON
+from paddle_matrix.axes.wheel_terms import split_wheels
 from paddle_matrix.config.axes import AxisOptions
 from paddle_matrix.config.options import RuntimeChoice
-from paddle_matrix.errors import Unavailable
+from paddle_matrix.errors import InputError, Unavailable
 from paddle_matrix.progress import Monitor
 from paddle_matrix.provision.disk.inventory import (
     DOWNLOADS,
@@ -53,6 +54,11 @@ def select_stored(
     stored: list[Stored], axes: AxisOptions, older_than: float | None, only_downloads: bool
 ) -> list[Stored]:
     """The items that fit all that is given."""
+    if axes.paddle and split_wheels(axes.paddle)[1]:
+        raise InputError(
+            "--paddle: `clean` takes a wheel by its name, such as 3.3.1+wheel.1f2e3d4c, since its "
+            "file may have changed. `paddle-matrix clean` alone lists the names."
+        )
     fixed = ((axis, getattr(axes, axis.name)) for axis in (PADDLE, PYTHON))
     patterns = {axis: (pattern,) for axis, pattern in fixed if pattern} | axes.wanted
     return [

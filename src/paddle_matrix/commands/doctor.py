@@ -48,7 +48,7 @@ def doctor(options: Options, monitor: Monitor, sources: bool = False) -> Iterato
     """Check the host and each column. With `sources`, also ask each source for a file."""
     if unread := describe_unread():
         yield Check("warning", "settings", unread)
-    request = read_request([], options, monitor, need_scripts=False)
+    request = read_request([], options, monitor, need_scripts=False, may_lock=False)
     machine = ThisMachine(options, request.project.matrix, monitor)
     environments = replace(request, machine=machine).plan(monitor).environments
     try:

@@ -5,14 +5,16 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from paddle_matrix.catalog.builds import Build
 from paddle_matrix.catalog.locks import LOCKS, SHIPPED_LOCKS, Lock, read_lock, render_lock
 from paddle_matrix.catalog.own_builds import project_catalog
-from paddle_matrix.catalog.selection import select_releases
-from paddle_matrix.config.matrix import load_project
+from paddle_matrix.config.matrix import Project, load_project
 from paddle_matrix.config.options import Options
 from paddle_matrix.errors import InputError, Unavailable
 from paddle_matrix.ownership import Standing, content_hash, own_files, without_seal
+from paddle_matrix.planning.supply import Supply
 from paddle_matrix.progress import Monitor
+from paddle_matrix.provision.releases.supply import HostedSupply
 from paddle_matrix.provision.solve.locking import lock_build, lock_hosted_wheel, lock_system
 from paddle_matrix.provision.solve.wheel_locks import lock_name
 from paddle_matrix.session.request import read_request
@@ -23,13 +25,17 @@ def lock(
     config: Path | None, paddle: str | None, of_catalog: bool, monitor: Monitor
 ) -> Iterator[tuple[Path, bool]]:
     """Write the locks of the chosen builds. Gives each one's path, and whether it changed."""
-    catalog = project_catalog(load_project(config))
-    try:
-        releases = select_releases(paddle or "all", catalog.releases)
-    except ValueError as error:
-        raise InputError(f"--paddle: {error}") from error
-    named = (build for build in catalog.builds if build.release in releases and not build.hosted)
-    builds = [build for build in named if of_catalog == (build.address is None)]
+    project = load_project(config)
+    catalog, folder = project_catalog(project), project.folder / LOCKS
+    supply = Supply(catalog)
+    if not of_catalog:
+        supply = HostedSupply(catalog, folder, monitor, may_lock=True, renew=False)
+    releases = _chosen(paddle, project, supply, of_catalog)
+    named = [b for b in supply.catalog.builds if b.release in releases and not b.hosted]
+    if of_catalog:  # the wheels of Paddle's own host are left out unless they are asked for
+        builds = [b for b in named if not b.address and (paddle or not b.awaits_lock)]
+    else:
+        builds = [build for build in named if build.address or build.expected]
     if not builds:
         monitor.note(
             "There is nothing to lock: the built-in releases are already locked. Add a wheel under "
@@ -41,8 +47,31 @@ def lock(
             yield _write(SHIPPED_LOCKS / f"{name}.toml", system_lock, monitor)
     for build in builds:
         monitor.pause()
-        locked = lock_build(build, catalog.dependencies, Cache.from_environment(), monitor)
-        yield _write(build.lock_path, locked, monitor)
+        if build.expected and not of_catalog:
+            yield _keep_in_project(build, supply, folder, monitor)
+        else:
+            locked = lock_build(build, catalog.dependencies, Cache.from_environment(), monitor)
+            yield _write(build.lock_path, locked, monitor)
+
+
+def _chosen(paddle: str | None, project: Project, supply: Supply, of_catalog: bool) -> list[str]:
+    """Those of `--paddle`, or else the whole catalogue, or all that matrix.yaml names."""
+    try:
+        if paddle or of_catalog:
+            return supply.select(supply.name_wheels(paddle or "all"))
+        own = [build.release for build in supply.catalog.builds if build.address]
+        return own + supply.select(supply.name_wheels(project.matrix.paddle, project.folder))
+    except ValueError as error:
+        raise InputError(f"{'--' if paddle else ''}paddle: {error}") from error
+
+
+def _keep_in_project(
+    build: Build, supply: Supply, folder: Path, monitor: Monitor
+) -> tuple[Path, bool]:
+    """Copy the lock of a first use into the project, so that other machines use it too."""
+    if obstacle := supply.obstacle_to(build):
+        raise obstacle
+    return _write(folder / build.lock_path.name, build.lock, monitor)
 
 
 def lock_hosted(options: Options, monitor: Monitor) -> Iterator[tuple[Path, bool] | Unavailable]:
@@ -55,7 +84,7 @@ def lock_hosted(options: Options, monitor: Monitor) -> Iterator[tuple[Path, bool
     wanted = {
         lock_name(environment.build, environment.python): environment
         for environment in request.plan(monitor).environments
-        if environment.build.needs_vendor and not environment.obstacle
+        if (environment.build.archived or environment.build.hosted) and not environment.obstacle
     }
     if not wanted:
         monitor.note(

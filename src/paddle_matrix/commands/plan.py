@@ -158,7 +158,7 @@ def plan(
     """Plan a run, and build nothing. Only what is not a release's own needs the index."""
     monitor, options, asked = monitor or Monitor(), options or Options(), asked or Invocation()
     request = read_request(
-        paths, options, monitor, need_scripts=False, may_build=False, asked=asked
+        paths, options, monitor, need_scripts=False, may_build=False, may_lock=False, asked=asked
     )
     return Listing(request, monitor)
 

@@ -56,7 +56,7 @@ def project_matrix(folder: Path, asked: Invocation, gpu: bool) -> str:
 
 def _releases(pins: Sequence[str]) -> list[str]:
     """The newest few releases, and the oldest that the project asks for."""
-    releases = shipped_catalog().releases
+    releases = shipped_catalog().settled_releases
     named = [version for pin in pins for version in _LOWEST_VERSION.findall(pin)]
     own = [nearest_releases(min(named, key=version_key), releases)[0]] if named else []
     return sorted({*own, *newest_series(releases, _RECENT_SERIES)}, key=version_key)

@@ -1,6 +1,7 @@
 """`run` and `test`: scripts or a suite in, results and a report out."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -142,7 +143,11 @@ def _failed_before(request: Request, stored: Results, monitor: Monitor) -> list[
             f"--failed needs the results of an earlier run in {options.out}. Run without it."
         )
     if not options.paddle:
-        releases = {cell.paddle for cell in stored.cells}.intersection(resolver.catalog.releases)
+        ran = {cell.paddle for cell in stored.cells}
+        for release in ran.difference(resolver.catalog.releases):
+            with suppress(InputError):  # such as a wheel that another machine has run
+                resolver.supply.look_for(resolver.supply.name_wheels(release))
+        releases = ran.intersection(resolver.catalog.releases)
         request = replace(request, options=replace(options, paddle=",".join(releases) or None))
     # A suite runs again as a whole, since a test may fail only after others.
     failed = {

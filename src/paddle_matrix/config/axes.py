@@ -18,6 +18,7 @@ from paddle_matrix.config.fields import (
     Devices,
     FrozenMap,
     KeyProblem,
+    PaddleList,
     Settings,
     Table,
     Texts,
@@ -151,8 +152,8 @@ Variables = Annotated[
 class AxisKeys(Settings):
     """The keys of matrix.yaml that say which environments to run in."""
 
-    paddle: VersionList = Field(
-        default="1.5.2,1.6.1,1.7.2", description="Releases, series or a range"
+    paddle: PaddleList = Field(
+        default="1.5.2,1.6.1,1.7.2", description="Releases, series, a range or wheels"
     )
     cuda: VersionList | None = Field(default=None, description="By default what fits the GPU")
     cudnn: VersionList = Field(
@@ -183,7 +184,7 @@ def _devices(value: object) -> object:
 class AxisOptions:
     """The options that set axes. Each replaces what matrix.yaml says of the same axis."""
 
-    paddle: VersionList | None = None
+    paddle: PaddleList | None = None
     cuda: VersionList | None = None
     cudnn: VersionList | None = None
     device: Annotated[Literal[Device, "cpu,gpu"], BeforeValidator(_devices)] | None = None

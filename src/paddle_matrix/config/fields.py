@@ -3,11 +3,13 @@
 import math
 import re
 from collections.abc import Mapping
+from pathlib import PurePath
 from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, ValidationError, model_validator
 
 from paddle_matrix.axes.selectors import parse_selector
+from paddle_matrix.axes.wheel_terms import split_wheels
 from paddle_matrix.frozen import Frozen
 from paddle_matrix.text import one_line, suggestion
 from paddle_matrix.vocabulary import Device
@@ -84,11 +86,19 @@ def _not_empty(values: tuple[str, ...]) -> tuple[str, ...]:
 
 def _joined(value: object) -> object:
     items = value if isinstance(value, list | tuple) else [value]
-    return ",".join(map(str, items)) if all(isinstance(i, str | int) for i in items) else value
+    is_text = all(isinstance(item, str | int | PurePath) for item in items)
+    return ",".join(map(str, items)) if is_text else value
 
 
 def _valid_selector(text: str) -> str:
     parse_selector(text)
+    return text
+
+
+def _valid_with_wheels(text: str) -> str:
+    releases, wheels = split_wheels(text)
+    if releases or not wheels:
+        parse_selector(releases)
     return text
 
 
@@ -103,6 +113,11 @@ Memory = Annotated[int, BeforeValidator(_parse_memory, json_schema_input_type=in
 VersionList = Annotated[
     str,
     AfterValidator(_valid_selector),
+    BeforeValidator(_joined, json_schema_input_type=str | float | list[str | float]),
+]
+PaddleList = Annotated[
+    str,
+    AfterValidator(_valid_with_wheels),
     BeforeValidator(_joined, json_schema_input_type=str | float | list[str | float]),
 ]
 DeviceName = Annotated[Device, BeforeValidator(lower_case)]

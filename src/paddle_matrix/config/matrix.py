@@ -1,11 +1,15 @@
 """matrix.yaml: the axes of the matrix and the limits on each cell."""
 
+import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import Field, StringConstraints, ValidationError, WithJsonSchema
+from pydantic import BeforeValidator, Field, StringConstraints, ValidationError, WithJsonSchema
 
+from paddle_matrix.axes.selectors import parse_selector
+from paddle_matrix.axes.wheel_terms import split_wheels
 from paddle_matrix.config.axes import AxisKeys, ColumnFilter
 from paddle_matrix.config.compat import CompatSettings
 from paddle_matrix.config.fields import Memory, Seconds, Settings, Texts, first_problem, one_or_more
@@ -13,6 +17,7 @@ from paddle_matrix.config.projects import CommandSettings
 from paddle_matrix.config.suites import SuiteSettings
 from paddle_matrix.config.yaml_document import Document, Location, read_yaml
 from paddle_matrix.errors import InputError
+from paddle_matrix.text import one_line
 
 DEFAULT_NAME = "matrix.yaml"
 
@@ -33,11 +38,24 @@ class Limits(Settings):
     )
 
 
+def _build_name(value: object) -> str:
+    """A name that `--paddle` takes for nothing else."""
+    name = str(value)
+    with suppress(ValueError):
+        is_plain = isinstance(value, str | int) and re.fullmatch(r"[\w.-]+", name, re.ASCII)
+        if is_plain and parse_selector(name).names and not split_wheels(name)[1]:
+            return name
+    raise ValueError(
+        f"`{one_line(name, 50)}` cannot name a build. Use up to 40 letters and digits, with single "
+        "`-`, `_` or `.` between them, that do not read as a version or as `all`: pr-76033."
+    )
+
+
 class OwnBuild(Settings):
     """A wheel that the catalogue lacks, such as a nightly or the build of a pull request."""
 
-    name: Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9]{0,39}$")] = Field(
-        description="Lower-case letters and digits; `--paddle` selects the build by it"
+    name: Annotated[str, BeforeValidator(_build_name, json_schema_input_type=str | int)] = Field(
+        description="Letters, digits, `-`, `_` and `.`; `--paddle` selects the build by it"
     )
     wheel: str = Field(description="A URL, or a path from the folder of matrix.yaml")
     after: Annotated[str, StringConstraints(pattern=r"^[0-9]{1,4}(\.[0-9]{1,4}){2}$")] | None = (

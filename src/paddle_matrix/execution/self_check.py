@@ -1,5 +1,6 @@
 """Checks that an environment has the versions that its column names, and computes correctly."""
 
+import re
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -76,7 +77,8 @@ def discrepancy(seen: SelfCheck, environment: Environment, avx: bool) -> str | N
 def _other_software(seen: SelfCheck, environment: Environment, avx: bool) -> str | None:
     build = environment.build
     wanted = version_key(build.version).base_version
-    if not build.address and seen.paddle != wanted:
+    # A pre-release calls itself `3.0.0-rc1`, or at times only `3.0.0`.
+    if not build.address and not re.match(rf"{re.escape(wanted)}(?!\.?\d)", seen.paddle or ""):
         return f"it loaded Paddle {seen.paddle}, not {wanted}"
     if not f"{seen.python}.".startswith(f"{environment.python}."):
         return f"it runs Python {seen.python}, not {environment.python}"

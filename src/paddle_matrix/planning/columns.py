@@ -3,14 +3,15 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cache, partial
 from itertools import product
 
 from packaging.specifiers import SpecifierSet
 
 from paddle_matrix.axes import CUDA, CUDNN, DEVICE, PADDLE, PYTHON, Axis, Column, ColumnLabels
 from paddle_matrix.axes.selectors import describe_releases, ordered, parse_selector
-from paddle_matrix.catalog.selection import select_pythons, select_releases, select_series
+from paddle_matrix.catalog.builds import Catalog
+from paddle_matrix.catalog.selection import select_pythons, select_series
 from paddle_matrix.config.axes import Wanted
 from paddle_matrix.config.matrix import Project
 from paddle_matrix.config.options import Options
@@ -19,7 +20,7 @@ from paddle_matrix.planning.environments import Environment
 from paddle_matrix.planning.hardware import Choice, HardwarePlanner, Machine, describe_choices
 from paddle_matrix.planning.resolver import Resolver
 from paddle_matrix.scripts.script import Script
-from paddle_matrix.vocabulary import Device, version_key
+from paddle_matrix.vocabulary import Device, is_release, version_key
 
 MAX_COLUMNS = 1000
 
@@ -32,24 +33,24 @@ class ColumnPlanner:
     ) -> None:
         """With a `machine`, the GPU columns are those that suit its cards."""
         self.project, self.options, self.resolver = project, options, resolver
-        self.catalog = resolver.catalog
         self.machine = machine
         self.wanted: Wanted = project.matrix.wanted | options.wanted
+        self._hardware_of = cache(self._plan_hardware)  # the catalogue grows with what is asked for
 
-    @cached_property
+    @property
+    def catalog(self) -> Catalog:
+        return self.resolver.catalog
+
+    @property
     def hardware(self) -> HardwarePlanner:
-        cuda = self._select(CUDA, partial(select_series, CUDA, known=list(self.catalog.cuda)))
-        cudnn = self._select(
-            CUDNN, partial(select_series, CUDNN, known=self.catalog.cudnn_versions)
-        )
-        return HardwarePlanner(self.catalog, cuda, cudnn, insists_on_cudnn=bool(self.options.cudnn))
+        return self._hardware_of(self.catalog)
 
     @property
     def devices(self) -> Sequence[Device]:
         return self.options.devices or self.project.matrix.devices
 
     def releases(self) -> list[str]:
-        return self._select(PADDLE, partial(select_releases, releases=self.catalog.releases))
+        return self._select(PADDLE, self.resolver.supply.select)
 
     def environments(
         self, releases: Sequence[str], requires_python: SpecifierSet | None, needs_gpu: bool
@@ -101,6 +102,11 @@ class ColumnPlanner:
             return list(map(Choice, self.hardware.columns(release)))
         return self.hardware.choices_for_machine(release, self.machine, self.is_excluded)
 
+    def _plan_hardware(self, catalog: Catalog) -> HardwarePlanner:
+        cuda = self._select(CUDA, partial(select_series, CUDA, known=list(catalog.cuda)))
+        cudnn = self._select(CUDNN, partial(select_series, CUDNN, known=catalog.cudnn_versions))
+        return HardwarePlanner(catalog, cuda, cudnn, insists_on_cudnn=bool(self.options.cudnn))
+
     def _is_hidden_gpu_column(self, column: Column) -> bool:
         """Whether to leave out a GPU column that this machine cannot run and nothing asked for.
 
@@ -148,7 +154,7 @@ class ColumnPlanner:
     def _is_named(self, release: str) -> bool:
         """Whether the release was asked for by name, and not through a range or `all`."""
         selector = parse_selector(self.options.paddle or self.project.matrix.paddle)
-        return not (selector.everything or selector.spans(release))
+        return not (selector.everything or (is_release(release) and selector.spans(release)))
 
     def _on_pythons(self, choice: Choice) -> list[Choice]:
         """The column on each Python that is asked for, or itself if that is left open."""

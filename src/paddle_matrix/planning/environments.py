@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 
 from paddle_matrix.axes import FIXED_AXES, Column, Package, Variable
-from paddle_matrix.catalog.builds import Build, Cuda
+from paddle_matrix.catalog.builds import Build
+from paddle_matrix.catalog.cuda import Cuda
 from paddle_matrix.errors import Unavailable
 from paddle_matrix.planning.packages import Changes, Wheels
 from paddle_matrix.secrets.hiding import NO_SECRETS, Secrets

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from paddle_matrix.catalog.builds import Cuda
+from paddle_matrix.catalog.cuda import Cuda
 from paddle_matrix.errors import InputError, Unavailable, UnfitCard
 from paddle_matrix.storage import digest
 from paddle_matrix.text import listed

@@ -6,7 +6,8 @@ from typing import NamedTuple, Protocol
 
 from paddle_matrix.axes import CUDA, CUDNN, DEFAULT, DEVICE, PADDLE, Column
 from paddle_matrix.axes.selectors import describe_releases, ordered
-from paddle_matrix.catalog.builds import Build, Catalog, Cuda
+from paddle_matrix.catalog.builds import Build, Catalog
+from paddle_matrix.catalog.cuda import Cuda
 from paddle_matrix.text import listed
 
 

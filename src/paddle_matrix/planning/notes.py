@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from paddle_matrix.axes import CUDA, CUDNN, FIXED_AXES, NUMPY, PYTHON, Column, ColumnLabels
-from paddle_matrix.axes.selectors import describe_releases, dotted, parse_selector
+from paddle_matrix.axes.selectors import VersionNumbers, describe_releases, dotted, parse_selector
 from paddle_matrix.catalog.builds import Catalog
 from paddle_matrix.config.axes import ColumnFilter, Wanted
 from paddle_matrix.config.matrix import Matrix
@@ -16,6 +16,7 @@ from paddle_matrix.planning.hardware import describe_choices
 from paddle_matrix.scripts.companions import NEVER_LOCAL
 from paddle_matrix.scripts.script import Script
 from paddle_matrix.text import first_few, listed, one_line
+from paddle_matrix.vocabulary import version_key
 
 # The end of the name of a GPU wheel of Paddle 2: `.post112` is for CUDA 11.2.
 _CUDA_SUFFIX = re.compile(r"\.post(1[12])(\d)")
@@ -169,6 +170,8 @@ def _rules_that_never_apply(
                 f"{origin} names {listed(unknown)}, which is not a known release. Check the "
                 "spelling."
             )
+        elif _looks_beyond(rule, catalog):
+            continue
         elif all(any(_covers_hardware(other, column) for other in earlier) for column in covered):
             named = (f"{axis.name} {listed(own, 'or')}" for axis, own in rule.patterns.items())
             yield (
@@ -200,7 +203,21 @@ def _columns(catalog: Catalog, rule: ColumnFilter) -> Iterator[Column]:
                 yield Column.of({"paddle": release} | hardware, defaults)
 
 
+def _may_be_newer(numbers: VersionNumbers, catalog: Catalog) -> bool:
+    """Whether a version may have come out since the catalogue was written."""
+    newest = version_key(catalog.settled_releases[-1])
+    return newest.release < numbers < (newest.major + 2,)
+
+
+def _looks_beyond(rule: ColumnFilter, catalog: Catalog) -> bool:
+    """Whether it may be meant only for releases that the catalogue has not been asked about."""
+    selector = parse_selector(rule.paddle or "all")
+    starts = (*selector.versions, *(bound for sign, bound in selector.bounds if ">" in sign))
+    return bool(selector.pre_releases) or any(_may_be_newer(each, catalog) for each in starts)
+
+
 def _unknown_releases(rule: ColumnFilter, catalog: Catalog) -> list[str]:
     selector = parse_selector(rule.paddle or "all")
-    terms = (*map(dotted, selector.versions), *selector.names)
+    past = (each for each in selector.versions if not _may_be_newer(each, catalog))
+    terms = (*map(dotted, past), *selector.names)
     return [term for term in terms if not any(map(parse_selector(term).covers, catalog.releases))]

@@ -71,7 +71,7 @@ def locked_dependencies(
     python: str, build: Build, rules: DependencyRules, index: PackageIndex
 ) -> Wheels:
     """A build's dependencies on a Python. Versions stay as locked wherever they have a wheel."""
-    locked = build.lock.files if build.lock_path.exists() else ()
+    locked = build.lock.files if build.expected or build.lock_path.exists() else ()
     if python == build.python:
         return locked
     names = tuple(file.package for file in locked)

@@ -9,8 +9,7 @@ from packaging.specifiers import SpecifierSet
 
 from paddle_matrix.axes import Axis
 from paddle_matrix.axes.selectors import ordered, parse_selector
-from paddle_matrix.catalog.builds import Catalog
-from paddle_matrix.catalog.selection import nearest_releases, newest_series, select_releases
+from paddle_matrix.catalog.selection import nearest_releases, newest_series
 from paddle_matrix.config.matrix import Project
 from paddle_matrix.config.options import Options
 from paddle_matrix.errors import InputError
@@ -22,6 +21,7 @@ from paddle_matrix.planning.hardware import Machine
 from paddle_matrix.planning.notes import notes_on
 from paddle_matrix.planning.packages import Conflict
 from paddle_matrix.planning.resolver import Resolver
+from paddle_matrix.planning.supply import Supply
 from paddle_matrix.planning.tailoring import (
     as_reported,
     checkable_on_a_cpu,
@@ -31,6 +31,7 @@ from paddle_matrix.planning.tailoring import (
 )
 from paddle_matrix.scripts.script import Script
 from paddle_matrix.text import first_few, one_line, suggestion
+from paddle_matrix.vocabulary import is_release, is_wheel, version_key
 
 MAX_CELLS = 100_000
 _RECENT_SERIES = 3
@@ -74,7 +75,8 @@ class _Placement:
     def __init__(self, scripts: Sequence[Script], planner: ColumnPlanner) -> None:
         self._planner, options = planner, planner.options
         said = (script.reported_release for script in scripts if not options.paddle)
-        self._reported = [r for v in filter(None, said) for r in _releases_near(v, planner.catalog)]
+        supply = self._supply = planner.resolver.supply
+        self._reported = [r for v in filter(None, said) for r in _releases_near(v, supply)]
         self._may_add = set() if options.paddle or options.column else checkable_on_a_cpu(scripts)
         self.pairs: list[tuple[Environment, list[Script]]] = []
         self.asked: set[str] = set()  # the releases, without those that a script adds
@@ -86,7 +88,7 @@ class _Placement:
         if needs.recent_among:
             releases = _recent_releases(needs.recent_among, planner) or releases
         self.asked.update(releases)
-        own = _header_releases(needs.releases, planner.catalog, group[0]) if needs.releases else []
+        own = _header_releases(needs.releases, self._supply, group[0]) if needs.releases else []
         usual = _environments([*releases, *self._reported, *own], needs, planner)
         if project := needs.project:
             group = [project.with_common_versions(resolved_versions(project, usual, planner))]
@@ -147,27 +149,39 @@ def _takes_recent_releases(script: Script, planner: ColumnPlanner) -> bool:
     # cuDNN 7 is for the old releases alone.
     old_cudnn = options.cudnn and all(series.startswith("7.") for series in planner.hardware.cudnn)
     needs_old = script.header.releases == "all" and (script.uses_fluid or old_cudnn)
-    return not (planner.project.document or options.paddle or needs_old)
+    matrix = planner.project.matrix
+    only_adds_builds = matrix.builds and "paddle" not in matrix.model_fields_set
+    is_open = not planner.project.document or only_adds_builds
+    return bool(is_open) and not (options.paddle or needs_old)
 
 
 def _recent_releases(among: str, planner: ColumnPlanner) -> list[str]:
-    """The last of each recent series, among those that have the CUDA and cuDNN asked for."""
-    releases = list(filter(parse_selector(among).covers, planner.catalog.releases))
+    """The last of each recent series that can be had, and the project's own builds.
+
+    Only releases that have the CUDA and cuDNN asked for count.
+    """
+    supply = planner.resolver.supply
+    supply.look_for(among)
+    known = planner.catalog.releases
+    releases = [each for each in known if is_release(each) and parse_selector(among).covers(each)]
     if planner.options.cuda or planner.options.cudnn:
         releases = list(filter(planner.hardware.columns, releases)) or releases
-    return newest_series(releases, _RECENT_SERIES)
+    recent = newest_series(supply.up_to_newest_at_hand(releases), _RECENT_SERIES)
+    return [*recent, *filter(is_wheel, known)]
 
 
-def _header_releases(selector: str, catalog: Catalog, script: Script) -> list[str]:
+def _header_releases(selector: str, supply: Supply, script: Script) -> list[str]:
     try:
-        return select_releases(selector, catalog.releases)
+        return supply.select(selector)
     except ValueError as error:
         raise InputError(f"{script.path}: environment.paddle: {error}") from error
 
 
-def _releases_near(release: str, catalog: Catalog) -> list[str]:
+def _releases_near(release: str, supply: Supply) -> list[str]:
     """The release nearest to a reported one, and the nearest that needs no vendor's host."""
-    builds = [build for build in catalog.builds if not build.address]
+    if version_key(release) > version_key(supply.catalog.newest):
+        supply.look_for("all")
+    builds = [build for build in supply.catalog.builds if is_release(build.release)]
     every = {build.release for build in builds}
     on_index = {build.release for build in builds if not build.needs_vendor}
     return [nearest_releases(release, sorted(among))[0] for among in (every, on_index)]

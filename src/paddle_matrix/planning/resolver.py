@@ -22,6 +22,7 @@ from paddle_matrix.planning.packages import (
     locked_dependencies,
     with_changes,
 )
+from paddle_matrix.planning.supply import Supply
 from paddle_matrix.secrets.hiding import NO_SECRETS, Secrets
 from paddle_matrix.vocabulary import version_key
 
@@ -56,15 +57,20 @@ class Resolver:
 
     def __init__(
         self,
-        catalog: Catalog,
+        supply: Supply | Catalog,
         index: PackageIndex,
         recorded: Callable[[], Sequence[Recorded]] = tuple,
         secrets: Secrets = NO_SECRETS,
     ) -> None:
         """`recorded` gives earlier resolutions, which outrank the index."""
-        self.catalog, self.index, self.secrets = catalog, index, secrets
+        self.supply = Supply(supply) if isinstance(supply, Catalog) else supply
+        self.index, self.secrets = index, secrets
         self._recorded = recorded
         self._resolved: dict[Column, Environment] = {}
+
+    @property
+    def catalog(self) -> Catalog:
+        return self.supply.catalog
 
     def build_of(self, column: Column) -> Build:
         """The build for a column, or the CPU's where the release has no such build for a GPU."""
@@ -115,6 +121,9 @@ class Resolver:
     def _resolve(self, wanted: Column) -> Environment:
         build = self.build_of(wanted)
         python = build.python if wanted.value(PYTHON) == DEFAULT else wanted.value(PYTHON)
+        if python in build.pythons and (obstacle := self.supply.obstacle_to(build)):
+            column = self._column(wanted, python, {}, {})
+            return Environment(column, build, python, obstacle=obstacle)
         own = locked_dependencies(build.python, build, self.catalog.dependencies, self.index)
         changes = _changes(wanted, own)
         try:

@@ -25,6 +25,7 @@ from paddle_matrix.planning.packages import (
 )
 from paddle_matrix.planning.resolver import by_nearness
 from paddle_matrix.scripts.script import Script
+from paddle_matrix.vocabulary import is_release
 
 logger = logging.getLogger(__name__)
 _TRIES_PER_RULE = 2  # a rule that also needs a package would match no release, however many
@@ -111,7 +112,7 @@ def _named_releases(script: Script, planner: ColumnPlanner) -> Iterator[str]:
 
     def is_hard_to_get(release: str) -> bool:
         build = catalog.build_for(release, "cpu")
-        return build is None or build.needs_vendor or bool(build.address)
+        return build is None or build.needs_vendor or not is_release(release)
 
     for rule in (rule for rule in header.expect if not rule.needs_a_gpu):
         named = filter(parse_selector(rule.paddle or "all").covers, reversed(catalog.releases))

@@ -76,7 +76,9 @@ def describe_build(environment: EnvironmentInfo) -> str:
     elif environment.kind == "gpu" and environment.device == "cpu":
         kind += ", run on the CPU"
         kind += ", with its GPU code cut out" if environment.cut_libraries else ""
-    return f"{environment.build} ({kind})"
+    source = f", from {environment.given_as}" if environment.given_as else ""
+    content = f", sha256 {environment.sha256}" if environment.sha256 else ""
+    return f"{environment.build} ({kind}{source}{content})"
 
 
 def describe_self_check(environment: EnvironmentInfo) -> str:

@@ -8,8 +8,7 @@ from itertools import groupby
 from string import ascii_uppercase
 
 from paddle_matrix.axes import Column, ColumnLabels
-from paddle_matrix.axes.selectors import ordered, spans
-from paddle_matrix.catalog.builds import shipped_catalog
+from paddle_matrix.axes.selectors import are_adjacent, spans
 from paddle_matrix.grouping import grouped
 from paddle_matrix.outcomes.signatures import group_failures
 from paddle_matrix.report.changes import RunChange
@@ -206,13 +205,11 @@ class Overview:
 
     @cached_property
     def releases(self) -> list[str]:
-        """Every release that exists, so that a span never takes in one that did not run."""
-        own = (column.paddle for column in self.labels.columns)
-        return ordered([*shipped_catalog().releases, *own])
+        return self.results.known_releases
 
     def are_adjacent(self, before: str, after: str) -> bool:
         """Whether no release lies between these two."""
-        return self.releases.index(after) - self.releases.index(before) == 1
+        return are_adjacent(before, after, self.releases)
 
     def release_spans(self, columns: Iterable[Column], dash: str) -> list[str]:
         return spans((column.paddle for column in columns), self.releases, dash)

@@ -8,7 +8,7 @@ from paddle_matrix.axes import PYTHON, Axis, Column, Package, Variable
 from paddle_matrix.config.fields import FrozenMap, Table
 from paddle_matrix.results.evidence import Failure, Hint
 from paddle_matrix.results.record import Record, version_series
-from paddle_matrix.vocabulary import Language, version_key
+from paddle_matrix.vocabulary import Language, is_wheel, version_key
 
 Answer = Literal["reproduced", "not-reproduced", "not-checked"]
 Status = Literal["present", "absent", "unknown"]
@@ -153,8 +153,10 @@ class PastedReport(Record):
     def order_of(self, release: str) -> Literal["earlier", "same", "later"] | None:
         """How a release stands to the reporter's, which may be a series. None if not known."""
         theirs = self.said.environment.paddle
-        if theirs is None or f"{release}.".startswith(f"{theirs}."):
-            return "same" if theirs else None
+        if theirs is None:
+            return None
+        if f"{release}.".startswith(f"{theirs}.") and not is_wheel(release):
+            return "same"
         return "later" if version_key(release) > version_key(theirs) else "earlier"
 
     def lacking_in(self, column: Column) -> list[Axis]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from paddle_matrix.axes import Column
+from paddle_matrix.axes.selectors import ordered
 from paddle_matrix.grouping import grouped
 from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.comparability import ran_alike
@@ -69,6 +70,7 @@ def merge(stored: ResultSet, incoming: Sequence[ResultSet]) -> Results:
             e for results in sources for e in results.control_environments if e.column in controlled
         ),
         notes=tuple(dict.fromkeys([*inherited, *notes])),
+        releases=tuple(ordered(each for results in sources for each in results.releases)),
     )
 
 

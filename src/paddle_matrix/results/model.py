@@ -4,6 +4,8 @@ from typing import Final, Literal
 
 from pydantic import Field
 
+from paddle_matrix.axes.selectors import ordered
+from paddle_matrix.catalog.builds import shipped_catalog
 from paddle_matrix.config.fields import FrozenMap, Table
 from paddle_matrix.config.header import Expectation, Tolerance
 from paddle_matrix.config.projects import Invocation
@@ -12,7 +14,7 @@ from paddle_matrix.results.cell import Cell, InColumn, InScript, Wheel
 from paddle_matrix.results.compat import CompatInfo
 from paddle_matrix.results.finding import Finding
 from paddle_matrix.results.project_records import CommandInfo, SuiteInfo, SuiteSummary
-from paddle_matrix.results.record import Record
+from paddle_matrix.results.record import Record, VersionText
 from paddle_matrix.results.tool_answers import TriageNotes
 from paddle_matrix.vocabulary import WORKAROUND, BuildKind, FailOn, Language
 
@@ -92,6 +94,10 @@ class EnvironmentInfo(InColumn):
 
     build: str | None = None
     kind: BuildKind | None = None
+    given_as: str | None = Field(
+        default=None, description="The path or URL of a wheel in `--paddle`"
+    )
+    sha256: str | None = Field(default=None, description="Of a nightly or a user's own wheel")
     runtime: str | None = None
     key: str | None = Field(
         default=None, description="The hash of its inputs, which ends its image's tag"
@@ -129,4 +135,13 @@ class Results(Record):
     notes: tuple[str, ...] = Field(
         default=(), description="Problems met while merging, and what `--strict-axes` found"
     )
+    releases: tuple[VersionText, ...] = Field(
+        default=(), description="Releases beyond the catalogue, and wheels, whether or not they ran"
+    )
     lang: Language | None = Field(default=None, description="What `--lang` last asked replies in")
+
+    @property
+    def known_releases(self) -> list[str]:
+        """Every release that is known to exist, so that no span takes in one that did not run."""
+        ran = (cell.paddle for cell in self.cells)
+        return ordered([*shipped_catalog().releases, *self.releases, *ran])

@@ -18,7 +18,8 @@ class Record(Frozen):
 def _version(text: str) -> str:
     """The one spelling of a version that is stored, so that one column does not become two."""
     version_key(text)
-    return re.sub(r"^v|\.post\d+", "", text.strip(), flags=re.IGNORECASE)
+    version, plus, name = text.strip().partition("+")
+    return re.sub(r"^v|\.post\d+", "", version, flags=re.IGNORECASE) + plus + name
 
 
 VersionText = Annotated[str, AfterValidator(_version)]

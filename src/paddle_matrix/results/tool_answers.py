@@ -94,7 +94,12 @@ class TriageNotes(Record):
     arguments: tuple[str, ...] = Field(
         default=(), description="The options that choose environments"
     )
-    newest: str | None = Field(default=None, description="The last release within its bounds")
+    newest: str | None = Field(
+        default=None, description="The last release within its bounds that could be had"
+    )
+    unavailable: tuple[str, ...] = Field(
+        default=(), description="Newer releases within its bounds, which could not be had"
+    )
     stopped_by: Shortfall | None = Field(default=None, description="What cut the work short")
     untried: tuple[str, ...] = Field(
         default=(), description="Older releases that may be the reporter's, and were not reached"

@@ -7,6 +7,7 @@ from paddle_matrix.inputs.input import Input
 from paddle_matrix.inputs.notebooks.notebook_input import NotebookInput
 from paddle_matrix.inputs.suites.suite_input import SuiteInput
 from paddle_matrix.inputs.upgrades.upgrade_input import UpgradeInput
+from paddle_matrix.inputs.wheels.showing import WheelInput
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import Results, ScriptInfo
 from paddle_matrix.verdicts.conclusions import Rules, conclude, with_unchecked_marked
@@ -18,6 +19,7 @@ INPUTS: tuple[Input, ...] = (
     NotebookInput(),
     CompatInput(),
     UpgradeInput(),
+    WheelInput(),
 )
 
 

@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import Self
 
 from paddle_matrix.axes import PYTHON, Axis
+from paddle_matrix.axes.selectors import parse_selector
+from paddle_matrix.catalog.locks import LOCKS
 from paddle_matrix.catalog.own_builds import project_catalog, require_current_lock
 from paddle_matrix.config.axes import Wanted
 from paddle_matrix.config.compat import CompatSettings
@@ -25,7 +27,9 @@ from paddle_matrix.planning.hardware import Machine
 from paddle_matrix.planning.notes import warnings_about
 from paddle_matrix.planning.plan import Plan, make_plan
 from paddle_matrix.planning.resolver import Recorded, Resolver
+from paddle_matrix.planning.supply import Supply
 from paddle_matrix.progress import Monitor
+from paddle_matrix.provision.releases.supply import HostedSupply
 from paddle_matrix.provision.solve.package_index import CachedIndex
 from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import ScriptInfo
@@ -110,6 +114,7 @@ def read_request(
     *,
     need_scripts: bool = True,
     may_build: bool = True,
+    may_lock: bool = True,
     suite: SuiteSettings | None = None,
     asked: Invocation | None = None,
     compat: Sequence[CompatSettings] | None = None,
@@ -119,6 +124,7 @@ def read_request(
 
     Only a command that can run commands gives `asked`, even if that is empty. An empty `compat`
     stands for the entries of matrix.yaml. `already_read` takes the place of what is at `paths`.
+    Without `may_lock`, a release that has no lock yet is planned as it is expected to be.
     """
     try:
         project = _load_matrix(options.config, is_beside_a_program=bool(asked and paths))
@@ -152,15 +158,37 @@ def read_request(
     exclude = tuple(map(secrets.in_rule, project.matrix.exclude))
     if exclude != project.matrix.exclude:
         project = replace(project, matrix=project.matrix.revised(exclude=exclude))
+    catalog, locks = project_catalog(project), project.folder / LOCKS
+    supply = HostedSupply(catalog, locks, monitor, may_lock=may_lock, renew=options.upgrade)
+    options, project = _with_wheels_named(options, project, supply)
     shown = replace(options, env=secrets.in_arguments(options.env))
     logger.info("Read %d scripts, with %r and %r", len(scripts), project.matrix.limits, shown)
-    catalog = project_catalog(project)
-    for warning in warnings_about(scripts, project.matrix, catalog):
+    for warning in warnings_about(scripts, project.matrix, supply.catalog):
         monitor.note(secrets.mask(warning))
     sandbox = partial(run_in_container, monitor, options.budget()) if may_build else None
     index = CachedIndex(Cache.from_environment(), monitor, options.upgrade, sandbox)
-    resolver = Resolver(catalog, index, cache(partial(_recorded, options)), secrets)
+    resolver = Resolver(supply, index, cache(partial(_recorded, options)), secrets)
     return Request(options, project, scripts, resolver, chosen, found)
+
+
+def _with_wheels_named(
+    options: Options, project: Project, supply: Supply
+) -> tuple[Options, Project]:
+    """From here on a wheel has only its name, so no later step sees a URL's password."""
+    pythons = parse_selector(options.python or project.matrix.python or "all").series
+    python = pythons[0] if len(pythons) == 1 else None
+    try:
+        if options.paddle:
+            named = supply.name_wheels(options.paddle, python=python)
+            return replace(options, paddle=named), project
+        named = supply.name_wheels(project.matrix.paddle, project.folder, python)
+    except ValueError as error:
+        if options.paddle:
+            raise InputError(f"--paddle: {error}") from error
+        raise project.error(("paddle",), f"paddle: {error}") from error
+    if named == project.matrix.paddle:
+        return options, project
+    return options, replace(project, matrix=project.matrix.revised(paddle=named))
 
 
 def _invoked_with(given: Invocation, scripts: Sequence[Script]) -> list[Script]:

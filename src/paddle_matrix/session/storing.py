@@ -13,6 +13,7 @@ from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.merge import ResultSet, without_scripts
 from paddle_matrix.results.model import Results, ScriptInfo
 from paddle_matrix.session.publishing import Published, Rendering, publish
+from paddle_matrix.session.replaced_wheels import further_releases, without_replaced_wheels
 from paddle_matrix.session.request import Request
 from paddle_matrix.session.stored_scripts import deleted_scripts
 from paddle_matrix.storage import DISK_FULL
@@ -50,6 +51,7 @@ def store(
         environments=ledger.environments(asked),
         controls=tuple(controls.values()),
         control_environments=ledger.environments(controls),
+        releases=further_releases(request.resolver.catalog),
     )
     published = _publish(request, ResultSet(ledger.folder, fresh, just_made=True), ledger, monitor)
     results = published.results
@@ -97,6 +99,7 @@ def _publish(request: Request, source: ResultSet, ledger: Ledger, monitor: Monit
         gone = deleted_scripts(stored.scripts, request.paths, request.found)
         if names := sorted(map(str, gone)):
             monitor.note(f"Dropped the results of what no longer exists: {first_few(names)}.")
+        stored = without_replaced_wheels(stored, source.results, monitor)
         _note_other_commands(stored, source.results, monitor)
         ran = {cell.described_as for cell in source.results.cells}
         return _with_scripts_not_run(without_scripts(stored, gone), request, ran)

@@ -31,7 +31,7 @@ from paddle_matrix.verdicts.output_changes import (
     without_comparison,
 )
 from paddle_matrix.verdicts.slowdowns import with_costs, with_slowdown
-from paddle_matrix.vocabulary import Outcome, ScriptName, Verdict, version_key
+from paddle_matrix.vocabulary import Outcome, ScriptName, Verdict, is_release, version_key
 
 # What Python raises for a method, an operator or an argument that only a later Python has.
 _LANGUAGE_ERRORS = ("AttributeError", "TypeError")
@@ -158,6 +158,7 @@ def _fixed_or_regressed(case: Case, change: Contrast) -> Assessment:
     verdict = Verdict.REGRESSED if passes(change.before) else Verdict.FIXED
     notes = list(caveats.skipped_releases(case, change))
     when = f"after {before} and by {after}" if notes else f"in {after}"
+    notes += [] if is_release(after) else [f"{after} is not a published release."]
     notes += caveats.other_builds(case, change)
     notes += caveats.confounded(change)
     notes += caveats.other_dependencies(change)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from paddle_matrix.axes import PADDLE, Axis
-from paddle_matrix.axes.selectors import describe_releases
+from paddle_matrix.axes.selectors import are_adjacent, describe_releases, lying_between
 from paddle_matrix.grouping import grouped
 from paddle_matrix.results.cell import Cell, versions_of
 from paddle_matrix.results.comparability import tolerated_differences
@@ -70,12 +70,14 @@ def blame(case: Case, contrasts: Sequence[Contrast]) -> Blame:
 
 
 def skipped_releases(case: Case, change: Contrast) -> Iterator[str]:
-    first, last = (case.releases.index(cell.paddle) for cell in change.cells)
-    if between := case.releases[first + 1 : last]:
+    before, after = (cell.paddle for cell in change.cells)
+    if between := lying_between(before, after, case.releases):
         yield (
             "Releases in between that did not run or gave no answer: "
             f"{describe_releases(between, case.releases)}."
         )
+    elif not are_adjacent(before, after, case.releases):
+        yield f"The change may lie in a pre-release before {after}."
 
 
 def lacking_api(case: Case) -> Iterator[str]:

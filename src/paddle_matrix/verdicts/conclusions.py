@@ -66,8 +66,12 @@ class Rules:
 RulesFor = Callable[[ScriptInfo], Rules]
 
 
-def setting_of(environments: Iterable[EnvironmentInfo], folder: ResultFolder) -> Setting:
-    return Setting(shipped_catalog().releases, {e.column: e for e in environments}, folder)
+def setting_of(
+    environments: Iterable[EnvironmentInfo], folder: ResultFolder, further: Sequence[str] = ()
+) -> Setting:
+    """`further` are the releases that are known beyond the catalogue."""
+    releases = [*shipped_catalog().releases, *further]
+    return Setting(releases, {e.column: e for e in environments}, folder)
 
 
 def conclude(
@@ -75,7 +79,9 @@ def conclude(
 ) -> Results:
     """Judge expectations, verdicts and numbers afresh. The cells are in their merged order."""
     scripts = {script.name: script for script in results.scripts}
-    setting = setting_of([*results.control_environments, *results.environments], folder)
+    setting = setting_of(
+        [*results.control_environments, *results.environments], folder, results.releases
+    )
 
     def rules_of(cell: Cell) -> Rules:
         return rules_for(scripts[cell.described_as]) if cell.described_as in scripts else Rules()

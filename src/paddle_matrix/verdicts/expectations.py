@@ -132,7 +132,10 @@ def _is_replaced(rule: Expectation, new: Sequence[Expectation]) -> bool:
     selector = parse_selector(rule.paddle or "all")
     if selector.everything or selector.bounds:
         return False
-    named = {dotted(numbers) for numbers in selector.versions} | set(selector.names)
+    named = {dotted(numbers) for numbers in selector.versions} | {
+        *selector.names,
+        *selector.pre_releases,
+    }
     covered = {
         release.rpartition("+")[2]
         for fresh in new

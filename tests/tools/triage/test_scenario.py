@@ -19,7 +19,9 @@ def weekly(product, stand_in):
     def weekly(behaviour):
         stand_in.behaviour = behaviour
         cells = api.run(options=api.Options(fresh=True, out=Path("weekly"))).cells
-        return sorted({c.paddle for c in cells}), [c.paddle for c in cells if c.unexpected]
+        return sorted({c.paddle for c in cells if c.has_result}), [
+            c.paddle for c in cells if c.unexpected
+        ]
 
     return weekly
 

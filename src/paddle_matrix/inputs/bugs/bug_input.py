@@ -7,7 +7,6 @@ from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from paddle_matrix.catalog.builds import shipped_catalog
 from paddle_matrix.errors import InputError, describe_fault
 from paddle_matrix.inputs.bugs.judging.reproduction import reproduce
 from paddle_matrix.inputs.bugs.judging.scenario_bugs import check_scenario
@@ -98,13 +97,14 @@ def _answers(results: Results, folder: ResultFolder) -> Iterator[Reproduction]:
     current: dict[ScriptName, list[Cell]] = {script.name: [] for script in scripts}
     for cell in (cell for cell in results.cells if cell.name in current and not cell.stale):
         current[cell.name].append(cell)
+    releases = results.known_releases
     for scenario, group in groupby(scripts, lambda script: script.scenario):
         variants = list(group)
         try:
             if snippets := [(s.pasted, current[s.name]) for s in variants if s.pasted]:
                 has_untried = any(each.triage and each.triage.untried for each in variants)
                 yield reproduce(scenario, snippets, folder, has_untried)
-            elif answer := check_scenario(variants, current, shipped_catalog().releases, folder):
+            elif answer := check_scenario(variants, current, releases, folder):
                 yield answer
         except Exception as error:
             logger.warning(

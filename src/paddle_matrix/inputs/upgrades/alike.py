@@ -17,7 +17,7 @@ from paddle_matrix.report.overview import Row
 from paddle_matrix.results.cell import Cell, versions_of
 from paddle_matrix.results.finding import Finding
 from paddle_matrix.results.model import EnvironmentInfo
-from paddle_matrix.vocabulary import Device, Outcome, Verdict, version_key
+from paddle_matrix.vocabulary import Device, Outcome, Verdict, is_release, version_key
 
 _LINUX = {"platform_system": "Linux", "sys_platform": "linux", "platform_machine": "x86_64"}
 
@@ -93,7 +93,7 @@ def _behaviours(rows: Sequence[Row], devices: Sequence[Device]) -> dict[str, lis
     """For each release in order, the `_behaviour` of each row. None unless all went well there."""
 
     def counts(cell: Cell) -> bool:
-        return cell.device in devices and "+" not in cell.paddle  # nobody can pin an own build
+        return cell.device in devices and is_release(cell.paddle)  # nothing else is advised
 
     cells = [grouped(filter(counts, row.cells.values()), lambda c: c.paddle) for row in rows]
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
+from paddle_matrix.axes.selectors import lying_between
 from paddle_matrix.grouping import grouped
 from paddle_matrix.inputs.upgrades.alike import Alike, alike_in, unmet_requirements
 from paddle_matrix.report.input_parts import ReportPart, ReportSection
@@ -50,8 +51,7 @@ class PinView(ReportSection):
             contrast += f" For pip to install it, loosen your own requirements: {listed(unmet)}."
         if len(tried) == 1:
             return f"Everything passes on {tried[0]} ({devices}).{contrast}"
-        known = self.overview.releases
-        between = known.index(tried[-1]) - known.index(tried[0]) + 1 - len(tried)
+        between = len(lying_between(tried[0], tried[-1], self.overview.releases)) + 2 - len(tried)
         verb = "was" if between == 1 else "were"
         gap = f" {counted(between, 'release')} in between {verb} not tried." if between else ""
         return f"Everything ran alike on {listed(tried)} ({devices}).{gap}{contrast}"

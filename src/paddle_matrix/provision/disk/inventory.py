@@ -16,9 +16,10 @@ from paddle_matrix.provision.layers.store import LayerStore
 from paddle_matrix.storage import Cache, write_file
 
 DOWNLOADS, IRREPLACEABLE = "downloads", "irreplaceable downloads"
+_VERSION = r"\d+\.\d+\.\d+(?:(?:a|b|rc)\d+)?(?:\.dev\d+)?"
 # The release at the start of a layer's name, such as `1.7.2-` or `3.2.2_pr76033-`.
-_LAYER_RELEASE = re.compile(r"(\d+\.\d+\.\d+(?:_[a-z0-9]+)?)-")
-_WHEEL_RELEASE = re.compile(r"paddlepaddle\w*-(\d+\.\d+\.\d+)")  # `paddlepaddle_gpu-1.7.2…`
+_LAYER_RELEASE = re.compile(rf"({_VERSION}(?:_[a-z0-9]+(?:\.[a-z0-9]+)*)?)-")
+_WHEEL_RELEASE = re.compile(rf"paddlepaddle\w*-({_VERSION})")  # `paddlepaddle_gpu-1.7.2…`
 _WHEEL_PYTHON = re.compile(r"-cp3(\d+)-cp3")  # a wheel for one Python alone
 # The cache may be a folder that holds other things too, so its files are known by their names.
 _SAVED_FOLDER = re.compile(r"[0-9a-f]{20}|draft-\w{8}")

@@ -2,14 +2,14 @@
 
 import logging
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from paddle_matrix.catalog.locks import File, needs_vendor
 from paddle_matrix.catalog.own_builds import is_url
-from paddle_matrix.errors import Obstacle, Unavailable
+from paddle_matrix.errors import InputError, Obstacle, Unavailable
 from paddle_matrix.progress import Monitor
 from paddle_matrix.provision.disk.leases import Lease
 from paddle_matrix.provision.download.kept_files import (
@@ -46,9 +46,9 @@ class NotDelivered(Unavailable):
         self, problems: Problems, names: Iterable[str], obstacle: Obstacle | None = None
     ) -> None:
         self._problems, self.names = problems, tuple(dict.fromkeys(names))
-        self.obstacle = obstacle
+        self.obstacle, self.causes = obstacle, _describe(problems)
         sentences = [
-            f"Cannot get {self.names[0]}: {_describe(problems)}.",
+            f"Cannot get {self.names[0]}: {self.causes}.",
             "It is kept only on Paddle's or NVIDIA's server." if obstacle else "",
             mirror_advice(self.names if len(self.names) > 1 else ["that file"]),
             *(source.alternative for source, failure in problems if isinstance(failure, Refused)),
@@ -134,16 +134,25 @@ class Downloader:
                     return path
         raise self._not_delivered(alternatives, problems)
 
-    def pin(self, alternatives: Sequence[File]) -> File:
+    def pin(
+        self, alternatives: Sequence[File], name_of: Callable[[Path], str] | None = None
+    ) -> File:
         """Download one of these files as it is now, whatever hash has been recorded for it.
 
         Gives it with its size and hash, by which it is then in the cache. Raises `NotDelivered`.
+        `name_of` names it from its content, or refuses it with an `InputError`.
         """
         problems: Problems = []
         for file in alternatives:
             with self._turn_for(file):
                 if download := self._download(file, file.sha256, problems):
-                    pinned = file.revised(size=download.partial.size, sha256=download.sha256)
+                    partial = download.partial
+                    try:
+                        name = name_of(partial.path) if name_of else file.name
+                    except InputError:
+                        partial.discard()
+                        raise
+                    pinned = file.revised(name=name, size=partial.size, sha256=download.sha256)
                     self._store(download, pinned)
                     return pinned
         raise self._not_delivered(alternatives, problems)

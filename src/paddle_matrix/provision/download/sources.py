@@ -95,9 +95,10 @@ class Sources:
         """Yield the sources of a file, best first.
 
         A mirror replaces the vendors' hosts. For other files it is one more place to look: the
-        first if it is a folder, the last if it is a URL.
+        first if it is a folder, the last if it is a URL. A user's wheel whose hash is not known yet
+        comes only from where they have said, since many wheels have one name.
         """
-        if self.mirror is None:
+        if self.mirror is None or (file.origin == "user" and not file.sha256):
             yield from self._upstream(file)
             return
         if "://" in self.mirror:
@@ -137,7 +138,8 @@ def files_on_index(
         with http_session(retry) as session:
             client, responses = PyPISimple(index, session=session), list["Response"]()
             session.hooks["response"].append(lambda response, **_: responses.append(response))
-            page = client.get_project_page(package, timeout=(CONNECT_SECONDS, stall_seconds))
+            timeout = min(CONNECT_SECONDS, stall_seconds), stall_seconds
+            page = client.get_project_page(package, timeout=timeout)
             _add_dates(page.packages, responses[-1].content)
             return page.packages
     except NoSuchProjectError:

@@ -3,11 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from packaging.metadata import parse_email
-from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from paddle_matrix.axes.selectors import ordered
@@ -24,15 +23,15 @@ from paddle_matrix.provision.layers.archives import read_archive
 from paddle_matrix.provision.layers.gpu_code import find_cuts
 from paddle_matrix.provision.layers.layout import paddle_layout
 from paddle_matrix.provision.solve.conda_solver import solve_packages
-from paddle_matrix.provision.solve.package_index import NO_DATES_NOTE
+from paddle_matrix.provision.solve.dependencies import dependencies_of, read_requirement
 from paddle_matrix.provision.solve.wheel_solver import (
-    UndatedIndex,
     listed_files,
     solve_wheels,
     wheels_by_version,
 )
 from paddle_matrix.storage import Cache
 from paddle_matrix.text import listed
+from paddle_matrix.vocabulary import version_key
 
 _GPU_PACKAGE = re.compile(r"(nvidia|cuda)-")  # such as nvidia-cublas-cu12 and cuda-python
 # `paddle/version.py` or `paddle/version/__init__.py`, perhaps under the wheel's `.data` folder.
@@ -59,9 +58,18 @@ _MIN_SHARE_OF_KERNELS = 0.25
 def lock_build(build: Build, rules: DependencyRules, cache: Cache, monitor: Monitor) -> Lock:
     """Create the lock of a build. Downloads its wheel, to read its requirements and size."""
     if build.archived:
-        return Lock(files=_dependencies(build.requirements, build, rules, monitor))
+        return Lock(files=dependencies_of(build.requirements, build, rules, monitor))
     if build.address:
-        return _lock_own_wheel(build, rules, cache, monitor)
+        given = File(name=wheel_name(build.address), origin="user", urls=(build.address,))
+        urls = (public_part(build.address),) if is_url(build.address) else ()
+        wheel = Downloader(cache, monitor).pin([given]).revised(urls=urls)
+        if build.kind == "gpu" and not build.cuda:
+            monitor.note(
+                f"{build.release} runs only on the CPU, since matrix.yaml gives it no `cuda`."
+            )
+        return lock_own_wheel(build, wheel, cached_path(cache, wheel), rules, monitor)
+    if build.expected:
+        return _lock_as_expected(build, build.expected, rules, cache, monitor)
     wheels = wheels_by_version(listed_files(build.project, monitor)).get(build.version, {})
     if build.python not in wheels:
         raise Unavailable(f"The package index has no wheel of {build} for Python {build.python}.")
@@ -69,23 +77,34 @@ def lock_build(build: Build, rules: DependencyRules, cache: Cache, monitor: Moni
     path = Downloader(cache, monitor).fetch([wheel])
     return Lock(
         wheel=wheel,
-        files=_dependencies(_declared_requirements(path), build, rules, monitor),
+        files=dependencies_of(_declared_requirements(path), build, rules, monitor),
         unpacked=_unpacked_size(path, build),
         cuts=tuple(find_cuts(path, build.python)) if _is_gpu_wheel_used_on_cpu(build) else (),
         other_pythons={python: wheels[python] for python in ordered(wheels)},
     )
 
 
-def _lock_own_wheel(build: Build, rules: DependencyRules, cache: Cache, monitor: Monitor) -> Lock:
-    assert build.address
-    given = File(name=wheel_name(build.address), origin="user", urls=(build.address,))
-    urls = (public_part(build.address),) if is_url(build.address) else ()
-    wheel = Downloader(cache, monitor).pin([given]).revised(urls=urls)
-    path = cached_path(cache, wheel)
+def _lock_as_expected(
+    build: Build, expected: Lock, rules: DependencyRules, cache: Cache, monitor: Monitor
+) -> Lock:
+    """The lock of a release that the catalogue has not locked, from its wheel as it is now."""
+    assert expected.wheel
+    downloader = Downloader(cache, monitor)
+    wheel = expected.wheel if expected.wheel.sha256 else downloader.pin([expected.wheel])
+    path = downloader.fetch([wheel])
+    return expected.revised(
+        wheel=wheel.revised(size=path.stat().st_size),
+        unpacked=_unpacked_size(path, build),
+        files=dependencies_of(_declared_requirements(path), build, rules, monitor),
+    )
+
+
+def lock_own_wheel(
+    build: Build, wheel: File, path: Path, rules: DependencyRules, monitor: Monitor
+) -> Lock:
+    """The lock of a user's wheel, which is at `path`."""
     capabilities = _capabilities(path, wheel, build, monitor) if build.cuda else ()
-    if build.kind == "gpu" and not build.cuda:
-        monitor.note(f"{build.release} runs only on the CPU, since matrix.yaml gives it no `cuda`.")
-    files = _dependencies(_declared_requirements(path), build, rules, monitor)
+    files = dependencies_of(_declared_requirements(path), build, rules, monitor)
     gpu_files = tuple(file for file in files if build.cuda and file.is_from_nvidia)
     if build.cuda:
         _require_cuda_libraries(build, gpu_files)
@@ -138,38 +157,6 @@ def lock_pytorch(system: System, python: str, beneath: Iterable[File]) -> Lock:
     return Lock(files=tuple(file for file in files if file.conda_package not in omitted))
 
 
-def _dependencies(
-    declared: Iterable[str], build: Build, rules: DependencyRules, monitor: Monitor
-) -> tuple[File, ...]:
-    """Resolve what a build declares to wheels of its date, after applying the catalogue's rules."""
-    without_wheel_yet = {
-        name: version
-        for name, (version, published) in rules.first_wheels.items()
-        if build.date and build.date <= published
-    }
-    requirements = list(rules.always)
-    for text in declared:
-        requirement = _requirement(text, build)
-        name = canonicalize_name(requirement.name)
-        if name not in rules.omit:
-            requirement.name = rules.replace.get(name, name)
-            requirements.append(name if name in without_wheel_yet else str(requirement))
-    pins = tuple(f"{name}=={version}" for name, version in without_wheel_yet.items())
-    query = Query(tuple(requirements), build.python, build.date, tuple(without_wheel_yet), pins)
-    try:
-        try:
-            return solve_wheels(query)
-        except UndatedIndex:
-            if not build.address:  # the catalogue's own locks are always of their time
-                raise
-            monitor.note(NO_DATES_NOTE)
-            return solve_wheels(replace(query, date=None))
-    except Unsolvable as problem:
-        raise Unavailable(
-            f"No set of wheels satisfies what {build} requires on Python {build.python}: {problem}"
-        ) from problem
-
-
 def _require_cuda_libraries(build: Build, pins: Wheels) -> None:
     """Refuse a wheel for a CUDA that the catalogue lacks, unless it pins its own."""
     assert build.cuda
@@ -180,13 +167,6 @@ def _require_cuda_libraries(build: Build, pins: Wheels) -> None:
             f"{build.cuda.version} to give it. Use a wheel for CUDA {listed(known, 'or')}, or "
             "remove `cuda` in matrix.yaml to run it on the CPU."
         )
-
-
-def _requirement(text: str, build: Build) -> Requirement:
-    try:
-        return Requirement(text)
-    except InvalidRequirement as error:
-        raise InputError(f"{build} requires `{text}`, which cannot be read. Rebuild it.") from error
 
 
 def _declared_requirements(wheel: Path) -> list[str]:
@@ -214,7 +194,7 @@ def _capabilities(path: Path, wheel: File, build: Build, monitor: Monitor) -> tu
     if compiled.cuda not in ("", build.cuda.version):
         target = "the CPU" if compiled.cuda == "False" else f"CUDA {compiled.cuda}"
         cause = f"{wheel.name} is built for {target}, and not for CUDA {build.cuda.version}."
-    elif build.hosted and compiled.release not in ("", build.release):
+    elif build.hosted and compiled.release not in ("", version_key(build.release).base_version):
         cause = f"{wheel.name} holds Paddle {compiled.release}, and not {build.release}."
     if cause and build.address:
         raise InputError(f"{cause} Correct the `cuda` of {build.release} in matrix.yaml.")
@@ -232,7 +212,7 @@ def _capabilities(path: Path, wheel: File, build: Build, monitor: Monitor) -> tu
 def _gpu_requirements(wheel: Path, environment: Environment) -> Wheels:
     """The wheels that a GPU wheel requires beyond the dependencies of its CPU column."""
     installed = {file.package for file in environment.locked}
-    required = (_requirement(text, environment.build) for text in _declared_requirements(wheel))
+    required = (read_requirement(text, environment.build) for text in _declared_requirements(wheel))
     further = tuple(str(r) for r in required if _GPU_PACKAGE.match(canonicalize_name(r.name)))
     if not further:
         return ()

@@ -6,7 +6,8 @@ Those are a user's own wheels, and the wheels that only Paddle's download hosts 
 from dataclasses import replace
 from pathlib import Path
 
-from paddle_matrix.catalog.builds import Build, Cuda
+from paddle_matrix.catalog.builds import Build
+from paddle_matrix.catalog.cuda import Cuda
 from paddle_matrix.catalog.locks import Lock, read_lock, render_lock
 from paddle_matrix.errors import InputError, Unavailable
 from paddle_matrix.planning.environments import Environment
@@ -33,7 +34,7 @@ class WheelLocks:
         """The lock of a build's wheel, if it needs and has one. Downloads nothing."""
         if build.address:
             return build.lock
-        if build.needs_vendor and (build, python) not in self._found:
+        if (build.archived or build.hosted) and (build, python) not in self._found:
             paths = (folder / lock_name(build, python) for folder in self._folders)
             if path := next(filter(Path.exists, paths), None):
                 self._found[build, python] = read_lock(path)

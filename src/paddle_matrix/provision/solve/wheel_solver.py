@@ -119,7 +119,9 @@ def try_to_solve(query: Query, further_wheels: Path | None = None) -> Attempt:
         except Unsolvable as problem:
             return Attempt(problem, trace[0])
     lock = Pylock.from_dict({"packages": []} | tomllib.loads(output))
-    chosen = lock.select(environment=_markers(query.python), tags=supported_tags(query.python))
+    chosen = lock.select(
+        environment=markers_in_image(query.python), tags=supported_tags(query.python)
+    )
     users = set(_USES_NUMPY.findall(trace[0])) if query.from_source else set()
     wheels = (_as_file(wheel, users) for _, wheel in chosen if isinstance(wheel, PackageWheel))
     return Attempt(tuple(wheels), trace[0])
@@ -146,7 +148,7 @@ def supported_tags(python: str) -> Sequence[tags.Tag]:
     ]
 
 
-def _markers(python: str) -> Environment:
+def markers_in_image(python: str) -> Environment:
     """The values of the environment markers inside an image."""
     return default_environment() | {
         "implementation_name": "cpython",

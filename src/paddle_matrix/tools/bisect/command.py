@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from paddle_matrix.axes import PADDLE, PYTHON, Axis, Package
@@ -32,7 +32,7 @@ from paddle_matrix.tools.bisect.search_space import (
     line_of_versions,
     pythons_between,
 )
-from paddle_matrix.vocabulary import Verdict
+from paddle_matrix.vocabulary import Verdict, is_wheel
 
 _SAME_EVERYWHERE = (Verdict.PASSES, Verdict.FAILS_EVERYWHERE, Verdict.API_CHANGE)
 _NOTHING_FAILS = (Verdict.PASSES, Verdict.API_CHANGE, Verdict.CHANGED, Verdict.SLOWER)
@@ -47,6 +47,7 @@ class Bisection:
     changes: str | None  # a link to the commits between two releases of Paddle
     command: str  # runs both sides again, or all that was tried if there is no boundary
     axis: str = PADDLE.name  # what was searched
+    wheels: Mapping[str, str] = field(default_factory=dict)  # the path or URL behind each name
 
 
 def bisect(
@@ -81,7 +82,7 @@ def bisect(
     (script,), axis = request.scripts, choose_axis(request.planner, along)
     if axis == PYTHON:
         pythons = options.python or request.project.matrix.python
-        options = replace(options, python=pythons_between(request.planner, pythons))
+        options = replace(request.options, python=pythons_between(request.planner, pythons))
         request = session.request = replace(request, options=options)
     if isinstance(axis, Package):
         line = line_of_versions(axis, script, request.planner, monitor)
@@ -115,6 +116,7 @@ def bisect(
         _changes_across(finding) if axis == PADDLE and sides else None,
         command_to_repeat(request.describe_scripts()[0], sides or cells),
         axis.name,
+        {b.release: b.given_as for b in request.resolver.catalog.builds if b.given_as},
     )
 
 
@@ -181,7 +183,7 @@ def _with_caveats(
 ) -> Finding:
     """Add notes to the finding about the versions that the search skipped or did not try."""
     notes, summary, untried = list(finding.notes), finding.summary, len(line) - tried
-    noun = "release" if axis == PADDLE else "version"
+    noun = "version" if axis != PADDLE else "build" if any(map(is_wheel, line)) else "release"
     if skipped:
         values = listed(skipped)
         notes.append(f"Skipped {values}: the failure there does not fit `--match`.")

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import islice
 
 from paddle_matrix.axes import Column, ColumnLabels
-from paddle_matrix.catalog.selection import nearest_releases, select_releases
+from paddle_matrix.catalog.selection import nearest_releases
 from paddle_matrix.errors import InputError, Interrupted, Unavailable
 from paddle_matrix.execution.ledger import Ledger
 from paddle_matrix.inputs.bugs.judging.wrong_values import judge_values
@@ -79,8 +79,9 @@ def question_about(
 def _plan_control(
     request: Request, control: str, asked: Sequence[PlannedCell]
 ) -> list[PlannedCell]:
+    supply = request.resolver.supply
     try:
-        releases = select_releases(control, request.resolver.catalog.releases)
+        releases = supply.select(supply.name_wheels(control))
     except (InputError, ValueError) as problem:
         raise InputError(f"--control: {problem}") from problem
     if len(releases) != 1 or any(each.environment.column.paddle in releases for each in asked):
@@ -177,7 +178,8 @@ def _built_neighbours(subject: PlannedCell, session: Session) -> Iterator[Planne
     series_seen = set()
     for release in nearest_releases(own.column.paddle, planner.resolver.catalog.releases):
         series = version_key(release).release[:2]
-        if release == own.column.paddle or series in series_seen:
+        build = planner.catalog.build_for(release, "cpu")
+        if release == own.column.paddle or series in series_seen or (build and build.awaits_lock):
             continue
         with suppress(InputError, Unavailable):  # the options may not suit that release
             for environment in planner.environments([release], required_python(script), False):

@@ -20,6 +20,7 @@ from paddle_matrix.tools.triage.search.needs import needed_values
 from paddle_matrix.tools.triage.search.report_runs import ReportRuns
 from paddle_matrix.verdicts.expectations import updated_expectations, with_steady_message
 from paddle_matrix.verdicts.output_expectations import as_expected_text
+from paddle_matrix.vocabulary import is_given_wheel, is_release, version_key
 
 
 def require_free(folder: Path) -> None:
@@ -47,14 +48,17 @@ def save_scenario(folder: Path, runs: ReportRuns, url: str | None) -> Path | Non
     script, values = runs.planned(seen).script, _values_of(seen, runs)
     judged = _evidence(runs, answer, seen, values)
     releases = ordered(each.cell.paddle for each in judged)
-    weekly = {release for release in (answer.before, answer.after, releases[-1]) if release}
+    # A wheel that `--paddle` has given is on this machine only.
+    lasting = [each for each in releases if not is_given_wheel(each)] or releases
+    weekly = {answer.before, answer.after, lasting[-1]}.intersection(lasting)
     settings = {
         "title": runs.report.title,
         "source": url,
         "devices": [seen.device],
         "pytorch": script.header.pytorch,
-        "releases": f">={releases[0].partition('+')[0]}",
-        "environment": {"paddle": _selector(weekly)} | ColumnFilter.keys_for(values),
+        "releases": f">={version_key(releases[0]).base_version}",
+        "environment": {"paddle": _selector(filter(None, weekly), releases)}
+        | ColumnFilter.keys_for(values),
     }
     expect = list(_expectations(runs, judged, seen, values))
     showing = [each for each in judged if each.status == "present"]
@@ -107,13 +111,13 @@ def _expectations(
             prints[cell.column] = text
         cells.append(cell)
     for rule in updated_expectations((), cells, prints):
-        releases = _selector((rule.paddle or "").split(","))
+        releases = _selector((rule.paddle or "").split(","), [cell.paddle for cell in cells])
         where = ColumnFilter.keys_for(values) | {"paddle": releases}
         what = rule.model_dump(exclude=set(ColumnFilter.model_fields))
         yield Expectation.model_validate(what | where | {"device": seen.device})
 
 
-def _selector(releases: Iterable[str]) -> str:
-    """These releases. The newest of all speaks for those to come."""
-    newest = shipped_catalog().releases[-1]
+def _selector(releases: Iterable[str], ran: Iterable[str]) -> str:
+    """These releases. The newest that ran speaks for those to come, unless it is an old one."""
+    newest = ordered([shipped_catalog().settled_releases[-1], *filter(is_release, ran)])[-1]
     return ",".join(f">={each}" if each == newest else each for each in ordered(releases))

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from paddle_matrix.catalog.builds import shipped_catalog
 from paddle_matrix.tools.triage.search.history import by_series, next_version
 
-LINE = shipped_catalog().releases
+LINE = shipped_catalog().settled_releases
 POSITIONS = st.integers(0, len(LINE) - 1)
 
 

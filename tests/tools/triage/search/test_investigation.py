@@ -97,7 +97,7 @@ def test_a_bug_that_is_gone_from_no_release_that_can_tell_is_not_called_unfixed(
         return MESSAGE if seen.paddle < "3.2" else "Another kernel is not registered"
 
     found = triage(f"paddle 3.0.0\n{FAILS}", behaviour, paddle=">=3")
-    assert headline(found).endswith("3.3.1 still fails at that line, with another message.")
+    assert "3.3.1 still fails at that line, with another message." in headline(found)
 
 
 def test_a_fix_whose_result_changes_again_comes_with_a_warning(triage):

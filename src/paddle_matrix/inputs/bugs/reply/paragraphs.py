@@ -7,7 +7,6 @@ from pathlib import PurePosixPath
 
 from paddle_matrix.axes import Axis, axis_named
 from paddle_matrix.axes.selectors import spans
-from paddle_matrix.catalog.builds import shipped_catalog
 from paddle_matrix.inputs.bugs.reply.asking import what_to_ask
 from paddle_matrix.inputs.bugs.reply.wording import Wording
 from paddle_matrix.report.descriptions import rerun_command
@@ -20,7 +19,15 @@ from paddle_matrix.results.folder import safe_name
 from paddle_matrix.results.migration import language_of_reply
 from paddle_matrix.scripts.notebook_cells import NOTEBOOK
 from paddle_matrix.text import one_line
-from paddle_matrix.vocabulary import NOTEBOOK_REPORT, REPLIES, REPLY, Language, Outcome, Verdict
+from paddle_matrix.vocabulary import (
+    NOTEBOOK_REPORT,
+    REPLIES,
+    REPLY,
+    Language,
+    Outcome,
+    Verdict,
+    is_release,
+)
 
 _ADAPTATIONS_TO_TELL = ("cpu-place", "gpu-place", "static-mode")
 # What a tensor prints that says nothing of its value.
@@ -193,7 +200,7 @@ class Reply:
     def _right_from(self, first: str) -> tuple[list[str], list[str]]:
         """The releases from `first` on that were seen to be right, and the published of those."""
         right = [each for each in self._known[self._known.index(first) :] if each in self._right]
-        return right, [each for each in right if each in shipped_catalog().releases]
+        return right, list(filter(is_release, right))
 
     def _change(self, kind: str, before: str, after: str) -> str:
         """The sentence on a change in one release, or on one that lies somewhere between two."""
@@ -299,6 +306,8 @@ class Reply:
         if self._report.claim.platform and self._ran:
             yield self._say("only_linux")
         yield from self._lost_attachments()
+        if others := [cell.paddle for cell in self._ran if not is_release(cell.paddle)]:
+            yield self._say("not_published", releases=self._releases(others))
         if unrun := self._unrun():
             yield self._say("not_run", releases=self._releases(unrun))
 

@@ -15,7 +15,7 @@ from paddle_matrix.report.markup import code, code_block, link, prose
 from paddle_matrix.report.overview import Overview, Scenario
 from paddle_matrix.results.bug_reports import PastedReport, Quote, ReleaseAnswer, Reproduction
 from paddle_matrix.results.tool_answers import Threshold, TriageNotes
-from paddle_matrix.vocabulary import Language, Outcome, version_key
+from paddle_matrix.vocabulary import Language, Outcome, is_release, version_key
 
 # A longer script is left out, which also keeps a reply far below the size limit of a comment.
 _MAX_SCRIPT_LINES, _MAX_SCRIPT_CHARACTERS = 80, 8000
@@ -59,7 +59,20 @@ class TriageReply(Reply):
             yield self._change("triage_changes", *answer.output_changes)
             yield from (self._say("which_is_right"), request or "")
         else:
-            yield from (self._say("not-checked"), self._why_not_checked(), request or "")
+            yield from (self._say("not-checked"), self._why_not_checked())
+            yield self._not_had() if self._lacks_theirs else ""
+            yield request or ""
+
+    @property
+    def _lacks_theirs(self) -> bool:
+        orders = {self._report.order_of(release) for release in self._notes.unavailable}
+        return bool(orders & {"same", "earlier"})
+
+    def _not_had(self) -> str:
+        """The sentence on newer releases that exist, and of which the answer says nothing."""
+        ran = {cell.paddle for cell in self._ran}
+        newer = [release for release in self._notes.unavailable if release not in ran]
+        return self._say("not_had", releases=self._releases(newer)) if newer else ""
 
     def _finding(self) -> Iterator[str]:
         """The sentences for a bug that has shown. The first says what to do about it."""
@@ -88,14 +101,20 @@ class TriageReply(Reply):
             yield self._on_the_newest()
         if self._changes and self._meaning_of(*self._changes[-1])[0] == "changes":
             yield self._say("only_differs")
+        yield self._not_had()
 
     def _last_change(self) -> str:
         """The sentence to act on. A plain "upgrade" leads to the newest, which has to be right."""
         kind, before, after = self._meaning_of(*self._changes[-1])
-        is_newest_right = list(self._answer.releases)[-1] in self._right
+        is_newest_right = self._last_release in self._right
         if kind == "fixed" and not is_newest_right and self._overview.are_adjacent(before, after):
             return self._say("triage_fixed_only_in", after=after)
         return self._change(f"triage_{kind}", before, after)
+
+    @property
+    def _last_release(self) -> str | None:
+        """The newest release that was tried. A wheel or a pre-release does not speak for one."""
+        return next(filter(is_release, [*self._answer.releases][::-1]), None)
 
     def _after_the_fix(self) -> Iterator[str]:
         """Say if the fix is an error, or the first release with it may not be right yet."""
@@ -112,7 +131,7 @@ class TriageReply(Reply):
         last, newest = self._cells[self._known[-1]], self._cells.get(self._notes.newest or "")
         if last.foreign:
             return self._say("outside_paddle")
-        if newest is last:
+        if newest and self._answer.releases.get(newest.paddle) == "present":
             return self._say("no_fix")
         details = (d for d in self._details if d.release == self._notes.newest)
         if objection := next((d.objection for d in details), None):
@@ -191,11 +210,16 @@ class TriageReply(Reply):
         if axes := [prose(axis_named(name).title) for name in self._answer.also_differ]:
             yield self._say("also_differ", axes=self._say.listed(axes))
         if self._answer.answer == "reproduced":
-            first, last = self._known[0], list(self._answer.releases)[-1]
+            first, last = self._known[0], self._last_release
             if self._answer.releases[first] == "present" and first != self._overview.releases[0]:
                 yield self._say("start_unknown", release=first)
-            if last != self._overview.releases[-1]:
+            later = (
+                self._overview.releases[self._overview.releases.index(last) + 1 :] if last else []
+            )
+            if last and set(filter(is_release, later)).difference(self._notes.unavailable):
                 yield self._say("later_unrun", release=last)
+        if self._not_had() not in self.headline:
+            yield self._not_had()
         yield from super()._unchecked()
 
     def _unrun(self) -> list[str]:

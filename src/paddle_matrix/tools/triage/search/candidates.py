@@ -13,7 +13,7 @@ from paddle_matrix.planning.environments import Environment
 from paddle_matrix.planning.hardware import Machine
 from paddle_matrix.planning.tailoring import as_reported, with_values
 from paddle_matrix.results.bug_reports import PastedReport
-from paddle_matrix.vocabulary import Device
+from paddle_matrix.vocabulary import Device, is_release
 
 AxisValues = Mapping[Axis, str]
 
@@ -25,7 +25,11 @@ class Columns:
         self, planner: ColumnPlanner, machine: Machine, requires_python: SpecifierSet | None
     ) -> None:
         self.planner, self._machine, self._requires_python = planner, machine, requires_python
-        self.releases = planner.releases()
+        asked = planner.releases()
+        # From old to new, with any pre-releases and wheels.
+        self.releases = planner.resolver.supply.up_to_newest_at_hand(asked)
+        self.unavailable = tuple(each for each in asked if each not in self.releases)
+        self.newest = ([*filter(is_release, self.releases)] or self.releases)[-1]
 
     def plain(self, release: str, device: Device) -> Column | None:
         """A release with its own Python and packages, as far as no option sets them."""

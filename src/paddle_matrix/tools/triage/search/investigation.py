@@ -24,7 +24,7 @@ from paddle_matrix.tools.triage.search.needs import (
     plainest_with_bug,
 )
 from paddle_matrix.tools.triage.search.report_runs import ReportRuns
-from paddle_matrix.vocabulary import Outcome, version_key
+from paddle_matrix.vocabulary import Outcome, is_release, version_key
 
 _LAST_FOR_FLUID = "1.8"  # stands in for the release of a report that uses the 1.x API
 _RUNS_IF_INTERMITTENT = 10
@@ -56,17 +56,22 @@ def investigate(runs: ReportRuns) -> None:
         _run_the_rest(runs)
     if is_left_to_chance(runs.judged.values()):
         # A run without the bug then proves too little to bisect on.
-        runs.run(runs.columns.as_reported(runs.columns.releases[-1], runs.report))
+        runs.run(runs.columns.as_reported(runs.columns.newest, runs.report))
         passing = [column for column, each in runs.judged.items() if each.status == "absent"]
         runs.repeat(passing, _RUNS_IF_INTERMITTENT)
 
 
 def _run_the_rest(runs: ReportRuns) -> None:
-    """Somebody who names a few releases wants an answer for each."""
-    releases, ran = runs.columns.releases, {column.paddle for column in runs.judged}
-    if runs.executor.options.paddle and len(releases) <= _FEW:
-        for release in (each for each in releases if each not in ran):
-            runs.run(runs.columns.plain(release, "cpu"))
+    """Somebody who names a few releases, or a few wheels, wants an answer for each."""
+    columns, ran = runs.columns, {column.paddle for column in runs.judged}
+    if columns.newest not in ran:  # a wheel after it says nothing of what is published
+        runs.run(columns.as_reported(columns.newest, runs.report))
+    others = [each for each in columns.releases if not is_release(each)]
+    named = columns.releases if len(columns.releases) <= _FEW else others
+    if runs.executor.options.paddle and len(named) <= _FEW:
+        ran = {column.paddle for column in runs.judged}
+        for release in (each for each in named if each not in ran):
+            runs.run(columns.plain(release, "cpu"))
 
 
 def _run_as_reported(runs: ReportRuns) -> Column | None:
@@ -79,7 +84,7 @@ def _run_as_reported(runs: ReportRuns) -> Column | None:
 
 def _nearest_first(runs: ReportRuns) -> Iterator[Column | None]:
     columns, report = runs.columns, runs.report
-    guess = _LAST_FOR_FLUID if any(s.uses_fluid for s in runs.scripts) else columns.releases[-1]
+    guess = _LAST_FOR_FLUID if any(s.uses_fluid for s in runs.scripts) else columns.newest
     for release in nearest_releases(report.said.environment.paddle or guess, columns.releases):
         yield columns.as_reported(release, report)
         yield columns.plain(release, "cpu")
@@ -99,8 +104,9 @@ def _look_elsewhere(runs: ReportRuns, theirs: Column) -> None:
         runs.repeat([theirs], _RUNS_IF_INTERMITTENT)
     elif first.status == "absent":
         runs.repeat([theirs])
-    if not runs.showing():
-        runs.run(columns.as_reported(columns.releases[-1], report))
+    for release in (columns.newest, columns.releases[-1]):
+        if not runs.showing():
+            runs.run(columns.as_reported(release, report))
     is_unclear = first.status == "unknown" and first.cell.outcome is Outcome.PASS
     suggested = _suggested_columns(theirs, report, columns, is_unclear)
     while not runs.showing() and (column := next(filter(None, suggested), None)):

@@ -1,0 +1,60 @@
+"""The words for what a wheel does, and their place in the reports."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from paddle_matrix.inputs.input import Input
+from paddle_matrix.inputs.wheels.effects import Effect, WheelEffect, wheel_effects
+from paddle_matrix.report.input_parts import ReportPart, ReportSection
+from paddle_matrix.report.markup import bullets, prose
+from paddle_matrix.report.overview import Overview
+from paddle_matrix.text import counted, listed
+
+_MAX_NAMES, _MAX_WHEELS = 12, 5
+_LEADS: dict[Effect, str] = {
+    "fixes": "Fixes",
+    "breaks": "Breaks",
+    "changes": "Changes the output, the failure or the time of",
+    "unknown": "Could not be compared on",
+}
+
+
+@dataclass(frozen=True)
+class EffectView(ReportSection):
+    effect: WheelEffect
+    template = Path(__file__).with_name("effect.html")
+
+    @property
+    def title(self) -> str:
+        wheel, release = self.effect.wheel, self.effect.release
+        return f"The wheel {wheel}, which is not a published release, against {release}:"
+
+    @property
+    def lines(self) -> list[str]:
+        scripts = self.effect.scripts
+        lines = []
+        for effect, lead in _LEADS.items():
+            if names := [str(name) for name in scripts.get(effect, ())]:
+                more = [f"{len(names) - _MAX_NAMES:,} more"] if len(names) > _MAX_NAMES else []
+                lines.append(f"{lead}: {listed([*names[:_MAX_NAMES], *more])}.")
+            elif effect in ("fixes", "breaks") and scripts.keys() - {"unknown"}:
+                lines.append(f"{lead}: nothing{' that was compared' * ('unknown' in scripts)}.")
+        if same := len(scripts.get("same", ())):
+            lines.append(f"Makes no difference to {counted(same, 'script')}.")
+        return lines
+
+    def markdown(self, room: int) -> list[str]:
+        return [prose(self.title), bullets(map(prose, self.lines))]
+
+
+class WheelsPart(ReportPart):
+    def openings(self, overview: Overview) -> Sequence[ReportSection]:
+        effects = list(wheel_effects(overview.all_rows, overview.results.controls))
+        return [EffectView(effect) for effect in effects[-_MAX_WHEELS:]]
+
+
+class WheelInput(Input):
+    """It reads no input of its own."""
+
+    part = WheelsPart()

@@ -1,0 +1,135 @@
+"""What a wheel is said to fix and to break."""
+
+import shutil
+import zipfile
+from itertools import count
+
+import pytest
+
+from paddle_matrix import api
+from paddle_matrix.catalog.builds import shipped_catalog
+from paddle_matrix.inputs.wheels.effects import wheel_effects
+from paddle_matrix.progress import Monitor
+from paddle_matrix.provision.download.downloads import Downloader
+from paddle_matrix.results.folder import ResultFolder
+from paddle_matrix.session.publishing import make_overview
+from paddle_matrix.storage import Cache
+from tests.support.manual import EXAMPLES
+from tests.support.product import image_tags
+from tests.support.stand_in import Passes
+from tests.support.wheels import paddle_wheel
+
+TURNS = count()
+# What each script does on the release and on the wheel, and the word for that.
+CASES = {
+    "mended": ("the bug", True, "fixes"),
+    "broken": (True, "the bug", "breaks"),
+    "fine": (Passes("1"), Passes("1"), "same"),
+    "still": ("the bug", "the bug", "same"),
+    "output": (Passes("1.5"), Passes("2.5"), "changes"),
+    "otherwise": ("the bug", "quite another thing is wrong", "changes"),
+    "flaky": ("the bug", lambda: next(TURNS) % 2 == 0, "unknown"),
+}
+
+
+@pytest.fixture
+def compare(product, stand_in):
+    def behaviour(seen):
+        result = CASES[seen.source.strip("# ")]["+" in seen.paddle]
+        return result() if callable(result) else result
+
+    def compare(names, wheel=None, paddle="3.3.1,x.whl"):
+        stand_in.behaviour = behaviour
+        product.write("x.whl", wheel or paddle_wheel("3.3.1+mine"))
+        paths = [product.write(f"{name}.py", f"# {name}") for name in names]
+        results = api.run(paths, api.Options(paddle=paddle, device="cpu")).results
+        overview = make_overview(results, ResultFolder(product.folder / "reports"))
+        effects = wheel_effects(overview.all_rows, results.controls)
+        return {str(name): word for e in effects for word, own in e.scripts.items() for name in own}
+
+    return compare
+
+
+def test_each_script_gets_its_word_in_every_format(compare, product):
+    assert compare(CASES) == {name: case[2] for name, case in CASES.items()}
+    shown = product("report", "--format", "html")
+    page = (product.folder / "reports/report.html").read_text()
+    for text in (shown.out, product.report(), page):
+        assert "Fixes: mended." in text
+        assert "Breaks: broken." in text
+    assert shown.said.endswith("Could not be compared on: flaky. Makes no difference to 2 scripts.")
+
+
+def test_nothing_is_said_of_what_ran_on_one_side(compare, product):
+    assert compare(["mended"], paddle="x.whl") == {}
+    assert compare(["broken"], paddle="3.3.1") == {"mended": "unknown", "broken": "unknown"}
+    assert "Breaks" not in product.report()
+
+
+def test_a_wheel_that_fails_its_self_check_gets_no_all_clear(compare, stand_in, product):
+    stand_in.is_sound = lambda seen: "+" not in seen.paddle
+    assert compare(["fine"]) == {"fine": "unknown"}
+    assert "Breaks" not in product.report()
+
+
+def test_another_python_is_not_taken_for_a_fix(compare, product, stand_in, monkeypatch):
+    wheel = paddle_wheel("3.3.1+mine", tag="cp312-cp312-linux_x86_64")
+    locked = shipped_catalog().build_for("3.3.1", "cpu").lock.files
+    monkeypatch.setattr("paddle_matrix.provision.solve.locking.dependencies_of", lambda *_: locked)
+    assert compare(["mended", "still"], wheel) == {"mended": "fixes", "still": "same"}
+
+    stand_in.behaviour = lambda seen: seen.versions["python"].startswith("3.12")
+    options = api.Options(paddle="3.3.1,x.whl", device="cpu", fresh=True, out="other")
+    assert (
+        "Fixes: mended" not in api.run([product.folder / "mended.py"], options).files[0].read_text()
+    )
+
+
+def mended_wheel(target):
+    """Paddle 3.3.1, in which `cross_entropy` also ignores the rows of a negative `ignore_index`."""
+    build = shipped_catalog().build_for("3.3.1", "cpu")
+    source = Downloader(Cache.from_environment(), Monitor()).fetch(build.wheels(build.python))
+    with zipfile.ZipFile(source) as old, zipfile.ZipFile(target, "w") as new:
+        for member in old.infolist():
+            data = old.read(member)
+            if member.filename == "paddle/nn/functional/loss.py":
+                assert data.count(b"if ignore_index >= 0:") == 2
+                data = data.replace(b"if ignore_index >= 0:", b"if not soft_label:")
+            new.writestr(member, data, zipfile.ZIP_STORED)
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(1800)
+def test_a_mended_copy_of_a_real_wheel_fixes_its_bug_and_nothing_else(docker_product, engine):
+    product, folder = docker_product, docker_product.folder
+    mended_wheel(folder / "x.whl")
+    shutil.copy(EXAMPLES / "issue.md", folder)
+    start = "import paddle\nx = paddle.to_tensor([[1.0, 2.0], [3.0, 1.0]])\n"
+    loss = "paddle.nn.functional.cross_entropy(x, paddle.to_tensor([1, 0]))"
+    product.write("loss.py", f"{start}print(float({loss}))")
+    product.write("shapes.py", f"{start}x.reshape([3])")
+    both = ("--paddle", "3.3.1,./x.whl", "--device", "cpu")
+    said = product("run", "issue.md", "loss.py", "shapes.py", *both).said
+    name = product.results()["environments"][-1]["paddle"]
+    try:
+        assert said.count("which is not a published release, against 3.3.1") == 1
+        assert "Fixes: issue. Breaks: nothing. Makes no difference to 2 scripts." in said
+        reply = product("triage", "issue.md", *both, "--out", "triaged").said
+        assert reply.startswith(f"**Fixed in the build {name}, which is not a published release.**")
+        assert "upgrade" not in reply
+    finally:
+        for tag in image_tags(engine):
+            if tag.partition(":")[2].startswith(name.replace("+", "_")):
+                engine.api.remove_image(tag)
+        sha256 = product.results()["environments"][-1]["sha256"]
+        shutil.rmtree(Cache.from_environment().downloads / sha256[:16], ignore_errors=True)
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(1800)
+def test_a_real_pre_release_runs(docker_product, monkeypatch):
+    monkeypatch.delenv("PADDLE_MATRIX_RELEASE_LISTS")
+    docker_product("run", EXAMPLES / "bug.py", "--paddle", "3.0.0rc1", "--device", "cpu")
+    assert docker_product.cells()["bug"]["outcome"] == "pass"
+    (environment,) = docker_product.results()["environments"]
+    assert environment["self_check"]["paddle"] == "3.0.0-rc1"
