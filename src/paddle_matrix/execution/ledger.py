@@ -247,6 +247,8 @@ def environment_info(environment: Environment) -> EnvironmentInfo:
         **environment.column.record,
         build=str(build),
         kind=build.kind,
+        given_as=build.given_as,
+        sha256=build.own_hash,
         requested=environment.changes,
         packages=tuple(map(Wheel.of, environment.packages)),
         instead_of=environment.instead_of.id if environment.instead_of else None,

@@ -109,7 +109,12 @@ def _answer(
         session.machine.host()
     columns = Columns(session.request.planner, session.machine, required_python(script))
     arguments = request.resolver.secrets.in_arguments(request.options.axes_as_arguments())
-    notes = TriageNotes(issue=source.url, arguments=arguments, newest=columns.releases[-1])
+    notes = TriageNotes(
+        issue=source.url,
+        arguments=arguments,
+        newest=columns.newest,
+        unavailable=columns.unavailable,
+    )
     with session:
         runs = ReportRuns(session.executor, columns, from_reports(request.found), budget)
         try:
