@@ -217,3 +217,7 @@ def test_triage_answers_for_the_newest_release_and_advises_no_wheel(product, tri
     assert (found.notes.newest, found.reproduction.releases["3.3.1"]) == ("3.3.1", "present")
     assert "upgrade" not in found.reply
     assert "x.whl" not in found.reply
+
+    found = triage(report_on("3.3.1"), lambda seen: MESSAGE, paddle="3.3.1,x.whl", fresh=True)
+    assert "No fix was found." in found.reply
+    assert f"Not a published release: {name_of(content)}." in found.reply

@@ -10,7 +10,9 @@ from paddle_matrix.catalog.locks import read_lock
 from paddle_matrix.commands.lock import lock
 from paddle_matrix.commands.plan import plan
 from paddle_matrix.errors import InputError
+from paddle_matrix.provision.disk.inventory import DOWNLOADS, IRREPLACEABLE, stored_downloads
 from paddle_matrix.provision.releases import lists
+from paddle_matrix.storage import Cache
 from tests.support.notes import Notes
 from tests.support.reports import during, report_on
 from tests.support.wheels import hosted_name, paddle_wheel
@@ -117,6 +119,21 @@ def test_lock_keeps_a_first_use_for_other_machines(hosts, run, home, product):
     hosts.new_process()
     (environment,) = plan([], api.Options(paddle="3.5.0", device="cpu")).environments
     assert (environment.build.wheels("3.10")[0].sha256, hosts.requests) == (sha256, [])
+
+
+def test_only_what_the_index_has_may_be_freed(hosts, run):
+    hosts.on_index("3.5.0rc1")
+    hosts.on_host("3.5.0")
+    run("3.5.0rc1,3.5.0")
+    kinds = {item.release: item.kind for item in stored_downloads(Cache.from_environment())}
+    assert kinds == {"3.5.0rc1": DOWNLOADS, "3.5.0": IRREPLACEABLE}
+
+
+def test_a_rule_for_a_newer_release_is_no_mistake(hosts, product):
+    rules = "[{paddle: 3.5.0}, {paddle: '>=3.6'}, {paddle: 3.5.0rc1}, {paddle: 33.1}]"
+    product.write("matrix.yaml", f"exclude: {rules}")
+    planned("3.3.1", monitor := Notes())
+    assert ["33.1" in note for note in monitor.notes] == [True]
 
 
 def test_another_python_takes_its_own_wheel(hosts, run, stand_in):

@@ -24,13 +24,15 @@ class WheelEffect:
     wheel: str
     release: str  # that it is compared with
     scripts: Mapping[Effect, Sequence[ScriptName]]
+    noun: str  # for what those are
 
 
 def wheel_effects(rows: Sequence[Row], controls: Sequence[Cell]) -> Iterator[WheelEffect]:
     """For each wheel, against the last release before it that ran, or else the first after it."""
-    rows = [row for row in rows if not (row.script.compat or row.part.hides(row))]
+    rows = [row for row in rows if not (row.script.compat or _only_collects(row))]
     cells = [cell for row in rows for cell in row.current]
     releases = ordered(c.paddle for c in cells if c.has_result and not is_wheel(c.paddle))
+    noun = "test" if all(row.script.suite for row in rows) else "script"
     further = grouped(controls, lambda cell: cell.name)
     for wheel in ordered(cell.paddle for cell in cells if releases and is_wheel(cell.paddle)):
         earlier = [each for each in releases if version_key(each) < version_key(wheel)]
@@ -40,7 +42,12 @@ def wheel_effects(rows: Sequence[Row], controls: Sequence[Cell]) -> Iterator[Whe
             for row in rows
             if any(cell.paddle in (release, wheel) for cell in row.current)
         }
-        yield WheelEffect(wheel, release, grouped(effects, effects.__getitem__))
+        yield WheelEffect(wheel, release, grouped(effects, effects.__getitem__), noun)
+
+
+def _only_collects(row: Row) -> bool:
+    """Whether it is a file of tests, which has nothing to add to their own rows."""
+    return all(cell.is_collector and cell.outcome is Outcome.PASS for cell in row.cells.values())
 
 
 def _effect(row: Row, controls: Sequence[Cell], release: str, wheel: str) -> Effect:

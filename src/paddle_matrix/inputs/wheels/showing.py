@@ -41,7 +41,7 @@ class EffectView(ReportSection):
             elif effect in ("fixes", "breaks") and scripts.keys() - {"unknown"}:
                 lines.append(f"{lead}: nothing{' that was compared' * ('unknown' in scripts)}.")
         if same := len(scripts.get("same", ())):
-            lines.append(f"Makes no difference to {counted(same, 'script')}.")
+            lines.append(f"Makes no difference to {counted(same, self.effect.noun)}.")
         return lines
 
     def markdown(self, room: int) -> list[str]:

@@ -6,13 +6,15 @@ everything.
 """
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Self
 
-from paddle_matrix.catalog.locks import SHIPPED_LOCKS, File, shipped_lock
+from paddle_matrix.catalog.locks import SHIPPED_LOCKS, File, read_lock
+from paddle_matrix.errors import InputError
 from paddle_matrix.provision.download.sources import Source
 from paddle_matrix.storage import Cache, digest, write_file
 
@@ -76,7 +78,10 @@ def is_irreplaceable(download: Path, cache: Cache) -> bool:
     if mark_of(download, cache).exists():
         return True
     may_be = _PADDLE_OR_CUDNN.fullmatch(download.name)
-    return bool(may_be) and download.parent.name not in _folders_of_releases()
+    if not may_be or download.parent.name in _folders_of_releases():
+        return False
+    first_used = cache.first_seen.glob("paddlepaddle*.toml")
+    return download.parent.name not in _folders_on_registry(first_used)
 
 
 def mark_of(download: Path, cache: Cache) -> Path:
@@ -85,7 +90,14 @@ def mark_of(download: Path, cache: Cache) -> Path:
 
 @cache
 def _folders_of_releases() -> frozenset[str]:
-    """The folders in the cache of those wheels of Paddle's that a package registry has."""
-    locks = (shipped_lock(path.stem) for path in SHIPPED_LOCKS.glob("paddle*.toml"))
+    return _folders_on_registry(SHIPPED_LOCKS.glob("paddle*.toml"))
+
+
+def _folders_on_registry(paths: Iterable[Path]) -> frozenset[str]:
+    """The folders in the cache of those wheels in these locks that a package registry has."""
+    locks = []
+    for path in paths:
+        with suppress(InputError):  # then its wheel is kept
+            locks.append(read_lock(path))
     wheels = (wheel for lock in locks for wheel in (lock.wheel, *lock.other_pythons.values()))
     return frozenset(w.sha256[:16] for w in wheels if w and w.sha256 and w.origin not in _ORIGINS)

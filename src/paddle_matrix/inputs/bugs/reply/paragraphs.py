@@ -103,6 +103,12 @@ class Reply:
     def _table(self) -> Iterator[str]:
         if self._ran:
             yield table(self._say.columns, list(self._table_rows()))
+        meanings = (self._meaning_of(*change) for change in self._changes[-1:])
+        told = [after for kind, _, after in meanings if kind == "unreleased"]
+        if others := [
+            c.paddle for c in self._ran if not (is_release(c.paddle) or c.paddle in told)
+        ]:
+            yield self._say("not_published", releases=self._releases(others))
 
     def _how_it_ran(self) -> Iterator[str]:
         edits = chain(self._changes_to_the_code(), self._changes_to_the_run())
@@ -306,8 +312,6 @@ class Reply:
         if self._report.claim.platform and self._ran:
             yield self._say("only_linux")
         yield from self._lost_attachments()
-        if others := [cell.paddle for cell in self._ran if not is_release(cell.paddle)]:
-            yield self._say("not_published", releases=self._releases(others))
         if unrun := self._unrun():
             yield self._say("not_run", releases=self._releases(unrun))
 

@@ -32,7 +32,7 @@ class Wording:
         return str(self._phrases[key]).format(**values)
 
     def sentences(self, sentences: Iterable[str]) -> str:
-        return self("sentences").join(sentences).strip()
+        return self("sentences").join(filter(None, sentences)).strip()
 
     def listed(self, items: Iterable[str]) -> str:
         *most, last = items
