@@ -118,6 +118,10 @@ def parse_selector(text: str) -> VersionSelector:
         elif match := _PRE_RELEASE.fullmatch(term):
             three = (*match[1].split("."), "0")[:3]
             early.append(str(version_key(".".join(three) + match[2])))
+        elif _PRE_RELEASE.fullmatch(term.lstrip("<>!=")):
+            raise ValueError(
+                f"`{term}`: a range takes in no pre-release. Name each, as in `3.0.0rc1,>=3.0`."
+            )
         elif match := _BUILD_NAME.fullmatch(term):
             names.append(re.sub("[_-]", ".", match[1]))
         else:

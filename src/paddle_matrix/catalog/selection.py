@@ -1,6 +1,7 @@
 """Which releases and versions of the catalogue a selector picks."""
 
 from collections.abc import Sequence
+from difflib import get_close_matches
 
 from paddle_matrix.axes import DEFAULT, Axis
 from paddle_matrix.axes.selectors import (
@@ -97,10 +98,11 @@ def _named(name: str, releases: Sequence[str]) -> str:
     wheels = {release.partition("+")[2]: release for release in releases if is_wheel(release)}
     if name in wheels:
         return wheels[name]
+    near = get_close_matches(name, ["all", NIGHTLY, *wheels], n=1) or list(wheels)
     raise ValueError(
         f"`{name}` is neither a version nor the name of a build in matrix.yaml. Write a release "
-        "(1.7.2), a series (1.7), a range (>=1.7,<2.3), a wheel (./dist/x.whl) or a name. "
-        + suggestion(name, ["all", NIGHTLY, *wheels])
+        "(1.7.2), a series (1.7), a range (>=1.7,<2.3), a wheel (./dist/x.whl) or `all`."
+        + (f" {suggestion(name, near)}" if near else "")
     )
 
 

@@ -81,12 +81,19 @@ def lock_hosted(options: Options, monitor: Monitor) -> Iterator[tuple[Path, bool
     """
     options = replace(options, device="gpu") if options.cuda and not options.device else options
     request = read_request([], options, monitor, need_scripts=False)
+    environments, folder = request.plan(monitor).environments, request.project.folder / LOCKS
+    first_used = {e.build.lock_path: e.build for e in environments if e.build.expected}
     wanted = {
         lock_name(environment.build, environment.python): environment
-        for environment in request.plan(monitor).environments
+        for environment in environments
         if (environment.build.archived or environment.build.hosted) and not environment.obstacle
     }
-    if not wanted:
+    for build in first_used.values():
+        try:
+            yield _keep_in_project(build, request.resolver.supply, folder, monitor)
+        except Unavailable as problem:
+            yield problem
+    if not (wanted or first_used):
         monitor.note(
             "There is nothing to lock: none of these environments needs a wheel from Paddle's "
             "servers. To lock the builds for other GPUs, name their CUDA versions with `--cuda`."
@@ -94,7 +101,7 @@ def lock_hosted(options: Options, monitor: Monitor) -> Iterator[tuple[Path, bool
     for name, environment in wanted.items():
         try:
             locked = lock_hosted_wheel(environment, Cache.from_environment(), monitor)
-            yield _write(request.project.folder / LOCKS / name, locked, monitor)
+            yield _write(folder / name, locked, monitor)
         except Unavailable as problem:
             yield problem
 

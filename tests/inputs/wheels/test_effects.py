@@ -85,6 +85,24 @@ def test_another_python_is_not_taken_for_a_fix(compare, product, stand_in, monke
     )
 
 
+@pytest.mark.parametrize(
+    ("on_release", "on_wheel", "line"),
+    [
+        ("0.2038", "0.4076", "Fixes: issue."),
+        ("0.4076", "0.2038", "Breaks: issue."),
+        ("0.2038", "0.9999", "Fixes: nothing"),
+    ],
+)
+def test_a_reported_value_is_fixed_only_if_it_is_right(
+    product, stand_in, on_release, on_wheel, line
+):
+    product.write("x.whl", paddle_wheel("3.3.1+mine"))
+    stand_in.behaviour = lambda seen: Passes(f"{on_wheel if '+' in seen.paddle else on_release}\n")
+    text = (EXAMPLES / "issue.md").read_text("utf-8").replace("On Paddle 3.3.1, c", "C")
+    api.run([product.write("issue.md", text)], api.Options(paddle="3.3.1,x.whl", device="cpu"))
+    assert line in product.report()
+
+
 def mended_wheel(target):
     """Paddle 3.3.1, in which `cross_entropy` also ignores the rows of a negative `ignore_index`."""
     build = shipped_catalog().build_for("3.3.1", "cpu")

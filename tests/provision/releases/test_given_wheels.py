@@ -119,6 +119,8 @@ def test_what_is_no_paddle_to_run_is_refused(put, run, content, words):
     [
         ("./dist/y.whl", "Did you mean `x.whl`"),
         ("dist/x.whl", "not a whole wheel"),
+        ("https:///x.whl", "has no host"),
+        (">=3.0.0rc1", "a range takes in no pre-release"),
         ("./empty", "holds 0 wheels"),
         ("./commits", "named after commits"),
         ("s3://me:secret@bucket/x.whl", "has to start with https://"),

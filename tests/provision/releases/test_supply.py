@@ -7,7 +7,7 @@ import pytest
 
 from paddle_matrix import api
 from paddle_matrix.catalog.locks import read_lock
-from paddle_matrix.commands.lock import lock
+from paddle_matrix.commands.lock import lock, lock_hosted
 from paddle_matrix.commands.plan import plan
 from paddle_matrix.errors import InputError
 from paddle_matrix.provision.disk.inventory import DOWNLOADS, IRREPLACEABLE, stored_downloads
@@ -119,6 +119,16 @@ def test_lock_keeps_a_first_use_for_other_machines(hosts, run, home, product):
     hosts.new_process()
     (environment,) = plan([], api.Options(paddle="3.5.0", device="cpu")).environments
     assert (environment.build.wheels("3.10")[0].sha256, hosts.requests) == (sha256, [])
+
+
+def test_locking_the_hosted_wheels_names_a_release_that_cannot_be_had(hosts):
+    options = api.Options(paddle="3.4.0", device="cpu")
+    (problem,) = lock_hosted(options, Notes())
+    assert f"Cannot get {hosted_name('3.4.0')}" in str(problem)
+    hosts.on_host("3.4.0")
+    hosts.new_process()
+    ((path, _),) = lock_hosted(options, Notes())
+    assert read_lock(path).wheel.name == hosted_name("3.4.0")
 
 
 def test_only_what_the_index_has_may_be_freed(hosts, run):

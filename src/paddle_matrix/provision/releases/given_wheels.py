@@ -125,6 +125,8 @@ class GivenWheels:
     def _download(self, url: str) -> GivenWheel:
         """Only the content says whether a wheel has changed, unless the URL has its hash."""
         shown = one_line(without_secrets(valid_address(url, "a wheel in `--paddle`")), 300)
+        if not urlsplit(url).hostname:
+            raise InputError(f"The URL {shown} has no host. Give the whole address of the wheel.")
         address, _, fragment = url.partition("#")
         sha256 = parse_qs(fragment).get("sha256", [""])[0].lower()
         if sha256 and not re.fullmatch("[0-9a-f]{64}", sha256):
