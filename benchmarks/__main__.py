@@ -1,5 +1,6 @@
 """Prints the table of docs/performance.md. Name parts to measure only those."""
 
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -20,6 +21,7 @@ from benchmarks.baseline import Baseline
 from benchmarks.measuring import JOBS
 from paddle_matrix.provision.layers.assemble import processor_model
 
+os.environ["PADDLE_MATRIX_RELEASE_LISTS"] = "off"  # or a new release would change the work
 with tempfile.TemporaryDirectory(prefix="paddle-matrix-bench") as name:
     folder = Path(name).resolve()
     baseline = Baseline(folder / "baseline")

@@ -43,7 +43,7 @@ def _merge(folder: Path, count: int) -> Usage:
     """The cells that ran in the example report, repeated over 40 releases and many names."""
     example = ResultFolder(shipped("tests/compatibility/format-1-default-matrix")).read()
     real = [cell for cell in example.cells if cell.outcome.is_conclusive]
-    releases = shipped_catalog().releases[-40:]
+    releases = shipped_catalog().settled_releases[-40:]
     for part in range(_PARTS):
         cells = tuple(
             real[(number * 2 + position // 20) % len(real)].model_copy(

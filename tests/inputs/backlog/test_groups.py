@@ -5,6 +5,7 @@ import pytest
 from tests.support.backlogs import groups_of, report
 from tests.support.reports import CODE, FAILS, MESSAGE
 from tests.support.stand_in import Passes
+from tests.support.wheels import paddle_wheel
 
 VALUE = f"paddle 2.6.2\n{CODE}It gives 1.25, but should give 2.5."
 
@@ -68,3 +69,23 @@ def test_wrong_values_are_duplicates_only_with_the_same_calls(backlog, stand_in)
     stand_in.behaviour = lambda _: Passes("1.25\n")
     texts = {"1": VALUE, "2": VALUE.replace("x", "y"), "3": VALUE.replace("sum", "mean")}
     assert [issue.duplicates for issue in backlog(texts).issues] == [("2",), ("1",), ()]
+
+
+@pytest.mark.parametrize(
+    ("paddle", "group"),
+    [("2.6.2,3.3.1,./x.whl", "still-broken"), ("./old.whl,./x.whl", "not-checked")],
+)
+def test_a_fix_that_only_a_wheel_has_closes_nothing(backlog, stand_in, product, paddle, group):
+    product.write("old.whl", paddle_wheel("3.3.0"))
+    product.write("x.whl", paddle_wheel("3.3.2"))
+    texts = {name: report(name, last="3.3.1", release="2.6.2") for name in ("abs", "add")}
+    assert groups_of(backlog(texts, paddle)) == dict.fromkeys(texts, group)
+    assert sum("x.whl is called" in note for note in backlog.notes.notes) == 1
+    product.write("x.whl", paddle_wheel("3.3.3"))
+    tried = {cell.paddle.partition("+")[0] for cell in backlog(texts, paddle).results.cells}
+    assert tried & {"3.3.2", "3.3.3"} == {"3.3.3"}
+
+
+def test_a_report_from_a_release_that_cannot_be_had_is_not_closed(backlog):
+    found = backlog({"a": report("abs", last="3.2.2", release="3.4.0")}, ">=3.2.2")
+    assert groups_of(found) == {"a": "not-checked"}

@@ -6,7 +6,7 @@ from paddle_matrix.axes import Package, axis_named
 from paddle_matrix.results.backlog import BacklogIssue
 from paddle_matrix.results.bug_reports import Reproduction
 from paddle_matrix.results.model import Results, ScriptInfo
-from paddle_matrix.vocabulary import Group, version_key
+from paddle_matrix.vocabulary import Group, is_release, version_key
 
 
 def with_groups(results: Results) -> list[BacklogIssue]:
@@ -47,7 +47,7 @@ def _group_of(answer: Reproduction, newest: str | None, is_cut_short: bool) -> G
         return "not-checked"
     if answer.answer == "not-reproduced":
         return "not-reproduced"
-    on_newest = (each for each in latest if each.release == newest)
+    on_newest = (each for each in latest if each.release == newest and is_release(newest))
     is_right = any(each.status == "absent" and not each.only_differs for each in on_newest)
     return "fixed" if is_right and not answer.is_flaky else "not-checked"
 

@@ -1,8 +1,9 @@
 """Monitors that keep the progress of many reports readable."""
 
 import logging
+from contextlib import AbstractContextManager
 
-from paddle_matrix.progress import Monitor
+from paddle_matrix.progress import Advance, Monitor, Unit
 
 logger = logging.getLogger(__name__)
 
@@ -33,3 +34,8 @@ class Unrepeated(Quiet):
         if text not in self._said:
             self._said.add(text)
             self._whole.note(text)
+
+    def activity(  # type: ignore[override]
+        self, label: str, total: int | None, unit: Unit
+    ) -> AbstractContextManager[Advance]:
+        return self._whole.activity(label, total, unit)

@@ -15,6 +15,7 @@ from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.merge import ResultSet, without_scripts
 from paddle_matrix.results.model import Results
 from paddle_matrix.session.publishing import Published, Rendering, publish
+from paddle_matrix.session.replaced_wheels import without_replaced_wheels
 from paddle_matrix.tools.backlog.tickets import Ticket
 from paddle_matrix.vocabulary import REPLIES
 
@@ -55,6 +56,12 @@ def record(
 
     def revise(stored: Results) -> Results:
         issues = _with_earlier_groups([ticket.issue for ticket in tickets], stored.backlog)
+        ran = Results(
+            cells=(),
+            releases=fresh[0].results.releases if fresh else (),
+            environments=tuple(each for own in fresh for each in own.results.environments),
+        )
+        stored = without_replaced_wheels(stored, ran, monitor)
         return _without_former_code(stored, redone).revised(backlog=issues)
 
     # With nothing new, this keeps the notes of an earlier merge from staying.

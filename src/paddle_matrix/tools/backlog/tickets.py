@@ -31,6 +31,7 @@ from paddle_matrix.tools.triage.source import (
     read_triage_request,
     reply_without_code,
 )
+from paddle_matrix.vocabulary import is_given_wheel, is_wheel
 
 
 @dataclass
@@ -81,7 +82,8 @@ class TicketReader:
             title = from_reports(request.found)[0].report.title
             ticket.issue = issue.revised(title=title, newest=ticket.inquiry.notes.newest)
         text_hash = file_hash(source.path)
-        question = digest(VERSION, text_hash, ticket.reply or _conditions_of(ticket))
+        conditions = _conditions_of(ticket.inquiry) if ticket.inquiry else ticket.reply
+        question = digest(VERSION, text_hash, conditions) if conditions else None
         ticket.issue = ticket.issue.revised(text_hash=text_hash, question=question)
         return ticket
 
@@ -99,6 +101,7 @@ class TicketReader:
             machine = ThisMachine(request.options, request.project.matrix, self._budget)
             self.pool = RunnerPool(machine.host())  # with no engine, no earlier reply is replaced
             self._shared = machine, request.resolver
+            self._options = request.options  # which name each wheel, so that it is read only once
         machine, resolver = self._shared
         if resolver.secrets == request.resolver.secrets:  # so each environment is resolved once
             request = replace(request, resolver=resolver)
@@ -106,14 +109,15 @@ class TicketReader:
         return Inquiry(Session(request, budget, machine, self.pool), budget, source.url)
 
 
-def _conditions_of(ticket: Ticket) -> list[object]:
-    """All that an answer depends on, besides the report's text."""
-    assert ticket.inquiry
-    request, options = ticket.inquiry.session.request, ticket.inquiry.session.request.options
-    host = ticket.inquiry.session.machine.host()
+def _conditions_of(inquiry: Inquiry) -> list[object] | None:
+    """All that an answer depends on, besides the report's text. None if that cannot be told."""
+    request, host = inquiry.session.request, inquiry.session.machine.host()
+    options, releases = request.options, inquiry.columns.releases
+    if any(is_wheel(each) and not is_given_wheel(each) for each in releases):
+        return None  # a build of matrix.yaml keeps its name when its wheel changes
     return [
         [(script.digest, host.conditions(script).model_dump()) for script in request.found],
-        [ticket.inquiry.columns.releases, ticket.inquiry.notes.arguments, options.as_arguments()],
+        [releases, inquiry.notes.model_dump(), options.as_arguments()],
         [options.no_controls, options.repeat, options.lang],
         request.project.matrix.model_dump(mode="json"),
     ]

@@ -37,7 +37,12 @@ class Inquiry:
             request.planner, session.machine, required_python(request.scripts[0])
         )
         arguments = request.resolver.secrets.in_arguments(request.options.axes_as_arguments())
-        self.notes = TriageNotes(issue=issue, arguments=arguments, newest=self.columns.releases[-1])
+        self.notes = TriageNotes(
+            issue=issue,
+            arguments=arguments,
+            newest=self.columns.newest,
+            unavailable=self.columns.unavailable,
+        )
 
     @cached_property
     def runs(self) -> ReportRuns:
@@ -45,7 +50,7 @@ class Inquiry:
         return ReportRuns(self.session.executor, self.columns, reports, self._budget)
 
     def reserve_newest(self) -> None:
-        self.runs.reserve(self.columns.plain(self.columns.releases[-1], "cpu"))
+        self.runs.reserve(self.columns.plain(self.columns.newest, "cpu"))
 
     def conduct(self, with_details: bool) -> None:
         """Search the environments. The details are the first wrong value and a short script."""

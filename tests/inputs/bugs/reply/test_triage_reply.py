@@ -26,3 +26,19 @@ def test_the_remedy_for_a_package_whose_versions_were_not_searched(tmp_path, ver
         scripts=[ScriptInfo(scenario="bug", pasted=pasted, triage=TriageNotes())],
     )
     assert reply.headline(overview, "bug").startswith(remedy)
+
+
+@pytest.mark.parametrize(("before", "is_warned"), [("pass", True), ("error", False)])
+def test_a_bad_access_may_be_older_than_its_crash(tmp_path, before, is_warned):
+    crash = Failure(exception="SIGSEGV", script_line=1)
+    refusal = Failure(exception="ValueError", script_line=1) if before == "error" else None
+    pasted = PastedReport(said=Explanation(failure=crash), language="en", code="f()")
+    overview = overview_of(
+        tmp_path,
+        cell("3.3.0", before, failure=refusal),
+        cell("3.3.1", "crash", failure=crash),
+        scripts=[ScriptInfo(scenario="bug", pasted=pasted, triage=TriageNotes())],
+    )
+    headline = reply.headline(overview, "bug")
+    assert headline.startswith("**Regressed in 3.3.1")
+    assert ("so 3.3.0 may make it too" in headline) == is_warned

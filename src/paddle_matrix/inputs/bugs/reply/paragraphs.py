@@ -7,7 +7,6 @@ from pathlib import PurePosixPath
 
 from paddle_matrix.axes import Axis, axis_named
 from paddle_matrix.axes.selectors import spans
-from paddle_matrix.catalog.builds import shipped_catalog
 from paddle_matrix.inputs.bugs.reply.asking import what_to_ask
 from paddle_matrix.inputs.bugs.reply.wording import Wording
 from paddle_matrix.report.descriptions import rerun_command
@@ -20,7 +19,15 @@ from paddle_matrix.results.folder import safe_name
 from paddle_matrix.results.migration import language_of_reply
 from paddle_matrix.scripts.notebook_cells import NOTEBOOK
 from paddle_matrix.text import one_line
-from paddle_matrix.vocabulary import NOTEBOOK_REPORT, REPLIES, REPLY, Language, Outcome, Verdict
+from paddle_matrix.vocabulary import (
+    NOTEBOOK_REPORT,
+    REPLIES,
+    REPLY,
+    Language,
+    Outcome,
+    Verdict,
+    is_release,
+)
 
 _ADAPTATIONS_TO_TELL = ("cpu-place", "gpu-place", "static-mode")
 # What a tensor prints that says nothing of its value.
@@ -96,6 +103,12 @@ class Reply:
     def _table(self) -> Iterator[str]:
         if self._ran:
             yield table(self._say.columns, list(self._table_rows()))
+        meanings = (self._meaning_of(*change) for change in self._changes[-1:])
+        told = [after for kind, _, after in meanings if kind == "unreleased"]
+        if others := [
+            c.paddle for c in self._ran if not (is_release(c.paddle) or c.paddle in told)
+        ]:
+            yield self._say("not_published", releases=self._releases(others))
 
     def _how_it_ran(self) -> Iterator[str]:
         edits = chain(self._changes_to_the_code(), self._changes_to_the_run())
@@ -193,7 +206,7 @@ class Reply:
     def _right_from(self, first: str) -> tuple[list[str], list[str]]:
         """The releases from `first` on that were seen to be right, and the published of those."""
         right = [each for each in self._known[self._known.index(first) :] if each in self._right]
-        return right, [each for each in right if each in shipped_catalog().releases]
+        return right, list(filter(is_release, right))
 
     def _change(self, kind: str, before: str, after: str) -> str:
         """The sentence on a change in one release, or on one that lies somewhere between two."""
