@@ -100,6 +100,7 @@ def test_answers_are_kept_until_the_report_or_the_options_change(backlog, stand_
     assert groups_of(backlog(changed)) == GROUPS | {"never": "still-broken"}
     assert "Keeping the earlier answers to 5 reports." in backlog.notes.notes
     assert edited.read_text("utf-8") == "In my own words."
+    assert not Path("reports/reply.md").exists()
     stand_in.runs.clear()
     backlog(changed, fresh=True)
     assert len({run.source for run in stand_in.runs}) == 5

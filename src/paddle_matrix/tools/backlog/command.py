@@ -14,7 +14,6 @@ from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.merge import ResultSet
 from paddle_matrix.results.model import Results
 from paddle_matrix.results.tool_answers import DEFAULT_DISK, DEFAULT_SECONDS
-from paddle_matrix.session.session import withdraw_earlier_reply
 from paddle_matrix.text import counted
 from paddle_matrix.tools.backlog.gathering import Gathered, Repository, gather
 from paddle_matrix.tools.backlog.recording import record, reply_files, still_open
@@ -22,7 +21,6 @@ from paddle_matrix.tools.backlog.tickets import Ticket, TicketReader
 from paddle_matrix.tools.backlog.working import work_through
 from paddle_matrix.tools.triage.given_script import write_draft
 from paddle_matrix.tools.triage.search.allowance import Budget
-from paddle_matrix.vocabulary import REPLIES
 
 
 @dataclass(frozen=True)
@@ -53,7 +51,6 @@ def triage_backlog(
     options, monitor = options or Options(), monitor or Monitor()
     sources = [sources] if isinstance(sources, str | Path) else sources
     stored, limits = ResultFolder(options.out).read_if_there(), Budget(monitor, budget, disk)
-    withdraw_earlier_reply(options.out, monitor, [REPLIES])
     reader = TicketReader(options, stored, limits, monitor)
     tickets = _read(gather(sources, repository, options.out, monitor), reader, monitor)
     redone = still_open(tickets, stored, options)
@@ -65,13 +62,13 @@ def triage_backlog(
             fresh = work_through(to_run, reader.pool, limits, monitor, sessions)
         published = record(tickets, redone, fresh, options, monitor)
     results, replies = published.results, reply_files(OwnFiles(options.out))
-    reports = [path for path in published.files if path not in replies.values()]
+    of_replies = {reply.path for reply in published.replies.values()}
     return Backlog(
         results.backlog,
         {issue.name: replies[issue.scenario] for issue in results.backlog},
         _drafts(results, options.out, monitor),
         results,
-        reports,
+        [path for path in published.files if path not in of_replies],
     )
 
 

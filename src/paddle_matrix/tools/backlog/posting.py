@@ -58,29 +58,37 @@ def post_group(
     issues = [issue for issue in results.backlog if issue.group == group]
     cells = with_edits_noticed(results, out, just_ran=()).cells
     outdated = {c.scenario for c in cells} - {c.scenario for c in cells if not c.stale}
-    files = OwnFiles(out)
-    letters = [_letter(issue, home, files, issue.scenario in outdated) for issue in issues]
+    replies = _Replies(OwnFiles(out))
+    letters = [_letter(issue, home, replies, issue.scenario in outdated) for issue in issues]
     return _sent(letters, issues, monitor) if send else letters
 
 
+class _Replies:
+    """The replies that an output folder holds."""
+
+    def __init__(self, files: OwnFiles) -> None:
+        self.files, self.paths = files, reply_files(files)
+        self.addressees = {path: each for path, each in addressees(files).items() if path.is_file()}
+
+
 def _letter(
-    issue: BacklogIssue, home: IssueAddress | None, files: OwnFiles, is_outdated: bool
+    issue: BacklogIssue, home: IssueAddress | None, replies: _Replies, is_outdated: bool
 ) -> Letter:
-    letter, path = Letter(issue.name), reply_files(files).get(issue.scenario)
+    letter, path = Letter(issue.name), replies.paths.get(issue.scenario)
     if not issue.is_settled:
         return replace(letter, withheld="Its triage is not finished.")
     if is_outdated or not path:
         lack = "The report has changed since" if is_outdated else "Its reply is gone"
         return replace(letter, withheld=f"{lack}. Run `triage` again.")
-    replies = {each: addressee for each, addressee in addressees(files).items() if each.is_file()}
-    address, number = parse_address(replies[path].url), number_in(issue.name)
+    addressee = replies.addressees[path]
+    address, number = parse_address(addressee.url), number_in(issue.name)
     if not address and home and number:
         address = replace(home, number=number)
     if not address:
         remedy = "Give `--repo`" if number else f"Use `paddle-matrix post URL {path}`"
         return replace(letter, withheld=f"Its issue is not known. {remedy}.")
     try:
-        path = as_edited(replies[path], replies, files, address)
+        path = as_edited(addressee, replies.addressees, replies.files, address)
         first_line = read_reply(path).strip().partition("\n")[0]
     except InputError as problem:
         return replace(letter, withheld=str(problem))

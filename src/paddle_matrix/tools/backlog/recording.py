@@ -7,7 +7,7 @@ from pathlib import Path
 from paddle_matrix.config.options import Options
 from paddle_matrix.inputs.bugs.reply.addressee import Addressee, addressees
 from paddle_matrix.inputs.bugs.reply.wording import Wording
-from paddle_matrix.inputs.bugs.reply.writing import stored_reports, write_reply
+from paddle_matrix.inputs.bugs.reply.writing import stored_reports, withdraw_reply, write_reply
 from paddle_matrix.ownership import OwnFiles, own_files
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.backlog import BacklogIssue, EarlierGroup
@@ -68,6 +68,7 @@ def record(
     nothing = ResultSet(ResultFolder(options.out), Results(cells=()), just_made=True)
     published = publish(options.out, fresh or [nothing], rendering, monitor, revise=revise)
     with own_files(options.out, monitor) as files:
+        withdraw_reply(files)  # reply.md is for a report that was given alone
         _write_other_replies(files, redone, Wording(lang or "en"))
     return published
 
