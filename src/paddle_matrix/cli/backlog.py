@@ -111,7 +111,7 @@ def post_one_group(
     sent = post_group(group, monitor, out=out, repository=repository, send=True)
     _print_letters([letter for letter in sent if letter.withheld and letter not in letters])
     posted = sum(letter.posted is not None for letter in sent)
-    say(f"{posted:,} of {counted(len(sent), 'issue')} have their reply. None was closed.")
+    say(f"Issues that have their reply: {posted:,} of {len(sent):,}. This command closes none.")
     return ExitStatus.OK if posted == len(sent) else ExitStatus.NOT_RUN
 
 
@@ -127,7 +127,7 @@ def _print_letters(letters: "list[Letter]") -> None:
 
     for letter in letters:
         if letter.withheld:
-            say_wrapped(f"{letter.name}: not posted. {letter.withheld}", colour="yellow")
+            say_wrapped(f"{letter.name} is left out. {letter.withheld}", colour="yellow")
         else:
             say(f"{letter.reply} → {letter.url}")
             say_wrapped(plain_text(letter.first_line), 4)

@@ -20,6 +20,7 @@ class BacklogIssue(Record):
     scenario: str = Field(description="What its scripts and its answer are called in the results")
     title: str | None = None
     url: str | None = None
+    path: str | None = Field(default=None, description="As it was given, if it is a file")
     text_hash: str | None = Field(default=None, description="The SHA-256 of the report")
     question: str | None = Field(
         default=None, description="A hash of all that the answer depends on, once that is complete"

@@ -1,5 +1,6 @@
 """What a bug report says, and the answer to it."""
 
+from itertools import pairwise
 from typing import Literal
 
 from pydantic import Field
@@ -21,6 +22,7 @@ QuoteRole = Literal["got", "expected"]
 Guess = Literal["layout", "aside", "workaround", "imports", "traceback", "inputs", "attachment"]
 # Why a run that ends without the reporter's failure is no evidence of a fix.
 Objection = Literal["varies", "complains", "wrong"]
+Reservation = Literal["device", "comments"]
 Hardware = Literal["gpu", "several-cards", "other-device"]
 Doubt = Literal[
     "gpu",
@@ -98,12 +100,22 @@ class Setup(Record):
     )
 
 
+class Comments(Record):
+    """What in the comments beneath a report may bear on its fix."""
+
+    releases: tuple[str, ...] = Field(default=(), description="The versions that anybody names")
+    reporter_goes_on: bool = Field(
+        default=False, description="The reporter has further code, or says that the bug persists"
+    )
+
+
 class PastedReport(Record):
     """The bug report from which a script was taken, and how its code was edited."""
 
     said: Explanation
     claim: Claim = Field(default_factory=Claim)
     setup: Setup = Field(default_factory=Setup)
+    comments: Comments = Field(default_factory=Comments)
     language: Language | None = None
     title: str | None = Field(default=None, description="The heading that it opens with")
     added: tuple[str, ...] = Field(
@@ -149,6 +161,12 @@ class PastedReport(Record):
         values: dict[Axis, str] = {PYTHON: python} if "." in python else {}
         values |= {Package.named(name): value for name, value in self.setup.packages.items()}
         return values | {Variable.named(n): value for n, value in self.setup.variables.items()}
+
+    @property
+    def blames_the_gpu(self) -> bool:
+        """Whether its title or its error names the GPU, which is more than that they have one."""
+        said = f"{self.title} {self.said.failure.message}".lower()
+        return bool(self.claim.hardware) and any(word in said for word in ("gpu", "cuda", "cudnn"))
 
     def order_of(self, release: str) -> Literal["earlier", "same", "later"] | None:
         """How a release stands to the reporter's, which may be a series. None if not known."""
@@ -222,7 +240,26 @@ class Reproduction(Record):
     is_flaky: bool = Field(default=False, description="It does not show in every run")
     doubt: Doubt | None = Field(default=None, description="Why a run without it proves nothing")
     missing: str | None = Field(default=None, description="A file or module that the code lacks")
+    reservations: tuple[Reservation, ...] = Field(
+        default=(), description="Why the reporter may still have a bug that the last release lacks"
+    )
     workarounds: tuple[WorkaroundCheck, ...] = ()
+
+    @property
+    def changes(self) -> list[tuple[str, str]]:
+        """Each two releases in a row that gave an answer, and disagree.
+
+        A bug that a release has does not regress after a wheel that mends it.
+        """
+        known = [release for release, status in self.releases.items() if status != "unknown"]
+
+        def is_a_change(position: int, before: str, after: str) -> bool:
+            published = [each for each in known[: position + 1] if not is_wheel(each)]
+            is_old = any(self.releases[each] == "present" for each in published[-1:])
+            comes_back = is_old and self.releases[after] == "present"
+            return self.releases[before] != self.releases[after] and not comes_back
+
+        return [pair for n, pair in enumerate(pairwise(known)) if is_a_change(n, *pair)]
 
     def overrules_a_pass_of(self, variant: str) -> bool:
         """Whether calling that script passing would mislead: the bug is unchecked, or it shows."""

@@ -39,6 +39,7 @@ class Rendering:
     summary: Path | None = None  # a file to which the Markdown is added, at a job summary's size
     just_run: Collection[str] = ()  # the bug reports that the command was given
     keep_replies: bool = False  # leave the replies to other reports as they are
+    among_many: bool = False  # the command was given more reports than have just run
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,9 @@ def publish(
         overview = make_overview(results, folder, changes)
         written = _write_reports(files, overview, rendering.formats)
         renew = not rendering.keep_replies
-        replies = update_replies(files, overview, stored, rendering.just_run, renew)
+        replies = update_replies(
+            files, overview, stored, rendering.just_run, renew, rendering.among_many
+        )
     if rendering.summary:
         _add_summary(rendering.summary, overview)
     written += [reply.path for reply in replies.values()]

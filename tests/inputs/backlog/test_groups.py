@@ -89,3 +89,25 @@ def test_a_fix_that_only_a_wheel_has_closes_nothing(backlog, stand_in, product, 
 def test_a_report_from_a_release_that_cannot_be_had_is_not_closed(backlog):
     found = backlog({"a": report("abs", last="3.2.2", release="3.4.0")}, ">=3.2.2")
     assert groups_of(found) == {"a": "not-checked"}
+
+
+MENDED = f"rep · description\n\npaddle 2.6.2\n{FAILS}\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "warning"),
+    [
+        (f"# sum fails on the GPU\n\n{MENDED}", "only on a CPU"),
+        (f"{MENDED}bob · comment\n\nI get this on 3.3.1 too.", "A later comment"),
+        (f"{MENDED}rep · comment\n\n最新版还是报错", "A later comment"),
+        (f"{MENDED}rep · comment\n\nAlso:\n{CODE.replace('sum', 'max')}", "A later comment"),
+        (f"{MENDED}I installed paddlepaddle-gpu.", None),
+        (f"{MENDED}bob · comment\n\nStill there in 2.6.1 and Python 3.8.5? Try:\n{CODE}", None),
+    ],
+)
+def test_a_fix_that_may_not_be_the_reporters_is_left_to_be_read(backlog, stand_in, text, warning):
+    stand_in.behaviour = by_release(MESSAGE, True)
+    found = backlog({"a": text}, lang="en")
+    first_line = found.replies["a"].read_text("utf-8").partition("\n")[0]
+    assert groups_of(found) == {"a": "not-checked" if warning else "fixed"}
+    assert warning in first_line if warning else first_line.endswith("shows on 2.6.2.")

@@ -11,6 +11,7 @@ from paddle_matrix.tools.triage import inquiry
 from tests.support.backlogs import MIXED, as_the_code_says, groups_of, report
 from tests.support.notes import Notes
 from tests.support.product import NO_ENGINE
+from tests.support.stand_in import Passes
 
 GROUPS = {
     "empty": "needs-information",
@@ -202,3 +203,23 @@ def test_the_command_sorts_real_reports(docker_product):
     assert said.startswith("Still broken (2) 2 Reproduced on 3.3.1.")
     assert "Cannot read missing.md" in said
     assert "No report moved to another group" in said
+
+
+def test_a_reply_shows_its_values_however_many_outputs_were_read(backlog, stand_in):
+    stand_in.behaviour = lambda seen: Passes(f"{seen.source.split()[-1]}.25\n")
+    code = (
+        "```python\nimport paddle\nprint(paddle.ones([1]))  # {0}\n```\nIt prints {0}.25, not 7.5."
+    )
+    found = backlog({str(n): code.format(n) for n in range(100, 180)}, "3.3.1")
+    texts = {name: path.read_text("utf-8") for name, path in found.replies.items()}
+    assert [name for name, text in texts.items() if f"prints `{name}.25`" not in text] == []
+
+
+def test_an_edited_reply_stays_for_as_long_as_its_answer_does(backlog):
+    edited = backlog(MIXED).replies["mended"]
+    edited.write_text("In my own words.", "utf-8")
+    api.report()
+    backlog({"mended": MIXED["mended"] + "Thanks!"})
+    assert edited.read_text("utf-8") == "In my own words."
+    backlog(MIXED, "2.6.2,3.0.0,3.3.1")
+    assert edited.with_stem("mended.edited-1").read_text("utf-8") == "In my own words."

@@ -79,11 +79,13 @@ def test_files_go_only_to_the_issues_that_their_names_give(repository, backlog, 
     assert all(letter.withheld for letter in api.post_group("fixed", Notes(), send=True))
     for number in (1, 2):
         repository.add(number, MIXED["mended"])
-    product.write("issues/2.md", MIXED["live"])
+    product.write("issues/2.md", MIXED["mended"] + "Please keep this open.")
     _, edited, unnumbered = api.post_group("fixed", Notes(), repository=REPOSITORY, send=True)
     assert commented(repository) == [1]
     assert "has changed since" in edited.withheld
     assert "post URL reports/replies/slow-add.md" in unnumbered.withheld
+    elsewhere = api.post_group("fixed", repository="acme/gadgets")[0]
+    assert elsewhere.url == "https://github.com/acme/gadgets/issues/1"
 
 
 def test_nothing_is_sent_of_a_triage_that_is_not_finished(repository, backlog):

@@ -1,7 +1,5 @@
 """Sorts a backlog's reports by what to do next. A report can be closed only on firm evidence."""
 
-from itertools import pairwise
-
 from paddle_matrix.axes import Package, axis_named
 from paddle_matrix.results.backlog import BacklogIssue
 from paddle_matrix.results.bug_reports import Reproduction
@@ -49,16 +47,15 @@ def _group_of(answer: Reproduction, newest: str | None, is_cut_short: bool) -> G
         return "not-reproduced"
     on_newest = (each for each in latest if each.release == newest and is_release(newest))
     is_right = any(each.status == "absent" and not each.only_differs for each in on_newest)
-    return "fixed" if is_right and not answer.is_flaky else "not-checked"
+    return "fixed" if is_right and not (answer.is_flaky or answer.reservations) else "not-checked"
 
 
 def _regression_in(answer: Reproduction) -> str | None:
     """The release from which the bug shows, if the one before is fine and Paddle is to blame."""
     if answer.is_flaky or any(isinstance(axis_named(name), Package) for name in answer.needs):
         return None
-    known = [each for each in answer.details if each.status != "unknown"]
-    changes = [pair for pair in pairwise(known) if pair[0].status != pair[1].status]
-    if not changes or changes[-1][1].status != "present":
-        return None
-    before, after = changes[-1]
-    return None if before.only_differs and answer.kind == "value" else after.release
+    for before, after in answer.changes[-1:]:
+        is_unsure = any(each.only_differs for each in answer.details if each.release == before)
+        if answer.releases[after] == "present" and not (is_unsure and answer.kind == "value"):
+            return after
+    return None

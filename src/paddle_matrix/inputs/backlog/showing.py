@@ -41,7 +41,7 @@ class IssueView:
     @property
     def remarks(self) -> list[str]:
         issue, said = self.issue, []
-        if issue.is_cut_short:
+        if issue.is_cut_short and issue.group != "not-checked":
             said.append("Its triage is not finished.")
         if issue.duplicates:
             said.append(f"Likely the same bug as {first_few(issue.duplicates)}.")
@@ -131,6 +131,8 @@ class BacklogTable(ReportSection):
     def _answer_to(self, issue: BacklogIssue) -> str:
         if issue.problem:
             return issue.problem
+        if issue.is_cut_short and issue.group == "not-checked":
+            return "Its triage is not finished."
         if headline := reply.headline(self._in_english, issue.scenario):
             return plain_text(headline)
         if issue.is_damaged:

@@ -12,7 +12,7 @@ from paddle_matrix.inputs.bugs.addresses import IssueAddress, parse_address, par
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.folder import safe_name
 from paddle_matrix.scripts.notebook_cells import NOTEBOOK
-from paddle_matrix.text import counted, first_few, one_line, printable_name
+from paddle_matrix.text import counted, first_few, one_line, printable_name, spelled_out
 from paddle_matrix.tools.triage.github.client import GitHub, GitHubRefused
 from paddle_matrix.tools.triage.github.issues import Issue, find_issue, open_issues
 from paddle_matrix.tools.triage.source import ReportSource, save_file, save_issue
@@ -38,6 +38,7 @@ class Gathered:
     name: str
     scenario: str
     url: str | None = None
+    path: str | None = None
     source: ReportSource | None = None
     problem: str | None = None
 
@@ -162,6 +163,7 @@ class _Fetcher:
             return replace(report, problem=str(origin))
         try:
             if isinstance(origin, Path):
+                report = replace(report, path=spelled_out(str(origin)))
                 source = save_file(origin, report.scenario, self._out, self._monitor)
             else:
                 report = replace(report, url=origin.url)

@@ -1,5 +1,6 @@
 """`post --group`: sends the replies of one group of a backlog. It closes nothing."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -12,7 +13,7 @@ from paddle_matrix.ownership import OwnFiles, content_hash
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.backlog import BacklogIssue
 from paddle_matrix.results.folder import ResultFolder
-from paddle_matrix.session.stored_scripts import with_edits_noticed
+from paddle_matrix.storage import file_hash
 from paddle_matrix.tools.backlog.pacing import PacedGitHub
 from paddle_matrix.tools.backlog.recording import reply_files
 from paddle_matrix.tools.triage.github.client import GitHub, GitHubRefused
@@ -56,10 +57,8 @@ def post_group(
         )
     home = parse_repository(repository) if repository else None
     issues = [issue for issue in results.backlog if issue.group == group]
-    cells = with_edits_noticed(results, out, just_ran=()).cells
-    outdated = {c.scenario for c in cells} - {c.scenario for c in cells if not c.stale}
     replies = _Replies(OwnFiles(out))
-    letters = [_letter(issue, home, replies, issue.scenario in outdated) for issue in issues]
+    letters = [_letter(issue, home, replies) for issue in issues]
     return _sent(letters, issues, monitor) if send else letters
 
 
@@ -71,18 +70,17 @@ class _Replies:
         self.addressees = {path: each for path, each in addressees(files).items() if path.is_file()}
 
 
-def _letter(
-    issue: BacklogIssue, home: IssueAddress | None, replies: _Replies, is_outdated: bool
-) -> Letter:
+def _letter(issue: BacklogIssue, home: IssueAddress | None, replies: _Replies) -> Letter:
     letter, path = Letter(issue.name), replies.paths.get(issue.scenario)
     if not issue.is_settled:
-        return replace(letter, withheld="Its triage is not finished.")
-    if is_outdated or not path:
-        lack = "The report has changed since" if is_outdated else "Its reply is gone"
+        return replace(letter, withheld=issue.problem or "Its triage is not finished.")
+    given = Path(issue.path or "")
+    if not path or (os.path.isfile(given) and file_hash(given) != issue.text_hash):
+        lack = "The report has changed since" if path else "Its reply is gone"
         return replace(letter, withheld=f"{lack}. Run `triage` again.")
     addressee = replies.addressees[path]
     address, number = parse_address(addressee.url), number_in(issue.name)
-    if not address and home and number:
+    if home and number and not addressee.issue:
         address = replace(home, number=number)
     if not address:
         remedy = "Give `--repo`" if number else f"Use `paddle-matrix post URL {path}`"

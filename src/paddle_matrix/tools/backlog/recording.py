@@ -52,6 +52,7 @@ def record(
         lang=lang,
         just_run={ticket.issue.scenario for ticket in redone if ticket.inquiry},
         keep_replies=True,
+        among_many=True,
     )
 
     def revise(stored: Results) -> Results:

@@ -61,7 +61,11 @@ class TicketReader:
     def read(self, report: Gathered) -> Ticket:
         """A fault of the report is noted on its ticket. One of the options raises `InputError`."""
         issue = BacklogIssue(
-            name=report.name, scenario=report.scenario, url=report.url, problem=report.problem
+            name=report.name,
+            scenario=report.scenario,
+            url=report.url,
+            path=report.path,
+            problem=report.problem,
         )
         ticket, out = Ticket(issue, report.source), self._options.out
         if not (source := report.source):

@@ -42,3 +42,18 @@ def test_a_bad_access_may_be_older_than_its_crash(tmp_path, before, is_warned):
     headline = reply.headline(overview, "bug")
     assert headline.startswith("**Regressed in 3.3.1")
     assert ("so 3.3.0 may make it too" in headline) == is_warned
+
+
+def test_a_wheel_without_the_fix_of_another_is_no_regression(tmp_path):
+    pasted = PastedReport(said=Explanation(failure=THEIRS), language="en")
+    overview = overview_of(
+        tmp_path,
+        cell("3.3.1", "error", failure=THEIRS),
+        cell("3.3.1+a", "pass"),
+        cell("3.3.1+b", "error", failure=THEIRS),
+        scripts=[ScriptInfo(scenario="bug", pasted=pasted, triage=TriageNotes(newest="3.3.1"))],
+    )
+    assert reply.headline(overview, "bug") == (
+        "**Fixed in the build 3.3.1+a, which is not a published release.** "
+        "The bug shows on 3.3.1 and 3.3.1+b."
+    )

@@ -1,13 +1,14 @@
-"""Why a bug that has shown on no release may not have been able to."""
+"""Why a bug that has shown on no release may not have been able to, or a fix not be all."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from paddle_matrix.axes import PYTHON
 from paddle_matrix.inputs.bugs.judging.claimed_failures import missing_from_report
 from paddle_matrix.inputs.bugs.judging.fold import Judged
-from paddle_matrix.results.bug_reports import ClaimKind, Doubt, PastedReport
-from paddle_matrix.vocabulary import Outcome
+from paddle_matrix.results.bug_reports import ClaimKind, Doubt, PastedReport, Reservation
+from paddle_matrix.vocabulary import Outcome, version_key
 
 # Errors that Python raises before any device has a part.
 _OF_NO_DEVICE = ("ImportError", "ModuleNotFoundError", "AttributeError", "TypeError")
@@ -39,6 +40,22 @@ def doubt_about(
         "untried": has_untried,
     }
     return next((doubt for doubt, holds in reasons.items() if holds), None)
+
+
+def reservations_about(releases: Sequence[Judged], report: PastedReport) -> Iterator[Reservation]:
+    """Yield why a bug that has shown, and is gone in the last releases, may not be over."""
+    gone = list(takewhile(lambda each: each.status != "present", reversed(releases)))
+    absent = [each.cell for each in gone if each.status == "absent"]
+    if len(gone) == len(releases) or not absent:
+        return
+    # The CPU and the GPU have kernels of their own, and a fix may be for only one.
+    asks_for_gpu = report.claim.hardware and any("cpu-place" in c.adaptations for c in absent)
+    if (report.blames_the_gpu or asks_for_gpu) and all(cell.device == "cpu" for cell in absent):
+        yield "device"
+    last_with_bug = version_key(releases[-len(gone) - 1].cell.paddle)
+    later = [each for each in report.comments.releases if version_key(each) > last_with_bug]
+    if (later or report.comments.reporter_goes_on) and not report.script:
+        yield "comments"
 
 
 def _obstacle(kind: ClaimKind, releases: Sequence[Judged], report: PastedReport) -> Doubt | None:

@@ -7,7 +7,7 @@ from paddle_matrix.axes import PADDLE, Axis, Column
 from paddle_matrix.axes.column import in_order
 from paddle_matrix.config.fields import FrozenMap
 from paddle_matrix.inputs.bugs.judging.claimed_failures import missing_from_report
-from paddle_matrix.inputs.bugs.judging.doubts import doubt_about
+from paddle_matrix.inputs.bugs.judging.doubts import doubt_about, reservations_about
 from paddle_matrix.inputs.bugs.judging.fold import (
     Judged,
     fold_answer,
@@ -74,6 +74,7 @@ def reproduce(
         also_differ=tuple(axis.name for axis in _confounders(by_column, releases)),
         is_flaky=is_left_to_chance(by_column.values()),
         doubt=doubt,
+        reservations=tuple(reservations_about(releases, report)),
         missing=next(filter(None, missing), None),
     )
 
@@ -188,7 +189,8 @@ def _detail(judged: Judged, others: Sequence[Judged], folder: ResultFolder) -> R
     if cell.outcome is Outcome.PASS:
         every = [line for run in folder.read_printouts(cell)[:1] for line in lines_in(run)]
         lacking = deciding - {line.origin.identity for line in own}
-        lines = [line for line in every if line in own or line.origin.identity in lacking]
+        read = {(line.raw, line.origin) for line in own}  # their layouts may be other objects
+        lines = [n for n in every if (n.raw, n.origin) in read or n.origin.identity in lacking]
         lines = lines if own and judged.status != "unknown" else every
     shown = (one_line(line.text(), _MAX_SHOWN) for line in lines[-_SHOWN_LINES:])
     return judged.as_stored(printed=" / ".join(shown) or None)

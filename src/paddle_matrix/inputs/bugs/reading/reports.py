@@ -12,6 +12,7 @@ from paddle_matrix.config.header import Header, parse_header
 from paddle_matrix.errors import InputError
 from paddle_matrix.inputs.bugs.reading.attachments import Attached, read_attachments
 from paddle_matrix.inputs.bugs.reading.claims import read_claim, read_setup, reporters_failure
+from paddle_matrix.inputs.bugs.reading.comments import read_comments
 from paddle_matrix.inputs.bugs.reading.extraction.logical_lines import starts_statement
 from paddle_matrix.inputs.bugs.reading.extraction.programs import Snippet, extract_programs
 from paddle_matrix.inputs.bugs.reading.extraction.regions import report_lines
@@ -143,6 +144,7 @@ def _what_is_said(text: _Text) -> PastedReport:
     return PastedReport(
         said=said,
         claim=read_claim(lines, passages),
+        comments=read_comments(thread, is_code_used=text.with_code != thread.opening),
         language=thread.language,
         title=thread.title,
         attachments=tuple(text.attached.listed),

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain, groupby, pairwise
+from itertools import chain, groupby
 from pathlib import PurePosixPath
 
 from paddle_matrix.axes import Axis, axis_named
@@ -69,7 +69,7 @@ class Reply:
         self._right = {
             d.release for d in answer.details if d.status == "absent" and not d.only_differs
         }
-        self._changes = [(a, b) for a, b in pairwise(self._known) if statuses[a] != statuses[b]]
+        self._changes = answer.changes
 
     @property
     def headline(self) -> str:
@@ -163,7 +163,9 @@ class Reply:
         on_cpu = self._report.claim.hardware and self._cell_of(detail).device == "cpu"
         key = "because_stops_on_cpu" if on_cpu else "because_stops"
         failure = self._cell_of(detail).failure
-        if (
+        if self._answer.kind == "hang" and self._cell_of(detail).outcome is Outcome.TIMEOUT:
+            key = "because_slow"
+        elif (
             failure
             and failure.exception
             and failure.exception == self._report.said.failure.exception
@@ -183,10 +185,19 @@ class Reply:
         for before, after in changes[-2:]:
             if releases[after] == "present" or (before, after) == changes[-1]:
                 yield self._change(*self._meaning_of(before, after))
-        if releases[self._known[-1]] == "present" and len(releases) > 1:
+        yield from self._reservations()
+        if releases[self._known[-1]] == "present" and len(releases) > 1 and not self._has_a_fix:
             yield self._say("no_fix")
         if any(row.finding.verdict is Verdict.FLAKY for row in self._rows):
             yield self._say("flaky")
+
+    @property
+    def _has_a_fix(self) -> bool:
+        """Whether the bug goes in its last change. A later wheel may still have it."""
+        return any(self._answer.releases[after] == "absent" for _, after in self._changes[-1:])
+
+    def _reservations(self) -> Iterator[str]:
+        return (self._say(f"reservation_{each}") for each in self._answer.reservations)
 
     def _meaning_of(self, before: str, after: str) -> tuple[str, str, str]:
         """What a change of status may be called, and the two releases that this rests on.

@@ -97,8 +97,8 @@ class TriageReply(Reply):
         if needs:
             yield self._say("only_with", values=self._values(needs))
         if self._is_fixed:
-            yield from self._after_the_fix()
-        else:
+            yield from (*self._after_the_fix(), *self._reservations())
+        elif not self._has_a_fix:
             yield self._on_the_newest()
         meaning, before, after = (
             self._meaning_of(*self._changes[-1]) if self._changes else ("",) * 3

@@ -12,7 +12,7 @@ from pathlib import Path
 from paddle_matrix.inputs.bugs import reply
 from paddle_matrix.inputs.bugs.addresses import parse_address
 from paddle_matrix.inputs.bugs.reply.addressee import Addressee, addressees
-from paddle_matrix.ownership import ManifestEntry, OwnFiles
+from paddle_matrix.ownership import ManifestEntry, OwnFiles, content_hash
 from paddle_matrix.report.fallback import render_safely
 from paddle_matrix.report.overview import Overview
 from paddle_matrix.results.folder import safe_name
@@ -44,7 +44,12 @@ def write_reply(files: OwnFiles, addressee: Addressee, text: str, is_latest: boo
         addressee = replace(addressee, posted_on=earlier.posted_on)
     elif earlier and not earlier.issue:
         _keep_namesake(files, path, earlier, addressee)
-    files.write(path, text, addressee.as_note())
+    entry = files.entry(path)
+    is_as_before = earlier and earlier.is_same_report(addressee) and not is_latest
+    if is_as_before and entry and entry.sha256 == content_hash(text) and os.path.isfile(path):
+        files.record(path, entry.revised(about=addressee.as_note()))  # any edit of it still holds
+    else:
+        files.write(path, text, addressee.as_note())
     if is_latest:
         _adopt_checksum(files)
         path = files.root / REPLY
@@ -53,11 +58,16 @@ def write_reply(files: OwnFiles, addressee: Addressee, text: str, is_latest: boo
 
 
 def update_replies(
-    files: OwnFiles, overview: Overview, before: Results, just_run: Collection[str], renew: bool
+    files: OwnFiles,
+    overview: Overview,
+    before: Results,
+    just_run: Collection[str],
+    renew: bool,
+    among_many: bool,
 ) -> dict[str, WrittenReply]:
     """Write the replies to the reports that have `just_run`, or with `renew` to all of them.
 
-    A report that has left the results loses its reply.
+    A report that has left the results loses its reply. One `among_many` does not get reply.md.
     """
     reports = stored_reports(overview.results)
     gone = stored_reports(before).keys() - {script.scenario for script in overview.results.scripts}
@@ -69,7 +79,8 @@ def update_replies(
     due = [name for name in reports if renew or name in just_run]
     texts = {name: render_safely(partial(reply.render, name=name), overview) for name in due}
     new = {name: _addressee(reports[name], files) for name in due if texts[name]}
-    latest = _latest(files, new, just_run, is_alone=len(reports) == 1 and not gone)
+    is_alone = len(reports) == 1 and not gone
+    latest = None if among_many else _latest(files, new, just_run, is_alone)
     if latest is None and _is_outdated(files, {*new, *gone}):
         withdraw_reply(files)
     return {name: write_reply(files, new[name], texts[name], name == latest) for name in new}
