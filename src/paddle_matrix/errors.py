@@ -43,6 +43,14 @@ class UnfitCard(Unavailable):
     obstacle = "unfit-card"
 
 
+class BrokenWheel(Unavailable):
+    """Paddle does not work in a nightly or a user's wheel. `fault` is the error."""
+
+    def __init__(self, message: str, fault: str) -> None:
+        super().__init__(message)
+        self.fault = fault
+
+
 class Interrupted(Exception):
     """Unwinds work in progress once the run has been told to stop."""
 

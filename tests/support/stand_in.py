@@ -49,6 +49,15 @@ class Passes:
     memory: int = 1 << 20
 
 
+@dataclass(frozen=True)
+class Fails:
+    """A run that prints, and then fails. With `tests`, unittest has caught those assertions."""
+
+    prints: str = ""
+    message: str = "the bug"
+    tests: tuple = ()
+
+
 class StandInRuntime:
     """`behaviour(seen)` says whether or how a script `Passes`, or raises to lose the container.
 
@@ -174,7 +183,8 @@ class _Channel:
             {"file": "x.py", "line": 1, "function": "f", "module": module, "code": "f()"}
             for module in ("__main__", "paddle")
         ]
-        raised = {"classes": ["ValueError"], "message": result or "the bug", "frames": frames}
+        fails = result if isinstance(result, Fails) else Fails(message=result or "the bug")
+        raised = {"classes": ["ValueError"], "message": fails.message, "frames": frames}
         if isinstance(result, Exception):
             raised = {
                 "classes": [type(result).__name__],
@@ -182,7 +192,11 @@ class _Channel:
                 "frames": frames[:1],
             }
         script = {"ending": "raised", "exception": raised, "used_gpu": used_gpu}
-        return {"exit_code": 1, "script": script}, b""
+        if fails.tests:
+            caught = {"classes": ["AssertionError"], "frames": frames[:1]}
+            tests = [caught | {"message": message} for message in fails.tests]
+            script = {"ending": "exited", "failed_tests": tests, "used_gpu": used_gpu}
+        return {"exit_code": 1, "script": script}, fails.prints.encode()
 
 
 def _versions_in(top):

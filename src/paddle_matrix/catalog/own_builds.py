@@ -95,8 +95,9 @@ def _own_build(entry: OwnBuild, name: str, folder: Path, catalog: Catalog) -> Bu
         project, version, _, tags = parse_wheel_filename(wheel_name(entry.wheel))
     except InvalidWheelFilename as error:
         raise ValueError(
-            f"`{wheel_name(entry.wheel)}` is not the name of a wheel. Give the path or URL of "
-            "a file such as paddlepaddle-0.0.0-cp310-cp310-linux_x86_64.whl."
+            f"`{wheel_name(entry.wheel)}` is not the name of a wheel. Under `builds` it needs "
+            "its standard name, such as paddlepaddle-0.0.0-cp310-cp310-linux_x86_64.whl. Rename "
+            "it, or give it to `--paddle`, which takes any name."
         ) from error
     if not (pythons := pythons_for(tags)):
         raise ValueError(

@@ -101,7 +101,7 @@ def _named(name: str, releases: Sequence[str]) -> str:
     near = get_close_matches(name, ["all", NIGHTLY, *wheels], n=1) or list(wheels)
     raise ValueError(
         f"`{name}` is neither a version nor the name of a build in matrix.yaml. Write a release "
-        "(1.7.2), a series (1.7), a range (>=1.7,<2.3), a wheel (./dist/x.whl) or `all`."
+        "(1.7.2), a series (1.7), a range (>=1.7,<2.3), a wheel (./dist/x.whl), `nightly` or `all`."
         + (f" {suggestion(name, near)}" if near else "")
     )
 

@@ -128,7 +128,7 @@ def _show_plan(planned: "Listing", cost: "PlanCost | None") -> None:
     names = [planned.labels.name(environment.column) for environment in planned.environments]
     counts, width = Counter(cell.environment for cell in planned.cells), max([16, *map(len, names)])
     for name, environment in zip(names, planned.environments, strict=True):
-        say(f"{name:<{width}}  {environment.build!s:<34}{counted(counts[environment], 'script')}")
+        say(f"{name:<{width}}  {environment.build!s:<32}  {counted(counts[environment], 'script')}")
         if environment.obstacle:
             say(f"  will not run: {environment.obstacle}", "yellow")
         elif unknown := describe_unbuilt(environment.packages):

@@ -133,7 +133,7 @@ def _what_wheels_do(shown: Overview, stored: Overview) -> Iterator[str]:
     """Of the scripts and wheels that are shown. The release's results may be earlier ones."""
     names = {cell.described_as for cell in shown.results.cells}
     rows = [row for row in stored.all_rows if row.script.described_as in names]
-    for effect in wheel_effects(rows, stored.results.controls):
+    for effect in wheel_effects(rows, stored):
         if any(cell.paddle == effect.wheel for cell in shown.results.cells):
             view = EffectView(effect)
             yield from paragraph(view.title)

@@ -18,6 +18,7 @@ from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.model import Results, ScriptInfo
 from paddle_matrix.scripts.script import REPRO
 from paddle_matrix.session.inputs import INPUTS
+from paddle_matrix.session.replaced_wheels import successors
 from paddle_matrix.session.request import Request
 from paddle_matrix.session.session import Session
 from paddle_matrix.session.storing import Run
@@ -136,7 +137,10 @@ def _scenario_path(script: ScriptInfo) -> str | None:
 
 
 def _failed_before(request: Request, stored: Results, monitor: Monitor) -> list[PlannedCell]:
-    """The cells that failed or were unexpected, in any stored column that the options allow."""
+    """The cells that failed or were unexpected, in any stored column that the options allow.
+
+    What failed on a wheel that this run replaces is planned on the new one.
+    """
     options, resolver = request.options, request.resolver
     if not stored.cells:
         raise InputError(
@@ -149,11 +153,16 @@ def _failed_before(request: Request, stored: Results, monitor: Monitor) -> list[
                 resolver.supply.look_for(resolver.supply.name_wheels(release))
         releases = ran.intersection(resolver.catalog.releases)
         request = replace(request, options=replace(options, paddle=",".join(releases) or None))
+    every = request.plan(monitor).cells
+    heirs = successors(stored, (cell.environment.column.paddle for cell in every))
     # A suite runs again as a whole, since a test may fail only after others.
     failed = {
-        (c.described_as, c.column): None for c in stored.cells if c.outcome.fails or c.unexpected
+        (cell.described_as, cell.revised(paddle=paddle).column): None
+        for cell in stored.cells
+        if cell.is_to_run_again
+        for paddle in heirs.get(cell.paddle, [cell.paddle])
     }
-    every, names = request.plan(monitor).cells, {name for name, _ in failed}
+    names = {name for name, _ in failed}
     # So does what chooses its own runs, since one of them may need another environment.
     whole = [c for c in every if c.script.chooses_its_runs and c.script.name in names]
     planned = [cell for cell in every if not cell.script.chooses_its_runs]

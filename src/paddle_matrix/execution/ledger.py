@@ -14,7 +14,7 @@ from pathlib import Path
 
 from paddle_matrix.axes import Column
 from paddle_matrix.config.fields import FrozenMap
-from paddle_matrix.errors import Unavailable
+from paddle_matrix.errors import BrokenWheel, Unavailable
 from paddle_matrix.execution.attempts import Attempt
 from paddle_matrix.execution.host import Host
 from paddle_matrix.execution.target import Task, judged, target_of, unrun_cell
@@ -79,6 +79,8 @@ class Ledger:
         name, column = planned.script.name, planned.environment.column
         logger.info("%s is not run on %s: %s", name, column, problem)
         cell = unrun_cell(planned, str(problem)).revised(obstacle=problem.obstacle, finished=_now())
+        if isinstance(problem, BrokenWheel):
+            cell = cell.revised(wheel_fault=problem.fault)
         with self._lock:
             self._runs[planned][number] = cell
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from paddle_matrix.axes import NUMPY
-from paddle_matrix.errors import Unavailable
+from paddle_matrix.errors import BrokenWheel, Unavailable
 from paddle_matrix.execution.attempts import Attempt, AttemptCache
 from paddle_matrix.execution.jobs import variables_for
 from paddle_matrix.guest import self_check as program
@@ -21,7 +21,7 @@ from paddle_matrix.runtimes.base import Runtime
 from paddle_matrix.runtimes.connection import Connection, Job, JobResult, guest_digest
 from paddle_matrix.storage import Cache, digest
 from paddle_matrix.text import one_line
-from paddle_matrix.vocabulary import Device, version_key
+from paddle_matrix.vocabulary import Device, is_wheel, version_key
 
 _TIMEOUT_SECONDS = 120
 _WRONG_NUMBERS = "a known computation gave wrong numbers"
@@ -55,11 +55,12 @@ def check_environment(
         imported = program.IMPORTED.encode() in result.log
         # On a GPU, a failure after the import may be the GPU's fault, so it is not a result.
         if remedy or not environment.is_customised or (gpu and imported):
-            raise _failed(environment, problem, remedy) from error
+            is_paddles = not (remedy or (gpu and imported))
+            raise _failed(environment, problem, remedy, is_paddles) from error
         return SelfCheck(computed=False, problem=problem)
     if wrong := discrepancy(seen, environment, foundation.avx):
         if wrong != _WRONG_NUMBERS or gpu or not environment.is_customised:
-            raise _failed(environment, wrong, None)
+            raise _failed(environment, wrong, None, wrong == _WRONG_NUMBERS and not gpu)
         return seen.revised(problem=wrong)
     if gpu:
         return seen.revised(gpu=gpu.name, driver=gpu.driver, compute_capability=gpu.capability)
@@ -126,14 +127,20 @@ def _why_it_died(result: JobResult, foundation: Foundation) -> tuple[str, str | 
     return problem, None
 
 
-def _failed(environment: Environment, problem: str, remedy: str | None) -> Unavailable:
-    rebuild = (
-        "To look inside the environment, use `paddle-matrix shell`. If it is damaged, use "
-        "`paddle-matrix clean --all`, and the next run builds it again."
-    )
-    return Unavailable(
-        f"The self-check of {environment.column} failed: {problem.rstrip('.')}. {remedy or rebuild}"
-    )
+def _failed(
+    environment: Environment, problem: str, remedy: str | None, is_paddles: bool
+) -> Unavailable:
+    """`is_paddles` says that nothing points to the machine. A release is known to work."""
+    problem, is_published = problem.rstrip("."), not is_wheel(environment.column.paddle)
+    advice = "To look inside the environment, use `paddle-matrix shell`."
+    if is_published:
+        advice += (
+            " If it is damaged, use `paddle-matrix clean --all`, and the next run builds it again."
+        )
+    message = f"The self-check of {environment.column} failed: {problem}. {remedy or advice}"
+    if is_paddles and not is_published:
+        return BrokenWheel(message, problem)
+    return Unavailable(message)
 
 
 class KnownCheck:

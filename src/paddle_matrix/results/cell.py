@@ -143,6 +143,12 @@ class Cell(InColumn, InScript):
     obstacle: Obstacle | None = Field(
         default=None, description="The kind of that reason, if `--tolerate` can excuse it"
     )
+    wheel_fault: str | None = Field(
+        default=None, description="How Paddle fails in this wheel, if that kept it from running"
+    )
+    failed_before: bool = Field(
+        default=False, description="It has not run, and failed on a wheel that this one replaced"
+    )
     test_status: TestStatus | None = Field(default=None, description="In a suite, pytest's word")
     is_collector: bool = Field(
         default=False, description="Its row is a folder, a file or a class of tests, or the suite"
@@ -261,6 +267,11 @@ class Cell(InColumn, InScript):
     def has_result(self) -> bool:
         """Whether it has run. That a test is skipped, or fails as expected, is a result too."""
         return self.outcome is not Outcome.NOT_RUN or self.test_status in ("skipped", "xfailed")
+
+    @property
+    def is_to_run_again(self) -> bool:
+        """Whether `--failed` takes it."""
+        return self.outcome.fails or bool(self.unexpected) or self.failed_before
 
     @property
     def test_ids(self) -> set[str]:

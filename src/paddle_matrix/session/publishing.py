@@ -7,7 +7,7 @@ from functools import partial
 from importlib import import_module
 from pathlib import Path
 
-from paddle_matrix.inputs.bugs.reply.writing import WrittenReply, update_replies
+from paddle_matrix.inputs.bugs.reply.writing import WrittenReply, stored_reports, update_replies
 from paddle_matrix.ownership import OwnFiles, Standing, content_hash, own_files
 from paddle_matrix.progress import Monitor
 from paddle_matrix.report import markdown
@@ -20,6 +20,7 @@ from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.results.merge import ResultSet, merge
 from paddle_matrix.results.model import Results, ScriptInfo
 from paddle_matrix.session.inputs import INPUTS, concluded
+from paddle_matrix.session.replaced_wheels import lost_a_wheel
 from paddle_matrix.session.stored_scripts import with_edits_noticed
 from paddle_matrix.storage import describe_os_error
 from paddle_matrix.text import counted
@@ -38,7 +39,7 @@ class Rendering:
     lang: Language | None = None  # by default the one last asked for, or else each report's own
     summary: Path | None = None  # a file to which the Markdown is added, at a job summary's size
     just_run: Collection[str] = ()  # the bug reports that the command was given
-    keep_replies: bool = False  # leave the replies to other reports as they are
+    keep_replies: bool = False  # leave the replies to other reports as they are, unless outdated
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,8 @@ def publish(
     with own_files(out, monitor) as files:
         stored = folder.read_if_there(files)
         _recognise_unsealed(files, make_overview(stored, folder))
-        merged = merge(ResultSet(folder, revise(stored)), incoming)
+        revised = revise(stored)
+        merged = merge(ResultSet(folder, revised), incoming)
         just_ran = {s.name for each in incoming if each.just_made for s in each.results.scripts}
         merged = with_edits_noticed(merged, out, just_ran)
         not_merged = [f"Not merged: {problem}" for problem in unreadable]
@@ -86,7 +88,8 @@ def publish(
         changes = list(changes_between(earlier, results)) if earlier else None
         overview = make_overview(results, folder, changes)
         written = _write_reports(files, overview, rendering.formats)
-        renew = not rendering.keep_replies
+        outdated = lost_a_wheel(stored, revised).difference(rendering.just_run)
+        renew = not (rendering.keep_replies and outdated.isdisjoint(stored_reports(results)))
         replies = update_replies(files, overview, stored, rendering.just_run, renew)
     if rendering.summary:
         _add_summary(rendering.summary, overview)

@@ -16,7 +16,8 @@ from paddle_matrix.session.publishing import make_overview
 from paddle_matrix.storage import Cache
 from tests.support.manual import EXAMPLES
 from tests.support.product import image_tags
-from tests.support.stand_in import Passes
+from tests.support.reports import MESSAGE, report_on
+from tests.support.stand_in import Fails, Passes
 from tests.support.wheels import paddle_wheel
 
 TURNS = count()
@@ -44,7 +45,7 @@ def compare(product, stand_in):
         paths = [product.write(f"{name}.py", f"# {name}") for name in names]
         results = api.run(paths, api.Options(paddle=paddle, device="cpu")).results
         overview = make_overview(results, ResultFolder(product.folder / "reports"))
-        effects = wheel_effects(overview.all_rows, results.controls)
+        effects = wheel_effects(overview.all_rows, overview)
         return {str(name): word for e in effects for word, own in e.scripts.items() for name in own}
 
     return compare
@@ -60,8 +61,48 @@ def test_each_script_gets_its_word_in_every_format(compare, product):
     assert shown.said.endswith("Could not be compared on: flaky. Makes no difference to 2 scripts.")
 
 
+MISSING = ModuleNotFoundError("No module named 'nosuchmodule'")
+TABLE = "Not equal to tolerance\n" + "Mismatched elements: 4 / 4\n" * 40
+
+
+def ran(seconds, *tests):
+    return Fails(f"Ran 2 tests in {seconds}s\n", tests=tests)
+
+
+@pytest.mark.parametrize(
+    ("on_release", "on_wheel", "word"),
+    [
+        (ran(0.1, "1 != 2"), ran(0.1, "1 != 2", "1.0 != 2"), "changes"),
+        (ran(0.1, "1 != 2"), ran(0.25, "1 != 2"), "same"),
+        (AssertionError(10.0), AssertionError(5.0), "changes"),
+        (AssertionError(f"{TABLE}[1, 2]"), AssertionError(f"{TABLE}[0.5, 1]"), "changes"),
+        (AssertionError(1234567890), AssertionError(2345678901), "unknown"),
+        ("the size is 2", "the size is 3", "changes"),
+        ("bad (at /a/binary.cc:30)", "bad (at /b/binary.cc:41)", "same"),
+        ("<A at 0x7f0011223344> is bad", "<A at 0x7f5566778899> is bad", "same"),
+        (Fails("10.0\n"), Fails("5.0\n"), "unknown"),
+        (Fails("10.0\n"), Fails("10.0\n"), "same"),
+        (MISSING, MISSING, "unknown"),
+    ],
+)
+def test_two_failures_are_the_same_only_with_evidence(
+    compare, monkeypatch, on_release, on_wheel, word
+):
+    monkeypatch.setitem(CASES, "both", (on_release, on_wheel, word))
+    assert compare(["both"]) == {"both": word}
+
+
+def test_a_reported_bug_on_both_sides_makes_no_difference(product, stand_in):
+    product.write("x.whl", paddle_wheel("3.3.1+mine"))
+    stand_in.behaviour = lambda _: MESSAGE
+    issue = product.write("issue.md", report_on("3.3.1"))
+    api.run([issue], api.Options(paddle="3.3.1,x.whl", device="cpu"))
+    assert "Makes no difference to 1 script." in product.report()
+
+
 def test_nothing_is_said_of_what_ran_on_one_side(compare, product):
     assert compare(["mended"], paddle="x.whl") == {}
+    assert "No release ran to compare it with." in product.report()
     assert compare(["broken"], paddle="3.3.1") == {"mended": "unknown", "broken": "unknown"}
     assert "Breaks" not in product.report()
 
@@ -70,6 +111,19 @@ def test_a_wheel_that_fails_its_self_check_gets_no_all_clear(compare, stand_in, 
     stand_in.is_sound = lambda seen: "+" not in seen.paddle
     assert compare(["fine"]) == {"fine": "unknown"}
     assert "Breaks" not in product.report()
+    assert "Paddle does not work in this wheel: a known computation gave" in product.report()
+
+
+def test_a_wheel_that_cannot_be_imported_is_said_not_to_work(product, stand_in, monkeypatch):
+    log = b"Traceback (most recent call last):\nImportError: undefined symbol: relu6\n"
+    monkeypatch.setattr(
+        "tests.support.stand_in._Channel._self_check", lambda *_: ({"exit_code": 1}, log)
+    )
+    product.write("x.whl", paddle_wheel("3.3.1+mine"))
+    api.run([product.write("a.py", "import paddle")], api.Options(paddle="x.whl", device="cpu"))
+    said = product("report").said
+    assert "Paddle does not work in this wheel: ImportError: undefined symbol: relu6." in said
+    assert "clean --all" not in said
 
 
 def test_another_python_is_not_taken_for_a_fix(compare, product, stand_in, monkeypatch):

@@ -67,6 +67,12 @@ def test_its_name_repeats_a_run_and_its_report_needs_nothing(put, run, product, 
         run(name_of(FIRST))
 
 
+def test_a_name_with_another_version_is_refused(put, run):
+    run(put(FIRST))
+    with pytest.raises(InputError, match=r"has the version 3\.3\.1"):
+        run(name_of(FIRST, "3.4.0+wheel"))
+
+
 @pytest.mark.parametrize("is_there", [True, False])
 def test_the_secrets_of_a_url_go_nowhere(hosts, run, triage, home, caplog, is_there):
     caplog.set_level(logging.DEBUG, "paddle_matrix")
@@ -204,7 +210,7 @@ def test_a_build_of_matrix_yaml_has_any_name_and_joins_the_recent_releases(produ
     wheel.write_bytes(SECOND)
     product("lock")
     run("PR-76033_fix")
-    assert {cell.scenario for cell in run.last.results.cells} == {"bug"}
+    assert {cell.scenario for cell in run.last.results.cells if cell.has_result} == {"bug"}
 
 
 def test_triage_answers_for_the_newest_release_and_advises_no_wheel(product, triage):

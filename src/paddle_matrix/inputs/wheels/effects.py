@@ -7,8 +7,8 @@ from typing import Literal, get_args
 from paddle_matrix.axes import PADDLE
 from paddle_matrix.axes.selectors import ordered
 from paddle_matrix.grouping import grouped
-from paddle_matrix.outcomes.signatures import group_failures
-from paddle_matrix.report.overview import Row
+from paddle_matrix.inputs.wheels.failures import FailureComparer
+from paddle_matrix.report.overview import Overview, Row
 from paddle_matrix.results.bug_reports import Reproduction
 from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.comparability import obstacle_to_blame
@@ -22,27 +22,39 @@ _Pair = tuple[Cell, Cell]  # on the release, and on the wheel
 @dataclass(frozen=True)
 class WheelEffect:
     wheel: str
-    release: str  # that it is compared with
+    release: str | None  # that it is compared with, if any ran
     scripts: Mapping[Effect, Sequence[ScriptName]]
     noun: str  # for what those are
+    fault: str | None = None  # how Paddle fails in it, if it does not pass the self-check
 
 
-def wheel_effects(rows: Sequence[Row], controls: Sequence[Cell]) -> Iterator[WheelEffect]:
+def wheel_effects(rows: Sequence[Row], overview: Overview) -> Iterator[WheelEffect]:
     """For each wheel, against the last release before it that ran, or else the first after it."""
     rows = [row for row in rows if not (row.script.compat or _only_collects(row))]
     cells = [cell for row in rows for cell in row.current]
     releases = ordered(c.paddle for c in cells if c.has_result and not is_wheel(c.paddle))
     noun = "test" if all(row.script.suite for row in rows) else "script"
-    further = grouped(controls, lambda cell: cell.name)
-    for wheel in ordered(cell.paddle for cell in cells if releases and is_wheel(cell.paddle)):
+    results = overview.results
+    further = grouped(results.controls, lambda cell: cell.name)
+    environments = {e.column: e for e in (*results.control_environments, *results.environments)}
+    failures = FailureComparer(overview.folder, environments)
+    working = {cell.paddle for cell in cells if cell.has_result}
+    faults = {c.paddle: c.wheel_fault for c in cells if c.wheel_fault and c.paddle not in working}
+    for wheel in ordered(cell.paddle for cell in cells if is_wheel(cell.paddle)):
+        if not releases:
+            yield WheelEffect(wheel, None, {}, noun, faults.get(wheel))
+            continue
         earlier = [each for each in releases if version_key(each) < version_key(wheel)]
         release = earlier[-1] if earlier else releases[0]
         effects = {
-            row.script.name: _effect(row, further.get(row.script.name, ()), release, wheel)
+            row.script.name: _effect(
+                row, further.get(row.script.name, ()), release, wheel, failures
+            )
             for row in rows
             if any(cell.paddle in (release, wheel) for cell in row.current)
         }
-        yield WheelEffect(wheel, release, grouped(effects, effects.__getitem__), noun)
+        scripts = grouped(effects, effects.__getitem__)
+        yield WheelEffect(wheel, release, scripts, noun, faults.get(wheel))
 
 
 def _only_collects(row: Row) -> bool:
@@ -50,13 +62,15 @@ def _only_collects(row: Row) -> bool:
     return all(cell.is_collector and cell.outcome is Outcome.PASS for cell in row.cells.values())
 
 
-def _effect(row: Row, controls: Sequence[Cell], release: str, wheel: str) -> Effect:
+def _effect(
+    row: Row, controls: Sequence[Cell], release: str, wheel: str, failures: FailureComparer
+) -> Effect:
     own = [cell for cell in row.current if cell.paddle == wheel and cell.has_result]
     pairs = [_pair(cell, release, row.current, controls) for cell in own]
     if all(cell.outcome is Outcome.NOT_RUN for cell in own):  # a test that is skipped
         skips = (pair and pair[0].outcome is Outcome.NOT_RUN for pair in pairs)
         return "same" if own and all(skips) else "unknown"
-    found: set[Effect] = {_of_pair(pair, row) if pair else "unknown" for pair in pairs}
+    found: set[Effect] = {_of_pair(pair, row, failures) if pair else "unknown" for pair in pairs}
     effect: Effect = next(each for each in get_args(Effect) if each in found)
     if row.reproduction and (row.script.pasted or row.script.reported):
         return _of_bug(row.reproduction, effect, release, wheel) if all(pairs) else "unknown"
@@ -78,13 +92,15 @@ def _pair(
     return next(((other, cell) for other in alike if other.outcome is cell.outcome), None)
 
 
-def _of_pair(pair: _Pair, row: Row) -> Effect:
+def _of_pair(pair: _Pair, row: Row, failures: FailureComparer) -> Effect:
     before, after = pair
     if any(cell.flaky or cell.outcome is Outcome.NOT_RUN for cell in pair):
         return "unknown"
     passing = [cell for cell in pair if cell.outcome is Outcome.PASS]
     if not passing:
-        return "same" if len(group_failures(pair)) == 1 else "changes"
+        bug = row.reproduction if row.script.pasted or row.script.reported else None
+        shows_bug = bool(bug and all(bug.releases.get(cell.paddle) == "present" for cell in pair))
+        return failures.likeness(pair, row.script.tolerance, shows_bug)
     if len(passing) == 2:
         return _of_passes(pair, row)
     if obstacle_to_blame(passing, [after if passing[0] is before else before]):

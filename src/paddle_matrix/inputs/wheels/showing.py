@@ -28,12 +28,16 @@ class EffectView(ReportSection):
     @property
     def title(self) -> str:
         wheel, release = self.effect.wheel, self.effect.release
-        return f"The wheel {wheel}, which is not a published release, against {release}:"
+        against = f", against {release}" if release else ""
+        return f"The wheel {wheel}, which is not a published release{against}:"
 
     @property
     def lines(self) -> list[str]:
         scripts = self.effect.scripts
-        lines = []
+        fault = self.effect.fault
+        lines = [f"Paddle does not work in this wheel: {fault}."] if fault else []
+        if not self.effect.release:
+            lines.append("No release ran to compare it with. Add one to `--paddle`.")
         for effect, lead in _LEADS.items():
             if names := [str(name) for name in scripts.get(effect, ())]:
                 more = [f"{len(names) - _MAX_NAMES:,} more"] if len(names) > _MAX_NAMES else []
@@ -50,7 +54,7 @@ class EffectView(ReportSection):
 
 class WheelsPart(ReportPart):
     def openings(self, overview: Overview) -> Sequence[ReportSection]:
-        effects = list(wheel_effects(overview.all_rows, overview.results.controls))
+        effects = list(wheel_effects(overview.all_rows, overview))
         return [EffectView(effect) for effect in effects[-_MAX_WHEELS:]]
 
 

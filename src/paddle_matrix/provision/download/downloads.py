@@ -290,8 +290,9 @@ class Downloader:
         ) as stream:
             partial.path.parent.mkdir(parents=True, exist_ok=True)
             remaining = stream.total and stream.total - stream.start
+            verb = "Downloading" if is_url(address) else "Copying"
             with (
-                self._monitor.activity(f"Downloading {file.name}", remaining, "bytes") as advance,
+                self._monitor.activity(f"{verb} {file.name}", remaining, "bytes") as advance,
                 partial.path.open("ab" if stream.start else "wb") as target,
             ):
                 if not (stream.start or file.sha256):

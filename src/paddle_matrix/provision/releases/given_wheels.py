@@ -153,6 +153,13 @@ def names_in_order(wheels: Sequence[GivenWheel], newest: str) -> Iterator[str]:
         yield f"{last}+wheel.{number}{(wheel.file.sha256 or '')[:HASH_IN_NAME]}"
 
 
+def can_be_called(file: File, name: str) -> bool:
+    """Only one of several wheels, or a nightly, may be named after a later version than its own."""
+    version, _, label = name.partition("+")
+    named, own = version_key(version), version_key(place_of(file, version))
+    return named == own if label[:-HASH_IN_NAME] == "wheel." else named >= own
+
+
 def place_of(file: File, newest: str) -> str:
     """The version after which a wheel sorts. A build of Paddle's develop branch has 0.0.0."""
     version = version_key(file.version)

@@ -77,7 +77,14 @@ class WheelNamer:
         return GivenWheels(self._locks, self._cache, self._monitor)
 
     def _named_before(self, name: str) -> Build:
+        from paddle_matrix.provision.releases.given_wheels import can_be_called
+
         if wheel := self._wheels.seen_before(name[-HASH_IN_NAME:]):
+            if not can_be_called(wheel.file, name):
+                raise InputError(
+                    f"The wheel with that hash has the version {wheel.file.version}, so it is not "
+                    f"{name}. Copy its name from the report, or give its path or URL."
+                )
             return self._wheels.build(wheel, name, self._catalog)
         raise InputError(
             f"The wheel {name} has not been used on this machine. Give its path or URL instead; "
