@@ -104,8 +104,8 @@ class Comments(Record):
     """What in the comments beneath a report may bear on its fix."""
 
     releases: tuple[str, ...] = Field(default=(), description="The versions that anybody names")
-    reporter_goes_on: bool = Field(
-        default=False, description="The reporter has further code, or says that the bug persists"
+    go_on: bool = Field(
+        default=False, description="One says that the bug persists, or the reporter has more code"
     )
 
 

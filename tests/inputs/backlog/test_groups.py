@@ -101,8 +101,9 @@ MENDED = f"rep · description\n\npaddle 2.6.2\n{FAILS}\n"
         (f"{MENDED}bob · comment\n\nI get this on 3.3.1 too.", "A later comment"),
         (f"{MENDED}rep · comment\n\n最新版还是报错", "A later comment"),
         (f"{MENDED}rep · comment\n\nAlso:\n{CODE.replace('sum', 'max')}", "A later comment"),
+        (f"{MENDED}bob · comment\n\nIt is not fixed in the latest release.", "A later comment"),
         (f"{MENDED}I installed paddlepaddle-gpu.", None),
-        (f"{MENDED}bob · comment\n\nStill there in 2.6.1 and Python 3.8.5? Try:\n{CODE}", None),
+        (f"{MENDED}bob · comment\n\nAlso in 2.6.1 and Python 3.8.5? Try:\n{CODE}", None),
     ],
 )
 def test_a_fix_that_may_not_be_the_reporters_is_left_to_be_read(backlog, stand_in, text, warning):

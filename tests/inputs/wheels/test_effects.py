@@ -83,6 +83,8 @@ def ran(seconds, *tests):
         (Fails("10.0\n"), Fails("5.0\n"), "unknown"),
         (Fails("10.0\n"), Fails("10.0\n"), "same"),
         (MISSING, MISSING, "unknown"),
+        (AssertionError(), AssertionError(), "unknown"),
+        (AssertionError(10.0), AssertionError(10.0), "same"),
     ],
 )
 def test_two_failures_are_the_same_only_with_evidence(

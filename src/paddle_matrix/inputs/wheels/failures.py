@@ -52,7 +52,8 @@ class FailureComparer:
         found = {self._of_words(pair), self._of_output(pair, tolerance)}
         if "changes" in found:
             return "changes"
-        has_checked = shows_bug or all(map(_has_checked_paddle, pair))
+        is_telling = all(_has_checked_paddle(cell) and not _hides_its_values(cell) for cell in pair)
+        has_checked = shows_bug or is_telling
         return "same" if has_checked and found == {"same"} else "unknown"
 
     def _of_words(self, pair: tuple[Cell, Cell]) -> Likeness:
@@ -87,6 +88,12 @@ class FailureComparer:
 
 def _has_checked_paddle(cell: Cell) -> bool:
     return cell.outcome.is_conclusive and not (cell.foreign or cell.unchecked)
+
+
+def _hides_its_values(cell: Cell) -> bool:
+    """Whether a check of the script's own has failed, and may have for any value or in any turn."""
+    is_own = cell.outcome is Outcome.WRONG_RESULT or cell.raised_outside_paddle
+    return is_own and not re.search("[0-9]", cell.failure.message if cell.failure else "")
 
 
 def _words_in(evidence: Evidence) -> str:

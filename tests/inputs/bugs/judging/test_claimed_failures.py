@@ -112,6 +112,14 @@ def test_code_that_may_only_be_slow_does_not_hang(
     assert FailureClaim(report, [*others, stuck], ResultFolder(tmp_path)).status(stuck) == status
 
 
+@pytest.mark.parametrize(("size", "status"), [(4, "present"), (4500, "unknown")])
+def test_one_call_hangs_only_on_a_small_input(tmp_path, size, status):
+    stuck = cell("3.3.1", "timeout", failure=Failure(script_line=1), timeout=60)
+    code = f"svd(randn([{size}, {size}]))"
+    report = PastedReport(said=Explanation(), claim=Claim(symptom="hang"), code=code)
+    assert FailureClaim(report, [stuck], ResultFolder(tmp_path)).status(stuck) == status
+
+
 @pytest.mark.parametrize(
     ("words", "line", "status"),
     [

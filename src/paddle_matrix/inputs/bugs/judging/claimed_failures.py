@@ -31,6 +31,7 @@ _REFUSALS = ("ValueError", "TypeError", "IndexError", "AssertionError", "ZeroDiv
 _LEAST_QUOTED_WORDS, _SHARE_QUOTED = 4, 0.7
 _SHOW_A_BUG = (Outcome.WRONG_RESULT, Outcome.CRASH, Outcome.TIMEOUT)
 _QUICK_SHARE = 0.1  # of the time limit; a busy machine does not slow a script down that much
+_LARGE_SIZE = 256  # a number in the code from which one call may take minutes
 _DISTINCTIVE_START = 40  # characters of a message
 
 
@@ -109,13 +110,16 @@ class FailureClaim:
         return []
 
     def _hangs(self, cell: Cell) -> bool:
-        """Whether a timeout is a hang. Code that loops, or is made for a GPU, may only be slow."""
+        """Whether a timeout is a hang. A loop, a large input or code for a GPU may only be slow."""
         passing = (each.script_seconds or 0 for each in self._cells if each.outcome is Outcome.PASS)
         if any(seconds <= (cell.timeout or 0) * _QUICK_SHARE for seconds in passing):
             return True
         if self._report.claim.hardware and cell.device == "cpu":
             return False
         nodes = nodes_of(parse_or_empty(self._report.code))
+        numbers = (node.value for node in nodes if isinstance(node, ast.Constant))
+        if any(type(number) is int and number >= _LARGE_SIZE for number in numbers):
+            return False
         line = cell.failure and cell.failure.script_line
         repeated = [node for node in nodes if isinstance(node, ast.For | ast.While)]
         if not (repeated and line):

@@ -54,7 +54,7 @@ def reservations_about(releases: Sequence[Judged], report: PastedReport) -> Iter
         yield "device"
     last_with_bug = version_key(releases[-len(gone) - 1].cell.paddle)
     later = [each for each in report.comments.releases if version_key(each) > last_with_bug]
-    if (later or report.comments.reporter_goes_on) and not report.script:
+    if (later or report.comments.go_on) and not report.script:
         yield "comments"
 
 

@@ -11,7 +11,9 @@ from paddle_matrix.results.bug_reports import Comments
 _RELEASE = re.compile(
     r"(?<![\d.])(?<!torch )(?<!numpy )(?:[12]\.\d|3\.[0-5]|4\.\d)\.\d(?!\.?\d)", re.I
 )
-_PERSISTS = re.compile(r"\bstill\b|仍|依然|依旧|还是", re.IGNORECASE)
+_PERSISTS = re.compile(
+    r"\bstill\b|(?:not|n't) fixed|仍|依然|依旧|还是|[没未]有?修复", re.IGNORECASE
+)
 _MAX_TEXT, _MAX_RELEASES = 60_000, 20
 
 
@@ -20,7 +22,7 @@ def read_comments(thread: Thread, is_code_used: bool) -> Comments:
     every, own = (_beneath(thread.opening, view) for view in (thread.whole, thread.reporters))
     return Comments(
         releases=tuple(sorted(set(_RELEASE.findall(every))))[-_MAX_RELEASES:],
-        reporter_goes_on=bool(_PERSISTS.search(own)) or (not is_code_used and _has_code(own)),
+        go_on=bool(_PERSISTS.search(every)) or (not is_code_used and _has_code(own)),
     )
 
 
