@@ -102,6 +102,7 @@ MENDED = f"rep · description\n\npaddle 2.6.2\n{FAILS}\n"
         (f"{MENDED}rep · comment\n\n最新版还是报错", "A later comment"),
         (f"{MENDED}rep · comment\n\nAlso:\n{CODE.replace('sum', 'max')}", "A later comment"),
         (f"{MENDED}bob · comment\n\nIt is not fixed in the latest release.", "A later comment"),
+        (f"{MENDED}bob · comment\n\nSame problem here. Please reopen.", "A later comment"),
         (f"{MENDED}I installed paddlepaddle-gpu.", None),
         (f"{MENDED}bob · comment\n\nAlso in 2.6.1 and Python 3.8.5? Try:\n{CODE}", None),
     ],

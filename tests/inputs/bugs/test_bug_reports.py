@@ -45,3 +45,21 @@ def test_several_reports_in_one_run_each_get_their_answer_in_their_language(dock
         reply = (docker_product.folder / f"reports/replies/{name}.md").read_text("utf-8")
         assert [words for words in sentences if words in reply] == [own]
         assert str(ROOT) not in reply
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "wish",
+    ["Expected:\n\n```\ninf\nnan\n```", "logsumexp has to be infinite. For max I expected nan."],
+)
+def test_a_release_that_mends_one_of_two_unlabelled_values_is_no_fix(docker_product, wish):
+    code = "print(paddle.logsumexp(paddle.to_tensor([float('inf'), 1.0])).item())\n"
+    code += "print(paddle.max(paddle.to_tensor([float('nan'), 1.0, 3.0])).item())\n"
+    text = f"paddle 2.6.2\n\n```python\nimport paddle\n{code}```\n\n"
+    text += f"I get\n\n```\nnan\n3.0\n```\n\n{wish}"
+    docker_product(
+        "run", docker_product.write("a.md", text), "--paddle", "2.6.2,3.3.1", "--device", "cpu"
+    )
+    releases = docker_product.results()["reproductions"][0]["releases"]
+    assert releases["2.6.2"] == "present"
+    assert releases["3.3.1"] != "absent"

@@ -73,7 +73,8 @@ def ran(seconds, *tests):
     ("on_release", "on_wheel", "word"),
     [
         (ran(0.1, "1 != 2"), ran(0.1, "1 != 2", "1.0 != 2"), "changes"),
-        (ran(0.1, "1 != 2"), ran(0.25, "1 != 2"), "same"),
+        (ran(0.1, "1 != 2"), ran(0.25, "1 != 2"), "unknown"),
+        (ran(0.1), ran(0.25), "same"),
         (AssertionError(10.0), AssertionError(5.0), "changes"),
         (AssertionError(f"{TABLE}[1, 2]"), AssertionError(f"{TABLE}[0.5, 1]"), "changes"),
         (AssertionError(1234567890), AssertionError(2345678901), "unknown"),
@@ -84,7 +85,7 @@ def ran(seconds, *tests):
         (Fails("10.0\n"), Fails("10.0\n"), "same"),
         (MISSING, MISSING, "unknown"),
         (AssertionError(), AssertionError(), "unknown"),
-        (AssertionError(10.0), AssertionError(10.0), "same"),
+        (AssertionError("1 of 2 failed"), AssertionError("1 of 2 failed"), "unknown"),
     ],
 )
 def test_two_failures_are_the_same_only_with_evidence(

@@ -91,9 +91,11 @@ def _has_checked_paddle(cell: Cell) -> bool:
 
 
 def _hides_its_values(cell: Cell) -> bool:
-    """Whether a check of the script's own has failed, and may have for any value or in any turn."""
-    is_own = cell.outcome is Outcome.WRONG_RESULT or cell.raised_outside_paddle
-    return is_own and not re.search("[0-9]", cell.failure.message if cell.failure else "")
+    """Whether a check of the script's own has failed, whose words may be the same for any value.
+
+    Only pytest is sure to put the values into the message.
+    """
+    return not cell.test and (cell.outcome is Outcome.WRONG_RESULT or cell.raised_outside_paddle)
 
 
 def _words_in(evidence: Evidence) -> str:

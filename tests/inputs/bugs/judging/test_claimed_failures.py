@@ -112,7 +112,9 @@ def test_code_that_may_only_be_slow_does_not_hang(
     assert FailureClaim(report, [*others, stuck], ResultFolder(tmp_path)).status(stuck) == status
 
 
-@pytest.mark.parametrize(("size", "status"), [(4, "present"), (4500, "unknown")])
+@pytest.mark.parametrize(
+    ("size", "status"), [(4, "present"), (4500, "unknown"), ("time.sleep(9)", "unknown")]
+)
 def test_one_call_hangs_only_on_a_small_input(tmp_path, size, status):
     stuck = cell("3.3.1", "timeout", failure=Failure(script_line=1), timeout=60)
     code = f"svd(randn([{size}, {size}]))"

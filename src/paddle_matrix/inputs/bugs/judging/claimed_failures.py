@@ -13,7 +13,7 @@ from paddle_matrix.results.bug_reports import ClaimKind, PastedReport, Status
 from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.evidence import Failure
 from paddle_matrix.results.folder import ResultFolder
-from paddle_matrix.scripts.source import nodes_of, parse_or_empty
+from paddle_matrix.scripts.source import name_of, nodes_of, parse_or_empty
 from paddle_matrix.vocabulary import Outcome, version_key
 
 _WORD = re.compile(r"[A-Za-z_]\w+")
@@ -118,7 +118,8 @@ class FailureClaim:
             return False
         nodes = nodes_of(parse_or_empty(self._report.code))
         numbers = (node.value for node in nodes if isinstance(node, ast.Constant))
-        if any(type(number) is int and number >= _LARGE_SIZE for number in numbers):
+        is_large = any(type(number) is int and number >= _LARGE_SIZE for number in numbers)
+        if is_large or any(name_of(node) == "sleep" for node in nodes):
             return False
         line = cell.failure and cell.failure.script_line
         repeated = [node for node in nodes if isinstance(node, ast.For | ast.While)]

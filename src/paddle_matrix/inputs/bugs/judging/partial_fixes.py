@@ -15,6 +15,7 @@ from paddle_matrix.inputs.bugs.judging.quoted_output import (
 from paddle_matrix.results.bug_reports import Claim
 
 _SEVERAL = re.compile(r"\b(?:both|all|each|several)\b|都|均|两个|多个", re.IGNORECASE)
+_CALL = re.compile(r"\b(?:paddle|F)\.(?:\w+\.)*(\w+)\(")
 
 
 def without_partial_fixes(
@@ -60,7 +61,15 @@ def _checked(claim: Claim, reading: Reading, output: Output, with_bug: Output) -
     is_singled_out = results[-1:] == moved[-1:] or any(is_named(q, claim.words) for q in quoted)
     is_one_value = is_singled_out and not _SEVERAL.search(claim.words)
     doubtful = may_be_wrong(_unmet(wanted, results, moved) if is_one_value else wanted)
+    named = set(re.findall(r"\w+", claim.words, re.ASCII)).difference(*map(_calls_in, moved))
+    pasted = [each for each in got if each.quote.is_line]
+    doubtful += (n for n in steady if named & _calls_in(n) and any(_has(n, q) for q in pasted))
     return replace(reading, match=Match.UNCLEAR) if doubtful else reading
+
+
+def _calls_in(line: Printed) -> set[str]:
+    """The functions of Paddle's that the statement which printed it calls."""
+    return set(_CALL.findall(line.line.origin.code or "")) - {"to_tensor"}
 
 
 def _unmet(

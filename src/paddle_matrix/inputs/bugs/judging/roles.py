@@ -67,8 +67,12 @@ class _Settler:
             self.roles |= dict.fromkeys(each for each in open_lines if each.form in crowded)
         # Where two outputs have a line in common, that line is not the complaint.
         right = [each for each in lines if self.roles[each] == "expected"]
-        common = [q for q in lines if self.roles[q] == "got" and any(map(q.is_same_line, right))]
-        if len(common) < sum(self.roles[each] == "got" for each in lines):
+        got = [each for each in lines if self.roles[each] == "got"]
+        if len(got) == len(right) and len({each.form for each in (*got, *right)}) == 1:
+            common = [q for q, other in zip(got, right, strict=True) if q.is_same_line(other)]
+        else:  # their labels tell which lines belong together, and not their places
+            common = [q for q in got if any(map(q.is_same_line, right))]
+        if len(common) < len(got):
             self.roles |= dict.fromkeys(common)
 
     def settle_values(self) -> None:

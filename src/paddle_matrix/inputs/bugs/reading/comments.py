@@ -11,8 +11,11 @@ from paddle_matrix.results.bug_reports import Comments
 _RELEASE = re.compile(
     r"(?<![\d.])(?<!torch )(?<!numpy )(?:[12]\.\d|3\.[0-5]|4\.\d)\.\d(?!\.?\d)", re.I
 )
+# Words for a bug that goes on, or for a release too new to have a number in people's minds.
 _PERSISTS = re.compile(
-    r"\bstill\b|(?:not|n't) fixed|仍|依然|依旧|还是|[没未]有?修复", re.IGNORECASE
+    r"\b(?:still|latest|newest|nightly|re-?open\w*|reverted)\b|(?:not|n't) fixed"
+    r"|仍|依然|依旧|还是|最新|[没未]有?修复",
+    re.IGNORECASE,
 )
 _MAX_TEXT, _MAX_RELEASES = 60_000, 20
 
