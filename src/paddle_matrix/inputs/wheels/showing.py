@@ -43,7 +43,8 @@ class EffectView(ReportSection):
                 more = [f"{len(names) - _MAX_NAMES:,} more"] if len(names) > _MAX_NAMES else []
                 lines.append(f"{lead}: {listed([*names[:_MAX_NAMES], *more])}.")
             elif effect in ("fixes", "breaks") and scripts.keys() - {"unknown"}:
-                lines.append(f"{lead}: nothing{' that was compared' * ('unknown' in scripts)}.")
+                nothing = "nothing that was compared" if "unknown" in scripts else "nothing"
+                lines.append(f"{lead}: {nothing}.")
         if same := len(scripts.get("same", ())):
             lines.append(f"Makes no difference to {counted(same, self.effect.noun)}.")
         return lines

@@ -100,7 +100,8 @@ def _files_in(folder: Path, monitor: Monitor) -> list[Path]:
             f"{folder} holds no bug report. Save each as a .md or .txt file directly in it. To "
             "search the releases with a script, use `paddle-matrix bisect`."
         )
-    if others := [printable_name(path.name) for path in every if path not in {*taken}]:
+    reports = set(taken)
+    if others := [printable_name(path.name) for path in every if path not in reports]:
         monitor.note(f"Not read as reports, in {folder}: {first_few(others)}.")
     return taken
 

@@ -127,6 +127,7 @@ def with_values_checked(
 
     def checked(each: Judged) -> Judged:
         match = matches.get(each.cell, Match.EXPECTED)
+        # Only if some release prints the expected value is it known to have been read correctly.
         is_wrong = match is Match.SAME or (
             match is not Match.EXPECTED and Match.EXPECTED in matches.values()
         )
