@@ -49,17 +49,10 @@ def test_a_stray_byte_is_refused_and_not_taken_for_gbk(read, text):
     assert decode_leniently(data) == f"{text}\ufffdrror\n"
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gbk"])
 @pytest.mark.parametrize("line", [f"\x1b[31m{CHINESE}\x1b[0m", f"step 1\b\b\b\b\b\b{CHINESE}"])
 def test_a_log_may_be_full_of_terminal_controls(read, line, encoding):
     assert read((line * 20).encode(encoding)) == line * 20
-
-
-def test_gbk_that_is_full_of_terminal_controls_is_refused_or_keeps_its_ascii(read):
-    data = (f"\x1b[31m{CHINESE}\x1b[0m" * 20).encode("gbk")
-    with pytest.raises(InputError, match="save the file as UTF-8"):
-        read(data)
-    assert decode_leniently(data).count("ValueError: ") == 20
 
 
 def test_gbk_that_cannot_be_told_from_noise_is_refused(read):
