@@ -47,6 +47,7 @@ class Passes:
     prints: str = ""
     seconds: float = 0.01
     memory: int = 1 << 20
+    warns: str = ""
 
 
 @dataclass(frozen=True)
@@ -159,6 +160,8 @@ class _Channel:
         printed, last_line = Printout(), len(seen.source.splitlines())
         if log:
             printed.add(Origin("stdout", f"{seen.script}:{last_line}"), log)
+        if warning := report.pop("warning", ""):
+            printed.add(Origin("warning", ""), f"x.py:1: UserWarning: {warning}\n".encode())
         printed.read_clock = seen.is_moved and "time" in seen.source
         parts = {"log": log, **printed.parts(process=1000 if seen.is_moved else 7)}
         sizes = [(name, len(data)) for name, data in parts.items()]
@@ -178,13 +181,17 @@ class _Channel:
         if isinstance(passes := Passes() if result is True else result, Passes):
             script = {"ending": "finished", "used_gpu": used_gpu}
             script |= {"seconds": passes.seconds, "peak_memory": passes.memory}
-            return {"exit_code": 0, "script": script}, passes.prints.encode()
+            report = {"exit_code": 0, "script": script, "warning": passes.warns}
+            return report, passes.prints.encode()
         frames = [
             {"file": "x.py", "line": 1, "function": "f", "module": module, "code": "f()"}
             for module in ("__main__", "paddle")
         ]
         fails = result if isinstance(result, Fails) else Fails(message=result or "the bug")
         raised = {"classes": ["ValueError"], "message": fails.message, "frames": frames}
+        if isinstance(result, SystemExit):
+            script = {"ending": "exited", "used_gpu": used_gpu}
+            return {"exit_code": result.code, "script": script}, b"1 of 2 checks failed\n"
         if isinstance(result, Exception):
             raised = {
                 "classes": [type(result).__name__],

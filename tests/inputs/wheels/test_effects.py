@@ -84,6 +84,8 @@ def ran(seconds, *tests):
         (Fails("10.0\n"), Fails("5.0\n"), "unknown"),
         (Fails("10.0\n"), Fails("10.0\n"), "same"),
         (MISSING, MISSING, "unknown"),
+        (SystemExit(1), SystemExit(1), "unknown"),
+        (RuntimeError("a check failed"), RuntimeError("a check failed"), "unknown"),
         (AssertionError(), AssertionError(), "unknown"),
         (AssertionError("1 of 2 failed"), AssertionError("1 of 2 failed"), "unknown"),
     ],
@@ -93,6 +95,19 @@ def test_two_failures_are_the_same_only_with_evidence(
 ):
     monkeypatch.setitem(CASES, "both", (on_release, on_wheel, word))
     assert compare(["both"]) == {"both": word}
+
+
+@pytest.mark.parametrize(
+    ("on_release", "on_wheel", "word"),
+    [
+        ("", "`axis` is deprecated", "changes"),
+        ("`axis` is deprecated", "`axis` is deprecated", "same"),
+        ("<A at 0x7f0011223344> is slow", "<A at 0x7f5566778899> is slow", "same"),
+    ],
+)
+def test_a_new_warning_is_a_difference(compare, monkeypatch, on_release, on_wheel, word):
+    monkeypatch.setitem(CASES, "warns", (Passes(warns=on_release), Passes(warns=on_wheel), word))
+    assert compare(["warns"]) == {"warns": word}
 
 
 def test_a_reported_bug_on_both_sides_makes_no_difference(product, stand_in):

@@ -8,10 +8,13 @@ from paddle_matrix.axes import PADDLE
 from paddle_matrix.axes.selectors import ordered
 from paddle_matrix.grouping import grouped
 from paddle_matrix.inputs.wheels.failures import FailureComparer
+from paddle_matrix.logs.cleaning import mask_volatile
+from paddle_matrix.output.channels import new_warnings
 from paddle_matrix.report.overview import Overview, Row
 from paddle_matrix.results.bug_reports import Reproduction
 from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.comparability import obstacle_to_blame
+from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.vocabulary import Outcome, ScriptName, Verdict, is_wheel, version_key
 
 # Of a script's environments, the one whose effect comes first here stands for them all.
@@ -71,6 +74,8 @@ def _effect(
         skips = (pair and pair[0].outcome is Outcome.NOT_RUN for pair in pairs)
         return "same" if own and all(skips) else "unknown"
     found: set[Effect] = {_of_pair(pair, row, failures) if pair else "unknown" for pair in pairs}
+    if found == {"same"} and any(_warns_anew(pair, failures.folder) for pair in pairs if pair):
+        return "changes"
     effect: Effect = next(each for each in get_args(Effect) if each in found)
     if row.reproduction and (row.script.pasted or row.script.reported):
         return _of_bug(row.reproduction, effect, release, wheel) if all(pairs) else "unknown"
@@ -118,6 +123,14 @@ def _of_passes(pair: _Pair, row: Row) -> Effect:
     is_in_doubt = finding.not_compared or any(cell.unchecked for cell in pair)
     has_moved = (finding.drifts and not finding.same_output) or finding.slowdown
     return "unknown" if len(outputs) > 1 or is_in_doubt or has_moved else "same"
+
+
+def _warns_anew(pair: _Pair, folder: ResultFolder) -> bool:
+    before, after = map(folder.read_printouts, pair)
+    if not (before and after):
+        return False
+    new, gone = new_warnings(before[0], after[0]), new_warnings(after[0], before[0])
+    return not set(map(mask_volatile, new)) <= set(map(mask_volatile, gone))
 
 
 def _of_bug(bug: Reproduction, of_runs: Effect, release: str, wheel: str) -> Effect:

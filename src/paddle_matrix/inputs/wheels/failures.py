@@ -52,7 +52,7 @@ class FailureComparer:
         found = {self._of_words(pair), self._of_output(pair, tolerance)}
         if "changes" in found:
             return "changes"
-        is_telling = all(_has_checked_paddle(cell) and not _hides_its_values(cell) for cell in pair)
+        is_telling = all(_has_checked_paddle(cell) and _tells_its_values(cell) for cell in pair)
         has_checked = shows_bug or is_telling
         return "same" if has_checked and found == {"same"} else "unknown"
 
@@ -90,12 +90,14 @@ def _has_checked_paddle(cell: Cell) -> bool:
     return cell.outcome.is_conclusive and not (cell.foreign or cell.unchecked)
 
 
-def _hides_its_values(cell: Cell) -> bool:
-    """Whether a check of the script's own has failed, whose words may be the same for any value.
+def _tells_its_values(cell: Cell) -> bool:
+    """Whether it is Paddle that fails, or a test of pytest's, which puts values into its message.
 
-    Only pytest is sure to put the values into the message.
+    A script that fails by its own choice may do so in the same words for any value.
     """
-    return not cell.test and (cell.outcome is Outcome.WRONG_RESULT or cell.raised_outside_paddle)
+    is_own = cell.outcome is Outcome.WRONG_RESULT or cell.raised_outside_paddle
+    paddle_raises = cell.script_ending == "raised" and not is_own
+    return bool(cell.test) or paddle_raises or cell.outcome is Outcome.CRASH
 
 
 def _words_in(evidence: Evidence) -> str:
