@@ -52,11 +52,12 @@ def backlog_status(found: "Backlog", strict: bool) -> ExitStatus:
     """A report that cannot be read or answered fails the command only if it is `strict`."""
     if all(issue.problem for issue in found.issues):
         return ExitStatus.NOT_RUN if any(i.url for i in found.issues) else ExitStatus.BAD_INPUT
+    from paddle_matrix.results.cell import nothing_ran
+
     own = {issue.scenario for issue in found.issues}
     cells = [cell for cell in found.results.cells if cell.scenario in own]
-    nothing_ran = bool(cells) and not any(cell.has_result for cell in cells)
     has_gaps = any(issue.group == "not-checked" or issue.is_cut_short for issue in found.issues)
-    return ExitStatus.NOT_RUN if nothing_ran or (strict and has_gaps) else ExitStatus.OK
+    return ExitStatus.NOT_RUN if nothing_ran(cells) or (strict and has_gaps) else ExitStatus.OK
 
 
 def _print_table(table: "BacklogTable") -> None:

@@ -39,7 +39,7 @@ from paddle_matrix.storage import Cache
 
 logger = logging.getLogger(__name__)
 
-_TYPICAL_CELL_MEMORY = 2 << 30
+TYPICAL_CELL_MEMORY = 2 << 30
 _MIN_BYTES_TO_ANNOUNCE = 100 << 20
 
 
@@ -73,7 +73,7 @@ class Host:
     def jobs(self) -> int:
         """How many CPU cells run at once: one for each core, as far as the memory goes."""
         capacity = self.runtime.capacity
-        by_memory = capacity.memory // min(self.limits.memory, _TYPICAL_CELL_MEMORY)
+        by_memory = capacity.memory // min(self.limits.memory, TYPICAL_CELL_MEMORY)
         return self.options.jobs or max(1, min(capacity.cores, by_memory))
 
     def open(

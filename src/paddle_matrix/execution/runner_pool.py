@@ -9,12 +9,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from paddle_matrix.errors import Interrupted
-from paddle_matrix.execution.host import Host
+from paddle_matrix.execution.host import TYPICAL_CELL_MEMORY, Host
 from paddle_matrix.execution.runner import Runner
 from paddle_matrix.execution.target import Task
 
 _SLOW_SECONDS = 10  # a scenario with a run this long waits for the others from then on
-_MEMORY_PER_CONTAINER = 2 << 30  # allowed for each that stays open
 
 
 @dataclass(eq=False)
@@ -45,7 +44,7 @@ class RunnerPool:
 
     def __init__(self, host: Host) -> None:
         self._host = host
-        self._most_open = max(2 * host.jobs, host.runtime.capacity.memory // _MEMORY_PER_CONTAINER)
+        self._most_open = max(2 * host.jobs, host.runtime.capacity.memory // TYPICAL_CELL_MEMORY)
         self.planning = threading.Semaphore()  # no lock, since any thread may release it
         self._lock = threading.Lock()
         self._waiting: list[_Turn] = []

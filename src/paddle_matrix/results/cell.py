@@ -303,9 +303,13 @@ def exit_status(
     """
     if any(cell.unexpected for cell in cells):
         return ExitStatus.UNEXPECTED
-    nothing_ran = bool(cells) and not any(cell.has_result and not cell.stale for cell in cells)
     has_gaps = strict and any(_is_gap(cell, tolerate) for cell in cells)
-    return ExitStatus.NOT_RUN if nothing_ran or has_gaps else ExitStatus.OK
+    return ExitStatus.NOT_RUN if nothing_ran(cells) or has_gaps else ExitStatus.OK
+
+
+def nothing_ran(cells: Sequence[Cell]) -> bool:
+    """Whether there are cells, and none of them has a current result."""
+    return bool(cells) and not any(cell.has_result and not cell.stale for cell in cells)
 
 
 def _is_gap(cell: Cell, tolerate: Collection[Obstacle]) -> bool:

@@ -42,10 +42,8 @@ class IssueAddress:
 def parse_address(text: str) -> IssueAddress | None:
     """The issue that `text` names, or None. Raises `InputError` for a URL of anything else."""
     text = text.strip().removeprefix("<").removesuffix(">")
-    for form in _FORMS:
-        if match := form.fullmatch(text):
-            host = match.groupdict().get("host", PUBLIC_HOST).lower()
-            return IssueAddress(match["owner"], match["repository"], int(match["number"]), host)
+    if address := _address_in(text):
+        return address
     if _URL.match(text):
         shown = re.sub(r"(?<=//)[^/]*@|\?.*", "", text)  # a password or a token may stand there
         raise InputError(
@@ -58,8 +56,14 @@ def parse_address(text: str) -> IssueAddress | None:
 def parse_repository(text: str) -> IssueAddress:
     """The first issue of the repository that `text` names: `OWNER/NAME`, or its URL."""
     name = text.strip().rstrip("/").removesuffix("/issues").removesuffix(".git")
-    for form in _FORMS:
-        if match := form.fullmatch(f"{name}/issues/1") or form.fullmatch(f"{name}#1"):
-            host = match.groupdict().get("host", PUBLIC_HOST).lower()
-            return IssueAddress(match["owner"], match["repository"], 1, host)
+    if address := _address_in(f"{name}/issues/1") or _address_in(f"{name}#1"):
+        return address
     raise InputError("--repo takes the name of a repository, such as PaddlePaddle/Paddle.")
+
+
+def _address_in(text: str) -> IssueAddress | None:
+    for form in _FORMS:
+        if match := form.fullmatch(text):
+            host = match.groupdict().get("host", PUBLIC_HOST).lower()
+            return IssueAddress(match["owner"], match["repository"], int(match["number"]), host)
+    return None

@@ -1,40 +1,21 @@
 """The locks that are made when a build is first used, and the builds that lists and locks name."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from packaging.utils import parse_wheel_filename
 
 from paddle_matrix.catalog.builds import PROJECT_KINDS, Build, Catalog
-from paddle_matrix.catalog.locks import File, Lock, read_lock, render_lock
+from paddle_matrix.catalog.locks import File, Lock, read_lock
 from paddle_matrix.catalog.own_builds import pythons_for
-from paddle_matrix.errors import InputError, Unavailable
+from paddle_matrix.errors import InputError
 from paddle_matrix.grouping import grouped
-from paddle_matrix.progress import Monitor
-from paddle_matrix.storage import Cache, describe_os_error, exclusive, write_file
+from paddle_matrix.provision.solve.lock_files import LockFiles
 
 
-class FirstUseLocks:
-    """Looks in the project's folder of locks, and then among those made on this machine."""
-
-    def __init__(self, project_locks: Path, cache: Cache, monitor: Monitor) -> None:
-        self._project_locks, self._cache, self._monitor = project_locks, cache, monitor
-
-    def path(self, name: str) -> Path:
-        """Where the lock with this file name is, or will be."""
-        committed = self._project_locks / name
-        return committed if committed.exists() else self._cache.first_seen / name
-
-    def ensure(self, path: Path, make: Callable[[], Lock]) -> None:
-        """Write a lock unless it is there. Raises `Unavailable`."""
-        try:
-            if not path.exists():
-                with exclusive(self._cache.lock(path.name), self._monitor, path.stem):
-                    if not path.exists():
-                        write_file(path, render_lock(make()))
-        except OSError as error:
-            raise Unavailable(describe_os_error(error)) from error
+class FirstUseLocks(LockFiles):
+    """The locks of releases and wheels that the catalogue does not have."""
 
     def builds_of(self, version: str, catalog: Catalog, listed: Iterable[File] = ()) -> list[Build]:
         """A version's builds as they were locked, or else as its `listed` wheels promise."""

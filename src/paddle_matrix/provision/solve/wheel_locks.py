@@ -4,15 +4,17 @@ Those are a user's own wheels, and the wheels that only Paddle's download hosts 
 """
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from paddle_matrix.catalog.builds import Build
 from paddle_matrix.catalog.cuda import Cuda
-from paddle_matrix.catalog.locks import Lock, read_lock, render_lock
+from paddle_matrix.catalog.locks import Lock, read_lock
 from paddle_matrix.errors import InputError, Unavailable
 from paddle_matrix.planning.environments import Environment
 from paddle_matrix.progress import Monitor
-from paddle_matrix.storage import Cache, describe_os_error, exclusive, write_file
+from paddle_matrix.provision.solve.lock_files import LockFiles
+from paddle_matrix.storage import Cache
 
 
 def lock_name(build: Build, python: str) -> str:
@@ -23,10 +25,10 @@ def lock_name(build: Build, python: str) -> str:
 
 
 class WheelLocks:
-    """Looks in the project's folder of locks, and then among those made on this machine."""
+    """Reads each lock once."""
 
     def __init__(self, project_locks: Path, cache: Cache, monitor: Monitor) -> None:
-        self._folders = (project_locks, cache.first_seen)
+        self._files = LockFiles(project_locks, cache, monitor)
         self._cache, self._monitor = cache, monitor
         self._found: dict[tuple[Build, str], Lock] = {}
 
@@ -35,8 +37,8 @@ class WheelLocks:
         if build.address:
             return build.lock
         if (build.archived or build.hosted) and (build, python) not in self._found:
-            paths = (folder / lock_name(build, python) for folder in self._folders)
-            if path := next(filter(Path.exists, paths), None):
+            path = self._files.path(lock_name(build, python))
+            if path.exists():
                 self._found[build, python] = read_lock(path)
         return self._found.get((build, python))
 
@@ -55,13 +57,8 @@ class WheelLocks:
             return
         from paddle_matrix.provision.solve.locking import lock_hosted_wheel
 
-        name = lock_name(build, python)
+        make = partial(lock_hosted_wheel, environment, self._cache, self._monitor)
         try:
-            with exclusive(self._cache.lock(name), self._monitor, str(build)):
-                if not self.find(build, python):
-                    lock = lock_hosted_wheel(environment, self._cache, self._monitor)
-                    write_file(self._cache.first_seen / name, render_lock(lock))
+            self._files.ensure(self._files.path(lock_name(build, python)), make)
         except InputError as problem:  # a wrong file on a mirror costs only its own columns
             raise Unavailable(str(problem)) from problem
-        except OSError as error:
-            raise Unavailable(describe_os_error(error)) from error
