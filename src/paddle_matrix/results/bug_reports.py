@@ -22,7 +22,7 @@ QuoteRole = Literal["got", "expected"]
 Guess = Literal["layout", "aside", "workaround", "imports", "traceback", "inputs", "attachment"]
 # Why a run that ends without the reporter's failure is no evidence of a fix.
 Objection = Literal["varies", "complains", "wrong"]
-Reservation = Literal["device", "comments"]
+Reservation = Literal["device", "comments", "unchanged"]
 Hardware = Literal["gpu", "several-cards", "other-device"]
 Doubt = Literal[
     "gpu",
@@ -242,6 +242,9 @@ class Reproduction(Record):
     missing: str | None = Field(default=None, description="A file or module that the code lacks")
     reservations: tuple[Reservation, ...] = Field(
         default=(), description="Why the reporter may still have a bug that the last release lacks"
+    )
+    unchanged: str | None = Field(
+        default=None, description="A statement with a further result, which the fix leaves as it is"
     )
     workarounds: tuple[WorkaroundCheck, ...] = ()
 

@@ -107,3 +107,8 @@ class TriageNotes(Record):
     threshold: Threshold | None = None
     diff: Diff | None = Field(default=None, description="Between a good and a bad environment")
     reduced: ShortScript | None = None
+
+    @property
+    def is_cut_short(self) -> bool:
+        """Whether runs are missing that could change the answer, and another command would make."""
+        return self.stopped_by in ("time", "interrupt")

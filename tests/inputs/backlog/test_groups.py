@@ -113,3 +113,11 @@ def test_a_fix_that_may_not_be_the_reporters_is_left_to_be_read(backlog, stand_i
     first_line = found.replies["a"].read_text("utf-8").partition("\n")[0]
     assert groups_of(found) == {"a": "not-checked" if warning else "fixed"}
     assert warning in first_line if warning else first_line.endswith("shows on 2.6.2.")
+
+
+def test_a_further_result_that_the_fix_leaves_as_it_is_closes_nothing(backlog, stand_in):
+    stand_in.behaviour = by_release(Passes("7.75\n1.25\n"), Passes("7.75\n2.5\n"))
+    found = backlog({"a": VALUE}, lang="en")
+    first_line = found.replies["a"].read_text("utf-8").partition("\n")[0]
+    assert groups_of(found) == {"a": "not-checked"}
+    assert first_line.endswith("has not changed, so please check whether that is right.")

@@ -25,7 +25,7 @@ def _placed(
     # A later triage of this report alone may have been offered other releases.
     offered = filter(None, [issue.newest, script.triage.newest])
     newest = max(offered, key=version_key, default=None)
-    issue = issue.revised(is_cut_short=script.triage.stopped_by in ("time", "interrupt"))
+    issue = issue.revised(is_cut_short=script.triage.is_cut_short)
     is_attached = any(each.problem for each in script.pasted.attachments)
     if answer.answer == "not-checked":
         group = "needs-information" if answer.missing and not is_attached else "not-checked"

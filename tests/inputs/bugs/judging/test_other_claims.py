@@ -164,6 +164,23 @@ def test_of_two_wrong_values_both_have_to_be_mended(statuses, words, comments, h
     assert statuses(f"paddle 3.2.2\n\n{words}", code, printed) == wanted
 
 
+@pytest.mark.parametrize(
+    ("words", "remark", "wanted"),
+    [
+        ("", "# this one too", "present unknown absent"),
+        ("", "# 同样的问题", "present unknown absent"),
+        ("The same goes for pow.", "", "present unknown absent"),
+        ("", "# for comparison", "present absent absent"),
+    ],
+)
+def test_a_second_result_that_is_likened_to_the_bug_has_to_change_too(
+    statuses, words, remark, wanted
+):
+    code = f"print(out.clip(2.5))  # got 2, expected 2.5\nprint(out.pow(0.5))  {remark}"
+    printed = [["2", "1"], ["2.5", "1"], ["2.5", "1.414"]]
+    assert statuses(f"paddle 3.2.2. {words}", code, printed) == wanted
+
+
 def test_a_verdict_that_the_script_prints_may_be_quoted_in_a_sentence(statuses):
     code = "if out == 2:\n    print('OK')\nelse:\n    print('FAILED')"
     printed = [["FAILED"], ["OK"], ["OK"]]

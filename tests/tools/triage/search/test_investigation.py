@@ -314,7 +314,10 @@ def test_when_the_time_is_up_it_gives_what_it_has(triage, built, stand_in, monke
     built.add("2.6.2")
     found = triage(f"paddle 3.3.1\n{FAILS}", during("3.0.0"))
     assert lead(found).startswith("Regressed ")
-    assert (found.notes.stopped_by, "The time ran out" in found.reply) == ("time", True)
+    assert (found.notes.stopped_by, "The time ran out" in found.reply.split("\n")[0]) == (
+        "time",
+        True,
+    )
 
 
 def test_a_machine_that_fails_is_not_asked_for_every_release(triage, stand_in):

@@ -60,6 +60,7 @@ class Reading:
     values: Sequence[Token] = ()  # all that it printed, if the report does not say which is meant
     is_checked: bool = False  # the script's own comparison with another library has decided
     expected: Sequence[Quote] = ()
+    unchanged: Sequence[Printed] = ()  # further results that are as with the bug
 
     @property
     def has_right_value(self) -> bool:

@@ -8,10 +8,12 @@ from paddle_matrix.axes import PYTHON
 from paddle_matrix.inputs.bugs.judging.claimed_failures import missing_from_report
 from paddle_matrix.inputs.bugs.judging.fold import Judged
 from paddle_matrix.results.bug_reports import ClaimKind, Doubt, PastedReport, Reservation
+from paddle_matrix.text import one_line
 from paddle_matrix.vocabulary import Outcome, version_key
 
 # Errors that Python raises before any device has a part.
 _OF_NO_DEVICE = ("ImportError", "ModuleNotFoundError", "AttributeError", "TypeError")
+_MAX_STATEMENT = 120
 
 
 def doubt_about(
@@ -56,6 +58,15 @@ def reservations_about(releases: Sequence[Judged], report: PastedReport) -> Iter
     later = [each for each in report.comments.releases if version_key(each) > last_with_bug]
     if (later or report.comments.go_on) and not report.script:
         yield "comments"
+    if unchanged_statement(gone[::-1]):
+        yield "unchanged"
+
+
+def unchanged_statement(releases: Sequence[Judged]) -> str | None:
+    """One that prints a further result, which the last release without the bug has not changed."""
+    last = [each.reading for each in releases if each.status == "absent"][-1:]
+    lines = (line for reading in last if reading for line in reading.unchanged)
+    return next((one_line(each.line.origin.code, _MAX_STATEMENT) for each in lines), None)
 
 
 def _obstacle(kind: ClaimKind, releases: Sequence[Judged], report: PastedReport) -> Doubt | None:

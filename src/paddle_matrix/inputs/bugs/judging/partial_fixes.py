@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from paddle_matrix.inputs.bugs.judging.claimed_values import Match, Reading, is_named
+from paddle_matrix.inputs.bugs.judging.lineage import Calls, calls_behind
 from paddle_matrix.inputs.bugs.judging.quoted_output import (
     Output,
     Printed,
@@ -12,64 +13,102 @@ from paddle_matrix.inputs.bugs.judging.quoted_output import (
     could_replace,
     loose_agreement,
 )
-from paddle_matrix.results.bug_reports import Claim
+from paddle_matrix.inputs.bugs.judging.sources import Source
+from paddle_matrix.results.bug_reports import PastedReport
+from paddle_matrix.scripts.source import name_of
 
 _SEVERAL = re.compile(r"\b(?:both|all|each|several)\b|都|均|两个|多个", re.IGNORECASE)
-_CALL = re.compile(r"\b(?:paddle|F)\.(?:\w+\.)*(\w+)\(")
+_LIKEWISE = re.compile(r"\b(?:too|also|as well|same|wrong|both)\b|也|同样|一样|都", re.IGNORECASE)
+_CLAUSE_END = re.compile(r"[.;](?:\s|$)|[\n。；]")
 
 
 def without_partial_fixes(
-    claim: Claim, readings: Sequence[Reading], outputs: Sequence[Output]
+    report: PastedReport, readings: Sequence[Reading], outputs: Sequence[Output]
 ) -> list[Reading]:
     """Hold each output that has a right value against one that has the bug, line by line."""
     pairs = list(zip(readings, outputs, strict=True))
     with_bug = next((output for reading, output in pairs if reading.match.agrees), None)
     return [
-        _checked(claim, reading, output, with_bug)
+        _Mending(report, output, with_bug).applied_to(reading)
         if with_bug and reading.match in (Match.EXPECTED, Match.BOTH)
         else reading
         for reading, output in pairs
     ]
 
 
-def _checked(claim: Claim, reading: Reading, output: Output, with_bug: Output) -> Reading:
-    before = {_content(line) for line in with_bug.lines}
-    results = [line for line in output.lines if not (line.is_reference or line.random)]
-    steady = [line for line in results if _content(line) in before]
-    moved = [line for line in results if line not in steady]
-    got, wanted = (
-        [each for quote in claim.quotes if quote.role == role and (each := Quoted(quote)).values]
-        for role in ("got", "expected")
-    )
-    for wish in wanted:
-        own = [line for line in results if line.line.origin.line == wish.quote.script_line]
-        if own and own[-1] in steady and not any(_has(line, wish) for line in own):
-            return replace(reading, match=Match.SAME, lines=own[-1:])
+class _Mending:
+    """The results that a release prints, split into those that it has changed and the others."""
 
-    def may_be_wrong(wishes: Sequence[Quoted]) -> list[Printed]:
-        """The lines that are as the reporter got them, where one of these values could stand."""
+    def __init__(self, report: PastedReport, output: Output, with_bug: Output) -> None:
+        self._code, self._words = report.code, report.claim.words
+        before = {_content(line) for line in with_bug.lines}
+        self._results = [line for line in output.lines if not (line.is_reference or line.random)]
+        self._steady = [line for line in self._results if _content(line) in before]
+        self._moved = [line for line in self._results if _content(line) not in before]
+        quotes = [each for each in map(Quoted, report.claim.quotes) if each.values]
+        self._got = [each for each in quotes if each.quote.role == "got"]
+        self._wanted = [each for each in quotes if each.quote.role == "expected"]
+
+    def applied_to(self, reading: Reading) -> Reading:
+        if still_wrong := self._still_wrong():
+            return replace(reading, match=Match.SAME, lines=[still_wrong])
+        unchanged = self._unchanged_results()
+        if self._may_be_wrong() or any(map(self._is_complained_of, unchanged)):
+            return replace(reading, match=Match.UNCLEAR)
+        return replace(reading, unchanged=unchanged)
+
+    def _still_wrong(self) -> Printed | None:
+        """An unchanged line under which the reporter has written another value."""
+        for wish in self._wanted:
+            own = [n for n in self._results if n.line.origin.line == wish.quote.script_line]
+            if own and own[-1] in self._steady and not any(_has(line, wish) for line in own):
+                return own[-1]
+        return None
+
+    def _may_be_wrong(self) -> bool:
+        """Whether a line is as the reporter got it, where a value that they expect could stand."""
+        quoted = [q for q in self._got for line in self._moved if q.words == line.words]
+        is_last = self._results[-1:] == self._moved[-1:]
+        is_singled_out = is_last or any(is_named(each, self._words) for each in quoted)
+        is_one_value = is_singled_out and not _SEVERAL.search(self._words)
+        wishes = _unmet(self._wanted, self._results, self._moved) if is_one_value else self._wanted
+        return any(
+            could_replace(wish.values[-1], line.values[-1]) and not _has(line, wish)
+            for line in self._steady
+            if any(_has(line, each) for each in self._got)
+            for wish in wishes
+        )
+
+    def _unchanged_results(self) -> list[Printed]:
+        """The unchanged lines that are no step towards a changed one, and are not seen to be right.
+
+        Such a line may be there for comparison, or be a second complaint.
+        """
+        upstream = set[object]().union(*map(self._calls, self._moved))
+        statements = {line.line.origin.line for line in self._moved}
+        mended = {line.digits for line in self._moved}
         return [
             line
-            for line in steady
-            if any(_has(line, each) for each in got)
-            if any(
-                could_replace(w.values[-1], line.values[-1]) and not _has(line, w) for w in wishes
-            )
+            for line in self._steady
+            if Source.PADDLE in line.sources
+            if line.line.origin.line in statements or not self._calls(line) <= upstream
+            if line.digits not in mended and not any(_has(line, each) for each in self._wanted)
         ]
 
-    quoted = [q for q in got for line in moved if q.words == line.words]
-    is_singled_out = results[-1:] == moved[-1:] or any(is_named(q, claim.words) for q in quoted)
-    is_one_value = is_singled_out and not _SEVERAL.search(claim.words)
-    doubtful = may_be_wrong(_unmet(wanted, results, moved) if is_one_value else wanted)
-    named = set(re.findall(r"\w+", claim.words, re.ASCII)).difference(*map(_calls_in, moved))
-    pasted = [each for each in got if each.quote.is_line]
-    doubtful += (n for n in steady if named & _calls_in(n) and any(_has(n, q) for q in pasted))
-    return replace(reading, match=Match.UNCLEAR) if doubtful else reading
+    def _is_complained_of(self, line: Printed) -> bool:
+        """Whether the report names its function, and pastes it or likens it to the bug."""
+        mended = {name_of(call.func) for each in self._moved for call in self._calls(each)}
+        own = {name_of(call.func) for call in self._calls(line)} - mended
+        clauses = _CLAUSE_END.split(self._words)
+        naming = [each for each in clauses if own & set(re.findall(r"\w+", each, re.ASCII))]
+        if naming and any(_has(line, each) for each in self._got if each.quote.is_line):
+            return True
+        statement = self._code.split("\n")[(line.line.origin.line or 1) - 1 :][:1]
+        remarks = [each.partition("#")[2] for each in statement]
+        return any(map(_LIKEWISE.search, [*naming, *remarks]))
 
-
-def _calls_in(line: Printed) -> set[str]:
-    """The functions of Paddle's that the statement which printed it calls."""
-    return set(_CALL.findall(line.line.origin.code or "")) - {"to_tensor"}
+    def _calls(self, line: Printed) -> Calls:
+        return calls_behind(self._code).get(line.line.origin.line or 0, Calls())
 
 
 def _unmet(

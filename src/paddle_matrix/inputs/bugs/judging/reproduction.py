@@ -7,7 +7,11 @@ from paddle_matrix.axes import PADDLE, Axis, Column
 from paddle_matrix.axes.column import in_order
 from paddle_matrix.config.fields import FrozenMap
 from paddle_matrix.inputs.bugs.judging.claimed_failures import missing_from_report
-from paddle_matrix.inputs.bugs.judging.doubts import doubt_about, reservations_about
+from paddle_matrix.inputs.bugs.judging.doubts import (
+    doubt_about,
+    reservations_about,
+    unchanged_statement,
+)
 from paddle_matrix.inputs.bugs.judging.fold import (
     Judged,
     fold_answer,
@@ -75,6 +79,7 @@ def reproduce(
         is_flaky=is_left_to_chance(by_column.values()),
         doubt=doubt,
         reservations=tuple(reservations_about(releases, report)),
+        unchanged=unchanged_statement(releases),
         missing=next(filter(None, missing), None),
     )
 

@@ -91,7 +91,7 @@ def _readings(report: PastedReport, outputs: Sequence[Output]) -> list[Reading]:
     settled = with_settled_roles(report, outputs)
     right = tuple(quote for quote in settled.claim.quotes if quote.role == "expected")
     quoted = [replace(read_output(settled, output), expected=right) for output in outputs]
-    quoted = without_partial_fixes(settled.claim, quoted, outputs)
+    quoted = without_partial_fixes(settled, quoted, outputs)
     checked = read_checks(outputs)
     pairs = list(zip(quoted, checked, strict=True))
     is_backwards = any(q.match.agrees and check.match is Match.EXPECTED for q, check in pairs)

@@ -1,16 +1,16 @@
-"""The paragraphs of a reply: the answer, the claim, the table, and how the code was run."""
+"""The paragraphs of a reply: the answer, the claim and the table, in their order."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain, groupby
+from collections.abc import Iterator
+from itertools import groupby
 from pathlib import PurePosixPath
 
-from paddle_matrix.axes import Axis, axis_named
-from paddle_matrix.axes.selectors import spans
+from paddle_matrix.axes import axis_named
 from paddle_matrix.inputs.bugs.reply.asking import what_to_ask
+from paddle_matrix.inputs.bugs.reply.circumstances import Circumstances
 from paddle_matrix.inputs.bugs.reply.wording import Wording
 from paddle_matrix.report.descriptions import rerun_command
-from paddle_matrix.report.markup import bullets, code, code_block, prose, table
+from paddle_matrix.report.markup import bullets, code, code_block, table
 from paddle_matrix.report.overview import Overview, Scenario
 from paddle_matrix.results.bug_reports import ReleaseAnswer, Reproduction, Status
 from paddle_matrix.results.cell import Cell
@@ -29,7 +29,6 @@ from paddle_matrix.vocabulary import (
     is_release,
 )
 
-_ADAPTATIONS_TO_TELL = ("cpu-place", "gpu-place", "static-mode")
 # What a tensor prints that says nothing of its value.
 _INCIDENTAL = re.compile(r" (?:place|stop_gradient)=[\w():]+,")
 # The folders of an absolute path, which may hold a user's name: `/home/me/` or `C:\work\`.
@@ -56,11 +55,12 @@ class Reply:
             out = overview.folder.path
             own_file = out / REPLIES / f"{safe_name(scenario.name)}.md"
             language = language_of_reply(own_file, out / REPLY)
-        self._say = Wording(language)
+        self._say = Wording(language, overview.releases)
         self._by_id = {(c.variant, c.column.id): c for row in self._rows for c in row.current}
         shown = [d for d in answer.details if (d.variant, d.column) in self._by_id]
         self._cells = {d.release: self._cell_of(d) for d in shown}
         self._ran = [cell for cell in self._cells.values() if cell.outcome is not Outcome.NOT_RUN]
+        self._circumstances = Circumstances(self._say, self._reports, self._ran)
         self._details = [d for d in shown if self._cell_of(d) in self._ran]
         self._needs = {axis_named(name): value for name, value in answer.needs.items()}
         # The releases that gave an answer, and each two of them in a row that disagree.
@@ -108,10 +108,10 @@ class Reply:
         if others := [
             c.paddle for c in self._ran if not (is_release(c.paddle) or c.paddle in told)
         ]:
-            yield self._say("not_published", releases=self._releases(others))
+            yield self._say("not_published", releases=self._say.releases(others))
 
     def _how_it_ran(self) -> Iterator[str]:
-        edits = chain(self._changes_to_the_code(), self._changes_to_the_run())
+        edits = self._circumstances.changes()
         for key, points in (("edits", edits), ("unchecked", self._unchecked())):
             if listed := list(points):
                 yield from (self._say(key), bullets(listed))
@@ -133,7 +133,7 @@ class Reply:
         status: Status = "present" if answer.answer == "reproduced" else "absent"
         yield self._say(f"{status}_on", releases=self._releases_where(status))
         if answer.needs:
-            yield self._say("needs", values=self._values(self._needs))
+            yield self._say("needs", values=self._say.values(self._needs))
         if status == "present":
             yield from self._history()
 
@@ -197,7 +197,10 @@ class Reply:
         return any(self._answer.releases[after] == "absent" for _, after in self._changes[-1:])
 
     def _reservations(self) -> Iterator[str]:
-        return (self._say(f"reservation_{each}") for each in self._answer.reservations)
+        statement = code(self._answer.unchanged or "")
+        return (
+            self._say(f"reservation_{r}", statement=statement) for r in self._answer.reservations
+        )
 
     def _meaning_of(self, before: str, after: str) -> tuple[str, str, str]:
         """What a change of status may be called, and the two releases that this rests on.
@@ -249,7 +252,7 @@ class Reply:
 
     def _table_rows(self) -> Iterator[list[str]]:
         for (status, seen), group in groupby(self._details, lambda d: (d.status, self._seen(d))):
-            yield [self._releases(d.release for d in group), self._say(status), seen]
+            yield [self._say.releases(d.release for d in group), self._say(status), seen]
 
     def _cell_of(self, detail: ReleaseAnswer) -> Cell:
         return self._by_id[detail.variant, detail.column]
@@ -275,56 +278,11 @@ class Reply:
             return self._say("at_times", seen=seen, times=times, runs=runs)
         return seen
 
-    def _changes_to_the_code(self) -> Iterator[str]:
-        """The sentences on how the code that ran differs from the reporter's own."""
-        reports = self._reports
-        # What was done to the imports is said below.
-        yield from (self._say(f"guess_{g}") for g in self._report.guesses if g != "imports")
-        for key, items in (
-            ("added", [line for report in reports for line in report.added]),
-            ("called", [line for report in reports for line in report.called]),
-            ("left_out", [name for report in reports for name in report.left_out]),
-            ("supplied", [name for report in reports for name in report.supplied]),
-            ("attached", [each.name for each in self._report.attachments if not each.problem]),
-        ):
-            if items:
-                yield self._say(key, items=self._say.codes(dict.fromkeys(items)))
-        if any(report.displayed for report in reports):
-            yield self._say("displayed")
-        if repaired := sorted({line for report in reports for line in report.repaired}):
-            yield self._say("repaired", lines=", ".join(map(str, repaired[:30])))
-        if skipped := self._report.alternatives:
-            yield self._say("alternatives", lines=", ".join(map(str, skipped[:30])))
-
-    def _changes_to_the_run(self) -> Iterator[str]:
-        """The sentences on how the run was adapted, and on what it took from the report."""
-        acted = {name for cell in self._ran for name in cell.adaptations}
-        yield from (self._say(name) for name in _ADAPTATIONS_TO_TELL if name in acted)
-        if used := {a: value for a, value in self._report.values.items() if self._is_used(a)}:
-            values = self._values(used)
-            alike = [c.paddle for c in self._ran if not used.keys() & set(self._lacking_in(c))]
-            if alike and len(alike) < len(self._ran):
-                yield self._say("as_reported_on", values=values, releases=self._releases(alike))
-            else:
-                yield self._say("as_reported", values=values)
-
     def _unchecked(self) -> Iterator[str]:
         """The sentences on what could not be checked."""
-        release = self._report.said.environment.paddle
-        if release is None:
-            yield self._say("own_release_unknown")
-        elif not any(self._report.order_of(cell.paddle) == "same" for cell in self._ran):
-            yield self._say("own_release_unrun", release=prose(release))
-        unused = {a: value for a, value in self._report.values.items() if not self._is_used(a)}
-        if unused and self._ran:
-            yield self._say("own_values_unused", values=self._values(unused))
-        if self._report.claim.hardware and {cell.device for cell in self._ran} == {"cpu"}:
-            yield self._say("only_cpu")
-        if self._report.claim.platform and self._ran:
-            yield self._say("only_linux")
-        yield from self._lost_attachments()
+        yield from self._circumstances.gaps()
         if unrun := self._unrun():
-            yield self._say("not_run", releases=self._releases(unrun))
+            yield self._say("not_run", releases=self._say.releases(unrun))
 
     def _unrun(self) -> list[str]:
         return [release for release, cell in self._cells.items() if cell not in self._ran]
@@ -346,20 +304,8 @@ class Reply:
             "releases": self._releases_where("absent") if self._known else "",
         }
 
-    def _is_used(self, axis: Axis) -> bool:
-        return any(axis not in self._lacking_in(cell) for cell in self._ran)
-
-    def _lacking_in(self, cell: Cell) -> list[Axis]:
-        return self._report.lacking_in(cell.column)
-
-    def _values(self, values: Mapping[Axis, str]) -> str:
-        return self._say.listed(self._say.value(axis, value) for axis, value in values.items())
-
-    def _releases(self, releases: Iterable[str]) -> str:
-        return self._say.listed(spans(releases, self._overview.releases, self._say("to")))
-
     def _releases_where(self, status: Status) -> str:
-        return self._releases(r for r, each in self._answer.releases.items() if each == status)
+        return self._say.releases(r for r, each in self._answer.releases.items() if each == status)
 
 
 def _named(failure: Failure, with_place: bool = True) -> str:

@@ -63,6 +63,8 @@ class TriageReply(Reply):
             yield from (self._say("not-checked"), self._why_not_checked())
             yield self._not_had() if self._lacks_theirs else ""
             yield request or ""
+        if self._notes.is_cut_short:
+            yield self._say(f"stopped_by_{self._notes.stopped_by}")
 
     @property
     def _lacks_theirs(self) -> bool:
@@ -73,7 +75,7 @@ class TriageReply(Reply):
         """The sentence on newer releases that exist, and of which the answer says nothing."""
         ran = {cell.paddle for cell in self._ran}
         newer = [release for release in self._notes.unavailable if release not in ran]
-        return self._say("not_had", releases=self._releases(newer)) if newer else ""
+        return self._say("not_had", releases=self._say.releases(newer)) if newer else ""
 
     def _finding(self) -> Iterator[str]:
         """The sentences for a bug that has shown. The first says what to do about it."""
@@ -95,7 +97,7 @@ class TriageReply(Reply):
         if needs.pop(DEVICE, None):
             yield self._say(f"only_on_{self._needs[DEVICE]}")
         if needs:
-            yield self._say("only_with", values=self._values(needs))
+            yield self._say("only_with", values=self._say.values(needs))
         if self._is_fixed:
             yield from (*self._after_the_fix(), *self._reservations())
         elif not self._has_a_fix:
@@ -178,7 +180,7 @@ class TriageReply(Reply):
         every = sorted((*self._details, *variations), key=lambda d: order(self._cell_of(d).column))
         rows = groupby(every, lambda d: (self._setup(d), d.status, self._seen(d)))
         for (setup, status, seen), group in rows:
-            where = [self._releases(d.release for d in group), *setup]
+            where = [self._say.releases(d.release for d in group), *setup]
             yield [self._say("comma").join(where).replace("|", r"\|"), self._say(status), seen]
 
     def _setup(self, detail: ReleaseAnswer) -> list[str]:
@@ -217,7 +219,7 @@ class TriageReply(Reply):
                 yield self._say("changes", before=before, after=after, link=link(url))
 
     def _unchecked(self) -> Iterator[str]:
-        if self._notes.stopped_by:
+        if self._notes.stopped_by and not self._notes.is_cut_short:
             yield self._say(f"stopped_by_{self._notes.stopped_by}")
         if axes := [prose(axis_named(name).title) for name in self._answer.also_differ]:
             yield self._say("also_differ", axes=self._say.listed(axes))
@@ -236,7 +238,7 @@ class TriageReply(Reply):
 
     def _unrun(self) -> list[str]:
         """With no time left, a release that has no result may well be able to run."""
-        return [] if self._notes.stopped_by in ("time", "interrupt") else super()._unrun()
+        return [] if self._notes.is_cut_short else super()._unrun()
 
     def _command(self) -> str:
         source = self._notes.issue or as_argument(self._file_name)

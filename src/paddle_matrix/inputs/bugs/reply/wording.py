@@ -1,12 +1,13 @@
 """The sentences of phrases.toml, filled in."""
 
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from paddle_matrix.axes import Axis, Package, Variable
+from paddle_matrix.axes.selectors import spans
 from paddle_matrix.report.descriptions import describe_remedy
 from paddle_matrix.report.markup import code, prose
 from paddle_matrix.results.bug_reports import PastedReport
@@ -24,7 +25,8 @@ def phrases() -> dict[str, dict[str, Any]]:
 class Wording:
     """Fills in the phrases of phrases.toml. The values of placeholders are Markdown."""
 
-    def __init__(self, language: Language) -> None:
+    def __init__(self, language: Language, known: Sequence[str] = ()) -> None:
+        self._known = known  # the releases, by which several in a row are told as a range
         self._phrases = phrases()[language]
         self.columns: list[str] = self._phrases["columns"]
 
@@ -46,6 +48,12 @@ class Wording:
         if isinstance(axis, Variable):
             return code(axis.label(value))
         return prose(self("none", name=axis.title) if value == Package.NONE else axis.label(value))
+
+    def values(self, values: Mapping[Axis, str]) -> str:
+        return self.listed(self.value(axis, value) for axis, value in values.items())
+
+    def releases(self, releases: Iterable[str]) -> str:
+        return self.listed(spans(releases, self._known, self("to")))
 
     def hints(self, hints: Iterable[Hint]) -> list[str]:
         """A paragraph for each distinct hint that is of use to a reporter."""
