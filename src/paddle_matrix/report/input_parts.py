@@ -49,6 +49,10 @@ class ReportPart:
         """What the headline says of its rows, if it is not to count them as scripts."""
         return None
 
+    def headline(self, overview: "Overview") -> str | None:
+        """What the report is to start with, if it holds nothing but this part's input."""
+        return None
+
     def expectations(self, row: "Row") -> Sequence[ColumnFilter]:
         """The rules that the row's results were held to."""
         return row.script.expect

@@ -250,7 +250,8 @@ class Overview:
     @cached_property
     def headline(self) -> str:
         """The sentences that say what ran, and count the outcomes."""
-        return ". ".join([*self._on_the_cells(), *self._on_the_rows()]) + "."
+        own = next(filter(None, (part.headline(self) for part in self.parts)), None)
+        return own or ". ".join([*self._on_the_cells(), *self._on_the_rows()]) + "."
 
     @cached_property
     def _tallies(self) -> dict[ReportPart, str]:

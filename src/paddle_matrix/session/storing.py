@@ -1,7 +1,8 @@
 """Merges the runs of one command into its output folder."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from paddle_matrix.ci.unrun import Gap
@@ -89,7 +90,6 @@ def _as_stored(cells: Sequence[Cell], results: Results) -> list[Cell]:
 
 
 def _publish(request: Request, source: ResultSet, ledger: Ledger, monitor: Monitor) -> Published:
-    """Publish a run's results. If the disk is too full for them, their logs make room."""
     out, lang = request.options.out, request.options.lang
     rendering = Rendering(
         formats=("md", *request.options.formats),
@@ -107,14 +107,23 @@ def _publish(request: Request, source: ResultSet, ledger: Ledger, monitor: Monit
         ran = {cell.described_as for cell in source.results.cells}
         return _with_scripts_not_run(without_scripts(stored, gone), request, ran)
 
+    attempt = partial(publish, out, [source], rendering, monitor, revise=revise)
+    return making_room(attempt, out, [ledger], monitor)
+
+
+def making_room(
+    attempt: Callable[[], Published], out: Path, ledgers: Iterable[Ledger], monitor: Monitor
+) -> Published:
+    """Publish into `out`. If the disk is too full for the results, the ledgers' logs make room."""
     try:
-        return publish(out, [source], rendering, monitor, revise=revise)
+        return attempt()
     except OSError as error:
         if error.errno not in DISK_FULL or error.filename != str(out / RESULTS):
             raise
     monitor.note("The disk is full, so this run's logs are left out. They stay in the cache.")
-    ledger.discard_files()
-    return publish(out, [source], rendering, monitor, revise=revise)
+    for ledger in ledgers:
+        ledger.discard_files()
+    return attempt()
 
 
 def _note_other_commands(stored: Results, fresh: Results, monitor: Monitor) -> None:

@@ -41,3 +41,13 @@ def test_the_page_filters_by_group_and_tells_a_fixed_bug_from_a_live_one(backlog
         assert rows.count() == number
         colours.append(page.locator(badge).first.evaluate("b => getComputedStyle(b).background"))
     assert colours[0] != colours[1]
+
+
+def test_the_headline_counts_the_groups_unless_scripts_have_run_too(backlog, product):
+    backlog(MIXED)
+    summary = "6 reports, on releases up to 3.3.1: 1 can be closed, 2 still broken"
+    assert product.report().split("\n\n")[1].startswith(f"**{summary}")
+    assert product.report().count(summary) == 1
+    api.run([product.write("a.py", "pass")], api.Options(paddle="3.3.1", device="cpu"))
+    assert product.report().split("\n\n")[1].startswith("**Ran ")
+    assert product.report().count(summary) == 1

@@ -1,5 +1,6 @@
 """A backlog from its folder to its results: sharing, faults, budgets, and going on."""
 
+import errno
 import json
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import pytest
 
 from paddle_matrix import api
 from paddle_matrix.provision.disk.space import Cost, Space
+from paddle_matrix.results.folder import ResultFolder
 from paddle_matrix.tools.triage import inquiry
 from tests.support.backlogs import MIXED, as_the_code_says, groups_of, report
 from tests.support.notes import Notes
@@ -223,3 +225,17 @@ def test_an_edited_reply_stays_for_as_long_as_its_answer_does(backlog):
     assert edited.read_text("utf-8") == "In my own words."
     backlog(MIXED, "2.6.2,3.0.0,3.3.1")
     assert edited.with_stem("mended.edited-1").read_text("utf-8") == "In my own words."
+
+
+def test_a_full_disk_costs_the_logs_and_no_answer(backlog, monkeypatch):
+    write, failures = ResultFolder.write, [OSError(errno.ENOSPC, "Full", "reports/results.json")]
+
+    def write_once_there_is_room(*arguments):
+        if failures:
+            raise failures.pop()
+        return write(*arguments)
+
+    monkeypatch.setattr(ResultFolder, "write", write_once_there_is_room)
+    found = backlog({"live": report("abs"), "mended": report("add", last="2.6.2", release="2.6.2")})
+    assert groups_of(found) == {"live": "still-broken", "mended": "fixed"}
+    assert any("logs are left out" in note for note in backlog.notes.notes)

@@ -1,5 +1,6 @@
 """A backlog's table, as the reports and the terminal show it."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -58,6 +59,8 @@ class BacklogTable(ReportSection):
 
     def __init__(self, overview: Overview) -> None:
         self._issues = overview.results.backlog
+        scenarios = {cell.scenario for cell in overview.results.cells}
+        self.is_whole_report = bool(self._issues) and scenarios.issubset(self.scenarios)
         self._in_english = replace(overview, results=overview.results.revised(lang="en"))
 
     @property
@@ -81,9 +84,8 @@ class BacklogTable(ReportSection):
     @property
     def summary(self) -> str:
         """`50 reports, on releases up to 3.3.1: 17 can be closed, …`"""
-        counts = [
-            f"{len(own):,} {_counted_as(group, len(own))}" for group, own in self.groups.items()
-        ]
+        sizes = Counter(issue.group for issue in self._issues)
+        counts = [f"{sizes[g]:,} {_counted_as(g, sizes[g])}" for g in TITLES if sizes[g]]
         newest = _newest_of([issue.newest for issue in self._issues])
         where = f", on releases up to {newest}" if newest else ""
         return f"{counted(len(self._issues), 'report')}{where}: {listed(counts)}."
@@ -111,7 +113,8 @@ class BacklogTable(ReportSection):
     def markdown(self, room: int) -> list[str]:
         moves = [capped(self.moves, prose, 50)] if self.moves else []
         changes = [prose(self.since), *moves] if self.since else []
-        blocks = ["## Backlog", prose(self.summary), *changes]
+        summary = [] if self.is_whole_report else [prose(self.summary)]
+        blocks = ["## Backlog", *summary, *changes]
         for number, (group, views) in enumerate(self.groups.items()):
             share = (room - bytes_of(*blocks)) // (len(self.groups) - number)
             blocks += self._markdown_of(group, views, share)
@@ -141,6 +144,11 @@ class BacklogTable(ReportSection):
 
 
 class BacklogPart(ReportPart):
+    def headline(self, overview: Overview) -> str | None:
+        """A count of passes would read as an all-clear, since a wrong value is no failed run."""
+        table = BacklogTable(overview)
+        return table.summary if table.is_whole_report else None
+
     def sections(self, overview: Overview) -> list[ReportSection]:
         return [BacklogTable(overview)] if overview.results.backlog else []
 

@@ -19,7 +19,7 @@ from paddle_matrix.tools.backlog.gathering import Gathered, Repository, gather
 from paddle_matrix.tools.backlog.recording import record, reply_files, still_open
 from paddle_matrix.tools.backlog.tickets import Ticket, TicketReader
 from paddle_matrix.tools.backlog.working import work_through
-from paddle_matrix.tools.triage.given_script import write_draft
+from paddle_matrix.tools.triage.given_script import write_drafts
 from paddle_matrix.tools.triage.search.allowance import Budget
 
 
@@ -88,5 +88,5 @@ def _drafts(results: Results, out: Path, monitor: Monitor) -> dict[str, Path]:
     unchecked = (each for each in results.backlog if each.group == "not-checked")
     names = {issue.scenario: issue.name for issue in unchecked if issue.is_settled}
     answers = (answer for answer in results.reproductions if answer.scenario in names)
-    drafts = {names[each.scenario]: write_draft(each, results, out, monitor) for each in answers}
-    return {name: path for name, path in drafts.items() if path}
+    drafts = write_drafts(answers, results, out, monitor)
+    return {names[scenario]: path for scenario, path in drafts.items()}

@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Collection, Sequence
+from functools import partial
 from pathlib import Path
 
 from paddle_matrix.config.options import Options
 from paddle_matrix.inputs.bugs.reply.addressee import Addressee, addressees
 from paddle_matrix.inputs.bugs.reply.wording import Wording
-from paddle_matrix.inputs.bugs.reply.writing import stored_reports, withdraw_reply, write_reply
+from paddle_matrix.inputs.bugs.reply.writing import ReplyWriter, stored_reports, withdraw_reply
 from paddle_matrix.ownership import OwnFiles, own_files
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.backlog import BacklogIssue, EarlierGroup
@@ -16,6 +17,7 @@ from paddle_matrix.results.merge import ResultSet, without_scripts
 from paddle_matrix.results.model import Results
 from paddle_matrix.session.publishing import Published, Rendering, publish
 from paddle_matrix.session.replaced_wheels import without_replaced_wheels
+from paddle_matrix.session.storing import making_room
 from paddle_matrix.tools.backlog.tickets import Ticket
 from paddle_matrix.vocabulary import REPLIES
 
@@ -67,7 +69,9 @@ def record(
 
     # With nothing new, this keeps the notes of an earlier merge from staying.
     nothing = ResultSet(ResultFolder(options.out), Results(cells=()), just_made=True)
-    published = publish(options.out, fresh or [nothing], rendering, monitor, revise=revise)
+    attempt = partial(publish, options.out, fresh or [nothing], rendering, monitor, revise=revise)
+    ledgers = (ticket.inquiry.session.executor.ledger for ticket in redone if ticket.inquiry)
+    published = making_room(attempt, options.out, ledgers, monitor)
     with own_files(options.out, monitor) as files:
         withdraw_reply(files)  # reply.md is for a report that was given alone
         _write_other_replies(files, redone, Wording(lang or "en"))
@@ -100,10 +104,10 @@ def _with_earlier_groups(
 
 def _write_other_replies(files: OwnFiles, tickets: Sequence[Ticket], say: Wording) -> None:
     """Write the replies that rest on no run. A report that cannot be read keeps one that it has."""
-    written = reply_files(files)
+    written, writer = reply_files(files), ReplyWriter(files)
     for ticket in tickets:
         if ticket.reply and ticket.source:
-            write_reply(files, ticket.source.addressee, ticket.reply, is_latest=False)
+            writer.write(ticket.source.addressee, ticket.reply, is_latest=False)
         elif ticket.issue.scenario not in written:
             addressee = Addressee(ticket.issue.scenario, issue=ticket.issue.url or "")
-            write_reply(files, addressee, say("triage_unreadable") + "\n", is_latest=False)
+            writer.write(addressee, say("triage_unreadable") + "\n", is_latest=False)

@@ -6,7 +6,7 @@ from pathlib import Path
 from paddle_matrix.config.options import Options
 from paddle_matrix.errors import InputError
 from paddle_matrix.inputs.bugs.reading.reports import NoCode
-from paddle_matrix.inputs.bugs.reply.writing import write_reply
+from paddle_matrix.inputs.bugs.reply.writing import ReplyWriter
 from paddle_matrix.ownership import own_files
 from paddle_matrix.progress import Monitor
 from paddle_matrix.results.bug_reports import Reproduction
@@ -20,7 +20,7 @@ from paddle_matrix.results.tool_answers import (
 from paddle_matrix.session.request import Request
 from paddle_matrix.session.session import Session, prepare_output
 from paddle_matrix.tools.triage.github.issues import Posted
-from paddle_matrix.tools.triage.given_script import find_script, write_draft
+from paddle_matrix.tools.triage.given_script import find_script, write_drafts
 from paddle_matrix.tools.triage.inquiry import Inquiry
 from paddle_matrix.tools.triage.post import post_text
 from paddle_matrix.tools.triage.scenario import require_free, save_scenario
@@ -103,7 +103,7 @@ def _answer(
     name = script.name.scenario
     answer = next(each for each in stored.results.reproductions if each.scenario == name)
     reply = stored.replies[name].text
-    draft = write_draft(answer, stored.results, request.options.out, budget)
+    draft = write_drafts([answer], stored.results, request.options.out, budget).get(name)
     cells, results, files = stored.cells, stored.results, stored.files
     return Triage(reply, answer, inquiry.notes, cells, results, files, scenario, draft=draft)
 
@@ -114,7 +114,7 @@ def _ask_for_code(
     """Write the reply to a report without usable code, and give the error to end with."""
     reply = reply_without_code(problem, source, options)
     with own_files(options.out, monitor) as files:
-        written = write_reply(files, source.addressee, reply, is_latest=True)
+        written = ReplyWriter(files).write(source.addressee, reply, is_latest=True)
     if post and source.issue:
         post_text(source.issue, reply, monitor)
     return InputError(

@@ -2,9 +2,11 @@
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from paddle_matrix.errors import InputError
+from paddle_matrix.grouping import grouped
 from paddle_matrix.inputs.bugs.addresses import IssueAddress, parse_address
 from paddle_matrix.inputs.bugs.reading.extraction.regions import regions, text_of
 from paddle_matrix.ownership import Standing, own_files
@@ -67,17 +69,25 @@ def _from_comment(url: str, issue: IssueAddress | None, out: Path, monitor: Moni
     return path
 
 
-def write_draft(answer: Reproduction, results: Results, out: Path, monitor: Monitor) -> Path | None:
-    """Write a report's code for a person to finish, if it ran and its right result is unclear."""
-    own = (s for s in results.scripts if s.scenario == answer.scenario)
-    report = next((s.pasted for s in own if s.variant in answer.variants), None)
-    has_run = any(cell.has_result for cell in results.cells if cell.scenario == answer.scenario)
-    is_unclear = answer.answer == "not-checked" or any(d.only_differs for d in answer.details)
-    is_unclear |= any(each.status == "unknown" for each in answer.details[-1:])
-    if not (report and has_run and is_unclear) or report.script:
-        return None
-    path = out / DRAFTS / f"{safe_name(answer.scenario)}.py"
+def write_drafts(
+    answers: Iterable[Reproduction], results: Results, out: Path, monitor: Monitor
+) -> dict[str, Path]:
+    """Write the code of each report that ran and has no clear answer, for a person to finish."""
+    ran = {cell.scenario for cell in results.cells if cell.has_result}
+    scripts = grouped(results.scripts, lambda script: script.scenario)
+    codes = {}
+    for answer in (each for each in answers if each.scenario in ran and _is_unclear(each)):
+        own = (s.pasted for s in scripts[answer.scenario] if s.variant in answer.variants)
+        if (report := next(own, None)) and not report.script:
+            codes[answer.scenario] = report.code
+    paths = {name: out / DRAFTS / f"{safe_name(name)}.py" for name in codes}
     with own_files(out, monitor) as files:
-        if files.standing(path) is not Standing.EDITED:  # which is somebody's work under way
-            files.write(path, report.code + _INSTRUCTIONS)
-    return path
+        for name, path in paths.items():
+            if files.standing(path) is not Standing.EDITED:  # which is somebody's work under way
+                files.write(path, codes[name] + _INSTRUCTIONS)
+    return paths
+
+
+def _is_unclear(answer: Reproduction) -> bool:
+    is_open = any(each.status == "unknown" for each in answer.details[-1:])
+    return is_open or answer.answer == "not-checked" or any(d.only_differs for d in answer.details)

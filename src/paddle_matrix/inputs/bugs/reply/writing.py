@@ -36,25 +36,55 @@ def withdraw_reply(files: OwnFiles) -> None:
     files.record(files.root / REPLY, ManifestEntry())  # which keeps `report` from bringing it back
 
 
-def write_reply(files: OwnFiles, addressee: Addressee, text: str, is_latest: bool) -> WrittenReply:
-    """Write a report's own file, and for the latest report reply.md too."""
-    path = _own_file(files, addressee)
-    earlier = Addressee.noted_in(files.entry(path))
-    if earlier and earlier.is_same_report(addressee):
-        addressee = replace(addressee, posted_on=earlier.posted_on)
-    elif earlier and not earlier.issue:
-        _keep_namesake(files, path, earlier, addressee)
-    entry = files.entry(path)
-    is_as_before = earlier and earlier.is_same_report(addressee) and not is_latest
-    if is_as_before and entry and entry.sha256 == content_hash(text) and os.path.isfile(path):
-        files.record(path, entry.revised(about=addressee.as_note()))  # any edit of it still holds
-    else:
-        files.write(path, text, addressee.as_note())
-    if is_latest:
-        _adopt_checksum(files)
-        path = files.root / REPLY
-        files.write(path, text, addressee.as_note())
-    return WrittenReply(path, text)
+class ReplyWriter:
+    """Gives each report a file of its own in replies/, by the issue's number or its name."""
+
+    def __init__(self, files: OwnFiles) -> None:
+        self._files, self._folder = files, files.root / REPLIES
+        own = [(p, each) for p, each in addressees(files).items() if p.parent == self._folder]
+        self._paths = {addressee.report: path for path, addressee in reversed(own)}
+        self._taken = {path for path, _ in own}
+
+    def write(self, addressee: Addressee, text: str, is_latest: bool) -> WrittenReply:
+        """Write a report's own file, and for the latest report reply.md too."""
+        files, path = self._files, self._paths.get(addressee.report) or self._free_path(addressee)
+        self._paths[addressee.report] = path
+        self._taken.add(path)
+        earlier = Addressee.noted_in(files.entry(path))
+        if earlier and earlier.is_same_report(addressee):
+            addressee = replace(addressee, posted_on=earlier.posted_on)
+        elif earlier and not earlier.issue:
+            self._keep_namesake(path, earlier, addressee)
+        entry = files.entry(path)
+        is_as_before = earlier and earlier.is_same_report(addressee) and not is_latest
+        if is_as_before and entry and entry.sha256 == content_hash(text) and os.path.isfile(path):
+            files.record(path, entry.revised(about=addressee.as_note()))  # any edit still holds
+        else:
+            files.write(path, text, addressee.as_note())
+        if is_latest:
+            _adopt_checksum(files)
+            path = files.root / REPLY
+            files.write(path, text, addressee.as_note())
+        return WrittenReply(path, text)
+
+    def _free_path(self, addressee: Addressee) -> Path:
+        issue = parse_address(addressee.issue) if addressee.issue else None
+        name = safe_name(addressee.report)
+        names = chain([issue.number] if issue else [], [name], (f"{name}-{n}" for n in count(2)))
+        paths = (self._folder / f"{each}.md" for each in names)
+        return next(path for path in paths if path not in self._taken)
+
+    def _keep_namesake(self, path: Path, earlier: Addressee, later: Addressee) -> None:
+        """Keep the reply to another report of that name, so that `post` does not confuse the two.
+
+        One that was never posted, to a file that has since been rewritten, is only outdated.
+        """
+        is_elsewhere = earlier.location and earlier.location != later.location
+        if (earlier.posted_on or is_elsewhere) and os.path.isfile(path):
+            names = (path.with_stem(f"{path.stem}.earlier-{number}") for number in count(1))
+            kept = next(name for name in names if not os.path.lexists(name))
+            self._files.rename(path, kept, replace(earlier, report=kept.stem).as_note())
+            self._taken.add(kept)
 
 
 def update_replies(
@@ -83,25 +113,14 @@ def update_replies(
     latest = None if among_many else _latest(files, new, just_run, is_alone)
     if latest is None and _is_outdated(files, {*new, *gone}):
         withdraw_reply(files)
-    return {name: write_reply(files, new[name], texts[name], name == latest) for name in new}
+    writer = ReplyWriter(files)
+    return {name: writer.write(new[name], texts[name], name == latest) for name in new}
 
 
 def stored_reports(results: Results) -> dict[str, ScriptInfo]:
     """The first script of each bug report, by the report's name."""
     pasted = sorted((s for s in results.scripts if s.pasted), key=lambda s: s.name.order)
     return {script.scenario: script for script in reversed(pasted)}
-
-
-def _keep_namesake(files: OwnFiles, path: Path, earlier: Addressee, later: Addressee) -> None:
-    """Keep the reply to another report of the same name, so that `post` does not confuse the two.
-
-    One that was never posted, to a file that has since been rewritten, is only outdated.
-    """
-    is_elsewhere = earlier.location and earlier.location != later.location
-    if (earlier.posted_on or is_elsewhere) and os.path.isfile(path):
-        names = (path.with_stem(f"{path.stem}.earlier-{number}") for number in count(1))
-        kept = next(name for name in names if not os.path.lexists(name))
-        files.rename(path, kept, replace(earlier, report=kept.stem).as_note())
 
 
 def _latest(
@@ -140,19 +159,6 @@ def _issue_saved_as(path: str | None, files: OwnFiles) -> str:
         if entry := files.entry(files.root / name):
             return entry.about.get("issue", "")
     return ""
-
-
-def _own_file(files: OwnFiles, addressee: Addressee) -> Path:
-    """replies/NAME.md, by the issue's number or the report's name. No two reports share one."""
-    folder = files.root / REPLIES
-    taken = {path: other for path, other in addressees(files).items() if path.parent == folder}
-    for path, other in taken.items():
-        if other.report == addressee.report:
-            return path
-    issue = parse_address(addressee.issue) if addressee.issue else None
-    name = safe_name(addressee.report)
-    names = chain([issue.number] if issue else [], [name], (f"{name}-{n}" for n in count(2)))
-    return next(path for each in names if (path := folder / f"{each}.md") not in taken)
 
 
 def _adopt_checksum(files: OwnFiles) -> None:
