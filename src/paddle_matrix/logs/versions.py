@@ -144,9 +144,15 @@ def package_version(name: str, lines: Sequence[str]) -> str | None:
         rf"|(?: ?==| | ?(?:version|版本){_GAP})(\d{{1,3}}\.\d{{1,3}}))(?!\.?\d|\.x)",
         _FLAGS,
     )
-    typed = (_without_noise(line) for line in lines if not _IRRELEVANT_LINE.search(line))
+    typed = [_without_noise(line) for line in lines if not _IRRELEVANT_LINE.search(line)]
     matches = (match for line in typed for match in pattern.finditer(line))
-    return _consensus(match[1] or match[2] for match in matches if _is_reporters_version(match))
+    # A title may end in Paddle's release: `sum differs from numpy (3.3.1)`.
+    return _consensus(
+        match[1] or match[2]
+        for match in matches
+        if _is_reporters_version(match)
+        if not (match[1] and "(" in match[0] and match[1] == _stated_version("paddle", typed))
+    )
 
 
 def _without_noise(line: str) -> str:

@@ -91,9 +91,7 @@ class TriageNotes(Record):
     """The parts of a triage's reply that do not follow from the stored runs."""
 
     issue: str | None = Field(default=None, description="Its URL, if the report was read from one")
-    arguments: tuple[str, ...] = Field(
-        default=(), description="The options that choose environments"
-    )
+    arguments: tuple[str, ...] = Field(default=(), description="The options that choose its runs")
     newest: str | None = Field(
         default=None, description="The last release within its bounds that could be had"
     )

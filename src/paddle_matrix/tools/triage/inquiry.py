@@ -39,7 +39,7 @@ class Inquiry:
         arguments = request.resolver.secrets.in_arguments(request.options.axes_as_arguments())
         self.notes = TriageNotes(
             issue=issue,
-            arguments=arguments,
+            arguments=(*arguments, "--no-controls") if request.options.no_controls else arguments,
             newest=self.columns.newest,
             unavailable=self.columns.unavailable,
         )

@@ -189,6 +189,8 @@ def test_the_hardware_that_it_points_at(read, words, hardware):
         ("numpy==1.26.4, protobuf 3.20.2", {"numpy": "1.26.4", "protobuf": "3.20.2"}, {}),
         ("- NumPy version: 2.1", {"numpy": "2.1"}, {}),
         ("numpy: 3.0", {}, {}),
+        ("sum differs from numpy (3.3.1)\npaddle 3.3.1", {}, {}),
+        ("numpy (1.26.4)\npaddle 3.3.1", {"numpy": "1.26.4"}, {}),
         ("It works with numpy 1.26.4.", {}, {}),
         (
             "export FLAGS_a=1\nLD_PRELOAD=x.so FLAGS_b=true python a.py",

@@ -92,6 +92,11 @@ def test_paddle_bounds_the_search_and_matrix_yaml_does_not(triage, product, stan
     assert "paddle-matrix triage issue.md --paddle '>=3,<3.2'" in found.reply
 
 
+def test_the_command_that_repeats_it_skips_what_it_skipped(triage):
+    found = triage(f"paddle 3.3.1\n{FAILS}", during("1"), paddle="3.3.1", no_controls=True)
+    assert "paddle-matrix triage issue.md --paddle 3.3.1 --no-controls\n" in found.reply
+
+
 def test_a_bug_that_is_gone_from_no_release_that_can_tell_is_not_called_unfixed(triage):
     def behaviour(seen):
         return MESSAGE if seen.paddle < "3.2" else "Another kernel is not registered"
