@@ -50,7 +50,7 @@ _UNNAMED = re.compile(
     r"""
     (?: (?:^[-*\[【 ]{0,4}|[,.。;(【?!][ ]?|(?<=[\u4e00-\u9fff])[ ])
         (?:(?:版本号?|version)[ :是为]{0,3}v?|v)
-      | \b(?:on|using|in|since|(?:upgraded|upgrading|moved|moving)[ ]to)[ ]v? | ^'
+      | \b(?:on|using|with|in|since|(?:upgraded|upgrading|moved|moving)[ ]to)[ ]v? | ^'
       | (?:^|,[ ]?) v? (?=[\d.]+(?:$|,|[ ]?[上下中])) | (?<![a-z]) \( (?=[\d.]+\)$)
       | (?:安装|使用|用的是?|在|我的)[ ]?v?
     )

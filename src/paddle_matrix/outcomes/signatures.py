@@ -31,6 +31,7 @@ _DISTINCTIVE_START = 20  # characters of a message that are enough to know it by
 _DISTINCTIVE_WORDS = 5
 # A quoted name or value: `'x'` or `"float32"`.
 _QUOTED = re.compile(r"'[^'\s]{0,60}'|\"[^\"\s]{0,60}\"")
+_NAMED = re.compile(r"[`'\"](\w{1,60})[`'\"]")
 # A message in which the quoted name is the whole point: `has no attribute 'fc'`.
 _NAMES_WHAT_IS_MISSING = re.compile(
     r"has no attribute|[Nn]o module|cannot import|not (?:defined|registered)"
@@ -197,10 +198,21 @@ def _as_quoted(quoted: Failure, seen: Failure, outcome: Outcome, same_release: b
     exception = quoted.exception or seen.exception
     if outcome is Outcome.WRONG_RESULT:
         return exception == "AssertionError" and quoted.script_code in (None, seen.script_code)
+    if _misses_another_name(quoted, seen):
+        return False
     start = mask_volatile(quoted.message).rstrip("…")
     was_cut = len(start) > _DISTINCTIVE_START and seen.message.startswith(start)
     whole = quoted.revised(exception=exception, message=seen.message if was_cut else quoted.message)
     return _same_check(whole, seen, same_release) or _same_words_in_another_build(quoted, seen)
+
+
+def _misses_another_name(quoted: Failure, seen: Failure) -> bool:
+    """Whether one check misses two things, as the kernels of two statements' operators are."""
+    if quoted.script_code and quoted.script_code == seen.script_code:
+        return False
+    ours, theirs = (set(_NAMED.findall(mask_volatile(f.message))) for f in (quoted, seen))
+    is_other = not (ours <= theirs or theirs <= ours)
+    return is_other and bool(_NAMES_WHAT_IS_MISSING.search(quoted.message))
 
 
 def _same_words_in_another_build(quoted: Failure, seen: Failure) -> bool:

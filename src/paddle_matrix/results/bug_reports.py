@@ -22,7 +22,7 @@ QuoteRole = Literal["got", "expected"]
 Guess = Literal["layout", "aside", "workaround", "imports", "traceback", "inputs", "attachment"]
 # Why a run that ends without the reporter's failure is no evidence of a fix.
 Objection = Literal["varies", "complains", "wrong"]
-Reservation = Literal["device", "comments", "unchanged"]
+Reservation = Literal["device", "comments", "unchanged", "unrun"]
 Hardware = Literal["gpu", "several-cards", "other-device"]
 Doubt = Literal[
     "gpu",
@@ -68,6 +68,8 @@ class Quote(Record):
     is_line: bool = Field(default=False, description="A whole line of output, not just a value")
     script_line: int | None = Field(default=None, description="The statement that it stands under")
     is_shape: bool = Field(default=False, description="It is given as the shape of a result")
+    release: str | None = Field(default=None, description="Whose it is said to be, or `latest`")
+    is_blamed: bool = Field(default=False, description="The words around it call it wrong")
 
 
 class Claim(Record):

@@ -13,7 +13,7 @@ from paddle_matrix.inputs.bugs.judging.judgement import judge_columns
 from paddle_matrix.inputs.bugs.reading.reports import read_report
 from paddle_matrix.planning.gpus import Gpu
 from tests.support.records import cell, printout
-from tests.support.reports import CODE, MESSAGE
+from tests.support.reports import CODE, FAILS, MESSAGE
 from tests.support.stand_in import Passes
 
 RELEASES = ("3.2.1", "3.2.2", "3.3.0")
@@ -160,6 +160,39 @@ def tensor(numbers, dtype="float32", place="cpu"):
         (
             "paddle 3.2.1\n\n| in | paddle | torch |\n|--|--|--|\n| 0.5 | 1 | 0 |\n| 2.5 | 3 | 2 |",
             ("[1. 3.]", "[1. 3.]", "[0. 2.]"),
+            "present present absent",
+        ),
+        *(
+            (said, ("0.4076", "0.2038", "0.2038"), "absent present present")
+            for said in (
+                "On paddle 3.2.1 the result is 0.4076. After upgrading it became 0.2038.",
+                "Paddle 3.2.1 gives 0.4076, but develop gives 0.2038.",
+                "paddle 3.2.1 上结果是 0.4076，升级到最新版后变成了 0.2038。",
+                "paddle 3.2.1 上结果是 0.4076，升级到 3.3.0 后变成了 0.2038。",
+                "Paddle version: 3.2.1\nIt gives 0.4076. With the nightly, it gives 0.2038.",
+                "With 3.3.0 it gives 0.2038. On 3.2.1 it printed 0.4076.\n\nOutput: 0.2038",
+                "I get 0.4076 on 3.2.1 and 0.2038 on 3.3.0.",
+                "Paddle 3.2.1:\n```\n0.4076\n```\ndevelop:\n```\n0.2038\n```",
+                "| release | loss |\n|--|--|\n| 3.2.1 | 0.4076 |\n| 3.3.0 | 0.2038 |",
+            )
+        ),
+        *(
+            (said, ("0.4076", "0.2038", "0.2038"), "unknown unknown unknown")
+            for said in (
+                "On paddle 3.2.1 the result is 0.4076. After upgrading it is halved.",
+                "Paddle 3.2.1 gave 0.4076. Now it gives 0.2038.",
+                "Paddle 3.2.1 gives 0.4076, develop gives 0.2038. Please backport that.",
+                "Paddle 3.2.1 gives 0.4076, which is wrong, and develop gives 0.2038.",
+            )
+        ),
+        (  # no release has the bug yet
+            "Paddle 3.2.1 gives 0.4076, but develop gives 0.2038.",
+            ("0.4076",) * 3,
+            "absent absent absent",
+        ),
+        (
+            "Paddle 3.2.1 gives 0.4076, and develop gives 0.4076 too. It should be 0.2038.",
+            ("0.4076", "0.4076", "0.2038"),
             "present present absent",
         ),
         ("My op rejects it.", ("1.5", "1.5", "2.5"), "unknown unknown unknown"),
@@ -381,3 +414,37 @@ def test_any_words_and_any_output_can_be_compared(product, words, output):
             ran, runs = cell("3.3.1", "pass"), [printout(" ".join(output))]
             folder = SimpleNamespace(read_printouts=lambda _, r=runs: r, read_log=lambda _: "")
             assert list(judge_columns([(report, [ran])], folder).by_column) == [ran.column]
+
+
+@pytest.mark.parametrize(
+    ("said", "wanted"),
+    [
+        ("Then it prints [1 1], but it should print [2. 3.].", "present unknown absent"),
+        ("It should not fail.", "present absent absent"),
+    ],
+)
+def test_an_error_that_is_gone_does_not_mend_a_wrong_value_beside_it(answer, said, wanted):
+    behaviour = {"3.2.1": MESSAGE, "3.2.2": Passes("[1 1]\n"), "3.3.0": Passes("[2. 3.]\n")}
+    assert statuses(answer(f"{FAILS}\n{said}", lambda seen: behaviour[seen.paddle])) == wanted
+    alone = answer(f"{FAILS}\n{said}", lambda seen: behaviour[seen.paddle], paddle="3.2.1,3.2.2")
+    assert alone.releases["3.2.2"] == wanted.split()[1]
+
+
+@pytest.mark.parametrize(
+    ("said", "comment", "wanted"),
+    [
+        ("`paddle.argmax` and `F.relu` have the same problem.", "", ("unrun",)),
+        ("argmax 也有同样的问题", "", ("unrun",)),
+        ("", "# print(paddle.cumsum(x))  # 这一行也报错\n", ("unrun",)),
+        ("", "# print(paddle.cumsum(x))  # a workaround\n", ()),
+        ("The GPU has the same problem.", "", ()),
+        ("3.2.0 has the same problem.", "", ()),
+        ("`sum` is wrong for all inputs too.", "", ()),
+    ],
+)
+def test_a_fix_says_nothing_of_functions_that_the_script_does_not_call(
+    answer, said, comment, wanted
+):
+    code = CODE.replace("print(", f"{comment}print(")
+    found = answer(f"paddle 3.2.1\n{code}It gives 0 but should give 2. {said}", printing(0, 2, 2))
+    assert (statuses(found), found.reservations) == ("present absent absent", wanted)

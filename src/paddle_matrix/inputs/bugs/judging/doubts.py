@@ -7,6 +7,7 @@ from itertools import takewhile
 from paddle_matrix.axes import PYTHON
 from paddle_matrix.inputs.bugs.judging.claimed_failures import missing_from_report
 from paddle_matrix.inputs.bugs.judging.fold import Judged
+from paddle_matrix.inputs.bugs.judging.partial_fixes import names_unrun_calls
 from paddle_matrix.results.bug_reports import ClaimKind, Doubt, PastedReport, Reservation
 from paddle_matrix.text import one_line
 from paddle_matrix.vocabulary import Outcome, version_key
@@ -44,8 +45,11 @@ def doubt_about(
     return next((doubt for doubt, holds in reasons.items() if holds), None)
 
 
-def reservations_about(releases: Sequence[Judged], report: PastedReport) -> Iterator[Reservation]:
+def reservations_about(
+    releases: Sequence[Judged], reports: Sequence[PastedReport]
+) -> Iterator[Reservation]:
     """Yield why a bug that has shown, and is gone in the last releases, may not be over."""
+    report = reports[0]
     gone = list(takewhile(lambda each: each.status != "present", reversed(releases)))
     absent = [each.cell for each in gone if each.status == "absent"]
     if len(gone) == len(releases) or not absent:
@@ -60,6 +64,8 @@ def reservations_about(releases: Sequence[Judged], report: PastedReport) -> Iter
         yield "comments"
     if unchanged_statement(gone[::-1]):
         yield "unchanged"
+    if not report.script and names_unrun_calls(reports):
+        yield "unrun"
 
 
 def unchanged_statement(releases: Sequence[Judged]) -> str | None:

@@ -1,5 +1,6 @@
-"""Takes back the "right value" of a release that mends only some of a report's wrong values."""
+"""Finds what a report complains of beside the bug that a release has mended."""
 
+import ast
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,12 +15,44 @@ from paddle_matrix.inputs.bugs.judging.quoted_output import (
     loose_agreement,
 )
 from paddle_matrix.inputs.bugs.judging.sources import Source
+from paddle_matrix.inputs.bugs.reading.extraction.logical_lines import comment_in
+from paddle_matrix.inputs.bugs.reading.releases import releases_in
 from paddle_matrix.results.bug_reports import PastedReport
-from paddle_matrix.scripts.source import name_of
+from paddle_matrix.scripts.source import name_of, nodes_of, parse_or_empty
 
 _SEVERAL = re.compile(r"\b(?:both|all|each|several)\b|都|均|两个|多个", re.IGNORECASE)
 _LIKEWISE = re.compile(r"\b(?:too|also|as well|same|wrong|both)\b|也|同样|一样|都", re.IGNORECASE)
 _CLAUSE_END = re.compile(r"[.;](?:\s|$)|[\n。；]")
+# A function that words name: `paddle.nn.functional.relu`, `F.relu`, or `relu` in backticks.
+_FUNCTION = re.compile(r"(?<!\w)(?:paddle|F)\.(?:\w+\.)*(\w+)|`(\w+)(?:\(\))?`", re.ASCII)
+_SHARES_THE_BUG = re.compile(
+    r"\b(?:ha(?:s|ve)|shows?) (?:the same|a similar) (?:problem|issue|bug)|\balso affected"
+    r"|也(?:有|存在)\S{0,4}问题",
+    re.IGNORECASE,
+)
+_ELSEWHERE = re.compile(r"[cg]pu|windows|linux|mac|python|torch|numpy", re.IGNORECASE)
+
+
+def names_unrun_calls(reports: Sequence[PastedReport]) -> bool:
+    """Whether a report likens a function to its bug which none of its scripts calls."""
+    nodes = (node for each in reports for node in nodes_of(parse_or_empty(each.code)))
+    used = {getattr(n, "attr", None) or getattr(n, "id", None) or _spelled(n) for n in nodes}
+    lines = (line for each in reports for line in each.code.split("\n"))
+    remarks = (line if line.lstrip().startswith("#") else comment_in(line) for line in lines)
+    for clause in (*_CLAUSE_END.split(reports[0].claim.words), *filter(None, remarks)):
+        named = {dotted or quoted for dotted, quoted in _FUNCTION.findall(clause)}
+        if named - used and _LIKEWISE.search(clause) and not _ELSEWHERE.search(clause):
+            return True
+        is_of_the_script = used & set(re.findall(r"\w{3,}", clause, re.ASCII))
+        is_explained = is_of_the_script or releases_in(clause) or _ELSEWHERE.search(clause)
+        if _SHARES_THE_BUG.search(clause) and not is_explained:
+            return True
+    return False
+
+
+def _spelled(node: ast.AST) -> object:
+    """The name of an argument, or a text such as a dtype's."""
+    return getattr(node, "arg", None) or (node.value if isinstance(node, ast.Constant) else None)
 
 
 def without_partial_fixes(

@@ -22,10 +22,9 @@ from paddle_matrix.inputs.bugs.judging.quoted_output import (
     loose_agreement,
     printed_by,
 )
+from paddle_matrix.inputs.bugs.reading.releases import tells_of_later_release
 from paddle_matrix.output.tokens import is_distinctive
 from paddle_matrix.results.bug_reports import PastedReport, QuoteRole
-
-_RELEASE = re.compile(r"(?<![\d.])[1-3]\.\d(?:\.\d)?(?!\.?\d)")
 
 _Roles = dict[Quoted, QuoteRole | None]
 
@@ -45,8 +44,8 @@ class _Settler:
         self._all, self._line_with = outputs, cache(_line_with)
         self._own = [each for each in outputs if each.order == "same" and each.has_run]
         # A second output may be that of a GPU or of a later release, and be the complaint.
-        later = (report.order_of(text) == "later" for text in _RELEASE.findall(report.claim.words))
-        self._can_tell = bool(self._own) and not (report.claim.hardware or any(later))
+        has_second = report.claim.hardware or tells_of_later_release(report)
+        self._can_tell = bool(self._own) and not has_second
 
     def settle_lines(self) -> None:
         lines = [each for each in self.roles if each.quote.is_line and self._has_a_place(each)]

@@ -11,6 +11,7 @@ from paddle_matrix.inputs.bugs.judging.own_checks import read_checks
 from paddle_matrix.inputs.bugs.judging.partial_fixes import without_partial_fixes
 from paddle_matrix.inputs.bugs.judging.quoted_output import Output, agreement, printed_lines
 from paddle_matrix.inputs.bugs.judging.roles import with_settled_roles
+from paddle_matrix.inputs.bugs.reading.releases import LATEST, rank, releases_in
 from paddle_matrix.output.tokens import Token
 from paddle_matrix.results.bug_reports import PastedReport, Status
 from paddle_matrix.results.cell import Cell
@@ -82,6 +83,7 @@ def judge_values(
     ]
     is_clean = all(each.is_right and each.cell.outcome is Outcome.PASS for each in judged)
     is_unsure = Match.CONFLICT in matches or _seems_misread(judged, report)
+    is_unsure |= _may_be_backwards(judged, report)
     is_unsure |= is_open and not is_clean
     return [replace(each, status="unknown") for each in judged] if is_unsure else judged
 
@@ -117,18 +119,24 @@ def with_values_checked(
 ) -> list[Judged]:
     """For a reported failure: an error that has become a wrong value is not gone."""
     wanted = tuple(quote for quote in report.claim.quotes if quote.role == "expected")
-    only_right = report.revised(claim=report.claim.revised(quotes=wanted))
+    got = (quote for quote in report.claim.quotes if quote.role == "got" and not quote.is_line)
+    only_right, with_wrong = (
+        report.revised(claim=report.claim.revised(quotes=own)) for own in (wanted, (*got, *wanted))
+    )
     passing = [j.cell for j in judged if j.status == "absent" and j.cell.outcome is Outcome.PASS]
     outputs = [output_of(report, cell, folder) for cell in passing if not report.script]
-    matches = {
-        cell: check.match if check.match is Match.SAME else read_output(only_right, output).match
-        for cell, output, check in zip(passing, outputs, read_checks(outputs), strict=False)
-    }
+    matches: dict[Cell, Match] = {}
+    still_wrong: set[Cell] = set()
+    for cell, output, check in zip(passing, outputs, read_checks(outputs), strict=False):
+        matches[cell] = read_output(only_right, output).match
+        as_quoted = read_output(with_wrong, output).match if wanted else Match.UNCLEAR
+        if check.match is Match.SAME or matches[cell] is Match.SAME or as_quoted.agrees:
+            still_wrong.add(cell)
 
     def checked(each: Judged) -> Judged:
         match = matches.get(each.cell, Match.EXPECTED)
         # Only if some release prints the expected value is it known to have been read correctly.
-        is_wrong = match is Match.SAME or (
+        is_wrong = each.cell in still_wrong or (
             match is not Match.EXPECTED and Match.EXPECTED in matches.values()
         )
         return replace(each, status="unknown", objection="wrong") if is_wrong else each
@@ -151,6 +159,16 @@ def _seems_misread(judged: Sequence[Judged], report: PastedReport) -> bool:
         if report.order_of(each.cell.paddle) in ("same", "later")
         and each.cell.outcome is Outcome.PASS
     )
+
+
+def _may_be_backwards(judged: Sequence[Judged], report: PastedReport) -> bool:
+    """Whether the quoted output may be the good one: "2.6.2 gives 0.4. On 3.0.0 it is halved"."""
+    showing = [rank(each.cell.paddle) for each in judged if each.status == "present"]
+    if not showing or not any(each.status == "absent" and not each.is_right for each in judged):
+        return False
+    got = (quoted.quote for each in judged if each.reading for quoted in each.reading.quotes)
+    is_of_a_release = any(quote.release not in (None, LATEST) for quote in got)
+    return is_of_a_release and any(rank(r) > max(showing) for r in releases_in(report.claim.words))
 
 
 def _reaches_end(reading: Reading, report: PastedReport) -> bool:

@@ -9,8 +9,10 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import takewhile
 
 from paddle_matrix.inputs.bugs.reading.passages import Passage
+from paddle_matrix.inputs.bugs.reading.releases import release_in
 from paddle_matrix.logs.cleaning import PLAIN_PUNCTUATION
 from paddle_matrix.output.lines import without_diagnostics
 from paddle_matrix.output.tokens import Token, is_distinctive, is_value, lines_of
@@ -66,7 +68,9 @@ _COMPLAINS = re.compile(
     r"| 而是 | 不应 | 现在 | 实际 | 不[符一同对] | 错误 | 异常",
     _FLAGS,
 )
+_BLAMES = re.compile(r"\b(?:wrong|incorrect|bug)|不对|不正确|错误|错的", re.IGNORECASE)
 _CLAUSE_END = re.compile(r"[,;。!?]|\.\s|\b(?:but|while|whereas)\b|但|可是|而(?!不|非)", re.I)
+_AND = re.compile(r"\b(?:and|vs|versus)\b|[-=]>|→")
 _ENDS_CLAUSE = re.compile(r"[ `]*(?:[,;。!?]|$)", re.MULTILINE)
 _SENTENCE_END = re.compile(r"[;。!?]|\.\s|\bbut\b|但|可是", re.IGNORECASE)
 _SHAPE = re.compile(r"shape|size|形状|维度", re.IGNORECASE)
@@ -134,7 +138,7 @@ class QuoteReader:
             role = "expected" if _OTHER_LIBRARYS_OUTPUT.search(line) else role
             shared = above.revised(role=role if is_whole else None, script_line=script_line)
             if is_whole:
-                yield shared.revised(text=line, is_line=True)
+                yield _as_labelled(shared.revised(text=line, is_line=True), line)
             yield from self._values(text, start, tokens, shared)
 
     def _is_finding(self, line: str) -> bool:
@@ -155,6 +159,7 @@ class QuoteReader:
     ) -> Iterator[tuple[int, list[Token], Quote]]:
         """Yield where each starts, its tokens, and the role and block that it has from above."""
         role, block, end = role_of(passage, self._contrasts_devices), passage.first, 0
+        label = passage.lead if passage.kind == "output" else ""
         for tokens in lines_of(text):
             start, end = max(end, text.rfind("\n", 0, tokens[0].start) + 1), tokens[-1].end
             line = text[start:end].strip()
@@ -162,12 +167,13 @@ class QuoteReader:
                 continue
             is_result = any(map(is_value, tokens)) or self._is_finding(line)
             if is_result and len(line) <= _MAX_QUOTE and not _LOG_LINE.match(line):
-                yield start, tokens, Quote(text="", role=role, block=block)
+                yield start, tokens, _as_labelled(Quote(text="", role=role, block=block), label)
             elif passage.kind == "prose":
                 role = role_of(replace(passage, lead=line), self._contrasts_devices)
+                label = line if line.endswith(":") else ""
                 block = passage.first + text.count("\n", 0, start)
             elif passage.kind == "comment" or line.endswith(":"):
-                role = _role_of_label(line, self._contrasts_devices) or role
+                role, label = _role_of_label(line, self._contrasts_devices) or role, line
                 block = passage.first + text.count("\n", 0, start)
 
     def _values(
@@ -197,7 +203,7 @@ class QuoteReader:
                 continue
             elif line.role == "expected" and token is tokens[-1]:
                 role = line.role
-            yield line.revised(
+            yield _as_labelled(line, _words_about(token, text)).revised(
                 text=written.removesuffix(".") if len(written) > 2 else written,
                 role=role,
                 is_shape=bool(_SHAPE.search(clause)),
@@ -211,6 +217,28 @@ class QuoteReader:
         is_others = _NAMES_OTHER_LIBRARY.match(sentence) and "paddle" not in sentence
         own = _role_in(_last_clause(before), self._contrasts_devices) or _as_given(before)
         return own or ("expected" if is_others else None)
+
+
+def _as_labelled(quote: Quote, words: str) -> Quote:
+    """The quote with what these words say of its release, if they name one."""
+    release = release_in(words)
+    is_blamed = bool(release and _BLAMES.search(words))
+    return quote.revised(release=release, is_blamed=is_blamed) if release else quote
+
+
+def _words_about(token: Token, text: str) -> str:
+    """Its clause, with those around it in the sentence that name no other release."""
+    before, after = text[max(0, token.start - 300) : token.start], text[token.end :][:300]
+    earlier = _clauses(_SENTENCE_END.split(before.rpartition("\n")[2])[-1])
+    later = _clauses(_SENTENCE_END.split(after.partition("\n")[0])[0])
+    words = f"{earlier.pop()} {later.pop(0)}"
+    while earlier and not release_in(words):
+        words = f"{earlier.pop()} {words}"
+    return " ".join([words, *takewhile(lambda clause: not release_in(clause), later)])
+
+
+def _clauses(sentence: str) -> list[str]:
+    return [part for clause in _CLAUSE_END.split(sentence) for part in _AND.split(clause)]
 
 
 def _leads_to(before: str, written: str) -> bool:
@@ -279,9 +307,11 @@ def _table_quotes(lines: Sequence[str], contrasts_devices: bool) -> Iterator[Quo
             text, of_column = cell.strip(" `"), _role_in(heading, contrasts_devices)
             tokens = next(lines_of(text), [])
             if of_column:
-                yield Quote(text=text, role=of_column, is_line=True)
+                quote = Quote(text=text, role=of_column, is_line=True)
+                yield _as_labelled(quote, f"{heading} {label}")
             if len(tokens) == 1 and is_value(tokens[0]) and not of_column:
-                yield Quote(text=text, role=of_row if len(others) == 1 else None)
+                quote = Quote(text=text, role=of_row if len(others) == 1 else None)
+                yield _as_labelled(quote, f"{heading} {label}")
 
 
 def _may_be_output(passage: Passage, tokens: Sequence[Token], script_line: int | None) -> bool:

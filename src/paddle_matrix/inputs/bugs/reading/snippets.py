@@ -19,6 +19,7 @@ from paddle_matrix.inputs.bugs.reading.edits import (
 from paddle_matrix.inputs.bugs.reading.extraction.programs import Snippet
 from paddle_matrix.inputs.bugs.reading.passages import Passage
 from paddle_matrix.inputs.bugs.reading.quotes import QuoteReader
+from paddle_matrix.inputs.bugs.reading.releases import as_a_regression
 from paddle_matrix.inputs.usual_packages import usual_packages
 from paddle_matrix.results.bug_reports import PastedReport, Quote
 from paddle_matrix.scripts.source import parse
@@ -36,7 +37,9 @@ def prepared(
     """For each snippet, the report completed with its code, its edits and its quotes."""
     ends = sorted(max(snippet.report_lines) for snippet in snippets)
     return [
-        _prepared(snippet, [each for each in passages if _belongs(each, snippet, ends)], shared)
+        as_a_regression(
+            _prepared(snippet, [each for each in passages if _belongs(each, snippet, ends)], shared)
+        )
         for snippet in snippets
     ]
 

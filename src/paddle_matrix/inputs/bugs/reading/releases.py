@@ -1,0 +1,95 @@
+"""Reads a report that holds two releases against each other: "2.6.2 gives 3, develop gives 1"."""
+
+import re
+from collections.abc import Iterable
+
+from paddle_matrix.inputs.bugs.judging.quoted_output import Quoted, loose_agreement
+from paddle_matrix.logs.upgrades import OTHER_PACKAGE
+from paddle_matrix.results.bug_reports import PastedReport, Quote
+from paddle_matrix.vocabulary import version_key
+
+LATEST = "latest"  # stands for a newer release that has no number in the report
+
+_SERIES = r"(?:1\.[5-8]|2\.[0-6]|3\.\d)"
+_RELEASE = re.compile(
+    rf"""
+    (?<![\d.]) (?P<whole>{_SERIES}\.\d) (?!\.?\d)
+    # Two parts alone may as well be a value.
+    | (?:paddle|版本|\b(?:version|on|in|with|v))[ :=]{{0,2}} (?P<series>{_SERIES}) (?!\.?\d)
+    | \b(?:latest|newest|develop|nightly|master|(?:new|newer|current)[ ](?:version|release))\b
+    | \b(?:after|since)[ ](?:\w+[ ])?up(?:grad|dat) | \bupgraded\b
+    | 最新 | 新版 | 开发版 | (?:升级|更新)之?后
+    """,
+    re.VERBOSE | re.IGNORECASE | re.ASCII,
+)
+# Words with which the older release is the one at fault.
+_BLAMES_THE_OLDER = re.compile(r"\bfixed\b|back-?port|cherry.?pick|已经?修复|修复了", re.I)
+
+
+def releases_in(words: str) -> list[str]:
+    """The releases of Paddle that some words name, from old to new."""
+    named = {
+        match["whole"] or match["series"] or LATEST
+        for match in _RELEASE.finditer(words)
+        if not OTHER_PACKAGE.search(words[max(0, match.start() - 12) : match.start()])
+    }
+    return sorted(named, key=rank)
+
+
+def release_in(words: str) -> str | None:
+    """The release that a clause or a label is about. Of an upgrade, that is where it leads."""
+    named = releases_in(words)
+    numbered = [each for each in named if each != LATEST]
+    is_from = len(numbered) == 1 and re.search(rf"(?:from|从)\D{{0,14}}{numbered[0]}", words)
+    return next(reversed(named if is_from else numbered or named), None)
+
+
+def rank(release: str) -> tuple[int, ...]:
+    return (99,) if release == LATEST else version_key(release).release
+
+
+def tells_of_later_release(report: PastedReport) -> bool:
+    """Whether its words name a release after the reporter's own, or something that happens now."""
+    words = report.claim.words
+    is_later = (each == LATEST or report.order_of(each) == "later" for each in releases_in(words))
+    return any(is_later) or bool(re.search(r"\bnow\b|\bregress|现在|升级", words, re.I))
+
+
+def as_a_regression(report: PastedReport) -> PastedReport:
+    """If it gives one result for an older release and another for a newer, it wants the older.
+
+    The newer one is then the reporter's release.
+    """
+    theirs, quotes = report.said.environment.paddle, report.claim.quotes
+    newest = max((q.release for q in quotes if q.release), key=rank, default=None)
+    if not newest or _BLAMES_THE_OLDER.search(report.claim.words):
+        return report
+    new = [quote for quote in quotes if quote.release == newest]
+    # What they got on no named release is that of their own, unless it repeats the newer result.
+    unnamed = (q for q in quotes if q.role == "got" and not q.release and _has_other([q], new))
+    releases = {q: q.release for q in quotes} | dict.fromkeys(unnamed, theirs)
+    old = [quote for quote, release in releases.items() if release and _precedes(release, newest)]
+    wishes = [quote for quote in quotes if quote.role == "expected"]
+    if not (_has_other(old, new) and _has_other(new, old)) or _has_other(wishes, old):
+        return report
+    if any(quote.is_blamed for quote in old) or any(quote in wishes for quote in new):
+        return report
+    roles = dict.fromkeys(new, "got") | dict.fromkeys(old, "expected")
+    quotes = tuple(quote.revised(role=roles.get(quote, quote.role)) for quote in quotes)
+    versions = report.said.environment.revised(paddle=None if newest == LATEST else newest)
+    return report.revised(
+        claim=report.claim.revised(quotes=quotes), said=report.said.revised(environment=versions)
+    )
+
+
+def _precedes(release: str, other: str) -> bool:
+    """Neither of a series and one of its releases precedes the other."""
+    parts = min(len(rank(release)), len(rank(other)))
+    return rank(release)[:parts] < rank(other)[:parts]
+
+
+def _has_other(quotes: Iterable[Quote], others: Iterable[Quote]) -> bool:
+    """Whether one of the quotes ends in a value that none of the others has."""
+    known = [value for other in others for value in Quoted(other).values]
+    values = (value for quote in quotes for value in Quoted(quote).values[-1:])
+    return any(not any(loose_agreement(value, each) for each in known) for value in values)
