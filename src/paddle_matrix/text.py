@@ -48,7 +48,7 @@ def read_text(path: Path, limit: int) -> str:
         line = error.object[: error.start].decode(encoding, "replace").count("\n") + 1
         raise InputError(
             f"{path} is not UTF-8, UTF-16 or GBK text: byte 0x{error.object[error.start]:02x} "
-            f"on line {line} cannot be read. Remove it, or save the file as UTF-8."
+            f"on line {line} cannot be read. Remove that byte, or save the file as UTF-8."
         ) from error
 
 

@@ -28,6 +28,11 @@ def test_what_a_selector_covers(text, release, covered):
     assert parse_selector(text).covers(release) is covered
 
 
+def test_commas_in_the_place_of_dots_are_no_list_of_series():
+    with pytest.raises(ValueError, match=r"Did you mean `3\.3\.1`"):
+        parse_selector("3,3,1")
+
+
 @pytest.mark.parametrize("text", ["", " , ", "1..7", ">=", "~=1.7", "1.7-1.8", "1." * 5000])
 def test_nonsense_is_refused_with_a_remedy(text):
     with pytest.raises(ValueError, match=r"Write|Use"):

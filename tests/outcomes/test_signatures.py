@@ -138,3 +138,12 @@ def test_a_quoted_assertion_is_known_by_its_line(quoted, matches):
     seen = Failure(exception="AssertionError", message="1 != 2", script_code="assert a == b")
     ran = cell("2.4.2", "wrong-result", failure=seen)
     assert Signature(quoted).matches(ran, Strictness.AS_QUOTED) is matches
+
+
+@pytest.mark.parametrize(("kernel", "matches"), [("pool2d", True), ("conv2d", False)])
+def test_another_operators_missing_kernel_is_not_the_quoted_one(kernel, matches):
+    message = "(NotFound) The kernel with key (CPU, float16) of kernel `{}` is not registered."
+    quoted = Failure(exception="RuntimeError", message=message.format("pool2d"))
+    seen = quoted.revised(message=message.format(kernel), location="kernel_factory.cc:390")
+    ran = cell("3.3.1", "error", failure=seen)
+    assert Signature(quoted).matches(ran, Strictness.AS_QUOTED) is matches

@@ -105,6 +105,8 @@ def dotted(numbers: VersionNumbers) -> str:
 def parse_selector(text: str) -> VersionSelector:
     """Parse a list such as `1.6.1,>=2.0`. Raises `ValueError` for text that names no version."""
     terms = _terms(text)
+    if len(terms) == 3 > len(set(terms)) and all(map(str.isdecimal, terms)):
+        raise ValueError(f"`{one_line(text, 40)}` lists series. Did you mean `{'.'.join(terms)}`?")
     versions, names, bounds, without, early = [], [], [], [], []
     for term in terms:
         if match := _TERM.fullmatch(term):

@@ -58,7 +58,9 @@ def test_each_script_gets_its_word_in_every_format(compare, product):
     for text in (shown.out, product.report(), page):
         assert "Fixes: mended." in text
         assert "Breaks: broken." in text
-    assert shown.said.endswith("Could not be compared on: flaky. Makes no difference to 2 scripts.")
+    assert "Could not be compared on: flaky. Fails on both sides, so compare" in shown.said
+    assert "compare the logs: otherwise" in shown.said
+    assert shown.said.endswith("Makes no difference to 2 scripts.")
 
 
 MISSING = ModuleNotFoundError("No module named 'nosuchmodule'")
@@ -72,7 +74,8 @@ def ran(seconds, *tests):
 @pytest.mark.parametrize(
     ("on_release", "on_wheel", "word"),
     [
-        (ran(0.1, "1 != 2"), ran(0.1, "1 != 2", "1.0 != 2"), "changes"),
+        (ran(0.1, "1 != 2"), ran(0.1, "1 != 2", "1.0 != 2"), "breaks"),
+        (ran(0.1, "1 != 2", "1.0 != 2"), ran(0.1, "1 != 2"), "changes"),
         (ran(0.1, "1 != 2"), ran(0.25, "1 != 2"), "unknown"),
         (ran(0.1), ran(0.25), "same"),
         (AssertionError(10.0), AssertionError(5.0), "changes"),

@@ -128,6 +128,7 @@ def test_what_is_no_paddle_to_run_is_refused(put, run, content, words):
         ("https:///x.whl", "has no host"),
         (">=3.0.0rc1", "a range takes in no pre-release"),
         ("./empty", "holds 0 wheels"),
+        ("./empty/*.whl", "give their folder"),
         ("./commits", "named after commits"),
         ("s3://me:secret@bucket/x.whl", "has to start with https://"),
         ("3.9.9,./commits/abcdef1/x.whl", "--paddle: There is no Paddle 3.9.9"),

@@ -204,7 +204,7 @@ def test_the_command_sorts_real_reports(docker_product):
     said = docker_product(*command, "missing.md", "--strict", status=3).said
     assert said.startswith("Still broken (2) 2 Reproduced on 3.3.1.")
     assert "Cannot read missing.md" in said
-    assert "No report moved to another group" in said
+    assert "No report that had its answer has moved to another group" in said
 
 
 def test_a_reply_shows_its_values_however_many_outputs_were_read(backlog, stand_in):

@@ -100,7 +100,7 @@ class BacklogTable(ReportSection):
         when = f"since the last triage, on releases up to {newest}" if newest else "since last time"
         if moved := len(self.moves):
             return f"{counted(moved, 'report')} moved to another group {when}:"
-        return f"No report moved to another group {when}."
+        return f"No report that had its answer has moved to another group {when}."
 
     @property
     def moves(self) -> list[str]:

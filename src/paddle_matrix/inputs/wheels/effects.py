@@ -1,6 +1,6 @@
 """Compares each script on a wheel with itself on a release, in environments that are alike."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -29,6 +29,7 @@ class WheelEffect:
     scripts: Mapping[Effect, Sequence[ScriptName]]
     noun: str  # for what those are
     fault: str | None = None  # how Paddle fails in it, if it does not pass the self-check
+    failing: Collection[ScriptName] = ()  # on the release and on the wheel
 
 
 def wheel_effects(rows: Sequence[Row], overview: Overview) -> Iterator[WheelEffect]:
@@ -57,7 +58,12 @@ def wheel_effects(rows: Sequence[Row], overview: Overview) -> Iterator[WheelEffe
             if any(cell.paddle in (release, wheel) for cell in row.current)
         }
         scripts = grouped(effects, effects.__getitem__)
-        yield WheelEffect(wheel, release, scripts, noun, faults.get(wheel))
+        failing = {
+            row.script.name
+            for row in rows
+            if {release, wheel} <= {cell.paddle for cell in row.current if cell.outcome.fails}
+        }
+        yield WheelEffect(wheel, release, scripts, noun, faults.get(wheel), failing)
 
 
 def _only_collects(row: Row) -> bool:

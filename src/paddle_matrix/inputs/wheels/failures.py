@@ -18,7 +18,7 @@ from paddle_matrix.results.folder import ARRAYS, PRINTED_ARRAYS, ResultFolder
 from paddle_matrix.results.model import EnvironmentInfo
 from paddle_matrix.vocabulary import Outcome
 
-Likeness = Literal["same", "changes", "unknown"]
+Likeness = Literal["same", "breaks", "changes", "unknown"]
 
 _CUT_SHORT = (Outcome.TIMEOUT, Outcome.OUT_OF_MEMORY)
 # What comes with a failure, and differs between any two builds or runs.
@@ -43,9 +43,12 @@ class FailureComparer:
         """`shows_bug` says that both failures are known to be a reported bug."""
         if not shows_bug and all(cell.foreign for cell in pair):
             return "unknown"
+        is_steady = not any(cell.varies or cell.other_failures for cell in pair)
+        if is_steady and self._fails_more_tests(pair):
+            return "breaks"
         if len(group_failures(pair)) > 1:
             return "changes"
-        if any(cell.varies or cell.other_failures for cell in pair):
+        if not is_steady:
             return "unknown"
         if not shows_bug and any(cell.outcome in _CUT_SHORT for cell in pair):
             return "unknown"
@@ -55,6 +58,12 @@ class FailureComparer:
         is_telling = all(_has_checked_paddle(cell) and _tells_its_values(cell) for cell in pair)
         has_checked = shows_bug or is_telling
         return "same" if has_checked and found == {"same"} else "unknown"
+
+    def _fails_more_tests(self, pair: tuple[Cell, Cell]) -> bool:
+        """Whether the script runs tests of its own, of which more fail in the second cell."""
+        evidence = map(self.folder.read_evidence, pair)
+        before, after = (len(e.script.failed_tests) if e and e.script else 0 for e in evidence)
+        return 0 < before < after
 
     def _of_words(self, pair: tuple[Cell, Cell]) -> Likeness:
         """A cell's own message is cut short, and is only that of its first failed test."""

@@ -18,6 +18,7 @@ _LEADS: dict[Effect, str] = {
     "changes": "Changes the output, the failure or the time of",
     "unknown": "Could not be compared on",
 }
+_MAY_FAIL_ON_BOTH: Sequence[Effect] = ("breaks", "changes", "unknown")
 
 
 @dataclass(frozen=True)
@@ -40,17 +41,24 @@ class EffectView(ReportSection):
             lines.append("No release ran to compare it with. Add one to `--paddle`.")
         for effect, lead in _LEADS.items():
             if names := [str(name) for name in scripts.get(effect, ())]:
-                more = [f"{len(names) - _MAX_NAMES:,} more"] if len(names) > _MAX_NAMES else []
-                lines.append(f"{lead}: {listed([*names[:_MAX_NAMES], *more])}.")
+                lines.append(f"{lead}: {_first_names(names)}.")
             elif effect in ("fixes", "breaks") and scripts.keys() - {"unknown"}:
                 nothing = "nothing that was compared" if "unknown" in scripts else "nothing"
                 lines.append(f"{lead}: {nothing}.")
+        unexplained = (name for each in _MAY_FAIL_ON_BOTH for name in scripts.get(each, ()))
+        if failing := [str(name) for name in unexplained if name in self.effect.failing]:
+            lines.append(f"Fails on both sides, so compare the logs: {_first_names(failing)}.")
         if same := len(scripts.get("same", ())):
             lines.append(f"Makes no difference to {counted(same, self.effect.noun)}.")
         return lines
 
     def markdown(self, room: int) -> list[str]:
         return [prose(self.title), bullets(map(prose, self.lines))]
+
+
+def _first_names(names: Sequence[str]) -> str:
+    more = [f"{len(names) - _MAX_NAMES:,} more"] if len(names) > _MAX_NAMES else []
+    return listed([*names[:_MAX_NAMES], *more])
 
 
 class WheelsPart(ReportPart):

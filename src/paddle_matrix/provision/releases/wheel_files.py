@@ -29,6 +29,7 @@ def wheels_at(path: Path, shown: str) -> list[Path]:
     if not path.is_dir():
         others = sorted(each.name for each in path.parent.glob("*.whl"))
         remedy = suggestion(path.name, others) if others else "Check the path."
+        remedy = "For several wheels, give their folder." if "*" in path.name else remedy
         raise InputError(f"There is no wheel at {shown}. {remedy}")
     found = [each for each in (*path.glob("*.whl"), *path.glob("*/*.whl")) if each.is_file()]
     if not 0 < len(found) <= MAX_WHEELS:

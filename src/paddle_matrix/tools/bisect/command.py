@@ -191,7 +191,7 @@ def _with_caveats(
         summary = f"No {noun} that ran has a failure that fits `--match`. Check that text."
         finding = finding.revised(verdict=Verdict.INCONCLUSIVE)
     elif untried and finding.verdict in _SAME_EVERYWHERE:
-        summary += " The first and the last agree, but a change between them is not ruled out."
+        summary += f" The first and the last have one outcome, but a {noun} between may differ."
         flag = axis.options[0].flag
         notes.append(
             f"Start `{flag}` at a {noun} that behaves differently, or try every {noun} with `run`."

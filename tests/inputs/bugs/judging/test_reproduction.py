@@ -448,3 +448,19 @@ def test_a_fix_says_nothing_of_functions_that_the_script_does_not_call(
     code = CODE.replace("print(", f"{comment}print(")
     found = answer(f"paddle 3.2.1\n{code}It gives 0 but should give 2. {said}", printing(0, 2, 2))
     assert (statuses(found), found.reservations) == ("present absent absent", wanted)
+
+
+def test_the_values_of_two_scripts_are_kept_apart(answer, product):
+    text = (
+        f"paddle 3.2.1\n{CODE}It gives 3.5 but should give 1.5.\n"
+        f"{CODE.replace('sum', 'max')}It gives 7.5 but should give 8.5."
+    )
+
+    def behaviour(seen):
+        return Passes("7.5" if "max" in seen.source else "3.5" if seen.paddle < "3.3" else "1.5")
+
+    found = answer(text, behaviour)
+    assert (found.got, found.expected) == (("3.5",), ("1.5",))
+    reply = (product.folder / "reports/reply.md").read_text("utf-8")
+    assert "script 1: prints `3.5`" in reply
+    assert "script 2: prints `7.5`" in reply

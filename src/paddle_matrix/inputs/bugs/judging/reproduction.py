@@ -178,7 +178,8 @@ def _quoted(releases: Sequence[Judged]) -> tuple[tuple[str, ...], tuple[str, ...
     A release without the bug shows best which of the quoted lines is the complaint.
     """
     ranked = sorted(releases, key=lambda each: each.status != "absent")
-    readings = [each.reading for each in ranked if each.reading]
+    script = next((j.cell.variant for j in ranked if j.reading and j.reading.quotes), None)
+    readings = [j.reading for j in ranked if j.reading and script in (None, j.cell.variant)]
     got = next((reading.quotes for reading in readings if reading.quotes), ())
     expected = [quote for reading in readings for quote in reading.expected]
     values = [quote for quote in expected if not quote.is_line] or expected

@@ -251,8 +251,15 @@ class Reply:
             yield self._say(f"claim_{answer.kind}")
 
     def _table_rows(self) -> Iterator[list[str]]:
-        for (status, seen), group in groupby(self._details, lambda d: (d.status, self._seen(d))):
+        for (status, seen), group in groupby(self._details, lambda d: (d.status, self._seen_in(d))):
             yield [self._say.releases(d.release for d in group), self._say(status), seen]
+
+    def _seen_in(self, detail: ReleaseAnswer) -> str:
+        """What was seen, and in which script if the table has several."""
+        if len({each.variant for each in self._details}) == 1:
+            return self._seen(detail)
+        number = self._answer.variants.index(detail.variant) + 1
+        return self._say("in_script", number=str(number), seen=self._seen(detail))
 
     def _cell_of(self, detail: ReleaseAnswer) -> Cell:
         return self._by_id[detail.variant, detail.column]
