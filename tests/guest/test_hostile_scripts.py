@@ -43,6 +43,8 @@ SCRIPTS = {
     "hangs-at-exit": ("import atexit\natexit.register(time.sleep, 999)", "timeout"),
     "segfaults": ("import ctypes\nctypes.string_at(0)", "crash"),
     "exits-0": ("os._exit(0)", "pass"),
+    "exits-natively": ("import ctypes\nctypes.CDLL(None).exit(0)\nassert False", "error"),
+    "closes-descriptors": ("os.closerange(3, 100)", "pass"),
     "exits-3": ("os._exit(3)", "error"),
     "kills-parent": ("os.kill(os.getppid(), 9)\ntime.sleep(0.2)", "pass"),
     "stops-parent": ("os.kill(os.getppid(), signal.SIGSTOP)", "pass"),

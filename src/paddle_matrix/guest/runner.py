@@ -19,6 +19,7 @@ from .data_links import disguise_links
 from .exceptions import FailedTests, describe_exception, watch_threads
 from .frames import pack
 from .incidentals import move_incidentals
+from .native_exits import mark_native_exit
 from .os_text import to_os
 from .outputs import collect_outputs
 from .patching import around_import, when_imported
@@ -122,12 +123,14 @@ def run_recorded(
     report = partial(
         _report, events, entries, module, adapter, meter, reads_exit_codes=reads_exit_codes
     )
+    stop_marking = mark_native_exit(os.path.dirname(folder))
     try:
         try:
             exec(compile_script(code, path), vars(module))
             if isinstance(source, str):
                 vars(import_module("runpy"))["_run_module_as_main"](source)
         finally:
+            stop_marking()
             _flush_output()
     except SystemExit as exit_request:
         failed = status_of(exit_request) != 0

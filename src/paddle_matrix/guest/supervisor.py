@@ -18,6 +18,7 @@ from . import gaps, processes
 from .captured import take_captured
 from .frames import MAX_HEADER, BrokenFrame, pack, read_frame
 from .incidentals import skip_process_ids
+from .native_exits import has_exited_natively
 from .neighbours import Neighbours
 from .os_text import to_os
 from .placed_files import PlacedFiles
@@ -191,6 +192,7 @@ class Supervisor:
             looked_for=neighbours.looked_for(),
             read_placed=placed.read(),
             read_gpu_code=gaps.was_read(self._scratch.root),
+            exited_natively=has_exited_natively(self._scratch.root),
             oom_killed=self._in_container and processes.oom_kills() > oom_kills,
             out_of_processes=self._in_container and processes.refused_forks() > refused_forks,
             reached_limit=self._in_container and processes.has_reached(job["memory"]),

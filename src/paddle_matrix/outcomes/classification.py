@@ -54,7 +54,8 @@ def classify(cell: Cell, evidence: Evidence, log: str, remedies: Remedies = FOR_
     """`cell` with everything that follows from the evidence and the log of one run."""
     script = evidence.script
     raised = evidence.thread_exception or (script and (script.exception or script.failed_tests))
-    quiet = evidence.exit_code == 0 and not raised and "Traceback (most recent" not in log
+    is_clean = evidence.exit_code == 0 and not (raised or evidence.exited_natively)
+    quiet = is_clean and "Traceback (most recent" not in log
     lines = [] if quiet else plain_lines(log)
     judged = _judge(evidence, lines, cell.column, remedies)
     reason = devices.reason_to_discard(cell.device, judged.outcome, judged.failure, evidence, log)
@@ -163,6 +164,10 @@ def _judge_clean_exit(
     if evidence.thread_exception:
         return _judge_exception(evidence.thread_exception, [], column, remedies)
     is_watchful = evidence.test or (evidence.script and evidence.script.reads_exit_codes)
+    if evidence.exited_natively and (evidence.command or not evidence.script):
+        last = (line for line in reversed(lines) if line.strip() and not evidence.command)
+        message = f"Native code ended the process before the script's end. {next(last, '')}"
+        return _Judgement(Outcome.ERROR, Failure(message=one_line(message)))
     if not is_watchful and (assertion := assertion_of_child(lines)):
         return _Judgement(Outcome.WRONG_RESULT, assertion)
     return _Judgement(Outcome.PASS)

@@ -22,7 +22,7 @@ QuoteRole = Literal["got", "expected"]
 Guess = Literal["layout", "aside", "workaround", "imports", "traceback", "inputs", "attachment"]
 # Why a run that ends without the reporter's failure is no evidence of a fix.
 Objection = Literal["varies", "complains", "wrong"]
-Reservation = Literal["device", "comments", "unchanged", "unrun"]
+Reservation = Literal["device", "comments", "unchanged", "unrun", "other_script"]
 Hardware = Literal["gpu", "several-cards", "other-device"]
 Doubt = Literal[
     "gpu",

@@ -168,6 +168,7 @@ class Evidence(Record):
     oom_killed: bool = False
     reached_limit: bool = True  # of memory; if not, a kill for memory was the host's fault
     out_of_processes: bool = False  # the limit kept a process or a thread from starting
+    exited_natively: bool = False  # C or Fortran code ended a process in the middle of a script
     read_gpu_code: bool = False  # that had been cut out, so nothing that followed counts
     # The devices that the script asked for, as pairs such as ("executor", "cpu"). The purposes are
     # listed in outcomes/devices.py.
@@ -196,4 +197,5 @@ class Evidence(Record):
         """Whether the script ran and anything about its end was amiss."""
         script = self.script
         unclean = script and (script.ending != "finished" or script.failed_tests)
-        return self.started and bool(unclean or self.thread_exception or self.exit_code != 0)
+        unseen = self.thread_exception or (self.exited_natively and not script)
+        return self.started and bool(unclean or unseen or self.exit_code != 0)

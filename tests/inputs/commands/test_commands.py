@@ -26,6 +26,7 @@ FILES = {
     "crash.py": "import ctypes\nctypes.string_at(0)",
     "hang.py": "import time\ntime.sleep(600)",
     "leave.py": "import os\nos._exit(3)",
+    "stop.py": "import ctypes\nctypes.CDLL(None).exit(0)\nassert False",
     "long.py": "for n in range(10**6): print(n)",
     "own_pipe.py": "import os\nr, w = os.pipe()\nos.close(r)\nos.write(w, b'x')",
     "no.py": "raise SystemExit(1)",
@@ -132,6 +133,7 @@ CASES = {
     "python prints_error.py": (*PASS, "prints_error.py:3, where it caught AttributeError"),
     "python guard_by_name.py": ("not-run", None, None, "own check for a GPU"),
     "python helper.py": (*PASS, ""),
+    "python stop.py; echo done": ("error", None, None, "Native code ended the process"),
     "echo done": (*PASS, "without running any Python program"),
     "python on_both.py": ("not-run", None, None, "both the CPU and the GPU"),
 }
