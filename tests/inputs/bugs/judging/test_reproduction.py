@@ -195,6 +195,11 @@ def tensor(numbers, dtype="float32", place="cpu"):
             ("0.4076", "0.4076", "0.2038"),
             "present present absent",
         ),
+        (
+            "得到的梯度为4，改写后得到正确的梯度5",
+            ("4.0", "5.0", "5.0"),
+            "present absent absent",
+        ),
         ("My op rejects it.", ("1.5", "1.5", "2.5"), "unknown unknown unknown"),
         ("max ignores NaN", ("3.0", "nan", "nan"), "unknown unknown unknown"),
         (
@@ -464,3 +469,37 @@ def test_the_values_of_two_scripts_are_kept_apart(answer, product):
     reply = (product.folder / "reports/reply.md").read_text("utf-8")
     assert "script 1: prints `3.5`" in reply
     assert "script 2: prints `7.5`" in reply
+
+
+SECOND = CODE.replace("sum", "max")
+OTHER_MESSAGE = "Required tensor shall not be nullptr"
+
+
+@pytest.mark.parametrize(
+    ("said", "does", "wanted", "reservations"),
+    [
+        ("It prints [4. 3.], but I expected [6. 2.].", Passes("[4. 3.]"), "present", ()),
+        (f"```\nValueError: {OTHER_MESSAGE}\n```", OTHER_MESSAGE, "present", ()),
+        ("This one is no better.", OTHER_MESSAGE, "absent", ("other_script",)),
+        ("This works, and prints [4. 3.].", Passes("[4. 3.]"), "absent", ()),
+    ],
+)
+def test_a_second_script_may_have_a_bug_of_its_own(answer, said, does, wanted, reservations):
+    def behaviour(seen):
+        return does if "max" in seen.source else MESSAGE if seen.paddle == "3.2.1" else True
+
+    found = answer(f"paddle 3.2.1\n{FAILS}\nSecond:\n{SECOND}{said}", behaviour)
+    assert (statuses(found), found.reservations) == (f"present {wanted} {wanted}", reservations)
+
+
+@pytest.mark.parametrize(
+    ("said", "wanted"),
+    [
+        (f"# LSTM grad: {OTHER_MESSAGE}", "present present absent"),
+        ("paddle 3.2.1, see the picture", "unknown unknown unknown"),
+    ],
+)
+def test_an_error_that_is_not_pasted_counts_if_the_title_has_its_message(answer, said, wanted):
+    message = f"{OTHER_MESSAGE}. (at /paddle/paddle/phi/core/device_context.cc:142)"
+    found = answer(f"{said}\n{CODE}", lambda seen: seen.paddle == "3.3.0" or message)
+    assert statuses(found) == wanted

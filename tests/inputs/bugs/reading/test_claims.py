@@ -177,6 +177,7 @@ def test_another_librarys_error_is_not_the_claim(read):
         ("昇腾910B", "other-device"),
         ("python -m paddle.distributed.launch --gpus 0,1 a.py", "several-cards"),
         ("The inputs are small.", None),
+        ("惰性计算可以减少显存开销", None),
     ],
 )
 def test_the_hardware_that_it_points_at(read, words, hardware):
@@ -277,3 +278,14 @@ def test_a_librarys_name_introduces_a_result_but_no_version(read):
 def test_a_package_that_paddle_misses_for_them_is_left_out(read):
     report = read(f"{CODE}ModuleNotFoundError: No module named 'setuptools'")
     assert dict(report.setup.packages) == {"setuptools": "none"}
+
+
+def test_a_line_of_paddles_source_is_no_result(read):
+    assert (
+        values(read(f"{CODE}输出显示经过：\n```\npaddle/phi/kernels/eigvals_kernel.cc:59\n```"))
+        == []
+    )
+
+
+def test_dumping_core_is_a_crash_in_chinese_too(read):
+    assert read(f"{CODE}这里会取不到值出core").claim.symptom == "crash"

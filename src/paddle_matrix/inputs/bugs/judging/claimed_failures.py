@@ -100,7 +100,7 @@ class FailureClaim:
             case "script":
                 return self._failures_of_the_script(failing)
             case "crash":
-                return [cell for cell in failing if cell.outcome is Outcome.CRASH]
+                return [cell for cell in failing if _has_died(cell)]
             case "hang":
                 return [c for c in failing if c.outcome is Outcome.TIMEOUT and self._hangs(c)]
             case "error":
@@ -173,7 +173,8 @@ class FailureClaim:
         """Whether the failing line is the last that counts, or calls what the report names."""
         code = (cell.failure and cell.failure.script_code) or ""
         called = set(re.findall(r"\.(\w+)\(", code.lower())) - {"to_tensor"}
-        return bool(called & words) or self._is_last(cell)
+        has_left = cell.outcome is Outcome.ERROR and _has_died(cell)  # at a line that is not known
+        return bool(called & words) or self._is_last(cell) or has_left
 
     def _was_caught(self, cell: Cell) -> bool:
         """Whether a script that passes has caught their error and printed it."""
@@ -245,6 +246,19 @@ def crashes_for_them(report: PastedReport, cells: Sequence[Cell]) -> bool:
         for cell in cells
         if cell.failure and report.order_of(cell.paddle) == "same"
     )
+
+
+def repeats_an_error(report: PastedReport, cells: Sequence[Cell]) -> bool:
+    """Whether its words have the message of a check in Paddle's C++ that the script fails."""
+    words = set(_WORD.findall(report.claim.words.lower()))
+    checks = (c for c in cells if c.outcome is Outcome.ERROR and c.failure and c.failure.location)
+    return any(_is_quoted(cell, words) for cell in checks)
+
+
+def _has_died(cell: Cell) -> bool:
+    """Whether its process was ended under it, by a signal or by native code."""
+    is_cut_short = cell.outcome is Outcome.ERROR and cell.script_ending == "cut short"
+    return cell.outcome is Outcome.CRASH or (is_cut_short and cell.process_ending == "exit 0")
 
 
 def _is_the_same(showing: Cell, cell: Cell) -> bool:

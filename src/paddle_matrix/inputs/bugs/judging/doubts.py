@@ -7,8 +7,10 @@ from itertools import takewhile
 from paddle_matrix.axes import PYTHON
 from paddle_matrix.inputs.bugs.judging.claimed_failures import missing_from_report
 from paddle_matrix.inputs.bugs.judging.fold import Judged
+from paddle_matrix.inputs.bugs.judging.judgement import Snippets
 from paddle_matrix.inputs.bugs.judging.partial_fixes import names_unrun_calls
 from paddle_matrix.results.bug_reports import ClaimKind, Doubt, PastedReport, Reservation
+from paddle_matrix.results.cell import Cell
 from paddle_matrix.text import one_line
 from paddle_matrix.vocabulary import Outcome, version_key
 
@@ -45,10 +47,9 @@ def doubt_about(
     return next((doubt for doubt, holds in reasons.items() if holds), None)
 
 
-def reservations_about(
-    releases: Sequence[Judged], reports: Sequence[PastedReport]
-) -> Iterator[Reservation]:
+def reservations_about(releases: Sequence[Judged], snippets: Snippets) -> Iterator[Reservation]:
     """Yield why a bug that has shown, and is gone in the last releases, may not be over."""
+    reports = [report for report, _ in snippets]
     report = reports[0]
     gone = list(takewhile(lambda each: each.status != "present", reversed(releases)))
     absent = [each.cell for each in gone if each.status == "absent"]
@@ -66,6 +67,14 @@ def reservations_about(
         yield "unchanged"
     if not report.script and names_unrun_calls(reports):
         yield "unrun"
+    beside = (cell for _, cells in snippets for cell in cells if cell.column == absent[0].column)
+    if absent[0].outcome is Outcome.PASS and any(map(_fails_in_paddle, beside)):
+        yield "other_script"
+
+
+def _fails_in_paddle(cell: Cell) -> bool:
+    is_its_own_fault = cell.foreign or cell.raised_outside_paddle or missing_from_report(cell)
+    return cell.outcome.fails and cell.outcome.is_conclusive and not is_its_own_fault
 
 
 def unchanged_statement(releases: Sequence[Judged]) -> str | None:

@@ -7,7 +7,11 @@ from typing import NamedTuple
 
 from paddle_matrix.axes import Column
 from paddle_matrix.grouping import grouped
-from paddle_matrix.inputs.bugs.judging.claimed_failures import FailureClaim, crashes_for_them
+from paddle_matrix.inputs.bugs.judging.claimed_failures import (
+    FailureClaim,
+    crashes_for_them,
+    repeats_an_error,
+)
 from paddle_matrix.inputs.bugs.judging.claimed_speed import judge_speed
 from paddle_matrix.inputs.bugs.judging.claimed_warnings import judge_warning
 from paddle_matrix.inputs.bugs.judging.fold import ANY_SCRIPT, EVERY_SCRIPT, Judged, fold_columns
@@ -18,7 +22,7 @@ from paddle_matrix.inputs.bugs.judging.wrong_values import (
     values_by_column,
     with_values_checked,
 )
-from paddle_matrix.results.bug_reports import ClaimKind, PastedReport
+from paddle_matrix.results.bug_reports import ClaimKind, PastedReport, Symptom
 from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.folder import ResultFolder
 
@@ -84,13 +88,19 @@ def _judge_version(snippets: Snippets, folder: ResultFolder) -> Judgement:
     if showing := next((each for each in others if each.shows), None):
         return showing
     if any(crashes_for_them(*pair) and not pair[0].is_rewritten for pair in snippets):
-        crashing = [(r.revised(claim=r.claim.revised(symptom="crash")), c) for r, c in snippets]
-        return _by_failure(crashing, folder)._replace(snippets=snippets)
+        return _as_if_said("crash", snippets, folder)
+    if not others and by_failure.kind == "unread" and any(repeats_an_error(*p) for p in snippets):
+        return _as_if_said("error", snippets, folder)
     if not others and by_failure.kind == "error" and _prints_differently(snippets, folder):
         # No error is quoted and none comes, so their words may be about that output.
         doubted = {column: each.doubted() for column, each in by_failure.by_column.items()}
         return Judgement("unread", doubted, snippets)
     return others[0] if others else by_failure
+
+
+def _as_if_said(symptom: Symptom, snippets: Snippets, folder: ResultFolder) -> Judgement:
+    saying = [(r.revised(claim=r.claim.revised(symptom=symptom)), c) for r, c in snippets]
+    return _by_failure(saying, folder)._replace(snippets=snippets)
 
 
 def _prints_differently(snippets: Snippets, folder: ResultFolder) -> bool:
@@ -106,8 +116,21 @@ def _by_failure(snippets: Snippets, folder: ResultFolder) -> Judgement:
     for claim, (report, cells) in ((claims[n], snippets[n]) for n in chosen):
         judged = [Judged(cell, claim.status(cell), is_right=claim.is_right(cell)) for cell in cells]
         every += with_objections(report, with_values_checked(report, judged, folder), folder)
-    order = EVERY_SCRIPT if kind == "no-error" else ANY_SCRIPT
-    return Judgement(kind, fold_columns(every, order), snippets)
+    if kind == "no-error":
+        return Judgement(kind, fold_columns(every, EVERY_SCRIPT), snippets)
+    if len(snippets) > 1 and (kind == "failure" or any(claim.present for claim in claims)):
+        others = (pair for pair, claim in zip(snippets, claims, strict=True) if not claim.present)
+        every += (each for pair in others for each in _as_further_bug(*pair, folder))
+    return Judgement(kind, fold_columns(every, ANY_SCRIPT), snippets)
+
+
+def _as_further_bug(
+    report: PastedReport, cells: Sequence[Cell], folder: ResultFolder
+) -> list[Judged]:
+    """The cells of a snippet beside a failing one, if it shows a wrong value of its own."""
+    judged = with_objections(report, judge_values(report, cells, folder, False), folder)
+    readings = [each.reading for each in judged if each.status == "present" and each.reading]
+    return judged if any(each.quotes and each.has_right_value for each in readings) else []
 
 
 def _by_output(snippets: Snippets, folder: ResultFolder, said: ClaimKind) -> Iterator[Judgement]:

@@ -78,7 +78,7 @@ def reproduce(
         also_differ=tuple(axis.name for axis in _confounders(by_column, releases)),
         is_flaky=is_left_to_chance(by_column.values()),
         doubt=doubt,
-        reservations=tuple(reservations_about(releases, reports)),
+        reservations=tuple(reservations_about(releases, snippets)),
         unchanged=unchanged_statement(releases),
         missing=next(filter(None, missing), None),
     )

@@ -24,7 +24,7 @@ _SYMPTOMS: dict[Symptom, str] = {
     "crash": r"""
         seg(?:mentation)?[ ]?fault | core[ ]?dump | \b(?:aborts?|aborted|FPE)\b
         | kernel[ ](?:dies|died)
-        | 段错误 | 闪退                               # "segmentation fault", "quits suddenly"
+        | 段错误 | 闪退 | 出[ ]?core | core[ ]?[了掉]   # "segfault", "quits", "dumps core"
     """,
     "hang": r"""
         \b(?:hangs?|hanging|deadlocks?|freezes|infinite[ ]loop|never[ ](?:returns|ends|finishes))\b
@@ -59,7 +59,7 @@ _HARDWARE: dict[Hardware, str] = {
     """,
     "gpu": r"""
         gpu | cuda | cudnn | cublas | tensorrt | nvidia | \.cu\b | \b(?:[AHV]100|[AH]800|RTX)\b
-        | 显[卡存]                                    # "graphics card", or its memory
+        | 显卡 | (?<!减少)(?<!节省)显存               # "graphics card"; its memory, unless "saved"
     """,
 }
 # A line that names hardware only to say that there is none.
@@ -131,6 +131,12 @@ def reporters_failure(report: Sequence[str], passages: Sequence[Passage]) -> Fai
             for index in range(len(passage.lines)):
                 lines[passage.first - 1 + index] = ""
     return parse_failure(plain_lines("\n".join(lines)))
+
+
+def error_pasted_in(passages: Sequence[Passage]) -> Failure:
+    """The reporter's error in some of a report's blocks."""
+    own = (each for each in passages if each.kind == "output" and role_of(each) != "expected")
+    return parse_failure(plain_lines("\n\n".join(each.text for each in own)))
 
 
 def read_claim(report: Sequence[str], passages: Sequence[Passage]) -> Claim:

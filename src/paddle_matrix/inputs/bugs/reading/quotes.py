@@ -27,14 +27,15 @@ _GIVES = r"""
 # Words for what it ought to give: "should", "应该" (should), "期望" (expected), "正确" (correct).
 _OUGHT = r"""
     \b(?:expect(?:s|ed)?|should(?![ ]not|n't)|ought|supposed|correct|desired)\b
-    | \b(?:instead[ ]of|rather[ ]than)\b
+    | \b(?:instead[ ]of|rather[ ]than|right[ ](?:answer|result|value))\b
     | (?<![不对相响])应该? | 期[望待] | 预期 | 希望 | (?<!不)正[确常] | 理论 | 不是 | 而非
 """
 _NAMES_A_RESULT = re.compile(f"{_GIVES}|{_OUGHT}", _FLAGS)
 _EXPECTS = re.compile(_OUGHT, _FLAGS)
 # Words that lead straight to a value, so that what their clause says is about that value.
 _LEADS_TO_VALUE = re.compile(
-    rf"""(?:{_GIVES}|{_OUGHT}|\b(?:be|is|are|was|as|stay|remain|equal|shape)|[是为成:=≈])
+    rf"""(?:{_GIVES}|{_OUGHT}|\b(?:be|is|are|was|as|stay|remain|equal|shape)|[是为成:=≈]
+        |正确的[\u4e00-\u9fff]{{1,3}})
     (?:[\s`*"'【~]|\b(?:an?|all|about|only|of)\b|[了全约])*$""",
     _FLAGS,
 )
@@ -84,8 +85,11 @@ _LOG_LINE = re.compile(r'\s*(?:File "|Traceback|[\w.]*(?:Error|Warning)\b|\[Hint
 _LOGGED_WARNING = re.compile(
     r"^[-0-9:.,\[\] ]{0,40}(?:\x1b\[[0-9;]+m)?(?:WARNING|Warning)\b.*", re.M
 )
-# A link, a picture, or the number of an issue or of a point in a list.
-_MARKUP = re.compile(r"https?://[!-(*-~]+|<img [^>\n]*>|#\d+\b|(?<![\w.])\d\.(?=[\u4e00-\u9fff])")
+# A link, a picture, or the number of an issue, of a line in a file or of a point in a list.
+_MARKUP = re.compile(
+    r"https?://[!-(*-~]+|<img [^>\n]*>|#\d+\b|(?<=\w)\.(?:cc|cu|h|py):\d+"
+    r"|(?<![\w.])\d\.(?=[\u4e00-\u9fff])"
+)
 # Code that is commented out: `x = torch.ones(`, `print(` or `import a`.
 _CODE = re.compile(
     r"[\w.,\[\] ]{1,80}= ?[a-z_]+\.[\w.]+\(|print\(|import |(?:paddle|torch)\.[a-z]\S*\)$"

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from paddle_matrix.inputs.bugs.judging.claimed_failures import names_a_failure
-from paddle_matrix.inputs.bugs.reading.claims import contrasts_devices
+from paddle_matrix.inputs.bugs.reading.claims import contrasts_devices, error_pasted_in
 from paddle_matrix.inputs.bugs.reading.edits import (
     is_print,
     with_last_result_shown,
@@ -36,11 +36,27 @@ def prepared(
 ) -> list[PastedReport]:
     """For each snippet, the report completed with its code, its edits and its quotes."""
     ends = sorted(max(snippet.report_lines) for snippet in snippets)
+    sections = [[each for each in passages if _belongs(each, own, ends)] for own in snippets]
     return [
-        as_a_regression(
-            _prepared(snippet, [each for each in passages if _belongs(each, snippet, ends)], shared)
+        as_a_regression(_prepared(snippet, section, report))
+        for snippet, section, report in zip(
+            snippets, sections, _with_own_errors(sections, shared), strict=True
         )
-        for snippet in snippets
+    ]
+
+
+def _with_own_errors(
+    sections: Sequence[Sequence[Passage]], shared: PastedReport
+) -> list[PastedReport]:
+    """The report for each snippet. If several have an error pasted beneath, each has its own."""
+    if len(sections) == 1:
+        return [shared]
+    pasted = [error_pasted_in(section) for section in sections]
+    if sum(map(names_a_failure, pasted)) < 2:
+        return [shared] * len(sections)
+    return [
+        shared.revised(said=shared.said.revised(failure=each)) if names_a_failure(each) else shared
+        for each in pasted
     ]
 
 

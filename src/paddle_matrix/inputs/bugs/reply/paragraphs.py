@@ -234,7 +234,8 @@ class Reply:
     def _claim(self) -> Iterator[str]:
         answer = self._answer
         if answer.kind == "failure":
-            yield self._say("claim_failure", failure=code(_named(self._report.said.failure)))
+            errors = dict.fromkeys(_named(report.said.failure) for report in self._reports)
+            yield self._say("claim_failure", failure=self._say.codes(errors))
         elif answer.kind == "value":
             for key, texts in (("claim_got", answer.got), ("claim_expected", answer.expected)):
                 if texts:
