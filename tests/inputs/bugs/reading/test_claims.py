@@ -289,3 +289,24 @@ def test_a_line_of_paddles_source_is_no_result(read):
 
 def test_dumping_core_is_a_crash_in_chinese_too(read):
     assert read(f"{CODE}这里会取不到值出core").claim.symptom == "crash"
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "```\npaddle: 3.0\nnumpy: nan\n```\nExpected:\n```\npaddle: nan\nnumpy: nan\n```",
+        "```\npaddle 3.0\n```\nIt gives 0.25 too.",
+        "It gives 0.25, but with 3.0 it gives 0.75.",
+    ],
+)
+def test_a_value_that_looks_like_a_series_is_no_newer_release(read, said):
+    assert read(f"Paddle version: 2.6.2\n{CODE}{said}").said.environment.paddle == "2.6.2"
+
+
+def test_two_series_are_held_against_each_other(read):
+    report = read(f"{CODE}Paddle 2.6 gives 0.25, but on 3.0 it gives 0.75.")
+    assert report.said.environment.paddle == "3.0"
+    assert [pair for pair in values(report) if pair[1] in ("0.25", "0.75")] == [
+        ("expected", "0.25"),
+        ("got", "0.75"),
+    ]

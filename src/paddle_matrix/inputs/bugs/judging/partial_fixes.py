@@ -18,7 +18,7 @@ from paddle_matrix.inputs.bugs.judging.sources import Source
 from paddle_matrix.inputs.bugs.reading.extraction.logical_lines import comment_in
 from paddle_matrix.inputs.bugs.reading.releases import releases_in
 from paddle_matrix.results.bug_reports import PastedReport
-from paddle_matrix.scripts.source import name_of, nodes_of, parse_or_empty
+from paddle_matrix.scripts.source import name_of, parse_or_empty
 
 _SEVERAL = re.compile(r"\b(?:both|all|each|several)\b|都|均|两个|多个", re.IGNORECASE)
 _LIKEWISE = re.compile(r"\b(?:too|also|as well|same|wrong|both)\b|也|同样|一样|都", re.IGNORECASE)
@@ -35,8 +35,9 @@ _ELSEWHERE = re.compile(r"[cg]pu|windows|linux|mac|python|torch|numpy", re.IGNOR
 
 def names_unrun_calls(reports: Sequence[PastedReport]) -> bool:
     """Whether a report likens a function to its bug which none of its scripts calls."""
-    nodes = (node for each in reports for node in nodes_of(parse_or_empty(each.code)))
-    used = {getattr(n, "attr", None) or getattr(n, "id", None) or _spelled(n) for n in nodes}
+    trees = (parse_or_empty(each.code) for each in reports)
+    known = [*map(ast.unparse, trees), *(each.said.failure.message for each in reports)]
+    used = set(re.findall(r"\w+", " ".join(known), re.ASCII))
     lines = (line for each in reports for line in each.code.split("\n"))
     remarks = (line if line.lstrip().startswith("#") else comment_in(line) for line in lines)
     for clause in (*_CLAUSE_END.split(reports[0].claim.words), *filter(None, remarks)):
@@ -48,11 +49,6 @@ def names_unrun_calls(reports: Sequence[PastedReport]) -> bool:
         if _SHARES_THE_BUG.search(clause) and not is_explained:
             return True
     return False
-
-
-def _spelled(node: ast.AST) -> object:
-    """The name of an argument, or a text such as a dtype's."""
-    return getattr(node, "arg", None) or (node.value if isinstance(node, ast.Constant) else None)
 
 
 def without_partial_fixes(

@@ -15,7 +15,8 @@ _RELEASE = re.compile(
     rf"""
     (?<![\d.]) (?P<whole>{_SERIES}\.\d) (?!\.?\d)
     # Two parts alone may as well be a value.
-    | (?:paddle|版本|\b(?:version|on|in|with|v))[ :=]{{0,2}} (?P<series>{_SERIES}) (?!\.?\d)
+    | (?:版本[ :]{{0,2}}|\bversion[ :]{{0,2}}|\bon[ ]|\bv|paddle[ ]?(?=\d\.\d(?::|[ ]?[^\s\d,.])))
+      (?P<series>{_SERIES}) (?!\.?\d)
     | \b(?:latest|newest|develop|nightly|master|(?:new|newer|current)[ ](?:version|release))\b
     | \b(?:after|since)[ ](?:\w+[ ])?up(?:grad|dat) | \bupgraded\b
     | 最新 | 新版 | 开发版 | (?:升级|更新)之?后
