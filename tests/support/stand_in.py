@@ -57,6 +57,7 @@ class Fails:
     prints: str = ""
     message: str = "the bug"
     tests: tuple = ()
+    test_name: str = "f"
 
 
 class StandInRuntime:
@@ -200,7 +201,10 @@ class _Channel:
             }
         script = {"ending": "raised", "exception": raised, "used_gpu": used_gpu}
         if fails.tests:
-            caught = {"classes": ["AssertionError"], "frames": frames[:1]}
+            caught = {
+                "classes": ["AssertionError"],
+                "frames": [frames[0] | {"function": fails.test_name}],
+            }
             tests = [caught | {"message": message} for message in fails.tests]
             script = {"ending": "exited", "failed_tests": tests, "used_gpu": used_gpu}
         return {"exit_code": 1, "script": script}, fails.prints.encode()

@@ -21,7 +21,7 @@ _IN_ENGLISH = (
     rf"{_RELEASE} (?:to|with) |\b(?:upgrad|updat)[a-z]+ (?:{_NAME})?to "
 )
 _IN_CHINESE = rf"(?:{_NAME})?(?:[从由] ?(?:{_NAME})?{_RELEASE} ?)?升级[为到至] ?"
-_WITH_ARROW = rf"{_NAME}{_RELEASE} ?(?:[-=]>|→) ?"
+_WITH_ARROW = rf"(?:{_NAME}|\((?=\d\.\d\.\d)){_RELEASE} ?(?:[-=]>|→) ?"
 _FURTHER = rf"(?:,? (?:and )?then to | ?(?:[-=]>|→) ?){_RELEASE}"  # ` and then to 3.3.1`
 _UPGRADE = re.compile(
     rf"(?:{_IN_ENGLISH}|{_IN_CHINESE}|{_WITH_ARROW})(?:{_NAME})?{_RELEASE}(?:{_FURTHER}){{0,3}}",

@@ -22,7 +22,7 @@ QuoteRole = Literal["got", "expected"]
 Guess = Literal["layout", "aside", "workaround", "imports", "traceback", "inputs", "attachment"]
 # Why a run that ends without the reporter's failure is no evidence of a fix.
 Objection = Literal["varies", "complains", "wrong"]
-Reservation = Literal["device", "comments", "unchanged", "unrun", "other_script"]
+Reservation = Literal["device", "comments", "newer", "unchanged", "unrun", "other_script"]
 Hardware = Literal["gpu", "several-cards", "other-device"]
 Doubt = Literal[
     "gpu",
@@ -32,6 +32,7 @@ Doubt = Literal[
     "intermittent",
     "partial",
     "alternative",
+    "trigger",
     "setup",
     "earlier",
     "own-release",
@@ -163,12 +164,6 @@ class PastedReport(Record):
         values: dict[Axis, str] = {PYTHON: python} if "." in python else {}
         values |= {Package.named(name): value for name, value in self.setup.packages.items()}
         return values | {Variable.named(n): value for n, value in self.setup.variables.items()}
-
-    @property
-    def blames_the_gpu(self) -> bool:
-        """Whether its title or its error names the GPU, which is more than that they have one."""
-        said = f"{self.title} {self.said.failure.message}".lower()
-        return bool(self.claim.hardware) and any(word in said for word in ("gpu", "cuda", "cudnn"))
 
     def order_of(self, release: str) -> Literal["earlier", "same", "later"] | None:
         """How a release stands to the reporter's, which may be a series. None if not known."""

@@ -226,3 +226,9 @@ def test_a_real_pre_release_runs(docker_product, monkeypatch):
     assert docker_product.cells()["bug"]["outcome"] == "pass"
     (environment,) = docker_product.results()["environments"]
     assert environment["self_check"]["paddle"] == "3.0.0-rc1"
+
+
+def test_a_fix_and_a_break_in_one_file_of_tests_do_not_cancel_out(compare, monkeypatch):
+    sides = (Fails(tests=("1 != 2",), test_name=name) for name in ("test_loss", "test_relu"))
+    monkeypatch.setitem(CASES, "both", (*sides, "breaks"))
+    assert compare(["both"]) == {"both": "breaks"}

@@ -1,6 +1,7 @@
 """Whether a script that fails on a release and on a wheel does just the same on both."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
@@ -44,7 +45,7 @@ class FailureComparer:
         if not shows_bug and all(cell.foreign for cell in pair):
             return "unknown"
         is_steady = not any(cell.varies or cell.other_failures for cell in pair)
-        if is_steady and self._fails_more_tests(pair):
+        if is_steady and self._fails_another_test(pair):
             return "breaks"
         if len(group_failures(pair)) > 1:
             return "changes"
@@ -59,11 +60,10 @@ class FailureComparer:
         has_checked = shows_bug or is_telling
         return "same" if has_checked and found == {"same"} else "unknown"
 
-    def _fails_more_tests(self, pair: tuple[Cell, Cell]) -> bool:
-        """Whether the script runs tests of its own, of which more fail in the second cell."""
-        evidence = map(self.folder.read_evidence, pair)
-        before, after = (len(e.script.failed_tests) if e and e.script else 0 for e in evidence)
-        return 0 < before < after
+    def _fails_another_test(self, pair: tuple[Cell, Cell]) -> bool:
+        """Whether the script runs tests of its own, of which one fails only in the second cell."""
+        before, after = (_failed_tests(self.folder.read_evidence(cell)) for cell in pair)
+        return bool(before and after - before)
 
     def _of_words(self, pair: tuple[Cell, Cell]) -> Likeness:
         """A cell's own message is cut short, and is only that of its first failed test."""
@@ -93,6 +93,12 @@ class FailureComparer:
         first = type(runs[0]).model_validate(runs[0].model_dump() | {"pieces": pieces})
         arrays = ArrayStore(*(self.folder.cell_file(cell, s) for s in (PRINTED_ARRAYS, ARRAYS)))
         return Side.of([first], arrays, self.environments.get(cell.column), cell.dependencies)
+
+
+def _failed_tests(evidence: Evidence | None) -> Counter[str | None]:
+    """The names of the functions in which unittest has caught something."""
+    caught = evidence.script.failed_tests if evidence and evidence.script else ()
+    return Counter(next((f.function for f in each.frames if f.is_own), None) for each in caught)
 
 
 def _has_checked_paddle(cell: Cell) -> bool:

@@ -171,6 +171,8 @@ def tensor(numbers, dtype="float32", place="cpu"):
                 "paddle 3.2.1 上结果是 0.4076，升级到 3.3.0 后变成了 0.2038。",
                 "Paddle version: 3.2.1\nIt gives 0.4076. With the nightly, it gives 0.2038.",
                 "With 3.3.0 it gives 0.2038. On 3.2.1 it printed 0.4076.\n\nOutput: 0.2038",
+                "We moved to 3.3.0. Before the upgrade this gave 0.4076. Now I get 0.2038.",
+                "(3.2.1 -> 3.3.0) Old output:\n```\n0.4076\n```\nNew output:\n```\n0.2038\n```",
                 "I get 0.4076 on 3.2.1 and 0.2038 on 3.3.0.",
                 "Paddle 3.2.1:\n```\n0.4076\n```\ndevelop:\n```\n0.2038\n```",
                 "| release | loss |\n|--|--|\n| 3.2.1 | 0.4076 |\n| 3.3.0 | 0.2038 |",
@@ -442,14 +444,17 @@ def test_an_error_that_is_gone_does_not_mend_a_wrong_value_beside_it(answer, sai
         ("argmax 也有同样的问题", "", ("unrun",)),
         ("", "# print(paddle.cumsum(x))  # 这一行也报错\n", ("unrun",)),
         ("", "# print(paddle.cumsum(x))  # a workaround\n", ()),
+        ("argmax is wrong too.", "", ("unrun",)),
+        ("另外 relu 也会把 NaN 吞掉，希望一并修复。", "", ("unrun",)),
         ("The GPU has the same problem.", "", ()),
+        ("This only happens on the GPU.", "", ("device",)),
+        ("It is an Ascend 910B.", "", ("device",)),
+        ("The nightly behaves oddly.", "", ("newer",)),
         ("3.2.0 has the same problem.", "", ()),
         ("`sum` is wrong for all inputs too.", "", ()),
     ],
 )
-def test_a_fix_says_nothing_of_functions_that_the_script_does_not_call(
-    answer, said, comment, wanted
-):
+def test_a_fix_says_nothing_of_what_did_not_run(answer, said, comment, wanted):
     code = CODE.replace("print(", f"{comment}print(")
     found = answer(f"paddle 3.2.1\n{code}It gives 0 but should give 2. {said}", printing(0, 2, 2))
     assert (statuses(found), found.reservations) == ("present absent absent", wanted)
@@ -503,3 +508,46 @@ def test_an_error_that_is_not_pasted_counts_if_the_title_has_its_message(answer,
     message = f"{OTHER_MESSAGE}. (at /paddle/paddle/phi/core/device_context.cc:142)"
     found = answer(f"{said}\n{CODE}", lambda seen: seen.paddle == "3.3.0" or message)
     assert statuses(found) == wanted
+
+
+@pytest.mark.parametrize(
+    ("title", "wanted"),
+    [("sum and argmax ignore NaN", ("unrun",)), ("sum and numpy disagree", ())],
+)
+def test_a_title_may_name_more_than_the_script_calls(answer, title, wanted):
+    text = f"# {title}\npaddle 3.2.1\n{CODE}It gives 0 but should give 2."
+    assert answer(text, printing(0, 2, 2)).reservations == wanted
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"# sum no longer raises\nWe relied on the error of 3.2.1:\n{FAILS}",
+        f"paddle 3.2.1 会正确地报错：\n{FAILS}新版本却静默返回 1，请恢复检查。",
+    ],
+)
+def test_an_error_that_they_want_back_is_not_the_bug(answer, text):
+    found = answer(text, lambda seen: MESSAGE if seen.paddle == "3.2.1" else True)
+    assert found.kind == "no-error"
+    assert [found.releases[each] for each in RELEASES[1:]] == ["present"] * 2
+    assert found.releases["3.2.1"] != "present"
+
+
+@pytest.mark.parametrize(
+    ("said", "comment", "wanted"),
+    [
+        ("去掉 astype 就会报错", "", "not-checked"),
+        ("", "# print(x.split(5))  # uncomment to get the error\n", "not-checked"),
+        ("", "# x = x.astype('bool')  # 报错\n", "not-checked"),
+        ("去掉 astype 就不报错了", "", "not-reproduced"),
+        ("", "# x = x.astype('bool')  # no error\n", "not-reproduced"),
+    ],
+)
+def test_code_that_has_to_be_changed_to_fail_proves_nothing(answer, said, comment, wanted):
+    text = f"paddle 3.2.1\n{said}\n{FAILS.replace('print(', f'{comment}print(')}"
+    assert answer(text, lambda _: True).answer == wanted
+
+
+def test_a_title_does_not_make_the_right_value_the_wrong_one(answer):
+    text = f"# max ignores NaN\nPaddle 2.6.2\n{CODE}Output: `3.0`\nExpected: `nan`"
+    assert statuses(answer(text, printing("nan", "nan", "nan"))) == "absent absent absent"

@@ -310,3 +310,8 @@ def test_two_series_are_held_against_each_other(read):
         ("expected", "0.25"),
         ("got", "0.75"),
     ]
+
+
+def test_a_comment_gives_the_result_before_the_expected_one(read):
+    report = read(CODE.replace("x.sum())", "x.sum())  # 3.0, expected nan"))
+    assert values(report) == [("got", "3.0"), ("expected", "nan")]

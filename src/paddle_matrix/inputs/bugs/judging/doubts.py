@@ -8,7 +8,8 @@ from paddle_matrix.axes import PYTHON
 from paddle_matrix.inputs.bugs.judging.claimed_failures import missing_from_report
 from paddle_matrix.inputs.bugs.judging.fold import Judged
 from paddle_matrix.inputs.bugs.judging.judgement import Snippets
-from paddle_matrix.inputs.bugs.judging.partial_fixes import names_unrun_calls
+from paddle_matrix.inputs.bugs.judging.unrun import has_unrun_trigger, names_unrun_calls
+from paddle_matrix.inputs.bugs.reading.releases import LATEST, rank, releases_in
 from paddle_matrix.results.bug_reports import ClaimKind, Doubt, PastedReport, Reservation
 from paddle_matrix.results.cell import Cell
 from paddle_matrix.text import one_line
@@ -16,6 +17,8 @@ from paddle_matrix.vocabulary import Outcome, version_key
 
 # Errors that Python raises before any device has a part.
 _OF_NO_DEVICE = ("ImportError", "ModuleNotFoundError", "AttributeError", "TypeError")
+_GPU = re.compile("gpu|cuda|cudnn", re.IGNORECASE)
+_ON_THE_GPU = re.compile(r"\bon (?:\w+ )?(?:gpu|cuda)|(?:gpu|cuda) ?(?:only|[上下])", re.IGNORECASE)
 _MAX_STATEMENT = 120
 
 
@@ -35,6 +38,7 @@ def doubt_about(
     reasons: dict[Doubt, object] = {
         "partial": any(_may_need_what_is_left_out(each, absent) for each in reports),
         "alternative": report.alternatives,
+        "trigger": kind in ("failure", "error", "crash") and has_unrun_trigger(reports),
         "statement": not any(map(_has_their_statement, reports)),
         "setup": all(set(report.lacking_in(each.cell.column)) - {PYTHON} for each in absent),
         # If it is absent only from later releases, it is more likely fixed.
@@ -57,12 +61,18 @@ def reservations_about(releases: Sequence[Judged], snippets: Snippets) -> Iterat
         return
     # The CPU and the GPU have kernels of their own, and a fix may be for only one.
     asks_for_gpu = report.claim.hardware and any("cpu-place" in c.adaptations for c in absent)
-    if (report.blames_the_gpu or asks_for_gpu) and all(cell.device == "cpu" for cell in absent):
+    if (_blames_its_device(report) or asks_for_gpu) and all(
+        cell.device == "cpu" for cell in absent
+    ):
         yield "device"
     last_with_bug = version_key(releases[-len(gone) - 1].cell.paddle)
     later = [each for each in report.comments.releases if version_key(each) > last_with_bug]
     if (later or report.comments.go_on) and not report.script:
         yield "comments"
+    named = releases_in(report.claim.words)
+    is_as_new = (rank(each) >= rank(absent[-1].paddle) for each in named if each != LATEST)
+    if not report.script and (any(is_as_new) or (named[1:] and LATEST in named)):
+        yield "newer"
     if unchanged_statement(gone[::-1]):
         yield "unchanged"
     if not report.script and names_unrun_calls(reports):
@@ -70,6 +80,14 @@ def reservations_about(releases: Sequence[Judged], snippets: Snippets) -> Iterat
     beside = (cell for _, cells in snippets for cell in cells if cell.column == absent[0].column)
     if absent[0].outcome is Outcome.PASS and any(map(_fails_in_paddle, beside)):
         yield "other_script"
+
+
+def _blames_its_device(report: PastedReport) -> bool:
+    """Whether it ties the bug to its hardware, which is more than that they have a GPU."""
+    if report.claim.hardware != "gpu":
+        return report.claim.hardware is not None
+    said = f"{report.title} {report.said.failure.message}"
+    return bool(_GPU.search(said) or _ON_THE_GPU.search(report.claim.words))
 
 
 def _fails_in_paddle(cell: Cell) -> bool:

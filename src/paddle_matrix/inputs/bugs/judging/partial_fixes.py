@@ -1,6 +1,5 @@
-"""Finds what a report complains of beside the bug that a release has mended."""
+"""Takes back the "right value" of a release that mends only some of a report's wrong values."""
 
-import ast
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,40 +14,11 @@ from paddle_matrix.inputs.bugs.judging.quoted_output import (
     loose_agreement,
 )
 from paddle_matrix.inputs.bugs.judging.sources import Source
-from paddle_matrix.inputs.bugs.reading.extraction.logical_lines import comment_in
-from paddle_matrix.inputs.bugs.reading.releases import releases_in
+from paddle_matrix.inputs.bugs.judging.unrun import CLAUSE_END, LIKEWISE
 from paddle_matrix.results.bug_reports import PastedReport
-from paddle_matrix.scripts.source import name_of, parse_or_empty
+from paddle_matrix.scripts.source import name_of
 
 _SEVERAL = re.compile(r"\b(?:both|all|each|several)\b|都|均|两个|多个", re.IGNORECASE)
-_LIKEWISE = re.compile(r"\b(?:too|also|as well|same|wrong|both)\b|也|同样|一样|都", re.IGNORECASE)
-_CLAUSE_END = re.compile(r"[.;](?:\s|$)|[\n。；]")
-# A function that words name: `paddle.nn.functional.relu`, `F.relu`, or `relu` in backticks.
-_FUNCTION = re.compile(r"(?<!\w)(?:paddle|F)\.(?:\w+\.)*(\w+)|`(\w+)(?:\(\))?`", re.ASCII)
-_SHARES_THE_BUG = re.compile(
-    r"\b(?:ha(?:s|ve)|shows?) (?:the same|a similar) (?:problem|issue|bug)|\balso affected"
-    r"|也(?:有|存在)\S{0,4}问题",
-    re.IGNORECASE,
-)
-_ELSEWHERE = re.compile(r"[cg]pu|windows|linux|mac|python|torch|numpy", re.IGNORECASE)
-
-
-def names_unrun_calls(reports: Sequence[PastedReport]) -> bool:
-    """Whether a report likens a function to its bug which none of its scripts calls."""
-    trees = (parse_or_empty(each.code) for each in reports)
-    known = [*map(ast.unparse, trees), *(each.said.failure.message for each in reports)]
-    used = set(re.findall(r"\w+", " ".join(known), re.ASCII))
-    lines = (line for each in reports for line in each.code.split("\n"))
-    remarks = (line if line.lstrip().startswith("#") else comment_in(line) for line in lines)
-    for clause in (*_CLAUSE_END.split(reports[0].claim.words), *filter(None, remarks)):
-        named = {dotted or quoted for dotted, quoted in _FUNCTION.findall(clause)}
-        if named - used and _LIKEWISE.search(clause) and not _ELSEWHERE.search(clause):
-            return True
-        is_of_the_script = used & set(re.findall(r"\w{3,}", clause, re.ASCII))
-        is_explained = is_of_the_script or releases_in(clause) or _ELSEWHERE.search(clause)
-        if _SHARES_THE_BUG.search(clause) and not is_explained:
-            return True
-    return False
 
 
 def without_partial_fixes(
@@ -128,13 +98,13 @@ class _Mending:
         """Whether the report names its function, and pastes it or likens it to the bug."""
         mended = {name_of(call.func) for each in self._moved for call in self._calls(each)}
         own = {name_of(call.func) for call in self._calls(line)} - mended
-        clauses = _CLAUSE_END.split(self._words)
+        clauses = CLAUSE_END.split(self._words)
         naming = [each for each in clauses if own & set(re.findall(r"\w+", each, re.ASCII))]
         if naming and any(_has(line, each) for each in self._got if each.quote.is_line):
             return True
         statement = self._code.split("\n")[(line.line.origin.line or 1) - 1 :][:1]
         remarks = [each.partition("#")[2] for each in statement]
-        return any(map(_LIKEWISE.search, [*naming, *remarks]))
+        return any(map(LIKEWISE.search, [*naming, *remarks]))
 
     def _calls(self, line: Printed) -> Calls:
         return calls_behind(self._code).get(line.line.origin.line or 0, Calls())

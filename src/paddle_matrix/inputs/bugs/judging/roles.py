@@ -82,7 +82,9 @@ class _Settler:
             if self.roles[each] == "got" and not self._is_printed(each, self._own):
                 self.roles[each] = "expected"
         if not any(map(self._is_shown_complaint, self.roles)):
-            printed = self._last_printed([each for each in values if self.roles[each] is None])
+            open_values = [q for q in values if self.roles[q] is None]
+            is_wanted = {q for q in open_values if q.digits in right and q.digits.strip()}
+            printed = self._last_printed([q for q in open_values if q not in is_wanted])
             self.roles |= dict.fromkeys(printed, "got")
         got = [each for each, role in self.roles.items() if role == "got" and each.values]
         theirs = [each for each in got if self._is_printed(each, self._own)]

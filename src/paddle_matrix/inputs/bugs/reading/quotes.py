@@ -47,7 +47,8 @@ _LIKE_A_VERSION = re.compile(r"\d{1,2}\.\d{1,2}")
 # Words that give a result as a good one: "fine", "it used to", "the docs say", "以前" (formerly).
 _WORKS = re.compile(
     r"""
-    \b(?:works|worked|fine|used[ ]to|previously|before[ ](?:the[ ]|I[ ])?up|docs?|documentation)\b
+    \b(?:works|worked|fine|used[ ]to|previously|before[ ](?:the[ ]|I[ ]|we[ ])?up\w*)\b
+    | \b(?:docs?|documentation|old[ ](?:output|result|value)s?)\b
     | \b(?:according[ ]to|workaround) | 没有?问题 | 以前 | 之前 | 原来 | 升级前 | 文档 | 按照 | 根据
     """,
     _FLAGS,
@@ -197,7 +198,9 @@ class QuoteReader:
             is_led_to = is_output or _leads_to(before, written)
             role = self._role_by_words(token, before, text) if is_led_to else None
             if is_output or role:
-                role = role or line.role or ("got" if _PADDLES_OUTPUT.match(written) else None)
+                rest = text[token.end : tokens[-1].start]  # as in `# 3.0, expected nan`
+                is_got = _PADDLES_OUTPUT.match(written) or _EXPECTS.search(rest)
+                role = role or line.role or ("got" if is_got else None)
             elif not is_distinctive(token) and _ENDS_CLAUSE.match(text, token.end):
                 # Such a number counts only where a release prints it.
                 if not _NAMES_A_RESULT.search(clause):

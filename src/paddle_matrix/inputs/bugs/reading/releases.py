@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from paddle_matrix.inputs.bugs.judging.quoted_output import Quoted, loose_agreement
 from paddle_matrix.logs.upgrades import OTHER_PACKAGE
 from paddle_matrix.results.bug_reports import PastedReport, Quote
+from paddle_matrix.results.evidence import Failure
 from paddle_matrix.vocabulary import version_key
 
 LATEST = "latest"  # stands for a newer release that has no number in the report
@@ -25,6 +26,9 @@ _RELEASE = re.compile(
 )
 # Words with which the older release is the one at fault.
 _BLAMES_THE_OLDER = re.compile(r"\bfixed\b|back-?port|cherry.?pick|已经?修复|修复了", re.I)
+_NO_LONGER_FAILS = re.compile(r"\bno longer (?:raise|throw|reject|error)|不再(?:报错|抛)", re.I)
+_SILENTLY = re.compile(r"\bsilently\b|静默", re.IGNORECASE)
+_SENTENCE_END = re.compile(r"[。;!?]|[.:]\s")
 
 
 def releases_in(words: str) -> list[str]:
@@ -77,10 +81,26 @@ def as_a_regression(report: PastedReport) -> PastedReport:
         return report
     roles = dict.fromkeys(new, "got") | dict.fromkeys(old, "expected")
     quotes = tuple(quote.revised(role=roles.get(quote, quote.role)) for quote in quotes)
-    versions = report.said.environment.revised(paddle=None if newest == LATEST else newest)
-    return report.revised(
-        claim=report.claim.revised(quotes=quotes), said=report.said.revised(environment=versions)
+    return _on_release(newest, report.revised(claim=report.claim.revised(quotes=quotes)))
+
+
+def with_a_missed_error(report: PastedReport) -> PastedReport:
+    """If it pastes an error that a newer release no longer raises, it wants that error back."""
+    words = report.claim.words
+    named = releases_in(words)
+    silent = (release_in(each) for each in _SENTENCE_END.split(words) if _SILENTLY.search(each))
+    is_missed = _NO_LONGER_FAILS.search(report.title or "") or (named[1:] and named[-1] in silent)
+    if not is_missed or _BLAMES_THE_OLDER.search(words):
+        return report
+    missing = report.revised(
+        claim=report.claim.revised(symptom="no-error"), said=report.said.revised(failure=Failure())
     )
+    return _on_release(named[-1], missing) if named[1:] else missing
+
+
+def _on_release(release: str, report: PastedReport) -> PastedReport:
+    versions = report.said.environment.revised(paddle=None if release == LATEST else release)
+    return report.revised(said=report.said.revised(environment=versions))
 
 
 def _precedes(release: str, other: str) -> bool:

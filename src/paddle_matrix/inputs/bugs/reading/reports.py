@@ -20,6 +20,7 @@ from paddle_matrix.inputs.bugs.reading.extraction.scanner import Unrecoverable, 
 from paddle_matrix.inputs.bugs.reading.guessing.versions import fenced, guessed_versions
 from paddle_matrix.inputs.bugs.reading.notebooks import snippet_of, written_out
 from paddle_matrix.inputs.bugs.reading.passages import Passage, passages_in
+from paddle_matrix.inputs.bugs.reading.releases import with_a_missed_error
 from paddle_matrix.inputs.bugs.reading.snippets import MAX_SUPPLIED, prepared
 from paddle_matrix.inputs.bugs.reading.thread import Thread, read_thread
 from paddle_matrix.inputs.bugs.report_script import ReportScript
@@ -65,7 +66,7 @@ def read_report(path: Path, out: Path, script: Path | None = None) -> list[Repor
     A `script` takes the place of the report's code, and its failure that of the claim.
     """
     text = _read_notebook(path) if path.suffix == NOTEBOOK_REPORT else _read_text(path, out)
-    shared = _what_is_said(text)
+    shared = with_a_missed_error(_what_is_said(text))
     try:
         reports = [_given(script, shared)] if script else list(_readings(text, shared))
     except RecursionError as error:

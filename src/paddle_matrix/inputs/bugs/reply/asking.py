@@ -14,7 +14,7 @@ def what_to_ask(answer: Reproduction, report: PastedReport) -> str | None:
     if answer.doubt in ("gpu", "several-cards", "other-device"):
         is_told = "cpu" in report.claim.words.lower() or answer.doubt == "several-cards"
         return None if is_told else "cpu_result"
-    if answer.doubt in ("alternative", "statement", "guess") or report.is_rewritten:
+    if answer.doubt in ("alternative", "trigger", "statement", "guess") or report.is_rewritten:
         return "one_script"
     if answer.doubt == "partial":
         return "without_other"
