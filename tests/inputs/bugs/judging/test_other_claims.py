@@ -181,6 +181,13 @@ def test_a_second_result_that_is_likened_to_the_bug_has_to_change_too(
     assert statuses(f"paddle 3.2.2. {words}", code, printed) == wanted
 
 
+@pytest.mark.parametrize("half_mended", [["nan", "2"], ["3.0", "1"]])
+def test_two_statements_may_each_have_their_values_in_a_comment(statuses, half_mended):
+    code = "print(out.max())  # 3.0, expected nan\nprint(out.argmax())  # 2, expected 1"
+    printed = [["3.0", "2"], half_mended, ["nan", "1"]]
+    assert statuses("# NaN is dropped\npaddle 3.2.2", code, printed) == "present present absent"
+
+
 def test_a_verdict_that_the_script_prints_may_be_quoted_in_a_sentence(statuses):
     code = "if out == 2:\n    print('OK')\nelse:\n    print('FAILED')"
     printed = [["FAILED"], ["OK"], ["OK"]]

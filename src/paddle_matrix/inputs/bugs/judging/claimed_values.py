@@ -84,7 +84,7 @@ def read_output(report: PastedReport, output: Output) -> Reading:
     if texts:
         return _read_texts(texts, expected, output)
     reading = _read_values(list(filter(_is_array, apart)) or loose, with_values, lines)
-    if all(each.quote.script_line for each in [*loose, *with_values]):
+    if all(each.quote.script_line for each in loose or with_values):
         return reading
     steady = [token for each in lines for token in each.values if token not in each.random]
     return replace(reading, values=steady)
