@@ -551,3 +551,10 @@ def test_code_that_has_to_be_changed_to_fail_proves_nothing(answer, said, commen
 def test_a_title_does_not_make_the_right_value_the_wrong_one(answer):
     text = f"# max ignores NaN\nPaddle 2.6.2\n{CODE}Output: `3.0`\nExpected: `nan`"
     assert statuses(answer(text, printing("nan", "nan", "nan"))) == "absent absent absent"
+
+
+def test_a_script_that_only_makes_inputs_shows_no_missing_error(answer):
+    inputs = "```python\nimport paddle\nx = paddle.to_tensor([1, 2])\ncases = [0, 0]\n```\n"
+    text = f"It should raise an error, but it does not raise.\n{CODE}Inputs:\n{inputs}"
+    found = answer(text, lambda seen: "cases" in seen.source or MESSAGE)
+    assert "present" not in found.releases.values()

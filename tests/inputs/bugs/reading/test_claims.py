@@ -130,6 +130,9 @@ def test_a_session_shows_its_values_and_ties_each_to_its_line(read):
         ("Older versions raised an error, and now it is odd.", None),
         ("There is no error, and the value is off.", None),
         ("The relative error is large.", None),
+        ("axis=1 不会报错。（不符合预期）\naxis=0 会报错。（符合预期）", "no-error"),
+        ("With axis 1 there is no error. With axis 0 it raises, as expected.", "no-error"),
+        ("axis=1 不会报错。\naxis=0 会报错。（不符合预期）", "error"),
     ],
 )
 def test_a_failure_that_is_only_described(read, sentence, symptom):
@@ -177,6 +180,7 @@ def test_another_librarys_error_is_not_the_claim(read):
         ("昇腾910B", "other-device"),
         ("python -m paddle.distributed.launch --gpus 0,1 a.py", "several-cards"),
         ("The inputs are small.", None),
+        ("paddle.set_device('cpu')  # or 'gpu'", None),
         ("惰性计算可以减少显存开销", None),
     ],
 )
@@ -315,3 +319,13 @@ def test_two_series_are_held_against_each_other(read):
 def test_a_comment_gives_the_result_before_the_expected_one(read):
     report = read(CODE.replace("x.sum())", "x.sum())  # 3.0, expected nan"))
     assert values(report) == [("got", "3.0"), ("expected", "nan")]
+
+
+def test_a_bare_array_under_a_statement_that_shows_nothing_is_no_complaint(read):
+    code = CODE.replace("print(x.sum())", "out = x.cumsum()\n#[1.0 2.0]")
+    assert read(code).claim.quotes == ()
+    assert read(code.replace("out = x.cumsum()", "print(x.cumsum())")).claim.quotes
+
+
+def test_a_link_is_no_value(read):
+    assert read(f"{CODE}# 期待输出\n\n[参考链接](https://example.com/a)").claim.quotes == ()

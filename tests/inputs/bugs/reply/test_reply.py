@@ -76,7 +76,7 @@ def test_nothing_is_claimed_without_a_run_or_without_a_claim(answer):
 def test_it_says_what_was_changed_to_run_it(answer):
     text = answer(cell("1.7.1", "pass"), added=["import paddle"], left_out=["torch"])
     assert "before your code: `import paddle`" in text
-    assert "The code was run without `torch`" in text
+    assert "The code was run without importing `torch`" in text
 
 
 def test_a_fragment_that_was_not_run_leaves_the_bug_unchecked(answer):

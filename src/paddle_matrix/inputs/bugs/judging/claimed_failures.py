@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import PureWindowsPath
 
+from paddle_matrix.inputs.bugs.judging.lineage import computes
 from paddle_matrix.logs.stacks import OUTSIDE_PADDLE
 from paddle_matrix.logs.tracebacks import MISSING_PACKAGE
 from paddle_matrix.outcomes.signatures import Signature, Strictness
@@ -106,8 +107,14 @@ class FailureClaim:
             case "error":
                 return self._likeliest(failing)
             case "no-error":
-                return [c for c in self._cells if c.outcome is Outcome.PASS and not c.uncalled]
+                return list(filter(self._raises_nothing, self._cells))
         return []
+
+    def _raises_nothing(self, cell: Cell) -> bool:
+        """Whether it gets through all its calls. Its own check of their result may then fail."""
+        if cell.outcome is Outcome.WRONG_RESULT:
+            return self._is_last(cell)
+        return cell.outcome is Outcome.PASS and not cell.uncalled
 
     def _hangs(self, cell: Cell) -> bool:
         """Whether a timeout is a hang. A loop, a large input or code for a GPU may only be slow."""
@@ -209,10 +216,10 @@ class FailureClaim:
         return cell.failure.exception in _REFUSALS or bool(self.present and cell.failure.location)
 
     def _is_last(self, cell: Cell) -> bool:
-        """Whether it failed where nothing follows but printing."""
+        """Whether it failed where nothing follows but printing and checking."""
         own = self._statement_of(cell)
         later = self._statements[own + 1 :] if own is not None else None
-        return later is not None and all(ast.unparse(node).startswith("print(") for node in later)
+        return later is not None and all(map(_only_shows_or_checks, later))
 
     @cached_property
     def _statements(self) -> list[ast.stmt]:
@@ -253,6 +260,14 @@ def repeats_an_error(report: PastedReport, cells: Sequence[Cell]) -> bool:
     words = set(_WORD.findall(report.claim.words.lower()))
     checks = (c for c in cells if c.outcome is Outcome.ERROR and c.failure and c.failure.location)
     return any(_is_quoted(cell, words) for cell in checks)
+
+
+def _only_shows_or_checks(statement: ast.stmt) -> bool:
+    if isinstance(statement, ast.Assign):  # of the value to check against
+        value = statement.value
+        names = (n.id for n in ast.walk(value) if isinstance(n, ast.Name))
+        return not computes(value) and set(names) <= {"paddle", "np"}
+    return isinstance(statement, ast.Assert) or ast.unparse(statement).startswith("print(")
 
 
 def _has_died(cell: Cell) -> bool:

@@ -15,6 +15,7 @@ from paddle_matrix.inputs.bugs.judging.claimed_failures import (
 from paddle_matrix.inputs.bugs.judging.claimed_speed import judge_speed
 from paddle_matrix.inputs.bugs.judging.claimed_warnings import judge_warning
 from paddle_matrix.inputs.bugs.judging.fold import ANY_SCRIPT, EVERY_SCRIPT, Judged, fold_columns
+from paddle_matrix.inputs.bugs.judging.lineage import computes
 from paddle_matrix.inputs.bugs.judging.objections import with_objections
 from paddle_matrix.inputs.bugs.judging.wrong_values import (
     judge_values,
@@ -25,6 +26,7 @@ from paddle_matrix.inputs.bugs.judging.wrong_values import (
 from paddle_matrix.results.bug_reports import ClaimKind, PastedReport, Symptom
 from paddle_matrix.results.cell import Cell
 from paddle_matrix.results.folder import ResultFolder
+from paddle_matrix.scripts.source import parse_or_empty
 
 Snippets = Sequence[tuple[PastedReport, Sequence[Cell]]]  # each script of a report, and its cells
 
@@ -110,6 +112,10 @@ def _prints_differently(snippets: Snippets, folder: ResultFolder) -> bool:
 def _by_failure(snippets: Snippets, folder: ResultFolder) -> Judgement:
     claims = [FailureClaim(report, cells, folder) for report, cells in snippets]
     kind = claims[0].kind
+    # A snippet that only makes inputs raises nothing, and that shows no missing error.
+    doing = [pair for pair in snippets if computes(parse_or_empty(pair[0].code))]
+    if kind == "no-error" and 0 < len(doing) < len(snippets):
+        return _by_failure(doing, folder)
     # A snippet that never fails in their way is there for comparison.
     chosen = [n for n, claim in enumerate(claims) if claim.present] or range(len(snippets))
     every: list[Judged] = []

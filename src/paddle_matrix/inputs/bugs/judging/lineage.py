@@ -2,6 +2,7 @@
 
 import ast
 from functools import lru_cache
+from typing import TypeGuard
 
 from paddle_matrix.inputs.bugs.reading.edits import is_print
 from paddle_matrix.scripts.source import name_bound_by, name_of, parse_or_empty
@@ -13,6 +14,15 @@ _NEUTRAL |= {"print", "repr", "str", "format", "float", "int", "list", "tuple", 
 Calls = frozenset[ast.Call]
 
 
+def computes(node: ast.AST) -> bool:
+    """Whether some code calls more than what makes an input or shows a value."""
+    return any(map(_is_computation, ast.walk(node)))
+
+
+def _is_computation(node: ast.AST) -> TypeGuard[ast.Call]:
+    return isinstance(node, ast.Call) and name_of(node.func) not in _NEUTRAL
+
+
 @lru_cache(maxsize=64)
 def calls_behind(code: str) -> dict[int, Calls]:
     """For each line with a `print`, the calls on which what it prints may depend."""
@@ -22,7 +32,7 @@ def calls_behind(code: str) -> dict[int, Calls]:
 
     def calls_of(statement: ast.stmt) -> Calls:
         nodes = list(ast.walk(statement))
-        own = (n for n in nodes if isinstance(n, ast.Call) and name_of(n.func) not in _NEUTRAL)
+        own = filter(_is_computation, nodes)
         read = (n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load))
         return Calls(own).union(*(behind_name.get(name, ()) for name in read))
 

@@ -44,6 +44,8 @@ _DENIES = re.compile(
 _WISHES = re.compile(
     r"\b(?:should|expect(?:ed)?|ought|must)\b | (?<![对相响])应 | 期[望待] | 预期 | 希望", _FLAGS
 )
+# What parts a clause from its "as expected", which makes an error in it a wanted one.
+_BEFORE_PRAISE = re.compile(r"[,。. (]+(?=as[ ]expected | 这?符合预期)", _FLAGS)
 _OTHER_LIBRARY = re.compile(r"torch | numpy | tensorflow", _FLAGS)
 _EARLIER = re.compile(
     r"\b(?:earlier|older|previous(?:ly)?|used[ ]to)\b | 以前 | 之前的?版本 | [旧老]版本", _FLAGS
@@ -66,7 +68,7 @@ _HARDWARE: dict[Hardware, str] = {
 _WITHOUT_HARDWARE = re.compile(
     r"""
     N/A | :\s*(?:none|false|no|无)\s*$ | \b(?:no|without)[ ](?:an?[ ])?(?:gpu|cuda)
-    | 没有(?:GPU|显卡)
+    | 没有(?:GPU|显卡) | ['"]cpu['"]\)?[ ]*\#.*gpu      # `set_device("cpu")  # or "gpu"`
     """,
     _FLAGS,
 )
@@ -179,7 +181,7 @@ def _symptoms(prose: str) -> set[Symptom]:
     """What the clauses say that Paddle does. An error both wished for and denied is `no-error`."""
     found: set[Symptom] = set()
     is_wanted = is_denied = has_failed_earlier = False
-    for clause in _CLAUSE_END.split(prose):
+    for clause in _CLAUSE_END.split(_BEFORE_PRAISE.sub(" ", prose)):
         is_others = bool(_OTHER_LIBRARY.search(clause)) and "paddle" not in clause.lower()
         wishes, denies = bool(_WISHES.search(clause)), bool(_DENIES.search(clause))
         named = {name for name, words in _SYMPTOMS.items() if re.search(words, clause, _FLAGS)}

@@ -88,8 +88,8 @@ _LOGGED_WARNING = re.compile(
 )
 # A link, a picture, or the number of an issue, of a line in a file or of a point in a list.
 _MARKUP = re.compile(
-    r"https?://[!-(*-~]+|<img [^>\n]*>|#\d+\b|(?<=\w)\.(?:cc|cu|h|py):\d+"
-    r"|(?<![\w.])\d\.(?=[\u4e00-\u9fff])"
+    r"\[[^\]\n]{0,100}\]\(http[^)\s]*\)|https?://[!-(*-~]+|<img [^>\n]*>"
+    r"|#\d+\b|(?<=\w)\.(?:cc|cu|h|py):\d+|(?<![\w.])\d\.(?=[\u4e00-\u9fff])"
 )
 # Code that is commented out: `x = torch.ones(`, `print(` or `import a`.
 _CODE = re.compile(
@@ -137,6 +137,8 @@ class QuoteReader:
             yield from self._findings_amid(text, passage.first)
         for start, tokens, above in self._lines_to_quote(passage, text):
             line = text[start : tokens[-1].end].strip()
+            if passage.kind == "comment" and not (script_line or above.role) and _is_bare(tokens):
+                continue  # as in the examples of Paddle's manual, it may well be the right value
             is_whole = self._is_finding(line) or _may_be_output(passage, tokens, script_line)
             is_pasted = passage.kind == "output" or _PADDLES_OUTPUT.search(line)
             role = above.role or ("got" if is_pasted else None)
@@ -246,6 +248,12 @@ def _words_about(token: Token, text: str) -> str:
 
 def _clauses(sentence: str) -> list[str]:
     return [part for clause in _CLAUSE_END.split(sentence) for part in _AND.split(clause)]
+
+
+def _is_bare(tokens: Sequence[Token]) -> bool:
+    """Whether a line is an array and no more. Paddle's own way to print one names its dtype."""
+    value = tokens[0].value
+    return len(tokens) == 1 and bool(value and value.shape and not value.dtype)
 
 
 def _leads_to(before: str, written: str) -> bool:
