@@ -173,7 +173,7 @@ def tensor(numbers, dtype="float32", place="cpu"):
                 "With 3.3.0 it gives 0.2038. On 3.2.1 it printed 0.4076.\n\nOutput: 0.2038",
                 "We moved to 3.3.0. Before the upgrade this gave 0.4076. Now I get 0.2038.",
                 "(3.2.1 -> 3.3.0) Old output:\n```\n0.4076\n```\nNew output:\n```\n0.2038\n```",
-                "I get 0.4076 on 3.2.1 and 0.2038 on 3.3.0.",
+                "I get 0.4076 on 3.2.1 and get 0.2038 on 3.3.0.",
                 "Paddle 3.2.1:\n```\n0.4076\n```\ndevelop:\n```\n0.2038\n```",
                 "| release | loss |\n|--|--|\n| 3.2.1 | 0.4076 |\n| 3.3.0 | 0.2038 |",
             )
@@ -186,6 +186,11 @@ def tensor(numbers, dtype="float32", place="cpu"):
                 "Paddle 3.2.1 gives 0.4076, develop gives 0.2038. Please backport that.",
                 "Paddle 3.2.1 gives 0.4076, which is wrong, and develop gives 0.2038.",
             )
+        ),
+        (  # a number beside a newer release need not be its result
+            "Paddle 3.2.1 gives 0.4076.\nAlso seen on 3.3.0 with CUDA 11.8 and a rate of 0.001",
+            ("0.4076",) * 3,
+            "present present present",
         ),
         (  # no release has the bug yet
             "Paddle 3.2.1 gives 0.4076, but develop gives 0.2038.",

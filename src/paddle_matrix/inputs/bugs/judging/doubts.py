@@ -61,9 +61,8 @@ def reservations_about(releases: Sequence[Judged], snippets: Snippets) -> Iterat
         return
     # The CPU and the GPU have kernels of their own, and a fix may be for only one.
     asks_for_gpu = report.claim.hardware and any("cpu-place" in c.adaptations for c in absent)
-    if (_blames_its_device(report) or asks_for_gpu) and all(
-        cell.device == "cpu" for cell in absent
-    ):
+    only_cpu = all(cell.device == "cpu" for cell in absent)
+    if only_cpu and (_blames_its_device(report) or asks_for_gpu):
         yield "device"
     last_with_bug = version_key(releases[-len(gone) - 1].cell.paddle)
     later = [each for each in report.comments.releases if version_key(each) > last_with_bug]

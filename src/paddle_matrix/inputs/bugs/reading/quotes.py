@@ -325,7 +325,8 @@ def _table_quotes(lines: Sequence[str], contrasts_devices: bool) -> Iterator[Quo
                 quote = Quote(text=text, role=of_column, is_line=True)
                 yield _as_labelled(quote, f"{heading} {label}")
             if len(tokens) == 1 and is_value(tokens[0]) and not of_column:
-                quote = Quote(text=text, role=of_row if len(others) == 1 else None)
+                role = of_row or ("got" if release_in(f"{heading} {label}") else None)
+                quote = Quote(text=text, role=role if len(others) == 1 else None)
                 yield _as_labelled(quote, f"{heading} {label}")
 
 

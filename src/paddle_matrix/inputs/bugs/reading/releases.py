@@ -28,6 +28,7 @@ _RELEASE = re.compile(
 _BLAMES_THE_OLDER = re.compile(r"\bfixed\b|back-?port|cherry.?pick|已经?修复|修复了", re.I)
 _NO_LONGER_FAILS = re.compile(r"\bno longer (?:raise|throw|reject|error)|不再(?:报错|抛)", re.I)
 _SILENTLY = re.compile(r"\bsilently\b|静默", re.IGNORECASE)
+_LABEL_START = re.compile(r"[,;。]|\bpaddle\b", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"[。;!?]|[.:]\s")
 
 
@@ -36,7 +37,7 @@ def releases_in(words: str) -> list[str]:
     named = {
         match["whole"] or match["series"] or LATEST
         for match in _RELEASE.finditer(words)
-        if not OTHER_PACKAGE.search(words[max(0, match.start() - 12) : match.start()])
+        if not OTHER_PACKAGE.search(_LABEL_START.split(words[: match.start()][-20:])[-1])
     }
     return sorted(named, key=rank)
 
@@ -65,7 +66,8 @@ def as_a_regression(report: PastedReport) -> PastedReport:
 
     The newer one is then the reporter's release.
     """
-    theirs, quotes = report.said.environment.paddle, report.claim.quotes
+    theirs = report.said.environment.paddle
+    quotes = [quote for quote in report.claim.quotes if quote.role]  # others may be no results
     newest = max((q.release for q in quotes if q.release), key=rank, default=None)
     if not newest or _BLAMES_THE_OLDER.search(report.claim.words):
         return report
@@ -80,8 +82,8 @@ def as_a_regression(report: PastedReport) -> PastedReport:
     if any(quote.is_blamed for quote in old) or any(quote in wishes for quote in new):
         return report
     roles = dict.fromkeys(new, "got") | dict.fromkeys(old, "expected")
-    quotes = tuple(quote.revised(role=roles.get(quote, quote.role)) for quote in quotes)
-    return _on_release(newest, report.revised(claim=report.claim.revised(quotes=quotes)))
+    settled = tuple(q.revised(role=roles.get(q, q.role)) for q in report.claim.quotes)
+    return _on_release(newest, report.revised(claim=report.claim.revised(quotes=settled)))
 
 
 def with_a_missed_error(report: PastedReport) -> PastedReport:
