@@ -6,8 +6,8 @@ from typing import get_args
 
 from paddle_matrix.axes import Package
 from paddle_matrix.config.fields import FrozenMap
+from paddle_matrix.inputs.bugs.reading.cues import role_of
 from paddle_matrix.inputs.bugs.reading.passages import Passage
-from paddle_matrix.inputs.bugs.reading.quotes import role_of
 from paddle_matrix.logs.cleaning import plain_lines
 from paddle_matrix.logs.failures import parse_failure
 from paddle_matrix.logs.tracebacks import MISSING_PACKAGE
