@@ -188,6 +188,13 @@ def test_two_statements_may_each_have_their_values_in_a_comment(statuses, half_m
     assert statuses("# NaN is dropped\npaddle 3.2.2", code, printed) == "present present absent"
 
 
+def test_a_wrong_value_that_is_the_right_one_of_another_line_is_not_mended(statuses):
+    words = "paddle 3.2.2\n```\nnan\n3.0\n```\nlogsumexp is to be infinite. For max I expected nan."
+    code = "print(out.logsumexp())\nprint(out.max())"
+    printed = [["nan", "3.0"], ["nan", "3.0"], ["nan", "nan"]]
+    assert statuses(words, code, printed) == "present present unknown"
+
+
 def test_a_verdict_that_the_script_prints_may_be_quoted_in_a_sentence(statuses):
     code = "if out == 2:\n    print('OK')\nelse:\n    print('FAILED')"
     printed = [["FAILED"], ["OK"], ["OK"]]

@@ -54,7 +54,12 @@ class _Mending:
         unchanged = self._unchanged_results()
         if self._may_be_wrong() or any(map(self._is_complained_of, unchanged)):
             return replace(reading, match=Match.UNCLEAR)
-        return replace(reading, unchanged=unchanged)
+        return replace(reading, unchanged=[n for n in unchanged if not self._looks_right(n)])
+
+    def _looks_right(self, line: Printed) -> bool:
+        """Whether it has a value that is right elsewhere, which a wrong one may have by chance."""
+        is_as_mended = any(line.digits == each.digits for each in self._moved)
+        return is_as_mended or any(_has(line, each) for each in self._wanted)
 
     def _still_wrong(self) -> Printed | None:
         """An unchanged line under which the reporter has written another value."""
@@ -79,19 +84,17 @@ class _Mending:
         )
 
     def _unchanged_results(self) -> list[Printed]:
-        """The unchanged lines that are no step towards a changed one, and are not seen to be right.
+        """The unchanged lines that are no step towards a changed one.
 
         Such a line may be there for comparison, or be a second complaint.
         """
         upstream = set[object]().union(*map(self._calls, self._moved))
         statements = {line.line.origin.line for line in self._moved}
-        mended = {line.digits for line in self._moved}
         return [
             line
             for line in self._steady
             if Source.PADDLE in line.sources
             if line.line.origin.line in statements or not self._calls(line) <= upstream
-            if line.digits not in mended and not any(_has(line, each) for each in self._wanted)
         ]
 
     def _is_complained_of(self, line: Printed) -> bool:
