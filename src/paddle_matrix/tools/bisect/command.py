@@ -191,7 +191,7 @@ def _with_caveats(
         summary = f"No {noun} that ran has a failure that fits `--match`. Check that text."
         finding = finding.revised(verdict=Verdict.INCONCLUSIVE)
     elif untried and finding.verdict in _SAME_EVERYWHERE:
-        summary += f" The first and the last have one outcome, but a {noun} between may differ."
+        summary += " The ends have one outcome, but a change between them is not ruled out."
         flag = axis.options[0].flag
         notes.append(
             f"Start `{flag}` at a {noun} that behaves differently, or try every {noun} with `run`."

@@ -199,7 +199,7 @@ def test_a_toolkit_that_plays_no_part_is_never_installed(triage, stand_in):
     text = FAILS.replace("import paddle", "import paddle, paddlenlp")
     found = triage(f"paddle 3.2.2, paddlenlp 2.8.1\n{text}", during("3", "3.2.2"), paddle=">=3.2.2")
     assert lead(found) == "Fixed in 3.3.0: please upgrade."
-    assert "The code was run without `paddlenlp`" in found.reply
+    assert "The code was run without importing `paddlenlp`" in found.reply
     assert not any("paddlenlp" in seen.versions for seen in stand_in.runs)
 
 
