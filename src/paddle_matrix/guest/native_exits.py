@@ -9,6 +9,10 @@ from functools import partial
 from typing import Callable
 
 _MARK = ".exited-natively"
+# Made once, since new objects in a script's process move the moments of its garbage collections.
+_LIBC = ctypes.CDLL(None)
+_LIBC.strdup.restype = ctypes.c_void_p
+_AT_EXIT, _CREATE = _LIBC.__cxa_atexit, _LIBC.creat
 
 
 def mark_native_exit(folder: str) -> Callable[[], object]:
@@ -16,12 +20,10 @@ def mark_native_exit(folder: str) -> Callable[[], object]:
 
     `os._exit` and `os.execv` leave none.
     """
-    libc = ctypes.CDLL(None)
-    libc.strdup.restype = ctypes.c_void_p
-    path = ctypes.c_void_p(libc.strdup(os.fsencode(os.path.join(folder, _MARK))))
+    path = ctypes.c_void_p(_LIBC.strdup(os.fsencode(os.path.join(folder, _MARK))))
     # A function of C's, since Python may be gone by then. It cannot be taken off the list again,
     # but it can be given the empty name.
-    libc.__cxa_atexit(libc.creat, path, None)
+    _AT_EXIT(_CREATE, path, None)
     return partial(ctypes.memset, path, 0, 1)
 
 
